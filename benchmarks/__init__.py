@@ -1,0 +1,1 @@
+"""Measurements of floor-gate. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Features, probes, permutations and statistics. No I/O."""

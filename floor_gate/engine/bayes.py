@@ -1,0 +1,183 @@
+"""Out-of-fold naive Bayes, refitted for a whole block of labellings at once.
+
+A block is a matrix of items by labellings. Each fold then costs two sparse products: one
+for its counts, and one for its scores. Training counts are the total minus the fold's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from floor_gate.engine.arrays import Array, Matrix, column_counts
+from floor_gate.engine.logarithm import fixed_log
+from floor_gate.engine.probes import GramCounts, Presence
+
+FOLDS = 5
+WEIGHT_SCALE = 1 << 9
+# Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as any integer.
+_EXACT_IN_FLOAT32 = 1 << 24
+_CELLS_IN_CACHE = 1 << 15
+
+
+class Scorer(Protocol):
+    @property
+    def width(self) -> int:
+        """The number of features, from which a block's memory follows."""
+
+    def __call__(self, labels: Array) -> Array:
+        """Items by labellings in, out-of-fold scores of the same shape out."""
+
+
+def fit(probe: Presence | GramCounts, folds: Array, *, published: bool = False) -> Scorer:
+    """Prepare a probe for these folds. Scores are whole numbers unless `published`."""
+    rows = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
+    if isinstance(probe, Presence):
+        return _Binary(probe, rows, published)
+    return _PublishedMultinomial(probe, rows) if published else _Multinomial(probe, rows)
+
+
+def _training_counts(fold_counts: list[Array]) -> list[Array]:
+    """Turn each fold's counts, in place, into the counts of all the other folds."""
+    total = fold_counts[0].copy()
+    for counts in fold_counts[1:]:
+        total += counts
+    return [np.subtract(total, counts, out=counts) for counts in fold_counts]
+
+
+def _weigh(with_label_1: Array, totals: Array, logs: Array, factors: Array | None = None) -> Array:
+    """`factor * (logs[count] - logs[total - count])`, in slices that stay in the cache."""
+    weights = np.empty(with_label_1.shape, dtype=logs.dtype)
+    step = max(1, _CELLS_IN_CACHE // with_label_1.shape[1])
+    for start in range(0, len(totals), step):
+        rows = slice(start, start + step)
+        counts, part = with_label_1[rows].astype(np.intp), weights[rows]
+        logs.take(counts, out=part, mode="wrap")
+        np.subtract(totals[rows, None], counts, out=counts)
+        part -= logs.take(counts, mode="wrap")
+        if factors is not None:
+            part *= factors[rows, None]
+    return weights
+
+
+def _sharing_ones(blocks: Sequence[Matrix], dtype: Any) -> list[Matrix]:
+    ones = np.ones(max(block.nnz for block in blocks), dtype=dtype)
+    return [sparse.csr_array((ones[: b.nnz], b.indices, b.indptr), shape=b.shape) for b in blocks]
+
+
+class _Binary:
+    def __init__(self, probe: Presence, rows: list[Array], published: bool) -> None:
+        self.width: int = probe.matrix.shape[1]
+        self._rows, self._published = rows, published
+        blocks = [probe.matrix[fold] for fold in rows]
+        # Narrower numbers make a product faster: int16 most of all, then float32.
+        self._count_type = np.int16 if probe.matrix.shape[0] < 1 << 15 else np.float32
+        counting = _sharing_ones(blocks, self._count_type)
+        self._counting = [block.T for block in counting]
+        self._totals = [totals.astype(np.intp) for totals in self._count(np.ones(probe.matrix.shape[0]))]
+        logs = self._log(2.0 * np.arange(max(t.max(initial=0) for t in self._totals) + 1) + 1)
+        factors = [probe.copies * (totals >= 2) for totals in self._totals]
+        self._weighed = [(block @ part)[:, None] for block, part in zip(blocks, factors, strict=True)]
+        largest_sum = max(
+            (block @ (part * logs[totals])).max(initial=0)
+            for block, part, totals in zip(blocks, factors, self._totals, strict=True)
+        )
+        dtype = np.float32 if largest_sum < _EXACT_IN_FLOAT32 and not published else np.float64
+        self._logs = logs.astype(dtype)
+        self._factors = [part.astype(dtype) for part in factors]
+        self._blocks = counting if dtype == self._count_type else _sharing_ones(blocks, dtype)
+
+    def _log(self, values: Array) -> Array:
+        return np.log(values) if self._published else fixed_log(values, WEIGHT_SCALE)
+
+    def _count(self, labels: Array) -> list[Array]:
+        narrow = labels.astype(self._count_type)
+        return _training_counts(
+            [b @ narrow[rows] for b, rows in zip(self._counting, self._rows, strict=True)]
+        )
+
+    def __call__(self, labels: Array) -> Array:
+        counts = self._count(labels)
+        ones = np.array(_training_counts([labels[rows].sum(axis=0, dtype=np.float64) for rows in self._rows]))
+        zeros = len(labels) - np.array([[len(rows)] for rows in self._rows]) - ones
+        # The class sizes add the same amount to every weight, so they are applied per item.
+        shifts = self._log(zeros + 1) - self._log(ones + 1)
+        scores = np.empty(labels.shape)
+        for fold, rows in enumerate(self._rows):
+            weights = _weigh(counts[fold], self._totals[fold], self._logs, self._factors[fold])
+            both_classes = (ones[fold] > 0) & (zeros[fold] > 0)
+            scores[rows] = (self._blocks[fold] @ weights + self._weighed[fold] * shifts[fold]) * both_classes
+        return np.floor(scores * 1e9 + 0.5) / 1e9 if self._published else scores
+
+
+class _Multinomial:
+    def __init__(self, probe: GramCounts, rows: list[Array]) -> None:
+        self._rows = rows
+        blocks = [probe.tokens[fold] for fold in rows]
+        by_fold = [probe.grams.T @ block.sum(axis=0).astype(np.int64) for block in blocks]
+        # A gram that one fold alone holds has counts of 0 wherever it is scored.
+        shared = np.flatnonzero(np.count_nonzero(by_fold, axis=0) >= 2)
+        self.width = max(len(shared), probe.tokens.shape[1])
+        training = _training_counts(by_fold)
+        self._distinct = np.array([[max(1, np.count_nonzero(totals))] for totals in training])
+        self._occurrences = np.array([[totals.sum()] for totals in training])
+        self._totals = [totals[shared] for totals in training]
+        self._lengths = (probe.tokens @ probe.grams.sum(axis=1).astype(np.int64))[:, None].astype(np.float64)
+        most = max(int(totals.max(initial=0)) for totals in self._totals)
+        logs = fixed_log(np.arange(most + 1) + 1, WEIGHT_SCALE)
+        small = max(2 * most, logs[-1] * self._lengths.max()) < _EXACT_IN_FLOAT32
+        self._logs = logs.astype(np.float32 if small else np.float64)
+        grams = probe.grams[:, shared].astype(self._logs.dtype)
+        used = [np.flatnonzero(column_counts(block)) for block in blocks]
+        self._factors = [
+            (block[:, tokens].astype(self._logs.dtype), grams[tokens])
+            for block, tokens in zip(blocks, used, strict=True)
+        ]
+
+    def __call__(self, labels: Array) -> Array:
+        parts = [labels[rows].astype(self._logs.dtype) for rows in self._rows]
+        counts = _training_counts(
+            [grams.T @ (tokens.T @ part) for (tokens, grams), part in zip(self._factors, parts, strict=True)]
+        )
+        by_fold = [
+            (self._lengths[rows] * part).sum(axis=0) for rows, part in zip(self._rows, parts, strict=True)
+        ]
+        ones = np.array(_training_counts(by_fold))
+        shifts = fixed_log(self._occurrences - ones + self._distinct, WEIGHT_SCALE)
+        shifts -= fixed_log(ones + self._distinct, WEIGHT_SCALE)
+        scores = np.empty(labels.shape)
+        for fold, (rows, (tokens, grams)) in enumerate(zip(self._rows, self._factors, strict=True)):
+            weights = _weigh(counts[fold], self._totals[fold], self._logs)
+            scores[rows] = tokens @ (grams @ weights) + self._lengths[rows] * shifts[fold]
+        return scores
+
+
+class _PublishedMultinomial:
+    """The same model in unrounded floats, term by term: its ties depend on the order of the sum."""
+
+    def __init__(self, probe: GramCounts, rows: list[Array]) -> None:
+        matrix = (probe.tokens @ probe.grams).astype(np.float64)
+        matrix.sort_indices()
+        self.width: int = matrix.shape[1]
+        self._rows = rows
+        self._blocks = [matrix[fold] for fold in rows]
+        self._totals = _training_counts([block.sum(axis=0) for block in self._blocks])
+        self._used = [np.flatnonzero(column_counts(block)) for block in self._blocks]
+        self._narrow = [block[:, used] for block, used in zip(self._blocks, self._used, strict=True)]
+
+    def __call__(self, labels: Array) -> Array:
+        counts = _training_counts(
+            [b.T @ labels[rows].astype(np.float64) for b, rows in zip(self._blocks, self._rows, strict=True)]
+        )
+        scores = np.empty(labels.shape)
+        for fold, rows in enumerate(self._rows):
+            totals, used = self._totals[fold], self._used[fold]
+            distinct = max(1, np.count_nonzero(totals))
+            all_ones, ones = counts[fold].sum(axis=0), counts[fold][used]
+            weights = np.log((ones + 1) / (all_ones + distinct))
+            weights -= np.log((totals[used, None] - ones + 1) / (totals.sum() - all_ones + distinct))
+            scores[rows] = self._narrow[fold] @ weights
+        return scores

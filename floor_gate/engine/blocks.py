@@ -1,0 +1,48 @@
+"""Running blocks of labellings on several cores, in order and in bounded memory."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+_MOST_THREADS = 4
+_BLOCK_CELLS = 1 << 23
+_WIDEST, _NARROWEST = 32, 8
+
+
+def thread_count() -> int:
+    chosen = os.environ.get("FLOOR_GATE_THREADS", "")
+    if chosen.isdecimal() and int(chosen) > 0:
+        return int(chosen)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
+
+
+def block_ranges(numbers: range, rows: int) -> list[range]:
+    """Cut labellings into blocks, for matrices of so many rows."""
+    width = max(_NARROWEST, min(_WIDEST, _BLOCK_CELLS // rows, -(-len(numbers) // thread_count())))
+    return [numbers[start : start + width] for start in range(0, len(numbers), width)]
+
+
+def map_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> list[Out]:
+    """Like `map` on threads, reading `inputs` only a little ahead."""
+    threads = thread_count()
+    if threads == 1:
+        return list(map(work, inputs))
+    done: list[Out] = []
+    waiting: deque[Future[Out]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in inputs:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads:
+                done.append(waiting.popleft().result())
+        return done + [future.result() for future in waiting]
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,25 @@
+"""Logarithms that come out the same on every processor."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+
+_LOG_2 = 0.6931471805599453
+
+
+def fixed_log(values: Array, scale: int) -> Array:
+    """`round(scale * log(values))`, as whole floats.
+
+    `numpy.log` differs in its last bit between processors. This series uses only
+    operations that IEEE 754 defines exactly.
+    """
+    mantissa, exponent = np.frexp(np.asarray(values, dtype=np.float64))
+    ratio = (mantissa - 1) / (mantissa + 1)
+    square = ratio * ratio
+    series = np.zeros_like(ratio)
+    for power in range(35, 0, -2):
+        series = series * square + 1 / power
+    logs: Array = np.rint((2 * ratio * series + exponent * _LOG_2) * scale)
+    return logs

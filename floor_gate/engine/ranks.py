@@ -1,0 +1,120 @@
+"""AUROC inside the parts of a partition, for a block of labellings at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from floor_gate.engine.arrays import Array, Matrix, offsets_of
+
+_COMPARE_UP_TO = 8
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """For each part and labelling, what a rank test needs."""
+
+    lead: Array  # Pairs of items where label 1 scores higher, minus those where it scores lower.
+    spread: Array  # The sum of squared centred ranks, which gives the variance of `lead` with ties.
+
+
+class Partition:
+    """Items divided into numbered parts: the whole split, its groups or its strata."""
+
+    def __init__(self, parts: Array, count: int = 0) -> None:
+        self.parts = parts
+        self.sizes = np.bincount(parts, minlength=count)
+        self._order = np.argsort(parts, kind="stable")
+        self._offsets = offsets_of(self.sizes)
+        self._summing = self._weighted(np.ones(len(parts)))
+        self.buckets = [
+            self._order[self._offsets[:-1][self.sizes == size, None] + np.arange(size)]
+            for size in np.unique(self.sizes[self.sizes > 0])
+        ]
+
+    @classmethod
+    def whole(cls, items: int) -> Partition:
+        return cls(np.zeros(items, dtype=np.int64))
+
+    def total(self, values: Array) -> Array:
+        totals: Array = self._summing @ values
+        return totals
+
+    def pairs(self, labels: Array) -> Array:
+        """The number of (label 1, label 0) pairs in each part."""
+        ones = self.total(labels)
+        pairs: Array = ones * (self.sizes[:, None] - ones)
+        return pairs
+
+    def ranks(self, scores: Array) -> Array:
+        """For each item, how many of its part score lower minus how many score higher."""
+        ranks = np.empty(scores.shape)
+        for members in self.buckets:
+            rank = _ranks_by_comparing if members.shape[1] <= _COMPARE_UP_TO else _ranks_by_sorting
+            ranks[members] = rank(scores[members])
+        return ranks
+
+    def contrast(self, scores: Array, labels: Array) -> Contrast:
+        ranks = self.ranks(scores)
+        return Contrast(self.total(ranks * labels), self.total(ranks * ranks))
+
+    def ranked(self, scores: Array) -> Ranked:
+        ranks = self.ranks(scores[:, None])
+        return Ranked(self._weighted(ranks[:, 0]), self.total(ranks * ranks))
+
+    def _weighted(self, weights: Array) -> Matrix:
+        shape = (len(self.sizes), len(self.parts))
+        return sparse.csr_array((weights[self._order], self._order, self._offsets), shape=shape)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Scores that no labelling changes, ranked once."""
+
+    ranks: Matrix
+    spread: Array
+
+    def contrast(self, labels: Array) -> Contrast:
+        return Contrast(self.ranks @ labels, self.spread)
+
+
+def auroc(lead: Array, pairs: Array) -> Array:
+    """One division of exact counts; 0.5 where there is no pair."""
+    some = np.maximum(pairs, 1)
+    area: Array = (some + lead) / (2 * some)
+    return area
+
+
+def astar(area: Array) -> Array:
+    folded: Array = np.maximum(area, 1 - area)
+    return folded
+
+
+def _ranks_by_comparing(scores: Array) -> Array:
+    ranks = np.zeros(scores.shape, dtype=np.int8)
+    for first in range(scores.shape[1]):
+        for second in range(first):
+            one, other = scores[:, first], scores[:, second]
+            sign = (one > other).view(np.int8) - (one < other).view(np.int8)
+            ranks[:, first] += sign
+            ranks[:, second] -= sign
+    return ranks
+
+
+def _ranks_by_sorting(scores: Array) -> Array:
+    parts, size, block = scores.shape
+    rows = np.ascontiguousarray(scores.transpose(0, 2, 1)).reshape(-1, size)
+    order = np.argsort(rows, axis=1)
+    order += np.arange(0, rows.size, size)[:, None]
+    ordered = rows.ravel()[order.ravel()]
+    opens_run = np.ones(rows.size + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=opens_run[1:-1])
+    opens_run[::size] = True
+    edges = np.flatnonzero(opens_run)
+    by_place = np.repeat(edges[:-1] + edges[1:], np.diff(edges)).reshape(rows.shape)
+    by_place -= np.arange(size, 2 * rows.size, 2 * size)[:, None]
+    ranks = np.empty(rows.size, dtype=np.int32)
+    ranks[order.ravel()] = by_place.ravel()
+    return ranks.reshape(parts, block, size).transpose(0, 2, 1)

@@ -1,0 +1,107 @@
+"""Texts as arrays of token numbers."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array, Matrix, offsets_of, owners_of, ragged_matrix, run_sums
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of many texts. The vocabulary is in order of first appearance."""
+
+    ids: Array
+    offsets: Array
+    vocabulary: list[str]
+
+    @classmethod
+    def of(cls, token_lists: Iterable[Iterable[str]]) -> Tokens:
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        ids, offsets = array("i"), array("q", [0])
+        for tokens in token_lists:
+            ids.extend(map(numbers.__getitem__, tokens))
+            offsets.append(len(ids))
+        return cls(np.array(ids, dtype=np.int32), np.array(offsets, dtype=np.int64), list(numbers))
+
+    @classmethod
+    def matching(cls, pattern: str, texts: Iterable[str]) -> Tokens:
+        return cls.of(map(re.compile(pattern).findall, texts))
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.offsets)
+
+    def mapped(self, rename: Callable[[str], str | None]) -> Tokens:
+        """Rename every token, and drop those renamed to None."""
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        renamed = [-1 if name is None else numbers[name] for name in map(rename, self.vocabulary)]
+        ids = np.array(renamed, dtype=np.int32)[self.ids]
+        return Tokens(ids[ids >= 0], offsets_of(ids >= 0)[self.offsets], list(numbers))
+
+    def total(self, value: Callable[[str], int]) -> Array:
+        """The sum of `value` over each text's tokens."""
+        return run_sums(self._values(value)[self.ids], self.offsets)
+
+    def at_edge(self, value: Callable[[str], int], *, last: bool = False) -> Array:
+        """`value` of each text's first or last token, or 0 where it has none."""
+        filled = self.sizes > 0
+        places = self.offsets[1:] - 1 if last else self.offsets[:-1]
+        values = np.zeros(len(filled), dtype=np.int64)
+        values[filled] = self._values(value)[self.ids[places[filled]]]
+        return values
+
+    def counts(self) -> Matrix:
+        """Texts by vocabulary."""
+        ones = np.ones(len(self.ids), dtype=np.int32)
+        return ragged_matrix(ones, self.ids.copy(), self.offsets, len(self.vocabulary))
+
+    def neighbours(self) -> tuple[Array, Array, Array]:
+        """The text, left token and right token of every adjacent pair."""
+        owners = owners_of(self.sizes)
+        inside = owners[1:] == owners[:-1]
+        return owners[1:][inside], self.ids[:-1][inside].astype(np.int64), self.ids[1:][inside]
+
+    def _values(self, value: Callable[[str], int]) -> Array:
+        return np.fromiter(map(value, self.vocabulary), dtype=np.int64, count=len(self.vocabulary))
+
+
+def is_word(token: str) -> bool:
+    return unicodedata.category(token[0])[0] in "LMN"
+
+
+def fold(token: str) -> str:
+    return token.lower().replace("’", "'")
+
+
+def folded_word(token: str) -> str | None:
+    return fold(token) if is_word(token) else None
+
+
+def unicode_pattern(texts: Sequence[str]) -> str:
+    """Matches each word of these texts, and each other visible character alone."""
+    present: set[str] = set()
+    for start in range(0, len(texts), 4096):
+        present.update("".join(texts[start : start + 4096]))
+    # `re` has no class for marks, so the class is spelt out from the characters in use.
+    letters = "".join(sorted(char for char in present if is_word(char) and not _UNSPACED.match(char)))
+    run = f"[a{re.escape(letters)}]+"
+    return rf"{run}(?:['’]{run})*|\S"
+
+
+def unicode_tokens(texts: Sequence[str]) -> Tokens:
+    return Tokens.matching(unicode_pattern(texts), texts)

@@ -1,0 +1,45 @@
+"""The errors that a user can fix. Anything else that escapes is a bug."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class FloorGateError(Exception):
+    """Unusable input, config or environment. The message names the place and the fix."""
+
+    def __init__(self, message: str, *, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.file = file
+        self.line = line
+
+
+class MissingColumnError(FloorGateError):
+    """A declared column is not in the file."""
+
+
+class MissingFileError(FloorGateError):
+    """A declared path or glob matches nothing."""
+
+
+def quote(value: object, width: int = 60) -> str:
+    """Show a value from a dataset inside a message, on one line and of bounded length."""
+    text = " ".join(str(value).splitlines())
+    return f'"{text[: width - 1]}…"' if len(text) > width else f'"{text}"'
+
+
+def listing(values: Iterable[str], most: int = 12) -> str:
+    shown = list(values)
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:
+    """A sentence that suggests the closest known name, or nothing."""
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=cutoff)
+    return f" Did you mean {quote(close[0])}?" if close else ""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,1 @@
+"""`gate-v1`, the default method. docs/method.md describes it."""

@@ -1,0 +1,112 @@
+"""`floor-v1` and `floor-v1.1`: filter, then gate what is kept."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floor_gate.engine.probes import in_family_probes
+from floor_gate.engine.tokens import Tokens
+from floor_gate.errors import FloorGateError
+from floor_gate.methods.gate.sample import arrange
+from floor_gate.methods.outcome import Outcome, Settings
+from floor_gate.methods.published.filter import Filtered, Floor, run_filter
+from floor_gate.methods.published.held_out import held_out_tests
+from floor_gate.methods.published.in_family import FOLD_SEED, in_family_test
+from floor_gate.methods.published.units import Units
+from floor_gate.results import Method, Result, Status, Test
+from floor_gate.splits.split import Split
+from floor_gate.vocabulary import ADDED
+
+GATE_PERMUTATIONS = 600
+
+
+def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
+    if obstacle := _obstacle(split, method, settings):
+        raise FloorGateError(f"{split.name}: {method} {obstacle}. Use the default method, gate-v1.")
+    source = _units(split)
+    floor = Floor.of(source, settings.min_units)
+    filtered = run_filter(source, floor, settings)
+    kept = filtered.kept
+    settings.progress(f"testing the {len(kept):,} units that were kept")
+    gates, supporting = _gates(split, source, filtered, within_strata=method == "floor-v1.1")
+    failing = [gate.name for gate in gates if not gate.passed]
+    obstacles = {
+        "source_below_floor": not floor.holds(source.labels),
+        "kept_below_floor": not floor.holds(kept.labels),
+        "filter_reached_floor_with_cues": filtered.stopped_at_floor and bool(failing),
+    }
+    reasons = [reason for reason, holds in obstacles.items() if holds]
+    status: Status = "NOT_CERTIFIABLE" if reasons else "NOT_CERTIFIED" if failing else "CERTIFIED"
+    repeats = arrange(split).repeats
+    result = Result(
+        name=split.name,
+        method=method,
+        layout=split.layout,
+        status=status,
+        reasons=reasons or failing,
+        items=len(split.texts),
+        items_sha256=split.digest,
+        groups=len(repeats),
+        repeats=int(repeats.sum()),
+        units=len(source),
+        floor=floor.units,
+        kept=len(kept),
+        kept_passes=status == "CERTIFIED",
+        stopped_at_floor=filtered.stopped_at_floor,
+        warnings=[remark.notice() for remark in split.remarks],
+        rounds=filtered.rounds,
+        tests=gates,
+        supporting_tests=supporting,
+        not_tested=[f"{name}: not part of {method}" for name in (*ADDED, "groups", "repeats")],
+        word_lists="english",
+    )
+    return Outcome(result, filtered.drops)
+
+
+def _obstacle(split: Split, method: Method, settings: Settings) -> str | None:
+    if settings.words:
+        return "has fixed word lists, so it cannot take `words`"
+    if split.layout == "labelled":
+        return "takes two classes only" if len(split.classes) > 2 else None
+    if method == "floor-v1.1":
+        return "takes labelled rows only; floor-v1 is the published method for pairs"
+    if (np.bincount(split.groups) != 2).any():
+        return "takes one right and one wrong answer for each question, and no more"
+    return None
+
+
+def _units(split: Split) -> Units:
+    paired = split.layout != "labelled"
+    items = np.lexsort((split.labels, split.groups)) if paired else np.arange(len(split.texts))
+    texts = [split.texts[item] for item in items.tolist()]
+    names = sorted(set(split.strata or ()))
+    numbers = {name: number for number, name in enumerate(names)}
+    return Units(
+        paired=paired,
+        items=items,
+        labels=split.labels[items].astype(np.int64),
+        strata=np.array([numbers[name] for name in split.strata])[items] if split.strata else None,
+        stratum_names=names,
+        probes=in_family_probes(texts, Tokens.matching(r"\w+", map(str.lower, texts))),
+    )
+
+
+def _gates(
+    split: Split, source: Units, filtered: Filtered, *, within_strata: bool
+) -> tuple[list[Test], list[Test]]:
+    """The gates on the kept set, and the tests that are reported beside them."""
+    kept = filtered.kept
+    gates = [in_family_test("in_family_paired", kept, GATE_PERMUTATIONS, FOLD_SEED)] if kept.paired else []
+    gates.append(in_family_test("in_family_unpaired", kept.unpaired(), GATE_PERMUTATIONS, FOLD_SEED))
+    held_out = held_out_tests(kept, split.texts, within_strata=within_strata)
+    supporting = [held_out.within_stratum] if held_out.within_stratum else []
+    both_pass = all(test.passed for test in (held_out.pooled, *supporting))
+    gates += [held_out.pooled.model_copy(update={"passed": both_pass}), held_out.negation]
+    if filtered.drops:
+        before = held_out_tests(source, split.texts, within_strata=within_strata)
+        supporting += filtered.first_screens + [
+            test.model_copy(update={"name": f"source_{test.name}"})
+            for test in (before.pooled, before.within_stratum, before.negation)
+            if test
+        ]
+    return gates, supporting

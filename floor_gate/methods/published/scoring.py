@@ -1,0 +1,72 @@
+"""The published statistic A for each probe, by stratum, under many labellings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.bayes import FOLDS, fit
+from floor_gate.engine.blocks import map_in_order
+from floor_gate.engine.probes import Fixed
+from floor_gate.engine.ranks import Partition, auroc
+from floor_gate.methods.published.units import Units
+
+
+class Areas(NamedTuple):
+    """Parts by labellings."""
+
+    auroc: Array
+    blank: Array
+
+
+class Scoring:
+    """A split's probes, prepared for one fold seed."""
+
+    def __init__(self, units: Units, fold_seed: int) -> None:
+        self.units = units
+        self.folds = units.folds(fold_seed)
+        self._scorers = {
+            name: probe if isinstance(probe, Fixed) else fit(probe, self.folds, published=True)
+            for name, probe in units.probes.items()
+        }
+        self.observed = units.labels[:, None].astype(np.float64)
+
+    def scores(self, labels: Array) -> dict[str, Array]:
+        """Fixed probes give one column, whatever the block."""
+        return {
+            name: scorer.scores[:, None] if isinstance(scorer, Fixed) else scorer(labels)
+            for name, scorer in self._scorers.items()
+        }
+
+    def permuted(self, read: Callable[[Array], Array], count: int, seed: int, strata: list[int]) -> Array:
+        """`read` of the observed labelling and of each permutation, side by side."""
+        width = max(scorer.width for scorer in self._scorers.values() if not isinstance(scorer, Fixed))
+        blocks = map_in_order(read, self.units.labellings(count, seed, strata, width))
+        return np.hstack([read(self.observed), *blocks])
+
+
+class Parts:
+    """A partition of the units, and A within each part."""
+
+    def __init__(self, scoring: Scoring, parts: Array) -> None:
+        self.paired = scoring.units.paired
+        self.partition = Partition(parts)
+        if not self.paired:
+            part_and_fold = parts * FOLDS + scoring.folds
+            distinct, firsts, places = np.unique(part_and_fold, return_index=True, return_inverse=True)
+            self._fold_mates = firsts[places]
+            folds = np.bincount(distinct // FOLDS, minlength=len(self.partition.sizes))
+            self._in_one_fold = (folds <= 1)[:, None]
+
+    def areas(self, scores: Array, labels: Array) -> Areas:
+        total = self.partition.total
+        if self.paired:
+            signs = np.sign(scores[1::2] - scores[0::2]) * (2 * labels[1::2] - 1)
+            return Areas(auroc(total(signs), self.partition.sizes[:, None]), total(signs * signs) == 0)
+        pairs = self.partition.pairs(labels)
+        one_score_a_fold = total(scores != scores[self._fold_mates]) == 0
+        lead = total(self.partition.ranks(scores) * labels)
+        return Areas(auroc(lead, pairs), (pairs == 0) | self._in_one_fold | one_score_a_fold)

@@ -1,0 +1,89 @@
+"""A split as the published methods see it: pairs or single items, in source order."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.bayes import FOLDS
+from floor_gate.engine.blocks import block_ranges
+from floor_gate.engine.probes import Probe
+
+ALL = "_all"
+
+
+@dataclass(frozen=True)
+class Units:
+    """When `paired`, item 2i is pair i's right answer and item 2i + 1 its wrong one."""
+
+    paired: bool
+    items: Array  # Each item's index in the split.
+    labels: Array
+    strata: Array | None  # Of each item, as an index into `stratum_names`, which is sorted.
+    stratum_names: list[str]
+    probes: dict[str, Probe]
+
+    @property
+    def step(self) -> int:
+        return 2 if self.paired else 1
+
+    def __len__(self) -> int:
+        return len(self.items) // self.step
+
+    @cached_property
+    def unit_strata(self) -> Array:
+        return np.zeros(len(self), dtype=np.int64) if self.strata is None else self.strata[:: self.step]
+
+    def stratum_name(self, stratum: int) -> str:
+        return ALL if self.strata is None else self.stratum_names[stratum]
+
+    def without_strata(self) -> Units:
+        return replace(self, strata=None)
+
+    def unpaired(self) -> Units:
+        """A paired split as single items without strata; an unpaired one as it is."""
+        return replace(self, paired=False, strata=None) if self.paired else self
+
+    def take(self, units: Array) -> Units:
+        rows = np.flatnonzero(np.repeat(units, self.step))
+        return replace(
+            self,
+            items=self.items[rows],
+            labels=self.labels[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            probes={name: probe.take(rows) for name, probe in self.probes.items()},
+        )
+
+    def folds(self, seed: int) -> Array:
+        """Of each item."""
+        order = list(range(len(self)))
+        random.Random(seed).shuffle(order)
+        folds = np.empty(len(self), dtype=np.int64)
+        folds[order] = np.arange(len(self)) % FOLDS
+        return np.repeat(folds, self.step)
+
+    def labellings(self, count: int, seed: int, strata: list[int], width: int) -> Iterator[Array]:
+        """Blocks of permuted labels, items by labellings, shuffled within `strata` in that order."""
+        draws = random.Random(seed)
+        # NumPy's legacy generator, started from the same state, gives the same numbers much faster.
+        state = draws.getstate()[1]
+        coins = np.random.RandomState()
+        coins.set_state(("MT19937", np.array(state[:-1], dtype=np.uint32), state[-1], 0, 0.0))
+        members = [np.flatnonzero(self.unit_strata == stratum) for stratum in strata]
+        for numbers in block_ranges(range(count), max(width, len(self.items))):
+            block = np.empty((len(numbers), len(self.items)), dtype=np.uint8)
+            if self.paired:
+                block[:, 0::2] = coins.random_sample((len(numbers), len(self))) < 0.5
+                block[:, 1::2] = 1 - block[:, 0::2]
+            else:
+                for row in block:
+                    for rows in members:
+                        labels = self.labels[rows].tolist()
+                        draws.shuffle(labels)
+                        row[rows] = labels
+            yield np.ascontiguousarray(block.T, dtype=np.float64)

@@ -1,0 +1,69 @@
+"""A split as every method sees it: texts with labels, in groups."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.places import Place, Remark
+from floor_gate.results import Layout
+
+
+@dataclass(frozen=True)
+class Split:
+    """Every list and array holds one entry for each item, in source order."""
+
+    name: str
+    layout: Layout
+    texts: list[str]
+    labels: Array  # Indexes into `classes`. In pairs and choices, right is 0 and wrong is 1.
+    groups: Array  # Numbered in order of first appearance.
+    rows: Array  # The 0-based source row, counted across the shards.
+    places: Sequence[Place]  # Indexed by source row.
+    classes: tuple[str, ...] = ("right", "wrong")
+    strata: list[str] | None = None
+    questions: list[str] | None = None
+    positions: Array | None = None
+    remarks: list[Remark] = field(default_factory=list)
+
+    def place(self, item: int) -> Place:
+        return self.places[int(self.rows[item])]
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same items in any file format."""
+        digest = hashlib.sha256()
+        for column in (self.texts, self.labels, self.groups, self.strata, self.questions, self.positions):
+            digest.update(b"[" if column is not None else b"-")
+            for start in range(0, 0 if column is None else len(column), 4096):
+                assert column is not None
+                part = column[start : start + 4096]
+                digest.update(json.dumps(part.tolist() if isinstance(part, np.ndarray) else part).encode())
+        return digest.hexdigest()
+
+    def subset(self, items: Array) -> Split:
+        """These items alone. They must be whole groups, in source order."""
+        chosen = items.tolist()
+
+        def pick(column: list[str] | None) -> list[str] | None:
+            return None if column is None else [column[item] for item in chosen]
+
+        return Split(
+            name=self.name,
+            layout=self.layout,
+            texts=[self.texts[item] for item in chosen],
+            labels=self.labels[items],
+            groups=np.unique(self.groups[items], return_inverse=True)[1],
+            rows=self.rows[items],
+            places=self.places,
+            classes=self.classes,
+            strata=pick(self.strata),
+            questions=pick(self.questions),
+            positions=None if self.positions is None else self.positions[items],
+        )
