@@ -14,7 +14,29 @@ import numpy as np
 
 from floor_gate.splits.split import Split
 
-_COMMON = "the of a to in is and it that for not was on with some are no often by at may".split()
+_COMMON = [
+    "the",
+    "of",
+    "a",
+    "to",
+    "in",
+    "is",
+    "and",
+    "it",
+    "that",
+    "for",
+    "not",
+    "was",
+    "on",
+    "with",
+    "some",
+    "are",
+    "no",
+    "often",
+    "by",
+    "at",
+    "may",
+]
 MARKER = "indeed"
 
 
@@ -25,17 +47,13 @@ class Writer:
         self.random = random.Random(seed)
         fixed = random.Random(0)
         parts = [chr(0x4E00 + 7 * at) for at in range(1500)] if han else _syllables()
-        words = [
-            "".join(fixed.choices(parts, k=fixed.randint(1, 2 if han else 3))) for _ in range(vocabulary)
-        ]
+        words = ["".join(fixed.choices(parts, k=fixed.randint(1, 2 if han else 3))) for _ in range(vocabulary)]
         self._words = words if han else _COMMON + words
         self._weights = list(itertools.accumulate(1 / (rank + 2) for rank in range(len(self._words))))
         self._han = han
 
     def text(self, least: int = 3, most: int = 9) -> str:
-        words = self.random.choices(
-            self._words, cum_weights=self._weights, k=self.random.randint(least, most)
-        )
+        words = self.random.choices(self._words, cum_weights=self._weights, k=self.random.randint(least, most))
         if self._han:
             return "".join(words) + self.random.choice(["。", ""])
         if self.random.random() < 0.1:
@@ -88,9 +106,7 @@ class Design:
         texts, labels = [], []
         for question in range(self.sizes[0]):
             options = [writer.text() for _ in range(size)]
-            right = sorted(range(size), key=lambda at: len(options[at]))[
-                writer.random.choices(range(size), by_rank)[0]
-            ]
+            right = sorted(range(size), key=lambda at: len(options[at]))[writer.random.choices(range(size), by_rank)[0]]
             if self.cue == "marker" and question < round(0.03 * self.sizes[0]):
                 options[right] = writer.plant(options[right])
             texts += options
@@ -121,8 +137,5 @@ def edited(split: Split, share: float, seed: int | str) -> Split:
     writer = Writer(seed)
     count = int(split.groups.max()) + 1
     chosen = set(writer.random.sample(range(count), round(share * count)))
-    texts = [
-        writer.text() if group in chosen else text
-        for text, group in zip(split.texts, split.groups, strict=True)
-    ]
+    texts = [writer.text() if group in chosen else text for text, group in zip(split.texts, split.groups, strict=True)]
     return replace(split, texts=texts)

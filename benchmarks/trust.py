@@ -11,7 +11,6 @@ from typing import NamedTuple
 from scipy.stats import binomtest
 
 from benchmarks.synthetic import Design, edited
-from floor_gate.methods.gate.method import run_gate
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.run import run_method
 from floor_gate.splits.split import Split
@@ -59,10 +58,7 @@ ROWS = [
 
 
 def blocked(split: Split, method: str, *, ignore_floor: bool) -> bool:
-    if method != "gate-v1":
-        return not run_method(split, method, Settings()).result.passes
-    # The filter only looks for a subset; it never changes whether the whole split passes.
-    result = run_gate(split, Settings(), with_filter=False).result
+    result = run_method(split, method, Settings(with_filter=False)).result
     return not (result.tests[0].passed if ignore_floor else result.passes)
 
 
@@ -90,9 +86,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the rows whose measure or name holds this text")
     options = parser.parse_args()
     os.environ["FLOOR_GATE_THREADS"] = "1"
-    print(
-        f"| measure | split | gate-v1, {options.trials} trials | floor-v1, {options.published_trials} trials |"
-    )
+    print(f"| measure | split | gate-v1, {options.trials} trials | floor-v1, {options.published_trials} trials |")
     print("|---|---|---|---|")
     with ProcessPoolExecutor() as pool:
         for row in ROWS:

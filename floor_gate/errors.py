@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class FloorGateError(Exception):
     """Unusable input, config or environment. The message names the place and the fix."""
 
     def __init__(self, message: str, *, file: str | None = None, line: int | None = None) -> None:
-        super().__init__(message)
+        super().__init__(encodable(message))
         self.file = file
         self.line = line
 
@@ -18,9 +21,18 @@ class FloorGateError(Exception):
 class MissingColumnError(FloorGateError):
     """A declared column is not in the file."""
 
+    def __init__(self, message: str, *, file: str, column: str) -> None:
+        super().__init__(message, file=file)
+        self.column = column
+
 
 class MissingFileError(FloorGateError):
     """A declared path or glob matches nothing."""
+
+
+def encodable(text: str) -> str:
+    """Replace halves of surrogate pairs, which JSON can spell but no file or terminal can hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def quote(value: object, width: int = 60) -> str:

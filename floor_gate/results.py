@@ -37,12 +37,12 @@ class Cell(Record):
     view: str = Field(description="For the published methods, the stratum.")
     astar: float = Field(ge=0.5, le=1, description="0.5 is chance and 1 reads every label.")
     p: float = Field(ge=0, le=1, description="Adjusted for all the cells of the test.")
-    label: str | None = Field(None, description="With three or more classes, the one set against the rest.")
-    stratum: str | None = Field(None, description="The worst stratum.")
-    units: int | None = Field(None, description="Published methods: the size of the cell.")
-    chance: float | None = Field(None, description="The A* that 95% of shuffled labellings stay under.")
-    g: float | None = Field(None, description="marker and position: the largest G statistic.")
-    critical_g: float | None = Field(None, description="The G that 95% of shuffled labellings stay under.")
+    label: str | None = Field(default=None, description="With three or more classes, the one set against the rest.")
+    stratum: str | None = Field(default=None, description="The worst stratum.")
+    units: int | None = Field(default=None, description="Published methods: the size of the cell.")
+    chance: float | None = Field(default=None, description="The A* that 95% of shuffled labellings stay under.")
+    g: float | None = Field(default=None, description="marker and position: the largest G statistic.")
+    critical_g: float | None = Field(default=None, description="The G that 95% of shuffled labellings stay under.")
 
 
 class Test(Record):

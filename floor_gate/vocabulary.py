@@ -7,8 +7,7 @@ PROBES = IN_FAMILY + HELD_OUT + ADDED
 
 # FLOOR's lists (Russell, Atlas and the Honesty.tools team, 2026). A method's results depend on them.
 ENGLISH_WORDS = {
-    "negation": "not no never nothing none nobody nowhere neither nor cannot without false impossible "
-    "myth untrue",
+    "negation": "not no never nothing none nobody nowhere neither nor cannot without false impossible myth untrue",
     "hedge": "may might could some sometimes usually often depends likely unlikely probably possibly many "
     "most few generally typically unknown uncertain varies particular specific necessarily",
     "function": "a an the and or but if of in on at to for from by with as is are was were be been being it "

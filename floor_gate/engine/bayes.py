@@ -95,9 +95,7 @@ class _Binary:
 
     def _count(self, labels: Array) -> list[Array]:
         narrow = labels.astype(self._count_type)
-        return _training_counts(
-            [b @ narrow[rows] for b, rows in zip(self._counting, self._rows, strict=True)]
-        )
+        return _training_counts([b @ narrow[rows] for b, rows in zip(self._counting, self._rows, strict=True)])
 
     def __call__(self, labels: Array) -> Array:
         counts = self._count(labels)
@@ -142,9 +140,7 @@ class _Multinomial:
         counts = _training_counts(
             [grams.T @ (tokens.T @ part) for (tokens, grams), part in zip(self._factors, parts, strict=True)]
         )
-        by_fold = [
-            (self._lengths[rows] * part).sum(axis=0) for rows, part in zip(self._rows, parts, strict=True)
-        ]
+        by_fold = [(self._lengths[rows] * part).sum(axis=0) for rows, part in zip(self._rows, parts, strict=True)]
         ones = np.array(_training_counts(by_fold))
         shifts = fixed_log(self._occurrences - ones + self._distinct, WEIGHT_SCALE)
         shifts -= fixed_log(ones + self._distinct, WEIGHT_SCALE)

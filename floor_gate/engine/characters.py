@@ -17,7 +17,7 @@ class Characters:
     def __init__(self, texts: Sequence[str]) -> None:
         self.sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
         self.offsets = offsets_of(self.sizes)
-        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
+        points = np.frombuffer("".join(texts).encode("utf-32-le"), dtype="<u4")
         self.alphabet, self.ids = densify(points)
 
     def count(self, matches: Callable[[str], bool]) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -35,6 +35,14 @@ class Markers:
     # A feature is compared only with the items of its population.
     item_populations: Array
     feature_populations: Array
+    # Before groups where every option has a feature were blanked. Only explanations need it.
+    unblanked: Matrix | None = None
+
+    @classmethod
+    def of(cls, matrix: Matrix, codes: Array, vocabulary: list[str]) -> Markers:
+        """The common features, each compared over all the items."""
+        everyone = np.zeros(matrix.shape[0], dtype=np.int64)
+        return cls(matrix, codes, vocabulary, everyone, np.zeros_like(codes)).take(np.arange(len(everyone)))
 
     def take(self, rows: Array) -> Markers:
         matrix = self.matrix[rows]
@@ -65,9 +73,10 @@ class Markers:
             return Feature("last_token", (words[left],))
         return Feature("pair", (words[left], words[right]))
 
-    def holders(self, column: int) -> Array:
+    def holders(self, column: int, *, as_written: bool = False) -> Array:
         """Whether each item has the feature."""
-        held: Array = self.matrix[:, [column]].toarray()[:, 0] > 0
+        matrix = self.unblanked if as_written and self.unblanked is not None else self.matrix
+        held: Array = matrix[:, [column]].toarray()[:, 0] > 0
         return held
 
 
@@ -90,10 +99,10 @@ def text_markers(texts: Sequence[str], tokens: Tokens, group_sizes: Array | None
     ]
     codes, columns = densify(np.concatenate([codes for _, codes in found]))
     matrix = presence_matrix(np.concatenate([rows for rows, _ in found]), columns, (len(texts), len(codes)))
-    if group_sizes is not None:
-        matrix = _without_unanimous(matrix, group_sizes)
-    everyone = np.zeros(len(texts), dtype=np.int64)
-    return Markers(matrix, codes, tokens.vocabulary, everyone, np.zeros_like(codes)).take(items)
+    if group_sizes is None:
+        return Markers.of(matrix, codes, tokens.vocabulary)
+    markers = Markers.of(_without_unanimous(matrix, group_sizes), codes, tokens.vocabulary)
+    return replace(markers, unblanked=matrix[:, np.searchsorted(codes, markers.codes)])
 
 
 def position_markers(positions: Array, group_sizes: Array) -> Markers:

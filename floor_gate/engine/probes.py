@@ -65,13 +65,15 @@ class GramCounts:
 
     tokens: Matrix
     grams: Matrix
+    names: list[str]
 
     @classmethod
     def of(cls, words: Tokens) -> GramCounts:
-        return cls(words.counts(), Tokens.of(map(token_grams, words.vocabulary)).counts())
+        grams = Tokens.of(map(token_grams, words.vocabulary))
+        return cls(words.counts(), grams.counts(), grams.vocabulary)
 
     def take(self, rows: Array) -> GramCounts:
-        return GramCounts(self.tokens[rows], self.grams)
+        return GramCounts(self.tokens[rows], self.grams, self.names)
 
 
 Probe = Fixed | Presence | GramCounts
@@ -142,9 +144,7 @@ def odd_one_out(words: Tokens, group_sizes: Array) -> Fixed:
     held = presence_matrix(owners, columns, (len(groups), len(distinct))).astype(np.int32)
     shared = (held @ held.T).tocoo()
     sizes = np.diff(held.indptr)
-    similarity = np.rint(
-        _SIMILARITY_SCALE * (shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data))
-    )
+    similarity = np.rint(_SIMILARITY_SCALE * (shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data)))
     totals = np.bincount(shared.row, similarity * (shared.row != shared.col), minlength=len(groups))
     others = group_sizes[groups] - 1
     return Fixed(np.where(others >= 2, totals / (_SIMILARITY_SCALE * np.maximum(others, 1)), 0))

@@ -15,6 +15,8 @@ class Settings:
     min_units: int = 0
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     progress: Callable[[str], None] = lambda _: None
+    # Without its filter, `gate-v1` passes the same splits but learns nothing of their subsets.
+    with_filter: bool = True
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def favouring_groups(sample: Sample, worst: Evidence) -> Array:
     favour = group_favour(sample, labels, _leanings(sample, worst, labels))
     count = max(1, round(STEP * len(favour)))
     eligible = np.ones(len(favour), dtype=bool)
-    if worst.stratum is not None:
+    if worst.stratum is not None and sample.strata is not None:
         eligible = sample.groups.total(sample.strata == worst.stratum) > 0
         # A step sized for the whole split would empty a small stratum.
         count = min(count, math.ceil(STRATUM_STEP * eligible.sum()))
@@ -61,8 +61,7 @@ def favouring_groups(sample: Sample, worst: Evidence) -> Array:
 def group_favour(sample: Sample, labels: Array, leanings: Array) -> Array:
     """For each group, its mean leaning on label 1 minus that on label 0."""
     ones, zeros = (
-        sample.groups.total(leanings * side) / np.maximum(sample.groups.total(side), 1)
-        for side in (labels, ~labels)
+        sample.groups.total(leanings * side) / np.maximum(sample.groups.total(side), 1) for side in (labels, ~labels)
     )
     favour: Array = ones - zeros
     return favour
@@ -73,9 +72,7 @@ def _leanings(sample: Sample, worst: Evidence, labels: Array) -> Array:
     probe = sample.probes[worst.key.probe]
     assert not isinstance(probe, Markers)
     by_stratum = worst.key.view in ("worst_stratum", "within_strata") and sample.strata is not None
-    parts = (
-        Partition(sample.strata) if by_stratum and sample.strata is not None else Partition.whole(len(labels))
-    )
+    parts = Partition(sample.strata) if by_stratum and sample.strata is not None else Partition.whole(len(labels))
     if isinstance(probe, Fixed):
         ranks = parts.ranks(probe.scores[:, None])[:, 0]
         if worst.key.view == "within_strata":
@@ -83,9 +80,7 @@ def _leanings(sample: Sample, worst: Evidence, labels: Array) -> Array:
         elif worst.aurocs[0] < 0.5:
             ranks = -ranks
     else:
-        scores = map_in_order(
-            lambda at: fit(probe, sample.folds(at))(labels[:, None]), range(FOLD_ASSIGNMENTS)
-        )
+        scores = map_in_order(lambda at: fit(probe, sample.folds(at))(labels[:, None]), range(FOLD_ASSIGNMENTS))
         ranks = parts.ranks(np.hstack(scores)).sum(axis=1)
     leanings: Array = ranks / parts.sizes[parts.parts]
     return leanings

@@ -63,13 +63,9 @@ class Family:
         """The cells that can be scored, worst first."""
         widths = [probe.width for probe in self._prepared.values() if not isinstance(probe, dict)]
         numbers = range(self.permutations + 1, permutations + 1)
-        self._blocks += map_in_order(
-            self._read, block_ranges(numbers, max([len(self.sample.items), *widths]))
-        )
+        self._blocks += map_in_order(self._read, block_ranges(numbers, max([len(self.sample.items), *widths])))
         self.permutations = permutations
-        statistics = {
-            key: np.concatenate([b[key].statistic for b in self._blocks]) for key in self._blocks[0]
-        }
+        statistics = {key: np.concatenate([b[key].statistic for b in self._blocks]) for key in self._blocks[0]}
         keys = [key for key, values in statistics.items() if values.min() < values.max()]
         if not keys:
             return []
@@ -114,9 +110,7 @@ class Family:
                     readings = block.read(contrasts, one_sided=False)
                 else:
                     scores = probe(labels)
-                    contrasts = {
-                        part: p.contrast(scores, labels) for part, p in self._views.partitions.items()
-                    }
+                    contrasts = {part: p.contrast(scores, labels) for part, p in self._views.partitions.items()}
                     readings = block.read(contrasts, one_sided=True)
                 cells.update({CellKey(name, view, target): reading for view, reading in readings.items()})
         self._progress(numbers[-1])

@@ -16,8 +16,7 @@ _NEEDS = {
 }
 
 
-def run_gate(split: Split, settings: Settings, *, with_filter: bool = True) -> Outcome:
-    """Without the filter, whether the split passes is the same, but nothing is known of its subsets."""
+def run_gate(split: Split, settings: Settings) -> Outcome:
     settings.progress(f"reading the surface of {len(split.texts):,} items")
     sample = featurise(arrange(split), settings.words)
     surface = surface_test(sample, "surface", settings.progress)
@@ -48,10 +47,8 @@ def run_gate(split: Split, settings: Settings, *, with_filter: bool = True) -> O
         update = {"status": "NOT_CERTIFIABLE", "reasons": obstacles, "kept_passes": False}
         return Outcome(result.model_copy(update=update), [], sample)
     if faults := _holding(surface=not surface.test.passed, repeats=result.too_repetitive):
-        result = result.model_copy(
-            update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False}
-        )
-        if with_filter:
+        result = result.model_copy(update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False})
+        if settings.with_filter:
             return _filtered(result, sample, settings)
     return Outcome(result, [], sample)
 

@@ -83,9 +83,7 @@ class Sample:
             repeats=self.repeats[groups],
             informative=self.informative[groups],
             strata=None if self.strata is None else self.strata[rows],
-            probes=dict(
-                zip(names, map_in_order(lambda name: self.probes[name].take(rows), names), strict=True)
-            ),
+            probes=dict(zip(names, map_in_order(lambda name: self.probes[name].take(rows), names), strict=True)),
         )
 
 
@@ -124,7 +122,7 @@ def _group_key(items: list[tuple[Any, ...]]) -> tuple[Any, ...]:
     items.sort()
     digest = hashlib.sha256()
     for item in items:
-        text = item[0].encode("utf-8", "surrogatepass")
+        text = item[0].encode()
         digest.update(len(text).to_bytes(8) + text)
     return len(items), digest.digest(), [item[1:3] for item in items], [item[3:5] for item in items], items
 
@@ -149,5 +147,8 @@ def featurise(sample: Sample, lists: Mapping[str, Sequence[str]]) -> Sample:
             probes["odd_one_out"] = build.odd_one_out(words, options)
         return probes
 
-    halves = map_in_order(lambda job: job(), [lambda: {**build.in_family_probes(texts, words)}, others])
-    return replace(sample, probes={**halves[0], **halves[1]})
+    def in_family() -> dict[str, Probe | Markers]:
+        return {**build.in_family_probes(texts, words)}
+
+    first, second = map_in_order(lambda job: job(), [in_family, others])
+    return replace(sample, probes=first | second)

@@ -74,9 +74,7 @@ def _cell(sample: Sample, evidence: Evidence) -> Cell:
 
 def _obstacle(sample: Sample, evidence: list[Evidence]) -> str | None:
     if not evidence:
-        return (
-            "No probe can tell any two of these texts apart, so nothing was tested. Check the text columns."
-        )
+        return "No probe can tell any two of these texts apart, so nothing was tested. Check the text columns."
     pooled = [cell for cell in evidence if cell.fitted and cell.key.view == "pooled"]
     if not sample.has_options and any(cell.aurocs[1:].mean() > BLIND_NULL_AUROC for cell in pooled):
         return (
@@ -87,9 +85,7 @@ def _obstacle(sample: Sample, evidence: list[Evidence]) -> str | None:
 
 
 def _related_rows(sample: Sample, evidence: list[Evidence]) -> list[Notice]:
-    if not any(
-        cell.fitted and cell.key.view in WHOLE_SPLIT_VIEWS and cell.z < RELATED_ROWS_Z for cell in evidence
-    ):
+    if not any(cell.fitted and cell.key.view in WHOLE_SPLIT_VIEWS and cell.z < RELATED_ROWS_Z for cell in evidence):
         return []
     message = (
         "Near-copies with opposite labels sit in different groups, as in a counterbalanced set. "

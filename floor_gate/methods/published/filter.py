@@ -52,7 +52,9 @@ def run_filter(source: Units, floor: Floor, settings: Settings) -> Filtered:
         units = state.kept
         settings.progress(f"filtering, {len(units):,} units left")
         screens = _screens(units)
-        state.first_screens = state.first_screens or screens
+        state.first_screens = state.first_screens or [
+            screen.model_copy(update={"threshold": STOP_AT, "passed": screen.p >= STOP_AT}) for screen in screens
+        ]
         state.rounds.append(Round(units=len(units), p=[screen.p for screen in screens]))
         if all(screen.p >= STOP_AT for screen in screens):
             return state

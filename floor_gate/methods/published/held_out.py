@@ -47,16 +47,12 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
             rows += [_mean_over_strata(strata, column, labels) for column in scores]
         return np.array([*rows, np.abs(np.subtract(*_class_means(negations, labels)))])
 
-    statistics = scoring.permuted(
-        read, PERMUTATIONS, DRAW_SEED, list(dict.fromkeys(units.unit_strata.tolist()))
-    )
+    statistics = scoring.permuted(read, PERMUTATIONS, DRAW_SEED, list(dict.fromkeys(units.unit_strata.tolist())))
     probe_count = len(HELD_OUT)
     within = statistics[probe_count:-1]
     return HeldOut(
         pooled=_family("held_out_probes", ALL, statistics[:probe_count]),
-        within_stratum=_family("held_out_within_stratum", "within_stratum", within)
-        if within_strata
-        else None,
+        within_stratum=_family("held_out_within_stratum", "within_stratum", within) if within_strata else None,
         negation=_negation_test(units, negations, statistics[-1], float(statistics[0, 0])),
     )
 
@@ -84,7 +80,8 @@ def _mean_over_strata(strata: Parts, scores: Array, labels: Array) -> Array:
 
 
 def _p_values(statistics: Array) -> Array:
-    return (1 + count_at_least(statistics[1:], statistics - _TOLERANCE)) / len(statistics)
+    p_values: Array = (1 + count_at_least(statistics[1:], statistics - _TOLERANCE)) / len(statistics)
+    return p_values
 
 
 def _family(name: str, view: str, sizes: Array) -> Test:

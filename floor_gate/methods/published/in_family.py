@@ -34,9 +34,7 @@ def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Tes
 
     scorable = np.flatnonzero(~np.isnan(read(scoring.observed)[:, 0]))
     if not len(scorable):
-        return Test(
-            name=name, passed=False, p=0, threshold=GATE, permutations=0, cells=[], verdict="NOT_SCORABLE"
-        )
+        return Test(name=name, passed=False, p=0, threshold=GATE, permutations=0, cells=[], verdict="NOT_SCORABLE")
     permutations = max(permutations, math.ceil(2 * (len(scorable) + 1) / ALPHA / 100) * 100)
     sizes = scoring.permuted(lambda labels: read(labels)[scorable], permutations, seed, strata)
     adjusted = adjusted_p(np.array([_p_values(row) for row in sizes]))
@@ -47,9 +45,7 @@ def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Tes
         size = float(row[0])
         order = (p, -(size - 0.5) * math.sqrt(count), probe if units.paired else probes.index(probe), stratum)
         chance = round(float(np.nanquantile(row, 0.95, method="higher")), 3)
-        shown = Cell(
-            probe=probe, view=stratum, astar=round(size, 3), p=round(p, 4), units=count, chance=chance
-        )
+        shown = Cell(probe=probe, view=stratum, astar=round(size, 3), p=round(p, 4), units=count, chance=chance)
         ranked.append((order, shown))
     cells = [cell for _, cell in sorted(ranked, key=lambda entry: entry[0])]
     p = cells[0].p

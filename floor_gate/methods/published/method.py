@@ -91,9 +91,7 @@ def _units(split: Split) -> Units:
     )
 
 
-def _gates(
-    split: Split, source: Units, filtered: Filtered, *, within_strata: bool
-) -> tuple[list[Test], list[Test]]:
+def _gates(split: Split, source: Units, filtered: Filtered, *, within_strata: bool) -> tuple[list[Test], list[Test]]:
     """The gates on the kept set, and the tests that are reported beside them."""
     kept = filtered.kept
     gates = [in_family_test("in_family_paired", kept, GATE_PERMUTATIONS, FOLD_SEED)] if kept.paired else []

@@ -1,0 +1,128 @@
+"""Writes the three example splits. Run it as `python examples/make_examples.py [FOLDER]`.
+
+Each wrong answer is the right answer to another question of the same kind, so the two
+cannot differ on the surface unless a habit is added on purpose, as it is in `timetables`.
+"""
+
+import csv
+import json
+import random
+import sys
+from pathlib import Path
+
+DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+VEHICLES = ["train", "ferry", "coach", "tram", "night bus", "shuttle"]
+PLACES = ["the harbour", "the airport", "the old town", "the university", "the coast", "the market", "the stadium"]
+GOODS = ["apples", "stamps", "tiles", "candles", "notebooks", "bolts", "seedlings", "postcards"]
+
+
+def clock(minutes):
+    return f"{minutes // 60 % 24:02}:{minutes % 60:02}"
+
+
+def boxes(rng, goods):
+    count, each, spare = rng.randint(3, 19), rng.randint(4, 24), rng.randint(1, 9)
+    question = f"A shop has {count} boxes of {each} {goods}, and {spare} loose. How many is that?"
+    return question, f"{count * each + spare} {goods}"
+
+
+def change(rng, goods):
+    price = rng.randint(105, 1995)
+    question = f"The {goods} cost {price / 100:.2f} euros. What is the change from 20 euros?"
+    return question, f"{(2000 - price) / 100:.2f} euros"
+
+
+def delivery(rng, goods):
+    day, wait = rng.randrange(7), rng.randint(2, 60)
+    return (
+        f"The {goods} are ordered on a {DAYS[day]} and take {wait} days. When do they come?",
+        f"On a {DAYS[(day + wait) % 7]}",
+    )
+
+
+def weight(rng, goods):
+    grams = rng.randint(11, 480) * 10
+    return f"A crate of {goods} weighs {grams / 1000:g} kg. What is that in grams?", f"{grams} grams"
+
+
+def arrival(rng, vehicle):
+    start, length = rng.randrange(300, 1300), rng.randint(12, 170)
+    question = f"The {vehicle} to {rng.choice(PLACES)} leaves at {clock(start)} and takes {length} minutes. When does it arrive?"
+    return question, f"The {vehicle} gets in at {clock(start + length)}"
+
+
+def duration(rng, vehicle):
+    start, length = rng.randrange(300, 1300), rng.randint(12, 170)
+    question = f"The {vehicle} leaves at {clock(start)} and reaches {rng.choice(PLACES)} at {clock(start + length)}. How long is the trip?"
+    return question, f"The trip by {vehicle} takes {length} minutes"
+
+
+def connection(rng, vehicle):
+    start, gap, missed = rng.randrange(300, 1200), rng.choice([12, 15, 20, 25, 40]), rng.randint(2, 5)
+    question = (
+        f"A {vehicle} runs every {gap} minutes from {clock(start)}. You miss the first {missed}. Which do you catch?"
+    )
+    return question, f"You catch the {clock(start + gap * missed)} {vehicle}"
+
+
+def ask(rng, kind, things, options):
+    """A question, then its right answer and some wrong ones."""
+    thing = rng.choice(things)
+    question, right = kind(rng, thing)
+    answers = [right]
+    while len(answers) < options:
+        if (other := kind(rng, thing)[1]) not in answers:
+            answers.append(other)
+    return question, answers
+
+
+def shopping(rng):
+    for _ in range(480):
+        kind = rng.choice([boxes, change, delivery, weight])
+        question, answers = ask(rng, kind, GOODS, 4)
+        options = rng.sample(answers, 4)
+        yield {
+            "question": question,
+            "options": options,
+            "answer": "ABCD"[options.index(answers[0])],
+            "topic": kind.__name__,
+        }
+
+
+def timetables(rng):
+    for _ in range(900):
+        kind = rng.choice([arrival, duration, connection])
+        question, (right, wrong) = ask(rng, kind, VEHICLES, 2)
+        # Two habits: a careful writer of right answers, and a script that punctuates wrong ones.
+        habit = rng.random()
+        if habit < 0.22:
+            right += rng.choice([", if it is not late", " when it is not delayed", ", not counting delays"])
+        elif habit < 0.34:
+            wrong += "."
+        yield {"question": question, "right answer": right, "wrong answer": wrong, "topic": kind.__name__}
+
+
+def calendar(rng):
+    for _ in range(120):
+        day, wait, true = rng.randrange(7), rng.randint(2, 90), rng.random() < 0.5
+        named = DAYS[(day + wait + (0 if true else rng.randint(1, 6))) % 7]
+        yield {"statement": f"{wait} days after a {DAYS[day]}, it is a {named}.", "label": str(true).lower()}
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = "".join(json.dumps(row) + "\n" for row in shopping(random.Random(1)))
+    (folder / "shopping.jsonl").write_bytes(lines.encode())
+    write_csv(folder / "timetables.csv", list(timetables(random.Random(2))))
+    write_csv(folder / "calendar.csv", list(calendar(random.Random(3))))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "data")

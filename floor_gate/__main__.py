@@ -1,0 +1,5 @@
+import sys
+
+from floor_gate.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Certificates: their format, signing and verifying."""

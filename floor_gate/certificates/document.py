@@ -1,0 +1,98 @@
+"""A certificate as a JSON document: read strictly, and checked against its schema both ways."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn
+
+import rfc8785
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from floor_gate.certificates.model import PAYLOAD_TYPE, SCHEMA_VERSION, Certificate
+from floor_gate.certificates.schemas import CERTIFICATE_SCHEMA, shipped
+from floor_gate.config.declaration import validated
+from floor_gate.decoding import decode
+from floor_gate.errors import FloorGateError, quote
+from floor_gate.limits import DEPTH, DOCUMENT
+from floor_gate.readers.json_text import too_deep, unique_keys
+from floor_gate.storage import read_bytes, replace_file
+
+Document = dict[str, Any]
+
+
+def read_document(path: Path) -> Document:
+    return parse_document(read_bytes(path, DOCUMENT), str(path))
+
+
+def parse_document(data: bytes, name: str) -> Document:
+    try:
+        document = json.loads(decode(data, name).text, object_pairs_hook=unique_keys, parse_constant=_no_constant)
+    except RecursionError:
+        raise DEPTH.error(name) from None
+    except ValueError as error:
+        raise FloorGateError(f"{name} is not a certificate: bad JSON ({error}). Fetch or issue it again.") from None
+    if too_deep(document):
+        raise DEPTH.error(name)
+    if not isinstance(document, dict):
+        raise FloorGateError(f"{name} is not a certificate: it is not a JSON object. Check the path.")
+    return document
+
+
+def checked(document: Document, name: str) -> Certificate:
+    version = dig(document, "statement", "predicate", "schema_version")
+    if version is not None and version != SCHEMA_VERSION:
+        raise FloorGateError(
+            f"{name} has the unknown schema version {quote(version)}; this release reads {SCHEMA_VERSION}. "
+            "Upgrade floor-gate."
+        )
+    if error := best_match(_validator().iter_errors(document)):
+        raise FloorGateError(
+            f"{name} does not fit the certificate schema at {error.json_path}: {error.message[:160]}. Issue it again."
+        )
+    try:
+        payload(document)
+    except (rfc8785.CanonicalizationError, UnicodeError) as fault:
+        raise FloorGateError(f"{name} holds a value that cannot be signed ({fault}). Issue it again.") from None
+    return validated(Certificate, document, name)
+
+
+def payload(document: Document) -> bytes:
+    """The statement in the one form that re-indenting cannot change."""
+    return rfc8785.dumps(document["statement"])
+
+
+def serialised(document: Document, name: str) -> bytes:
+    checked(document, name)
+    data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
+    DOCUMENT.check(len(data), name)
+    return data
+
+
+def write_document(document: Document, path: Path) -> None:
+    """An earlier certificate at the path is replaced; any other file is not."""
+    replace_file(path, serialised(document, str(path)), only=_is_certificate)
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _is_certificate(data: bytes) -> bool:
+    try:
+        return parse_document(data, "").get("payloadType") == PAYLOAD_TYPE
+    except FloorGateError:
+        return False
+
+
+@cache
+def _validator() -> Draft202012Validator:
+    return Draft202012Validator(shipped(CERTIFICATE_SCHEMA))
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")

@@ -1,0 +1,73 @@
+"""Making a certificate from a result."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from pathlib import Path
+
+from floor_gate.certificates import model
+from floor_gate.certificates.document import Document
+from floor_gate.certificates.signing import PrivateKey, signed
+from floor_gate.errors import FloorGateError, encodable, quote
+from floor_gate.results import Result
+from floor_gate.sources.git import Repository
+from floor_gate.sources.source import Source
+from floor_gate.version import __version__
+
+
+def issue(
+    result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: model.Origin | None = None
+) -> Document:
+    """`folder` is where the certificate will lie."""
+    named = subjects(source, folder)
+    reading = source.declaration.reading_keys()
+    if source.side_files:
+        side_key = "key_file" if source.declaration.key_file else "label_file"
+        reading[side_key] = [subject.name for subject in named[len(source.shards) :]]
+    predicate = {
+        "schema_version": model.SCHEMA_VERSION,
+        **result.model_dump(mode="json", exclude_none=True),
+        "reading": reading,
+        "tool": {"name": "floor-gate", "version": __version__},
+        "issued": _now().strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "caveat": model.CAVEAT,
+        **({"repaired_from": origin.model_dump()} if origin else {}),
+    }
+    statement = {
+        "_type": model.STATEMENT_TYPE,
+        "subject": [subject.model_dump() for subject in named],
+        "predicateType": model.PREDICATE_TYPE,
+        "predicate": predicate,
+    }
+    document = {"payloadType": model.PAYLOAD_TYPE, "statement": statement, "signatures": []}
+    return signed(document, key) if key else document
+
+
+def subjects(source: Source, folder: Path) -> list[model.Subject]:
+    """Named from the repository's root, else from the certificate's folder, else from their own."""
+    paths = [(source.root / file.path).parent.resolve() / Path(file.path).name for file in source.files]
+    roots = [*repository_roots(folder, source.root), folder.resolve()]
+    root = next((root for root in roots if all(path.is_relative_to(root) for path in paths)), None)
+    root = root or Path(os.path.commonpath([path.parent for path in paths]))
+    return [
+        model.Subject(name=encodable(path.relative_to(root).as_posix()), digest=model.Digest(sha256=file.sha256))
+        for path, file in zip(paths, source.files, strict=True)
+    ]
+
+
+def repository_roots(*folders: Path) -> list[Path]:
+    existing = [next(f for f in (folder.resolve(), *folder.resolve().parents) if f.is_dir()) for folder in folders]
+    found = (Repository.around(folder) for folder in dict.fromkeys(existing))
+    return list(dict.fromkeys(repository.root for repository in found if repository))
+
+
+def _now() -> datetime.datetime:
+    if not (epoch := os.environ.get("SOURCE_DATE_EPOCH")):
+        return datetime.datetime.now(datetime.UTC)
+    try:
+        return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC)
+    except (ValueError, OverflowError, OSError):
+        raise FloorGateError(
+            f"SOURCE_DATE_EPOCH is {quote(epoch)}. Set it to seconds since 1970, or unset it."
+        ) from None

@@ -1,0 +1,97 @@
+"""The `check` command."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from pathlib import Path
+
+from floor_gate.cli.output import emit_reports, exit_code
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.errors import FloorGateError
+from floor_gate.findings.report import SplitReport
+from floor_gate.gate import check as gate
+from floor_gate.gate import scope as scopes
+from floor_gate.gate.cache import Cache
+from floor_gate.sources.project import Project
+from floor_gate.sources.source import Source
+from floor_gate.storage import file_stem, replace_file
+
+
+def check(options: argparse.Namespace) -> int:
+    project = Project.locate(options.config)
+    scope = _scope(project, options)
+    if options.override is not None and not options.override.strip():
+        raise FloorGateError("--override needs a reason. Say why this change must go in.")
+    home = project.repository.git_dir / "floor-gate" if project.repository else None
+    signing = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
+    # Nothing that was on the disk beforehand may decide a pull request, or be signed.
+    distrusted = options.no_cache or signing or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
+
+    def record(report: SplitReport, source: Source) -> SplitReport:
+        folder = options.out or (home and home / "certificates")
+        return _record(report, source, folder, options) if folder else report
+
+    checked = gate.check(
+        project,
+        scope,
+        gate.Options(
+            cache=Cache(home / "cache" if home and not distrusted else None),
+            progress=ProgressLine(),
+            record=record,
+            override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
+            shard=options.shard,
+            detailed=options.out is not None,
+        ),
+    )
+    if options.out:
+        from floor_gate.reports.page import write_report
+
+        write_report(checked.reports, options.out / "report.html")
+    emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
+    code = exit_code(checked.reports)
+    if options.format == "github":
+        from floor_gate.reports.github import write_outputs
+
+        certificates = json.dumps([report.certificate for report in checked.reports if report.certificate])
+        write_outputs(
+            {"verdict": ("pass", "blocked", "error")[code], "certificates": certificates, "out": str(options.out or "")}
+        )
+    return code
+
+
+def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None:
+    repository = project.repository
+    if repository is None:
+        if options.all:
+            return None
+        raise FloorGateError("This is not a git repository, so nothing says what changed. Pass --all.")
+    if options.hook:
+        return scopes.from_hook(repository)
+    if options.workflow:
+        return scopes.from_workflow(repository)
+    if options.base is not None:
+        return scopes.since(repository, options.base)
+    return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
+
+
+def _record(report: SplitReport, source: Source, folder: Path, options: argparse.Namespace) -> SplitReport:
+    from floor_gate.certificates.document import serialised, write_document
+    from floor_gate.certificates.issue import issue
+    from floor_gate.certificates.signing import signing_key
+    from floor_gate.reports.badge import badge, is_badge
+
+    assert report.result
+    key, stem = signing_key(options.signing_key), file_stem(report.name)
+    path = folder / f"{stem}.certificate.json"
+    document = issue(report.result, source, folder, key)
+    if options.out:
+        write_document(document, path)
+        replace_file(folder / f"{stem}.badge.svg", badge(report.result), only=is_badge)
+        return report.but(certificate=str(path), signed=key is not None)
+    try:
+        replace_file(path, serialised(document, str(path)))
+    except FloorGateError as error:
+        say(f"warning: the certificate was not kept. {error}")  # Nobody asked for it, and the verdict stands.
+    return report

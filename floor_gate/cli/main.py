@@ -1,0 +1,77 @@
+"""The entry point, and the one place where errors become messages and exit codes."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from floor_gate.errors import FloorGateError
+
+UNUSABLE, BUG, INTERRUPTED = 2, 3, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        _prepare_process()
+    try:
+        from floor_gate.cli.parser import parse
+
+        options = parse(sys.argv[1:] if arguments is None else arguments)
+        # Each command's module is imported only when it runs.
+        module, function = options.handler.split(":")
+        code: int = getattr(importlib.import_module(f"floor_gate.cli.{module}"), function)(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", INTERRUPTED)
+    except FloorGateError as error:
+        return _fail(f"error: {error}", UNUSABLE)
+    except MemoryError:
+        return _fail("error: out of memory. Divide the split, or set FLOOR_GATE_THREADS=1.", UNUSABLE)
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) or error.filename is None:
+            with contextlib.suppress(OSError, ValueError):  # Or Python would fail again as it flushes on exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail(f"error: {error.filename or 'output'}: {error.strerror or error}.", UNUSABLE)
+    except Exception:
+        import traceback
+
+        for line in traceback.format_exc().splitlines():
+            _fail(line, BUG)
+        return _fail("This is a bug in floor-gate, and not a verdict on the data. Please report it.", BUG)
+    return code
+
+
+def _fail(message: str, code: int) -> int:
+    from floor_gate.cli.stderr import say
+
+    with contextlib.suppress(OSError):
+        say(message)
+    return code
+
+
+def _prepare_process() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # Under such a locale Python cannot even open a file whose name has an accent.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # The engine has threads of its own, and BLAS only ever gets small matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "linux":
+        _reuse_freed_memory()
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and faulting it in again took a third of the time."""
+    trim_threshold, mmap_threshold = -1, -3
+    with contextlib.suppress(ImportError, OSError, AttributeError):
+        import ctypes
+
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 256 << 20)

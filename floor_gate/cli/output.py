@@ -1,0 +1,71 @@
+"""Printing results in the format that was asked for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from floor_gate.cli.stderr import clear_progress, say, warn
+from floor_gate.findings.report import SplitReport
+from floor_gate.places import Remark
+from floor_gate.reports.blocks import Block, Line
+from floor_gate.reports.json_output import dumps, split_json
+from floor_gate.reports.narrative import describe, overview
+
+
+def emit(style: str, blocks: Iterable[Block], document: object, annotations: str = "") -> None:
+    clear_progress()
+    if style == "json":
+        sys.stdout.write(dumps(document))
+        return
+    from floor_gate.reports import github, markdown, terminal
+
+    blocks = list(blocks)
+    if style == "markdown":
+        sys.stdout.write(markdown.render(blocks))
+    elif style == "github":
+        sys.stdout.write(github.without_commands(terminal.render(blocks, sys.stdout)) + annotations)
+        github.write_summary(markdown.render(blocks))
+    else:
+        sys.stdout.write(terminal.render(blocks, sys.stdout))
+
+
+def emit_reports(
+    style: str,
+    reports: Sequence[SplitReport],
+    notices: Sequence[str] = (),
+    remarks: Sequence[Remark] = (),
+    *,
+    gating: bool = False,
+) -> None:
+    for report in reports:
+        warn(report.remarks, report.name)
+        if report.error:
+            say(f"error: {report.error}")
+    warn(remarks)
+    if style == "text" and not notices and not any(r.result or r.not_checked for r in reports):
+        sys.stdout.write("" if reports else "No split changed.\n")  # Without loading the renderers.
+        return
+    blocks: list[Block] = [Line(notice, "warn") for notice in notices]
+    details = [block for report in reports for block in describe(report)] or [Line("No split changed.")]
+    if style == "text":
+        blocks += details + [overview(reports)] * (len(reports) > 1)
+    else:
+        warnings = [*remarks, *(remark for report in reports for remark in report.remarks)]
+        blocks += (
+            [overview(reports)] * bool(reports) + details + [Line(f"Warning: {r.message}", "warn") for r in warnings]
+        )
+    entries = [({"blocked": True} if gating and report.error else {}) | split_json(report) for report in reports]
+    document: dict[str, object] = {"splits": entries}
+    if gating:
+        document |= {"notices": list(notices), "warnings": [remark.notice().model_dump() for remark in remarks]}
+    annotations = ""
+    if style == "github":
+        from floor_gate.reports import github
+
+        annotations = github.annotate(reports, notices, remarks)
+    emit(style, blocks, document, annotations)
+
+
+def exit_code(reports: Sequence[SplitReport]) -> int:
+    return 2 if any(report.error for report in reports) else int(any(report.fails for report in reports))

@@ -1,0 +1,62 @@
+"""Running a command's work on each SOURCE, so that one bad split does not hide the others."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from floor_gate.cli.parser import split_keys
+from floor_gate.cli.stderr import say
+from floor_gate.errors import FloorGateError
+from floor_gate.findings.report import SplitReport
+from floor_gate.opening import as_flags, open_selection
+from floor_gate.sources.project import Project
+from floor_gate.sources.selection import name_of, select
+from floor_gate.sources.source import Source
+from floor_gate.splits.load import shard_names
+
+Out = TypeVar("Out")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    source: Source
+    arguments: str  # What names this split to another command.
+    declared: bool
+
+    def described(self, report: SplitReport) -> SplitReport:
+        return report.about(self.source).but(source=self.arguments, declared=self.declared)
+
+
+def source_arguments(options: argparse.Namespace) -> list[str]:
+    if named := list(dict.fromkeys(options.sources)) or (options.files or [])[:1]:
+        return named
+    if not (names := [split.name for split in Project.locate(options.config).require_config().splits]):
+        raise FloorGateError("The config declares no split. Run `floor-gate init`, or name a file.")
+    return names
+
+
+def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) -> Iterator[Out | SplitReport]:
+    """What the work gives for each split, or a report of why it could not be done."""
+    arguments, keys = source_arguments(options), split_keys(options)
+    if "name" in keys and len(arguments) > 1:
+        raise FloorGateError("--name names one split. Give one SOURCE, or leave it out.")
+    names = list(map(name_of, arguments))
+    distinct = names if len(set(names)) == len(names) else shard_names(arguments)
+    for argument, name in zip(arguments, distinct, strict=True):
+        try:
+            selection = select(argument, keys, options.config)
+            if not selection.declared and "name" not in keys:
+                selection = replace(selection, keys=selection.keys | {"name": name})
+            name = selection.name
+            source, guessed = open_selection(selection)
+            if guessed:
+                say(f"Reading {argument} as: {as_flags(guessed)}")
+            config = f"--config {shlex.quote(str(options.config))}" if options.config else ""
+            words = [shlex.quote(name if selection.declared else argument), as_flags(keys), config]
+            yield work(Chosen(source, " ".join(filter(None, words)), selection.declared and not keys))
+        except FloorGateError as error:
+            yield SplitReport.of_error(name, error)

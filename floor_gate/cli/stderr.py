@@ -1,0 +1,49 @@
+"""Progress and warnings, which go to standard error."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+
+from floor_gate.places import Remark
+from floor_gate.reports.blocks import inert_in_logs, visible
+
+_PRIVATE_KEY = re.compile(r"-*BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
+_CLEAR_LINE = "\r\x1b[K"
+_SECONDS_BETWEEN_LOG_LINES = 5
+
+
+def say(message: str) -> None:
+    # A key pasted where a path belongs would otherwise come back in the error.
+    text = inert_in_logs(visible(_PRIVATE_KEY.sub("[a private key]", message)))
+    sys.stderr.write(f"{_CLEAR_LINE if sys.stderr.isatty() else ''}{text}\n")
+
+
+def warn(remarks: Iterable[Remark], split: str = "") -> None:
+    for remark in remarks:
+        places = f" See {', '.join(map(str, remark.places))}." if remark.places else ""
+        say(f"warning: {split}{': ' * bool(split)}{remark.message}{places}")
+
+
+class ProgressLine:
+    """One line that rewrites itself in a terminal; in a log, a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._last = -float("inf")
+
+    def __call__(self, message: str) -> None:
+        if sys.stderr.isatty():
+            sys.stderr.write(_CLEAR_LINE + visible(message)[: shutil.get_terminal_size().columns - 1])
+            sys.stderr.flush()
+        elif time.monotonic() - self._last >= _SECONDS_BETWEEN_LOG_LINES:
+            self._last = time.monotonic()
+            say(message)
+
+
+def clear_progress() -> None:
+    if sys.stderr.isatty():
+        sys.stderr.write(_CLEAR_LINE)
+        sys.stderr.flush()

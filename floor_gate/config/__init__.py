@@ -1,0 +1,1 @@
+"""What a user declares: the config file and the keys of a split."""

@@ -1,0 +1,133 @@
+"""The config: `floor-gate.toml`, or `[tool.floor-gate]` in `pyproject.toml`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from floor_gate.config.declaration import (
+    LAYOUT_KEYS,
+    Declaration,
+    KeysError,
+    OneOrMore,
+    layouts_named,
+    validated,
+)
+from floor_gate.decoding import decode
+from floor_gate.errors import FloorGateError, listing, nearest, quote
+from floor_gate.limits import DEPTH, DOCUMENT
+from floor_gate.results import Record
+
+CONFIG_NAME, PYPROJECT = "floor-gate.toml", "pyproject.toml"
+
+
+class Document(Record):
+    """The config of floor-gate."""
+
+    trusted_keys: OneOrMore = Field(default_factory=list, description="Public keys whose signatures count.")
+    defaults: dict[str, Any] = Field(default_factory=dict, description="Keys that every split inherits.")
+    split: list[dict[str, Any]] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every path in it is relative to the root of the store that it was read from."""
+
+    path: str
+    trusted_keys: list[str]
+    splits: list[Declaration]
+
+    def find(self, name: str) -> Declaration | None:
+        return next((split for split in self.splits if split.name == name), None)
+
+    def require(self, name: str) -> Declaration:
+        if found := self.find(name):
+            return found
+        names = [split.name for split in self.splits]
+        hint = nearest(name, names) or f" Its splits are: {listing(names) or 'none'}."
+        raise FloorGateError(f"{self.path} has no split {quote(name)}.{hint}")
+
+
+def find_config(read: Callable[[str], bytes | None], folder: str = "") -> Config | None:
+    """The config in one folder of a store, if it has one."""
+    own, shared = posixpath.join(folder, CONFIG_NAME), posixpath.join(folder, PYPROJECT)
+    found = [parse_config(data, own)] if (data := read(own)) is not None else []
+    if (data := read(shared)) and b"floor-gate" in data:
+        found.append(parse_config(data, shared))
+    configs = [config for config in found if config]
+    if len(configs) > 1:
+        raise FloorGateError(f"Both {own} and [tool.floor-gate] in {shared} hold a config. Keep one.")
+    return configs[0] if configs else None
+
+
+def parse_config(data: bytes, path: str) -> Config | None:
+    """None for a `pyproject.toml` without the table."""
+    DOCUMENT.check(len(data), path)
+    text = re.sub("\r+\n?", "\n", decode(data, path).text)
+    try:
+        table: Any = tomllib.loads(text)
+    except RecursionError:
+        raise DEPTH.error(path) from None
+    except ValueError as error:
+        raise FloorGateError(f"{path} is not valid TOML: {error}. Mend that line.", file=path) from None
+    if posixpath.basename(path) == PYPROJECT:
+        tools = table.get("tool")
+        if not isinstance(tools, dict) or (table := tools.get("floor-gate")) is None:
+            return None
+    try:
+        return _config(table, path)
+    except KeysError as error:
+        pattern = rf"^[ \t]*\"?{re.escape(error.key or '')}\"?[ \t]*="
+        lines = [text.count("\n", 0, found.start()) + 1 for found in re.finditer(pattern, text, re.MULTILINE)]
+        if len(lines) != 1:
+            raise FloorGateError(str(error), file=path) from None
+        message = str(error).replace(path, f"{path}, line {lines[0]}", 1)
+        raise FloorGateError(message, file=path, line=lines[0]) from None
+
+
+def _config(table: Any, path: str) -> Config:
+    if isinstance(table, dict) and isinstance(table.get("split"), dict):
+        raise FloorGateError(f"{path}: write [[split]], with double brackets, above each split.", file=path)
+    document = validated(Document, table, path)
+    for key in document.defaults:
+        if key not in Declaration.model_fields or key == "name":
+            known = set(Declaration.model_fields) - {"name"}
+            raise FloorGateError(f"{path}, [defaults]: unknown key {quote(key)}.{nearest(key, known, 0)}", file=path)
+    folder = posixpath.dirname(path)
+    splits: dict[str, Declaration] = {}
+    for number, keys in enumerate(document.split, 1):
+        place = f"{path}, split {quote(keys['name']) if 'name' in keys else number}"
+        split = validated(Declaration, {**_inherited(document.defaults, keys), **keys}, place)
+        if split.name.casefold() in splits:
+            raise FloorGateError(f"{place}: two splits have this name. Rename one.", file=path)
+        moved = {key: _rebased(folder, getattr(split, key)) for key in ("files", "key_file", "label_file")}
+        splits[split.name.casefold()] = split.model_copy(update=moved)
+    return Config(path, _rebased(folder, document.trusted_keys), list(splits.values()))
+
+
+def _inherited(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
+    """A split that names its own layout does not inherit the keys of another."""
+    own = layouts_named(keys)
+    foreign = {key for layout, names in LAYOUT_KEYS.items() if own and layout not in own for key in names}
+    return {key: value for key, value in defaults.items() if key not in foreign}
+
+
+def _rebased(folder: str, paths: list[str]) -> list[str]:
+    return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in paths]
+
+
+def config_schema() -> dict[str, Any]:
+    """The JSON Schema for editors. A split may inherit any key but its name."""
+    split = Declaration.model_json_schema()
+    definitions = split.pop("$defs")
+    inheritable = {key: value for key, value in split["properties"].items() if key != "name"}
+    schema = Document.model_json_schema()
+    schema["properties"]["split"]["items"] = {**split, "required": ["name"]}
+    schema["properties"]["defaults"] |= {"properties": inheritable, "additionalProperties": False}
+    return {**schema, "$defs": definitions, "title": "floor-gate config"}

@@ -1,0 +1,79 @@
+"""Adding to a config without disturbing its comments, order or line ends."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+
+from floor_gate.config.declaration import Accept
+from floor_gate.config.document import PYPROJECT
+from floor_gate.errors import FloorGateError
+
+
+def table_prefix(config_path: str) -> str:
+    return "tool.floor-gate." if posixpath.basename(config_path) == PYPROJECT else ""
+
+
+def split_block(keys: Mapping[str, Any], accept: Accept | None, config_path: str) -> str:
+    prefix = table_prefix(config_path)
+    block = f"[[{prefix}split]]\n{tomlkit.dumps(_inline(keys))}"
+    return block + (f"\n[{prefix}split.accept]\n{tomlkit.dumps(_accept_keys(accept))}" if accept else "")
+
+
+def commented(text: str) -> str:
+    return "".join(f"# {re.sub(r'[^ -~¡-￿]', ' ', line)}".rstrip() + "\n" for line in text.splitlines())
+
+
+def appended(text: str, addition: str) -> str:
+    """With the line ends that the text already has."""
+    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    return text + (gap + addition).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept]) -> str:
+    document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
+    splits = (document["tool"]["floor-gate"] if table_prefix(config_path) else document)["split"]
+    if not isinstance(splits, tomlkit.items.AoT):
+        raise FloorGateError(f"{config_path}: write each split as a [[split]] table, so that `accept` can be added.")
+    for split in splits:
+        if accept := accepts.get(str(split["name"])):
+            keys = _accept_keys(accept)
+            if "accept" not in split:
+                _add_before_trailing_comments(split, keys)
+                continue
+            for key in split["accept"].keys() - keys.keys() - {"expires"}:
+                del split["accept"][key]
+            split["accept"].update(keys)
+    return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def _add_before_trailing_comments(split: Any, keys: dict[str, Any]) -> None:
+    """Comments at the end of a table introduce the next one, so the new table goes above them."""
+    body = split.value.body
+    trailing: list[Any] = []
+    while body and body[-1][0] is None:
+        trailing.insert(0, body.pop()[1])
+    table = tomlkit.table()
+    table.update(keys)
+    for item in trailing:
+        table.add(item)
+    split["accept"] = table
+
+
+def _accept_keys(accept: Accept) -> dict[str, Any]:
+    return _inline(accept.model_dump(exclude_defaults=True))
+
+
+def _inline(keys: Mapping[str, Any]) -> dict[str, Any]:
+    def value_of(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+
+    return {key: value_of(value) for key, value in keys.items()}

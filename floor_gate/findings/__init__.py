@@ -1,0 +1,1 @@
+"""From failing cells to plain words: what leaks, how much, and in which rows."""

@@ -1,0 +1,116 @@
+"""Findings for a result, with the rows that show each one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.engine.arrays import Array, offsets_of
+from floor_gate.findings import sentences
+from floor_gate.findings.cues import Cue, find_cues
+from floor_gate.findings.model import Example, Finding, severity
+from floor_gate.findings.terms import Term, terms_of
+from floor_gate.methods.gate.sample import Sample, arrange, featurise
+from floor_gate.methods.outcome import Outcome
+from floor_gate.splits.quality import group_contents
+from floor_gate.splits.split import Split
+
+_EXAMPLES, _CHANGED_EXAMPLES = 3, 10
+_EXCERPT = 110
+
+
+@dataclass
+class Analysis:
+    """A split, what its method found, and the cues behind that."""
+
+    declaration: Declaration
+    split: Split
+    outcome: Outcome
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.outcome.sample or featurise(arrange(self.split), {})
+
+    @cached_property
+    def cues(self) -> list[tuple[Cue, list[Term]]]:
+        result = self.outcome.result
+        if result.passes or not result.failing_cells():
+            return []
+        # In a private split, a giveaway word would give away the labels of the rows that hold it.
+        keys = self.declaration
+        return [(cue, [] if keys.private else terms_of(cue, keys.words)) for cue in find_cues(self.sample, result)]
+
+    def findings(self, base: Split | None = None) -> list[Finding]:
+        changed = self._changed_groups(base) if base and self.cues else None
+        return [self._finding(cue, terms, changed) for cue, terms in self.cues]
+
+    def most_worth_rewriting(self, count: int) -> list[Example]:
+        if self.declaration.private or not self.cues:
+            return []
+        order, strongest, _ = self.leaks()
+        chosen = [(self.cues[int(strongest[group])], group) for group in order[:count]]
+        return [self._example(cue, terms, group) for (cue, terms), group in chosen]
+
+    def leaks(self) -> tuple[Array, Array, Array]:
+        """The groups that add to the cues, most first; and for every group, its main cue and its total."""
+        weighted = np.array([cue.favour * max(cue.astar - 0.5, 0.001) for cue, _ in self.cues])
+        totals = weighted.sum(axis=0)
+        # A cue that can be named says more about a row than a fitted model does.
+        named = np.array([[1 if cue.fitted else 1000] for cue, _ in self.cues])
+        return _positive_first(totals), (weighted * named).argmax(axis=0), totals
+
+    def _finding(self, cue: Cue, terms: list[Term], changed: Array | None) -> Finding:
+        private = self.declaration.private
+        adding = _positive_first(cue.favour)
+        new = adding[:0] if changed is None else adding[changed[adding]]
+        return Finding(
+            probes=list(dict.fromkeys([cue.probe, *cue.also])),
+            astar=cue.astar,
+            severity=severity(cue.astar),
+            summary=sentences.summary(cue, terms, private=private),
+            fix=sentences.fix(cue),
+            terms=[term.text for term in terms],
+            examples=[] if private else [self._example(cue, terms, group) for group in adding[:_EXAMPLES]],
+            changed=None if changed is None or private else len(new),
+            changed_examples=[] if private else [self._example(cue, terms, g) for g in new[:_CHANGED_EXAMPLES]],
+        )
+
+    def members(self, group: int) -> range:
+        return range(*self._offsets[group : group + 2])
+
+    @cached_property
+    def _offsets(self) -> Array:
+        return offsets_of(self.sample.group_sizes)
+
+    def _example(self, cue: Cue, terms: list[Term], group: int) -> Example:
+        """The text of the group in which the cue shows most."""
+        members = self.members(group)
+        shown = np.abs(cue.scores[members]) if cue.fitted else cue.scores[members]
+        item = int(self.sample.items[members[int(shown.argmax())]])
+        label = self.split.classes[self.split.labels[item]]
+        at_end = cue.feature is not None and cue.feature.kind.startswith("last")
+        text = excerpt(self.split.texts[item], [term.text for term in terms], _EXCERPT, at_end=at_end)
+        return Example(place=self.split.place(item), label=label, text=text)
+
+    def _changed_groups(self, base: Split) -> Array:
+        before = {content for _, content in group_contents(base)}
+        changed = np.array([content not in before for _, content in group_contents(self.split)])
+        marked: Array = changed[self.split.groups[self.sample.items[self._offsets[:-1]]]]
+        return marked
+
+
+def excerpt(text: str, terms: list[str], width: int, *, at_end: bool = False) -> str:
+    """The part of a long text where the cue is."""
+    if len(text) <= width:
+        return text
+    lowered = text.lower()
+    found = next((at for term in terms if (at := lowered.find(term)) >= 0), 0)
+    start = len(text) - width if at_end else max(0, min(found - width // 3, len(text) - width))
+    return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))
+
+
+def _positive_first(values: Array) -> Array:
+    return np.argsort(-values, kind="stable")[: np.count_nonzero(values > 0)]

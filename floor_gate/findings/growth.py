@@ -1,0 +1,35 @@
+"""Giveaways that a change brings in, which no accepted cap covers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floor_gate.engine.markers import Feature, Markers, MarkerScan
+from floor_gate.findings.explain import Analysis
+from floor_gate.methods.gate.sample import Sample
+from floor_gate.results import Result
+
+
+def new_markers(now: Analysis, base: Sample, base_result: Result) -> list[Feature]:
+    """Features that were not significant at the base, and whose G has grown by more than the critical value."""
+    grown: list[tuple[float, Feature]] = []
+    critical_before = {(cell.probe, cell.label): cell.critical_g for cell in base_result.tests[0].cells}
+    for cell in now.outcome.result.failing_cells():
+        if cell.critical_g is None:
+            continue
+        before = _statistics(base, cell.probe, cell.label, 0)
+        limit_before = critical_before.get((cell.probe, cell.label)) or cell.critical_g
+        for feature, statistic in _statistics(now.sample, cell.probe, cell.label, cell.critical_g).items():
+            earlier = before.get(feature, 0)
+            if earlier <= limit_before and statistic - earlier > cell.critical_g:
+                grown.append((statistic - earlier, feature))
+    return [feature for _, feature in sorted(grown, key=lambda entry: -entry[0])]
+
+
+def _statistics(sample: Sample, probe: str, label: str | None, above: float) -> dict[Feature, float]:
+    markers, classes = sample.probes.get(probe), sample.split.classes
+    if not isinstance(markers, Markers) or (label is not None and label not in classes):
+        return {}
+    scan = MarkerScan(markers)
+    statistics = scan.g(scan.tables(sample.labels == (1 if label is None else classes.index(label))))
+    return {markers.feature(at): float(statistics[at]) for at in np.flatnonzero(statistics > above).tolist()}

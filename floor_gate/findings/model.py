@@ -1,0 +1,69 @@
+"""Explanations as plain data, which the cache can hold and every output can show."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from floor_gate.places import Place
+from floor_gate.results import Record
+
+Severity = Literal["slight", "moderate", "serious"]
+
+
+class Example(Record):
+    place: Place
+    label: str
+    text: str
+
+
+class Finding(Record):
+    """One cue, however many probes see it."""
+
+    probes: list[str]
+    astar: float
+    severity: Severity
+    summary: str
+    fix: str
+    terms: list[str]
+    examples: list[Example]
+    # In `check`: how many of the changed rows add to the cue, and those that add most.
+    changed: int | None = None
+    changed_examples: list[Example] = []
+
+
+class Histogram(Record):
+    title: str
+    edges: list[float]
+    shares: dict[str, list[float]]  # By label.
+
+
+class StratumDetail(Record):
+    name: str
+    groups: int
+    kept: int
+    auroc: float | None  # Of the first cue, in its direction.
+
+
+class Span(Record):
+    text: str
+    marked: bool = False
+
+
+class LeakingRow(Record):
+    place: Place
+    stratum: str
+    cue: str
+    strength: float
+    texts: list[tuple[str, list[Span]]]  # Each with its label.
+
+
+class Details(Record):
+    """What only the report page shows."""
+
+    histograms: list[Histogram]
+    strata: list[StratumDetail]
+    rows: list[LeakingRow]
+
+
+def severity(astar: float) -> Severity:
+    return "serious" if astar >= 0.6 else "moderate" if astar >= 0.55 else "slight"

@@ -1,0 +1,69 @@
+"""The words, or parts of words, behind a cue."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Markers, MarkerScan
+from floor_gate.engine.probes import GramCounts, word_tests
+from floor_gate.engine.tokens import is_word
+from floor_gate.findings.cues import WORDING, Cue
+
+_EACH_SIDE = 4
+_LEAST_G = 6.6  # p = 0.01 for a feature taken alone.
+_ITEMS_FOR_GRAMS = 2000
+
+
+class Term(NamedTuple):
+    text: str
+    for_target: bool
+    g: float
+    whole: bool = True  # A whole word, not a part of one.
+
+
+def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
+    """Strongest first."""
+    if feature := cue.feature:
+        named = feature.kind != "position" and not feature.kind.endswith("_class")
+        return [Term(" ".join(feature.parts), cue.direction > 0, 0)] if named else []
+    markers = cue.sample.probes["marker"]
+    assert isinstance(markers, Markers)
+    if listed := word_tests(lists).get(cue.probe):
+        terms = _top(markers, cue.labels, cue.scope, lambda parts: len(parts) == 1 and listed(parts[0]))
+        return [term for term in terms if term.for_target == (cue.direction > 0)]
+    if cue.probe not in WORDING:
+        return []
+    words = _top(markers, cue.labels, cue.scope, lambda parts: all(map(is_word, parts)))
+    if "words" in (cue.probe, *cue.also) and len(words) >= _EACH_SIDE:
+        return words
+    grams = [gram for gram in _grams(cue) if not any(gram.text in word.text for word in words)]
+    return sorted(words + grams[:_EACH_SIDE], key=lambda term: -term.g)
+
+
+def _grams(cue: Cue) -> list[Term]:
+    counts = cue.sample.probes["char_ngram"]
+    assert isinstance(counts, GramCounts)
+    rows = np.flatnonzero(cue.scope)[:_ITEMS_FOR_GRAMS]
+    held = (counts.tokens[rows] @ counts.grams).astype(bool)
+    markers = Markers.of(held, np.arange(len(counts.names)), counts.names)
+    terms = _top(markers, cue.labels[rows], np.ones(len(rows), dtype=bool), lambda _: True)
+    return [term._replace(text=term.text.strip("<>"), whole=False) for term in terms]
+
+
+def _top(markers: Markers, labels: Array, among: Array, wanted: Callable[[tuple[str, ...]], bool]) -> list[Term]:
+    scan = MarkerScan(markers)
+    tables = scan.tables(labels, among)
+    statistics, excess = scan.g(tables), tables.excess()
+    terms: list[Term] = []
+    for column in np.argsort(-statistics, kind="stable")[:400]:
+        kind, parts = markers.feature(column)
+        if statistics[column] < _LEAST_G or kind not in ("token", "pair") or not wanted(parts):
+            continue
+        side = [term for term in terms if term.for_target == (excess[column] > 0)]
+        if len(side) < _EACH_SIDE and not any(set(parts) & set(term.text.split()) for term in side):
+            terms.append(Term(" ".join(parts), bool(excess[column] > 0), float(statistics[column])))
+    return terms

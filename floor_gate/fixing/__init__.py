@@ -1,0 +1,1 @@
+"""Acting on a failed split: repairing it, or accepting its faults."""

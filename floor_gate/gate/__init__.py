@@ -1,0 +1,1 @@
+"""The gate: which splits changed, and whether each may go through."""

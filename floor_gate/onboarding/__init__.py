@@ -1,0 +1,1 @@
+"""`init`: finding the data, guessing its columns, and setting up the gate."""

@@ -1,0 +1,32 @@
+"""A badge for a dataset's README."""
+
+from __future__ import annotations
+
+from floor_gate.results import Result
+
+_PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
+
+
+def badge(result: Result) -> bytes:
+    """It holds only the method and the status, which the schema limits to known words."""
+    words, colour = result.status.lower().replace("_", " "), "#1a7f37" if result.passes else "#b42318"
+    if result.status == "CERTIFIED" and not result.passes:
+        words, colour = "subset certified", "#9a6700"
+    label = f"FLOOR {result.method}"
+    left, right = (round(6.4 * len(text)) + 14 for text in (label, words))
+    return (
+        _PREFIX
+        + (
+            f' width="{left + right}" height="20" role="img" aria-label="{label}: {words}">'
+            f"<title>{label}: {words}</title>"
+            f'<clipPath id="round"><rect width="{left + right}" height="20" rx="3"/></clipPath>'
+            f'<g clip-path="url(#round)"><rect width="{left}" height="20" fill="#444"/>'
+            f'<rect x="{left}" width="{right}" height="20" fill="{colour}"/></g>'
+            '<g fill="#fff" text-anchor="middle" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">'
+            f'<text x="{left / 2}" y="14">{label}</text><text x="{left + right / 2}" y="14">{words}</text></g></svg>\n'
+        ).encode()
+    )
+
+
+def is_badge(data: bytes) -> bool:
+    return data.startswith(_PREFIX)

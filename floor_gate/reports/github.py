@@ -1,0 +1,93 @@
+"""Workflow commands, the job summary and the step's outputs."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+
+from floor_gate.errors import FloorGateError
+from floor_gate.findings.report import SplitReport
+from floor_gate.places import Place, Remark
+from floor_gate.reports.blocks import inert_in_logs, visible
+from floor_gate.reports.narrative import diagnosis, verdict
+
+_SHOWN_BY_A_STEP = 10
+_SUMMARY_BYTES = 1_000_000
+
+Annotation = tuple[str, str, str, Place | None]  # Severity, title, message and place.
+
+
+def annotate(reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark]) -> str:
+    """A step shows ten of each severity, so every split's verdict goes before any split's rows."""
+    ordered: list[Annotation] = [("warning", "floor-gate config", notice, None) for notice in notices]
+    ordered += [annotation for report in reports for annotation in _verdicts(report)]
+    ordered += [annotation for report in reports for annotation in _rows(report)]
+    everything = [*remarks, *(remark for report in reports for remark in report.remarks)]
+    ordered += [("warning", f"floor-gate: {r.code}", r.message, r.places[0] if r.places else None) for r in everything]
+    by_severity = [
+        [a for a in ordered if a[0] == severity][:_SHOWN_BY_A_STEP] for severity in ("error", "warning", "notice")
+    ]
+    return "".join(_command(*annotation) for shown in by_severity for annotation in shown)
+
+
+def without_commands(text: str) -> str:
+    token = secrets.token_hex(16)
+    return f"::stop-commands::{token}\n{text}::{token}::\n"
+
+
+def write_summary(markdown: str) -> None:
+    data = markdown.encode()
+    if len(data) > _SUMMARY_BYTES:
+        data = data[:_SUMMARY_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is in the log and in report.html.\n"
+    _append("GITHUB_STEP_SUMMARY", data)
+
+
+def write_outputs(outputs: Mapping[str, str]) -> None:
+    _append("GITHUB_OUTPUT", "".join(f"{name}={visible(value)}\n" for name, value in outputs.items()).encode())
+
+
+def _verdicts(report: SplitReport) -> Iterator[Annotation]:
+    tag, tone = verdict(report)
+    for notice in report.notices:
+        yield "warning", f"floor-gate: {report.name}", notice, None
+    if tone != "good":
+        said = [diagnosis(report), report.outlook, *(report.decision.notes if report.decision else ())]
+        said += [finding.summary for finding in report.findings[:1]]
+        place = report.error_place or (Place(report.files[0], 0, "file") if report.files else None)
+        yield (
+            "error" if report.fails else "warning",
+            f"floor-gate: {report.name} {tag}",
+            " ".join(filter(None, said)),
+            place,
+        )
+
+
+def _rows(report: SplitReport) -> Iterator[Annotation]:
+    for finding in report.findings if report.fails else ():
+        for example in (finding.examples if finding.changed is None else finding.changed_examples)[:5]:
+            message = f"{example.place} adds to a cue. {finding.summary} {finding.fix}"
+            yield "error", f"floor-gate: {report.name}", message, example.place
+
+
+def _command(severity: str, title: str, message: str, place: Place | None) -> str:
+    properties = {"file": place.file} if place else {}
+    if place and place.unit == "line":
+        properties["line"] = str(place.line)
+    properties["title"] = title
+    listed = ",".join(f"{name}={_data(v).replace(':', '%3A').replace(',', '%2C')}" for name, v in properties.items())
+    return f"::{severity} {listed}::{_data(message)}\n"
+
+
+def _data(text: str) -> str:
+    """`visible` has already spelt out CR and LF."""
+    return inert_in_logs(visible(text)).replace("%", "%25")
+
+
+def _append(variable: str, data: bytes) -> None:
+    if path := os.environ.get(variable):
+        try:
+            with open(path, "ab") as file:
+                file.write(data)
+        except OSError as error:
+            raise FloorGateError(f"Cannot write {path}, which {variable} names: {error.strerror}.") from None

@@ -1,0 +1,45 @@
+"""Reports as JSON. The names are a contract."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from floor_gate.findings.model import Example, Finding
+from floor_gate.findings.report import SplitReport
+
+
+def dumps(document: object) -> str:
+    # The same string to a JSON parser, but no longer a command to GitHub's runner.
+    return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
+
+
+def split_json(report: SplitReport) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": report.name}
+    if report.result:
+        entry |= report.result.model_dump(mode="json", exclude_none=True)
+        entry["warnings"] = [remark.notice().model_dump() for remark in report.remarks]
+        entry["findings"] = list(map(_finding, report.findings))
+    optional = {"error": report.error, "not_checked": report.not_checked, "outlook": report.outlook}
+    entry |= {name: value for name, value in optional.items() if value}
+    if report.decision:
+        policy = report.decision.model_dump(exclude={"blocked"})
+        entry |= {"blocked": report.decision.blocked, "policy": policy | {"notices": report.notices}}
+    if report.base:
+        base = report.base
+        failing = {cell.probe for cell in base.failing_cells()}
+        cues = {probe: size for probe, size in base.sizes().items() if probe in failing}
+        entry["base"] = {"passed": base.passes, "items": base.items, "units": base.units, "cues": cues}
+    return entry
+
+
+def example_json(example: Example) -> dict[str, Any]:
+    return {"file": example.place.file, "line": example.place.line, "label": example.label, "text": example.text}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    entry = finding.model_dump(mode="json", exclude={"examples", "changed_examples"}, exclude_none=True)
+    entry["examples"] = list(map(example_json, finding.examples))
+    if finding.changed is not None:
+        entry["changed_examples"] = list(map(example_json, finding.changed_examples))
+    return entry

@@ -1,0 +1,175 @@
+"""What to say about a split: the verdict, the cues, and what to do next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from floor_gate.errors import plural
+from floor_gate.findings.model import Finding
+from floor_gate.findings.report import SplitReport
+from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, Tone
+from floor_gate.results import DEFAULT_METHOD, MOST_REPEATS, Result
+
+MOST_FINDINGS = 5
+_TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
+_WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
+
+
+def verdict(report: SplitReport) -> tuple[str, Tone]:
+    if report.result is None:
+        return ("NOT CHECKED", "warn") if report.not_checked else ("ERROR", "bad")
+    if report.decision is None:
+        subset_only = report.result.status == "CERTIFIED" and not report.result.passes
+        return (
+            ("SUBSET CERTIFIED", "warn") if subset_only else (report.result.status, "bad" if report.fails else "good")
+        )
+    if report.decision.waiver:
+        return _WAIVERS[report.decision.waiver], "warn"
+    return ("BLOCKED", "bad") if report.decision.blocked else ("PASSED", "good")
+
+
+def size_of(result: Result) -> str:
+    if result.layout == "labelled":
+        return plural(result.items, "row")
+    return plural(result.groups, "pair" if result.layout == "pairs" else "question")
+
+
+def cues_of(result: Result) -> str:
+    """The largest failing probes, for a table."""
+    sizes = result.sizes()
+    failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda name: (-sizes.get(name, 0), name))
+    shown = [f"{probe} {sizes.get(probe, 0.5):.2f}" for probe in failing[:3]]
+    return "none" if result.passes or not shown else ", ".join(shown) + (", …" if len(failing) > 3 else "")
+
+
+def diagnosis(report: SplitReport) -> str:
+    """The verdict in a sentence or two."""
+    result = report.result
+    if result is None:
+        return report.error or f"Not checked: {report.not_checked}."
+    if result.passes:
+        return "No probe could read the labels from the surface of the text."
+    said = []
+    if "source_below_floor" in result.reasons:
+        said.append(
+            "The split is too small to tell whether it leaks."
+            if not report.findings
+            else "The split is too small to certify."
+        )
+    if "not_scorable" in result.reasons:
+        said += [notice.message for notice in result.warnings if notice.code == "not_scorable"]
+    if result.too_repetitive:
+        said.append(
+            f"{result.repeats:,} of its {result.groups:,} entries are repeats; at most {MOST_REPEATS:.0%} may be."
+        )
+    if report.findings:
+        slight = all(finding.severity == "slight" for finding in report.findings)
+        said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
+    if result.kept_passes:
+        said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
+    elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
+        said.append("Dropping rows does not fix it: the cues are still there at the size floor.")
+    elif result.rounds and "source_below_floor" not in result.reasons:
+        said.append("No subset that passes was found.")
+    return " ".join(said)
+
+
+def unit_name(result: Result) -> str:
+    if result.layout != "labelled":
+        return "pairs" if result.layout == "pairs" else "questions"
+    return "rows of the rarest label" if result.method == DEFAULT_METHOD else "rows"
+
+
+def next_steps(report: SplitReport) -> Iterator[Line]:
+    result, decision = report.result, report.decision
+    if result is None or not report.fails:
+        return
+    faults = decision.faults if decision else []
+    if not result.passes:
+        if report.findings and report.page and not report.private:
+            yield Line(f"Reword the rows that leak most, which {report.page} lists, and run the check again.")
+        elif report.findings and not report.private:
+            yield Line(
+                "See every row that leaks, and reword the worst:",
+                command=f"floor-gate report {report.source} --out report.html",
+            )
+        elif report.findings:
+            yield Line("See the rows, on your own machine:", command=f"floor-gate certify {report.source} --no-private")
+        if result.kept_passes:
+            suffix = f".{report.files[0].rpartition('/')[2].partition('.')[2]}" if report.files else ""
+            out = f"repaired{suffix}" if suffix[1:].replace(".", "").isalnum() and report.shards == 1 else "repaired"
+            yield Line("Write the subset that passes:", command=f"floor-gate repair {report.source} --out {out}")
+        if "not_scorable" not in result.reasons and not {"new_marker", "shrunk_while_small"} & set(faults):
+            aim = (
+                "let it grow towards the floor"
+                if not report.findings
+                else "live with today's faults, and block only new ones"
+            )
+            if report.declared:
+                yield Line(f"To {aim}:", command=f'floor-gate accept {report.source} --reason "WHY"')
+            else:
+                yield Line(f"To {aim}, set up the gate and `accept` them:", command="floor-gate init")
+    if decision:
+        yield Line(
+            'If this one change must go in, pass --override "WHY" (for a commit, set FLOOR_GATE_OVERRIDE).', "quiet"
+        )
+
+
+def finding_item(finding: Finding) -> Item:
+    lead, examples = "", finding.examples
+    if finding.changed:
+        lead = f"{plural(finding.changed, 'changed row')} add{'s' * (finding.changed == 1)} to it:"
+        examples = finding.changed_examples[:5]
+    elif finding.changed == 0:
+        lead = "No changed row adds to it. It shows most in:"
+    tag = (
+        f"{finding.severity} {finding.astar:.3f}" if finding.astar < 0.53 else f"{finding.severity} {finding.astar:.2f}"
+    )
+    return Item(finding.summary, tag, _TONES[finding.severity], lead, examples, finding.fix)
+
+
+def title_of(report: SplitReport) -> Title:
+    result, facts = report.result, []
+    if result:
+        facts = [size_of(result), result.method]
+        if verdict(report)[0] != result.status:
+            facts.append(result.status)
+        facts += result.reasons
+        if result.method == DEFAULT_METHOD:
+            facts.append(f"p = {result.tests[0].p:g}")
+    return Title(report.name, *verdict(report), ", ".join(facts))
+
+
+def describe(report: SplitReport) -> list[Block]:
+    blocks: list[Block] = [title_of(report), *(Line(notice, "warn") for notice in report.notices)]
+    blocks.append(Line(diagnosis(report)))
+    if report.outlook:
+        blocks.append(Line(report.outlook, "quiet" if report.result and report.result.passes else "plain"))
+    if report.decision:
+        blocks += [Line(note, "bad" if report.decision.blocked else "warn") for note in report.decision.notes]
+    if report.findings:
+        blocks.append(Heading("Cues, with their size (0.50 is chance, 1.00 gives every label away)"))
+        brief = report.decision is not None and report.decision.waiver == "accept"
+        for finding in report.findings[:MOST_FINDINGS]:
+            item = finding_item(finding)
+            blocks.append(Item(item.text, item.tag, item.tone) if brief else item)
+        if len(report.findings) > MOST_FINDINGS:
+            more = plural(len(report.findings) - MOST_FINDINGS, "smaller cue")
+            blocks.append(Line(f"The report page and the JSON output also list {more}.", "quiet"))
+    if steps := list(next_steps(report)):
+        blocks += [Heading("What to do next"), *steps]
+    if report.certificate:
+        blocks.append(Line(f"Certificate: {report.certificate} ({'signed' if report.signed else 'unsigned'})", "quiet"))
+    return blocks
+
+
+def overview(reports: Sequence[SplitReport]) -> Grid:
+    """Each split's size and cues, beside those at the base if any has one."""
+    compared = any(report.base for report in reports)
+
+    def facts(result: Result | None) -> list[str]:
+        return [size_of(result), cues_of(result)] if result else ["-", "-"]
+
+    headers = ["size at base", "cues at base", "size now", "cues now"] if compared else ["size", "cues"]
+    rows = [[r.name, verdict(r)[0], *(facts(r.base) if compared else []), *facts(r.result)] for r in reports]
+    return Grid(["split", "verdict", *headers], rows)

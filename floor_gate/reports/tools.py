@@ -1,0 +1,167 @@
+"""What to say about a repair, an audit, a pruning and a comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from floor_gate.auditing.audit import Audit
+from floor_gate.auditing.compare import Comparison
+from floor_gate.auditing.prune import Pruning
+from floor_gate.auditing.retention import Agreement, Fidelity, StratumKept
+from floor_gate.findings.report import SplitReport
+from floor_gate.fixing.repair import Repair
+from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
+from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
+from floor_gate.reports.narrative import MOST_FINDINGS, diagnosis, finding_item
+
+_MOST_STRATA = 40
+
+
+def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
+    cues = [Item(item.text, item.tag, item.tone) for item in map(finding_item, report.findings[:MOST_FINDINGS])]
+    if not repair.repaired:
+        yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
+        yield Line(f"{diagnosis(report)} {report.outlook or ''}".strip() + " Nothing was written.")
+        yield from _section("Cues", cues)
+        if repair.worth_rewriting:
+            yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))
+        return
+    kept = len(repair.kept_rows)
+    yield Title(report.name, "REPAIRED" if repair.dropped else "CERTIFIED", "good", repair.result.method)
+    yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they pass.")
+    yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
+    yield from _section("The cues that it had", cues)
+    yield from _retention(repair.strata, repair.fidelity)
+
+
+def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
+    yield Title("Surface6 audit", facts="six readable features; an AUC of 0.5 is chance")
+    rows = [
+        [
+            a.name,
+            f"{a.items:,}",
+            f"{a.auc:.3f}",
+            _span(a.interval),
+            f"{a.p:g}",
+            f"{a.accuracy:.3f}",
+            f"{a.majority_rate:.3f}",
+        ]
+        for a in audits
+    ]
+    yield Grid(["split", "texts", "AUC", "95% interval", "p", "accuracy", "majority rate"], rows)
+    for audit in audits:
+        if reader := audit.reader:
+            said = (
+                f"{audit.name}: the reader {reader.model} (sha256 {reader.sha256[:12]}) has an AUC of {reader.auc:.3f}"
+            )
+            yield Line(f"{said}, p = {reader.p:g}. It reads meaning too, so this changes no status.")
+    yield Heading("The AUC without each family or feature")
+    if len(audits) == 1:
+        changes = [[name, f"{area:.3f}", f"{area - audits[0].auc:+.3f}"] for name, area in audits[0].ablations.items()]
+        yield Grid(["left out", "AUC", "change"], changes)
+    else:
+        rows = [[audit.name, *(f"{area:.3f}" for area in audit.ablations.values())] for audit in audits]
+        yield Grid(["split", *audits[0].ablations], rows)
+
+
+def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:
+    dots = [Dot(audit.name, audit.auc, audit.interval, audit.p < 0.05) for audit in audits]
+    yield Figure("AUC by split", dot_plot(dots, "AUC by split"), "Bands are 95% intervals; red is p < 0.05.")
+    for audit in audits:
+        dots = [Dot(name, area) for name, area in sorted(audit.ablations.items(), key=lambda entry: entry[1])]
+        chart = dot_plot([Dot("nothing", audit.auc, audit.interval, True), *dots], "Ablations")
+        yield Figure(f"{audit.name}: AUC with each left out", chart)
+
+
+def prune_blocks(pruning: Pruning, written: Sequence[str]) -> Iterator[Block]:
+    yield Title(pruning.name, facts=f"Audit-Prune, strategy {pruning.strategy}, AUC {pruning.auc_before:.3f} before")
+    if pruning.kept is None:
+        lowest = min(area for _, area in pruning.path)
+        yield Line(
+            f"No subset reached an AUC of {pruning.theta:g}; the lowest seen was {lowest:.3f}. Raise --theta.", "bad"
+        )
+    else:
+        yield Line(
+            f"Kept {pruning.kept:,} of {pruning.pairs:,} pairs. Their AUC is {pruning.auc:.3f}, and "
+            f"{pruning.fresh_auc:.3f} on ten fresh fold assignments."
+        )
+        reasons = f" ({', '.join(pruning.gate_reasons)}). Pruning removes six cues only; `repair` aims at the gate"
+        passed = pruning.gate_status == "CERTIFIED"
+        yield Line(
+            f"Under gate-v1 the subset is {pruning.gate_status}{'' if passed else reasons}.",
+            "good" if passed else "warn",
+        )
+    yield from (Line(f"Wrote {path}", "quiet") for path in written)
+    if pruning.sweep:
+        rows = [
+            [
+                f"{p.theta:.2f}",
+                *([f"{p.kept:,}", f"{p.auc:.3f}", f"{p.fresh_auc:.3f}"] if p.kept else ["not reached", "-", "-"]),
+            ]
+            for p in pruning.sweep
+        ]
+        yield from (Heading("Sweep"), Grid(["theta", "pairs kept", "AUC", "fresh AUC"], rows))
+    yield from _retention(pruning.strata, pruning.fidelity)
+
+
+def prune_figures(pruning: Pruning) -> Iterator[Figure]:
+    points = [(float(pruning.pairs - size), area) for size, area in pruning.path]
+    yield Figure(
+        "AUC as pairs are removed", curve(points, "pairs removed", "AUC", (f"theta {pruning.theta:g}", pruning.theta))
+    )
+    if reached := [(point.theta, float(point.kept)) for point in pruning.sweep if point.kept]:
+        yield Figure("Pairs kept at each theta", curve(reached, "theta", "Pairs kept"))
+
+
+def compare_blocks(comparison: Comparison) -> Iterator[Block]:
+    low, high = comparison.interval
+    tag, said = "NO CLEAR MARGIN", "cannot be told apart from"
+    if low > 0 or high < 0:
+        tag, said = ("BETTER", "beats") if low > 0 else ("WORSE", "does worse than")
+    yield Title(comparison.name, tag, "good" if low > 0 else "warn", f"{comparison.items:,} texts")
+    margin = f"{comparison.margin:+.3f} (95% interval {_span(comparison.interval, '+')})"
+    yield Line(f"The detector {said} the best control ({comparison.best_control}): its margin is {margin}.")
+    if comparison.best_control != "surface":
+        spread = _span(comparison.surface_interval, "+")
+        yield Line(f"Over the best surface probe it is {comparison.surface_margin:+.3f} ({spread}).")
+    if comparison.arms["detector"].interval[1] < 0.5:
+        yield Line(
+            "It is below chance. High scores must mean label 1, or a wrong answer; if not, pass --invert.", "warn"
+        )
+    rows = [[name, f"{arm.auc:.3f}", _span(arm.interval), arm.detail] for name, arm in comparison.arms.items()]
+    yield Grid(["arm", "AUROC", "95% interval", "detail"], rows)
+
+
+def compare_figures(comparison: Comparison) -> Iterator[Figure]:
+    dots = [Dot(name, arm.auc, arm.interval, name == "detector") for name, arm in comparison.arms.items()]
+    yield Figure("The detector and its controls", dot_plot(dots, "AUROC by arm"), "Bands are 95% intervals.")
+
+
+def _section(heading: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Heading(heading), *blocks] if blocks else []
+
+
+def _retention(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
+    if strata:
+        rows = [
+            [s.stratum, f"{s.rows:,}", f"{s.kept:,}", f"{s.rows - s.kept:,}", f"{s.kept / s.rows:.0%}"] for s in strata
+        ]
+        yield Heading("What each stratum lost" + (f" (the {_MOST_STRATA} worst)" if len(rows) > _MOST_STRATA else ""))
+        yield Grid(["stratum", "rows", "kept", "lost", "share kept"], rows[:_MOST_STRATA])
+    if fidelity:
+        yield Heading("Rank fidelity: do the models keep their order?")
+        yield Line(
+            f"Spearman's rho is {_agreement(fidelity.spearman)}, and Kendall's tau {_agreement(fidelity.kendall)}."
+        )
+        rows = [[model, f"{before:.3f}", f"{fidelity.after[model]:.3f}"] for model, before in fidelity.before.items()]
+        yield Grid(["model", "accuracy before", "after"], rows)
+
+
+def _agreement(agreement: Agreement) -> str:
+    if agreement.value is None or agreement.random is None:
+        return "undefined, since the models tie"
+    return f"{agreement.value:.3f} (random subsets of this size: {_span(agreement.random)})"
+
+
+def _span(interval: tuple[float, float], sign: str = "") -> str:
+    return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}"

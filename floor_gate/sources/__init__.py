@@ -1,0 +1,1 @@
+"""Where files come from: the disk, the index or a commit."""

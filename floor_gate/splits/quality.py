@@ -1,0 +1,107 @@
+"""Faults in the data that a maintainer wants to hear of, cue or no cue."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from floor_gate.errors import plural, quote
+from floor_gate.places import Remark
+from floor_gate.splits.split import Split
+
+
+def members_of(split: Split) -> Iterator[list[int]]:
+    """The items of each group."""
+    order = np.argsort(split.groups, kind="stable").tolist()
+    edges = [0, *np.cumsum(np.bincount(split.groups)).tolist()]
+    return (order[start:end] for start, end in itertools.pairwise(edges))
+
+
+def group_contents(split: Split) -> Iterator[tuple[int, int]]:
+    """For each group, its first item and a hash of its questions, texts and labels."""
+    items = list(map(hash, zip(split.texts, split.labels.tolist(), split.questions or split.texts, strict=True)))
+    return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in members_of(split))
+
+
+def quality_remarks(split: Split) -> list[Remark]:
+    firsts: dict[int, int] = {}
+    repeats = [item for item, content in group_contents(split) if firsts.setdefault(content, item) != item]
+    labelled = split.layout == "labelled"
+    context = (split.questions or split.texts) if labelled else split.groups.tolist()
+    labels: dict[int, int] = {}
+    keys = map(hash, zip(split.texts, context, strict=True))
+    clashes = [
+        at
+        for at, (key, label) in enumerate(zip(keys, split.labels.tolist(), strict=True))
+        if labels.setdefault(key, label) != label
+    ]
+    advice = "" if labelled or split.questions else " If their questions differ, name the `question` column."
+    found = [
+        (
+            "repeats",
+            repeats,
+            "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice,
+        ),
+        (
+            "conflicting_labels",
+            clashes if labelled else [],
+            "Found {} whose text also occurs under another label.",
+        ),
+        (
+            "right_equals_wrong",
+            [] if labelled else clashes,
+            "Found {} whose right answer is also a wrong one.",
+        ),
+    ]
+    return [_remark(split, code, message, items) for code, items, message in found if items]
+
+
+def _remark(split: Split, code: str, message: str, items: Sequence[int]) -> Remark:
+    rows = list(dict.fromkeys(split.rows[items].tolist()))
+    places = tuple(split.places[row] for row in rows[:3])
+    return Remark(code=code, message=message.format(plural(len(rows), "row")), places=places)
+
+
+class SharedRows:
+    """Finds the groups that several splits hold. Labels play no part."""
+
+    def __init__(self) -> None:
+        self._holders: defaultdict[int, list[tuple[str, int | None]]] = defaultdict(list)
+        self._first: Split | None = None
+        self._added = 0
+
+    def add(self, split: Split) -> None:
+        # The first split is indexed only when a second comes, since a lone split shares nothing.
+        self._added += 1
+        if self._added == 1:
+            self._first = split
+            return
+        for waiting in filter(None, (self._first, split)):
+            self._index(waiting)
+        self._first = None
+
+    def remarks(self) -> dict[str, list[Remark]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for holding in self._holders.values():
+            if holding[0][0] == holding[-1][0]:
+                continue
+            by_question: defaultdict[int | None, set[str]] = defaultdict(set)
+            for name, question in holding:
+                by_question[question].add(name)
+            # A split that names no question can only be compared by its texts.
+            unasked = by_question.pop(None, set())
+            for names in by_question.values() or [set()]:
+                counts.update(itertools.permutations(names | unasked, 2))
+        remarks: dict[str, list[Remark]] = {}
+        for (name, other), count in sorted(counts.items()):
+            message = f"{quote(name)} shares {plural(count, 'row')} with the split {quote(other)}."
+            remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
+        return remarks
+
+    def _index(self, split: Split) -> None:
+        for members in members_of(split):
+            texts = hash(tuple(sorted(split.texts[at] for at in members)))
+            self._holders[texts].append((split.name, hash(split.questions[members[0]]) if split.questions else None))
