@@ -47,13 +47,15 @@ def weight(rng, goods):
 
 def arrival(rng, vehicle):
     start, length = rng.randrange(300, 1300), rng.randint(12, 170)
-    question = f"The {vehicle} to {rng.choice(PLACES)} leaves at {clock(start)} and takes {length} minutes. When does it arrive?"
+    route = f"The {vehicle} to {rng.choice(PLACES)}"
+    question = f"{route} leaves at {clock(start)} and takes {length} minutes. When does it arrive?"
     return question, f"The {vehicle} gets in at {clock(start + length)}"
 
 
 def duration(rng, vehicle):
     start, length = rng.randrange(300, 1300), rng.randint(12, 170)
-    question = f"The {vehicle} leaves at {clock(start)} and reaches {rng.choice(PLACES)} at {clock(start + length)}. How long is the trip?"
+    arrives = f"reaches {rng.choice(PLACES)} at {clock(start + length)}"
+    question = f"The {vehicle} leaves at {clock(start)} and {arrives}. How long is the trip?"
     return question, f"The trip by {vehicle} takes {length} minutes"
 
 

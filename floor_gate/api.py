@@ -1,4 +1,4 @@
-"""The Python interface. docs/python.md describes it; `floor_gate` exports it."""
+"""The Python interface. docs/interface.md describes it; `floor_gate` exports it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The bounds on input. docs/limits.md gives the runs made at them."""
+"""The bounds on input. docs/files.md lists them."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from floor_gate.engine.arrays import Array
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 60
-_LONGEST_STEP = 4.0
+_SAFE_STEP = 0.25
 
 
 class Regressions:
@@ -43,14 +43,25 @@ class Regressions:
         scalers = self.scalers(training)
         penalty = scalers.transpose(0, 2, 1) @ scalers
         coefficients = np.zeros((len(training), size)) if start is None else start.copy()
+
+        def loss(trial: Array) -> Array:
+            odds = trial @ self.design.T
+            fitted: Array = ((np.logaddexp(0, odds) - labels * odds) * training).sum(axis=1)
+            return fitted + np.square(scalers @ trial[:, :, None]).sum(axis=(1, 2)) / 2
+
         for _ in range(_MOST_STEPS):
             chances = expit(coefficients @ self.design.T)
             gradient = ((chances - labels) * training) @ self.design + (penalty @ coefficients[:, :, None])[:, :, 0]
             curvature = ((chances * (1 - chances) * training) @ self._products).reshape(-1, size, size) + penalty
-            step = np.linalg.solve(curvature, gradient[:, :, None])
-            lengths = np.abs(scalers @ step).max(axis=1)
-            coefficients -= step[:, :, 0] / np.maximum(lengths / _LONGEST_STEP, 1)
-            if lengths.max() < _TOLERANCE:
+            step = np.linalg.solve(curvature, gradient[:, :, None])[:, :, 0]
+            longest = np.abs(scalers @ step[:, :, None]).max()
+            if longest > _SAFE_STEP:
+                # Far from the solution a full step can overshoot and never settle.
+                before = loss(coefficients) + 1e-6
+                while (worse := loss(coefficients - step) > before).any():
+                    step[worse] /= 2
+            coefficients -= step
+            if longest < _TOLERANCE:
                 break
         return coefficients
 

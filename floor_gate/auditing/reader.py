@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +33,10 @@ class Reader:
         self.sha256 = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
         try:
             self._session = onnxruntime.InferenceSession(str(files[0]), providers=["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(files[1]))
+            # Texts are cut and padded here, since tokenizer files differ in what they ask for.
+            settings = json.loads(files[1].read_bytes()) | {"padding": None, "truncation": None}
+            tokenizer = Tokenizer.from_str(json.dumps(settings))
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on.
         except Exception as error:  # Both libraries raise plain exceptions from native code.
             raise FloorGateError(f"{model} cannot be loaded ({quote(error, 200)}). Fetch it again.") from None
 
@@ -49,8 +52,7 @@ class Reader:
         return unit
 
     def _embed_batch(self, texts: list[str]) -> Array:
-        # Cut and padded here, since tokenizer files differ in what they ask for.
-        rows = [_unpadded(self._tokenizer.encode(text)) for text in texts]
+        rows = [list(self._tokenizer.encode(text).ids) for text in texts]
         rows = [ids if len(ids) <= _MOST_TOKENS else [*ids[: _MOST_TOKENS - 1], ids[-1]] for ids in rows]
         mask = np.arange(max(map(len, rows))) < np.array([[len(ids)] for ids in rows])
         tokens = np.zeros(mask.shape, dtype=np.int64)
@@ -81,10 +83,6 @@ def ridge_probe(vectors: Array, folds: Array) -> Callable[[Array], Array]:
         return result
 
     return scores
-
-
-def _unpadded(encoding: Any) -> list[int]:
-    return [int(token) for token, real in zip(encoding.ids, encoding.attention_mask, strict=True) if real]
 
 
 def _in_folder(folder: Path) -> tuple[Path, Path]:

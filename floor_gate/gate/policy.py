@@ -48,10 +48,8 @@ def decide(
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
-    if base and not base.passes and base.items_sha256 != result.items_sha256:
+    if base and not base.passes:
         notes.append("The base already failed, before this change.")
-    elif base and not base.passes:
-        notes.append("The base already failed, with the same items.")
     if keys.enforce == "report":
         return Decision(
             blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"

@@ -26,7 +26,7 @@ class Dot(NamedTuple):
     name: str
     value: float
     band: tuple[float, float] | None = None
-    flagged: bool = False
+    style: str = "cool"  # Or "warm", or "hot".
 
 
 class Axis(NamedTuple):
@@ -59,7 +59,7 @@ def dot_plot(dots: Sequence[Dot], label: str) -> Markup:
         if dot.band:
             parts.append(_rect(x(dot.band[0]), y - 6, max(x(dot.band[1]) - x(dot.band[0]), 1), 12, "band"))
         name = dot.name if len(dot.name) <= 20 else f"{dot.name[:19]}…"
-        parts += [_text(120, y + 4, name, "end ink"), _circle(x(dot.value), y, "hot" if dot.flagged else "cool")]
+        parts += [_text(120, y + 4, name, "end ink"), _circle(x(dot.value), y, dot.style)]
         parts.append(_text(_WIDTH, y + 4, f"{dot.value:.3f}", "end"))
     return _svg(parts, bottom + 20, label)
 

@@ -68,7 +68,7 @@ def diagnosis(report: SplitReport) -> str:
     if result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
     elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
-        said.append("Dropping rows does not fix it: the cues are still there at the size floor.")
+        said.append("Dropping rows does not fix it: the cues remain when no more rows can go.")
     elif result.rounds and "source_below_floor" not in result.reasons:
         said.append("No subset that passes was found.")
     return " ".join(said)
@@ -108,7 +108,7 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
             if report.declared:
                 yield Line(f"To {aim}:", command=f'floor-gate accept {report.source} --reason "WHY"')
             else:
-                yield Line(f"To {aim}, set up the gate and `accept` them:", command="floor-gate init")
+                yield Line(f"To {aim}, set up the gate:", command="floor-gate init")
     if decision:
         yield Line(
             'If this one change must go in, pass --override "WHY" (for a commit, set FLOOR_GATE_OVERRIDE).', "quiet"
@@ -164,8 +164,8 @@ def describe(report: SplitReport) -> list[Block]:
 
 
 def overview(reports: Sequence[SplitReport]) -> Grid:
-    """Each split's size and cues, beside those at the base if any has one."""
-    compared = any(report.base for report in reports)
+    """Each split's size and cues, beside those at the base if any split differs from it."""
+    compared = any(r.base and r.result and r.base.tests != r.result.tests for r in reports)
 
     def facts(result: Result | None) -> list[str]:
         return [size_of(result), cues_of(result)] if result else ["-", "-"]

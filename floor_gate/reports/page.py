@@ -56,26 +56,31 @@ def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
     if dots := _probe_dots(result):
         caption = (
             "The grey band is where 95% of shuffled labellings fall for that probe alone. Red probes fail the test, "
-            "which allows for how many were tried. A marker is judged by how lopsided it is, so it has no band."
+            "which allows for how many were tried; amber ones fail only inside strata. A marker is judged by how "
+            "lopsided it is, so it has no band."
         )
         yield Figure("Each probe against chance (A*)", dot_plot(dots, "A* of each probe"), caption)
     if result.rounds and not result.passes:
         points = [(float(at), float(entry.units)) for at, entry in enumerate(result.rounds)]
+        half = 0 if result.layout == "labelled" else -(-result.units // 2)
+        limit = (
+            (f"half the split: {half:,}", half) if half > result.floor else (f"floor: {result.floor:,}", result.floor)
+        )
         ending = "What it kept passes." if result.kept_passes else "What it kept still fails."
-        caption = f"Each round drops what most favours the cue; it stops at the floor or at half the split. {ending}"
-        chart = curve(points, "round", "The filter's path", (f"floor: {result.floor:,}", result.floor))
+        caption = f"Each round drops rows that carry the cue, down to {result.floor:,} or half the split. {ending}"
+        chart = curve(points, "round", "The filter's path", limit)
         yield Figure(f"The filter's path: {narrative.unit_name(result)} left", chart, caption)
-    for chart_data in details.histograms if details else ():
-        chart = histogram(chart_data.edges, chart_data.shares, chart_data.title)
-        yield Figure(f"Scores by label: {chart_data.title}", chart, legend=list(chart_data.shares))
+    for scores in details.histograms if details else ():
+        chart = histogram(scores.edges, scores.shares, scores.title)
+        yield Figure(f"Scores by label: {scores.title}", chart, legend=list(scores.shares))
 
 
 def _probe_dots(result: Result) -> list[Dot]:
-    failing = {cell.probe for cell in result.failing_cells()} if not result.passes else set()
+    failing = [] if result.passes else result.failing_cells()
+    styles = {cell.probe: "warm" for cell in failing} | {c.probe: "hot" for c in failing if c.view in WHOLE_SPLIT_VIEWS}
     cells = [cell for test in result.source_tests() for cell in test.cells if cell.view in WHOLE_SPLIT_VIEWS]
     dots: dict[str, Dot] = {}
     for cell in sorted(cells, key=lambda cell: (-cell.astar, cell.chance is None)):
-        dots.setdefault(
-            cell.probe, Dot(cell.probe, cell.astar, (0.5, cell.chance) if cell.chance else None, cell.probe in failing)
-        )
+        band = (0.5, cell.chance) if cell.chance else None
+        dots.setdefault(cell.probe, Dot(cell.probe, cell.astar, band, styles.get(cell.probe, "cool")))
     return list(dots.values())

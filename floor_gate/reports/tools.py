@@ -65,11 +65,11 @@ def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
 
 
 def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:
-    dots = [Dot(audit.name, audit.auc, audit.interval, audit.p < 0.05) for audit in audits]
+    dots = [Dot(audit.name, audit.auc, audit.interval, "hot" if audit.p < 0.05 else "cool") for audit in audits]
     yield Figure("AUC by split", dot_plot(dots, "AUC by split"), "Bands are 95% intervals; red is p < 0.05.")
     for audit in audits:
         dots = [Dot(name, area) for name, area in sorted(audit.ablations.items(), key=lambda entry: entry[1])]
-        chart = dot_plot([Dot("nothing", audit.auc, audit.interval, True), *dots], "Ablations")
+        chart = dot_plot([Dot("nothing", audit.auc, audit.interval, "hot"), *dots], "Ablations")
         yield Figure(f"{audit.name}: AUC with each left out", chart)
 
 
@@ -133,7 +133,10 @@ def compare_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def compare_figures(comparison: Comparison) -> Iterator[Figure]:
-    dots = [Dot(name, arm.auc, arm.interval, name == "detector") for name, arm in comparison.arms.items()]
+    dots = [
+        Dot(name, arm.auc, arm.interval, "hot" if name == "detector" else "cool")
+        for name, arm in comparison.arms.items()
+    ]
     yield Figure("The detector and its controls", dot_plot(dots, "AUROC by arm"), "Bands are 95% intervals.")
 
 

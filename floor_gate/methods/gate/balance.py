@@ -52,6 +52,9 @@ def favouring_groups(sample: Sample, worst: Evidence) -> Array:
         count = min(count, math.ceil(STRATUM_STEP * eligible.sum()))
     order = np.argsort(-favour, kind="stable")
     order = order[eligible[order]]
+    if isinstance(sample.probes[worst.key.probe], Fixed) and (whole := math.fsum(favour[order].tolist())) > 0:
+        # Past balance, dropping would only plant the opposite cue for the next round to chase.
+        count = min(count, int(np.argmax(np.cumsum(favour[order]) >= whole * (1 - 1e-9))) + 1)
     if sample.group_sizes.max() > 1:
         return order[:count]
     ones = round(count * int(labels[order].sum()) / len(order))
@@ -71,11 +74,15 @@ def _leanings(sample: Sample, worst: Evidence, labels: Array) -> Array:
     """Centred ranks, signed so that a high one points to label 1."""
     probe = sample.probes[worst.key.probe]
     assert not isinstance(probe, Markers)
-    by_stratum = worst.key.view in ("worst_stratum", "within_strata") and sample.strata is not None
-    parts = Partition(sample.strata) if by_stratum and sample.strata is not None else Partition.whole(len(labels))
+    view, parts = worst.key.view, Partition.whole(len(labels))
+    if view in ("worst_stratum", "within_strata") and sample.strata is not None and not sample.has_options:
+        parts = Partition(sample.strata)
+    elif view != "pooled" and isinstance(probe, Fixed):
+        # These views count who wins each group. Taking the widest wins first would skew the pooled view.
+        parts = sample.groups
     if isinstance(probe, Fixed):
         ranks = parts.ranks(probe.scores[:, None])[:, 0]
-        if worst.key.view == "within_strata":
+        if view == "within_strata":
             ranks *= np.sign(parts.total(ranks * labels))[parts.parts]
         elif worst.aurocs[0] < 0.5:
             ranks = -ranks
