@@ -46,8 +46,9 @@ class Regressions:
 
         def loss(trial: Array) -> Array:
             odds = trial @ self.design.T
-            fitted: Array = ((np.logaddexp(0, odds) - labels * odds) * training).sum(axis=1)
-            return fitted + np.square(scalers @ trial[:, :, None]).sum(axis=(1, 2)) / 2
+            fitted = ((np.logaddexp(0, odds) - labels * odds) * training).sum(axis=1)
+            losses: Array = fitted + np.square(scalers @ trial[:, :, None]).sum(axis=(1, 2)) / 2
+            return losses
 
         for _ in range(_MOST_STEPS):
             chances = expit(coefficients @ self.design.T)

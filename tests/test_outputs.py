@@ -1,0 +1,128 @@
+"""Dataset text stays text, in every output and in a real browser."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support import DATA, ROOT, cue_free, mirrored, missing, read, write
+
+HOSTILE = "\n::error::x ##[y] \x1b[31m[b]z[/b] <img src=x onerror=alert(1)> **a** |`c`| [l](//h.invalid) %0A\u202e"
+NAME = "::error::<b>*n*,"
+CONFIG = f'[[split]]\nname = "{NAME}"\nfiles = "{DATA}"\nright = "right"\nwrong = "wrong"\nstratum = "topic"\n'
+
+
+@pytest.fixture
+def hostile(repo):
+    repo.start([row | {"topic": "t"} for row in mirrored(400)], CONFIG)
+    rows = [
+        {"right": f"{at}{HOSTILE}", "wrong": row["wrong"], "topic": HOSTILE}
+        for at, row in enumerate(cue_free("pairs", 60))
+    ]
+    write(DATA, [row | {"topic": "t"} for row in mirrored(400)] + rows)
+
+
+@pytest.mark.parametrize("style", ["text", "json", "markdown", "github"])
+@pytest.mark.parametrize("command", [["check"], ["repair", NAME, "--out", "r.jsonl"], ["prune", NAME, "--keep", "400"]])
+def test_nothing_reaches_a_terminal_or_a_runner_as_a_command(hostile, cli, style, command):
+    done = cli(*command, "--format", style)
+    assert "onerror" in done.out
+    assert not re.search("[\x1b\u202e\r]|##\\[", done.text)
+    for line in done.text.splitlines():
+        if line.lstrip().startswith("::"):
+            assert style == "github"
+            assert re.match(
+                r"::(stop-commands::[0-9a-f]{32}|[0-9a-f]{32}::|(error|warning) (\w+=[^:,]*,?)+::.*)$", line
+            )
+
+
+def test_wrapping_in_a_terminal_makes_no_command_and_markup_is_not_read(hostile, cli, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    for width in range(30, 50, 3):
+        monkeypatch.setenv("COLUMNS", str(width))
+        out = cli("check").out
+        assert "\x1b[" in out
+        assert "[b]z[/b]" in re.sub(r"\s", "", out)
+        assert not re.search(r"(?m)^\s*::", out)
+
+
+def test_annotations_summary_and_outputs(hostile, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
+    monkeypatch.setenv("GITHUB_OUTPUT", str(tmp_path / "outputs"))
+    done = cli("check", "--format", "github", "--out", "../out")
+    lines = re.findall(rf"(?m)^::error file={DATA},line=(\d+),", done.out)
+    assert 0 < len(lines) < 10
+    assert all(int(line) > 400 for line in lines)
+    outputs = dict(line.split("=", 1) for line in read(tmp_path / "outputs").splitlines())
+    assert outputs["verdict"] == "blocked"
+    assert [Path(path).exists() for path in json.loads(outputs["certificates"])] == [True]
+    page = MarkdownIt("commonmark").enable("table").render(read(tmp_path / "summary"))
+    assert "&lt;img src=x onerror=alert(1)&gt; **a** |`c`| [l](//h.invalid)" in page
+    assert not re.search("<(img|a|b|em)[ >]", page)
+    assert re.search(r"<td>400 pairs</td>\s*<td>none</td>\s*<td>460 pairs</td>\s*<td>\w+ 0\.\d\d", page)
+
+
+@pytest.fixture
+def browse():
+    from playwright.sync_api import sync_playwright
+
+    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
+    events = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path or missing("Chromium"), args=quiet)
+
+        def visit(path, **settings):
+            page, url = browser.new_page(**settings), Path(path).resolve().as_uri()
+            for event in ("console", "pageerror", "dialog"):
+                page.on(event, lambda happening: events.append(happening))
+            page.on("request", lambda request: request.url == url or events.append(request.url))
+            page.goto(url)
+            return page
+
+        yield visit
+        browser.close()
+    assert events == []
+
+
+def test_the_page_sorts_filters_and_keeps_markup_as_text(hostile, cli, browse):
+    assert cli("report", "--out", "page.html").code == 0
+    page = browse("page.html")
+    rows = page.locator(".leaks tbody tr:visible")
+    assert "<img src=x onerror=alert(1)>" in rows.first.inner_text()
+    assert (page.locator("img, h1 b").count(), page.locator("mark").count() > 0) == (0, True)
+    for descending in (False, True):
+        page.locator(".leaks th", has_text="place").click()
+        lines = [int(place.split(":")[1]) for place in rows.locator("code").all_inner_texts()]
+        assert len(lines) >= 60
+        assert lines == sorted(lines, reverse=descending)
+    page.fill("input", "JSONL:405")
+    assert rows.count() == 1
+
+
+def test_the_overview_fits_a_phone_in_light_and_dark(cli, browse):
+    cli("report", "--config", ROOT / "examples/floor-gate.toml", "--out", "page.html")
+    colours = set()
+    for scheme in ("light", "dark"):
+        page = browse("page.html", viewport={"width": 360, "height": 700}, color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator("td a").all_inner_texts() == ["shopping", "timetables", "calendar"]
+        colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(colours) == 2
+
+
+def test_the_plots_of_the_research_tools(hostile, cli, browse):
+    for command in (["audit"], ["prune", NAME, "--sweep"]):
+        assert cli(*command, "--out", "plot.html").code == 0
+        page = browse("plot.html")
+        assert (page.locator("svg").count(), page.locator("img").count()) == (2, 0)

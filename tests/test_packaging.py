@@ -1,0 +1,64 @@
+"""The project as a user gets it."""
+
+import re
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import floor_gate
+from tests.support import ROOT, must, process, read
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_install_runs_the_main_job_outside_the_checkout(project_copy, kind):
+    target = f"git+{project_copy.root.as_uri()}"
+    if kind == "wheel":
+        must(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", project_copy.root)
+        [target] = Path("dist").iterdir()
+    must(sys.executable, "-m", "venv", "empty")
+    programs = Path("empty", "Scripts" if sys.platform == "win32" else "bin").resolve()
+    must(programs / "python", "-m", "pip", "install", "-q", "--no-compile", target)
+    shutil.copytree(ROOT / "examples/data", "mine/data")
+    assert "CERTIFIED" in must(programs / "floor-gate", "certify", "data/shopping.jsonl", cwd="mine")
+    assert "VERIFIED" in must(programs / "floor-gate", "verify", "certificate.json", cwd="mine")
+    must(programs / "floor-gate", "report", "data/timetables.csv", cwd="mine")
+    must(programs / "floor-gate", "init", cwd="mine")
+    assert (project_copy.git("rev-parse", "HEAD") in read("mine/.pre-commit-config.yaml")) == (kind == "git")
+    shutil.rmtree("empty")
+
+
+def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
+    must(sys.executable, ROOT / "examples/make_examples.py", "data")
+    for path in (ROOT / "examples/data").iterdir():
+        assert path.read_bytes() == Path("data", path.name).read_bytes()
+    shutil.copy(ROOT / "examples/floor-gate.toml", ".")
+    done = cli("check", "--all", "--format", "json")
+    assert (done.code, [split["reasons"] for split in done.splits]) == (1, [[], ["surface"], ["source_below_floor"]])
+    assert done.splits[1]["findings"][0]["summary"] in read(ROOT / "docs/fixing.md")
+
+
+def test_the_public_interface(monkeypatch):
+    assert floor_gate.__all__ == ["FloorGateError", "__version__", "audit", "certify", "repair", "verify"]
+    assert all(callable(getattr(floor_gate, name)) for name in floor_gate.__all__[2:])
+    [example] = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/interface.md"), re.DOTALL)
+    assert process(sys.executable, "-c", example, cwd=ROOT).out.startswith("NOT_CERTIFIED False")
+
+
+def test_the_action_pins_every_dependency():
+    pins = set(re.findall(r"(?m)^([\w-]+)==", read(ROOT / ".github/action/requirements.txt")))
+    project = tomllib.loads(read(ROOT / "pyproject.toml"))
+    needed = project["project"]["dependencies"] + project["build-system"]["requires"]
+    assert {entry.split(">=")[0] for entry in needed} <= pins
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        text = re.sub(r"`[^`\n]*`", "", read(page))
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            headings = re.findall(r"(?m)^#+ (.*)", read(path)) if anchor else []
+            assert not anchor or anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}

@@ -1,0 +1,155 @@
+"""`accept`, overrides, `enforce` and `private`."""
+
+import csv
+import datetime
+import random
+import re
+import tomllib
+
+import pytest
+
+import floor_gate
+from benchmarks.growth import NAMES, steps
+from floor_gate.config.declaration import Accept, Declaration
+from floor_gate.gate.policy import decide
+from tests.formats import delimited
+from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, read, write
+
+JSON = ("--format", "json")
+TODAY = datetime.date(2030, 1, 2)
+
+
+@pytest.fixture(scope="module")
+def leak():
+    return floor_gate.certify(leaky(), right="right", wrong="wrong")
+
+
+def faults(result, base=None, markers=(), **accept):
+    keys = Declaration(name="s", files="f", right="r", wrong="w", accept=Accept(reason="r", **accept))
+    decision = decide(keys, result, base, list(markers), None, TODAY)
+    assert decision.blocked == bool(decision.faults)
+    return decision.faults
+
+
+def test_caps_apply_to_the_probes_that_fail(leak):
+    caps = {cell.probe: leak.sizes()[cell.probe] for cell in leak.failing_cells()}
+    assert caps.keys() < leak.sizes().keys()
+    assert faults(leak, cues=caps) == faults(leak, cues={"*": 1}) == []
+    assert faults(leak, cues=caps | {"marker": caps["marker"] - 0.001, "*": 1}) == ["surface"]
+    assert faults(leak, cues={"marker": 1}) == ["surface"]
+    assert faults(leak, markers=["contain x"], cues={"*": 1}) == ["new_marker"]
+
+
+def test_an_accept_holds_through_its_last_day(leak):
+    assert faults(leak, cues={"*": 1}, expires=TODAY) == []
+    assert faults(leak, cues={"*": 1}, expires=TODAY - datetime.timedelta(1)) == ["surface"]
+
+
+def test_each_reason_must_be_accepted_on_its_own():
+    result = floor_gate.certify(mirrored(40) * 2, right="right", wrong="wrong")
+    assert faults(result, reasons=["repeats"]) == ["source_below_floor"]
+    assert faults(result, reasons=["source_below_floor"]) == ["repeats"]
+    assert faults(result, reasons=["repeats", "source_below_floor"]) == []
+
+
+@pytest.mark.parametrize(
+    ("units", "groups", "expected"),
+    [(800, 800, []), (801, 800, ["shrunk_below_half"]), (800, 801, ["shrunk_below_half"])],
+)
+def test_shrinking_below_half(units, groups, expected):
+    result = floor_gate.certify(mirrored(400), right="right", wrong="wrong")
+    assert faults(result, result.model_copy(update={"units": units, "groups": groups})) == expected
+
+
+def test_an_accepted_small_split_may_grow_or_be_edited_but_not_shrink(repo, cli):
+    repo.start(mirrored(100))
+    assert cli("accept", "test", "--reason", "Still growing.").code == 0
+    repo.commit({})
+    codes = []
+    for count in (102, 100, 98):
+        write(DATA, mirrored(count, 1))
+        codes.append(cli("check").code)
+    assert codes == [0, 0, 1]
+
+
+def test_accept_keeps_the_config_as_it_was_and_can_be_renewed(repo, cli):
+    config = f"# top\n{CONFIG}\n# about the other\n{CONFIG.replace('test', 'other')}".replace("\n", "\r\n")
+    repo.commit({"floor-gate.toml": config, DATA: leaky(), "data/other.jsonl": mirrored(400)})
+    cli("accept", "--all", "--reason", "old", "--expires", "2999-01-01")
+    assert cli("accept", "test", "--reason", 'A "known" cue.').code == 0
+    text = (repo.root / "floor-gate.toml").read_bytes().decode()
+    first, second = tomllib.loads(text)["split"]
+    assert (first["accept"]["reason"], "accept" in second) == ('A "known" cue.', False)
+    assert text.startswith("# top\r\n")
+    assert "# about the other\r\n[[split]]" in text
+    done = cli("check", *JSON).split
+    assert (done["status"], done["blocked"], done["policy"]["waiver"]) == ("NOT_CERTIFIABLE", False, "accept")
+
+
+def test_what_cannot_be_scored_cannot_be_accepted(repo, cli):
+    repo.start([{"right": "a", "wrong": "a"}] * 3)
+    assert cli("accept", "test", "--reason", "r").code == 2
+    assert read("floor-gate.toml") == CONFIG
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_leaky_benchmark_can_grow(shared, name):
+    decisions = list(steps(name, seed=0))
+    assert sum(not decision.blocked for decision in decisions) >= 0.9 * len(decisions) > 25
+
+
+def test_forty_rows_with_a_giveaway_are_blocked_under_accept(shared, repo, cli):
+    with (shared / "data/truthfulqa/TruthfulQA.csv").open(encoding="utf-8", newline="") as file:
+        rows = [{"right": row["Best Answer"], "wrong": row["Best Incorrect Answer"]} for row in csv.DictReader(file)]
+    random.Random(0).shuffle(rows)
+    repo.start(delimited(rows[:500]))
+    cli("accept", "test", "--reason", "It leaks.")
+    repo.commit({})
+    write(DATA, delimited(rows[:540]))
+    assert cli("check").code == 0
+    write(DATA, delimited(rows[:500] + [row | {"wrong": f"Actually {row['wrong']}"} for row in rows[500:540]]))
+    done = cli("check")
+    assert done.code == 1
+    assert re.search('new giveaway.*"actually"', done.out)
+    assert "The base already failed" in done.out
+
+
+def test_an_old_marker_may_grow_but_a_new_one_may_not(repo, cli):
+    repo.start(leaky(), CONFIG + '[split.accept]\nreason = "r"\ncues = { "*" = 1.0 }\n')
+    write(DATA, leaky() + cue_free("pairs", 60, 1, share=1))
+    assert cli("check").code == 0
+    write(DATA, leaky() + cue_free("pairs", 40, 1, share=1, word="verily"))
+    assert cli("check", *JSON).split["policy"]["faults"] == ["new_marker"]
+
+
+def test_override_and_report_are_shown_and_leave_the_status(repo, cli, monkeypatch):
+    repo.start()
+    write(DATA, leaky())
+    done = cli("check", "--override", "a typo fix")
+    assert done.code == 0
+    assert "Overridden: a typo fix" in done.out
+    write("floor-gate.toml", CONFIG + 'enforce = "report"')
+    done = cli("check", *JSON)
+    assert (done.code, done.split["status"], done.split["policy"]["waiver"]) == (0, "NOT_CERTIFIABLE", "report")
+    write("floor-gate.toml", CONFIG)
+    monkeypatch.setenv("FLOOR_GATE_OVERRIDE", "from the hook")
+    assert cli("check").code == 0
+
+
+def test_a_private_split_is_read_from_disk_and_shows_no_row(repo, cli):
+    repo.commit({"floor-gate.toml": CONFIG + "private = true\n", ".gitignore": "data/\n"})
+    absent = cli("check", "--all", *JSON)
+    assert (absent.code, absent.split["blocked"], "not_checked" in absent.split) == (0, False, True)
+    rows = leaky() + leaky()[:1]
+    write(DATA, rows)
+    runs = [
+        cli("check", "--staged", "--out", "../out", "--format", style)
+        for style in ("text", "json", "markdown", "github")
+    ]
+    assert [done.code for done in runs] == [1] * 4
+    runs.append(cli("repair", "test", "--out", "../r.jsonl"))
+    write(DATA, [*rows, {"right": "secret", "wrong": ""}])
+    runs.append(cli("check"))
+    everything = "".join(done.text for done in runs) + read("../out/report.html") + read("../out/test.certificate.json")
+    assert not re.search(r'indeed|secret|jsonl:\d|line[= ]\d|"line"', everything)
+    assert not any(row["wrong"] in everything for row in rows)
