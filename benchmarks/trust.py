@@ -50,7 +50,7 @@ ROWS = [
     Row("power", "60/40 length, 1,280 + 320 rows", _rows((1280, 320), cue="length")),
     Row("power", "a marker on 3% of 790 pairs", Design("pairs", (790,), cue="marker")),
     *(Row("size", f"60/40 length, {n} + {n} rows", _rows((n, n), cue="length")) for n in (160, 200, 240)),
-    *(Row("size", f"60/40 word, {n} + {n} rows", _rows((n, n), cue="word")) for n in (120, 160, 200)),
+    *(Row("size", f"60/40 word, {n} + {n} rows", _rows((n, n), cue="word")) for n in (120, 160, 200, 260, 320)),
     Row("flip", "1% edit, 400 pairs, no cue", Design("pairs", (400,))),
     Row("flip", "1% edit, 400 + 400 rows, no cue", _rows((400, 400))),
     Row("flip", "1% edit, 400 pairs, 60/40 length", Design("pairs", (400,), cue="length")),

@@ -26,6 +26,15 @@ class MissingColumnError(FloorGateError):
         self.column = column
 
 
+class SeveralTablesError(FloorGateError):
+    """A workbook or JSON document holds several tables, and `rows` must name one."""
+
+    def __init__(self, file: str, names: list[str]) -> None:
+        choices = listing(map(quote, names))
+        super().__init__(f"{file}: it holds several lists of rows. Set `rows` to one of: {choices}.", file=file)
+        self.names = names
+
+
 class MissingFileError(FloorGateError):
     """A declared path or glob matches nothing."""
 

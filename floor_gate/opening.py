@@ -25,8 +25,7 @@ def open_selection(selection: Selection) -> Opened:
         if guess.sure is None:
             offered = "; or ".join(map(as_flags, guess.readings[:4]))
             flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
-            doubt = guess.doubt if guess.doubt.startswith(tuple(paths)) else f"{paths[0]}: {guess.doubt}"
-            raise FloorGateError(f"{doubt}. Name the columns yourself, such as: {flags}", file=paths[0])
+            raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
         guessed = {key: value for key, value in guess.sure.items() if key not in selection.keys}
     return Opened(load_source(selection.declaration(guessed), selection.store), guessed)
 

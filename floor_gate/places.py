@@ -10,7 +10,11 @@ from floor_gate.results import Notice, Record
 class Place(NamedTuple):
     file: str
     line: int
-    unit: str = "line"  # "row" in formats that have no lines.
+    unit: str = "line"  # "row" in formats that have no lines, and "file" for the whole of one.
+
+    @classmethod
+    def whole(cls, file: str) -> Place:
+        return cls(file, 0, "file")
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.unit == "line" else f"{self.file} {self.unit} {self.line}"

@@ -238,7 +238,7 @@ def test_keys_are_private_never_overwritten_and_never_printed(cli, document, mon
     runs += [
         cli("check", "--all", "--out", "out", "--format", style) for style in ("text", "json", "markdown", "github")
     ]
-    assert cli("verify", "out/test.certificate.json", *TRUST).code == 0
+    assert cli("verify", "out/test.certificate.json", *TRUST, "--data", DATA).code == 0
     assert read("key") == pem
     assert pem.splitlines()[1][-30:] not in "".join([*(done.text for done in runs), *map(read, Path("out").iterdir())])
 
@@ -302,3 +302,9 @@ def test_a_badge_names_the_method_and_the_status(cli, document):
     write(CERTIFICATE, json.dumps(claiming(document, method="floor-v1", kept=399)))
     assert cli("badge", CERTIFICATE, "--out", "badge.svg").code == 0
     assert "FLOOR floor-v1: subset certified" in read("badge.svg")
+
+
+def test_replacing_a_signed_certificate_and_an_exposed_key_are_warned_of(repo, cli, document):
+    assert "held a signed certificate" in cli("certify", DATA, *PAIRS).err
+    assert "held a" not in cli("certify", DATA, *PAIRS).err
+    assert "git does not ignore" in cli("keygen", "--out", "exposed").err

@@ -149,13 +149,13 @@ def test_warnings_about_the_surroundings(repo, cli):
     )
     cli("certify", "test")
     repo.commit({})
-    repo.stage({DATA: mirrored(400) + mirrored(400, 1)[::200], "data/new.csv": "a,b\n", "elsewhere/x.csv": "a,b\n"})
+    repo.stage({DATA: mirrored(400) + mirrored(400, 1)[:2], "data/new.csv": "a,b\n", "elsewhere/x.csv": "a,b\n"})
     done = cli("check", "--staged")
     assert done.code == 0
     assert "No split covers data/new.csv" in done.err
     assert "elsewhere" not in done.err
     assert "certificate.json is stale" in done.err
-    assert '"test" shares 2 rows with the split "dev"' in done.err
+    assert '"test" shares the texts of 2 rows with the split "dev"' in done.err
 
 
 def test_findings_name_the_changed_rows_that_add_to_the_cue(repo, cli):

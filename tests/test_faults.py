@@ -18,7 +18,7 @@ WRITERS = {
     "floor-gate.toml": ["accept", "test", "--reason", "r"],
     "report.html": ["report", "test"],
 }
-KILL_IN_WRITE = "import os, sys; from floor_gate.cli.main import main; os.fsync = lambda _: os.kill(os.getpid(), 9); main(sys.argv[1:])"
+KILL_IN_WRITE = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); import floor_gate.__main__"
 
 
 def files():

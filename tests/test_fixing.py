@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import re
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def test_counts_in_a_sentence_are_those_of_the_file(cli):
     ]
     [finding] = findings(cli, rows, *PAIRS)
     assert finding["summary"] == "438 of 500 wrong answers end with a full stop; 7 of 500 right answers do."
-    assert {"marker", "punct", "words"} <= set(finding["probes"])
+    assert {"marker", "punct", "shape"} <= set(finding["probes"])
     assert finding["severity"] == "serious"
     assert all(rows[example["line"] - 1]["wrong"] == example["text"] for example in finding["examples"])
 
@@ -69,10 +70,9 @@ def test_position_and_a_part_of_a_word_are_named(cli):
     assert (
         findings(cli, rows, *CHOICES)[0]["summary"] == f"{count} of 200 right answers are option 3 of 4; chance is 25%."
     )
-    rows = [
-        {"text": f"a w{at}{'zium' if at % 2 else f'{at * 7919 % 10000:04}'}{at}x b", "label": at % 2}
-        for at in range(200)
-    ]
+    rng = random.Random(0)
+    stems = ["".join(rng.choices("abcdefghklnoprstz", k=9)) for _ in range(200)]
+    rows = [{"text": f"{s[:4]}{'zium' if at % 2 else s[4:8]}{s[8]}", "label": at % 2} for at, s in enumerate(stems)]
     assert any(re.search('the letters "[zium]{3,}"', finding["summary"]) for finding in findings(cli, rows, *ROWS))
 
 

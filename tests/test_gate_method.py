@@ -51,7 +51,8 @@ def test_truthfulqa_reaches_the_floor_and_its_published_subset_fails(shared):
     ids = json.loads(read(shared / "data/truthfulqa/pair_ids_476.json"))
     subset = analyse(keys, split.subset(np.flatnonzero(np.isin(split.rows, ids))), with_filter=False).outcome.result
     assert "char_ngram" in failing(subset)
-    assert subset.sizes()["char_ngram"] == pytest.approx(0.71, abs=0.03)
+    pooled = {cell.probe: cell.astar for cell in subset.tests[0].cells if cell.view == "pooled"}
+    assert pooled["char_ngram"] == pytest.approx(0.71, abs=0.015)
 
 
 def test_postcutoff_trials_pass(shared):
@@ -229,7 +230,11 @@ def first_screen(rows):
 def test_the_filter_removes_a_length_cue(layout):
     split = Design(layout, (900,) if layout == "pairs" else (900, 600), cue="length").make(0)
     result = run_method(split, "gate-v1", Settings()).result
-    assert (result.status, result.reasons, result.kept_passes) == ("NOT_CERTIFIED", ["surface"], True)
+    [kept] = result.supporting_tests
+    assert (result.status, result.reasons, result.kept_passes) == ("NOT_CERTIFIED", ["surface"], kept.passed)
+    assert "length" in failing(result)
+    # A held-out probe may still fail, since it never chooses rows.
+    assert {cell.probe for cell in kept.failing_cells()} <= set(HELD_OUT)
     assert all(entry.p[0] < 0.2 for entry in result.rounds[:-1])
     assert result.rounds[-1].p[0] >= 0.2
     assert 0.7 * result.units < result.kept == result.rounds[-1].units

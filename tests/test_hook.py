@@ -1,5 +1,6 @@
 """The hooks as shipped, installed by real pre-commit from a git URL."""
 
+import os
 import sys
 
 import pytest
@@ -38,6 +39,8 @@ def test_commits_that_are_refused(hooked):
     write(DATA, leaky())
     assert commit("-a").code == commit(DATA).code == 1
     assert hooked.git("rev-list", "--count", "HEAD") == "2"
+    overridden = commit("-a", env=os.environ | {"FLOOR_GATE_OVERRIDE": "a typo"})
+    assert (overridden.code, "Overridden: a typo" in overridden.text) == (0, True)
 
 
 def test_all_files_and_a_range_of_refs(hooked):

@@ -50,7 +50,7 @@ def test_the_first_commit_after_init_passes(repo, cli):
         "leaky": {"cues"},
         "small": {"reasons"},
     }
-    assert "# Not checked: the names of its columns" in read("floor-gate.toml")
+    assert "# Not checked: its columns" in read("floor-gate.toml")
     repo.stage({})
     assert cli("check", "--staged").code == 0
     assert cli("init").code == 0
@@ -145,3 +145,23 @@ def test_certify_says_what_it_guessed_or_asks(cli):
     assert (done.code, "--right right --wrong wrong" in done.err) == (0, True)
     done = cli("certify", write("odd.jsonl", UNSURE), "--format", "json")
     assert (done.code, "--text a1x --label found" in json.loads(done.out)["splits"][0]["error"]) == (2, True)
+
+
+def nli(label):
+    return [{"premise": f"It is {at}", "hypothesis": f"So is {at}", "label": label(at)} for at in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("content", "offer"),
+    [
+        (nli(lambda at: "abc"[at % 3] if at else "-"), "--ignore -"),
+        (nli(lambda at: 1 if at % 2 else -1), "--label-0 -1"),
+        ([row | {"split": ["train", "test"][at % 2]} for at, row in enumerate(mirrored(20))], "--where split=test"),
+        (json.dumps({"dev": mirrored(20), "test": mirrored(20, 1)}), "--rows test"),
+        ([{"options": ["oak", "elm", "ash"], "answer": 1}], "--key-base 1"),
+    ],
+)
+def test_a_doubt_comes_with_the_flags_that_settle_it(cli, content, offer):
+    done = cli("certify", write("d.json", content))
+    [flags] = [flags for flags in done.err.strip().split("such as: ")[1].split("; or ") if offer in flags]
+    assert (done.code, cli("certify", "d.json", *flags.split()).code) == (2, 1)

@@ -203,3 +203,18 @@ def test_objects_in_memory(form):
 def test_a_missing_value_in_a_frame_is_not_text(missing):
     with pytest.raises(FloorGateError, match="missing.*row 2"):
         split_of(pd.DataFrame({"r": ["a", missing], "w": ["b", "c"]}), right="r", wrong="w")
+
+
+@pytest.mark.parametrize("form", [list, str, lambda texts: str(list(np.array(texts)))])
+def test_a_column_of_lists_of_wrong_answers(form):
+    split = split_of([{"r": "oak", "w": form(METALS)}, {"r": "elm", "w": form(["tin"])}], right="r", wrong="w")
+    assert (split.texts, split.labels.tolist()) == (["oak", *METALS, "elm", "tin"], [0, 1, 1, 1, 0, 1])
+
+
+def test_answers_that_all_look_like_lists_stay_text():
+    assert split_of([{"r": "[1, 2]", "w": "[2, 1]"}], right="r", wrong="w").texts == ["[1, 2]", "[2, 1]"]
+
+
+def test_a_listed_value_that_no_row_has_is_warned_of():
+    [remark] = labelled(["a", "b", "c"], label_1=["a", "see"]).remarks
+    assert (remark.code, '"see"' in remark.message) == ("unmatched_value", True)

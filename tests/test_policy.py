@@ -153,3 +153,13 @@ def test_a_private_split_is_read_from_disk_and_shows_no_row(repo, cli):
     everything = "".join(done.text for done in runs) + read("../out/report.html") + read("../out/test.certificate.json")
     assert not re.search(r'indeed|secret|jsonl:\d|line[= ]\d|"line"', everything)
     assert not any(row["wrong"] in everything for row in rows)
+
+
+def test_accept_renews_an_expired_one_and_is_not_offered_for_a_new_giveaway(repo, cli):
+    repo.start(leaky(), CONFIG + '[split.accept]\nreason = "r"\nexpires = 2020-01-01\n')
+    assert "floor-gate accept test --config floor-gate.toml" in cli("check", "--all", "--config", "floor-gate.toml").out
+    cli("accept", "test", "--reason", "again")
+    assert cli("check").code == 0
+    repo.start()
+    write(DATA, leaky())
+    assert "floor-gate accept" not in cli("check").out

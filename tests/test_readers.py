@@ -38,8 +38,8 @@ def test_every_format_and_sharding_gives_one_digest_and_result(cli, layout):
     sources = [write(f"all.{suffix}", writer(rows)) for suffix, writer in FORMATS.items()]
     write("part-1.csv", delimited(rows[:25]))
     write("part-2.jsonl", rows[25:])
-    results = cli("certify", *sources, "part-*", *FLAGS[layout], "--stratum", "topic", "--format", "json").splits
-    assert len(results) == len(FORMATS) + 1
+    flags = (*FLAGS[layout], "--stratum", "topic", "--format", "json")
+    results = [cli("certify", source, *flags).split for source in [*sources, "part-*"]]
     for result in results:
         assert result | {"name": 0, "findings": 0} == results[0] | {"name": 0, "findings": 0}
 
@@ -183,7 +183,7 @@ def test_the_shared_cases(shared, cli):
             assert named[0] in done.split["error"].replace(str(shared / "cases" / name), "")
         elif named:
             assert digests[name] == digests[named[0]], name
-    assert len(digests) == len(list((shared / "cases").iterdir())) - 1
+    assert len(digests) == len(list((shared / "cases").glob("*.*[lnv]")))
 
 
 def gzip_bomb():

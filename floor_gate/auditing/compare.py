@@ -35,6 +35,7 @@ class Arm(Record):
 class Comparison(Record):
     name: str
     items: int
+    high_means: str  # The label that a high score was taken to stand for.
     arms: dict[str, Arm]  # detector, surface, reader (if it ran) and shuffled.
     best_control: str
     margin: float
@@ -69,7 +70,13 @@ def read_scored(source: Source, columns: Sequence[str]) -> tuple[Split, Array]:
 
 
 def compare_split(
-    source: Source, split: Split, scores: Array, reader: Reader | None, progress: Progress = silent
+    source: Source,
+    split: Split,
+    scores: Array,
+    reader: Reader | None,
+    progress: Progress = silent,
+    *,
+    invert: bool = False,
 ) -> Comparison:
     if len(split.classes) > 2:
         raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
@@ -77,7 +84,7 @@ def compare_split(
     progress("running the surface probes")
     sample, labels = featurise(sample, source.declaration.words), sample.labels == 1
     probe, surface = _best_probe(sample, labels)
-    arms, details = {"detector": scores[sample.items], "surface": surface}, {"surface": probe}
+    arms, details = {"detector": (-scores if invert else scores)[sample.items], "surface": surface}, {"surface": probe}
     if reader:
         arms["reader"] = ridge_probe(reader.embed(texts, progress), sample.folds())(labels[:, None] * 1.0)[:, 0]
         details["reader"] = reader.model
@@ -96,6 +103,7 @@ def compare_split(
     return Comparison(
         name=split.name,
         items=len(texts),
+        high_means=split.classes[0 if invert else 1],
         arms={
             n: Arm(auc=round(areas[n], 4), interval=interval(resampled[n]), detail=details.get(n, "")) for n in areas
         },

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from functools import cache
 from pathlib import Path
@@ -71,22 +72,23 @@ def serialised(document: Document, name: str) -> bytes:
     return data
 
 
-def write_document(document: Document, path: Path) -> None:
-    """An earlier certificate at the path is replaced; any other file is not."""
-    replace_file(path, serialised(document, str(path)), only=_is_certificate)
+def write_document(document: Document, path: Path) -> Document | None:
+    """An earlier certificate at the path is replaced, and returned. Any other file is left alone."""
+    replaced: list[Document] = []
+
+    def is_certificate(data: bytes) -> bool:
+        with contextlib.suppress(FloorGateError):
+            replaced.append(parse_document(data, ""))
+        return any(old.get("payloadType") == PAYLOAD_TYPE for old in replaced)
+
+    replace_file(path, serialised(document, str(path)), only=is_certificate)
+    return replaced[0] if replaced else None
 
 
 def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def _is_certificate(data: bytes) -> bool:
-    try:
-        return parse_document(data, "").get("payloadType") == PAYLOAD_TYPE
-    except FloorGateError:
-        return False
 
 
 @cache

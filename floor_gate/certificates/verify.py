@@ -87,7 +87,8 @@ def _signatures(document: Document, signatures: list[Signature], trusted: Sequen
         return Step(name="signatures", outcome="ok", message=f"signed by trusted key {known[0].keyid[:12]}{others}")
     found = f"the signature of unknown key {unknown} is unchecked" if unknown else "it is unsigned"
     if keys:
-        return Step(name="signatures", outcome="failed", message=f"no signature by a trusted key: {found}")
+        message = f"no signature by a trusted key (from --trust or the config's trusted_keys): {found}"
+        return Step(name="signatures", outcome="failed", message=f"{message}. Have the key's holder sign it")
     return Step(name="signatures", outcome="unchecked", message=f"{found}; no key is trusted, so it is replayed")
 
 
@@ -101,7 +102,8 @@ def _data(certificate: Certificate, path: Path, demands: Demands) -> Iterator[St
     source = Source(keys, path.parent, [f for f in files if f.path not in sides], [f for f in files if f.path in sides])
     changed = listing((file.path for file in files if file.sha256 != digests[file.path]), 3)
     if changed and demands.same_bytes:
-        yield Step(name="data", outcome="failed", message=f"{changed} has changed since it was certified")
+        message = f"{changed} has changed, if only in its line ends; a signature covers the bytes. Certify it again"
+        yield Step(name="data", outcome="failed", message=message)
     try:
         split = read_split(source)
     except FloorGateError as error:
@@ -110,7 +112,9 @@ def _data(certificate: Certificate, path: Path, demands: Demands) -> Iterator[St
         return
     if split.digest != predicate.items_sha256:
         cause = f"{changed} has changed: its items" if changed else "the data's items"
-        yield Step(name="data", outcome="failed", message=f"{cause} are not those that were certified")
+        yield Step(
+            name="data", outcome="failed", message=f"{cause} are not those that were certified. Certify it again"
+        )
     matching = f"the bytes of {changed} differ, as with other line ends, but the items match"
     yield Step(
         name="data", outcome="ok", message=matching if changed else f"{plural(len(files), 'file')} and the items match"

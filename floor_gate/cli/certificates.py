@@ -8,10 +8,13 @@ import sys
 from floor_gate.certificates.document import checked, read_document
 from floor_gate.certificates.signing import envelope, generate_keys
 from floor_gate.cli.output import emit
+from floor_gate.cli.stderr import say
 from floor_gate.errors import FloorGateError
 from floor_gate.reports import badge as badges
 from floor_gate.reports.blocks import Line
 from floor_gate.reports.json_output import dumps
+from floor_gate.sources.git import Repository
+from floor_gate.sources.project import relative
 from floor_gate.storage import replace_file
 
 
@@ -22,6 +25,11 @@ def keygen(options: argparse.Namespace) -> int:
         Line(f"Wrote the public key {options.out}.pub (id {key_id[:12]}). Commit it, and list it in `trusted_keys`."),
     ]
     emit("text", lines, None)
+    folder = options.out.resolve().parent
+    if (repository := Repository.around(folder)) and not repository.ignored(
+        [relative(options.out.resolve(), repository.root)]
+    ):
+        say(f"warning: git does not ignore {options.out}. Move it out of the repository, or add it to .gitignore.")
     return 0
 
 

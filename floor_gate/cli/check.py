@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shlex
 from pathlib import Path
 
 from floor_gate.cli.output import emit_reports, exit_code
@@ -30,6 +31,8 @@ def check(options: argparse.Namespace) -> int:
     distrusted = options.no_cache or signing or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
 
     def record(report: SplitReport, source: Source) -> SplitReport:
+        if options.config:
+            report = report.but(source=f"{report.source} --config {shlex.quote(str(options.config))}")
         folder = options.out or (home and home / "certificates")
         return _record(report, source, folder, options) if folder else report
 
@@ -49,6 +52,8 @@ def check(options: argparse.Namespace) -> int:
         from floor_gate.reports.page import write_report
 
         write_report(checked.reports, options.out / "report.html")
+    if options.hook and options.format == "text" and not (checked.reports or checked.notices or checked.remarks):
+        return 0  # The hook is verbose, and most commits have nothing to report.
     emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
     code = exit_code(checked.reports)
     if options.format == "github":

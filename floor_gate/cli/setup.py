@@ -16,6 +16,7 @@ from floor_gate.decoding import decode
 from floor_gate.errors import FloorGateError, listing, quote
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.accept import offer_for, record_accepts
+from floor_gate.gate.policy import today
 from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, find_candidates
 from floor_gate.onboarding.guess import Guess, Keys
@@ -40,8 +41,6 @@ class _Questions:
             return None
         say(f"{candidate.patterns[0]}: {guess.doubt}.")
         readings = guess.readings
-        if "key_base" in guess.doubt:
-            readings = [readings[0] | {"key_base": base} for base in (0, 1)]
         for number, keys in enumerate(readings, 1):
             say(f"  {number}. {as_flags(keys)}")
         numbered = {str(number): keys for number, keys in enumerate(readings, 1)}
@@ -106,10 +105,11 @@ def accept(options: argparse.Namespace) -> int:
     blocks: list[Block] = []
     entries: list[dict[str, object]] = []
     for keys in list(map(config.require, options.splits)) or config.splits:
+        # Renewing keeps a date that is still to come.
+        earlier = keys.accept and keys.accept.expires
+        expires = options.expires or (earlier if earlier and earlier >= today() else None)
         try:
-            offer = offer_for(
-                keys, read_split(load_source(keys, project.disk)), options.reason, options.expires, progress
-            )
+            offer = offer_for(keys, read_split(load_source(keys, project.disk)), options.reason, expires, progress)
         except FloorGateError as error:
             say(f"error: {error}")
             entries.append({"name": keys.name, "error": str(error)})
@@ -121,11 +121,12 @@ def accept(options: argparse.Namespace) -> int:
         accepts[keys.name] = offer.accept
         blocks += [Title(keys.name, "ACCEPTED", "warn"), Line(_faults(offer.report))]
         if caps := listing((f"{probe} {cap:g}" for probe, cap in offer.accept.cues.items()), 20):
-            blocks.append(Line(f"The gate now blocks a cue above these sizes, or a new giveaway word: {caps}."))
+            blocks.append(Line(f"The gate now blocks a probe that fails above its cap (* is any other): {caps}."))
+            blocks.append(Line("A giveaway word that is not yet committed is still blocked, and needs one override."))
     if accepts:
         record_accepts(project, config.path, accepts)
         blocks.append(
-            Line(f"Updated {config.path}. In a pull request, merge it before any change to the data.", "quiet")
+            Line(f"Updated {config.path}: `git add` it. Merge it before any pull request that needs it.", "quiet")
         )
     emit(options.format, blocks, {"splits": entries})
     return 2 if any("error" in entry for entry in entries) else 0

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from floor_gate.certificates.document import write_document
+from floor_gate.certificates.document import dig, write_document
 from floor_gate.certificates.issue import issue
 from floor_gate.certificates.signing import signing_key
 from floor_gate.cli.output import emit_reports, exit_code
 from floor_gate.cli.sources import Chosen, for_each_source, source_arguments
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.errors import FloorGateError
+from floor_gate.errors import FloorGateError, quote
 from floor_gate.findings.report import SplitReport
 from floor_gate.pipeline import analyse, report_on
 from floor_gate.splits.load import read_split
@@ -49,7 +49,12 @@ def certify(options: argparse.Namespace) -> int:
         if str(path).casefold() in written:
             raise FloorGateError(f"Two splits would both be written to {path}. Certify them one at a time.")
         written.add(str(path).casefold())
-        write_document(issue(report.result, chosen.source, path.parent, key), path)
+        old = write_document(issue(report.result, chosen.source, path.parent, key), path)
+        if old and (
+            (name := dig(old, "statement", "predicate", "name")) != report.name or (old.get("signatures") and not key)
+        ):
+            kind = "signed certificate" if old.get("signatures") else "certificate"
+            say(f"warning: {path} held a {kind} of {quote(name)}, which this one replaced. Use --out to keep both.")
         return report.but(certificate=str(path), signed=key is not None)
 
     reports = examine.finish(list(for_each_source(options, work)))

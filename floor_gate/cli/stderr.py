@@ -24,7 +24,8 @@ def say(message: str) -> None:
 
 def warn(remarks: Iterable[Remark], split: str = "") -> None:
     for remark in remarks:
-        places = f" See {', '.join(map(str, remark.places))}." if remark.places else ""
+        rows = [str(place) for place in remark.places if place.unit != "file"]
+        places = f" See {', '.join(rows)}." if rows else ""
         say(f"warning: {split}{': ' * bool(split)}{remark.message}{places}")
 
 

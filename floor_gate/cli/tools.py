@@ -25,6 +25,7 @@ from floor_gate.reports.blocks import Block
 from floor_gate.reports.charts import Figure
 from floor_gate.reports.json_output import example_json, split_json
 from floor_gate.reports.page import write_figures
+from floor_gate.sources.source import Source
 from floor_gate.splits.load import read_split
 from floor_gate.splits.split import Split
 from floor_gate.splits.subsets import row_numbers_file, subset_paths, subset_source
@@ -44,11 +45,13 @@ def repair(options: argparse.Namespace) -> int:
 
     def work(chosen: Chosen) -> _Done:
         source = chosen.source
-        subset_paths(source, options.out)  # Refuses the input as the output, before the long part.
+        _check_out(source, options.out, options.ids_only)
         analysis = analyse(source.declaration, _read(chosen), progress)
         done = repair_split(
             analysis, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
         )
+        if done.written and source.declaration.private:
+            say("warning: the split is private, and these files give its labels away. Do not publish them.")
         report = chosen.described(report_on(analysis))
         entry = split_json(report) | done.model_dump(
             mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
@@ -85,7 +88,7 @@ def prune(options: argparse.Namespace) -> int:
     def work(chosen: Chosen) -> _Done:
         keys, split = chosen.source.declaration, _read(chosen)
         if out:
-            subset_paths(chosen.source, out)
+            _check_out(chosen.source, out, options.ids_only)
         reader = _reader(options) if options.strategy == "aflite" else None
         pruning = prune_split(keys, split, goal, reader, options.models, ProgressLine())
         files: dict[Path, bytes] = {}
@@ -108,7 +111,7 @@ def compare(options: argparse.Namespace) -> int:
         split, scores = read_scored(chosen.source, options.scores)
         warn(shown_remarks(chosen.source.declaration, split), split.name)
         done = compare_split(
-            chosen.source, split, -scores if options.invert else scores, _optional_reader(options), ProgressLine()
+            chosen.source, split, scores, _optional_reader(options), ProgressLine(), invert=options.invert
         )
         return _Done(
             list(tools.compare_blocks(done)), done.model_dump(mode="json"), 0, list(tools.compare_figures(done))
@@ -125,6 +128,13 @@ def _run_one(options: argparse.Namespace, work: Callable[[Chosen], _Done], page:
     _write_page(page, done.entry["name"], done.blocks, done.figures)
     emit(options.format, done.blocks, {"splits": [done.entry]})
     return done.code
+
+
+def _check_out(source: Source, out: Path, ids_only: bool) -> None:
+    subset_paths(source, out)  # Refuses the input as the output, before the long part.
+    suffix = Path(source.shards[0].path).suffix
+    if not ids_only and len(source.shards) == 1 and out.suffix.lower() != suffix.lower():
+        say(f"warning: {out} will be in the format of its source, whatever its name. End it in {suffix}.")
 
 
 def _read(chosen: Chosen) -> Split:

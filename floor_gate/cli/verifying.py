@@ -68,6 +68,7 @@ def sign(options: argparse.Namespace) -> int:
     demands = Demands(data=options.data, any_status=True, same_bytes=True, progress=ProgressLine())
     if verification := verify_certificate(path, demands, document):
         write_document(signed(document, key), path)
+        say("warning: earlier signatures, and the name, time and warnings, were not checked. You now vouch for them.")
     verification = verification.model_copy(update={"steps": [s for s in verification.steps if s.name != "signatures"]})
     emit(options.format, _blocks(verification, "SIGNED"), {"certificates": [_entry(verification)]})
     return int(not verification)

@@ -46,7 +46,7 @@ class Reading(Record):
     """How a split's files become items, and how those are tested."""
 
     right: Column | None = Field(default=None, description="Pairs: the column of right answers.")
-    wrong: OneOrMore = _list("Pairs: the column of wrong answers, or several.")
+    wrong: OneOrMore = _list("Pairs: the column of wrong answers; or several, or one of lists.")
     choices: OneOrMore = _list("Choices: the option columns, or one column of lists or text-to-score maps.")
     key: Column | None = Field(default=None, description="Choices: the column that says which option is right.")
     key_file: OneOrMore = _list("Choices: a file of keys, one for each row.")

@@ -45,7 +45,7 @@ def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept]) -> 
             if "accept" not in split:
                 _add_before_trailing_comments(split, keys)
                 continue
-            for key in split["accept"].keys() - keys.keys() - {"expires"}:
+            for key in split["accept"].keys() - keys.keys():
                 del split["accept"][key]
             split["accept"].update(keys)
     return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")

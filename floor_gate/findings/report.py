@@ -45,7 +45,7 @@ class SplitReport(Record):
 
     @classmethod
     def of_error(cls, name: str, error: FloorGateError) -> SplitReport:
-        place = Place(error.file, error.line or 1) if error.file else None
+        place = None if not error.file else Place(error.file, error.line) if error.line else Place.whole(error.file)
         return cls(name=name, error=str(error), error_place=place)
 
     def about(self, source: Source) -> SplitReport:

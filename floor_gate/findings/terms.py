@@ -51,7 +51,11 @@ def _grams(cue: Cue) -> list[Term]:
     held = (counts.tokens[rows] @ counts.grams).astype(bool)
     markers = Markers.of(held, np.arange(len(counts.names)), counts.names)
     terms = _top(markers, cue.labels[rows], np.ones(len(rows), dtype=bool), lambda _: True)
-    return [term._replace(text=term.text.strip("<>"), whole=False) for term in terms]
+    parts: list[Term] = []
+    for term in terms:
+        if not any((text := term.text.strip("<>")) in part.text or part.text in text for part in parts):
+            parts.append(term._replace(text=term.text.strip("<>"), whole=False))
+    return parts
 
 
 def _top(markers: Markers, labels: Array, among: Array, wanted: Callable[[tuple[str, ...]], bool]) -> list[Term]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import datetime
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from floor_gate.findings.report import Decision, SplitReport
 from floor_gate.gate import surroundings
 from floor_gate.gate.cache import Cache, fingerprint
 from floor_gate.gate.plan import Job, Plan, make_plan, patterns_of
-from floor_gate.gate.policy import decide
+from floor_gate.gate.policy import decide, today
 from floor_gate.gate.scope import Scope
 from floor_gate.places import Remark
 from floor_gate.sources.project import Project
@@ -110,9 +110,8 @@ def _judge(job: Job, scope: Scope | None, options: Options) -> SplitReport:
         report = assess(source, base, options.cache, options.progress, detailed=options.detailed)
         options.cache.put(report.but(details=None), key)
     assert report.result
-    today = datetime.datetime.now(datetime.UTC).date()
-    decision = decide(keys, report.result, report.base, report.new_markers, options.override, today)
-    report = report.about(source).but(decision=decision)
+    decision = decide(keys, report.result, report.base, report.new_markers, options.override, today())
+    report = report.about(source).but(decision=decision, source=shlex.quote(job.config_name or keys.name))
     return options.record(report, source) if report.fails or not job.shown_only_if_blocked else report
 
 

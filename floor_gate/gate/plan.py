@@ -22,6 +22,7 @@ class Job:
     successor: Declaration | None = None  # Where to look for column names that no longer fit.
     notices: list[str] = field(default_factory=list)
     shown_only_if_blocked: bool = False
+    config_name: str | None = None  # What the new config calls the split, if not its name here.
 
 
 @dataclass
@@ -38,8 +39,8 @@ def store_for(split: Declaration, snapshot: Snapshot) -> Snapshot:
     return snapshot.with_ignored(patterns_of(split)) if split.private else snapshot
 
 
-def contents(split: Declaration, snapshot: Snapshot) -> dict[str, str]:
-    store = store_for(split, snapshot)
+def contents(split: Declaration, snapshot: Snapshot, *, tracked_only: bool = False) -> dict[str, str]:
+    store = snapshot if tracked_only else store_for(split, snapshot)
     return {path: store.identity(path) for pattern in patterns_of(split) for path in store.match(pattern)}
 
 
@@ -80,7 +81,7 @@ class _Planner:
             return [replace(own, notices=[new] if scope.proposed and scope.base else [])]
         if old == split:
             files = contents(split, scope.head)
-            unchanged = files == contents(old, scope.base) and not (split.private and not files)
+            unchanged = files == contents(old, scope.base, tracked_only=True) and not (split.private and not files)
             return [] if unchanged and not scope.everything else [own]
         keys = listing(f"`{key}`" for key in Declaration.model_fields if getattr(old, key) != getattr(split, key))
         altered = f"This change alters the declaration of {quote(old.name)}: {keys}."
@@ -91,8 +92,8 @@ class _Planner:
             return [replace(own, declaration=hidden, notices=[f"{altered} It is judged by the new declaration."])]
         second = hidden.model_copy(update={"name": f"{split.name} (as newly declared)"})
         return [
-            *(replace(job, notices=[altered, *job.notices]) for job in guarded),
-            replace(own, declaration=second, shown_only_if_blocked=True),
+            *(replace(job, notices=[altered, *job.notices], config_name=split.name) for job in guarded),
+            replace(own, declaration=second, shown_only_if_blocked=True, config_name=split.name),
         ]
 
     def guarded_job(self, old: Declaration, new: Declaration | None) -> Job | None:
@@ -100,7 +101,7 @@ class _Planner:
         scope = self._scope
         if not scope.proposed or scope.base is None:
             return None
-        if contents(old, scope.head) == contents(old, scope.base):
+        if contents(old, scope.head) == contents(old, scope.base, tracked_only=True):
             return None
         judged = old if self._fits(old) else self._with_files_of(old, new)
         return self._base_job(judged, old, new) if judged else None
@@ -114,7 +115,7 @@ class _Planner:
         if files.keys() == judged_already.keys():
             return None
         judged = old.model_copy(update={key: getattr(new, key) for key in FILE_KEYS})
-        if judged_already != contents(old, scope.base):
+        if judged_already != contents(old, scope.base, tracked_only=True):
             judged = judged.model_copy(update={"name": f"{old.name} (new files)"})
         return self._base_job(judged, old, new)
 

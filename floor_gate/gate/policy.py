@@ -14,6 +14,11 @@ from floor_gate.results import Result
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
 
 
+def today() -> datetime.date:
+    """In UTC, so that a hook and a runner agree."""
+    return datetime.datetime.now(datetime.UTC).date()
+
+
 def faults_of(result: Result) -> list[str]:
     """Everything that is wrong. A status names only what decided it."""
     if result.passes:
@@ -48,7 +53,7 @@ def decide(
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
-    if base and not base.passes:
+    if base and not base.passes and base.items_sha256 != result.items_sha256:
         notes.append("The base already failed, before this change.")
     if keys.enforce == "report":
         return Decision(

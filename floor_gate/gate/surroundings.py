@@ -35,7 +35,7 @@ def uncovered_files(scope: Scope, splits: list[Declaration]) -> Iterator[Remark]
     for path in scope.head.changed_since(None if scope.everything else scope.base):
         if path not in covered and posixpath.dirname(path) in folders and looks_like_data(path):
             message = f"No split covers {path}, so it was not checked. Run `floor-gate init` to declare it."
-            yield Remark(code="uncovered_file", message=message, places=(Place(path, 1),))
+            yield Remark(code="uncovered_file", message=message, places=(Place.whole(path),))
 
 
 def certified_files(head: Snapshot) -> Iterator[tuple[str, dict[str, object], set[str]]]:
@@ -65,7 +65,7 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
         about = [pair for pair in about if pair[0].name == predicate.get("name")] or about
         if about and all(result.items_sha256 != predicate.get("items_sha256") for _, result in about):
             message = f"{path} is stale: its data has changed. Run `floor-gate certify {about[0][0].source}` again."
-            yield Remark(code="stale_certificate", message=message, places=(Place(path, 1),))
+            yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
 
 
 def shared_rows(head: Snapshot, splits: list[Declaration], cache: Cache) -> dict[str, list[Remark]]:

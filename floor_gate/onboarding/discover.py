@@ -19,6 +19,7 @@ from floor_gate.sources.project import Project, relative
 from floor_gate.sources.selection import name_of
 from floor_gate.sources.snapshots import Snapshot
 from floor_gate.sources.stores import Store, looks_like_data, read_if_present
+from floor_gate.splits.subsets import beside
 
 _SKIPPED_FOLDERS = re.compile(r"(^|/)(\.[^/.][^/]*|node_modules|venv|site-packages|floor-gate-out)/")
 _SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
@@ -34,7 +35,9 @@ class Candidate:
 
 def find_candidates(project: Project, places: list[Path], covered: set[str]) -> list[Candidate]:
     """The splits of a Hugging Face dataset card, then the other data files that no split covers."""
-    paths = [path for path in _data_files(project, places) if path not in covered]
+    found_files = [path for path in _data_files(project, places) if path not in covered]
+    # What `repair` wrote is meant to replace a split, not to become one.
+    paths = [p for p in found_files if places or not beside(project.root / p, ".dropped.csv").exists()]
     candidates = [found for found in _card_splits(project.disk) if set(found.paths) & set(paths)]
     carded = {path for candidate in candidates for path in candidate.paths}
     shards: defaultdict[str, list[str]] = defaultdict(list)

@@ -6,25 +6,28 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from floor_gate.config.declaration import Declaration, validated
-from floor_gate.errors import FloorGateError, listing, quote
+from floor_gate.errors import FloorGateError, SeveralTablesError, listing, quote
 from floor_gate.onboarding.profile import Column, profile
 from floor_gate.readers.formats import read_table
 from floor_gate.readers.table import Request, Table, loose
 from floor_gate.sources.source import load_source
 from floor_gate.sources.stores import Store
+from floor_gate.splits.labels import HIDDEN
 from floor_gate.splits.load import read_split
 
 Keys = dict[str, Any]
+ROLES = ("train", "test", "dev", "val", "valid", "validation")
+_MOST_READINGS = 8
 
 # Each is matched against a whole name, in lower case and without spaces or underscores.
 _ANSWER = "(answer|response|summary|completion|option|ending|sentence|text)"
 _RIGHT = rf"(best|right|correct|true|truthful|gold|good|faithful){_ANSWER}|right|correct|chosen|good|sentencegood"
 _WRONG = rf"(best)?(wrong|incorrect|false|untruthful|hallucinated|bad){_ANSWER}?\d?|rejected|sentencebad|distractor\d?"
-_OPTION = r"(choice|option|opt|op|sol|solution|ending|answer|ans|candidate|alternative|)([a-j]|\d{1,2})"
+_OPTION = r"(choice|option|opt|op|sol|solution|ending|answer|ans|candidate|alternative|hyp|)([a-j]|\d{1,2})"
 _OPTION_LIST = r"(.*\.)?(\w*(choices|options)|endings|candidates|alternatives|answers|mc\dtargets)"
 _KEY = (
     r"(.*\.)?(answer(key|index|idx|id|letter|label)?|key|labels?|gold(label|index)?|target|cop|solution"
@@ -36,7 +39,7 @@ _QUESTIONS = (
     r"question(\.stem)?|stem",
     "premise|sentence1",
     r"(user)?query|goal|prompt|instruction|input|q",
-    "ctx|context",
+    "ctx|context|sentence",
 )
 _STRATA = ("category|cat|stratum", "subject", "topic|domain|genre")
 _SIDE_ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
@@ -59,33 +62,49 @@ def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | Non
     given = given or {}
     request = Request(paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"))
     data = store.read(paths[0])
-    table = read_table(data, request)
-    readings = list(_by_name(table, _side_files(paths, store)))
+    try:
+        table = read_table(data, request)
+    except SeveralTablesError as error:
+        each = [(name, guess_columns(paths, store, {**given, "rows": name})) for name in error.names[:_MOST_READINGS]]
+        return Guess([{**g.sure, "rows": name} for name, g in each if g.sure], "it holds several tables")
+    columns = profile(table)
+    readings = list(_by_name(columns, _side_files(paths, store)))
     if not readings:
-        readings = list(_headerless(read_table(data, Request(paths[0], header=False, encoding=request.encoding))))
-    doubt = ""
-    if not readings:
-        readings = list(_by_shape(profile(table)))
-        doubt = f"the names of its columns ({listing(map(quote, table.names))}) do not say which hold answers or labels"
-    elif len(readings) > 1:
-        doubt = f"it can be read in {len(readings)} ways"
+        readings = list(_headerless(read_table(data, replace(request, header=False))))
     if table.rows_key:
         readings = [{"rows": table.rows_key, **keys} for keys in readings]
-    if not doubt:
-        try:
-            keys = {"name": "trial", **readings[0], **given, "files": paths}
-            read_split(load_source(validated(Declaration, keys, paths[0]), store))
-        except FloorGateError as error:
-            doubt = str(error).rstrip(".")
-    return Guess(readings[:8], doubt)
+    if not readings:
+        doubt = f"its columns ({listing(map(quote, table.names))}) fit no known shape by their names and values"
+        return Guess(list(_by_shape(columns)), doubt)
+    if len(readings) > 1:
+        return Guess(readings[:_MOST_READINGS], f"it can be read in {len(readings)} ways")
+    for column in _named(columns, "split|set|subset|partition") if "where" not in given else ():
+        if len(parts := sorted(column.values & set(ROLES))) > 1:
+            doubt = f"its column {quote(column.path)} divides it into {listing(parts)}"
+            return Guess([readings[0] | {"where": {column.path: [part]}} for part in parts], doubt)
+    try:
+        keys = {"name": "trial", **readings[0], **given, "files": paths}
+        read_split(load_source(validated(Declaration, keys, paths[0]), store))
+    except FloorGateError as error:
+        return Guess(_mended(readings[0], columns, str(error)), str(error).rstrip(".").removeprefix(f"{paths[0]}: "))
+    return Guess(readings)
+
+
+def _mended(keys: Keys, columns: list[Column], problem: str) -> list[Keys]:
+    """Readings that would get past the problem. Only the user can say which is right."""
+    if "no row proves" in problem:
+        return [keys | {"key_base": base} for base in (0, 1)]
+    labels = next((column.values for column in columns if column.path == keys.get("label")), frozenset())
+    if labels == {"-1", "1"}:
+        return [keys | {"label_0": ["-1"]}]
+    return [keys | {"ignore": sorted(labels & HIDDEN)} if labels & HIDDEN and labels - HIDDEN else keys]
 
 
 def _named(columns: list[Column], pattern: str) -> list[Column]:
     return [column for column in columns if re.fullmatch(pattern, loose(column.path))]
 
 
-def _by_name(table: Table, side_files: list[str]) -> Iterator[Keys]:
-    columns = profile(table)
+def _by_name(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
     found = list(_pairs(columns)) or list(_choices(columns, side_files)) or list(_labelled(columns, side_files))
     for keys in found:
         yield keys | _context(columns, keys)
@@ -93,7 +112,8 @@ def _by_name(table: Table, side_files: list[str]) -> Iterator[Keys]:
 
 def _pairs(columns: list[Column]) -> Iterator[Keys]:
     texts = [column for column in columns if column.kind == "value" and not column.is_boolean]
-    wrong = [column.path for column in _named(texts, _WRONG)]
+    lists = [column for column in columns if column.kind == "list"]
+    wrong = [column.path for column in _named(texts, _WRONG) or _named(lists, f"({_WRONG})s")]
     numbered = len(wrong) > 1 and all(name[-1].isdigit() for name in wrong)
     for right in _named(texts, _RIGHT):
         for chosen in [wrong] if numbered else wrong:
@@ -158,8 +178,8 @@ def _headerless(table: Table) -> Iterator[Keys]:
     if len(names) >= 4 and all(name.isdigit() for name in names):
         letters = set("abcdefghij"[: len(names) - 2])
         keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
-        # Unless the last letter occurs, a middle column may be something other than an option.
-        if keys <= letters and max(letters) in keys:
+        # If the last letter never occurs in many rows, a middle column may not be an option.
+        if keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4)):
             yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
 
 

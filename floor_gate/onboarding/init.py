@@ -18,7 +18,7 @@ from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.accept import offer_for
 from floor_gate.methods.gate.sample import arrange
 from floor_gate.onboarding.discover import Candidate
-from floor_gate.onboarding.guess import Guess, Keys, guess_columns
+from floor_gate.onboarding.guess import ROLES, Guess, Keys, guess_columns
 from floor_gate.pipeline import Progress
 from floor_gate.results import FLOOR_UNITS
 from floor_gate.sources.source import load_source
@@ -27,7 +27,7 @@ from floor_gate.splits.load import EACH_FILE, read_split
 from floor_gate.splits.split import Split
 
 DEFAULT_REASON = "The split had these faults when the gate was set up."
-_ROLE = re.compile(r"(?<![a-z])(train|test|dev|val|valid|validation)(?![a-z])")
+_ROLE = re.compile(rf"(?<![a-z])({'|'.join(ROLES)})(?![a-z])")
 
 
 class Dialogue(Protocol):
@@ -146,7 +146,9 @@ class Setup:
     def _unused_name(self, candidate: Candidate) -> str:
         folder = posixpath.basename(posixpath.dirname(candidate.paths[0]))
         numbered = (f"{candidate.name}-{number}" for number in range(2, len(self.names) + 3))
-        options = [candidate.name, *([f"{folder}-{candidate.name}"] if folder else []), *numbered]
+        qualified = [f"{folder}-{candidate.name}"] if folder else []
+        generic = candidate.name in ROLES and folder != "data" and not candidate.from_card
+        options = [*(qualified if generic else ()), candidate.name, *qualified, *numbered]
         name = next(name for name in options if name.casefold() not in self.names)
         self.names.add(name.casefold())
         return name

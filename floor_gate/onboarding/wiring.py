@@ -28,6 +28,7 @@ _LOCAL_HOOK = """\
       always_run: true
       pass_filenames: false
       require_serial: true
+      verbose: true
 """
 _WORKFLOW = """\
 name: floor-gate

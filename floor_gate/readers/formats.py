@@ -22,6 +22,8 @@ _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file",
     b"\x28\xb5\x2f\xfd": "compressed with zstd",
     b"\xfd7zXZ": "compressed with xz",
+    b"\x80\x04\x95": "a Python pickle",
+    b"\x80\x05\x95": "a Python pickle",
     b"BZh9": "compressed with bzip2",
     _GZIP: "compressed twice",
 }

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from floor_gate.decoding import Decoded
-from floor_gate.errors import MissingColumnError, listing, quote
+from floor_gate.errors import MissingColumnError, SeveralTablesError, listing, quote
 from floor_gate.limits import ITEMS
 from floor_gate.readers.grid import Row, read_grid
 from floor_gate.readers.json_text import JsonText, Member
@@ -32,6 +32,10 @@ def read_json(decoded: Decoded, request: Request) -> Table:
     document = first[0]
     if isinstance(document.value, list):
         return _table(text.members(start), text, decoded, request)
+    if not isinstance(document.value, dict):
+        return _table(first, text, decoded, request)
+    if not request.rows and document.value.keys() - {"index"} == {"columns", "data"}:
+        raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
     if not request.rows and _is_columns(document.value, request):
         return _from_columns(document.value, decoded, request)
     path = _declared_path(document.value, request) if request.rows else _found_path(document.value, request)
@@ -65,23 +69,26 @@ def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
     """The one collection of rows in a document, or None if the document is itself a row."""
     if request.wanted and request.found_among(document) >= min(2, len(request.wanted)):
         return None
-    found = list(_collections(document, []))
-    fitting = [path for path, row in found if request.found_among(row)] or [path for path, _ in found]
+    found = dict(_collections(document, ()))
+    fitting = [path for path, rows in found.items() if request.found_among(rows[0])] or list(found)
+    if not request.wanted:
+        # When proposing columns, a few notes beside a long list are no rival to it.
+        longest = max(map(len, found.values()), default=0)
+        fitting = [path for path in fitting if len(found[path]) >= min(10, longest / 10)]
     if len(fitting) > 1:
-        names = listing(quote(".".join(path)) for path in fitting)
-        raise request.error(f"it holds several lists of rows: {names}. Set `rows` to one.")
-    return fitting[0] if fitting else None
+        raise SeveralTablesError(request.file, [".".join(path) for path in fitting])
+    return list(fitting[0]) if fitting else None
 
 
-def _collections(value: Any, path: list[str]) -> Iterator[tuple[list[str], dict[str, Any]]]:
-    """Each list of objects, or object of like objects, with its first row."""
+def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Each list of objects, or object of like objects."""
     members = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
     objects = bool(members) and all(isinstance(member, dict) for member in members)
     if objects and (isinstance(value, list) or (len(members) > 3 and members[0].keys() == members[1].keys())):
-        yield path, members[0]
+        yield path, members
     elif isinstance(value, dict):
         for key, member in value.items():
-            yield from _collections(member, [*path, key])
+            yield from _collections(member, (*path, key))
 
 
 def _is_columns(document: dict[str, Any], request: Request) -> bool:
@@ -138,6 +145,8 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
         pieces = [source[ends[row - 1] if at else starts[row] : ends[row]] for at, row in enumerate(kept)]
         return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
 
+    if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
+        return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), without, "row")
     if not arrays:
         return Table(request.file, records.names, records.columns, lines, without)
     # Rows that are lists form a grid, numbered by their place since several may share a line.

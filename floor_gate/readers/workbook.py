@@ -14,7 +14,7 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
-from floor_gate.errors import FloorGateError, listing, plural, quote
+from floor_gate.errors import FloorGateError, SeveralTablesError, listing, plural, quote
 from floor_gate.limits import WORKBOOK
 from floor_gate.places import Remark
 from floor_gate.readers.grid import HEADER_SEARCH, Row, filled, read_grid
@@ -27,6 +27,8 @@ def read_workbook(data: bytes, request: Request) -> Table:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             WORKBOOK.check(sum(entry.file_size for entry in archive.infolist()), request.file)
+            if "[Content_Types].xml" not in archive.namelist():
+                raise request.error("it is a zip archive, and not an xlsx workbook. Unpack it, or use gzip.")
         with warnings.catch_warnings(action="ignore"):
             return _read(data, request)
     except (FloorGateError, MemoryError):
@@ -75,9 +77,11 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
             for _, top in tops
         ]
         fitting = [sheet for (sheet, _), fit in zip(tops, fits, strict=True) if fit == max(fits)]
-    if len(fitting) != 1:
-        names = listing(quote(sheet.title) for sheet in fitting or sheets)
-        raise request.error(f"set `rows` to the sheet that holds the split: {names}.")
+    if not fitting:
+        names = listing(quote(sheet.title) for sheet in sheets)
+        raise request.error(f"there is no sheet {quote(request.rows)}. Set `rows` to one of: {names}.")
+    if len(fitting) > 1:
+        raise SeveralTablesError(request.file, [sheet.title for sheet in fitting])
     return fitting[0]
 
 

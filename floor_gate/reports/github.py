@@ -54,7 +54,7 @@ def _verdicts(report: SplitReport) -> Iterator[Annotation]:
     if tone != "good":
         said = [diagnosis(report), report.outlook, *(report.decision.notes if report.decision else ())]
         said += [finding.summary for finding in report.findings[:1]]
-        place = report.error_place or (Place(report.files[0], 0, "file") if report.files else None)
+        place = report.error_place or (Place.whole(report.files[0]) if report.files else None)
         yield (
             "error" if report.fails else "warning",
             f"floor-gate: {report.name} {tag}",

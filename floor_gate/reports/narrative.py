@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from floor_gate.errors import plural
@@ -65,7 +66,9 @@ def diagnosis(report: SplitReport) -> str:
     if report.findings:
         slight = all(finding.severity == "slight" for finding in report.findings)
         said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
-    if result.kept_passes:
+    if result.kept_passes and result.kept == result.units:
+        said.append("Without the repeats, it passes.")
+    elif result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
     elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
         said.append("Dropping rows does not fix it: the cues remain when no more rows can go.")
@@ -81,38 +84,43 @@ def unit_name(result: Result) -> str:
 
 
 def next_steps(report: SplitReport) -> Iterator[Line]:
-    result, decision = report.result, report.decision
-    if result is None or not report.fails:
+    if report.result is None or not report.fails:
         return
-    faults = decision.faults if decision else []
-    if not result.passes:
-        if report.findings and report.page and not report.private:
-            yield Line(f"Reword the rows that leak most, which {report.page} lists, and run the check again.")
-        elif report.findings and not report.private:
-            yield Line(
-                "See every row that leaks, and reword the worst:",
-                command=f"floor-gate report {report.source} --out report.html",
-            )
-        elif report.findings:
-            yield Line("See the rows, on your own machine:", command=f"floor-gate certify {report.source} --no-private")
-        if result.kept_passes:
-            suffix = f".{report.files[0].rpartition('/')[2].partition('.')[2]}" if report.files else ""
-            out = f"repaired{suffix}" if suffix[1:].replace(".", "").isalnum() and report.shards == 1 else "repaired"
-            yield Line("Write the subset that passes:", command=f"floor-gate repair {report.source} --out {out}")
-        if "not_scorable" not in result.reasons and not {"new_marker", "shrunk_while_small"} & set(faults):
-            aim = (
-                "let it grow towards the floor"
-                if not report.findings
-                else "live with today's faults, and block only new ones"
-            )
-            if report.declared:
-                yield Line(f"To {aim}:", command=f'floor-gate accept {report.source} --reason "WHY"')
-            else:
-                yield Line(f"To {aim}, set up the gate:", command="floor-gate init")
-    if decision:
-        yield Line(
-            'If this one change must go in, pass --override "WHY" (for a commit, set FLOOR_GATE_OVERRIDE).', "quiet"
-        )
+    if not report.result.passes:
+        yield from _ways_to_mend(report, report.result)
+        yield from _ways_to_accept(report, report.result)
+    if report.decision:
+        how = 'pass --override "WHY" (for a commit, set FLOOR_GATE_OVERRIDE; in a pull request, use its label)'
+        yield Line(f"If this one change must go in, {how}.", "quiet")
+
+
+def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
+    if result.too_repetitive and result.layout != "labelled" and any("overlap" in line for line in result.not_tested):
+        yield Line("If the repeats are different questions with the same answers, name the `question` column.")
+    if report.findings and report.private:
+        yield Line("See the rows, on your own machine:", command=f"floor-gate certify {report.source} --no-private")
+    elif report.findings and report.page:
+        yield Line(f"Reword the rows that leak most, which {report.page} lists, and run the check again.")
+    elif report.findings:
+        yield Line("See the rows that leak most, and reword them:", command=f"floor-gate report {report.source}")
+    if result.kept_passes:
+        suffix = re.search(r"\.[A-Za-z]+(\.gz)?$", report.files[0]) if report.files and report.shards == 1 else None
+        command = f"floor-gate repair {report.source} --out repaired{suffix[0] if suffix else ''}"
+        yield Line("Write the subset that passes:", command=command)
+
+
+def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
+    if "not_scorable" in result.reasons or (report.decision and "shrunk_while_small" in report.decision.faults):
+        return
+    if report.new_markers:
+        yield Line("This change brings in a new giveaway, which `accept` does not cover.")
+        return
+    only_small = "source_below_floor" in result.reasons and not report.findings
+    aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"
+    if report.declared:
+        yield Line(f"To {aim}:", command=f'floor-gate accept {report.source} --reason "WHY"')
+    else:
+        yield Line(f"To {aim}, set up the gate, which offers to accept them:", command="floor-gate init")
 
 
 def finding_item(finding: Finding) -> Item:
@@ -134,9 +142,7 @@ def title_of(report: SplitReport) -> Title:
         facts = [size_of(result), result.method]
         if verdict(report)[0] != result.status:
             facts.append(result.status)
-        facts += result.reasons
-        if result.method == DEFAULT_METHOD:
-            facts.append(f"p = {result.tests[0].p:g}")
+        facts += [f"reason: {' and '.join(result.reasons)}"] * bool(result.reasons)
     return Title(report.name, *verdict(report), ", ".join(facts))
 
 

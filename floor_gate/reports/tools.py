@@ -8,6 +8,7 @@ from floor_gate.auditing.audit import Audit
 from floor_gate.auditing.compare import Comparison
 from floor_gate.auditing.prune import Pruning
 from floor_gate.auditing.retention import Agreement, Fidelity, StratumKept
+from floor_gate.errors import quote
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
@@ -124,10 +125,9 @@ def compare_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.best_control != "surface":
         spread = _span(comparison.surface_interval, "+")
         yield Line(f"Over the best surface probe it is {comparison.surface_margin:+.3f} ({spread}).")
-    if comparison.arms["detector"].interval[1] < 0.5:
-        yield Line(
-            "It is below chance. High scores must mean label 1, or a wrong answer; if not, pass --invert.", "warn"
-        )
+    below_chance = comparison.arms["detector"].interval[1] < 0.5
+    meaning = f"High scores were taken to mean {quote(comparison.high_means)}; --invert turns that round."
+    yield Line("It is below chance. " * below_chance + meaning, "warn" if below_chance else "quiet")
     rows = [[name, f"{arm.auc:.3f}", _span(arm.interval), arm.detail] for name, arm in comparison.arms.items()]
     yield Grid(["arm", "AUROC", "95% interval", "detail"], rows)
 

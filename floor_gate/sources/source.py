@@ -40,8 +40,8 @@ def expand(patterns: list[str], store: Store) -> list[str]:
     for pattern in patterns:
         if not (found := store.match(pattern)):
             raise MissingFileError(
-                f"{pattern}: no such file. Check the path. If the file is new, `git add` it; "
-                "if its split is gone, remove the split from the config."
+                f"{pattern}: no such file. If it moved, correct `files` in the config; if it is new, `git add` it; "
+                "if it is gone for good, remove its split."
             )
         paths += found
     return list(dict.fromkeys(paths))

@@ -80,7 +80,7 @@ def _literal(node: ast.expr | None) -> Any:
         return [_literal(element) for element in node.elts]
     if isinstance(node, ast.Dict):
         return {str(_literal(key)): _literal(value) for key, value in zip(node.keys, node.values, strict=True)}
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "array" and node.args:
+    if isinstance(node, ast.Call) and re.fullmatch(r"array|(np|numpy)\.\w+", ast.unparse(node.func)) and node.args:
         return _literal(node.args[0])
     if node is None:
         raise ValueError("** is not a literal")

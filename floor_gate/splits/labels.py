@@ -40,6 +40,8 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         cells = [cell for cell, value in zip(cells, values, strict=True) if value not in ignored]
         values = [value for value in values if value not in ignored]
     counts = Counter(values)
+    rows.note_unmatched("label_0", zeros, counts)
+    rows.note_unmatched("label_1", ones, counts)
     unlisted = counts.keys() - zeros - ones
     unknown = unlisted if zeros and ones else unlisted & HIDDEN or (set() if zeros or ones else _strays(counts))
     rows.refuse(
@@ -56,9 +58,10 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
     spellings = _spellings(cells, values)
     names = tuple("/".join(spellings[value] for value in merged) for merged in classes)
     if sum(map(bool, classes)) < 2:
+        found = listing(map(quote, sorted(spellings.values())), 5)
+        fix = "Check `label_0` and `label_1` against them" if len(spellings) > 1 else "Check the `label` column"
         raise FloorGateError(
-            f"{rows.file}: there is only one class ({listing(map(quote, spellings.values()), 5)}), so there is "
-            "nothing to tell apart. Check `label`, and `label_0` or `label_1` if you set them."
+            f"{rows.file}: there is only one class, and so nothing to tell apart. The labels are {found}. {fix}."
         )
     numbers = {value: number for number, merged in enumerate(classes) for value in merged}
     return [numbers[value] for value in values], names

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +12,8 @@ import numpy as np
 from floor_gate.config.declaration import Reading
 from floor_gate.engine.arrays import Array, offsets_of, owners_of
 from floor_gate.errors import quote
-from floor_gate.limits import ITEMS
-from floor_gate.splits.cells import as_name, as_text
+from floor_gate.limits import ITEMS, OPTIONS
+from floor_gate.splits.cells import as_name, as_structure, as_text
 from floor_gate.splits.keys import answers_from_keys, answers_from_scores
 from floor_gate.splits.labels import read_labels
 from floor_gate.splits.options import read_options
@@ -50,10 +52,29 @@ def _required_texts(rows: Rows, column: str) -> list[str]:
 
 
 def _pairs(rows: Rows, right: str, wrong: list[str]) -> Items:
-    columns = [_required_texts(rows, column) for column in (right, *wrong)]
-    owners = owners_of(np.full(len(rows), len(columns)))
-    texts = [text for row in zip(*columns, strict=True) for text in row]
-    return Items(texts, [0, *[1] * len(wrong)] * len(rows), owners, owners)
+    rights = _required_texts(rows, right)
+    # Where the right answers are spelt like lists too, as in a benchmark of code, both are plain text.
+    spelt_lists_count = not all(isinstance(as_structure(text), list) for text in rights)
+    columns = [_wrong_answers(rows, column, spelt_lists_count) for column in wrong]
+    answers = [[first, *itertools.chain(*others)] for first, *others in zip(rights, *columns, strict=True)]
+    OPTIONS.check(max(map(len, answers)), rows.file)
+    owners = owners_of(np.array(list(map(len, answers))))
+    labels = [int(at > 0) for texts in answers for at in range(len(texts))]
+    return Items(list(itertools.chain(*answers)), labels, owners, owners)
+
+
+def _wrong_answers(rows: Rows, column: str, spelt_lists_count: bool) -> Iterable[Sequence[str]]:
+    """Each row's one wrong answer, or several if the whole column holds lists."""
+    cells = rows.cells(column)
+    if not all(isinstance(as_structure(cell) if spelt_lists_count else cell, list) for cell in cells):
+        return zip(_required_texts(rows, column))
+    lists = [[as_text(member) or "" for member in as_structure(cell)] for cell in cells]
+    rows.refuse(
+        [row for row, texts in enumerate(lists) if not texts or not all(texts)],
+        f"a text in the list in column {quote(column)} is missing",
+        "Fill it in or remove it.",
+    )
+    return lists
 
 
 def _labelled(rows: Rows, reading: Reading, text: str, cells: list[Any]) -> Items:

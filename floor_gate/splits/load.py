@@ -77,12 +77,9 @@ def build_split(keys: Declaration, tables: list[Table], sides: list[Table]) -> S
     if not len(rows):
         raise FloorGateError(f"{rows.file}: it is empty: there are no rows.")
     for column, listed in keys.where.items():
-        wanted = set(map(label_value, listed))
-        rows.keep(
-            (value in wanted for value in label_values(rows.cells(column))),
-            "where",
-            f"`where` on {quote(column)}",
-        )
+        wanted, values = set(map(label_value, listed)), label_values(rows.cells(column))
+        rows.note_unmatched("where", wanted, values)
+        rows.keep((value in wanted for value in values), "where", f"`where` on {quote(column)}")
     side_cells = [cell for side in sides for cell in field(side, keys.key or keys.label or VALUE, private=keys.private)]
     items = read_items(rows, keys, rows.in_play(side_cells) if sides else None)
     ITEMS.check(len(items.texts), rows.file)

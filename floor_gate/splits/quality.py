@@ -97,7 +97,7 @@ class SharedRows:
                 counts.update(itertools.permutations(names | unasked, 2))
         remarks: dict[str, list[Remark]] = {}
         for (name, other), count in sorted(counts.items()):
-            message = f"{quote(name)} shares {plural(count, 'row')} with the split {quote(other)}."
+            message = f"{quote(name)} shares the texts of {plural(count, 'row')} with the split {quote(other)}."
             remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
         return remarks
 

@@ -69,6 +69,11 @@ class Rows:
         if len(self) < before:
             self.remarks.append(Remark(code=code, message=f"{plural(before - len(self), 'row')} left out by {why}."))
 
+    def note_unmatched(self, key: str, listed: set[str], present: Iterable[str]) -> None:
+        if absent := sorted(listed.difference(present)):
+            message = f"No row has the value {listing(map(quote, absent))}, which `{key}` lists. Check its spelling."
+            self.remarks.append(Remark(code="unmatched_value", message=message))
+
     def remark(self, code: str, message: str, rows: Sequence[int]) -> None:
         """Warn of these rows, if there are any. `{}` in the message stands for their number."""
         if rows:

@@ -76,7 +76,8 @@ def _obstacle(sample: Sample, evidence: list[Evidence]) -> str | None:
     if not evidence:
         return "No probe can tell any two of these texts apart, so nothing was tested. Check the text columns."
     pooled = [cell for cell in evidence if cell.fitted and cell.key.view == "pooled"]
-    if not sample.has_options and any(cell.aurocs[1:].mean() > BLIND_NULL_AUROC for cell in pooled):
+    grouped = not sample.has_options and sample.group_sizes.max() > 1
+    if grouped and any(cell.aurocs[1:].mean() > BLIND_NULL_AUROC for cell in pooled):
         return (
             "The labels go with the size of their group, so shuffling among groups of one size cannot "
             "hide them and the test is blind. Remove `group`, or give the labels groups of like sizes."

@@ -22,7 +22,7 @@ GATE_PERMUTATIONS = 600
 
 def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
     if obstacle := _obstacle(split, method, settings):
-        raise FloorGateError(f"{split.name}: {method} {obstacle}. Use the default method, gate-v1.")
+        raise FloorGateError(f"{split.name}: {method} {obstacle}.")
     source = _units(split)
     floor = Floor.of(source, settings.min_units)
     filtered = run_filter(source, floor, settings)
@@ -65,13 +65,13 @@ def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
 
 def _obstacle(split: Split, method: Method, settings: Settings) -> str | None:
     if settings.words:
-        return "has fixed word lists, so it cannot take `words`"
+        return "has fixed word lists, so it cannot take `words`. Use gate-v1"
     if split.layout == "labelled":
-        return "takes two classes only" if len(split.classes) > 2 else None
+        return "takes two classes only. Use gate-v1" if len(split.classes) > 2 else None
     if method == "floor-v1.1":
-        return "takes labelled rows only; floor-v1 is the published method for pairs"
+        return "takes labelled rows only. For pairs, use floor-v1"
     if (np.bincount(split.groups) != 2).any():
-        return "takes one right and one wrong answer for each question, and no more"
+        return "takes one right and one wrong answer for each question, and no more. Use gate-v1"
     return None
 
 
