@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Iterable
 
@@ -58,6 +57,8 @@ def listing(values: Iterable[str], most: int = 12) -> str:
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:
     """A sentence that suggests the closest known name, or nothing."""
+    import difflib
+
     close = difflib.get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f" Did you mean {quote(close[0])}?" if close else ""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from floor_gate.gate.idle import nothing_to_check
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, must, process, read, write
 
 JSON = ("--format", "json")
@@ -169,17 +170,17 @@ def test_findings_name_the_changed_rows_that_add_to_the_cue(repo, cli):
 def modules_loaded(*arguments):
     script = "import sys; from floor_gate.cli.main import main; print(main(sys.argv[1:]), *sys.modules)"
     code, *modules = must(sys.executable, "-c", script, *arguments).splitlines()[-1].split()
-    return int(code), {"numpy", "scipy", "pandas", "sklearn", "pyarrow"} & set(modules)
+    return int(code), {"numpy", "scipy", "pandas", "sklearn", "pyarrow", "pydantic"} & set(modules)
 
 
 def test_an_untouched_split_and_a_retry_load_no_numerical_library(repo):
     repo.start()
     repo.stage({"README.md": "words"})
     assert modules_loaded("check", "--staged") == (0, set())
-    assert modules_loaded("verify", "--hook") == (0, set())
+    assert modules_loaded("check") == modules_loaded("verify", "--hook") == (0, {"pydantic"})
     repo.stage({DATA: leaky()})
-    assert modules_loaded("check", "--staged") == (1, {"numpy", "scipy"})
-    assert modules_loaded("check", "--staged") == (1, set())
+    assert modules_loaded("check", "--staged") == (1, {"numpy", "scipy", "pydantic"})
+    assert modules_loaded("check", "--staged") == (1, {"pydantic"})
 
 
 @pytest.mark.parametrize(
@@ -241,3 +242,32 @@ def test_no_config_is_not_a_pass(repo, cli):
     assert cli("check").code == 2
     write("floor-gate.toml", "")
     assert cli("check", "--all").code == 2
+
+
+@pytest.mark.parametrize(
+    ("config", "change", "idle"),
+    [
+        (CONFIG, {"notes.txt": "words"}, True),
+        ('[defaults]\nfiles = ["./data/*.txt"]\n[[split]]\nname = "s"', {"data/a.txt": "rows"}, False),
+        (CONFIG.replace("test.jsonl", "a[1].txt"), {"data/a[1].txt": "rows"}, False),
+        (CONFIG.replace("data/test.jsonl", "data\\\\a.txt"), {"data/a.txt": "rows"}, False),
+        (CONFIG + 'key_file = "l.lst"', {"l.lst": "0"}, False),
+        (CONFIG + "private = true", {"notes.txt": "words"}, False),
+        (CONFIG, {"data/stray.csv": "a,b"}, False),
+        (CONFIG, {"pyproject.toml": ""}, False),
+        (CONFIG, {}, False),
+        ("broken", {"notes.txt": "words"}, False),
+        ("split = 3", {"notes.txt": "words"}, False),
+    ],
+)
+def test_the_shortcut_for_idle_commits_is_taken_only_when_sure(repo, config, change, idle):
+    repo.start(mirrored(2), config)
+    repo.stage(change)
+    assert nothing_to_check(certificates_too=False) == idle
+
+
+def test_the_shortcut_sees_a_change_behind_a_link(repo):
+    Path("link.txt").symlink_to("real.txt")
+    repo.commit({"floor-gate.toml": CONFIG.replace(DATA, "link.txt"), "real.txt": "rows"})
+    repo.stage({"real.txt": "other rows"})
+    assert not nothing_to_check(certificates_too=False)

@@ -10,7 +10,7 @@ import pytest
 
 import floor_gate
 from tests.formats import FORMATS, delimited
-from tests.support import CHOICES, FLAGS, PAIRS, ROOT, ROWS, cue_free, leaky, mirrored, read, read_rows, write
+from tests.support import CHOICES, FLAGS, PAIRS, ROWS, cue_free, leaky, mirrored, read, read_rows, write
 
 JSON = ("--format", "json")
 
@@ -143,7 +143,8 @@ def test_shards_row_numbers_and_refusing_to_overwrite(cli):
 
 
 def test_the_published_filters_subset_is_written_only_if_certified(cli):
-    done = cli("repair", ROOT / "tests/frozen/rows.csv", *ROWS, "--method", "floor-v1", "--out", "fixed.csv", *JSON)
+    source = write("rows.csv", delimited(cue_free("labelled", 1000, share=0.07, word="unquestionably")))
+    done = cli("repair", source, *ROWS, "--method", "floor-v1", "--out", "fixed.csv", *JSON)
     assert (done.code, done.split["status"]) == (0, "CERTIFIED")
     assert done.split["units"] > done.split["kept"] == len(read("fixed.csv").splitlines()) - 1
     assert cli("repair", write("d.jsonl", leaky(330)), *PAIRS, "--method", "floor-v1", "--out", "no.jsonl").code == 1

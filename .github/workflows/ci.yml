@@ -27,7 +27,7 @@ jobs:
         with:
           persist-credentials: false
       - name: The clean example passes
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint does not know `$/` yet
         with:
           config: examples/floor-gate.toml
           base: all
@@ -35,7 +35,7 @@ jobs:
       - name: The leaky example
         id: leaky
         continue-on-error: true
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint does not know `$/` yet
         with:
           config: examples/floor-gate.toml
           base: all

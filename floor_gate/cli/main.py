@@ -18,9 +18,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _prepare_process()
     try:
+        words = sys.argv[1:] if arguments is None else list(arguments)
+        if _is_idle_commit(words):
+            return 0
         from floor_gate.cli.parser import parse
 
-        options = parse(sys.argv[1:] if arguments is None else arguments)
+        options = parse(words)
         # Each command's module is imported only when it runs.
         module, function = options.handler.split(":")
         code: int = getattr(importlib.import_module(f"floor_gate.cli.{module}"), function)(options)
@@ -43,6 +46,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _fail(line, BUG)
         return _fail("This is a bug in floor-gate, and not a verdict on the data. Please report it.", BUG)
     return code
+
+
+def _is_idle_commit(words: list[str]) -> bool:
+    """Most commits touch no data. They are answered before the parser and the config's models load."""
+    hooks = (["check", "--hook"], ["verify", "--hook", "--any-status"])
+    in_commit = words in hooks and "GIT_INDEX_FILE" in os.environ and "PRE_COMMIT_TO_REF" not in os.environ
+    if not in_commit and words != ["check", "--staged"]:
+        return False
+    from floor_gate.gate.idle import nothing_to_check
+
+    if (idle := nothing_to_check(certificates_too=words[0] == "verify")) and not in_commit:
+        print("No split changed.")
+    return idle
 
 
 def _fail(message: str, code: int) -> int:

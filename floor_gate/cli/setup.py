@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, clear_progress, say
 from floor_gate.config.declaration import Accept
-from floor_gate.config.document import CONFIG_NAME, PYPROJECT
+from floor_gate.config.names import CONFIG_NAME, PYPROJECT
 from floor_gate.decoding import decode
 from floor_gate.errors import FloorGateError, listing, quote
 from floor_gate.findings.report import SplitReport

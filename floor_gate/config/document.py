@@ -19,12 +19,11 @@ from floor_gate.config.declaration import (
     layouts_named,
     validated,
 )
+from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.decoding import decode
 from floor_gate.errors import FloorGateError, listing, nearest, quote
 from floor_gate.limits import DEPTH, DOCUMENT
 from floor_gate.results import Record
-
-CONFIG_NAME, PYPROJECT = "floor-gate.toml", "pyproject.toml"
 
 
 class Document(Record):
@@ -106,7 +105,7 @@ def _config(table: Any, path: str) -> Config:
         split = validated(Declaration, {**_inherited(document.defaults, keys), **keys}, place)
         if split.name.casefold() in splits:
             raise FloorGateError(f"{place}: two splits have this name. Rename one.", file=path)
-        moved = {key: _rebased(folder, getattr(split, key)) for key in ("files", "key_file", "label_file")}
+        moved = {key: _rebased(folder, getattr(split, key)) for key in FILE_KEYS}
         splits[split.name.casefold()] = split.model_copy(update=moved)
     return Config(path, _rebased(folder, document.trusted_keys), list(splits.values()))
 

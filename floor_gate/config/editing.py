@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from floor_gate.config.declaration import Accept
-from floor_gate.config.document import PYPROJECT
+from floor_gate.config.names import PYPROJECT
 from floor_gate.errors import FloorGateError
 
 

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts
 from floor_gate.engine.logarithm import fixed_log
@@ -21,6 +20,7 @@ WEIGHT_SCALE = 1 << 9
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as any integer.
 _EXACT_IN_FLOAT32 = 1 << 24
 _CELLS_IN_CACHE = 1 << 15
+_RARE = 128
 
 
 class Scorer(Protocol):
@@ -32,11 +32,15 @@ class Scorer(Protocol):
         """Items by labellings in, out-of-fold scores of the same shape out."""
 
 
-def fit(probe: Presence | GramCounts, folds: Array, *, published: bool = False) -> Scorer:
-    """Prepare a probe for these folds. Scores are whole numbers unless `published`."""
+def fit(probe: Presence | GramCounts, folds: Array, *, published: bool = False, once: bool = False) -> Scorer:
+    """Prepare a probe for these folds. Scores are whole numbers unless `published`.
+
+    Stored by feature, a matrix keeps the scattered side of both products in the cache, which
+    halves their time. That does not repay the conversion if it will score only `once`.
+    """
     rows = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
     if isinstance(probe, Presence):
-        return _Binary(probe, rows, published)
+        return _Binary(probe, rows, published, "csr" if once else "csc")
     return _PublishedMultinomial(probe, rows) if published else _Multinomial(probe, rows)
 
 
@@ -48,31 +52,43 @@ def _training_counts(fold_counts: list[Array]) -> list[Array]:
     return [np.subtract(total, counts, out=counts) for counts in fold_counts]
 
 
-def _weigh(with_label_1: Array, totals: Array, logs: Array, factors: Array | None = None) -> Array:
-    """`factor * (logs[count] - logs[total - count])`, in slices that stay in the cache."""
-    weights = np.empty(with_label_1.shape, dtype=logs.dtype)
-    step = max(1, _CELLS_IN_CACHE // with_label_1.shape[1])
-    for start in range(0, len(totals), step):
-        rows = slice(start, start + step)
-        counts, part = with_label_1[rows].astype(np.intp), weights[rows]
-        logs.take(counts, out=part, mode="wrap")
-        np.subtract(totals[rows, None], counts, out=counts)
-        part -= logs.take(counts, mode="wrap")
-        if factors is not None:
-            part *= factors[rows, None]
-    return weights
+class _Weights:
+    """`logs[count] - logs[total - count]`, in slices that stay in the cache."""
+
+    def __init__(self, logs: Array) -> None:
+        self.logs = logs
+        # Most features are rare, and for those one lookup does instead of two.
+        totals, counts = np.ogrid[:_RARE, :_RARE]
+        self._of_rare = (logs.take(counts, mode="clip") - logs.take(totals - counts, mode="clip")).ravel()
+
+    def __call__(self, with_label_1: Array, totals: Array, factors: Array | None = None) -> Array:
+        weights = np.empty(with_label_1.shape, dtype=self.logs.dtype)
+        step = max(1, _CELLS_IN_CACHE // with_label_1.shape[1])
+        for start in range(0, len(totals), step):
+            rows = slice(start, start + step)
+            counts, part = with_label_1[rows], weights[rows]
+            if totals[rows].max() < _RARE:
+                places = counts + (totals[rows, None] * _RARE).astype(counts.dtype)
+                self._of_rare.take(places.astype(np.intp), out=part, mode="wrap")
+            else:
+                places = counts.astype(np.intp)
+                self.logs.take(places, out=part, mode="wrap")
+                part -= self.logs.take(np.subtract(totals[rows, None], places, out=places), mode="wrap")
+            if factors is not None:
+                part *= factors[rows, None]
+        return weights
 
 
 def _sharing_ones(blocks: Sequence[Matrix], dtype: Any) -> list[Matrix]:
     ones = np.ones(max(block.nnz for block in blocks), dtype=dtype)
-    return [sparse.csr_array((ones[: b.nnz], b.indices, b.indptr), shape=b.shape) for b in blocks]
+    return [type(b)((ones[: b.nnz], b.indices, b.indptr), shape=b.shape) for b in blocks]
 
 
 class _Binary:
-    def __init__(self, probe: Presence, rows: list[Array], published: bool) -> None:
+    def __init__(self, probe: Presence, rows: list[Array], published: bool, storage: str) -> None:
         self.width: int = probe.matrix.shape[1]
         self._rows, self._published = rows, published
-        blocks = [probe.matrix[fold] for fold in rows]
+        blocks = [probe.matrix[fold].asformat(storage) for fold in rows]
         # Narrower numbers make a product faster: int16 most of all, then float32.
         self._count_type = np.int16 if probe.matrix.shape[0] < 1 << 15 else np.float32
         counting = _sharing_ones(blocks, self._count_type)
@@ -80,13 +96,15 @@ class _Binary:
         self._totals = [totals.astype(np.intp) for totals in self._count(np.ones(probe.matrix.shape[0]))]
         logs = self._log(2.0 * np.arange(max(t.max(initial=0) for t in self._totals) + 1) + 1)
         factors = [probe.copies * (totals >= 2) for totals in self._totals]
-        self._weighed = [(block @ part)[:, None] for block, part in zip(blocks, factors, strict=True)]
-        largest_sum = max(
-            (block @ (part * logs[totals])).max(initial=0)
+        # Each item's number of weighed features, and the most that their weights can sum to.
+        sums = [
+            block @ np.column_stack([part, part * logs[totals]])
             for block, part, totals in zip(blocks, factors, self._totals, strict=True)
-        )
-        dtype = np.float32 if largest_sum < _EXACT_IN_FLOAT32 and not published else np.float64
-        self._logs = logs.astype(dtype)
+        ]
+        self._weighed = [both[:, :1] for both in sums]
+        exact = not published and max(both[:, 1].max(initial=0) for both in sums) < _EXACT_IN_FLOAT32
+        dtype = np.float32 if exact else np.float64
+        self._weigh = _Weights(logs.astype(dtype))
         self._factors = [part.astype(dtype) for part in factors]
         self._blocks = counting if dtype == self._count_type else _sharing_ones(blocks, dtype)
 
@@ -105,7 +123,7 @@ class _Binary:
         shifts = self._log(zeros + 1) - self._log(ones + 1)
         scores = np.empty(labels.shape)
         for fold, rows in enumerate(self._rows):
-            weights = _weigh(counts[fold], self._totals[fold], self._logs, self._factors[fold])
+            weights = self._weigh(counts[fold], self._totals[fold], self._factors[fold])
             both_classes = (ones[fold] > 0) & (zeros[fold] > 0)
             scores[rows] = (self._blocks[fold] @ weights + self._weighed[fold] * shifts[fold]) * both_classes
         return np.floor(scores * 1e9 + 0.5) / 1e9 if self._published else scores
@@ -118,6 +136,7 @@ class _Multinomial:
         by_fold = [probe.grams.T @ block.sum(axis=0).astype(np.int64) for block in blocks]
         # A gram that one fold alone holds has counts of 0 wherever it is scored.
         shared = np.flatnonzero(np.count_nonzero(by_fold, axis=0) >= 2)
+        shared = shared[np.argsort(np.sum(by_fold, axis=0)[shared], kind="stable")]
         self.width = max(len(shared), probe.tokens.shape[1])
         training = _training_counts(by_fold)
         self._distinct = np.array([[max(1, np.count_nonzero(totals))] for totals in training])
@@ -127,16 +146,17 @@ class _Multinomial:
         most = max(int(totals.max(initial=0)) for totals in self._totals)
         logs = fixed_log(np.arange(most + 1) + 1, WEIGHT_SCALE)
         small = max(2 * most, logs[-1] * self._lengths.max()) < _EXACT_IN_FLOAT32
-        self._logs = logs.astype(np.float32 if small else np.float64)
-        grams = probe.grams[:, shared].astype(self._logs.dtype)
+        self._dtype = np.float32 if small else np.float64
+        self._weigh = _Weights(logs.astype(self._dtype))
+        grams = probe.grams[:, shared].astype(self._dtype)
         used = [np.flatnonzero(column_counts(block)) for block in blocks]
         self._factors = [
-            (block[:, tokens].astype(self._logs.dtype), grams[tokens])
+            (block[:, tokens].astype(self._dtype).tocsc(), grams[tokens].tocsc())
             for block, tokens in zip(blocks, used, strict=True)
         ]
 
     def __call__(self, labels: Array) -> Array:
-        parts = [labels[rows].astype(self._logs.dtype) for rows in self._rows]
+        parts = [labels[rows].astype(self._dtype) for rows in self._rows]
         counts = _training_counts(
             [grams.T @ (tokens.T @ part) for (tokens, grams), part in zip(self._factors, parts, strict=True)]
         )
@@ -146,7 +166,7 @@ class _Multinomial:
         shifts -= fixed_log(ones + self._distinct, WEIGHT_SCALE)
         scores = np.empty(labels.shape)
         for fold, (rows, (tokens, grams)) in enumerate(zip(self._rows, self._factors, strict=True)):
-            weights = _weigh(counts[fold], self._totals[fold], self._logs)
+            weights = self._weigh(counts[fold], self._totals[fold])
             scores[rows] = tokens @ (grams @ weights) + self._lengths[rows] * shifts[fold]
         return scores
 
@@ -159,9 +179,9 @@ class _PublishedMultinomial:
         matrix.sort_indices()
         self.width: int = matrix.shape[1]
         self._rows = rows
-        self._blocks = [matrix[fold] for fold in rows]
+        self._blocks = [matrix[fold].tocsc() for fold in rows]
         self._totals = _training_counts([block.sum(axis=0) for block in self._blocks])
-        self._used = [np.flatnonzero(column_counts(block)) for block in self._blocks]
+        self._used = [np.flatnonzero(np.diff(block.indptr)) for block in self._blocks]
         self._narrow = [block[:, used] for block, used in zip(self._blocks, self._used, strict=True)]
 
     def __call__(self, labels: Array) -> Array:

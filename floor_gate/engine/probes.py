@@ -16,6 +16,7 @@ from floor_gate.vocabulary import ENGLISH_WORDS
 
 _SIMILARITY_SCALE = 720720
 _ROWS_AT_ONCE = 1 << 16
+_LEAST_HOLDERS = 3  # To be weighed, a feature needs two training items and one item to score.
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,16 @@ class Presence:
         for start in range(0, len(numbers), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             sums += matrix[rows].astype(np.uint64).T @ numbers[rows]
-        usable = _usable_columns(matrix)
+        holders = column_counts(matrix)
+        usable = np.flatnonzero(holders >= _LEAST_HOLDERS)
         _, firsts, copies = np.unique(sums[usable], return_index=True, return_counts=True)
-        order = np.argsort(firsts)
+        order = np.argsort(holders[usable[firsts]], kind="stable")  # Rare features are weighed faster together.
         return cls(matrix[:, usable[firsts[order]]], copies[order])
 
     def take(self, rows: Array) -> Presence:
         matrix = self.matrix[rows]
-        usable = _usable_columns(matrix)
+        usable = np.flatnonzero(column_counts(matrix) >= _LEAST_HOLDERS)
         return Presence(matrix[:, usable], self.copies[usable])
-
-
-def _usable_columns(matrix: Matrix) -> Array:
-    """To be weighed, a feature needs two training items and one item to score."""
-    return np.flatnonzero(column_counts(matrix) >= 3)
 
 
 @dataclass(frozen=True)

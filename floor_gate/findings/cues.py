@@ -157,7 +157,7 @@ def probe_cue(sample: Sample, probe: str, target: int, astar: float = 0.5) -> Cu
     everything = np.ones(len(labels), dtype=bool)
     if isinstance(built, Markers):
         return next(_marker_cues(sample, probe, built, target, math.inf))
-    scores = built.scores if isinstance(built, Fixed) else fit(built, sample.folds())(labels[:, None])[:, 0]
+    scores = built.scores if isinstance(built, Fixed) else fit(built, sample.folds(), once=True)(labels[:, None])[:, 0]
     return Cue(sample, probe, target, scores.astype(np.float64), everything, astar)
 
 

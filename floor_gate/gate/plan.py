@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.errors import listing, quote
 from floor_gate.gate.scope import Scope
 from floor_gate.sources.snapshots import Snapshot
 from floor_gate.sources.stores import Store
-
-FILE_KEYS = ("files", "key_file", "label_file")
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,8 @@ def store_for(split: Declaration, snapshot: Snapshot) -> Snapshot:
     return snapshot.with_ignored(patterns_of(split)) if split.private else snapshot
 
 
-def contents(split: Declaration, snapshot: Snapshot, *, tracked_only: bool = False) -> dict[str, str]:
-    store = snapshot if tracked_only else store_for(split, snapshot)
-    return {path: store.identity(path) for pattern in patterns_of(split) for path in store.match(pattern)}
+def contents(split: Declaration, head: Snapshot) -> dict[str, str]:
+    return store_for(split, head).contents(patterns_of(split))
 
 
 def make_plan(scope: Scope, config: Config | None, base_config: Config | None) -> Plan:
@@ -81,7 +79,7 @@ class _Planner:
             return [replace(own, notices=[new] if scope.proposed and scope.base else [])]
         if old == split:
             files = contents(split, scope.head)
-            unchanged = files == contents(old, scope.base, tracked_only=True) and not (split.private and not files)
+            unchanged = files == scope.base.contents(patterns_of(old)) and not (split.private and not files)
             return [] if unchanged and not scope.everything else [own]
         keys = listing(f"`{key}`" for key in Declaration.model_fields if getattr(old, key) != getattr(split, key))
         altered = f"This change alters the declaration of {quote(old.name)}: {keys}."
@@ -101,7 +99,7 @@ class _Planner:
         scope = self._scope
         if not scope.proposed or scope.base is None:
             return None
-        if contents(old, scope.head) == contents(old, scope.base, tracked_only=True):
+        if contents(old, scope.head) == scope.base.contents(patterns_of(old)):
             return None
         judged = old if self._fits(old) else self._with_files_of(old, new)
         return self._base_job(judged, old, new) if judged else None
@@ -115,7 +113,7 @@ class _Planner:
         if files.keys() == judged_already.keys():
             return None
         judged = old.model_copy(update={key: getattr(new, key) for key in FILE_KEYS})
-        if judged_already != contents(old, scope.base, tracked_only=True):
+        if judged_already != scope.base.contents(patterns_of(old)):
             judged = judged.model_copy(update={"name": f"{old.name} (new files)"})
         return self._base_job(judged, old, new)
 

@@ -23,6 +23,11 @@ class Scope:
     proposed: bool = False
     why_everything: str | None = None
 
+    def changed_paths(self) -> set[str]:
+        """Added, edited or deleted."""
+        deleted = self.base.entries.keys() - self.head.entries.keys() if self.base else set()
+        return deleted.union(self.head.changed_since(self.base))
+
 
 def uncommitted(repository: Repository, *, staged: bool = False, everything: bool = False) -> Scope:
     head = Snapshot.of_index(repository) if staged else Snapshot.of_work_tree(repository)

@@ -52,8 +52,7 @@ def certified_files(head: Snapshot) -> Iterator[tuple[str, dict[str, object], se
 
 def affected_certificates(scope: Scope, config: Config | None) -> list[str]:
     """Those that changed or whose data did; all of them if the config or a trusted key did."""
-    changed = set(scope.head.changed_since(scope.base))
-    changed |= scope.base.entries.keys() - scope.head.entries.keys() if scope.base else set()
+    changed = scope.changed_paths()
     everything = scope.everything or bool(config and changed & {config.path, *config.trusted_keys})
     return [path for path, _, files in certified_files(scope.head) if everything or changed & {path, *files}]
 

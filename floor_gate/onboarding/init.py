@@ -13,6 +13,7 @@ from typing import Protocol
 from floor_gate.config.declaration import Accept, Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.errors import FloorGateError
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.accept import offer_for
@@ -125,7 +126,7 @@ class Setup:
             "files": candidate.patterns,
             **(chosen or (*guess.readings, {})[0]),
         }
-        for key in keys.keys() & {"files", "key_file", "label_file"}:
+        for key in keys.keys() & set(FILE_KEYS):
             paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
             keys[key] = paths[0] if len(paths) == 1 else paths
         if chosen is None:

@@ -6,7 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from floor_gate.config.document import CONFIG_NAME, Config, find_config, parse_config
+from floor_gate.config.document import Config, find_config, parse_config
+from floor_gate.config.names import CONFIG_NAME
 from floor_gate.errors import FloorGateError, MissingFileError
 from floor_gate.sources.git import Repository
 from floor_gate.sources.stores import Folder, Store, read_if_present

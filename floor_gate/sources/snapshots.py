@@ -74,6 +74,9 @@ class Snapshot:
         except FloorGateError:
             return f"unreadable {self.entries[path].blob or os.urandom(8).hex()}"
 
+    def contents(self, patterns: list[str]) -> dict[str, str]:
+        return {path: self.identity(path) for pattern in patterns for path in self.match(pattern)}
+
     def changed_since(self, base: Snapshot | None) -> list[str]:
         return [path for path, entry in self.entries.items() if base is None or base.entries.get(path) != entry]
 

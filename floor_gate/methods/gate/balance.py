@@ -87,7 +87,9 @@ def _leanings(sample: Sample, worst: Evidence, labels: Array) -> Array:
         elif worst.aurocs[0] < 0.5:
             ranks = -ranks
     else:
-        scores = map_in_order(lambda at: fit(probe, sample.folds(at))(labels[:, None]), range(FOLD_ASSIGNMENTS))
+        scores = map_in_order(
+            lambda at: fit(probe, sample.folds(at), once=True)(labels[:, None]), range(FOLD_ASSIGNMENTS)
+        )
         ranks = parts.ranks(np.hstack(scores)).sum(axis=1)
     leanings: Array = ranks / parts.sizes[parts.parts]
     return leanings
