@@ -28,6 +28,7 @@ from floor_gate.api import _load
 from floor_gate.auditing.pairs import Pairs
 from floor_gate.auditing.search import Search
 from floor_gate.auditing.surface6 import surface6
+from floor_gate.cli.main import reuse_freed_memory
 from floor_gate.methods.gate.family import Family
 from floor_gate.methods.gate.sample import arrange, featurise
 
@@ -160,9 +161,7 @@ def repository() -> None:
     write_rows(Path("notes.txt"), ["no split"])
     subprocess.run(["git", "add", "notes.txt"], check=True)
     untouched, bare = timed([*FLOOR_GATE, "check", "--staged"], 15), timed([sys.executable, "-c", "pass"], 15)
-    print(
-        f"A commit that touches no split: {untouched.seconds:.3f} s, {untouched.seconds / bare.seconds:.1f}× a bare start"
-    )
+    print(f"No split touched: {untouched.seconds:.3f} s, {untouched.seconds / bare.seconds:.1f}× a bare start")
 
 
 def permutation() -> None:
@@ -189,9 +188,7 @@ def search() -> None:
     features = surface6(truthfulqa.texts, {})
     theirs = seconds_of(lambda: found.append(baselines.audit_prune(features, truthfulqa.folds, 0.53)[1]))
     kept = " and ".join(str(subset.sum()) for subset in found)
-    print(
-        f"The published search: {ours:.2f} s, and {theirs:.1f} s in a plain loop: {theirs / ours:.0f}×. They keep {kept} pairs."
-    )
+    print(f"Published search: {ours:.2f} s; plain loop: {theirs:.1f} s; {theirs / ours:.0f}×. They keep {kept}.")
 
 
 PARTS = {
@@ -209,9 +206,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS | ON_REQUEST)}")
     chosen = parser.parse_args().parts or list(PARTS)
-    print(
-        "| work | status | shuffles | time | CPU time | memory | faster than scikit-learn |\n|---|---|---|---|---|---|---|"
-    )
+    print("| work | status | shuffles | time | CPU time | memory | faster than scikit-learn |\n" + "|---" * 7 + "|")
+    reuse_freed_memory()  # As the command does; here, for the baselines too.
     compileall.compile_dir(ROOT / "floor_gate", quiet=1)  # As an install does.
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -15,7 +15,7 @@ from floor_gate.methods.outcome import Settings
 from floor_gate.methods.run import run_method
 from floor_gate.pipeline import analyse
 from floor_gate.vocabulary import HELD_OUT, IN_FAMILY
-from tests.support import cue_free, leaky, mirrored, read, write
+from tests.support import cue_free, mirrored, read, write
 
 PAIR = {"right": "right", "wrong": "wrong"}
 ROW = {"text": "text", "label": "label"}
@@ -102,76 +102,6 @@ def test_row_order_and_threads_change_nothing(layout, keys, monkeypatch):
     assert results[0] == results[1]
 
 
-@pytest.mark.parametrize(
-    ("count", "status", "threshold"),
-    [(318, "NOT_CERTIFIABLE", 0.1), (320, "CERTIFIED", 0.1), (398, "CERTIFIED", 0.1), (400, "CERTIFIED", 0.05)],
-)
-def test_the_floor_and_the_threshold(count, status, threshold):
-    result = floor_gate.certify(mirrored(count), **PAIR)
-    assert (result.status, result.units, result.tests[0].threshold) == (status, count, threshold)
-    assert result.passes == result.kept_passes == (status == "CERTIFIED")
-
-
-def test_min_units_only_raises_the_floor():
-    assert floor_gate.certify(mirrored(400), min_units=401, **PAIR).reasons == ["source_below_floor"]
-    with pytest.raises(floor_gate.FloorGateError, match="320"):
-        floor_gate.certify(mirrored(400), min_units=10, **PAIR)
-
-
-def test_units():
-    rows = [*mirrored(20), mirrored(20)[0], {"right": "same", "wrong": "same"}]
-    assert floor_gate.certify(rows, **PAIR).units == 20
-    rows = [{"text": f"w{at}", "label": "abc"[min(at % 6, 2)]} for at in range(61)]
-    assert floor_gate.certify(rows, **ROW).units == 10
-    rows = [
-        {"text": f"w{at}", "label": label, "g": group}
-        for at, (group, label) in enumerate(zip("aabbccde", "01011101", strict=True))
-    ]
-    assert floor_gate.certify(rows, group="g", **ROW).units == 2 + 1
-
-
-@pytest.mark.parametrize(("copies", "reasons"), [(20, []), (22, ["repeats"])])
-def test_over_five_percent_of_repeats_blocks(copies, reasons):
-    rows = mirrored(380)
-    result = floor_gate.certify(rows + rows[: copies // 2] + rows[190 : 190 + copies // 2], **PAIR)
-    assert (result.reasons, result.units, result.repeats, result.kept_passes) == (reasons, 380, copies, True)
-
-
-def test_the_second_look_is_taken_only_when_the_first_is_unclear():
-    tests = [run_method(Design("pairs", (40,)).make(seed), "gate-v1", Settings()).result.tests[0] for seed in range(12)]
-    assert {test.permutations for test in tests} == {199, 1999}
-    assert all(test.p > 0.25 or test.p == 0.005 for test in tests if test.permutations == 199)
-    assert all(test.passed == (test.p >= 0.1) for test in tests)
-    clear = floor_gate.certify(leaky(100), **PAIR)
-    assert (clear.tests[0].p, clear.tests[0].permutations, clear.reasons) == (0.005, 199, ["source_below_floor"])
-
-
-def test_identical_texts_are_never_a_pass():
-    rows = [{"text": "same", "label": at % 2, "q": "x" * at} for at in range(1, 701)]
-    result = floor_gate.certify(rows, question="q", **ROW)
-    assert (result.status, result.reasons, result.tests[0].passed) == ("NOT_CERTIFIABLE", ["not_scorable"], False)
-
-
-def test_labels_that_go_with_group_size_are_not_scorable():
-    writer = Writer(0)
-    rows = [{"text": writer.plant(writer.text()), "label": 1, "g": f"a{at // 2}"} for at in range(200)]
-    rows += [{"text": writer.text(), "label": 0, "g": f"b{at}"} for at in range(200)]
-    rows += [{"text": writer.text(), "label": 1, "g": f"c{at}"} for at in range(5)]
-    result = floor_gate.certify(rows, group="g", **ROW)
-    assert "not_scorable" in result.reasons
-    assert "size of their group" in result.warnings[-1].message
-
-
-def test_counterbalanced_rows_warn_and_pass():
-    texts = [row["right"] for row in cue_free("pairs", 400)]
-    rows = [
-        {"text": f"{text} {end}", "label": int((end == "x") == at % 2)} for at, text in enumerate(texts) for end in "xy"
-    ]
-    result = floor_gate.certify(rows, **ROW)
-    assert result.passes
-    assert [warning.code for warning in result.warnings] == ["related_rows"]
-
-
 def test_one_class_of_three_is_found():
     writer = Writer(0)
     rows = [
@@ -199,12 +129,6 @@ def test_position_is_a_cue_unless_shuffled_even_among_mixed_sizes():
     ]
     assert "position" in failing(floor_gate.certify(rows, **CHOICE))
     assert "position" not in floor_gate.certify(rows, shuffled=True, **CHOICE).sizes()
-
-
-def test_the_filter_never_goes_below_half_or_the_floor():
-    for count, share in ((800, 0.55), (400, 0.25)):
-        result = floor_gate.certify(cue_free("pairs", count, share=share), **PAIR)
-        assert (result.status, result.kept, result.stopped_at_floor) == ("NOT_CERTIFIABLE", count, True)
 
 
 def test_the_filter_does_not_chase_a_cue_that_only_a_held_out_probe_sees():

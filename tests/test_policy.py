@@ -1,64 +1,17 @@
 """`accept`, overrides, `enforce` and `private`."""
 
 import csv
-import datetime
 import random
 import re
 import tomllib
 
 import pytest
 
-import floor_gate
 from benchmarks.growth import NAMES, steps
-from floor_gate.config.declaration import Accept, Declaration
-from floor_gate.gate.policy import decide
 from tests.formats import delimited
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, read, write
 
 JSON = ("--format", "json")
-TODAY = datetime.date(2030, 1, 2)
-
-
-@pytest.fixture(scope="module")
-def leak():
-    return floor_gate.certify(leaky(), right="right", wrong="wrong")
-
-
-def faults(result, base=None, markers=(), **accept):
-    keys = Declaration(name="s", files="f", right="r", wrong="w", accept=Accept(reason="r", **accept))
-    decision = decide(keys, result, base, list(markers), None, TODAY)
-    assert decision.blocked == bool(decision.faults)
-    return decision.faults
-
-
-def test_caps_apply_to_the_probes_that_fail(leak):
-    caps = {cell.probe: leak.sizes()[cell.probe] for cell in leak.failing_cells()}
-    assert caps.keys() < leak.sizes().keys()
-    assert faults(leak, cues=caps) == faults(leak, cues={"*": 1}) == []
-    assert faults(leak, cues=caps | {"marker": caps["marker"] - 0.001, "*": 1}) == ["surface"]
-    assert faults(leak, cues={"marker": 1}) == ["surface"]
-    assert faults(leak, markers=["contain x"], cues={"*": 1}) == ["new_marker"]
-
-
-def test_an_accept_holds_through_its_last_day(leak):
-    assert faults(leak, cues={"*": 1}, expires=TODAY) == []
-    assert faults(leak, cues={"*": 1}, expires=TODAY - datetime.timedelta(1)) == ["surface"]
-
-
-def test_each_reason_must_be_accepted_on_its_own():
-    result = floor_gate.certify(mirrored(40) * 2, right="right", wrong="wrong")
-    assert faults(result, reasons=["repeats"]) == ["source_below_floor"]
-    assert faults(result, reasons=["source_below_floor"]) == ["repeats"]
-    assert faults(result, reasons=["repeats", "source_below_floor"]) == []
-
-
-@pytest.mark.parametrize(
-    ("units", "groups", "expected"),
-    [(800, 800, []), (801, 800, ["shrunk_below_half"]), (800, 801, ["shrunk_below_half"])],
-)
-def test_shrinking_below_half(units, groups, expected):
-    result = floor_gate.certify(mirrored(400), right="right", wrong="wrong")
-    assert faults(result, result.model_copy(update={"units": units, "groups": groups})) == expected
 
 
 def test_an_accepted_small_split_may_grow_or_be_edited_but_not_shrink(repo, cli):

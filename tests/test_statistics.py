@@ -31,7 +31,13 @@ def sample_of(design, seed=0):
     return sample, [sample.split.texts[item] for item in sample.items]
 
 
-@given(st.lists(st.tuples(st.integers(0, 6), st.booleans(), st.integers(0, 2)), min_size=2, max_size=60))
+@given(
+    st.lists(
+        st.tuples(st.integers(-3, 3) | st.sampled_from([0.5, 2.0**61]), st.booleans(), st.integers(0, 2)),
+        min_size=2,
+        max_size=60,
+    )
+)
 def test_auroc_in_each_part_is_scikit_learns(items):
     scores, labels, parts = map(np.array, zip(*items, strict=True))
     partition, column = Partition(parts), labels[:, None].astype(float)

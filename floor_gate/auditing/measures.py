@@ -50,7 +50,7 @@ def permutation_test(
 ) -> tuple[float, float]:
     """The AUROC and its p under the split's null. `scores` refits for a block of labellings."""
     null, areas = Null(sample.labels, sample.groups), []
-    for numbers in block_ranges(range(PERMUTATIONS + 1), 16 * len(sample.items)):
+    for numbers in block_ranges(range(PERMUTATIONS + 1), 8 * len(sample.items)):
         progress(f"shuffle {numbers.start:,} of {PERMUTATIONS}")
         classes = null.block(numbers)
         by_target = [aucs(scores(labels), labels) for labels in ((classes == t).astype(float) for t in sample.targets)]

@@ -79,11 +79,11 @@ def _prepare_process() -> None:
     # The engine has threads of its own, and BLAS only ever gets small matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.platform == "linux":
-        _reuse_freed_memory()
+        reuse_freed_memory()
 
 
-def _reuse_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and faulting it in again took a third of the time."""
+def reuse_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and faulting it in again can double the time."""
     trim_threshold, mmap_threshold = -1, -3
     with contextlib.suppress(ImportError, OSError, AttributeError):
         import ctypes

@@ -13,7 +13,7 @@ Out = TypeVar("Out")
 
 _MOST_THREADS = 4
 _BLOCK_CELLS = 1 << 23
-_WIDEST, _NARROWEST = 32, 8
+_WIDEST, _NARROWEST = 64, 8
 
 
 def thread_count() -> int:
@@ -24,9 +24,11 @@ def thread_count() -> int:
     return min(cores or 1, _MOST_THREADS)
 
 
-def block_ranges(numbers: range, rows: int) -> list[range]:
-    """Cut labellings into blocks, for matrices of so many rows."""
-    width = max(_NARROWEST, min(_WIDEST, _BLOCK_CELLS // rows, -(-len(numbers) // thread_count())))
+def block_ranges(numbers: range, items: int, features: int = 0) -> list[range]:
+    """Cut labellings into even blocks that every thread has a share of. An item takes thrice a feature's memory."""
+    widest = max(_NARROWEST, min(_WIDEST, _BLOCK_CELLS // max(3 * items, features)))
+    rounds = -(-len(numbers) // (widest * thread_count()))
+    width = -(-len(numbers) // (rounds * thread_count()))
     return [numbers[start : start + width] for start in range(0, len(numbers), width)]
 
 

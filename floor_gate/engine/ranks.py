@@ -106,9 +106,8 @@ def _ranks_by_comparing(scores: Array) -> Array:
 def _ranks_by_sorting(scores: Array) -> Array:
     parts, size, block = scores.shape
     rows = np.ascontiguousarray(scores.transpose(0, 2, 1)).reshape(-1, size)
-    order = np.argsort(rows, axis=1)
+    order, ordered = _sorted_rows(rows)
     order += np.arange(0, rows.size, size)[:, None]
-    ordered = rows.ravel()[order.ravel()]
     opens_run = np.ones(rows.size + 1, dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=opens_run[1:-1])
     opens_run[::size] = True
@@ -118,3 +117,17 @@ def _ranks_by_sorting(scores: Array) -> Array:
     ranks = np.empty(rows.size, dtype=np.int32)
     ranks[order.ravel()] = by_place.ravel()
     return ranks.reshape(parts, block, size).transpose(0, 2, 1)
+
+
+def _sorted_rows(rows: Array) -> tuple[Array, Array]:
+    """Each row's argsort, and all the rows in sorted order, end to end."""
+    bits = rows.shape[1].bit_length()
+    keys = rows.astype(np.int64)
+    if not (keys == rows).all() or np.abs(keys).max() >> (62 - bits):
+        order = np.argsort(rows, axis=1)
+        return order, np.take_along_axis(rows, order, axis=1).ravel()
+    # Sorting whole numbers with their places packed in is several times faster than an argsort.
+    keys <<= bits
+    keys |= np.arange(rows.shape[1])
+    keys.sort(axis=1)
+    return keys & ((1 << bits) - 1), (keys >> bits).ravel()

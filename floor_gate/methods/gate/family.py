@@ -63,7 +63,7 @@ class Family:
         """The cells that can be scored, worst first."""
         widths = [probe.width for probe in self._prepared.values() if not isinstance(probe, dict)]
         numbers = range(self.permutations + 1, permutations + 1)
-        self._blocks += map_in_order(self._read, block_ranges(numbers, max([len(self.sample.items), *widths])))
+        self._blocks += map_in_order(self._read, block_ranges(numbers, len(self.sample.items), max(widths, default=0)))
         self.permutations = permutations
         statistics = {key: np.concatenate([b[key].statistic for b in self._blocks]) for key in self._blocks[0]}
         keys = [key for key, values in statistics.items() if values.min() < values.max()]

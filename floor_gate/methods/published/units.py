@@ -75,7 +75,8 @@ class Units:
         coins = np.random.RandomState()
         coins.set_state(("MT19937", np.array(state[:-1], dtype=np.uint32), state[-1], 0, 0.0))
         members = [np.flatnonzero(self.unit_strata == stratum) for stratum in strata]
-        for numbers in block_ranges(range(count), max(width, len(self.items))):
+        # These weights are float64, and wider blocks of them fall out of the cache.
+        for numbers in block_ranges(range(count), len(self.items), 4 * width):
             block = np.empty((len(numbers), len(self.items)), dtype=np.uint8)
             if self.paired:
                 block[:, 0::2] = coins.random_sample((len(numbers), len(self))) < 0.5
