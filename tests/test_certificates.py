@@ -16,6 +16,7 @@ from securesystemslib.signer import SSlibKey
 import floor_gate
 from floor_gate.certificates.schemas import CERTIFICATE_SCHEMA, shipped
 from floor_gate.certificates.signing import public_key, signed, signing_key
+from floor_gate.certificates.verdict import first_difference
 from floor_gate.certificates.verify import Demands, verify_certificate
 from tests.support import CONFIG, DATA, PAIRS, ROOT, cue_free, leaky, mirrored, read, write
 
@@ -185,6 +186,7 @@ def test_a_path_may_not_leave_the_root(cli, document, monkeypatch, name):
     monkeypatch.chdir("inner")
     Path("link.jsonl").symlink_to("../outside.jsonl")
     refused(verify(cli, changed(document, ("statement", "subject", 0, "name"), lambda _: name)), "leaves the root")
+    assert floor_gate.verify(CERTIFICATE).steps[-1].outcome == "failed"
 
 
 def test_subject_names_and_moved_data(repo, cli, tmp_path):
@@ -308,3 +310,15 @@ def test_replacing_a_signed_certificate_and_an_exposed_key_are_warned_of(repo, c
     assert "held a signed certificate" in cli("certify", DATA, *PAIRS).err
     assert "held a" not in cli("certify", DATA, *PAIRS).err
     assert "git does not ignore" in cli("keygen", "--out", "exposed").err
+
+
+def test_of_two_roots_the_one_whose_files_match_is_used(repo, cli):
+    cli("certify", write("../far/d.jsonl", mirrored(20)), *PAIRS, "--out", "../far/c.json")
+    write("d.jsonl", mirrored(22))
+    done = cli("verify", "../far/c.json", "--any-status")
+    assert (done.code, "only for the" in done.out) == (0, False)
+
+
+def test_a_claim_of_another_shape_differs():
+    assert first_difference({"tests": 3}, {"tests": {"p": 1}}).startswith("tests is 3")
+    assert first_difference({"p": {}}, {"p": 1}).startswith("p is {}")

@@ -218,3 +218,8 @@ def test_answers_that_all_look_like_lists_stay_text():
 def test_a_listed_value_that_no_row_has_is_warned_of():
     [remark] = labelled(["a", "b", "c"], label_1=["a", "see"]).remarks
     assert (remark.code, '"see"' in remark.message) == ("unmatched_value", True)
+
+
+def test_spellings_of_one_stratum_are_merged():
+    rows = [{"r": "a", "w": "b", "s": name} for name in ("law", "Law", "Law", " Ｌaw.", "Art")]
+    assert split_of(rows, right="r", wrong="w", stratum="s").strata[::2] == ["Law"] * 4 + ["Art"]

@@ -68,6 +68,7 @@ def test_a_subset_keeps_the_format_and_every_column(suffix, dropped):
         PLAIN.replace(",", ";"),
         PLAIN.replace(",", "|"),
         PLAIN.replace(",", ", "),
+        'right, wrong\nCafé,"b"\nc, d\n',
         "sep=;\n" + PLAIN.replace(",", ";"),
         "My benchmark\n\n" + PLAIN,
         "My benchmark,\nexported on,Monday\n" + PLAIN,
@@ -90,6 +91,12 @@ def test_ways_of_saving(content):
 )
 def test_quotes_in_an_unquoted_tsv_are_text(cells):
     assert texts("data.tsv", "right\twrong\n{}\t{}\n{}\t{}\n".format(*cells)) == cells
+
+
+def test_a_comment_above_json_and_a_nul_in_a_text():
+    with pytest.raises(FloorGateError, match="line 1: not valid JSON"):
+        texts("data.jsonl", '// exported\n{"right": "a", "wrong": "b"}')
+    assert texts("data.csv", PLAIN + "padded\0,f\n")[4] == "padded\0"
 
 
 def test_a_json_number_is_the_text_that_was_written():

@@ -22,6 +22,7 @@ from floor_gate.engine.markers import MarkerScan
 from floor_gate.engine.ranks import Partition, auroc
 from floor_gate.methods.gate.family import Family
 from floor_gate.methods.gate.sample import arrange, featurise
+from floor_gate.methods.gate.views import Views
 from floor_gate.methods.published.held_out import sign_test
 from tests import reference
 
@@ -137,6 +138,14 @@ def test_correction_follows_its_definition():
     assert adjusted_p(ordered_p(statistics)).tolist() == reference.min_p(statistics)
 
 
+@pytest.mark.parametrize("labellings", [4, 20, 200])
+def test_equal_p_values_are_ordered_by_z(labellings):
+    rng = np.random.default_rng(0)
+    statistics = rng.normal(size=(30, labellings)) * rng.uniform(1, 9, (30, 1)) + rng.uniform(-50, 50, (30, 1))
+    statistics[:9, 0] = statistics[:9].max(axis=1) + np.linspace(0.01, 4, 9)
+    assert adjusted_p(ordered_p(statistics)).tolist() == reference.min_p(statistics)
+
+
 def test_one_cell_over_every_labelling_gives_the_exact_test():
     scores, observed = np.array([1.0, 4, 2, 9, 7, 8, 3, 12, 5]), (3, 4, 5, 7)
     chosen = [observed, *(c for c in itertools.combinations(range(9), 4) if c != observed)]
@@ -196,3 +205,28 @@ def test_the_worst_stratum_of_choices_has_the_z_of_full_enumeration():
     cell = cells_of(sample, "function")["worst_stratum"]
     assert cell.statistics[0] / 2**20 == pytest.approx(max(z), abs=1e-5)
     assert cell.aurocs[0] == pytest.approx(observed[strata == np.argmax(z)].mean())
+
+
+def test_a_view_needs_its_parts():
+    assert list(Views(sample_of(Design("labelled", (20, 20)))[0]).partitions) == ["split"]
+    assert list(Views(sample_of(Design("labelled", (20, 20), strata=1))[0]).partitions) == ["split"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_parts_with_one_label_or_one_score_count_for_nothing():
+    sample, _ = sample_of(Design("labelled", (60, 40), strata=40, grouped=True))
+    scores, labels = sample.probes["length"].scores, sample.labels
+    by_group = reference.group_aurocs(scores, labels, sample.groups.parts)
+    by_stratum = reference.group_aurocs(scores, labels, sample.strata)
+    assert len(by_group) < 50
+    assert len(by_stratum) < len(set(sample.strata))
+    cells, areas = cells_of(sample, "length"), np.array(list(by_stratum.values()))
+    expected = np.average(np.maximum(areas, 1 - areas), weights=np.bincount(sample.strata)[list(by_stratum)])
+    assert cells["within_group"].aurocs[0] == pytest.approx(np.mean(list(by_group.values())))
+    assert cells["within_strata"].aurocs[0] == pytest.approx(expected)
+    assert np.isfinite(cells["worst_stratum"].statistics).all()
+
+
+def test_fractional_scores_are_not_ranked_as_whole_numbers():
+    ranks = Partition.whole(10).ranks(np.linspace(0.05, 0.95, 10)[::-1, None])
+    assert ranks[:, 0].tolist() == list(range(9, -10, -2))

@@ -62,14 +62,24 @@ def test_when_the_null_is_blind(monkeypatch, design, evidence, scorable):
     assert surface_with(monkeypatch, 0.5, design, **({"aurocs": np.full(20, 0.56)} | evidence)).scorable == scorable
 
 
+def test_the_second_look_and_related_rows_at_their_edges(monkeypatch):
+    assert surface_with(monkeypatch, 0.00501).test.permutations == 1999
+    for z, warnings in ((-3.5, 0), (-3.51, 1)):
+        monkeypatch.setattr(Evidence, "z", z)
+        assert len(surface_with(monkeypatch, 1).warnings) == warnings
+
+
 def test_the_critical_value_is_the_tenth_largest_of_199():
     assert surface.critical_value(np.arange(199.0)) == 189
+    assert surface.critical_value(np.arange(20.0)) == 18
 
 
 def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():
     result = floor_gate.certify([row | {"s": at % 9} for at, row in enumerate(leaky(90))], stratum="s", **PAIR)
     cells = result.tests[0].cells
     assert (cells[0].p, cells[0].view != "worst_stratum") == (min(cell.p for cell in cells), True)
+    in_strata = [cell.stratum is not None for cell in cells if cell.p == cells[0].p]
+    assert in_strata == sorted(in_strata) != [False] * len(in_strata)
     assert result.sizes()["length"] == max(c.astar for c in cells if c.probe == "length" and c.stratum is None)
     assert [line.split(":")[0] for line in result.not_tested] == ["position", "overlap", "odd_one_out"]
 

@@ -77,7 +77,7 @@ def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
 
 def _spaced(lines: Sequence[str], separator: str, rows: list[Row]) -> bool:
     """Whether a space follows every separator, so that it is layout and not part of the text."""
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(lines[: len(rows)]))
+    unquoted = re.sub(r'(?:"[^"]*")+', " x", "".join(lines[: len(rows)]))
     return f"{separator} " in unquoted and not re.search(rf"{re.escape(separator)}[^ \r\n]", unquoted)
 
 

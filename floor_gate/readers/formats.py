@@ -59,7 +59,7 @@ def read_text(data: bytes, request: Request) -> Decoded:
     decoded = decode(data, request.file, request.encoding)
     if not decoded.text or decoded.text.isspace():
         raise request.empty()
-    if "\0" in decoded.text[:4096]:
+    if len(re.findall("[\0-\x08]", start := decoded.text[:4096])) * 20 > len(start):
         raise request.error("this is not text, Parquet, Arrow or xlsx. Save it as one of those.")
     return decoded
 
@@ -85,7 +85,10 @@ def _read_plain(data: bytes, request: Request) -> Table:
 
 
 def _read_decoded(decoded: Decoded, request: Request) -> Table:
-    if not re.match(r"[\s\ufeff]*[\[{]", decoded.text):
+    # A comment or a code fence above JSON should be reported as such, and not as a strange table.
+    named_json = re.search(r"\.(nd)?jsonl?(\.gz)?$", request.file, re.IGNORECASE)
+    above = r"(?:(?:#|//|```).*\n\s*)?" if named_json else ""
+    if not re.match(rf"[\s\ufeff]*{above}[\[{{]", decoded.text):
         return read_delimited(decoded, request)
     try:
         return read_json(decoded, request)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+import unicodedata
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -89,7 +91,7 @@ def build_split(keys: Declaration, tables: list[Table], sides: list[Table]) -> S
         long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
         rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
     TEXT.check(sum(map(len, items.texts)) + sum(map(len, set(questions or ()))), rows.file)
-    strata = _strata(rows, keys.stratum) if keys.stratum else None
+    strata = _strata(rows, keys.stratum, keys.method == DEFAULT_METHOD) if keys.stratum else None
     split = Split(
         name=keys.name,
         layout=keys.layout,
@@ -118,7 +120,7 @@ def _questions(rows: Rows, column: str) -> list[str]:
     return questions
 
 
-def _strata(rows: Rows, column: str) -> list[str]:
+def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:
     if column == EACH_FILE:
         names = shard_names([table.file for table in rows.tables])
         return rows.in_play([name for name, table in zip(names, rows.tables, strict=True) for _ in range(len(table))])
@@ -129,7 +131,14 @@ def _strata(rows: Rows, column: str) -> list[str]:
         "Name a column with one category for each row.",
     )
     texts = list(map(as_text, cells))
-    spelt = {text: as_name(text) or "(blank)" for text in set(texts)}
+    counts = Counter(texts)
+    spelt = {text: as_name(text) or "(blank)" for text in counts}
+    if merge_spellings:
+        # "Law", "law" and "Law." are one stratum, under its most common spelling.
+        usual: dict[str, str] = {}
+        for text in sorted(counts, key=lambda text: (-counts[text], spelt[text])):
+            name = spelt[text]
+            spelt[text] = usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
     rows.remark("empty_stratum", "The stratum is blank in {}.", [at for at, text in enumerate(texts) if not text])
     return [spelt[text] for text in texts]
 
