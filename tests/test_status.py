@@ -75,7 +75,7 @@ def test_the_critical_value_is_the_tenth_largest_of_199():
 
 
 def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():
-    result = floor_gate.certify([row | {"s": at % 9} for at, row in enumerate(leaky(90))], stratum="s", **PAIR)
+    result = floor_gate.certify([row | {"s": at % 2} for at, row in enumerate(leaky(300))], stratum="s", **PAIR)
     cells = result.tests[0].cells
     assert (cells[0].p, cells[0].view != "worst_stratum") == (min(cell.p for cell in cells), True)
     in_strata = [cell.stratum is not None for cell in cells if cell.p == cells[0].p]

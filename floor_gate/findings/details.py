@@ -13,6 +13,7 @@ from floor_gate.findings.explain import Analysis, excerpt
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.findings.sentences import side_name
 from floor_gate.findings.terms import Term
+from floor_gate.phrases import describe_feature
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
 _BINS, _EXCERPT = 20, 320
@@ -33,7 +34,7 @@ def details_of(analysis: Analysis) -> Details:
 
 def _title(cue: Cue, *, private: bool) -> str:
     if cue.feature and not private:
-        return f"{cue.probe}: {(' of ' if cue.probe == 'position' else ' ').join(cue.feature.parts)[:40]}"
+        return describe_feature(*cue.feature)
     return "wording" if cue.probe in WORDING else cue.probe
 
 
@@ -49,7 +50,12 @@ def _histogram(cue: Cue, *, private: bool) -> Histogram:
     for side in (False, True):
         counts = np.histogram(clipped[cue.labels == side], edges)[0]
         shares[side_name(cue, side)] = (counts / counts.sum()).tolist()
-    return Histogram(title=_title(cue, private=private), edges=edges.tolist(), shares=shares)
+    return Histogram(
+        title=_title(cue, private=private),
+        edges=edges.tolist(),
+        shares=shares,
+        yes_or_no=bool(cue.feature) and not private,
+    )
 
 
 def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:

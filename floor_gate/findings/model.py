@@ -35,6 +35,7 @@ class Histogram(Record):
     title: str
     edges: list[float]
     shares: dict[str, list[float]]  # By label.
+    yes_or_no: bool
 
 
 class StratumDetail(Record):

@@ -64,13 +64,14 @@ def dot_plot(dots: Sequence[Dot], label: str) -> Markup:
     return _svg(parts, bottom + 20, label)
 
 
-def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str) -> Markup:
+def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str, *, yes_or_no: bool) -> Markup:
     """Two distributions, their bars side by side."""
     x = Axis(edges[0], edges[-1], 40, _WIDTH - 8)
     y = Axis(0, max(max(series) for series in shares.values()), 130, 8)
     parts = [_line(40, y(t), _WIDTH, y(t), "grid") + _text(34, y(t) + 4, f"{t:.0%}", "end") for t in y.ticks(4)]
     whole_numbers = edges[1] - edges[0] == 1
-    parts += [_text(x(t), 146, f"{t:g}") for t in x.ticks() if not whole_numbers or t == round(t)]
+    names = {0.0: "no", 1.0: "yes"} if yes_or_no else {}
+    parts += [_text(x(t), 146, names.get(t, f"{t:g}")) for t in x.ticks() if not whole_numbers or t == round(t)]
     width = (x(edges[1]) - x(edges[0])) * 0.42
     for number, series in enumerate(shares.values()):
         for edge, share in zip(edges, series, strict=False):

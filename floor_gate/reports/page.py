@@ -71,8 +71,12 @@ def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
         chart = curve(points, "round", "The filter's path", limit)
         yield Figure(f"The filter's path: {narrative.unit_name(result)} left", chart, caption)
     for scores in details.histograms if details else ():
-        chart = histogram(scores.edges, scores.shares, scores.title)
-        yield Figure(f"Scores by label: {scores.title}", chart, legend=list(scores.shares))
+        chart = histogram(scores.edges, scores.shares, scores.title, yes_or_no=scores.yes_or_no)
+        yield Figure(
+            f"{'Texts that' if scores.yes_or_no else 'Scores by label:'} {scores.title}",
+            chart,
+            legend=list(scores.shares),
+        )
 
 
 def _probe_dots(result: Result) -> list[Dot]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -15,7 +15,7 @@ from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, i
 
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "plain": "", "quiet": "dim"}
 _WIDEST = 110
-_NEVER_WRAP = 100_000
+_NEVER_WRAP = 2000
 
 
 def render(blocks: Iterable[Block], stream: TextIO) -> str:
@@ -68,13 +68,21 @@ def _parts(block: Block) -> Iterator[RenderableType]:
 
 
 def _item(item: Item) -> Iterator[RenderableType]:
-    tag = Text(f"[{item.tag}] " if item.tag else "", f"bold {_STYLES[item.tone]}")
-    if item.text:
-        yield _indented(Text.assemble(tag, _text(item.text)), 2)
-    if item.lead:
-        yield _indented(_text(item.lead), 4)
-    for example in item.examples:
-        place, label = _text(f"{example.place}  ", "cyan"), _text(f"{example.label}: ", "dim")
-        yield _indented(Text.assemble(place, label, _text(f'"{example.text}"')), 4)
+    details: list[RenderableType] = [_text(text) for text in (item.text, item.lead) if text]
+    if item.examples:
+        rows = [(_text(str(e.place), "cyan"), _text(e.label, "dim"), _text(f'"{e.text}"')) for e in item.examples]
+        details.append(_columns(rows))
     if item.fix:
-        yield _indented(Text.assemble(("Fix: ", "bold"), _text(item.fix)), 4)
+        details.append(Text.assemble(("Fix: ", "bold"), _text(item.fix)))
+    # Wide enough for every tag, so that the findings line up.
+    tag = Text(f"[{item.tag}]".ljust(15) if item.tag else "", f"bold {_STYLES[item.tone]}")
+    yield _indented(_columns([(tag, Group(*details))]), 2)
+
+
+def _columns(rows: Sequence[Sequence[RenderableType]]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for _ in rows[0]:
+        table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
