@@ -28,11 +28,8 @@ def _parquet(data: bytes, request: Request) -> Table:
     file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
     ITEMS.check(file.metadata.num_rows, request.file)
     names = file.schema_arrow.names
-    groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
-    chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+    # Sizes are counted as batches arrive. Asking for a damaged column's own metadata aborts the process.
     wanted = [name for name in names if request.wants(name)]
-    read = [chunk for chunk in chunks if any(f"{chunk.path_in_schema}.".startswith(f"{name}.") for name in wanted)]
-    DECOMPRESSED.check(sum(chunk.total_uncompressed_size for chunk in read), request.file)
 
     def without(dropped: Collection[int]) -> bytes:
         sink = pa.BufferOutputStream()
