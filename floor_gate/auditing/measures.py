@@ -51,7 +51,7 @@ def permutation_test(
     """The AUROC and its p under the split's null. `scores` refits for a block of labellings."""
     null, areas = Null(sample.labels, sample.groups), []
     for numbers in block_ranges(range(PERMUTATIONS + 1), 8 * len(sample.items)):
-        progress(f"shuffle {numbers.start:,} of {PERMUTATIONS}")
+        progress(f"testing against shuffled labels, {numbers.start:,} of {PERMUTATIONS} done")
         classes = null.block(numbers)
         by_target = [aucs(scores(labels), labels) for labels in ((classes == t).astype(float) for t in sample.targets)]
         areas += np.mean(by_target, axis=0).tolist()

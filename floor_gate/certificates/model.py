@@ -57,7 +57,7 @@ class Predicate(Result):
 class Statement(Record):
     """An in-toto Statement, version 1."""
 
-    statement_type: Literal["https://in-toto.io/Statement/v1"] = Field(alias="_type")
+    statement_type: Literal["https://in-toto.io/Statement/v1"] = Field(alias="_type", title="Type")
     subject: list[Subject] = Field(min_length=1)
     predicateType: Literal["urn:floor-gate:certificate:v1"]
     predicate: Predicate

@@ -131,5 +131,5 @@ def _status(result: Result, demands: Demands) -> Step:
     if result.passes:
         return Step(name="status", outcome="ok", message=message)
     if demands.any_status:
-        return Step(name="status", outcome="unchecked", message=f"{message}; waived by --any-status")
+        return Step(name="status", outcome="unchecked", message=f"{message}; any status will do")
     return Step(name="status", outcome="failed", message=message)

@@ -86,11 +86,7 @@ def init(options: argparse.Namespace) -> int:
     blocks = [block for entry in entries for block in _entry_blocks(entry, path)]
     blocks += [Heading("Done"), *map(Line, done)]
     if not options.no_hook:
-        blocks.append(
-            Line(
-                "Turn the hook on (`pip install pre-commit` if you lack it), then commit:", command="pre-commit install"
-            )
-        )
+        blocks.append(Line("If pre-commit is not yet on in this clone, turn it on:", command="pre-commit install"))
     listed = [entry.keys | {"error": entry.problem or None, "accepted": bool(entry.accept)} for entry in entries]
     emit(options.format, blocks, {"splits": listed, "done": done})
     return 0
@@ -122,7 +118,7 @@ def accept(options: argparse.Namespace) -> int:
         blocks += [Title(keys.name, "ACCEPTED", "warn"), Line(_faults(offer.report))]
         if caps := listing((f"{probe} {cap:g}" for probe, cap in offer.accept.cues.items()), 20):
             blocks.append(Line(f"The gate now blocks a probe that fails above its cap (* is any other): {caps}."))
-            blocks.append(Line("A giveaway word that is not yet committed is still blocked, and needs one override."))
+            blocks.append(Line("No cap covers a giveaway word that a change adds to a committed split."))
     if accepts:
         record_accepts(project, config.path, accepts)
         blocks.append(

@@ -25,10 +25,10 @@ Out = TypeVar("Out")
 class Chosen:
     source: Source
     arguments: str  # What names this split to another command.
-    declared: bool
+    config_arguments: str | None  # The same without flags, if the config declares it.
 
     def described(self, report: SplitReport) -> SplitReport:
-        return report.about(self.source).but(source=self.arguments, declared=self.declared)
+        return report.about(self.source).but(source=self.arguments, in_config=self.config_arguments)
 
 
 def source_arguments(options: argparse.Namespace) -> list[str]:
@@ -55,8 +55,9 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
             source, guessed = open_selection(selection)
             if guessed:
                 say(f"Reading {argument} as: {as_flags(guessed)}")
-            config = f"--config {shlex.quote(str(options.config))}" if options.config else ""
-            words = [shlex.quote(name if selection.declared else argument), as_flags(keys), config]
-            yield work(Chosen(source, " ".join(filter(None, words)), selection.declared and not keys))
+            named = shlex.quote(name if selection.declared else argument)
+            named += f" --config {shlex.quote(str(options.config))}" if options.config else ""
+            flags = as_flags({key: value for key, value in keys.items() if key != "private"})
+            yield work(Chosen(source, f"{named} {flags}".rstrip(), named if selection.declared else None))
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts
-from floor_gate.engine.logarithm import fixed_log
+from floor_gate.engine.logarithm import fixed_log, libm_log
 from floor_gate.engine.probes import GramCounts, Presence
 
 FOLDS = 5
@@ -109,7 +109,7 @@ class _Binary:
         self._blocks = counting if dtype == self._count_type else _sharing_ones(blocks, dtype)
 
     def _log(self, values: Array) -> Array:
-        return np.log(values) if self._published else fixed_log(values, WEIGHT_SCALE)
+        return libm_log(values) if self._published else fixed_log(values, WEIGHT_SCALE)
 
     def _count(self, labels: Array) -> list[Array]:
         narrow = labels.astype(self._count_type)
@@ -193,7 +193,7 @@ class _PublishedMultinomial:
             totals, used = self._totals[fold], self._used[fold]
             distinct = max(1, np.count_nonzero(totals))
             all_ones, ones = counts[fold].sum(axis=0), counts[fold][used]
-            weights = np.log((ones + 1) / (all_ones + distinct))
-            weights -= np.log((totals[used, None] - ones + 1) / (totals.sum() - all_ones + distinct))
+            weights = libm_log((ones + 1) / (all_ones + distinct))
+            weights -= libm_log((totals[used, None] - ones + 1) / (totals.sum() - all_ones + distinct))
             scores[rows] = self._narrow[fold] @ weights
         return scores

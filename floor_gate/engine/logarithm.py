@@ -1,4 +1,4 @@
-"""Logarithms that come out the same on every processor."""
+"""Logarithms whose last bit does not depend on the processor or on NumPy's version."""
 
 from __future__ import annotations
 
@@ -22,4 +22,15 @@ def fixed_log(values: Array, scale: int) -> Array:
     for power in range(35, 0, -2):
         series = series * square + 1 / power
     logs: Array = np.rint((2 * ratio * series + exponent * _LOG_2) * scale)
+    return logs
+
+
+def libm_log(values: Array) -> Array:
+    """The C library's logarithm, as in `math.log`.
+
+    The published `char_ngram` breaks ties on the last bit, and some builds of NumPy get that bit otherwise.
+    """
+    from scipy.special import xlogy
+
+    logs: Array = xlogy(1.0, values)
     return logs

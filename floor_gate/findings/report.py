@@ -38,7 +38,7 @@ class SplitReport(Record):
     decision: Decision | None = None
     notices: list[str] = []  # Changes to the declaration, which a reviewer must see.
     source: str = ""  # The arguments that name this split to another command.
-    declared: bool = True
+    in_config: str | None = None  # Those that name it to `accept`, if the config declares it.
     page: str | None = None  # Where its report page was written.
     certificate: str | None = None
     signed: bool = False

@@ -117,10 +117,10 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
         return
     only_small = "source_below_floor" in result.reasons and not report.findings
     aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"
-    if report.declared:
-        yield Line(f"To {aim}:", command=f'floor-gate accept {report.source} --reason "WHY"')
+    if named := report.source if report.decision else report.in_config:
+        yield Line(f"To {aim}:", command=f'floor-gate accept {named} --reason "WHY"')
     else:
-        yield Line(f"To {aim}, set up the gate, which offers to accept them:", command="floor-gate init")
+        yield Line(f"To {aim}, set up the gate, which offers to accept the split as it is:", command="floor-gate init")
 
 
 def finding_item(finding: Finding) -> Item:
@@ -176,6 +176,10 @@ def overview(reports: Sequence[SplitReport]) -> Grid:
     def facts(result: Result | None) -> list[str]:
         return [size_of(result), cues_of(result)] if result else ["-", "-"]
 
-    headers = ["size at base", "cues at base", "size now", "cues now"] if compared else ["size", "cues"]
+    headers = (
+        ["size at base", "failing probes at base", "size now", "failing probes now"]
+        if compared
+        else ["size", "failing probes"]
+    )
     rows = [[r.name, verdict(r)[0], *(facts(r.base) if compared else []), *facts(r.result)] for r in reports]
     return Grid(["split", "verdict", *headers], rows)

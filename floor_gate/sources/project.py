@@ -61,7 +61,7 @@ class Project:
             return FloorGateError(f"{self.config_path}: no such config. Check the path, and that git has it.")
         if (self.root / CONFIG_NAME).exists():
             return FloorGateError(f"{CONFIG_NAME} is not in git yet. Run `git add {CONFIG_NAME}`.")
-        return FloorGateError(f"There is no {CONFIG_NAME} here. Run `floor-gate init` to write one.")
+        return FloorGateError(f"There is no {CONFIG_NAME} here. Run `floor-gate init`, or name one with --config.")
 
 
 def relative(path: Path, root: Path) -> str:

@@ -44,7 +44,11 @@ def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
             return Selection(_overridden(declared, keys), project.disk, declared=True)
         if not here.match(argument):
             names = [split.name for split in config.splits] if config else []
-            hint = nearest(argument, names) or (f" The splits are: {listing(names)}." if names else " Check the path.")
+            hint = nearest(argument, names) or (
+                f" The splits are: {listing(names)}."
+                if names
+                else " Check the path; for a split's name, pass --config."
+            )
             raise MissingFileError(f"{quote(argument, 200)}: no such file{' or split' * bool(config)}.{hint}")
     return Selection({"name": name_of(argument), **keys, "files": [argument, *keys.get("files", ())]}, here, False)
 
