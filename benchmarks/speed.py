@@ -131,6 +131,19 @@ def items(count: int, words: tuple[int, int] = (3, 9)) -> None:
     certify(f"{count:,} clean items", write_rows(Path("items.jsonl"), rows), {"text": "text", "label": "label"}, 1)
 
 
+def text_limit() -> None:
+    """Just under the limit of probed text, in a few long texts with a plain cue."""
+    writer = Writer("long", vocabulary=30_000)
+    lines = [writer.text() for _ in range(200_000)]
+    rows = (
+        {"text": " ".join(writer.random.choices(lines, k=12_000))[:212_000] + " yes" * (at % 2), "label": at % 2}
+        for at in range(600)
+    )
+    timing = timed([*FLOOR_GATE, "certify", str(write_rows(Path("long.jsonl"), rows)), "--format=json"], 1)
+    status = json.loads(timing.out)["splits"][0]["status"]
+    print(f"127 million characters: {status}, {timing.cpu_seconds:.0f} CPU-seconds, {timing.mebibytes:,.0f} MiB")
+
+
 def repository() -> None:
     config = '[defaults]\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
     for number in range(57):
@@ -200,7 +213,7 @@ PARTS = {
     "permutation": permutation,
     "search": search,
 }
-ON_REQUEST = {"limit": lambda: items(2_000_000, (7, 14))}
+ON_REQUEST = {"item-limit": lambda: items(2_000_000, (7, 14)), "text-limit": text_limit}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
