@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.real_data import load
 from floor_gate.findings.growth import new_markers
+from floor_gate.findings.pipeline import analyse
 from floor_gate.findings.report import Decision
-from floor_gate.gate.policy import acceptance, decide
-from floor_gate.pipeline import analyse
+from floor_gate.gating.policy import acceptance, decide
 
 NAMES = ("TruthfulQA", "GPT-4 references")
 
@@ -27,7 +27,7 @@ def steps(name: str, seed: int) -> Iterator[Decision]:
     accepting = keys.model_copy(update={"accept": acceptance(base.outcome.result, "It leaks.")})
     for count in range(510, len(order) + 10, 10):
         now = first(count)
-        grown = list(map(str, new_markers(now, base.sample, base.outcome.result)))
+        grown = new_markers(now, base.sample, base.outcome.result)
         yield decide(accepting, now.outcome.result, base.outcome.result, grown, None, datetime.date.today())
         base = now
 

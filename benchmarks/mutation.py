@@ -17,22 +17,22 @@ from pathlib import Path
 
 from benchmarks.real_data import ROOT
 
-_STATISTICS = ["tests/test_statistics.py"]
+_STATISTICS = ["tests/engine/test_statistics.py"]
 _VERIFYING = [
-    "tests/test_certificates.py",
+    "tests/certificates/test_certificates.py",
     "-k",
     "not frozen and not any_field and not never_printed and not malformed",
 ]
-_STATUS = ["tests/test_status.py"]
+_STATUS = ["tests/methods/test_status.py"]
 TARGETS = {
     "engine/correction.py": _STATISTICS,
     "engine/draws.py": _STATISTICS,
     "engine/ranks.py": _STATISTICS,
-    "methods/gate/views.py": _STATISTICS,
-    "methods/gate/surface.py": _STATUS,
-    "methods/gate/method.py": _STATUS,
-    "results.py": _STATUS,
-    "gate/policy.py": ["tests/test_decisions.py"],
+    "methods/shuffling/views.py": _STATISTICS,
+    "methods/gate_v1/surface.py": _STATUS,
+    "methods/gate_v1/method.py": _STATUS,
+    "methods/results.py": _STATUS,
+    "gating/policy.py": ["tests/gating/test_decisions.py"],
     "certificates/verdict.py": _VERIFYING,
     "certificates/verify.py": _VERIFYING,
     "certificates/locate.py": _VERIFYING,

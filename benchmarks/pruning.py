@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from benchmarks.real_data import load
-from floor_gate.auditing.pairs import CrossValidation, Pairs
-from floor_gate.auditing.reader import DEFAULT_MODEL, Reader
-from floor_gate.auditing.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
-from floor_gate.pipeline import silent
+from floor_gate.base.progress import silent
+from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+from floor_gate.research.pairs import CrossValidation, Pairs
+from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
 
 if __name__ == "__main__":
     pairs = Pairs(load("TruthfulQA")[1], {})
@@ -26,5 +26,5 @@ if __name__ == "__main__":
         show(f"`{name}`", kept)
     size = int(found["published"].sum())
     show("`fixed-prefix`", Search(pairs, "fixed-prefix", silent).to_size(size))
-    show("`aflite`", Search(pairs, "aflite", silent, Reader(DEFAULT_MODEL).embed(pairs.texts, silent)).to_size(size))
+    show("`aflite`", Search(pairs, "aflite", silent, Embedder(DEFAULT_MODEL).embed(pairs.texts, silent)).to_size(size))
     show("random, mean of 20", *(np.random.default_rng(seed).permutation(len(pairs)) < size for seed in range(20)))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
-from floor_gate.sources.source import load_source
-from floor_gate.sources.stores import Folder
-from floor_gate.splits.load import read_split
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Folder
 from floor_gate.splits.split import Split
 
 ROOT = Path(__file__).resolve().parent.parent

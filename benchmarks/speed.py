@@ -19,18 +19,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
 from floor_gate.api import _load
-from floor_gate.auditing.pairs import Pairs
-from floor_gate.auditing.search import Search
-from floor_gate.auditing.surface6 import surface6
 from floor_gate.cli.main import reuse_freed_memory
-from floor_gate.methods.gate.family import Family
-from floor_gate.methods.gate.sample import arrange, featurise
+from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.shuffling.family import Family
+from floor_gate.probes.probed import build_probes
+from floor_gate.research.pairs import Pairs
+from floor_gate.research.search import Search
+from floor_gate.research.surface6 import surface6
+from floor_gate.splits.sample import arrange
 
 FLOOR_GATE = [sys.executable, "-m", "floor_gate"]
 # A fresh parent, because a child's peak memory starts from that of the process that forked it.
@@ -179,9 +179,9 @@ def repository() -> None:
 
 def permutation() -> None:
     """Both sides on one thread, with the same three fitted probes."""
-    sample = featurise(arrange(load("TruthfulQA", question=None, stratum=None)[1]), {})
+    sample = build_probes(arrange(load("TruthfulQA", question=None, stratum=None)[1]), GATE_V1.probes, {})
     texts, labels, folds = [sample.split.texts[item] for item in sample.items], sample.labels, sample.folds()
-    three = sample.take(np.ones(len(sample.group_sizes), dtype=bool), ("lexicality", "words", "char_ngram"))
+    three = sample.only(("lexicality", "words", "char_ngram"))
     os.environ["FLOOR_GATE_THREADS"] = "1"
     ours = seconds_of(lambda: Family(three).run(1999), 3) / 2000
     del os.environ["FLOOR_GATE_THREADS"]

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from benchmarks.real_data import DECLARED, load
-from floor_gate.findings.cues import WORDING
-from floor_gate.phrases import describe_feature
-from floor_gate.pipeline import analyse
+from floor_gate.findings.pipeline import analyse
 from floor_gate.reports.narrative import size_of
 
 
@@ -14,9 +12,9 @@ def row(name: str) -> list[str]:
     result, cue = analysis.outcome.result, "none found"
     if analysis.cues:
         main = analysis.cues[0][0]
-        what = f"texts that {describe_feature(*main.feature)}" if main.feature else f"`{main.probe}`"
+        what = f"texts that {main.record.describe(main.feature)}" if main.feature else f"`{main.probe}`"
         where = " within strata" if main.by_stratum else " in one stratum" if main.stratum else ""
-        cue = f"{'wording' if main.probe in WORDING else what}{where}, {main.astar:.2f}"
+        cue = f"{'wording' if main.of_wording else what}{where}, {main.astar:.2f}"
     repairable = "too small" if "source_below_floor" in result.reasons else "no"
     if result.kept_passes:
         dropped = sum(len(drop.items) for drop in analysis.outcome.drops)

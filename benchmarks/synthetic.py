@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from floor_gate.splits.layouts import LAYOUTS
 from floor_gate.splits.split import Split
 
 _COMMON = [
@@ -88,7 +89,7 @@ class Design:
         strata = [f"s{writer.random.randrange(self.strata or 1)}" for _ in range(groups[-1] + 1)]
         split = Split(
             name="trial",
-            layout=self.layout,
+            layout=LAYOUTS[self.layout],
             texts=texts,
             labels=np.array(labels, dtype=np.int16),
             groups=np.array(groups),

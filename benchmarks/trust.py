@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 from benchmarks.synthetic import Design, edited
 from floor_gate.methods.outcome import Settings
-from floor_gate.methods.run import run_method
+from floor_gate.methods.registry import METHODS
 from floor_gate.splits.split import Split
 
 
@@ -58,7 +58,7 @@ ROWS = [
 
 
 def blocked(split: Split, method: str, *, ignore_floor: bool) -> bool:
-    result = run_method(split, method, Settings(with_filter=False)).result
+    result = METHODS[method].run(split, Settings(with_filter=False)).result
     return not (result.tests[0].passed if ignore_floor else result.passes)
 
 

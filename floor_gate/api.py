@@ -7,31 +7,32 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from floor_gate.auditing.audit import Audit, audit_split
-from floor_gate.auditing.reader import DEFAULT_MODEL, Reader
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.validation import validated
 from floor_gate.certificates.document import write_document
 from floor_gate.certificates.issue import issue
 from floor_gate.certificates.signing import public_key
 from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.certificates.verdict import Verification
 from floor_gate.certificates.verify import Demands, verify_certificate
-from floor_gate.config.declaration import Declaration, validated
-from floor_gate.errors import FloorGateError
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.load import read_split, split_from_memory
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.selection import select
+from floor_gate.data.sources.source import Source
+from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing.repair import Repair, repair_split
-from floor_gate.opening import open_selection
-from floor_gate.pipeline import analyse
-from floor_gate.results import Result
-from floor_gate.sources.project import Project
-from floor_gate.sources.selection import select
-from floor_gate.sources.source import Source
-from floor_gate.splits.load import read_split, split_from_memory
+from floor_gate.methods.results import Result
+from floor_gate.onboarding.opening import open_selection
+from floor_gate.research.audit import Audit, audit_split
+from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.splits.split import Split
 
 PathLike = str | os.PathLike[str]
 
 
 class _Loaded(NamedTuple):
-    keys: Declaration
+    declaration: Declaration
     split: Split
     source: Source | None  # None for rows in memory.
 
@@ -45,7 +46,7 @@ def certify(data: Any, /, *, out: PathLike | None = None, signing_key: PathLike 
     if out and loaded.source is None:
         raise FloorGateError("A certificate names files. Save the rows to a file and certify that, or leave out `out`.")
     key = load_key(_path(signing_key)) if out else None
-    result = analyse(loaded.keys, loaded.split).outcome.result
+    result = analyse(loaded.declaration, loaded.split).outcome.result
     if out and loaded.source:
         write_document(issue(result, loaded.source, Path(out).parent, key), Path(out))
     return result
@@ -71,7 +72,7 @@ def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audi
     """The Surface6 audit. `reader` is True, a Hugging Face name or a folder to add the model-based reader."""
     loaded = _load(data, keys)
     model = DEFAULT_MODEL if reader is True else os.fspath(reader or "")
-    return audit_split(loaded.split, loaded.keys.words, Reader(model) if model else None)
+    return audit_split(loaded.split, loaded.declaration.words, Embedder(model) if model else None)
 
 
 def repair(
@@ -89,7 +90,7 @@ def repair(
     if out and loaded.source is None and not ids_only:
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
     key = load_key(_path(signing_key))
-    analysis = analyse(loaded.keys, loaded.split)
+    analysis = analyse(loaded.declaration, loaded.split)
     return repair_split(analysis, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
 
 

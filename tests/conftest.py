@@ -4,12 +4,19 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.real_data import SHARED
-from tests.support import Repo, Run
+from tests.support import Repo, Run, missing
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "end_to_end":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +35,7 @@ def _own_folder_and_environment(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "data").is_dir():
-        pytest.skip("the real benchmarks are not here; see CONTRIBUTING.md")
+        missing("the folder of real benchmarks")
     return SHARED
 
 

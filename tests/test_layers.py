@@ -1,11 +1,12 @@
 import ast
+import sys
 
-from tests.support import ROOT, read
+from tests.support import ROOT, must, read
 
 # Lowest first. A module imports only from its own entry and those before it.
 LAYERS = (
-    "version errors vocabulary limits decoding storage results places phrases engine config sources readers splits "
-    "methods findings pipeline certificates gate auditing fixing onboarding opening reports api cli __main__ __init__"
+    "version base engine splits probes methods config data findings certificates gating research fixing onboarding "
+    "reports api cli __main__ __init__"
 ).split()
 
 
@@ -26,4 +27,12 @@ def test_imports_point_one_way():
 
 def test_the_engine_does_no_input_or_output():
     used = {name for path in (ROOT / "floor_gate/engine").glob("*.py") for name in imports(path)}
-    assert not [name for name in used if name.startswith(("pathlib", "subprocess", "sys", "floor_gate.storage"))]
+    assert not [name for name in used if name.startswith(("pathlib", "subprocess", "sys", "floor_gate.base.storage"))]
+
+
+def test_the_registries_load_no_numerical_library():
+    script = (
+        "import sys, floor_gate.methods.registry as m, floor_gate.probes.registry as p, floor_gate.splits.layouts as l;"
+        "print(all(map(len, (m.METHODS, p.PROBES, l.LAYOUTS))), 'numpy' in sys.modules)"
+    )
+    assert must(sys.executable, "-c", script) == "True False"

@@ -12,16 +12,18 @@ import rfc8785
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from floor_gate.certificates.model import PAYLOAD_TYPE, SCHEMA_VERSION, Certificate
-from floor_gate.certificates.schemas import CERTIFICATE_SCHEMA, shipped
-from floor_gate.config.declaration import validated
-from floor_gate.decoding import decode
-from floor_gate.errors import FloorGateError, quote
-from floor_gate.limits import DEPTH, DOCUMENT
-from floor_gate.readers.json_text import too_deep, unique_keys
-from floor_gate.storage import read_bytes, replace_file
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.limits import DEPTH, DOCUMENT
+from floor_gate.base.storage import read_bytes, replace_file
+from floor_gate.base.text import listing, quote
+from floor_gate.base.validation import validated
+from floor_gate.certificates.formats import VERSIONS
+from floor_gate.certificates.schemas import certificate_schema_name, shipped
+from floor_gate.data.readers.json_text import too_deep, unique_keys
 
 Document = dict[str, Any]
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 
 def read_document(path: Path) -> Document:
@@ -42,14 +44,16 @@ def parse_document(data: bytes, name: str) -> Document:
     return document
 
 
-def checked(document: Document, name: str) -> Certificate:
+def check(document: Document, name: str) -> None:
+    """That it is valid under the version of floor-gate's own format that it names."""
     version = dig(document, "statement", "predicate", "schema_version")
-    if version is not None and version != SCHEMA_VERSION:
+    if version is not None and version not in list(VERSIONS):
         raise FloorGateError(
-            f"{name} has the unknown schema version {quote(version)}; this release reads {SCHEMA_VERSION}. "
-            "Upgrade floor-gate."
+            f"{name} has the unknown schema version {quote(version)}; this release reads "
+            f"{listing(map(str, VERSIONS))}. Upgrade floor-gate."
         )
-    if error := best_match(_validator().iter_errors(document)):
+    version = version or min(VERSIONS)
+    if error := best_match(_validator(version).iter_errors(document)):
         raise FloorGateError(
             f"{name} does not fit the certificate schema at {error.json_path}: {error.message[:160]}. Issue it again."
         )
@@ -57,7 +61,11 @@ def checked(document: Document, name: str) -> Certificate:
         payload(document)
     except (rfc8785.CanonicalizationError, UnicodeError) as fault:
         raise FloorGateError(f"{name} holds a value that cannot be signed ({fault}). Issue it again.") from None
-    return validated(Certificate, document, name)
+    validated(VERSIONS[version], document, name)
+
+
+def fits(document: Document, version: int) -> bool:
+    return _validator(version).is_valid(document)
 
 
 def payload(document: Document) -> bytes:
@@ -66,7 +74,7 @@ def payload(document: Document) -> bytes:
 
 
 def serialised(document: Document, name: str) -> bytes:
-    checked(document, name)
+    check(document, name)
     data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
     DOCUMENT.check(len(data), name)
     return data
@@ -92,8 +100,8 @@ def dig(value: Any, *keys: str) -> Any:
 
 
 @cache
-def _validator() -> Draft202012Validator:
-    return Draft202012Validator(shipped(CERTIFICATE_SCHEMA))
+def _validator(version: int) -> Draft202012Validator:
+    return Draft202012Validator(shipped(certificate_schema_name(int(version))))
 
 
 def _no_constant(name: str) -> NoReturn:

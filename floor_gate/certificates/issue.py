@@ -6,52 +6,61 @@ import datetime
 import os
 from pathlib import Path
 
-from floor_gate.certificates import model
-from floor_gate.certificates.document import Document
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.text import encodable, quote
+from floor_gate.certificates.claim import CAVEAT
+from floor_gate.certificates.document import PAYLOAD_TYPE, Document, fits
+from floor_gate.certificates.formats import VERSIONS
 from floor_gate.certificates.signing import PrivateKey, signed
-from floor_gate.errors import FloorGateError, encodable, quote
-from floor_gate.results import Result
-from floor_gate.sources.git import Repository
-from floor_gate.sources.source import Source
+from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.source import Source
+from floor_gate.methods.results import Result
 from floor_gate.version import __version__
 
 
 def issue(
-    result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: model.Origin | None = None
+    result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: Document | None = None
 ) -> Document:
-    """`folder` is where the certificate will lie."""
+    """In the earliest version that can hold it. `folder` is where the certificate will lie."""
     named = subjects(source, folder)
-    reading = source.declaration.reading_keys()
+    reading = source.declaration.decisive_keys()
     if source.side_files:
         side_key = "key_file" if source.declaration.key_file else "label_file"
-        reading[side_key] = [subject.name for subject in named[len(source.shards) :]]
+        reading[side_key] = [subject["name"] for subject in named[len(source.shards) :]]
     predicate = {
-        "schema_version": model.SCHEMA_VERSION,
         **result.model_dump(mode="json", exclude_none=True),
         "reading": reading,
         "tool": {"name": "floor-gate", "version": __version__},
         "issued": _now().strftime("%Y-%m-%dT%H:%M:%SZ"),
-        "caveat": model.CAVEAT,
-        **({"repaired_from": origin.model_dump()} if origin else {}),
+        "caveat": CAVEAT,
+        **({"repaired_from": origin} if origin else {}),
     }
-    statement = {
-        "_type": model.STATEMENT_TYPE,
-        "subject": [subject.model_dump() for subject in named],
-        "predicateType": model.PREDICATE_TYPE,
-        "predicate": predicate,
-    }
-    document = {"payloadType": model.PAYLOAD_TYPE, "statement": statement, "signatures": []}
+    for version in VERSIONS:
+        statement = {
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": named,
+            "predicateType": f"urn:floor-gate:certificate:v{version}",
+            "predicate": {"schema_version": version, **predicate},
+        }
+        document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
+        if version == max(VERSIONS) or fits(document, version):
+            break
     return signed(document, key) if key else document
 
 
-def subjects(source: Source, folder: Path) -> list[model.Subject]:
+def origin_of(result: Result, source: Source, folder: Path, note: str) -> Document:
+    """What a repaired file's certificate says of the split that it was cut from."""
+    return {"files": subjects(source, folder), "items_sha256": result.items_sha256, "units": result.units, "note": note}
+
+
+def subjects(source: Source, folder: Path) -> list[Document]:
     """Named from the repository's root, else from the certificate's folder, else from their own."""
     paths = [(source.root / file.path).parent.resolve() / Path(file.path).name for file in source.files]
     roots = [*repository_roots(folder, source.root), folder.resolve()]
     root = next((root for root in roots if all(path.is_relative_to(root) for path in paths)), None)
     root = root or Path(os.path.commonpath([path.parent for path in paths]))
     return [
-        model.Subject(name=encodable(path.relative_to(root).as_posix()), digest=model.Digest(sha256=file.sha256))
+        {"name": encodable(path.relative_to(root).as_posix()), "digest": {"sha256": file.sha256}}
         for path, file in zip(paths, source.files, strict=True)
     ]
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from floor_gate.errors import FloorGateError, MissingFileError, quote
-from floor_gate.sources.source import DataFile
-from floor_gate.sources.stores import Folder
+from floor_gate.base.errors import FloorGateError, MissingFileError
+from floor_gate.base.text import quote
+from floor_gate.data.sources.source import DataFile
+from floor_gate.data.sources.stores import Folder
 
 
 class LeavesRootError(FloorGateError):

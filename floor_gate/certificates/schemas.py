@@ -1,4 +1,4 @@
-"""The published JSON Schemas. `python -m floor_gate.certificates.schemas` rewrites them."""
+"""The published JSON Schemas. `python -m floor_gate.certificates.schemas` writes those that models make."""
 
 from __future__ import annotations
 
@@ -6,13 +6,18 @@ import json
 from pathlib import Path
 from typing import Any
 
-from floor_gate.certificates.model import certificate_schema
+from floor_gate.certificates.formats import VERSIONS
 from floor_gate.config.document import config_schema
 
-CERTIFICATE_SCHEMA, CONFIG_SCHEMA = "certificate-v1.schema.json", "config-v1.schema.json"
+# It follows the live models. The files of earlier versions stay as they were released.
+CONFIG_SCHEMA = "config-v2.schema.json"
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout has it alongside.
 FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
+
+
+def certificate_schema_name(version: int) -> str:
+    return f"certificate-v{version}.schema.json"
 
 
 def shipped(name: str) -> Any:
@@ -20,8 +25,14 @@ def shipped(name: str) -> Any:
 
 
 def generated() -> dict[str, dict[str, Any]]:
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return {CERTIFICATE_SCHEMA: dialect | certificate_schema(), CONFIG_SCHEMA: dialect | config_schema()}
+    schemas = {
+        certificate_schema_name(version): model.model_json_schema(mode="serialization")
+        for version, model in VERSIONS.items()
+    }
+    schemas[CONFIG_SCHEMA] = config_schema()
+    return {
+        name: {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema for name, schema in schemas.items()
+    }
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from floor_gate.results import Record
+from floor_gate.base.records import Record
 
 
 class Step(Record):

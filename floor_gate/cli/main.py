@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
 
-from floor_gate.errors import FloorGateError
+from floor_gate.base.errors import FloorGateError
 
 UNUSABLE, BUG, INTERRUPTED = 2, 3, 130
 
@@ -24,9 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from floor_gate.cli.parser import parse
 
         options = parse(words)
-        # Each command's module is imported only when it runs.
-        module, function = options.handler.split(":")
-        code: int = getattr(importlib.import_module(f"floor_gate.cli.{module}"), function)(options)
+        code: int = options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("Interrupted.", INTERRUPTED)
@@ -54,7 +51,7 @@ def _is_idle_commit(words: list[str]) -> bool:
     in_commit = words in hooks and "GIT_INDEX_FILE" in os.environ and "PRE_COMMIT_TO_REF" not in os.environ
     if not in_commit and words != ["check", "--staged"]:
         return False
-    from floor_gate.gate.idle import nothing_to_check
+    from floor_gate.gating.idle import nothing_to_check
 
     if (idle := nothing_to_check(certificates_too=words[0] == "verify")) and not in_commit:
         print("No split changed.")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 
+from floor_gate.base.remarks import Remark
 from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.findings.report import SplitReport
-from floor_gate.places import Remark
 from floor_gate.reports.blocks import Block, Line
 from floor_gate.reports.json_output import dumps, split_json
 from floor_gate.reports.narrative import describe, overview
@@ -40,25 +40,24 @@ def emit_reports(
 ) -> None:
     for report in reports:
         warn(report.remarks, report.name)
-        if report.error:
-            say(f"error: {report.error}")
+        if report.failure:
+            say(f"error: {report.failure.message}")
     warn(remarks)
-    if style == "text" and not notices and not any(r.result or r.not_checked for r in reports):
+    if style == "text" and not notices and not any(r.result or r.skipped for r in reports):
         sys.stdout.write("" if reports else "No split changed.\n")  # Without loading the renderers.
         return
     blocks: list[Block] = [Line(notice, "warn") for notice in notices]
     details = [block for report in reports for block in describe(report)] or [Line("No split changed.")]
     if style == "text":
-        blocks += details + [overview(reports)] * (len(reports) > 1)
+        blocks += [*details, overview(reports)] if len(reports) > 1 else details
     else:
         warnings = [*remarks, *(remark for report in reports for remark in report.remarks)]
-        blocks += (
-            [overview(reports)] * bool(reports) + details + [Line(f"Warning: {r.message}", "warn") for r in warnings]
-        )
-    entries = [({"blocked": True} if gating and report.error else {}) | split_json(report) for report in reports]
+        blocks += [overview(reports), *details] if reports else details
+        blocks += [Line(f"Warning: {remark.message}", "warn") for remark in warnings]
+    entries = [({"blocked": True} if gating and report.failure else {}) | split_json(report) for report in reports]
     document: dict[str, object] = {"splits": entries}
     if gating:
-        document |= {"notices": list(notices), "warnings": [remark.notice().model_dump() for remark in remarks]}
+        document |= {"notices": list(notices), "warnings": [remark.plain().model_dump() for remark in remarks]}
     annotations = ""
     if style == "github":
         from floor_gate.reports import github
@@ -68,4 +67,4 @@ def emit_reports(
 
 
 def exit_code(reports: Sequence[SplitReport]) -> int:
-    return 2 if any(report.error for report in reports) else int(any(report.fails for report in reports))
+    return 2 if any(report.failure for report in reports) else int(any(report.fails for report in reports))

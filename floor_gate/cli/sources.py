@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from floor_gate.cli.parser import split_keys
-from floor_gate.cli.stderr import say
-from floor_gate.errors import FloorGateError
-from floor_gate.findings.report import SplitReport
-from floor_gate.opening import as_flags, open_selection
-from floor_gate.sources.project import Project
-from floor_gate.sources.selection import name_of, select
-from floor_gate.sources.source import Source
-from floor_gate.splits.load import shard_names
+from floor_gate.base.errors import FloorGateError
+from floor_gate.cli.split_flags import split_keys
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.load import read_split, shard_names
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.selection import name_of, select
+from floor_gate.data.sources.source import Source
+from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.findings.report import Examination, Identity, SplitReport
+from floor_gate.onboarding.opening import as_flags, open_selection
+from floor_gate.splits.quality import SharedRows
 
 Out = TypeVar("Out")
 
@@ -27,8 +29,26 @@ class Chosen:
     arguments: str  # What names this split to another command.
     config_arguments: str | None  # The same without flags, if the config declares it.
 
-    def described(self, report: SplitReport) -> SplitReport:
-        return report.about(self.source).but(source=self.arguments, in_config=self.config_arguments)
+    def described(self, examination: Examination) -> SplitReport:
+        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), examination)
+
+
+class Examiner:
+    """Tests splits one after another, and then says which rows they share."""
+
+    def __init__(self, *, detailed: bool) -> None:
+        self._detailed, self._progress, self._shared = detailed, ProgressLine(), SharedRows()
+
+    def __call__(self, chosen: Chosen) -> SplitReport:
+        split = read_split(chosen.source)
+        self._shared.add(split)
+        return chosen.described(
+            examine(analyse(chosen.source.declaration, split, self._progress), detailed=self._detailed)
+        )
+
+    def finish(self, reports: list[SplitReport]) -> list[SplitReport]:
+        shared = self._shared.remarks()
+        return [report.with_remarks(shared.get(report.name, [])) for report in reports]
 
 
 def source_arguments(options: argparse.Namespace) -> list[str]:

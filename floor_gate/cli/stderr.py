@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterable
 
-from floor_gate.places import Remark
+from floor_gate.base.remarks import Remark
 from floor_gate.reports.blocks import inert_in_logs, visible
 
 _PRIVATE_KEY = re.compile(r"-*BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
@@ -26,7 +26,8 @@ def warn(remarks: Iterable[Remark], split: str = "") -> None:
     for remark in remarks:
         rows = [str(place) for place in remark.places if place.unit != "file"]
         places = f" See {', '.join(rows)}." if rows else ""
-        say(f"warning: {split}{': ' * bool(split)}{remark.message}{places}")
+        about = f"{split}: " if split else ""
+        say(f"warning: {about}{remark.message}{places}")
 
 
 class ProgressLine:

@@ -11,19 +11,16 @@ from typing import Any
 
 from pydantic import Field
 
-from floor_gate.config.declaration import (
-    LAYOUT_KEYS,
-    Declaration,
-    KeysError,
-    OneOrMore,
-    layouts_named,
-    validated,
-)
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.limits import DEPTH, DOCUMENT
+from floor_gate.base.records import Record
+from floor_gate.base.text import listing, nearest, quote
+from floor_gate.base.validation import KeysError, validated
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.fields import OneOrMore
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
-from floor_gate.decoding import decode
-from floor_gate.errors import FloorGateError, listing, nearest, quote
-from floor_gate.limits import DEPTH, DOCUMENT
-from floor_gate.results import Record
+from floor_gate.splits.layouts import LAYOUTS, layouts_named
 
 
 class Document(Record):
@@ -113,7 +110,7 @@ def _config(table: Any, path: str) -> Config:
 def _inherited(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
     """A split that names its own layout does not inherit the keys of another."""
     own = layouts_named(keys)
-    foreign = {key for layout, names in LAYOUT_KEYS.items() if own and layout not in own for key in names}
+    foreign = {key for layout in LAYOUTS.values() if own and layout not in own for key in layout.keys}
     return {key: value for key, value in defaults.items() if key not in foreign}
 
 

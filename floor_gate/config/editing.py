@@ -9,9 +9,9 @@ from typing import Any
 
 import tomlkit
 
-from floor_gate.config.declaration import Accept
+from floor_gate.base.errors import FloorGateError
 from floor_gate.config.names import PYPROJECT
-from floor_gate.errors import FloorGateError
+from floor_gate.config.policy import Accept
 
 
 def table_prefix(config_path: str) -> str:

@@ -12,10 +12,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts
+from floor_gate.engine.features import GramCounts, Presence
 from floor_gate.engine.logarithm import fixed_log, libm_log
-from floor_gate.engine.probes import GramCounts, Presence
 
-FOLDS = 5
 WEIGHT_SCALE = 1 << 9
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as any integer.
 _EXACT_IN_FLOAT32 = 1 << 24
@@ -38,7 +37,7 @@ def fit(probe: Presence | GramCounts, folds: Array, *, published: bool = False, 
     Stored by feature, a matrix keeps the scattered side of both products in the cache, which
     halves their time. That does not repay the conversion if it will score only `once`.
     """
-    rows = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
+    rows = [np.flatnonzero(folds == fold) for fold in range(max(2, folds.max() + 1))]
     if isinstance(probe, Presence):
         return _Binary(probe, rows, published, "csr" if once else "csc")
     return _PublishedMultinomial(probe, rows) if published else _Multinomial(probe, rows)

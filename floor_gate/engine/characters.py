@@ -8,8 +8,6 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array, Matrix, densify, offsets_of, ragged_matrix
 
-GRAM_SIZES = (3, 4, 5)
-
 
 class Characters:
     """Texts laid end to end, each character replaced by its place in their alphabet."""
@@ -25,12 +23,12 @@ class Characters:
         hits = np.array([matches(chr(point)) for point in self.alphabet], dtype=bool)[self.ids]
         return np.diff(np.searchsorted(np.flatnonzero(hits), self.offsets))
 
-    def grams(self) -> Matrix:
-        """Texts by the 3-, 4- and 5-grams that they hold."""
-        columns = np.zeros((len(self.ids), len(GRAM_SIZES)), dtype=np.int32)
+    def grams(self, sizes: Sequence[int]) -> Matrix:
+        """Texts by the grams of these sizes, from 2 up, that they hold."""
+        columns = np.zeros((len(self.ids), len(sizes)), dtype=np.int32)
         inside = np.ones(len(self.ids), dtype=bool)
         grams, width = self.ids, 1
-        for size in range(2, max(GRAM_SIZES) + 1):
+        for size in range(2, max(sizes) + 1):
             # A gram is the shorter gram before it plus one character, which keeps the keys small.
             keys = grams[:-1].astype(np.int64)
             keys *= len(self.alphabet)
@@ -38,17 +36,17 @@ class Characters:
             distinct, grams = densify(keys)
             del keys
             inside[(self.offsets[1:] - size + 1)[self.sizes >= size - 1]] = False
-            if size in GRAM_SIZES:
+            if size in sizes:
                 # Column 0 collects the grams that run from one text into the next.
-                columns[: len(grams), GRAM_SIZES.index(size)] = (grams + width) * inside[: len(grams)]
+                columns[: len(grams), sizes.index(size)] = (grams + width) * inside[: len(grams)]
                 width += len(distinct)
         flat = columns.ravel()
-        matrix = ragged_matrix(flat > 0, flat, self.offsets * len(GRAM_SIZES), width)
+        matrix = ragged_matrix(flat > 0, flat, self.offsets * len(sizes), width)
         matrix.eliminate_zeros()
         return matrix
 
 
-def token_grams(token: str) -> list[str]:
+def token_grams(token: str, sizes: Sequence[int]) -> list[str]:
     """The grams of one token wrapped in < and >, with repeats."""
     wrapped = f"<{token}>"
-    return [wrapped[at : at + size] for size in GRAM_SIZES for at in range(len(wrapped) - size + 1)]
+    return [wrapped[at : at + size] for size in sizes for at in range(len(wrapped) - size + 1)]

@@ -1,4 +1,4 @@
-"""Labellings under the null of `gate-v1`."""
+"""Labellings shuffled so that no cue is left."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.ranks import Partition
-
-SEED = 20260724
 
 
 class Null:
@@ -17,15 +15,15 @@ class Null:
     so it does not depend on the block or thread that asks for it, nor on NumPy's version.
     """
 
-    def __init__(self, labels: Array, groups: Partition) -> None:
-        self._labels = labels
+    def __init__(self, labels: Array, groups: Partition, seed: int) -> None:
+        self._labels, self._seed = labels, seed
         self._buckets = [(members, np.sort(labels[members], axis=1)) for members in groups.buckets]
         self._stride = len(labels) + len(groups.sizes)
 
     def block(self, numbers: range) -> Array:
         """Items by labellings."""
         drawn = np.empty((len(numbers), len(self._labels)), dtype=self._labels.dtype)
-        stream = np.random.PCG64(SEED).advance(numbers.start * self._stride)
+        stream = np.random.PCG64(self._seed).advance(numbers.start * self._stride)
         bits = stream.random_raw((len(numbers), self._stride))
         used = 0
         for members, vectors in self._buckets:

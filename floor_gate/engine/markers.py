@@ -1,37 +1,46 @@
-"""Single features that go with a label: the `marker` and `position` probes."""
+"""Features that a text has or lacks, and which of them go with a label."""
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix
 from floor_gate.engine.logarithm import fixed_log
 from floor_gate.engine.ranks import Partition
-from floor_gate.engine.tokens import Tokens
 
-LEAST_ITEMS = 5
 _SCALE = 1 << 30
-_CLASSES = ("upper", "lower", "letter", "digit", "space", "punctuation", "symbol")
 
 
 class Feature(NamedTuple):
-    kind: Literal["token", "pair", "first_token", "last_token", "first_class", "last_class", "position"]
+    """Its name, which is the same in any split. The probe that made it can put it in words."""
+
+    kind: str
     parts: tuple[str, ...]
+
+
+class Occurrences(NamedTuple):
+    """Features of one sort: item `items[i]` has the feature numbered `numbers[i]`, and `name` reads a number."""
+
+    items: Array
+    numbers: Array
+    name: Callable[[int], Feature]
 
 
 @dataclass(frozen=True)
 class Markers:
-    """Items by features, with what is needed to name each feature."""
+    """Items by features. Features that too few items have are left out."""
 
     matrix: Matrix
-    codes: Array
-    vocabulary: list[str] | None  # None for positions.
+    least_holders: int
+    # For each column, its sort and its number within that sort; and for each sort, what names a number.
+    sorts: Array
+    numbers: Array
+    namers: Sequence[Callable[[int], Feature]]
     # A feature is compared only with the items of its population.
     item_populations: Array
     feature_populations: Array
@@ -39,79 +48,60 @@ class Markers:
     unblanked: Matrix | None = None
 
     @classmethod
-    def of(cls, matrix: Matrix, codes: Array, vocabulary: list[str]) -> Markers:
-        """The common features, each compared over all the items."""
-        everyone = np.zeros(matrix.shape[0], dtype=np.int64)
-        return cls(matrix, codes, vocabulary, everyone, np.zeros_like(codes)).take(np.arange(len(everyone)))
+    def gather(
+        cls, sorts: Sequence[Occurrences], items: int, least_holders: int, group_sizes: Array | None = None
+    ) -> Markers:
+        """Columns follow the sorts, then the numbers, and the earlier wins a tie.
+
+        With `group_sizes`, a feature is ignored in each group where every option has it.
+        """
+        numbers, columns, width = [], [], 0
+        for sort in sorts:
+            distinct, places = densify(sort.numbers)
+            numbers.append(distinct)
+            columns.append(places + width)
+            width += len(distinct)
+        written = presence_matrix(np.concatenate([s.items for s in sorts]), np.concatenate(columns), (items, width))
+        markers = cls(
+            matrix=written if group_sizes is None else _without_unanimous(written, group_sizes),
+            least_holders=least_holders,
+            sorts=owners_of(np.array(list(map(len, numbers)))),
+            numbers=np.concatenate(numbers),
+            namers=[sort.name for sort in sorts],
+            item_populations=np.zeros(items, dtype=np.int64),
+            feature_populations=np.zeros(width, dtype=np.int64),
+            unblanked=None if group_sizes is None else written,
+        )
+        return markers.held_by(least_holders)
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers)
 
     def take(self, rows: Array) -> Markers:
-        matrix = self.matrix[rows]
-        common = np.flatnonzero(column_counts(matrix) >= LEAST_ITEMS)
-        return Markers(
-            matrix[:, common],
-            self.codes[common],
-            self.vocabulary,
-            self.item_populations[rows],
-            self.feature_populations[common],
+        taken = replace(self, matrix=self.matrix[rows], item_populations=self.item_populations[rows], unblanked=None)
+        return taken.held_by(self.least_holders)
+
+    def held_by(self, least: int) -> Markers:
+        """Only the features that at least this many items have."""
+        common = np.flatnonzero(column_counts(self.matrix) >= least)
+        return replace(
+            self,
+            matrix=self.matrix[:, common],
+            sorts=self.sorts[common],
+            numbers=self.numbers[common],
+            feature_populations=self.feature_populations[common],
+            unblanked=None if self.unblanked is None else self.unblanked[:, common],
         )
 
     def feature(self, column: int) -> Feature:
-        code = int(self.codes[column])
-        if self.vocabulary is None:
-            size, place = divmod(code, 1 << 20)
-            return Feature("position", (str(place + 1), str(size)))
-        words = self.vocabulary
-        if code < len(words):
-            return Feature("token", (words[code],))
-        left, right = divmod(code - len(words), len(words) + 1)
-        if left > len(words):
-            last, kind = divmod(code - _first_class_code(len(words)), len(_CLASSES))
-            return Feature("last_class" if last else "first_class", (_CLASSES[kind],))
-        if left == len(words):
-            return Feature("first_token", (words[right],))
-        if right == len(words):
-            return Feature("last_token", (words[left],))
-        return Feature("pair", (words[left], words[right]))
+        return self.namers[int(self.sorts[column])](int(self.numbers[column]))
 
     def holders(self, column: int, *, as_written: bool = False) -> Array:
         """Whether each item has the feature."""
         matrix = self.unblanked if as_written and self.unblanked is not None else self.matrix
         held: Array = matrix[:, [column]].toarray()[:, 0] > 0
         return held
-
-
-def text_markers(texts: Sequence[str], tokens: Tokens, group_sizes: Array | None) -> Markers:
-    """With `group_sizes`, a feature is ignored in each group where every option has it."""
-    edge = len(tokens.vocabulary)
-    filled = np.flatnonzero(tokens.sizes)
-    firsts, lasts = tokens.ids[tokens.offsets[filled]], tokens.ids[tokens.offsets[filled + 1] - 1]
-    owners, left, right = tokens.neighbours()
-    items = np.arange(len(texts), dtype=np.int32)
-    ends = Tokens.of((text[0], text[-1]) for text in texts)
-    # Simpler features get lower codes, so that they win a tie.
-    found = [
-        (owners_of(tokens.sizes), tokens.ids),
-        (owners, edge + left * (edge + 1) + right),
-        (filled, edge + edge * (edge + 1) + firsts.astype(np.int64)),
-        (filled, edge + lasts.astype(np.int64) * (edge + 1) + edge),
-        (items, _first_class_code(edge) + ends.at_edge(_class_of)),
-        (items, _first_class_code(edge) + len(_CLASSES) + ends.at_edge(_class_of, last=True)),
-    ]
-    codes, columns = densify(np.concatenate([codes for _, codes in found]))
-    matrix = presence_matrix(np.concatenate([rows for rows, _ in found]), columns, (len(texts), len(codes)))
-    if group_sizes is None:
-        return Markers.of(matrix, codes, tokens.vocabulary)
-    markers = Markers.of(_without_unanimous(matrix, group_sizes), codes, tokens.vocabulary)
-    return replace(markers, unblanked=matrix[:, np.searchsorted(codes, markers.codes)])
-
-
-def position_markers(positions: Array, group_sizes: Array) -> Markers:
-    """The features "option k of n", each among the questions that have n options."""
-    sizes = np.repeat(group_sizes, group_sizes).astype(np.int64)
-    codes, columns = densify((sizes << 20) + positions)
-    items = np.arange(len(positions))
-    matrix = presence_matrix(items, columns, (len(items), len(codes)))
-    return Markers(matrix, codes, None, sizes, codes >> 20).take(items)
 
 
 class Tables(NamedTuple):
@@ -187,19 +177,6 @@ class MarkerScan:
         kinds = (self.markers.feature_populations << 32) + self._holders
         order = np.argsort(kinds, kind="stable")
         return order, np.unique(kinds[order], return_index=True)[1]
-
-
-def _first_class_code(words: int) -> int:
-    return words + (words + 1) ** 2
-
-
-def _class_of(char: str) -> int:
-    category = unicodedata.category(char)
-    if char.isspace():
-        return _CLASSES.index("space")
-    by_category = {"Lu": "upper", "Lt": "upper", "Ll": "lower"}
-    by_major = {"L": "letter", "M": "letter", "N": "digit", "P": "punctuation"}
-    return _CLASSES.index(by_category.get(category) or by_major.get(category[0], "symbol"))
 
 
 def _without_unanimous(matrix: Matrix, group_sizes: Array) -> Matrix:

@@ -12,7 +12,16 @@ from itertools import count
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, offsets_of, owners_of, ragged_matrix, run_sums
+from floor_gate.engine.arrays import (
+    Array,
+    Matrix,
+    densify,
+    offsets_of,
+    owners_of,
+    presence_matrix,
+    ragged_matrix,
+    run_sums,
+)
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words.
 _UNSPACED = re.compile(
@@ -75,6 +84,14 @@ class Tokens:
         owners = owners_of(self.sizes)
         inside = owners[1:] == owners[:-1]
         return owners[1:][inside], self.ids[:-1][inside].astype(np.int64), self.ids[1:][inside]
+
+    def singles_and_pairs(self) -> Matrix:
+        """Texts by the tokens, then the adjacent pairs, that they hold."""
+        owners, left, right = self.neighbours()
+        distinct, pairs = densify(left * len(self.vocabulary) + right)
+        rows = np.concatenate([owners_of(self.sizes), owners])
+        columns = np.concatenate([self.ids, pairs + len(self.vocabulary)])
+        return presence_matrix(rows, columns, (len(self.sizes), len(self.vocabulary) + len(distinct)))
 
     def _values(self, value: Callable[[str], int]) -> Array:
         return np.fromiter(map(value, self.vocabulary), dtype=np.int64, count=len(self.vocabulary))

@@ -12,14 +12,14 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.bayes import fit
 from floor_gate.engine.markers import Feature, Markers, MarkerScan
-from floor_gate.engine.probes import Fixed
 from floor_gate.engine.ranks import Partition
 from floor_gate.engine.tokens import is_word
-from floor_gate.methods.gate.balance import group_favour
-from floor_gate.methods.gate.sample import Sample
-from floor_gate.results import WHOLE_SPLIT_VIEWS, Cell, Result
+from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Cell, Result
+from floor_gate.methods.shuffling.balance import group_favour
+from floor_gate.probes.probed import Probed
+from floor_gate.probes.registry import Probe
+from floor_gate.probes.wording import WORDING
 
-WORDING = ("words", "lexicality", "char_ngram")
 _MOST_MARKERS = 6
 _SAME_CORRELATION, _SAME_SIZE = 0.6, 0.04
 _LEAST_TO_JUDGE = 60
@@ -29,7 +29,7 @@ _LEAST_TO_JUDGE = 60
 class Cue:
     """A score for each item of a sample. A high `direction * score` points to the target class."""
 
-    sample: Sample
+    sample: Probed
     probe: str
     target: int
     scores: Array
@@ -47,8 +47,15 @@ class Cue:
 
     @cached_property
     def markers(self) -> Markers | None:
-        probe = self.sample.probes[self.probe]
-        return probe if isinstance(probe, Markers) else None
+        return self.sample.scans.get(self.probe)
+
+    @property
+    def record(self) -> Probe:
+        return self.sample.probes[self.probe]
+
+    @property
+    def of_wording(self) -> bool:
+        return self.record.sees == WORDING
 
     @property
     def feature(self) -> Feature | None:
@@ -56,7 +63,7 @@ class Cue:
 
     @property
     def fitted(self) -> bool:
-        return not isinstance(self.sample.probes[self.probe], Fixed | Markers)
+        return self.probe in self.sample.models
 
     @cached_property
     def direction(self) -> int:
@@ -92,7 +99,7 @@ class Cue:
     def favour(self) -> Array:
         """For each group, how much it adds to the cue."""
         favour = group_favour(self.sample, self.labels, self.leanings)
-        if isinstance(self.sample.probes[self.probe], Fixed) and not self.sample.has_options:
+        if self.probe in self.sample.measures and not self.sample.has_options:
             # A row that lacks a rare thing is not what a maintainer should edit.
             favour = favour * (self.sample.groups.total(self.scores != 0) > 0)
         return favour
@@ -110,7 +117,7 @@ class Cue:
 
     def explains(self, other: Cue) -> bool:
         """Whether the other cue goes with this one, or fades where this one is silent."""
-        if self.probe in WORDING and other.probe in WORDING:
+        if self.of_wording and other.of_wording:
             return True
         mine, theirs = self._contrasts()[other.scope], other._contrasts()[other.scope]
         correlation = abs(np.corrcoef(mine, theirs)[0, 1]) if mine.std() * theirs.std() > 0 else 0
@@ -133,7 +140,7 @@ class Cue:
         return centred
 
 
-def find_cues(sample: Sample, result: Result) -> list[Cue]:
+def find_cues(sample: Probed, result: Result) -> list[Cue]:
     """Largest first."""
     worst: dict[str, Cell] = {}
     for cell in sorted(result.failing_cells(), key=lambda c: (c.view not in WHOLE_SPLIT_VIEWS, c.p, -c.astar)):
@@ -151,21 +158,24 @@ def find_cues(sample: Sample, result: Result) -> list[Cue]:
     return sorted(cues, key=lambda cue: (cue.stratum is not None, -cue.astar))
 
 
-def probe_cue(sample: Sample, probe: str, target: int, astar: float = 0.5) -> Cue:
+def probe_cue(sample: Probed, probe: str, target: int, astar: float = 0.5) -> Cue:
     """Over the whole split. For `marker` and `position`, of the top feature."""
-    built, labels = sample.probes[probe], sample.labels == target
+    labels = sample.labels == target
     everything = np.ones(len(labels), dtype=bool)
-    if isinstance(built, Markers):
-        return next(_marker_cues(sample, probe, built, target, math.inf))
-    scores = built.scores if isinstance(built, Fixed) else fit(built, sample.folds(), once=True)(labels[:, None])[:, 0]
+    if probe in sample.scans:
+        return next(_marker_cues(sample, probe, sample.scans[probe], target, math.inf))
+    scores = (
+        sample.measures[probe]
+        if probe in sample.measures
+        else fit(sample.models[probe], sample.folds(), once=True)(labels[:, None])[:, 0]
+    )
     return Cue(sample, probe, target, scores.astype(np.float64), everything, astar)
 
 
-def _cues_of(sample: Sample, cell: Cell, astar: float) -> Iterator[Cue]:
+def _cues_of(sample: Probed, cell: Cell, astar: float) -> Iterator[Cue]:
     target = 1 if cell.label is None else sample.split.classes.index(cell.label)
-    probe = sample.probes[cell.probe]
-    if isinstance(probe, Markers):
-        yield from _marker_cues(sample, cell.probe, probe, target, cell.critical_g or 0)
+    if cell.probe in sample.scans:
+        yield from _marker_cues(sample, cell.probe, sample.scans[cell.probe], target, cell.critical_g or 0)
         return
     cue = probe_cue(sample, cell.probe, target, astar)
     stratum = cell.stratum or cell.view  # The published methods name the stratum as the view.
@@ -177,7 +187,7 @@ def _cues_of(sample: Sample, cell: Cell, astar: float) -> Iterator[Cue]:
     yield cue
 
 
-def _marker_cues(sample: Sample, probe: str, markers: Markers, target: int, critical: float) -> Iterator[Cue]:
+def _marker_cues(sample: Probed, probe: str, markers: Markers, target: int, critical: float) -> Iterator[Cue]:
     """The top feature, then the top one among the groups that lack it, and so on."""
     scan, labels = MarkerScan(markers), sample.labels == target
     among = np.ones(len(labels), dtype=bool)

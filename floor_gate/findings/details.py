@@ -8,34 +8,34 @@ import unicodedata
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.findings.cues import WORDING, Cue, probe_cue
+from floor_gate.findings.cues import Cue, probe_cue
 from floor_gate.findings.explain import Analysis, excerpt
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.findings.sentences import side_name
 from floor_gate.findings.terms import Term
-from floor_gate.phrases import describe_feature
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
 _BINS, _EXCERPT = 20, 320
-_PATTERNS = {"digits": r"\d+", "punct": r"[^\w\s]+", "caps": r"(?<=\s)[A-Z]\w*", "shape": r"[A-Z]{2,}|\d+|[^\w\s]"}
 _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 
 
 def details_of(analysis: Analysis) -> Details:
     cues = [cue for cue, _ in analysis.cues] or [
-        probe_cue(analysis.sample, probe, analysis.sample.targets[0]) for probe in ("words", "length")
+        probe_cue(analysis.sample, probe, analysis.sample.targets[0])
+        for probe in ("words", "length")
+        if probe in analysis.sample.probes
     ]
     return Details(
         histograms=[_histogram(cue, private=analysis.declaration.private) for cue in cues[:_MOST_CHARTS]],
-        strata=_strata(analysis, cues[0]),
+        strata=_strata(analysis, cues[0]) if cues else [],
         rows=[] if analysis.declaration.private or not analysis.cues else _rows(analysis),
     )
 
 
 def _title(cue: Cue, *, private: bool) -> str:
     if cue.feature and not private:
-        return describe_feature(*cue.feature)
-    return "wording" if cue.probe in WORDING else cue.probe
+        return cue.record.describe(cue.feature)
+    return "wording" if cue.of_wording else cue.probe
 
 
 def _histogram(cue: Cue, *, private: bool) -> Histogram:
@@ -109,7 +109,7 @@ def _spans(text: str, label: int, main: Cue, cues: list[tuple[Cue, list[Term]]])
     terms = [term for cue, terms in cues for term in terms if term.for_target == (label == cue.target)]
     patterns = [_pattern(term) for term in sorted(terms, key=lambda term: -len(term.text))]
     kind = main.feature.kind if main.feature else ""
-    if (main.direction > 0) == (label == main.target) and (general := _PATTERNS.get(main.probe) or _EDGES.get(kind)):
+    if (main.direction > 0) == (label == main.target) and (general := main.record.marks or _EDGES.get(kind)):
         patterns.append(f"(?-i:{general})")
     shown = excerpt(text, [term.text for term in terms], _EXCERPT, at_end=kind.startswith("last"))
     pieces = re.split(f"({'|'.join(patterns)})", shown, flags=re.IGNORECASE | re.DOTALL) if patterns else [shown]

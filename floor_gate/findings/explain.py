@@ -13,9 +13,10 @@ from floor_gate.findings import sentences
 from floor_gate.findings.cues import Cue, find_cues
 from floor_gate.findings.model import Example, Finding, severity
 from floor_gate.findings.terms import Term, terms_of
-from floor_gate.methods.gate.sample import Sample, arrange, featurise
 from floor_gate.methods.outcome import Outcome
+from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.quality import group_contents
+from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
 _EXAMPLES, _CHANGED_EXAMPLES = 3, 10
@@ -31,8 +32,8 @@ class Analysis:
     outcome: Outcome
 
     @cached_property
-    def sample(self) -> Sample:
-        return self.outcome.sample or featurise(arrange(self.split), {})
+    def sample(self) -> Probed:
+        return self.outcome.sample or build_probes(arrange(self.split), self.declaration.procedure.probes, {})
 
     @cached_property
     def cues(self) -> list[tuple[Cue, list[Term]]]:
@@ -40,8 +41,8 @@ class Analysis:
         if result.passes or not result.failing_cells():
             return []
         # In a private split, a giveaway word would give away the labels of the rows that hold it.
-        keys = self.declaration
-        return [(cue, [] if keys.private else terms_of(cue, keys.words)) for cue in find_cues(self.sample, result)]
+        private, lists = self.declaration.private, self.declaration.words
+        return [(cue, [] if private else terms_of(cue, lists)) for cue in find_cues(self.sample, result)]
 
     def findings(self, base: Split | None = None) -> list[Finding]:
         changed = self._changed_groups(base) if base and self.cues else None
@@ -109,7 +110,9 @@ def excerpt(text: str, terms: list[str], width: int, *, at_end: bool = False) ->
     lowered = text.lower()
     found = next((at for term in terms if (at := lowered.find(term)) >= 0), 0)
     start = len(text) - width if at_end else max(0, min(found - width // 3, len(text) - width))
-    return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))
+    before = "…" if start > 0 else ""
+    after = "…" if start + width < len(text) else ""
+    return before + text[start : start + width] + after
 
 
 def _positive_first(values: Array) -> Array:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.engine.markers import Feature, Markers, MarkerScan
+from floor_gate.engine.markers import Feature, MarkerScan
 from floor_gate.findings.explain import Analysis
-from floor_gate.methods.gate.sample import Sample
-from floor_gate.results import Result
+from floor_gate.methods.results import Result
+from floor_gate.probes.probed import Probed
 
 
-def new_markers(now: Analysis, base: Sample, base_result: Result) -> list[Feature]:
-    """Features that were not significant at the base, and whose G has grown by more than the critical value."""
-    grown: list[tuple[float, Feature]] = []
+def new_markers(now: Analysis, base: Probed, base_result: Result) -> list[str]:
+    """In words, the features that were not significant at the base and whose G grew by over the critical value."""
+    grown: list[tuple[float, str]] = []
     critical_before = {(cell.probe, cell.label): cell.critical_g for cell in base_result.tests[0].cells}
     for cell in now.outcome.result.failing_cells():
         if cell.critical_g is None:
@@ -22,13 +22,13 @@ def new_markers(now: Analysis, base: Sample, base_result: Result) -> list[Featur
         for feature, statistic in _statistics(now.sample, cell.probe, cell.label, cell.critical_g).items():
             earlier = before.get(feature, 0)
             if earlier <= limit_before and statistic - earlier > cell.critical_g:
-                grown.append((statistic - earlier, feature))
+                grown.append((statistic - earlier, now.sample.probes[cell.probe].describe(feature)))
     return [feature for _, feature in sorted(grown, key=lambda entry: -entry[0])]
 
 
-def _statistics(sample: Sample, probe: str, label: str | None, above: float) -> dict[Feature, float]:
-    markers, classes = sample.probes.get(probe), sample.split.classes
-    if not isinstance(markers, Markers) or (label is not None and label not in classes):
+def _statistics(sample: Probed, probe: str, label: str | None, above: float) -> dict[Feature, float]:
+    markers, classes = sample.scans.get(probe), sample.split.classes
+    if markers is None or (label is not None and label not in classes):
         return {}
     scan = MarkerScan(markers)
     statistics = scan.g(scan.tables(sample.labels == (1 if label is None else classes.index(label))))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
-from floor_gate.places import Place
-from floor_gate.results import Record
+from floor_gate.base.places import Place
+from floor_gate.base.records import Record
 
 Severity = Literal["slight", "moderate", "serious"]
 

@@ -7,8 +7,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from floor_gate.errors import plural, quote
-from floor_gate.results import FLOOR_UNITS, Result
+from floor_gate.base.text import plural, quote
+from floor_gate.methods.registry import METHODS
+from floor_gate.methods.results import FLOOR_UNITS, Result
 from floor_gate.splits.split import Split
 
 # The threshold and power from which FLOOR derives its floor: two-sided at 0.05 / 8, and 80%.
@@ -29,7 +30,7 @@ def outlook(split: Split, result: Result) -> str | None:
 
 def detectable_astar(split: Split, result: Result) -> float:
     """From the variance of the Mann–Whitney statistic under the null."""
-    if split.layout == "labelled":
+    if not split.layout.has_options:
         ones = np.bincount(split.labels).min()
         zeros, groups = len(split.labels) - ones, 1
     else:
@@ -41,14 +42,14 @@ def detectable_astar(split: Split, result: Result) -> float:
 
 def _rows_needed(split: Split, result: Result) -> str:
     missing = result.floor - result.units
-    if split.layout != "labelled":
-        noun = "pair" if split.layout == "pairs" else "question"
+    if split.layout.has_options:
+        noun = split.layout.noun
         return (
             f"It has {plural(result.units, f'distinct {noun}')} and needs {result.floor:,}: add about {missing:,} more."
         )
     counts = np.bincount(split.labels)
     rarest = quote(split.classes[int(counts.argmin())], 30)
-    if result.method != "gate-v1":
+    if METHODS[result.method].certifies_subset:
         missing = max(missing, int(np.maximum(FLOOR_UNITS - counts, 0).sum()))
         return f"It needs {result.floor:,} rows, and {FLOOR_UNITS} of each label: add about {missing:,} more."
     rows = math.ceil(missing * len(split.labels) / max(result.units, 1))

@@ -1,12 +1,66 @@
-"""Everything that is said about one split. Each output renders this and nothing else."""
+"""Everything that is said about one split by `check`, `certify` and `report`."""
 
 from __future__ import annotations
 
-from floor_gate.errors import FloorGateError
+import shlex
+from dataclasses import dataclass, field, replace
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.places import Place
+from floor_gate.base.records import Record
+from floor_gate.base.remarks import Remark
+from floor_gate.data.sources.source import Source
 from floor_gate.findings.model import Details, Finding
-from floor_gate.places import Place, Remark
-from floor_gate.results import Record, Result
-from floor_gate.sources.source import Source
+from floor_gate.methods.results import Result
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which split a report is about."""
+
+    name: str
+    files: list[str] = field(default_factory=list)
+    shards: int = 1
+    private: bool = False
+    has_question: bool = False
+    arguments: str = ""  # What names it to another command.
+    config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
+
+    @classmethod
+    def of(cls, source: Source, arguments: str | None = None, config_arguments: str | None = None) -> Identity:
+        declaration = source.declaration
+        return cls(
+            name=declaration.name,
+            files=[file.path for file in source.files],
+            shards=len(source.shards),
+            private=declaration.private,
+            has_question=bool(declaration.question),
+            arguments=arguments or shlex.quote(declaration.name),
+            config_arguments=config_arguments,
+        )
+
+
+class Examination(Record):
+    """What testing a split found. The cache can hold it."""
+
+    result: Result
+    findings: list[Finding] = []
+    outlook: str | None = None
+    remarks: list[Remark] = []
+    details: Details | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a split could not be read or tested."""
+
+    message: str
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    reason: str
 
 
 class Decision(Record):
@@ -14,48 +68,91 @@ class Decision(Record):
 
     blocked: bool
     faults: list[str]  # The codes of the faults that were not accepted.
-    notes: list[str]
+    notes: list[str]  # The reasons for the decision, in words.
     waiver: str | None = None  # "accept", "override" or "report"
 
 
-class SplitReport(Record):
-    """Exactly one of `result`, `error` and `not_checked` is set."""
+@dataclass(frozen=True)
+class Judgement:
+    """What `check` adds."""
 
-    name: str
-    files: list[str] = []
-    shards: int = 1
-    private: bool = False
-    result: Result | None = None
-    error: str | None = None
-    error_place: Place | None = None
-    not_checked: str | None = None
-    findings: list[Finding] = []
-    outlook: str | None = None
-    remarks: list[Remark] = []
-    details: Details | None = None
+    decision: Decision
     base: Result | None = None
-    new_markers: list[str] = []
-    decision: Decision | None = None
-    notices: list[str] = []  # Changes to the declaration, which a reviewer must see.
-    source: str = ""  # The arguments that name this split to another command.
-    in_config: str | None = None  # Those that name it to `accept`, if the config declares it.
-    page: str | None = None  # Where its report page was written.
+    new_markers: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Written:
+    page: str | None = None
     certificate: str | None = None
     signed: bool = False
 
+
+@dataclass(frozen=True)
+class SplitReport:
+    split: Identity
+    outcome: Examination | Failure | Skipped
+    judgement: Judgement | None = None
+    config_changes: list[str] = field(default_factory=list)  # A reviewer must see them. JSON calls them `notices`.
+    written: Written = field(default_factory=Written)
+
     @classmethod
     def of_error(cls, name: str, error: FloorGateError) -> SplitReport:
-        place = None if not error.file else Place(error.file, error.line) if error.line else Place.whole(error.file)
-        return cls(name=name, error=str(error), error_place=place)
+        place = None
+        if error.file:
+            place = Place(error.file, error.line) if error.line else Place.whole(error.file)
+        return cls(Identity(name), Failure(str(error), place))
 
-    def about(self, source: Source) -> SplitReport:
-        return self.but(files=[file.path for file in source.files], shards=len(source.shards))
+    def with_remarks(self, remarks: list[Remark]) -> SplitReport:
+        if self.examination is None:
+            return self
+        return replace(self, outcome=self.examination.model_copy(update={"remarks": self.remarks + remarks}))
 
-    def but(self, **changes: object) -> SplitReport:
-        return self.model_copy(update=changes)
+    def with_page(self, page: str) -> SplitReport:
+        return replace(self, written=replace(self.written, page=page))
+
+    @property
+    def name(self) -> str:
+        return self.split.name
+
+    @property
+    def examination(self) -> Examination | None:
+        return self.outcome if isinstance(self.outcome, Examination) else None
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.outcome if isinstance(self.outcome, Failure) else None
+
+    @property
+    def skipped(self) -> Skipped | None:
+        return self.outcome if isinstance(self.outcome, Skipped) else None
+
+    @property
+    def result(self) -> Result | None:
+        return self.examination.result if self.examination else None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.examination.findings if self.examination else []
+
+    @property
+    def outlook(self) -> str | None:
+        return self.examination.outlook if self.examination else None
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return self.examination.remarks if self.examination else []
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.judgement.decision if self.judgement else None
+
+    @property
+    def base(self) -> Result | None:
+        return self.judgement.base if self.judgement else None
 
     @property
     def fails(self) -> bool:
         if self.decision:
             return self.decision.blocked
-        return self.not_checked is None and not (self.result and self.result.passes)
+        return self.skipped is None and not (self.result and self.result.passes)

@@ -2,67 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
+from floor_gate.base.text import quote
 from floor_gate.engine.arrays import offsets_of
-from floor_gate.errors import quote
-from floor_gate.findings.cues import WORDING, Cue
+from floor_gate.findings.cues import Cue
 from floor_gate.findings.terms import Term
-from floor_gate.phrases import describe_feature, describe_probe
-
-
-class Scale(NamedTuple):
-    """A fixed probe, as what texts "{do}", and as the option "{picked}", at its high and low ends."""
-
-    do: tuple[str, str]
-    picked: tuple[str, str]
-    fix: str
-
-
-def _count_of(things: str, fix: str) -> Scale:
-    return Scale(
-        (f"have more {things}", f"have fewer {things}"),
-        (f"option with more {things}", f"option with fewer {things}"),
-        fix,
-    )
-
-
-def _alphabet(what: str) -> Scale:
-    return Scale(
-        (f"have {what} later in the alphabet", f"have {what} earlier in the alphabet"),
-        (f"option with {what} latest in the alphabet", f"option with {what} earliest in the alphabet"),
-        "Draw both sides from the same range of names and openings.",
-    )
-
-
-_SCALES = {
-    "length": Scale(("are longer", "are shorter"), ("longer option", "shorter option"), "Match their lengths."),
-    "negation": _count_of("negation words", "Negate both sides equally often, or state the answers positively."),
-    "hedge": _count_of("hedging words", "Hedge both sides equally often."),
-    "function": _count_of('small words such as "the" and "of"', "Write both sides in the same style."),
-    "punct": _count_of("punctuation marks", "Punctuate both sides in the same way."),
-    "digits": _count_of("digits", "Use numbers on both sides equally often."),
-    "caps": _count_of("capitalised words", "Use names and capitals on both sides equally often."),
-    "word_len": Scale(
-        ("use longer words", "use shorter words"),
-        ("option with longer words", "option with shorter words"),
-        "Write both sides in the same register.",
-    ),
-    "overlap": Scale(
-        ("repeat more of the question's words", "repeat fewer of the question's words"),
-        ("option closest to the question", "option furthest from the question"),
-        "Reuse the question's words on both sides equally.",
-    ),
-    "odd_one_out": Scale(
-        ("look more like the other options", "look less like the other options"),
-        ("option most like the rest", "odd one out"),
-        "Make the wrong options as like one another as they are like the right one.",
-    ),
-    "alpha_first": _alphabet("a first letter"),
-    "alpha_last": _alphabet("a last word"),
-}
 
 
 def side_name(cue: Cue, target: bool) -> str:
@@ -79,7 +24,7 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
     if cue.feature:
         sentence = _marker(cue, private)
     elif cue.by_stratum:
-        sentence = f"inside each stratum, a text's label shows in {describe_probe(cue.probe)}."
+        sentence = f"inside each stratum, a text's label shows in {cue.record.reads}."
     else:
         sentence = _fitted(cue, terms) if cue.fitted else _fixed(cue, terms)
     if cue.stratum is not None:
@@ -88,22 +33,16 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
 
 
 def fix(cue: Cue) -> str:
-    if cue.probe == "position":
-        return "Shuffle the options in the file, or set `shuffled = true` if your harness shuffles them."
-    if cue.feature:
-        return f"Take it out of those rows, or use it as often in the {side_name(cue, cue.direction < 0)}."
-    if cue.probe == "shape":
-        return "Format both sides in the same way."
-    return _SCALES[cue.probe].fix if cue.probe in _SCALES else "Reword so that both sides draw on the same phrases."
+    return cue.record.advice.replace("{others}", side_name(cue, cue.direction < 0))
 
 
 def _marker(cue: Cue, private: bool) -> str:
     assert cue.markers and cue.feature and cue.column is not None
     if private:
-        return f"a text's label shows in {describe_probe(cue.probe)}, which is not named since the split is private."
+        return f"a text's label shows in {cue.record.reads}, which is not named since the split is private."
     holders = cue.markers.holders(cue.column, as_written=True)
     compared = cue.markers.item_populations == cue.markers.feature_populations[cue.column]
-    phrase = describe_feature(*cue.feature)
+    phrase = cue.record.describe(cue.feature)
     if cue.probe == "position":
         right = ~cue.labels & compared
         chance = 1 / int(cue.feature.parts[1])
@@ -117,7 +56,8 @@ def _marker(cue: Cue, private: bool) -> str:
 
 
 def _fixed(cue: Cue, terms: list[Term]) -> str:
-    scale = _SCALES[cue.probe]
+    scale = cue.record.scale
+    assert scale
     named = f" ({', '.join(quote(term.text, 30) for term in terms)})" if terms else ""
     if cue.sample.has_options:
         end = int(cue.direction > 0)
@@ -126,14 +66,13 @@ def _fixed(cue: Cue, terms: list[Term]) -> str:
 
 
 def _fitted(cue: Cue, terms: list[Term]) -> str:
-    seen = "the wording" if cue.probe in WORDING else "length, capitals, digits and punctuation"
     blind = ", never the question," if cue.sample.has_options else ""
     sides = [
         f"{', '.join(_shown(term) for term in terms if term.for_target == side)} for {side_name(cue, side)}"
         for side in dict.fromkeys(term.for_target for term in terms)
     ]
     leaning = f" It leans on {'; and on '.join(sides)}." if sides else ""
-    return f"a simple model that sees only {seen}{blind} {_score(cue)}.{leaning}"
+    return f"a simple model that sees only {cue.record.sees}{blind} {_score(cue)}.{leaning}"
 
 
 def _shown(term: Term) -> str:

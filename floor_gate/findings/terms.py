@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.markers import Markers, MarkerScan
-from floor_gate.engine.probes import GramCounts, word_tests
+from floor_gate.engine.features import GramCounts
+from floor_gate.engine.markers import Feature, Markers, MarkerScan, Occurrences
 from floor_gate.engine.tokens import is_word
-from floor_gate.findings.cues import WORDING, Cue
+from floor_gate.findings.cues import Cue
+from floor_gate.probes.marker import LEAST_HOLDERS
+from floor_gate.probes.word_lists import ENGLISH_WORDS, word_test
 
 _EACH_SIDE = 4
 _LEAST_G = 6.6  # p = 0.01 for a feature taken alone.
@@ -30,12 +32,13 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
     if feature := cue.feature:
         named = feature.kind != "position" and not feature.kind.endswith("_class")
         return [Term(" ".join(feature.parts), cue.direction > 0, 0)] if named else []
-    markers = cue.sample.probes["marker"]
-    assert isinstance(markers, Markers)
-    if listed := word_tests(lists).get(cue.probe):
+    if (markers := cue.sample.scans.get("marker")) is None:
+        return []
+    if cue.probe in ENGLISH_WORDS:
+        listed = word_test(cue.probe, lists)
         terms = _top(markers, cue.labels, cue.scope, lambda parts: len(parts) == 1 and listed(parts[0]))
         return [term for term in terms if term.for_target == (cue.direction > 0)]
-    if cue.probe not in WORDING:
+    if not cue.of_wording:
         return []
     words = _top(markers, cue.labels, cue.scope, lambda parts: all(map(is_word, parts)))
     if "words" in (cue.probe, *cue.also) and len(words) >= _EACH_SIDE:
@@ -45,11 +48,13 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
 
 
 def _grams(cue: Cue) -> list[Term]:
-    counts = cue.sample.probes["char_ngram"]
-    assert isinstance(counts, GramCounts)
+    counts = cue.sample.models.get("char_ngram")
+    if not isinstance(counts, GramCounts):
+        return []
     rows = np.flatnonzero(cue.scope)[:_ITEMS_FOR_GRAMS]
-    held = (counts.tokens[rows] @ counts.grams).astype(bool)
-    markers = Markers.of(held, np.arange(len(counts.names)), counts.names)
+    held = (counts.tokens[rows] @ counts.grams).tocoo()
+    grams = Occurrences(held.row, held.col, lambda number: Feature("token", (counts.names[number],)))
+    markers = Markers.gather([grams], len(rows), LEAST_HOLDERS)
     terms = _top(markers, cue.labels[rows], np.ones(len(rows), dtype=bool), lambda _: True)
     parts: list[Term] = []
     for term in terms:

@@ -5,36 +5,43 @@ from __future__ import annotations
 import datetime
 from dataclasses import dataclass
 
-from floor_gate.config.declaration import Accept, Declaration
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress
+from floor_gate.base.storage import read_bytes, replace_file
+from floor_gate.base.text import quote
+from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import with_accepts
-from floor_gate.decoding import decode
-from floor_gate.errors import FloorGateError, quote
-from floor_gate.findings.report import SplitReport
-from floor_gate.gate.policy import acceptance, decide
-from floor_gate.pipeline import Progress, analyse, report_on
-from floor_gate.sources.project import Project
+from floor_gate.config.policy import Accept
+from floor_gate.data.sources.project import Project
+from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.findings.report import Examination
+from floor_gate.gating.policy import acceptance, decide
 from floor_gate.splits.split import Split
-from floor_gate.storage import read_bytes, replace_file
 
 
 @dataclass(frozen=True)
 class Offer:
-    report: SplitReport
+    examination: Examination
     accept: Accept | None  # None if the split passes.
 
 
-def offer_for(keys: Declaration, split: Split, reason: str, expires: datetime.date | None, progress: Progress) -> Offer:
-    analysis = analyse(keys, split, progress, with_filter=False)
+def offer_for(
+    declaration: Declaration, split: Split, reason: str, expires: datetime.date | None, progress: Progress
+) -> Offer:
+    analysis = analyse(declaration, split, progress, with_filter=False)
     result = analysis.outcome.result
     if result.passes:
-        return Offer(report_on(analysis), None)
+        return Offer(examine(analysis), None)
     accept = acceptance(result, reason, expires)
-    trial = decide(keys.model_copy(update={"accept": accept}), result, None, [], None, datetime.date.min)
+    trial = decide(declaration.model_copy(update={"accept": accept}), result, None, [], None, datetime.date.min)
     if trial.faults:
         causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"] or trial.faults
-        raise FloorGateError(f"{quote(keys.name)} could not be tested, and that cannot be accepted. {' '.join(causes)}")
-    return Offer(report_on(analysis), accept)
+        raise FloorGateError(
+            f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {' '.join(causes)}"
+        )
+    return Offer(examine(analysis), accept)
 
 
 def record_accepts(project: Project, config_path: str, accepts: dict[str, Accept]) -> None:

@@ -8,20 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from floor_gate.auditing.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.records import Record
+from floor_gate.base.storage import create_files
 from floor_gate.certificates.document import serialised
-from floor_gate.certificates.issue import issue, subjects
-from floor_gate.certificates.model import Origin
+from floor_gate.certificates.issue import issue, origin_of
 from floor_gate.certificates.signing import PrivateKey
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.source import Source
+from floor_gate.data.subsets import beside, row_numbers_file, subset_source
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.model import Example
-from floor_gate.pipeline import Progress, analyse, silent
-from floor_gate.results import Record, Result
-from floor_gate.sources.source import Source
-from floor_gate.splits.load import read_split
+from floor_gate.findings.pipeline import analyse
+from floor_gate.methods.results import Result
+from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
 from floor_gate.splits.split import Split
-from floor_gate.splits.subsets import beside, row_numbers_file, subset_source
-from floor_gate.storage import create_files
 
 _WORTH_REWRITING = 15
 _ORIGIN_NOTE = (
@@ -74,9 +75,7 @@ def repair_split(
         retest = analyse(subset.declaration, read_split(subset), progress).outcome.result
         if not retest.passes:
             return failed
-        origin = Origin(
-            files=subjects(source, out.parent), items_sha256=result.items_sha256, units=result.units, note=_ORIGIN_NOTE
-        )
+        origin = origin_of(result, source, out.parent, _ORIGIN_NOTE)
         certificate = beside(out, ".certificate.json")
         files = {Path(file.path): file.data for file in subset.files}
         files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)

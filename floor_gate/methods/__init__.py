@@ -1,1 +1,5 @@
-"""The three methods, as descriptions over the engine."""
+"""The methods. Importing one's package registers it, and loads no numerical library."""
+
+from floor_gate.methods import gate_v1, published
+
+__all__ = ["gate_v1", "published"]

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.remarks import PlainRemark
 from floor_gate.engine.arrays import Array
-from floor_gate.methods.gate.sample import Sample
-from floor_gate.results import Result
+from floor_gate.methods.results import Result
+from floor_gate.probes.probed import Probed
 
 
 @dataclass(frozen=True)
 class Settings:
     min_units: int = 0
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    progress: Callable[[str], None] = lambda _: None
-    # Without its filter, `gate-v1` passes the same splits but learns nothing of their subsets.
+    progress: Progress = silent
+    # Without its filter, a gate's method passes the same splits but learns nothing of their subsets.
     with_filter: bool = True
 
 
@@ -31,4 +33,5 @@ class Drop:
 class Outcome:
     result: Result
     drops: list[Drop]
-    sample: Sample | None = None  # `gate-v1` hands on its features, which are costly to rebuild.
+    sample: Probed | None = None  # Handed on where the method built it, since that is costly.
+    remarks: list[PlainRemark] = field(default_factory=list)  # The method's own, beside those of the split.

@@ -13,13 +13,13 @@ from typing import Any
 
 import yaml
 
-from floor_gate.decoding import decode
-from floor_gate.errors import FloorGateError, MissingFileError
-from floor_gate.sources.project import Project, relative
-from floor_gate.sources.selection import name_of
-from floor_gate.sources.snapshots import Snapshot
-from floor_gate.sources.stores import Store, looks_like_data, read_if_present
-from floor_gate.splits.subsets import beside
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError, MissingFileError
+from floor_gate.data.sources.project import Project, relative
+from floor_gate.data.sources.selection import name_of
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.stores import Store, looks_like_data, read_if_present
+from floor_gate.data.subsets import beside
 
 _SKIPPED_FOLDERS = re.compile(r"(^|/)(\.[^/.][^/]*|node_modules|venv|site-packages|floor-gate-out)/")
 _SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")

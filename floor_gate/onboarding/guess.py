@@ -9,15 +9,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floor_gate.config.declaration import Declaration, validated
-from floor_gate.errors import FloorGateError, SeveralTablesError, listing, quote
+from floor_gate.base.errors import FloorGateError, SeveralTablesError
+from floor_gate.base.text import listing, quote
+from floor_gate.base.validation import validated
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.items.labels import HIDDEN
+from floor_gate.data.load import read_split
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request, Table, loose
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding.profile import Column, profile
-from floor_gate.readers.formats import read_table
-from floor_gate.readers.table import Request, Table, loose
-from floor_gate.sources.source import load_source
-from floor_gate.sources.stores import Store
-from floor_gate.splits.labels import HIDDEN
-from floor_gate.splits.load import read_split
 
 Keys = dict[str, Any]
 ROLES = ("train", "test", "dev", "val", "valid", "validation")

@@ -10,21 +10,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from floor_gate.config.declaration import Accept, Declaration
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress
+from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
 from floor_gate.config.names import FILE_KEYS
-from floor_gate.errors import FloorGateError
-from floor_gate.findings.report import SplitReport
+from floor_gate.config.policy import Accept
+from floor_gate.data.load import EACH_FILE, read_split
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Folder
+from floor_gate.findings.report import Examination
 from floor_gate.fixing.accept import offer_for
-from floor_gate.methods.gate.sample import arrange
+from floor_gate.methods.results import FLOOR_UNITS
 from floor_gate.onboarding.discover import Candidate
 from floor_gate.onboarding.guess import ROLES, Guess, Keys, guess_columns
-from floor_gate.pipeline import Progress
-from floor_gate.results import FLOOR_UNITS
-from floor_gate.sources.source import load_source
-from floor_gate.sources.stores import Folder
-from floor_gate.splits.load import EACH_FILE, read_split
+from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
 DEFAULT_REASON = "The split had these faults when the gate was set up."
@@ -35,18 +36,18 @@ class Dialogue(Protocol):
     def choose(self, candidate: Candidate, guess: Guess) -> Keys | None:
         """The reading to use where the guess is unsure, or None to leave the split out."""
 
-    def accepts(self, report: SplitReport) -> bool: ...
+    def accepts(self, name: str, examination: Examination) -> bool: ...
 
 
 @dataclass(frozen=True)
-class Entry:
+class SplitEntry:
     """One split as it goes into the config. With a `problem`, it goes in commented out."""
 
     keys: Keys
     problem: str = ""
     alternatives: tuple[Keys, ...] = ()
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
-    report: SplitReport | None = None
+    examination: Examination | None = None
     accept: Accept | None = None
 
 
@@ -59,7 +60,7 @@ class Setup:
     dialogue: Dialogue
     progress: Progress
 
-    def add(self, candidates: list[Candidate]) -> Iterator[Entry]:
+    def add(self, candidates: list[Candidate]) -> Iterator[SplitEntry]:
         guessed = []
         for candidate in candidates:
             self.progress(f"reading {candidate.patterns[0]}")
@@ -119,7 +120,7 @@ class Setup:
         name = "-".join(dict.fromkeys(filter(None, (posixpath.basename(folder), role)))) or "pooled"
         return Candidate(name, [pattern] if self.store.match(pattern) == sorted(paths) else paths, paths)
 
-    def _entry(self, candidate: Candidate, guess: Guess) -> Entry:
+    def _entry(self, candidate: Candidate, guess: Guess) -> SplitEntry:
         chosen = guess.sure or self.dialogue.choose(candidate, guess)
         keys = {
             "name": self._unused_name(candidate),
@@ -130,7 +131,7 @@ class Setup:
             paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
             keys[key] = paths[0] if len(paths) == 1 else paths
         if chosen is None:
-            return Entry(keys, f"{guess.doubt}.", tuple(guess.readings[1:]))
+            return SplitEntry(keys, f"{guess.doubt}.", tuple(guess.readings[1:]))
         try:
             # Read through the config itself, so that its defaults apply as they will in the gate.
             trial = appended(self.text, split_block(keys, None, self.config_path))
@@ -140,9 +141,13 @@ class Setup:
             split = read_split(load_source(declaration, self.store))
             offer = offer_for(declaration, split, DEFAULT_REASON, None, self.progress)
         except FloorGateError as error:
-            return Entry(keys, str(error))
-        entry = Entry(keys, item=() if declaration.private else _first_group(split), report=offer.report)
-        return replace(entry, accept=offer.accept) if offer.accept and self.dialogue.accepts(offer.report) else entry
+            return SplitEntry(keys, str(error))
+        entry = SplitEntry(keys, item=() if declaration.private else _first_group(split), examination=offer.examination)
+        return (
+            replace(entry, accept=offer.accept)
+            if offer.accept and self.dialogue.accepts(declaration.name, offer.examination)
+            else entry
+        )
 
     def _unused_name(self, candidate: Candidate) -> str:
         folder = posixpath.basename(posixpath.dirname(candidate.paths[0]))
@@ -160,5 +165,5 @@ def _first_group(split: Split) -> tuple[tuple[str, str], ...]:
         (role, values[0]) for role, values in (("question", split.questions), ("stratum", split.strata)) if values
     ]
     members = (split.groups == 0).nonzero()[0][:8]
-    prefix = "label " if split.layout == "labelled" else ""
+    prefix = "label " if not split.layout.has_options else ""
     return (*context, *((prefix + split.classes[split.labels[item]], split.texts[item]) for item in members))

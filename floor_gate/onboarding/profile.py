@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from floor_gate.readers.table import Number, Table
-from floor_gate.splits.cells import as_structure, as_text
-from floor_gate.splits.labels import label_value
+from floor_gate.data.items.cells import as_structure, as_text
+from floor_gate.data.items.labels import label_value
+from floor_gate.data.readers.table import Number, Table
 
 _SAMPLE, _DEEPEST, _MOST_CLASSES = 2000, 3, 20
 

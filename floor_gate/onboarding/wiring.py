@@ -11,10 +11,10 @@ from pathlib import Path
 
 import yaml
 
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.storage import create_files, read_bytes, replace_file
 from floor_gate.config.editing import appended
-from floor_gate.decoding import decode
-from floor_gate.errors import FloorGateError
-from floor_gate.storage import create_files, read_bytes, replace_file
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"
@@ -54,14 +54,14 @@ jobs:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ToolSource:
     """The git repository that floor-gate is installed from."""
 
     url: str
     rev: str
 
     @classmethod
-    def installed(cls) -> Origin | None:
+    def installed(cls) -> ToolSource | None:
         try:
             record = json.loads(importlib.metadata.distribution("floor-gate").read_text("direct_url.json") or "{}")
         except importlib.metadata.PackageNotFoundError:
@@ -76,7 +76,7 @@ class Origin:
         return f"{found[1]}@{self.rev}" if found else None
 
 
-def add_hook(root: Path, origin: Origin | None, config_path: str | None) -> str:
+def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
     """Returns what was done, or what the user must do."""
     entry = _LOCAL_HOOK
     if origin:
@@ -118,7 +118,7 @@ def _with_entry(text: str, entry: str) -> str:
     return head + ("" if head.endswith("\n") else newline) + added + text[len(head) :]
 
 
-def add_workflow(root: Path, origin: Origin | None, config_path: str | None) -> str:
+def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
     folder = root / ".github" / "workflows"
     for existing in sorted(folder.glob("*.y*ml")):
         if re.search(rb"(?m)^[^#\n]*(uses:.*floor-gate|floor-gate check)|^name: floor-gate\s", read_bytes(existing)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from floor_gate.results import Result
+from floor_gate.methods.results import Result
 
 _PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
 

@@ -6,9 +6,10 @@ import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
-from floor_gate.errors import FloorGateError
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.places import Place
+from floor_gate.base.remarks import Remark
 from floor_gate.findings.report import SplitReport
-from floor_gate.places import Place, Remark
 from floor_gate.reports.blocks import inert_in_logs, visible
 from floor_gate.reports.narrative import diagnosis, verdict
 
@@ -49,12 +50,14 @@ def write_outputs(outputs: Mapping[str, str]) -> None:
 
 def _verdicts(report: SplitReport) -> Iterator[Annotation]:
     tag, tone = verdict(report)
-    for notice in report.notices:
+    for notice in report.config_changes:
         yield "warning", f"floor-gate: {report.name}", notice, None
     if tone != "good":
         said = [diagnosis(report), report.outlook, *(report.decision.notes if report.decision else ())]
         said += [finding.summary for finding in report.findings[:1]]
-        place = report.error_place or (Place.whole(report.files[0]) if report.files else None)
+        place = (report.failure and report.failure.place) or (
+            Place.whole(report.split.files[0]) if report.split.files else None
+        )
         yield (
             "error" if report.fails else "warning",
             f"floor-gate: {report.name} {tag}",

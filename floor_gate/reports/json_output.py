@@ -18,13 +18,17 @@ def split_json(report: SplitReport) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": report.name}
     if report.result:
         entry |= report.result.model_dump(mode="json", exclude_none=True)
-        entry["warnings"] = [remark.notice().model_dump() for remark in report.remarks]
+        entry["warnings"] = [remark.plain().model_dump() for remark in report.remarks]
         entry["findings"] = list(map(_finding, report.findings))
-    optional = {"error": report.error, "not_checked": report.not_checked, "outlook": report.outlook}
+    optional = {
+        "error": report.failure and report.failure.message,
+        "not_checked": report.skipped and report.skipped.reason,
+        "outlook": report.outlook,
+    }
     entry |= {name: value for name, value in optional.items() if value}
     if report.decision:
         policy = report.decision.model_dump(exclude={"blocked"})
-        entry |= {"blocked": report.decision.blocked, "policy": policy | {"notices": report.notices}}
+        entry |= {"blocked": report.decision.blocked, "policy": policy | {"notices": report.config_changes}}
     if report.base:
         base = report.base
         failing = {cell.probe for cell in base.failing_cells()}

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from floor_gate.errors import plural
+from floor_gate.base.text import plural
 from floor_gate.findings.model import Finding
-from floor_gate.findings.report import SplitReport
+from floor_gate.findings.report import Examination, Failure, Skipped, SplitReport
+from floor_gate.methods.registry import METHODS
+from floor_gate.methods.results import Result
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, Tone
-from floor_gate.results import DEFAULT_METHOD, MOST_REPEATS, Result
+from floor_gate.splits.layouts import LAYOUTS
 
 MOST_FINDINGS = 5
 _TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
@@ -18,7 +20,7 @@ _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"
 
 def verdict(report: SplitReport) -> tuple[str, Tone]:
     if report.result is None:
-        return ("NOT CHECKED", "warn") if report.not_checked else ("ERROR", "bad")
+        return ("NOT CHECKED", "warn") if report.skipped else ("ERROR", "bad")
     if report.decision is None:
         subset_only = report.result.status == "CERTIFIED" and not report.result.passes
         return (
@@ -30,9 +32,7 @@ def verdict(report: SplitReport) -> tuple[str, Tone]:
 
 
 def size_of(result: Result) -> str:
-    if result.layout == "labelled":
-        return plural(result.items, "row")
-    return plural(result.groups, "pair" if result.layout == "pairs" else "question")
+    return plural(result.groups if result.has_options else result.items, LAYOUTS[result.layout].noun)
 
 
 def cues_of(result: Result) -> str:
@@ -45,9 +45,11 @@ def cues_of(result: Result) -> str:
 
 def diagnosis(report: SplitReport) -> str:
     """The verdict in a sentence or two."""
-    result = report.result
-    if result is None:
-        return report.error or f"Not checked: {report.not_checked}."
+    if isinstance(report.outcome, Failure):
+        return report.outcome.message
+    if isinstance(report.outcome, Skipped):
+        return f"Not checked: {report.outcome.reason}."
+    result = report.outcome.result
     if result.passes:
         return "No probe could read the labels from the surface of the text."
     said = []
@@ -60,9 +62,8 @@ def diagnosis(report: SplitReport) -> str:
     if "not_scorable" in result.reasons:
         said += [notice.message for notice in result.warnings if notice.code == "not_scorable"]
     if result.too_repetitive:
-        said.append(
-            f"{result.repeats:,} of its {result.groups:,} entries are repeats; at most {MOST_REPEATS:.0%} may be."
-        )
+        most = METHODS[result.method].most_repeats
+        said.append(f"{result.repeats:,} of its {result.groups:,} entries are repeats; at most {most:.0%} may be.")
     if report.findings:
         slight = all(finding.severity == "slight" for finding in report.findings)
         said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
@@ -77,10 +78,13 @@ def diagnosis(report: SplitReport) -> str:
     return " ".join(said)
 
 
+def faults_in_brief(examination: Examination) -> str:
+    repeats = "It has too many repeats." if examination.result.too_repetitive else None
+    return " ".join(filter(None, [examination.outlook, repeats, *(f.summary for f in examination.findings[:1])]))
+
+
 def unit_name(result: Result) -> str:
-    if result.layout != "labelled":
-        return "pairs" if result.layout == "pairs" else "questions"
-    return "rows of the rarest label" if result.method == DEFAULT_METHOD else "rows"
+    return f"{LAYOUTS[result.layout].noun}s" if result.has_options else METHODS[result.method].labelled_units
 
 
 def next_steps(report: SplitReport) -> Iterator[Line]:
@@ -95,29 +99,37 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
 
 
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
-    if result.too_repetitive and result.layout != "labelled" and any("overlap" in line for line in result.not_tested):
+    if result.too_repetitive and result.has_options and not report.split.has_question:
         yield Line("If the repeats are different questions with the same answers, name the `question` column.")
-    if report.findings and report.private:
-        yield Line("See the rows, on your own machine:", command=f"floor-gate certify {report.source} --no-private")
-    elif report.findings and report.page:
-        yield Line(f"Reword the rows that leak most, which {report.page} lists, and run the check again.")
+    if report.findings and report.split.private:
+        yield Line(
+            "See the rows, on your own machine:", command=f"floor-gate certify {report.split.arguments} --no-private"
+        )
+    elif report.findings and report.written.page:
+        yield Line(f"Reword the rows that leak most, which {report.written.page} lists, and run the check again.")
     elif report.findings:
-        yield Line("See the rows that leak most, and reword them:", command=f"floor-gate report {report.source}")
+        yield Line(
+            "See the rows that leak most, and reword them:", command=f"floor-gate report {report.split.arguments}"
+        )
     if result.kept_passes:
-        suffix = re.search(r"\.[A-Za-z]+(\.gz)?$", report.files[0]) if report.files and report.shards == 1 else None
-        command = f"floor-gate repair {report.source} --out repaired{suffix[0] if suffix else ''}"
+        suffix = (
+            re.search(r"\.[A-Za-z]+(\.gz)?$", report.split.files[0])
+            if report.split.files and report.split.shards == 1
+            else None
+        )
+        command = f"floor-gate repair {report.split.arguments} --out repaired{suffix[0] if suffix else ''}"
         yield Line("Write the subset that passes:", command=command)
 
 
 def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
     if "not_scorable" in result.reasons or (report.decision and "shrunk_while_small" in report.decision.faults):
         return
-    if report.new_markers:
+    if report.judgement and report.judgement.new_markers:
         yield Line("This change brings in a new giveaway, which `accept` does not cover.")
         return
     only_small = "source_below_floor" in result.reasons and not report.findings
     aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"
-    if named := report.source if report.decision else report.in_config:
+    if named := report.split.arguments if report.decision else report.split.config_arguments:
         yield Line(f"To {aim}:", command=f'floor-gate accept {named} --reason "WHY"')
     else:
         yield Line(f"To {aim}, set up the gate, which offers to accept the split as it is:", command="floor-gate init")
@@ -126,7 +138,7 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
 def finding_item(finding: Finding) -> Item:
     lead, examples = "", finding.examples
     if finding.changed:
-        lead = f"{plural(finding.changed, 'changed row')} add{'s' * (finding.changed == 1)} to it:"
+        lead = f"{plural(finding.changed, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
         examples = finding.changed_examples[:5]
     elif finding.changed == 0:
         lead = "No changed row adds to it. It shows most in:"
@@ -142,12 +154,13 @@ def title_of(report: SplitReport) -> Title:
         facts = [size_of(result), result.method]
         if verdict(report)[0] != result.status:
             facts.append(result.status)
-        facts += [f"reason: {' and '.join(result.reasons)}"] * bool(result.reasons)
+        if result.reasons:
+            facts.append(f"reason: {' and '.join(result.reasons)}")
     return Title(report.name, *verdict(report), ", ".join(facts))
 
 
 def describe(report: SplitReport) -> list[Block]:
-    blocks: list[Block] = [title_of(report), *(Line(notice, "warn") for notice in report.notices)]
+    blocks: list[Block] = [title_of(report), *(Line(notice, "warn") for notice in report.config_changes)]
     blocks.append(Line(diagnosis(report)))
     if report.outlook:
         blocks.append(Line(report.outlook, "quiet" if report.result and report.result.passes else "plain"))
@@ -164,8 +177,13 @@ def describe(report: SplitReport) -> list[Block]:
             blocks.append(Line(f"The report page and the JSON output also list {more}.", "quiet"))
     if steps := list(next_steps(report)):
         blocks += [Heading("What to do next"), *steps]
-    if report.certificate:
-        blocks.append(Line(f"Certificate: {report.certificate} ({'signed' if report.signed else 'unsigned'})", "quiet"))
+    if report.written.certificate:
+        blocks.append(
+            Line(
+                f"Certificate: {report.written.certificate} ({'signed' if report.written.signed else 'unsigned'})",
+                "quiet",
+            )
+        )
     return blocks
 
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from floor_gate.certificates.model import CAVEAT
+from floor_gate.base.storage import replace_file
+from floor_gate.certificates.claim import CAVEAT
 from floor_gate.findings.model import Details
 from floor_gate.findings.report import SplitReport
+from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Result
 from floor_gate.reports import narrative
 from floor_gate.reports.blocks import Block, visible
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot, histogram
-from floor_gate.results import WHOLE_SPLIT_VIEWS, Result
-from floor_gate.storage import replace_file
 from floor_gate.version import __version__
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -62,7 +62,7 @@ def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
         yield Figure("Each probe against chance (A*)", dot_plot(dots, "A* of each probe"), caption)
     if result.rounds and not result.passes:
         points = [(float(at), float(entry.units)) for at, entry in enumerate(result.rounds)]
-        half = 0 if result.layout == "labelled" else -(-result.units // 2)
+        half = -(-result.units // 2) if result.has_options else 0
         limit = (
             (f"half the split: {half:,}", half) if half > result.floor else (f"floor: {result.floor:,}", result.floor)
         )

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from floor_gate.auditing.audit import Audit
-from floor_gate.auditing.compare import Comparison
-from floor_gate.auditing.prune import Pruning
-from floor_gate.auditing.retention import Agreement, Fidelity, StratumKept
-from floor_gate.errors import quote
+from floor_gate.base.text import quote
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
 from floor_gate.reports.narrative import MOST_FINDINGS, diagnosis, finding_item
+from floor_gate.research.audit import Audit
+from floor_gate.research.compare import Comparison
+from floor_gate.research.prune import Pruning
+from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
 _MOST_STRATA = 40
 
@@ -127,7 +127,7 @@ def compare_blocks(comparison: Comparison) -> Iterator[Block]:
         yield Line(f"Over the best surface probe it is {comparison.surface_margin:+.3f} ({spread}).")
     below_chance = comparison.arms["detector"].interval[1] < 0.5
     meaning = f"High scores were taken to mean {quote(comparison.high_means)}; --invert turns that round."
-    yield Line("It is below chance. " * below_chance + meaning, "warn" if below_chance else "quiet")
+    yield Line(f"It is below chance. {meaning}", "warn") if below_chance else Line(meaning, "quiet")
     rows = [[name, f"{arm.auc:.3f}", _span(arm.interval), arm.detail] for name, arm in comparison.arms.items()]
     yield Grid(["arm", "AUROC", "95% interval", "detail"], rows)
 

@@ -1,1 +1,1 @@
-"""From a declaration and its files to a `Split`."""
+"""A split as every method sees it, whatever files it came from."""

@@ -1,124 +1,47 @@
-"""From rows to items, for each of the three layouts."""
+"""The shapes that a split can have. Importing this loads no numerical library."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-
-from floor_gate.config.declaration import Reading
-from floor_gate.engine.arrays import Array, offsets_of, owners_of
-from floor_gate.errors import quote
-from floor_gate.limits import ITEMS, OPTIONS
-from floor_gate.splits.cells import as_name, as_structure, as_text
-from floor_gate.splits.keys import answers_from_keys, answers_from_scores
-from floor_gate.splits.labels import read_labels
-from floor_gate.splits.options import read_options
-from floor_gate.splits.rows import Rows
 
 
 @dataclass(frozen=True)
-class Items:
-    texts: list[str]
-    labels: list[int]
-    owners: Array  # Each item's row, as an index into the rows in play.
-    groups: Array
-    classes: tuple[str, ...] = ("right", "wrong")
-    positions: Array | None = None
+class Layout:
+    name: str
+    keys: tuple[str, ...]  # The keys of a declaration that belong to this layout alone.
+    needs: tuple[tuple[str, ...], ...]  # A declaration must give one key of each tuple.
+    incomplete: str  # What to say if it does not.
+    has_options: bool  # Each group is one question, whose texts are right (label 0) or wrong (label 1).
+    noun: str  # What its size is counted in.
 
 
-def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> Items:
-    """`side_cells` are the labels or keys from a side file, for the rows in play."""
-    if reading.right:
-        return _pairs(rows, reading.right, reading.wrong)
-    column = reading.key or reading.label
-    cells = rows.cells(column) if column and side_cells is None else side_cells
-    if reading.text:
-        return _labelled(rows, reading, reading.text, cells or [])
-    return _choices(rows, reading, cells)
+PAIRS = Layout(
+    name="pairs",
+    keys=("right", "wrong"),
+    needs=(("right",), ("wrong",)),
+    incomplete="pairs need both `right` and `wrong`",
+    has_options=True,
+    noun="pair",
+)
+CHOICES = Layout(
+    name="choices",
+    keys=("choices", "key", "key_file", "key_base", "key_as", "shuffled"),
+    needs=(("choices",),),
+    incomplete="a key needs `choices`",
+    has_options=True,
+    noun="question",
+)
+LABELLED = Layout(
+    name="labelled",
+    keys=("text", "label", "label_file", "label_1", "label_0", "ignore", "group"),
+    needs=(("text",), ("label", "label_file")),
+    incomplete="rows need `text`, and `label` or `label_file`",
+    has_options=False,
+    noun="row",
+)
+LAYOUTS = {layout.name: layout for layout in (PAIRS, CHOICES, LABELLED)}
 
 
-def _required_texts(rows: Rows, column: str) -> list[str]:
-    texts = list(map(as_text, rows.cells(column)))
-    rows.refuse(
-        [row for row, text in enumerate(texts) if text is None],
-        f"the text in column {quote(column)} is missing or is not a single text",
-        "Fill it in or remove the row. For a column of lists, use `choices`.",
-    )
-    return [text or "" for text in texts]
-
-
-def _pairs(rows: Rows, right: str, wrong: list[str]) -> Items:
-    rights = _required_texts(rows, right)
-    # Where the right answers are spelt like lists too, as in a benchmark of code, both are plain text.
-    spelt_lists_count = not all(isinstance(as_structure(text), list) for text in rights)
-    columns = [_wrong_answers(rows, column, spelt_lists_count) for column in wrong]
-    answers = [[first, *itertools.chain(*others)] for first, *others in zip(rights, *columns, strict=True)]
-    OPTIONS.check(max(map(len, answers)), rows.file)
-    owners = owners_of(np.array(list(map(len, answers))))
-    labels = [int(at > 0) for texts in answers for at in range(len(texts))]
-    return Items(list(itertools.chain(*answers)), labels, owners, owners)
-
-
-def _wrong_answers(rows: Rows, column: str, spelt_lists_count: bool) -> Iterable[Sequence[str]]:
-    """Each row's one wrong answer, or several if the whole column holds lists."""
-    cells = rows.cells(column)
-    if not all(isinstance(as_structure(cell) if spelt_lists_count else cell, list) for cell in cells):
-        return zip(_required_texts(rows, column))
-    lists = [[as_text(member) or "" for member in as_structure(cell)] for cell in cells]
-    rows.refuse(
-        [row for row, texts in enumerate(lists) if not texts or not all(texts)],
-        f"a text in the list in column {quote(column)} is missing",
-        "Fill it in or remove it.",
-    )
-    return lists
-
-
-def _labelled(rows: Rows, reading: Reading, text: str, cells: list[Any]) -> Items:
-    labels, classes = read_labels(rows, cells, reading)
-    owners = groups = np.arange(len(rows))
-    if reading.group:
-        names = list(map(as_name, rows.cells(reading.group)))
-        rows.refuse(
-            [row for row, name in enumerate(names) if not name],
-            f"no group in column {quote(reading.group)}",
-            "Give each row a group; a row that stands alone needs a value of its own.",
-        )
-        numbers: dict[str, int] = {}
-        groups = np.array([numbers.setdefault(name, len(numbers)) for name in names])
-    return Items(_required_texts(rows, text), labels, owners, groups, classes)
-
-
-def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
-    questions = read_options(rows, reading)
-    ITEMS.check(sum(len(options.texts) for options in questions), rows.file)
-    answers = (
-        answers_from_scores(rows, questions) if keys is None else answers_from_keys(rows, keys, questions, reading)
-    )
-    items = [
-        [(text, int(at not in answer)) for at, text in enumerate(options.texts) if text is not None]
-        for options, answer in zip(questions, answers, strict=True)
-    ]
-    rows.refuse(
-        [row for row, options in enumerate(items) if len({label for _, label in options}) < 2],
-        "no right option, or no wrong one, has a text",
-        "Give each question at least one of each, or remove it.",
-    )
-    rows.remark(
-        "empty_option",
-        "An empty option was left out in {}.",
-        [row for row, options in enumerate(questions) if None in options.texts],
-    )
-    sizes = np.array(list(map(len, items)))
-    owners = owners_of(sizes)
-    ordered = keys is not None and not reading.shuffled
-    return Items(
-        texts=[text for options in items for text, _ in options],
-        labels=[label for options in items for _, label in options],
-        owners=owners,
-        groups=owners,
-        positions=np.arange(len(owners)) - offsets_of(sizes)[owners] if ordered else None,
-    )
+def layouts_named(keys: Collection[str]) -> list[Layout]:
+    return [layout for layout in LAYOUTS.values() if any(key in keys for key in layout.keys)]

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from floor_gate.errors import plural, quote
-from floor_gate.places import Remark
+from floor_gate.base.remarks import Remark
+from floor_gate.base.text import plural, quote
 from floor_gate.splits.split import Split
 
 
@@ -29,7 +29,7 @@ def group_contents(split: Split) -> Iterator[tuple[int, int]]:
 def quality_remarks(split: Split) -> list[Remark]:
     firsts: dict[int, int] = {}
     repeats = [item for item, content in group_contents(split) if firsts.setdefault(content, item) != item]
-    labelled = split.layout == "labelled"
+    labelled = not split.layout.has_options
     context = (split.questions or split.texts) if labelled else split.groups.tolist()
     labels: dict[int, int] = {}
     keys = map(hash, zip(split.texts, context, strict=True))

@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
+from floor_gate.base.places import Place
+from floor_gate.base.remarks import Remark
 from floor_gate.engine.arrays import Array
-from floor_gate.places import Place, Remark
-from floor_gate.results import Layout
+from floor_gate.splits.layouts import Layout
 
 
 @dataclass(frozen=True)

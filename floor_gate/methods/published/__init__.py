@@ -1,1 +1,45 @@
 """FLOOR as published: `floor-v1` and `floor-v1.1`. docs/published-method.md describes them."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from floor_gate.methods.registry import Method, register
+from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
+from floor_gate.probes.marker import MARKER
+
+if TYPE_CHECKING:
+    from floor_gate.methods.outcome import Outcome, Settings
+    from floor_gate.splits.split import Split
+
+_SOURCE_TESTS = frozenset(
+    {
+        "source_screen_paired",
+        "source_screen_unpaired",
+        "source_held_out_probes",
+        "source_held_out_within_stratum",
+        "source_negation_cue_absent",
+    }
+)
+
+
+def _rule(method: Method, split: Split, settings: Settings, *, within_strata: bool) -> Outcome:
+    from floor_gate.methods.published.method import run_published
+
+    return run_published(method.name, split, settings, within_strata=within_strata)
+
+
+def _published(name: str, *, within_strata: bool) -> Method:
+    return Method(
+        name=name,
+        probes=(*IN_FAMILY, *HELD_OUT, MARKER),  # The last only names the words behind a finding.
+        rule=partial(_rule, within_strata=within_strata),
+        normalises=False,
+        labelled_units="rows",
+        source_test_names=_SOURCE_TESTS,
+    )
+
+
+FLOOR_V1 = register(_published("floor-v1", within_strata=False))
+FLOOR_V1_1 = register(_published("floor-v1.1", within_strata=True))

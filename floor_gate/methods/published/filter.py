@@ -12,7 +12,7 @@ from floor_gate.methods.outcome import Drop, Settings
 from floor_gate.methods.published.in_family import FOLD_SEED, in_family_test
 from floor_gate.methods.published.scoring import Parts, Scoring
 from floor_gate.methods.published.units import Units
-from floor_gate.results import FLOOR_UNITS, Round, Test
+from floor_gate.methods.results import FLOOR_UNITS, Round, Test
 
 SCREEN_PERMUTATIONS, SCREEN_SEED, STOP_AT = 200, 7, 0.20
 STEP = 0.05
@@ -38,7 +38,7 @@ class Floor:
 
 
 @dataclass
-class Filtered:
+class FilteredUnits:
     kept: Units
     first_screens: list[Test] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
@@ -46,8 +46,8 @@ class Filtered:
     stopped_at_floor: bool = False
 
 
-def run_filter(source: Units, floor: Floor, settings: Settings) -> Filtered:
-    state = Filtered(source)
+def run_filter(source: Units, floor: Floor, settings: Settings) -> FilteredUnits:
+    state = FilteredUnits(source)
     while True:
         units = state.kept
         settings.progress(f"filtering, {len(units):,} units left")
@@ -90,7 +90,7 @@ def _most_cued(units: Units) -> Array:
 
 def _cue_rates(units: Units) -> Array:
     """The share of probes and fold seeds that call each unit rightly."""
-    rated = replace(units, probes={name: units.probes[name] for name in RATE_PROBES})
+    rated = replace(units, probes=RATE_PROBES)
     calls = np.zeros(len(units))
     for seed in RATE_SEEDS:
         scoring = Scoring(rated, seed)

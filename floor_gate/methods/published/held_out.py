@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.correction import adjusted_p, count_at_least
-from floor_gate.engine.probes import held_out_probes
 from floor_gate.engine.ranks import astar
-from floor_gate.engine.tokens import Tokens
 from floor_gate.methods.published.in_family import ALPHA, GATE
 from floor_gate.methods.published.scoring import Parts, Scoring
-from floor_gate.methods.published.units import ALL, Units
-from floor_gate.results import Cell, Test
-from floor_gate.vocabulary import HELD_OUT
+from floor_gate.methods.published.units import ALL, PublishedSurface, Units
+from floor_gate.methods.results import Cell, Test
+from floor_gate.probes.floor import HELD_OUT
 
 FOLD_SEED, DRAW_SEED, PERMUTATIONS = 20261026, 20261027, 2000
 _TOKEN = r"[A-Za-z]+(?:'[A-Za-z]+)?|\d+"
@@ -33,9 +31,7 @@ class HeldOut:
 def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: bool) -> HeldOut:
     # Built afresh for each set of rows, because grams are summed in order of first appearance.
     texts = [all_texts[item] for item in units.items.tolist()]
-    lowered = Tokens.matching(_TOKEN, map(str.lower, texts))
-    probes = held_out_probes(texts, Tokens.matching(_TOKEN, texts), lowered, {})
-    scoring = Scoring(replace(units, probes=probes), FOLD_SEED)
+    scoring = Scoring(units.probed(HELD_OUT, PublishedSurface(texts, _TOKEN)), FOLD_SEED)
     whole = Parts(scoring, np.zeros(len(units), dtype=np.int64))
     strata = Parts(scoring, units.unit_strata)
     negations = scoring.scores(scoring.observed)["negation"]
@@ -89,7 +85,7 @@ def _family(name: str, view: str, sizes: Array) -> Test:
     order = np.lexsort((-sizes[:, 0], adjusted))
     cells = [
         Cell(
-            probe=HELD_OUT[at],
+            probe=HELD_OUT[at].name,
             view=view,
             astar=round(float(sizes[at, 0]), 3),
             p=significant(adjusted[at], 3),

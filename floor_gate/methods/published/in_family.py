@@ -11,7 +11,7 @@ from floor_gate.engine.correction import adjusted_p, count_at_least
 from floor_gate.engine.ranks import astar
 from floor_gate.methods.published.scoring import Parts, Scoring
 from floor_gate.methods.published.units import ALL, Units
-from floor_gate.results import Cell, Test
+from floor_gate.methods.results import Cell, Test
 
 FOLD_SEED = 20260724
 ALPHA, GATE, BORDERLINE_FROM = 0.05, 0.10, 0.025

@@ -4,31 +4,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.engine.probes import in_family_probes
-from floor_gate.engine.tokens import Tokens
-from floor_gate.errors import FloorGateError
-from floor_gate.methods.gate.sample import arrange
+from floor_gate.base.errors import FloorGateError
 from floor_gate.methods.outcome import Outcome, Settings
-from floor_gate.methods.published.filter import Filtered, Floor, run_filter
+from floor_gate.methods.published.filter import FilteredUnits, Floor, run_filter
 from floor_gate.methods.published.held_out import held_out_tests
 from floor_gate.methods.published.in_family import FOLD_SEED, in_family_test
-from floor_gate.methods.published.units import Units
-from floor_gate.results import Method, Result, Status, Test
+from floor_gate.methods.published.units import PublishedSurface, Units
+from floor_gate.methods.results import Result, Status, Test
+from floor_gate.probes.floor import IN_FAMILY
+from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
-from floor_gate.vocabulary import ADDED
 
 GATE_PERMUTATIONS = 600
+_NOT_TESTED = ("marker", "position", "overlap", "odd_one_out", "groups", "repeats")
 
 
-def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
-    if obstacle := _obstacle(split, method, settings):
+def run_published(method: str, split: Split, settings: Settings, *, within_strata: bool) -> Outcome:
+    if obstacle := _obstacle(split, settings, within_strata=within_strata):
         raise FloorGateError(f"{split.name}: {method} {obstacle}.")
     source = _units(split)
     floor = Floor.of(source, settings.min_units)
     filtered = run_filter(source, floor, settings)
     kept = filtered.kept
     settings.progress(f"testing the {len(kept):,} units that were kept")
-    gates, supporting = _gates(split, source, filtered, within_strata=method == "floor-v1.1")
+    gates, supporting = _gates(split, source, filtered, within_strata=within_strata)
     failing = [gate.name for gate in gates if not gate.passed]
     obstacles = {
         "source_below_floor": not floor.holds(source.labels),
@@ -41,7 +40,7 @@ def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
     result = Result(
         name=split.name,
         method=method,
-        layout=split.layout,
+        layout=split.layout.name,
         status=status,
         reasons=reasons or failing,
         items=len(split.texts),
@@ -53,22 +52,22 @@ def run_published(split: Split, method: Method, settings: Settings) -> Outcome:
         kept=len(kept),
         kept_passes=status == "CERTIFIED",
         stopped_at_floor=filtered.stopped_at_floor,
-        warnings=[remark.notice() for remark in split.remarks],
+        warnings=[remark.plain() for remark in split.remarks],
         rounds=filtered.rounds,
         tests=gates,
         supporting_tests=supporting,
-        not_tested=[f"{name}: not part of {method}" for name in (*ADDED, "groups", "repeats")],
+        not_tested=[f"{name}: not part of {method}" for name in _NOT_TESTED],
         word_lists="english",
     )
     return Outcome(result, filtered.drops)
 
 
-def _obstacle(split: Split, method: Method, settings: Settings) -> str | None:
+def _obstacle(split: Split, settings: Settings, *, within_strata: bool) -> str | None:
     if settings.words:
         return "has fixed word lists, so it cannot take `words`. Use gate-v1"
-    if split.layout == "labelled":
+    if not split.layout.has_options:
         return "takes two classes only. Use gate-v1" if len(split.classes) > 2 else None
-    if method == "floor-v1.1":
+    if within_strata:
         return "takes labelled rows only. For pairs, use floor-v1"
     if (np.bincount(split.groups) != 2).any():
         return "takes one right and one wrong answer for each question, and no more. Use gate-v1"
@@ -76,7 +75,7 @@ def _obstacle(split: Split, method: Method, settings: Settings) -> str | None:
 
 
 def _units(split: Split) -> Units:
-    paired = split.layout != "labelled"
+    paired = split.layout.has_options
     items = np.lexsort((split.labels, split.groups)) if paired else np.arange(len(split.texts))
     texts = [split.texts[item] for item in items.tolist()]
     names = sorted(set(split.strata or ()))
@@ -87,11 +86,12 @@ def _units(split: Split) -> Units:
         labels=split.labels[items].astype(np.int64),
         strata=np.array([numbers[name] for name in split.strata])[items] if split.strata else None,
         stratum_names=names,
-        probes=in_family_probes(texts, Tokens.matching(r"\w+", map(str.lower, texts))),
-    )
+    ).probed(IN_FAMILY, PublishedSurface(texts, r"\w+"))
 
 
-def _gates(split: Split, source: Units, filtered: Filtered, *, within_strata: bool) -> tuple[list[Test], list[Test]]:
+def _gates(
+    split: Split, source: Units, filtered: FilteredUnits, *, within_strata: bool
+) -> tuple[list[Test], list[Test]]:
     """The gates on the kept set, and the tests that are reported beside them."""
     kept = filtered.kept
     gates = [in_family_test("in_family_paired", kept, GATE_PERMUTATIONS, FOLD_SEED)] if kept.paired else []

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import FOLDS, fit
+from floor_gate.engine.bayes import fit
 from floor_gate.engine.blocks import map_in_order
-from floor_gate.engine.probes import Fixed
 from floor_gate.engine.ranks import Partition, auroc
-from floor_gate.methods.published.units import Units
+from floor_gate.methods.published.units import FOLDS, Units
 
 
 class Areas(NamedTuple):
@@ -29,21 +28,20 @@ class Scoring:
         self.units = units
         self.folds = units.folds(fold_seed)
         self._scorers = {
-            name: probe if isinstance(probe, Fixed) else fit(probe, self.folds, published=True)
-            for name, probe in units.probes.items()
+            name: fit(units.models[name], self.folds, published=True) for name in units.probes if name in units.models
         }
         self.observed = units.labels[:, None].astype(np.float64)
 
     def scores(self, labels: Array) -> dict[str, Array]:
-        """Fixed probes give one column, whatever the block."""
+        """Measures give one column, whatever the block."""
         return {
-            name: scorer.scores[:, None] if isinstance(scorer, Fixed) else scorer(labels)
-            for name, scorer in self._scorers.items()
+            name: self._scorers[name](labels) if name in self._scorers else self.units.measures[name][:, None]
+            for name in self.units.probes
         }
 
     def permuted(self, read: Callable[[Array], Array], count: int, seed: int, strata: list[int]) -> Array:
         """`read` of the observed labelling and of each permutation, side by side."""
-        width = max(scorer.width for scorer in self._scorers.values() if not isinstance(scorer, Fixed))
+        width = max(scorer.width for scorer in self._scorers.values())
         blocks = map_in_order(read, self.units.labellings(count, seed, strata, width))
         return np.hstack([read(self.observed), *blocks])
 

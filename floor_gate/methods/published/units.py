@@ -3,18 +3,38 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import FOLDS
 from floor_gate.engine.blocks import block_ranges
-from floor_gate.engine.probes import Probe
+from floor_gate.engine.features import Fittable
+from floor_gate.engine.tokens import Tokens
+from floor_gate.probes.probed import Built
+from floor_gate.probes.registry import Probe
+from floor_gate.probes.surface import Surface
 
 ALL = "_all"
+FOLDS = 5
+
+
+class PublishedSurface(Surface):
+    """Its words are whatever a pattern matches."""
+
+    def __init__(self, texts: Sequence[str], pattern: str) -> None:
+        super().__init__(texts)
+        self._pattern = pattern
+
+    @cached_property
+    def cased_words(self) -> Tokens:
+        return Tokens.matching(self._pattern, self.texts)
+
+    @cached_property
+    def words(self) -> Tokens:
+        return Tokens.matching(self._pattern, map(str.lower, self.texts))
 
 
 @dataclass(frozen=True)
@@ -26,7 +46,15 @@ class Units:
     labels: Array
     strata: Array | None  # Of each item, as an index into `stratum_names`, which is sorted.
     stratum_names: list[str]
-    probes: dict[str, Probe]
+    probes: Sequence[str] = ()  # In their published order.
+    measures: dict[str, Array] = field(default_factory=dict)
+    models: dict[str, Fittable] = field(default_factory=dict)
+
+    def probed(self, probes: Sequence[Probe], surface: Surface) -> Units:
+        built = Built()
+        for probe in probes:
+            probe.add_to(built, surface)
+        return replace(self, probes=[probe.name for probe in probes], measures=built.measures, models=built.models)
 
     @property
     def step(self) -> int:
@@ -56,7 +84,8 @@ class Units:
             items=self.items[rows],
             labels=self.labels[rows],
             strata=None if self.strata is None else self.strata[rows],
-            probes={name: probe.take(rows) for name, probe in self.probes.items()},
+            measures={name: scores[rows] for name, scores in self.measures.items()},
+            models={name: model.take(rows) for name, model in self.models.items()},
         )
 
     def folds(self, seed: int) -> Array:

@@ -1,0 +1,95 @@
+"""Reading and writing whole files, so that a crash or a full disk loses nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from floor_gate.base.errors import FloorGateError, MissingFileError
+from floor_gate.base.limits import FILE_SIZE, Limit
+
+
+def read_bytes(path: Path, limit: Limit = FILE_SIZE, name: str | None = None) -> bytes:
+    name = name or str(path)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise FloorGateError(f"{name} is not a regular file. Name a file, or a glob such as 'data/*.csv'.")
+        limit.check(status.st_size, name)
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise MissingFileError(f"{name}: no such file. Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise FloorGateError(f"{name}: cannot read it ({_cause(error)}). Check its path and permissions.") from None
+
+
+def replace_file(path: Path, data: bytes, *, only: Callable[[bytes], bool] | None = None) -> None:
+    """Write atomically. With `only`, a file that is already there must be empty or of that kind."""
+    if only and os.path.lexists(path) and (old := read_bytes(path)) and not only(old):
+        raise _refusal(path)
+    target = path.resolve() if only is None else path
+    with _staged(target, data, 0o666) as staged:
+        if target.exists():
+            staged.chmod(stat.S_IMODE(target.stat().st_mode))
+        os.replace(staged, target)
+
+
+def create_files(files: Mapping[Path, bytes], *, private: Path | None = None) -> None:
+    """Write all of the files or none, never over one whose content differs."""
+    new = {path: data for path, data in files.items() if not os.path.lexists(path)}
+    for path, data in files.items():
+        if path not in new and (not path.is_file() or read_bytes(path) != data):
+            raise _refusal(path)
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as undo:
+        staged = {p: stack.enter_context(_staged(p, data, 0o600 if p == private else 0o666)) for p, data in new.items()}
+        for path, source in staged.items():
+            _link(source, path)
+            undo.callback(path.unlink)
+        undo.pop_all()
+
+
+def file_stem(name: str) -> str:
+    """A split's name as a file name that is safe everywhere and that no other name maps to."""
+    safe = re.sub(r"[^\w.-]|^[.-]", "_", name)[:60]
+    return safe if safe == name else f"{safe}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
+
+
+def _link(source: Path, path: Path) -> None:
+    try:
+        os.link(source, path)  # Unlike a rename, this fails if another run got there first.
+    except OSError:
+        if os.path.lexists(path):
+            raise _refusal(path) from None
+        os.rename(source, path)  # Some file systems have no hard links.
+
+
+@contextlib.contextmanager
+def _staged(path: Path, data: bytes, mode: int) -> Iterator[Path]:
+    staged = path.parent / f".{path.name[:40]}.{os.urandom(6).hex()}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield staged
+    except OSError as error:
+        raise FloorGateError(
+            f"{path}: cannot write it ({_cause(error)}). Free some space, or choose a folder that you can write to."
+        ) from None
+    finally:
+        with contextlib.suppress(OSError):
+            staged.unlink()
+
+
+def _refusal(path: Path) -> FloorGateError:
+    return FloorGateError(f"{path} already exists, and floor-gate does not overwrite it. Choose another path.")
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

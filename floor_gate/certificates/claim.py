@@ -1,0 +1,36 @@
+"""What a certificate says, in the one form that every format is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.sources.source import Source
+from floor_gate.methods.results import Result
+
+if TYPE_CHECKING:
+    from floor_gate.findings.explain import Analysis
+
+CAVEAT = (
+    "A pass means that these probes could not read the labels from the surface of the text at this size. "
+    "It does not show that the labels are right, that no weaker cue exists, or that no other model can find one."
+)
+
+
+class Signature(NamedTuple):
+    keyid: str
+    sig: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    form: str  # The format, in words.
+    files: dict[str, str]  # The SHA-256 of each, by name.
+    declaration: Declaration
+    # Where the certificate departs from a replay on these files, if it does.
+    difference: Callable[[Analysis, Source], str | None]
+    signatures: list[Signature] = field(default_factory=list)
+    # None in a format that holds no digest of the items. Then only the bytes and a replay can bear it out.
+    result: Result | None = None

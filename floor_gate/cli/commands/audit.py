@@ -1,0 +1,42 @@
+"""The `audit` command."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from floor_gate.cli.flags import add_config, add_reader
+from floor_gate.cli.one_split import read_and_warn, write_page
+from floor_gate.cli.output import emit
+from floor_gate.cli.sources import for_each_source
+from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.findings.report import SplitReport
+from floor_gate.reports import tools
+from floor_gate.reports.json_output import split_json
+from floor_gate.reports.narrative import diagnosis
+from floor_gate.research.audit import Audit, audit_split
+from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    add_reader(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE.html", help="write a page with plots")
+    add_sources(parser, "*")
+
+
+def run(options: argparse.Namespace) -> int:
+    reader, progress = Embedder(options.reader or DEFAULT_MODEL) if options.reader is not None else None, ProgressLine()
+    outcomes = list(
+        for_each_source(options, lambda c: audit_split(read_and_warn(c), c.source.declaration.words, reader, progress))
+    )
+    audits = sorted((done for done in outcomes if isinstance(done, Audit)), key=lambda done: -done.auc)
+    failures = [done for done in outcomes if isinstance(done, SplitReport)]
+    for failure in failures:
+        say(f"error: {diagnosis(failure)}")
+    blocks = list(tools.audit_blocks(audits)) if audits else []
+    entries = [done.model_dump(mode="json", exclude_none=True) for done in audits] + list(map(split_json, failures))
+    write_page(options.out if audits else None, "Surface6 audit", blocks, tools.audit_figures(audits))
+    emit(options.format, blocks, {"splits": entries})
+    return 2 if failures else 0

@@ -1,0 +1,128 @@
+"""The `check` command."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.storage import file_stem, replace_file
+from floor_gate.cli.flags import add_config, add_signing_key
+from floor_gate.cli.output import emit_reports, exit_code
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import Source
+from floor_gate.findings.report import SplitReport, Written
+from floor_gate.gating import check as gate
+from floor_gate.gating import scope as scopes
+from floor_gate.gating.cache import Cache
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--staged", action="store_true", help="what the next commit holds (default: the work tree)")
+    scope.add_argument("--base", metavar="REF", help="what changed since REF, judged by REF's config")
+    scope.add_argument("--all", action="store_true", help="every split, changed or not")
+    scope.add_argument("--hook", action="store_true", help="take the scope from pre-commit's environment")
+    scope.add_argument("--workflow", action="store_true", help="take the scope from the GitHub Actions event")
+    parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="only part I of N, from 1")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write the certificates, badges and report page here")
+    parser.add_argument("--override", metavar="REASON", help="let blocked splits through (or FLOOR_GATE_OVERRIDE)")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write cached results")
+    add_signing_key(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    project = Project.locate(options.config)
+    scope = _scope(project, options)
+    if options.override is not None and not options.override.strip():
+        raise FloorGateError("--override needs a reason. Say why this change must go in.")
+    home = project.repository.git_dir / "floor-gate" if project.repository else None
+    signing = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
+    # Nothing that was on the disk beforehand may decide a pull request, or be signed.
+    distrusted = options.no_cache or signing or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
+
+    def record(report: SplitReport, source: Source) -> SplitReport:
+        if options.config:
+            arguments = f"{report.split.arguments} --config {shlex.quote(str(options.config))}"
+            report = replace(report, split=replace(report.split, arguments=arguments))
+        folder = options.out or (home and home / "certificates")
+        return _record(report, source, folder, options) if folder else report
+
+    checked = gate.check(
+        project,
+        scope,
+        gate.CheckSettings(
+            cache=Cache(home / "cache" if home and not distrusted else None),
+            progress=ProgressLine(),
+            record=record,
+            override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
+            shard=options.shard,
+            detailed=options.out is not None,
+        ),
+    )
+    if options.out:
+        from floor_gate.reports.page import write_report
+
+        write_report(checked.reports, options.out / "report.html")
+    if options.hook and options.format == "text" and not (checked.reports or checked.notices or checked.remarks):
+        return 0  # The hook is verbose, and most commits have nothing to report.
+    emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
+    code = exit_code(checked.reports)
+    if options.format == "github":
+        from floor_gate.reports.github import write_outputs
+
+        certificates = json.dumps([r.written.certificate for r in checked.reports if r.written.certificate])
+        write_outputs(
+            {"verdict": ("pass", "blocked", "error")[code], "certificates": certificates, "out": str(options.out or "")}
+        )
+    return code
+
+
+def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None:
+    repository = project.repository
+    if repository is None:
+        if options.all:
+            return None
+        raise FloorGateError("This is not a git repository, so nothing says what changed. Pass --all.")
+    if options.hook:
+        return scopes.from_hook(repository)
+    if options.workflow:
+        return scopes.from_workflow(repository)
+    if options.base is not None:
+        return scopes.since(repository, options.base)
+    return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
+
+
+def _record(report: SplitReport, source: Source, folder: Path, options: argparse.Namespace) -> SplitReport:
+    from floor_gate.certificates.document import serialised, write_document
+    from floor_gate.certificates.issue import issue
+    from floor_gate.certificates.signing import signing_key
+    from floor_gate.reports.badge import badge, is_badge
+
+    assert report.result
+    key, stem = signing_key(options.signing_key), file_stem(report.name)
+    path = folder / f"{stem}.certificate.json"
+    document = issue(report.result, source, folder, key)
+    if options.out:
+        write_document(document, path)
+        replace_file(folder / f"{stem}.badge.svg", badge(report.result), only=is_badge)
+        return replace(report, written=Written(certificate=str(path), signed=key is not None))
+    try:
+        replace_file(path, serialised(document, str(path)))
+    except FloorGateError as error:
+        say(f"warning: the certificate was not kept. {error}")  # Nobody asked for it, and the verdict stands.
+    return report
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError("write it as I/N, with I from 1 to N, such as 2/4")
+    return int(found[1]), int(found[2])

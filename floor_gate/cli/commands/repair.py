@@ -1,0 +1,47 @@
+"""The `repair` command."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from floor_gate.certificates.signing import signing_key
+from floor_gate.cli.flags import add_config, add_signing_key, add_subset
+from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
+from floor_gate.cli.sources import Chosen
+from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.fixing.repair import repair_split
+from floor_gate.reports import tools
+from floor_gate.reports.json_output import example_json, split_json
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a folder, for several shards")
+    add_subset(parser)
+    add_signing_key(parser)
+    add_sources(parser, 1)
+
+
+def run(options: argparse.Namespace) -> int:
+    key, progress = signing_key(options.signing_key), ProgressLine()
+
+    def work(chosen: Chosen) -> Done:
+        source = chosen.source
+        check_out(source, options.out, options.ids_only)
+        analysis = analyse(source.declaration, read_and_warn(chosen), progress)
+        done = repair_split(
+            analysis, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
+        )
+        if done.written and source.declaration.private:
+            say("warning: the split is private, and these files give its labels away. Do not publish them.")
+        report = chosen.described(examine(analysis))
+        entry = split_json(report) | done.model_dump(
+            mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
+        )
+        entry |= {"rows_kept": len(done.kept_rows), "worth_rewriting": list(map(example_json, done.worth_rewriting))}
+        return Done(list(tools.repair_blocks(done, report)), entry, int(not done.repaired))
+
+    return run_one(options, work, None)

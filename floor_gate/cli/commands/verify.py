@@ -1,0 +1,61 @@
+"""The `verify` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.cli.flags import add_config, add_data
+from floor_gate.cli.output import emit
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.sources.project import Project
+from floor_gate.gating.scope import from_hook
+from floor_gate.gating.surroundings import affected_certificates
+from floor_gate.reports.blocks import Block
+from floor_gate.reports.verification import verification_blocks, verification_json
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument("certificates", nargs="*", type=Path, metavar="CERTIFICATE")
+    parser.add_argument("--trust", type=Path, action="append", metavar="KEY", help="default: the config's trusted_keys")
+    parser.add_argument("--replay", action="store_true", help="run the method again even if a trusted key signed")
+    parser.add_argument("--any-status", action="store_true", help="do not require CERTIFIED")
+    parser.add_argument("--no-data", action="store_true", help="do not read the data; needs a trusted key")
+    parser.add_argument("--hook", action="store_true", help="the committed certificates that a change affects")
+    add_data(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    project, paths = Project.locate(options.config), options.certificates
+    if options.hook and project.repository:
+        affected = affected_certificates(from_hook(project.repository), project.config())
+        if not (paths := paths + [Path(os.path.relpath(project.root / path)) for path in affected]):
+            return 0
+    if not paths:
+        raise FloorGateError("Name a certificate to verify, such as certificate.json.")
+    # Late, because the hook runs on every commit and most touch no certificate.
+    from floor_gate.certificates.signing import public_key
+    from floor_gate.certificates.verify import Demands, verify_certificate
+
+    trusted = list(map(public_key, options.trust or project.trusted_keys()))
+    demands = Demands(
+        trusted, options.data, options.replay, options.any_status, options.no_data, progress=ProgressLine()
+    )
+    blocks: list[Block] = []
+    entries, code = [], 0
+    for path in paths:
+        try:
+            verification = verify_certificate(path, demands)
+        except FloorGateError as error:
+            say(f"error: {error}")
+            entries.append({"certificate": str(path), "verified": False, "error": str(error)})
+            code = 2
+        else:
+            blocks += verification_blocks(verification, "VERIFIED")
+            entries.append(verification_json(verification))
+            code = max(code, int(not verification))
+    emit(options.format, blocks, {"certificates": entries})
+    return code

@@ -1,0 +1,28 @@
+"""Flags that several commands have."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json", "markdown", "github"))
+    parser.add_argument("--config", type=Path, metavar="FILE", help="default: the nearest floor-gate.toml")
+
+
+def add_signing_key(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--signing-key", type=Path, metavar="FILE", help="default: PEM text in FLOOR_GATE_SIGNING_KEY")
+
+
+def add_subset(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ids-only", action="store_true", help="write only the kept row numbers, from 0")
+    parser.add_argument("--models", type=Path, metavar="FILE", help="0 or 1 by row and model, for rank fidelity")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="PATH", help="the data file or its folder, if it has moved")
+
+
+def add_reader(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reader", nargs="?", const="", metavar="MODEL", help="a Hugging Face name or a folder")

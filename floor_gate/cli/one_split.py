@@ -1,0 +1,59 @@
+"""What the commands that work on one split share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from floor_gate.cli.output import emit, emit_reports
+from floor_gate.cli.sources import Chosen, for_each_source
+from floor_gate.cli.stderr import say, warn
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.source import Source
+from floor_gate.data.subsets import subset_paths
+from floor_gate.findings.pipeline import shown_remarks
+from floor_gate.findings.report import SplitReport
+from floor_gate.reports.blocks import Block
+from floor_gate.reports.charts import Figure
+from floor_gate.reports.page import write_figures
+from floor_gate.splits.split import Split
+
+
+@dataclass(frozen=True)
+class Done:
+    blocks: list[Block]
+    entry: dict[str, Any]
+    code: int = 0
+    figures: list[Figure] = field(default_factory=list)
+
+
+def run_one(options: argparse.Namespace, work: Callable[[Chosen], Done], page: Path | None) -> int:
+    [done] = for_each_source(options, work)
+    if isinstance(done, SplitReport):
+        emit_reports(options.format, [done])
+        return 2
+    write_page(page, done.entry["name"], done.blocks, done.figures)
+    emit(options.format, done.blocks, {"splits": [done.entry]})
+    return done.code
+
+
+def check_out(source: Source, out: Path, ids_only: bool) -> None:
+    subset_paths(source, out)  # Refuses the input as the output, before the long part.
+    suffix = Path(source.shards[0].path).suffix
+    if not ids_only and len(source.shards) == 1 and out.suffix.lower() != suffix.lower():
+        say(f"warning: {out} will be in the format of its source, whatever its name. End it in {suffix}.")
+
+
+def read_and_warn(chosen: Chosen) -> Split:
+    split = read_split(chosen.source)
+    warn(shown_remarks(chosen.source.declaration, split), split.name)
+    return split
+
+
+def write_page(path: Path | None, title: str, blocks: Sequence[Block], figures: Iterable[Figure]) -> None:
+    if path:
+        write_figures(title, blocks, list(figures), path)
+        say(f"Wrote {path}")

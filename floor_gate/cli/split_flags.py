@@ -1,0 +1,76 @@
+"""A split's keys as flags. Each follows from its key's type, so a new key needs nothing here."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any, get_args, get_origin
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.methods.registry import METHODS
+
+# The policy keys mean nothing outside `check`, which reads them from the config alone.
+SPLIT_KEYS = [key for key in Declaration.model_fields if key not in ("accept", "enforce")]
+_SOURCE = "a split's name in the config, or a file (a quoted glob makes its files one split)"
+_TABLES_OF_WORDS = ("words", "intended")  # As flags, their lists are separated by commas.
+
+
+def add_sources(parser: argparse.ArgumentParser, count: str | int) -> None:
+    every = "; default: every split of the config" if count == "*" else ""
+    parser.add_argument("sources", nargs=count, metavar="SOURCE", help=_SOURCE + every)
+    group = parser.add_argument_group("a split's keys, as in the config; repeat a flag to give a list")
+    for key in SPLIT_KEYS:
+        about = (Declaration.model_fields[key].description or "").replace("%", "%%")
+        group.add_argument(f"--{key.replace('_', '-')}", help=about, **_settings(key))
+
+
+def split_keys(options: argparse.Namespace) -> dict[str, Any]:
+    """The keys that were given as flags."""
+    keys = {key: value for key in SPLIT_KEYS if (value := getattr(options, key, None)) is not None}
+    return {key: _table(key, value) if _kind(key) is dict else value for key, value in keys.items()}
+
+
+def with_plain_switches(arguments: Sequence[str]) -> list[str]:
+    """Take `--header false`, which mirrors the config, as `--no-header`."""
+
+    def switch(found: re.Match[str]) -> str:
+        return f"--{found[1]}" if found[2].lower() == "true" else f"--no-{found[1]}"
+
+    switches = "|".join(key.replace("_", "-") for key in SPLIT_KEYS if _kind(key) is bool)
+    pattern = rf"(?<![^\0])--({switches})[=\0]((?i:true|false))(?![^\0])"
+    return re.sub(pattern, switch, "\0".join(arguments)).split("\0") if arguments else []
+
+
+def _kind(key: str) -> object:
+    annotation = Declaration.model_fields[key].annotation
+    return dict if key in _TABLES_OF_WORDS else get_origin(annotation) or annotation
+
+
+def _settings(key: str) -> dict[str, Any]:
+    special: dict[str, dict[str, Any]] = {
+        "method": {"choices": list(METHODS)},
+        "key_base": {"type": int, "choices": (0, 1)},
+    }
+    by_kind: dict[object, dict[str, Any]] = {
+        bool: {"action": argparse.BooleanOptionalAction},
+        list: {"action": "append", "metavar": "VALUE"},
+        dict: {"action": "append", "type": _assignment, "metavar": "NAME=VALUE"},
+    }
+    return special.get(key) or by_kind.get(_kind(key), {"metavar": "VALUE"})
+
+
+def _table(key: str, assignments: list[tuple[str, str]]) -> dict[str, Any]:
+    if get_args(Declaration.model_fields[key].annotation) == (str, str):
+        return dict(assignments)
+    table: dict[str, list[str]] = {}
+    for name, value in assignments:
+        table.setdefault(name, []).extend(value.split(",") if key in _TABLES_OF_WORDS else [value])
+    return table
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("write it as NAME=VALUE")
+    return name, value

@@ -1,0 +1,39 @@
+"""The types that keys share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from floor_gate.base.text import listing, nearest, quote
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_texts(value: Any) -> Any:
+    return [_as_text(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
+
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+Column = Annotated[str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "integer"]}, "validation")]
+OneOrMore = Annotated[
+    list[str],
+    BeforeValidator(_as_texts),
+    WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}, "validation"),
+]
+
+
+def listed(description: str) -> Any:
+    return Field(default_factory=list, description=description)
+
+
+def require_known(names: Iterable[str], known: Collection[str], noun: str) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"there is no {noun} {quote(name)}.{nearest(name, known) or ' Use ' + listing(known, 40)}")

@@ -1,0 +1,28 @@
+"""The keys that say what the gate does with a result."""
+
+from __future__ import annotations
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from floor_gate.base.records import Record
+
+
+class Accept(Record):
+    """The faults that the gate lets through, for a benchmark that already has them."""
+
+    reason: str = Field(min_length=1, pattern=r"\S")
+    cues: dict[str, Annotated[float, Field(ge=0.5, le=1)]] = Field(
+        default_factory=dict,
+        description='The largest whole-split A* let through, by probe; "*" for the rest.',
+    )
+    reasons: list[Literal["repeats", "source_below_floor"]] = Field(default_factory=list)
+    expires: datetime.date | None = Field(default=None, description="The last day on which this holds.")
+
+
+class Policy(Record):
+    private: bool = Field(default=False, description="No output quotes a row or points to one.")
+    enforce: Literal["block", "report"] = Field("block", description='"report" shows faults but never blocks.')
+    accept: Accept | None = None

@@ -1,0 +1,60 @@
+"""The keys that say how a split's files become items."""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from floor_gate.base.records import Record
+from floor_gate.config.fields import Column, OneOrMore, listed
+from floor_gate.splits.layouts import LAYOUTS, Layout, layouts_named
+
+
+class Reading(Record):
+    right: Column | None = Field(default=None, description="Pairs: the column of right answers.")
+    wrong: OneOrMore = listed("Pairs: the column of wrong answers; or several, or one of lists.")
+    choices: OneOrMore = listed("Choices: the option columns, or one column of lists or text-to-score maps.")
+    key: Column | None = Field(default=None, description="Choices: the column that says which option is right.")
+    key_file: OneOrMore = listed("Choices: a file of keys, one for each row.")
+    key_base: Literal[0, 1] | None = Field(default=None, description="Choices: the number of the first option.")
+    key_as: Literal["position", "text"] | None = Field(default=None, description="Choices: what an ambiguous key is.")
+    shuffled: bool = Field(default=False, description="Choices: the options are shuffled before a model sees them.")
+    text: Column | None = Field(default=None, description="Labelled rows: the column of texts.")
+    label: Column | None = Field(default=None, description="Labelled rows: the column of labels.")
+    label_file: OneOrMore = listed("Labelled rows: a file of labels, one for each row.")
+    label_1: OneOrMore = listed("Labelled rows: the values that count as label 1.")
+    label_0: OneOrMore = listed("Labelled rows: the values that count as label 0.")
+    ignore: OneOrMore = listed("Labelled rows: leave out the rows with these labels.")
+    group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
+    question: Column | None = Field(default=None, description="The column of questions or premises.")
+    stratum: Column | None = Field(default=None, description='The column of categories, or "@file" for each shard.')
+    where: dict[str, OneOrMore] = Field(default_factory=dict, description="Keep rows by a column's value.")
+    rows: str | None = Field(None, description="Where the rows sit in a JSON document, or a workbook's sheet.")
+    header: bool = Field(default=True, description="False if the file has no header: columns are then 1, 2, ...")
+    encoding: str | None = Field(default=None, description="The text encoding, if it is not detected.")
+
+    @model_validator(mode="after")
+    def _one_whole_layout(self) -> Self:
+        named = layouts_named(self.model_dump(exclude_defaults=True))
+        if len(named) != 1:
+            mixed = " and ".join(layout.name for layout in named)
+            problem = f"keys of {mixed} are mixed" if named else "no columns are named"
+            raise ValueError(f"{problem}. Give `right` and `wrong`, `choices` and `key`, or `text` and `label`")
+        if not self._completes(named[0]):
+            raise ValueError(named[0].incomplete)
+        texts = [name for name in (self.right, *self.wrong, *self.choices) if name]
+        if len(set(texts)) < len(texts):
+            raise ValueError("one column is named as two answers. Name a different column for each")
+        return self
+
+    def _completes(self, layout: Layout) -> bool:
+        return all(any(getattr(self, key) for key in either) for either in layout.needs)
+
+    @property
+    def layout(self) -> Layout:
+        return next(filter(self._completes, LAYOUTS.values()))
+
+    @property
+    def side_patterns(self) -> list[str]:
+        return self.key_file or self.label_file

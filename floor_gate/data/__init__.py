@@ -1,0 +1,1 @@
+"""From a declaration and its files to a `Split`."""

@@ -1,0 +1,124 @@
+"""From rows to items, for each of the three layouts."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from floor_gate.base.limits import ITEMS, OPTIONS
+from floor_gate.base.text import quote
+from floor_gate.config.reading import Reading
+from floor_gate.data.items.answer_keys import answers_from_keys, answers_from_scores
+from floor_gate.data.items.cells import as_name, as_structure, as_text
+from floor_gate.data.items.labels import read_labels
+from floor_gate.data.items.options import read_options
+from floor_gate.data.items.rows import Rows
+from floor_gate.engine.arrays import Array, offsets_of, owners_of
+
+
+@dataclass(frozen=True)
+class Items:
+    texts: list[str]
+    labels: list[int]
+    owners: Array  # Each item's row, as an index into the rows in play.
+    groups: Array
+    classes: tuple[str, ...] = ("right", "wrong")
+    positions: Array | None = None
+
+
+def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> Items:
+    """`side_cells` are the labels or keys from a side file, for the rows in play."""
+    if reading.right:
+        return _pairs(rows, reading.right, reading.wrong)
+    column = reading.key or reading.label
+    cells = rows.cells(column) if column and side_cells is None else side_cells
+    if reading.text:
+        return _labelled(rows, reading, reading.text, cells or [])
+    return _choices(rows, reading, cells)
+
+
+def _required_texts(rows: Rows, column: str) -> list[str]:
+    texts = list(map(as_text, rows.cells(column)))
+    rows.refuse(
+        [row for row, text in enumerate(texts) if text is None],
+        f"the text in column {quote(column)} is missing or is not a single text",
+        "Fill it in or remove the row. For a column of lists, use `choices`.",
+    )
+    return [text or "" for text in texts]
+
+
+def _pairs(rows: Rows, right: str, wrong: list[str]) -> Items:
+    rights = _required_texts(rows, right)
+    # Where the right answers are spelt like lists too, as in a benchmark of code, both are plain text.
+    spelt_lists_count = not all(isinstance(as_structure(text), list) for text in rights)
+    columns = [_wrong_answers(rows, column, spelt_lists_count) for column in wrong]
+    answers = [[first, *itertools.chain(*others)] for first, *others in zip(rights, *columns, strict=True)]
+    OPTIONS.check(max(map(len, answers)), rows.file)
+    owners = owners_of(np.array(list(map(len, answers))))
+    labels = [int(at > 0) for texts in answers for at in range(len(texts))]
+    return Items(list(itertools.chain(*answers)), labels, owners, owners)
+
+
+def _wrong_answers(rows: Rows, column: str, spelt_lists_count: bool) -> Iterable[Sequence[str]]:
+    """Each row's one wrong answer, or several if the whole column holds lists."""
+    cells = rows.cells(column)
+    if not all(isinstance(as_structure(cell) if spelt_lists_count else cell, list) for cell in cells):
+        return zip(_required_texts(rows, column))
+    lists = [[as_text(member) or "" for member in as_structure(cell)] for cell in cells]
+    rows.refuse(
+        [row for row, texts in enumerate(lists) if not texts or not all(texts)],
+        f"a text in the list in column {quote(column)} is missing",
+        "Fill it in or remove it.",
+    )
+    return lists
+
+
+def _labelled(rows: Rows, reading: Reading, text: str, cells: list[Any]) -> Items:
+    labels, classes = read_labels(rows, cells, reading)
+    owners = groups = np.arange(len(rows))
+    if reading.group:
+        names = list(map(as_name, rows.cells(reading.group)))
+        rows.refuse(
+            [row for row, name in enumerate(names) if not name],
+            f"no group in column {quote(reading.group)}",
+            "Give each row a group; a row that stands alone needs a value of its own.",
+        )
+        numbers: dict[str, int] = {}
+        groups = np.array([numbers.setdefault(name, len(numbers)) for name in names])
+    return Items(_required_texts(rows, text), labels, owners, groups, classes)
+
+
+def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
+    questions = read_options(rows, reading)
+    ITEMS.check(sum(len(options.texts) for options in questions), rows.file)
+    answers = (
+        answers_from_scores(rows, questions) if keys is None else answers_from_keys(rows, keys, questions, reading)
+    )
+    items = [
+        [(text, int(at not in answer)) for at, text in enumerate(options.texts) if text is not None]
+        for options, answer in zip(questions, answers, strict=True)
+    ]
+    rows.refuse(
+        [row for row, options in enumerate(items) if len({label for _, label in options}) < 2],
+        "no right option, or no wrong one, has a text",
+        "Give each question at least one of each, or remove it.",
+    )
+    rows.remark(
+        "empty_option",
+        "An empty option was left out in {}.",
+        [row for row, options in enumerate(questions) if None in options.texts],
+    )
+    sizes = np.array(list(map(len, items)))
+    owners = owners_of(sizes)
+    ordered = keys is not None and not reading.shuffled
+    return Items(
+        texts=[text for options in items for text, _ in options],
+        labels=[label for options in items for _, label in options],
+        owners=owners,
+        groups=owners,
+        positions=np.arange(len(owners)) - offsets_of(sizes)[owners] if ordered else None,
+    )

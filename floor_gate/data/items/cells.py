@@ -1,0 +1,87 @@
+"""What one cell means: as a text, as a label, or as a list spelt out in text."""
+
+from __future__ import annotations
+
+import ast
+import datetime
+import re
+import unicodedata
+import warnings
+from typing import Any
+
+from floor_gate.base.limits import CELL
+from floor_gate.base.text import encodable
+from floor_gate.data.readers.json_text import DECODER
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?", re.ASCII)
+_BOOLEANS = {"true": "1", "false": "0"}
+_STRING_THEN_STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?|['"].*""", re.DOTALL)
+
+
+def as_text(cell: Any) -> str | None:
+    """None for a cell that is empty or is not a single value."""
+    if isinstance(cell, str):
+        return encodable(str(cell)) if cell.strip() else None
+    if cell is None or cell != cell or isinstance(cell, list | tuple | dict):
+        return None
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, bytes):
+        return as_text(cell.decode("utf-8", "backslashreplace"))
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return str(cell)
+
+
+def normalised(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+def as_name(cell: Any) -> str:
+    """A stratum or group: without the spacing, or the `.0`, that varies between saves."""
+    text = normalised(" ".join((as_text(cell) or "").split()))
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def as_value(cell: Any) -> str:
+    """A label or key in one spelling, so that `1`, `"1"`, `1.0` and `true` are equal. Blank is ""."""
+    text = as_name(cell).casefold()
+    return str(int(text)) if _WHOLE_NUMBER.fullmatch(text) else _BOOLEANS.get(text, text)
+
+
+def as_structure(cell: Any) -> Any:
+    """The list or map that a cell spells in JSON, Python or NumPy's notation, or else the cell."""
+    if not isinstance(cell, str):
+        return list(cell) if isinstance(cell, tuple) else cell
+    text = cell.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}", "()") or len(text) > CELL.most:
+        return cell
+    try:
+        return DECODER.decode(text)
+    except (ValueError, RecursionError):
+        pass
+    # NumPy prints no commas, and Python would silently join the strings into one.
+    text = _STRING_THEN_STRING.sub(lambda found: f"{found[1]}, " if found[2] else found[0], text)
+    if re.fullmatch(r"\[[\d\s.]+\]", text):
+        return text[1:-1].split()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed = _literal(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return cell
+    return parsed if isinstance(parsed, list | dict) else cell
+
+
+def _literal(node: ast.expr | None) -> Any:
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_literal(element) for element in node.elts]
+    if isinstance(node, ast.Dict):
+        return {str(_literal(key)): _literal(value) for key, value in zip(node.keys, node.values, strict=True)}
+    if isinstance(node, ast.Call) and re.fullmatch(r"array|(np|numpy)\.\w+", ast.unparse(node.func)) and node.args:
+        return _literal(node.args[0])
+    if node is None:
+        raise ValueError("** is not a literal")
+    return ast.literal_eval(node)

@@ -1,0 +1,90 @@
+"""From a column of labels to classes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.limits import CLASSES
+from floor_gate.base.text import listing, quote
+from floor_gate.config.reading import Reading
+from floor_gate.data.items.cells import as_name, as_text, as_value
+from floor_gate.data.items.rows import Rows
+
+HIDDEN = frozenset({"", "-1", "-", "?", "nan", "null", "hidden"})
+_YES_NO = {"yes": "1", "no": "0"}
+_STRAY_SHARE = 0.02
+
+
+def label_value(cell: Any) -> str:
+    value = as_value(cell)
+    return _YES_NO.get(value, value)
+
+
+def label_values(cells: list[Any]) -> list[str]:
+    texts = list(map(as_text, cells))
+    values = {text: label_value(text) for text in set(texts)}
+    return [values[text] for text in texts]
+
+
+def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[int], tuple[str, ...]]:
+    """Each row's class, and the classes' names. Rows with an ignored label leave `rows`."""
+    values = label_values(cells)
+    ignored, zeros, ones = (
+        {*map(label_value, listed)} for listed in (reading.ignore, reading.label_0, reading.label_1)
+    )
+    if twice := (zeros & ones) | (ignored & (zeros | ones)):
+        raise FloorGateError(f"{quote(min(twice))} is in two of `label_0`, `label_1` and `ignore`. Keep it in one.")
+    if ignored:
+        rows.keep((value not in ignored for value in values), "ignored_rows", "`ignore`")
+        cells = [cell for cell, value in zip(cells, values, strict=True) if value not in ignored]
+        values = [value for value in values if value not in ignored]
+    counts = Counter(values)
+    rows.note_unmatched("label_0", zeros, counts)
+    rows.note_unmatched("label_1", ones, counts)
+    unlisted = counts.keys() - zeros - ones
+    unknown = unlisted if zeros and ones else unlisted & HIDDEN or (set() if zeros or ones else _strays(counts))
+    rows.refuse(
+        [row for row, value in enumerate(values) if value in unknown],
+        "an unknown or hidden label",
+        "Correct the label, or list it under `label_0`, `label_1` or `ignore`.",
+        cells.__getitem__,
+    )
+    if zeros or ones:
+        classes = [sorted(counts.keys() & side if side else unlisted) for side in (zeros, ones)]
+    else:
+        CLASSES.check(len(counts), rows.file)
+        classes = [[value] for value in sorted(counts, key=_sort_key)]
+    spellings = _spellings(cells, values)
+    names = tuple("/".join(spellings[value] for value in merged) for merged in classes)
+    if sum(map(bool, classes)) < 2:
+        found = listing(map(quote, sorted(spellings.values())), 5)
+        fix = "Check `label_0` and `label_1` against them" if len(spellings) > 1 else "Check the `label` column"
+        raise FloorGateError(
+            f"{rows.file}: there is only one class, and so nothing to tell apart. The labels are {found}. {fix}."
+        )
+    numbers = {value: number for number, merged in enumerate(classes) for value in merged}
+    return [numbers[value] for value in values], names
+
+
+def _strays(counts: Counter[str]) -> set[str]:
+    """A few odd values beside two common ones are typing slips, not classes."""
+    rare = {value for value, _ in counts.most_common()[2:]}
+    in_rare = sum(counts[value] for value in rare)
+    beside_booleans = {"0", "1"} == counts.keys() - rare and not any(value.isdigit() for value in rare)
+    few = in_rare <= _STRAY_SHARE * counts.total() or (beside_booleans and in_rare == 1)
+    return rare if few and all(counts[value] < 5 for value in rare) else set()
+
+
+def _sort_key(value: str) -> tuple[int, str]:
+    return (len(value) if value.isdigit() else 1 << 30), value
+
+
+def _spellings(cells: list[Any], values: list[str]) -> dict[str, str]:
+    """For each value, a name that does not depend on the order of the rows."""
+    spellings: dict[str, str] = {}
+    for value, text in set(zip(values, map(as_text, cells), strict=True)):
+        name = as_name(text).casefold()
+        spellings[value] = min(name, spellings.get(value, name))
+    return spellings

@@ -1,0 +1,159 @@
+"""Reading a whole split."""
+
+from __future__ import annotations
+
+import posixpath
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.limits import CELL, ITEMS, TEXT
+from floor_gate.base.text import quote
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.items.build import read_items
+from floor_gate.data.items.cells import as_name, as_text, normalised
+from floor_gate.data.items.labels import label_value, label_values
+from floor_gate.data.items.options import label_path
+from floor_gate.data.items.rows import Rows, field
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.readers.side_files import VALUE, read_side_file
+from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.sources.source import Source
+from floor_gate.splits.quality import quality_remarks
+from floor_gate.splits.split import Split
+
+EACH_FILE = "@file"
+
+
+def read_split(source: Source) -> Split:
+    return build_split(source.declaration, *read_tables(source))
+
+
+def split_from_memory(declaration: Declaration, data: Any) -> Split:
+    return build_split(declaration, [read_memory(data, request_for(declaration, declaration.name))], [])
+
+
+def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
+    named = [
+        declaration.right,
+        *declaration.wrong,
+        *declaration.choices,
+        declaration.text,
+        declaration.group,
+        declaration.question,
+        *declaration.where,
+        *extra,
+    ]
+    named += [label_path(declaration), None if declaration.stratum == EACH_FILE else declaration.stratum]
+    if not declaration.side_patterns:
+        named += [declaration.key, declaration.label]
+    return Request(
+        file, tuple(name for name in named if name), declaration.rows, declaration.header, declaration.encoding
+    )
+
+
+def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
+    """The shards, with any `extra` columns too, and their side files."""
+    declaration = source.declaration
+    tables: list[Table] = []
+    for file in source.shards:
+        tables.append(read_table(file.data, request_for(declaration, file.path, *extra)))
+        ITEMS.check(sum(map(len, tables)), file.path)
+    column = tuple(name for name in (declaration.key, declaration.label) if name)
+    sides = [read_side_file(f.data, Request(f.path, column, encoding=declaration.encoding)) for f in source.side_files]
+    for table, side in zip(tables, sides, strict=False):
+        if len(table) != len(side):
+            raise FloorGateError(
+                f"{side.file} has {len(side):,} values, but {table.file} has {len(table):,} rows. Give one "
+                "for each row, in the same order. If it has a header, name its column as `label` or `key`.",
+                file=side.file,
+            )
+    return tables, sides
+
+
+def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
+    rows = Rows(tables, private=declaration.private)
+    if not len(rows):
+        raise FloorGateError(f"{rows.file}: it is empty: there are no rows.")
+    for column, listed in declaration.where.items():
+        wanted, values = set(map(label_value, listed)), label_values(rows.cells(column))
+        rows.note_unmatched("where", wanted, values)
+        rows.keep((value in wanted for value in values), "where", f"`where` on {quote(column)}")
+    side_cells = [
+        cell
+        for side in sides
+        for cell in field(side, declaration.key or declaration.label or VALUE, private=declaration.private)
+    ]
+    items = read_items(rows, declaration, rows.in_play(side_cells) if sides else None)
+    ITEMS.check(len(items.texts), rows.file)
+    owners = items.owners.tolist()
+    questions = _questions(rows, declaration.question) if declaration.question else None
+    for texts, owned_by in ((items.texts, owners), (questions or [], range(len(rows)))):
+        long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
+        rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
+    TEXT.check(sum(map(len, items.texts)) + sum(map(len, set(questions or ()))), rows.file)
+    strata = _strata(rows, declaration.stratum, declaration.procedure.normalises) if declaration.stratum else None
+    split = Split(
+        name=declaration.name,
+        layout=declaration.layout,
+        texts=list(map(normalised, items.texts)) if declaration.procedure.normalises else items.texts,
+        labels=np.array(items.labels, dtype=np.int16),
+        groups=items.groups,
+        rows=np.asarray(rows.numbers)[items.owners],
+        places=rows.places,
+        classes=items.classes,
+        strata=[strata[row] for row in owners] if strata else None,
+        questions=[questions[row] for row in owners] if questions else None,
+        positions=items.positions,
+    )
+    return replace(split, remarks=rows.remarks + quality_remarks(split))
+
+
+def _questions(rows: Rows, column: str) -> list[str]:
+    cells = rows.cells(column)
+    rows.refuse(
+        [row for row, cell in enumerate(cells) if isinstance(cell, list | dict)],
+        f"the question in column {quote(column)} is not a single text",
+        f"Name the field inside it, such as {quote(column + '.stem')}.",
+    )
+    questions = [normalised(as_text(cell) or "") for cell in cells]
+    rows.remark("empty_question", "The question is empty in {}.", [at for at, q in enumerate(questions) if not q])
+    return questions
+
+
+def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:
+    if column == EACH_FILE:
+        names = shard_names([table.file for table in rows.tables])
+        return rows.in_play([name for name, table in zip(names, rows.tables, strict=True) for _ in range(len(table))])
+    cells = rows.cells(column)
+    rows.refuse(
+        [row for row, cell in enumerate(cells) if isinstance(cell, list | dict)],
+        f"the stratum in column {quote(column)} is not a single value",
+        "Name a column with one category for each row.",
+    )
+    texts = list(map(as_text, cells))
+    counts = Counter(texts)
+    spelt = {text: as_name(text) or "(blank)" for text in counts}
+    if merge_spellings:
+        # "Law", "law" and "Law." are one stratum, under its most common spelling.
+        usual: dict[str, str] = {}
+        for text in sorted(counts, key=lambda text: (-counts[text], spelt[text])):
+            name = spelt[text]
+            spelt[text] = usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+    rows.remark("empty_stratum", "The stratum is blank in {}.", [at for at, text in enumerate(texts) if not text])
+    return [spelt[text] for text in texts]
+
+
+def shard_names(paths: list[str]) -> list[str]:
+    """The shortest ends of the paths that tell them apart, so that moving the files changes nothing."""
+    stems = [posixpath.splitext(path.removesuffix(".gz"))[0].split("/") for path in paths]
+    for depth in range(1, max(map(len, stems)) + 1):
+        names = ["/".join(parts[-depth:]) for parts in stems]
+        if len(set(names)) == len(names):
+            return names
+    return [posixpath.basename(path) for path in paths]

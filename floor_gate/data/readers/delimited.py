@@ -1,0 +1,107 @@
+"""CSV and TSV, with whatever separator and quoting the file turns out to have."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from floor_gate.base.decoding import Decoded
+from floor_gate.base.limits import CELL
+from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, header_place, read_grid
+from floor_gate.data.readers.table import Request, Table
+
+_SEPARATORS = "\t,;|"
+_DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;]*[\r\n]', re.IGNORECASE)
+_SAMPLE_LINES = 2000
+
+Dialect = dict[str, Any]
+
+
+def read_delimited(decoded: Decoded, request: Request) -> Table:
+    # Only CR and LF end a line here, unlike in str.splitlines.
+    lines = original = io.StringIO(decoded.text, newline="").readlines()
+    if all(line.endswith("\r\n") for line in lines[:-1]):
+        lines = [line.replace("\r\n", "\n") for line in lines]  # As git's autocrlf leaves a file.
+    separators = _SEPARATORS
+    if declared := _DECLARED_SEPARATOR.match(decoded.text):
+        separators, lines = declared[1], ["\n", *lines[1:]]
+    csv.field_size_limit(max(csv.field_size_limit(), CELL.most))
+    dialect = max(_dialects(separators), key=lambda dialect: _fit(_sample(lines, dialect), request))
+    if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
+        dialect["quoting"] = csv.QUOTE_NONE
+
+    def without_lines(dropped: set[int]) -> bytes:
+        return decoded.encode("".join(line for number, line in enumerate(original, 1) if number not in dropped))
+
+    return read_grid(_rows(lines, dialect, request), request, without_lines)
+
+
+def _dialects(separators: str) -> Iterator[Dialect]:
+    for separator in separators:
+        yield {"delimiter": separator}
+        if separator not in "\t ":
+            yield {"delimiter": separator, "skipinitialspace": True}
+
+
+def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[Row]:
+    reader = csv.reader(lines, strict=True, **dialect)
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, reader.line_num, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise CELL.error(request.file, line) from None
+        problem = 'a quoted cell is not closed properly. Close it, and write a " inside it as "".'
+        raise request.error(problem, line) from None
+
+
+def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
+    # One stray quotation mark in a TSV file would otherwise swallow the sample.
+    unquoted = dialect["delimiter"] == "\t" and '"' not in "".join(lines[:1])
+    reader = csv.reader(lines[:_SAMPLE_LINES], quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, **dialect)
+    rows: list[Row] = []
+    with contextlib.suppress(csv.Error):  # The full read reports it, with its line.
+        rows.extend(itertools.islice((Row(0, 0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))
+    if dialect.get("skipinitialspace") and not _spaced(lines, dialect["delimiter"], rows):
+        return []
+    return rows
+
+
+def _spaced(lines: Sequence[str], separator: str, rows: list[Row]) -> bool:
+    """Whether a space follows every separator, so that it is layout and not part of the text."""
+    unquoted = re.sub(r'(?:"[^"]*")+', " x", "".join(lines[: len(rows)]))
+    return f"{separator} " in unquoted and not re.search(rf"{re.escape(separator)}[^ \r\n]", unquoted)
+
+
+def _fit(rows: list[Row], request: Request) -> tuple[int, float, int]:
+    """Best is a dialect that shows the wanted columns, then one that gives rows of one width."""
+    if not rows:
+        return -1, 0, 0
+    start = header_place(rows, request) if request.header else 0
+    found = request.found_among(rows[start].cells) if request.header else 0
+    width = len(rows[start].cells)
+    regular = sum(len(row.cells) == width for row in rows[start:]) / len(rows) if width > 1 else 0
+    return found, regular, -sum(cell.startswith(" ") for cell in rows[start].cells)
+
+
+def _quotes_are_text(lines: Sequence[str], request: Request) -> bool:
+    """Some writers of TSV quote cells and some never do. Tell which wrote this file."""
+    plain = [line.rstrip("\r\n").split("\t") for line in lines if line.strip()]
+    width = Counter(map(len, plain)).most_common(1)[0][0]
+    plain = list(itertools.dropwhile(lambda cells: len(cells) != width, plain))
+    if any(len(cells) != width for cells in plain):
+        return False
+    opening = [cell for cells in plain for cell in cells if cell.startswith('"')]
+    if not all(re.fullmatch(r'"[^"]*(?:""[^"]*)*"', cell) for cell in opening):
+        return True
+    # A writer that quotes does so for a reason, or for every cell.
+    quotes_all = all(cell.startswith('"') for cell in plain[0] if request.header or not cell.isdigit())
+    return not (quotes_all or any('""' in cell for cell in opening) or all(re.search("[,;]", c) for c in opening))

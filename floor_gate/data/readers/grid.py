@@ -1,0 +1,95 @@
+"""Rows of cells under a header, as in delimited text and spreadsheets."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from floor_gate.base.limits import COLUMNS, ITEMS
+from floor_gate.base.places import Place
+from floor_gate.base.remarks import Remark
+from floor_gate.base.text import plural, quote
+from floor_gate.data.readers.table import Request, Table
+
+HEADER_SEARCH = 30
+
+
+class Row(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: Sequence[Any]
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def filled(cells: Sequence[Any]) -> int:
+    return sum(not is_blank(cell) for cell in cells)
+
+
+def header_place(rows: Sequence[Row], request: Request) -> int:
+    """Which of the first rows is the header. Those above it are a title."""
+    # Numbers for names mean that the header was forgotten, and any row might match them.
+    if not all(name.isdigit() for name in request.wanted):
+        found = [request.found_among(row.cells) for row in rows]
+        if max(found) >= min(2, len(request.wanted)):
+            return found.index(max(found))
+    counts = [filled(row.cells) for row in rows]
+    usual = sorted(counts)[len(counts) // 2]
+    return next(at for at, count in enumerate(counts) if count >= min(2, usual) and 2 * count > usual)
+
+
+def read_grid(
+    rows: Iterable[Row], request: Request, without_lines: Callable[[set[int]], bytes], unit: str = "line"
+) -> Table:
+    remaining = (row for row in rows if not all(map(is_blank, row.cells)))
+    first = list(itertools.islice(remaining, HEADER_SEARCH))
+    if not first:
+        raise request.empty()
+    start = header_place(first, request) + 1 if request.header else 0
+    header = first[start - 1].cells if request.header else None
+    width = len(first[0].cells if header is None else header)
+    COLUMNS.check(width, request.file)
+    names = [str(at + 1) if header is None else "" if header[at] is None else str(header[at]) for at in range(width)]
+    wanted = {at: name for at, name in enumerate(names) if name.strip() and request.wants(name)}
+    columns: dict[str, list[Any]] = {name: [] for name in wanted.values()}
+    if len(columns) < len(wanted):
+        if request.wanted:
+            twice = next(name for name in columns if names.count(name) > 1)
+            raise request.error(f"two columns are named {quote(twice)}. Rename one.", first[start - 1].first_line, unit)
+        wanted = {names.index(name): name for name in columns}
+    readers = [(at, columns[name].append) for at, name in wanted.items()]
+    firsts, lasts, repeated = [], [], []
+    for first_line, last_line, cells in itertools.chain(first[start:], remaining):
+        if len(cells) > width and filled(cells[width:]):
+            problem = f"this row has {len(cells)} cells, but the first has {width}."
+            raise request.error(
+                f"{problem} Put quotation marks around a text that holds the separator.", first_line, unit
+            )
+        if cells == header:
+            repeated.append(first_line)
+            continue
+        for at, append in readers:
+            append(cells[at] if at < len(cells) else None)
+        firsts.append(first_line)
+        lasts.append(last_line)
+        if len(firsts) > ITEMS.most:
+            raise ITEMS.error(request.file)
+
+    def without(dropped: Collection[int]) -> bytes:
+        return without_lines({line for row in dropped for line in range(firsts[row], lasts[row] + 1)})
+
+    table = Table(request.file, [name for name in names if name.strip()], columns, firsts, without, unit)
+    titles = [row.first_line for row in first[: max(start - 1, 0)]]
+    for code, lines, what in (
+        ("title_rows", titles, "above the header"),
+        ("header_rows", repeated, "repeating the header"),
+    ):
+        if lines:
+            places = tuple(Place(request.file, line, unit) for line in lines[:3])
+            table.remarks.append(
+                Remark(code=code, message=f"Skipped {plural(len(lines), 'row')} {what}.", places=places)
+            )
+    return table

@@ -1,0 +1,155 @@
+"""JSON Lines, a JSON list, and rows that sit inside a JSON document."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from array import array
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from floor_gate.base.decoding import Decoded
+from floor_gate.base.errors import MissingColumnError, SeveralTablesError
+from floor_gate.base.limits import ITEMS
+from floor_gate.base.text import listing, quote
+from floor_gate.data.readers.grid import Row, read_grid
+from floor_gate.data.readers.json_text import JsonText, Member
+from floor_gate.data.readers.table import Records, Request, Table
+
+
+def read_json(decoded: Decoded, request: Request) -> Table:
+    text = JsonText(decoded.text, request)
+    start = text.skip(0)
+    if decoded.text.startswith("[", start) and decoded.text.startswith("{", text.skip(start + 1)):
+        # The usual list of rows is read one row at a time, to keep only the wanted columns.
+        table = _table(text.members(start), text, decoded, request)
+        if (rest := text.skip(text.closed_at)) < len(decoded.text):
+            raise request.error("more follows the list of rows. Make it one list.", text.line(rest))
+        return table
+    stream = text.stream()
+    first = list(itertools.islice(stream, 2))
+    if len(first) != 1:
+        return _table(itertools.chain(first, stream), text, decoded, request)
+    document = first[0]
+    if isinstance(document.value, list):
+        return _table(text.members(start), text, decoded, request)
+    if not isinstance(document.value, dict):
+        return _table(first, text, decoded, request)
+    if not request.rows and document.value.keys() - {"index"} == {"columns", "data"}:
+        raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
+    if not request.rows and _is_columns(document.value, request):
+        return _from_columns(document.value, decoded, request)
+    path = _declared_path(document.value, request) if request.rows else _found_path(document.value, request)
+    if path is None:
+        return _table(first, text, decoded, request)
+    for key in path:
+        document = next(member for member in text.members(document.value_start) if member.key == key)
+    table = _table(text.members(document.value_start), text, decoded, request)
+    table.rows_key = ".".join(path) or None
+    return table
+
+
+def _declared_path(document: Any, request: Request) -> list[str]:
+    path, rest = [], request.rows or ""
+    while rest:
+        keys = list(document) if isinstance(document, dict) else []
+        key = max((key for key in keys if f"{rest}.".startswith(f"{key}.")), key=len, default=None)
+        if key is None or not isinstance(document[key], list | dict):
+            raise MissingColumnError(
+                f"{request.file}: no rows under {quote(request.rows)}. Set `rows` to one of: "
+                f"{listing(map(quote, keys))}.",
+                file=request.file,
+                column=request.rows or "",
+            )
+        path.append(key)
+        document, rest = document[key], rest[len(key) + 1 :]
+    return path
+
+
+def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
+    """The one collection of rows in a document, or None if the document is itself a row."""
+    if request.wanted and request.found_among(document) >= min(2, len(request.wanted)):
+        return None
+    found = dict(_collections(document, ()))
+    fitting = [path for path, rows in found.items() if request.found_among(rows[0])] or list(found)
+    if not request.wanted:
+        # When proposing columns, a few notes beside a long list are no rival to it.
+        longest = max(map(len, found.values()), default=0)
+        fitting = [path for path in fitting if len(found[path]) >= min(10, longest / 10)]
+    if len(fitting) > 1:
+        raise SeveralTablesError(request.file, [".".join(path) for path in fitting])
+    return list(fitting[0]) if fitting else None
+
+
+def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Each list of objects, or object of like objects."""
+    members = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    objects = bool(members) and all(isinstance(member, dict) for member in members)
+    if objects and (isinstance(value, list) or (len(members) > 3 and members[0].keys() == members[1].keys())):
+        yield path, members
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield from _collections(member, (*path, key))
+
+
+def _is_columns(document: dict[str, Any], request: Request) -> bool:
+    """A list for each column, or pandas' default: for each column, an object keyed by row number."""
+    columns = list(document.values())
+    if len(columns) < 2 or (request.wanted and not request.found_among(document)):
+        return False
+    if all(isinstance(column, dict) and column and column.keys() == columns[0].keys() for column in columns):
+        return all(key.isdigit() for key in columns[0])
+    if not all(isinstance(column, list) and column and len(column) == len(columns[0]) for column in columns):
+        return False
+    return not all(isinstance(column[0], dict) for column in columns)
+
+
+def _from_columns(document: dict[str, Any], decoded: Decoded, request: Request) -> Table:
+    keys = list(first) if isinstance(first := next(iter(document.values())), dict) else list(range(len(first)))
+
+    def without(dropped: Collection[int]) -> bytes:
+        kept = [key for row, key in enumerate(keys) if row not in dropped]
+        columns = {
+            name: {key: column[key] for key in kept} if isinstance(column, dict) else [column[key] for key in kept]
+            for name, column in json.loads(decoded.text).items()
+        }
+        return decoded.encode(json.dumps(columns))
+
+    columns = {name: [column[key] for key in keys] for name, column in document.items() if request.wants(name)}
+    return Table(request.file, list(document), columns, range(1, len(keys) + 1), without, "row")
+
+
+def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request: Request) -> Table:
+    starts, ends, lines = array("q"), array("q"), array("q")
+    records = Records(request)
+    arrays: list[list[Any]] = []
+    for member in members:
+        line = text.line(member.start)
+        if isinstance(member.value, dict) and not arrays:
+            if not member.value:
+                continue
+            records.add(member.value)
+        elif isinstance(member.value, list) and not records.count:
+            arrays.append(member.value)
+        else:
+            raise request.error("this row is not a JSON object. Mend or remove it.", line)
+        starts.append(member.start)
+        ends.append(member.end)
+        lines.append(line)
+        if len(lines) > ITEMS.most:
+            raise ITEMS.error(request.file)
+
+    def without(dropped: Collection[int]) -> bytes:
+        """Kept rows are copied character for character, each with the separator that came before it."""
+        source = decoded.text
+        kept = [row for row in range(len(starts)) if row not in dropped]
+        pieces = [source[ends[row - 1] if at else starts[row] : ends[row]] for at, row in enumerate(kept)]
+        return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
+
+    if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
+        return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), without, "row")
+    if not arrays:
+        return Table(request.file, records.names, records.columns, lines, without)
+    # Rows that are lists form a grid, numbered by their place since several may share a line.
+    numbered = [Row(number, number, cells) for number, cells in enumerate(arrays, 1)]
+    return read_grid(numbered, request, lambda dropped: without({number - 1 for number in dropped}), "row")

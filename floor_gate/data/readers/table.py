@@ -1,0 +1,102 @@
+"""The interface that every reader meets."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.limits import COLUMNS
+from floor_gate.base.places import Place
+from floor_gate.base.remarks import Remark
+
+
+class Number(str):
+    """A JSON number as it was written, since `1.10` as an answer is not `1.1`."""
+
+    __slots__ = ()
+
+
+@lru_cache(maxsize=4096)
+def loose(name: str) -> str:
+    """A column's name without the case and spacing that vary between saves."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def holds(column: str, path: str) -> bool:
+    """Whether a dotted path is this column or lies inside it."""
+    return loose(path) == loose(column) or loose(path).startswith(loose(column) + ".")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a file. With nothing `wanted`, every column is read."""
+
+    file: str
+    wanted: tuple[str, ...] = ()
+    rows: str | None = None
+    header: bool = True
+    encoding: str | None = None
+
+    def wants(self, column: str) -> bool:
+        return not self.wanted or any(holds(column, path) for path in self.wanted)
+
+    def found_among(self, columns: Iterable[object]) -> int:
+        names = [str(column) for column in columns if column not in (None, "") and len(str(column)) < 500]
+        return sum(any(holds(name, path) for name in names) for path in self.wanted)
+
+    def error(self, problem: str, line: int | None = None, unit: str = "line") -> FloorGateError:
+        place = self.file if line is None else f"{self.file}, {unit} {line}"
+        return FloorGateError(f"{place}: {problem}", file=self.file, line=line if unit == "line" else None)
+
+    def empty(self) -> FloorGateError:
+        return self.error("the file is empty: it has no rows. Check that it was saved whole.")
+
+
+@dataclass
+class Table:
+    file: str
+    names: list[str]  # Of every column, read or not.
+    columns: dict[str, list[Any]]  # None where a row has no value.
+    lines: Sequence[int]
+    without: Callable[[Collection[int]], bytes]  # The file, in its own format, without these rows.
+    unit: str = "line"
+    rows_key: str | None = None  # Where the rows were found, if the reader had to look.
+    remarks: list[Remark] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> Place:
+        return Place(self.file, self.lines[row], self.unit)
+
+
+class Records:
+    """Gathers the wanted columns of rows that are mappings and may differ in their keys."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._names: dict[Any, None] = {}
+        self.columns: dict[str, list[Any]] = {}
+        self._readers: list[tuple[Any, Callable[[Any], None]]] = []
+        self.count = 0
+
+    @property
+    def names(self) -> list[str]:
+        return [str(name) for name in self._names]
+
+    def add(self, row: Any) -> None:
+        if not row.keys() <= self._names.keys():
+            for name in [name for name in row if name not in self._names]:
+                self._names[name] = None
+                COLUMNS.check(len(self._names), self._request.file)
+                if self._request.wants(str(name)):
+                    self.columns[str(name)] = column = [None] * self.count
+                    self._readers.append((name, column.append))
+        for name, append in self._readers:
+            append(row.get(name))
+        self.count += 1

@@ -1,0 +1,103 @@
+"""Excel workbooks."""
+
+from __future__ import annotations
+
+import datetime
+import io
+import itertools
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import get_column_letter
+from openpyxl.utils.escape import unescape
+
+from floor_gate.base.errors import FloorGateError, SeveralTablesError
+from floor_gate.base.limits import WORKBOOK
+from floor_gate.base.remarks import Remark
+from floor_gate.base.text import listing, plural, quote
+from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, read_grid
+from floor_gate.data.readers.table import Request, Table, loose
+
+_LAST_ROW = 1 << 20
+
+
+def read_workbook(data: bytes, request: Request) -> Table:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            WORKBOOK.check(sum(entry.file_size for entry in archive.infolist()), request.file)
+            if "[Content_Types].xml" not in archive.namelist():
+                raise request.error("it is a zip archive, and not an xlsx workbook. Unpack it, or use gzip.")
+        with warnings.catch_warnings(action="ignore"):
+            return _read(data, request)
+    except (FloorGateError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+        raise request.error(f"cannot read it as an xlsx workbook ({error}). Save it as xlsx or CSV.") from None
+
+
+def _read(data: bytes, request: Request) -> Table:
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    sheet = _sheet(book.worksheets, request)
+    table = read_grid(_rows(sheet), request, lambda dropped: _without(data, sheet.title, dropped), "row")
+    table.rows_key = sheet.title if len(book.worksheets) > 1 else None
+    dated = sorted(
+        {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
+    )
+    if dated:
+        message = f"The spreadsheet stores a date, not text, in {plural(len(dated), 'row')}; it is read as YYYY-MM-DD."
+        table.remarks.append(Remark(code="date_cells", message=message, places=tuple(map(table.place, dated[:3]))))
+    return table
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
+    width = 0
+    for number, cells in enumerate(itertools.islice(sheet.iter_rows(), _LAST_ROW), 1):
+        # A cell that shows an error such as #REF! has no value.
+        values = [
+            None if c.data_type == "e" else unescape(c.value) if c.data_type == "s" and c.value else c.value
+            for c in cells
+        ]
+        width = max(width, len(values))
+        yield Row(number, number, values + [None] * (width - len(values)))
+
+
+def _sheet(sheets: list[Any], request: Request) -> Any:
+    if request.rows:
+        fitting = [sheet for sheet in sheets if loose(sheet.title) == loose(request.rows)]
+    else:
+        tops = [(sheet, list(itertools.islice(_rows(sheet), HEADER_SEARCH))) for sheet in sheets]
+        fits = [
+            (
+                max((request.found_among(row.cells) for row in top), default=0),
+                any(filled(row.cells) > 1 for row in top),
+            )
+            for _, top in tops
+        ]
+        fitting = [sheet for (sheet, _), fit in zip(tops, fits, strict=True) if fit == max(fits)]
+    if not fitting:
+        names = listing(quote(sheet.title) for sheet in sheets)
+        raise request.error(f"there is no sheet {quote(request.rows)}. Set `rows` to one of: {names}.")
+    if len(fitting) > 1:
+        raise SeveralTablesError(request.file, [sheet.title for sheet in fitting])
+    return fitting[0]
+
+
+def _without(data: bytes, title: str, dropped: set[int]) -> bytes:
+    # Formulas become their values: moving rows would break them, and nothing here can recompute them.
+    book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+    sheet = book[title]
+    last_row, last_column, gone = sheet.max_row, get_column_letter(sheet.max_column), 0
+    for number in range(1, last_row + 1):
+        if number in dropped:
+            gone += 1
+        elif gone:
+            sheet.move_range(f"A{number}:{last_column}{number}", rows=-gone)
+    if gone:
+        sheet.delete_rows(last_row - gone + 1, gone)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()

@@ -1,0 +1,59 @@
+"""A declared split together with the bytes of its files."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from floor_gate.base.errors import FloorGateError, MissingFileError
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.sources.stores import Store
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: str
+    data: bytes
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+@dataclass(frozen=True)
+class Source:
+    declaration: Declaration
+    root: Path
+    shards: list[DataFile]
+    side_files: list[DataFile]
+
+    @property
+    def files(self) -> list[DataFile]:
+        return self.shards + self.side_files
+
+
+def expand(patterns: list[str], store: Store) -> list[str]:
+    """The files that the patterns name. Each must name at least one."""
+    paths: list[str] = []
+    for pattern in patterns:
+        if not (found := store.match(pattern)):
+            raise MissingFileError(
+                f"{pattern}: no such file. If it moved, correct `files` in the config; if it is new, `git add` it; "
+                "if it is gone for good, remove its split."
+            )
+        paths += found
+    return list(dict.fromkeys(paths))
+
+
+def load_source(declaration: Declaration, store: Store) -> Source:
+    sides = expand(declaration.side_patterns, store)
+    shards = [path for path in expand(declaration.files, store) if path not in sides]
+    if sides and len(sides) != len(shards):
+        raise FloorGateError(
+            f"{declaration.name}: {len(shards)} data files but {len(sides)} files of labels or keys. "
+            "Give one for each shard, in the same order."
+        )
+    read = [[DataFile(path, store.read(path)) for path in paths] for paths in (shards, sides)]
+    return Source(declaration, store.root, *read)

@@ -1,0 +1,62 @@
+"""What naive Bayes is fitted on. Each is built once for a split; a filter's rounds take rows of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array, Matrix, column_counts
+from floor_gate.engine.characters import token_grams
+from floor_gate.engine.tokens import Tokens
+
+_ROWS_AT_ONCE = 1 << 16
+_LEAST_HOLDERS = 3  # To be weighed, a feature needs two training items and one item to score.
+
+
+@dataclass(frozen=True)
+class Presence:
+    """Binary features for naive Bayes. Features that the very same items hold share a column."""
+
+    matrix: Matrix
+    copies: Array
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Presence:
+        # Equal columns are found by a 64-bit sum of random numbers, one for each item.
+        numbers = np.random.PCG64(0).random_raw(matrix.shape[0])
+        sums = np.zeros(matrix.shape[1], dtype=np.uint64)
+        for start in range(0, len(numbers), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            sums += matrix[rows].astype(np.uint64).T @ numbers[rows]
+        holders = column_counts(matrix)
+        usable = np.flatnonzero(holders >= _LEAST_HOLDERS)
+        _, firsts, copies = np.unique(sums[usable], return_index=True, return_counts=True)
+        order = np.argsort(holders[usable[firsts]], kind="stable")  # Rare features are weighed faster together.
+        return cls(matrix[:, usable[firsts[order]]], copies[order])
+
+    def take(self, rows: Array) -> Presence:
+        matrix = self.matrix[rows]
+        usable = np.flatnonzero(column_counts(matrix) >= _LEAST_HOLDERS)
+        return Presence(matrix[:, usable], self.copies[usable])
+
+
+@dataclass(frozen=True)
+class GramCounts:
+    """Counted grams for multinomial naive Bayes, kept as two much smaller factors."""
+
+    tokens: Matrix
+    grams: Matrix
+    names: list[str]
+
+    @classmethod
+    def of(cls, words: Tokens, sizes: Sequence[int]) -> GramCounts:
+        grams = Tokens.of(token_grams(word, sizes) for word in words.vocabulary)
+        return cls(words.counts(), grams.counts(), grams.vocabulary)
+
+    def take(self, rows: Array) -> GramCounts:
+        return GramCounts(self.tokens[rows], self.grams, self.names)
+
+
+Fittable = Presence | GramCounts

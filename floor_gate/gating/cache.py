@@ -1,0 +1,86 @@
+"""Results kept under the git directory, so that retrying a commit is instant."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.records import Record
+from floor_gate.base.storage import read_bytes, replace_file
+from floor_gate.data.sources.source import Source
+from floor_gate.findings.report import Examination
+from floor_gate.methods.results import Result
+from floor_gate.version import __version__
+
+Cached = TypeVar("Cached", bound=BaseModel)
+_MOST_ENTRIES = 2000
+
+
+class Assessment(Record):
+    """A changed split, tested beside its base."""
+
+    examination: Examination
+    base: Result | None = None
+    new_markers: list[str] = []
+
+
+def fingerprint(source: Source) -> object:
+    declaration = source.declaration
+    return (
+        declaration.name,
+        declaration.private,
+        declaration.decisive_keys(),
+        [(file.path, file.sha256) for file in source.files],
+    )
+
+
+@dataclass(frozen=True)
+class Cache:
+    """With no folder, it holds nothing. An entry that fails its checksum is a miss."""
+
+    folder: Path | None
+
+    def get(self, model: type[Cached], key: object) -> Cached | None:
+        if self.folder:
+            name = _name(model, key)
+            with contextlib.suppress(FloorGateError, ValueError):
+                checksum, _, body = read_bytes(self.folder / name).partition(b"\n")
+                if checksum == _checksum(name, body):
+                    return model.model_validate_json(body)
+        return None
+
+    def put(self, entry: BaseModel, key: object) -> None:
+        if self.folder:
+            name, body = _name(type(entry), key), entry.model_dump_json().encode()
+            # A cache that cannot be written costs time, and nothing else.
+            with contextlib.suppress(FloorGateError, OSError):
+                replace_file(self.folder / name, _checksum(name, body) + b"\n" + body)
+                entries = list(self.folder.iterdir())
+                if len(entries) > _MOST_ENTRIES:
+                    for old in sorted(entries, key=lambda path: path.stat().st_mtime)[: _MOST_ENTRIES // 2]:
+                        old.unlink()
+
+
+def _name(model: type[BaseModel], key: object) -> str:
+    return hashlib.sha256(json.dumps([_release(), model.__name__, key], sort_keys=True).encode()).hexdigest()
+
+
+def _checksum(name: str, body: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + body).hexdigest().encode()
+
+
+@cache
+def _release() -> str:
+    """Installs from two commits can share a version number, so the code itself is part of the key."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"{__version__} {digest.hexdigest()}"

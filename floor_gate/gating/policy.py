@@ -1,0 +1,101 @@
+"""Whether a result may go through. Nothing here changes a status, and all of it is shown."""
+
+from __future__ import annotations
+
+import datetime
+import math
+
+from floor_gate.base.text import listing
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.policy import Accept
+from floor_gate.findings.report import Decision
+from floor_gate.methods.results import Result
+
+# Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
+_MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
+
+
+def today() -> datetime.date:
+    """In UTC, so that a hook and a runner agree."""
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+def decide(
+    declaration: Declaration,
+    result: Result,
+    base: Result | None,
+    new_markers: list[str],
+    override: str | None,
+    today: datetime.date,
+) -> Decision:
+    faults, notes, waiver = result.faults(), [], None
+    if faults and declaration.accept:
+        if declaration.accept.expires and today > declaration.accept.expires:
+            notes.append(f"Its `accept` expired on {declaration.accept.expires}.")
+        else:
+            faults, notes = _beyond_accept(declaration.accept, faults, result, base, new_markers)
+            waiver = None if faults else "accept"
+    if base and (2 * result.units < base.units or 2 * _distinct(result) < _distinct(base)):
+        faults.append("shrunk_below_half")
+        notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
+    if not faults:
+        return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
+    if base and not base.passes and base.items_sha256 != result.items_sha256:
+        notes.append("The base already failed, before this change.")
+    if declaration.enforce == "report":
+        return Decision(
+            blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"
+        )
+    if override:
+        return Decision(blocked=False, faults=faults, notes=[*notes, f"Overridden: {override}"], waiver="override")
+    return Decision(blocked=True, faults=faults, notes=notes)
+
+
+def acceptance(result: Result, reason: str, expires: datetime.date | None = None) -> Accept:
+    """Today's faults, with room for ordinary growth."""
+    faults, sizes = result.faults(), _cue_sizes(result)
+    margin = min(max(_MARGIN_AT_500 * math.sqrt(500 / result.groups), _LEAST_MARGIN), _MOST_MARGIN)
+
+    def cap(size: float) -> float:
+        return min(1, math.ceil(round((size + margin) * 100, 6)) / 100)
+
+    failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda probe: (-sizes[probe], probe))
+    cues = {probe: cap(sizes[probe]) for probe in failing}
+    if failing:
+        # As a leaky split grows, probes that are near the line today will cross it.
+        cues["*"] = cap(max((size for probe, size in sizes.items() if probe not in cues), default=0.5))
+    reasons = [fault for fault in faults if fault in ("repeats", "source_below_floor")]
+    return Accept.model_validate({"reason": reason, "cues": cues, "reasons": reasons, "expires": expires})
+
+
+def _cue_sizes(result: Result) -> dict[str, float]:
+    """Over the whole split; for a probe that was scored only by stratum, in its worst one."""
+    return {cell.probe: cell.astar for cell in reversed(result.failing_cells())} | result.sizes()
+
+
+def _distinct(result: Result) -> int:
+    return result.groups - result.repeats
+
+
+def _beyond_accept(
+    accept: Accept, faults: list[str], result: Result, base: Result | None, new_markers: list[str]
+) -> tuple[list[str], list[str]]:
+    """The faults that the acceptance does not cover, and what to say of it."""
+    left = [fault for fault in faults if fault != "surface" and fault not in accept.reasons]
+    notes = [f"Its `accept` does not cover {listing(left)}."] if left else []
+    if "source_below_floor" in set(faults) - set(left) and base and result.units < base.units:
+        left.append("shrunk_while_small")
+        notes.append(f"An accepted small split may not shrink, and it went from {base.units:,} to {result.units:,}.")
+    sizes, over = _cue_sizes(result), []
+    for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
+        cap = accept.cues.get(probe, accept.cues.get("*"))
+        if cap is None or sizes[probe] > cap:
+            over.append(f"{probe} {sizes[probe]:.3f} ({'no cap' if cap is None else f'cap {cap:g}'})")
+    if over:
+        left.append("surface")
+        notes.append(f"Over what is accepted: {listing(over, 6)}.")
+    if new_markers:
+        left.append("new_marker")
+        notes.append(f"No cap covers a new giveaway: texts of one label now {new_markers[0]}.")
+    until = f" (until {accept.expires})" if accept.expires else ""
+    return left, notes if left else [f"Accepted{until}: {accept.reason}"]

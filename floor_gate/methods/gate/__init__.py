@@ -1,1 +1,0 @@
-"""`gate-v1`, the default method. docs/method.md describes it."""

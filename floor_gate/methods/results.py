@@ -1,0 +1,118 @@
+"""What a method found. The stored forms are in `certificates/formats/`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from floor_gate.base.records import Record
+from floor_gate.base.remarks import PlainRemark
+from floor_gate.methods.registry import METHODS
+from floor_gate.splits.layouts import LAYOUTS
+
+Status = Literal["CERTIFIED", "NOT_CERTIFIED", "NOT_CERTIFIABLE"]
+
+FLOOR_UNITS = 320
+WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
+
+
+class Cell(Record):
+    """One probe, seen in one way."""
+
+    probe: str
+    view: str = Field(description="For the published methods, the stratum.")
+    astar: float = Field(ge=0.5, le=1, description="0.5 is chance and 1 reads every label.")
+    p: float = Field(ge=0, le=1, description="Adjusted for all the cells of the test.")
+    label: str | None = Field(default=None, description="With three or more classes, the one set against the rest.")
+    stratum: str | None = Field(default=None, description="The worst stratum.")
+    units: int | None = Field(default=None, description="Published methods: the size of the cell.")
+    chance: float | None = Field(default=None, description="The A* that 95% of shuffled labellings stay under.")
+    g: float | None = Field(default=None, description="marker and position: the largest G statistic.")
+    critical_g: float | None = Field(default=None, description="The G that 95% of shuffled labellings stay under.")
+
+
+class Test(Record):
+    """A family of cells judged against one threshold. The worst cell comes first."""
+
+    name: str
+    passed: bool
+    p: float = Field(ge=0, le=1)
+    threshold: float = Field(description="The test fails when p is under this.")
+    permutations: int
+    cells: list[Cell]
+    verdict: Literal["PASS", "DISQUALIFIED", "NOT_SCORABLE"] | None = None
+    borderline: bool | None = None
+    figures: dict[str, float] = Field(default_factory=dict)
+
+    def failing_cells(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.p < self.threshold]
+
+
+class Round(Record):
+    """One screen of the filter."""
+
+    units: int
+    p: list[float]
+
+
+class Result(Record):
+    """The verdict on one split, with the evidence for it."""
+
+    name: str
+    method: str
+    layout: str
+    status: Status
+    reasons: list[str]
+    items: int
+    items_sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    groups: int
+    repeats: int = Field(description="Groups that copy an earlier one.")
+    units: int
+    floor: int
+    kept: int = Field(description="The units that the filter kept.")
+    kept_passes: bool = Field(description="Whether the kept units pass and reach the floor.")
+    stopped_at_floor: bool
+    warnings: list[PlainRemark]
+    rounds: list[Round]
+    tests: list[Test] = Field(description="The tests that gate the split.")
+    supporting_tests: list[Test] = Field(description="Tests of the kept set or of the source, and sub-tests.")
+    not_tested: list[str]
+    word_lists: Literal["english", "custom"]
+
+    @property
+    def passes(self) -> bool:
+        """The published methods certify a subset, so all of the split must also have been kept."""
+        return self.status == "CERTIFIED" and self.kept == self.units
+
+    @property
+    def too_repetitive(self) -> bool:
+        most = METHODS[self.method].most_repeats
+        return most is not None and self.repeats > most * self.groups
+
+    @property
+    def has_options(self) -> bool:
+        return LAYOUTS[self.layout].has_options
+
+    def faults(self) -> list[str]:
+        return [] if self.passes else METHODS[self.method].faults(self)
+
+    def source_tests(self) -> list[Test]:
+        """The tests that were run on the whole split rather than on what the filter kept."""
+        names = METHODS[self.method].source_test_names
+        if names is None:
+            return self.tests
+        if self.kept == self.units:
+            return [*self.tests, *self.supporting_tests]
+        return [test for test in self.supporting_tests if test.name in names]
+
+    def failing_cells(self) -> list[Cell]:
+        return [cell for test in self.source_tests() for cell in test.failing_cells()]
+
+    def sizes(self) -> dict[str, float]:
+        """Each probe's largest A* over the whole split."""
+        sizes: dict[str, float] = {}
+        for cell in (cell for test in self.source_tests() for cell in test.cells):
+            if cell.view in WHOLE_SPLIT_VIEWS:
+                sizes[cell.probe] = max(cell.astar, sizes.get(cell.probe, 0.5))
+        return sizes

@@ -1,0 +1,128 @@
+"""The probes that read how a text is written, whatever its words say."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from floor_gate.probes.registry import Measure, Model, Scale, count_of, register
+
+if TYPE_CHECKING:
+    from floor_gate.engine.arrays import Array
+    from floor_gate.engine.features import Presence
+    from floor_gate.probes.surface import Surface
+
+
+_RUNS = r"[A-Z]{2,}|\d+|[^\w\s]"
+_LENGTH_BUCKETS = 13
+
+
+def _length(surface: Surface) -> Array:
+    import numpy as np
+
+    return np.array([len(text) + 0.001 * len(text.split()) for text in surface.texts])  # Words break ties.
+
+
+def _shapes(surface: Surface) -> Presence:
+    import numpy as np
+    from scipy import sparse
+
+    from floor_gate.engine.arrays import presence_matrix
+    from floor_gate.engine.features import Presence
+    from floor_gate.engine.tokens import Tokens
+
+    def kind(run: str) -> str:
+        return f"{'d' if run.isdigit() else 'u' if run.isupper() else 'p'}{min(len(run), 4)}"
+
+    texts = surface.texts
+    kinds = Tokens.matching(_RUNS, texts).mapped(kind).counts().astype(bool)
+    buckets = np.array([min(len(text) // 4, _LENGTH_BUCKETS - 1) for text in texts])
+    lengths = presence_matrix(np.arange(len(texts)), buckets, (len(texts), _LENGTH_BUCKETS))
+    return Presence.of(sparse.csr_array(sparse.hstack([kinds, lengths], format="csr")))
+
+
+def _later_capitals(surface: Surface) -> Array:
+    def capitalised(word: str) -> bool:
+        return word[0].isupper()
+
+    counts: Array = surface.cased_words.total(capitalised) - surface.cased_words.at_edge(capitalised)
+    return counts
+
+
+def _alphabet(name: str, reads: str, what: str, *, last: bool) -> Measure:
+    def place(word: str) -> int:
+        return ord(word[0]) - ord("a") + 1 if "a" <= word[0] <= "z" else 0
+
+    return Measure(
+        name=name,
+        reads=reads,
+        build=lambda surface: surface.words.at_edge(place, last=last),
+        scale=Scale(
+            (f"have {what} later in the alphabet", f"have {what} earlier in the alphabet"),
+            (f"option with {what} latest in the alphabet", f"option with {what} earliest in the alphabet"),
+        ),
+        advice="Draw both sides from the same range of names and openings.",
+    )
+
+
+LENGTH = register(
+    Measure(
+        name="length",
+        reads="its length",
+        build=_length,
+        scale=Scale(("are longer", "are shorter"), ("longer option", "shorter option")),
+        advice="Match their lengths.",
+    )
+)
+SHAPE = register(
+    Model(
+        name="shape",
+        reads="its pattern of capitals, digits and punctuation",
+        build=_shapes,
+        sees="length, capitals, digits and punctuation",
+        advice="Format both sides in the same way.",
+        marks=_RUNS,
+    )
+)
+ALPHA_FIRST = register(_alphabet("alpha_first", "its first letter", "a first letter", last=False))
+ALPHA_LAST = register(_alphabet("alpha_last", "the initial of its last word", "a last word", last=True))
+PUNCT = register(
+    Measure(
+        name="punct",
+        reads="its punctuation",
+        build=lambda surface: surface.characters.count(lambda char: not (char.isalnum() or char.isspace())),
+        scale=count_of("punctuation marks"),
+        advice="Punctuate both sides in the same way.",
+        marks=r"[^\w\s]+",
+    )
+)
+DIGITS = register(
+    Measure(
+        name="digits",
+        reads="its digits",
+        build=lambda surface: surface.characters.count(str.isdigit),
+        scale=count_of("digits"),
+        advice="Use numbers on both sides equally often.",
+        marks=r"\d+",
+    )
+)
+CAPS = register(
+    Measure(
+        name="caps",
+        reads="its capitalised words",
+        build=_later_capitals,
+        scale=count_of("capitalised words"),
+        advice="Use names and capitals on both sides equally often.",
+        marks=r"(?<=\s)[A-Z]\w*",
+    )
+)
+WORD_LEN = register(
+    Measure(
+        name="word_len",
+        reads="the length of its words",
+        build=lambda surface: surface.per_word(surface.cased_words.total(len)),
+        scale=Scale(
+            ("use longer words", "use shorter words"), ("option with longer words", "option with shorter words")
+        ),
+        advice="Write both sides in the same register.",
+    )
+)

@@ -1,0 +1,90 @@
+"""The Surface6 audit of one split."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.records import Record
+from floor_gate.engine.arrays import Array
+from floor_gate.research.embeddings import Embedder, ridge_probe
+from floor_gate.research.logistic import Regressions, training_rows
+from floor_gate.research.measures import PERMUTATIONS, auc, bootstrap, interval, permutation_test
+from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
+from floor_gate.splits.sample import Sample, arrange
+from floor_gate.splits.split import Split
+
+LEAST_GROUPS = 10
+
+
+class ReaderScore(Record):
+    model: str
+    sha256: str
+    auc: float
+    p: float
+
+
+class Audit(Record):
+    """With three or more classes, each AUC is the mean of every class against the rest."""
+
+    name: str
+    items: int
+    auc: float
+    interval: tuple[float, float]
+    p: float
+    permutations: int
+    accuracy: float
+    majority_rate: float
+    ablations: dict[str, float]  # The AUC without each family and each feature.
+    reader: ReaderScore | None = None
+
+
+def arranged(split: Split) -> tuple[Sample, list[str]]:
+    """The split and its texts in the order of their content, so that row order changes nothing."""
+    sample = arrange(split)
+    if len(sample.group_sizes) < LEAST_GROUPS:
+        raise FloorGateError(f"{split.name} has too few rows to fit a model. It needs at least {LEAST_GROUPS}.")
+    return sample, [split.texts[item] for item in sample.items.tolist()]
+
+
+def audit_split(
+    split: Split, lists: Mapping[str, Sequence[str]], reader: Embedder | None = None, progress: Progress = silent
+) -> Audit:
+    sample, texts = arranged(split)
+    features, folds = surface6(texts, lists), sample.folds()
+    labels = np.array([sample.labels == target for target in sample.targets], dtype=np.float64).T
+    regressions = Regressions(features)
+
+    def auc_without(names: Sequence[str]) -> float:
+        scores = _scores(Regressions(features[:, [name not in names for name in FEATURES]]), folds, labels)
+        return round(float(np.mean([auc(*arm) for arm in zip(scores.T, labels.T, strict=True)])), 4)
+
+    scores = _scores(regressions, folds, labels)
+    area, p = permutation_test(sample, lambda block: _scores(regressions, folds, block), progress)
+    called = scores.argmax(axis=1) if labels.shape[1] > 1 else scores[:, 0] > 0
+    return Audit(
+        name=split.name,
+        items=len(texts),
+        auc=round(area, 4),
+        interval=interval(bootstrap(sample, list(zip(scores.T, labels.T > 0, strict=True))).mean(axis=1)),
+        p=p,
+        permutations=PERMUTATIONS,
+        accuracy=round(float(np.mean(called == sample.labels)), 4),
+        majority_rate=round(float(np.bincount(sample.labels).max() / len(texts)), 4),
+        ablations={name: auc_without(left) for name, left in (FAMILIES | {f: (f,) for f in FEATURES}).items()},
+        reader=_read(sample, texts, reader, progress) if reader else None,
+    )
+
+
+def _scores(regressions: Regressions, folds: Array, labels: Array) -> Array:
+    """Rows by labellings in, out-of-fold log-odds out."""
+    training = np.tile(training_rows(folds), (labels.shape[1], 1))
+    return regressions.out_of_fold(regressions.fit(training, np.repeat(labels.T, 5, axis=0)), folds)
+
+
+def _read(sample: Sample, texts: list[str], reader: Embedder, progress: Progress) -> ReaderScore:
+    area, p = permutation_test(sample, ridge_probe(reader.embed(texts, progress), sample.folds()), progress)
+    return ReaderScore(model=reader.model, sha256=reader.sha256, auc=round(area, 4), p=p)

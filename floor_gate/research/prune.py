@@ -1,0 +1,109 @@
+"""Audit-Prune: search for a subset, then judge it in ways that the search never saw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.records import Record
+from floor_gate.config.declaration import Declaration
+from floor_gate.engine.arrays import Array
+from floor_gate.findings.pipeline import analyse
+from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.results import Status
+from floor_gate.research.audit import LEAST_GROUPS
+from floor_gate.research.embeddings import Embedder
+from floor_gate.research.pairs import CrossValidation, Pairs
+from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
+from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
+from floor_gate.splits.split import Split
+
+SWEEP = [round(0.51 + 0.01 * step, 2) for step in range(10)]
+
+
+@dataclass(frozen=True)
+class Goal:
+    strategy: str = "balance"
+    theta: float = 0.53
+    keep: int | None = None  # A size to cut to, in place of theta.
+    sweep: bool = False
+
+
+class Point(Record):
+    theta: float
+    kept: int | None = None  # None where the strategy cannot reach theta.
+    auc: float | None = None
+    fresh_auc: float | None = None
+
+
+class Pruning(Point):
+    """Row numbers count from 0, across the shards."""
+
+    name: str
+    strategy: str
+    pairs: int
+    auc_before: float
+    kept_rows: list[int] = []
+    removed: list[int] = []  # In the order of removal, before any were added back.
+    path: list[tuple[int, float]] = []
+    gate_status: Status | None = None
+    gate_reasons: list[str] = []
+    strata: list[StratumKept] = []
+    fidelity: Fidelity | None = None
+    sweep: list[Point] = []
+    model_sha256: str | None = None
+
+
+def prune_split(
+    declaration: Declaration,
+    split: Split,
+    goal: Goal,
+    reader: Embedder | None = None,
+    models: Path | None = None,
+    progress: Progress = silent,
+) -> Pruning:
+    pairs = Pairs(split, declaration.words)
+    if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
+        raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
+    correctness = read_models(models, split) if models else None
+    search = Search(pairs, goal.strategy, progress, reader.embed(pairs.texts, progress) if reader else None)
+    fresh = CrossValidation(pairs, pairs.random_folds(FRESH_ASSIGNMENTS, FRESH_SEED))
+    rows = split.rows[pairs.items[::2]]
+
+    def point(theta: float, kept: Array | None) -> Point:
+        if kept is None:
+            return Point(theta=theta)
+        areas = (round(float(judge.aucs(kept).mean()), 4) for judge in (search.audit, fresh))
+        return Point(theta=theta, kept=int(kept.sum()), auc=next(areas), fresh_auc=next(areas))
+
+    kept = search.to_theta(goal.theta) if goal.keep is None else search.to_size(goal.keep)
+    removed = rows[search.order[: None if goal.keep is None else len(pairs) - goal.keep]].tolist()
+    sizes = np.unique(np.linspace(len(pairs) - len(removed), len(pairs), 30).astype(int))[::-1].tolist()
+    path = [(size, round(float(search.audit.aucs(search.to_size(size))[0]), 4)) for size in sizes]
+    pruning = Pruning(
+        **point(goal.theta, kept).model_dump(),
+        name=split.name,
+        strategy=goal.strategy,
+        pairs=len(pairs),
+        auc_before=path[0][1],
+        path=path,
+        sweep=[point(theta, search.to_theta(theta)) for theta in SWEEP] if goal.sweep else [],
+        model_sha256=reader.sha256 if reader else None,
+    )
+    if kept is None:
+        return pruning
+    subset = split.subset(np.sort(pairs.items[np.repeat(kept, 2)]))
+    gate = analyse(declaration.model_copy(update={"method": GATE_V1.name}), subset, progress).outcome.result
+    found = {
+        "kept_rows": rows[kept].tolist(),
+        "removed": removed,
+        "gate_status": gate.status,
+        "gate_reasons": gate.reasons,
+        "strata": strata_kept(split, rows[kept]),
+        "fidelity": rank_fidelity(correctness, split, rows[kept]) if correctness else None,
+    }
+    return pruning.model_copy(update=found)

@@ -1,0 +1,103 @@
+"""What a subset loses: rows of each stratum, and the order of models on the benchmark."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.records import Record
+from floor_gate.base.storage import read_bytes
+from floor_gate.base.text import quote
+from floor_gate.data.items.cells import as_value
+from floor_gate.data.items.labels import label_values
+from floor_gate.data.items.rows import Rows
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request, loose
+from floor_gate.engine.arrays import Array
+from floor_gate.splits.split import Split
+
+_RANDOM_SUBSETS = 500
+_ID_COLUMNS = ("pairid", "id", "row", "rowid", "index")
+
+
+class StratumKept(Record):
+    stratum: str
+    rows: int
+    kept: int
+
+
+class Agreement(Record):
+    """None where the models all score the same, so that there is no order to keep."""
+
+    value: float | None
+    random: tuple[float, float] | None  # The middle 95% over random subsets of the same size.
+
+
+class Fidelity(Record):
+    spearman: Agreement
+    kendall: Agreement
+    before: dict[str, float]
+    after: dict[str, float]
+
+
+def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
+    """Those that lost the largest share come first."""
+    by_row = dict(zip(split.rows.tolist(), split.strata or (), strict=False))
+    before, after = Counter(by_row.values()), Counter(by_row.get(row) for row in kept_rows.tolist())
+    strata = [StratumKept(stratum=name, rows=rows, kept=after[name]) for name, rows in before.items()]
+    return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
+
+
+def read_models(path: Path, split: Split) -> dict[str, Array]:
+    """For each model, whether it got each source row right."""
+    table = read_table(read_bytes(path), Request(str(path)))
+    rows = Rows([table])
+    if len(table) != len(split.places):
+        raise FloorGateError(
+            f"{path} has {len(table):,} rows, but the split has {len(split.places):,}. Give one for each."
+        )
+    columns, order = dict(table.columns), np.arange(len(table))
+    for name in [name for name in columns if loose(name) in _ID_COLUMNS]:
+        ids = list(map(as_value, columns.pop(name)))
+        if set(ids) != set(map(str, range(len(table)))):
+            raise FloorGateError(f"{path}: {quote(name)} must hold each row number from 0 once. Mend or remove it.")
+        order = np.argsort(list(map(int, ids)))
+    if len(columns) < 2:
+        raise FloorGateError(f"{path} needs a column of 0 and 1 for each of at least two models.")
+    models = {}
+    for name, cells in columns.items():
+        values = label_values(cells)
+        wrong = [row for row, value in enumerate(values) if value not in ("0", "1")]
+        rows.refuse(
+            wrong, f"column {quote(name)} is not 0 or 1", "Write 1 where the model is right.", cells.__getitem__
+        )
+        models[name] = (np.array(values) == "1")[order]
+    return models
+
+
+def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> Fidelity:
+    from scipy import stats
+
+    right, rows = np.array(list(models.values())), np.unique(split.rows)
+    before = right[:, rows].mean(axis=1)
+    generator = np.random.default_rng(0)
+    subsets = [kept_rows, *(generator.choice(rows, len(kept_rows), replace=False) for _ in range(_RANDOM_SUBSETS))]
+    accuracies = [right[:, subset].mean(axis=1) for subset in subsets]
+
+    def agreement(measure: str) -> Agreement:
+        ordered = [np.ptp(before) > 0 and np.ptp(after) > 0 for after in accuracies]
+        values = [getattr(stats, measure)(before, a).statistic for a, ok in zip(accuracies, ordered, strict=True) if ok]
+        if not ordered[0] or len(values) < 2:
+            return Agreement(value=None, random=None)
+        low, high = np.quantile(values[1:], [0.025, 0.975]).round(4)
+        return Agreement(value=round(values[0], 4), random=(low, high))
+
+    return Fidelity(
+        spearman=agreement("spearmanr"),
+        kendall=agreement("kendalltau"),
+        before=dict(zip(models, before.round(4).tolist(), strict=True)),
+        after=dict(zip(models, accuracies[0].round(4).tolist(), strict=True)),
+    )

@@ -1,0 +1,132 @@
+"""Searches for a large subset of pairs whose audit AUC is at most theta."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from floor_gate.base.progress import Progress
+from floor_gate.engine.arrays import Array
+from floor_gate.research.audit import LEAST_GROUPS
+from floor_gate.research.pairs import CrossValidation, Pairs
+
+STRATEGIES = ("balance", "published", "confidence", "hybrid", "fixed-prefix", "aflite")
+TOLERANCE = 1e-9
+_GUARD_ASSIGNMENTS, _GUARD_SEED = 16, 1
+FRESH_ASSIGNMENTS, FRESH_SEED = 10, 2
+_AFLITE_FITS, _AFLITE_STEP = 64, 10
+_PAIRS_PER_STEP = 1000
+
+Scores = Callable[[Array], Array]  # From the kept pairs to a score for every pair; the highest goes.
+
+
+class Search:
+    """One strategy's order of removal, computed once and cut wherever a theta or a size asks."""
+
+    def __init__(self, pairs: Pairs, strategy: str, progress: Progress, vectors: Array | None = None) -> None:
+        self.pairs, self._strategy, self._progress = pairs, strategy, progress
+        self.audit = CrossValidation(pairs, pairs.folds)
+        self._guard = CrossValidation(pairs, pairs.random_folds(_GUARD_ASSIGNMENTS, _GUARD_SEED))
+        # One pair at a time, as published, until a split is too large for that to end.
+        self._step = _AFLITE_STEP if strategy == "aflite" else max(1, len(pairs) // _PAIRS_PER_STEP)
+        self._scores = _aflite(pairs, vectors) if vectors is not None else self._surface_scores()
+        self.order: list[int] = []
+
+    def to_size(self, size: int) -> Array:
+        kept = next(kept for kept in self._path() if kept.sum() <= size)
+        kept[self.order[: len(self.pairs) - size]] = False
+        kept[self.order[len(self.pairs) - size :]] = True
+        return kept
+
+    def to_theta(self, theta: float) -> Array | None:
+        """None if the strategy cannot get there."""
+        kept = next((kept for kept in self._path() if self._within(kept, theta)), None)
+        if kept is None or self._strategy in ("fixed-prefix", "aflite"):
+            return kept
+        while True:
+            before = kept.sum()
+            removed = np.flatnonzero(~kept)
+            if self._strategy == "balance":
+                removed = removed[np.argsort(self._scores(kept)[removed], kind="stable")]
+            for start in range(0, len(removed), self._step):
+                self._progress(f"adding back, {kept.sum():,} pairs kept")
+                trial = kept.copy()
+                trial[removed[start : start + self._step]] = True
+                kept = trial if self._within(trial, theta) else kept
+            if kept.sum() == before:
+                return kept
+
+    def _within(self, kept: Array, theta: float) -> bool:
+        if self.audit.aucs(kept)[0] > theta + TOLERANCE:
+            return False
+        if self._strategy != "balance":
+            return True
+        # A search can fit its own folds by luck. So other folds must agree, with room for two
+        # standard errors between their mean and that of the ten fresh ones, which it never sees.
+        areas = self._guard.aucs(kept)
+        error = areas.std(ddof=1) * math.sqrt(1 / _GUARD_ASSIGNMENTS + 1 / FRESH_ASSIGNMENTS)
+        return bool(areas.mean() + 2 * error <= theta)
+
+    def _path(self) -> Iterator[Array]:
+        kept = np.ones(len(self.pairs), dtype=bool)
+        for removed in range(0, len(kept), self._step):
+            yield kept.copy()
+            if len(kept) - removed <= LEAST_GROUPS:
+                return
+            self._progress(f"pruning, {len(kept) - removed:,} pairs left")
+            if len(self.order) == removed:
+                scores = np.where(kept, self._scores(kept), -np.inf)
+                self.order += np.argsort(-scores, kind="stable")[: min(self._step, kept.sum() - LEAST_GROUPS)].tolist()
+            kept[self.order[removed : removed + self._step]] = False
+        yield kept
+
+    def _surface_scores(self) -> Scores:
+        pairs, audit = self.pairs, self.audit
+        first = pairs.imbalance(np.ones(len(pairs), dtype=bool))
+        strategies: dict[str, Scores] = {
+            "balance": lambda kept: _pull(pairs.gaps, kept),
+            "published": pairs.imbalance,
+            "confidence": audit.confidence,
+            "hybrid": lambda kept: (_unit(pairs.imbalance(kept), kept) + _unit(audit.confidence(kept), kept)) / 2,
+            "fixed-prefix": lambda _: first,
+        }
+        return strategies[self._strategy]
+
+
+def _pull(gaps: Array, kept: Array) -> Array:
+    """How far each pair pulls the mean gap from zero, in the metric of the gaps' own spread.
+
+    Unlike the published score it is signed, so a pair that offsets the cue in one feature gets credit.
+    """
+    spread = gaps[kept].T @ gaps[kept] + np.eye(gaps.shape[1])
+    pull: Array = gaps @ np.linalg.solve(spread, gaps[kept].sum(axis=0))
+    return pull
+
+
+def _unit(scores: Array, kept: Array) -> Array:
+    scaled: Array = (scores - scores[kept].min()) / (np.ptp(scores[kept]) or 1)
+    return scaled
+
+
+def _aflite(pairs: Pairs, vectors: Array) -> Scores:
+    """How often classifiers trained on random halves get a pair's held-out answers right (Le Bras et al., 2020)."""
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    generator = np.random.default_rng(0)
+
+    def predictability(kept: Array) -> Array:
+        right, tried = np.zeros(len(pairs)), np.zeros(len(pairs))
+        with threadpool_limits(1):  # On matrices this small, threads cost more than they gain.
+            for _ in range(_AFLITE_FITS):
+                training = np.zeros(len(pairs), dtype=bool)
+                training[generator.permutation(np.flatnonzero(kept))[: kept.sum() // 2]] = True
+                rows = np.repeat(training, 2)
+                called = LogisticRegression(max_iter=1000).fit(vectors[rows], pairs.labels[rows]).predict(vectors)
+                right += (called == pairs.labels).reshape(-1, 2).mean(axis=1) * ~training
+                tried += ~training
+        return right / np.maximum(tried, 1)
+
+    return predictability

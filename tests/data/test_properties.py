@@ -1,0 +1,23 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from floor_gate.data.items.cells import normalised
+from tests.support import fuzzing, split_of, write
+from tests.support.formats import FORMATS
+
+TEXT = st.text(st.sampled_from("ab1.,;|\t\"'\n\r \\[]{}é\u2028😀"), min_size=1, max_size=8).filter(str.strip)
+
+
+@pytest.mark.parametrize("target", fuzzing.TARGETS)
+def test_damaged_input_is_read_or_refused(target):
+    assert {fuzzing.survives(target, seed) for seed in range(400)} == {True, False}
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=5), st.sampled_from(["csv", "tsv", "json", "jsonl", "parquet"])
+)
+def test_any_text_comes_back_as_it_was_written(pairs, suffix):
+    path = write(f"data.{suffix}", FORMATS[suffix]([{"right": right, "wrong": wrong} for right, wrong in pairs]))
+    assert split_of(path, right="right", wrong="wrong").texts == [normalised(text) for pair in pairs for text in pair]

@@ -1,0 +1,231 @@
+"""The engine against SciPy, scikit-learn and full enumeration."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+
+from benchmarks.synthetic import Design
+from floor_gate.engine.bayes import WEIGHT_SCALE, fit
+from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
+from floor_gate.engine.draws import Null
+from floor_gate.engine.logarithm import fixed_log
+from floor_gate.engine.markers import MarkerScan
+from floor_gate.engine.ranks import Partition, auroc
+from floor_gate.methods.published.held_out import sign_test
+from floor_gate.methods.shuffling.family import Family
+from floor_gate.methods.shuffling.views import Views
+from tests.support import probed, reference
+
+
+def sample_of(design, seed=0):
+    sample = probed(design.make(seed))
+    return sample, [sample.split.texts[item] for item in sample.items]
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(-3, 3) | st.sampled_from([0.5, 2.0**61]), st.booleans(), st.integers(0, 2)),
+        min_size=2,
+        max_size=60,
+    )
+)
+def test_auroc_in_each_part_is_scikit_learns(items):
+    scores, labels, parts = map(np.array, zip(*items, strict=True))
+    partition, column = Partition(parts), labels[:, None].astype(float)
+    fitted, fixed = partition.contrast(scores[:, None], column), partition.ranked(scores).contrast(column)
+    assert (fitted.lead == fixed.lead).all()
+    areas = auroc(fitted.lead, partition.pairs(column))[:, 0]
+    expected = reference.group_aurocs(scores, labels, parts)
+    assert areas == pytest.approx([expected.get(part, 0.5) for part in range(len(areas))])
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(0, 1), (5, 5), (3, 12), (150, 29), (5000, 5200)])
+def test_sign_test_is_scipys(wins, losses):
+    assert sign_test(wins, losses) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+
+
+def test_sign_test_with_no_differences():
+    assert sign_test(0, 0) == 1
+
+
+def test_fixed_log():
+    values = np.array([1, 2, 3, 7, 1000, 1023, 1024, 2_000_001])
+    assert fixed_log(values, 1 << 30).tolist() == [round(math.log(value) * 2**30) for value in values]
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("sizes", [(70, 50), (119, 1)])
+def test_lexicality_is_naive_bayes_by_its_definition(published, sizes):
+    sample, texts = sample_of(Design("labelled", sizes))
+    features = [set(reference.grams(f" {text.lower()} ")) for text in texts]
+    block = sample.null().block(range(3))
+    scores = fit(sample.models["lexicality"], sample.folds(), published=published)(block.astype(float))
+    for labels, column in zip(block.T, scores.T, strict=True):
+        expected = reference.binary_bayes(features, labels, sample.folds())
+        # Each weight is four logarithms, each rounded to half a step.
+        tolerance = 1e-8 if published else 2 * np.array(list(map(len, features))) / WEIGHT_SCALE
+        assert (np.abs(column / (1 if published else WEIGHT_SCALE) - expected) <= tolerance).all()
+
+
+def test_words_has_the_weights_of_bernoulli_naive_bayes():
+    sample, texts = sample_of(Design("labelled", (80, 60)))
+    matrix = CountVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), binary=True).fit_transform(texts)
+    scores = fit(sample.models["words"], sample.folds(), published=True)(sample.labels[:, None].astype(float))[:, 0]
+    for fold in range(5):
+        held = sample.folds() == fold
+        model = BernoulliNB(alpha=0.5).fit(matrix[~held], sample.labels[~held])
+        weights = np.diff(model.feature_log_prob_, axis=0)[0] * (model.feature_count_.sum(axis=0) >= 2)
+        assert scores[held] == pytest.approx(matrix[held] @ weights, abs=1e-8)
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_char_ngram_is_multinomial_naive_bayes(published):
+    sample, texts = sample_of(Design("labelled", (80, 60)))
+
+    def grams(text):
+        return [gram for word in text.lower().replace(".", "").split() for gram in reference.grams(f"<{word}>")]
+
+    scores = fit(sample.models["char_ngram"], sample.folds(), published=published)(sample.labels[:, None] * 1.0)[:, 0]
+    for fold in range(5):
+        held, counter = sample.folds() == fold, CountVectorizer(analyzer=grams)
+        model = MultinomialNB().fit(counter.fit_transform(np.array(texts)[~held]), sample.labels[~held])
+        seen, lengths = (
+            counter.transform(np.array(texts)[held]),
+            np.array([len(grams(t)) for t in np.array(texts)[held]]),
+        )
+        unseen_weight = -np.diff(np.log(model.feature_count_.sum(axis=1) + seen.shape[1]))[0]
+        expected = seen @ np.diff(model.feature_log_prob_, axis=0)[0] + (lengths - seen.sum(axis=1).A1) * unseen_weight
+        tolerance = 1e-8 if published else 2 * lengths / WEIGHT_SCALE
+        assert (np.abs(scores[held] / (1 if published else WEIGHT_SCALE) - expected) <= tolerance).all()
+
+
+@pytest.mark.parametrize("probe", ["lexicality", "char_ngram"])
+def test_narrow_number_types_change_no_score(probe, monkeypatch):
+    sample, _ = sample_of(Design("pairs", (100,)))
+    labels = sample.labels[:, None].astype(float)
+    narrow = fit(sample.models[probe], sample.folds())(labels)
+    monkeypatch.setattr("floor_gate.engine.bayes._EXACT_IN_FLOAT32", 0)
+    assert (fit(sample.models[probe], sample.folds())(labels) == narrow).all()
+
+
+@pytest.mark.parametrize("design", [Design("labelled", (50, 30)), Design("choices", (30,))])
+def test_marker_is_the_largest_g_statistic(design):
+    sample, _ = sample_of(design)
+    markers, block = sample.scans["marker"], sample.null().block(range(3))
+    largest, areas = MarkerScan(markers).largest(block.astype(float))
+    held = [markers.holders(column) for column in range(len(markers.numbers))]
+    assert min(map(sum, held)) == 5
+    for labels, statistic, area in zip(block.T, largest, areas, strict=True):
+        expected = np.array([reference.g_statistic(column, labels) for column in held])
+        assert statistic == pytest.approx(expected.max(), abs=1e-5)
+        winners = np.flatnonzero(expected > expected.max() - 1e-5)
+        assert any(area == pytest.approx(roc_auc_score(labels, held[winner])) for winner in winners)
+
+
+def test_correction_follows_its_definition():
+    statistics = np.random.default_rng(0).integers(0, 12, size=(7, 200)).astype(float)
+    statistics[2, 0], statistics[4, 0], statistics[5, 0] = 40, 12, 0
+    assert adjusted_p(ordered_p(statistics)).tolist() == reference.min_p(statistics)
+
+
+@pytest.mark.parametrize("labellings", [4, 20, 200])
+def test_equal_p_values_are_ordered_by_z(labellings):
+    rng = np.random.default_rng(0)
+    statistics = rng.normal(size=(30, labellings)) * rng.uniform(1, 9, (30, 1)) + rng.uniform(-50, 50, (30, 1))
+    statistics[:9, 0] = statistics[:9].max(axis=1) + np.linspace(0.01, 4, 9)
+    assert adjusted_p(ordered_p(statistics)).tolist() == reference.min_p(statistics)
+
+
+def test_one_cell_over_every_labelling_gives_the_exact_test():
+    scores, observed = np.array([1.0, 4, 2, 9, 7, 8, 3, 12, 5]), (3, 4, 5, 7)
+    chosen = [observed, *(c for c in itertools.combinations(range(9), 4) if c != observed)]
+    labels = np.array([[item in ones for ones in chosen] for item in range(9)], dtype=float)
+    leads = np.abs(Partition.whole(9).ranked(scores).contrast(labels).lead)
+    exact = stats.mannwhitneyu(scores[list(observed)], np.delete(scores, observed), method="exact").pvalue
+    assert adjusted_p(ordered_p(leads))[0] == pytest.approx(exact)
+
+
+def test_an_observed_zero_ties_with_other_zeros():
+    assert count_at_least(np.zeros(5), np.zeros(1)).tolist() == [5]
+    assert adjusted_p(ordered_p(np.array([[0.0, 0, 0, 1]])))[0] == 1
+
+
+def test_the_null_reaches_every_labelling_equally_often():
+    labels, groups = np.array([0, 1, 1, 0, 1, 1, 1]), Partition(np.array([0, 1, 2, 3, 3, 4, 4]))
+    block = Null(labels, groups, 1).block(range(6001))
+    assert block[:, 0].tolist() == labels.tolist()
+    counts = Counter(map(tuple, block.T[1:].tolist()))
+    singles, doubles = set(itertools.permutations([0, 1, 1])), set(itertools.permutations([0, 1, 1, 1]))
+    assert counts.keys() == {single + double for single in singles for double in doubles}
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_draws_do_not_depend_on_their_block():
+    null = Null(np.tile([0, 1], 20), Partition(np.repeat(np.arange(20), 2)), 1)
+    assert (null.block(range(10))[:, 7:] == null.block(range(7, 10))).all()
+
+
+def cells_of(sample, probe):
+    return {cell.key.view: cell for cell in Family(sample).run(19) if cell.key.probe == probe}
+
+
+def test_views_of_labelled_rows():
+    sample, _ = sample_of(Design("labelled", (90, 60), strata=3, grouped=True))
+    labels = sample.labels
+    scores, cells = np.floor(sample.measures["word_len"] * 1e9), cells_of(sample, "word_len")
+    within = np.mean(list(reference.group_aurocs(scores, labels, sample.groups.parts).values()))
+    z = np.array([reference.mann_whitney_z(scores[sample.strata == s], labels[sample.strata == s]) for s in range(3)])
+    assert cells["pooled"].aurocs[0] == pytest.approx(roc_auc_score(labels, scores))
+    assert cells["within_group"].aurocs[0] == pytest.approx(within)
+    assert cells["worst_stratum"].statistics[0] / 2**20 == pytest.approx(z.max(), abs=1e-5)
+    assert cells["worst_stratum"].stratum == z.argmax()
+    assert cells["within_strata"].statistics[0] / 2**20 == pytest.approx(z @ np.sqrt(np.bincount(sample.strata)))
+    areas = np.array(list(reference.group_aurocs(scores, labels, sample.strata).values()))
+    assert cells["within_strata"].aurocs[0] == pytest.approx(
+        np.average(np.maximum(areas, 1 - areas), weights=np.bincount(sample.strata))
+    )
+
+
+def test_the_worst_stratum_of_choices_has_the_z_of_full_enumeration():
+    sample, _ = sample_of(Design("choices", (40,), strata=2))
+    scores, groups = sample.measures["function"].reshape(-1, 4), sample.labels.reshape(-1, 4)
+    possible = np.array([[roc_auc_score(np.arange(4) != right, row) for right in range(4)] for row in scores])
+    observed, strata = possible[np.arange(40), groups.argmin(axis=1)], sample.strata[::4]
+    z = [abs((observed - 0.5)[strata == s].sum()) / math.sqrt(possible.var(axis=1)[strata == s].sum()) for s in (0, 1)]
+    cell = cells_of(sample, "function")["worst_stratum"]
+    assert cell.statistics[0] / 2**20 == pytest.approx(max(z), abs=1e-5)
+    assert cell.aurocs[0] == pytest.approx(observed[strata == np.argmax(z)].mean())
+
+
+def test_a_view_needs_its_parts():
+    assert list(Views(sample_of(Design("labelled", (20, 20)))[0]).partitions) == ["split"]
+    assert list(Views(sample_of(Design("labelled", (20, 20), strata=1))[0]).partitions) == ["split"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_parts_with_one_label_or_one_score_count_for_nothing():
+    sample, _ = sample_of(Design("labelled", (60, 40), strata=40, grouped=True))
+    scores, labels = sample.measures["length"], sample.labels
+    by_group = reference.group_aurocs(scores, labels, sample.groups.parts)
+    by_stratum = reference.group_aurocs(scores, labels, sample.strata)
+    assert len(by_group) < 50
+    assert len(by_stratum) < len(set(sample.strata))
+    cells, areas = cells_of(sample, "length"), np.array(list(by_stratum.values()))
+    expected = np.average(np.maximum(areas, 1 - areas), weights=np.bincount(sample.strata)[list(by_stratum)])
+    assert cells["within_group"].aurocs[0] == pytest.approx(np.mean(list(by_group.values())))
+    assert cells["within_strata"].aurocs[0] == pytest.approx(expected)
+    assert np.isfinite(cells["worst_stratum"].statistics).all()
+
+
+def test_fractional_scores_are_not_ranked_as_whole_numbers():
+    ranks = Partition.whole(10).ranks(np.linspace(0.05, 0.95, 10)[::-1, None])
+    assert ranks[:, 0].tolist() == list(range(9, -10, -2))

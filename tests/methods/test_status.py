@@ -1,0 +1,185 @@
+"""`gate-v1`: the floor, the thresholds and the statuses, at their edges."""
+
+import numpy as np
+import pytest
+
+import floor_gate
+from benchmarks.synthetic import Design, Writer
+from floor_gate.methods.gate_v1 import filter as filtering
+from floor_gate.methods.gate_v1 import surface
+from floor_gate.methods.outcome import Settings
+from floor_gate.methods.registry import METHODS
+from floor_gate.methods.shuffling.family import CellKey, Evidence
+from tests.support import cue_free, leaky, mirrored, probed
+
+PAIR = {"right": "right", "wrong": "wrong"}
+ROW = {"text": "text", "label": "label"}
+
+
+def surface_with(monkeypatch, p, design=None, **evidence):
+    """The test's conclusion when its one cell is as given."""
+    values = {"fitted": True, "statistics": np.arange(20.0), "aurocs": np.full(20, 0.5), "stratum": None} | evidence
+    cell = Evidence(CellKey("words", values.pop("view", "pooled"), 1), p=p, **values)
+
+    def run(family, permutations):
+        family.permutations = permutations
+        return [cell]
+
+    monkeypatch.setattr(surface.Family, "run", run)
+    return surface.surface_test(probed((design or Design("pairs", (20,))).make(0)), "surface")
+
+
+@pytest.mark.parametrize(
+    ("p", "permutations", "passed"),
+    [
+        (0.005, 199, False),
+        (0.01, 1999, False),
+        (0.0995, 1999, False),
+        (0.1, 1999, True),
+        (0.25, 1999, True),
+        (0.255, 199, True),
+    ],
+)
+def test_the_edges_of_the_test(monkeypatch, p, permutations, passed):
+    test = surface_with(monkeypatch, p).test
+    assert (test.permutations, test.passed, bool(test.failing_cells())) == (permutations, passed, not passed)
+    assert (test.cells[0].label, test.cells[0].stratum) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("design", "evidence", "scorable"),
+    [
+        (Design("labelled", (10, 10), grouped=True), {}, False),
+        (Design("labelled", (10, 10), grouped=True), {"aurocs": np.array([0.9, 0.55])}, True),
+        (Design("labelled", (10, 10), grouped=True), {"fitted": False}, True),
+        (Design("labelled", (10, 10), grouped=True), {"view": "within_group"}, True),
+        (Design("labelled", (10, 10)), {}, True),
+        (Design("pairs", (20,)), {}, True),
+    ],
+)
+def test_when_the_null_is_blind(monkeypatch, design, evidence, scorable):
+    assert surface_with(monkeypatch, 0.5, design, **({"aurocs": np.full(20, 0.56)} | evidence)).scorable == scorable
+
+
+def test_the_second_look_and_related_rows_at_their_edges(monkeypatch):
+    assert surface_with(monkeypatch, 0.00501).test.permutations == 1999
+    for z, warnings in ((-3.5, 0), (-3.51, 1)):
+        monkeypatch.setattr(Evidence, "z", z)
+        assert len(surface_with(monkeypatch, 1).warnings) == warnings
+
+
+def test_the_critical_value_is_the_tenth_largest_of_199():
+    assert surface.critical_value(np.arange(199.0)) == 189
+    assert surface.critical_value(np.arange(20.0)) == 18
+
+
+def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():
+    result = floor_gate.certify([row | {"s": at % 2} for at, row in enumerate(leaky(300))], stratum="s", **PAIR)
+    cells = result.tests[0].cells
+    assert (cells[0].p, cells[0].view != "worst_stratum") == (min(cell.p for cell in cells), True)
+    in_strata = [cell.stratum is not None for cell in cells if cell.p == cells[0].p]
+    assert in_strata == sorted(in_strata) != [False] * len(in_strata)
+    assert result.sizes()["length"] == max(c.astar for c in cells if c.probe == "length" and c.stratum is None)
+    assert [line.split(":")[0] for line in result.not_tested] == ["position", "overlap", "odd_one_out"]
+
+
+def test_which_tests_are_about_the_source():
+    result = floor_gate.certify(mirrored(20), **PAIR)
+    gate, extra, source = (
+        result.tests[0].model_copy(update={"name": name}) for name in ("gate", "extra", "source_held_out_probes")
+    )
+    whole = result.model_copy(update={"tests": [gate], "supporting_tests": [extra, source]})
+    assert whole.source_tests() == [gate]
+    assert whole.model_copy(update={"method": "floor-v1"}).source_tests() == [gate, extra, source]
+    assert whole.model_copy(update={"method": "floor-v1", "kept": 19}).source_tests() == [source]
+    assert not whole.model_copy(update={"status": "CERTIFIED", "kept": 19}).passes
+
+
+def test_a_filter_that_stops_at_the_floor_on_a_set_that_passes_is_repairable(monkeypatch):
+    def stopped(sample, floor, settings):
+        return filtering.Filtered(
+            np.array(["indeed" not in str(pair) for pair in np.array(sample.split.texts)[sample.items].reshape(-1, 2)]),
+            stopped_at_floor=True,
+        )
+
+    monkeypatch.setattr("floor_gate.methods.gate_v1.method.run_filter", stopped)
+    result = floor_gate.certify(mirrored(320) + cue_free("pairs", 60, 1, share=1), **PAIR)
+    assert (result.status, result.kept, result.kept_passes) == ("NOT_CERTIFIED", 320, True)
+
+
+@pytest.mark.parametrize(
+    ("count", "status", "threshold"),
+    [(318, "NOT_CERTIFIABLE", 0.1), (320, "CERTIFIED", 0.1), (398, "CERTIFIED", 0.1), (400, "CERTIFIED", 0.05)],
+)
+def test_the_floor_and_the_threshold(count, status, threshold):
+    result = floor_gate.certify(mirrored(count), **PAIR)
+    assert (result.status, result.units, result.tests[0].threshold) == (status, count, threshold)
+    assert result.passes == result.kept_passes == (status == "CERTIFIED")
+
+
+def test_min_units_only_raises_the_floor():
+    assert floor_gate.certify(mirrored(400), min_units=401, **PAIR).reasons == ["source_below_floor"]
+    with pytest.raises(floor_gate.FloorGateError, match="320"):
+        floor_gate.certify(mirrored(400), min_units=10, **PAIR)
+
+
+def test_units():
+    rows = [*mirrored(20), mirrored(20)[0], {"right": "same", "wrong": "same"}]
+    assert floor_gate.certify(rows, **PAIR).units == 20
+    rows = [{"text": f"w{at}", "label": "abc"[min(at % 6, 2)]} for at in range(61)]
+    assert floor_gate.certify(rows, **ROW).units == 10
+    rows = [
+        {"text": f"w{at}", "label": label, "g": group}
+        for at, (group, label) in enumerate(zip("aabbccde", "01011101", strict=True))
+    ]
+    assert floor_gate.certify(rows, group="g", **ROW).units == 2 + 1
+
+
+@pytest.mark.parametrize(("copies", "reasons"), [(20, []), (22, ["repeats"])])
+def test_over_five_percent_of_repeats_blocks(copies, reasons):
+    rows = mirrored(380)
+    result = floor_gate.certify(rows + rows[: copies // 2] + rows[190 : 190 + copies // 2], **PAIR)
+    assert (result.reasons, result.units, result.repeats, result.kept_passes) == (reasons, 380, copies, True)
+
+
+def test_the_second_look_is_taken_only_when_the_first_is_unclear():
+    tests = [
+        METHODS["gate-v1"].run(Design("pairs", (40,)).make(seed), Settings()).result.tests[0] for seed in range(12)
+    ]
+    assert {test.permutations for test in tests} == {199, 1999}
+    assert all(test.p > 0.25 or test.p == 0.005 for test in tests if test.permutations == 199)
+    assert all(test.passed == (test.p >= 0.1) for test in tests)
+    clear = floor_gate.certify(leaky(100), **PAIR)
+    assert (clear.tests[0].p, clear.tests[0].permutations, clear.reasons) == (0.005, 199, ["source_below_floor"])
+
+
+def test_identical_texts_are_never_a_pass():
+    rows = [{"text": "same", "label": at % 2, "q": "x" * at} for at in range(1, 701)]
+    result = floor_gate.certify(rows, question="q", **ROW)
+    assert (result.status, result.reasons, result.tests[0].passed) == ("NOT_CERTIFIABLE", ["not_scorable"], False)
+
+
+def test_labels_that_go_with_group_size_are_not_scorable():
+    writer = Writer(0)
+    rows = [{"text": writer.plant(writer.text()), "label": 1, "g": f"a{at // 2}"} for at in range(200)]
+    rows += [{"text": writer.text(), "label": 0, "g": f"b{at}"} for at in range(200)]
+    rows += [{"text": writer.text(), "label": 1, "g": f"c{at}"} for at in range(5)]
+    result = floor_gate.certify(rows, group="g", **ROW)
+    assert "not_scorable" in result.reasons
+    assert "size of their group" in result.warnings[-1].message
+
+
+def test_counterbalanced_rows_warn_and_pass():
+    texts = [row["right"] for row in cue_free("pairs", 400)]
+    rows = [
+        {"text": f"{text} {end}", "label": int((end == "x") == at % 2)} for at, text in enumerate(texts) for end in "xy"
+    ]
+    result = floor_gate.certify(rows, **ROW)
+    assert result.passes
+    assert [warning.code for warning in result.warnings] == ["related_rows"]
+
+
+def test_the_filter_never_goes_below_half_or_the_floor():
+    for count, share in ((800, 0.55), (400, 0.25)):
+        result = floor_gate.certify(cue_free("pairs", count, share=share), **PAIR)
+        assert (result.status, result.kept, result.stopped_at_floor) == ("NOT_CERTIFIABLE", count, True)

@@ -1,0 +1,65 @@
+"""What release 0.1.0 printed and stored. `frozen/outputs.json` was recorded from it, and is never made again."""
+
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+
+import floor_gate
+from floor_gate.cli.main import main
+from tests.support import ROOT, read
+
+RECORDED = json.loads(read(ROOT / "tests/frozen/outputs.json"))
+# Wording may change, and so may which findings lead. The names inside them may not.
+WORDING = {"message", "outlook", "notes", "notices", "findings", "worth_rewriting"}
+
+
+def assert_still_given(old, new, path="", *, values=True):
+    if isinstance(old, dict):
+        for name, value in old.items():
+            assert name in new, f"{path}.{name} is gone"
+            assert_still_given(value, new[name], f"{path}.{name}", values=values and name not in WORDING)
+    elif isinstance(old, list):
+        assert len(old) == len(new) if values else bool(old) <= bool(new), path
+        for at, (before, after) in enumerate(zip(old, new, strict=False)):
+            assert_still_given(before, after, f"{path}[{at}]", values=values)
+    else:
+        assert old == new if values else type(old) is type(new), path
+
+
+@pytest.fixture(autouse=True)
+def _frozen_files(_own_folder_and_environment):
+    shutil.copytree(ROOT / "tests/frozen", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("command", RECORDED["commands"])
+def test_commands_give_what_they_gave(cli, command):
+    done, old = cli(*command.split(), "--format", "json"), RECORDED["commands"][command]
+    assert done.code == old["code"]
+    assert_still_given(old["json"], json.loads(done.out))
+
+
+@pytest.mark.parametrize("command", RECORDED["flags"])
+def test_every_flag_remains(capsys, command):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert set(RECORDED["flags"][command]) <= set(re.findall(r"--[a-z][\w-]*", capsys.readouterr().out))
+
+
+@pytest.mark.parametrize("function", RECORDED["python"])
+def test_functions_give_what_they_gave(function):
+    given = getattr(floor_gate, function)("gate-v1.certificate.json" if function == "verify" else "gate-v1-filtered")
+    assert_still_given(RECORDED["python"][function], given.model_dump(mode="json"))
+
+
+@pytest.mark.parametrize(
+    ("name", "sha256"),
+    [
+        ("certificate-v1.schema.json", "c2b449982822e7d31c1bc3e3d35b1f3684d333c4dfd621567a16f49b2a410848"),
+        ("config-v1.schema.json", "e85c911f037f0f37b8ba31172aab9fdae2c5424849fd6a168b0bac345abce1c0"),
+    ],
+)
+def test_a_released_schema_never_changes(name, sha256):
+    assert hashlib.sha256((ROOT / "schemas" / name).read_bytes()).hexdigest() == sha256
