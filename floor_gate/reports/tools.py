@@ -56,6 +56,8 @@ def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
                 f"{audit.name}: the reader {reader.model} (sha256 {reader.sha256[:12]}) has an AUC of {reader.auc:.3f}"
             )
             yield Line(f"{said}, p = {reader.p:g}. It reads meaning too, so this changes no status.")
+    yield Heading("A plain scikit-learn guesser, on characters and standing")
+    yield Grid(["split", "score", "95% interval", "chance", "texts read"], list(map(_guesser_row, audits)))
     yield Heading("The AUC without each family or feature")
     if len(audits) == 1:
         changes = [[name, f"{area:.3f}", f"{area - audits[0].auc:+.3f}"] for name, area in audits[0].ablations.items()]
@@ -63,6 +65,13 @@ def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
     else:
         rows = [[audit.name, *(f"{area:.3f}" for area in audit.ablations.values())] for audit in audits]
         yield Grid(["split", *audits[0].ablations], rows)
+
+
+def _guesser_row(audit: Audit) -> list[str]:
+    guess = audit.guesser
+    spread = f"{guess.interval[0]:.1%} to {guess.interval[1]:.1%}"
+    read = "all" if guess.texts == audit.items else f"a sample of {guess.texts:,}"
+    return [audit.name, f"{guess.score:.1%}", spread, f"{guess.chance:.1%}", read]
 
 
 def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:

@@ -11,6 +11,7 @@ from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.engine.arrays import Array
 from floor_gate.research.embeddings import Embedder, ridge_probe
+from floor_gate.research.guesser import Guess, guesser_score
 from floor_gate.research.logistic import Regressions, training_rows
 from floor_gate.research.measures import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
@@ -39,6 +40,7 @@ class Audit(Record):
     accuracy: float
     majority_rate: float
     ablations: dict[str, float]  # The AUC without each family and each feature.
+    guesser: Guess
     reader: ReaderScore | None = None
 
 
@@ -65,6 +67,7 @@ def audit_split(
     scores = _scores(regressions, folds, labels)
     area, p = permutation_test(sample, lambda block: _scores(regressions, folds, block), progress)
     called = scores.argmax(axis=1) if labels.shape[1] > 1 else scores[:, 0] > 0
+    progress("fitting the scikit-learn guesser")
     return Audit(
         name=split.name,
         items=len(texts),
@@ -75,6 +78,7 @@ def audit_split(
         accuracy=round(float(np.mean(called == sample.labels)), 4),
         majority_rate=round(float(np.bincount(sample.labels).max() / len(texts)), 4),
         ablations={name: auc_without(left) for name, left in (FAMILIES | {f: (f,) for f in FEATURES}).items()},
+        guesser=guesser_score(split),
         reader=_read(sample, texts, reader, progress) if reader else None,
     )
 

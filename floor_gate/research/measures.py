@@ -34,9 +34,14 @@ def bootstrap(sample: Sample, arms: Sequence[tuple[Array, Array]]) -> Array:
             pairs = zeros.sum() * ones.sum()
             yield (ones * (np.cumsum(zeros) - zeros / 2)).sum() / pairs if pairs else 0.5
 
-    generator, groups = np.random.default_rng(0), len(sample.group_sizes)
-    draws = (np.bincount(generator.integers(groups, size=groups), minlength=groups) for _ in range(RESAMPLES))
-    return np.array([list(areas(counts[sample.groups.parts])) for counts in draws])
+    return np.array([list(areas(counts[sample.groups.parts])) for counts in resampled_groups(len(sample.group_sizes))])
+
+
+def resampled_groups(groups: int) -> Iterator[Array]:
+    """For each bootstrap resample, the number of times that it holds each group."""
+    generator = np.random.default_rng(0)
+    for _ in range(RESAMPLES):
+        yield np.bincount(generator.integers(groups, size=groups), minlength=groups)
 
 
 def interval(values: Array) -> tuple[float, float]:
