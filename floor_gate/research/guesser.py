@@ -110,7 +110,9 @@ def _features(sample: Sample) -> sparse.csr_matrix:
         places = _among_siblings(sample, values) if sample.has_options else _quintiles(values)
         for item, place in places:
             standings[item][f"{name} {place}"] = 1
-    return sparse.hstack([wording, DictVectorizer().fit_transform(standings)], format="csr")
+    # A row of TF-IDF has length 1. Left longer than that, the standings would drown it.
+    standing = DictVectorizer().fit_transform(standings) / np.sqrt(max(map(len, standings)))
+    return sparse.hstack([wording, standing], format="csr")
 
 
 def _ends_of(text: str) -> str:

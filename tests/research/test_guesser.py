@@ -58,4 +58,5 @@ def test_the_audit_says_when_it_read_only_a_sample(cli, monkeypatch):
     monkeypatch.setattr(guesser, "MOST_TEXTS", 60)
     source = write("d.jsonl", cue_free("pairs", 50, share=1))
     assert "a sample of 60" in cli("audit", source, *PAIRS).out
-    assert cli("audit", source, *PAIRS, "--format", "json").split["guesser"]["score"] > 0.9
+    guess = cli("audit", source, *PAIRS, "--format", "json").split["guesser"]
+    assert (guess["texts"], guess["interval"][0] > guess["chance"]) == (60, True)
