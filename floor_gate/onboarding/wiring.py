@@ -5,31 +5,31 @@ from __future__ import annotations
 import importlib.metadata
 import json
 import re
-import textwrap
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-
-import yaml
 
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, read_bytes, replace_file
-from floor_gate.config.editing import appended
+from floor_gate.data.sources.git import Repository
+from floor_gate.onboarding.hook_list import HookListError, hook_ids, with_repo
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"
-_LOCAL_HOOK = """\
-- repo: local
-  hooks:
-    - id: floor-gate
-      name: floor-gate
-      entry: floor-gate check --hook
-      language: system
-      always_run: true
-      pass_filenames: false
-      require_serial: true
-      verbose: true
-"""
+_LOCAL_HOOK: dict[str, object] = {
+    "id": "floor-gate",
+    "name": "floor-gate",
+    "entry": "floor-gate check --hook",
+    "language": "system",
+    "always_run": True,
+    "pass_filenames": False,
+    "require_serial": True,
+    "verbose": True,
+    # Or the user's `default_stages` would decide whether it runs on a commit.
+    "stages": ["pre-commit", "pre-merge-commit", "pre-push", "manual"],
+}
 _WORKFLOW = """\
 name: floor-gate
 on:
@@ -78,44 +78,38 @@ class ToolSource:
 
 def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
     """Returns what was done, or what the user must do."""
-    entry = _LOCAL_HOOK
-    if origin:
-        entry = f"- repo: {json.dumps(origin.url)}\n  rev: {json.dumps(origin.rev)}\n  hooks:\n    - id: floor-gate\n"
-    if config_path:
-        entry += f"      args: [--config, {json.dumps(config_path)}]\n"
+    hook = {"id": "floor-gate"} if origin else _LOCAL_HOOK
+    hooks = [{**hook, "args": ["--config", config_path]} if config_path else hook]
+    entry = {"repo": origin.url, "rev": origin.rev, "hooks": hooks} if origin else {"repo": "local", "hooks": hooks}
     path = root / HOOK_LIST
     decoded = decode(read_bytes(path) if path.exists() else b"", HOOK_LIST)
-    if re.search(r"^[^#\n]*\bid: *['\"]?floor-gate(?![\w-])", decoded.text, re.MULTILINE):
-        return f"{HOOK_LIST} already has the hook."
     try:
-        text = _with_entry(decoded.text, entry)
-        before = yaml.safe_load(decoded.text) or {}
-        intact = yaml.safe_load(text) == before | {"repos": (before.get("repos") or []) + yaml.safe_load(entry)}
-    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
-        intact = False
-    if not intact:
-        return f"{HOOK_LIST} was left alone, since it could not be added to safely. Add the hook `floor-gate` to it."
+        if "floor-gate" in hook_ids(decoded.text):
+            return f"{HOOK_LIST} already has the hook."
+        text = with_repo(decoded.text, entry)
+    except HookListError as error:
+        return f"{HOOK_LIST} was left alone, since {error}. Add the hook `floor-gate` to it."
     replace_file(path, decoded.encode(text))
     needs = "" if origin else " It runs the floor-gate on your PATH; --repo and --rev pin one instead."
     return f"Added the hook to {HOOK_LIST}.{needs}"
 
 
-def _with_entry(text: str, entry: str) -> str:
-    document = yaml.compose(text)
-    repos = next((value for key, value in (document.value if document else ()) if key.value == "repos"), None)
-    if repos is None:
-        return appended(text, "repos:\n" + textwrap.indent(entry, "  "))
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if not repos.value:
-        added = ("\n" + textwrap.indent(entry, "  ").rstrip("\n")).replace("\n", newline)
-        return text[: repos.start_mark.index].rstrip(" ") + added + text[repos.end_mark.index :]
-    # Above the comments and blank lines that lead up to whatever follows the list.
-    lines = text[: repos.end_mark.index].splitlines(keepends=True)
-    while not lines[-1].strip() or lines[-1].startswith("#"):
-        lines.pop()
-    head = "".join(lines)
-    added = textwrap.indent(entry, " " * repos.start_mark.column).replace("\n", newline)
-    return head + ("" if head.endswith("\n") else newline) + added + text[len(head) :]
+def hook_is_installed(root: Path) -> bool:
+    """Whether git runs pre-commit before each commit in this clone."""
+    repository = Repository.around(root)
+    script = repository.git_dir / "hooks" / "pre-commit" if repository else None
+    return bool(script and script.is_file() and b"hook-impl" in read_bytes(script))
+
+
+def install_hook(root: Path) -> str:
+    """Turn pre-commit on in this clone. Returns what was done, or what the user must do."""
+    # -P keeps a file of the repository from shadowing a module.
+    command = [sys.executable, "-P", "-m", "pre_commit", "install"]
+    done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode == 0:
+        return "Turned pre-commit on in this clone. In any other clone, run `pre-commit install`."
+    said = " ".join((done.stdout + done.stderr).decode(errors="replace").split())
+    return f"The hook is not on yet. Run `pre-commit install` once this is mended: {said}"
 
 
 def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
@@ -129,7 +123,7 @@ def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None)
     if name is None:
         raise FloorGateError(f"{folder} already has floor-gate.yml. Add the Action to it, or pass --no-workflow.")
     create_files({folder / name: text.encode()})
-    needs = f" In it, replace {UNKNOWN_ACTION} with floor-gate's GitHub repository and a commit." * (
-        action == UNKNOWN_ACTION
-    )
-    return f"Wrote .github/workflows/{name}.{needs}"
+    done = f"Wrote .github/workflows/{name}."
+    if action == UNKNOWN_ACTION:
+        return f"{done} In it, replace {UNKNOWN_ACTION} with floor-gate's GitHub repository and a commit."
+    return done
