@@ -10,8 +10,8 @@ from typing import Any
 from floor_gate.base.errors import FloorGateError
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.patterns import is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import is_certificate, looks_like_data
 from floor_gate.gating.scope import uncommitted
 
 
@@ -21,7 +21,9 @@ def nothing_to_check(*, certificates_too: bool) -> bool:
         return False
     scope = uncommitted(repository, staged=True)
     head, base, changed = scope.head, scope.base, scope.changed_paths()
-    if base is None or not changed or changed & {CONFIG_NAME, PYPROJECT} or any(map(looks_like_data, changed)):
+    if base is None or not changed or any(map(looks_like_data, changed)):
+        return False
+    if head.contents([CONFIG_NAME, PYPROJECT]) != base.contents([CONFIG_NAME, PYPROJECT]):  # Either may be a link.
         return False
     if certificates_too:
         return not any(map(is_certificate, head.entries))
@@ -32,7 +34,9 @@ def nothing_to_check(*, certificates_too: bool) -> bool:
         patterns = [posixpath.normpath(pattern.replace("\\", "/")) for pattern in patterns]
     except (FloorGateError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return False
-    return not any("private" in table for table in tables) and head.contents(patterns) == base.contents(patterns)
+    if not patterns or any("private" in table for table in tables):
+        return False
+    return head.contents(patterns) == base.contents(patterns)
 
 
 def _tables(head: Snapshot) -> list[dict[str, Any]]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import subprocess
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +15,13 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.limits import FILE_SIZE
 
 SYMLINK = "120000"
-_SUBMODULE = "160000"
+SUBMODULE = "160000"
+# What git sets for a hook, and which is true of the outer repository only.
+_OF_THE_OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+class NotFetchedError(FloorGateError):
+    """A file's content exists, but this clone cannot give it."""
 
 
 class TreeEntry(NamedTuple):
@@ -24,6 +33,7 @@ class TreeEntry(NamedTuple):
 class Repository:
     root: Path
     git_dir: Path  # The one that all worktrees share.
+    is_submodule: bool = False
 
     @classmethod
     def around(cls, folder: Path) -> Repository | None:
@@ -36,6 +46,18 @@ class Repository:
             return None
         root, git_dir = os.fsdecode(_output(found)).splitlines()
         return cls(Path(root).resolve(), (folder / git_dir).resolve())
+
+    def submodule(self, path: str) -> Repository | None:
+        """None if it is not checked out."""
+        folder = self.root / path
+        if not (folder / ".git").exists():
+            return None
+        git_dir = os.fsdecode(_output(_git(folder, "rev-parse", "--git-common-dir", in_submodule=True))).rstrip("\n")
+        return Repository(folder, (folder / git_dir).resolve(), is_submodule=True)
+
+    @cached_property
+    def lfs_store(self) -> Path:
+        return self.git_dir / (self._optional("config", "--type=path", "lfs.storage") or "lfs")
 
     def commit(self, ref: str) -> str | None:
         return self._optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
@@ -53,15 +75,14 @@ class Repository:
 
     def tree(self, commit: str) -> dict[str, TreeEntry]:
         entries = (record.split("\t", 1) for record in self._records("ls-tree", "-r", "-z", commit))
-        return {path: TreeEntry(*facts.split()[::2]) for facts, path in entries if not facts.startswith(_SUBMODULE)}
+        return {path: TreeEntry(*facts.split()[::2]) for facts, path in entries}
 
     def index(self) -> dict[str, TreeEntry]:
         """A path in conflict has no blob."""
         entries = {}
         for facts, path in (record.split("\t", 1) for record in self._records("ls-files", "--stage", "-z")):
             mode, blob, stage = facts.split()
-            if mode != _SUBMODULE:
-                entries[path] = TreeEntry(mode, blob if stage == "0" else "")
+            entries[path] = TreeEntry(mode, blob if stage == "0" else "")
         return entries
 
     def unstaged(self) -> list[str]:
@@ -69,8 +90,7 @@ class Repository:
         return self._records("ls-files", "--modified", "--others", "--exclude-standard", "-z")
 
     def ignored(self, paths: list[str]) -> list[str]:
-        asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-        found = _git(self.root, "check-ignore", "--stdin", "-z", given=asked).stdout
+        found = self._run("check-ignore", "--stdin", "-z", given=_listed(f"./{path}" for path in paths)).stdout
         return [os.fsdecode(path).removeprefix("./") for path in found.split(b"\0") if path]
 
     def renames(self, base: str, *target: str) -> dict[str, str]:
@@ -79,19 +99,62 @@ class Repository:
         return dict(zip(records[1::3], records[2::3], strict=True))
 
     def blob(self, blob: str, name: str) -> bytes:
-        FILE_SIZE.check(int(_output(_git(self.root, "cat-file", "-s", blob))), name)
-        return _output(_git(self.root, "cat-file", "blob", blob))
+        return self.blobs({name: blob})[name]
 
-    def _records(self, *arguments: str) -> list[str]:
-        return os.fsdecode(_output(_git(self.root, *arguments))).split("\0")[:-1]
+    def blobs(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
+        """From names and their blobs' ids, to names and content. No size is read that is over the limit."""
+        if not wanted:
+            return {}
+        asked = "".join(f"{blob}\n" for blob in wanted.values()).encode()
+        sizes = self._run("cat-file", "--batch-check=%(objectsize)", given=asked).stdout.splitlines()
+        for at, name in enumerate(wanted):
+            if at >= len(sizes) or not sizes[at].isdigit():
+                raise NotFetchedError(f"{name} is not in this partial clone. Run `git fetch --refetch`.", file=name)
+            FILE_SIZE.check(int(sizes[at]), name)
+        stream, found = io.BytesIO(_output(self._run("cat-file", "--batch", given=asked))), {}
+        for name, size in zip(wanted, sizes, strict=True):
+            stream.readline()
+            found[name] = stream.read(int(size))
+            stream.readline()
+        return found
+
+    def checked_out(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
+        """As `blobs`, with a clean filter such as git-crypt's undone. An LFS pointer stays, so nothing is fetched."""
+        found = self.blobs(wanted)
+        records = self._records("check-attr", "--stdin", "-z", "filter", given=_listed(wanted)) if wanted else []
+        for path, driver in zip(records[::3], records[2::3], strict=True):
+            if driver in ("unspecified", "unset", "set", "lfs"):
+                continue
+            done = self._run("cat-file", "--filters", f"--path={path}", wanted[path])
+            if done.returncode:
+                raise NotFetchedError(
+                    f"{path}: git's filter `{driver}` failed on it. Set that filter up here.", file=path
+                )
+            FILE_SIZE.check(len(done.stdout), path)
+            found[path] = done.stdout
+        return found
+
+    def _run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return _git(self.root, *arguments, given=given, in_submodule=self.is_submodule)
+
+    def _records(self, *arguments: str, given: bytes = b"") -> list[str]:
+        return os.fsdecode(_output(self._run(*arguments, given=given))).split("\0")[:-1]
 
     def _optional(self, *arguments: str) -> str | None:
-        done = _git(self.root, *arguments)
+        done = self._run(*arguments)
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _listed(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def _git(
+    folder: Path, *arguments: str, given: bytes = b"", in_submodule: bool = False
+) -> subprocess.CompletedProcess[bytes]:
     environment = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+    for name in _OF_THE_OUTER_REPOSITORY if in_submodule else ():
+        environment.pop(name, None)
     try:
         return subprocess.run(["git", *arguments], cwd=folder, env=environment, input=given, capture_output=True)
     except OSError as error:

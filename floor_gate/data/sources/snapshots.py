@@ -5,13 +5,16 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.data.sources.git import SYMLINK, Repository, TreeEntry
-from floor_gate.data.sources.stores import Folder, matches, resolve_lfs
+from floor_gate.data.sources import lfs
+from floor_gate.data.sources.git import SUBMODULE, SYMLINK, NotFetchedError, Repository, TreeEntry
+from floor_gate.data.sources.patterns import fixed_part, matching, names_one_file, without_certificates
+from floor_gate.data.sources.stores import Folder
 
 _ON_DISK = TreeEntry("disk", "")
 _MOST_LINKS = 8
@@ -20,9 +23,11 @@ _MOST_LINKS = 8
 @dataclass(frozen=True)
 class Snapshot:
     repository: Repository
-    entries: dict[str, TreeEntry]
+    entries: dict[str, TreeEntry]  # Files, links and submodules.
     diff_arguments: tuple[str, ...]  # How `git diff` names this side.
     on_disk: bool = False
+    _matches: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _opened: dict[str, Snapshot | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str) -> Snapshot:
@@ -34,9 +39,15 @@ class Snapshot:
 
     @classmethod
     def of_work_tree(cls, repository: Repository) -> Snapshot:
-        entries = repository.index() | dict.fromkeys(repository.unstaged(), _ON_DISK)
-        present = {p: e for p, e in entries.items() if e is not _ON_DISK or os.path.isfile(repository.root / p)}
-        return cls(repository, present, (), on_disk=True)
+        entries = repository.index()
+        for path in repository.unstaged():
+            if os.path.isfile(repository.root / path) or os.path.islink(repository.root / path):
+                entries[path] = _ON_DISK
+            elif path in entries and entries[path].mode == SUBMODULE:
+                entries[path] = TreeEntry(SUBMODULE, "")
+            else:
+                entries.pop(path, None)
+        return cls(repository, entries, (), on_disk=True)
 
     @property
     def root(self) -> Path:
@@ -45,34 +56,53 @@ class Snapshot:
     def with_ignored(self, patterns: list[str]) -> Snapshot:
         """Also the files on disk that match and that git ignores."""
         found = [path for pattern in patterns for path in Folder(self.root).match(pattern) if _is_inside(path)]
-        ignored = self.repository.ignored([path for path in found if path not in self.entries])
-        return replace(self, entries=self.entries | dict.fromkeys(ignored, _ON_DISK))
+        unknown = [path for path in found if not self._has(path)]
+        ignored = self.repository.ignored(unknown) if unknown else []
+        return replace(self, entries=self.entries | dict.fromkeys(ignored, _ON_DISK)) if ignored else self
 
     def match(self, pattern: str) -> list[str]:
-        if pattern in self.entries:
-            return [pattern]
-        prefix = re.split(r"[*?\[]", pattern)[0]
-        if prefix == pattern:
-            return []
-        return sorted(path for path in self.entries if path.startswith(prefix) and matches(path, pattern))
+        """A pattern that leads into a folder whose files are out of reach matches that folder, which cannot be read."""
+        if pattern not in self._matches:
+            if names_one_file(pattern, self._has):
+                found = [pattern] if self._has(pattern) else []
+            else:
+                found = without_certificates(matching(self._paths(fixed_part(pattern)), pattern), self.read)
+            self._matches[pattern] = found or self._closed_folders(fixed_part(pattern))
+        return list(self._matches[pattern])
 
     def read(self, path: str) -> bytes:
-        target = self._followed(path)
-        entry = self.entries[target]
-        if self.on_disk or entry is _ON_DISK:
-            if not (self.root / target).resolve().is_relative_to(self.root):
-                raise _leaves(path)
-            return Folder(self.root).read(target)
-        if not entry.blob:
-            raise FloorGateError(f"{path} has a merge conflict. Resolve it, then `git add` it.", file=path)
-        return resolve_lfs(self.repository.blob(entry.blob, path), path, self.root)
+        return self.read_all([path])[0]
+
+    def read_all(self, paths: list[str]) -> list[bytes]:
+        """The blobs come from git together, since a split may have thousands."""
+        found: dict[str, bytes] = {}
+        in_git: dict[str, str] = {}
+        places = [self._locate(path) for path in paths]
+        for path, (holder, target) in zip(paths, places, strict=True):
+            entry = holder.entries[target]
+            if holder is not self:
+                found[path] = holder.read(target)
+            elif entry.mode == SUBMODULE:
+                raise _closed_submodule(path)
+            elif entry is _ON_DISK or (self.on_disk and os.path.lexists(self.root / target)):
+                found[path] = self._from_disk(target)
+            elif entry.blob:  # In the work tree too, a sparse checkout leaves some files to git.
+                in_git[target] = entry.blob
+            else:
+                raise FloorGateError(f"{path} has a merge conflict. Resolve it, then `git add` it.", file=path)
+        blobs = self.repository.checked_out(in_git)
+        return [
+            found[path] if path in found else self._content(blobs[target], path)
+            for path, (_, target) in zip(paths, places, strict=True)
+        ]
 
     def identity(self, path: str) -> str:
         """Equal in two snapshots only if the content is."""
         try:
-            return self.entries[self._followed(path)].blob or hashlib.sha256(self.read(path)).hexdigest()
+            holder, target = self._locate(path)
+            return holder.entries[target].blob or hashlib.sha256(self.read(path)).hexdigest()
         except FloorGateError:
-            return f"unreadable {self.entries[path].blob or os.urandom(8).hex()}"
+            return f"unreadable {self.entries.get(path, _ON_DISK).blob or os.urandom(8).hex()}"
 
     def contents(self, patterns: list[str]) -> dict[str, str]:
         return {path: self.identity(path) for pattern in patterns for path in self.match(pattern)}
@@ -80,16 +110,101 @@ class Snapshot:
     def changed_since(self, base: Snapshot | None) -> list[str]:
         return [path for path, entry in self.entries.items() if base is None or base.entries.get(path) != entry]
 
-    def _followed(self, path: str) -> str:
+    def _from_disk(self, path: str) -> bytes:
+        if not os.path.realpath(self.root / path).startswith(os.path.join(self.root, "")):
+            raise _leaves(path)
+        return Folder(self.root).read(path)
+
+    def _content(self, blob: bytes, name: str) -> bytes:
+        if (digest := lfs.pointed_to(blob)) is None:
+            return blob
+        if (content := lfs.stored_content(self.repository, digest, name)) is not None:
+            return content
+        if self.on_disk or self.diff_arguments == ("--cached",):
+            raise NotFetchedError(lfs.not_pulled(name), file=name)
+        commit = self.diff_arguments[0]
+        raise NotFetchedError(
+            f"Git LFS has not fetched {name} as it is in the commit {commit[:12]}. "
+            f"Run `git lfs fetch origin {commit}`.",
+            file=name,
+        )
+
+    def _has(self, path: str) -> bool:
+        if path in self.entries:
+            return True
+        return any(path.startswith(f"{door}/") for door in self._doors) and path in self._paths(path)
+
+    def _paths(self, prefix: str, depth: int = 0) -> Iterator[str]:
+        """Those that start with the prefix, as the disk would list them: through links and into submodules."""
+        folders = set()
+        for door, link in self._doors.items() if depth < _MOST_LINKS else ():
+            if not (door.startswith(prefix) or prefix.startswith(f"{door}/")):
+                continue
+            rest = prefix[len(door) + 1 :]
+            if link is None:
+                inner = self._submodule(door)
+                inside = list(inner._paths(rest, depth + 1)) if inner else []
+            elif link in self._folders or link in self._doors or "/" in prefix[len(door) :]:
+                inside = [path[len(link) + 1 :] for path in self._paths(f"{link}/{rest}", depth + 1)]
+            else:
+                continue
+            if inside or link is None:
+                folders.add(door)
+                yield from (f"{door}/{path}" for path in inside)
+        yield from (path for path in self.entries if path.startswith(prefix) and path not in folders)
+
+    def _closed_folders(self, prefix: str) -> list[str]:
+        return [door for door in self._doors if prefix.startswith(f"{door}/") and not any(self._paths(f"{door}/"))]
+
+    def _locate(self, path: str) -> tuple[Snapshot, str]:
+        """The snapshot that holds the file itself, and its path there."""
         target = path
         for _ in range(_MOST_LINKS):
-            if (entry := self.entries.get(target)) is None:
+            if target in self.entries and self._doors.get(target) is None:
+                return self, target
+            if (door := next((folder for folder in _ancestry(target) if folder in self._doors), None)) is None:
                 break
-            if entry.mode != SYMLINK:
-                return target
-            link = os.fsdecode(self.repository.blob(entry.blob, target))
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(target), link))
+            if (link := self._doors[door]) is not None:
+                target = link + target[len(door) :]
+            elif inner := self._submodule(door):
+                return inner._locate(target[len(door) + 1 :])
+            else:
+                raise _closed_submodule(door)
         raise _leaves(path)
+
+    @cached_property
+    def _doors(self) -> dict[str, str | None]:
+        """Each symbolic link with its target, and each submodule with None."""
+        links = {path: entry.blob for path, entry in self.entries.items() if entry.mode == SYMLINK and entry.blob}
+        targets = {path: os.fsdecode(target) for path, target in self.repository.blobs(links).items()}
+        for path, entry in self.entries.items():
+            if entry is _ON_DISK and self.on_disk and os.path.islink(self.root / path):
+                folder = (self.root / path).parent
+                targets[path] = Path(os.path.relpath(folder / os.readlink(self.root / path), folder)).as_posix()
+        doors: dict[str, str | None] = {path: None for path, entry in self.entries.items() if entry.mode == SUBMODULE}
+        for path, target in targets.items():
+            doors[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        return doors
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for path in self.entries for folder in _ancestry(posixpath.dirname(path))}
+
+    def _submodule(self, path: str) -> Snapshot | None:
+        """None if it is not checked out, or lacks the commit."""
+        if path not in self._opened:
+            inner, commit = self.repository.submodule(path), self.entries[path].blob
+            if inner and self.on_disk:
+                self._opened[path] = Snapshot.of_work_tree(inner)
+            else:
+                self._opened[path] = Snapshot.of_commit(inner, commit) if inner and inner.commit(commit) else None
+        return self._opened[path]
+
+
+def _ancestry(path: str) -> list[str]:
+    """`a/b` gives `a` and `a/b`."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
 def _is_inside(path: str) -> bool:
@@ -98,3 +213,12 @@ def _is_inside(path: str) -> bool:
 
 def _leaves(path: str) -> FloorGateError:
     return FloorGateError(f"{path} links to a file that is not in the repository. Commit the file itself.", file=path)
+
+
+def _closed_submodule(path: str) -> NotFetchedError:
+    return NotFetchedError(
+        f"{path} is a submodule whose files are not here. Run `git submodule update --init`, and if it is shallow, "
+        "`git fetch --unshallow` inside it; in a workflow, give actions/checkout "
+        "`submodules: true` and `fetch-depth: 0`.",
+        file=path,
+    )

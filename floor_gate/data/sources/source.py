@@ -41,7 +41,7 @@ def expand(patterns: list[str], store: Store) -> list[str]:
         if not (found := store.match(pattern)):
             raise MissingFileError(
                 f"{pattern}: no such file. If it moved, correct `files` in the config; if it is new, `git add` it; "
-                "if it is gone for good, remove its split."
+                "if a submodule or a sparse checkout holds it, check it out; if it is gone for good, remove its split."
             )
         paths += found
     return list(dict.fromkeys(paths))
@@ -49,11 +49,12 @@ def expand(patterns: list[str], store: Store) -> list[str]:
 
 def load_source(declaration: Declaration, store: Store) -> Source:
     sides = expand(declaration.side_patterns, store)
-    shards = [path for path in expand(declaration.files, store) if path not in sides]
+    side_set = set(sides)
+    shards = [path for path in expand(declaration.files, store) if path not in side_set]
     if sides and len(sides) != len(shards):
         raise FloorGateError(
             f"{declaration.name}: {len(shards)} data files but {len(sides)} files of labels or keys. "
             "Give one for each shard, in the same order."
         )
-    read = [[DataFile(path, store.read(path)) for path in paths] for paths in (shards, sides)]
-    return Source(declaration, store.root, *read)
+    files = list(map(DataFile, shards + sides, store.read_all(shards + sides)))
+    return Source(declaration, store.root, files[: len(shards)], files[len(shards) :])
