@@ -14,9 +14,20 @@ inputs:
   signing-key:
     description: The PEM text of a private key, from a secret. Without it the certificates are unsigned.
     default: ""
+  require-signature:
+    description: Set it to true to fail, and not write unsigned certificates, when signing-key is empty.
+    default: "false"
   override:
     description: A reason to let blocked splits through this once.
     default: ""
+  trust-pull-request:
+    description: >-
+      Set it to true so that a merge queue lets through the very data that the pull request's own check did,
+      overridden or not. Only for a workflow that runs the gate on pull_request too.
+    default: "false"
+  token:
+    description: A token that can read the repository, to fetch the base.
+    default: ${{ github.token }}
   shard:
     description: Check only part I of N of the splits, written I/N.
     default: "1/1"
@@ -34,6 +45,9 @@ outputs:
   out:
     description: The folder that holds the certificates, badges and report.html.
     value: ${{ steps.gate.outputs.out }}
+  python:
+    description: A Python that has floor-gate, for `python -I -m floor_gate export` in a later step.
+    value: ${{ steps.install.outputs.python }}
 
 runs:
   using: composite
@@ -44,23 +58,13 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    # A step of its own, so that no package's installer sees the signing key.
+    # A step of its own, so that no package's installer sees the signing key or the token.
     - id: install
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-        ACTION_PATH: ${{ github.action_path }}
-      run: |
-        home="$(mktemp -d "${RUNNER_TEMP}/floor-gate.XXXXXX")"
-        "$PYTHON" -I -m venv "$home/venv"
-        python="$home/venv/bin/python"
-        [ -x "$python" ] || python="$home/venv/Scripts/python.exe"
-        install=("$python" -I -m pip install --quiet --disable-pip-version-check --no-deps --no-compile)
-        "${install[@]}" --only-binary :all: --requirement "$ACTION_PATH/.github/action/requirements.txt"
-        "${install[@]}" --no-build-isolation "$ACTION_PATH"
-        printf 'python=%s\nhome=%s\n' "$python" "$home" >> "$GITHUB_OUTPUT"
+      run: bash "$GITHUB_ACTION_PATH/.github/action/install.sh"
 
-    # -I keeps a pull request's files from shadowing any module.
     - id: gate
       shell: bash
       env:
@@ -69,13 +73,9 @@ runs:
         BASE: ${{ inputs.base }}
         SHARD: ${{ inputs.shard }}
         OUT: ${{ inputs.out || format('{0}/out', steps.install.outputs.home) }}
+        REQUIRE_SIGNATURE: ${{ inputs.require-signature }}
+        TRUST_PULL_REQUEST: ${{ inputs.trust-pull-request }}
+        FLOOR_GATE_TOKEN: ${{ inputs.token }}
         FLOOR_GATE_OVERRIDE: ${{ inputs.override }}
         FLOOR_GATE_SIGNING_KEY: ${{ inputs.signing-key }}
-      run: |
-        case "$BASE" in
-          "") scope=--workflow ;;
-          all) scope=--all ;;
-          *) scope="--base=$BASE" ;;
-        esac
-        "$PYTHON" -I -X utf8 -m floor_gate check "$scope" --no-cache --format=github \
-          --shard="$SHARD" --out="$OUT" ${CONFIG:+"--config=$CONFIG"}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"

@@ -2,6 +2,7 @@
 name: floor-gate
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
 permissions:
   contents: read
@@ -15,12 +16,13 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          fetch-depth: 2
           lfs: true
           persist-credentials: false
       - uses: OWNER/floor-gate@REV
         with:
           shard: ${{ matrix.shard }}/4
+          override: ${{ contains(github.event.pull_request.labels.*.name, 'floor-gate-override') && 'pull request label' || '' }}
+          trust-pull-request: true
 
   # Without always(), a failed shard would skip this job, and a skipped job counts as a success.
   gate:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.storage import read_bytes
 from floor_gate.base.text import quote
 from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.gating.event import Event, refuse_blind_event
+
+_NO_EARLIER_COMMIT = "there is no earlier commit to compare with"
 
 
 @dataclass(frozen=True)
@@ -36,24 +37,14 @@ def uncommitted(repository: Repository, *, staged: bool = False, everything: boo
     return Scope(head, Snapshot.of_commit(repository, last) if last else None, everything)
 
 
-def since(repository: Repository, ref: str, to_ref: str | None = None) -> Scope:
-    """From where the branch left `ref`, to `to_ref` or the work tree."""
-    tip = repository.commit(to_ref or "HEAD")
-    if to_ref and not tip:
-        raise FloorGateError(f"{quote(to_ref)} is not a commit here. Fetch it first.")
-    head = Snapshot.of_commit(repository, tip) if to_ref and tip else Snapshot.of_work_tree(repository)
-    if base := repository.commit(ref):
-        fork = repository.merge_base(base, tip) if tip else None
-        return Scope(head, Snapshot.of_commit(repository, fork or base), proposed=True)
-    if re.fullmatch("0+", ref):
-        why = "there is no earlier commit to compare with"
-    elif repository.is_shallow():
-        why = f"the base {quote(ref)} is not in this shallow clone (raise fetch-depth to compare with it)"
-    elif re.fullmatch("[0-9a-f]{40,64}", ref):
-        why = f"the base {ref[:12]} is not in this clone, as after a force push"
-    else:
-        raise FloorGateError(f"--base {quote(ref)} is not a commit here. Check the name, or fetch it first.")
-    return Scope(head, None, everything=True, proposed=True, why_everything=why)
+def since(repository: Repository, ref: str, to_ref: str | None = None, *, remote: Remote | None = None) -> Scope:
+    """From where the branch left `ref`, to `to_ref` or the work tree. With a `remote`, what is missing is fetched."""
+    head = _pushed(repository, to_ref) if to_ref else Snapshot.of_work_tree(repository)
+    if _is_no_commit(ref):
+        return _without_base(head, _NO_EARLIER_COMMIT)
+    base, tip = _require_base(repository, ref, remote), repository.commit(to_ref or "HEAD")
+    fork = (remote or repository).merge_base(base, tip) if tip else None
+    return _proposed(head, fork or base, remote)
 
 
 def from_hook(repository: Repository) -> Scope:
@@ -61,25 +52,96 @@ def from_hook(repository: Repository) -> Scope:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:
         return since(repository, start, end)
+    if branch := os.environ.get("PRE_COMMIT_LOCAL_BRANCH"):  # A push that includes the first commit has no range.
+        return _without_base(_pushed(repository, branch), _NO_EARLIER_COMMIT)
     committing = "GIT_INDEX_FILE" in os.environ
     return uncommitted(repository, staged=committing, everything=not committing)
 
 
-def from_workflow(repository: Repository) -> Scope:
+def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope:
     """From the event that started a GitHub Actions run."""
-    name = os.environ.get("GITHUB_EVENT_NAME", "")
-    try:
-        event = json.loads(read_bytes(Path(os.environ.get("GITHUB_EVENT_PATH", ""))))
-    except (FloorGateError, ValueError):
-        raise FloorGateError("--workflow needs the event file that GITHUB_EVENT_PATH names. Use --base REF.") from None
-    if name == "pull_request":
-        base, head = (event.get(name, {}).get(side, {}).get("sha") for side in ("base", "head"))
-        parents = repository.parents("HEAD")
-        # Only on GitHub's own merge commit is the first parent the base. On the branch's tip,
-        # it would hide every commit but the last.
-        merged = len(parents) == 2 and head in (parents[1], None)
-        return since(repository, "HEAD^1" if merged or not base else base)
-    if name == "push":
-        return since(repository, event.get("before") or "0")
-    scope = since(repository, event.get("merge_group", {}).get("base_sha") or "0")
-    return replace(scope, everything=True, why_everything=f"a {name} event is not one change to a known base")
+    refuse_blind_event()
+    event = Event.current()
+    if event.is_pull_request:
+        return _of_pull_request(repository, event, remote)
+    if event.name == "push":
+        return _of_push(repository, event, remote)
+    if event.name == "merge_group" and (base := event.text("merge_group.base_sha")):
+        return _after(repository, base, remote)
+    return _without_base(Snapshot.of_work_tree(repository), f"this {event.name} event names no base")
+
+
+def _of_pull_request(repository: Repository, event: Event, remote: Remote | None) -> Scope:
+    tip, parents = event.text("pull_request.head.sha"), repository.parents("HEAD")
+    # Only on GitHub's own merge commit is the first parent the base. On the branch's tip,
+    # it would hide every commit but the last.
+    if len(parents) == 2 and tip in (parents[1], None):
+        return _after(repository, parents[0], remote)
+    base = event.require("pull_request.base.sha")
+    if repository.commit("HEAD") == base and tip not in (base, None):
+        raise FloorGateError(
+            "The checkout is the pull request's base, so the gate would never see the change. "
+            "Remove `ref` from actions/checkout."
+        )
+    return since(repository, base, remote=remote)
+
+
+def _of_push(repository: Repository, event: Event, remote: Remote | None) -> Scope:
+    before = event.require("before")
+    if _is_no_commit(before):
+        return _without_base(Snapshot.of_work_tree(repository), _NO_EARLIER_COMMIT)
+    if base := (remote or repository).commit(before):
+        return _after(repository, repository.merge_base(base, "HEAD") or base, remote)
+    # A force push can leave the old commit nowhere. A shallow clone may merely have left it out.
+    if repository.is_shallow() and not (remote and event.payload.get("forced")):
+        raise _missing_base(repository, before, remote)
+    why = f"the base {before[:12]} is not in this clone, as after a force push"
+    return _without_base(Snapshot.of_work_tree(repository), why)
+
+
+def _after(repository: Repository, ref: str, remote: Remote | None) -> Scope:
+    """From the very commit that the checkout was built on."""
+    return _proposed(Snapshot.of_work_tree(repository), _require_base(repository, ref, remote), remote)
+
+
+def _proposed(head: Snapshot, base: str, remote: Remote | None) -> Scope:
+    scope = Scope(head, Snapshot.of_commit(head.repository, base), proposed=True)
+    if remote:
+        remote.lfs_objects(base, scope.changed_paths())  # The checkout has brought those of the other files.
+    return scope
+
+
+def _without_base(head: Snapshot, why: str) -> Scope:
+    return Scope(head, None, everything=True, proposed=True, why_everything=why)
+
+
+def _pushed(repository: Repository, ref: str) -> Snapshot:
+    if commit := repository.commit(ref):
+        return Snapshot.of_commit(repository, commit)
+    raise FloorGateError(f"{quote(ref)} is not a commit here. Fetch it first.")
+
+
+def _is_no_commit(ref: str) -> bool:
+    """git and the CI services write zeros for the commit before a branch's first."""
+    return bool(re.fullmatch("0+", ref))
+
+
+def _require_base(repository: Repository, ref: str, remote: Remote | None) -> str:
+    if base := (remote or repository).commit(ref):
+        return base
+    raise _missing_base(repository, ref, remote)
+
+
+def _missing_base(repository: Repository, ref: str, remote: Remote | None) -> FloorGateError:
+    base = f"The base {quote(ref, 80)}"
+    if remote:
+        return FloorGateError(
+            f"{base} is not in this clone, and could not be fetched from origin. Check the name, and that this job "
+            "may read the repository; or check out all of its history (`fetch-depth: 0` in actions/checkout)."
+        )
+    if repository.is_shallow():
+        return FloorGateError(
+            f"{base} is not in this shallow clone, so the change cannot be judged. "
+            "Pass --fetch, or run `git fetch --unshallow` first."
+        )
+    return FloorGateError(f"{base} is not a commit here. Check the name, or fetch it first, as --fetch does.")

@@ -44,12 +44,12 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          fetch-depth: 2
           lfs: true
           persist-credentials: false
       - uses: {action}
         with:
           override: ${{{{ contains(github.event.pull_request.labels.*.name, 'floor-gate-override') && 'pull request label' || '' }}}}
+          trust-pull-request: true
 """  # noqa: E501
 
 

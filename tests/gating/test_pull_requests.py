@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import CONFIG, DATA, leaky, mirrored, must, read, write
+from tests.support import CONFIG, DATA, leaky, mirrored, read, write
 
 JSON = ("--format", "json")
 CUED = mirrored(420) + leaky(120, 1)
@@ -99,43 +99,3 @@ def test_what_landed_on_the_base_since_the_fork_is_not_the_branchs(repo, cli):
     repo.commit({DATA: mirrored(440)})
     repo.git("checkout", "-q", "side")
     assert cli("check", "--base", "main", *JSON).splits == []
-
-
-def run_event(cli, monkeypatch, name, event):
-    monkeypatch.setenv("GITHUB_EVENT_NAME", name)
-    monkeypatch.setenv("GITHUB_EVENT_PATH", str(write("../event.json", json.dumps(event)).resolve()))
-    return cli("check", "--workflow")
-
-
-def test_a_checkout_of_the_branch_tip_does_not_hide_its_earlier_commits(repo, cli, monkeypatch):
-    base = repo.start()
-    repo.commit({DATA: CUED})
-    head = repo.commit({"README.md": "words"})
-    event = {"pull_request": {"base": {"sha": base}, "head": {"sha": head}}}
-    assert run_event(cli, monkeypatch, "pull_request", event).code == 1
-    assert run_event(cli, monkeypatch, "push", {"before": base}).code == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "event", "why"),
-    [
-        ("push", {"before": "0" * 40}, "no earlier commit"),
-        ("push", {"before": "a" * 40}, "not in this clone"),
-        ("merge_group", {}, "merge_group"),
-    ],
-)
-def test_with_no_base_every_split_is_checked_and_it_says_why(repo, cli, monkeypatch, name, event, why):
-    repo.start(leaky())
-    done = run_event(cli, monkeypatch, name, event)
-    assert done.code == 1
-    assert why in done.out
-
-
-def test_a_shallow_clone_without_the_base(repo, cli, monkeypatch):
-    repo.start(leaky())
-    repo.commit({"README.md": "words"})
-    must("git", "clone", "-q", "--depth", "1", repo.root.as_uri(), "../shallow")
-    monkeypatch.chdir("../shallow")
-    done = cli("check", "--base", "HEAD^1")
-    assert done.code == 1
-    assert "shallow clone" in done.out

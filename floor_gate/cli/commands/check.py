@@ -12,6 +12,7 @@ from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import file_stem, replace_file
+from floor_gate.cli.ci import add_ci_flags, override_in_force, remote_for
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
 from floor_gate.cli.stderr import ProgressLine, say
@@ -36,6 +37,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--override", metavar="REASON", help="let blocked splits through (or FLOOR_GATE_OVERRIDE)")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write cached results")
     add_signing_key(parser)
+    add_ci_flags(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -43,6 +45,8 @@ def run(options: argparse.Namespace) -> int:
     scope = _scope(project, options)
     if options.override is not None and not options.override.strip():
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
+    reason = (options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None
+    override = override_in_force(reason, project, scope, options)
     home = project.repository.git_dir / "floor-gate" if project.repository else None
     signing = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
     # Nothing that was on the disk beforehand may decide a pull request, or be signed.
@@ -62,11 +66,17 @@ def run(options: argparse.Namespace) -> int:
             cache=Cache(home / "cache" if home and not distrusted else None),
             progress=ProgressLine(),
             record=record,
-            override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
+            override=override.reason,
             shard=options.shard,
             detailed=options.out is not None,
         ),
     )
+    if any(report.fails for report in checked.reports):
+        checked = replace(checked, notices=checked.notices + override.if_blocked)
+    if options.junit:
+        from floor_gate.reports.junit import write_junit
+
+        write_junit(checked.reports, options.junit)
     if options.out:
         from floor_gate.reports.page import write_report
 
@@ -94,9 +104,9 @@ def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None
     if options.hook:
         return scopes.from_hook(repository)
     if options.workflow:
-        return scopes.from_workflow(repository)
+        return scopes.from_workflow(repository, remote_for(repository, options))
     if options.base is not None:
-        return scopes.since(repository, options.base)
+        return scopes.since(repository, options.base, remote=remote_for(repository, options))
     return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
 
 
