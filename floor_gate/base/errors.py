@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from floor_gate.base.text import encodable, listing, quote
 
 
@@ -20,6 +22,32 @@ class MissingColumnError(FloorGateError):
     def __init__(self, message: str, *, file: str, column: str) -> None:
         super().__init__(message, file=file)
         self.column = column
+
+
+class KeyBaseError(FloorGateError):
+    """The keys could count from 0 or from 1, and `key_base` must say which."""
+
+    def __init__(self, file: str) -> None:
+        super().__init__(
+            f"{file}: the keys could count from 0 or from 1, and no row proves which. "
+            "Set `key_base` (--key-base) to 0 or 1."
+        )
+
+
+class IncompleteRowsError(FloorGateError):
+    """Rows with a blank text or an unusable key, which `skip_incomplete` would leave out."""
+
+    def __init__(self, message: str, rows: list[int], *, file: str | None, line: int | None) -> None:
+        super().__init__(message, file=file, line=line)
+        self.rows = rows  # Source rows, counted from 0 across the shards.
+
+
+class RewriteError(FloorGateError):
+    """A change cannot be written into a file so that it reads back as it was meant."""
+
+    def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.rows = list(rows)  # The source rows at fault. Empty if it is the whole file.
 
 
 class SeveralTablesError(FloorGateError):

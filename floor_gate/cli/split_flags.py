@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
-from typing import Any, get_args, get_origin
+from typing import Any, get_origin
 
+from floor_gate.base.errors import FloorGateError
 from floor_gate.config.declaration import Declaration
 from floor_gate.methods.registry import METHODS
 
@@ -44,6 +45,8 @@ def with_plain_switches(arguments: Sequence[str]) -> list[str]:
 
 def _kind(key: str) -> object:
     annotation = Declaration.model_fields[key].annotation
+    if key == "question":
+        return list
     return dict if key in _TABLES_OF_WORDS else get_origin(annotation) or annotation
 
 
@@ -51,6 +54,7 @@ def _settings(key: str) -> dict[str, Any]:
     special: dict[str, dict[str, Any]] = {
         "method": {"choices": list(METHODS)},
         "key_base": {"type": int, "choices": (0, 1)},
+        "key_map": {"action": "append", "type": _respelling, "metavar": "SPELLING=KEY"},
     }
     by_kind: dict[object, dict[str, Any]] = {
         bool: {"action": argparse.BooleanOptionalAction},
@@ -61,7 +65,9 @@ def _settings(key: str) -> dict[str, Any]:
 
 
 def _table(key: str, assignments: list[tuple[str, str]]) -> dict[str, Any]:
-    if get_args(Declaration.model_fields[key].annotation) == (str, str):
+    if key == "key_map":
+        if len(dict(assignments)) < len(set(assignments)):
+            raise FloorGateError("--key-map gives one spelling two keys. Keep one.")
         return dict(assignments)
     table: dict[str, list[str]] = {}
     for name, value in assignments:
@@ -74,3 +80,25 @@ def _assignment(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError("write it as NAME=VALUE")
     return name, value
+
+
+def _respelling(text: str) -> tuple[str, str]:
+    """Cut at the last sign, since a spelling such as `A=B` may hold one."""
+    spelling, equals, key = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("write it as SPELLING=KEY, such as 'A>B=A'")
+    return spelling, key
+
+
+class StoreOnce(argparse.Action):
+    """The action of a flag that takes one value. argparse's own lets the last of several win."""
+
+    _given = False
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        if self._given and values != getattr(namespace, self.dest):
+            raise argparse.ArgumentError(self, "it takes one value, and was given twice. Keep one")
+        self._given = True
+        setattr(namespace, self.dest, values)

@@ -20,8 +20,22 @@ def _as_texts(value: Any) -> Any:
     return [_as_text(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
 
 
+def _as_columns(value: Any) -> Any:
+    """One column stays a string, which is how version 1 certificates store it."""
+    names = [] if value is None else _as_texts(value)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("give a column's name, or a list of names")
+    return names if len(names) > 1 else next(iter(names), None)
+
+
 _SCALAR = {"type": ["string", "number", "boolean"]}
-Column = Annotated[str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "integer"]}, "validation")]
+_NAME = {"type": ["string", "integer"]}
+Column = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(_NAME, "validation")]
+Columns = Annotated[
+    str | list[str] | None,
+    BeforeValidator(_as_columns),
+    WithJsonSchema({"anyOf": [_NAME, {"type": "array", "items": _NAME}, {"type": "null"}]}, "validation"),
+]
 OneOrMore = Annotated[
     list[str],
     BeforeValidator(_as_texts),

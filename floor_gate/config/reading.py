@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from floor_gate.base.records import Record
-from floor_gate.config.fields import Column, OneOrMore, listed
+from floor_gate.config.fields import Column, Columns, OneOrMore, listed
 from floor_gate.splits.layouts import LAYOUTS, Layout, layouts_named
 
 
@@ -15,10 +15,12 @@ class Reading(Record):
     right: Column | None = Field(default=None, description="Pairs: the column of right answers.")
     wrong: OneOrMore = listed("Pairs: the column of wrong answers; or several, or one of lists.")
     choices: OneOrMore = listed("Choices: the option columns, or one column of lists or text-to-score maps.")
+    choices_in: Column | None = Field(default=None, description="Choices: the column whose text ends with the options.")
     key: Column | None = Field(default=None, description="Choices: the column that says which option is right.")
     key_file: OneOrMore = listed("Choices: a file of keys, one for each row.")
     key_base: Literal[0, 1] | None = Field(default=None, description="Choices: the number of the first option.")
     key_as: Literal["position", "text"] | None = Field(default=None, description="Choices: what an ambiguous key is.")
+    key_map: dict[str, Column] = Field(default_factory=dict, description="Choices: other spellings of keys.")
     shuffled: bool = Field(default=False, description="Choices: the options are shuffled before a model sees them.")
     text: Column | None = Field(default=None, description="Labelled rows: the column of texts.")
     label: Column | None = Field(default=None, description="Labelled rows: the column of labels.")
@@ -27,10 +29,11 @@ class Reading(Record):
     label_0: OneOrMore = listed("Labelled rows: the values that count as label 0.")
     ignore: OneOrMore = listed("Labelled rows: leave out the rows with these labels.")
     group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
-    question: Column | None = Field(default=None, description="The column of questions or premises.")
+    question: Columns = Field(default=None, description="The column of questions or premises; several are joined.")
     stratum: Column | None = Field(default=None, description='The column of categories, or "@file" for each shard.')
     where: dict[str, OneOrMore] = Field(default_factory=dict, description="Keep rows by a column's value.")
-    rows: str | None = Field(None, description="Where the rows sit in a JSON document, or a workbook's sheet.")
+    skip_incomplete: bool = Field(default=False, description="Leave out rows with a blank text or an unusable key.")
+    rows: str | None = Field(None, description='Where the rows sit: a JSON path, "*.field" in each row, or a sheet.')
     header: bool = Field(default=True, description="False if the file has no header: columns are then 1, 2, ...")
     encoding: str | None = Field(default=None, description="The text encoding, if it is not detected.")
 
@@ -43,6 +46,10 @@ class Reading(Record):
             raise ValueError(f"{problem}. Give `right` and `wrong`, `choices` and `key`, or `text` and `label`")
         if not self._completes(named[0]):
             raise ValueError(named[0].incomplete)
+        if self.choices and self.choices_in:
+            raise ValueError("`choices` and `choices_in` both name the options. Keep one")
+        if (self.choices_in or self.key_map) and not (self.key or self.key_file):
+            raise ValueError("`choices_in` and `key_map` need `key` or `key_file`")
         texts = [name for name in (self.right, *self.wrong, *self.choices) if name]
         if len(set(texts)) < len(texts):
             raise ValueError("one column is named as two answers. Name a different column for each")
@@ -54,6 +61,12 @@ class Reading(Record):
     @property
     def layout(self) -> Layout:
         return next(filter(self._completes, LAYOUTS.values()))
+
+    @property
+    def question_columns(self) -> list[str]:
+        if not self.question:
+            return []
+        return [self.question] if isinstance(self.question, str) else self.question
 
     @property
     def side_patterns(self) -> list[str]:

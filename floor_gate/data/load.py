@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.limits import CELL, ITEMS, TEXT
 from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.items.build import read_items
+from floor_gate.data.items.build import Items, read_items
 from floor_gate.data.items.cells import as_name, as_text, normalised
-from floor_gate.data.items.labels import label_value, label_values
+from floor_gate.data.items.labels import label_values, listed_values, names_apply
 from floor_gate.data.items.options import label_path
-from floor_gate.data.items.rows import Rows, field
+from floor_gate.data.items.paths import field
+from floor_gate.data.items.questions import read_questions
+from floor_gate.data.items.rows import Rows
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.side_files import VALUE, read_side_file
@@ -43,9 +45,10 @@ def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
         declaration.right,
         *declaration.wrong,
         *declaration.choices,
+        declaration.choices_in,
         declaration.text,
         declaration.group,
-        declaration.question,
+        *declaration.question_columns,
         *declaration.where,
         *extra,
     ]
@@ -76,23 +79,40 @@ def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
     return tables, sides
 
 
-def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
-    rows = Rows(tables, private=declaration.private)
+def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Table]) -> tuple[Rows, Items]:
+    """Each pass finds the rows that are incomplete in one way, and the next goes without them."""
+    column = declaration.key or declaration.label or VALUE
+    side_cells = [cell for side in sides for cell in field(side, column, private=declaration.private)]
+    incomplete: set[int] = set()
+    while True:
+        rows = _selected_rows(declaration, tables)
+        if incomplete:
+            rows.skip(incomplete)
+        try:
+            return rows, read_items(rows, declaration, rows.in_play(side_cells) if sides else None)
+        except IncompleteRowsError as error:
+            if not declaration.skip_incomplete:
+                raise
+            incomplete.update(error.rows)
+
+
+def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
+    rows = Rows(tables, private=declaration.private, rules=declaration.procedure.reading_rules)
     if not len(rows):
         raise FloorGateError(f"{rows.file}: it is empty: there are no rows.")
     for column, listed in declaration.where.items():
-        wanted, values = set(map(label_value, listed)), label_values(rows.cells(column))
+        values = label_values(rows.cells(column))
+        wanted = listed_values(listed, rows.class_names(column) if names_apply(rows, values, listed) else [])
         rows.note_unmatched("where", wanted, values)
         rows.keep((value in wanted for value in values), "where", f"`where` on {quote(column)}")
-    side_cells = [
-        cell
-        for side in sides
-        for cell in field(side, declaration.key or declaration.label or VALUE, private=declaration.private)
-    ]
-    items = read_items(rows, declaration, rows.in_play(side_cells) if sides else None)
+    return rows
+
+
+def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
+    rows, items = rows_and_items(declaration, tables, sides)
     ITEMS.check(len(items.texts), rows.file)
     owners = items.owners.tolist()
-    questions = _questions(rows, declaration.question) if declaration.question else None
+    questions = read_questions(rows, declaration, items.options)
     for texts, owned_by in ((items.texts, owners), (questions or [], range(len(rows)))):
         long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
         rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
@@ -112,18 +132,6 @@ def build_split(declaration: Declaration, tables: list[Table], sides: list[Table
         positions=items.positions,
     )
     return replace(split, remarks=rows.remarks + quality_remarks(split))
-
-
-def _questions(rows: Rows, column: str) -> list[str]:
-    cells = rows.cells(column)
-    rows.refuse(
-        [row for row, cell in enumerate(cells) if isinstance(cell, list | dict)],
-        f"the question in column {quote(column)} is not a single text",
-        f"Name the field inside it, such as {quote(column + '.stem')}.",
-    )
-    questions = [normalised(as_text(cell) or "") for cell in cells]
-    rows.remark("empty_question", "The question is empty in {}.", [at for at, q in enumerate(questions) if not q])
-    return questions
 
 
 def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:

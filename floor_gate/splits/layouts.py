@@ -26,9 +26,9 @@ PAIRS = Layout(
 )
 CHOICES = Layout(
     name="choices",
-    keys=("choices", "key", "key_file", "key_base", "key_as", "shuffled"),
-    needs=(("choices",),),
-    incomplete="a key needs `choices`",
+    keys=("choices", "choices_in", "key", "key_file", "key_base", "key_as", "key_map", "shuffled"),
+    needs=(("choices", "choices_in"),),
+    incomplete="a key needs `choices` or `choices_in`",
     has_options=True,
     noun="question",
 )

@@ -1,115 +1,164 @@
-"""Which options a key names. The whole column decides how its keys are read."""
+"""Which options are right.
+
+One key alone is often unclear: "2" may be the second option, the third, or the option whose text is "2". So the
+whole column is read in every way that the declaration allows, and the way that fits the most rows is taken. If
+two ways fit and disagree, the user is asked.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.base.errors import KeyBaseError
 from floor_gate.config.reading import Reading
-from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
+from floor_gate.data.items.cells import as_value
+from floor_gate.data.items.key_spellings import members, option_at, option_with_text, phrase_members
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
 
-Answers = list[frozenset[int] | None]  # For each row, the right options; None if the key fits none.
 
-_DECORATED = re.compile(r"[(\[]?([a-z]|\d{1,3})[)\].]?", re.ASCII)
+class KeyForm(Enum):
+    SCORES = auto()  # No key: each option has a score, and the highest are right.
+    FLAGS = auto()  # [0, 1, 0]
+    PLACE = auto()  # "B", "(b)", 1, an option's own label, or a list of those.
+    PHRASE = auto()  # Places inside a text: "AC", "A, C", "Answer: A".
+    TEXT = auto()  # The right option's text, or a list of texts.
 
 
-def answers_from_scores(rows: Rows, questions: list[OptionList]) -> list[frozenset[int]]:
-    answers = [_top_scores(options.scores) for options in questions]
-    rows.refuse(
-        [row for row, answer in enumerate(answers) if answer is None],
+@dataclass(frozen=True)
+class Answers:
+    """The column of keys, read in one way."""
+
+    form: KeyForm
+    right: list[frozenset[int]]  # For each row, the right options. Empty if its key fits none.
+    base: int = 0  # The number of the first option.
+
+    @property
+    def unmatched(self) -> list[int]:
+        return [row for row, right in enumerate(self.right) if not right]
+
+
+def answers_from_scores(rows: Rows, questions: list[OptionList]) -> Answers:
+    answers = Answers(KeyForm.SCORES, [_top_scores(options.scores) for options in questions])
+    rows.refuse_incomplete(
+        answers.unmatched,
         "nothing says which option is right",
         "Set `key` or `key_file`, or name a column that maps each text to a score.",
     )
-    return [answer or frozenset() for answer in answers]
+    return answers
 
 
-def answers_from_keys(
-    rows: Rows, cells: list[Any], questions: list[OptionList], reading: Reading
-) -> list[frozenset[int]]:
-    keys = [parsed if isinstance(parsed := as_structure(cell), list) else [cell] for cell in cells]
-    if all(_is_mask(key, options) for key, options in zip(keys, questions, strict=True)):
-        return [frozenset(at for at, flag in enumerate(key) if as_value(flag) == "1") for key in keys]
-
-    def read(find: Callable[[Any, OptionList], int | None], keys: list[list[Any]]) -> Answers:
-        found = [[find(one, options) for one in key] for key, options in zip(keys, questions, strict=True)]
-        return [frozenset(at for at in row if at is not None) if row and None not in row else None for row in found]
-
-    bases = (0, 1) if reading.key_base is None else (reading.key_base,)
-    by_base = reading.key_base is not None
-    placed = [read(_by_position(base, by_base), keys) for base in bases] if reading.key_as != "text" else []
-    spelt = []
-    if reading.key_as == "text" or not (reading.key_as or by_base):
-        whole, listed = read(_by_text, [[cell] for cell in cells]), read(_by_text, keys)
-        spelt = [[one or other for one, other in zip(whole, listed, strict=True)]]
-    best = min(placed + spelt, key=lambda answers: answers.count(None))
-    rows.refuse(
-        [row for row, answer in enumerate(best) if answer is None],
-        "a key that is hidden or matches no option",
-        "Correct the key, or check `choices` and `key_base`.",
-        cells.__getitem__,
-    )
-    if spelt and None not in spelt[0]:
+def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList], reading: Reading) -> Answers:
+    keys = respelt(cells, reading.key_map)
+    if flags := _as_flags(keys, questions):
+        _refuse_unmatched(rows, [row for row, key in enumerate(keys) if _is_blank(key)], cells)
+        return flags
+    by_place = _by_place(KeyForm.PLACE, keys, questions, reading)
+    by_text = _by_text(keys, questions, reading)
+    best = _best([*by_place, *by_text])
+    if best.unmatched:
+        # Tried last, since "AC" may well be an option's text.
+        by_phrase = _by_place(KeyForm.PHRASE, keys, questions, reading)
+        best = _best([best, *by_phrase])
+        by_place = by_phrase if best.form is KeyForm.PHRASE else by_place
+    if not reading.skip_incomplete:
+        _refuse_unmatched(rows, best.unmatched, cells)
+    for rival in _rivals(best, by_text):
         rows.refuse(
-            [row for row, answer in enumerate(best) if answer != spelt[0][row]],
+            [row for row, right in enumerate(best.right) if right != rival.right[row]],
             "a key that is ambiguous, since it is both an option's text and another option's position,",
             'Set `key_as = "text"`, or `key_as = "position"` (with `key_base` for numbers).',
             cells.__getitem__,
         )
-    if any(None not in answers and answers != best for answers in placed):
-        raise FloorGateError(
-            f"{rows.file}: the keys could count from 0 or from 1, and no row proves which. "
-            "Set `key_base` (--key-base) to 0 or 1."
-        )
-    return [answer or frozenset() for answer in best]
+    # A `ClassLabel` counts from 0, which `_best` prefers in a tie.
+    if _rivals(best, by_place) and (reading.key_file or not rows.class_names(reading.key)):
+        raise KeyBaseError(rows.file)
+    _refuse_unmatched(rows, best.unmatched, cells)
+    return best
 
 
-def _top_scores(scores: list[Any] | None) -> frozenset[int] | None:
+def respelt(cells: list[Any], key_map: dict[str, str]) -> list[Any]:
+    if not key_map:
+        return cells
+    keys = {as_value(spelling): key for spelling, key in key_map.items()}
+    return [cell if isinstance(cell, list) else keys.get(as_value(cell), cell) for cell in cells]
+
+
+def _best(ways: list[Answers]) -> Answers:
+    return min(ways, key=lambda answers: len(answers.unmatched))
+
+
+def _rivals(best: Answers, ways: list[Answers]) -> list[Answers]:
+    """The ways that fit as many rows as the best, and disagree with it."""
+    return [way for way in ways if len(way.unmatched) == len(best.unmatched) and way.right != best.right]
+
+
+def _refuse_unmatched(rows: Rows, unmatched: list[int], cells: list[Any]) -> None:
+    rows.refuse_incomplete(
+        unmatched,
+        "a key that is hidden or matches no option",
+        "Correct the key, or check `choices`, `key_base` and `key_map`.",
+        cells.__getitem__,
+    )
+
+
+def _top_scores(scores: list[Any] | None) -> frozenset[int]:
     try:
         numbers = [float(as_value(score)) for score in scores or ()]
     except ValueError:
-        return None
-    return frozenset(at for at, number in enumerate(numbers) if number == max(numbers)) or None
+        return frozenset()
+    return frozenset(at for at, number in enumerate(numbers) if number == max(numbers))
 
 
-def _is_mask(key: list[Any], options: OptionList) -> bool:
-    return len(key) == len(options.texts) > 1 and all(as_value(flag) in ("0", "1") for flag in key)
+def _is_blank(key: Any) -> bool:
+    return not any(map(as_value, members(key)))
 
 
-def _by_position(base: int, base_is_declared: bool) -> Callable[[Any, OptionList], int | None]:
-    def find(cell: Any, options: OptionList) -> int | None:
-        value = as_value(cell)
-        plain = _DECORATED.fullmatch(value)
-        value = plain[1] if plain else value
-        numeric = plain is not None and value.isdigit()
-        if options.labels and not (numeric and base_is_declared):
-            if value in options.labels:
-                return options.labels.index(value)
-            # Own labels of the same kind as the key leave no other way to read it.
-            if all(label.isdigit() == numeric and _DECORATED.fullmatch(label) for label in options.labels):
-                return None
-        if not plain:
+def _as_flags(keys: list[Any], questions: list[OptionList]) -> Answers | None:
+    """None unless every key that is not blank has a 0 or a 1 for each option."""
+    right = []
+    for key, options in zip(keys, questions, strict=True):
+        flags = list(map(as_value, members(key)))
+        if any(flags) and not (len(flags) == len(options.texts) > 1 and set(flags) <= {"0", "1"}):
             return None
-        at = int(value) - base if numeric else ord(value) - ord("a")
-        return at if 0 <= at < len(options.texts) else None
-
-    return find
+        right.append(frozenset(at for at, flag in enumerate(flags) if flag == "1"))
+    return Answers(KeyForm.FLAGS, right)
 
 
-def _by_text(cell: Any, options: OptionList) -> int | None:
-    if (key := as_text(cell)) is None:
-        return None
-    for spelling in (normalised, _loosely):
-        wanted = spelling(key)
-        for texts in (options.texts, options.written or ()):
-            for at, text in enumerate(texts):
-                if text is not None and spelling(text) == wanted:
-                    return at
-    return None
+def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], reading: Reading) -> list[Answers]:
+    """One way for each number that the first option could have."""
+    if reading.key_as == "text":
+        return []
+    part: Callable[[Any], list[Any]] = phrase_members if form is KeyForm.PHRASE else members
+    names = list(map(part, keys))
+    declared = reading.key_base is not None
+    ways = []
+    for base in (0, 1) if reading.key_base is None else (reading.key_base,):
+        right = [
+            _all_found(option_at(name, options, base, base_is_declared=declared) for name in row_names)
+            for row_names, options in zip(names, questions, strict=True)
+        ]
+        ways.append(Answers(form, right, base))
+    return ways
 
 
-def _loosely(text: str) -> str:
-    return normalised(text).strip().casefold().removesuffix(".0")
+def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading) -> list[Answers]:
+    """One way, or none if the declaration says that the keys are places."""
+    if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):
+        return []
+    # A key that looks like a list may still be one option's text.
+    right = [
+        _all_found([option_with_text(key, options)])
+        or _all_found(option_with_text(member, options) for member in members(key))
+        for key, options in zip(keys, questions, strict=True)
+    ]
+    return [Answers(KeyForm.TEXT, right)]
+
+
+def _all_found(found: Iterable[int | None]) -> frozenset[int]:
+    """Empty if any part of the key names no option."""
+    places = list(found)
+    return frozenset() if None in places else frozenset(at for at in places if at is not None)

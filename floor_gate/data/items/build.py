@@ -12,12 +12,14 @@ import numpy as np
 from floor_gate.base.limits import ITEMS, OPTIONS
 from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
-from floor_gate.data.items.answer_keys import answers_from_keys, answers_from_scores
+from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answers_from_scores
 from floor_gate.data.items.cells import as_name, as_structure, as_text
 from floor_gate.data.items.labels import read_labels
-from floor_gate.data.items.options import read_options
+from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
 from floor_gate.engine.arrays import Array, offsets_of, owners_of
+from floor_gate.data.items.chat import cell_text, messages_of
+from floor_gate.splits.layouts import CHOICES, LABELLED, PAIRS
 
 
 @dataclass(frozen=True)
@@ -28,48 +30,54 @@ class Items:
     groups: Array
     classes: tuple[str, ...] = ("right", "wrong")
     positions: Array | None = None
+    # How the texts lie in their cells, for each row in play.
+    options: list[OptionList] | None = None
+    answers: Answers | None = None
+    wrong_lists: dict[str, list[list[str]] | None] | None = None  # By column; None where it holds single texts.
 
 
 def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> Items:
     """`side_cells` are the labels or keys from a side file, for the rows in play."""
-    if reading.right:
-        return _pairs(rows, reading.right, reading.wrong)
     column = reading.key or reading.label
-    cells = rows.cells(column) if column and side_cells is None else side_cells
-    if reading.text:
-        return _labelled(rows, reading, reading.text, cells or [])
-    return _choices(rows, reading, cells)
+    verdicts = rows.cells(column) if column and side_cells is None else side_cells
+    return _READERS[reading.layout](rows, reading, verdicts)
 
 
 def _required_texts(rows: Rows, column: str) -> list[str]:
-    texts = list(map(as_text, rows.cells(column)))
-    rows.refuse(
-        [row for row, text in enumerate(texts) if text is None],
-        f"the text in column {quote(column)} is missing or is not a single text",
-        "Fill it in or remove the row. For a column of lists, use `choices`.",
-    )
+    cells = rows.cells(column)
+    texts = [cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells]
+    missing = [row for row, text in enumerate(texts) if text is None]
+    problem = f"the text in column {quote(column)} is missing or is not a single text"
+    fix = "Fill it in or remove the row. For a column of lists, use `choices`."
+    if any(cells[row] and isinstance(cells[row], list | dict) and not messages_of(cells[row]) for row in missing):
+        rows.refuse(missing, problem, fix)
+    rows.refuse_incomplete(missing, problem, fix)
     return [text or "" for text in texts]
 
 
-def _pairs(rows: Rows, right: str, wrong: list[str]) -> Items:
-    rights = _required_texts(rows, right)
+def _pairs(rows: Rows, reading: Reading, _: list[Any] | None) -> Items:
+    assert reading.right
+    rights = _required_texts(rows, reading.right)
     # Where the right answers are spelt like lists too, as in a benchmark of code, both are plain text.
     spelt_lists_count = not all(isinstance(as_structure(text), list) for text in rights)
-    columns = [_wrong_answers(rows, column, spelt_lists_count) for column in wrong]
+    lists = {column: _wrong_lists(rows, column, spelt_lists_count) for column in reading.wrong}
+    columns: list[Iterable[Sequence[str]]] = [lists[name] or zip(_required_texts(rows, name)) for name in lists]
     answers = [[first, *itertools.chain(*others)] for first, *others in zip(rights, *columns, strict=True)]
     OPTIONS.check(max(map(len, answers)), rows.file)
     owners = owners_of(np.array(list(map(len, answers))))
     labels = [int(at > 0) for texts in answers for at in range(len(texts))]
-    return Items(list(itertools.chain(*answers)), labels, owners, owners)
+    return Items(list(itertools.chain(*answers)), labels, owners, owners, wrong_lists=lists)
 
 
-def _wrong_answers(rows: Rows, column: str, spelt_lists_count: bool) -> Iterable[Sequence[str]]:
-    """Each row's one wrong answer, or several if the whole column holds lists."""
-    cells = rows.cells(column)
-    if not all(isinstance(as_structure(cell) if spelt_lists_count else cell, list) for cell in cells):
-        return zip(_required_texts(rows, column))
-    lists = [[as_text(member) or "" for member in as_structure(cell)] for cell in cells]
-    rows.refuse(
+def _wrong_lists(rows: Rows, column: str, spelt_lists_count: bool) -> list[list[str]] | None:
+    """Each row's several wrong answers, if the whole column holds lists of them."""
+    cells = [as_structure(cell) if spelt_lists_count else cell for cell in rows.cells(column)]
+    filled = [cell for cell in cells if isinstance(cell, list | dict) or as_text(cell)]
+    if not filled or not all(isinstance(cell, list) for cell in filled) or any(map(messages_of, filled)):
+        return None
+    members = [cell if isinstance(cell, list) else [] for cell in cells]
+    lists = [[cell_text(member, spelt_chat=False) or "" for member in cell] for cell in members]
+    rows.refuse_incomplete(
         [row for row, texts in enumerate(lists) if not texts or not all(texts)],
         f"a text in the list in column {quote(column)} is missing",
         "Fill it in or remove it.",
@@ -77,7 +85,9 @@ def _wrong_answers(rows: Rows, column: str, spelt_lists_count: bool) -> Iterable
     return lists
 
 
-def _labelled(rows: Rows, reading: Reading, text: str, cells: list[Any]) -> Items:
+def _labelled(rows: Rows, reading: Reading, cells: list[Any] | None) -> Items:
+    assert reading.text
+    assert cells is not None
     labels, classes = read_labels(rows, cells, reading)
     owners = groups = np.arange(len(rows))
     if reading.group:
@@ -89,7 +99,7 @@ def _labelled(rows: Rows, reading: Reading, text: str, cells: list[Any]) -> Item
         )
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(name, len(numbers)) for name in names])
-    return Items(_required_texts(rows, text), labels, owners, groups, classes)
+    return Items(_required_texts(rows, reading.text), labels, owners, groups, classes)
 
 
 def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
@@ -100,9 +110,9 @@ def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
     )
     items = [
         [(text, int(at not in answer)) for at, text in enumerate(options.texts) if text is not None]
-        for options, answer in zip(questions, answers, strict=True)
+        for options, answer in zip(questions, answers.right, strict=True)
     ]
-    rows.refuse(
+    rows.refuse_incomplete(
         [row for row, options in enumerate(items) if len({label for _, label in options}) < 2],
         "no right option, or no wrong one, has a text",
         "Give each question at least one of each, or remove it.",
@@ -121,4 +131,9 @@ def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
         owners=owners,
         groups=owners,
         positions=np.arange(len(owners)) - offsets_of(sizes)[owners] if ordered else None,
+        options=questions,
+        answers=answers,
     )
+
+
+_READERS = {PAIRS: _pairs, CHOICES: _choices, LABELLED: _labelled}

@@ -28,11 +28,25 @@ def label_values(cells: list[Any]) -> list[str]:
     return [values[text] for text in texts]
 
 
+def listed_values(listed: list[str], class_names: list[str]) -> set[str]:
+    """What the config lists, as `label_value` spells it. A `ClassLabel` name stands for its number."""
+    numbers = {as_name(name).casefold(): str(at) for at, name in enumerate(class_names) if not name.isdigit()}
+    return {numbers.get(as_name(value).casefold(), label_value(value)) for value in listed}
+
+
+def names_apply(rows: Rows, values: list[str], *lists: list[str]) -> bool:
+    """Under the first rules, `ClassLabel` names count only where the split could not be read without them."""
+    return rows.rules >= 2 or any(listed and listed_values(listed, []).isdisjoint(values) for listed in lists)
+
+
 def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[int], tuple[str, ...]]:
     """Each row's class, and the classes' names. Rows with an ignored label leave `rows`."""
     values = label_values(cells)
+    class_names = [] if reading.label_file else rows.class_names(reading.label)
+    by_name = names_apply(rows, values, reading.label_0, reading.label_1)
     ignored, zeros, ones = (
-        {*map(label_value, listed)} for listed in (reading.ignore, reading.label_0, reading.label_1)
+        listed_values(listed, class_names if by_name else [])
+        for listed in (reading.ignore, reading.label_0, reading.label_1)
     )
     if twice := (zeros & ones) | (ignored & (zeros | ones)):
         raise FloorGateError(f"{quote(min(twice))} is in two of `label_0`, `label_1` and `ignore`. Keep it in one.")
@@ -45,7 +59,7 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
     rows.note_unmatched("label_1", ones, counts)
     unlisted = counts.keys() - zeros - ones
     unknown = unlisted if zeros and ones else unlisted & HIDDEN or (set() if zeros or ones else _strays(counts))
-    rows.refuse(
+    rows.refuse_incomplete(
         [row for row, value in enumerate(values) if value in unknown],
         "an unknown or hidden label",
         "Correct the label, or list it under `label_0`, `label_1` or `ignore`.",
@@ -57,6 +71,8 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         CLASSES.check(len(counts), rows.file)
         classes = [[value] for value in sorted(counts, key=_sort_key)]
     spellings = _spellings(cells, values)
+    if by_name:
+        spellings |= {str(number): name for number, name in enumerate(class_names) if str(number) in spellings}
     names = tuple("/".join(spellings[value] for value in merged) for merged in classes)
     if sum(map(bool, classes)) < 2:
         found = listing(map(quote, sorted(spellings.values())), 5)

@@ -10,9 +10,11 @@ from floor_gate.base.limits import OPTIONS
 from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.cells import as_structure, as_text, as_value
+from floor_gate.data.items.chat import cell_text, messages_of
+from floor_gate.data.items.prefixes import part_prefixes
+from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
 
-_PREFIX = re.compile(r"\s*(?:[(\[]([A-Za-z]|\d{1,2})[)\]][.:]?\s*|([A-Za-z]|\d{1,2})[.):]\s+|([A-Z])[)．、])(?=\S)")
 _LETTER = re.compile(r"\W*[A-Za-z]\W*")
 
 
@@ -21,6 +23,8 @@ class OptionList(NamedTuple):
     labels: list[str] | None = None  # The options' own, as `as_value` spells them.
     scores: list[Any] | None = None
     written: list[str | None] | None = None  # The texts before a prefix was taken off.
+    prefixes: list[str] | None = None
+    prompt: Prompt | None = None  # The text that held them, under `choices_in`.
 
 
 def label_path(reading: Reading) -> str | None:
@@ -30,28 +34,54 @@ def label_path(reading: Reading) -> str | None:
 
 
 def read_options(rows: Rows, reading: Reading) -> list[OptionList]:
-    if len(reading.choices) > 1:
-        labels = [as_value(name) for name in reading.choices] if not all(map(str.isdigit, reading.choices)) else None
-        questions = [
-            OptionList(list(map(as_text, cells)), labels)
-            for cells in zip(*map(rows.cells, reading.choices), strict=True)
-        ]
+    if reading.choices_in:
+        questions = _from_prompts(rows, reading.choices_in)
+    elif len(reading.choices) > 1:
+        questions = _from_columns(rows, reading.choices)
     else:
-        cells = rows.cells(reading.choices[0])
-        keyed = bool(reading.key or reading.key_file)
-        questions = [_options(cell, own, keyed) for cell, own in zip(cells, _own_labels(rows, reading), strict=True)]
-        rows.refuse(
-            [row for row, options in enumerate(questions) if not any(options.texts)],
-            f"{quote(reading.choices[0])} holds no list of texts",
-            "Name a column of lists, the field inside it that holds the text, or a column for each option.",
-            cells.__getitem__,
-        )
+        questions = _from_lists(rows, reading)
     OPTIONS.check(max(len(options.texts) for options in questions), rows.file)
-    if all(_only_letters(options.texts) for options in questions):
+    if all(only_letters(options.texts) for options in questions):
         raise FloorGateError(
-            f"{rows.file}: the options are only letters, which test nothing. Name the columns that hold their texts."
+            f"{rows.file}: the options are only letters, which test nothing. Name the columns that hold their texts, "
+            "or set `choices_in` (--choices-in) to a prompt that ends with them."
         )
-    return [_without_prefixes(options) for options in questions]
+    return questions if reading.choices_in else [_without_prefixes(options, rows.rules) for options in questions]
+
+
+def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
+    cells = rows.cells(column)
+    prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells])
+    rows.refuse_incomplete(
+        [row for row, prompt in enumerate(prompts) if not prompt.spans],
+        f"the text in column {quote(column)} does not end with options",
+        "Mark them as (A), (B) or A., B., in that order.",
+    )
+    return [OptionList(prompt.options, written=prompt.marked_options, prompt=prompt) for prompt in prompts]
+
+
+def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
+    labels = None if all(map(str.isdigit, names)) else [as_value(name) for name in names]
+    columns = [rows.cells(name) for name in names]
+    texts = [list(map(as_text, cells)) for cells in columns]
+    # Under the first rules, chat messages beside plain texts are empty options.
+    if rows.rules >= 2 or not any(map(any, texts)):
+        texts = [[cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells] for cells in columns]
+    return [OptionList(list(row), labels) for row in zip(*texts, strict=True)]
+
+
+def _from_lists(rows: Rows, reading: Reading) -> list[OptionList]:
+    cells = rows.cells(reading.choices[0])
+    keyed = bool(reading.key or reading.key_file)
+    questions = [_options(cell, own, keyed) for cell, own in zip(cells, _own_labels(rows, reading), strict=True)]
+    rows.refuse_incomplete(
+        [row for row, options in enumerate(questions) if not any(options.texts)],
+        f"{quote(reading.choices[0])} holds no list of texts",
+        "Name a column of lists, the field inside it that holds the text, or a column for each option. "
+        "For options inside a prompt, use `choices_in`.",
+        cells.__getitem__,
+    )
+    return questions
 
 
 def _own_labels(rows: Rows, reading: Reading) -> list[Any]:
@@ -77,6 +107,7 @@ def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
         return OptionList([])
     if cell and all(isinstance(option, dict) and "text" in option for option in cell):
         cell, labels = [option["text"] for option in cell], [option.get("label") for option in cell]
+    cell = [cell_text(option, spelt_chat=False) if messages_of(option) else option for option in cell]
     if any(isinstance(option, list | dict) for option in cell):
         return OptionList([])
     labels = as_structure(labels)
@@ -85,19 +116,15 @@ def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
     return OptionList(list(map(as_text, cell)), named if usable else None)
 
 
-def _only_letters(texts: list[str | None]) -> bool:
+def only_letters(texts: list[str | None]) -> bool:
     return all(
         text is None or (_LETTER.fullmatch(text) is not None and chr(ord("a") + at) in text.lower())
         for at, text in enumerate(texts)
     )
 
 
-def _without_prefixes(options: OptionList) -> OptionList:
-    """Take off "(A) ", "(B) ", ... but only where every option has the one that its place gives."""
-    texts: list[str | None] = []
-    for at, text in enumerate(options.texts):
-        prefix = _PREFIX.match(text) if text else None
-        if text and not (prefix and prefix[prefix.lastindex or 0].lower() in (chr(ord("a") + at), str(at + 1))):
-            return options
-        texts.append(text[prefix.end() :] if text and prefix else None)
-    return options._replace(texts=texts, written=options.texts)
+def _without_prefixes(options: OptionList, rules: int) -> OptionList:
+    parted = part_prefixes(options.texts, rules)
+    if parted is None:
+        return options
+    return options._replace(texts=parted.texts, written=options.texts, prefixes=parted.prefixes)

@@ -67,6 +67,7 @@ class Table:
     unit: str = "line"
     rows_key: str | None = None  # Where the rows were found, if the reader had to look.
     remarks: list[Remark] = field(default_factory=list)
+    class_names: dict[str, list[str]] = field(default_factory=dict)  # By the `loose` name of a `ClassLabel` column.
 
     def __len__(self) -> int:
         return len(self.lines)

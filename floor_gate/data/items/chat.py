@@ -1,0 +1,44 @@
+"""Lists of chat messages, as OpenAI's API and ShareGPT write them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from floor_gate.data.items.cells import as_structure, as_text
+
+_TEXT_FIELD_BY_SPEAKER_FIELD = {"role": "content", "from": "value"}
+
+
+def text_field(message: Any) -> str | None:
+    """The field that holds a message's text, or None if this is no message."""
+    if not isinstance(message, dict):
+        return None
+    fields = _TEXT_FIELD_BY_SPEAKER_FIELD.items()
+    return next((text for speaker, text in fields if speaker in message and text in message), None)
+
+
+def messages_of(cell: Any) -> list[dict[str, Any]]:
+    """Empty unless the cell is a list of messages, or one message."""
+    if isinstance(cell, list):
+        return cell if all(map(text_field, cell)) else []
+    return [cell] if text_field(cell) else []
+
+
+def is_text_part(part: Any) -> bool:
+    """A message's content may be a list of parts, some of them images."""
+    return isinstance(part, dict) and isinstance(part.get("text"), str)
+
+
+def message_text(message: dict[str, Any]) -> str | None:
+    content = message[text_field(message) or ""]
+    if isinstance(content, list):
+        return as_text("\n".join(part["text"] for part in content if is_text_part(part)))
+    return as_text(content)
+
+
+def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
+    """A cell's text, or its last message. With `spelt_chat`, messages may be spelt out in a text, as in CSV."""
+    if isinstance(cell, str) and not (spelt_chat and cell.lstrip().startswith(("[", "{"))):
+        return as_text(cell)
+    messages = messages_of(as_structure(cell))
+    return message_text(messages[-1]) if messages else as_text(cell)

@@ -1,0 +1,84 @@
+"""Finding a column, or a field inside one, by a dotted path such as `chosen.-1.content`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from floor_gate.base.errors import FloorGateError, MissingColumnError
+from floor_gate.base.text import listing, nearest, quote
+from floor_gate.data.items.cells import as_structure
+from floor_gate.data.readers.table import Table, holds, loose
+
+EVERY = "*"
+_ABSENT = object()
+_INDEX = re.compile(r"-?\d{1,8}")
+
+
+def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
+    """A column, or a dotted field inside one."""
+    found = _best_keys(table.columns, path)
+    if len(found) > 1:
+        names = " and ".join(map(quote, found))
+        raise FloorGateError(f"{table.file}: {quote(path)} could be {names}. Spell it exactly.", file=table.file)
+    if found:
+        rest = _rest(path, found[0])
+        if not rest:
+            return table.columns[found[0]]
+        cells = [_descend(cell, rest) for cell in table.columns[found[0]]]
+        if any(cell is not _ABSENT for cell in cells):
+            return [None if cell is _ABSENT else cell for cell in cells]
+    known = [
+        *table.names,
+        *(name for column, cells in table.columns.items() for name in _inner_names(column, cells[0])),
+    ]
+    # In a file without a header, the "names" would be a row.
+    hint = "" if private else f"{nearest(path, known, 0.6)} Its columns are {listing(map(quote, known), 20)}."
+    if path.isdigit() and not all(name.isdigit() for name in table.names):
+        hint += " If it has no header, set `header = false` (--header false)."
+    else:
+        hint += " If it was renamed, and the split is in floor-gate.toml, give the new name in that config too."
+    raise MissingColumnError(f"{table.file}: there is no column {quote(path)}.{hint}", file=table.file, column=path)
+
+
+def _best_keys(keys: Iterable[str], path: str) -> list[str]:
+    """The longest match wins, so a name that holds the dot does; then an exact match over a loose one."""
+    fits = {key: (len(loose(key)), f"{path}.".startswith(f"{key}.")) for key in keys if holds(key, path)}
+    return [key for key, fit in fits.items() if fit == max(fits.values())]
+
+
+def _rest(path: str, key: str) -> str:
+    return ".".join(path.split(".")[key.count(".") + 1 :])
+
+
+def _descend(cell: Any, path: str) -> Any:
+    if not path:
+        return cell
+    cell = as_structure(cell)
+    head, _, rest = path.partition(".")
+    if isinstance(cell, dict):
+        if head == EVERY and EVERY not in cell:
+            return _descend_each([member for member in cell.values() if member is not None], rest)
+        keys = [path] if path in cell else _best_keys(map(str, cell), path)
+        return _descend(cell.get(keys[0]), _rest(path, keys[0])) if len(keys) == 1 else _ABSENT
+    if not isinstance(cell, list):
+        return _ABSENT
+    if _INDEX.fullmatch(head):
+        return _descend(cell[int(head)], rest) if -len(cell) <= int(head) < len(cell) else _ABSENT
+    return _descend_each(cell, rest if head == EVERY else path)
+
+
+def _descend_each(members: list[Any], path: str) -> Any:
+    found = [_descend(member, path) for member in members]
+    if all(member is _ABSENT for member in found):
+        return _ABSENT
+    return [None if member is _ABSENT else member for member in found]
+
+
+def _inner_names(name: str, cell: Any) -> list[str]:
+    if isinstance(cell, list) and cell:
+        return _inner_names(name, cell[0])
+    if not isinstance(cell, dict):
+        return []
+    return [path for key, member in cell.items() for path in _inner_names(f"{name}.{key}", member) or [f"{name}.{key}"]]
