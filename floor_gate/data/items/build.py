@@ -14,11 +14,11 @@ from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answers_from_scores
 from floor_gate.data.items.cells import as_name, as_structure, as_text
+from floor_gate.data.items.chat import cell_text, messages_of
 from floor_gate.data.items.labels import read_labels
 from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
 from floor_gate.engine.arrays import Array, offsets_of, owners_of
-from floor_gate.data.items.chat import cell_text, messages_of
 from floor_gate.splits.layouts import CHOICES, LABELLED, PAIRS
 
 

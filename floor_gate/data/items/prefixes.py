@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import NamedTuple
 
@@ -48,14 +47,21 @@ def _part(options: list[str | None]) -> Parted | None:
     filled = {at: prefix for at, prefix in found.items() if prefix.end() < len(prefix.string)}
     if len(filled) < 2 or all(_INITIALS_OR_RATIO.match(prefix.string) for prefix in filled.values()):
         return None
-    before = os.path.commonprefix([prefix["before"] for prefix in filled.values()])
-    after = os.path.commonprefix([prefix["after"] for prefix in filled.values()])
+    before = _shared_start([prefix["before"] for prefix in filled.values()])
+    after = _shared_start([prefix["after"] for prefix in filled.values()])
     parted = Parted([""] * len(options), [None] * len(options))
     for at, prefix in filled.items():
         own_space = prefix["before"].removeprefix(before) + prefix["after"].removeprefix(after)
         parted.prefixes[at] = before + prefix["mark"] + after
         parted.texts[at] = own_space + prefix.string[prefix.end() :]
     return parted
+
+
+def _shared_start(spaces: list[str]) -> str:
+    shared = spaces[0]
+    while not all(space.startswith(shared) for space in spaces):
+        shared = shared[: min(len(shared) - 1, *map(len, spaces))]
+    return shared
 
 
 def _part_by_first_rules(options: list[str | None]) -> Parted | None:

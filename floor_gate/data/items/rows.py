@@ -10,8 +10,7 @@ from typing import Any, overload
 from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
-from floor_gate.base.text import listing, nearest, plural, quote
-from floor_gate.data.items.cells import as_structure
+from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.table import Table, loose
 
