@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.output import emit, emit_reports
 from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.stderr import say, warn
@@ -19,6 +20,8 @@ from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block
 from floor_gate.reports.charts import Figure
 from floor_gate.reports.page import write_figures
+from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+from floor_gate.research.parsed import Parsed, parse_source
 from floor_gate.splits.split import Split
 
 
@@ -51,6 +54,23 @@ def read_and_warn(chosen: Chosen) -> Split:
     split = read_split(chosen.source)
     warn(shown_remarks(chosen.source.declaration, split), split.name)
     return split
+
+
+def parse_and_warn(source: Source, *extra_columns: str) -> Parsed:
+    parsed = parse_source(source, *extra_columns)
+    warn(shown_remarks(source.declaration, parsed.split), parsed.split.name)
+    return parsed
+
+
+def optional_reader(options: argparse.Namespace) -> Embedder | None:
+    """Its absence is an error only if it was asked for."""
+    try:
+        return None if options.no_reader else Embedder(options.reader or DEFAULT_MODEL)
+    except FloorGateError as error:
+        if options.reader is not None:
+            raise
+        say(f"warning: the reader was left out. {error}")
+        return None
 
 
 def write_page(path: Path | None, title: str, blocks: Sequence[Block], figures: Iterable[Figure]) -> None:

@@ -1,17 +1,15 @@
-"""What to say about a repair, an audit, a pruning and a comparison."""
+"""What to say about a repair, an audit and a pruning."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from floor_gate.base.text import quote
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
 from floor_gate.reports.narrative import MOST_FINDINGS, diagnosis, finding_item
 from floor_gate.research.audit import Audit
-from floor_gate.research.compare import Comparison
 from floor_gate.research.prune import Pruning
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
@@ -42,7 +40,7 @@ def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
             a.name,
             f"{a.items:,}",
             f"{a.auc:.3f}",
-            _span(a.interval),
+            span(a.interval),
             f"{a.p:g}",
             f"{a.accuracy:.3f}",
             f"{a.majority_rate:.3f}",
@@ -123,32 +121,6 @@ def prune_figures(pruning: Pruning) -> Iterator[Figure]:
         yield Figure("Pairs kept at each theta", curve(reached, "theta", "Pairs kept"))
 
 
-def compare_blocks(comparison: Comparison) -> Iterator[Block]:
-    low, high = comparison.interval
-    tag, said = "NO CLEAR MARGIN", "cannot be told apart from"
-    if low > 0 or high < 0:
-        tag, said = ("BETTER", "beats") if low > 0 else ("WORSE", "does worse than")
-    yield Title(comparison.name, tag, "good" if low > 0 else "warn", f"{comparison.items:,} texts")
-    margin = f"{comparison.margin:+.3f} (95% interval {_span(comparison.interval, '+')})"
-    yield Line(f"The detector {said} the best control ({comparison.best_control}): its margin is {margin}.")
-    if comparison.best_control != "surface":
-        spread = _span(comparison.surface_interval, "+")
-        yield Line(f"Over the best surface probe it is {comparison.surface_margin:+.3f} ({spread}).")
-    below_chance = comparison.arms["detector"].interval[1] < 0.5
-    meaning = f"High scores were taken to mean {quote(comparison.high_means)}; --invert turns that round."
-    yield Line(f"It is below chance. {meaning}", "warn") if below_chance else Line(meaning, "quiet")
-    rows = [[name, f"{arm.auc:.3f}", _span(arm.interval), arm.detail] for name, arm in comparison.arms.items()]
-    yield Grid(["arm", "AUROC", "95% interval", "detail"], rows)
-
-
-def compare_figures(comparison: Comparison) -> Iterator[Figure]:
-    dots = [
-        Dot(name, arm.auc, arm.interval, "hot" if name == "detector" else "cool")
-        for name, arm in comparison.arms.items()
-    ]
-    yield Figure("The detector and its controls", dot_plot(dots, "AUROC by arm"), "Bands are 95% intervals.")
-
-
 def _section(heading: str, blocks: Sequence[Block]) -> list[Block]:
     return [Heading(heading), *blocks] if blocks else []
 
@@ -172,8 +144,8 @@ def _retention(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iter
 def _agreement(agreement: Agreement) -> str:
     if agreement.value is None or agreement.random is None:
         return "undefined, since the models tie"
-    return f"{agreement.value:.3f} (random subsets of this size: {_span(agreement.random)})"
+    return f"{agreement.value:.3f} (random subsets of this size: {span(agreement.random)})"
 
 
-def _span(interval: tuple[float, float], sign: str = "") -> str:
+def span(interval: tuple[float, float], sign: str = "") -> str:
     return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}"

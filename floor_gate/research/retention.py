@@ -51,8 +51,8 @@ def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
     return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
 
 
-def read_models(path: Path, split: Split) -> dict[str, Array]:
-    """For each model, whether it got each source row right."""
+def read_models(path: Path, split: Split, *, ranked: bool = True) -> dict[str, Array]:
+    """For each model, whether it got each source row right. Models that will be `ranked` must be two or more."""
     table = read_table(read_bytes(path), Request(str(path)))
     rows = Rows([table])
     if len(table) != len(split.places):
@@ -65,7 +65,9 @@ def read_models(path: Path, split: Split) -> dict[str, Array]:
         if set(ids) != set(map(str, range(len(table)))):
             raise FloorGateError(f"{path}: {quote(name)} must hold each row number from 0 once. Mend or remove it.")
         order = np.argsort(list(map(int, ids)))
-    if len(columns) < 2:
+    if not columns:
+        raise FloorGateError(f"{path} needs a column of 0 and 1 for each model.")
+    if ranked and len(columns) < 2:
         raise FloorGateError(f"{path} needs a column of 0 and 1 for each of at least two models.")
     models = {}
     for name, cells in columns.items():

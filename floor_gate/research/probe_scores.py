@@ -1,0 +1,47 @@
+"""What each of the gate's probes says of each text, as a score."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.bayes import fit
+from floor_gate.engine.markers import Markers, MarkerScan
+from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.registry import Method
+from floor_gate.probes.probed import build_probes
+from floor_gate.splits.sample import Sample
+
+
+def gate_method(declaration: Declaration) -> Method:
+    """The split's own method. A published one judges a subset of its own choosing, so `gate-v1` stands in for it."""
+    return GATE_V1 if declaration.procedure.certifies_subset else declaration.procedure
+
+
+def probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Array]]:
+    """For each probe, the ways in which its scores may point to label 1.
+
+    A measure or a marker is given as it is, and then turned round. A fitted probe is not turned: below chance, it
+    has learnt nothing.
+    """
+    probed = build_probes(sample, gate_method(declaration).probes, declaration.words)
+    labels, ways = sample.labels == 1, {}
+    for name in probed.probes:
+        if name in probed.models:
+            ways[name] = [fit(probed.models[name], sample.folds(), once=True)(labels[:, None])[:, 0].astype(np.float64)]
+        elif name in probed.measures:
+            ways[name] = _either_way(probed.measures[name])
+        elif probed.scans[name].width:
+            ways[name] = _either_way(_top_feature(probed.scans[name], labels))
+    return ways
+
+
+def _either_way(scores: Array) -> list[Array]:
+    return [scores.astype(np.float64), -scores.astype(np.float64)]
+
+
+def _top_feature(markers: Markers, labels: Array) -> Array:
+    """Whether each text has the feature that goes most strongly with a label."""
+    scan = MarkerScan(markers)
+    return markers.holders(int(scan.g(scan.tables(labels)).argmax()))

@@ -1,0 +1,103 @@
+"""`compare --models`."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+from tests.support import CHOICES, PAIRS, ROWS, cue_free, read, write
+
+JSON = ("--format", "json")
+LENGTH = ("--cue", "length")
+
+
+def models_file(name="m.csv", **models):
+    rows = [",".join(str(int(cell)) for cell in row) for row in zip(*models.values(), strict=True)]
+    return write(name, "\n".join([",".join(models), *rows]))
+
+
+@pytest.fixture
+def pairs():
+    """The right answer is longer in 120, shorter in 60 and as long in 20."""
+    extra = ["xx"] * 120 + [""] * 60 + ["x"] * 20
+    return [{"right": f"answer {at}{more}", "wrong": f"answer {at}y"} for at, more in enumerate(extra)]
+
+
+def test_the_gap_and_its_interval_are_those_of_two_proportions(cli, pairs):
+    draw = random.Random(0)
+    leans = np.array([draw.random() < (0.8 if at < 120 else 0.4) for at in range(200)])
+    models = models_file(leans=leans, even=[at % 2 for at in range(200)])
+    found = cli("compare", write("d.jsonl", pairs), *PAIRS, "--models", models, *LENGTH, *JSON).split["leaning"]
+    assert [found[name] for name in ("toward_rows", "away_rows", "undecided_rows")] == [120, 60, 20]
+    assert found["picks"] == "longer option"
+    toward, away = leans[:120].mean(), leans[120:180].mean()
+    margin = 1.96 * np.sqrt(toward * (1 - toward) / 120 + away * (1 - away) / 60)
+    model = found["models"]["leans"]
+    assert [model["toward"], model["away"], model["gap"]] == pytest.approx([toward, away, toward - away], abs=1e-4)
+    assert model["interval"] == pytest.approx([toward - away - margin, toward - away + margin], abs=0.02)
+    assert found["models"]["even"]["gap"] == 0
+
+    write("d.jsonl", pairs[::-1])
+    models_file(leans=leans[::-1], even=[at % 2 for at in range(200)][::-1])
+    assert cli("compare", "d.jsonl", *PAIRS, "--models", models, *LENGTH, *JSON).split["leaning"] == found
+
+
+def test_the_page_has_the_plots_and_a_name_stays_text(cli, pairs):
+    models = models_file(**{"<b>long</b>": [at < 120 for at in range(200)]})
+    done = cli("compare", write("d.jsonl", pairs), *PAIRS, "--models", models, *LENGTH, "--out", "c.html")
+    assert ("with the cue" in done.out, "+100.0" in done.out) == (True, True)
+    assert (read("c.html").count("<svg"), "<b>long" in read("c.html")) == (2, False)
+
+
+def test_a_model_that_always_gives_one_label_has_no_gap(cli):
+    long = [at < 90 for at in range(100)] + [at < 45 for at in range(100)]
+    rows = [{"text": f"{at:03} {'long' if is_long else ''}", "label": int(at < 100)} for at, is_long in enumerate(long)]
+    models = models_file(ones=[row["label"] for row in rows], reads=[long[at] == (at < 100) for at in range(200)])
+    found = cli("compare", write("d.jsonl", rows), *ROWS, "--models", models, *LENGTH, *JSON).split["leaning"]
+    ones, reads = found["models"].values()
+    assert (found["toward_rows"], ones["toward"], ones["away"]) == (145, round(90 / 145, 4), round(10 / 55, 4))
+    assert (ones["gap"], reads["gap"]) == (0, 1)
+
+
+def test_the_gap_is_mantel_and_haenszels_over_numbers_of_options(cli):
+    # Options, whether the right one is longest, questions, and how many of them the model gets.
+    cells = [(2, True, 40, 30), (2, False, 10, 5), (4, True, 20, 6), (4, False, 30, 6)]
+    rows, right = [], []
+    for options, longest, count, correct in cells:
+        for at in range(count):
+            texts = [f"{len(rows)} {'x' * size}" for size in range(options, 0, -1)]
+            rows.append({"options": texts, "answer": "A" if longest else "B"})
+            right.append(at < correct)
+    done = cli("compare", write("d.jsonl", rows), *CHOICES, "--models", models_file(m=right), *LENGTH, *JSON)
+    expected = np.average([30 / 40 - 5 / 10, 6 / 20 - 6 / 30], weights=[40 * 10 / 50, 20 * 30 / 50])
+    assert done.split["leaning"]["models"]["m"]["gap"] == round(expected, 4)
+
+
+def test_the_best_probe_is_the_default_and_a_detector_can_come_too(cli):
+    rows = [row | {"s": [0, 1]} for row in cue_free("pairs", 100)]
+    rows = [row | {"right": row["right"] + " x" * 40} if at < 60 else row for at, row in enumerate(rows)]
+    files = [models_file(f"{name}.csv", **{name: [1] * 100}) for name in "ab"]
+    flags = ("--models", files[0], "--models", files[1], "--scores", "s", "--no-reader")
+    done = cli("compare", write("d.jsonl", rows), *PAIRS, *flags, *JSON).split
+    assert (done["arms"]["detector"]["auc"], list(done["leaning"]["models"])) == (1, ["a", "b"])
+    assert done["leaning"]["toward_rows"] >= sum(len(row["right"]) > len(row["wrong"]) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "cause"),
+    [
+        (200, ("--cue", "lenght"), "one of: "),
+        (125, LENGTH, "away from it in 5"),
+        (200, ("--models", "m.csv"), 'a model named "m"'),
+    ],
+)
+def test_what_cannot_be_compared(cli, pairs, rows, flags, cause):
+    done = cli("compare", write("d.jsonl", pairs[:rows]), *PAIRS, "--models", models_file(m=[1] * rows), *flags, *JSON)
+    assert (done.code, cause in json.loads(done.out)["splits"][0]["error"]) == (2, True)
+
+
+@pytest.mark.parametrize("flags", [(), ("--scores", "s", *LENGTH), ("--models", "m.csv", "--invert")])
+def test_flags_that_would_do_nothing_are_refused(cli, flags):
+    done = cli("compare", "d.jsonl", *PAIRS, *flags)
+    assert (done.code, "Give --" in done.err) == (2, True)
