@@ -6,15 +6,16 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from floor_gate.base.errors import MissingFileError
+from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.base.text import encodable, listing, nearest, quote
 from floor_gate.base.validation import validated
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.project import Project, relative
 from floor_gate.data.sources.stores import Folder
 from floor_gate.splits.layouts import layouts_named
@@ -37,13 +38,25 @@ class Selection:
 
 
 def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> Selection:
-    """`keys` come from flags, and replace those of the config."""
+    """`keys` come from flags, and replace those of the config. A file of a private split stays private."""
+    selection = _named(argument, keys, config_path)
+    if "private" in selection.keys:
+        return selection
+    if _holds_private_file(selection, config_path):
+        return replace(selection, keys=selection.keys | {"private": True})
+    return selection
+
+
+def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> Selection:
     here = Folder(Path.cwd())
     is_file = any(os.path.isfile(path) for path in here.match(argument))
     if not (is_file and layouts_named(keys)):
         project = Project.locate(config_path)
         config = project.require_config() if config_path else project.config()
         if declared := _declared(argument, project, config):
+            if is_file and "files" in keys:  # They are further shards, named from the working folder as this one is.
+                shards = [argument, *_listed(keys["files"])]
+                keys = {**keys, "files": [relative(Path(path).absolute(), project.root) for path in shards]}
             return Selection(_overridden(declared, keys), project.disk, declared=True)
         if not here.match(argument):
             names = [split.name for split in config.splits] if config else []
@@ -53,7 +66,8 @@ def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
                 else " Check the path; for a split's name, pass --config."
             )
             raise MissingFileError(f"{quote(argument, 200)}: no such {'file or split' if config else 'file'}.{hint}")
-    return Selection({"name": name_of(argument), **keys, "files": [argument, *keys.get("files", ())]}, here, False)
+    files = [argument, *_listed(keys.get("files"))]
+    return Selection({"name": name_of(argument), **keys, "files": files}, here, False)
 
 
 def name_of(pattern: str) -> str:
@@ -76,3 +90,32 @@ def _overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any
     layouts = layouts_named(keys)
     replaced = declared.layout.keys if layouts and declared.layout not in layouts else ()
     return {**declared.model_dump(exclude_defaults=True, exclude=set(replaced)), **keys}
+
+
+def _holds_private_file(selection: Selection, config_path: Path | None) -> bool:
+    """By the config of the working folder, and by any that lies around the files."""
+    files = _files_of(selection.keys, selection.store)
+    try:
+        around = (Project.locate(start=folder) for folder in {file.parent for file in files})
+        configs = [(project, project.config()) for project in (Project.locate(config_path), *around)]
+    except FloorGateError as error:
+        raise FloorGateError(
+            f"{error} The config says which files are private; to go on without it, pass --private or --no-private.",
+            file=error.file,
+            line=error.line,
+        ) from None
+    return any(
+        split.private and files & _files_of(split.model_dump(include=set(FILE_KEYS)), project.disk)
+        for project, config in configs
+        for split in (config.splits if config else ())
+    )
+
+
+def _files_of(keys: Mapping[str, Any], store: Folder) -> set[Path]:
+    patterns = [pattern for key in FILE_KEYS for pattern in _listed(keys.get(key))]
+    return {Path(os.path.realpath(store.root / path)) for pattern in patterns for path in store.match(pattern)}
+
+
+def _listed(paths: object) -> list[str]:
+    """From Python, one path may come without a list around it."""
+    return list(map(str, paths if isinstance(paths, list | tuple) else [paths] if paths else []))
