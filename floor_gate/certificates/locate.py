@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import os
+import posixpath
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from floor_gate.base.errors import FloorGateError, MissingFileError
-from floor_gate.base.text import quote
+from floor_gate.base.text import listing, quote
+from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile
-from floor_gate.data.sources.stores import Folder
+from floor_gate.data.sources.stores import Folder, Store
+
+
+@dataclass(frozen=True)
+class Located:
+    root: Path
+    paths: list[str]  # Where each file is under the root, which may not be what the certificate calls it.
+    files: list[DataFile]
 
 
 class LeavesRootError(FloorGateError):
@@ -22,7 +32,7 @@ def require_inside(name: str) -> None:
         raise LeavesRootError(name)
 
 
-def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) -> list[DataFile]:
+def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) -> Located:
     """The named files, from the root where most of them match. `data` names the file or folder instead."""
     for name in digests:
         require_inside(name)
@@ -39,9 +49,36 @@ def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) ->
             for name, path in zip(digests, paths, strict=True):
                 if data is None and not (root / path).resolve().is_relative_to(root.resolve()):
                     raise LeavesRootError(name)
-            found.append([DataFile(name, Folder(root).read(path)) for name, path in zip(digests, paths, strict=True)])
+            found.append(_read(digests, paths, Folder(root)))
     if not found:
         root, paths = options[0]
         missing = next(path for path in paths if not os.path.exists(root / path))
         raise MissingFileError(f"{quote(missing, 200)} was not found in {root}. Say where it is with --data")
-    return max(found, key=lambda files: sum(file.sha256 == digests[file.path] for file in files))
+    return _best(found, digests)
+
+
+def find_in_git(digests: dict[str, str], folder: str, snapshot: Snapshot) -> Located:
+    """The named files as a commit or the index holds them, from the root or from the certificate's `folder`."""
+    for name in digests:
+        require_inside(name)
+    found = []
+    for start in dict.fromkeys(("", folder)):
+        paths = [posixpath.normpath(posixpath.join(start, name)) for name in digests]
+        store = snapshot.with_ignored(paths)
+        if all(store.match(path) == [path] for path in paths):
+            found.append(_read(digests, paths, store))
+    if not found:
+        names = listing((quote(name, 200) for name in digests if snapshot.match(name) != [name]), 3)
+        raise MissingFileError(
+            f"{names} was not found in git, though a certificate names it. `git add` it, or remove the certificate."
+        )
+    return _best(found, digests)
+
+
+def _read(digests: dict[str, str], paths: list[str], store: Store) -> Located:
+    files = [DataFile(name, store.read(path)) for name, path in zip(digests, paths, strict=True)]
+    return Located(store.root, paths, files)
+
+
+def _best(found: list[Located], digests: dict[str, str]) -> Located:
+    return max(found, key=lambda located: sum(file.sha256 == digests[file.path] for file in located.files))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from floor_gate.base.validation import validated
-from floor_gate.certificates.claim import Claim, Signature
+from floor_gate.certificates.claim import CAVEAT, Claim, Signature
 from floor_gate.certificates.document import Document, check
 from floor_gate.certificates.formats import authors
-from floor_gate.certificates.verdict import first_difference
+from floor_gate.certificates.verdict import Comparison, first_difference
 from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Result
 
-# Their wording may improve between releases, and some depend on the file's format.
-_NOT_REPLAYED = {"name", "warnings", "not_tested"}
+# The wording of a warning may improve between releases, and some depend on the file's format.
+_NOT_REPLAYED = {"name", "warnings"}
 
 
 def read_claim(document: Document, name: str) -> Claim:
@@ -31,9 +31,15 @@ def read_own(document: Document, name: str) -> Claim:
         form=f"valid under version {predicate['schema_version']}",
         files=files,
         declaration=declaration,
-        difference=lambda replay, _: first_difference(
-            result.model_dump(), replay.outcome.result.model_dump(exclude=_NOT_REPLAYED)
-        ),
+        compare=lambda replay, _: _compared(predicate, result, replay.outcome.result),
         signatures=[Signature(**signature) for signature in document["signatures"]],
         result=result,
     )
+
+
+def _compared(predicate: Document, claimed: Result, replayed: Result) -> Comparison:
+    difference = first_difference(claimed.model_dump(), replayed.model_dump(exclude=_NOT_REPLAYED))
+    if predicate["caveat"] != CAVEAT:
+        difference = difference or "caveat is not the one that floor-gate writes"
+    unchecked = [key for key in ("name", "issued", "tool", "warnings", "repaired_from") if key in predicate]
+    return Comparison(difference, f"every figure agrees. Not compared: {', '.join(unchecked)}")

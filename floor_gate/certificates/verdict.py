@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from floor_gate.base.records import Record
@@ -27,6 +29,14 @@ class Verification(Record):
         return self.ok
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """A certificate set against its replay."""
+
+    difference: str | None
+    extent: str  # What agrees if nothing differs, and what was not compared.
+
+
 def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
     """Where a claim departs from the replay. Keys that the replay lacks are not compared."""
     if isinstance(claimed, dict) and isinstance(replayed, dict):
@@ -38,7 +48,18 @@ def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
     return next(filter(None, (first_difference(one, other, where) for where, one, other in pairs)), None)
 
 
-def replay_step(difference: str | None) -> Step:
-    if difference:
-        return Step(name="replay", outcome="failed", message=f"the certificate's {difference}")
-    return Step(name="replay", outcome="ok", message="replayed the method on the data, and every figure agrees")
+def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
+    """The fields that `first_difference` passes over."""
+    if isinstance(claimed, dict) and isinstance(replayed, dict):
+        for key, value in claimed.items():
+            where = f"{path}.{key}".lstrip(".")
+            yield from not_compared(value, replayed[key], where) if key in replayed else [where]
+    elif isinstance(claimed, list) and isinstance(replayed, list):
+        for one, other in zip(claimed, replayed, strict=False):
+            yield from not_compared(one, other, path)
+
+
+def replay_step(comparison: Comparison) -> Step:
+    if comparison.difference:
+        return Step(name="replay", outcome="failed", message=f"the certificate's {comparison.difference}")
+    return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {comparison.extent}")

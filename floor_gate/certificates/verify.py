@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
-from floor_gate.base.text import listing, plural
+from floor_gate.base.text import listing, plural, quote
 from floor_gate.certificates.claim import Claim, Signature
-from floor_gate.certificates.document import Document, read_document
+from floor_gate.certificates.coverage import added_to_split, named_alike
+from floor_gate.certificates.document import Document, parse_document, read_document
 from floor_gate.certificates.issue import repository_roots
-from floor_gate.certificates.locate import LeavesRootError, find_files, require_inside
+from floor_gate.certificates.locate import LeavesRootError, Located, find_files, find_in_git, require_inside
 from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
 from floor_gate.certificates.verdict import Step, Verification, replay_step
 from floor_gate.data.load import read_split
-from floor_gate.data.sources.source import Source
+from floor_gate.data.sources.project import relative
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.pipeline import analyse
 from floor_gate.methods.results import Result
 from floor_gate.splits.split import Split
@@ -32,6 +37,8 @@ class Demands:
     no_data: bool = False
     same_bytes: bool = False  # A signer vouches for the files' hashes, and not only for their items.
     progress: Progress = silent
+    config: Path | None = None  # By default, the one around the working folder or the data.
+    snapshot: Snapshot | None = None  # Read this commit or index, and not the disk.
 
 
 def verify_certificate(path: Path, demands: Demands, document: Document | None = None) -> Verification:
@@ -39,6 +46,8 @@ def verify_certificate(path: Path, demands: Demands, document: Document | None =
         raise FloorGateError("--no-data needs a trusted key, or nothing would be checked. Add --trust KEY.pub.")
     if demands.no_data and (demands.replay or demands.data):
         raise FloorGateError("--no-data cannot go with --replay or --data. Leave one out.")
+    if document is None and demands.snapshot:
+        document = parse_document(demands.snapshot.read(_in_git(path, demands.snapshot)), str(path))
     document = read_document(path) if document is None else document
     steps: list[Step] = []
     try:
@@ -61,43 +70,56 @@ def _steps(document: Document, path: Path, demands: Demands) -> Iterator[Step]:
     if result and demands.no_data:
         yield Step(name="data", outcome="unchecked", message="waived by --no-data")
     else:
-        source = _source(claim, path, demands)
-        step, split = _data(claim, source, demands)
+        located = _locate(claim, path, demands)
+        source = _source(claim, located)
+        step, split = _data(claim, source, located, demands)
         yield step
         if split and (result is None or demands.replay or not demands.trusted):
             replay = analyse(claim.declaration, split, demands.progress)
-            yield replay_step(claim.difference(replay, source))
+            yield replay_step(claim.compare(replay, source))
             result = replay.outcome.result
     if result:
         yield _status(result, demands)
 
 
 def _signatures(document: Document, signatures: list[Signature], trusted: Sequence[PublicKey]) -> Step:
-    declaration = {key_id(key): key for key in trusted}
-    known = [signature for signature in signatures if signature.keyid in declaration]
-    unknown = listing((signature.keyid[:12] for signature in signatures if signature.keyid not in declaration), 3)
+    by_id = {key_id(key): key for key in trusted}
+    known = [signature for signature in signatures if signature.keyid in by_id]
+    unknown = listing((signature.keyid[:12] for signature in signatures if signature.keyid not in by_id), 3)
     for signature in known:
-        if not signature_holds(document, signature, declaration[signature.keyid]):
+        if not signature_holds(document, signature, by_id[signature.keyid]):
             message = f"the signature of trusted key {signature.keyid[:12]} does not hold: the certificate was changed"
             return Step(name="signatures", outcome="failed", message=message)
     if known:
         others = f"; the signature of unknown key {unknown} is unchecked" if unknown else ""
         return Step(name="signatures", outcome="ok", message=f"signed by trusted key {known[0].keyid[:12]}{others}")
     found = f"the signature of unknown key {unknown} is unchecked" if unknown else "it is unsigned"
-    if declaration:
+    if by_id:
         message = f"no signature by a trusted key (from --trust or the config's trusted_keys): {found}"
         return Step(name="signatures", outcome="failed", message=f"{message}. Have the key's holder sign it")
     return Step(name="signatures", outcome="unchecked", message=f"{found}; no key is trusted, so it is replayed")
 
 
-def _source(claim: Claim, path: Path, demands: Demands) -> Source:
-    files = find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], demands.data)
+def _in_git(path: Path, snapshot: Snapshot) -> str:
+    return relative(path.absolute(), snapshot.root)
+
+
+def _locate(claim: Claim, path: Path, demands: Demands) -> Located:
+    if demands.snapshot and demands.data is None:
+        return find_in_git(claim.files, posixpath.dirname(_in_git(path, demands.snapshot)), demands.snapshot)
+    return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], demands.data)
+
+
+def _source(claim: Claim, located: Located) -> Source:
+    files = located.files
     sides = claim.declaration.side_patterns
     shards = [file for file in files if file.path not in sides]
-    return Source(claim.declaration, path.parent, shards, [file for file in files if file.path in sides])
+    # A certificate does not say whether its split is private, so no message may quote a row.
+    declaration = claim.declaration.model_copy(update={"private": True})
+    return Source(declaration, located.root, shards, [file for file in files if file.path in sides])
 
 
-def _data(claim: Claim, source: Source, demands: Demands) -> tuple[Step, Split | None]:
+def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> tuple[Step, Split | None]:
     """The split too, if it is the one that was certified."""
 
     def failed(message: str) -> tuple[Step, None]:
@@ -107,8 +129,12 @@ def _data(claim: Claim, source: Source, demands: Demands) -> tuple[Step, Split |
     if changed and claim.result is None:
         return failed(f"{changed} has changed: its SHA-256 is not the source hash")
     if changed and demands.same_bytes:
+        return failed(f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again")
+    name = claim.declaration.name
+    if claim.result and (added := added_to_split(name, located, demands.config, demands.snapshot)):
         return failed(
-            f"{changed} has changed, if only in its line ends; a signature covers the bytes. Certify it again"
+            f"the config's split {quote(name)} also holds {listing(added, 3)}, which the certificate does not cover. "
+            "Certify it again"
         )
     try:
         split = read_split(source)
@@ -120,11 +146,21 @@ def _data(claim: Claim, source: Source, demands: Demands) -> tuple[Step, Split |
     elif split.digest != claim.result.items_sha256:
         cause = f"{changed} has changed: its items" if changed else "the data's items"
         return failed(f"{cause} are not those that were certified. Certify it again")
+    elif changed and all(_same_but_for_line_ends(file, claim.files[file.path]) for file in source.files):
+        message = f"only the line ends of {changed} differ, but the items match"
     elif changed:
-        message = f"the bytes of {changed} differ, as with other line ends, but the items match"
+        message = f"{changed} has changed, but the items match; no other column or row was compared"
     else:
         message = f"{plural(len(source.files), 'file')} and the items match"
+    if alike := named_alike(located, len(source.shards)):
+        message += f"; it does not cover {listing(alike, 3)}, in the same folder"
     return Step(name="data", outcome="ok", message=message), split
+
+
+def _same_but_for_line_ends(file: DataFile, sha256: str) -> bool:
+    unix = file.data.replace(b"\r\n", b"\n")
+    forms = (unix, unix.replace(b"\n", b"\r\n"))
+    return file.sha256 == sha256 or any(hashlib.sha256(form).hexdigest() == sha256 for form in forms)
 
 
 def _status(result: Result, demands: Demands) -> Step:

@@ -101,7 +101,10 @@ def test_a_change_to_any_field_is_refused(document):
 def test_a_changed_row_is_refused_but_other_line_ends_are_not(cli, document):
     write(DATA, read(DATA).replace("\n", "\r\n"))
     done = verify(cli, document, *TRUST)
-    assert (done.code, "but the items match" in done.out) == (0, True)
+    assert (done.code, "only the line ends" in done.out) == (0, True)
+    write(DATA, [row | {"hint": "right"} for row in mirrored(400)])
+    done = verify(cli, document, *TRUST)
+    assert (done.code, "line ends" in done.out, "no other column" in done.out) == (0, False, True)
     write(DATA, [{"right": "new", "wrong": "row"}, *mirrored(400)[1:]])
     refused(verify(cli, document, *TRUST), f"{DATA} has changed")
     write(DATA, "{broken")
@@ -150,6 +153,18 @@ def test_a_forged_unsigned_pass_is_refused_and_cannot_be_signed(cli):
         verify(cli, changed(honest, ("statement", "predicate", "tests", 0, "cells", 3, "astar"), lambda _: 0.5)),
         "cells[3].astar",
     )
+
+
+def test_a_replay_compares_the_limits_too_and_names_what_it_does_not(cli, document):
+    assert "Not compared: name, issued, tool, warnings" in verify(cli, document).out
+    refused(verify(cli, claiming(document, not_tested=[])), "not_tested")
+    refused(verify(cli, claiming(document, caveat="The labels are right.")), "caveat")
+
+
+def test_the_predicate_is_exported_alone_even_if_unsigned(cli, document):
+    unsigned = write(CERTIFICATE, json.dumps(document | {"signatures": []}))
+    assert json.loads(cli("export", unsigned, "--predicate").out) == document["statement"]["predicate"]
+    refused(cli("export", write(CERTIFICATE, json.dumps(claiming(document, kept="all"))), "--predicate"), "schema", 2)
 
 
 def test_sign_does_not_vouch_for_a_hash_that_it_did_not_see(cli, document):
@@ -251,7 +266,9 @@ def test_keys_are_private_never_overwritten_and_never_printed(cli, document, mon
 )
 def test_the_authors_certificates_replay(shared, cli, name, code):
     done = cli("verify", shared / f"data/floor-certificates/{name}.json")
-    assert (done.code, "every figure agrees" in done.out) == (code, True)
+    agreed, unchecked = done.out.split("Not compared: ")
+    assert (done.code, "every figure" in agreed, "A* and p agree" in agreed) == (code, False, True)
+    assert ("caveat" in unchecked, "direction" in unchecked, "adj_p" in unchecked) == (True, True, False)
 
 
 def test_an_altered_authors_certificate_is_refused(shared, cli, document):
@@ -261,6 +278,8 @@ def test_an_altered_authors_certificate_is_refused(shared, cli, document):
         verify(cli, changed(theirs, ("tests", "held_out", "probes", "caps", "adj_p"), lambda _: 0.9), "--data", folder),
         "caps.adj_p",
     )
+    other_classes = changed(theirs, ("split", "classes", "label1"), lambda count: count + 1)
+    refused(verify(cli, other_classes, "--data", folder), "classes.label1")
     refused(verify(cli, theirs, "--data", folder / "source_790.json"), "not the source hash")
     refused(verify(cli, theirs, "--data", folder, *TRUST), "unsigned")
     refused(verify(cli, theirs | {"format": "floor/certificate/v9"}), "unknown schema version", 2)

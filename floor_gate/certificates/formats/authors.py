@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from floor_gate.base.errors import FloorGateError
@@ -11,7 +14,7 @@ from floor_gate.base.text import quote
 from floor_gate.base.validation import validated
 from floor_gate.certificates.claim import Claim
 from floor_gate.certificates.document import Document, dig
-from floor_gate.certificates.verdict import first_difference
+from floor_gate.certificates.verdict import Comparison, first_difference, not_compared
 from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Test
 
@@ -35,8 +38,25 @@ def read(document: Document, name: str) -> Claim:
         form=f"the FLOOR authors' format, {document['format']}",
         files={document["source"]["file"]: document["source"]["sha256"]},
         declaration=validated(Declaration, keys, name),
-        difference=lambda replay, source: first_difference(document, _in_their_form(replay, source.shards[0].data)),
+        compare=lambda replay, source: _compared(document, _in_their_form(replay, source.shards[0].data)),
     )
+
+
+def _compared(document: Document, replayed: dict[str, Any]) -> Comparison:
+    # These were checked before the replay, or chose how to run it.
+    replayed["format"] = document["format"]
+    replayed["source"] |= {key: document["source"][key] for key in ("file", "sha256")}
+    fields = (re.sub(r"\.probes\.[^.]+\.", ".probes.*.", field) for field in not_compared(document, replayed))
+    extent = "its status, gates, sizes, kept rows, verdicts and each held-out probe's A* and p agree"
+    return Comparison(first_difference(document, replayed), f"{extent}. Not compared: {_by_section(fields)}")
+
+
+def _by_section(fields: Iterable[str]) -> str:
+    sections: dict[str, list[str]] = {}
+    for field in dict.fromkeys(fields):
+        section, _, name = field.rpartition(".")
+        sections.setdefault(section, []).append(name)
+    return "; ".join((f"in {section}: " if section else "") + ", ".join(names) for section, names in sections.items())
 
 
 def _in_their_form(replay: Analysis, data: bytes) -> dict[str, Any]:
@@ -47,7 +67,6 @@ def _in_their_form(replay: Analysis, data: bytes) -> dict[str, Any]:
     except ValueError:
         raise FloorGateError("the source is not a JSON list of rows, as the authors' sources are") from None
     dropped = {int(row) for drop in outcome.drops for row in split.rows[drop.items]}
-    kept = json.dumps([row for at, row in enumerate(rows) if at not in dropped], ensure_ascii=False, indent=0)
     tests = {test.name: test for test in result.tests + result.supporting_tests}
     count, floor = ("n_pairs", "floor_pairs") if paired else ("n_items", "floor_items")
     screens = ("screen_paired_adj_p", "screen_unpaired_adj_p") if paired else ("screen_adj_p",)
@@ -55,12 +74,19 @@ def _in_their_form(replay: Analysis, data: bytes) -> dict[str, Any]:
     if within := tests.get("held_out_within_stratum"):
         held_out = {"pooled": held_out, "within_stratum": _held_out(within, "astar")}
     negation = tests["negation_cue_absent"]
+    kept_rows = [row for at, row in enumerate(rows) if at not in dropped]
+    kept = json.dumps(kept_rows, ensure_ascii=False, indent=0)
     return {
         "status": result.status,
         "status_reasons": result.reasons,
         "status_rule": {floor: result.floor, "stopped_at_floor": result.stopped_at_floor},
-        "source": {count: result.units},
-        "split": {count: result.kept, "sha256": hashlib.sha256(kept.encode(errors="replace")).hexdigest()},
+        "source": {count: result.units, **({} if paired else _classes(rows))},
+        "split": {
+            count: result.kept,
+            "sha256": hashlib.sha256(kept.encode(errors="replace")).hexdigest(),
+            "retained_share": round(result.kept / result.units, 3),
+            **({} if paired else _classes(kept_rows)),
+        },
         "filter": {"rounds": [{"in": r.units, **dict(zip(screens, r.p, strict=True))} for r in result.rounds]},
         "gates": {test.name: test.passed for test in result.tests},
         "tests": {
@@ -71,6 +97,10 @@ def _in_their_form(replay: Analysis, data: bytes) -> dict[str, Any]:
             "negation_cue_source": _negation(tests.get("source_negation_cue_absent", negation), paired),
         },
     }
+
+
+def _classes(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"classes": dict(Counter(f"label{row.get('label')}" for row in rows))}
 
 
 def _in_family(test: Test, *, paired: bool) -> dict[str, Any]:

@@ -28,10 +28,12 @@ def run(options: argparse.Namespace) -> int:
     path = options.certificate
     document = read_document(path)
     check(document, str(path))
-    demands = Demands(data=options.data, any_status=True, same_bytes=True, progress=ProgressLine())
+    demands = Demands(
+        data=options.data, any_status=True, same_bytes=True, progress=ProgressLine(), config=options.config
+    )
     if verification := verify_certificate(path, demands, document):
         write_document(signed(document, key), path)
-        say("warning: earlier signatures, and the name, time and warnings, were not checked. You now vouch for them.")
+        say("warning: you now also vouch for the fields that were not compared. Earlier signatures were not checked.")
     verification = verification.model_copy(update={"steps": [s for s in verification.steps if s.name != "signatures"]})
     emit(
         options.format, verification_blocks(verification, "SIGNED"), {"certificates": [verification_json(verification)]}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
@@ -11,8 +12,9 @@ from floor_gate.cli.flags import add_config, add_data
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.gating.certified import certificates_to_verify
 from floor_gate.gating.scope import from_hook
-from floor_gate.gating.surroundings import affected_certificates
 from floor_gate.reports.blocks import Block
 from floor_gate.reports.verification import verification_blocks, verification_json
 
@@ -29,12 +31,16 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    project, paths = Project.locate(options.config), options.certificates
+    project = Project.locate(options.config)
+    # Each certificate, with the commit or index to read it from. Those that were named are on the disk.
+    wanted: list[tuple[Path, Snapshot | None]] = [(path, None) for path in options.certificates]
     if options.hook and project.repository:
-        affected = affected_certificates(from_hook(project.repository), project.config())
-        if not (paths := paths + [Path(os.path.relpath(project.root / path)) for path in affected]):
+        scope = from_hook(project.repository)
+        affected = certificates_to_verify(scope, project.config(scope.head))
+        wanted += [(Path(os.path.relpath(project.root / path)), scope.head) for path in affected]
+        if not wanted:
             return 0
-    if not paths:
+    if not wanted:
         raise FloorGateError("Name a certificate to verify, such as certificate.json.")
     # Late, because the hook runs on every commit and most touch no certificate.
     from floor_gate.certificates.signing import public_key
@@ -42,13 +48,19 @@ def run(options: argparse.Namespace) -> int:
 
     trusted = list(map(public_key, options.trust or project.trusted_keys()))
     demands = Demands(
-        trusted, options.data, options.replay, options.any_status, options.no_data, progress=ProgressLine()
+        trusted,
+        options.data,
+        options.replay,
+        options.any_status,
+        options.no_data,
+        progress=ProgressLine(),
+        config=options.config,
     )
     blocks: list[Block] = []
     entries, code = [], 0
-    for path in paths:
+    for path, snapshot in wanted:
         try:
-            verification = verify_certificate(path, demands)
+            verification = verify_certificate(path, replace(demands, snapshot=snapshot))
         except FloorGateError as error:
             say(f"error: {error}")
             entries.append({"certificate": str(path), "verified": False, "error": str(error)})

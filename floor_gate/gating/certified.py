@@ -1,0 +1,21 @@
+"""The committed certificates that a change may have made stale."""
+
+from __future__ import annotations
+
+from floor_gate.config.document import Config
+from floor_gate.gating.scope import Scope
+from floor_gate.gating.surroundings import certified_files
+
+
+def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
+    """Those that changed, or whose files or split did; all of them if the config or a trusted key did."""
+    head, changed = scope.head, scope.changed_paths()
+    everything = scope.everything or bool(config and changed & {config.path, *config.trusted_keys})
+    affected = []
+    for path, result, files in certified_files(head):
+        split = config.find(result.name) if config and result else None
+        patterns = split.files + split.side_patterns if split else []
+        declared = [file for pattern in patterns for file in head.match(pattern)]
+        if everything or changed & {path, *files, *declared}:
+            affected.append(path)
+    return affected
