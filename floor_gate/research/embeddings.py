@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
 from floor_gate.engine.arrays import Array
+from floor_gate.research.model_files import find_model, needs_extra
 from floor_gate.splits.sample import FOLDS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_MODEL_FILES, _TOKENIZER_FILE = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
+_INTEGER_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 _BATCH, _MOST_TOKENS = 64, 256
 _RIDGE = 1.0
 
@@ -28,14 +27,14 @@ class Embedder:
             import onnxruntime
             from tokenizers import Tokenizer
         except ImportError:
-            raise _needs_extra() from None
+            raise needs_extra() from None
         self.model = model
-        files = _in_folder(Path(model)) if Path(model).is_dir() else _from_hub(model)
-        self.sha256 = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+        files = find_model(model)
+        self.sha256 = files.sha256()
         try:
-            self._session = onnxruntime.InferenceSession(str(files[0]), providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(str(files.graph), providers=["CPUExecutionProvider"])
             # Texts are cut and padded here, since tokenizer files differ in what they ask for.
-            settings = json.loads(files[1].read_bytes()) | {"padding": None, "truncation": None}
+            settings = json.loads(files.tokenizer.read_bytes()) | {"padding": None, "truncation": None}
             tokenizer = Tokenizer.from_str(json.dumps(settings))
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on.
         except Exception as error:  # Both libraries raise plain exceptions from native code.
@@ -58,11 +57,23 @@ class Embedder:
         mask = np.arange(max(map(len, rows))) < np.array([[len(ids)] for ids in rows])
         tokens = np.zeros(mask.shape, dtype=np.int64)
         tokens[mask] = [token for ids in rows for token in ids]
-        known = {"input_ids": tokens, "attention_mask": mask.astype(np.int64), "token_type_ids": np.zeros_like(tokens)}
-        names = [entry.name for entry in self._session.get_inputs()]
-        if not known.keys() >= set(names):
+        known = {
+            "input_ids": tokens,
+            "attention_mask": mask,
+            "token_type_ids": np.zeros_like(tokens),
+            "position_ids": np.broadcast_to(np.arange(mask.shape[1]), mask.shape),
+        }
+        inputs = self._session.get_inputs()
+        if not all(entry.name in known and entry.type in _INTEGER_TYPES for entry in inputs):
             raise FloorGateError(f"{self.model} is not a sentence encoder. Name one, such as {DEFAULT_MODEL}.")
-        states = self._session.run(None, {name: known[name] for name in names})[0]
+        feed = {entry.name: np.ascontiguousarray(known[entry.name], _INTEGER_TYPES[entry.type]) for entry in inputs}
+        try:
+            states = self._session.run(None, feed)[0]
+        except Exception as error:  # Plain exceptions from native code again.
+            raise FloorGateError(
+                f"{self.model} cannot be run ({quote(error, 200)}). It must take any number of texts, of up to "
+                f"{_MOST_TOKENS} tokens from its own tokenizer. Export it so, or name another."
+            ) from None
         pooled: Array = states if states.ndim == 2 else (states * mask[:, :, None]).sum(axis=1)
         return pooled
 
@@ -84,39 +95,3 @@ def ridge_probe(vectors: Array, folds: Array) -> Callable[[Array], Array]:
         return result
 
     return scores
-
-
-def _in_folder(folder: Path) -> tuple[Path, Path]:
-    model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
-    if model is None or not (folder / _TOKENIZER_FILE).is_file():
-        raise FloorGateError(f"{folder} needs {_TOKENIZER_FILE}, and {' or '.join(_MODEL_FILES)}. Add them.")
-    return model, folder / _TOKENIZER_FILE
-
-
-def _from_hub(model: str) -> tuple[Path, Path]:
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError:
-        raise _needs_extra() from None
-    cause = ""
-    for cached in (True, False):
-        for name in _MODEL_FILES:
-            try:
-                first, second = (
-                    hf_hub_download(model, file, local_files_only=cached) for file in (name, _TOKENIZER_FILE)
-                )
-            except Exception as error:  # Its errors come from whichever HTTP library it uses.
-                cause = type(error).__name__
-            else:
-                return Path(first), Path(second)
-    raise FloorGateError(
-        f"Cannot fetch the model {quote(model)} ({cause}). Check the name and the network; offline, pass "
-        f"--reader FOLDER with a folder that holds {_TOKENIZER_FILE} and model.onnx."
-    )
-
-
-def _needs_extra() -> FloorGateError:
-    return FloorGateError(
-        'The model-based reader needs the `reader` extra. Install it with `pip install ".[reader]"` in a clone of '
-        "floor-gate, or `pip install onnxruntime tokenizers huggingface-hub`."
-    )
