@@ -1,4 +1,4 @@
-"""What to say about a repair, an audit and a pruning."""
+"""What to say about a repair and an audit, and about what a subset loses."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
-from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
+from floor_gate.reports.charts import Dot, Figure, dot_plot
 from floor_gate.reports.narrative import MOST_FINDINGS, diagnosis, finding_item
 from floor_gate.research.audit import Audit
-from floor_gate.research.prune import Pruning
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
 _MOST_STRATA = 40
@@ -30,7 +29,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they pass.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
     yield from _section("The cues that it had", cues)
-    yield from _retention(repair.strata, repair.fidelity)
+    yield from retention_blocks(repair.strata, repair.fidelity)
 
 
 def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
@@ -81,51 +80,11 @@ def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:
         yield Figure(f"{audit.name}: AUC with each left out", chart)
 
 
-def prune_blocks(pruning: Pruning, written: Sequence[str]) -> Iterator[Block]:
-    yield Title(pruning.name, facts=f"Audit-Prune, strategy {pruning.strategy}, AUC {pruning.auc_before:.3f} before")
-    if pruning.kept is None:
-        lowest = min(area for _, area in pruning.path)
-        yield Line(
-            f"No subset reached an AUC of {pruning.theta:g}; the lowest seen was {lowest:.3f}. Raise --theta.", "bad"
-        )
-    else:
-        yield Line(
-            f"Kept {pruning.kept:,} of {pruning.pairs:,} pairs. Their AUC is {pruning.auc:.3f}, and "
-            f"{pruning.fresh_auc:.3f} on ten fresh fold assignments."
-        )
-        reasons = f" ({', '.join(pruning.gate_reasons)}). Pruning removes six cues only; `repair` aims at the gate"
-        passed = pruning.gate_status == "CERTIFIED"
-        yield Line(
-            f"Under gate-v1 the subset is {pruning.gate_status}{'' if passed else reasons}.",
-            "good" if passed else "warn",
-        )
-    yield from (Line(f"Wrote {path}", "quiet") for path in written)
-    if pruning.sweep:
-        rows = [
-            [
-                f"{p.theta:.2f}",
-                *([f"{p.kept:,}", f"{p.auc:.3f}", f"{p.fresh_auc:.3f}"] if p.kept else ["not reached", "-", "-"]),
-            ]
-            for p in pruning.sweep
-        ]
-        yield from (Heading("Sweep"), Grid(["theta", "pairs kept", "AUC", "fresh AUC"], rows))
-    yield from _retention(pruning.strata, pruning.fidelity)
-
-
-def prune_figures(pruning: Pruning) -> Iterator[Figure]:
-    points = [(float(pruning.pairs - size), area) for size, area in pruning.path]
-    yield Figure(
-        "AUC as pairs are removed", curve(points, "pairs removed", "AUC", (f"theta {pruning.theta:g}", pruning.theta))
-    )
-    if reached := [(point.theta, float(point.kept)) for point in pruning.sweep if point.kept]:
-        yield Figure("Pairs kept at each theta", curve(reached, "theta", "Pairs kept"))
-
-
 def _section(heading: str, blocks: Sequence[Block]) -> list[Block]:
     return [Heading(heading), *blocks] if blocks else []
 
 
-def _retention(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
+def retention_blocks(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
     if strata:
         rows = [
             [s.stratum, f"{s.rows:,}", f"{s.kept:,}", f"{s.rows - s.kept:,}", f"{s.kept / s.rows:.0%}"] for s in strata

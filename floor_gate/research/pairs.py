@@ -16,16 +16,26 @@ from floor_gate.research.surface6 import surface6
 from floor_gate.splits.split import Split
 
 
+def are_pairs(split: Split) -> bool:
+    return split.layout.has_options and bool((np.bincount(split.groups) == 2).all())
+
+
+def paired_items(split: Split) -> Array:
+    """In source order, each pair's right answer and then its wrong one."""
+    items: Array = np.lexsort((split.labels, split.groups))
+    return items
+
+
 class Pairs:
     """In source order: item 2i is pair i's right answer, and item 2i + 1 its wrong one."""
 
     def __init__(self, split: Split, lists: Mapping[str, Sequence[str]]) -> None:
-        if not split.layout.has_options or (np.bincount(split.groups) != 2).any():
+        if not are_pairs(split):
             raise FloorGateError(
                 f"{split.name}: `prune` needs one right and one wrong answer in each row. Use `repair` instead."
             )
         sample, _ = arranged(split)
-        self.items = np.lexsort((split.labels, split.groups))
+        self.items = paired_items(split)
         self.texts = [split.texts[item] for item in self.items.tolist()]
         self.regressions = Regressions(surface6(self.texts, lists))
         self.labels = np.tile([0.0, 1.0], len(self))
