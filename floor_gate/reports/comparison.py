@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from floor_gate.base.text import plural, quote
 from floor_gate.probes.registry import PROBES
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
-from floor_gate.reports.charts import Dot, Figure, dot_plot
-from floor_gate.reports.gap_charts import accuracy_plot, gap_plot
+from floor_gate.reports.charts import Dot, Figure, accuracy_plot, dot_plot, gap_plot
 from floor_gate.reports.tools import span
 from floor_gate.research.compare import Compared
 from floor_gate.research.detector import Comparison
@@ -79,7 +78,7 @@ def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
 
 
 def _surface(leaning: Leaning) -> str:
-    probe = f"The probe `{leaning.probe}`"
+    probe = f"The probe {quote(leaning.probe)}"
     if leaning.picks:
         return f"{probe}, which picks the {leaning.picks},"
     return f"{probe}, which judges a text by {PROBES[leaning.probe].reads}," if leaning.probe in PROBES else probe

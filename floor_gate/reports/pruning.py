@@ -67,7 +67,7 @@ def prune_figures(pruning: Pruning) -> Iterator[Figure]:
 def _cohort_blocks(test: CohortTest) -> Iterator[Block]:
     yield Heading("Does cleaning help?")
     yield Line(
-        f"How often a classifier picks the right answer in the {plural(test.pairs, 'pair')} of {test.name}, by what "
+        f"How often a classifier picks the right answer in the cohort's {plural(test.pairs, 'pair')}, by what "
         "it was fitted to. Chance is 50%."
     )
     headers = ["features", "all pairs", "kept pairs", f"{RANDOM_SUBSETS} random subsets", "p", "cleaning"]

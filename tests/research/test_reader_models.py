@@ -10,7 +10,7 @@ import pytest
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import silent
 from floor_gate.research.embeddings import Embedder
-from tests.support import missing
+from tests.support import missing, write
 
 WORDS = ["?", "red", "green", "blue"]
 TOKENS, PLACES = np.random.default_rng(0).normal(size=(2, 4, 8)).astype(np.float32)
@@ -86,3 +86,23 @@ def test_a_model_that_cannot_embed_the_texts_is_an_error_not_a_crash():
         Embedder(export("other", second="pixel_values")).embed(["red"], silent)
     with pytest.raises(FloorGateError, match="cannot be run"):
         Embedder(export("short")).embed(["red " * 9], silent)
+
+
+def test_external_weights_are_found_in_the_cache_of_hugging_face(monkeypatch):
+    """There each file is a link to a blob in another folder."""
+    from huggingface_hub import constants
+
+    expected = Embedder(export("m", weights="model.onnx_data"))
+    vectors, commit = expected.embed(["red blue"], silent), "0" * 40
+    cached = Path("cache/models--some--encoder")
+    write(cached / "refs/main", commit)
+    (cached / "snapshots" / commit / "onnx").mkdir(parents=True)
+    for name in ("onnx/model.onnx", "onnx/model.onnx_data", "tokenizer.json"):
+        data = Path("m", Path(name).name).read_bytes()
+        blob = write(cached / "blobs" / hashlib.sha256(data).hexdigest(), data)
+        (cached / "snapshots" / commit / name).symlink_to(blob.absolute())
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(Path("cache").absolute()))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    found = Embedder("some/encoder")
+    assert found.sha256 == expected.sha256
+    assert found.embed(["red blue"], silent) == pytest.approx(vectors)

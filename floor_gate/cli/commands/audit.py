@@ -8,7 +8,7 @@ from pathlib import Path
 from floor_gate.cli.flags import add_config, add_reader
 from floor_gate.cli.one_split import read_and_warn, write_page
 from floor_gate.cli.output import emit
-from floor_gate.cli.sources import for_each_source
+from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.findings.report import SplitReport
@@ -27,16 +27,23 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    reader, progress = Embedder(options.reader or DEFAULT_MODEL) if options.reader is not None else None, ProgressLine()
-    outcomes = list(
-        for_each_source(options, lambda c: audit_split(read_and_warn(c), c.source.declaration.words, reader, progress))
-    )
-    audits = sorted((done for done in outcomes if isinstance(done, Audit)), key=lambda done: -done.auc)
+    reader = None if options.reader is None else Embedder(options.reader or DEFAULT_MODEL)
+    progress = ProgressLine()
+
+    def work(chosen: Chosen) -> Audit:
+        return audit_split(read_and_warn(chosen), chosen.source.declaration.words, reader, progress)
+
+    outcomes = list(for_each_source(options, work))
     failures = [done for done in outcomes if isinstance(done, SplitReport)]
+    _render(options, [done for done in outcomes if isinstance(done, Audit)], failures)
+    return 2 if failures else 0
+
+
+def _render(options: argparse.Namespace, audits: list[Audit], failures: list[SplitReport]) -> None:
+    leakiest_first = sorted(audits, key=lambda audit: -audit.auc)
     for failure in failures:
         say(f"error: {diagnosis(failure)}")
-    blocks = list(tools.audit_blocks(audits)) if audits else []
-    entries = [done.model_dump(mode="json", exclude_none=True) for done in audits] + list(map(split_json, failures))
-    write_page(options.out if audits else None, "Surface6 audit", blocks, tools.audit_figures(audits))
-    emit(options.format, blocks, {"splits": entries})
-    return 2 if failures else 0
+    blocks = list(tools.audit_blocks(leakiest_first)) if audits else []
+    entries = [audit.model_dump(mode="json", exclude_none=True) for audit in leakiest_first]
+    write_page(options.out if audits else None, "Surface6 audit", blocks, tools.audit_figures(leakiest_first))
+    emit(options.format, blocks, {"splits": [*entries, *map(split_json, failures)]})
