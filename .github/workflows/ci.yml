@@ -20,8 +20,37 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
 
+  # These jobs have never run: the project has so far been tested only on Linux.
+  # .ci/run installs Linux tools, so they call pytest themselves. A test skips if a tool that it needs is missing.
+  other-systems:
+    runs-on: ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - run: python -m pip install --quiet --editable ".[reader,test]"
+      - run: python -m pytest -n auto
+      - run: python -m pytest -n auto -m slow
+
+  # This too has never run on Windows or macOS, nor in a container.
   action:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }} # zizmor: ignore[unpinned-images] It stands for a user's own image.
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest, container: "" }
+          - { os: ubuntu-latest, container: "buildpack-deps:noble" }
+          - { os: windows-latest, container: "" }
+          - { os: macos-latest, container: "" }
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -41,6 +70,7 @@ jobs:
           base: all
           shard: 2/3
       - name: is blocked
+        shell: bash
         env:
           VERDICT: ${{ steps.leaky.outputs.verdict }}
         run: test "$VERDICT" = blocked

@@ -1,9 +1,12 @@
-# After each merge: certify every split, sign, and attach the results to a release.
+# After each merge: certify every split, sign, and publish the results on the branch `certificates`.
 name: floor-gate certificates
 on:
   push:
     branches: [main]
 permissions: {}
+concurrency: # One run at a time, so that two do not race to publish.
+  group: floor-gate-certificates
+  cancel-in-progress: false
 jobs:
   publish:
     runs-on: ubuntu-latest
@@ -20,12 +23,27 @@ jobs:
         with:
           base: all
           signing-key: ${{ secrets.FLOOR_GATE_SIGNING_KEY }}
+          require-signature: true
       # A certificate that says NOT_CERTIFIED is published too, so that the badge stays true.
-      - if: ${{ !cancelled() && steps.gate.outputs.verdict != 'error' }}
+      - name: Publish
+        if: ${{ !cancelled() && (steps.gate.outputs.verdict == 'pass' || steps.gate.outputs.verdict == 'blocked') }}
+        shell: bash
         env:
-          GH_TOKEN: ${{ github.token }}
           OUT: ${{ steps.gate.outputs.out }}
+          TOKEN: ${{ github.token }}
         run: |
-          gh release view certificates > /dev/null 2>&1 ||
-            gh release create certificates --latest=false --notes "floor-gate's results for the main branch."
-          gh release upload certificates "$OUT"/* --clobber
+          origin="$(git remote get-url origin)"
+          cd "$OUT"
+          export GIT_DIR="$RUNNER_TEMP/certificates.git" GIT_WORK_TREE="$OUT"
+          git init --quiet --initial-branch=certificates
+          git config user.name floor-gate
+          git config user.email floor-gate@example.invalid
+          git config credential.helper "!answer() { echo username=x-access-token; echo password=\$TOKEN; }; answer"
+          published="$(git ls-remote "$origin" refs/heads/certificates)"
+          if [ -n "$published" ]; then
+            git fetch --quiet --depth=1 "$origin" refs/heads/certificates
+            git reset --quiet --soft FETCH_HEAD
+          fi
+          git add --all
+          git commit --quiet --allow-empty --message="Certificates for $GITHUB_SHA"
+          git push --quiet "$origin" certificates

@@ -53,6 +53,19 @@ def test_all_files_and_a_range_of_refs(hooked):
     assert process(*PRE_COMMIT, "run", "--from-ref", clean, "--to-ref", cued).code == 1
 
 
+def test_a_first_push_is_judged_by_its_commit_and_not_the_disk(hooked):
+    must(*PRE_COMMIT, "install", "--hook-type", "pre-push")
+    must("git", "init", "-q", "--bare", "../remote")
+    hooked.git("remote", "add", "origin", "../remote")
+    hooked.git("branch", "clean")
+    hooked.commit({DATA: leaky()})
+    hooked.git("checkout", "-q", "clean")
+    done = process("git", "push", "origin", "main")
+    assert (done.code, "BLOCKED" in done.text) == (1, True), done.text
+    hooked.git("checkout", "-q", "main")
+    assert process("git", "push", "origin", "clean").code == 0
+
+
 def test_a_commit_in_a_worktree(hooked):
     hooked.git("worktree", "add", "-q", "../linked")
     write(f"../linked/{DATA}", leaky())
