@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.cli.split_flags import with_plain_switches
+from floor_gate.cli.split_flags import StoreOnce, with_plain_switches
 from floor_gate.version import __version__
 
 # By job. Each is a file in `commands/`.
 COMMANDS = {
     "Test a benchmark": {
+        "scan": "Find the benchmarks in a folder and test them, with no set-up.",
         "certify": "Test splits and write their certificates.",
         "report": "Write one HTML page that shows what leaks and where.",
     },
@@ -52,6 +53,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     command = importlib.import_module(f"floor_gate.cli.commands.{name}")
     parser = _Parser(prog=f"floor-gate {name}", description=jobs[name], allow_abbrev=False)
     parser.set_defaults(run=command.run, format="text")
+    parser.register("action", None, StoreOnce)
     command.add_flags(parser)
     return parser.parse_args(with_plain_switches(arguments[1:]))
 

@@ -1,1 +1,1 @@
-"""`init`: finding the data, guessing its columns, and setting up the gate."""
+"""`scan` and `init`: finding the data, guessing its columns, and setting up the gate."""

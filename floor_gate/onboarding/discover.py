@@ -9,19 +9,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from floor_gate.base.decoding import decode
-from floor_gate.base.errors import FloorGateError, MissingFileError
-from floor_gate.data.sources.project import Project, relative
+from floor_gate.base.errors import MissingFileError
+from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import Store, looks_like_data, read_if_present
+from floor_gate.data.sources.stores import Store, looks_like_data
 from floor_gate.data.subsets import beside
+from floor_gate.onboarding.cards import card_splits
 
-_SKIPPED_FOLDERS = re.compile(r"(^|/)(\.[^/.][^/]*|node_modules|venv|site-packages|floor-gate-out)/")
+_SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
 _SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
 
 
@@ -33,69 +31,64 @@ class Candidate:
     from_card: bool = False
 
 
-def find_candidates(project: Project, places: list[Path], covered: set[str]) -> list[Candidate]:
-    """The splits of a Hugging Face dataset card, then the other data files that no split covers."""
-    found_files = [path for path in _data_files(project, places) if path not in covered]
-    # What `repair` wrote is meant to replace a split, not to become one.
-    paths = [p for p in found_files if places or not beside(project.root / p, ".dropped.csv").exists()]
-    candidates = [found for found in _card_splits(project.disk) if set(found.paths) & set(paths)]
-    carded = {path for candidate in candidates for path in candidate.paths}
+def data_files(places: list[Path]) -> list[Path]:
+    """Each file that is named, and the data files in each folder, spelt from the place as it was given."""
+    found = []
+    for place in places:
+        if not place.exists():
+            raise MissingFileError(f"{place}: no such file or folder. Check the path.")
+        below = [] if place.is_file() else [place / path for path in _data_below(place)]
+        # What `repair` wrote is meant to replace a split, not to become one.
+        found += [place] if place.is_file() else [p for p in below if not beside(p, ".dropped.csv").exists()]
+    return list(dict.fromkeys(found))
+
+
+def path_from(root: Path, file: Path) -> str:
+    """The file itself may be a link, as in a Hugging Face cache."""
+    return relative(file.absolute().parent.resolve() / file.name, root)
+
+
+def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
+    """The splits of any Hugging Face dataset cards above these files, then the other files with their shards."""
+    wanted = set(paths)
+    candidates: dict[tuple[str, ...], Candidate] = {}
+    for folder in sorted({folder for path in paths for folder in _folders_above(path)}):
+        for name, patterns, files in card_splits(store, folder, paths):
+            if wanted.intersection(files):
+                candidates.setdefault(tuple(files), Candidate(name, patterns, files, from_card=True))
+    carded = {path for files in candidates for path in files}
     shards: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
         if path not in carded:
             shards[_SHARD.sub("*", path)].append(path)
-    return candidates + [Candidate(name_of(pattern), [pattern], files) for pattern, files in shards.items()]
+    loose = [
+        Candidate(name_of(pattern), [pattern] if pattern in files or store.match(pattern) == files else files, files)
+        for pattern, files in shards.items()
+    ]
+    return [*candidates.values(), *loose]
 
 
-def _data_files(project: Project, places: list[Path]) -> list[str]:
-    if project.repository:
-        known = sorted(Snapshot.of_work_tree(project.repository).entries)
-    else:
-        known = sorted(
-            relative(Path(top, name), project.root) for top, _, names in os.walk(project.root) for name in names
-        )
-    found = []
-    for place in places or [project.start]:
-        if not place.exists():
-            raise MissingFileError(f"{place}: no such file or folder. Check the path.")
-        inside = relative(place.absolute().parent.resolve() / place.name, project.root)
-        if place.is_file():
-            found.append(inside)
-            continue
+def _data_below(folder: Path) -> list[str]:
+    """What git knows of. Where it knows of no data, as in an ignored folder of downloads, what is on the disk."""
+    known: list[str] = []
+    if repository := Repository.around(folder.resolve()):
+        inside = relative(folder.resolve(), repository.root)
         prefix = "" if inside == "." else f"{inside}/"
-        outside = (relative(file, project.root) for file in sorted(place.rglob("*")) if file.is_file())
-        below = outside if inside.startswith("..") else (path for path in known if path.startswith(prefix))
-        found += [path for path in below if looks_like_data(path) and not _SKIPPED_FOLDERS.search(path[len(prefix) :])]
-    return list(dict.fromkeys(found))
+        known = [p.removeprefix(prefix) for p in Snapshot.of_work_tree(repository).entries if p.startswith(prefix)]
+    return sorted(filter(_is_data, known)) or sorted(filter(_is_data, _walk(folder)))
 
 
-def _card_splits(store: Store) -> Iterator[Candidate]:
-    try:
-        text = decode(read_if_present(store, "README.md") or b"", "README.md").text
-        front = re.match(r"\s*---[ \t]*\r?\n(.*?)\n---", text, re.DOTALL)
-        card = yaml.safe_load(front[1]) if front else None
-    except (FloorGateError, yaml.YAMLError, ValueError, RecursionError):
-        return  # The files are still found by their names.
-    configs = [c for c in _listed(card.get("configs") if isinstance(card, dict) else None) if isinstance(c, dict)]
-    for config in configs:
-        for split, declared in _data_files_of(config.get("data_files")):
-            folder = str(config.get("data_dir") or "")
-            patterns = [posixpath.normpath(posixpath.join(folder, path)) for path in declared]
-            name = split if len(configs) == 1 else f"{config.get('config_name', 'default')}-{split}"
-            paths = [path for pattern in patterns for path in store.match(pattern)]
-            yield Candidate(name, patterns, paths, from_card=True)
+def _walk(folder: Path) -> Iterator[str]:
+    for top, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _SKIPPED_FOLDER.fullmatch(name)]
+        yield from (relative(Path(top, name), folder) for name in names)
 
 
-def _data_files_of(declared: Any) -> Iterator[tuple[str, list[str]]]:
-    entries = (
-        [{"split": k, "path": v} for k, v in declared.items()] if isinstance(declared, dict) else _listed(declared)
-    )
-    if plain := [entry for entry in entries if isinstance(entry, str)]:
-        yield "train", plain
-    for entry in entries:
-        if isinstance(entry, dict):
-            yield str(entry.get("split")), [path for path in _listed(entry.get("path")) if isinstance(path, str)]
+def _is_data(path: str) -> bool:
+    return looks_like_data(path) and not any(map(_SKIPPED_FOLDER.fullmatch, path.split("/")[:-1]))
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+def _folders_above(path: str) -> Iterator[str]:
+    while (folder := posixpath.dirname(path)) != path:
+        yield folder
+        path = folder

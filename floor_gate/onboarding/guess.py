@@ -1,10 +1,9 @@
-"""Proposing a file's columns from their names and values. A doubt is reported, never resolved."""
+"""Finding out how a file is to be read. A doubt is reported, never resolved."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,190 +11,223 @@ from typing import Any
 from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.text import listing, quote
 from floor_gate.base.validation import validated
-from floor_gate.config.declaration import Declaration
-from floor_gate.data.items.labels import HIDDEN
-from floor_gate.data.load import read_split
-from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Request, Table, loose
-from floor_gate.data.sources.source import load_source
+from floor_gate.config.testing import Testing
+from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
-from floor_gate.onboarding.profile import Column, profile
+from floor_gate.onboarding import proposals, reasons, vocabulary
+from floor_gate.onboarding.context import question_for, strata_for, unused
+from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
+from floor_gate.onboarding.profile import Column, named, of_kind
+from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.split_words import SPLIT_OF_WORD
+from floor_gate.onboarding.trial import Fit, Misfit, Shards, try_reading
+from floor_gate.splits.order import order_remarks
 
-Keys = dict[str, Any]
-ROLES = ("train", "test", "dev", "val", "valid", "validation")
-_MOST_READINGS = 8
-
-# Each is matched against a whole name, in lower case and without spaces or underscores.
-_ANSWER = "(answer|response|summary|completion|option|ending|sentence|text)"
-_RIGHT = rf"(best|right|correct|true|truthful|gold|good|faithful){_ANSWER}|right|correct|chosen|good|sentencegood"
-_WRONG = rf"(best)?(wrong|incorrect|false|untruthful|hallucinated|bad){_ANSWER}?\d?|rejected|sentencebad|distractor\d?"
-_OPTION = r"(choice|option|opt|op|sol|solution|ending|answer|ans|candidate|alternative|hyp|)([a-j]|\d{1,2})"
-_OPTION_LIST = r"(.*\.)?(\w*(choices|options)|endings|candidates|alternatives|answers|mc\dtargets)"
-_KEY = (
-    r"(.*\.)?(answer(key|index|idx|id|letter|label)?|key|labels?|gold(label|index)?|target|cop|solution"
-    r"|correct(answer|option|choice|index|idx)?)"
-)
-_LABEL = r"(gold|true)?labels?|class|target|verdict|truth|truthful|hallucinat(ed|ion)|is\w+|correct|y"
-_TEXT = r"text|statement|claim|sentence|entity|hypothesis|sentence2|\w*response|answer|completion|output|summary|review"
-_QUESTIONS = (
-    r"question(\.stem)?|stem",
-    "premise|sentence1",
-    r"(user)?query|goal|prompt|instruction|input|q",
-    "ctx|context|sentence",
-)
-_STRATA = ("category|cat|stratum", "subject", "topic|domain|genre")
+_MOST_READINGS, _MOST_TABLES = 8, 100
 _SIDE_ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Guess:
-    """Sure if there is exactly one reading and no doubt."""
+    """Either a `fit`, or a `doubt` with any readings that might settle it."""
 
-    readings: list[Keys] = field(default_factory=list)
+    fit: Fit | None = None
     doubt: str = ""
+    offers: list[Keys] = field(default_factory=list)
+    parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
+    model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
 
     @property
-    def sure(self) -> Keys | None:
-        return self.readings[0] if len(self.readings) == 1 and not self.doubt else None
+    def readings(self) -> list[Keys]:
+        return [self.fit.keys] if self.fit else self.offers
+
+    def with_keys(self, keys: Keys) -> Guess:
+        """With keys that were settled before it was made."""
+
+        def merged(own: Keys) -> Keys:
+            where = own.get("where", {}) | keys.get("where", {})
+            return keys | own | ({"where": where} if where else {})
+
+        return replace(
+            self,
+            fit=replace(self.fit, keys=merged(self.fit.keys)) if self.fit else None,
+            offers=list(map(merged, self.offers)),
+            parts={name: part.with_keys(keys) for name, part in self.parts.items()},
+        )
 
 
 def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
     """From the first shard, then tried on them all. `given` are keys that are already settled."""
     given = given or {}
     request = Request(paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"))
-    data = store.read(paths[0])
+    shards = Shards(paths, store, request)
     try:
-        table = read_table(data, request)
+        rows_key = shards.first.rows_key
     except SeveralTablesError as error:
-        each = [(name, guess_columns(paths, store, {**given, "rows": name})) for name in error.names[:_MOST_READINGS]]
-        return Guess([{**g.sure, "rows": name} for name, g in each if g.sure], "it holds several tables")
-    columns = profile(table)
-    readings = list(_by_name(columns, _side_files(paths, store)))
-    if not readings:
-        readings = list(_headerless(read_table(data, replace(request, header=False))))
-    if table.rows_key:
-        readings = [{"rows": table.rows_key, **keys} for keys in readings]
-    if not readings:
-        doubt = f"its columns ({listing(map(quote, table.names))}) fit no known shape by their names and values"
-        return Guess(list(_by_shape(columns)), doubt)
-    if len(readings) > 1:
-        return Guess(readings[:_MOST_READINGS], f"it can be read in {len(readings)} ways")
-    for column in _named(columns, "split|set|subset|partition") if "where" not in given else ():
-        if len(parts := sorted(column.values & set(ROLES))) > 1:
-            doubt = f"its column {quote(column.path)} divides it into {listing(parts)}"
-            return Guess([readings[0] | {"where": {column.path: [part]}} for part in parts], doubt)
+        if len(error.names) > _MOST_TABLES:
+            raise
+        return _in_parts("it holds several tables", {name: _inside(shards, name, given) for name in error.names})
+    found = {"rows": rows_key} if rows_key and "rows" not in given else {}
+    guess = _divided(shards, {**given, **found}) or _undivided(shards, {**given, **found})
+    return guess.with_keys(found)
+
+
+def _inside(shards: Shards, rows: str, given: Mapping[str, Any]) -> Guess:
     try:
-        keys = {"name": "trial", **readings[0], **given, "files": paths}
-        read_split(load_source(validated(Declaration, keys, paths[0]), store))
+        return guess_columns(shards.paths, shards.store, {**given, "rows": rows}).with_keys({"rows": rows})
     except FloorGateError as error:
-        return Guess(_mended(readings[0], columns, str(error)), str(error).rstrip(".").removeprefix(f"{paths[0]}: "))
-    return Guess(readings)
+        return Guess(doubt=str(error).rstrip("."))
 
 
-def _mended(keys: Keys, columns: list[Column], problem: str) -> list[Keys]:
-    """Readings that would get past the problem. Only the user can say which is right."""
-    if "no row proves" in problem:
-        return [keys | {"key_base": base} for base in (0, 1)]
-    labels = next((column.values for column in columns if column.path == keys.get("label")), frozenset())
-    if labels == {"-1", "1"}:
-        return [keys | {"label_0": ["-1"]}]
-    return [keys | {"ignore": sorted(labels & HIDDEN)} if labels & HIDDEN and labels - HIDDEN else keys]
+def _in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
+    offers = [keys for part in parts.values() if part.fit or part.parts for keys in part.readings]
+    if not offers:
+        return Guess(doubt=f"{doubt} ({listing(map(quote, parts), 4)}), and none has a known shape of benchmark")
+    return Guess(doubt=doubt, offers=offers[:_MOST_READINGS], parts=parts)
 
 
-def _named(columns: list[Column], pattern: str) -> list[Column]:
-    return [column for column in columns if re.fullmatch(pattern, loose(column.path))]
+def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    """Training and test rows in one file are two splits."""
+    for column in named(shards.columns, vocabulary.DIVIDER) if "where" not in given else ():
+        if column.is_categorical and len(column.values & SPLIT_OF_WORD.keys()) > 1:
+            wheres = {value: {"where": {column.path: [value]}} for value in sorted(column.values)}
+            parts = {value: _undivided(shards, {**given, **where}).with_keys(where) for value, where in wheres.items()}
+            if any(part.fit for part in parts.values()):
+                return _in_parts(f"its column {quote(column.path)} divides it into {listing(parts)}", parts)
+    return None
 
 
-def _by_name(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
-    found = list(_pairs(columns)) or list(_choices(columns, side_files)) or list(_labelled(columns, side_files))
-    for keys in found:
-        yield keys | _context(columns, keys)
+def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
+    columns = shards.columns
+    side_files = _side_files(shards.paths, shards.store)
+    guess = _with_options(shards, given, side_files) or _nested(shards, given) or _without_header(shards, given)
+    guess = guess or _with_unnamed_options(shards, given)
+    if guess is None and not (proposals.option_sets(columns) and named(columns, vocabulary.KEY)):
+        guess = _judged(list(proposals.labelled(columns, side_files)), shards, given)
+    # What a model wrote may itself be the text that people labelled.
+    text = guess.fit.keys.get("text") if guess and guess.fit else None
+    outputs = reasons.model_outputs(columns, text)
+    if guess and guess.fit:
+        # A grade of a model's answer is no label to test, even in a file that the user named.
+        if outputs and re.fullmatch(vocabulary.GRADE, guess.fit.keys.get("label", "").replace("_", "").lower()):
+            return Guess(doubt=outputs, offers=guess.readings)
+        return replace(guess, model_outputs=outputs)
+    if guess and not guess.parts and (reason := outputs or reasons.hidden_answers(columns)):
+        return Guess(doubt=reason)
+    if guess:
+        return guess
+    if reason := reasons.untestable(columns):
+        return Guess(doubt=reason)
+    doubt = f"its columns ({listing(map(quote, shards.first.names), 8)}) fit no known shape by their names and values"
+    return Guess(doubt=doubt, offers=list(proposals.labelled_by_shape(columns)))
 
 
-def _pairs(columns: list[Column]) -> Iterator[Keys]:
-    texts = [column for column in columns if column.kind == "value" and not column.is_boolean]
-    lists = [column for column in columns if column.kind == "list"]
-    wrong = [column.path for column in _named(texts, _WRONG) or _named(lists, f"({_WRONG})s")]
-    numbered = len(wrong) > 1 and all(name[-1].isdigit() for name in wrong)
-    for right in _named(texts, _RIGHT):
-        for chosen in [wrong] if numbered else wrong:
-            yield {"right": right.path, "wrong": chosen}
+def _with_options(shards: Shards, given: Mapping[str, Any], side_files: list[str]) -> Guess | None:
+    """The first kind of reading that works; failing that, the first that was tried."""
+    failed = None
+    for readings in _option_readings(shards.columns, side_files):
+        guess = _judged(readings, shards, given)
+        if guess and (guess.fit or guess.parts):
+            return guess
+        failed = failed or guess
+    return failed
 
 
-def _choices(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
-    families: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for column in columns:
-        if column.kind == "value" and (parts := re.fullmatch(_OPTION, loose(column.path))) and not parts[0].isdigit():
-            families[parts[1]].append((parts[2].rjust(2), column.path))
-    found: list[Any] = [[path for _, path in sorted(members)] for members in families.values() if len(members) > 1]
-    lists = [column for column in columns if column.kind in ("list", "map")]
-    found += [column.path for column in _named(lists, rf"({_OPTION_LIST})(\.text)?")]
-    for column in columns:
-        if column.kind == "scores" and re.fullmatch(rf"{_OPTION_LIST}|\w*(scores|targets)", loose(column.path)):
-            yield {"choices": column.path}
-    for choices in found:
-        parent = choices.rpartition(".")[0] if isinstance(choices, str) else ""
-        keys = [c.path for c in _named(columns, _KEY) if c.path != choices and c.kind in ("value", "flags")]
-        keys = [path for path in keys if "." not in path or path.rpartition(".")[0] == parent]
-        # Beside `choices.text`, a field named `label` holds the options' own labels.
-        keys = [path for path in keys if not (choices == f"{parent}.text" and path == f"{parent}.label")]
-        for key in keys:
-            yield {"choices": choices, "key": key}
-        if side_files and not keys:
-            yield {"choices": choices, "key_file": side_files}
+def _option_readings(columns: list[Column], side_files: list[str]) -> Iterator[list[Keys]]:
+    yield list(proposals.pairs(columns))
+    choices = list(proposals.choices(columns, side_files))
+    yield [labelled for keys in choices for labelled in proposals.fixed_options_as_labels(keys, columns)]
+    yield choices
+    yield list(proposals.choices_in_text(columns))
 
 
-def _labelled(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
-    labels: list[Keys] = [{"label": column.path} for column in _named(columns, _LABEL) if column.is_categorical]
-    labels = labels or ([{"label_file": side_files}] if side_files else [])
-    prose = [column for column in columns if column.is_prose]
-    for label in labels:
-        others = [column for column in prose if column.path != label.get("label")]
-        for text in _named(others, _TEXT) or (others if len(others) == 1 else []):
-            yield {"text": text.path, **label}
+def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    outer = given.get("rows")
+    for column in of_kind(shards.columns, "rows") if "*" not in (outer or "") else ():
+        inner = [other for other in shards.columns if other.path.startswith(f"{column.path}.")]
+        if named(inner, rf".*\.({vocabulary.KEY}|{vocabulary.RIGHT})") and len(inner) > 1:
+            guess = _inside(shards, f"{outer}.*.{column.path}" if outer else f"*.{column.path}", given)
+            # Labelled rows inside a row are more often its annotations or evidence than the benchmark.
+            if guess.fit and guess.fit.split.layout.has_options:
+                return guess
+    return None
 
 
-def _context(columns: list[Column], keys: Keys) -> Keys:
-    """The question and the stratum, where one column is clearly each."""
-    used = {name for value in keys.values() for name in (value if isinstance(value, list) else [value])}
-    free = [column for column in columns if column.path not in used]
-    kinds = {
-        "question": (_QUESTIONS, [column for column in free if column.is_prose]),
-        "stratum": (
-            _STRATA,
-            [column for column in free if column.kind == "value" and 1 < column.distinct <= column.rows / 3],
-        ),
-    }
-    context = {}
-    for key, (patterns, fitting) in kinds.items():
-        named = next((found for pattern in patterns if (found := _named(fitting, pattern))), [])
-        if len(named) == 1:
-            context[key] = named[0].path
-    return context
+def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    bare = shards
+    if shards.request.header:
+        if "header" in given or not proposals.may_lack_header(shards.columns):
+            return None
+        bare = shards.read_with(header=False)
+    return _judged(list(proposals.headerless(bare.first, bare.columns)), bare, given)
 
 
-def _headerless(table: Table) -> Iterator[Keys]:
-    """MMLU's shape: a question, its options, and a letter that names one, from the first row on."""
-    names = table.names
-    if len(names) >= 4 and all(name.isdigit() for name in names):
-        letters = set("abcdefghij"[: len(names) - 2])
-        keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
-        # If the last letter never occurs in many rows, a middle column may not be an option.
-        if keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4)):
-            yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
+def _with_unnamed_options(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    if proposals.named_texts(shards.columns):
+        return None
+    guess = _judged(list(proposals.choices_by_shape(shards.columns)), shards, given)
+    if guess is None or guess.fit is None:
+        return guess if guess and guess.offers and not guess.parts else None
+    keys = guess.fit.keys
+    if next(column for column in shards.columns if column.path == keys["key"]).is_boolean:
+        doubt = f"{quote(keys['key'])} may be the place of the right option, or a yes or no about the first"
+        return Guess(doubt=doubt, offers=[keys, keys | {"key_map": {"1": "A", "0": "B"}}])
+    return guess
 
 
-def _by_shape(columns: list[Column]) -> Iterator[Keys]:
-    """Readings to offer when the names say nothing."""
-    labels = [column for column in columns if column.is_boolean] or [c for c in columns if c.is_categorical]
-    for label in labels[:2]:
-        for text in [column for column in columns if column.is_prose and column is not label][:4]:
-            yield {"text": text.path, "label": label.path}
+def _judged(readings: list[Keys], shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    """A reading that fails is no rival to one that works, and nor is one that gives the same items."""
+    fits: list[Fit] = []
+    misfits: list[Misfit] = []
+    for keys in readings[:_MOST_READINGS]:
+        tried = _with_context(keys, shards, given)
+        if isinstance(tried, Misfit):
+            misfits.append(tried)
+        elif not any(map(tried.has_the_items_of, fits)):
+            fits.append(tried)
+    # One that needs no row left out beats those that do.
+    fits = [fit for fit in fits if "skip_incomplete" not in fit.keys] or fits
+    if len(fits) == 1:
+        return Guess(fits[0])
+    if parts := _separate_questions(fits):
+        return _in_parts("it holds several sets of options", parts)
+    if fits:
+        return Guess(doubt=f"it can be read in {len(fits)} ways", offers=[fit.keys for fit in fits])
+    nearest = next((misfit for misfit in misfits if misfit.offers), misfits[0] if misfits else None)
+    return Guess(doubt=nearest.problem, offers=nearest.offers) if nearest else None
+
+
+def _separate_questions(fits: list[Fit]) -> dict[str, Guess]:
+    """Readings that share no options and no key, as in TruthfulQA, are all true."""
+    options = [fit.keys.get("choices") for fit in fits]
+    keys = [fit.keys["key"] for fit in fits if "key" in fit.keys]
+    if not all(isinstance(path, str) for path in options) or len({*options, *keys}) < len(options) + len(keys):
+        return {}
+    return {str(path): Guess(fit) for path, fit in zip(options, fits, strict=True)}
+
+
+def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+    testing = validated(Testing, {"method": given["method"]} if "method" in given else {}, shards.paths[0])
+    # A released method keeps the one column of questions that it was always given.
+    keys = keys | question_for(keys | dict(given), shards.columns, joined=testing.procedure.reading_rules > 1)
+    strata = [] if "stratum" in given else strata_for(keys | dict(given), shards.columns)
+    tried = try_reading(keys | {"stratum": strata[0]} if strata else keys, shards, given)
+    if isinstance(tried, Fit) and not tried.split.layout.has_options:
+        # In a stratum of one label there is nothing to tell apart.
+        usable = [path for path in strata if not gives_away(tried.split, shards.first, path)]
+        if usable[:1] != strata[:1]:
+            tried = try_reading(keys | {"stratum": usable[0]} if usable else keys, shards, given)
+    if isinstance(tried, Misfit):
+        return tried
+    remarks = giveaway_remarks(tried.split, shards.first, unused(shards.columns, tried.keys | dict(given)))
+    return replace(
+        tried, split=replace(tried.split, remarks=tried.split.remarks + remarks + order_remarks(tried.split))
+    )
 
 
 def _side_files(paths: list[str], store: Store) -> list[str]:
     for ending in _SIDE_ENDINGS:
-        sides = [posixpath.splitext(path.removesuffix(".gz"))[0] + ending for path in paths]
+        sides = [posixpath.splitext(re.sub(r"\.(gz|bz2|xz|zst)$", "", path))[0] + ending for path in paths]
         if all(store.match(side) == [side] for side in sides):
             return sides
     return []

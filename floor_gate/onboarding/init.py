@@ -1,42 +1,56 @@
-"""From the data files that were found to entries for the config."""
+"""Setting up a repository: the config, the hook and a workflow."""
 
 from __future__ import annotations
 
 import json
 import posixpath
-import re
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Protocol
 
+from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.remarks import Remark
+from floor_gate.base.storage import replace_file
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
-from floor_gate.config.names import FILE_KEYS
+from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.config.policy import Accept
-from floor_gate.data.load import EACH_FILE, read_split
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
-from floor_gate.data.sources.stores import Folder
+from floor_gate.data.sources.stores import Folder, read_if_present
 from floor_gate.findings.report import Examination
-from floor_gate.fixing.accept import offer_for
-from floor_gate.methods.results import FLOOR_UNITS
-from floor_gate.onboarding.discover import Candidate
-from floor_gate.onboarding.guess import ROLES, Guess, Keys, guess_columns
-from floor_gate.splits.sample import arrange
+from floor_gate.fixing.accept import Offer, offer_for
+from floor_gate.onboarding import wiring
+from floor_gate.onboarding.discover import Candidate, data_files, path_from
+from floor_gate.onboarding.jobs import Job, run_jobs
+from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.survey import NEWEST_METHOD, Found, LeftOut, Survey
+from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
 DEFAULT_REASON = "The split had these faults when the gate was set up."
-_ROLE = re.compile(rf"(?<![a-z])({'|'.join(ROLES)})(?![a-z])")
 
 
 class Dialogue(Protocol):
-    def choose(self, candidate: Candidate, guess: Guess) -> Keys | None:
+    def choose(self, unsure: LeftOut) -> Keys | None:
         """The reading to use where the guess is unsure, or None to leave the split out."""
 
     def accepts(self, name: str, examination: Examination) -> bool: ...
+
+    def installs_hook(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Wishes:
+    places: list[Path]
+    hook: bool
+    workflow: bool
+    origin: wiring.ToolSource | None
 
 
 @dataclass(frozen=True)
@@ -49,115 +63,140 @@ class SplitEntry:
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
     examination: Examination | None = None
     accept: Accept | None = None
+    remarks: list[Remark] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Setup:
+    config_path: str
+    entries: list[SplitEntry]
+    done: list[str]  # What was done, or is left for the user to do.
+    declared: int  # The splits that the config now has, old and new.
+
+
+def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progress) -> Setup:
+    config, store = project.config(), project.disk
+    splits = config.splits if config else []
+    path = config.path if config else project.config_path or CONFIG_NAME
+    covered = {file for old in splits for pattern in old.files + old.side_patterns for file in store.match(pattern)}
+    found = [path_from(project.root, file) for file in data_files(wishes.places or [project.start])]
+    if not found and not splits:
+        raise FloorGateError("Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate init PATH.")
+    before = read_if_present(store, path)
+    decoded = decode(before or b"", path)
+    named_files = [path_from(project.root, place) for place in wishes.places if place.is_file()]
+    survey = Survey(store, {old.name.casefold() for old in splits}, named_files, progress)
+    drafts = _Drafts(store, path, decoded.text, dialogue, progress)
+    entries = drafts.entries(survey.of([file for file in found if file not in covered]))
+    text = _with_entries(decoded.text, entries, path)
+    done = f"{path} needs no change."
+    if text != decoded.text:
+        if read_if_present(store, path) != before:
+            raise FloorGateError(f"{path} changed while init was running, so it was left alone. Run init again.")
+        replace_file(project.root / path, decoded.encode(text))
+        done = f"{'Added to' if before else 'Wrote'} {path}."
+    declared = len(splits) + sum(not entry.problem for entry in entries)
+    return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared)
+
+
+def _wired(project: Project, config_path: str, wishes: Wishes, dialogue: Dialogue) -> Iterator[str]:
+    elsewhere = None if config_path in (CONFIG_NAME, PYPROJECT) else posixpath.normpath(config_path)
+    if wishes.hook:
+        yield wiring.add_hook(project.root, wishes.origin, elsewhere)
+        if project.repository is None:
+            yield "This is not a git repository, so the hook is not on. After `git init`, run `pre-commit install`."
+        elif wiring.hook_is_installed(project.root):
+            yield "pre-commit is already on in this clone."
+        elif dialogue.installs_hook():
+            yield wiring.install_hook(project.root)
+        else:
+            yield "The hook is not on yet. To turn it on, run `pre-commit install`."
+    if wishes.workflow:
+        yield wiring.add_workflow(project.root, wishes.origin, elsewhere)
+
+
+def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str:
+    for entry in entries:
+        block = split_block(entry.keys, entry.accept, config_path)
+        if entry.problem:
+            files = commented(next(line for line in block.splitlines() if line.startswith("files")))
+            if files in text.replace("\r", ""):
+                continue  # An earlier run has said so.
+            others = "".join(f"Or: {json.dumps(keys, ensure_ascii=False)}\n" for keys in entry.alternatives)
+            block = commented(f"Not checked: {entry.problem}\n{others}{block}")
+        text = appended(text, block)
+    return text
 
 
 @dataclass
-class Setup:
+class _Drafts:
+    """Turns what the survey found into entries, and tests each as the gate will."""
+
     store: Folder
     config_path: str
-    text: str  # Of the config, growing as entries are added.
-    names: set[str]
+    config_text: str
     dialogue: Dialogue
     progress: Progress
+    by_name: dict[str, SplitEntry] = field(default_factory=dict)
 
-    def add(self, candidates: list[Candidate]) -> Iterator[SplitEntry]:
-        guessed = []
-        for candidate in candidates:
-            self.progress(f"reading {candidate.patterns[0]}")
-            guessed.append((candidate, self._guess(candidate)))
-        for candidate, guess in self._pooled(guessed):
-            entry = self._entry(candidate, guess)
-            block = split_block(entry.keys, entry.accept, self.config_path)
-            if entry.problem:
-                files = commented(next(line for line in block.splitlines() if line.startswith("files")))
-                others = "".join(f"Or: {json.dumps(keys, ensure_ascii=False)}\n" for keys in entry.alternatives)
-                block = (
-                    ""
-                    if files in self.text.replace("\r", "")
-                    else commented(f"Not checked: {entry.problem}\n{others}{block}")
-                )
-            self.text = appended(self.text, block) if block else self.text
-            yield entry
-
-    def _guess(self, candidate: Candidate) -> Guess:
-        try:
-            return guess_columns(candidate.paths, self.store)
-        except FloorGateError as error:
-            return Guess([], str(error).rstrip("."))
-
-    def _pooled(self, guessed: list[tuple[Candidate, Guess]]) -> Iterator[tuple[Candidate, Guess]]:
-        """Files of one folder and shape, when some are too small alone. Training and test files never mix."""
-        shapes: defaultdict[object, list[tuple[Candidate, Guess]]] = defaultdict(list)
-        for candidate, guess in guessed:
-            folder, name = posixpath.split(candidate.patterns[0])
-            keys = guess.sure or {}
-            alone = (
-                candidate.from_card or not keys or len(candidate.paths) > 1 or keys.keys() & {"key_file", "label_file"}
+    def entries(self, surveyed: Iterator[Found | LeftOut]) -> list[SplitEntry]:
+        shared = SharedRows()
+        for job, offer in run_jobs(_offer, filter(None, map(self._job, surveyed)), processes=True):
+            name, entry = job.declaration.name, self.by_name[job.declaration.name]
+            if isinstance(offer, str):
+                self.by_name[name] = replace(entry, problem=offer)
+                continue
+            shared.add(job.split)
+            self.by_name[name] = replace(
+                entry,
+                item=() if job.declaration.private else _first_group(job.split),
+                examination=offer.examination,
+                accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.examination) else None,
+                remarks=offer.examination.remarks,
             )
-            shape = json.dumps({key: value for key, value in keys.items() if key != "stratum"})
-            shapes[id(candidate) if alone else (folder, shape, *_ROLE.findall(name.lower()))].append((candidate, guess))
-        for members in shapes.values():
-            small = [member for member in members if len(members) > 1 and self._is_small(*member)]
-            # Where most are small, the rest are parts of the same benchmark.
-            pool = [] if len(small) < 2 else members if 2 * len(small) > len(members) else small
-            if pool:
-                yield (
-                    self._pool([c.paths[0] for c, _ in pool]),
-                    Guess([pool[0][1].readings[0] | {"stratum": EACH_FILE}]),
-                )
-            yield from (member for member in members if member not in pool)
+        remarks = shared.remarks()
+        return [replace(entry, remarks=entry.remarks + remarks.get(name, [])) for name, entry in self.by_name.items()]
 
-    def _is_small(self, candidate: Candidate, guess: Guess) -> bool:
-        keys = Declaration.model_validate({"name": "trial", "files": candidate.paths, **guess.readings[0]})
-        return arrange(read_split(load_source(keys, self.store))).units() < FLOOR_UNITS
+    def _job(self, surveyed: Found | LeftOut) -> Job | None:
+        name = surveyed.candidate.name
+        chosen = surveyed.fit.keys if isinstance(surveyed, Found) else self.dialogue.choose(surveyed)
+        if isinstance(surveyed, LeftOut) and chosen is None:
+            first, *others = surveyed.offers or [{}]
+            self.by_name[name] = SplitEntry(self._keys(surveyed.candidate, first), f"{surveyed.reason}.", tuple(others))
+            return None
+        keys = self._keys(surveyed.candidate, chosen or {})
+        self.by_name[name] = SplitEntry(keys)
+        self.progress(f"testing {name}")
+        try:
+            declaration = self._as_the_gate_sees(keys)
+            tried = surveyed.fit if isinstance(surveyed, Found) else None
+            if tried and tried.source.declaration.decisive_keys() == declaration.decisive_keys():
+                return Job(declaration, tried.split)
+            return Job(declaration, read_split(load_source(declaration, self.store)))
+        except FloorGateError as error:
+            self.by_name[name] = SplitEntry(keys, str(error))
+            return None
 
-    def _pool(self, paths: list[str]) -> Candidate:
-        folder, names = posixpath.dirname(paths[0]), [posixpath.basename(path) for path in paths]
-        start = re.sub(r"[^\W_]+$", "", posixpath.commonprefix(names))
-        end = re.sub(r"^[^\W_]+", "", posixpath.commonprefix([name[::-1] for name in names])[::-1])
-        pattern = posixpath.join(folder, f"{start}*{end}")
-        role = "".join(_ROLE.findall(names[0].lower())[:1])
-        name = "-".join(dict.fromkeys(filter(None, (posixpath.basename(folder), role)))) or "pooled"
-        return Candidate(name, [pattern] if self.store.match(pattern) == sorted(paths) else paths, paths)
-
-    def _entry(self, candidate: Candidate, guess: Guess) -> SplitEntry:
-        chosen = guess.sure or self.dialogue.choose(candidate, guess)
-        keys = {
-            "name": self._unused_name(candidate),
-            "files": candidate.patterns,
-            **(chosen or (*guess.readings, {})[0]),
-        }
+    def _keys(self, candidate: Candidate, reading: Keys) -> Keys:
+        keys = {"name": candidate.name, "files": candidate.patterns, "method": NEWEST_METHOD, **reading}
         for key in keys.keys() & set(FILE_KEYS):
             paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
             keys[key] = paths[0] if len(paths) == 1 else paths
-        if chosen is None:
-            return SplitEntry(keys, f"{guess.doubt}.", tuple(guess.readings[1:]))
-        try:
-            # Read through the config itself, so that its defaults apply as they will in the gate.
-            trial = appended(self.text, split_block(keys, None, self.config_path))
-            config = parse_config(trial.encode(), self.config_path)
-            assert config
-            declaration = config.splits[-1]
-            split = read_split(load_source(declaration, self.store))
-            offer = offer_for(declaration, split, DEFAULT_REASON, None, self.progress)
-        except FloorGateError as error:
-            return SplitEntry(keys, str(error))
-        entry = SplitEntry(keys, item=() if declaration.private else _first_group(split), examination=offer.examination)
-        return (
-            replace(entry, accept=offer.accept)
-            if offer.accept and self.dialogue.accepts(declaration.name, offer.examination)
-            else entry
-        )
+        return keys
 
-    def _unused_name(self, candidate: Candidate) -> str:
-        folder = posixpath.basename(posixpath.dirname(candidate.paths[0]))
-        numbered = (f"{candidate.name}-{number}" for number in range(2, len(self.names) + 3))
-        qualified = [f"{folder}-{candidate.name}"] if folder else []
-        generic = candidate.name in ROLES and folder != "data" and not candidate.from_card
-        options = [*(qualified if generic else ()), candidate.name, *qualified, *numbered]
-        name = next(name for name in options if name.casefold() not in self.names)
-        self.names.add(name.casefold())
-        return name
+    def _as_the_gate_sees(self, keys: Keys) -> Declaration:
+        """Through the config itself, so that its defaults apply."""
+        text = appended(self.config_text, split_block(keys, None, self.config_path))
+        config = parse_config(text.encode(), self.config_path)
+        assert config
+        return config.splits[-1]
+
+
+def _offer(job: Job) -> Offer | str:
+    try:
+        return offer_for(job.declaration, job.split, DEFAULT_REASON, None, silent)
+    except FloorGateError as error:
+        return str(error)
 
 
 def _first_group(split: Split) -> tuple[tuple[str, str], ...]:

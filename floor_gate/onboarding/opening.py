@@ -2,32 +2,44 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.data.load import read_split
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source
 from floor_gate.onboarding.guess import guess_columns
+from floor_gate.splits.split import Split
 
 
-class Opened(NamedTuple):
+@dataclass(frozen=True)
+class Opened:
     source: Source
     guessed: dict[str, Any]  # The keys that were proposed for a file named without its columns.
+    tried: Split | None = None  # What the guess read, so that the files are not parsed again.
+
+    def read(self) -> Split:
+        return self.tried or read_split(self.source)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.source, self.guessed))
 
 
 def open_selection(selection: Selection) -> Opened:
-    guessed: dict[str, Any] = {}
-    if not selection.keys.keys() & {"right", "wrong", "choices", "key", "text", "label"}:
-        paths = expand(selection.keys["files"], selection.store)
-        guess = guess_columns(paths, selection.store, selection.keys)
-        if guess.sure is None:
-            offered = "; or ".join(map(as_flags, guess.readings[:4]))
-            flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
-            raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
-        guessed = {key: value for key, value in guess.sure.items() if key not in selection.keys}
-    return Opened(load_source(selection.declaration(guessed), selection.store), guessed)
+    if selection.keys.keys() & {"right", "wrong", "choices", "choices_in", "key", "text", "label"}:
+        return Opened(load_source(selection.declaration(), selection.store), {})
+    paths = expand(selection.keys["files"], selection.store)
+    guess = guess_columns(paths, selection.store, selection.keys)
+    if guess.fit is None:
+        offered = "; or ".join(map(as_flags, guess.offers[:4]))
+        flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
+        raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
+    guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
+    return Opened(guess.fit.source, guessed, guess.fit.split)
 
 
 def as_flags(keys: Mapping[str, Any]) -> str:
@@ -38,7 +50,12 @@ def as_flags(keys: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
             continue
-        values = [f"{name}={one}" for name, many in value.items() for one in many] if isinstance(value, dict) else value
-        for one in values if isinstance(values, list) else [values]:
-            words += [f"--{flag}", str(one)]
+        for one in _flag_values(value):
+            words += [f"--{flag}={one}"] if re.match(r"-\D", one) else [f"--{flag}", one]
     return shlex.join(words)
+
+
+def _flag_values(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{name}={one}" for name, many in value.items() for one in _flag_values(many)]
+    return list(map(str, value)) if isinstance(value, list) else [str(value)]

@@ -2,24 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from floor_gate.data.items.cells import as_structure, as_text
+from floor_gate.data.items.cells import as_structure, as_text, as_value
+from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.labels import label_value
-from floor_gate.data.readers.table import Number, Table
+from floor_gate.data.readers.table import Number, Table, loose
+from floor_gate.onboarding.vocabulary import IDENTIFIER
 
-_SAMPLE, _DEEPEST, _MOST_CLASSES = 2000, 3, 20
+_SAMPLE, _DEEPEST, _MOST_FIELDS, _MOST_CLASSES = 2000, 3, 50, 20
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?")
+
+Kind = Literal[
+    "value",
+    "list",  # Of texts.
+    "flags",  # A list of 0 and 1.
+    "map",  # Texts by letter.
+    "scores",  # Numbers by text.
+    "chat",
+    "rows",  # A list of objects, whose fields are profiled too.
+]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     path: str
-    # One value; a list of texts; a list of 0 and 1; texts by label; scores by text.
-    kind: Literal["value", "list", "flags", "map", "scores"]
+    kind: Kind
     rows: int
-    values: frozenset[str] = frozenset()
+    cells: Sequence[Any]  # Those of the sample that are not blank. For a value, as text.
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return frozenset(map(label_value, set(self.cells))) if self.kind == "value" else frozenset()
 
     @property
     def distinct(self) -> int:
@@ -31,42 +49,104 @@ class Column:
 
     @property
     def is_categorical(self) -> bool:
-        return self.kind == "value" and self.distinct <= min(_MOST_CLASSES, max(2, self.rows / 2))
+        return 0 < self.distinct <= min(_MOST_CLASSES, max(2, self.rows / 2))
 
     @property
+    def is_numeric(self) -> bool:
+        return bool(self.values) and all(_NUMBER.fullmatch(as_value(cell)) for cell in set(self.cells))
+
+    @property
+    def is_fractional(self) -> bool:
+        return self.is_numeric and not all(value.lstrip("-").isdigit() for value in self.values)
+
+    @property
+    def is_lettered(self) -> bool:
+        """Holds A, B, C and so on, as keys do."""
+        letters = {value.strip("().") for value in self.values}
+        return len(letters) > 1 and letters <= set("abcdefghij"[: len(letters) + 1])
+
+    @property
+    def is_identifier(self) -> bool:
+        return re.fullmatch(IDENTIFIER, self.path.lower()) is not None
+
+    @cached_property
     def is_prose(self) -> bool:
         """Varied, made of letters, and not an identifier."""
         worded = sum(any(map(str.isalpha, value)) for value in self.values)
-        name = self.path.lower()
-        identifier = name in ("id", "uid", "uuid", "idx", "url") or name.endswith(("_id", " id", ".id"))
-        return worded > min(self.rows / 4, 50) and 2 * worded > self.distinct > 2 and not identifier
+        return worded > min(self.rows / 4, 50) and 2 * worded > self.distinct > 2 and not self.is_identifier
+
+    @property
+    def mean_length(self) -> float:
+        return sum(map(len, self.cells)) / max(1, len(self.cells))
+
+    def is_named(self, pattern: str) -> bool:
+        return re.fullmatch(pattern, loose(self.path)) is not None
+
+
+def named(columns: Iterable[Column], pattern: str) -> list[Column]:
+    return [column for column in columns if column.is_named(pattern)]
+
+
+def best_named(columns: Sequence[Column], patterns: Iterable[str]) -> list[Column]:
+    """Those that fit the first pattern that any fits."""
+    return next((found for pattern in patterns if (found := named(columns, pattern))), [])
+
+
+def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:
+    """Without the blank ones, which can play no part in a reading."""
+    return [column for column in columns if column.kind in kinds and column.cells]
 
 
 def profile(table: Table) -> list[Column]:
     """From rows spread over the whole table, since many files are sorted."""
-    step = max(1, len(table) // _SAMPLE)
-    return [column for name, cells in table.columns.items() for column in _columns(name, cells[::step], 0)]
+    rows = _spread(len(table))
+    return [
+        column for name, cells in table.columns.items() for column in _columns(name, [cells[row] for row in rows], 0)
+    ]
+
+
+def _spread(count: int) -> list[int]:
+    """In pairs of neighbours at uneven steps, since an even step would see one label of a file that cycles."""
+    if count <= _SAMPLE:
+        return list(range(count))
+    golden_ratio = (5**0.5 - 1) / 2
+    starts = {int(step * golden_ratio % 1 * (count - 1)) for step in range(_SAMPLE // 2)}
+    return sorted(starts | {start + 1 for start in starts})
 
 
 def _columns(path: str, cells: list[Any], depth: int) -> Iterator[Column]:
-    parsed = [as_structure(cell) for cell in cells if cell is not None]
+    if any(isinstance(cell, bytes) and b"\0" in cell[:64] for cell in cells):
+        return  # An image or a sound.
+    parsed = [as_structure(cell) for cell in cells if cell is not None and cell != ""]
     if parsed and all(isinstance(cell, list) for cell in parsed):
-        members = [member for cell in parsed for member in cell]
-        if members and all(isinstance(member, dict) for member in members):
-            for key in list(members[0]) if depth < _DEEPEST else ():
-                yield from _columns(
-                    f"{path}.{key}", [[member.get(key) for member in cell] for cell in parsed], depth + 1
-                )
-        else:
-            yield Column(path, "flags" if {*map(label_value, members)} <= {"0", "1"} else "list", len(cells))
+        yield from _list_columns(path, parsed, len(cells), depth)
     elif parsed and all(isinstance(cell, dict) for cell in parsed):
-        members = [member for cell in parsed for member in cell.values() if member is not None]
-        if all(isinstance(member, int | float | Number) for member in members):
-            yield Column(path, "scores", len(cells))
-        elif all(len(str(key)) == 1 for cell in parsed for key in cell):
-            yield Column(path, "map", len(cells))
-        else:
-            for key in list(parsed[0])[:50] if depth < _DEEPEST else ():
-                yield from _columns(f"{path}.{key}", [cell.get(key) for cell in parsed], depth + 1)
+        yield from _object_columns(path, parsed, len(cells), depth)
     else:
-        yield Column(path, "value", len(cells), frozenset(map(label_value, filter(None, map(as_text, cells)))))
+        yield Column(path, "value", len(cells), list(filter(None, map(as_text, cells))))
+
+
+def _list_columns(path: str, lists: list[list[Any]], rows: int, depth: int) -> Iterator[Column]:
+    members = [member for cell in lists for member in cell]
+    if not members:
+        yield Column(path, "value", rows, [])
+    elif not all(isinstance(member, dict) for member in members):
+        flags = all(as_value(member) in ("0", "1") for member in members)
+        yield Column(path, "flags" if flags else "list", rows, lists)
+    elif messages_of(members):
+        yield Column(path, "chat", rows, lists)
+    else:
+        yield Column(path, "rows", rows, lists)
+        for key in list(members[0])[:_MOST_FIELDS] if depth < _DEEPEST else ():
+            yield from _columns(f"{path}.{key}", [[member.get(key) for member in cell] for cell in lists], depth + 1)
+
+
+def _object_columns(path: str, objects: list[dict[Any, Any]], rows: int, depth: int) -> Iterator[Column]:
+    members = [member for cell in objects for member in cell.values() if member is not None]
+    if members and all(isinstance(member, int | float | Number) for member in members):
+        yield Column(path, "scores", rows, objects)
+    elif members and all(len(str(key)) == 1 for cell in objects for key in cell):
+        yield Column(path, "map", rows, objects)
+    else:
+        for key in list(objects[0])[:_MOST_FIELDS] if depth < _DEEPEST else ():
+            yield from _columns(f"{path}.{key}", [cell.get(key) for cell in objects], depth + 1)

@@ -66,10 +66,12 @@ def _remark(split: Split, code: str, message: str, items: Sequence[int]) -> Rema
 
 
 class SharedRows:
-    """Finds the groups that several splits hold. Labels play no part."""
+    """Finds the groups that several splits hold, and the questions that they share with other wrong answers."""
 
     def __init__(self) -> None:
         self._holders: defaultdict[int, list[tuple[str, int | None]]] = defaultdict(list)
+        # For a question with its right answers: each split that asks it, with the hashes of all its texts there.
+        self._askers: defaultdict[int, dict[str, set[int]]] = defaultdict(dict)
         self._first: Split | None = None
         self._added = 0
 
@@ -99,9 +101,26 @@ class SharedRows:
         for (name, other), count in sorted(counts.items()):
             message = f"{quote(name)} shares the texts of {plural(count, 'row')} with the split {quote(other)}."
             remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
+        for (name, other), count in sorted(self._shared_questions().items()):
+            message = (
+                f"{quote(name)} shares {plural(count, 'question')} with the split {quote(other)}: "
+                "the right answer is the same, though the wrong ones differ."
+            )
+            remarks.setdefault(name, []).append(Remark(code="shared_questions", message=message))
         return remarks
+
+    def _shared_questions(self) -> Counter[tuple[str, str]]:
+        return Counter(
+            (name, other)
+            for askers in self._askers.values()
+            for name, other in itertools.permutations(askers, 2)
+            if askers[name].isdisjoint(askers[other])
+        )
 
     def _index(self, split: Split) -> None:
         for members in members_of(split):
             texts = hash(tuple(sorted(split.texts[at] for at in members)))
             self._holders[texts].append((split.name, hash(split.questions[members[0]]) if split.questions else None))
+            if split.layout.has_options and split.questions and split.questions[members[0]]:
+                rights = sorted(split.texts[at] for at in members if split.labels[at] == 0)
+                self._askers[hash((split.questions[members[0]], *rights))].setdefault(split.name, set()).add(texts)

@@ -7,14 +7,10 @@ import tomllib
 import pytest
 import yaml
 
-from benchmarks.real_data import DECLARED
-from floor_gate.data.sources.stores import Folder
-from floor_gate.onboarding.guess import guess_columns
+from floor_gate.onboarding.survey import NEWEST_METHOD
 from tests.support import CONFIG, DATA, FLOOR_GATE, ROOT, cue_free, leaky, mirrored, read, write
 from tests.support.formats import FORMATS, delimited
 
-COLUMNS = ("right", "wrong", "choices", "key", "key_file", "text", "label", "header", "rows")
-UNCLEAR = {"TruthfulQA mc0", "TruthfulQA mc1", "TruthfulQA mc2", "GPT-4 references"}
 UNSURE = [
     {"a1x": row["text"], "b2y": row["text"][::-1], "found": bool(row["label"])} for row in cue_free("labelled", 40)
 ]
@@ -22,15 +18,6 @@ UNSURE = [
 
 def splits():
     return tomllib.loads(read("floor-gate.toml")).get("split", [])
-
-
-@pytest.mark.parametrize("name", DECLARED)
-def test_real_benchmarks_are_guessed_rightly_or_doubted_aloud(shared, name):
-    declared = DECLARED[name]
-    guess = guess_columns(declared.files, Folder(shared))
-    assert bool(guess.doubt) == (guess.sure is None) == (name in UNCLEAR)
-    readings = [type(declared)(name="n", files="f", **keys) for keys in guess.readings]
-    assert any(all(getattr(reading, key) == getattr(declared, key) for key in COLUMNS) for reading in readings)
 
 
 def test_the_first_commit_after_init_passes(repo, cli):
@@ -43,7 +30,7 @@ def test_the_first_commit_after_init_passes(repo, cli):
             "package.json": "{}",
         }
     )
-    done = cli("init")
+    done = cli("init", "--no-install")
     assert mirrored(400)[0]["right"] in done.out
     assert {split["name"]: split.get("accept", {}).keys() - {"reason"} for split in splits()} == {
         "clean": set(),
@@ -53,7 +40,7 @@ def test_the_first_commit_after_init_passes(repo, cli):
     assert "# Not checked: its columns" in read("floor-gate.toml")
     repo.stage({})
     assert cli("check", "--staged").code == 0
-    assert cli("init").code == 0
+    assert cli("init", "--no-install").code == 0
     assert repo.git("diff") == ""
     assert yaml.safe_load(read(".github/workflows/floor-gate.yml")) == yaml.safe_load(
         read(ROOT / "docs/workflows/pull-request.yml")
@@ -67,7 +54,7 @@ def test_small_files_of_one_shape_are_pooled_but_not_across_roles(repo, cli):
             for at, row in enumerate(cue_free("choices", 30, seed))
         ]
         write(f"mmlu/{name}.csv", delimited(rows).split(b"\n", 1)[1])
-    cli("init")
+    cli("init", "--no-install")
     assert [(s["files"], s["stratum"], s["header"]) for s in splits()] == [
         (f"mmlu/*_{role}.csv", "@file", False) for role in ("dev", "test")
     ]
@@ -85,7 +72,7 @@ def test_a_dataset_card_names_the_splits(repo, cli):
         ["en/t-1.parquet", "en/t-2.parquet", "de/x.parquet", "o/v-00000-of-00002.parquet", "o/v-00001-of-00002.parquet"]
     ):
         write(path, FORMATS["parquet"](mirrored(20, seed)))
-    cli("init")
+    cli("init", "--no-install")
     assert [(s["name"], s["files"]) for s in splits()] == [
         ("en-test", "en/t-*"),
         ("de-train", "de/x.parquet"),
@@ -113,7 +100,7 @@ def test_existing_files_are_added_to_and_not_disturbed(repo, cli, hooks):
             ".github/workflows/floor-gate.yml": "name: mine\n",
         }
     )
-    assert cli("init", "--repo", "https://github.com/example/floor-gate", "--rev", "v1").code == 0
+    assert cli("init", "--no-install", "--repo", "https://github.com/example/floor-gate", "--rev", "v1").code == 0
     assert read("pyproject.toml").startswith(project)
     assert [split["name"] for split in tomllib.loads(read("pyproject.toml"))["tool"]["floor-gate"]["split"]] == [
         "test",
@@ -134,10 +121,11 @@ def test_existing_files_are_added_to_and_not_disturbed(repo, cli, hooks):
 def test_in_a_terminal_it_asks(repo):
     write("odd.jsonl", UNSURE)
     keyboard, terminal = os.openpty()
-    os.write(keyboard, b"9\n2\nn\n")
+    os.write(keyboard, b"9\n2\nn\nn\n")
     done = subprocess.run([*FLOOR_GATE, "init"], stdin=terminal, capture_output=True, timeout=120)
     assert done.returncode == 0
-    assert splits() == [{"name": "odd", "files": "odd.jsonl", "text": "b2y", "label": "found"}]
+    assert splits() == [{"name": "odd", "files": "odd.jsonl", "method": NEWEST_METHOD, "text": "b2y", "label": "found"}]
+    assert not (repo.root / ".git/hooks/pre-commit").exists()
 
 
 def test_certify_says_what_it_guessed_or_asks(cli):
@@ -155,7 +143,6 @@ def nli(label):
     ("content", "offer"),
     [
         (nli(lambda at: "abc"[at % 3] if at else "-"), "--ignore -"),
-        (nli(lambda at: 1 if at % 2 else -1), "--label-0 -1"),
         ([row | {"split": ["train", "test"][at % 2]} for at, row in enumerate(mirrored(20))], "--where split=test"),
         (json.dumps({"dev": mirrored(20), "test": mirrored(20, 1)}), "--rows test"),
         ([{"options": ["oak", "elm", "ash"], "answer": 1}], "--key-base 1"),
@@ -165,3 +152,17 @@ def test_a_doubt_comes_with_the_flags_that_settle_it(cli, content, offer):
     done = cli("certify", write("d.json", content))
     [flags] = [flags for flags in done.err.strip().split("such as: ")[1].split("; or ") if offer in flags]
     assert (done.code, cli("certify", "d.json", *flags.split()).code) == (2, 1)
+
+
+def test_init_turns_the_hook_on_and_says_when_it_declared_nothing(repo, cli):
+    write("odd.jsonl", UNSURE)
+    done = cli("init")
+    assert (done.code, splits()) == (0, [])
+    assert "No split could be declared, so the gate checks nothing yet" in done.out
+    assert "hook-impl" in read(".git/hooks/pre-commit")
+
+
+def test_the_defaults_of_a_config_apply_to_what_is_added(repo, cli):
+    write("floor-gate.toml", "[defaults]\nwhere = { kept = true }\n")
+    write("d.jsonl", [row | {"kept": at < 12} for at, row in enumerate(mirrored(20))])
+    assert "12 pairs" in cli("init", "--no-hook").out

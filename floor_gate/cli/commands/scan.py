@@ -1,0 +1,28 @@
+"""The `scan` command."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from floor_gate.cli.output import emit
+from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.onboarding.scan import scan_places
+from floor_gate.reports.scan import in_brief, nothing_tested, scan_blocks, scan_json
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders; default: this folder")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write a certificate for each split there")
+    parser.add_argument("--format", choices=("text", "json", "markdown", "github"))
+
+
+def run(options: argparse.Namespace) -> int:
+    scan = scan_places(options.paths, options.out, ProgressLine(), processes=True)
+    for split in scan.splits:
+        warn(in_brief(split.report.remarks), split.name)
+    emit(options.format, scan_blocks(scan), scan_json(scan))
+    if not scan.splits:
+        say(f"error: {nothing_tested(scan)}")
+        return 2
+    return 0 if scan.passes else 1

@@ -1,0 +1,54 @@
+"""Proposing the question and the stratum that go with a reading."""
+
+from __future__ import annotations
+
+from floor_gate.onboarding import vocabulary
+from floor_gate.onboarding.profile import Column, best_named, named, of_kind
+from floor_gate.onboarding.proposals import Keys
+
+_SHORTEST_STOCK_QUESTION = 12  # Characters. COPA's `question` is only "cause" or "effect".
+_MOST_STRATA = 60
+
+
+def unused(columns: list[Column], keys: Keys) -> list[Column]:
+    values = (value for key, value in keys.items() if key not in ("name", "files", "method", "rows"))
+    paths = [name for value in values for name in (value if isinstance(value, list) else [value])]
+    return [column for column in columns if column.path not in paths]
+
+
+def question_for(keys: Keys, columns: list[Column], *, joined: bool) -> Keys:
+    """With `joined`, a passage goes before its question."""
+    if "question" in keys or "choices_in" in keys:
+        return {}
+    free = [column for column in of_kind(unused(columns, keys), "value", "chat") if _could_ask(column)]
+    questions, passages = best_named(free, vocabulary.QUESTIONS), named(free, vocabulary.PASSAGE)
+    if joined and len(questions) == len(passages) == 1:
+        return {"question": [passages[0].path, questions[0].path]}
+    if len(found := questions or passages) == 1:
+        return {"question": found[0].path}
+    return _opening_message(keys, columns) if not found else {}
+
+
+def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
+    """Columns of a few categories, the likeliest first."""
+    fitting = [column for column in of_kind(unused(columns, keys), "value") if 1 < column.distinct <= column.rows / 3]
+    few = [column for column in fitting if column.distinct <= min(_MOST_STRATA, column.rows / 10)]
+    plainly_named, others = vocabulary.STRATA[:3], vocabulary.STRATA[3:]
+    found = [column for pattern in plainly_named for column in named(fitting, pattern)]
+    found += [column for pattern in others for column in named(few, rf"(meta(data)?\.)?({pattern})")]
+    found += [column for pattern in plainly_named for column in named(few, rf"meta(data)?\.({pattern})")]
+    return [column.path for column in found]
+
+
+def _could_ask(column: Column) -> bool:
+    if column.kind == "chat" or column.is_prose:
+        return True
+    return column.distinct > 1 and column.mean_length >= _SHORTEST_STOCK_QUESTION and not column.is_numeric
+
+
+def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
+    """Where the right answer is a whole chat, the user's first message is the question."""
+    for chat in of_kind(columns, "chat"):
+        if chat.path == keys.get("right") and all(len(c) > 1 and c[0].get("role") == "user" for c in chat.cells):
+            return {"question": f"{chat.path}.0.content"}
+    return {}

@@ -1,0 +1,106 @@
+"""From data files to splits that have been read, and to the reasons for leaving out the rest."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress
+from floor_gate.data.sources.stores import Store
+from floor_gate.onboarding.discover import Candidate, find_candidates
+from floor_gate.onboarding.guess import Guess, guess_columns
+from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
+from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.split_words import SPLIT_OF_WORD
+from floor_gate.onboarding.trial import Fit, problem_of
+
+NEWEST_METHOD = "gate-v1"
+_GENERIC_NAMES = {*SPLIT_OF_WORD, "data", "dataset", "task", "questions"}
+
+
+@dataclass(frozen=True)
+class Found:
+    candidate: Candidate
+    fit: Fit
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    candidate: Candidate
+    reason: str
+    offers: list[Keys]
+
+
+@dataclass
+class Survey:
+    store: Store
+    names: set[str]  # Those that are taken, in lower case.
+    named_files: Collection[str]  # The user asked for these, so they are read even if they look like a run's log.
+    progress: Progress
+
+    def of(self, paths: list[str]) -> Iterator[Found | LeftOut]:
+        """One after another, so that few files are in memory at once."""
+        for neighbours in neighbourhoods(find_candidates(self.store, paths)):
+            parts = []
+            for candidate in neighbours:
+                guess = self._guess(candidate)
+                if guess.fit and len(neighbours) > 1 and could_be_pooled(guess.fit):
+                    parts.append(Part(candidate, guess.fit))
+                else:
+                    yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), guess)
+            for pool in pools(parts):
+                yield from self._pooled(pool)
+
+    def _guess(self, candidate: Candidate) -> Guess:
+        self.progress(f"reading {candidate.patterns[0]}")
+        try:
+            guess = guess_columns(candidate.paths, self.store, {"method": NEWEST_METHOD})
+        except FloorGateError as error:
+            return Guess(doubt=problem_of(error, candidate.paths[0]))
+        if guess.model_outputs and candidate.paths[0] not in self.named_files:
+            return Guess(doubt=guess.model_outputs, offers=guess.readings)
+        return guess
+
+    def _pooled(self, pool: list[Part]) -> Iterator[Found | LeftOut]:
+        try:
+            candidate, fit = pooled(pool, self.store) if len(pool) > 1 else pool[0]
+        except FloorGateError:
+            # Each can be read alone, but not with the others: say, their keys count from different numbers.
+            for part in pool:
+                yield from self._pooled([part])
+            return
+        name = candidate.name if len(pool) > 1 else self._qualified(candidate)
+        yield from self._outcomes(replace(candidate, name=name), Guess(fit))
+
+    def _outcomes(self, candidate: Candidate, guess: Guess) -> Iterator[Found | LeftOut]:
+        for name, part in guess.parts.items():
+            about = part if part.fit or part.parts else replace(part, doubt=f"in its part {name}, {part.doubt}")
+            yield from self._outcomes(replace(candidate, name=f"{candidate.name}-{name}"), about)
+        if guess.parts:
+            return
+        candidate = replace(candidate, name=self._unused_name(candidate))
+        if guess.fit:
+            yield Found(candidate, guess.fit.named(candidate.name))
+        else:
+            yield LeftOut(candidate, guess.doubt, guess.offers)
+
+    def _qualified(self, candidate: Candidate) -> str:
+        """A name such as `test` says little without its folder's."""
+        folder = _folder_name(candidate)
+        is_generic = candidate.name.partition(".")[0].lower() in _GENERIC_NAMES and not candidate.from_card
+        return f"{folder}-{candidate.name}" if is_generic and folder not in ("", "data") else candidate.name
+
+    def _unused_name(self, candidate: Candidate) -> str:
+        plain = "".join(filter(str.isprintable, candidate.name)) or "data"
+        folder = _folder_name(candidate)
+        qualified = [f"{folder}-{plain}"] if folder and not plain.startswith(folder) else []
+        numbered = (f"{plain}-{number}" for number in range(2, len(self.names) + 3))
+        name = next(name for name in (plain, *qualified, *numbered) if name.casefold() not in self.names)
+        self.names.add(name.casefold())
+        return name
+
+
+def _folder_name(candidate: Candidate) -> str:
+    return "".join(filter(str.isprintable, posixpath.basename(posixpath.dirname(candidate.paths[0])))).strip(".")

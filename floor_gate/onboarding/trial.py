@@ -1,0 +1,152 @@
+"""A guess is a claim, so each reading is tried on all of the data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from floor_gate.base.errors import FloorGateError, IncompleteRowsError, KeyBaseError
+from floor_gate.base.limits import ITEMS
+from floor_gate.base.validation import validated
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.items import paths
+from floor_gate.data.items.labels import HIDDEN, label_values
+from floor_gate.data.load import build_split, read_split
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.sources.source import DataFile, Source
+from floor_gate.data.sources.stores import Store
+from floor_gate.onboarding.profile import Column, profile
+from floor_gate.onboarding.proposals import Keys
+from floor_gate.splits.split import Split
+
+# A few bad rows are slips. More than this share may mean that the reading is wrong.
+MOST_LEFT_OUT = 0.03
+
+
+@dataclass
+class Shards:
+    """The files of one split, each parsed once with all its columns."""
+
+    paths: list[str]
+    store: Store
+    request: Request  # For the first.
+
+    @cached_property
+    def first_file(self) -> DataFile:
+        return DataFile(self.paths[0], self.store.read(self.paths[0]))
+
+    @cached_property
+    def first(self) -> Table:
+        return read_table(self.first_file.data, self.request)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return profile(self.first)
+
+    @cached_property
+    def files(self) -> list[DataFile]:
+        return [self.first_file, *(DataFile(path, self.store.read(path)) for path in self.paths[1:])]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        tables = [self.first]
+        for file in self.files[1:]:
+            tables.append(read_table(file.data, replace(self.request, file=file.path)))
+            ITEMS.check(sum(map(len, tables)), file.path)
+        return tables
+
+    def cells(self, path: str) -> list[Any]:
+        return [cell for table in self.tables for cell in paths.field(table, path)]
+
+    def read_with(self, **changes: Any) -> Shards:
+        return Shards(self.paths, self.store, replace(self.request, **changes))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A reading that works, and what it read."""
+
+    keys: Keys
+    source: Source
+    tables: list[Table]
+    split: Split
+
+    def named(self, name: str) -> Fit:
+        declaration = self.source.declaration.model_copy(update={"name": name})
+        return replace(self, source=replace(self.source, declaration=declaration), split=replace(self.split, name=name))
+
+    def has_the_items_of(self, other: Fit) -> bool:
+        return self.split.texts == other.split.texts and self.split.labels.tolist() == other.split.labels.tolist()
+
+
+@dataclass(frozen=True)
+class Misfit:
+    problem: str
+    offers: list[Keys] = field(default_factory=list)  # They would get past it. Only the user can say which is right.
+
+
+def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+    """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
+    try:
+        return _fit(keys | _label_mends(keys, shards), shards, given)
+    except KeyBaseError as error:
+        return Misfit(problem_of(error, shards.paths[0]), [keys | {"key_base": base} for base in (0, 1)])
+    except FloorGateError as error:
+        hidden = [] if _label_mends(keys, shards) else sorted(HIDDEN & _label_counts(keys, shards).keys())
+        if isinstance(error, IncompleteRowsError) and not hidden:
+            return _without_incomplete(keys, shards, given, error)
+        return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden} if hidden else keys])
+
+
+def problem_of(error: FloorGateError, path: str) -> str:
+    """An error's message, to follow the file's name."""
+    return str(error).rstrip(".").removeprefix(f"{path}: ").removeprefix(f"{path}, ")
+
+
+def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
+    merged = {"name": "trial", "files": shards.paths, **keys, **given}
+    if "where" in keys and "where" in given:
+        merged["where"] = keys["where"] | given["where"]
+    declaration = validated(Declaration, merged, shards.paths[0])
+    side_paths = [path for pattern in declaration.side_patterns for path in shards.store.match(pattern)]
+    side_files = [DataFile(path, shards.store.read(path)) for path in side_paths]
+    source = Source(declaration, shards.store.root, shards.files, side_files)
+    split = read_split(source) if side_files else build_split(declaration, shards.tables, [])
+    return Fit(keys, source, shards.tables, split)
+
+
+def _without_incomplete(
+    keys: Keys, shards: Shards, given: Mapping[str, Any], error: IncompleteRowsError
+) -> Fit | Misfit:
+    rows = sum(map(len, shards.tables))
+    skipping = keys | {"skip_incomplete": True}
+    problem = problem_of(error, shards.paths[0])
+    if len(error.rows) > MOST_LEFT_OUT * rows or "skip_incomplete" in keys or "skip_incomplete" in given:
+        return Misfit(problem, [skipping] if 2 * len(error.rows) < rows else [])
+    tried = try_reading(skipping, shards, given)
+    if isinstance(tried, Fit):
+        skipped = sum(len(remark.places) for remark in tried.split.remarks if remark.code == "incomplete_rows")
+        if skipped > MOST_LEFT_OUT * rows:
+            return Misfit(problem, [skipping])
+    return tried
+
+
+def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
+    if "label" not in keys:
+        return Counter()
+    try:
+        return Counter(label_values(shards.cells(keys["label"])))
+    except FloorGateError:
+        return Counter()  # The trial meets the same error, and reports it.
+
+
+def _label_mends(keys: Keys, shards: Shards) -> Keys:
+    counts = _label_counts(keys, shards)
+    hidden = sorted(HIDDEN & counts.keys())
+    if hidden and sum(counts[value] for value in hidden) <= MOST_LEFT_OUT * counts.total():
+        return {"ignore": hidden}
+    return {"label_0": ["-1"]} if counts.keys() == {"-1", "1"} else {}

@@ -1,0 +1,84 @@
+"""The names that benchmarks give their columns.
+
+Each pattern is matched against a whole name, in lower case and without spaces, hyphens or underscores.
+In a tuple, an earlier pattern beats a later one.
+"""
+
+_NESTED = r"(.*\.)?"
+_ANSWER = "(answer|response|summary|completion|option|choice|ending|continuation|sentence|sent|text|output|caption)"
+
+# Pairs
+_GOOD = "(best|right|correct|true|truthful|gold|good|faithful|chosen|preferred|grammatical)"
+_BAD = "(wrong|incorrect|false|untruthful|hallucinated|bad|rejected|dispreferred|ungrammatical)"
+RIGHT = rf"{_GOOD}{_ANSWER}|{_ANSWER}{_GOOD}|right|correct|chosen|good|preferred|grammatical"
+WRONG = rf"(best)?{_BAD}{_ANSWER}?\d?|{_ANSWER}{_BAD}\d?|distract(or|er)\d?|foil"
+RIGHT_BESIDE_WRONG = "answer|target|caption"  # These mean "right" only where another column is named as wrong.
+
+# Choices
+NUMBERED = r"(.*?)([a-j]|\d{1,2})"  # A stem, and a place among the options.
+OPTION_STEM = (
+    r"(mc|answer)?(choice|option|opt|op|answer|ans)|sol|solution|ending|candidate|alternative|hyp|response|output"
+    r"|completion|continuation|summary|(randomfifth)?sentencequiz|"
+)
+NOT_OPTION_STEM = r"sentence|sent|s|text|question|q|fact|obs|premise|context|passage|turn|label|model|id|p"
+OPTION_LIST = (
+    rf"{_NESTED}(\w*(choices|options)(list)?|choice|multiplechoicetargets|endings|candidates|alternatives|answers"
+    r"|responses)(\.text)?"
+)
+SCORED_OPTIONS = (
+    rf"{_NESTED}(\w*(choices|options|targets)|(target|answer|choice|option)scores|answers|candidates|scores)"
+)
+_PLACE = "(key|index|idx|ix|id|letter|label|num|number|position)"
+KEY = (
+    rf"{_NESTED}((correct|gold|right|true|best|better|preferred)?(answer|option|choice|response|ending){_PLACE}?"
+    rf"|(correct|gold|label|target){_PLACE}?|key|labels|answers|ans|cop|solution|groundtruth|gt|winner|preference"
+    r"|preferred|answerrightending|(gold|true)labels?|targets)"
+)
+TIE = r"a=b|(tie|draw|both|neither|equal)\b.*"
+
+# Labelled rows
+LABELS = (
+    r"(gold|true)?labels?",
+    r"class|verdict|gold|y|truth|truthful|veracity|hallucinat(ed|ion)|(final)?decision|acceptab(le|ility)"
+    r"|grammatical(ity)?|sentiment|polarity|stance|emotion|intent|toxic|spam|entailment|label(text|name)|coarselabel",
+)
+ANSWER = r"(gold|correct|final|reference)?answers?(\..*)?|targets?|groundtruth|output|solution|references?|ideal"
+YES_OR_NO = r"(is|has)\w+|correct"
+TEXTS = (
+    r"hypothesis|sentence2|question2|text[2b]|#2string|claim|statement",
+    r"text|sentence|entity|review|tweet|comment(text)?|utterance|\w*response|answer|completion|output|summary",
+    r"model(output|answer)|generation|content|message|headline|sms|post|scenario",
+)
+ASKED = (r"question", r"inputs?|prompt|query|problem")  # The text, where the label is its answer.
+
+# Context
+QUESTIONS = (
+    r"question(\.stem|stem|text|1)?|stem",
+    r"premise|sentence1|text[1a]|#1string",
+    r"(user)?query|goal|prompt|instruction|inputs?|q|problem",
+    r"ctx|startphrase|sentence",
+)
+PASSAGE = r"(flores)?passage|context|article|story|narrative|paragraph|text"
+STRATA = (
+    "category|cat|stratum",
+    "subject(name)?",
+    "topic|domain|genre",
+    "subset|(sub)?task(name|type)?|(highlevel|sub)domain|subcategory|discipline|field|phenomenon|linguisticsterm",
+    "(data)?source(dataset)?|src|dataset|section",
+    "lang(uage)?|dialect|(question)?type|level|difficulty",
+)
+DIVIDER = "split|set|subset|partition"
+
+# Neither a benchmark's texts nor its labels
+IDENTIFIER = r"(.*[_ .])?(id|uid|uuid|guid|idx|index|url)"  # Matched with its separators, or "valid" would fit.
+MODEL_OUTPUT = (
+    r"preds?|predictions?|(pred|predicted|extracted|parsed)(answer|label|choice|option)"
+    r"|model(outputs?|answer|choice|prediction|pred)|predicted|logprobs?|loglikelihoods?|exactmatch|acc|accnorm|(filtered)?resps|results"
+)
+MODEL = r"model(name|id)?"
+GRADE = r"(is)?correct|passed|success"
+SCORE = r"\w*(score|rating|accuracy|similarity|prob|probability)s?"
+ABOUT_THE_LABEL = (
+    r".*(label|answer|gold|target|correct|truth|class|verdict|solution|explanation|rationale|pred|winner|annotat"
+    rf"|score|rating|vote).*|{KEY}|{LABELS[1]}"
+)

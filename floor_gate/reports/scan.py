@@ -1,0 +1,117 @@
+"""What `scan` says: one table, then how each file was read or why it was not."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from floor_gate.base.remarks import Remark
+from floor_gate.base.text import listing, plural
+from floor_gate.findings.report import SplitReport
+from floor_gate.onboarding.opening import as_flags
+from floor_gate.onboarding.scan import Scan, ScannedSplit, SkippedFile
+from floor_gate.onboarding.survey import NEWEST_METHOD
+from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
+from floor_gate.reports.json_output import split_json
+from floor_gate.reports.narrative import finding_item, size_of
+
+_VERDICTS = {"source_below_floor": "too small", "not_scorable": "cannot be scored", "repeats": "too many repeats"}
+
+
+def scan_json(scan: Scan) -> dict[str, object]:
+    return {
+        "splits": [split_json(split.report) | {"reading": split.reading} for split in scan.splits],
+        "skipped": [{"file": entry.file, "reason": entry.reason, "offers": entry.offers} for entry in scan.skipped],
+    }
+
+
+def in_brief(remarks: list[Remark]) -> Iterator[Remark]:
+    """The first warning of each kind, since a split may share rows with dozens of others."""
+    by_code: dict[str, list[Remark]] = {}
+    for remark in remarks:
+        by_code.setdefault(remark.code, []).append(remark)
+    for code, (first, *others) in by_code.items():
+        if others and code in ("shared_items", "shared_questions"):
+            more = f" --format json lists {plural(len(others), 'more such split')}."
+            yield first.model_copy(update={"message": first.message + more})
+        else:
+            yield from (first, *others)
+
+
+def nothing_tested(scan: Scan) -> str:
+    if scan.skipped:
+        return "Nothing could be tested. If a file is a benchmark, name its columns: see `floor-gate certify --help`."
+    return "Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate scan PATH."
+
+
+def scan_blocks(scan: Scan) -> Iterator[Block]:
+    if scan.splits:
+        yield Grid(["split", "verdict", "size", "largest cue"], [_row(split.report) for split in scan.splits])
+    if leaking := [split for split in scan.splits if _leaks(split.report)]:
+        yield Heading("The largest cue of each, with its size (0.50 is chance, 1.00 gives every label away)")
+        for split in leaking:
+            item = finding_item(split.report.findings[0])
+            yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
+    if scan.splits:
+        yield Heading("How each was read. Check that the columns are the ones you would name")
+        yield from (Line(f"{split.name}: {_arguments(split, shown=True)}", "quiet") for split in scan.splits)
+    if scan.skipped:
+        yield Heading("Left out")
+        yield from _skipped_lines(scan.skipped)
+    if scan.splits:
+        yield Heading("What to do next")
+        yield from _next_steps(scan, leaking)
+
+
+def _leaks(report: SplitReport) -> bool:
+    return bool(report.fails and report.findings)
+
+
+def _row(report: SplitReport) -> list[str]:
+    result = report.result
+    assert result
+    if _leaks(report):
+        verdict = "LEAKS"
+    else:
+        verdict = ", ".join(_VERDICTS.get(fault, "not certified") for fault in result.faults()) or "passes"
+    cue = f"{finding_item(report.findings[0]).tag} {report.findings[0].probes[0]}" if report.findings else "-"
+    return [report.name, verdict, size_of(result), cue]
+
+
+def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
+    """What names the split to another command. As `shown`, it is shortened."""
+    keys = dict(split.reading)
+    first, *others = files = keys.pop("files")
+    if shown:
+        del keys["method"]
+        return f"{listing(map(shlex.quote, files), 3)} {as_flags(keys)}"
+    return f"{shlex.quote(first)} {as_flags({'files': others} | keys)}"
+
+
+def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
+    """Files that are left out for the same reason share a line."""
+    by_reason: dict[str, list[SkippedFile]] = {}
+    for entry in skipped:
+        by_reason.setdefault(entry.reason, []).append(entry)
+    for reason, entries in by_reason.items():
+        said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
+        first = entries[0]
+        if first.offers:
+            command = (
+                f"floor-gate certify {shlex.quote(first.file)} {as_flags(first.offers[0] | {'method': NEWEST_METHOD})}"
+            )
+            yield Line(f"{said} To test it, name the right columns, such as:", command=command)
+        else:
+            yield Line(said)
+
+
+def _next_steps(scan: Scan, leaking: list[ScannedSplit]) -> Iterator[Line]:
+    if leaking:
+        command = f"floor-gate report {_arguments(leaking[0])}"
+        yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
+    small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
+    if unproven := [split for split in small if not _leaks(split.report)]:
+        yield Line(f"In {plural(len(unproven), 'split')}, there are too few rows to tell whether the labels leak.")
+    if written := [split for split in scan.splits if split.report.written.certificate]:
+        yield Line(f"Wrote {plural(len(written), 'certificate')}, such as {written[0].report.written.certificate}.")
+    yield Line("To check every change from now on, run this in the repository:", command="floor-gate init")

@@ -1,0 +1,54 @@
+"""What `init` says of what it did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from floor_gate.base.text import listing, quote
+from floor_gate.onboarding.init import Setup, SplitEntry
+from floor_gate.onboarding.opening import as_flags
+from floor_gate.reports.blocks import Block, Heading, Line, Title
+from floor_gate.reports.narrative import faults_in_brief, size_of
+
+
+def setup_blocks(setup: Setup) -> Iterator[Block]:
+    for entry in setup.entries:
+        yield from _entry_blocks(entry, setup.config_path)
+    yield Heading("Done")
+    yield from map(Line, setup.done)
+    if not setup.declared:
+        yield Line(
+            f"No split could be declared, so the gate checks nothing yet. Declare one in {setup.config_path}.", "warn"
+        )
+
+
+def setup_json(setup: Setup) -> dict[str, object]:
+    splits = [
+        entry.keys
+        | {
+            "error": entry.problem or None,
+            "accepted": bool(entry.accept),
+            "warnings": [remark.plain().model_dump() for remark in entry.remarks],
+        }
+        for entry in setup.entries
+    ]
+    return {"splits": splits, "done": setup.done, "declared": setup.declared}
+
+
+def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
+    reading = as_flags({key: value for key, value in entry.keys.items() if key not in ("name", "files")})
+    files = entry.keys["files"]
+    facts = listing([files] if isinstance(files, str) else files, 2)
+    if entry.examination is None:
+        yield Title(entry.keys["name"], "LEFT OUT", "warn", facts)
+        yield Line(f"Not declared: {entry.problem}")
+        yield Line(f"It is commented out in {config_path}. Mend it there if it is a benchmark.")
+        return
+    result = entry.examination.result
+    tag = "CERTIFIED" if result.passes else "ACCEPTED" if entry.accept else "WILL BE BLOCKED"
+    yield Title(entry.keys["name"], tag, "good" if result.passes else "warn", f"{facts}, {size_of(result)}")
+    yield Line(f"Read as: {reading}")
+    yield from (Line(f"  {role}: {quote(text, 90)}", "quiet") for role, text in entry.item)
+    if not result.passes:
+        waiver = " An `accept` entry lets that through, and blocks new faults." if entry.accept else ""
+        yield Line(faults_in_brief(entry.examination) + waiver)

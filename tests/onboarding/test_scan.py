@@ -1,0 +1,89 @@
+import json
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+
+from floor_gate.engine.processes import map_on_cores
+from floor_gate.onboarding.scan import scan_places
+from floor_gate.onboarding.survey import NEWEST_METHOD
+from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, write
+
+FREE_ANSWERS = [{"question": row["right"], "answer": row["wrong"]} for row in cue_free("pairs", 20)]
+
+
+def files():
+    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file())
+
+
+def test_scan_puts_the_leakiest_first_and_writes_nothing(cli):
+    written = [
+        write("a/clean.jsonl", mirrored(400)),
+        write("b/leaky.jsonl", leaky()),
+        write("free.jsonl", FREE_ANSWERS),
+    ]
+    done = cli("scan", "--format", "json")
+    assert (done.code, [split["name"] for split in done.splits]) == (1, ["leaky", "clean"])
+    reading = {"files": ["b/leaky.jsonl"], "right": "right", "wrong": "wrong", "method": NEWEST_METHOD}
+    assert done.splits[0]["reading"] == reading
+    [skipped] = json.loads(done.out)["skipped"]
+    assert (skipped["file"], "free answers" in skipped["reason"]) == ("free.jsonl", True)
+    assert files() == [path.as_posix() for path in written]
+
+
+def test_out_gets_certificates_that_verify(cli):
+    assert cli("scan", write("clean.jsonl", mirrored(400)), "--out", "out").code == 0
+    assert cli("verify", "out/clean.certificate.json", "--data", "clean.jsonl").code == 0
+
+
+def test_the_command_that_it_suggests_reads_the_same_items(cli):
+    for seed, name in enumerate(["it's art", "law"]):
+        write(f"d/{name}.jsonl", leaky(60, seed))
+    command = next(line for line in cli("scan").out.splitlines() if "floor-gate report" in line)
+    again = cli("certify", *shlex.split(command)[2:], "--format", "json")
+    assert again.split["items_sha256"] == cli("scan", "--format", "json").split["items_sha256"]
+
+
+@pytest.mark.parametrize("content", [None, FREE_ANSWERS, "{broken"])
+def test_nothing_to_test_is_exit_2(cli, content):
+    if content:
+        write("d.jsonl", content)
+    done = cli("scan")
+    assert (done.code, "d.jsonl" in done.out, "error: " in done.err) == (2, bool(content), True)
+
+
+def test_a_declared_split_is_read_as_declared():
+    write("theirs/floor-gate.toml", CONFIG.replace('= "right"', '= "x"').replace('= "wrong"', '= "y"'))
+    write(f"theirs/{DATA}", [{"x": row["right"], "y": row["wrong"]} for row in mirrored(20)])
+    [split] = scan_places([Path("theirs")]).splits
+    assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", NEWEST_METHOD)
+
+
+def test_splits_that_share_questions_are_warned_of():
+    rows = [row | {"question": f"Which is number {at}?"} for at, row in enumerate(cue_free("pairs", 20))]
+    write("train.jsonl", rows)
+    write("test.jsonl", rows[:2] + [row | {"wrong": row["wrong"][::-1]} for row in rows[2:9]])
+    said = {remark.code: remark.message for remark in scan_places([]).splits[0].report.remarks}
+    assert "2 rows" in said["shared_items"]
+    assert "7 questions" in said["shared_questions"]
+
+
+def test_opposite_cues_in_two_subsets_do_not_cancel(shared, cli):
+    done = cli("scan", shared / "reported/subsets-cancel.jsonl", "--format", "json")
+    assert (done.code, done.split["reading"]["stratum"]) == (1, "subset")
+
+
+def test_jobs_come_back_in_order_from_other_processes(monkeypatch):
+    monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
+    jobs = [f"{number}, __import__('os').getpid()" for number in range(12)]
+    results = [result for _, result in map_on_cores(eval, jobs, lambda job: not job.startswith("5"), patience=0)]
+    assert [number for number, _ in results] == list(range(12))
+    assert [number for number, process in results if process == os.getpid()] == [5]
+
+
+@pytest.mark.slow
+def test_the_cores_change_no_result(shared, monkeypatch):
+    monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
+    places = [shared / "data/batteries", shared / "data/bbh"]
+    assert scan_places(places, processes=True) == scan_places(places)

@@ -1,0 +1,105 @@
+"""Which files make up which splits."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from floor_gate.base.progress import silent
+from floor_gate.data.sources.stores import Folder
+from floor_gate.onboarding import trial
+from floor_gate.onboarding.discover import data_files
+from floor_gate.onboarding.survey import Found, Survey
+from tests.support import cue_free, write
+
+
+def survey(files, named=()):
+    for seed, (path, content) in enumerate(files.items()):
+        write(path, content or cue_free("choices", 12, seed))
+    paths = [path.as_posix() for path in data_files([Path()])]
+    return list(Survey(Folder(Path.cwd()), set(), named, silent).of(paths))
+
+
+def splits(files):
+    return {entry.candidate.name: entry.candidate.paths for entry in survey(files) if isinstance(entry, Found)}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["d/training.jsonl", "d/testing.jsonl"],
+        ["d/a_eval.jsonl", "d/a_valid.jsonl", "d/train2.jsonl"],
+        ["d/quiz-v1.jsonl", "d/quiz-v2.jsonl"],
+        ["train/quiz.jsonl", "dev/quiz.jsonl", "test/quiz.jsonl"],
+        ["one/test.jsonl", "two/test.jsonl"],
+    ],
+)
+def test_these_are_not_pooled(paths):
+    assert sorted(splits(dict.fromkeys(paths)).values()) == sorted([path] for path in paths)
+
+
+def test_a_near_copy_stays_out_of_the_pool():
+    rows = cue_free("choices", 12, 9)
+    found = splits({"d/art.jsonl": rows, "d/law.jsonl": None, "d/mended.jsonl": rows[2:]})
+    assert found == {"d": ["d/art.jsonl", "d/law.jsonl"], "mended": ["d/mended.jsonl"]}
+
+
+def test_a_translation_is_not_pooled_with_its_original():
+    rows = cue_free("choices", 50)
+    translated = [row | {"options": [text[::-1] for text in row["options"]]} for row in rows]
+    assert len(splits({"d/en.jsonl": rows, "d/xx.jsonl": translated})) == 2
+
+
+def test_labels_of_different_tasks_are_not_pooled():
+    def task(*labels):
+        return [{"input": row["text"], "target": labels[row["label"]]} for row in cue_free("labelled", 20, labels)]
+
+    assert len(splits({"d/a.jsonl": task("yes", "no"), "d/b.jsonl": task("valid", "invalid")})) == 2
+
+
+def test_a_folder_for_each_subject_is_pooled_and_each_file_is_parsed_once(monkeypatch):
+    parsed, read_table = [], trial.read_table
+    monkeypatch.setattr(
+        trial, "read_table", lambda data, request: parsed.append(request.file) or read_table(data, request)
+    )
+    paths = [f"quiz/{subject}/test.jsonl" for subject in ("art", "law", "maths")]
+    [found] = survey(dict.fromkeys(paths))
+    assert (found.candidate.name, found.candidate.patterns) == ("quiz-test", ["quiz/*/test.jsonl"])
+    assert len(set(found.fit.split.strata)) == 3
+    assert parsed == paths
+
+
+def test_a_card_follows_the_rules_of_datasets():
+    configs = [
+        {"config_name": "folders", "data_dir": "a"},
+        {"config_name": "names", "data_dir": "b"},
+        {"config_name": "shards", "data_dir": "c"},
+        {"config_name": "glob", "data_files": "d/*"},
+    ]
+    files = [
+        "a/training/x_test.jsonl",
+        "a/eval/y.jsonl",
+        "b/my-dev.jsonl",
+        "c/data/hard-00000-of-00001.jsonl",
+        "d/x.jsonl",
+    ]
+    others = {"hub/README.md": f"---\n{yaml.safe_dump({'configs': configs})}---\n", "hub/d/dataset_info.json": "{}"}
+    assert splits(dict.fromkeys(f"hub/{file}" for file in files) | others) == {
+        "folders-train": ["hub/a/training/x_test.jsonl"],
+        "folders-test": ["hub/a/eval/y.jsonl"],
+        "names-validation": ["hub/b/my-dev.jsonl"],
+        "shards-hard": ["hub/c/data/hard-00000-of-00001.jsonl"],
+        "glob-train": ["hub/d/x.jsonl"],
+    }
+
+
+def test_a_column_that_divides_a_file_makes_a_split_of_each_part():
+    rows = [row | {"split": ["training", "test"][at % 2]} for at, row in enumerate(cue_free("choices", 20))]
+    found = {entry.candidate.name: entry.fit.keys["where"] for entry in survey({"all.jsonl": rows})}
+    assert found == {"all-test": {"split": ["test"]}, "all-training": {"split": ["training"]}}
+
+
+def test_a_benchmark_with_predictions_is_read_only_if_it_is_named():
+    files = {"run.jsonl": [row | {"prediction": "A"} for row in cue_free("choices", 12)]}
+    assert "a model's outputs" in survey(files)[0].reason
+    assert survey(files, named=["run.jsonl"])[0].fit.keys["key"] == "answer"
