@@ -132,17 +132,23 @@ def _gaps(rows: _Rows, sides: Array, right: Array) -> tuple[Array, Array]:
     Pooled, a model that always gives one label would show a gap, and so would any model on a mix of short and long
     lists of options.
     """
-    kinds = Partition(rows.kinds)
+    # A few rows that are all right would never vary in a resample. So, as in Agresti and Caffo's interval, the
+    # resamples also draw on four made-up rows: a right one and a wrong one on each side.
+    groups, usual_kind = int(rows.groups.max()) + 1, np.bincount(rows.kinds[sides == AWAY]).argmax()
+    owners = np.concatenate([rows.groups, groups + np.arange(4)])
+    kinds = Partition(np.concatenate([rows.kinds, np.full(4, usual_kind)]))
+    sides = np.concatenate([sides, [TOWARD, TOWARD, AWAY, AWAY]])
+    right = np.vstack([right, np.tile([[1], [0], [1], [0]], right.shape[1])])
     counts_and_right = np.column_stack([np.ones(len(right)), right])
     by_side = [counts_and_right * (sides == side)[:, None] for side in (TOWARD, AWAY)]
 
     def gaps(group_weights: Array) -> Array:
-        toward, away = (kinds.total(side * group_weights[rows.groups, None]) for side in by_side)
+        toward, away = (kinds.total(side * group_weights[owners, None]) for side in by_side)
         sizes = np.maximum(toward[:, :1] + away[:, :1], 1)
         leads = ((toward[:, 1:] * away[:, :1] - away[:, 1:] * toward[:, :1]) / sizes).sum(axis=0)
         weight = (toward[:, :1] * away[:, :1] / sizes).sum()
         differences: Array = leads / weight if weight else np.zeros_like(leads)
         return differences
 
-    groups = int(rows.groups.max()) + 1
-    return gaps(np.ones(groups)), np.array(list(map(gaps, resampled_groups(groups))))
+    real = np.arange(groups + 4) < groups
+    return gaps(real), np.array(list(map(gaps, resampled_groups(groups + 4))))

@@ -43,6 +43,13 @@ def test_the_gap_and_its_interval_are_those_of_two_proportions(cli, pairs):
     assert cli("compare", "d.jsonl", *PAIRS, "--models", models, *LENGTH, *JSON).split["leaning"] == found
 
 
+def test_ten_right_answers_in_a_row_prove_nothing_of_a_model_that_gets_nine_in_ten(cli, pairs):
+    models = models_file(m=[at % 10 > 0 or at >= 120 for at in range(130)])
+    done = cli("compare", write("d.jsonl", pairs[:130]), *PAIRS, "--models", models, *LENGTH, *JSON)
+    model = done.split["leaning"]["models"]["m"]
+    assert model["interval"][0] < model["gap"] == -0.1 < 0 < model["interval"][1]
+
+
 def test_the_page_has_the_plots_and_a_name_stays_text(cli, pairs):
     models = models_file(**{"<b>long</b>": [at < 120 for at in range(200)]})
     done = cli("compare", write("d.jsonl", pairs), *PAIRS, "--models", models, *LENGTH, "--out", "c.html")
