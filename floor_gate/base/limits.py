@@ -34,6 +34,7 @@ COLUMNS = Limit("column", 16_384, "columns", "Save it without unused columns.")
 ITEMS = Limit("item", 2_000_000, "items in a split", _DIVIDE)
 TEXT = Limit("probed text", 128_000_000, "characters in a split", _DIVIDE)
 CELL = Limit("cell size", 1_000_000, "characters", "Shorten it, or look for an unclosed quotation mark.")
+ANY_CELL = CELL._replace(most=64_000_000)  # In delimited text, for a column that is not used, such as an image.
 DEPTH = Limit("nesting depth", 64, "levels", "Flatten the data.")
 OPTIONS = Limit("option", 256, "options in a question", "Check the `choices` column.")
 CLASSES = Limit("class", 256, "classes", "Check the `label` column, or merge classes with `label_1`.")

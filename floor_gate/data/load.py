@@ -6,10 +6,12 @@ import posixpath
 import unicodedata
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.limits import CELL, ITEMS, TEXT
 from floor_gate.base.text import quote
@@ -21,10 +23,10 @@ from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
 from floor_gate.data.items.questions import read_questions
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.readers.formats import read_table
+from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.side_files import VALUE, read_side_file
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.readers.table import Request, Table, Uncomputed
 from floor_gate.data.sources.source import Source
 from floor_gate.splits.quality import quality_remarks
 from floor_gate.splits.split import Split
@@ -37,7 +39,8 @@ def read_split(source: Source) -> Split:
 
 
 def split_from_memory(declaration: Declaration, data: Any) -> Split:
-    return build_split(declaration, [read_memory(data, request_for(declaration, declaration.name))], [])
+    table = with_nested_rows(partial(read_memory, data), request_for(declaration, declaration.name))
+    return build_split(declaration, [table], [])
 
 
 def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
@@ -55,20 +58,31 @@ def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
     named += [label_path(declaration), None if declaration.stratum == EACH_FILE else declaration.stratum]
     if not declaration.side_patterns:
         named += [declaration.key, declaration.label]
-    return Request(
-        file, tuple(name for name in named if name), declaration.rows, declaration.header, declaration.encoding
-    )
+    wanted = tuple(name for name in named if name)
+    return Request(file, wanted, declaration.rows, declaration.header, declaration.encoding, declaration.private)
 
 
 def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
     """The shards, with any `extra` columns too, and their side files."""
     declaration = source.declaration
     tables: list[Table] = []
+    count = 0
     for file in source.shards:
-        tables.append(read_table(file.data, request_for(declaration, file.path, *extra)))
-        ITEMS.check(sum(map(len, tables)), file.path)
+        tables.append(read_rows(file.data, request_for(declaration, file.path, *extra)))
+        count += len(tables[-1])
+        ITEMS.check(count, file.path)
+    return tables, read_side_tables(source, tables)
+
+
+def read_side_tables(source: Source, tables: list[Table]) -> list[Table]:
+    declaration = source.declaration
     column = tuple(name for name in (declaration.key, declaration.label) if name)
-    sides = [read_side_file(f.data, Request(f.path, column, encoding=declaration.encoding)) for f in source.side_files]
+    sides = [
+        read_side_file(
+            file.data, Request(file.path, column, encoding=declaration.encoding, private=declaration.private)
+        )
+        for file in source.side_files
+    ]
     for table, side in zip(tables, sides, strict=False):
         if len(table) != len(side):
             raise FloorGateError(
@@ -76,7 +90,7 @@ def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
                 "for each row, in the same order. If it has a header, name its column as `label` or `key`.",
                 file=side.file,
             )
-    return tables, sides
+    return sides
 
 
 def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Table]) -> tuple[Rows, Items]:
@@ -105,7 +119,25 @@ def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
         wanted = listed_values(listed, rows.class_names(column) if names_apply(rows, values, listed) else [])
         rows.note_unmatched("where", wanted, values)
         rows.keep((value in wanted for value in values), "where", f"`where` on {quote(column)}")
+    if any(table.has_uncomputed for table in tables):
+        _refuse_uncomputed(rows, declaration)
     return rows
+
+
+def _refuse_uncomputed(rows: Rows, declaration: Declaration) -> None:
+    """Under the first rules, such a formula is a blank wherever a blank is allowed."""
+    columns = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
+    if not declaration.side_patterns and "" not in declaration.ignore:
+        columns += [declaration.key, declaration.label]
+    if rows.rules >= 2:
+        columns += [*declaration.choices, declaration.choices_in, *declaration.question_columns]
+        columns += [None if declaration.stratum == EACH_FILE else declaration.stratum]
+    for column in filter(None, columns):
+        rows.refuse(
+            [row for row, cell in enumerate(rows.cells(column)) if isinstance(cell, Uncomputed)],
+            f"column {quote(column)} has a formula that was saved without its value",
+            "Open the file in a spreadsheet and save it again, or have the script write values.",
+        )
 
 
 def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
@@ -159,7 +191,7 @@ def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:
 
 def shard_names(paths: list[str]) -> list[str]:
     """The shortest ends of the paths that tell them apart, so that moving the files changes nothing."""
-    stems = [posixpath.splitext(path.removesuffix(".gz"))[0].split("/") for path in paths]
+    stems = [posixpath.splitext(without_compression_suffix(path))[0].split("/") for path in paths]
     for depth in range(1, max(map(len, stems)) + 1):
         names = ["/".join(parts[-depth:]) for parts in stems]
         if len(set(names)) == len(names):

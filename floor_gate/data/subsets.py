@@ -7,9 +7,11 @@ import posixpath
 from collections.abc import Collection
 from pathlib import Path
 
+from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError
 from floor_gate.data.items.rows import Places
 from floor_gate.data.load import read_tables
+from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import DataFile, Source
 
 
@@ -27,16 +29,30 @@ def subset_paths(source: Source, out: Path) -> list[Path]:
     return paths
 
 
-def subset_source(source: Source, dropped: Collection[int], out: Path) -> Source:
-    """Rows that `where` or `ignore` leaves out are not part of the split, and stay."""
-    tables, sides = read_tables(source)
+def subset_source(
+    source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
+) -> Source:
+    """Rows that `where`, `ignore` or `skip_incomplete` leaves out are not part of the split, and stay."""
+    tables, sides = parsed or read_tables(source)
     starts = Places(tables).starts
     local = [
         {row - start for row in dropped if 0 <= row - start < len(t)} for t, start in zip(tables, starts, strict=False)
     ]
     contents = [table.without(rows) for table, rows in zip(tables + sides, local + local, strict=False)]
-    files = [DataFile(path.as_posix(), data) for path, data in zip(subset_paths(source, out), contents, strict=True)]
-    return Source(source.declaration, Path.cwd(), files[: len(tables)], files[len(tables) :])
+    return moved_to(with_contents(source, contents), out)
+
+
+def with_contents(source: Source, contents: list[bytes]) -> Source:
+    """`contents` are for each shard, then each side file."""
+    files = [DataFile(file.path, data) for file, data in zip(source.files, contents, strict=True)]
+    return Source(source.declaration, source.root, files[: len(source.shards)], files[len(source.shards) :])
+
+
+def moved_to(source: Source, out: Path) -> Source:
+    """The same files, under the paths that `subset_paths` gives them."""
+    paths = subset_paths(source, out)
+    files = [DataFile(path.as_posix(), file.data) for path, file in zip(paths, source.files, strict=True)]
+    return Source(source.declaration, Path.cwd(), files[: len(source.shards)], files[len(source.shards) :])
 
 
 def row_numbers_file(rows: list[int], out: Path) -> bytes:
@@ -47,4 +63,4 @@ def row_numbers_file(rows: list[int], out: Path) -> bytes:
 def beside(out: Path, ending: str) -> Path:
     """`data/kept.csv` with the ending `.certificate.json` gives `data/kept.certificate.json`."""
     named = out.absolute() if out.name in ("", "..") else out
-    return named.with_name(Path(named.name.removesuffix(".gz")).stem + ending)
+    return named.with_name(Path(without_compression_suffix(named.name)).stem + ending)

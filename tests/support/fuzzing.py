@@ -74,6 +74,9 @@ class OneFile:
     def read(self, path):
         return self._data
 
+    def read_all(self, paths):
+        return [self._data for _ in paths]
+
 
 def damaged(data, rng):
     data = bytearray(data)

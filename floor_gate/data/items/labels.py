@@ -75,7 +75,7 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         spellings |= {str(number): name for number, name in enumerate(class_names) if str(number) in spellings}
     names = tuple("/".join(spellings[value] for value in merged) for merged in classes)
     if sum(map(bool, classes)) < 2:
-        found = listing(map(quote, sorted(spellings.values())), 5)
+        found = "private" if rows.private else listing(map(quote, sorted(spellings.values())), 5)
         fix = "Check `label_0` and `label_1` against them" if len(spellings) > 1 else "Check the `label` column"
         raise FloorGateError(
             f"{rows.file}: there is only one class, and so nothing to tell apart. The labels are {found}. {fix}."

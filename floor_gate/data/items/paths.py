@@ -9,6 +9,7 @@ from typing import Any
 from floor_gate.base.errors import FloorGateError, MissingColumnError
 from floor_gate.base.text import listing, nearest, quote
 from floor_gate.data.items.cells import as_structure
+from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.readers.table import Table, holds, loose
 
 EVERY = "*"
@@ -40,6 +41,38 @@ def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
     else:
         hint += " If it was renamed, and the split is in floor-gate.toml, give the new name in that config too."
     raise MissingColumnError(f"{table.file}: there is no column {quote(path)}.{hint}", file=table.file, column=path)
+
+
+def column_of(table: Table, path: str) -> tuple[str, str]:
+    """For a path that `field` finds: its column, and the rest of the path inside that."""
+    column = _best_keys(table.columns, path)[0]
+    return column, _rest(path, column)
+
+
+def assigned(cell: Any, path: str, value: Any) -> Any:
+    """A copy of the cell in which the path leads to this value."""
+    if not path:
+        return value
+    changed = as_structure(cell).copy()
+    head, _, rest = path.partition(".")
+    if isinstance(changed, dict) and head == EVERY and EVERY not in changed:
+        keys = [key for key, member in changed.items() if member is not None]
+        changed.update(zip(keys, _assigned_each([changed[key] for key in keys], rest, value), strict=True))
+    elif isinstance(changed, dict):
+        key = path if path in changed else _best_keys(map(str, changed), path)[0]
+        changed[key] = assigned(changed[key], _rest(path, key), value)
+    elif _INDEX.fullmatch(head):
+        changed[int(head)] = assigned(changed[int(head)], rest, value)
+    else:
+        changed = _assigned_each(changed, rest if head == EVERY else path, value)
+    return spelt_like(cell, changed)
+
+
+def _assigned_each(members: list[Any], path: str, values: list[Any]) -> list[Any]:
+    return [
+        member if _descend(member, path) is _ABSENT else assigned(member, path, value)
+        for member, value in zip(members, values, strict=True)
+    ]
 
 
 def _best_keys(keys: Iterable[str], path: str) -> list[str]:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from floor_gate.base.errors import RewriteError
 from floor_gate.base.limits import DECOMPRESSED, ITEMS
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.base.text import quote
+from floor_gate.data.readers.arrow_values import cells_of, class_names_in
+from floor_gate.data.readers.table import Edits, Request, Table
 
 # Small, because one dictionary entry can stand for a large text in every row.
 _BATCH_ROWS = 256
@@ -21,7 +25,12 @@ def read_columnar(data: bytes, request: Request) -> Table:
     except MemoryError:
         raise DECOMPRESSED.error(request.file) from None
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
-        raise request.error(f"cannot read it as Parquet or Arrow ({error}). Save or fetch it again.") from None
+        if "crypt" in str(error):  # pyarrow has no error class for it.
+            raise request.error(
+                "it is a Parquet file with encrypted columns. Save a copy without encryption."
+            ) from None
+        problem = f"cannot read it as Parquet or Arrow ({request.detail(error)}). Save or fetch it again."
+        raise request.error(problem) from None
 
 
 def _parquet(data: bytes, request: Request) -> Table:
@@ -31,13 +40,14 @@ def _parquet(data: bytes, request: Request) -> Table:
     # Sizes are counted as batches arrive. Asking for a damaged column's own metadata aborts the process.
     wanted = [name for name in names if request.wants(name)]
 
-    def without(dropped: Collection[int]) -> bytes:
+    def write(edits: Edits) -> bytes:
         sink = pa.BufferOutputStream()
-        pq.write_table(_kept(file.read(), dropped), sink)
+        pq.write_table(_edited(file.read(), edits, request), sink)
         return bytes(sink.getvalue())
 
     batches = file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
-    return Table(request.file, names, *_columns(batches, wanted, request), without, "row")
+    columns, rows = _columns(batches, wanted, request)
+    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(file.schema_arrow))
 
 
 def _arrow(data: bytes, request: Request) -> Table:
@@ -47,8 +57,8 @@ def _arrow(data: bytes, request: Request) -> Table:
     places = [at for at, name in enumerate(names) if request.wants(name)]
     reader = opener(data, options=pa.ipc.IpcReadOptions(included_fields=places, use_threads=False))
 
-    def without(dropped: Collection[int]) -> bytes:
-        kept, sink = _kept(opener(data).read_all(), dropped), pa.BufferOutputStream()
+    def write(edits: Edits) -> bytes:
+        kept, sink = _edited(opener(data).read_all(), edits, request), pa.BufferOutputStream()
         with writer(sink, kept.schema) as out:
             out.write_table(kept)
         return bytes(sink.getvalue())
@@ -59,7 +69,8 @@ def _arrow(data: bytes, request: Request) -> Table:
             batch.validate(full=True)  # Offsets in a damaged file could otherwise crash the process.
             yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, batch.num_rows, _BATCH_ROWS))
 
-    return Table(request.file, names, *_columns(batches(), [names[at] for at in places], request), without, "row")
+    columns, rows = _columns(batches(), [names[at] for at in places], request)
+    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(opener(data).schema))
 
 
 def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tuple[dict[str, list[Any]], range]:
@@ -76,10 +87,33 @@ def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tup
                 column = column.dictionary_decode()
             size += column.nbytes
             DECOMPRESSED.check(size, request.file)
-            cells = column.to_pylist()
-            values += [cell and dict(cell) for cell in cells] if pa.types.is_map(column.type) else cells
+            values += cells_of(column)
     return columns, range(1, rows + 1)
 
 
-def _kept(table: Any, dropped: Collection[int]) -> Any:
-    return table.filter(pa.array([row not in dropped for row in range(table.num_rows)]))
+def _edited(table: Any, edits: Edits, request: Request) -> Any:
+    for name in {name for cells in edits.cells.values() for name in cells}:
+        field = table.schema.field(name)
+        values = cells_of(table.column(name))
+        for row, cells in edits.cells.items():
+            values[row] = cells.get(name, values[row])
+        try:
+            column = pa.array(values, field.type)
+        except (pa.ArrowException, OverflowError):
+            column = None
+        if column is None or column.type != field.type:
+            raise RewriteError(
+                f"{request.file}: the type of column {quote(name)} cannot hold its new values. "
+                "Save the file as JSON Lines."
+            )
+        table = table.set_column(table.schema.get_field_index(name), field, column)
+    return _without(table, edits.dropped) if edits.dropped else table
+
+
+def _without(table: Any, dropped: Collection[int]) -> Any:
+    """By slices, since `filter` lacks some types, such as `string_view`."""
+    edges = [-1, *sorted(dropped), table.num_rows]
+    runs = [
+        table.slice(after + 1, until - after - 1) for after, until in itertools.pairwise(edges) if until > after + 1
+    ]
+    return pa.concat_tables(runs).combine_chunks() if runs else table.slice(0, 0)

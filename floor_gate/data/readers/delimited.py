@@ -12,12 +12,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from floor_gate.base.decoding import Decoded
-from floor_gate.base.limits import CELL
-from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, header_place, read_grid
+from floor_gate.base.limits import ANY_CELL
+from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, header_place, read_grid
 from floor_gate.data.readers.table import Request, Table
 
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;]*[\r\n]', re.IGNORECASE)
+_FENCE = re.compile(r"\s*```+[a-z]*\s*", re.IGNORECASE)
 _SAMPLE_LINES = 2000
 
 Dialect = dict[str, Any]
@@ -26,20 +27,72 @@ Dialect = dict[str, Any]
 def read_delimited(decoded: Decoded, request: Request) -> Table:
     # Only CR and LF end a line here, unlike in str.splitlines.
     lines = original = io.StringIO(decoded.text, newline="").readlines()
-    if all(line.endswith("\r\n") for line in lines[:-1]):
+    if all_crlf := all(line.endswith("\r\n") for line in lines[:-1]):
         lines = [line.replace("\r\n", "\n") for line in lines]  # As git's autocrlf leaves a file.
+    lines = _without_fence(lines, request)
     separators = _SEPARATORS
     if declared := _DECLARED_SEPARATOR.match(decoded.text):
         separators, lines = declared[1], ["\n", *lines[1:]]
-    csv.field_size_limit(max(csv.field_size_limit(), CELL.most))
+    csv.field_size_limit(max(csv.field_size_limit(), ANY_CELL.most))
     dialect = max(_dialects(separators), key=lambda dialect: _fit(_sample(lines, dialect), request))
     if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
         dialect["quoting"] = csv.QUOTE_NONE
 
-    def without_lines(dropped: set[int]) -> bytes:
-        return decoded.encode("".join(line for number, line in enumerate(original, 1) if number not in dropped))
+    def write(edits: GridEdits) -> bytes:
+        written = list(original)
+        for span, cells in edits.cells.items():
+            if all_crlf and original[0].endswith("\r\n"):
+                cells = {at: re.sub(r"\r?\n", "\r\n", str(value)) for at, value in cells.items()}
+            record = "".join(original[span.start - 1 : span.stop - 1])
+            for number in span:
+                written[number - 1] = _with_cells(record, cells, dialect) if number == span.start else ""
+        return decoded.encode("".join(line for number, line in enumerate(written, 1) if number not in edits.dropped))
 
-    return read_grid(_rows(lines, dialect, request), request, without_lines)
+    return read_grid(_rows(lines, dialect, request), request, write)
+
+
+def _without_fence(lines: list[str], request: Request) -> list[str]:
+    """A table copied from Markdown or a chat comes between two lines of ```."""
+    top = itertools.takewhile(lambda line: '"' not in line, lines[:HEADER_SEARCH])  # So not inside a quoted cell.
+    opening = next((at for at, line in enumerate(top) if _FENCE.fullmatch(line)), None)
+    if opening is None:
+        return lines
+    closing = next(at for at in reversed(range(len(lines))) if _FENCE.fullmatch(lines[at]))
+    if closing > opening and any(line.strip() for line in lines[closing + 1 :]):
+        raise request.error("text follows the Markdown code fence round the table. Remove both.", closing + 1)
+    return ["\n" if at in (opening, closing) else line for at, line in enumerate(lines)]
+
+
+def _with_cells(record: str, values: dict[int, Any], dialect: Dialect) -> str:
+    """A row's text with some cells replaced. The others keep their characters."""
+    separator = re.escape(dialect["delimiter"])
+    space = " *" if dialect.get("skipinitialspace") else ""
+    quoted = "(?!)" if dialect.get("quoting") == csv.QUOTE_NONE else '"(?:[^"]|"")*+"'
+    cell_pattern = re.compile(rf"({space})(?:({quoted})|[^{separator}\r\n]*)")
+    pieces, start = [], 0
+    for at in range(max(values) + 1):
+        cell = cell_pattern.match(record, start)
+        assert cell
+        if at in values:
+            # Quotation marks that the old text did not need are the file's style.
+            in_style = cell[2] and not _needs_quotes(cell[2][1:-1], dialect) and '""' not in cell[2]
+            text = str(values[at])
+            quote = in_style or _needs_quotes(text, dialect)
+            pieces.append(cell[1] + ('"' + text.replace('"', '""') + '"' if quote else text))
+        else:
+            pieces.append(cell[0])
+        start = cell.end() + 1
+    return str(dialect["delimiter"]).join(pieces) + record[start - 1 :]
+
+
+def _needs_quotes(text: str, dialect: Dialect) -> bool:
+    if dialect.get("quoting") == csv.QUOTE_NONE:
+        return False
+    if dialect.get("skipinitialspace") and text.startswith(" "):
+        return True
+    # Many readers of TSV take every quotation mark as text.
+    has_quote = text.startswith('"') if dialect["delimiter"] == "\t" else '"' in text
+    return has_quote or any(mark in text for mark in (dialect["delimiter"], "\r", "\n"))
 
 
 def _dialects(separators: str) -> Iterator[Dialect]:
@@ -58,7 +111,7 @@ def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise CELL.error(request.file, line) from None
+            raise ANY_CELL.error(request.file, line) from None
         problem = 'a quoted cell is not closed properly. Close it, and write a " inside it as "".'
         raise request.error(problem, line) from None
 

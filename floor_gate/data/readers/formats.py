@@ -2,56 +2,43 @@
 
 from __future__ import annotations
 
-import gzip
-import io
 import re
-import zlib
+from collections.abc import Callable
 from dataclasses import replace
 
+from floor_gate.base.compression import compression_of, without_compression_suffix
 from floor_gate.base.decoding import Decoded, decode
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import DECOMPRESSED, LINES, MIB
+from floor_gate.base.limits import LINES
 from floor_gate.base.remarks import Remark
 from floor_gate.data.readers.delimited import read_delimited
 from floor_gate.data.readers.json_rows import read_json
 from floor_gate.data.readers.table import Request, Table
 
-_GZIP = b"\x1f\x8b"
 _COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xfd7zXZ": "compressed with xz",
     b"\x80\x04\x95": "a Python pickle",
     b"\x80\x05\x95": "a Python pickle",
-    b"BZh9": "compressed with bzip2",
-    _GZIP: "compressed twice",
 }
 
 
 def read_table(data: bytes, request: Request) -> Table:
-    if not data.startswith(_GZIP):
-        table = _read_plain(data, request)
-    else:
-        inner = _read_plain(gunzip(data, request), request)
-        table = replace(inner, without=lambda dropped: gzip.compress(inner.without(dropped), mtime=0))
+    table = through_compression(_read_plain, data, request)
     if not len(table):
         raise request.empty()
     return table
 
 
-def gunzip(data: bytes, request: Request) -> bytes:
-    """The data itself, if it is not gzip."""
-    if not data.startswith(_GZIP):
-        return data
-    try:
-        # Measured before it is kept, so that a bomb is refused in little memory.
-        with gzip.open(io.BytesIO(data)) as stream:
-            while stream.read(16 * MIB):
-                DECOMPRESSED.check(stream.tell(), request.file)
-        return gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        raise request.error(f"its gzip data is damaged ({error}). Save or fetch it again.") from None
+def through_compression(read: Callable[[bytes, Request], Table], data: bytes, request: Request) -> Table:
+    """A compressed file is written back with the same compression."""
+    if not (compression := compression_of(data)):
+        return read(data, request)
+    plain = compression.decompress(data, request.file)
+    if compression_of(plain):
+        raise request.error("it is compressed twice. Unpack it once.")
+    inner = read(plain, request)
+    return replace(inner, write=lambda edits: compression.compress(inner.write(edits)))
 
 
 def read_text(data: bytes, request: Request) -> Decoded:
@@ -73,9 +60,11 @@ def _read_plain(data: bytes, request: Request) -> Table:
         from floor_gate.data.readers.workbook import read_workbook
 
         return read_workbook(data, request)
+    if data.startswith(b"PARE") and data.endswith(b"PARE"):
+        raise request.error("it is an encrypted Parquet file. Save a copy without encryption.")
     for magic, kind in _UNSUPPORTED.items():
         if data.startswith(magic):
-            raise request.error(f"it is {kind}. Save it as CSV, JSON Lines, Parquet or xlsx, plain or gzipped.")
+            raise request.error(f"it is {kind}. Save it as CSV, JSON Lines, Parquet or xlsx.")
     decoded = read_text(data, request)
     table = _read_decoded(decoded, request)
     if decoded.guessed:
@@ -85,15 +74,18 @@ def _read_plain(data: bytes, request: Request) -> Table:
 
 
 def _read_decoded(decoded: Decoded, request: Request) -> Table:
-    # A comment or a code fence above JSON should be reported as such, and not as a strange table.
-    named_json = re.search(r"\.(nd)?jsonl?(\.gz)?$", request.file, re.IGNORECASE)
-    above = r"(?:(?:#|//|```).*\n\s*)?" if named_json else ""
+    # A comment above JSON should be reported as such, and not as a strange table.
+    name = without_compression_suffix(request.file.lower())
+    named_json = re.search(r"\.(nd)?jsonl?$", name)
+    if named_json and re.match(r"[\s\ufeff]*```.*\n\s*[\[{]", decoded.text):
+        raise request.error("the JSON is inside a Markdown code fence. Remove the lines with ```.")
+    above = r"(?:(?:#|//).*\n\s*)?" if named_json else ""
     if not re.match(rf"[\s\ufeff]*{above}[\[{{]", decoded.text):
         return read_delimited(decoded, request)
     try:
         return read_json(decoded, request)
     except FloorGateError:
         # A table's first cell may start with a bracket.
-        if not re.search(r"\.[ct]sv(\.gz)?$", request.file, re.IGNORECASE):
+        if not name.endswith((".csv", ".tsv")):
             raise
         return read_delimited(decoded, request)

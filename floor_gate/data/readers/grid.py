@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from floor_gate.base.limits import COLUMNS, ITEMS
 from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural, quote
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.readers.table import Edits, Request, Table
 
 HEADER_SEARCH = 30
 
@@ -19,6 +19,13 @@ class Row(NamedTuple):
     first_line: int
     last_line: int
     cells: Sequence[Any]
+
+
+class GridEdits(NamedTuple):
+    """Changes by line number, as a file's own writer needs them."""
+
+    dropped: set[int]
+    cells: dict[range, dict[int, Any]]  # For the lines of a row, its new values by the column's place.
 
 
 def is_blank(cell: Any) -> bool:
@@ -32,9 +39,9 @@ def filled(cells: Sequence[Any]) -> int:
 def header_place(rows: Sequence[Row], request: Request) -> int:
     """Which of the first rows is the header. Those above it are a title."""
     # Numbers for names mean that the header was forgotten, and any row might match them.
-    if not all(name.isdigit() for name in request.wanted):
+    if not all(name.isdigit() for name in request.sought):
         found = [request.found_among(row.cells) for row in rows]
-        if max(found) >= min(2, len(request.wanted)):
+        if max(found) >= min(2, len(request.sought)):
             return found.index(max(found))
     counts = [filled(row.cells) for row in rows]
     usual = sorted(counts)[len(counts) // 2]
@@ -42,7 +49,7 @@ def header_place(rows: Sequence[Row], request: Request) -> int:
 
 
 def read_grid(
-    rows: Iterable[Row], request: Request, without_lines: Callable[[set[int]], bytes], unit: str = "line"
+    rows: Iterable[Row], request: Request, write_lines: Callable[[GridEdits], bytes], unit: str = "line"
 ) -> Table:
     remaining = (row for row in rows if not all(map(is_blank, row.cells)))
     first = list(itertools.islice(remaining, HEADER_SEARCH))
@@ -58,7 +65,11 @@ def read_grid(
     if len(columns) < len(wanted):
         if request.wanted:
             twice = next(name for name in columns if names.count(name) > 1)
-            raise request.error(f"two columns are named {quote(twice)}. Rename one.", first[start - 1].first_line, unit)
+            raise request.error(
+                f"two columns are named alike ({request.detail(quote(twice))}). Rename one.",
+                first[start - 1].first_line,
+                unit,
+            )
         wanted = {names.index(name): name for name in columns}
     readers = [(at, columns[name].append) for at, name in wanted.items()]
     firsts, lasts, repeated = [], [], []
@@ -78,10 +89,15 @@ def read_grid(
         if len(firsts) > ITEMS.most:
             raise ITEMS.error(request.file)
 
-    def without(dropped: Collection[int]) -> bytes:
-        return without_lines({line for row in dropped for line in range(firsts[row], lasts[row] + 1)})
+    def write(edits: Edits) -> bytes:
+        dropped = {line for row in edits.dropped for line in range(firsts[row], lasts[row] + 1)}
+        cells = {
+            range(firsts[row], lasts[row] + 1): {names.index(name): value for name, value in values.items()}
+            for row, values in edits.cells.items()
+        }
+        return write_lines(GridEdits(dropped, cells))
 
-    table = Table(request.file, [name for name in names if name.strip()], columns, firsts, without, unit)
+    table = Table(request.file, [name for name in names if name.strip()], columns, firsts, write, unit)
     titles = [row.first_line for row in first[: max(start - 1, 0)]]
     for code, lines, what in (
         ("title_rows", titles, "above the header"),

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import itertools
-import json
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from floor_gate.base.decoding import Decoded
 from floor_gate.base.errors import MissingColumnError, SeveralTablesError
 from floor_gate.base.limits import ITEMS
 from floor_gate.base.text import listing, quote
-from floor_gate.data.readers.grid import Row, read_grid
-from floor_gate.data.readers.json_text import JsonText, Member
-from floor_gate.data.readers.table import Records, Request, Table
+from floor_gate.data.readers.grid import GridEdits, Row, read_grid
+from floor_gate.data.readers.json_patch import JsonPatcher
+from floor_gate.data.readers.json_text import DECODER, JsonText, Member
+from floor_gate.data.readers.table import Edits, Records, Request, Table
 
 
 def read_json(decoded: Decoded, request: Request) -> Table:
@@ -38,7 +38,7 @@ def read_json(decoded: Decoded, request: Request) -> Table:
     if not request.rows and document.value.keys() - {"index"} == {"columns", "data"}:
         raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
     if not request.rows and _is_columns(document.value, request):
-        return _from_columns(document.value, decoded, request)
+        return _from_columns(document, text, decoded, request)
     path = _declared_path(document.value, request) if request.rows else _found_path(document.value, request)
     if path is None:
         return _table(first, text, decoded, request)
@@ -57,7 +57,7 @@ def _declared_path(document: Any, request: Request) -> list[str]:
         if key is None or not isinstance(document[key], list | dict):
             raise MissingColumnError(
                 f"{request.file}: no rows under {quote(request.rows)}. Set `rows` to one of: "
-                f"{listing(map(quote, keys))}.",
+                f"{request.detail(listing(map(quote, keys)))}.",
                 file=request.file,
                 column=request.rows or "",
             )
@@ -68,15 +68,17 @@ def _declared_path(document: Any, request: Request) -> list[str]:
 
 def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
     """The one collection of rows in a document, or None if the document is itself a row."""
-    if request.wanted and request.found_among(document) >= min(2, len(request.wanted)):
+    if request.sought and request.found_among(document) >= min(2, len(request.sought)):
         return None
     found = dict(_collections(document, ()))
     fitting = [path for path, rows in found.items() if request.found_among(rows[0])] or list(found)
-    if not request.wanted:
+    if not request.sought:
         # When proposing columns, a few notes beside a long list are no rival to it.
         longest = max(map(len, found.values()), default=0)
         fitting = [path for path in fitting if len(found[path]) >= min(10, longest / 10)]
     if len(fitting) > 1:
+        if request.private:
+            raise request.error("it holds several lists of rows. Set `rows` to one of them.")
         raise SeveralTablesError(request.file, [".".join(path) for path in fitting])
     return list(fitting[0]) if fitting else None
 
@@ -95,7 +97,7 @@ def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str,
 def _is_columns(document: dict[str, Any], request: Request) -> bool:
     """A list for each column, or pandas' default: for each column, an object keyed by row number."""
     columns = list(document.values())
-    if len(columns) < 2 or (request.wanted and not request.found_among(document)):
+    if len(columns) < 2 or (request.sought and not request.found_among(document)):
         return False
     if all(isinstance(column, dict) and column and column.keys() == columns[0].keys() for column in columns):
         return all(key.isdigit() for key in columns[0])
@@ -104,23 +106,29 @@ def _is_columns(document: dict[str, Any], request: Request) -> bool:
     return not all(isinstance(column[0], dict) for column in columns)
 
 
-def _from_columns(document: dict[str, Any], decoded: Decoded, request: Request) -> Table:
+def _from_columns(whole: Member, text: JsonText, decoded: Decoded, request: Request) -> Table:
+    document = whole.value
     keys = list(first) if isinstance(first := next(iter(document.values())), dict) else list(range(len(first)))
 
-    def without(dropped: Collection[int]) -> bytes:
-        kept = [key for row, key in enumerate(keys) if row not in dropped]
+    def write(edits: Edits) -> bytes:
+        changed = {name: column.copy() for name, column in document.items()}
+        for row, cells in edits.cells.items():
+            for name, value in cells.items():
+                changed[name][keys[row]] = value
+        kept = [key for row, key in enumerate(keys) if row not in edits.dropped]
         columns = {
             name: {key: column[key] for key in kept} if isinstance(column, dict) else [column[key] for key in kept]
-            for name, column in json.loads(decoded.text).items()
+            for name, column in changed.items()
         }
-        return decoded.encode(json.dumps(columns))
+        patched = JsonPatcher(text).patched(whole, columns)
+        return decoded.encode(decoded.text[: whole.start] + patched + decoded.text[whole.end :])
 
     columns = {name: [column[key] for key in keys] for name, column in document.items() if request.wants(name)}
-    return Table(request.file, list(document), columns, range(1, len(keys) + 1), without, "row")
+    return Table(request.file, list(document), columns, range(1, len(keys) + 1), write, "row")
 
 
 def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request: Request) -> Table:
-    starts, ends, lines = array("q"), array("q"), array("q")
+    starts, value_starts, ends, lines = array("q"), array("q"), array("q"), array("q")
     records = Records(request)
     arrays: list[list[Any]] = []
     for member in members:
@@ -134,22 +142,41 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
         else:
             raise request.error("this row is not a JSON object. Mend or remove it.", line)
         starts.append(member.start)
+        value_starts.append(member.value_start)
         ends.append(member.end)
         lines.append(line)
         if len(lines) > ITEMS.most:
             raise ITEMS.error(request.file)
 
-    def without(dropped: Collection[int]) -> bytes:
+    def write_rows(dropped: Collection[int], cells: Mapping[int, Mapping[Any, Any]]) -> bytes:
         """Kept rows are copied character for character, each with the separator that came before it."""
-        source = decoded.text
-        kept = [row for row in range(len(starts)) if row not in dropped]
-        pieces = [source[ends[row - 1] if at else starts[row] : ends[row]] for at, row in enumerate(kept)]
+        source, patcher = decoded.text, JsonPatcher(text)
+        pieces: list[str] = []
+        for row in range(len(starts)):
+            if row in dropped:
+                continue
+            start = ends[row - 1] if pieces else starts[row]
+            written = source[value_starts[row] : ends[row]]
+            if row in cells:
+                old = DECODER.decode(written)
+                new = old.copy()
+                for column, value in cells[row].items():
+                    new[column] = value
+                written = patcher.patched(Member(starts[row], value_starts[row], ends[row], "", old), new)
+            pieces.append(source[start : value_starts[row]] + written)
         return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
 
+    def write(edits: Edits) -> bytes:
+        return write_rows(edits.dropped, edits.cells)
+
+    def write_grid(edits: GridEdits) -> bytes:
+        cells = {span.start - 1: values for span, values in edits.cells.items()}
+        return write_rows({number - 1 for number in edits.dropped}, cells)
+
     if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
-        return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), without, "row")
+        return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), write, "row")
     if not arrays:
-        return Table(request.file, records.names, records.columns, lines, without)
+        return Table(request.file, records.names, records.columns, lines, write)
     # Rows that are lists form a grid, numbered by their place since several may share a line.
     numbered = [Row(number, number, cells) for number, cells in enumerate(arrays, 1)]
-    return read_grid(numbered, request, lambda dropped: without({number - 1 for number in dropped}), "row")
+    return read_grid(numbered, request, write_grid, "row")

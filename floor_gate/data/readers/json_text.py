@@ -24,6 +24,10 @@ class Member(NamedTuple):
     value: Any
 
 
+class RepeatedKeyError(ValueError):
+    """Its one argument is the key."""
+
+
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON parsers silently keep the last of two equal keys."""
     result = dict(pairs)
@@ -31,7 +35,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         seen: set[str] = set()
         for key, _ in pairs:
             if key in seen:
-                raise ValueError(f"the key {quote(key)} occurs twice in one object")
+                raise RepeatedKeyError(key)
             seen.add(key)
     return result
 
@@ -107,6 +111,9 @@ class JsonText:
             line = self.line(max(offset, len(self.text[: error.pos].rstrip()) - 1 if error.colno == 1 else error.pos))
             cause = "a string is not closed on its line" if "control" in error.msg else error.msg.removesuffix(" at")
             raise self._request.error(f"not valid JSON ({cause}). Mend or remove this row.", line) from None
+        except RepeatedKeyError as error:
+            problem = f"a key occurs twice in one object ({self._request.detail(quote(error))}). Mend this row."
+            raise self._request.error(problem, self.line(offset)) from None
         except ValueError as error:
             raise self._request.error(f"{error}. Mend this row.", self.line(offset)) from None
         if self.text.count("[", offset, end) + self.text.count("{", offset, end) > DEPTH.most and too_deep(value):

@@ -2,27 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from floor_gate.data.readers.table import Records, Request, Table
+from floor_gate.base.limits import ITEMS
+from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
 
 
 def read_memory(data: Any, request: Request) -> Table:
     # Recognised by shape, so that neither pandas nor datasets has to be imported.
+    if hasattr(data, "with_format") and not isinstance(data, Mapping):
+        return _from_dataset(data, request)
     if hasattr(data, "column_names") and not isinstance(data, Mapping):
-        names = list(data.column_names)
-    elif hasattr(data, "columns"):
-        names = list(data.columns)
-    elif isinstance(data, Mapping):
-        names = list(data)
+        table = _from_columns(data, list(data.column_names), request)
+        if hasattr(getattr(data, "schema", None), "metadata"):
+            from floor_gate.data.readers.arrow_values import class_names_in
+
+            table.class_names = class_names_in(data.schema)
+        return table
+    if hasattr(data, "columns"):
+        return _from_columns(data, list(data.columns), request)
+    if isinstance(data, Mapping):
+        return _from_columns(data, list(data), request)
+    return _from_rows(data, request)
+
+
+def _from_dataset(dataset: Any, request: Request) -> Table:
+    """A format may hide columns or give tensors, so it is taken off. A transform stays, since it makes the rows."""
+    if getattr(dataset, "format", {}).get("type") == "custom":
+        table = _from_rows(dataset, request)
+    elif hasattr(dataset, "__len__"):
+        plain = dataset.with_format(None)
+        columns = {name: plain[name][:] for name in plain.column_names if request.wants(name)}
+        table = _table(request, plain.column_names, columns, len(plain))
     else:
-        return _from_rows(data, request)
+        table = _from_rows(dataset.with_format(None), request)
+    features = (dataset.features or {}).items()
+    table.class_names = {loose(name): list(feature.names) for name, feature in features if hasattr(feature, "names")}
+    return table
+
+
+def _from_columns(data: Any, names: list[Any], request: Request) -> Table:
     if len(set(names)) < len(names):
         raise request.error("two of its columns have one name. Rename one.")
     if any(hasattr(data[name], "column_names") or not _is_column(data[name]) for name in names[:1]):
         raise request.error("pass one split, such as dataset['test'], or a list of dicts.")
-    columns = {str(name): _values(data[name]) for name in names if request.wants(str(name))}
+    columns = {str(name): _cells(data[name]) for name in names if request.wants(str(name))}
     lengths = {len(values) for values in columns.values()}
     if len(lengths) > 1:
         raise request.error("its columns differ in length. Give each a value for every row.")
@@ -34,33 +59,46 @@ def _from_rows(rows: Any, request: Request) -> Table:
     for number, row in enumerate(rows if _is_column(rows) else [None], 1):
         if not isinstance(row, Mapping):
             raise request.error("this is not a dict. Pass a path, a DataFrame or a list of dicts.", number, "row")
+        ITEMS.check(number, request.file)  # A stream may have no end.
         records.add(row)
-    columns = {name: _values(values) for name, values in records.columns.items()}
-    return _table(request, records.names, columns, records.count)
+    return _table(request, records.names, records.columns, records.count)
 
 
 def _table(request: Request, names: list[str], columns: dict[str, list[Any]], rows: int) -> Table:
-    def without(_: Collection[int]) -> bytes:
+    def write(_: Edits) -> bytes:
         raise request.error("rows in memory have no file format. Use the row numbers that were kept.")
 
-    return Table(request.file, names, columns, range(1, rows + 1), without, "row")
+    # A path that counts into a list of pairs needs it to stay a list.
+    pairs_are_maps = not any(part.isdigit() for path in request.wanted for part in path.split(".")[1:])
+    plain = {name: [_plain(cell, pairs_are_maps) for cell in cells] for name, cells in columns.items()}
+    return Table(request.file, names, plain, range(1, rows + 1), write, "row")
 
 
 def _is_column(value: Any) -> bool:
     return (isinstance(value, Iterable) or hasattr(value, "__getitem__")) and not isinstance(value, str | bytes)
 
 
-def _values(column: Any) -> list[Any]:
-    return [_plain(value) for value in (column.to_pylist() if hasattr(column, "to_pylist") else column)]
+def _cells(column: Any) -> list[Any]:
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, pairs_are_maps: bool) -> Any:
     if type(value) is str:
         return value
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if pairs_are_maps and _is_map_of_pairs(value):
+        value = dict(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(member) for key, member in value.items()}
+        return {str(key): _plain(member, pairs_are_maps) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(member) for member in value]
+        return [_plain(member, pairs_are_maps) for member in value]
     return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def _is_map_of_pairs(value: Any) -> bool:
+    """Arrow, and pandas after it, give a map as a list of (key, value)."""
+    if not isinstance(value, list) or not value:
+        return False
+    pairs = all(isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[0], str) for pair in value)
+    return pairs and len(dict(value)) == len(value)

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import gzip
 import io
-from collections.abc import Collection
 
-from floor_gate.data.readers.formats import gunzip, read_table, read_text
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.readers.formats import read_table, read_text, through_compression
+from floor_gate.data.readers.table import Edits, Request, Table
 
 VALUE = "value"
 
 
 def read_side_file(data: bytes, request: Request) -> Table:
     """A table with the wanted column if one is named; otherwise one value a line."""
-    if request.wanted:
-        return read_table(data, request)
-    plain = gunzip(data, request)
-    decoded = read_text(plain, request)
+    return read_table(data, request) if request.wanted else through_compression(_read_lines, data, request)
+
+
+def _read_lines(data: bytes, request: Request) -> Table:
+    decoded = read_text(data, request)
     lines = io.StringIO(decoded.text, newline="").readlines()
-    while not lines[-1].strip():
-        lines.pop()
+    values = [line.strip() for line in lines]
+    while not values[-1]:
+        values.pop()
 
-    def without(dropped: Collection[int]) -> bytes:
-        kept = decoded.encode("".join(line for row, line in enumerate(lines) if row not in dropped))
-        return kept if plain is data else gzip.compress(kept, mtime=0)
+    def write(edits: Edits) -> bytes:
+        written = list(lines)
+        for row, cells in edits.cells.items():
+            written[row] = lines[row].replace(values[row], str(cells[VALUE]), 1)
+        return decoded.encode("".join(line for row, line in enumerate(written) if row not in edits.dropped))
 
-    return Table(request.file, [VALUE], {VALUE: [line.strip() for line in lines]}, range(1, len(lines) + 1), without)
+    return Table(request.file, [VALUE], {VALUE: values}, range(1, len(values) + 1), write)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,12 @@ from floor_gate.base.remarks import Remark
 
 class Number(str):
     """A JSON number as it was written, since `1.10` as an answer is not `1.1`."""
+
+    __slots__ = ()
+
+
+class Uncomputed(str):
+    """The blank that stands for a spreadsheet formula which was saved without its value."""
 
     __slots__ = ()
 
@@ -41,13 +47,24 @@ class Request:
     rows: str | None = None
     header: bool = True
     encoding: str | None = None
+    private: bool = False  # No error may quote the file.
+    nested: str | None = None  # The column in which each row holds rows of its own.
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        """The columns by which the header, or the list of rows, is found."""
+        return (self.nested,) if self.nested else self.wanted
 
     def wants(self, column: str) -> bool:
         return not self.wanted or any(holds(column, path) for path in self.wanted)
 
     def found_among(self, columns: Iterable[object]) -> int:
         names = [str(column) for column in columns if column not in (None, "") and len(str(column)) < 500]
-        return sum(any(holds(name, path) for name in names) for path in self.wanted)
+        return sum(any(holds(name, path) for name in names) for path in self.sought)
+
+    def detail(self, quotation: object) -> str:
+        """Words for an error that come from the file, or from a library that may quote it."""
+        return "not shown, since the split is private" if self.private else str(quotation)
 
     def error(self, problem: str, line: int | None = None, unit: str = "line") -> FloorGateError:
         place = self.file if line is None else f"{self.file}, {unit} {line}"
@@ -57,23 +74,35 @@ class Request:
         return self.error("the file is empty: it has no rows. Check that it was saved whole.")
 
 
+@dataclass(frozen=True)
+class Edits:
+    """Changes to a table, by row number."""
+
+    dropped: Collection[int] = ()
+    cells: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # New values, by column.
+
+
 @dataclass
 class Table:
     file: str
     names: list[str]  # Of every column, read or not.
     columns: dict[str, list[Any]]  # None where a row has no value.
     lines: Sequence[int]
-    without: Callable[[Collection[int]], bytes]  # The file, in its own format, without these rows.
+    write: Callable[[Edits], bytes]  # The file, in its own format, with these changes.
     unit: str = "line"
     rows_key: str | None = None  # Where the rows were found, if the reader had to look.
     remarks: list[Remark] = field(default_factory=list)
     class_names: dict[str, list[str]] = field(default_factory=dict)  # By the `loose` name of a `ClassLabel` column.
+    has_uncomputed: bool = False  # Some cell is `Uncomputed`.
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> Place:
         return Place(self.file, self.lines[row], self.unit)
+
+    def without(self, dropped: Collection[int]) -> bytes:
+        return self.write(Edits(dropped))
 
 
 class Records:

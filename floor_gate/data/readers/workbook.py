@@ -5,13 +5,14 @@ from __future__ import annotations
 import datetime
 import io
 import itertools
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any
 
 import openpyxl
-from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
 from floor_gate.base.errors import FloorGateError, SeveralTablesError
@@ -19,8 +20,10 @@ from floor_gate.base.limits import WORKBOOK
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, read_grid
-from floor_gate.data.readers.table import Request, Table, loose
+from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
+from floor_gate.data.readers.workbook_edits import edited_workbook
 
+_FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?!<v>[^<])")
 _LAST_ROW = 1 << 20
 
 
@@ -35,13 +38,18 @@ def read_workbook(data: bytes, request: Request) -> Table:
     except (FloorGateError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
-        raise request.error(f"cannot read it as an xlsx workbook ({error}). Save it as xlsx or CSV.") from None
+        raise request.error(
+            f"cannot read it as an xlsx workbook ({request.detail(error)}). Save it as xlsx or CSV."
+        ) from None
 
 
 def _read(data: bytes, request: Request) -> Table:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     sheet = _sheet(book.worksheets, request)
-    table = read_grid(_rows(sheet), request, lambda dropped: _without(data, sheet.title, dropped), "row")
+    write = partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path)
+    formulas = _formulas(data, sheet.title, sheet._worksheet_path)
+    table = read_grid(_rows(sheet, formulas), request, write, "row")
+    table.has_uncomputed = bool(formulas)
     table.rows_key = sheet.title if len(book.worksheets) > 1 else None
     dated = sorted(
         {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
@@ -52,15 +60,30 @@ def _read(data: bytes, request: Request) -> Table:
     return table
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _formulas(data: bytes, title: str, part: str) -> set[tuple[int, int]]:
+    """The row and column of each formula, if any was saved without its value."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if not _FORMULA_WITHOUT_VALUE.search(archive.read(part)):
+            return set()
+    sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[title]
+    sheet.reset_dimensions()
+    rows: Iterator[Any] = itertools.islice(sheet.iter_rows(), _LAST_ROW)
+    return {(cell.row, cell.column) for cells in rows for cell in cells if cell.data_type == "f"}
+
+
+def _value(cell: Any, is_formula: bool) -> Any:
+    if cell.data_type == "e":  # A cell that shows an error such as #REF! has no value.
+        return None
+    if is_formula and cell.value is None and cell.data_type == "n":
+        return Uncomputed()
+    return unescape(cell.value) if cell.data_type == "s" and cell.value else cell.value
+
+
+def _rows(sheet: Any, formulas: Collection[tuple[int, int]] = ()) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
     width = 0
     for number, cells in enumerate(itertools.islice(sheet.iter_rows(), _LAST_ROW), 1):
-        # A cell that shows an error such as #REF! has no value.
-        values = [
-            None if c.data_type == "e" else unescape(c.value) if c.data_type == "s" and c.value else c.value
-            for c in cells
-        ]
+        values = [_value(cell, (number, column) in formulas) for column, cell in enumerate(cells, 1)]
         width = max(width, len(values))
         yield Row(number, number, values + [None] * (width - len(values)))
 
@@ -84,20 +107,3 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     if len(fitting) > 1:
         raise SeveralTablesError(request.file, [sheet.title for sheet in fitting])
     return fitting[0]
-
-
-def _without(data: bytes, title: str, dropped: set[int]) -> bytes:
-    # Formulas become their values: moving rows would break them, and nothing here can recompute them.
-    book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    sheet = book[title]
-    last_row, last_column, gone = sheet.max_row, get_column_letter(sheet.max_column), 0
-    for number in range(1, last_row + 1):
-        if number in dropped:
-            gone += 1
-        elif gone:
-            sheet.move_range(f"A{number}:{last_column}{number}", rows=-gone)
-    if gone:
-        sheet.delete_rows(last_row - gone + 1, gone)
-    saved = io.BytesIO()
-    book.save(saved)
-    return saved.getvalue()

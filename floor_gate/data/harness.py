@@ -1,0 +1,168 @@
+"""The samples log of lm-evaluation-harness (`--log_samples`): a task as the model saw it, and the model's scores."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.data.items.cells import as_text, as_value
+from floor_gate.data.items.key_spellings import members
+from floor_gate.data.items.options import only_letters
+from floor_gate.data.items.paths import field
+from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.readers.table import Table
+
+_COLUMNS = {"doc_id", "doc", "target", "arguments", "filtered_resps"}
+_METRICS = ("acc", "exact_match", "acc_norm")
+
+
+class ModelScores(NamedTuple):
+    model: str
+    right: dict[int, bool]  # By `doc_id`, which counts the task's rows from 0.
+
+
+class _Paths(NamedTuple):
+    """A row holds a request for each option. A request is a prompt and a continuation."""
+
+    request: str
+    prompt: str
+    continuation: str
+
+    def of(self, number: int | str, part: str) -> str:
+        return f"arguments.{'*' if number == '*' else self.request.format(number)}.{part}"
+
+
+_NAMED = _Paths("gen_args_{}", "arg_0", "arg_1")
+_LISTED = _Paths("{}", "0", "1")  # As older versions write it.
+
+
+def is_harness_log(table: Table) -> bool:
+    return table.columns.keys() >= _COLUMNS
+
+
+def harness_keys(table: Table) -> dict[str, Any] | None:
+    """The split keys that read a log, given every column of it. None if the table is no log."""
+    if not is_harness_log(table):
+        return None
+    filters = _filters(table)
+    # Each filter of a task logs every row again.
+    where = {"where": {"filter": filters[0]}} if len(set(filters)) > 1 else {}
+    return _layout_keys(table) | where
+
+
+def harness_scores(table: Table) -> ModelScores | None:
+    """Which rows the model got right, given every column of a log. None if the table is no log."""
+    if not is_harness_log(table):
+        return None
+    metric = next((name for name in _METRICS if _is_right_or_wrong(table.columns.get(name))), None)
+    if metric is None:
+        raise _error(table, "it has no `acc`, `exact_match` or `acc_norm` that is 0 or 1 in every row")
+    filters = _filters(table)
+    right: dict[int, bool] = {}
+    for name, number, score in zip(filters, map(as_value, table.columns["doc_id"]), table.columns[metric], strict=True):
+        if name == filters[0]:
+            if not number.isdecimal() or int(number) in right:
+                raise _error(table, "a `doc_id` is missing or occurs twice. Give the log of one task")
+            right[int(number)] = as_value(score) == "1"
+    # The harness writes each model's logs into a folder of its name, with `__` for the slash.
+    return ModelScores(Path(table.file).absolute().parent.name.replace("__", "/"), right)
+
+
+def _error(table: Table, problem: str) -> FloorGateError:
+    return FloorGateError(f"{table.file}: it is a log of lm-evaluation-harness, but {problem}.", file=table.file)
+
+
+def _filters(table: Table) -> list[str]:
+    return [as_text(name) or "" for name in table.columns.get("filter", [None] * len(table))]
+
+
+def _is_right_or_wrong(scores: list[Any] | None) -> bool:
+    return scores is not None and set(map(as_value, scores)) <= {"0", "1"}
+
+
+def _layout_keys(table: Table) -> dict[str, Any]:
+    paths = _NAMED if isinstance(table.columns["arguments"][0], dict) else _LISTED
+    prompts = _texts(table, paths.of("*", paths.prompt))
+    continuations = _texts(table, paths.of("*", paths.continuation))
+    prompt = paths.of(0, paths.prompt)
+    if all(len(row) == 1 for row in prompts):
+        if not _end_with_options(prompts):
+            raise _error(table, "its answers are free text, with no wrong ones to set beside them")
+        return {"choices_in": prompt, "key": "target"}
+    if all(len(set(row)) == 1 for row in continuations):  # As in WinoGrande, it is the prompts that differ.
+        return {"choices": paths.of("*", paths.prompt), **_key(table, prompts)}
+    if "acc_mutual_info" in table.columns:  # Each option is asked again, without the prompt.
+        continuations = [row[: len(row) // 2] for row in continuations]
+        if len(set(map(len, continuations))) > 1:
+            raise _error(table, "`acc_mutual_info` repeats its options. Run the task without that metric")
+        choices: str | list[str] = [paths.of(at, paths.continuation) for at in range(len(continuations[0]))]
+    else:
+        choices = paths.of("*", paths.continuation)
+    key = _key(table, continuations)
+    if all(map(only_letters, continuations)) and _end_with_options(prompts):
+        return {"choices_in": prompt, **key, **({"key_as": "position"} if "key_as" in key else {})}
+    if len(table) > 1 and all(row == continuations[0] for row in continuations):  # Such as yes and no.
+        return {"text": prompt, "label": key["key"]}
+    return {"question": prompt, "choices": choices, **key}
+
+
+def _texts(table: Table, path: str) -> list[list[str | None]]:
+    cells = field(table, path, private=True)
+    if not all(isinstance(cell, list) for cell in cells):
+        raise _error(table, "a row has no `arguments`. Run the task again")
+    return [list(map(as_text, cell)) for cell in cells]
+
+
+def _end_with_options(prompts: list[list[str | None]]) -> bool:
+    parted = part_prompts([row[0] or "" for row in prompts])
+    return 2 * sum(bool(prompt.spans) for prompt in parted) > len(parted)
+
+
+def _key(table: Table, options: list[list[str | None]]) -> dict[str, Any]:
+    """`target` is not always the key, so a key must explain the score that the harness gave each row."""
+    named = [
+        [_places_of(text, row) for text in members(key)]
+        for key, row in zip(table.columns["target"], options, strict=True)
+    ]
+    if "acc" not in table.columns:
+        raise _error(table, "it has no `acc` by which to check its keys. Name the columns yourself")
+    if _explains_scores(table, _numbers(table.columns["target"], 0), options):
+        return {"key": "target", "key_base": 0}
+    if _explains_scores(table, [set().union(*places) for places in named], options):
+        return {"key": "target", "key_as": "text"}
+    first = table.columns["doc"][0]
+    found = [
+        {"key": f"doc.{name}", "key_base": base}
+        for name in (first if isinstance(first, dict) else ())
+        for base in (0, 1)
+        if _explains_scores(table, _numbers(field(table, f"doc.{name}", private=True), base), options)
+    ]
+    if not found:
+        raise _error(table, "neither `target` nor a field of `doc` explains its `acc`. Name the key yourself")
+    return found[0]
+
+
+def _places_of(key: Any, options: list[str | None]) -> set[int]:
+    return {at for at, text in enumerate(options) if text and text.strip() == (as_text(key) or "").strip()}
+
+
+def _numbers(keys: list[Any], base: int) -> list[set[int]]:
+    return [
+        {int(number) - base for number in map(as_value, members(key)) if number.isdecimal() and len(number) < 4}
+        for key in keys
+    ]
+
+
+def _explains_scores(table: Table, keys: list[set[int]], options: list[list[str | None]]) -> bool:
+    """Whether `acc` is 1 in just those rows where the likeliest option is one of these."""
+    likelihoods = field(table, "filtered_resps.*.0", private=True)
+    for right, texts, row, score in zip(keys, options, likelihoods, table.columns["acc"], strict=True):
+        try:
+            numbers = [float(likelihood) for likelihood in row[: len(texts)]]
+            chosen = numbers.index(max(numbers))
+        except (TypeError, ValueError):
+            raise _error(table, "a row's `filtered_resps` are not likelihoods. Name the columns yourself") from None
+        if not right or not right <= set(range(len(texts))) or as_value(score) != str(int(chosen in right)):
+            return False
+    return True
