@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 from floor_gate.base.errors import FloorGateError
 
@@ -16,6 +17,10 @@ UNUSABLE, BUG, INTERRUPTED = 2, 3, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _prepare_process()
+    if sys.stderr is None or sys.stderr.closed:
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+    if sys.stdout is None or sys.stdout.closed:
+        return _fail("error: standard output is closed. Send it to a file, or to /dev/null.", UNUSABLE)
     try:
         words = sys.argv[1:] if arguments is None else list(arguments)
         if _is_idle_commit(words):
@@ -33,8 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("error: out of memory. Divide the split, or set FLOOR_GATE_THREADS=1.", UNUSABLE)
     except OSError as error:
         if isinstance(error, BrokenPipeError) or error.filename is None:
-            with contextlib.suppress(OSError, ValueError):  # Or Python would fail again as it flushes on exit.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard(sys.stdout)
         return _fail(f"error: {error.filename or 'output'}: {error.strerror or error}.", UNUSABLE)
     except Exception:
         import traceback
@@ -61,9 +65,18 @@ def _is_idle_commit(words: list[str]) -> bool:
 def _fail(message: str, code: int) -> int:
     from floor_gate.cli.stderr import say
 
-    with contextlib.suppress(OSError):
+    try:
         say(message)
+        sys.stderr.flush()
+    except OSError:
+        _discard(sys.stderr)
     return code
+
+
+def _discard(stream: TextIO) -> None:
+    """Or Python would fail again as it flushes on exit, and change the exit code."""
+    with contextlib.suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _prepare_process() -> None:

@@ -14,10 +14,12 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import with_accepts
 from floor_gate.config.policy import Accept
+from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import load_source
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination
-from floor_gate.gating.policy import acceptance, decide
+from floor_gate.gating.policy import acceptance, decide, today
 from floor_gate.splits.split import Split
 
 
@@ -25,6 +27,40 @@ from floor_gate.splits.split import Split
 class Offer:
     examination: Examination
     accept: Accept | None  # None if the split passes.
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    offers: dict[str, Offer | FloorGateError]  # By split.
+    updated: str | None  # The config's path, if anything was written to it.
+
+
+def accept_splits(
+    project: Project, names: list[str], reason: str, expires: datetime.date | None, progress: Progress
+) -> Acceptance:
+    """With no names, every split. One that cannot be accepted does not stop the others."""
+    if expires and expires < today():
+        raise FloorGateError(f"--expires {expires} is in the past, so nothing would be accepted. Give a later day.")
+    config = project.require_config()
+    offers: dict[str, Offer | FloorGateError] = {}
+    for declaration in list(map(config.require, names)) or config.splits:
+        try:
+            split = read_split(load_source(declaration, project.disk))
+            offers[declaration.name] = offer_for(
+                declaration, split, reason, expires or _still_due(declaration), progress
+            )
+        except FloorGateError as error:
+            offers[declaration.name] = error
+    accepts = {name: offer.accept for name, offer in offers.items() if isinstance(offer, Offer) and offer.accept}
+    if accepts:
+        record_accepts(project, config.path, accepts)
+    return Acceptance(offers, config.path if accepts else None)
+
+
+def _still_due(declaration: Declaration) -> datetime.date | None:
+    """Renewing keeps a date that is still to come."""
+    expires = declaration.accept.expires if declaration.accept else None
+    return expires if expires and expires >= today() else None
 
 
 def offer_for(

@@ -2,81 +2,84 @@
 
 from __future__ import annotations
 
-from floor_gate.base.errors import FloorGateError, MissingColumnError
+from dataclasses import dataclass, replace
+
+from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
-from floor_gate.config.declaration import Declaration
-from floor_gate.data.load import read_split
-from floor_gate.data.sources.source import Source
+from floor_gate.findings.explain import Analysis
 from floor_gate.findings.growth import new_markers
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.gating.cache import Assessment, Cache, fingerprint
+from floor_gate.gating.declarations import tested_like
+from floor_gate.gating.items import share_of
+from floor_gate.gating.reader import SplitReader
+from floor_gate.gating.shadowing import shadowed_columns
+from floor_gate.gating.trial import Earlier, Trial
 from floor_gate.methods.results import Result
-from floor_gate.probes.probed import build_probes
+from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
-_COLUMN_KEYS = ("right", "wrong", "choices", "key", "text", "label", "group", "question", "stratum", "rows")
+_MOST_NEW_MARKERS = 3
 
 
-def assess(source: Source, base: Source | None, cache: Cache, progress: Progress, *, detailed: bool) -> Assessment:
-    declaration, split = source.declaration, read_split(source)
-    analysis = analyse(declaration, split, progress)
-    result = analysis.outcome.result
-    cache.put(result, fingerprint(source))
-    if base and fingerprint(base) == fingerprint(source):
-        return Assessment(examination=examine(analysis, detailed=detailed), base=result)
-    before = _readable(base)
-    examination = examine(analysis, before, detailed=detailed)
-    if base is None or before is None:
-        return Assessment(examination=examination)
-    sample, earlier = None, cache.get(Result, fingerprint(base))
-    if earlier is None:
+@dataclass(frozen=True)
+class Assessor:
+    reader: SplitReader
+    cache: Cache
+    progress: Progress
+    detailed: bool
+
+    def assess(self, trial: Trial, *, with_filter: bool) -> Assessment:
+        source, declaration = trial.source, trial.source.declaration
+        analysis = analyse(declaration, self.reader.split(source), self.progress, with_filter=with_filter)
+        self.cache.put(analysis.outcome.result, _result_key(analysis, analysis.split))
+        if trial.earlier is None:
+            return Assessment(examination=examine(analysis, detailed=self.detailed))
+        # Like is compared with like, even if the change has another method.
+        as_now = tested_like(trial.earlier.source.declaration, declaration)
+        names = {"name": declaration.name, "private": declaration.private}
+        base = replace(trial.earlier.source, declaration=as_now.model_copy(update=names))
+        if fingerprint(base) == fingerprint(source):
+            return Assessment(examination=examine(analysis, detailed=self.detailed), base=analysis.outcome.result)
         try:
-            outcome = analyse(
-                base.declaration, before, lambda text: progress(f"at the base, {text}"), with_filter=False
-            ).outcome
-        except FloorGateError:
-            return Assessment(examination=examination)
-        sample, earlier = outcome.sample, outcome.result
-        cache.put(earlier, fingerprint(base))
-    if not any(cell.critical_g for cell in result.failing_cells()):
-        return Assessment(examination=examination, base=earlier)
-    features = new_markers(
-        analysis, sample or build_probes(arrange(before), declaration.procedure.probes, declaration.words), earlier
-    )[:3]
-    named = ["share a word or mark" if declaration.private else feature for feature in features]
-    return Assessment(examination=examination, base=earlier, new_markers=named)
+            before = self._share(replace(trial.earlier, source=base), analysis.split)
+            tested = self._tested(analysis, before) if before else None
+        except FloorGateError as error:  # A change must be able to mend a file that could not be read.
+            return Assessment(examination=examine(analysis, detailed=self.detailed), base_error=str(error))
+        if before is None or tested is None:
+            return Assessment(examination=examine(analysis, detailed=self.detailed))
+        shadowed = shadowed_columns(self.reader.parsed(base).spellings, self.reader.parsed(source).spellings)
+        return self._compared(analysis, before, *tested).model_copy(update={"shadowed": list(shadowed)})
+
+    def _compared(self, analysis: Analysis, before: Split, earlier: Result, sample: Probed | None) -> Assessment:
+        """All that is said of a change comes from here: `analysis.split` is the split now, `before` at the base."""
+        declaration, features = analysis.declaration, []
+        if any(cell.critical_g for cell in analysis.outcome.result.failing_cells()):
+            sample = sample or build_probes(arrange(before), declaration.procedure.probes, declaration.words)
+            features = new_markers(analysis, sample, earlier)[:_MOST_NEW_MARKERS]
+        named = ["share a word or mark" if declaration.private else feature for feature in features]
+        return Assessment(
+            examination=examine(analysis, before, detailed=self.detailed), base=earlier, new_markers=named
+        )
+
+    def _share(self, earlier: Earlier, split: Split) -> Split | None:
+        """The base's items, without those that have gone to another split."""
+        whole = self.reader.split(earlier.source)
+        others = [part for source in earlier.other_parts if (part := self.reader.split_if_readable(source))]
+        return share_of(whole, split, others, takes_the_rest=earlier.takes_the_rest) if others else whole
+
+    def _tested(self, analysis: Analysis, before: Split) -> tuple[Result, Probed | None]:
+        """The base's result, and its probes if they had to be built."""
+        key = _result_key(analysis, before)
+        if result := self.cache.get(Result, key):
+            return result, None
+        outcome = analyse(
+            analysis.declaration, before, lambda text: self.progress(f"at the base, {text}"), with_filter=False
+        ).outcome
+        self.cache.put(outcome.result, key)
+        return outcome.result, outcome.sample
 
 
-def with_fitting_columns(source: Source, successor: Declaration) -> Source:
-    """The base's declaration, taking from the change only the column names that no longer fit."""
-    old = source.declaration
-    while True:
-        trial = Source(old, source.root, source.shards, source.side_files)
-        try:
-            read_split(trial)
-        except MissingColumnError as error:
-            stale = [key for key in _COLUMN_KEYS if error.column in _listed(getattr(old, key))]
-            update = {key: getattr(successor, key) for key in stale if getattr(successor, key) != getattr(old, key)}
-            if error.column in old.where and len(old.where) == len(successor.where) and old.where != successor.where:
-                update["where"] = dict(zip(successor.where, old.where.values(), strict=True))
-            if successor.layout != old.layout:
-                keep = {"method", "min_units", "words", "accept", "enforce", "private", "name"}
-                update = {key: getattr(successor, key) for key in Declaration.model_fields.keys() - keep}
-            if (fitted := old.model_copy(update=update)) == old:
-                raise
-            old = fitted
-        else:
-            return trial
-
-
-def _listed(value: str | list[str] | None) -> list[str | None]:
-    return [*value] if isinstance(value, list) else [value]
-
-
-def _readable(base: Source | None) -> Split | None:
-    """A change must be able to mend a file that could not be read before."""
-    try:
-        return read_split(base) if base else None
-    except FloorGateError:
-        return None
+def _result_key(analysis: Analysis, split: Split) -> object:
+    return split.name, analysis.declaration.decisive_keys(), split.layout.name, split.classes, split.digest

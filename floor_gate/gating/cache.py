@@ -30,6 +30,8 @@ class Assessment(Record):
     examination: Examination
     base: Result | None = None
     new_markers: list[str] = []
+    shadowed: list[str] = []  # Each column that a new one has displaced, in words.
+    base_error: str | None = None  # Why the base's data, though all there, gave no result.
 
 
 def fingerprint(source: Source) -> object:

@@ -1,34 +1,45 @@
-"""Running the gate. Nothing numerical is imported until a split has to be tested."""
+"""Running the gate. Nothing numerical is imported until a split has to be parsed."""
 
 from __future__ import annotations
 
-import contextlib
+import os
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress, silent
 from floor_gate.base.remarks import Remark
-from floor_gate.config.document import Config
+from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Store
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
-from floor_gate.gating.cache import Assessment, Cache, fingerprint
-from floor_gate.gating.plan import Job, Plan, make_plan, patterns_of
-from floor_gate.gating.policy import decide, today
+from floor_gate.gating.cache import Cache
+from floor_gate.gating.configs import config_notices, read_base_config
+from floor_gate.gating.declarations import patterns_of
+from floor_gate.gating.judge import Judge
+from floor_gate.gating.keeping import Keeper
+from floor_gate.gating.lineage import Family, Lineage
+from floor_gate.gating.reader import SplitReader
+from floor_gate.gating.rule import Rule
 from floor_gate.gating.scope import Scope
+from floor_gate.gating.sharing import Sharing
+from floor_gate.gating.trial import Terms, Trial, Untestable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CheckSettings:
-    cache: Cache
-    progress: Callable[[str], None]
-    # Called with each result while its files are at hand, to write the certificate.
-    record: Callable[[SplitReport, Source], SplitReport]
     override: str | None = None
     shard: tuple[int, int] = (1, 1)
-    detailed: bool = False
+    out: Path | None = None
+    signing_key: Path | None = None
+    use_cache: bool = True
+    named_config: Path | None = None  # As the user gave it, for the commands that the advice suggests.
+    progress: Progress = silent
 
 
 @dataclass(frozen=True)
@@ -38,91 +49,129 @@ class Checked:
     remarks: list[Remark]
 
 
-def check(project: Project, scope: Scope | None, options: CheckSettings) -> Checked:
+def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Checked:
     """With no scope, as outside a repository, every split is read from the disk."""
-    if scope is None:
-        splits = project.require_config().splits
-        return Checked(_run(Plan([Job(split, project.disk) for split in splits]), None, options), [], [])
-    config = project.config(scope.head)
-    notices: list[str] = []
-    base_config = _base_config(project, scope, config, notices)
-    if config is None and base_config is None:
-        raise project.no_config()
-    if scope.why_everything:
-        notices.append(f"Every split is checked, because {scope.why_everything}.")
-    plan = make_plan(scope, config, base_config)
-    if scope.everything and not plan.jobs:
-        raise FloorGateError("The config declares no split, so nothing was checked. Run `floor-gate init`.")
-    reports = _run(plan, scope, options)
-    splits = config.splits if config else []
-    if any(report.result for report in reports):
-        shared = surroundings.shared_rows(scope.head, splits, options.cache)
-        reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
-    declared = splits + [job.declaration for job in plan.jobs]
-    remarks = [*surroundings.uncovered_files(scope, declared), *surroundings.stale_certificates(scope.head, reports)]
-    return Checked(reports, notices + plan.notices, remarks)
+    run = _Run(project, scope, settings)
+    return run.of_change(scope) if scope else run.of_disk()
 
 
-def _base_config(project: Project, scope: Scope, config: Config | None, notices: list[str]) -> Config | None:
-    if scope.base is None:
-        return None
-    if (
-        config
-        and config.path in scope.base.entries
-        and scope.base.identity(config.path) == scope.head.identity(config.path)
-    ):
-        return config
-    try:
-        return project.config(scope.base)
-    except FloorGateError as error:
-        notices.append(f"The base's config cannot be read, so the new one is used. {error}")
-        return None
+class _Run:
+    def __init__(self, project: Project, scope: Scope | None, settings: CheckSettings) -> None:
+        self._project, self._settings = project, settings
+        home = project.repository.git_dir / "floor-gate" if project.repository else None
+        self._keeper = Keeper(settings.out, home, settings.signing_key)
+        # Nothing that was on the disk beforehand may decide a pull request, or be signed.
+        distrusted = self._keeper.signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
+        self._cache = Cache(home / "cache" if home and settings.use_cache and not distrusted else None)
+        self._reader = SplitReader()
+        self._sharing = Sharing()
+        flag = f" --config {shlex.quote(str(settings.named_config))}" if settings.named_config else ""
+        detailed = settings.out is not None
+        self._judge = Judge(self._reader, self._cache, settings.progress, settings.override, detailed, flag)
 
+    def of_disk(self) -> Checked:
+        splits, disk = self._project.require_config().splits, self._project.disk
+        if not splits:
+            raise _nothing_declared()
+        reports = []
+        for split in splits[self._shard]:
+            if split.private and not any(map(disk.match, patterns_of(split))):
+                reports.append(_absent(split))
+            else:
+                reports += self._reports(split.name, _alone(split, disk))
+            self._reader.forget()
+        return Checked(reports, [], [])
 
-def _run(plan: Plan, scope: Scope | None, options: CheckSettings) -> list[SplitReport]:
-    number, shards = options.shard
-    reports = []
-    for job in plan.jobs[number - 1 :: shards]:
+    def of_change(self, scope: Scope) -> Checked:
+        config = self._project.config(scope.head)
+        at_base = read_base_config(self._project, scope, config, self._settings.override)
+        if config is None and at_base.config is None:
+            raise self._project.no_config()
+        now, before = (config.splits if config else []), (at_base.config.splits if at_base.config else [])
+        if scope.everything and not now:
+            raise _nothing_declared()
+        base = scope.base or Snapshot.empty(scope.head.repository)
+        lineage = Lineage(scope.head, base, now, before, self._reader)
+        rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
+        families = [family for family in lineage.families() if _has_work(family, lineage, scope)]
+        reports: list[SplitReport] = []
+        for family in families[self._shard]:
+            reports += self._of_family(family, lineage, rule, scope)
+            self._reader.forget()
+        if any(report.result for report in reports):
+            shared = self._sharing.remarks(scope.head, now, self._cache)
+            reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
+        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage)]
+        if scope.why_everything:
+            notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
+        tested = {path for report in reports for path in report.split.files}
+        fileless = [split for split in now if not (lineage.held[split.name] or _is_due(split, lineage, scope))]
+        remarks = [
+            *surroundings.uncovered_files(scope, now, tested),
+            *map(surroundings.fileless_split, fileless),
+            *surroundings.stale_certificates(scope.head, reports),
+        ]
+        return Checked(reports, notices, remarks)
+
+    @property
+    def _shard(self) -> slice:
+        number, shards = self._settings.shard
+        return slice(number - 1, None, shards)
+
+    def _of_family(self, family: Family, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
+        of_base = [report for old in family.before for report in self._reports(old.name, rule.as_base_reads(old))]
+        own: list[SplitReport] = []
+        for split in (split for split in family.now if _is_due(split, lineage, scope)):
+            had_files = any(lineage.declared[old.name] for old in lineage.origins(split))
+            if split.private and not lineage.held[split.name] and not had_files:
+                own.append(_absent(split))
+            else:
+                own += self._reports(split.name, rule.as_declared(split), refused=any(r.fails for r in of_base))
+        failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
+        return [report for report in of_base if not (report.failure and report.name in failed)] + own
+
+    def _reports(self, name: str, trials: Iterable[Trial | Untestable], *, refused: bool = False) -> list[SplitReport]:
+        """An error ends the trials of one split, and hides no other split."""
+        reports: list[SplitReport] = []
         try:
-            report = _judge(job, scope, options)
+            for trial in trials:
+                if isinstance(trial, Untestable):
+                    reports.append(self._judge.refusal(trial))
+                elif trial.on_behalf_of:
+                    reports.append(self._judge.report(trial, with_filter=False))
+                else:
+                    reports.append(self._own_report(trial, refused=refused or any(r.fails for r in reports)))
         except FloorGateError as error:
-            report = SplitReport.of_error(job.declaration.name, error)
-        if report.fails or not job.shown_only_if_blocked:
-            reports.append(replace(report, config_changes=job.notices))
-    return reports
+            reports.append(SplitReport.of_error(name, error))
+        return reports
+
+    def _own_report(self, trial: Trial, *, refused: bool) -> SplitReport:
+        report = self._judge.report(trial, with_filter=True)
+        if self._reader.has_parsed(trial.source):
+            self._sharing.add(self._reader.split(trial.source))
+        redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
+        if (refused or redeclared) and report.result and report.result.status == "CERTIFIED":
+            return report  # No certificate vouches for a declaration that the gate has refused.
+        return self._keeper.keep(report, trial.source)
 
 
-def _judge(job: Job, scope: Scope | None, options: CheckSettings) -> SplitReport:
-    declaration, base = job.declaration, _base_source(job, scope)
-    if (
-        declaration.private
-        and base is None
-        and not any(job.store.match(pattern) for pattern in patterns_of(declaration))
-    ):
-        reason = "it is private, and its files are not here"
-        passed = Judgement(Decision(blocked=False, faults=[], notes=[]))
-        return SplitReport(Identity(declaration.name), Skipped(reason), passed)
-    source = load_source(declaration, job.store)
-    if job.successor:
-        from floor_gate.gating.assess import with_fitting_columns
-
-        source = with_fitting_columns(source, job.successor)
-    key = (fingerprint(source), base and fingerprint(base))
-    found = None if options.detailed else options.cache.get(Assessment, key)
-    if found is None:
-        from floor_gate.gating.assess import assess
-
-        found = assess(source, base, options.cache, options.progress, detailed=options.detailed)
-        brief = found.examination.model_copy(update={"details": None})
-        options.cache.put(found.model_copy(update={"examination": brief}), key)
-    decision = decide(declaration, found.examination.result, found.base, found.new_markers, options.override, today())
-    identity = Identity.of(source, shlex.quote(job.config_name or declaration.name))
-    report = SplitReport(identity, found.examination, Judgement(decision, found.base, found.new_markers))
-    return options.record(report, source) if report.fails or not job.shown_only_if_blocked else report
+def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
+    """git cannot say whether a private split's absent files have changed."""
+    return scope.everything or not lineage.is_unchanged(split) or (split.private and not lineage.held[split.name])
 
 
-def _base_source(job: Job, scope: Scope | None) -> Source | None:
-    if job.base and scope and scope.base:
-        with contextlib.suppress(FloorGateError):  # The split is new, or its old files are out of reach.
-            return load_source(job.base, scope.base)
-    return None
+def _has_work(family: Family, lineage: Lineage, scope: Scope) -> bool:
+    return not family.now or any(_is_due(split, lineage, scope) for split in family.now)
+
+
+def _alone(split: Declaration, store: Store) -> Iterator[Trial]:
+    yield Trial(load_source(split, store), [Terms(split)])
+
+
+def _absent(split: Declaration) -> SplitReport:
+    passed = Judgement(Decision(blocked=False, faults=[], notes=[]))
+    return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), passed)
+
+
+def _nothing_declared() -> FloorGateError:
+    return FloorGateError("The config declares no split, so nothing was checked. Run `floor-gate init`.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
+from collections.abc import Sequence
 
 from floor_gate.base.text import listing
 from floor_gate.config.declaration import Declaration
@@ -27,6 +28,7 @@ def decide(
     new_markers: list[str],
     override: str | None,
     today: datetime.date,
+    redeclared: Sequence[str] = (),
 ) -> Decision:
     faults, notes, waiver = result.faults(), [], None
     if faults and declaration.accept:
@@ -38,10 +40,18 @@ def decide(
     if base and (2 * result.units < base.units or 2 * _distinct(result) < _distinct(base)):
         faults.append("shrunk_below_half")
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
+    if redeclared:
+        faults.append("redeclared")
+        notes += redeclared
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
     if base and not base.passes and base.items_sha256 != result.items_sha256:
         notes.append("The base already failed, before this change.")
+    return enforced(declaration, faults, notes, override)
+
+
+def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
+    """For faults that no `accept` covers."""
     if declaration.enforce == "report":
         return Decision(
             blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"

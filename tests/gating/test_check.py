@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from floor_gate.gating.idle import nothing_to_check
-from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, must, process, read, write
+from tests.support import CONFIG, DATA, FLOOR_GATE, cue_free, leaky, mirrored, must, process, read, write
 
 JSON = ("--format", "json")
 GLOB = CONFIG.replace("test.jsonl", "test-*.jsonl")
@@ -271,3 +271,16 @@ def test_the_shortcut_sees_a_change_behind_a_link(repo):
     repo.commit({"floor-gate.toml": CONFIG.replace(DATA, "link.txt"), "real.txt": "rows"})
     repo.stage({"real.txt": "other rows"})
     assert not nothing_to_check(certificates_too=False)
+
+
+@pytest.mark.parametrize(("closing", "code"), [(">&-", 2), ("2>&-", 0), (">/dev/full 2>&1", 2)])
+def test_a_closed_or_full_stream_is_no_verdict_and_no_bug(repo, closing, code):
+    repo.start(mirrored(2))
+    write("data/stray.csv", "a,b")
+    assert process("sh", "-c", f'"$@" {closing}', "sh", *FLOOR_GATE, "check").code == code
+
+
+def test_a_config_with_no_split_says_so(repo, cli):
+    repo.commit({"floor-gate.toml": "# Nothing yet.\n"})
+    repo.stage({"notes.txt": "words"})
+    assert "declares no split" in cli("check", "--staged").out

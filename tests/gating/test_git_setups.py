@@ -10,7 +10,8 @@ from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import expand
 from floor_gate.data.sources.stores import Folder
-from tests.support import CONFIG, DATA, Repo, mirrored, must, tool, write
+from tests.support import CONFIG, DATA, Repo, mirrored, must, write
+from tests.support.changes import use_lfs
 
 JSON = ("--format", "json")
 
@@ -18,12 +19,6 @@ JSON = ("--format", "json")
 def snapshots(repo):
     repository = Repository.around(repo.root)
     return [Snapshot.of_commit(repository, "HEAD"), Snapshot.of_index(repository), Snapshot.of_work_tree(repository)]
-
-
-def use_lfs(repo):
-    tool("git-lfs")
-    repo.git("lfs", "install", "--local")
-    repo.git("lfs", "track", "*.jsonl")
 
 
 @pytest.mark.parametrize("storage", ["elsewhere", "{outside}/store"])

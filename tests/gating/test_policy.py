@@ -117,3 +117,9 @@ def test_accept_renews_an_expired_one_and_is_not_offered_for_a_new_giveaway(repo
     repo.start()
     write(DATA, leaky())
     assert "floor-gate accept" not in cli("check").out
+
+
+def test_accept_refuses_a_day_that_is_past(repo, cli):
+    repo.start(mirrored(20))
+    done = cli("accept", "test", "--reason", "r", "--expires", "2020-01-01")
+    assert (done.code, "in the past" in done.err, read("floor-gate.toml")) == (2, True, CONFIG)

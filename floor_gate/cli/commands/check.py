@@ -6,7 +6,6 @@ import argparse
 import json
 import os
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +14,11 @@ from floor_gate.base.storage import file_stem, replace_file
 from floor_gate.cli.ci import add_ci_flags, override_in_force, remote_for
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.cli.stderr import ProgressLine
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import Source
-from floor_gate.findings.report import SplitReport, Written
-from floor_gate.gating import check as gate
+from floor_gate.findings.report import SplitReport
 from floor_gate.gating import scope as scopes
-from floor_gate.gating.cache import Cache
+from floor_gate.gating.check import CheckSettings, check
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -47,30 +44,16 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
     reason = (options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None
     override = override_in_force(reason, project, scope, options)
-    home = project.repository.git_dir / "floor-gate" if project.repository else None
-    signing = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
-    # Nothing that was on the disk beforehand may decide a pull request, or be signed.
-    distrusted = options.no_cache or signing or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
-
-    def record(report: SplitReport, source: Source) -> SplitReport:
-        if options.config:
-            arguments = f"{report.split.arguments} --config {shlex.quote(str(options.config))}"
-            report = replace(report, split=replace(report.split, arguments=arguments))
-        folder = options.out or (home and home / "certificates")
-        return _record(report, source, folder, options) if folder else report
-
-    checked = gate.check(
-        project,
-        scope,
-        gate.CheckSettings(
-            cache=Cache(home / "cache" if home and not distrusted else None),
-            progress=ProgressLine(),
-            record=record,
-            override=override.reason,
-            shard=options.shard,
-            detailed=options.out is not None,
-        ),
+    settings = CheckSettings(
+        override=override.reason,
+        shard=options.shard,
+        out=options.out,
+        signing_key=options.signing_key,
+        use_cache=not options.no_cache,
+        named_config=options.config,
+        progress=ProgressLine(),
     )
+    checked = check(project, scope, settings)
     if any(report.fails for report in checked.reports):
         checked = replace(checked, notices=checked.notices + override.if_blocked)
     if options.junit:
@@ -78,9 +61,7 @@ def run(options: argparse.Namespace) -> int:
 
         write_junit(checked.reports, options.junit)
     if options.out:
-        from floor_gate.reports.page import write_report
-
-        write_report(checked.reports, options.out / "report.html")
+        _write_badges_and_page(checked.reports, options.out)
     if options.hook and options.format == "text" and not (checked.reports or checked.notices or checked.remarks):
         return 0  # The hook is verbose, and most commits have nothing to report.
     emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
@@ -110,25 +91,14 @@ def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None
     return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
 
 
-def _record(report: SplitReport, source: Source, folder: Path, options: argparse.Namespace) -> SplitReport:
-    from floor_gate.certificates.document import serialised, write_document
-    from floor_gate.certificates.issue import issue
-    from floor_gate.certificates.signing import signing_key
+def _write_badges_and_page(reports: list[SplitReport], folder: Path) -> None:
     from floor_gate.reports.badge import badge, is_badge
+    from floor_gate.reports.page import write_report
 
-    assert report.result
-    key, stem = signing_key(options.signing_key), file_stem(report.name)
-    path = folder / f"{stem}.certificate.json"
-    document = issue(report.result, source, folder, key)
-    if options.out:
-        write_document(document, path)
-        replace_file(folder / f"{stem}.badge.svg", badge(report.result), only=is_badge)
-        return replace(report, written=Written(certificate=str(path), signed=key is not None))
-    try:
-        replace_file(path, serialised(document, str(path)))
-    except FloorGateError as error:
-        say(f"warning: the certificate was not kept. {error}")  # Nobody asked for it, and the verdict stands.
-    return report
+    for report in reports:
+        if report.result and report.written.certificate:
+            replace_file(folder / f"{file_stem(report.name)}.badge.svg", badge(report.result), only=is_badge)
+    write_report(reports, folder / "report.html")
 
 
 def _shard(text: str) -> tuple[int, int]:

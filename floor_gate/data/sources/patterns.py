@@ -10,7 +10,9 @@ from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 
-_DATA_SUFFIX = re.compile(r"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)(\.gz)?$", re.IGNORECASE)
+_DATA_SUFFIX = re.compile(
+    r"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)(\.(gz|bz2|xz|zstd?))?$", re.IGNORECASE
+)
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
     r"|\.(schema\.json|dropped\.csv)$"

@@ -27,11 +27,17 @@ class Snapshot:
     diff_arguments: tuple[str, ...]  # How `git diff` names this side.
     on_disk: bool = False
     _matches: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _identities: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     _opened: dict[str, Snapshot | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str) -> Snapshot:
         return cls(repository, repository.tree(commit), (commit,))
+
+    @classmethod
+    def empty(cls, repository: Repository) -> Snapshot:
+        """What comes before the first commit."""
+        return cls(repository, {}, ())
 
     @classmethod
     def of_index(cls, repository: Repository) -> Snapshot:
@@ -56,19 +62,24 @@ class Snapshot:
     def with_ignored(self, patterns: list[str]) -> Snapshot:
         """Also the files on disk that match and that git ignores."""
         found = [path for pattern in patterns for path in Folder(self.root).match(pattern) if _is_inside(path)]
-        unknown = [path for path in found if not self._has(path)]
+        unknown = [path for path in found if not self.has(path)]
         ignored = self.repository.ignored(unknown) if unknown else []
         return replace(self, entries=self.entries | dict.fromkeys(ignored, _ON_DISK)) if ignored else self
 
     def match(self, pattern: str) -> list[str]:
         """A pattern that leads into a folder whose files are out of reach matches that folder, which cannot be read."""
         if pattern not in self._matches:
-            if names_one_file(pattern, self._has):
-                found = [pattern] if self._has(pattern) else []
+            if names_one_file(pattern, self.has):
+                found = [pattern] if self.has(pattern) else []
             else:
                 found = without_certificates(matching(self._paths(fixed_part(pattern)), pattern), self.read)
             self._matches[pattern] = found or self._closed_folders(fixed_part(pattern))
         return list(self._matches[pattern])
+
+    def has(self, path: str) -> bool:
+        if path in self.entries:
+            return True
+        return any(path.startswith(f"{door}/") for door in self._doors) and path in self._paths(path)
 
     def read(self, path: str) -> bytes:
         return self.read_all([path])[0]
@@ -98,11 +109,13 @@ class Snapshot:
 
     def identity(self, path: str) -> str:
         """Equal in two snapshots only if the content is."""
-        try:
-            holder, target = self._locate(path)
-            return holder.entries[target].blob or hashlib.sha256(self.read(path)).hexdigest()
-        except FloorGateError:
-            return f"unreadable {self.entries.get(path, _ON_DISK).blob or os.urandom(8).hex()}"
+        if path not in self._identities:
+            try:
+                holder, target = self._locate(path)
+                self._identities[path] = holder.entries[target].blob or hashlib.sha256(self.read(path)).hexdigest()
+            except FloorGateError:
+                self._identities[path] = f"unreadable {self.entries.get(path, _ON_DISK).blob or os.urandom(8).hex()}"
+        return self._identities[path]
 
     def contents(self, patterns: list[str]) -> dict[str, str]:
         return {path: self.identity(path) for pattern in patterns for path in self.match(pattern)}
@@ -128,11 +141,6 @@ class Snapshot:
             f"Run `git lfs fetch origin {commit}`.",
             file=name,
         )
-
-    def _has(self, path: str) -> bool:
-        if path in self.entries:
-            return True
-        return any(path.startswith(f"{door}/") for door in self._doors) and path in self._paths(path)
 
     def _paths(self, prefix: str, depth: int = 0) -> Iterator[str]:
         """Those that start with the prefix, as the disk would list them: through links and into submodules."""
