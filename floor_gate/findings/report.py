@@ -34,7 +34,7 @@ class Identity:
             files=[file.path for file in source.files],
             shards=len(source.shards),
             private=declaration.private,
-            has_question=bool(declaration.question),
+            has_question=bool(declaration.question or declaration.choices_in),
             arguments=arguments or shlex.quote(declaration.name),
             config_arguments=config_arguments,
         )

@@ -10,7 +10,6 @@ from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.config.document import Config
 from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.findings.report import SplitReport
