@@ -9,13 +9,17 @@ from floor_gate.gating.surroundings import certified_files
 
 def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
     """Those that changed, or whose files or split did; all of them if the config or a trusted key did."""
-    head, changed = scope.head, scope.changed_paths()
-    everything = scope.everything or bool(config and changed & {config.path, *config.trusted_keys})
+    head, base = scope.head, scope.base
+
+    def changed(patterns: list[str]) -> bool:
+        # By content, so that a change behind a link or inside a submodule counts.
+        return base is None or head.contents(patterns) != base.contents(patterns)
+
+    everything = scope.everything or bool(config and changed([config.path, *config.trusted_keys]))
     affected = []
     for path, result, files in certified_files(head):
         split = config.find(result.name) if config and result else None
-        patterns = split.files + split.side_patterns if split else []
-        declared = [file for pattern in patterns for file in head.match(pattern)]
-        if everything or changed & {path, *files, *declared}:
+        declared = split.files + split.side_patterns if split else []
+        if everything or changed([path, *files, *declared]):
             affected.append(path)
     return affected

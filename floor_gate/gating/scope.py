@@ -105,10 +105,10 @@ def _after(repository: Repository, ref: str, remote: Remote | None) -> Scope:
 
 
 def _proposed(head: Snapshot, base: str, remote: Remote | None) -> Scope:
-    scope = Scope(head, Snapshot.of_commit(head.repository, base), proposed=True)
+    before = Snapshot.of_commit(head.repository, base)
     if remote:
-        remote.lfs_objects(base, scope.changed_paths())  # The checkout has brought those of the other files.
-    return scope
+        remote.replaced_content(before, head)
+    return Scope(head, before, proposed=True)
 
 
 def _without_base(head: Snapshot, why: str) -> Scope:

@@ -57,6 +57,15 @@ def test_the_hook_verifies_the_pushed_commit_and_not_the_disk(certified, cli, mo
     assert cli(*HOOK).code == 0
 
 
+def test_the_hook_sees_a_change_behind_a_link(repo, cli, monkeypatch):
+    Path("link.jsonl").symlink_to(write("store/rows", mirrored(10)))
+    cli("certify", "link.jsonl", *PAIRS)
+    repo.commit({})
+    repo.stage({"store/rows": mirrored(12)})
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert cli(*HOOK).code == 1
+
+
 def test_the_hook_wants_the_data_in_git_unless_git_ignores_it(repo, cli, monkeypatch):
     cli("certify", write("sub/d.jsonl", mirrored(10)), *PAIRS, "--out", "sub/certificate.json")
     repo.git("add", "sub/certificate.json")

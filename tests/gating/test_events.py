@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import CONFIG, DATA, leaky, mirrored, read, write
+from tests.support import CONFIG, DATA, Repo, leaky, mirrored, read, write
 from tests.support.ci import checkout, labelled, propose, set_event, use_lfs
 
 # Too few rows are blocked as surely as a leak is, and are much quicker to test.
@@ -74,6 +74,19 @@ def test_the_lfs_objects_of_the_base_are_fetched(repo, run, monkeypatch):
     checkout(repo, "merge", monkeypatch, lfs=True)
     split = run("pull_request", event, "--fetch", "--format", "json").split
     assert (split["base"]["units"], "shrunk_below_half" in split["policy"]["faults"]) == (60, True)
+
+
+def test_the_base_of_a_shallow_submodule_is_fetched(repo, run, monkeypatch, tmp_path):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    inner = Repo(tmp_path / "inner")
+    inner.commit({"test.jsonl": mirrored(60)})
+    repo.git("submodule", "add", "-q", inner.root.as_uri(), "data")
+    base = repo.commit({"floor-gate.toml": CONFIG})
+    inner.commit({"test.jsonl": SMALL})
+    repo.git("submodule", "update", "-q", "--remote")
+    repo.commit({})
+    checkout(repo, "main", monkeypatch).git("submodule", "update", "-q", "--init", "--depth=1")
+    assert run("push", {"before": base}, "--fetch", "--format", "json").split["base"]["units"] == 60
 
 
 def test_a_run_that_cannot_see_the_change_is_refused(repo, cli, run):

@@ -1,4 +1,4 @@
-"""Fetching from `origin` what a CI checkout leaves out: the base commit and its Git LFS objects."""
+"""Fetching from `origin` what a CI checkout leaves out: the base commit, its LFS objects and submodules."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources import lfs
+from floor_gate.data.sources.git import SUBMODULE, Repository
+from floor_gate.data.sources.snapshots import Snapshot
 
 # A fork is nearly always close by, and the history of a data repository can be huge.
 _DEEPER = ("--depth=20", "--depth=400", "--unshallow")
@@ -44,17 +46,33 @@ class Remote:
 
         return fork() or self._deepened([one, other], fork)
 
-    def lfs_objects(self, commit: str, paths: set[str]) -> None:
-        """Put in the LFS store the content that these paths had in the commit."""
-        for record in self._git("ls-tree", "-r", "-l", "-z", commit).stdout.split(b"\0")[:-1]:
-            facts, _, path = os.fsdecode(record).partition("\t")
-            _, kind, blob, size = facts.split()
-            if kind != "blob" or path not in paths or int(size) > _LARGEST_POINTER:
-                continue
-            if (pointer := self.repository.blob(blob, path)).startswith(b"version https://git-lfs"):
+    def replaced_content(self, base: Snapshot, head: Snapshot) -> None:
+        """What the base held in LFS and in submodules, where the head differs. The checkout has brought the rest."""
+        blobs = {}
+        for path in base.changed_since(head):
+            entry = base.entries[path]
+            if entry.mode == SUBMODULE:
+                self._submodule(path, entry.blob)
+            else:
+                blobs[path] = entry.blob
+        for path, content in self.repository.blobs(self._small(blobs)).items():
+            if lfs.pointed_to(content):
                 # Unlike `git lfs fetch --include`, this takes no pattern, so any file name is safe.
-                done = self._git("lfs", "smudge", "--", path, given=pointer, keep_output=False)
+                done = self._git("lfs", "smudge", "--", path, given=content, keep_output=False)
                 self._succeeded(done, f"the base's {path} from Git LFS")
+
+    def _submodule(self, path: str, commit: str) -> None:
+        if inner := self.repository.submodule(path):
+            remote = Remote(inner, self.warn)
+            if remote.commit(commit):
+                remote.replaced_content(Snapshot.of_commit(inner, commit), Snapshot.of_index(inner))
+
+    def _small(self, blobs: dict[str, str]) -> dict[str, str]:
+        """Those that could be LFS pointers."""
+        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        sizes = self._git("cat-file", "--batch-check=%(objectsize)", given=asked).stdout.splitlines()
+        sized = zip(blobs.items(), sizes, strict=False)
+        return {path: blob for (path, blob), size in sized if size.isdigit() and int(size) <= _LARGEST_POINTER}
 
     def _deepened(self, commits: list[str], find: Callable[[], str | None]) -> str | None:
         for depth in _DEEPER:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.base.text import encodable, listing, nearest, quote
 from floor_gate.base.validation import validated
@@ -73,7 +74,7 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
 def name_of(pattern: str) -> str:
     """A file's name without its extension, or for a glob what is left of it."""
     path = encodable(Path(pattern).as_posix())
-    stem = posixpath.splitext(posixpath.basename(path).removesuffix(".gz"))[0]
+    stem = posixpath.splitext(without_compression_suffix(posixpath.basename(path)))[0]
     name = re.sub(r"[*?\x00-\x1f\x7f]|-\d{5}-of-\d{5}.*", "", stem).strip("-_. ")
     return name or posixpath.basename(posixpath.dirname(path)).strip("*.") or "data"
 
