@@ -18,7 +18,6 @@ from floor_gate.research.leaning import Leaning, measure_leaning
 from floor_gate.research.parsed import Parsed
 from floor_gate.research.probe_scores import probe_scores
 from floor_gate.research.retention import read_models
-from floor_gate.splits.split import Split
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Compared:
 def compare_split(parsed: Parsed, rivals: Rivals, reader: Embedder | None, progress: Progress = silent) -> Compared:
     split = parsed.split
     scores = read_scores(parsed, rivals.score_columns) if rivals.score_columns else None
-    models = _models_in(rivals.model_files, split)
+    models = _models_in(rivals.model_files, parsed)
     if len(split.classes) > 2:
         raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
     sample, _ = arranged(split)
@@ -59,10 +58,10 @@ def compare_split(parsed: Parsed, rivals: Rivals, reader: Embedder | None, progr
     return Compared(split.name, len(split.texts), detector, leaning)
 
 
-def _models_in(files: Sequence[Path], split: Split) -> dict[str, Array]:
+def _models_in(files: Sequence[Path], parsed: Parsed) -> dict[str, Array]:
     models: dict[str, Array] = {}
     for file in files:
-        for name, right in read_models(file, split, ranked=False).items():
+        for name, right in read_models(file, parsed.split, parsed.source, ranked=False).items():
             if name in models:
                 raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
             models[name] = right

@@ -11,7 +11,6 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.storage import create_files
-from floor_gate.config.declaration import Declaration
 from floor_gate.data.subsets import row_numbers_file, subset_source
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.pipeline import analyse
@@ -80,18 +79,18 @@ class Pruning(Point):
 
 
 def prune_split(
-    declaration: Declaration,
-    split: Split,
+    parsed: Parsed,
     goal: Goal,
     checks: Checks,
     reader: Embedder | None = None,
     progress: Progress = silent,
 ) -> Pruning:
     """The reader serves `aflite`, and the test on a cohort."""
+    declaration, split = parsed.source.declaration, parsed.split
     pairs = Pairs(split, declaration.words)
     if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
         raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
-    correctness = read_models(checks.models, split) if checks.models else None
+    correctness = read_models(checks.models, split, parsed.source) if checks.models else None
     cohort = Cohort(checks.cohort) if checks.cohort else None
     searcher = reader if goal.strategy == "aflite" else None
     search = Search(pairs, goal.strategy, progress, searcher.embed(pairs.texts, progress) if searcher else None)
@@ -140,13 +139,14 @@ def prune_source(
     parsed: Parsed, goal: Goal, checks: Checks, output: Output | None, reader: Embedder | None, progress: Progress
 ) -> Pruning:
     """Prune, and write the subset if there is one."""
-    pruning = prune_split(parsed.source.declaration, parsed.split, goal, checks, reader, progress)
+    pruning = prune_split(parsed, goal, checks, reader, progress)
     if output is None or pruning.kept is None:
         return pruning
     if output.ids_only:
         files = {output.path: row_numbers_file(pruning.kept_rows, output.path)}
     else:
         dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
-        files = {Path(file.path): file.data for file in subset_source(parsed.source, dropped, output.path).files}
+        subset = subset_source(parsed.source, dropped, output.path, (parsed.tables, parsed.sides))
+        files = {Path(file.path): file.data for file in subset.files}
     create_files(files)
     return pruning.model_copy(update={"written": list(map(str, files))})

@@ -11,12 +11,15 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.records import Record
 from floor_gate.base.storage import read_bytes
 from floor_gate.base.text import quote
+from floor_gate.data.harness import is_harness_log
 from floor_gate.data.items.cells import as_value
 from floor_gate.data.items.labels import label_values
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Request, loose
+from floor_gate.data.readers.table import Request, Table, loose
+from floor_gate.data.sources.source import Source
 from floor_gate.engine.arrays import Array
+from floor_gate.research.model_logs import logs_in, models_of_logs
 from floor_gate.splits.split import Split
 
 _RANDOM_SUBSETS = 500
@@ -51,9 +54,23 @@ def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
     return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
 
 
-def read_models(path: Path, split: Split, *, ranked: bool = True) -> dict[str, Array]:
+def read_models(path: Path, split: Split, source: Source | None = None, *, ranked: bool = True) -> dict[str, Array]:
     """For each model, whether it got each source row right. Models that will be `ranked` must be two or more."""
-    table = read_table(read_bytes(path), Request(str(path)))
+    tables = [read_table(read_bytes(file), Request(str(file))) for file in (logs_in(path) if path.is_dir() else [path])]
+    if path.is_dir() or is_harness_log(tables[0]):
+        models = models_of_logs(tables, split, source)
+    else:
+        models = _models_of_table(tables[0], split)
+    if len(models) < (2 if ranked else 1):
+        raise FloorGateError(
+            f"{path} needs at least {'two models' if ranked else 'one model'}. Give a table with a column of 0 and 1 "
+            "for each, or a folder with a log of lm-evaluation-harness for each."
+        )
+    return models
+
+
+def _models_of_table(table: Table, split: Split) -> dict[str, Array]:
+    path = table.file
     rows = Rows([table])
     if len(table) != len(split.places):
         raise FloorGateError(
@@ -65,10 +82,6 @@ def read_models(path: Path, split: Split, *, ranked: bool = True) -> dict[str, A
         if set(ids) != set(map(str, range(len(table)))):
             raise FloorGateError(f"{path}: {quote(name)} must hold each row number from 0 once. Mend or remove it.")
         order = np.argsort(list(map(int, ids)))
-    if not columns:
-        raise FloorGateError(f"{path} needs a column of 0 and 1 for each model.")
-    if ranked and len(columns) < 2:
-        raise FloorGateError(f"{path} needs a column of 0 and 1 for each of at least two models.")
     models = {}
     for name, cells in columns.items():
         values = label_values(cells)
