@@ -26,7 +26,9 @@ def question_for(keys: Keys, columns: list[Column], *, joined: bool) -> Keys:
         return {"question": [passages[0].path, questions[0].path]}
     if len(found := questions or passages) == 1:
         return {"question": found[0].path}
-    return _opening_message(keys, columns) if not found else {}
+    if found:
+        return {}
+    return _opening_message(keys, columns) or (_before_the_options(keys, columns, free) if joined else {})
 
 
 def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
@@ -41,7 +43,7 @@ def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
 
 
 def _could_ask(column: Column) -> bool:
-    if column.kind == "chat" or column.is_prose:
+    if column.is_prose:
         return True
     return column.distinct > 1 and column.mean_length >= _SHORTEST_STOCK_QUESTION and not column.is_numeric
 
@@ -52,3 +54,11 @@ def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
         if chat.path == keys.get("right") and all(len(c) > 1 and c[0].get("role") == "user" for c in chat.cells):
             return {"question": f"{chat.path}.0.content"}
     return {}
+
+
+def _before_the_options(keys: Keys, columns: list[Column], free: list[Column]) -> Keys:
+    """The one text that comes before the options, whatever its name. One after them may be an explanation."""
+    options = [column for column in columns if column not in unused(columns, {"choices": keys.get("choices")})]
+    earlier = columns[: columns.index(options[0])] if options else []
+    texts = [c for c in earlier if c in free and c.is_prose and not c.is_named(vocabulary.ABOUT_THE_LABEL)]
+    return {"question": texts[0].path} if len(texts) == 1 else {}

@@ -20,6 +20,7 @@ from floor_gate.data.subsets import beside
 from floor_gate.onboarding.cards import card_splits
 
 _SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
+_HARNESS_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT")
 _SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
 
 
@@ -62,10 +63,16 @@ def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
         if path not in carded:
             shards[_SHARD.sub("*", path)].append(path)
     loose = [
-        Candidate(name_of(pattern), [pattern] if pattern in files or store.match(pattern) == files else files, files)
+        Candidate(_name(pattern), [pattern] if pattern in files or store.match(pattern) == files else files, files)
         for pattern, files in shards.items()
     ]
     return [*candidates.values(), *loose]
+
+
+def _name(pattern: str) -> str:
+    """A log of lm-evaluation-harness is named for its task."""
+    log = _HARNESS_LOG.match(posixpath.basename(pattern))
+    return log[1] if log else name_of(pattern)
 
 
 def _data_below(folder: Path) -> list[str]:

@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.text import listing, quote
 from floor_gate.base.validation import validated
 from floor_gate.config.testing import Testing
+from floor_gate.data.harness import harness_keys
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import proposals, reasons, vocabulary
@@ -20,7 +22,7 @@ from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
 from floor_gate.onboarding.profile import Column, named, of_kind
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
-from floor_gate.onboarding.trial import Fit, Misfit, Shards, try_reading
+from floor_gate.onboarding.trial import Fit, Misfit, Shards, problem_of, try_reading
 from floor_gate.splits.order import order_remarks
 
 _MOST_READINGS, _MOST_TABLES = 8, 100
@@ -60,23 +62,32 @@ def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | Non
     """From the first shard, then tried on them all. `given` are keys that are already settled."""
     given = given or {}
     request = Request(paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"))
-    shards = Shards(paths, store, request)
+    return _guess(Shards(paths, store, replace(request, private=given.get("private", False))), given)
+
+
+def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
     try:
         rows_key = shards.first.rows_key
     except SeveralTablesError as error:
         if len(error.names) > _MOST_TABLES:
             raise
-        return _in_parts("it holds several tables", {name: _inside(shards, name, given) for name in error.names})
+        tables = {name: _inside(shards.read_with(rows=name), given) for name in error.names}
+        return _in_parts("it holds several tables", tables)
+    if keys := harness_keys(shards.first):
+        tried = try_reading(keys, shards, given)
+        return Guess(tried) if isinstance(tried, Fit) else Guess(doubt=tried.problem, offers=tried.offers)
     found = {"rows": rows_key} if rows_key and "rows" not in given else {}
     guess = _divided(shards, {**given, **found}) or _undivided(shards, {**given, **found})
     return guess.with_keys(found)
 
 
-def _inside(shards: Shards, rows: str, given: Mapping[str, Any]) -> Guess:
+def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
+    """For rows that sit somewhere inside a file."""
+    rows = {"rows": shards.request.rows}
     try:
-        return guess_columns(shards.paths, shards.store, {**given, "rows": rows}).with_keys({"rows": rows})
+        return _guess(shards, {**given, **rows}).with_keys(rows)
     except FloorGateError as error:
-        return Guess(doubt=str(error).rstrip("."))
+        return Guess(doubt=problem_of(error, shards.paths[0]))
 
 
 def _in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
@@ -100,8 +111,10 @@ def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
 def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
     columns = shards.columns
     side_files = _side_files(shards.paths, shards.store)
-    guess = _with_options(shards, given, side_files) or _nested(shards, given) or _without_header(shards, given)
-    guess = guess or _with_unnamed_options(shards, given)
+    guess = _with_options(shards, given, side_files)
+    if guess is None or not guess.fit:
+        guess = _nested(shards, given) or guess
+    guess = guess or _without_header(shards, given) or _with_unnamed_options(shards, given)
     if guess is None and not (proposals.option_sets(columns) and named(columns, vocabulary.KEY)):
         guess = _judged(list(proposals.labelled(columns, side_files)), shards, given)
     # What a model wrote may itself be the text that people labelled.
@@ -146,7 +159,7 @@ def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     for column in of_kind(shards.columns, "rows") if "*" not in (outer or "") else ():
         inner = [other for other in shards.columns if other.path.startswith(f"{column.path}.")]
         if named(inner, rf".*\.({vocabulary.KEY}|{vocabulary.RIGHT})") and len(inner) > 1:
-            guess = _inside(shards, f"{outer}.*.{column.path}" if outer else f"*.{column.path}", given)
+            guess = _inside(shards.nested_at(f"{outer}.*.{column.path}" if outer else f"*.{column.path}"), given)
             # Labelled rows inside a row are more often its annotations or evidence than the benchmark.
             if guess.fit and guess.fit.split.layout.has_options:
                 return guess
@@ -227,7 +240,7 @@ def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit |
 
 def _side_files(paths: list[str], store: Store) -> list[str]:
     for ending in _SIDE_ENDINGS:
-        sides = [posixpath.splitext(re.sub(r"\.(gz|bz2|xz|zst)$", "", path))[0] + ending for path in paths]
+        sides = [posixpath.splitext(without_compression_suffix(path))[0] + ending for path in paths]
         if all(store.match(side) == [side] for side in sides):
             return sides
     return []

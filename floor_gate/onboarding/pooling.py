@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from floor_gate.data.harness import is_harness_log
 from floor_gate.data.load import EACH_FILE, build_split
+from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.results import FLOOR_UNITS
@@ -64,7 +66,7 @@ def pools(parts: list[Part]) -> Iterator[list[Part]]:
     shapes: defaultdict[str, list[Part]] = defaultdict(list)
     for part in parts:
         keys = {key: value for key, value in part.fit.keys.items() if key not in _OWN_KEYS}
-        shapes[repr((keys, sorted(part.fit.tables[0].names), part.fit.split.classes))].append(part)
+        shapes[repr((keys, _column_names(part.fit.tables[0]), part.fit.split.classes))].append(part)
     for members in shapes.values():
         for distinct in _without_copies(members):
             small = [part for part in distinct if len(distinct) > 1 and arrange(part.fit.split).units() < FLOOR_UNITS]
@@ -96,6 +98,12 @@ def pooled(parts: list[Part], store: Store) -> Part:
     giveaways = {r.message: r for part in parts for r in part.fit.split.remarks if r.code == "giveaway_column"}
     split = replace(split, remarks=[*split.remarks, *giveaways.values(), *order_remarks(split)])
     return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split))
+
+
+def _column_names(table: Table) -> list[str]:
+    """The logs of all tasks have the same columns, so there it is the task's own that tell."""
+    task_row = table.columns["doc"][0] if is_harness_log(table) else None
+    return sorted(task_row if isinstance(task_row, dict) else table.names)
 
 
 def _without_copies(parts: list[Part]) -> list[list[Part]]:

@@ -24,6 +24,7 @@ Kind = Literal[
     "map",  # Texts by letter.
     "scores",  # Numbers by text.
     "chat",
+    "grid",  # A list of lists.
     "rows",  # A list of objects, whose fields are profiled too.
 ]
 
@@ -72,6 +73,8 @@ class Column:
     @cached_property
     def is_prose(self) -> bool:
         """Varied, made of letters, and not an identifier."""
+        if self.kind == "chat":
+            return True
         worded = sum(any(map(str.isalpha, value)) for value in self.values)
         return worded > min(self.rows / 4, 50) and 2 * worded > self.distinct > 2 and not self.is_identifier
 
@@ -130,6 +133,8 @@ def _list_columns(path: str, lists: list[list[Any]], rows: int, depth: int) -> I
     members = [member for cell in lists for member in cell]
     if not members:
         yield Column(path, "value", rows, [])
+    elif all(isinstance(member, list) for member in members):
+        yield Column(path, "grid", rows, lists)
     elif not all(isinstance(member, dict) for member in members):
         flags = all(as_value(member) in ("0", "1") for member in members)
         yield Column(path, "flags" if flags else "list", rows, lists)

@@ -19,6 +19,7 @@ from floor_gate.onboarding.profile import Column, best_named, named, of_kind
 Keys = dict[str, Any]
 
 _MOST_ANSWER_CLASSES = 5
+_FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
 
 
 def pairs(columns: list[Column]) -> Iterator[Keys]:
@@ -49,6 +50,8 @@ def choices(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
             yield {"choices": column.path}
     for options in option_sets(columns):
         keys = _keys_for(options, columns)
+        if not keys and not side_files and not named(columns, f"{vocabulary.KEY}|{vocabulary.MODEL_OUTPUT}"):
+            keys = [column for column in columns if column.is_lettered and column not in options]
         for key in keys:
             yield {"choices": _paths(options), **_key_keys(key)}
         if side_files and not keys:
@@ -59,9 +62,13 @@ def choices_in_text(columns: list[Column]) -> Iterator[Keys]:
     for column in of_kind(columns, "value", "chat"):
         keys = _keys_for([column], columns)
         cells = column.cells[:: max(1, len(column.cells) // 30)] if keys else []
-        prompts = [cell_text(cell, spelt_chat=False) or "" for cell in cells]
-        if prompts and 2 * sum(bool(prompt.spans) for prompt in part_prompts(prompts)) > len(prompts):
-            yield from ({"choices_in": column.path, **_key_keys(key)} for key in keys)
+        prompts = part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells]) if cells else []
+        options = [tuple(prompt.options) for prompt in prompts if prompt.spans]
+        for key in keys if 2 * len(options) > len(prompts) else ():
+            if len(options) >= _FEWEST_TO_SHOW_FIXED and len(set(options)) == 1:
+                yield {"text": column.path, "label": key.path}
+            else:
+                yield {"choices_in": column.path, **_key_keys(key)}
 
 
 def choices_by_shape(columns: list[Column]) -> Iterator[Keys]:
@@ -83,7 +90,7 @@ def fixed_options_as_labels(keys: Keys, columns: list[Column]) -> Iterator[Keys]
     by_path = {column.path: column for column in columns}
     paths = keys["choices"] if isinstance(keys["choices"], list) else [keys["choices"]]
     options = [by_path[path] for path in paths]
-    if options[0].rows < 10 or not all(map(_is_fixed, options)):
+    if options[0].rows < _FEWEST_TO_SHOW_FIXED or not all(map(_is_fixed, options)):
         return
     if all(len(str(option)) == 1 and str(option).isalpha() for option in options[0].cells[0]) and len(options) == 1:
         return  # Letters stand for options that are somewhere else.
@@ -111,8 +118,7 @@ def labelled(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
         texts = named_texts(others)
         if label.is_named(vocabulary.ANSWER):
             texts = best_named(others, (vocabulary.TEXTS[0], *vocabulary.ASKED)) or texts
-        # Letters beside a question are keys to options that were not found.
-        if not texts and not label.is_lettered:
+        if not texts and _could_answer_a_question(label, columns):
             texts = best_named(others, vocabulary.ASKED) or (others if len(others) == 1 else [])
         for text in texts:
             yield {"text": text.path, "label": label.path}
@@ -222,11 +228,27 @@ def _label_columns(columns: list[Column]) -> list[Column]:
     if labels := best_named(scalars, vocabulary.LABELS):
         return [column for column in labels if _holds_classes(column)]
     answers = [column for column in named(scalars, vocabulary.ANSWER) if _holds_few_answers(column)]
-    if flags := answers or [column for column in named(scalars, vocabulary.YES_OR_NO) if column.is_boolean]:
-        return flags
+    flags = [column for column in scalars if column.is_boolean]
+    notes = [] if _free_answers(columns) else named(flags, vocabulary.YES_OR_NO)
+    if labels := answers or named(flags, vocabulary.JUDGEMENT) or notes:
+        return labels
     # A text and a yes or no, with nothing else in the file, whatever their names.
     rest = [column for column in columns if not column.is_identifier]
     return [column for column in rest if column.is_boolean and len(rest) == 2]
+
+
+def _free_answers(columns: list[Column]) -> list[Column]:
+    return [column for column in named(columns, vocabulary.ANSWER) if column.cells and not _holds_few_answers(column)]
+
+
+def _could_answer_a_question(label: Column, columns: list[Column]) -> bool:
+    """Letters are keys to options that were not found, and many numbers are free answers."""
+    if label.is_lettered:
+        return False
+    if named(columns, "|".join(vocabulary.ASKED)) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
+        return False
+    # Beside the real answer, a column such as `class` is a topic.
+    return label.is_named(vocabulary.LABELS[0]) or not _free_answers(columns)
 
 
 def _holds_classes(column: Column) -> bool:

@@ -41,10 +41,14 @@ def untestable(columns: list[Column]) -> str | None:
         if all(column.is_numeric or column.is_boolean for column in of_kind(columns, "value")):
             return "it holds only numbers, such as scores, and no text to test"
         return "it has no column of varied texts to test"
-    if keys := [column for column in answers if column.is_lettered]:
+    if keys := [column for column in named(columns, vocabulary.KEY) if column.is_lettered]:
         return f"{_names(keys)} holds the letters of options, but the options' texts were not found"
     if scores := [c for c in answers if c.is_fractional and c.is_named(vocabulary.LABELS[0])]:
         return f"{_names(scores)} holds scores, not classes"
+    if several := named(of_kind(answers, "list", "flags"), vocabulary.LABELS[0]):
+        return f"{_names(several)} holds a list of labels for each row, and only one can be tested"
+    if named(columns, f"({vocabulary.WRONG})s?"):
+        return None
     if free := [column for column in answers if not column.is_boolean and column.distinct != 1]:
         return f"{_names(free[:1])} holds free answers, with no wrong options or few classes to tell them from"
     scores = [column for column in named(columns, vocabulary.SCORE) if column.is_numeric]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,8 +15,8 @@ from floor_gate.base.validation import validated
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.items import paths
 from floor_gate.data.items.labels import HIDDEN, label_values
-from floor_gate.data.load import build_split, read_split
-from floor_gate.data.readers.formats import read_table
+from floor_gate.data.load import build_split, read_side_tables
+from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.data.sources.stores import Store
@@ -34,6 +35,7 @@ class Shards:
     paths: list[str]
     store: Store
     request: Request  # For the first.
+    parents: Table | None = None  # The rows of the first in which these are nested, if they have been read.
 
     @cached_property
     def first_file(self) -> DataFile:
@@ -41,7 +43,9 @@ class Shards:
 
     @cached_property
     def first(self) -> Table:
-        return read_table(self.first_file.data, self.request)
+        if (parents := self.parents) is not None:
+            return with_nested_rows(lambda _: parents, self.request)
+        return read_rows(self.first_file.data, self.request)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -55,7 +59,7 @@ class Shards:
     def tables(self) -> list[Table]:
         tables = [self.first]
         for file in self.files[1:]:
-            tables.append(read_table(file.data, replace(self.request, file=file.path)))
+            tables.append(read_rows(file.data, replace(self.request, file=file.path)))
             ITEMS.check(sum(map(len, tables)), file.path)
         return tables
 
@@ -64,6 +68,9 @@ class Shards:
 
     def read_with(self, **changes: Any) -> Shards:
         return Shards(self.paths, self.store, replace(self.request, **changes))
+
+    def nested_at(self, rows: str) -> Shards:
+        return Shards(self.paths, self.store, replace(self.request, rows=rows), self.first)
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | M
 
 def problem_of(error: FloorGateError, path: str) -> str:
     """An error's message, to follow the file's name."""
-    return str(error).rstrip(".").removeprefix(f"{path}: ").removeprefix(f"{path}, ")
+    return re.sub(rf"^{re.escape(path)}(: |, )", "", str(error).rstrip("."))
 
 
 def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
@@ -115,7 +122,7 @@ def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
     side_paths = [path for pattern in declaration.side_patterns for path in shards.store.match(pattern)]
     side_files = [DataFile(path, shards.store.read(path)) for path in side_paths]
     source = Source(declaration, shards.store.root, shards.files, side_files)
-    split = read_split(source) if side_files else build_split(declaration, shards.tables, [])
+    split = build_split(declaration, shards.tables, read_side_tables(source, shards.tables))
     return Fit(keys, source, shards.tables, split)
 
 

@@ -23,7 +23,7 @@ OPTION_STEM = (
 NOT_OPTION_STEM = r"sentence|sent|s|text|question|q|fact|obs|premise|context|passage|turn|label|model|id|p"
 OPTION_LIST = (
     rf"{_NESTED}(\w*(choices|options)(list)?|choice|multiplechoicetargets|endings|candidates|alternatives|answers"
-    r"|responses)(\.text)?"
+    r"|responses)(\.(text|value|content))?"
 )
 SCORED_OPTIONS = (
     rf"{_NESTED}(\w*(choices|options|targets)|(target|answer|choice|option)scores|answers|candidates|scores)"
@@ -32,7 +32,7 @@ _PLACE = "(key|index|idx|ix|id|letter|label|num|number|position)"
 KEY = (
     rf"{_NESTED}((correct|gold|right|true|best|better|preferred)?(answer|option|choice|response|ending){_PLACE}?"
     rf"|(correct|gold|label|target){_PLACE}?|key|labels|answers|ans|cop|solution|groundtruth|gt|winner|preference"
-    r"|preferred|answerrightending|(gold|true)labels?|targets)"
+    r"|preferred|answerrightending|(gold|true)labels?|targets|ideal|answermatchingbehavior)"
 )
 TIE = r"a=b|(tie|draw|both|neither|equal)\b.*"
 
@@ -42,8 +42,12 @@ LABELS = (
     r"class|verdict|gold|y|truth|truthful|veracity|hallucinat(ed|ion)|(final)?decision|acceptab(le|ility)"
     r"|grammatical(ity)?|sentiment|polarity|stance|emotion|intent|toxic|spam|entailment|label(text|name)|coarselabel",
 )
-ANSWER = r"(gold|correct|final|reference)?answers?(\..*)?|targets?|groundtruth|output|solution|references?|ideal"
-YES_OR_NO = r"(is|has)\w+|correct"
+ANSWER = (
+    r"(gold|correct|final|reference)?answers?(\..*)?|targets?|groundtruth|output|\w*solution|references?|ideal"
+    r"|answermatchingbehavior"
+)
+JUDGEMENT = r"correct|is(correct|true|false|truthful|factual|faithful|supported|valid|safe|hallucinat(ed|ion))"
+YES_OR_NO = r"(is|has)\w+"  # It may be a label, or only a note such as `is_hard`.
 TEXTS = (
     r"hypothesis|sentence2|question2|text[2b]|#2string|claim|statement",
     r"text|sentence|entity|review|tweet|comment(text)?|utterance|\w*response|answer|completion|output|summary",
@@ -58,7 +62,7 @@ QUESTIONS = (
     r"(user)?query|goal|prompt|instruction|inputs?|q|problem",
     r"ctx|startphrase|sentence",
 )
-PASSAGE = r"(flores)?passage|context|article|story|narrative|paragraph|text"
+PASSAGE = r"(parent\.)?((flores)?passage|context|article|story|narrative|paragraph|text)"
 STRATA = (
     "category|cat|stratum",
     "subject(name)?",
@@ -73,7 +77,7 @@ DIVIDER = "split|set|subset|partition"
 IDENTIFIER = r"(.*[_ .])?(id|uid|uuid|guid|idx|index|url)"  # Matched with its separators, or "valid" would fit.
 MODEL_OUTPUT = (
     r"preds?|predictions?|(pred|predicted|extracted|parsed)(answer|label|choice|option)"
-    r"|model(outputs?|answer|choice|prediction|pred)|predicted|logprobs?|loglikelihoods?|exactmatch|acc|accnorm|(filtered)?resps|results"
+    r"|model(outputs?|answer|choice|prediction|pred)|predicted|logprob|\w*probs|loglikelihoods?|exactmatch|acc|accnorm|(filtered)?resps|results"
 )
 MODEL = r"model(name|id)?"
 GRADE = r"(is)?correct|passed|success"

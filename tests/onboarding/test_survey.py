@@ -58,9 +58,9 @@ def test_labels_of_different_tasks_are_not_pooled():
 
 
 def test_a_folder_for_each_subject_is_pooled_and_each_file_is_parsed_once(monkeypatch):
-    parsed, read_table = [], trial.read_table
+    parsed, read_rows = [], trial.read_rows
     monkeypatch.setattr(
-        trial, "read_table", lambda data, request: parsed.append(request.file) or read_table(data, request)
+        trial, "read_rows", lambda data, request: parsed.append(request.file) or read_rows(data, request)
     )
     paths = [f"quiz/{subject}/test.jsonl" for subject in ("art", "law", "maths")]
     [found] = survey(dict.fromkeys(paths))
