@@ -13,7 +13,7 @@ def row(name: str) -> list[str]:
     if analysis.cues:
         main = analysis.cues[0][0]
         what = f"texts that {main.record.describe(main.feature)}" if main.feature else f"`{main.probe}`"
-        where = " within strata" if main.by_stratum else " in one stratum" if main.stratum else ""
+        where = " within strata" if main.strata else ""
         cue = f"{'wording' if main.of_wording else what}{where}, {main.astar:.2f}"
     repairable = "too small" if "source_below_floor" in result.reasons else "no"
     if result.kept_passes:

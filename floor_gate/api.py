@@ -16,7 +16,7 @@ from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.certificates.verdict import Verification
 from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.load import read_split, split_from_memory
+from floor_gate.data.load import split_from_memory
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
@@ -24,6 +24,7 @@ from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing.repair import Repair, repair_split
 from floor_gate.methods.results import Result
 from floor_gate.onboarding.opening import open_selection
+from floor_gate.onboarding.scan import Scan, scan_places
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.splits.split import Split
@@ -68,6 +69,11 @@ def verify(
     return verify_certificate(Path(certificate), Demands(trusted, _path(data), replay, any_status, no_data))
 
 
+def scan(*paths: PathLike, out: PathLike | None = None) -> Scan:
+    """Find the benchmarks in files or folders, and test each. With `out`, certificates are written there."""
+    return scan_places(list(map(Path, paths)), _path(out))
+
+
 def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audit:
     """The Surface6 audit. `reader` is True, a Hugging Face name or a folder to add the model-based reader."""
     loaded = _load(data, keys)
@@ -99,8 +105,8 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
     if isinstance(data, list | tuple) and data and all(isinstance(shard, str | os.PathLike) for shard in data):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
     if isinstance(data, str | os.PathLike):
-        source = open_selection(select(os.fspath(data), keys, None)).source
-        return _Loaded(source.declaration, read_split(source), source)
+        opened = open_selection(select(os.fspath(data), keys, None))
+        return _Loaded(opened.source.declaration, opened.read(), opened.source)
     declaration = validated(Declaration, {"name": "rows", "files": "rows", **keys}, "the rows")
     if declaration.side_patterns:
         raise FloorGateError("Rows in memory cannot take a side file. Add its values as a column.")

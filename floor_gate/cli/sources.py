@@ -11,7 +11,7 @@ from typing import TypeVar
 from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.split_flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.data.load import read_split, shard_names
+from floor_gate.data.load import shard_names
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import name_of, select
 from floor_gate.data.sources.source import Source
@@ -19,6 +19,7 @@ from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination, Identity, SplitReport
 from floor_gate.onboarding.opening import as_flags, open_selection
 from floor_gate.splits.quality import SharedRows
+from floor_gate.splits.split import Split
 
 Out = TypeVar("Out")
 
@@ -26,6 +27,7 @@ Out = TypeVar("Out")
 @dataclass(frozen=True)
 class Chosen:
     source: Source
+    read: Callable[[], Split]
     arguments: str  # What names this split to another command.
     config_arguments: str | None  # The same without flags, if the config declares it.
 
@@ -40,7 +42,7 @@ class Examiner:
         self._detailed, self._progress, self._shared = detailed, ProgressLine(), SharedRows()
 
     def __call__(self, chosen: Chosen) -> SplitReport:
-        split = read_split(chosen.source)
+        split = chosen.read()
         self._shared.add(split)
         return chosen.described(
             examine(analyse(chosen.source.declaration, split, self._progress), detailed=self._detailed)
@@ -72,12 +74,14 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
             if not selection.declared and "name" not in keys:
                 selection = replace(selection, keys=selection.keys | {"name": name})
             name = selection.name
-            source, guessed = open_selection(selection)
-            if guessed:
-                say(f"Reading {argument} as: {as_flags(guessed)}")
+            opened = open_selection(selection)
+            if opened.guessed:
+                say(f"Reading {argument} as: {as_flags(opened.guessed)}")
             named = shlex.quote(name if selection.declared else argument)
             named += f" --config {shlex.quote(str(options.config))}" if options.config else ""
             flags = as_flags({key: value for key, value in keys.items() if key != "private"})
-            yield work(Chosen(source, f"{named} {flags}".rstrip(), named if selection.declared else None))
+            yield work(
+                Chosen(opened.source, opened.read, f"{named} {flags}".rstrip(), named if selection.declared else None)
+            )
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)

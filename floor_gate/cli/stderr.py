@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 
 from floor_gate.base.remarks import Remark
+from floor_gate.base.text import listing
 from floor_gate.reports.blocks import inert_in_logs, visible
 
 _PRIVATE_KEY = re.compile(r"-*BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
@@ -25,7 +26,7 @@ def say(message: str) -> None:
 def warn(remarks: Iterable[Remark], split: str = "") -> None:
     for remark in remarks:
         rows = [str(place) for place in remark.places if place.unit != "file"]
-        places = f" See {', '.join(rows)}." if rows else ""
+        places = f" See {listing(rows, 20)}." if rows else ""
         about = f"{split}: " if split else ""
         say(f"warning: {about}{remark.message}{places}")
 

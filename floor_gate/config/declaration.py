@@ -24,7 +24,7 @@ class Declaration(Policy, _Naming, Testing, Reading):
 
     @model_validator(mode="after")
     def _accepts_known_probes(self) -> Self:
-        require_known(self.accept.cues if self.accept else (), [*PROBES, "*"], "probe")
+        require_known(self.accept.cues if self.accept else (), [*PROBES, *self.probes, "*"], "probe")
         return self
 
     def decisive_keys(self) -> dict[str, Any]:

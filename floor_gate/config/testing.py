@@ -2,14 +2,36 @@
 
 from __future__ import annotations
 
-from pydantic import Field, field_validator
+import re
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
 
 from floor_gate.base.records import Record
-from floor_gate.config.fields import OneOrMore, require_known
+from floor_gate.base.text import quote
+from floor_gate.config.fields import OneOrMore, listed, require_known
 from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.registry import METHODS, Method
-from floor_gate.methods.results import FLOOR_UNITS
+from floor_gate.methods.results import FLOOR_UNITS, TOLERANCE
+from floor_gate.probes.registry import PROBES
 from floor_gate.probes.word_lists import ENGLISH_WORDS
+
+_EXTRA_KEYS = ("tolerance", "probes", "intended")
+
+
+class IntendedKeys(Record):
+    """What the benchmark is about, and so should not be held against it."""
+
+    words: OneOrMore = listed("Words that no probe may see.")
+    probes: OneOrMore = listed("Probes to leave out.")
+
+    @field_validator("words")
+    @classmethod
+    def _no_blank(cls, words: list[str]) -> list[str]:
+        if not all(map(str.strip, words)):
+            raise ValueError("a word is blank. Remove it")
+        return [word.strip() for word in words]
 
 
 class Testing(Record):
@@ -23,6 +45,36 @@ class Testing(Record):
     words: dict[str, OneOrMore] = Field(
         default_factory=dict, description="Word lists that replace the English negation, hedge or function."
     )
+
+    tolerance: float = Field(
+        default=TOLERANCE,
+        ge=0.5,
+        le=TOLERANCE,
+        description="gate-v2: the least size of a cue that blocks. For more, use `accept`.",
+    )
+    probes: dict[str, str] = Field(
+        default_factory=dict, description="gate-v2: your own probes, each a pattern to count."
+    )
+    intended: IntendedKeys = Field(
+        default_factory=IntendedKeys, description="gate-v2: the `words` and `probes` that are the benchmark's subject."
+    )
+
+    @field_validator("probes")
+    @classmethod
+    def _new_names(cls, probes: dict[str, str]) -> dict[str, str]:
+        for name, pattern in probes.items():
+            if name in PROBES or not re.fullmatch(r"\w[\w-]{0,39}", name):
+                raise ValueError(f"{quote(name)} cannot name a probe. Use a short word that no built-in probe has")
+            if not pattern:
+                raise ValueError(f"{quote(name)} has no pattern. Give one, or remove it")
+        return probes
+
+    @model_validator(mode="after")
+    def _fit_the_method(self) -> Self:
+        for key in self.model_dump(include=set(_EXTRA_KEYS) - self.procedure.extra_keys, exclude_defaults=True):
+            raise ValueError(f'{self.method} does not take `{key}`. Set `method = "{GATE_V2.name}"`, or remove it')
+        require_known(self.intended.probes, [probe.name for probe in self.procedure.probes], "probe")
+        return self
 
     @field_validator("words")
     @classmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -20,8 +21,21 @@ class Characters:
 
     def count(self, matches: Callable[[str], bool]) -> Array:
         """How many characters of each text match."""
-        hits = np.array([matches(chr(point)) for point in self.alphabet], dtype=bool)[self.ids]
-        return np.diff(np.searchsorted(np.flatnonzero(hits), self.offsets))
+        return np.diff(np.searchsorted(np.flatnonzero(self._hits(matches)), self.offsets))
+
+    def with_sequence(self, first: Callable[[str], bool], second: Callable[[str], bool]) -> Array:
+        """The texts in which a character that matches `second` follows one that matches `first`."""
+        places = np.flatnonzero(self._hits(first)[:-1] & self._hits(second)[1:])
+        texts = np.searchsorted(self.offsets, places, side="right") - 1
+        return texts[places + 1 < self.offsets[texts + 1]]
+
+    @cached_property
+    def frequencies(self) -> dict[str, int]:
+        return dict(zip(map(chr, self.alphabet), np.bincount(self.ids).tolist(), strict=True))
+
+    def _hits(self, matches: Callable[[str], bool]) -> Array:
+        hits: Array = np.array([matches(chr(point)) for point in self.alphabet], dtype=bool).take(self.ids)
+        return hits
 
     def grams(self, sizes: Sequence[int]) -> Matrix:
         """Texts by the grams of these sizes, from 2 up, that they hold."""

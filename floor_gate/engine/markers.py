@@ -55,6 +55,7 @@ class Markers:
 
         With `group_sizes`, a feature is ignored in each group where every option has it.
         """
+        sorts = sorts or [Occurrences(np.arange(0), np.arange(0), lambda _: Feature("", ()))]
         numbers, columns, width = [], [], 0
         for sort in sorts:
             distinct, places = densify(sort.numbers)

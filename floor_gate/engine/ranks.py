@@ -56,6 +56,16 @@ class Partition:
             ranks[members] = rank(scores[members])
         return ranks
 
+    def places(self, scores: Array) -> tuple[Array, Array]:
+        """For each item, how many of its part score lower, and how many higher. For small parts."""
+        lower, higher = np.zeros((2, len(scores)), dtype=np.int64)
+        for members in self.buckets:
+            values = scores[members.T]
+            for place, value in enumerate(values):
+                lower[members[:, place]] = (values < value).sum(axis=0)
+                higher[members[:, place]] = (values > value).sum(axis=0)
+        return lower, higher
+
     def contrast(self, scores: Array, labels: Array) -> Contrast:
         ranks = self.ranks(scores)
         return Contrast(self.total(ranks * labels), self.total(ranks * ranks))

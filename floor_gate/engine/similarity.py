@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, densify, owners_of, presence_matrix
+from floor_gate.engine.arrays import Array, Matrix, densify, offsets_of, owners_of, presence_matrix
 from floor_gate.engine.tokens import Tokens
 
 # Similarities are whole multiples of 1/_SCALE, so that their sums are exact.
@@ -35,3 +35,31 @@ def mean_similarity(owners: Array, features: Array, group_sizes: Array) -> Array
     totals = np.bincount(shared.row, similarity * (shared.row != shared.col), minlength=len(groups))
     others = group_sizes[groups] - 1
     return np.where(others >= 2, totals / (_SCALE * np.maximum(others, 1)), 0)
+
+
+def sibling_similarities(held: Matrix, group_sizes: Array) -> tuple[Array, Array]:
+    """Each option's mean and largest Jaccard similarity to the others of its question; 0 if there is only one."""
+    sizes, groups = np.diff(held.indptr), owners_of(group_sizes)
+    others = group_sizes[groups] - 1
+    following = offsets_of(group_sizes)[1:][groups] - 1 - np.arange(len(groups))
+    totals, largest = np.zeros(len(groups)), np.zeros(len(groups))
+    for gap in range(1, int(group_sizes.max())):
+        first = np.flatnonzero((following >= gap) & (others >= 2))
+        second = first + gap
+        shared = np.diff(held[first].multiply(held[second]).tocsr().indptr)
+        similarity = np.rint(_SCALE * (shared / np.maximum(sizes[first] + sizes[second] - shared, 1)))
+        for side in (first, second):
+            totals[side] += similarity
+            largest[side] = np.maximum(largest[side], similarity)
+    return totals / (_SCALE * np.maximum(others, 1)), largest / _SCALE
+
+
+def share_held_by(held: Matrix, holders: Matrix, holder_of: Array) -> Array:
+    """For each row of `held`, the share of its features that row `holder_of[row]` of `holders` has too."""
+    sizes = np.diff(held.indptr)
+    if not held.nnz:
+        return np.zeros(len(sizes))
+    owners = owners_of(sizes)
+    shared = np.asarray(holders[holder_of[owners], held.indices]).ravel()
+    shares: Array = np.bincount(owners[shared], minlength=len(sizes)) / np.maximum(sizes, 1)
+    return shares

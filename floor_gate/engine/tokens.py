@@ -48,6 +48,13 @@ class Tokens:
         return cls(np.array(ids, dtype=np.int32), np.array(offsets, dtype=np.int64), list(numbers))
 
     @classmethod
+    def one_each(cls, values: Sequence[str]) -> Tokens:
+        """Each value whole, as the one token of its text."""
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        ids = np.fromiter(map(numbers.__getitem__, values), dtype=np.int32, count=len(values))
+        return cls(ids, np.arange(len(values) + 1), list(numbers))
+
+    @classmethod
     def matching(cls, pattern: str, texts: Iterable[str]) -> Tokens:
         return cls.of(map(re.compile(pattern).findall, texts))
 
@@ -74,6 +81,22 @@ class Tokens:
         values[filled] = self._values(value)[self.ids[places[filled]]]
         return values
 
+    def last(self, most: int) -> Tokens:
+        """Only the last tokens of each text."""
+        kept = np.repeat(self.offsets[1:], self.sizes) - np.arange(len(self.ids)) <= most
+        return Tokens(self.ids[kept], offsets_of(np.minimum(self.sizes, most)), self.vocabulary)
+
+    def first_varying(self, *, from_end: bool = False) -> list[str]:
+        """Each text's first token past any that they all open with, such as "Question". "" where it has none."""
+        depth, padded = 0, np.append(self.ids, len(self.vocabulary))
+        while True:
+            places = self.offsets[1:] - 1 - depth if from_end else self.offsets[:-1] + depth
+            ids = padded[np.where(self.sizes > depth, places, -1)]
+            if ids.min() < ids.max() or ids[0] == len(self.vocabulary):
+                names = [*self.vocabulary, ""]
+                return [names[number] for number in ids.tolist()]
+            depth += 1
+
     def counts(self) -> Matrix:
         """Texts by vocabulary."""
         ones = np.ones(len(self.ids), dtype=np.int32)
@@ -99,6 +122,15 @@ class Tokens:
 
 def is_word(token: str) -> bool:
     return unicodedata.category(token[0])[0] in "LMN"
+
+
+def is_unspaced(token: str) -> bool:
+    return _UNSPACED.match(token) is not None
+
+
+def as_written(tokens: Sequence[str]) -> str:
+    """Adjacent tokens, with a space between them only in a script that has one."""
+    return ("" if any(map(is_unspaced, tokens)) else " ").join(tokens)
 
 
 def fold(token: str) -> str:

@@ -8,11 +8,12 @@ import unicodedata
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.findings.cues import Cue, probe_cue
+from floor_gate.findings.candidates import scored_cue
+from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis, excerpt
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.findings.sentences import side_name
-from floor_gate.findings.terms import Term
+from floor_gate.findings.terms import Term, terms_of
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
 _BINS, _EXCERPT = 20, 320
@@ -21,7 +22,7 @@ _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 
 def details_of(analysis: Analysis) -> Details:
     cues = [cue for cue, _ in analysis.cues] or [
-        probe_cue(analysis.sample, probe, analysis.sample.targets[0])
+        scored_cue(analysis.sample, probe, analysis.sample.targets[0], [])
         for probe in ("words", "length")
         if probe in analysis.sample.probes
     ]
@@ -33,7 +34,7 @@ def details_of(analysis: Analysis) -> Details:
 
 
 def _title(cue: Cue, *, private: bool) -> str:
-    if cue.feature and not private:
+    if len(cue.columns) == 1 and cue.feature and not private:
         return cue.record.describe(cue.feature)
     return "wording" if cue.of_wording else cue.probe
 
@@ -54,7 +55,7 @@ def _histogram(cue: Cue, *, private: bool) -> Histogram:
         title=_title(cue, private=private),
         edges=edges.tolist(),
         shares=shares,
-        yes_or_no=bool(cue.feature) and not private,
+        yes_or_no=len(cue.columns) == 1 and not private,
     )
 
 
@@ -74,7 +75,7 @@ def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
             groups=len(np.unique(rows[inside])),
             kept=len(np.unique(rows[inside & kept[sample.items]])),
             # A stratum of a few rows would give their labels away.
-            auroc=0.5 + cue.direction * cue.edge(inside)[0] if mixed and not analysis.declaration.private else None,
+            auroc=0.5 + cue.direction * cue.edge(inside).size if mixed and not analysis.declaration.private else None,
         )
 
     largest = np.argsort(-np.bincount(sample.strata), kind="stable")[:_MOST_STRATA]
@@ -84,10 +85,15 @@ def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
 def _rows(analysis: Analysis) -> list[LeakingRow]:
     split = analysis.split
     order, strongest, totals = analysis.leaks()
+    # A word that a length cue explains is still the thing to look at.
+    lists = analysis.declaration.words
+    shown = [
+        (cue, terms + [t for s in cue.shadows if s.feature for t in terms_of(s, lists)]) for cue, terms in analysis.cues
+    ]
     rows = []
     for group in order[:_MOST_ROWS]:
         cue = analysis.cues[strongest[group]][0]
-        added_to = [(other, terms) for other, terms in analysis.cues if other.favour[group] > 0]
+        added_to = [(other, terms) for other, terms in shown if other.favour[group] > 0]
         items = sorted(analysis.sample.items[analysis.members(group)].tolist(), key=lambda at: (split.labels[at], at))
         rows.append(
             LeakingRow(

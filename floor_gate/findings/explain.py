@@ -10,7 +10,8 @@ import numpy as np
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array, offsets_of
 from floor_gate.findings import sentences
-from floor_gate.findings.cues import Cue, find_cues
+from floor_gate.findings.cue import Cue
+from floor_gate.findings.cues import find_cues
 from floor_gate.findings.model import Example, Finding, severity
 from floor_gate.findings.terms import Term, terms_of
 from floor_gate.methods.outcome import Outcome
@@ -42,7 +43,9 @@ class Analysis:
             return []
         # In a private split, a giveaway word would give away the labels of the rows that hold it.
         private, lists = self.declaration.private, self.declaration.words
-        return [(cue, [] if private else terms_of(cue, lists)) for cue in find_cues(self.sample, result)]
+        return [
+            (cue, [] if private else terms_of(cue, lists)) for cue in find_cues(self.sample, result.failing_cells())
+        ]
 
     def findings(self, base: Split | None = None) -> list[Finding]:
         changed = self._changed_groups(base) if base and self.cues else None
@@ -68,9 +71,9 @@ class Analysis:
         adding = _positive_first(cue.favour)
         new = adding[:0] if changed is None else adding[changed[adding]]
         return Finding(
-            probes=list(dict.fromkeys([cue.probe, *cue.also])),
+            probes=cue.seen_by,
             astar=cue.astar,
-            severity=severity(cue.astar),
+            severity=severity(cue.astar, giveaway=cue.giveaway),
             summary=sentences.summary(cue, terms, private=private),
             fix=sentences.fix(cue),
             terms=[term.text for term in terms],

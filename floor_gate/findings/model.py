@@ -66,5 +66,8 @@ class Details(Record):
     rows: list[LeakingRow]
 
 
-def severity(astar: float) -> Severity:
-    return "serious" if astar >= 0.6 else "moderate" if astar >= 0.55 else "slight"
+def severity(astar: float, *, giveaway: bool = False) -> Severity:
+    """A rare giveaway hardly moves A*, but it is not slight in the rows that have it."""
+    if astar >= 0.6:
+        return "serious"
+    return "moderate" if astar >= 0.55 or giveaway else "slight"

@@ -19,7 +19,7 @@ _DETECTABLE_Z = NormalDist().inv_cdf(1 - 0.05 / 16) + NormalDist().inv_cdf(0.8)
 def outlook(split: Split, result: Result) -> str | None:
     if "source_below_floor" in result.reasons:
         return _rows_needed(split, result)
-    if not result.passes:
+    if not result.passes or result.blind_score:  # A blind score states its own bound.
         return None
     limit = detectable_astar(split, result)
     return (
@@ -53,6 +53,11 @@ def _rows_needed(split: Split, result: Result) -> str:
         missing = max(missing, int(np.maximum(FLOOR_UNITS - counts, 0).sum()))
         return f"It needs {result.floor:,} rows, and {FLOOR_UNITS} of each label: add about {missing:,} more."
     rows = math.ceil(missing * len(split.labels) / max(result.units, 1))
+    if METHODS[result.method].weighs_classes:
+        return (
+            f"With {plural(int(counts.min()), 'row')} of its rarest label, {rarest}, it counts as {result.units:,} "
+            f"rows a side and needs {result.floor:,}: at today's mix, add about {rows:,} more rows."
+        )
     return (
         f"Its rarest label, {rarest}, counts {result.units:,} times and each needs {result.floor:,}: add about "
         f"{missing:,} more of that label, which at today's mix is about {rows:,} more rows."

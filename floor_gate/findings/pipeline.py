@@ -10,6 +10,7 @@ from floor_gate.findings.explain import Analysis
 from floor_gate.findings.outlook import outlook
 from floor_gate.findings.report import Examination
 from floor_gate.methods.outcome import Settings
+from floor_gate.methods.results import Intended
 from floor_gate.splits.split import Split
 
 
@@ -19,6 +20,9 @@ def settings_of(declaration: Declaration, progress: Progress = silent, *, with_f
         words=declaration.words,
         progress=lambda message: progress(f"{declaration.name}: {message}"),
         with_filter=with_filter,
+        tolerance=declaration.tolerance,
+        own_probes=declaration.probes,
+        intended=Intended(words=declaration.intended.words, probes=declaration.intended.probes),
     )
 
 

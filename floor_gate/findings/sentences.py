@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.base.text import quote
-from floor_gate.engine.arrays import offsets_of
-from floor_gate.findings.cues import Cue
+from floor_gate.base.shares import percent
+from floor_gate.base.text import listing, plural, quote
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Feature
+from floor_gate.findings.cue import Cue
 from floor_gate.findings.terms import Term
+from floor_gate.methods.gate_v2.blind_score import right_shares
+from floor_gate.probes import context
+from floor_gate.probes.standing import place_phrase, scale_of
+
+_STRATA_IN_FULL = 2
 
 
 def side_name(cue: Cue, target: bool) -> str:
@@ -22,76 +29,136 @@ def side_name(cue: Cue, target: bool) -> str:
 
 def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
     if cue.feature:
-        sentence = _marker(cue, private)
-    elif cue.by_stratum:
-        sentence = f"inside each stratum, a text's label shows in {cue.record.reads}."
+        sentence = _of_feature(cue, cue.feature, private)
+    elif cue.strata:
+        sentence = _of_strata(cue, terms)
     else:
-        sentence = _fitted(cue, terms) if cue.fitted else _fixed(cue, terms)
-    if cue.stratum is not None:
-        sentence = f"in the stratum {quote(cue.stratum)}, {sentence}"
+        sentence = _of_scores(cue, terms, cue.scope, cue.direction)
     return sentence[0].upper() + sentence[1:]
 
 
 def fix(cue: Cue) -> str:
-    return cue.record.advice.replace("{others}", side_name(cue, cue.direction < 0))
+    if cue.probe == "context" and cue.feature and not context.trait_of(cue.feature, plural=True):
+        return "Use questions of each sort under every label, or use each question once with each label."
+    advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
+    return f"{advice} Do so inside each stratum." if cue.strata else advice
 
 
-def _marker(cue: Cue, private: bool) -> str:
-    assert cue.markers and cue.feature and cue.column is not None
-    if private:
+def _of_feature(cue: Cue, feature: Feature, private: bool) -> str:
+    if private and cue.probe != "standing":
         return f"a text's label shows in {cue.record.reads}, which is not named since the split is private."
-    holders = cue.markers.holders(cue.column, as_written=True)
-    compared = cue.markers.item_populations == cue.markers.feature_populations[cue.column]
-    phrase = cue.record.describe(cue.feature)
-    if cue.probe == "position":
-        right = ~cue.labels & compared
-        chance = 1 / int(cue.feature.parts[1])
-        return f"{(holders & right).sum():,} of {right.sum():,} right answers {phrase}; chance is {chance:.0%}."
+    assert cue.markers
+    holders = cue.markers.holders(cue.columns[0], as_written=True)
+    if feature.kind == "position":
+        right = ~cue.labels & (cue.markers.item_populations == cue.markers.feature_populations[cue.columns[0]])
+        counted = f"{(holders & right).sum():,} of {right.sum():,} right answers {cue.record.describe(feature)}"
+        return f"{counted}; chance is {1 / int(feature.parts[1]):.0%}."
+    if feature.kind == "standing":
+        measure, place = feature.parts
+        scale, phrase = scale_of(measure), place_phrase(measure, place, plural=False)
+        if place == "middle" and not scale.of:
+            phrase = f"is one of the middle ones, {phrase.removeprefix('is ')},"
+        return f"the right {scale.subject} {phrase} {_how_often_right(cue, holders)}."
+    if cue.probe != "context":
+        return _counts(cue, holders, feature)
+    if not cue.sample.has_options:
+        return f"{context.headline_of(feature)}: {_counts(cue, holders, feature)}"
+    rule = (
+        f"when a question {context.condition_of(feature)}, the right answer {context.trait_of(feature, plural=False)}"
+    )
+    return f"{context.headline_of(feature)}: {rule} {_how_often_right(cue, holders)}."
+
+
+def _how_often_right(cue: Cue, holders: Array) -> str:
+    """Over the questions in which some options have the feature, and some do not."""
+    groups, right = cue.sample.groups, ~cue.labels
+    share, rights = groups.total(holders) / groups.sizes, groups.total(right)
+    telling = (share > 0) & (share < 1)
+    hits, count = int(groups.total(holders & right)[telling].sum()), int(rights[telling].sum())
+    chance = float((share * rights)[telling].sum()) / count
+    noun = "question" if count == telling.sum() else "right answer"
+    which = "" if telling.all() else " where that tells the options apart"
+    counted = f"in {hits:,} of {plural(count, noun)}{which}"
+    return f"{counted} ({percent(hits / count, chance)}); chance is {percent(chance, hits / count)}"
+
+
+def _counts(cue: Cue, holders: Array, feature: Feature) -> str:
     favoured = cue.labels == (cue.direction > 0)
-    most, rest = (side_name(cue, side) for side in (cue.direction > 0, cue.direction < 0))
+    most, rest = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
     few = (holders & ~favoured).sum()
-    one_of_the_rest = rest.replace("rows", "row", 1).replace("answers", "answer", 1)
+    one_of_the_rest = rest.replace("rows", "row", 1) if not cue.sample.has_options else rest.removesuffix("s")
     others = f"{few:,} of {(~favoured).sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
-    return f"{(holders & favoured).sum():,} of {favoured.sum():,} {most} {phrase}; {others}."
+    return f"{(holders & favoured).sum():,} of {favoured.sum():,} {most} {cue.record.describe(feature)}; {others}."
 
 
-def _fixed(cue: Cue, terms: list[Term]) -> str:
+def _of_strata(cue: Cue, terms: list[Term]) -> str:
+    """The surest stratum, then the surest that points the other way, or else the next."""
+    assert cue.sample.strata is not None
+    names = cue.sample.stratum_names
+    first, *rest = cue.strata
+    opposite = [stratum for stratum in rest if cue.strata[stratum] != cue.strata[first]]
+    told = [first, *(opposite or rest)][:_STRATA_IN_FULL]
+    said = [
+        f"In the stratum {quote(names[at])}, {_of_scores(cue, terms, np.equal(cue.sample.strata, at), cue.strata[at])}"
+        for at in told
+    ]
+    if others := [quote(names[stratum], 30) for stratum in rest if stratum not in told]:
+        said.append(f"It shows in {listing(others, 3)} too.")
+    if opposite:
+        said.insert(0, f"A text's label shows in {cue.record.reads} inside strata, in opposite directions.")
+    return " ".join(said)
+
+
+def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> str:
+    score = _score(cue, among, direction)
+    if cue.fitted:
+        return _of_model(cue, terms, *score)
     scale = cue.record.scale
     assert scale
-    named = f" ({', '.join(quote(term.text, 30) for term in terms)})" if terms else ""
-    if cue.sample.has_options:
-        end = int(cue.direction > 0)
-        return f"right answers {scale.do[end]}{named}: always choosing the {scale.picked[end]} {_score(cue)}."
-    return f"{side_name(cue, True)} {scale.do[int(cue.direction < 0)]}{named}: that alone {_score(cue)}."
+    # Among options the sentence is about the right ones, which are not the target class.
+    about_target = not cue.sample.has_options
+    end = 0 if (direction > 0) == about_target else 1
+    detail = ", ".join(quote(term.text, 30) for term in terms) or _mean_lengths(cue, among, about_target, end)
+    tendency = f"{side_name(cue, about_target)} {scale.do[end]}" + (f" ({detail})" if detail else "")
+    by_choosing, figures = score
+    return f"{tendency}: {f'always choosing the {scale.picked(end)}' if by_choosing else 'that alone'} {figures}."
 
 
-def _fitted(cue: Cue, terms: list[Term]) -> str:
-    blind = ", never the question," if cue.sample.has_options else ""
+def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
+    """Only where the means say the same as the ranks: a few very long texts can turn them round."""
+    if cue.probe != "length":
+        return ""
+    lengths = np.array(list(map(len, cue.sample.split.texts)))[cue.sample.items]
+    own, other = (
+        round(float(lengths[among & (cue.labels == side)].mean())) for side in (about_target, not about_target)
+    )
+    return f"{plural(own, 'character')} on average, against {other:,}" if (own > other, own < other)[end] else ""
+
+
+def _of_model(cue: Cue, terms: list[Term], by_choosing: bool, figures: str) -> str:
+    blind = ", never the question," if by_choosing and cue.of_wording else ""
     sides = [
         f"{', '.join(_shown(term) for term in terms if term.for_target == side)} for {side_name(cue, side)}"
         for side in dict.fromkeys(term.for_target for term in terms)
     ]
     leaning = f" It leans on {'; and on '.join(sides)}." if sides else ""
-    return f"a simple model that sees only {cue.record.sees}{blind} {_score(cue)}.{leaning}"
+    return f"a simple model that sees only {cue.record.sees}{blind} {figures}.{leaning}"
 
 
 def _shown(term: Term) -> str:
     return quote(term.text, 30) if term.whole else f"the letters {quote(term.text)}"
 
 
-def _score(cue: Cue) -> str:
-    if not cue.sample.has_options:
-        ordered = 0.5 + abs(cue.edge(cue.scope)[0])
-        return f"tells two rows of different labels apart {_percent(ordered, 0.5)} of the time; chance is 50%"
-    groups, starts = cue.sample.groups, offsets_of(cue.sample.group_sizes)[:-1]
-    for_right = -cue.direction * cue.scores
-    top = for_right == np.maximum.reduceat(for_right, starts)[groups.parts]
-    asked = cue.scope[starts]
-    score = (groups.total(top & ~cue.labels) / groups.total(top))[asked].mean()
-    chance = (groups.total(~cue.labels) / groups.sizes)[asked].mean()
-    return f"scores {_percent(score, chance)}; chance is {_percent(chance, score)}"
-
-
-def _percent(value: float, beside: float) -> str:
-    """With a decimal where the two would otherwise look nearly the same."""
-    return f"{value:.1%}" if abs(value - beside) < 0.03 else f"{value:.0%}"
+def _score(cue: Cue, among: Array, direction: int) -> tuple[bool, str]:
+    """What choosing by it scores, if that shows the cue; otherwise how often it orders two texts rightly."""
+    sample, edge = cue.sample, direction * cue.edge(among).size
+    if cue.inside_questions:
+        asked = among[sample.starts]
+        score = float(right_shares(sample, -direction * cue.scores)[asked].mean())
+        chance = float(right_shares(sample, np.zeros(len(among)))[asked].mean())
+        if score - chance > edge / 4:
+            return True, f"scores {percent(score, chance)}; chance is {percent(chance, score)}"
+    compared = "two rows of different labels apart"
+    if sample.has_options:
+        compared = f"a right answer from a wrong one {'of any question' if cue.pooled else 'of the same question'}"
+    return False, f"tells {compared} {percent(0.5 + edge, 0.5)} of the time; chance is 50%"

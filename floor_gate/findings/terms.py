@@ -10,8 +10,8 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.features import GramCounts
 from floor_gate.engine.markers import Feature, Markers, MarkerScan, Occurrences
-from floor_gate.engine.tokens import is_word
-from floor_gate.findings.cues import Cue
+from floor_gate.engine.tokens import as_written, is_word
+from floor_gate.findings.cue import Cue
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.word_lists import ENGLISH_WORDS, word_test
 
@@ -30,9 +30,10 @@ class Term(NamedTuple):
 def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
     """Strongest first."""
     if feature := cue.feature:
-        named = feature.kind != "position" and not feature.kind.endswith("_class")
-        return [Term(" ".join(feature.parts), cue.direction > 0, 0)] if named else []
-    if (markers := cue.sample.scans.get("marker")) is None:
+        named = feature.kind in ("token", "pair", "first_token", "last_token")
+        return [Term(as_written(feature.parts), cue.direction > 0, 0)] if named else []
+    markers = cue.sample.scans.get("marker")
+    if markers is None or len(set(cue.strata.values())) > 1:
         return []
     if cue.probe in ENGLISH_WORDS:
         listed = word_test(cue.probe, lists)
@@ -41,7 +42,7 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
     if not cue.of_wording:
         return []
     words = _top(markers, cue.labels, cue.scope, lambda parts: all(map(is_word, parts)))
-    if "words" in (cue.probe, *cue.also) and len(words) >= _EACH_SIDE:
+    if "words" in cue.seen_by and len(words) >= _EACH_SIDE:
         return words
     grams = [gram for gram in _grams(cue) if not any(gram.text in word.text for word in words)]
     return sorted(words + grams[:_EACH_SIDE], key=lambda term: -term.g)
@@ -68,11 +69,14 @@ def _top(markers: Markers, labels: Array, among: Array, wanted: Callable[[tuple[
     tables = scan.tables(labels, among)
     statistics, excess = scan.g(tables), tables.excess()
     terms: list[Term] = []
+    used: set[tuple[bool, str]] = set()
     for column in np.argsort(-statistics, kind="stable")[:400]:
         kind, parts = markers.feature(column)
         if statistics[column] < _LEAST_G or kind not in ("token", "pair") or not wanted(parts):
             continue
-        side = [term for term in terms if term.for_target == (excess[column] > 0)]
-        if len(side) < _EACH_SIDE and not any(set(parts) & set(term.text.split()) for term in side):
-            terms.append(Term(" ".join(parts), bool(excess[column] > 0), float(statistics[column])))
+        side = bool(excess[column] > 0)
+        words = {(side, part) for part in parts}
+        if sum(term.for_target == side for term in terms) < _EACH_SIDE and not words & used:
+            used |= words
+            terms.append(Term(as_written(parts), side, float(statistics[column])))
     return terms

@@ -32,7 +32,9 @@ class Method:
     rule: Callable[[Method, Split, Settings], Outcome]
     normalises: bool  # Texts get LF line ends and NFC, and the spellings of a stratum are merged.
     reading_rules: int = 1  # A rule that would change a released method's items waits for the next number.
+    extra_keys: frozenset[str] = frozenset()  # Which of `tolerance`, `probes` and `intended` it takes.
     labelled_units: str  # What its floor counts, for labelled rows.
+    weighs_classes: bool = False  # Rows of the commoner labels count for something towards the floor.
     most_repeats: float | None = None  # The share of groups that may copy another.
     # For a method that certifies what its filter kept: the names of its tests of the whole split.
     source_test_names: frozenset[str] | None = None

@@ -8,12 +8,15 @@ from pydantic import Field
 
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import PlainRemark
+from floor_gate.base.text import listing, quote
 from floor_gate.methods.registry import METHODS
 from floor_gate.splits.layouts import LAYOUTS
 
 Status = Literal["CERTIFIED", "NOT_CERTIFIED", "NOT_CERTIFIABLE"]
 
 FLOOR_UNITS = 320
+TOLERANCE = 0.53  # The leakage that the Audit-Prune paper accepts.
+GIVEAWAY_VIEW = "giveaway"
 WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
 
 
@@ -30,6 +33,9 @@ class Cell(Record):
     chance: float | None = Field(default=None, description="The A* that 95% of shuffled labellings stay under.")
     g: float | None = Field(default=None, description="marker and position: the largest G statistic.")
     critical_g: float | None = Field(default=None, description="The G that 95% of shuffled labellings stay under.")
+    cue: Literal["failing", "slight"] | None = Field(
+        default=None, description="With a tolerance, if it is significant."
+    )
 
 
 class Test(Record):
@@ -38,15 +44,18 @@ class Test(Record):
     name: str
     passed: bool
     p: float = Field(ge=0, le=1)
-    threshold: float = Field(description="The test fails when p is under this.")
+    threshold: float = Field(description="The test fails when p is under this, or with a tolerance equal to it.")
     permutations: int
     cells: list[Cell]
     verdict: Literal["PASS", "DISQUALIFIED", "NOT_SCORABLE"] | None = None
     borderline: bool | None = None
     figures: dict[str, float] = Field(default_factory=dict)
+    tolerance: float | None = Field(default=None, description="A cell fails only if its A* is at least this.")
 
     def failing_cells(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell.p < self.threshold]
+        if self.tolerance is None:
+            return [cell for cell in self.cells if cell.p < self.threshold]
+        return [cell for cell in self.cells if cell.cue == "failing"]
 
 
 class Round(Record):
@@ -54,6 +63,28 @@ class Round(Record):
 
     units: int
     p: list[float]
+
+
+class BlindScore(Record):
+    """How well the best probe picks the right option, or for labelled rows its balanced accuracy."""
+
+    score: float = Field(ge=0, le=1)
+    chance: float = Field(ge=0, le=1)
+    upper: float = Field(ge=0, le=1, description="The one-sided 95% bound on the score.")
+    probe: str
+
+
+class Intended(Record):
+    """What a benchmark is about, and so is not held against it."""
+
+    words: list[str] = Field(default_factory=list, description="Words that no probe sees.")
+    probes: list[str] = Field(default_factory=list, description="Probes that are left out.")
+
+    def in_words(self) -> str:
+        named = {"word": list(map(quote, self.words)), "probe": self.probes}
+        return ", and ".join(
+            f"the {noun}{'s' if len(names) > 1 else ''} {listing(names)}" for noun, names in named.items() if names
+        )
 
 
 class Result(Record):
@@ -79,6 +110,8 @@ class Result(Record):
     supporting_tests: list[Test] = Field(description="Tests of the kept set or of the source, and sub-tests.")
     not_tested: list[str]
     word_lists: Literal["english", "custom"]
+    blind_score: BlindScore | None = None
+    intended: Intended | None = None
 
     @property
     def passes(self) -> bool:
@@ -108,6 +141,10 @@ class Result(Record):
 
     def failing_cells(self) -> list[Cell]:
         return [cell for test in self.source_tests() for cell in test.failing_cells()]
+
+    def slight_cells(self) -> list[Cell]:
+        """Those that are significant, but under the tolerance."""
+        return [cell for test in self.tests for cell in test.cells if cell.cue == "slight"]
 
     def sizes(self) -> dict[str, float]:
         """Each probe's largest A* over the whole split."""

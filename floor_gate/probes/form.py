@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import Measure, Model, Scale, count_of, register
+from floor_gate.probes.registry import Measure, MinorMeasure, Model, Scale, count_of, register
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -19,7 +19,9 @@ _LENGTH_BUCKETS = 13
 def _length(surface: Surface) -> Array:
     import numpy as np
 
-    return np.array([len(text) + 0.001 * len(text.split()) for text in surface.texts])  # Words break ties.
+    words = np.fromiter(map(len, map(str.split, surface.texts)), dtype=np.int64, count=len(surface.texts))
+    lengths: Array = surface.characters.sizes + 0.001 * words  # Words break ties.
+    return lengths
 
 
 def _shapes(surface: Surface) -> Presence:
@@ -35,7 +37,7 @@ def _shapes(surface: Surface) -> Presence:
 
     texts = surface.texts
     kinds = Tokens.matching(_RUNS, texts).mapped(kind).counts().astype(bool)
-    buckets = np.array([min(len(text) // 4, _LENGTH_BUCKETS - 1) for text in texts])
+    buckets = np.minimum(surface.characters.sizes // 4, _LENGTH_BUCKETS - 1)
     lengths = presence_matrix(np.arange(len(texts)), buckets, (len(texts), _LENGTH_BUCKETS))
     return Presence.of(sparse.csr_array(sparse.hstack([kinds, lengths], format="csr")))
 
@@ -57,8 +59,10 @@ def _alphabet(name: str, reads: str, what: str, *, last: bool) -> Measure:
         reads=reads,
         build=lambda surface: surface.words.at_edge(place, last=last),
         scale=Scale(
-            (f"have {what} later in the alphabet", f"have {what} earlier in the alphabet"),
-            (f"option with {what} latest in the alphabet", f"option with {what} earliest in the alphabet"),
+            "place in the alphabet",
+            (f"have a {what} later in the alphabet", f"have a {what} earlier in the alphabet"),
+            ("latest", "earliest"),
+            f"{what} in the alphabet",
         ),
         advice="Draw both sides from the same range of names and openings.",
     )
@@ -69,7 +73,8 @@ LENGTH = register(
         name="length",
         reads="its length",
         build=_length,
-        scale=Scale(("are longer", "are shorter"), ("longer option", "shorter option")),
+        scale=Scale("length", ("are longer", "are shorter"), ("longest", "shortest")),
+        intricacy=0,
         advice="Match their lengths.",
     )
 )
@@ -83,8 +88,8 @@ SHAPE = register(
         marks=_RUNS,
     )
 )
-ALPHA_FIRST = register(_alphabet("alpha_first", "its first letter", "a first letter", last=False))
-ALPHA_LAST = register(_alphabet("alpha_last", "the initial of its last word", "a last word", last=True))
+ALPHA_FIRST = register(_alphabet("alpha_first", "its first letter", "first letter", last=False))
+ALPHA_LAST = register(_alphabet("alpha_last", "the initial of its last word", "last word", last=True))
 PUNCT = register(
     Measure(
         name="punct",
@@ -120,9 +125,29 @@ WORD_LEN = register(
         name="word_len",
         reads="the length of its words",
         build=lambda surface: surface.per_word(surface.cased_words.total(len)),
-        scale=Scale(
-            ("use longer words", "use shorter words"), ("option with longer words", "option with shorter words")
-        ),
+        scale=Scale("word length", ("use longer words", "use shorter words"), ("longest", "shortest"), "words"),
         advice="Write both sides in the same register.",
+    )
+)
+
+
+def _sorted_place(surface: Surface) -> Array:
+    import numpy as np
+
+    lowered = list(map(str.lower, surface.texts))
+    places = {text: place for place, text in enumerate(sorted(set(lowered)))}
+    return np.array([places[text] for text in lowered])
+
+
+SORT_ORDER = register(
+    MinorMeasure(
+        name="sort_order",
+        reads="where it comes when the texts are sorted",
+        build=_sorted_place,
+        scale=Scale(
+            "alphabetical order", ("sort later", "sort earlier"), ("last", "first"), "place in alphabetical order"
+        ),
+        intricacy=3,
+        advice="Draw both sides from the same range of names and openings.",
     )
 )

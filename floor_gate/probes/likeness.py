@@ -1,10 +1,11 @@
-"""The probes that set an option beside its question, or beside the other options."""
+"""The probes that set an option beside its question, the other options, or the rest of the split."""
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import Measure, Need, Scale, register
+from floor_gate.probes.registry import Measure, MinorMeasure, Need, Scale, count_of, register, share_of
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -32,16 +33,48 @@ def _shared_words(surface: Surface) -> Array:
     return mean_similarity(owners_of(surface.words.sizes), surface.words.ids, surface.option_counts)
 
 
+def _in_common(things: str) -> Scale:
+    return Scale(
+        f"{things} in common with the other options",
+        (
+            f"have more {things} in common with the other options",
+            f"have less {things} in common with the other options",
+        ),
+        ("most", "least"),
+        f"{things} in common with the other options",
+    )
+
+
+def _echo(surface: Surface) -> Array:
+    from floor_gate.engine.similarity import share_held_by
+
+    return share_held_by(*surface.trigrams, surface.distinct_questions.ids)
+
+
+def _reuse(surface: Surface) -> Array:
+    import numpy as np
+
+    counts = Counter(surface.texts)
+    return np.array([counts[text] for text in surface.texts])
+
+
+def _rarity(surface: Surface) -> Array:
+    import numpy as np
+
+    from floor_gate.engine.arrays import run_sums
+
+    words = surface.words
+    return surface.per_word(run_sums((np.bincount(words.ids) == 1)[words.ids], words.offsets))
+
+
 OVERLAP = register(
     Measure(
         name="overlap",
         reads="the words it shares with the question",
         needs=QUESTION,
         build=_overlap,
-        scale=Scale(
-            ("repeat more of the question's words", "repeat fewer of the question's words"),
-            ("option closest to the question", "option furthest from the question"),
-        ),
+        scale=share_of("words taken from the question"),
+        intricacy=1,
         advice="Reuse the question's words on both sides equally.",
     )
 )
@@ -51,10 +84,63 @@ ODD_ONE_OUT = register(
         reads="how like the other options it is",
         needs=THREE_OPTIONS,
         build=_shared_words,
-        scale=Scale(
-            ("look more like the other options", "look less like the other options"),
-            ("option most like the rest", "odd one out"),
-        ),
+        scale=_in_common("wording"),
         advice="Make the wrong options as like one another as they are like the right one.",
+    )
+)
+CENTRALITY = register(
+    Measure(
+        name="centrality",
+        reads="how like the other options it is spelt",
+        needs=THREE_OPTIONS,
+        build=lambda surface: surface.sibling_similarities[0],
+        scale=_in_common("text"),
+        advice="Do not make every wrong option by altering the right one: make some by altering a wrong one.",
+    )
+)
+TWIN = register(
+    MinorMeasure(
+        name="twin",
+        reads="how like its nearest option it is",
+        needs=THREE_OPTIONS,
+        build=lambda surface: surface.sibling_similarities[1],
+        scale=Scale(
+            "likeness to another option",
+            ("have a closer look-alike", "have a more distant look-alike"),
+            ("closest", "most distant"),
+            "look-alike among the other options",
+        ),
+        intricacy=3,
+        advice="Give the wrong options look-alikes as often as the right one.",
+    )
+)
+ECHO = register(
+    MinorMeasure(
+        name="echo",
+        reads="the runs of letters it shares with the question",
+        needs=QUESTION,
+        build=_echo,
+        scale=share_of("letter runs taken from the question"),
+        intricacy=3,
+        advice="Echo the question on both sides equally.",
+    )
+)
+REUSE = register(
+    MinorMeasure(
+        name="reuse",
+        reads="how often it occurs in the split",
+        build=_reuse,
+        scale=count_of("copies elsewhere in the split"),
+        advice="Do not draw one side from a stock of texts.",
+    )
+)
+RARITY = register(
+    MinorMeasure(
+        name="rarity",
+        reads="its words that occur nowhere else",
+        build=_rarity,
+        scale=share_of("words that occur nowhere else in the split"),
+        intricacy=3,
+        advice="Look for misspelt or invented words, and draw both sides from the same vocabulary.",
     )
 )

@@ -105,13 +105,19 @@ def _markers(surface: Surface) -> Markers:
 
 
 def _phrase(feature: Feature) -> str:
+    from floor_gate.engine.tokens import as_written
+
     kind, parts = feature
     verb = {"first": "start with", "last": "end with"}.get(kind.partition("_")[0], "contain")
     if kind.endswith("_class"):
         return f"{verb} {_CLASSES[parts[0]]}"
+    if kind == "quirk":
+        return f"{verb} {parts[0]}"
+    if kind.endswith("_character"):
+        return f"{verb} the character {quote(parts[0])}"
     if kind == "pair" and not all(part[0].isalnum() for part in parts):
         return f"{verb} {_name(parts[0])} followed by {_name(parts[1])}"
-    return f"{verb} {_name(' '.join(parts))}"
+    return f"{verb} {_name(as_written(parts))}"
 
 
 def _name(token: str) -> str:
@@ -124,6 +130,7 @@ MARKER = register(
         reads="one word or mark",
         build=_markers,
         phrase=_phrase,
+        intricacy=1,
         advice="Take it out of those rows, or use it as often in the {others}.",
     )
 )

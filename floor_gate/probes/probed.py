@@ -10,7 +10,7 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import map_in_order
-from floor_gate.engine.features import Fittable
+from floor_gate.engine.features import Fittable, Presence
 from floor_gate.engine.markers import Markers
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.surface import Surface
@@ -22,8 +22,24 @@ class Built:
     """Each probe puts what it builds, under its name, in the table for its kind."""
 
     measures: dict[str, Array] = field(default_factory=dict)
+    minor_measures: dict[str, Array] = field(default_factory=dict)
     models: dict[str, Fittable] = field(default_factory=dict)
     scans: dict[str, Markers] = field(default_factory=dict)
+    patterns: dict[str, Markers] = field(default_factory=dict)  # The features of a model, where they have names.
+    blends: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def add_patterns(self, name: str, markers: Markers, unfitted: str) -> None:
+        sorts, firsts = np.unique(markers.sorts, return_index=True)
+        fitted = [sort for sort, first in zip(sorts, firsts, strict=True) if markers.feature(first).kind != unfitted]
+        self.patterns[name] = markers
+        self.models[name] = Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])
+
+    @property
+    def named_features(self) -> dict[str, Markers]:
+        return self.scans | self.patterns
+
+    def is_fitted(self, name: str) -> bool:
+        return name in self.models or name in self.blends
 
 
 @dataclass(frozen=True)
@@ -32,12 +48,17 @@ class Probed(Built, Sample):
     not_run: dict[str, str] = field(default_factory=dict)  # The others, with the reason.
 
     def only(self, names: Collection[str]) -> Self:
+        """With these probes, and those that they are blended from."""
+        names = {*names, *(part for name in names for part in self.blends.get(name, ()))}
         return replace(
             self,
             probes={name: probe for name, probe in self.probes.items() if name in names},
             measures={name: built for name, built in self.measures.items() if name in names},
+            minor_measures={name: built for name, built in self.minor_measures.items() if name in names},
             models={name: built for name, built in self.models.items() if name in names},
             scans={name: built for name, built in self.scans.items() if name in names},
+            patterns={name: built for name, built in self.patterns.items() if name in names},
+            blends={name: built for name, built in self.blends.items() if name in names},
         )
 
     def take(self, groups: Array) -> Self:
@@ -46,14 +67,19 @@ class Probed(Built, Sample):
         return replace(
             super().take(groups),
             measures={name: scores[rows] for name, scores in self.measures.items()},
+            minor_measures={name: scores[rows] for name, scores in self.minor_measures.items()},
             models=dict(zip(self.models, models, strict=True)),
             scans={name: markers.take(rows) for name, markers in self.scans.items()},
+            patterns={name: markers.take(rows) for name, markers in self.patterns.items()},
         )
 
 
-def build_probes(sample: Sample, probes: Iterable[Probe], word_lists: Mapping[str, Sequence[str]]) -> Probed:
-    surface = Surface.of(sample, word_lists)
+def build_probes(
+    sample: Sample, probes: Iterable[Probe], word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()
+) -> Probed:
+    surface = Surface.of(sample, word_lists, hidden)
     probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)})
+    surface.probes = probed.probes
     for probe in probes:
         if probe.needs and not probe.needs.met(surface):
             probed.not_run[probe.name] = probe.needs.otherwise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -15,10 +15,18 @@ if TYPE_CHECKING:
 
 
 class Scale(NamedTuple):
-    """The words for a measure, each at its high end and then at its low end."""
+    """The words for a measure. Each pair is for its high end, and then its low end."""
 
+    quantity: str  # "length"
     do: tuple[str, str]  # Right answers "are longer".
-    picked: tuple[str, str]  # Always choosing the "longer option".
+    extremes: tuple[str, str]  # One of them is the "longest".
+    of: str = ""  # For a count, it has the most "digits".
+    subject: str = "option"
+
+    def picked(self, end: int) -> str:
+        """The option that a guesser would choose: "longest option", or "option with the most digits"."""
+        extreme = self.extremes[end]
+        return f"{self.subject} with the {extreme} {self.of}" if self.of else f"{extreme} {self.subject}"
 
 
 class Need(NamedTuple):
@@ -36,6 +44,7 @@ class Probe:
     needs: Need | None = None
     scale: Scale | None = None  # For a measure.
     sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
+    intricacy: int = 2  # Of cues that go together, the one with the least is named first.
     marks: str | None = None  # A pattern for what it reads, which the report page highlights.
 
     def add_to(self, built: Built, surface: Surface) -> None:
@@ -51,9 +60,18 @@ class Measure(Probe):
     """A number for each text, whatever the labels are."""
 
     build: Callable[[Surface], Array]
+    applies: Callable[[Surface], Array] | None = None  # Marks the texts that have it, if not all do.
 
     def add_to(self, built: Built, surface: Surface) -> None:
         built.measures[self.name] = surface.measure(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinorMeasure(Measure):
+    """It is tested only through `standing`, since every probe with cells of its own costs the test some power."""
+
+    def add_to(self, built: Built, surface: Surface) -> None:
+        built.minor_measures[self.name] = surface.measure(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +98,26 @@ class Scan(Probe):
         return self.phrase(feature)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Patterns(Scan):
+    """Features with names, fitted together by naive Bayes and searched one by one for giveaways."""
+
+    unfitted: str = ""  # A kind of feature that is only searched, since so many would drown the rest.
+
+    def add_to(self, built: Built, surface: Surface) -> None:
+        built.add_patterns(self.name, self.build(surface), self.unfitted)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(Probe):
+    """The sum of other probes' fitted scores, each scaled to the same spread and then by its weight."""
+
+    weights: Mapping[str, float]
+
+    def add_to(self, built: Built, surface: Surface) -> None:
+        built.blends[self.name] = {name: weight for name, weight in self.weights.items() if name in surface.probes}
+
+
 PROBES: dict[str, Probe] = {}
 Registered = TypeVar("Registered", bound=Probe)
 
@@ -91,6 +129,9 @@ def register(probe: Registered) -> Registered:
 
 
 def count_of(things: str) -> Scale:
-    return Scale(
-        (f"have more {things}", f"have fewer {things}"), (f"option with more {things}", f"option with fewer {things}")
-    )
+    return Scale(things, (f"have more {things}", f"have fewer {things}"), ("most", "fewest"), things)
+
+
+def share_of(things: str) -> Scale:
+    share = f"share of {things}"
+    return Scale(share, (f"have a larger {share}", f"have a smaller {share}"), ("largest", "smallest"), share)

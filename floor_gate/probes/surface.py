@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array
+from floor_gate.engine.arrays import Array, Matrix, owners_of
 from floor_gate.engine.characters import Characters
+from floor_gate.engine.numbers import sole_number
+from floor_gate.engine.ranks import Partition
+from floor_gate.engine.similarity import sibling_similarities
 from floor_gate.engine.tokens import Tokens, fold, folded_word, is_word, unicode_tokens
-from floor_gate.probes.registry import Measure
+from floor_gate.probes.masking import masked
+from floor_gate.probes.registry import Measure, Probe
 from floor_gate.splits.sample import Sample
 
 
@@ -24,17 +28,25 @@ class Surface:
     option_counts: Array | None = None
     positions: Array | None = None
     questions: Sequence[str] | None = None
+    strata: Sequence[str] | None = None
+    probes: dict[str, Probe] = field(default_factory=dict)  # Those that run, since some build on others.
     _measured: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Sample, word_lists: Mapping[str, Sequence[str]]) -> Surface:
+    def of(cls, sample: Sample, word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()) -> Surface:
+        """`hidden` are words that no probe may see."""
         split = sample.split
+
+        def seen(column: list[str]) -> list[str]:
+            return masked(sample.in_order(column), hidden) if hidden else sample.in_order(column)
+
         return cls(
-            texts=sample.in_order(split.texts),
+            texts=seen(split.texts),
             word_lists=word_lists,
             option_counts=sample.group_sizes if sample.has_options else None,
             positions=None if split.positions is None else split.positions[sample.items],
-            questions=None if split.questions is None else sample.in_order(split.questions),
+            questions=None if split.questions is None else seen(split.questions),
+            strata=None if split.strata is None else sample.in_order(split.strata),
         )
 
     @cached_property
@@ -62,12 +74,53 @@ class Surface:
     @cached_property
     def distinct_questions(self) -> Tokens:
         """`vocabulary` holds each question once, and `ids` says which is each text's."""
-        return Tokens.of([question] for question in self.questions or ())
+        return Tokens.one_each(self.questions or ())
 
     @cached_property
     def question_words(self) -> Tokens:
         """Of each distinct question."""
         return unicode_tokens(self.distinct_questions.vocabulary).mapped(folded_word)
+
+    @cached_property
+    def siblings(self) -> Partition:
+        """What each text is set beside: its question's options, or for labelled rows the whole split."""
+        if self.option_counts is None:
+            return Partition.whole(len(self.texts))
+        return Partition(owners_of(self.option_counts))
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Each text's one number. NaN if it has none, or if another option of its question has none."""
+        wanted = self._for_all_options(self.characters.count(str.isdecimal) > 0)
+        numbers = np.full(len(self.texts), np.nan)
+        numbers[wanted] = [sole_number(self.texts[at]) for at in np.flatnonzero(wanted).tolist()]
+        return np.where(self._for_all_options(~np.isnan(numbers)), numbers, np.nan)
+
+    @cached_property
+    def trigrams(self) -> tuple[Matrix, Matrix]:
+        """The character 3-grams of the texts, and in the same columns those of the distinct questions."""
+        both = [f" {text.lower()} " for text in (*self.texts, *self.distinct_questions.vocabulary)]
+        held = Characters(both).grams((3,))
+        return held[: len(self.texts)], held[len(self.texts) :]
+
+    @cached_property
+    def sibling_similarities(self) -> tuple[Array, Array]:
+        return sibling_similarities(self.trigrams[0], self.siblings.sizes)
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        return {name: probe for name, probe in self.probes.items() if isinstance(probe, Measure)}
+
+    def letter_share(self, matches: Callable[[str], bool]) -> float:
+        """Of the texts' letters; 1 if they have none, since numbers are in no script."""
+        letters = {char: count for char, count in self.characters.frequencies.items() if char.isalpha()}
+        return sum(count for char, count in letters.items() if matches(char)) / sum(letters.values()) if letters else 1
+
+    def _for_all_options(self, flags: Array) -> Array:
+        if self.option_counts is None:
+            return flags
+        everywhere: Array = (self.siblings.total(flags) == self.option_counts)[self.siblings.parts]
+        return everywhere
 
     def per_word(self, totals: Array) -> Array:
         shares: Array = totals / np.maximum(self.cased_words.sizes, 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import Measure, count_of, register
+from floor_gate.probes.registry import Measure, count_of, register, share_of
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -60,7 +60,7 @@ FUNCTION = register(
         name="function",
         reads="its share of small words",
         build=lambda surface: surface.per_word(_listed("function", surface)),
-        scale=count_of('small words such as "the" and "of"'),
+        scale=share_of('small words such as "the"'),
         advice="Write both sides in the same style.",
     )
 )

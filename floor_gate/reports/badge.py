@@ -8,10 +8,14 @@ _PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
 
 
 def badge(result: Result) -> bytes:
-    """It holds only the method and the status, which the schema limits to known words."""
+    """It holds only numbers, the method and the status, which the schema limits to plain words."""
     words, colour = result.status.lower().replace("_", " "), "#1a7f37" if result.passes else "#b42318"
     if result.status == "CERTIFIED" and not result.passes:
         words, colour = "subset certified", "#9a6700"
+    if blind := result.blind_score:
+        words += f" | blind {blind.score:.0%}, chance {blind.chance:.0%}"
+    if result.intended:
+        words += " | intended cues left out"
     label = f"FLOOR {result.method}"
     left, right = (round(6.4 * len(text)) + 14 for text in (label, words))
     return (

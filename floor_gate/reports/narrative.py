@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
+from floor_gate.base.compression import SUFFIX_PATTERN
+from floor_gate.base.shares import percent
 from floor_gate.base.text import plural
 from floor_gate.findings.model import Finding
 from floor_gate.findings.report import Examination, Failure, Skipped, SplitReport
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
+from floor_gate.probes.registry import PROBES
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, Tone
 from floor_gate.splits.layouts import LAYOUTS
 
@@ -35,11 +39,16 @@ def size_of(result: Result) -> str:
     return plural(result.groups if result.has_options else result.items, LAYOUTS[result.layout].noun)
 
 
+def score_of(result: Result) -> str:
+    blind = result.blind_score
+    return f"{blind.score:.0%} (chance {blind.chance:.0%})" if blind else "-"
+
+
 def cues_of(result: Result) -> str:
     """The largest failing probes, for a table."""
     sizes = result.sizes()
     failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda name: (-sizes.get(name, 0), name))
-    shown = [f"{probe} {sizes.get(probe, 0.5):.2f}" for probe in failing[:3]]
+    shown = [f"{probe} {sizes[probe]:.2f}" if probe in sizes else probe for probe in failing[:3]]
     return "none" if result.passes or not shown else ", ".join(shown) + (", …" if len(failing) > 3 else "")
 
 
@@ -51,6 +60,8 @@ def diagnosis(report: SplitReport) -> str:
         return f"Not checked: {report.outcome.reason}."
     result = report.outcome.result
     if result.passes:
+        if result.slight_cells():
+            return "No cue in the surface of the text is large enough to block."
         return "No probe could read the labels from the surface of the text."
     said = []
     if "source_below_floor" in result.reasons:
@@ -76,6 +87,33 @@ def diagnosis(report: SplitReport) -> str:
     elif result.rounds and "source_below_floor" not in result.reasons:
         said.append("No subset that passes was found.")
     return " ".join(said)
+
+
+def blind_line(result: Result) -> str | None:
+    """The first thing to read, under a method that has a blind score."""
+    blind = result.blind_score
+    if blind is None:
+        return None
+    measure = "" if result.has_options else " (averaged over the labels)"
+    score, chance = percent(blind.score, blind.chance), percent(blind.chance, blind.score)
+    said = f"Guessing from the form alone scores {score}{measure}; chance is {chance}."
+    if result.failing_cells():
+        return said
+    if blind.score > blind.chance and not result.slight_cells():
+        said += " The tests cannot tell that gap from luck, which favours the best of many probes."
+    return f"{said} With 95% confidence, none of these probes scores over {math.ceil(round(100 * blind.upper, 6))}%."
+
+
+def passing_caveats(result: Result) -> list[str]:
+    """What a result lets through on purpose."""
+    said = []
+    if slight := [cell for cell in result.slight_cells() if result.passes]:
+        cell = max(slight, key=lambda cell: cell.astar)
+        reads = PROBES[cell.probe].reads if cell.probe in PROBES else f"its matches of {cell.probe}"
+        said.append(f"A slight cue, too small to block: a text's label shows in {reads} (size {cell.astar:.3f}).")
+    if result.intended:
+        said.append(f"Intended, and so not tested: {result.intended.in_words()}.")
+    return said
 
 
 def faults_in_brief(examination: Examination) -> str:
@@ -113,7 +151,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         )
     if result.kept_passes:
         suffix = (
-            re.search(r"\.[A-Za-z]+(\.gz)?$", report.split.files[0])
+            re.search(rf"\.[A-Za-z]+{SUFFIX_PATTERN}$", report.split.files[0])
             if report.split.files and report.split.shards == 1
             else None
         )
@@ -161,7 +199,11 @@ def title_of(report: SplitReport) -> Title:
 
 def describe(report: SplitReport) -> list[Block]:
     blocks: list[Block] = [title_of(report), *(Line(notice, "warn") for notice in report.config_changes)]
+    if report.result and (blind := blind_line(report.result)):
+        blocks.insert(1, Line(blind))
     blocks.append(Line(diagnosis(report)))
+    if report.result:
+        blocks += [Line(caveat, "warn") for caveat in passing_caveats(report.result)]
     if report.outlook:
         blocks.append(Line(report.outlook, "quiet" if report.result and report.result.passes else "plain"))
     if report.decision:
@@ -191,13 +233,17 @@ def overview(reports: Sequence[SplitReport]) -> Grid:
     """Each split's size and cues, beside those at the base if any split differs from it."""
     compared = any(r.base and r.result and r.base.tests != r.result.tests for r in reports)
 
-    def facts(result: Result | None) -> list[str]:
-        return [size_of(result), cues_of(result)] if result else ["-", "-"]
+    scored = any(report.result and report.result.blind_score for report in reports)
+    columns = ["size", "blind score", "failing probes"] if scored else ["size", "failing probes"]
 
-    headers = (
-        ["size at base", "failing probes at base", "size now", "failing probes now"]
-        if compared
-        else ["size", "failing probes"]
-    )
+    def facts(result: Result | None) -> list[str]:
+        known = (
+            {"size": size_of(result), "blind score": score_of(result), "failing probes": cues_of(result)}
+            if result
+            else {}
+        )
+        return [known.get(column, "-") for column in columns]
+
+    headers = [f"{column} {when}" for when in ("at base", "now") for column in columns] if compared else columns
     rows = [[r.name, verdict(r)[0], *(facts(r.base) if compared else []), *facts(r.result)] for r in reports]
     return Grid(["split", "verdict", *headers], rows)

@@ -75,7 +75,7 @@ def measure_leaning(
     gaps, resampled = _gaps(rows, sides, right)
     return Leaning(
         probe=probe,
-        picks=scale.picked[0 if turned else 1] if scale else None,
+        picks=scale.picked(0 if turned else 1) if scale else None,
         toward_rows=int(toward.sum()),
         away_rows=int(away.sum()),
         undecided_rows=int((sides == UNDECIDED).sum()),

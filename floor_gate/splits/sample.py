@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -30,6 +31,7 @@ class Sample:
     informative: Array  # False for a pair or question whose options are all one text.
     strata: Array | None
     stratum_names: list[str]
+    only_classes: tuple[int, ...] = ()
 
     @cached_property
     def labels(self) -> Array:
@@ -41,8 +43,13 @@ class Sample:
         return Partition(owners_of(self.group_sizes))
 
     @property
-    def targets(self) -> range:
-        """The classes that are each set against the rest. With two, one of them is enough."""
+    def targets(self) -> Sequence[int]:
+        """The classes that are each set against the rest."""
+        return self.only_classes or self._classes_to_test
+
+    @property
+    def _classes_to_test(self) -> range:
+        """With two, one of them is enough."""
         classes = len(self.split.classes)
         return range(1, 2) if classes == 2 else range(classes)
 
@@ -67,14 +74,19 @@ class Sample:
 
     def units(self, among: Array | None = None) -> int:
         """The pairs, the questions or the rarest class, over all groups or those marked."""
+        return min(int(np.minimum(ones, zeros).sum()) for ones, zeros in self._holding(among))
+
+    def effective_units(self, among: Array | None = None) -> int:
+        """As `units`, but a class counts for as many rows a side as would give its AUROC the same variance."""
+        return min(int((2 * ones * zeros // np.maximum(ones + zeros, 1)).sum()) for ones, zeros in self._holding(among))
+
+    def _holding(self, among: Array | None) -> Iterator[tuple[Array, Array]]:
+        """For each class, and each size of group: the groups that hold the class, and those that hold another."""
         counted = ~self.repeats & self.informative & (True if among is None else among)
         sizes = self.group_sizes[counted]
-        units = []
-        for target in self.targets:
+        for target in self._classes_to_test:
             ones = self.groups.total(self.labels == target)[counted]
-            holding = [np.bincount(sizes, holds) for holds in (ones > 0, ones < sizes)]
-            units.append(int(np.minimum(*holding).sum()))
-        return min(units)
+            yield np.bincount(sizes, ones > 0), np.bincount(sizes, ones < sizes)
 
     def take(self, groups: Array) -> Self:
         """The groups marked True."""

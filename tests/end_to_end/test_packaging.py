@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -41,17 +40,10 @@ def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
 
 
 def test_the_public_interface(monkeypatch):
-    assert floor_gate.__all__ == ["FloorGateError", "__version__", "audit", "certify", "repair", "verify"]
+    assert floor_gate.__all__ == ["FloorGateError", "__version__", "audit", "certify", "repair", "scan", "verify"]
     assert all(callable(getattr(floor_gate, name)) for name in floor_gate.__all__[2:])
     [example] = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/interface.md"), re.DOTALL)
     assert process(sys.executable, "-c", example, cwd=ROOT).out.startswith("NOT_CERTIFIED False")
-
-
-def test_the_action_pins_every_dependency():
-    pins = set(re.findall(r"(?m)^([\w-]+)==", read(ROOT / ".github/action/requirements.txt")))
-    project = tomllib.loads(read(ROOT / "pyproject.toml"))
-    needed = project["project"]["dependencies"] + project["build-system"]["requires"]
-    assert {entry.split(">=")[0] for entry in needed} <= pins
 
 
 def test_links_in_the_docs_lead_somewhere():

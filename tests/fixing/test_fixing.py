@@ -60,7 +60,7 @@ def test_the_score_of_a_simple_rule(cli):
         lengths = [(len(text), len(text.split())) for text in row["options"]]
         return (lengths["ABCD".index(row["answer"])] == max(lengths)) / lengths.count(max(lengths))
 
-    expected = f"always choosing the longer option scores {sum(map(credit, rows)) / 200:.0%}; chance is 25%"
+    expected = f"always choosing the longest option scores {sum(map(credit, rows)) / 200:.0%}; chance is 25%"
     assert expected in findings(cli, rows, *CHOICES)[0]["summary"]
 
 

@@ -61,6 +61,14 @@ def test_postcutoff_trials_pass(shared):
 
 
 ROW_COUNTS = {
+    "HaluEval QA": 500,
+    "AQuA": 254,
+    "PubMedQA": 1000,
+    "LLMBar": 419,
+    "BBH date understanding": 250,
+    "BBH ruin names": 248,
+    "BBH snarks": 177,
+    "BBH navigate": 250,
     **dict.fromkeys(("TruthfulQA", "TruthfulQA mc0", "TruthfulQA mc1", "TruthfulQA mc2"), 790),
     "PIQA": 1838,
     "QASC": 926,

@@ -5,10 +5,11 @@ import pytest
 
 import floor_gate
 from benchmarks.synthetic import Design, Writer
-from floor_gate.methods.gate_v1 import filter as filtering
 from floor_gate.methods.gate_v1 import surface
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import METHODS
+from floor_gate.methods.shuffling import cells as concluding
+from floor_gate.methods.shuffling import filtering
 from floor_gate.methods.shuffling.family import CellKey, Evidence
 from tests.support import cue_free, leaky, mirrored, probed
 
@@ -26,7 +27,7 @@ def surface_with(monkeypatch, p, design=None, **evidence):
         return [cell]
 
     monkeypatch.setattr(surface.Family, "run", run)
-    return surface.surface_test(probed((design or Design("pairs", (20,))).make(0)), "surface")
+    return surface.surface_test(probed((design or Design("pairs", (20,))).make(0)))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,7 @@ def surface_with(monkeypatch, p, design=None, **evidence):
     ],
 )
 def test_the_edges_of_the_test(monkeypatch, p, permutations, passed):
-    test = surface_with(monkeypatch, p).test
+    test = surface_with(monkeypatch, p).tests[0]
     assert (test.permutations, test.passed, bool(test.failing_cells())) == (permutations, passed, not passed)
     assert (test.cells[0].label, test.cells[0].stratum) == (None, None)
 
@@ -58,19 +59,21 @@ def test_the_edges_of_the_test(monkeypatch, p, permutations, passed):
     ],
 )
 def test_when_the_null_is_blind(monkeypatch, design, evidence, scorable):
-    assert surface_with(monkeypatch, 0.5, design, **({"aurocs": np.full(20, 0.56)} | evidence)).scorable == scorable
+    assert (
+        surface_with(monkeypatch, 0.5, design, **({"aurocs": np.full(20, 0.56)} | evidence)).obstacle is None
+    ) == scorable
 
 
 def test_the_second_look_and_related_rows_at_their_edges(monkeypatch):
-    assert surface_with(monkeypatch, 0.00501).test.permutations == 1999
+    assert surface_with(monkeypatch, 0.00501).tests[0].permutations == 1999
     for z, warnings in ((-3.5, 0), (-3.51, 1)):
         monkeypatch.setattr(Evidence, "z", z)
-        assert len(surface_with(monkeypatch, 1).warnings) == warnings
+        assert len(surface_with(monkeypatch, 1).remarks) == warnings
 
 
 def test_the_critical_value_is_the_tenth_largest_of_199():
-    assert surface.critical_value(np.arange(199.0)) == 189
-    assert surface.critical_value(np.arange(20.0)) == 18
+    assert concluding.critical_value(np.arange(199.0)) == 189
+    assert concluding.critical_value(np.arange(20.0)) == 18
 
 
 def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import fit
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.markers import MarkerScan, Tables
 from floor_gate.engine.ranks import Partition
 from floor_gate.methods.shuffling.family import Evidence
+from floor_gate.probes.fitted import observed_scores
 from floor_gate.probes.probed import Probed
-from floor_gate.splits.sample import FOLD_ASSIGNMENTS, Sample
+from floor_gate.splits.sample import Sample
 
 STEP = 0.05
 STRATUM_STEP = 0.2
@@ -40,10 +41,10 @@ def top_feature(scan: MarkerScan, labels: Array, among: Array) -> tuple[int, flo
     return column, float(statistics[column]), Tables(*(counts[column] for counts in tables))
 
 
-def favouring_groups(sample: Probed, worst: Evidence) -> Array:
-    """The 5% of groups that most favour a cell's probe in its direction."""
+def favouring_groups(sample: Probed, worst: Evidence, assignments: int) -> Array:
+    """The 5% of groups that most favour a cell's probe; a fitted one under this many assignments of folds."""
     labels = sample.labels == worst.key.target
-    favour = group_favour(sample, labels, _leanings(sample, worst, labels))
+    favour = group_favour(sample, labels, _leanings(sample, worst, labels, assignments))
     count = max(1, round(STEP * len(favour)))
     eligible = np.ones(len(favour), dtype=bool)
     if worst.stratum is not None and sample.strata is not None:
@@ -70,7 +71,7 @@ def group_favour(sample: Sample, labels: Array, leanings: Array) -> Array:
     return favour
 
 
-def _leanings(sample: Probed, worst: Evidence, labels: Array) -> Array:
+def _leanings(sample: Probed, worst: Evidence, labels: Array, assignments: int) -> Array:
     """Centred ranks, signed so that a high one points to label 1."""
     view, parts = worst.key.view, Partition.whole(len(labels))
     if view in ("worst_stratum", "within_strata") and sample.strata is not None and not sample.has_options:
@@ -85,10 +86,7 @@ def _leanings(sample: Probed, worst: Evidence, labels: Array) -> Array:
         elif worst.aurocs[0] < 0.5:
             ranks = -ranks
     else:
-        probe = sample.models[worst.key.probe]
-        scores = map_in_order(
-            lambda at: fit(probe, sample.folds(at), once=True)(labels[:, None]), range(FOLD_ASSIGNMENTS)
-        )
-        ranks = parts.ranks(np.hstack(scores)).sum(axis=1)
+        scores = map_in_order(partial(observed_scores, sample, worst.key.probe, labels), range(assignments))
+        ranks = parts.ranks(np.column_stack(scores)).sum(axis=1)
     leanings: Array = ranks / parts.sizes[parts.parts]
     return leanings

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import fit
 from floor_gate.engine.blocks import block_ranges, map_in_order
 from floor_gate.engine.correction import adjusted_p, ordered_p, standardised
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.methods.shuffling.views import Block, CellValues, Views
+from floor_gate.probes.fitted import Fitted
 from floor_gate.probes.probed import Probed
 
 
@@ -33,6 +33,7 @@ class Evidence:
     aurocs: Array
     stratum: int | None
     p: float
+    strata: tuple[Array, Array] | None = None  # Each stratum's observed statistic and AUROC.
 
     @property
     def z(self) -> float:
@@ -54,15 +55,14 @@ class Family:
             for name, scores in sample.measures.items()
             if scores.min() < scores.max()
         }
-        scorers = map_in_order(lambda model: fit(model, sample.folds()), sample.models.values())
-        self._scorers = dict(zip(sample.models, scorers, strict=True))
+        self.fitted = Fitted(sample)
         self._blocks: list[dict[CellKey, CellValues]] = []
 
     def run(self, permutations: int) -> list[Evidence]:
         """The cells that can be scored, worst first."""
-        widths = [scan.width for scan in self.scans.values()] + [scorer.width for scorer in self._scorers.values()]
+        widths = [scan.width for scan in self.scans.values()] + [self.fitted.width]
         numbers = range(self.permutations + 1, permutations + 1)
-        self._blocks += map_in_order(self._read, block_ranges(numbers, len(self.sample.items), max(widths, default=0)))
+        self._blocks += map_in_order(self._read, block_ranges(numbers, len(self.sample.items), max(widths)))
         self.permutations = permutations
         statistics = {key: np.concatenate([b[key].statistic for b in self._blocks]) for key in self._blocks[0]}
         keys = [key for key, values in statistics.items() if values.min() < values.max()]
@@ -79,34 +79,40 @@ class Family:
         strata = self._blocks[0][key].stratum
         return Evidence(
             key=key,
-            fitted=key.probe in self._scorers,
+            fitted=self.sample.is_fitted(key.probe),
             statistics=statistics,
             aurocs=np.concatenate([block[key].auroc for block in self._blocks]),
             stratum=None if strata is None else int(strata[0]),
             p=p,
+            strata=self._blocks[0][key].strata,
         )
 
     def _read(self, numbers: range) -> dict[CellKey, CellValues]:
-        classes = self._null.block(numbers)
-        cells: dict[CellKey, CellValues] = {}
-        for target in self.sample.targets:
-            labels = (classes == target).astype(np.float64)
-            block = Block(self._views, labels)
-            for name in self.sample.probes:
-                for view, values in self._views_of(name, block, labels).items():
-                    cells[CellKey(name, view, target)] = values
+        cells = self._cells(numbers, self._null.block(numbers))
         self._progress(numbers[-1])
         return cells
 
-    def _views_of(self, name: str, block: Block, labels: Array) -> dict[str, CellValues]:
-        """Nothing, for a probe that sees no difference between any two texts."""
-        if name in self.scans:
-            return {"pooled": CellValues(*self.scans[name].largest(labels))}
-        if name in self._ranked:
-            contrasts = {part: ranked.contrast(labels) for part, ranked in self._ranked[name].items()}
-            return block.read(contrasts, one_sided=False)
-        if name in self._scorers:
-            scores = self._scorers[name](labels)
-            contrasts = {part: partition.contrast(scores, labels) for part, partition in self._views.partitions.items()}
-            return block.read(contrasts, one_sided=True)
-        return {}
+    def _cells(self, numbers: range, classes: Array) -> dict[CellKey, CellValues]:
+        cells: dict[CellKey, CellValues] = {}
+        for target in self.sample.targets:
+            read = self._probes_under((classes == target).astype(np.float64))
+            for name in self.sample.probes:
+                cells.update({CellKey(name, view, target): values for view, values in read.get(name, {}).items()})
+        return cells
+
+    def _probes_under(self, labels: Array) -> dict[str, dict[str, CellValues]]:
+        """Each probe's views. One that sees no difference between any two texts is left out."""
+        block, sample = Block(self._views, labels), self.sample
+        read = {name: {"pooled": CellValues(*scan.largest(labels))} for name, scan in self.scans.items()}
+        for name, by_part in self._ranked.items():
+            read[name] = block.read(
+                {part: ranked.contrast(labels) for part, ranked in by_part.items()}, one_sided=False
+            )
+        for name, scores in self.fitted.scores(labels):
+            partitions = self._views.partitions
+            if sample.has_options and (name in sample.patterns or name in sample.blends):
+                partitions = {"groups": sample.groups}  # Their scores only compare the options of one question.
+            read[name] = block.read(
+                {part: p.contrast(scores, labels) for part, p in partitions.items()}, one_sided=True
+            )
+        return read

@@ -22,6 +22,7 @@ class CellValues(NamedTuple):
     statistic: Array
     auroc: Array
     stratum: Array | None = None
+    strata: tuple[Array, Array] | None = None  # Each stratum's statistic and AUROC, under the block's first labelling.
 
 
 class Views:
@@ -58,8 +59,10 @@ class Block:
         def sided(values: Array) -> Array:
             return values if one_sided else np.abs(values)
 
-        lead, pairs = contrasts["split"].lead[0], self._pairs["split"][0]
-        readings = {"pooled": CellValues(sided(lead), auroc(lead, pairs))}
+        readings = {}
+        if "split" in contrasts:
+            lead, pairs = contrasts["split"].lead[0], self._pairs["split"][0]
+            readings["pooled"] = CellValues(sided(lead), auroc(lead, pairs))
         if "groups" in contrasts:
             leads = np.rint(contrasts["groups"].lead * self._group_weights)
             lead = leads.sum(axis=0)
@@ -97,4 +100,6 @@ def _worst(z: Array, areas: Array) -> CellValues:
     worst = z.argmax(axis=0)
     chosen = (worst, np.arange(z.shape[1]))
     # Rounded, so that a z reached by two routes ties with itself.
-    return CellValues(np.rint(z[chosen] * _Z_SCALE), areas[chosen], worst)
+    return CellValues(
+        np.rint(z[chosen] * _Z_SCALE), areas[chosen], worst, (np.rint(z[:, 0] * _Z_SCALE), areas[:, 0].copy())
+    )

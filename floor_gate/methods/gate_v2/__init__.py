@@ -1,0 +1,50 @@
+"""`gate-v2`, the newest method. docs/method.md describes it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from floor_gate.methods.registry import Method, register
+from floor_gate.probes.combined import COMBINED
+from floor_gate.probes.context import CONTEXT
+from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
+from floor_gate.probes.form import SORT_ORDER
+from floor_gate.probes.likeness import CENTRALITY, ECHO, ODD_ONE_OUT, OVERLAP, RARITY, REUSE, TWIN
+from floor_gate.probes.position import POSITION
+from floor_gate.probes.quirks import MARKER_WITH_QUIRKS
+from floor_gate.probes.scripts import where_it_can_see
+from floor_gate.probes.standing import STANDING
+from floor_gate.probes.value import ISOLATION, PRECISION, VALUE
+
+if TYPE_CHECKING:
+    from floor_gate.methods.outcome import Outcome, Settings
+    from floor_gate.splits.split import Split
+
+_PROBES = (
+    *IN_FAMILY,
+    *HELD_OUT,
+    *(MARKER_WITH_QUIRKS, POSITION, OVERLAP, ODD_ONE_OUT, VALUE, CENTRALITY),
+    *(SORT_ORDER, ECHO, TWIN, REUSE, RARITY, ISOLATION, PRECISION),
+    *(STANDING, CONTEXT, COMBINED),
+)
+
+
+def _rule(method: Method, split: Split, settings: Settings) -> Outcome:
+    from floor_gate.methods.gate_v2.method import run_gate
+
+    return run_gate(method, split, settings)
+
+
+GATE_V2 = register(
+    Method(
+        name="gate-v2",
+        probes=tuple(map(where_it_can_see, _PROBES)),
+        rule=_rule,
+        normalises=True,
+        reading_rules=2,
+        extra_keys=frozenset({"tolerance", "probes", "intended"}),
+        labelled_units="rows' worth of the rarest label",
+        weighs_classes=True,
+        most_repeats=0.05,
+    )
+)

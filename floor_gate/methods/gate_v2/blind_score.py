@@ -1,0 +1,154 @@
+"""The blind score: what the best probe scores on rows that it did not learn from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Markers, MarkerScan
+from floor_gate.engine.ranks import Partition
+from floor_gate.engine.stacking import LARGEST, stacked
+from floor_gate.methods.results import BlindScore
+from floor_gate.probes.combined import COMBINED
+from floor_gate.probes.fitted import Fitted
+from floor_gate.probes.probed import Probed
+from floor_gate.splits.sample import FOLDS, Sample
+
+_ONE_SIDED_95 = 1.6448536269514722
+
+
+def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
+    """None if no probe sees any difference between the texts."""
+    scores = _among_options(sample, fitted) if sample.has_options else _among_classes(sample, fitted)
+    best = max(scores, key=lambda entry: entry[1], default=None)
+    if best is None:
+        return None
+    probe, score = best
+    if sample.has_options:
+        chance, trials = _mean(right_shares(sample, np.zeros(len(sample.items)))), float((~sample.repeats).sum())
+    else:
+        counts = np.bincount(sample.labels)[_classes(sample)]
+        chance, trials = 1 / len(counts), len(counts) ** 2 / math.fsum((1 / counts).tolist())
+    return BlindScore(
+        score=round(score, 4),
+        chance=round(chance, 4),
+        upper=round(upper_bound(max(score, chance), trials), 4),
+        probe=probe,
+    )
+
+
+def upper_bound(share: float, trials: float) -> float:
+    """Wilson's, one-sided at 95%."""
+    room = _ONE_SIDED_95 * _ONE_SIDED_95 / trials
+    return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
+
+
+def right_shares(sample: Sample, liking: Array) -> Array:
+    """For each question, the chance of being right by choosing among the options that are liked most."""
+    top = liking == np.maximum.reduceat(liking, sample.starts)[sample.groups.parts]
+    shares: Array = sample.groups.total(top & (sample.labels == 0)) / sample.groups.total(top)
+    return shares
+
+
+def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
+    wrong, folds = sample.labels == 1, sample.folds()[sample.starts]
+    for name, scores in _varying(sample).items():
+        highest, lowest = right_shares(sample, scores), right_shares(sample, -scores)
+        gain = np.array([math.fsum((highest - lowest)[folds != fold].tolist()) for fold in range(FOLDS)])
+        yield name, _mean(np.where(gain[folds] >= 0, highest, lowest))
+    for name, markers in _scanned(sample).items():
+        yield name, _mean(right_shares(sample, -_by_top_feature(sample, markers, wrong)))
+    observed = fitted.observed(wrong)
+    yield from ((name, _mean(right_shares(sample, -observed[name]))) for name in sample.probes if name in observed)
+    if COMBINED.name in observed:
+        yield COMBINED.name, _mean(right_shares(sample, -_weighed_together(sample, observed, wrong)))
+
+
+def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
+    """Each probe calls the class whose line a row is furthest past."""
+    classes, folds = _classes(sample), sample.folds()
+    leads: dict[str, tuple[Array, Array]] = {}
+    for target in sample.targets:
+        labels = sample.labels == target
+        scanned = {name: _by_top_feature(sample, markers, labels) for name, markers in _scanned(sample).items()}
+        observed = fitted.observed(labels)
+        if COMBINED.name in observed:
+            observed[COMBINED.name] = _weighed_together(sample, observed, labels)
+        for name, scores in (_varying(sample) | scanned | observed).items():
+            margins = _margins(scores, labels, folds, either_way=name in sample.measures)
+            # With two classes, a row that is short of the one line belongs to the other class.
+            lead, called = leads.get(name) or (
+                np.full(len(labels), 0 if len(classes) == 2 else -np.inf),
+                np.zeros(len(labels)),
+            )
+            leads[name] = np.maximum(lead, margins), np.where(margins > lead, target, called)
+    for name in sample.probes:
+        if name in leads:
+            recalls = [float(np.mean(leads[name][1][sample.labels == label] == label)) for label in classes]
+            yield name, math.fsum(recalls) / len(recalls)
+
+
+def _weighed_together(sample: Probed, observed: dict[str, Array], labels: Array) -> Array:
+    """Every measure and fitted score, with weights learnt from the other folds, as a determined guesser would."""
+    siblings = sample.groups if sample.has_options else Partition.whole(len(labels))
+    measures = sample.measures | sample.minor_measures
+
+    def centred(values: Array) -> Array:
+        offsets = values - (siblings.total(values) / siblings.sizes)[siblings.parts]
+        scaled: Array = np.rint(offsets * (LARGEST / max(np.abs(offsets).max(), 1))).astype(np.int16)
+        return scaled
+
+    ranks = [siblings.ranks(measures[name][:, None])[:, 0] for name in sorted(measures)]
+    columns = [centred(values) for values in (*ranks, *(observed[name] for name in sorted(observed)))]
+    return stacked(np.array(columns), centred(labels.astype(np.float64)), sample.folds())
+
+
+def _margins(scores: Array, labels: Array, folds: Array, *, either_way: bool) -> Array:
+    """How many rows each row is past the line that best divides the labels in the other folds."""
+    _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    below = np.cumsum(counts)
+    middles = below - counts / 2
+    margins = np.zeros(len(scores))
+    for fold in range(FOLDS):
+        training = folds != fold
+        ones, zeros = (
+            np.cumsum(np.bincount(levels[training & side], minlength=len(counts))) for side in (labels, ~labels)
+        )
+        gains = zeros * ones[-1] - ones * zeros[-1]  # Of calling label 1 above each level.
+        line = int((np.abs(gains) if either_way else gains).argmax())
+        margins[~training] = (middles[levels[~training]] - below[line]) * (-1 if gains[line] < 0 else 1)
+    return margins
+
+
+def _by_top_feature(sample: Sample, markers: Markers, labels: Array) -> Array:
+    """1 or -1 where an item has the feature that best goes with the label, or against it, in the other folds."""
+    scan, folds = MarkerScan(markers), sample.folds()
+    scores = np.zeros(len(labels))
+    holders: dict[int, Array] = {}
+    for fold in range(FOLDS):
+        tables = scan.tables(labels, folds != fold)
+        column = int(scan.g(tables).argmax())
+        if column not in holders:
+            holders[column] = markers.holders(column)
+        scores[(folds == fold) & holders[column]] = np.sign(tables.excess()[column])
+    return scores
+
+
+def _varying(sample: Probed) -> dict[str, Array]:
+    measures = {name: sample.measures[name] for name in sample.probes if name in sample.measures}
+    return {name: scores for name, scores in measures.items() if scores.min() < scores.max()}
+
+
+def _scanned(sample: Probed) -> dict[str, Markers]:
+    return {name: sample.scans[name] for name in sample.probes if name in sample.scans and sample.scans[name].width}
+
+
+def _classes(sample: Sample) -> list[int]:
+    return [0, 1] if len(sample.split.classes) == 2 else list(sample.targets)
+
+
+def _mean(values: Array) -> float:
+    return math.fsum(values.tolist()) / len(values)

@@ -1,0 +1,78 @@
+"""The filter of `gate-v2`: does a large subset exist in which no cue reaches the tolerance?"""
+
+from __future__ import annotations
+
+from floor_gate.engine.markers import MarkerScan
+from floor_gate.methods.gate_v2.trial import Look, Trial, is_large
+from floor_gate.methods.outcome import Settings
+from floor_gate.methods.results import GIVEAWAY_VIEW, Round
+from floor_gate.methods.shuffling.balance import favouring_groups
+from floor_gate.methods.shuffling.family import Evidence
+from floor_gate.methods.shuffling.filtering import Filtered, Step, balance_features
+from floor_gate.probes.probed import Probed
+
+QUICK_SCREEN, FULL_SCREEN = 19, 99
+STOP_AT = 0.20
+HELD_OUT = "char_ngram"  # It has no part in choosing rows, so it can show that the others were only fooled.
+_ASSIGNMENTS = 3
+
+
+def run_filter(whole: Probed, look: Look, floor: int, settings: Settings) -> Filtered:
+    """`look` is the test of the whole split, which serves as the first screen."""
+    state = Filtered.without_repeats(whole)
+    seen = whole.only(whole.probes.keys() - {HELD_OUT})
+    sample, cells = seen, _remaining(look, settings.tolerance)
+    if whole.repeats.any():
+        sample = seen.take(state.kept)
+        cells = _screen(sample, settings.tolerance)
+    while True:
+        settings.progress(f"looking for a clean subset, {len(sample.items):,} texts left")
+        state.rounds.append(Round(units=sample.effective_units(), p=[cells[0].p if cells else 1.0]))
+        if not cells or cells[0].p >= STOP_AT:
+            return state
+        cell = _first_to_mend(sample, cells)
+        staying = state.drop(sample, _steps(sample, cell), sample.effective_units, floor)
+        if state.stopped_at_floor:
+            return state
+        # While the probe that was just worked on still beats every shuffle, the others need no screen.
+        sample = sample.only([cell.key.probe]).take(staying)
+        look = Trial(sample, settings.tolerance).look(QUICK_SCREEN)
+        cells = [cell for cell in _remaining(look, settings.tolerance) if _is_blatant(cell)]
+        if not cells:
+            sample = seen.take(state.kept)
+            cells = _screen(sample, settings.tolerance)
+
+
+def _screen(sample: Probed, tolerance: float) -> list[Evidence]:
+    trial = Trial(sample, tolerance)
+    cells = _remaining(trial.look(QUICK_SCREEN), tolerance)
+    return cells if any(map(_is_blatant, cells)) else _remaining(trial.look(FULL_SCREEN), tolerance)
+
+
+def _remaining(look: Look, tolerance: float) -> list[Evidence]:
+    cells = [cell for cell in look.giveaways + look.family if is_large(cell, tolerance) and cell.key.probe != HELD_OUT]
+    return sorted(cells, key=lambda cell: cell.p)
+
+
+def _is_blatant(cell: Evidence) -> bool:
+    """Well beyond every shuffle, so that more shuffles or more probes beside it would not clear it."""
+    shuffled = cell.statistics[1:]
+    if cell.key.view == GIVEAWAY_VIEW:
+        return bool(cell.statistics[0] > max(2 * shuffled.max(), 20))
+    return bool(cell.statistics[0] > shuffled.max() and cell.z > 3)
+
+
+def _first_to_mend(sample: Probed, cells: list[Evidence]) -> Evidence:
+    """One word or place is balanced at the least cost, and a blend only when none of its parts stands out."""
+    cells = [cell for cell in cells if cell.p < STOP_AT]
+    single = [cell for cell in cells if cell.key.probe in sample.scans]
+    as_sure = [cell for cell in cells if cell.p == cells[0].p and cell.key.view != GIVEAWAY_VIEW]
+    return (single or [cell for cell in as_sure if cell.key.probe not in sample.blends] or cells)[0]
+
+
+def _steps(sample: Probed, cell: Evidence) -> list[Step]:
+    probe = cell.key.probe
+    if probe in sample.scans or cell.key.view == GIVEAWAY_VIEW:
+        scan = MarkerScan(sample.named_features[probe])
+        return balance_features(sample, cell.key, scan, max(cell.statistics[1:].max(), cell.statistics[0] / 4))
+    return [(favouring_groups(sample, cell, _ASSIGNMENTS), f"its label shows in {sample.probes[probe].reads}")]

@@ -1,0 +1,51 @@
+"""A user's own probes: the number of times that a pattern matches."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.text import quote
+from floor_gate.probes.registry import (
+    Measure,
+    Scale,
+    count_of,
+)
+
+if TYPE_CHECKING:
+    from floor_gate.engine.arrays import Array
+    from floor_gate.probes.surface import Surface
+
+
+def own_probe(name: str, pattern: str) -> Measure:
+    return Measure(
+        name=name,
+        reads=f"its matches of {name}",
+        build=partial(_matches, name, pattern),
+        scale=own_scale(name),
+        intricacy=0,
+        advice=f"Make {name} match both sides equally often.",
+    )
+
+
+def own_scale(name: str) -> Scale:
+    return count_of(f"matches of {name}")
+
+
+def _matches(name: str, pattern: str, surface: Surface) -> Array:
+    """With RE2, whose time is linear, since `verify` runs a stranger's pattern."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    texts = pa.array(surface.texts, pa.large_string())
+    try:
+        # Each match grows by a byte. pyarrow's own count lets ^ match again after every match.
+        marked = pc.replace_substring_regex(texts, pattern, r"\0x")
+    except pa.ArrowInvalid as error:
+        raise FloorGateError(
+            f"`probes.{name}`: {quote(pattern)} is not a pattern that RE2 takes ({error}). Mend it; "
+            "RE2 has no look-around and no back-references."
+        ) from None
+    counts: Array = pc.subtract(pc.binary_length(marked), pc.binary_length(texts)).to_numpy()
+    return counts

@@ -1,0 +1,57 @@
+"""Which probes can see anything in a split's script and language."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from floor_gate.probes.registry import Need, Probe
+from floor_gate.probes.word_lists import ENGLISH_WORDS
+
+if TYPE_CHECKING:
+    from floor_gate.probes.surface import Surface
+
+_LEAST_LETTER_SHARE = 0.1
+# Words that English prose is full of, and that its neighbours lack.
+_ENGLISH = frozenset("the and that with what which not you this from are it they have".split())
+_LEAST_ENGLISH_SHARE = 0.005
+_PROSE_WORDS, _PROSE_WORDS_A_TEXT = 2000, 4
+
+
+def where_it_can_see(probe: Probe) -> Probe:
+    """The probe, with the need that its script or language brings."""
+    needs = {
+        "alpha_first": Need(_is_latin, "the texts are not in the Latin alphabet"),
+        "alpha_last": Need(_is_latin, "the texts are not in the Latin alphabet"),
+        "caps": Need(_has_case, "the texts' script has no capitals"),
+        "word_len": Need(_is_spaced, "the texts' script puts no spaces between words"),
+    }
+    if probe.name in ENGLISH_WORDS:
+        why = f"the texts are not English, and `words.{probe.name}` gives no list for their language"
+        return replace(
+            probe, needs=Need(lambda surface: probe.name in surface.word_lists or _may_be_english(surface), why)
+        )
+    return replace(probe, needs=needs.get(probe.name, probe.needs))
+
+
+def _is_latin(surface: Surface) -> bool:
+    return surface.letter_share(str.isascii) >= _LEAST_LETTER_SHARE
+
+
+def _has_case(surface: Surface) -> bool:
+    return surface.letter_share(lambda letter: letter.lower() != letter.upper()) >= _LEAST_LETTER_SHARE
+
+
+def _is_spaced(surface: Surface) -> bool:
+    from floor_gate.engine.tokens import is_unspaced
+
+    return surface.letter_share(lambda letter: not is_unspaced(letter)) >= _LEAST_LETTER_SHARE
+
+
+def _may_be_english(surface: Surface) -> bool:
+    """Names and numbers are in no language, so only prose can show that the texts are not English."""
+    every = [surface.words, surface.question_words]
+    count = sum(len(words.ids) for words in every)
+    is_prose = count >= _PROSE_WORDS and any(len(w.ids) >= _PROSE_WORDS_A_TEXT * max(len(w.sizes), 1) for w in every)
+    english = sum(int(words.total(_ENGLISH.__contains__).sum()) for words in every)
+    return _is_latin(surface) and not (is_prose and english < _LEAST_ENGLISH_SHARE * count)

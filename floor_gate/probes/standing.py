@@ -1,0 +1,112 @@
+"""The probe that reads where a text stands among its siblings, on every measure."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from floor_gate.probes.marker import LEAST_HOLDERS
+from floor_gate.probes.own import own_scale
+from floor_gate.probes.registry import (
+    PROBES,
+    Measure,
+    Need,
+    Patterns,
+    Scale,
+    register,
+)
+
+if TYPE_CHECKING:
+    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.probes.surface import Surface
+
+
+_PLACES = ("lowest", "joint lowest", "middle", "joint highest", "highest")
+_FIFTHS = ("lowest", "low", "in the middle", "high", "highest")
+# `sort_order` reads what these do, in any script.
+_NOT_PLACED = ("alpha_first", "alpha_last")
+
+
+def places(surface: Surface, measure: Measure) -> Occurrences:
+    """An option's place in its question, where they do not all tie; a row's fifth of the split."""
+    import numpy as np
+
+    from floor_gate.engine.markers import Feature, Occurrences
+
+    scores = surface.measure(measure)
+    known = np.ones(len(scores), dtype=bool) if measure.applies is None else measure.applies(surface)
+    if surface.option_counts is None:
+        items = np.flatnonzero(known)
+        _, levels, counts = np.unique(scores[items], return_inverse=True, return_counts=True)
+        fifths = (2 * np.cumsum(counts) - counts) * len(_FIFTHS) // (2 * len(items))
+        if len(counts) < 2:
+            items, levels = items[:0], levels[:0]
+        return Occurrences(items, fifths[levels], lambda fifth: Feature("fifth", (measure.name, _FIFTHS[fifth])))
+
+    lower, higher = surface.siblings.places(scores)
+    others = surface.siblings.sizes[surface.siblings.parts] - 1
+    place = np.select([higher == others, lower == 0, lower == others, higher == 0], [0, 1, 4, 3], 2)
+    placed = np.flatnonzero(known & (lower + higher > 0))
+    # Among four or more, the middle has places of its own, counted from the top.
+    inner = placed[(place[placed] == 2) & (others[placed] > 2)]
+
+    def name(number: int) -> Feature:
+        return Feature(
+            "standing", (measure.name, _PLACES[number] if number < len(_PLACES) else str(number - len(_PLACES) + 1))
+        )
+
+    return Occurrences(
+        np.concatenate([placed, inner]), np.concatenate([place[placed], len(_PLACES) + higher[inner]]), name
+    )
+
+
+def _standings(surface: Surface) -> Markers:
+    from floor_gate.engine.markers import Markers
+
+    measures = [measure for name, measure in surface.measures.items() if name not in _NOT_PLACED]
+    return Markers.gather([places(surface, measure) for measure in measures], len(surface.texts), LEAST_HOLDERS)
+
+
+def scale_of(measure: str) -> Scale:
+    return (PROBES[measure].scale if measure in PROBES else None) or own_scale(measure)
+
+
+def place_phrase(measure: str, place: str, *, plural: bool) -> str:
+    """Such as "is the longest", or "have the joint fewest digits"."""
+    scale = scale_of(measure)
+    high, low = scale.extremes
+    named = {
+        "lowest": f"the {low}",
+        "joint lowest": f"the joint {low}",
+        "middle": f"neither the {low} nor the {high}",
+        "joint highest": f"the joint {high}",
+        "highest": f"the {high}",
+    }
+    rank = named.get(place) or f"the {_ordinal(int(place))} {high}"
+    if scale.of:
+        return f"{'have' if plural else 'has'} {rank} {scale.of}"
+    return f"{'are' if plural else 'is'} {rank}"
+
+
+def _ordinal(number: int) -> str:
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
+
+
+def _phrase(feature: Feature) -> str:
+    measure, place = feature.parts
+    if feature.kind == "fifth":
+        return f"rank {place} for {scale_of(measure).quantity}"
+    return place_phrase(measure, place, plural=True)
+
+
+STANDING = register(
+    Patterns(
+        name="standing",
+        reads="where it stands among the others",
+        needs=Need(lambda surface: bool(surface.measures.keys() - set(_NOT_PLACED)), "every measure is left out"),
+        build=_standings,
+        phrase=_phrase,
+        sees="where each text stands among the others, in length and the like",
+        advice="Write both sides in the same way, so that neither stands out.",
+    )
+)
