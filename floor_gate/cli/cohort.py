@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from floor_gate.base.errors import MissingColumnError
-from floor_gate.cli.one_split import parse_and_warn
-from floor_gate.cli.stderr import say
+from floor_gate.cli.stderr import say, warn
 from floor_gate.config.reading import Reading
 from floor_gate.data.sources.selection import Selection, select
 from floor_gate.data.sources.source import Source
+from floor_gate.findings.pipeline import shown_remarks
 from floor_gate.onboarding.opening import as_flags, open_selection
 from floor_gate.splits.split import Split
 
@@ -42,7 +42,9 @@ def _answer_keys(source: Source, argument: str) -> dict[str, Any]:
 
 
 def _read(selection: Selection) -> Split:
-    source, guessed = open_selection(selection)
-    if guessed:
-        say(f"Reading the cohort as: {as_flags(guessed)}")
-    return parse_and_warn(source).split
+    opened = open_selection(selection)
+    if opened.guessed:
+        say(f"Reading the cohort as: {as_flags(opened.guessed)}")
+    split = opened.read()
+    warn(shown_remarks(opened.source.declaration, split), split.name)
+    return split

@@ -12,7 +12,6 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.output import emit, emit_reports
 from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.stderr import say, warn
-from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import subset_paths
 from floor_gate.findings.pipeline import shown_remarks
@@ -51,7 +50,7 @@ def check_out(source: Source, out: Path, ids_only: bool) -> None:
 
 
 def read_and_warn(chosen: Chosen) -> Split:
-    split = read_split(chosen.source)
+    split = chosen.read()
     warn(shown_remarks(chosen.source.declaration, split), split.name)
     return split
 

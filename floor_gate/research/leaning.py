@@ -29,7 +29,7 @@ class ModelGap(Record):
 
 class Leaning(Record):
     probe: str
-    picks: str | None  # For a measure of options, the end that it favours: the "longer option".
+    picks: str | None  # For a measure of options, the end that it favours: the "longest option".
     toward_rows: int
     away_rows: int
     undecided_rows: int

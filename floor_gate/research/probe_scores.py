@@ -6,11 +6,12 @@ import numpy as np
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import fit
 from floor_gate.engine.markers import Markers, MarkerScan
+from floor_gate.findings.pipeline import settings_of
 from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.gate_v2.method import probe_sample
 from floor_gate.methods.registry import Method
-from floor_gate.probes.probed import build_probes
+from floor_gate.probes.fitted import Fitted
 from floor_gate.splits.sample import Sample
 
 
@@ -25,13 +26,14 @@ def probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Arr
     A measure or a marker is given as it is, and then turned round. A fitted probe is not turned: below chance, it
     has learnt nothing.
     """
-    probed = build_probes(sample, gate_method(declaration).probes, declaration.words)
-    labels, ways = sample.labels == 1, {}
+    probed, labels = probe_sample(gate_method(declaration), sample, settings_of(declaration)), sample.labels == 1
+    fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures | probed.minor_measures
+    ways = {}
     for name in probed.probes:
-        if name in probed.models:
-            ways[name] = [fit(probed.models[name], sample.folds(), once=True)(labels[:, None])[:, 0].astype(np.float64)]
-        elif name in probed.measures:
-            ways[name] = _either_way(probed.measures[name])
+        if name in fitted:
+            ways[name] = [fitted[name].astype(np.float64)]
+        elif name in measures:
+            ways[name] = _either_way(measures[name])
         elif probed.scans[name].width:
             ways[name] = _either_way(_top_feature(probed.scans[name], labels))
     return ways

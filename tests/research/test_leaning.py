@@ -30,7 +30,7 @@ def test_the_gap_and_its_interval_are_those_of_two_proportions(cli, pairs):
     models = models_file(leans=leans, even=[at % 2 for at in range(200)])
     found = cli("compare", write("d.jsonl", pairs), *PAIRS, "--models", models, *LENGTH, *JSON).split["leaning"]
     assert [found[name] for name in ("toward_rows", "away_rows", "undecided_rows")] == [120, 60, 20]
-    assert found["picks"] == "longer option"
+    assert found["picks"] == "longest option"
     toward, away = leans[:120].mean(), leans[120:180].mean()
     margin = 1.96 * np.sqrt(toward * (1 - toward) / 120 + away * (1 - away) / 60)
     model = found["models"]["leans"]
@@ -48,6 +48,18 @@ def test_ten_right_answers_in_a_row_prove_nothing_of_a_model_that_gets_nine_in_t
     done = cli("compare", write("d.jsonl", pairs[:130]), *PAIRS, "--models", models, *LENGTH, *JSON)
     model = done.split["leaning"]["models"]["m"]
     assert model["interval"][0] < model["gap"] == -0.1 < 0 < model["interval"][1]
+
+
+def test_under_gate_v2_a_blend_and_a_users_own_probe_can_be_the_cue(cli, pairs):
+    write("d.jsonl", [*pairs, *({"right": f"answer {at}", "wrong": f"answer {at}xx"} for at in range(200, 215))])
+    split = (
+        'name = "d"\nfiles = "d.jsonl"\nright = "right"\nwrong = "wrong"\nmethod = "gate-v2"\nprobes = { twice = "xx" }'
+    )
+    write("floor-gate.toml", f"[[split]]\n{split}\n")
+    compare = ("compare", "d", "--models", models_file(m=[1] * 215), *JSON, "--cue")
+    own = cli(*compare, "twice").split["leaning"]
+    assert (own["toward_rows"], own["away_rows"], own["undecided_rows"]) == (120, 15, 80)
+    assert cli(*compare, "combined").split["leaning"]["toward_rows"] >= 120
 
 
 def test_the_page_has_the_plots_and_a_name_stays_text(cli, pairs):
