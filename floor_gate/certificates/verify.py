@@ -167,6 +167,10 @@ def _status(result: Result, demands: Demands) -> Step:
     message = f"{result.status} under {result.method}" + (f" ({', '.join(result.reasons)})" if result.reasons else "")
     if result.status == "CERTIFIED" and not result.passes:
         message += f", but only for the {result.kept:,} of {result.units:,} units that the filter kept"
+    if blind := result.blind_score:
+        message += f"; blind score {blind.score:.1%}, where chance is {blind.chance:.1%}"
+    if result.intended:
+        message += f"; intended, and so not tested: {result.intended.in_words()}"
     if result.passes:
         return Step(name="status", outcome="ok", message=message)
     if demands.any_status:

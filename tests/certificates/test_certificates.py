@@ -161,6 +161,17 @@ def test_a_replay_compares_the_limits_too_and_names_what_it_does_not(cli, docume
     refused(verify(cli, claiming(document, caveat="The labels are right.")), "caveat")
 
 
+def test_version_2_shows_and_replays_what_was_intended_and_the_blind_score(cli):
+    path = write(DATA, mirrored(20))
+    floor_gate.certify(path, out=CERTIFICATE, method="gate-v2", intended={"words": ["indeed"]})
+    honest = json.loads(read(CERTIFICATE))
+    done = verify(cli, honest, "--any-status")
+    assert (done.code, "blind score 50.0%" in done.out, 'not tested: the word "indeed"' in done.out) == (0, True, True)
+    refused(verify(cli, claiming(honest, intended=None), "--any-status"), "intended")
+    other_score = changed(honest, ("statement", "predicate", "blind_score", "upper"), lambda _: 0.0)
+    refused(verify(cli, other_score, "--any-status"), "blind_score.upper")
+
+
 def test_the_predicate_is_exported_alone_even_if_unsigned(cli, document):
     unsigned = write(CERTIFICATE, json.dumps(document | {"signatures": []}))
     assert json.loads(cli("export", unsigned, "--predicate").out) == document["statement"]["predicate"]

@@ -41,7 +41,7 @@ class Selection:
 def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> Selection:
     """`keys` come from flags, and replace those of the config. A file of a private split stays private."""
     selection = _named(argument, keys, config_path)
-    if "private" in selection.keys:
+    if "private" in keys or selection.keys.get("private"):
         return selection
     if _holds_private_file(selection, config_path):
         return replace(selection, keys=selection.keys | {"private": True})
@@ -90,7 +90,7 @@ def _declared(argument: str, project: Project, config: Config | None) -> Declara
 def _overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]:
     layouts = layouts_named(keys)
     replaced = declared.layout.keys if layouts and declared.layout not in layouts else ()
-    return {**declared.model_dump(exclude_defaults=True, exclude=set(replaced)), **keys}
+    return {**declared.model_dump(exclude_unset=True, exclude=set(replaced)), **keys}
 
 
 def _holds_private_file(selection: Selection, config_path: Path | None) -> bool:
