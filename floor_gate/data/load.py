@@ -141,7 +141,10 @@ def _refuse_uncomputed(rows: Rows, declaration: Declaration) -> None:
 
 
 def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
-    rows, items = rows_and_items(declaration, tables, sides)
+    return split_of_items(declaration, *rows_and_items(declaration, tables, sides))
+
+
+def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
     ITEMS.check(len(items.texts), rows.file)
     owners = items.owners.tolist()
     questions = read_questions(rows, declaration, items.options)

@@ -1,7 +1,9 @@
 """Files as people really save them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import sys
 import zipfile
@@ -70,6 +72,7 @@ def test_a_subset_keeps_the_format_and_every_column(suffix, dropped):
         'right, wrong\nCafé,"b"\nc, d\n',
         "sep=;\n" + PLAIN.replace(",", ";"),
         "My benchmark\n\n" + PLAIN,
+        f"```csv\n{PLAIN}```\n",
         "My benchmark,\nexported on,Monday\n" + PLAIN,
         PLAIN.replace("\nc", "\n\n,\nc") + "\n\n",
         PLAIN.replace("right,wrong", " RIGHT ,Wrong "),
@@ -163,6 +166,13 @@ def test_a_workbook_is_searched_for_its_sheet_and_two_are_asked_about():
         (PLAIN.encode() + b"e,\xff\n", "line 4.*not valid utf-8"),
         (FORMATS["parquet"](ROWS)[:-20], "Parquet"),
         (FORMATS["jsonl.gz"](ROWS)[:-9], "gzip"),
+        (FORMATS["csv.bz2"](ROWS)[:-9], "bzip2"),
+        (FORMATS["jsonl.xz"](ROWS)[:-9], "xz"),
+        (FORMATS["jsonl.zst"](ROWS)[:-9], "zstd"),
+        (gzip.compress(FORMATS["jsonl.xz"](ROWS), mtime=0), "compressed twice"),
+        (f"```csv\n{PLAIN}```\nI hope this helps.\n", "line 5.*code fence"),
+        (FORMATS["xlsx"]([{"right": "a", "wrong": "=A2"}]), "formula that was saved without its value.*row 2"),
+        ("correct,wrong\na,b\n", "renamed.*floor-gate.toml"),
         (FORMATS["xlsx"](ROWS)[:-30], "xlsx"),
         (f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 3\n", "git lfs pull"),
         ("[" * 100_000, "nesting depth"),
@@ -176,6 +186,32 @@ def test_bad_files_name_their_fault_and_get_no_certificate(cli, tmp_path, conten
     assert done.code == 2
     assert re.search(f"bad.data.*{cause}", done.err), done.err
     assert not (tmp_path / "certificate.json").exists()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_huge_cell_is_an_error_only_where_it_is_used(suffix):
+    content = FORMATS[suffix]([{"right": "a", "wrong": "b", "image": "x" * 1_000_001}])
+    assert texts("data", content) == ["a", "b"]
+    with pytest.raises(FloorGateError, match="cell size"):
+        texts("data", content, wrong="image")
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ('{"right": "a", "wrong": "b", "scores": {"secret": 1, "secret": 0}}', {}),
+        ('{"secret": [{"right": "a", "wrong": "b"}], "b": [{"right": "a", "wrong": "b"}]}', {}),
+        ('{"secret": {"right": "a", "wrong": "b"}}', {"rows": "data"}),
+        ("secret,a\nb,c\n", {}),
+        ("right,wrong\na,secret\n", {"right": None, "wrong": None, "text": "right", "label": "wrong"}),
+        ("a,b,k\nx,y,secret\n", {"right": None, "wrong": None, "choices": ["a", "b"], "key": "k"}),
+    ],
+)
+def test_no_error_quotes_a_private_split(content, keys):
+    for private in (False, True):
+        with pytest.raises(FloorGateError) as refusal:
+            texts("data", content, private=private, **keys)
+        assert ("secret" in str(refusal.value)) != private
 
 
 def test_the_shared_cases(shared, cli):
@@ -215,6 +251,10 @@ def dictionary_bomb():
     ("make", "limit"),
     [
         (gzip_bomb, "decompressed size"),
+        (lambda: bz2.compress(b"0" * (1 << 24)) * 256, "decompressed size"),
+        (lambda: lzma.compress(b"0" * (1 << 24), preset=0) * 256, "decompressed size"),
+        (lambda: bytes(pa.compress(b"0" * (1 << 24), "zstd")) * 256, "decompressed size"),
+        (lambda: gzip.compress(b'right,wrong\n"' + b"a" * 70_000_000, 1), "cell size"),
         (zip_bomb, "decompressed workbook size"),
         (dictionary_bomb, "decompressed size"),
         (lambda: gzip.compress(b"\n" * 50_000_000, 1), "line limit"),

@@ -1,9 +1,11 @@
-"""A writer for each file format, from rows that are flat dicts."""
+"""A writer for each file format, from rows that are dicts."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 
 import openpyxl
 import pyarrow as pa
@@ -11,7 +13,10 @@ import pyarrow.parquet as pq
 
 
 def _spelt(rows):
-    return [[json.dumps(cell) if isinstance(cell, list) else cell for cell in row.values()] for row in rows]
+    return [
+        [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else cell for cell in row.values()]
+        for row in rows
+    ]
 
 
 def delimited(rows, separator=","):
@@ -54,6 +59,9 @@ FORMATS = {
     "columns.json": lambda rows: json.dumps({name: [row[name] for row in rows] for name in rows[0]}).encode(),
     "jsonl": json_lines,
     "jsonl.gz": lambda rows: gzip.compress(json_lines(rows)),
+    "csv.bz2": lambda rows: bz2.compress(delimited(rows)),
+    "jsonl.xz": lambda rows: lzma.compress(json_lines(rows), preset=0),
+    "jsonl.zst": lambda rows: bytes(pa.compress(json_lines(rows), "zstd")),
     "parquet": parquet,
     "arrow": arrow,
     "stream.arrow": lambda rows: arrow(rows, pa.ipc.new_stream),

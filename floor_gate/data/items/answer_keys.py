@@ -57,7 +57,7 @@ def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList],
         _refuse_unmatched(rows, [row for row, key in enumerate(keys) if _is_blank(key)], cells)
         return flags
     by_place = _by_place(KeyForm.PLACE, keys, questions, reading)
-    by_text = _by_text(keys, questions, reading)
+    by_text = _by_text(keys, questions, reading, rows.rules)
     best = _best([*by_place, *by_text])
     if best.unmatched:
         # Tried last, since "AC" may well be an option's text.
@@ -145,14 +145,14 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
     return ways
 
 
-def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading) -> list[Answers]:
+def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading, rules: int) -> list[Answers]:
     """One way, or none if the declaration says that the keys are places."""
     if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):
         return []
     # A key that looks like a list may still be one option's text.
     right = [
-        _all_found([option_with_text(key, options)])
-        or _all_found(option_with_text(member, options) for member in members(key))
+        _all_found([option_with_text(key, options, rules)])
+        or _all_found(option_with_text(member, options, rules) for member in members(key))
         for key, options in zip(keys, questions, strict=True)
     ]
     return [Answers(KeyForm.TEXT, right)]

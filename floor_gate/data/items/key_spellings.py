@@ -77,11 +77,11 @@ def _is_number(name: str) -> bool:
     return name.isdigit() and _PLACE.fullmatch(name) is not None
 
 
-def option_with_text(key: Any, options: OptionList) -> int | None:
+def option_with_text(key: Any, options: OptionList, rules: int) -> int | None:
     """The option whose text the key repeats, with or without its prefix. An exact match beats a loose one."""
     if (key_text := as_text(key)) is None:
         return None
-    for spelling in (normalised, _loosely):
+    for spelling in (normalised, _stripped, _loosely) if rules >= 2 else (normalised, _loosely):
         wanted = spelling(key_text)
         for texts in (options.texts, options.written or ()):
             for at, text in enumerate(texts):
@@ -90,5 +90,9 @@ def option_with_text(key: Any, options: OptionList) -> int | None:
     return None
 
 
+def _stripped(text: str) -> str:
+    return normalised(text).strip()
+
+
 def _loosely(text: str) -> str:
-    return normalised(text).strip().casefold().removesuffix(".0")
+    return _stripped(text).casefold().removesuffix(".0")

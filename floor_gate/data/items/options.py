@@ -23,6 +23,7 @@ class OptionList(NamedTuple):
     labels: list[str] | None = None  # The options' own, as `as_value` spells them.
     scores: list[Any] | None = None
     written: list[str | None] | None = None  # The texts before a prefix was taken off.
+    spelt_labels: list[str] | None = None  # As the file spells them.
     prefixes: list[str] | None = None
     prompt: Prompt | None = None  # The text that held them, under `choices_in`.
 
@@ -67,7 +68,7 @@ def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
     # Under the first rules, chat messages beside plain texts are empty options.
     if rows.rules >= 2 or not any(map(any, texts)):
         texts = [[cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells] for cells in columns]
-    return [OptionList(list(row), labels) for row in zip(*texts, strict=True)]
+    return [OptionList(list(row), labels, spelt_labels=names) for row in zip(*texts, strict=True)]
 
 
 def _from_lists(rows: Rows, reading: Reading) -> list[OptionList]:
@@ -113,7 +114,8 @@ def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
     labels = as_structure(labels)
     named = [as_value(label) for label in labels] if isinstance(labels, list) else []
     usable = len(set(named)) == len(named) == len(cell) and all(named)
-    return OptionList(list(map(as_text, cell)), named if usable else None)
+    texts = list(map(as_text, cell))
+    return OptionList(texts, named, spelt_labels=list(map(str, labels))) if usable and cell else OptionList(texts)
 
 
 def only_letters(texts: list[str | None]) -> bool:

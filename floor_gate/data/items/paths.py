@@ -49,6 +49,17 @@ def column_of(table: Table, path: str) -> tuple[str, str]:
     return column, _rest(path, column)
 
 
+def member_path(path: str) -> str:
+    """The path of what holds the last field: `choices` for `choices.text` and for `choices.*.text`."""
+    return path.rpartition(".")[0].removesuffix(f".{EVERY}")
+
+
+def descended(cell: Any, path: str) -> Any:
+    """What lies at a path inside one cell, or None."""
+    found = _descend(cell, path)
+    return None if found is _ABSENT else found
+
+
 def assigned(cell: Any, path: str, value: Any) -> Any:
     """A copy of the cell in which the path leads to this value."""
     if not path:

@@ -16,8 +16,8 @@ _MARK = re.compile(
     )""",
     re.VERBOSE,
 )
-_CALL_FOR_ANSWER = re.compile(r"(?:\n[^\n]{0,80}|\s(?:Answer|答案) ?)[:：]\Z")
-_CALL_LENGTH = 82
+_ANSWER_WORD = re.compile(r"\s(?:Answer|答案) ?[:：]\Z")
+_LONGEST_CALL = 80
 
 
 class Prompt(NamedTuple):
@@ -32,6 +32,10 @@ class Prompt(NamedTuple):
     @property
     def options(self) -> list[str | None]:
         return [self.text[start:end] or None for start, end in self.spans]
+
+    def mark_of(self, place: int) -> str:
+        """With the white space after it."""
+        return self.text[self.marks[place] : self.spans[place][0]]
 
     @property
     def marked_options(self) -> list[str | None]:
@@ -68,13 +72,23 @@ def _cut(prompt: Prompt, length: int) -> Prompt:
 
 
 def _part(text: str) -> Prompt:
-    end = len(text.rstrip())
-    if call := _CALL_FOR_ANSWER.search(text, max(0, end - _CALL_LENGTH), end):
-        end = end if _MARK.match(call[0].lstrip()) and call[0].strip() != "A:" else call.start()
+    end = _end_of_options(text)
     run = _best_run(text[:end])
     ends = [*(mark.start for mark in run[1:]), end]
     spans = [_stripped(text, mark.end, until) for mark, until in zip(run, ends, strict=False)]
     return Prompt(text, [mark.start for mark in run], spans)
+
+
+def _end_of_options(text: str) -> int:
+    """Before a call for the answer, such as "Answer:" or a last line "Your choice:"."""
+    text = text.rstrip()
+    above, _, last_line = text.rpartition("\n")
+    last_line = last_line.lstrip()
+    is_option = _MARK.match(last_line) and last_line != "A:"
+    if above and last_line.endswith((":", "：")) and len(last_line) <= _LONGEST_CALL and not is_option:
+        return len(above)
+    word = _ANSWER_WORD.search(text, max(0, len(text) - _LONGEST_CALL))
+    return word.start() if word else len(text)
 
 
 def _stripped(text: str, start: int, end: int) -> tuple[int, int]:
@@ -87,14 +101,19 @@ def _best_run(text: str) -> list[_Mark]:
     """The marks of the options. Earlier runs are part of the question: statements, or worked examples."""
     lettered: list[list[_Mark]] = []
     numbered: list[list[_Mark]] = []
-    for style, marks in _marks_by_style(text).items():
+    styles = _marks_by_style(text)
+    for style, marks in styles.items():
         runs = [_last_run_on_lines(marks), _last_run_anywhere(text, marks)]
         (numbered if "1" in style else lettered).extend(run for run in runs if len(run) > 1)
 
     def rank(run: list[_Mark]) -> tuple[int, bool, int]:
         return run[-1].line, all(mark.opens_line for mark in run), len(run)
 
-    return max(lettered or numbered, key=rank, default=[])
+    best = max(lettered or numbered, key=rank, default=[])
+    # A later list that is broken or cut off shows that this one is not the options. "A:" may open an answer.
+    firsts = [mark for style in ("(A)", "A.") for mark in styles.get(style, ()) if mark.place == 0 and mark.opens_line]
+    broken = best and any(mark.start > best[-1].start and text[mark.start : mark.end] != "A:" for mark in firsts)
+    return [] if broken else best
 
 
 def _marks_by_style(text: str) -> dict[str, list[_Mark]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import io
 import itertools
 import re
 from collections import Counter
@@ -18,15 +17,17 @@ from floor_gate.data.readers.table import Request, Table
 
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;]*[\r\n]', re.IGNORECASE)
+# Only CR and LF end a line here, unlike in str.splitlines.
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _FENCE = re.compile(r"\s*```+[a-z]*\s*", re.IGNORECASE)
 _SAMPLE_LINES = 2000
+_SAMPLE_CHARACTERS = 16_000_000
 
 Dialect = dict[str, Any]
 
 
 def read_delimited(decoded: Decoded, request: Request) -> Table:
-    # Only CR and LF end a line here, unlike in str.splitlines.
-    lines = original = io.StringIO(decoded.text, newline="").readlines()
+    lines = original = _LINE.findall(decoded.text)
     if all_crlf := all(line.endswith("\r\n") for line in lines[:-1]):
         lines = [line.replace("\r\n", "\n") for line in lines]  # As git's autocrlf leaves a file.
     lines = _without_fence(lines, request)
@@ -34,7 +35,9 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
     if declared := _DECLARED_SEPARATOR.match(decoded.text):
         separators, lines = declared[1], ["\n", *lines[1:]]
     csv.field_size_limit(max(csv.field_size_limit(), ANY_CELL.most))
-    dialect = max(_dialects(separators), key=lambda dialect: _fit(_sample(lines, dialect), request))
+    sizes = itertools.accumulate(map(len, lines[:_SAMPLE_LINES]))
+    top = [line for line, size in zip(lines, sizes, strict=False) if size <= _SAMPLE_CHARACTERS]
+    dialect = max(_dialects(separators), key=lambda dialect: _fit(_sample(top, dialect), request))
     if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
         dialect["quoting"] = csv.QUOTE_NONE
 
@@ -119,7 +122,7 @@ def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[
 def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
     # One stray quotation mark in a TSV file would otherwise swallow the sample.
     unquoted = dialect["delimiter"] == "\t" and '"' not in "".join(lines[:1])
-    reader = csv.reader(lines[:_SAMPLE_LINES], quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, **dialect)
+    reader = csv.reader(lines, quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, **dialect)
     rows: list[Row] = []
     with contextlib.suppress(csv.Error):  # The full read reports it, with its line.
         rows.extend(itertools.islice((Row(0, 0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))

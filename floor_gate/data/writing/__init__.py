@@ -1,0 +1,1 @@
+"""From changed items back to cells: the reverse of `items`."""
