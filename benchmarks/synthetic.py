@@ -81,6 +81,7 @@ class Design:
     cue: str = ""  # "length", "word" or "marker"
     han: bool = False
     grouped: bool = False
+    question: bool = False
 
     def make(self, seed: int | str) -> Split:
         writer = Writer(seed, han=self.han)
@@ -98,6 +99,9 @@ class Design:
             classes=tuple(map(str, range(max(labels) + 1))),
             strata=[strata[group] for group in groups] if self.strata else None,
         )
+        if self.question:
+            asked = [writer.text(5, 12) for _ in range(groups[-1] + 1)]
+            split = replace(split, questions=[asked[group] for group in groups])
         return replace(split, positions=np.arange(len(texts)) % 4) if self.layout == "choices" else split
 
     def _questions(self, writer: Writer) -> tuple[list[str], list[int], list[int]]:

@@ -125,7 +125,7 @@ def _pattern_cues(
     search: FeatureSearch, sample: Probed, probe: str, target: int, critical: float, *, lopsided: bool = False
 ) -> Iterator[Cue]:
     """The surest features of each sort. One standing is a cue alone; the cases of one context make a cue together."""
-    tables = Tables(*(counts[:, 0] for counts in search.tables((sample.labels == target)[:, None], target)))
+    tables = search.observed(target)
     statistics = search.g(tables)
     if lopsided:
         statistics = search.giveaway_g(tables) * (tables.holders >= least_holders(sample))
@@ -176,6 +176,6 @@ def _giveaway_cues(sample: Probed, cell: Cell, *, alone: bool) -> list[Cue]:
     cues = list(_marker_cues(sample, cell.probe, target, critical, lopsided=True)) if cell.probe in sample.scans else []
     cues = cues or list(_pattern_cues(search, sample, cell.probe, target, critical, lopsided=True))
     if not cues and alone:
-        tables = Tables(*(counts[:, 0] for counts in search.tables((sample.labels == target)[:, None], target)))
+        tables = search.observed(target)
         cues = [_feature_cue(sample, cell.probe, target, [int(search.giveaway_g(tables).argmax())], tables)]
     return [replace(cue, giveaway=True) for cue in cues]

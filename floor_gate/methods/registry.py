@@ -35,6 +35,7 @@ class Method:
     extra_keys: frozenset[str] = frozenset()  # Which of `tolerance`, `probes` and `intended` it takes.
     labelled_units: str  # What its floor counts, for labelled rows.
     weighs_classes: bool = False  # Rows of the commoner labels count for something towards the floor.
+    always_filters: bool = True  # Its released results include the filter's, even where no certificate is written.
     most_repeats: float | None = None  # The share of groups that may copy another.
     # For a method that certifies what its filter kept: the names of its tests of the whole split.
     source_test_names: frozenset[str] | None = None

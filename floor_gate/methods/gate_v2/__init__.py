@@ -45,6 +45,7 @@ GATE_V2 = register(
         extra_keys=frozenset({"tolerance", "probes", "intended"}),
         labelled_units="rows' worth of the rarest label",
         weighs_classes=True,
+        always_filters=False,
         most_repeats=0.05,
     )
 )

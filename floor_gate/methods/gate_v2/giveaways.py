@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from floor_gate.engine.arrays import Array, column_counts
+from floor_gate.engine.blocks import block_ranges, map_in_order
 from floor_gate.engine.markers import Markers, MarkerScan, Tables
+from floor_gate.methods.results import GIVEAWAY_VIEW
+from floor_gate.methods.shuffling.family import CellKey, Evidence
 from floor_gate.probes.probed import Probed
 
 SEARCHED = ("marker", "standing", "context")
@@ -47,6 +50,16 @@ class FeatureSearch:
         statistics[lopsided] = self.g(Tables(*(counts[lopsided] for counts in tables)))
         return statistics
 
+    def observed(self, target: int) -> Tables:
+        return Tables(*(counts[:, 0] for counts in self.tables((self._sample.labels == target)[:, None], target)))
+
+    def top_giveaway(self, target: int) -> tuple[float, float] | None:
+        """Its G and its AUROC."""
+        tables = self.observed(target)
+        statistics = self.giveaway_g(tables)
+        top = statistics.argmax()
+        return (float(statistics[top]), float(tables.auroc()[top])) if statistics[top] > 0 else None
+
     def _expected_ones(self, target: int) -> Array:
         if target not in self._ones:
             sample = self._sample
@@ -76,3 +89,41 @@ def giveaway_searches(sample: Probed) -> dict[str, FeatureSearch]:
     least = least_holders(sample)
     common = {name: sample.named_features[name].held_by(least) for name in SEARCHED if name in sample.named_features}
     return {name: FeatureSearch(sample, markers) for name, markers in common.items() if markers.width}
+
+
+class GiveawayTest:
+    """Does the largest G of any giveaway stand out among the shuffles' largest? It keeps the shuffles it has run."""
+
+    def __init__(self, sample: Probed) -> None:
+        self.permutations = -1
+        self._sample, self._null = sample, sample.null()
+        self._searches = giveaway_searches(sample)
+        self._largest: list[Array] = []
+        self._observed = [
+            (CellKey(probe, GIVEAWAY_VIEW, target), *top)
+            for target in sample.targets
+            for probe, search in self._searches.items()
+            if (top := search.top_giveaway(target))
+        ]
+
+    def run(self, permutations: int) -> list[Evidence]:
+        """For each probe and class that has a giveaway, its top one. The worst comes first."""
+        numbers, self.permutations = range(self.permutations + 1, permutations + 1), permutations
+        if not self._observed:  # Then p is 1, whatever the shuffles give.
+            return []
+        width = 4 * max(search.markers.width for search in self._searches.values())
+        self._largest += map_in_order(self._read, block_ranges(numbers, len(self._sample.items), width))
+        largest = np.concatenate(self._largest)
+        return [
+            Evidence(
+                key, False, np.append(g, largest[1:]), np.array([area]), None, int((largest >= g).sum()) / len(largest)
+            )
+            for key, g, area in sorted(self._observed, key=lambda top: -top[1])
+        ]
+
+    def _read(self, numbers: range) -> Array:
+        classes, largest = self._null.block(numbers), np.zeros(len(numbers))
+        for target in self._sample.targets:
+            for search in self._searches.values():
+                largest = np.maximum(largest, search.giveaway_g(search.tables(classes == target, target)).max(axis=0))
+        return largest

@@ -8,7 +8,7 @@ import numpy as np
 
 from floor_gate.methods.gate_v2.blind_score import blind_score
 from floor_gate.methods.gate_v2.filter import run_filter
-from floor_gate.methods.gate_v2.screening import conclude, final_look, lines_for
+from floor_gate.methods.gate_v2.screening import screen
 from floor_gate.methods.gate_v2.trial import Look, Trial
 from floor_gate.methods.outcome import Outcome, Settings
 from floor_gate.methods.registry import Method
@@ -28,7 +28,7 @@ def run_gate(method: Method, split: Split, settings: Settings) -> Outcome:
     trial, look, screening = _screen(sample, settings)
     outcome = before_filter(method.name, sample, settings, screening, sample.effective_units())
     additions = {
-        "blind_score": None if screening.obstacle else blind_score(sample, trial.fitted),
+        "blind_score": None if screening.obstacle else blind_score(sample, trial.family.fitted),
         "intended": settings.intended if settings.intended.words or settings.intended.probes else None,
     }
     outcome = replace(outcome, result=outcome.result.model_copy(update=additions))
@@ -63,12 +63,9 @@ def probe_sample(method: Method, sample: Sample, settings: Settings) -> Probed:
 
 
 def _screen(sample: Probed, settings: Settings) -> tuple[Trial, Look, Screening]:
-    units = sample.effective_units()
-    lines = lines_for(units)
     trial = Trial(
         sample,
         settings.tolerance,
         lambda done: settings.progress(f"testing {len(sample.items):,} texts, shuffle {done:,}"),
     )
-    look = final_look(trial, lines, too_small=units < floor_of(settings))
-    return trial, look, conclude(sample, look, lines, settings.tolerance)
+    return trial, *screen(trial, settings.tolerance, too_small=sample.effective_units() < floor_of(settings))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from floor_gate.methods.gate_v2.trial import Look, Trial, is_large
+from floor_gate.methods.gate_v2.trial import Look, Trial, is_large, p_of
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Test
 from floor_gate.methods.shuffling.cells import cell_of, obstacle_to, related_rows, worst_first
 from floor_gate.methods.shuffling.family import Evidence
@@ -12,6 +13,8 @@ from floor_gate.methods.shuffling.status import Screening
 from floor_gate.probes.probed import Probed
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
+# Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
+BLATANT_Z = 4.5
 
 
 class Line(NamedTuple):
@@ -38,37 +41,47 @@ def lines_for(units: int) -> Lines:
     return Lines(Line(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Line(0.09, 0.3, (0.055, 0.135)), giveaways)
 
 
-def final_look(trial: Trial, lines: Lines, *, too_small: bool) -> Look:
-    look = trial.look(FIRST_LOOK)
-    if too_small or (look.family_p > lines.family.clear_over and look.giveaway_p > lines.giveaways.clear_over):
-        return look
-    look = trial.look(SECOND_LOOK)
-    if lines.family.is_near(look.family_p) or lines.giveaways.is_near(look.giveaway_p):
-        return trial.look(LAST_LOOK)
-    return look
+def screen(trial: Trial, tolerance: float, *, too_small: bool) -> tuple[Look, Screening]:
+    sample, lines = trial.sample, lines_for(trial.sample.effective_units())
+    looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
+    family, shuffles = _until_decided(trial.family_cells, looks, lines.family, tolerance)
+    giveaways, giveaway_shuffles = _until_decided(trial.giveaways.run, looks, lines.giveaways, tolerance)
+    obstacle = obstacle_to(sample, family)
 
-
-def conclude(sample: Probed, look: Look, lines: Lines, tolerance: float) -> Screening:
-    obstacle = obstacle_to(sample, look.family)
-
-    def test(name: str, evidence: list[Evidence], p: float, line: Line, least_size: float) -> Test:
+    def test(name: str, evidence: list[Evidence], permutations: int, line: Line, least_size: float) -> Test:
         cells = worst_first(_cell(sample, cell, line, tolerance) for cell in evidence)
         return Test(
             name=name,
             passed=obstacle is None and not any(cell.cue == "failing" for cell in cells),
-            p=p,
+            p=p_of(evidence),
             threshold=line.fails_at,
             tolerance=least_size,
-            permutations=look.shuffles,
+            permutations=permutations,
             cells=cells,
         )
 
     tests = [
-        test("surface", look.family, look.family_p, lines.family, tolerance),
-        test("giveaways", look.giveaways, look.giveaway_p, lines.giveaways, 0.5),
+        test("surface", family, shuffles, lines.family, tolerance),
+        test("giveaways", giveaways, giveaway_shuffles, lines.giveaways, 0.5),
     ]
-    of_wording = [cell for cell in look.family if cell.key.probe not in {*sample.patterns, *sample.blends}]
-    return Screening(tests, obstacle, related_rows(sample, of_wording))
+    of_wording = [cell for cell in family if cell.key.probe not in {*sample.patterns, *sample.blends}]
+    return Look(family, giveaways), Screening(tests, obstacle, related_rows(sample, of_wording))
+
+
+def _until_decided(
+    run: Callable[[int], list[Evidence]], looks: tuple[int, ...], line: Line, tolerance: float
+) -> tuple[list[Evidence], int]:
+    for shuffles in looks:
+        cells = run(shuffles)
+        if shuffles == FIRST_LOOK:
+            blatant = any(
+                cell.p <= line.fails_at and cell.z >= BLATANT_Z and is_large(cell, tolerance) for cell in cells
+            )
+            if blatant or p_of(cells) > line.clear_over:
+                break
+        elif not line.is_near(p_of(cells)):
+            break
+    return cells, shuffles
 
 
 def _cell(sample: Probed, evidence: Evidence, line: Line, tolerance: float) -> Cell:

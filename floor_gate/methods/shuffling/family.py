@@ -88,16 +88,13 @@ class Family:
         )
 
     def _read(self, numbers: range) -> dict[CellKey, CellValues]:
-        cells = self._cells(numbers, self._null.block(numbers))
-        self._progress(numbers[-1])
-        return cells
-
-    def _cells(self, numbers: range, classes: Array) -> dict[CellKey, CellValues]:
+        classes = self._null.block(numbers)
         cells: dict[CellKey, CellValues] = {}
         for target in self.sample.targets:
             read = self._probes_under((classes == target).astype(np.float64))
             for name in self.sample.probes:
                 cells.update({CellKey(name, view, target): values for view, values in read.get(name, {}).items()})
+        self._progress(numbers[-1])
         return cells
 
     def _probes_under(self, labels: Array) -> dict[str, dict[str, CellValues]]:
