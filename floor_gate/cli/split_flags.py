@@ -15,6 +15,7 @@ from floor_gate.methods.registry import METHODS
 SPLIT_KEYS = [key for key in Declaration.model_fields if key not in ("accept", "enforce")]
 _SOURCE = "a split's name in the config, or a file (a quoted glob makes its files one split)"
 _TABLES_OF_WORDS = ("words", "intended")  # As flags, their lists are separated by commas.
+_TABLES_OF_TEXTS = ("key_map", "probes")  # Each name has one value.
 
 
 def add_sources(parser: argparse.ArgumentParser, count: str | int) -> None:
@@ -65,9 +66,9 @@ def _settings(key: str) -> dict[str, Any]:
 
 
 def _table(key: str, assignments: list[tuple[str, str]]) -> dict[str, Any]:
-    if key == "key_map":
+    if key in _TABLES_OF_TEXTS:
         if len(dict(assignments)) < len(set(assignments)):
-            raise FloorGateError("--key-map gives one spelling two keys. Keep one.")
+            raise FloorGateError(f"--{key.replace('_', '-')} gives one name two values. Keep one.")
         return dict(assignments)
     table: dict[str, list[str]] = {}
     for name, value in assignments:

@@ -1,4 +1,4 @@
-"""Damaged inputs, each of which must work or raise FloorGateError. `python -m tests.fuzzing SECONDS` runs long."""
+"""Damaged inputs, which must work or raise FloorGateError. `python -m tests.support.fuzzing SECONDS` runs long."""
 
 import contextlib
 import faulthandler
@@ -6,6 +6,7 @@ import json
 import random
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 from floor_gate import FloorGateError
@@ -14,10 +15,12 @@ from floor_gate.certificates.reading import read_claim
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.data.load import read_split
+from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.onboarding.guess import guess_columns
 from tests.support import ROOT, cue_free
 from tests.support.formats import FORMATS
+from tests.support.shapes import SHAPES, questions, source_of
 
 KEYS = {
     "pairs": {"right": "right", "wrong": "wrong"},
@@ -107,6 +110,17 @@ def data_file(rng):
     return read_split(Source(keys, Path(), [DataFile("f", data)], [])).digest
 
 
+def shaped_file(rng):
+    """Any shape, with one value replaced, is read and rewritten."""
+    row, keys = SHAPES[rng.choice(list(SHAPES))]
+    rows = altered([row(question) for question in questions(rng)], rng)
+    source = source_of(json.dumps(rows).encode(), skip_incomplete=rng.random() < 0.5, **keys)
+    split = read_split(source)
+    sizes = Counter(split.rows.tolist()) if split.positions is not None else {}
+    orders = {number: rng.sample(range(size), size) for number, size in sizes.items()}
+    return rewritten_source(source, split, {rng.randrange(len(split.texts)): str(rng.choice(VALUES))}, orders)
+
+
 def config(rng):
     return parse_config(damaged(CONFIG, rng), "floor-gate.toml")
 
@@ -117,7 +131,7 @@ def certificate(rng):
     return read_claim(parse_document(data, "c"), "c")
 
 
-TARGETS = [data_file, config, certificate]
+TARGETS = [data_file, shaped_file, config, certificate]
 
 
 def survives(target, seed):
@@ -132,7 +146,7 @@ if __name__ == "__main__":
     end, seed, crashes = time.monotonic() + float(sys.argv[1]), 1_000_000, 0
     while time.monotonic() < end:
         seed += 1
-        target = TARGETS[max(0, seed % 10 - 7)]
+        target = TARGETS[max(0, seed % 10 - 6)]
         faulthandler.dump_traceback_later(20, exit=True)
         try:
             survives(target, seed)

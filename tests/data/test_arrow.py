@@ -1,0 +1,100 @@
+"""Parquet, Arrow, pandas and Hugging Face's `datasets`."""
+
+import base64
+import io
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow.parquet import encryption
+
+from floor_gate import FloorGateError
+from floor_gate.data.subsets import subset_source
+from tests.support import FLOOR_GATE, PAIRS, process, split_of, write
+from tests.support.formats import FORMATS
+from tests.support.shapes import source_of
+
+ROWS = [{"right": "oak", "wrong": "elm", "label": 0}, {"right": "tin", "wrong": "zinc", "label": 1}]
+ROWS.append({"right": "red", "wrong": "teal", "label": 2})
+TEXTS = ["oak", "elm", "tin", "zinc", "red", "teal"]
+
+
+def parquet(table, **options):
+    sink = io.BytesIO()
+    pq.write_table(table, sink, **options)
+    return sink.getvalue()
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    import datasets
+
+    features = {"right": datasets.Value("string"), "wrong": datasets.Value("string")}
+    features["label"] = datasets.ClassLabel(names=["true", "neutral", "false"])
+    return datasets.Dataset.from_list(ROWS, features=datasets.Features(features))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda dataset: dataset,
+        lambda dataset: dataset.with_format(columns=["label"]),
+        lambda dataset: dataset.with_format("numpy", columns=["right"]),
+        lambda dataset: dataset.with_format("pandas"),
+        lambda dataset: dataset.rename_column("right", "r").with_transform(lambda rows: rows | {"right": rows["r"]}),
+        lambda dataset: dataset.select([2, 1, 0]).select([2, 1, 0]),
+        lambda dataset: dataset.to_iterable_dataset(),
+        lambda dataset: dataset.to_iterable_dataset().map(lambda row: {"more": 1}),
+    ],
+)
+def test_every_form_of_a_dataset(dataset, form):
+    assert split_of(form(dataset), right="right", wrong="wrong").texts == TEXTS
+
+
+def test_labels_may_be_given_by_their_class_names(dataset):
+    dataset.to_parquet("d.parquet")
+    for data in (dataset, "d.parquet", pq.read_table("d.parquet")):
+        split = split_of(data, text="right", label="label", label_1="True", ignore="neutral", method="gate-v2")
+        assert (split.texts, split.labels.tolist(), split.classes) == (["oak", "red"], [1, 0], ("false", "true"))
+    assert split_of(dataset, right="right", wrong="wrong", where={"label": "neutral"}).texts == ["tin", "zinc"]
+    # The released methods could read this without the names, and so still do.
+    assert len(split_of(dataset, text="right", label="label", ignore="neutral").texts) == 3
+
+
+def test_maps_are_read_at_any_depth_and_in_memory():
+    kind = pa.struct({"scores": pa.map_(pa.string(), pa.int8())})
+    table = pa.table({"m": pa.array([{"scores": {"oak": 0, "elm": 1}}], kind)})
+    for data in (write("d.parquet", parquet(table)), table, table.to_pandas()):
+        split = split_of(data, choices="m.scores")
+        assert (split.texts, split.labels.tolist()) == (["oak", "elm"], [1, 0])
+
+
+def test_a_subset_of_string_views_keeps_their_type():
+    table = pa.table({name: pa.array([row[name] for row in ROWS], pa.string_view()) for name in ("right", "wrong")})
+    subset = subset_source(source_of(parquet(table), right="right", wrong="wrong"), {1}, Path("out"))
+    kept = pq.read_table(io.BytesIO(subset.shards[0].data))
+    assert (kept.schema, kept["right"].to_pylist()) == (table.schema, ["oak", "red"])
+
+
+@pytest.mark.parametrize("plaintext_footer", [False, True])
+def test_an_encrypted_file_is_called_that(plaintext_footer):
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, _):
+            return base64.b64encode(key)
+
+    settings = encryption.EncryptionConfiguration("f", column_keys={"c": ["right"]}, plaintext_footer=plaintext_footer)
+    factory = encryption.CryptoFactory(lambda _: Keys())
+    properties = factory.file_encryption_properties(encryption.KmsConnectionConfig(), settings)
+    path = write("d.parquet", parquet(pa.Table.from_pylist(ROWS), encryption_properties=properties))
+    with pytest.raises(FloorGateError, match="without encryption"):
+        split_of(path, right="right", wrong="wrong")
+
+
+def test_a_damaged_footer_does_not_abort_the_process():
+    """The footer gives a column of texts the type BOOLEAN. Asking pyarrow for that column's metadata aborts."""
+    data = FORMATS["parquet"](ROWS)
+    damaged = data.replace(b"\x15\x0c%\x02\x18\x05wrong", b"\x15\x00%\x02\x18\x05wrong")
+    assert damaged != data
+    done = process(*FLOOR_GATE, "certify", write("d.parquet", damaged), *PAIRS)
+    assert (done.code, "d.parquet: cannot read it as Parquet" in done.err) == (2, True)
