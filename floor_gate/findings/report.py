@@ -23,6 +23,7 @@ class Identity:
     shards: int = 1
     private: bool = False
     has_question: bool = False
+    names_method: bool = True  # False if the method is only the default.
     arguments: str = ""  # What names it to another command.
     config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
 
@@ -35,6 +36,7 @@ class Identity:
             shards=len(source.shards),
             private=declaration.private,
             has_question=bool(declaration.question or declaration.choices_in),
+            names_method="method" in declaration.model_fields_set,
             arguments=arguments or shlex.quote(declaration.name),
             config_arguments=config_arguments,
         )

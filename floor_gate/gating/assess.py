@@ -10,11 +10,11 @@ from floor_gate.findings.explain import Analysis
 from floor_gate.findings.growth import new_markers
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.gating.cache import Assessment, Cache, fingerprint
+from floor_gate.gating.case import Case, Earlier
 from floor_gate.gating.declarations import tested_like
 from floor_gate.gating.items import share_of
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.shadowing import shadowed_columns
-from floor_gate.gating.trial import Earlier, Trial
 from floor_gate.methods.results import Result
 from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.sample import arrange
@@ -30,20 +30,20 @@ class Assessor:
     progress: Progress
     detailed: bool
 
-    def assess(self, trial: Trial, *, with_filter: bool) -> Assessment:
-        source, declaration = trial.source, trial.source.declaration
+    def assess(self, case: Case, *, with_filter: bool) -> Assessment:
+        source, declaration = case.source, case.source.declaration
         analysis = analyse(declaration, self.reader.split(source), self.progress, with_filter=with_filter)
         self.cache.put(analysis.outcome.result, _result_key(analysis, analysis.split))
-        if trial.earlier is None:
+        if case.earlier is None:
             return Assessment(examination=examine(analysis, detailed=self.detailed))
         # Like is compared with like, even if the change has another method.
-        as_now = tested_like(trial.earlier.source.declaration, declaration)
+        as_now = tested_like(case.earlier.source.declaration, declaration)
         names = {"name": declaration.name, "private": declaration.private}
-        base = replace(trial.earlier.source, declaration=as_now.model_copy(update=names))
+        base = replace(case.earlier.source, declaration=as_now.model_copy(update=names))
         if fingerprint(base) == fingerprint(source):
             return Assessment(examination=examine(analysis, detailed=self.detailed), base=analysis.outcome.result)
         try:
-            before = self._share(replace(trial.earlier, source=base), analysis.split)
+            before = self._share(replace(case.earlier, source=base), analysis.split)
             tested = self._tested(analysis, before) if before else None
         except FloorGateError as error:  # A change must be able to mend a file that could not be read.
             return Assessment(examination=examine(analysis, detailed=self.detailed), base_error=str(error))

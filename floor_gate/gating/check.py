@@ -19,16 +19,16 @@ from floor_gate.data.sources.stores import Store
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
 from floor_gate.gating.cache import Cache
+from floor_gate.gating.case import Case, Terms, Untestable
 from floor_gate.gating.configs import config_notices, read_base_config
 from floor_gate.gating.declarations import patterns_of
 from floor_gate.gating.judge import Judge
 from floor_gate.gating.keeping import Keeper
-from floor_gate.gating.lineage import Family, Lineage
+from floor_gate.gating.lineage import Kin, Lineage
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.rule import Rule
 from floor_gate.gating.scope import Scope
 from floor_gate.gating.sharing import Sharing
-from floor_gate.gating.trial import Terms, Trial, Untestable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,10 +93,10 @@ class _Run:
         base = scope.base or Snapshot.empty(scope.head.repository)
         lineage = Lineage(scope.head, base, now, before, self._reader)
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
-        families = [family for family in lineage.families() if _has_work(family, lineage, scope)]
+        groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
         reports: list[SplitReport] = []
-        for family in families[self._shard]:
-            reports += self._of_family(family, lineage, rule, scope)
+        for kin in groups[self._shard]:
+            reports += self._of_kin(kin, lineage, rule, scope)
             self._reader.forget()
         if any(report.result for report in reports):
             shared = self._sharing.remarks(scope.head, now, self._cache)
@@ -118,10 +118,10 @@ class _Run:
         number, shards = self._settings.shard
         return slice(number - 1, None, shards)
 
-    def _of_family(self, family: Family, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
-        of_base = [report for old in family.before for report in self._reports(old.name, rule.as_base_reads(old))]
+    def _of_kin(self, kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
+        of_base = [report for old in kin.before for report in self._reports(old.name, rule.as_base_reads(old))]
         own: list[SplitReport] = []
-        for split in (split for split in family.now if _is_due(split, lineage, scope)):
+        for split in (split for split in kin.now if _is_due(split, lineage, scope)):
             had_files = any(lineage.declared[old.name] for old in lineage.origins(split))
             if split.private and not lineage.held[split.name] and not had_files:
                 own.append(_absent(split))
@@ -130,29 +130,29 @@ class _Run:
         failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
-    def _reports(self, name: str, trials: Iterable[Trial | Untestable], *, refused: bool = False) -> list[SplitReport]:
-        """An error ends the trials of one split, and hides no other split."""
+    def _reports(self, name: str, cases: Iterable[Case | Untestable], *, refused: bool = False) -> list[SplitReport]:
+        """An error ends the cases of one split, and hides no other split."""
         reports: list[SplitReport] = []
         try:
-            for trial in trials:
-                if isinstance(trial, Untestable):
-                    reports.append(self._judge.refusal(trial))
-                elif trial.on_behalf_of:
-                    reports.append(self._judge.report(trial, with_filter=False))
+            for case in cases:
+                if isinstance(case, Untestable):
+                    reports.append(self._judge.refusal(case))
+                elif case.on_behalf_of:
+                    reports.append(self._judge.report(case, with_filter=False))
                 else:
-                    reports.append(self._own_report(trial, refused=refused or any(r.fails for r in reports)))
+                    reports.append(self._own_report(case, refused=refused or any(r.fails for r in reports)))
         except FloorGateError as error:
             reports.append(SplitReport.of_error(name, error))
         return reports
 
-    def _own_report(self, trial: Trial, *, refused: bool) -> SplitReport:
-        report = self._judge.report(trial, with_filter=True)
-        if self._reader.has_parsed(trial.source):
-            self._sharing.add(self._reader.split(trial.source))
+    def _own_report(self, case: Case, *, refused: bool) -> SplitReport:
+        report = self._judge.report(case, with_filter=True)
+        if self._reader.has_parsed(case.source):
+            self._sharing.add(self._reader.split(case.source))
         redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
         if (refused or redeclared) and report.result and report.result.status == "CERTIFIED":
             return report  # No certificate vouches for a declaration that the gate has refused.
-        return self._keeper.keep(report, trial.source)
+        return self._keeper.keep(report, case.source)
 
 
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
@@ -160,12 +160,12 @@ def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
     return scope.everything or not lineage.is_unchanged(split) or (split.private and not lineage.held[split.name])
 
 
-def _has_work(family: Family, lineage: Lineage, scope: Scope) -> bool:
-    return not family.now or any(_is_due(split, lineage, scope) for split in family.now)
+def _has_work(kin: Kin, lineage: Lineage, scope: Scope) -> bool:
+    return not kin.now or any(_is_due(split, lineage, scope) for split in kin.now)
 
 
-def _alone(split: Declaration, store: Store) -> Iterator[Trial]:
-    yield Trial(load_source(split, store), [Terms(split)])
+def _alone(split: Declaration, store: Store) -> Iterator[Case]:
+    yield Case(load_source(split, store), [Terms(split)])
 
 
 def _absent(split: Declaration) -> SplitReport:

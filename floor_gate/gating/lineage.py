@@ -12,7 +12,7 @@ from floor_gate.gating.reader import SplitReader, source_if_present
 
 
 @dataclass(frozen=True)
-class Family:
+class Kin:
     """Splits that have to be judged together, such as one of the base's and the three that it was divided into."""
 
     before: list[Declaration]
@@ -75,16 +75,16 @@ class Lineage:
             paths += sorted(matched.union(filter(head.has, strayed)))
         return list(dict.fromkeys(paths))
 
-    def families(self) -> list[Family]:
-        families: list[Family] = []
+    def kin_groups(self) -> list[Kin]:
+        groups: list[Kin] = []
         for split in self._now:
             names = {origin.name for origin in self.origins(split)}
-            related = [family for family in families if any(old.name in names for old in family.before)]
-            names.update(old.name for family in related for old in family.before)
-            members = [member for family in related for member in family.now]
-            families = [family for family in families if not any(family is other for other in related)]
-            families.append(Family([old for old in self._before if old.name in names], [*members, split]))
-        return families + [Family([old], []) for old in self._before if not self.heirs(old)]
+            related = [kin for kin in groups if any(old.name in names for old in kin.before)]
+            names.update(old.name for kin in related for old in kin.before)
+            members = [member for kin in related for member in kin.now]
+            groups = [kin for kin in groups if not any(kin is other for other in related)]
+            groups.append(Kin([old for old in self._before if old.name in names], [*members, split]))
+        return groups + [Kin([old], []) for old in self._before if not self.heirs(old)]
 
     def _paired(self) -> dict[str, Declaration]:
         unpaired = {old.name: old for old in self._before}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedSource:
     split: Split
     spellings: Spellings
 
@@ -29,16 +29,16 @@ class SplitReader:
     """NumPy is imported with the first source that has to be parsed."""
 
     def __init__(self) -> None:
-        self._parsed: dict[str, Parsed] = {}
+        self._parsed: dict[str, ParsedSource] = {}
 
-    def parsed(self, source: Source) -> Parsed:
+    def parsed(self, source: Source) -> ParsedSource:
         if (key := _key(source)) not in self._parsed:
             from floor_gate.data.load import build_split, read_tables
             from floor_gate.gating.shadowing import spellings_in
 
             tables, sides = read_tables(source)
             split = build_split(source.declaration, tables, sides)
-            self._parsed[key] = Parsed(split, spellings_in(source.declaration, tables))
+            self._parsed[key] = ParsedSource(split, spellings_in(source.declaration, tables))
         return self._parsed[key]
 
     def split(self, source: Source) -> Split:

@@ -13,6 +13,7 @@ from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.source import Source
+from floor_gate.gating.case import Case, Earlier, Terms, Untestable
 from floor_gate.gating.declarations import (
     TESTING_KEYS,
     differing,
@@ -24,7 +25,6 @@ from floor_gate.gating.declarations import (
 from floor_gate.gating.lineage import Lineage
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.readings import Readings
-from floor_gate.gating.trial import Earlier, Terms, Trial, Untestable
 
 
 class Rule:
@@ -34,8 +34,8 @@ class Rule:
         self._lineage, self._reader, self._proposed = lineage, reader, proposed
         self._readings = Readings(lineage, reader, proposed=proposed)
 
-    def as_declared(self, split: Declaration) -> Iterator[Trial | Untestable]:
-        """The split as the change reads it. Its own trial comes last."""
+    def as_declared(self, split: Declaration) -> Iterator[Case | Untestable]:
+        """The split as the change reads it. Its own case comes last."""
         origins = self._lineage.origins(split)
         source = self._readings.source(split)
         earlier = self._earlier(split, source)
@@ -50,10 +50,10 @@ class Rule:
         terms.append(Terms(split))
         # A file that hides others needs no config edit, and counts against whichever policy is first in force.
         terms[0] = replace(terms[0], redeclared=[*terms[0].redeclared, *self._hidden_files(split)])
-        yield Trial(source, terms, earlier, list(self._notices(split, binding)))
+        yield Case(source, terms, earlier, list(self._notices(split, binding)))
 
-    def as_base_reads(self, old: Declaration) -> Iterator[Trial | Untestable]:
-        """Changed data under the base's whole declaration, unless an heir's trial is that already."""
+    def as_base_reads(self, old: Declaration) -> Iterator[Case | Untestable]:
+        """Changed data under the base's whole declaration, unless an heir's case is that already."""
         lineage, heirs = self._lineage, self._lineage.heirs(old)
         if not (self._proposed and lineage.data_changed(old)):
             return
@@ -71,15 +71,15 @@ class Rule:
             at_base = self._readings.at_base(old)
             notice = "Its data changed together with its declaration, so it is also tested as the base reads it."
             earlier = Earlier(at_base) if at_base else None
-            yield Trial(named, [Terms(old)], earlier, [notice], (heirs or [old])[0].name)
+            yield Case(named, [Terms(old)], earlier, [notice], (heirs or [old])[0].name)
 
-    def _under_base_test(self, source: Source, terms: Terms, earlier: Earlier | None) -> Trial | Untestable:
+    def _under_base_test(self, source: Source, terms: Terms, earlier: Earlier | None) -> Case | Untestable:
         split, old = source.declaration, terms.policy
         name = f"{split.name} (as the base tests {'it' if old.name == split.name else quote(old.name)})"
         tested = replace(source, declaration=tested_like(split, old).model_copy(update={"name": name}))
         self._reader.split(source)  # If the change cannot read its own data, that is the error to show.
         if self._reader.split_if_readable(tested):
-            return Trial(tested, [terms], earlier, on_behalf_of=split.name)
+            return Case(tested, [terms], earlier, on_behalf_of=split.name)
         return Untestable(name, Terms(old, [f"The base's method, {old.method}, cannot read the changed data."]))
 
     def _redeclared(self, old: Declaration, split: Declaration) -> list[str]:

@@ -105,6 +105,16 @@ BLOCKED = {
         config(PAIRED) | {DATA: mirrored(330)},
         "source_below_floor",
     ),
+    "a new method masks the word that the change adds": (
+        config(SPLIT) | {DATA: CLEAN},
+        config(SPLIT | {"method": "gate-v2", "intended": {"words": ["indeed"]}}) | {DATA: LEAKY},
+        "surface",
+    ),
+    "rows that the base cannot read are skipped": (
+        config(SPLIT | {"method": "gate-v2"}) | {DATA: CLEAN},
+        config(SPLIT | {"method": "gate-v2", "skip_incomplete": True}) | {DATA: CLEAN + tagged(LEAKY, right="")},
+        "redeclared",
+    ),
     "a clean column takes the place of a leaky one": (
         config(SPLIT) | {DATA: renamed(CLEAN, wrong="Wrong")},
         {DATA: [row | {"Wrong": f"Indeed {row['wrong']}"} for row in CLEAN]},

@@ -8,10 +8,11 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from floor_gate.base.compression import SUFFIX_PATTERN
 from floor_gate.base.errors import FloorGateError
 
 _DATA_SUFFIX = re.compile(
-    r"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)(\.(gz|bz2|xz|zstd?))?$", re.IGNORECASE
+    rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE
 )
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"

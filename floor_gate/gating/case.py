@@ -25,7 +25,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Case:
     source: Source
     terms: list[Terms]  # It has to meet them all.
     earlier: Earlier | None = None
