@@ -146,13 +146,22 @@ class _Run:
         return reports
 
     def _own_report(self, case: Case, *, refused: bool) -> SplitReport:
-        report = self._judge.report(case, with_filter=True)
+        with_filter = self._needs_filter(case)
+        report = self._judge.report(case, with_filter=with_filter)
         if self._reader.has_parsed(case.source):
             self._sharing.add(self._reader.split(case.source))
         redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
         if (refused or redeclared) and report.result and report.result.status == "CERTIFIED":
             return report  # No certificate vouches for a declaration that the gate has refused.
+        if not with_filter and report.result and report.result.status == "NOT_CERTIFIED":
+            self._keeper.drop(report.name)  # A replay would run the filter, and so would not agree.
+            return report
         return self._keeper.keep(report, case.source)
+
+    def _needs_filter(self, case: Case) -> bool:
+        """It never alters the verdict. It is for a certificate, and for advice that a waived split has no use for."""
+        waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
+        return case.source.declaration.procedure.always_filters or self._settings.out is not None or not waived
 
 
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:

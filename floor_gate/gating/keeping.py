@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,8 @@ from floor_gate.base.remarks import Remark
 from floor_gate.base.storage import file_stem, replace_file
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.report import SplitReport, Written
+
+_KEPT = "certificates"
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,14 @@ class Keeper:
         return bool(self.key_path or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
 
     def keep(self, report: SplitReport, source: Source) -> SplitReport:
-        folder = self.out or (self.home and self.home / "certificates")
+        folder = self.out or (self.home and self.home / _KEPT)
         if folder is None or report.result is None:
             return report
         from floor_gate.certificates.document import serialised, write_document
         from floor_gate.certificates.issue import issue
         from floor_gate.certificates.signing import signing_key
 
-        key, path = signing_key(self.key_path), folder / f"{file_stem(report.name)}.certificate.json"
+        key, path = signing_key(self.key_path), _path_in(folder, report.name)
         document = issue(report.result, source, folder, key)
         if self.out:
             write_document(document, path)
@@ -41,3 +44,13 @@ class Keeper:
         except FloorGateError as error:  # Nobody asked for it, and the verdict stands.
             return report.with_remarks([Remark(code="not_kept", message=f"The certificate was not kept. {error}")])
         return report
+
+    def drop(self, name: str) -> None:
+        """The one kept under the git directory, which is of older data."""
+        if self.home:
+            with contextlib.suppress(OSError):
+                _path_in(self.home / _KEPT, name).unlink()
+
+
+def _path_in(folder: Path, name: str) -> Path:
+    return folder / f"{file_stem(name)}.certificate.json"

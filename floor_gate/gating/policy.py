@@ -40,13 +40,12 @@ def decide(
     if base and (2 * result.units < base.units or 2 * _distinct(result) < _distinct(base)):
         faults.append("shrunk_below_half")
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
+    if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
+        notes.append("The base already failed, before this change.")
     if redeclared:
-        faults.append("redeclared")
-        notes += redeclared
+        faults, notes = [*faults, "redeclared"], [*redeclared, *(notes if faults else ())]
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
-    if base and not base.passes and base.items_sha256 != result.items_sha256:
-        notes.append("The base already failed, before this change.")
     return enforced(declaration, faults, notes, override)
 
 

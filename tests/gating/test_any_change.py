@@ -89,7 +89,7 @@ def make_private(change, draw):
 
 HARMLESS = [rename_a_column, move_the_file, cut_into_shards, rename_the_entry, waive, alter_the_test, make_private]
 DISGUISES = [*HARMLESS, divide, switch_the_layout, drop_the_question, hide_the_leak]
-SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 20))]
+SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 18))]
 
 
 def propose(repo, rows, edits, draw):

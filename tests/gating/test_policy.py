@@ -123,3 +123,15 @@ def test_accept_refuses_a_day_that_is_past(repo, cli):
     repo.start(mirrored(20))
     done = cli("accept", "test", "--reason", "r", "--expires", "2020-01-01")
     assert (done.code, "in the past" in done.err, read("floor-gate.toml")) == (2, True, CONFIG)
+
+
+@pytest.mark.slow
+def test_the_filter_runs_for_a_waived_split_only_if_a_certificate_is_asked_for(repo, cli):
+    repo.start(mirrored(330), CONFIG + 'method = "gate-v2"\nenforce = "report"\n')
+    kept = repo.root / ".git/floor-gate/certificates/test.certificate.json"
+    assert (cli("check", "--all").code, kept.exists()) == (0, True)
+    write(DATA, mirrored(330) + cue_free("pairs", 80, 1, share=1))
+    brief, full = cli("check", *JSON).split, cli("check", "--out", "../out", *JSON).split
+    assert (brief["rounds"], kept.exists(), bool(full["rounds"])) == ([], False, True)
+    assert brief["policy"] == full["policy"]
+    assert cli("verify", "../out/test.certificate.json", "--replay", "--any-status").code == 0

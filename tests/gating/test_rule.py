@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.data import load
+from floor_gate.data import nested
 from tests.support import DATA, cue_free, mirrored, read, write
 from tests.support.changes import PAIRED, config, faults, renamed, tagged, use_lfs, with_giveaway
 
@@ -221,6 +221,7 @@ HONEST = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", HONEST)
 def test_it_passes_as_a_commit_and_as_a_pull_request(repo, cli, case):
     before, after = HONEST[case]
@@ -243,6 +244,7 @@ def test_dividing_does_not_hide_a_cut(propose):
     assert "shrunk_below_half" in faults(propose(config(SPLIT) | {DATA: DOUBLE}, after)())
 
 
+@pytest.mark.slow
 def test_a_waived_result_is_shown_and_is_what_the_certificate_says(propose):
     rows = tagged(mirrored(330), part="a") + tagged(LEAKY, part="b")
     before = config(PAIRED | REPORT | {"where": {"part": "a"}}) | {DATA: rows[2:]}
@@ -253,6 +255,7 @@ def test_a_waived_result_is_shown_and_is_what_the_certificate_says(propose):
     assert json.loads(read(certificate))["statement"]["predicate"]["status"] == own["status"] != "CERTIFIED"
 
 
+@pytest.mark.slow
 def test_a_refused_declaration_gets_no_certificate(propose):
     rows = tagged(mirrored(330), keep=1)
     after = config(PAIRED | {"where": {"keep": 1}}) | {DATA: rows + tagged(LEAKY, keep=0)}
@@ -310,7 +313,7 @@ def test_each_file_is_parsed_once(repo, cli, monkeypatch):
     other = SPLIT | {"name": "b", "files": "b.jsonl"}
     repo.commit(config(SPLIT, other) | {DATA: CLEAN, "b.jsonl": MORE})
     repo.stage({DATA: LEAKY})
-    parsed, read_table = [], load.read_table
-    monkeypatch.setattr(load, "read_table", lambda data, request: parsed.append(data) or read_table(data, request))
+    parsed, read_table = [], nested.read_table
+    monkeypatch.setattr(nested, "read_table", lambda data, request: parsed.append(data) or read_table(data, request))
     assert cli("check", "--base", "HEAD").code == 1
     assert len(parsed) == len(set(parsed)) == 3

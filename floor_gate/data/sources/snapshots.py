@@ -227,6 +227,6 @@ def _closed_submodule(path: str) -> NotFetchedError:
     return NotFetchedError(
         f"{path} is a submodule whose files are not here. Run `git submodule update --init`, and if it is shallow, "
         "`git fetch --unshallow` inside it; in a workflow, give actions/checkout "
-        "`submodules: true` and `fetch-depth: 0`.",
+        "`submodules: true`.",
         file=path,
     )
