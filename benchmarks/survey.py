@@ -1,28 +1,54 @@
-"""Every real benchmark under `gate-v1`, as the table of docs/survey.md."""
+"""Every real benchmark under `gate-v2`, beside `gate-v1` and a scikit-learn guesser, as the table of docs/survey.md."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from benchmarks.real_data import DECLARED, load
+from floor_gate.findings.explain import Analysis
 from floor_gate.findings.pipeline import analyse
 from floor_gate.reports.narrative import size_of
+from floor_gate.research.guesser import guesser_score
 
 
-def row(name: str) -> list[str]:
-    analysis = analyse(*load(name))
-    result, cue = analysis.outcome.result, "none found"
-    if analysis.cues:
-        main = analysis.cues[0][0]
-        what = f"texts that {main.record.describe(main.feature)}" if main.feature else f"`{main.probe}`"
-        where = " within strata" if main.strata else ""
-        cue = f"{'wording' if main.of_wording else what}{where}, {main.astar:.2f}"
-    repairable = "too small" if "source_below_floor" in result.reasons else "no"
-    if result.kept_passes:
-        dropped = sum(len(drop.items) for drop in analysis.outcome.drops)
-        repairable = f"yes, keeping {1 - dropped / result.items:.0%}" if dropped else "no need"
-    return [name, size_of(result), f"`{result.status}`", f"{result.tests[0].p:g}", cue, repairable]
+def verdict(analysis: Analysis) -> str:
+    result = analysis.outcome.result
+    if result.passes:
+        return "passes"
+    said = {"source_below_floor": "too small", "surface": "leaks", "repeats": "repeats", "not_scorable": "unscorable"}
+    return ", ".join(said[fault] for fault in result.faults())
+
+
+def main_cue(analysis: Analysis) -> str:
+    if not analysis.cues:
+        return "none found"
+    cue = analysis.cues[0][0]
+    what = f"texts that {cue.record.describe(cue.feature)}" if cue.feature else cue.record.reads
+    return f"{what}{' inside strata' if cue.strata else ''}, {cue.astar:.2f}"
+
+
+def scores(analysis: Analysis) -> list[str]:
+    """The blind score with its bound, and the guesser's, which should lie under that bound."""
+    blind, guess = analysis.outcome.result.blind_score, guesser_score(analysis.split)
+    over = " (over)" if guess.score > blind.upper else ""
+    return [f"{blind.chance:.0%}", f"{blind.score:.1%}", f"{blind.upper:.1%}", f"{guess.score:.1%}{over}"]
+
+
+def rows(name: str) -> list[list[str]]:
+    analysis = analyse(*load(name, method="gate-v2"))
+    result, split = analysis.outcome.result, analysis.split
+    earlier = verdict(analyse(*load(name), with_filter=False))
+    table = [[name, size_of(result), earlier, verdict(analysis), *scores(analysis), main_cue(analysis)]]
+    if result.kept_passes and analysis.outcome.drops:
+        kept = np.setdiff1d(np.arange(result.items), np.concatenate([drop.items for drop in analysis.outcome.drops]))
+        subset = analyse(analysis.declaration, split.subset(kept))
+        table.append([f"{name}, repaired", size_of(subset.outcome.result), "", verdict(subset), *scores(subset), ""])
+    return table
 
 
 if __name__ == "__main__":
-    print("| benchmark | size | status | p | main cue, A\\* | repairable |\n" + "|---" * 6 + "|")
+    print("| benchmark | size | gate-v1 | gate-v2 | chance | blind score | bound | guesser | first cue, and its size |")
+    print("|---" * 9 + "|")
     for name in DECLARED:
-        print(f"| {' | '.join(row(name))} |", flush=True)
+        for row in rows(name):
+            print(f"| {' | '.join(row)} |", flush=True)

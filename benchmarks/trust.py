@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from scipy.stats import binomtest
-
 from benchmarks.synthetic import Design, edited
-from floor_gate.methods.outcome import Settings
-from floor_gate.methods.registry import METHODS
-from floor_gate.splits.split import Split
+from benchmarks.trials import blocked, on_cores, with_interval
 
 
 class Row(NamedTuple):
@@ -26,40 +20,35 @@ def _rows(sizes: tuple[int, ...], **options: object) -> Design:
     return Design("labelled", sizes, **options)
 
 
+_FULL = {"strata": 10, "question": True}
 ROWS = [
     Row("false block", "320 pairs", Design("pairs", (320,))),
+    Row("false block", "320 four-way questions, strata and a question", Design("choices", (320,), **_FULL)),
+    Row("false block", "320 + 320 rows, strata and a question", _rows((320, 320), **_FULL)),
     Row("false block", "400 pairs", Design("pairs", (400,))),
-    Row("false block", "1,600 pairs", Design("pairs", (1600,))),
     Row("false block", "400 pairs, 37 strata", Design("pairs", (400,), strata=37)),
-    Row("false block", "400 pairs, 130 tiny strata", Design("pairs", (400,), strata=130)),
     Row("false block", "400 pairs, Han script", Design("pairs", (400,), han=True)),
+    Row("false block", "400 pairs, strata and a question", Design("pairs", (400,), **_FULL)),
     Row("false block", "400 four-way questions", Design("choices", (400,))),
-    Row("false block", "400 four-way questions, 10 strata", Design("choices", (400,), strata=10)),
+    Row("false block", "400 four-way questions, strata and a question", Design("choices", (400,), **_FULL)),
     Row("false block", "400 + 400 rows", _rows((400, 400))),
-    Row("false block", "400 + 400 rows, 10 strata", _rows((400, 400), strata=10)),
-    Row("false block", "400 + 400 rows, 200 tiny strata", _rows((400, 400), strata=200)),
-    Row("false block", "1,600 + 400 rows", _rows((1600, 400))),
+    Row("false block", "400 + 400 rows, strata and a question", _rows((400, 400), **_FULL)),
     Row("false block", "600 + 600 rows in groups of two", _rows((600, 600), grouped=True)),
     Row("false block", "three classes of 400 rows", _rows((400, 400, 400))),
+    Row("false block", "800 pairs", Design("pairs", (800,))),
+    Row("false block", "800 four-way questions, strata and a question", Design("choices", (800,), **_FULL)),
+    Row("false block", "800 + 800 rows, strata and a question", _rows((800, 800), **_FULL)),
     Row("power", "60/40 length, 320 pairs", Design("pairs", (320,), cue="length")),
-    Row("power", "60/40 length, 400 pairs", Design("pairs", (400,), cue="length")),
-    Row("power", "60/40 length, 320 pairs, 37 strata", Design("pairs", (320,), strata=37, cue="length")),
-    Row("power", "60/40 length, 320 pairs, Han script", Design("pairs", (320,), cue="length", han=True)),
     Row("power", "60/40 length, 320 four-way questions", Design("choices", (320,), cue="length")),
     Row("power", "60/40 length, 320 + 320 rows", _rows((320, 320), cue="length")),
-    Row("power", "60/40 length, 1,280 + 320 rows", _rows((1280, 320), cue="length")),
-    Row("power", "a marker on 3% of 790 pairs", Design("pairs", (790,), cue="marker")),
+    Row("power", "60/40 length, 733 + 250 rows", _rows((733, 250), cue="length")),
+    Row("power", "60/40 length, 400 pairs", Design("pairs", (400,), cue="length")),
+    Row("power", "60/40 length, 800 pairs", Design("pairs", (800,), cue="length")),
+    Row("power", "a marker on 3% of 800 pairs", Design("pairs", (800,), cue="marker")),
     *(Row("size", f"60/40 length, {n} + {n} rows", _rows((n, n), cue="length")) for n in (160, 200, 240)),
-    *(Row("size", f"60/40 word, {n} + {n} rows", _rows((n, n), cue="word")) for n in (120, 160, 200, 260, 320)),
+    *(Row("size", f"60/40 word, {n} + {n} rows", _rows((n, n), cue="word")) for n in (200, 260, 320)),
     Row("flip", "1% edit, 400 pairs, no cue", Design("pairs", (400,))),
-    Row("flip", "1% edit, 400 + 400 rows, no cue", _rows((400, 400))),
-    Row("flip", "1% edit, 400 pairs, 60/40 length", Design("pairs", (400,), cue="length")),
 ]
-
-
-def blocked(split: Split, method: str, *, ignore_floor: bool) -> bool:
-    result = METHODS[method].run(split, Settings(with_filter=False)).result
-    return not (result.tests[0].passed if ignore_floor else result.passes)
 
 
 def trial(row: Row, method: str, number: int) -> bool:
@@ -67,33 +56,29 @@ def trial(row: Row, method: str, number: int) -> bool:
     verdict = blocked(split, method, ignore_floor=row.measure == "size")
     if row.measure != "flip":
         return verdict
-    return verdict != blocked(edited(split, 0.01, f"edit {number}"), method, ignore_floor=False)
+    return verdict != blocked(edited(split, 0.01, f"edit {number}"), method)
 
 
-def share(pool: ProcessPoolExecutor, row: Row, method: str, trials: int) -> str:
-    published_can_run = row.design.layout != "choices" and len(row.design.sizes) < 3 and row.measure != "size"
-    if not trials or (method != "gate-v1" and not published_can_run):
-        return "n/a"
-    hits = sum(pool.map(partial(trial, row, method), range(trials)))
-    low, high = binomtest(hits, trials).proportion_ci(method="wilson")
-    return f"{hits / trials:.1%} ({low:.1%} to {high:.1%})"
+def can_run(row: Row, method: str) -> bool:
+    is_binary = row.design.layout != "choices" and len(row.design.sizes) < 3
+    return method != "floor-v1" or (is_binary and row.measure != "size")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--method", default="gate-v2")
     parser.add_argument("--trials", type=int, default=300)
-    parser.add_argument("--published-trials", type=int, default=30)
-    parser.add_argument("--only", default="", help="run the rows whose measure or name holds this text")
+    parser.add_argument(
+        "--only", action="append", help="run the rows whose measure and name end with, or start with, this"
+    )
     options = parser.parse_args()
-    os.environ["FLOOR_GATE_THREADS"] = "1"
-    print(f"| measure | split | gate-v1, {options.trials} trials | floor-v1, {options.published_trials} trials |")
-    print("|---|---|---|---|")
-    with ProcessPoolExecutor() as pool:
+    print(f"| measure | split | {options.method}, {options.trials} trials |\n|---|---|---|")
+    with on_cores() as pool:
         for row in ROWS:
-            if options.only in f"{row.measure} {row.name}":
-                gate = share(pool, row, "gate-v1", options.trials)
-                published = share(pool, row, "floor-v1", options.published_trials)
-                print(f"| {row.measure} | {row.name} | {gate} | {published} |", flush=True)
+            title, wanted = f"{row.measure} {row.name}", tuple(options.only or [""])
+            if (title.startswith(wanted) or title.endswith(wanted)) and can_run(row, options.method):
+                hits = sum(pool.map(partial(trial, row, options.method), range(options.trials)))
+                print(f"| {row.measure} | {row.name} | {with_interval(hits, options.trials)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ class Built:
     """Each probe puts what it builds, under its name, in the table for its kind."""
 
     measures: dict[str, Array] = field(default_factory=dict)
-    minor_measures: dict[str, Array] = field(default_factory=dict)
     models: dict[str, Fittable] = field(default_factory=dict)
     scans: dict[str, Markers] = field(default_factory=dict)
     patterns: dict[str, Markers] = field(default_factory=dict)  # The features of a model, where they have names.
@@ -54,7 +53,6 @@ class Probed(Built, Sample):
             self,
             probes={name: probe for name, probe in self.probes.items() if name in names},
             measures={name: built for name, built in self.measures.items() if name in names},
-            minor_measures={name: built for name, built in self.minor_measures.items() if name in names},
             models={name: built for name, built in self.models.items() if name in names},
             scans={name: built for name, built in self.scans.items() if name in names},
             patterns={name: built for name, built in self.patterns.items() if name in names},
@@ -67,7 +65,6 @@ class Probed(Built, Sample):
         return replace(
             super().take(groups),
             measures={name: scores[rows] for name, scores in self.measures.items()},
-            minor_measures={name: scores[rows] for name, scores in self.minor_measures.items()},
             models=dict(zip(self.models, models, strict=True)),
             scans={name: markers.take(rows) for name, markers in self.scans.items()},
             patterns={name: markers.take(rows) for name, markers in self.patterns.items()},

@@ -71,7 +71,7 @@ class MinorMeasure(Measure):
     """It is tested only through `standing`, since every probe with cells of its own costs the test some power."""
 
     def add_to(self, built: Built, surface: Surface) -> None:
-        built.minor_measures[self.name] = surface.measure(self)
+        surface.measure(self)
 
 
 @dataclass(frozen=True, kw_only=True)

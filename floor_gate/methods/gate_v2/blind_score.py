@@ -9,10 +9,7 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Markers, MarkerScan
-from floor_gate.engine.ranks import Partition
-from floor_gate.engine.stacking import LARGEST, stacked
 from floor_gate.methods.results import BlindScore
-from floor_gate.probes.combined import COMBINED
 from floor_gate.probes.fitted import Fitted
 from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import FOLDS, Sample
@@ -63,8 +60,6 @@ def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
         yield name, _mean(right_shares(sample, -_by_top_feature(sample, markers, wrong)))
     observed = fitted.observed(wrong)
     yield from ((name, _mean(right_shares(sample, -observed[name]))) for name in sample.probes if name in observed)
-    if COMBINED.name in observed:
-        yield COMBINED.name, _mean(right_shares(sample, -_weighed_together(sample, observed, wrong)))
 
 
 def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
@@ -74,10 +69,7 @@ def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
     for target in sample.targets:
         labels = sample.labels == target
         scanned = {name: _by_top_feature(sample, markers, labels) for name, markers in _scanned(sample).items()}
-        observed = fitted.observed(labels)
-        if COMBINED.name in observed:
-            observed[COMBINED.name] = _weighed_together(sample, observed, labels)
-        for name, scores in (_varying(sample) | scanned | observed).items():
+        for name, scores in (_varying(sample) | scanned | fitted.observed(labels)).items():
             margins = _margins(scores, labels, folds, either_way=name in sample.measures)
             # With two classes, a row that is short of the one line belongs to the other class.
             lead, called = leads.get(name) or (
@@ -89,21 +81,6 @@ def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
         if name in leads:
             recalls = [float(np.mean(leads[name][1][sample.labels == label] == label)) for label in classes]
             yield name, math.fsum(recalls) / len(recalls)
-
-
-def _weighed_together(sample: Probed, observed: dict[str, Array], labels: Array) -> Array:
-    """Every measure and fitted score, with weights learnt from the other folds, as a determined guesser would."""
-    siblings = sample.groups if sample.has_options else Partition.whole(len(labels))
-    measures = sample.measures | sample.minor_measures
-
-    def centred(values: Array) -> Array:
-        offsets = values - (siblings.total(values) / siblings.sizes)[siblings.parts]
-        scaled: Array = np.rint(offsets * (LARGEST / max(np.abs(offsets).max(), 1))).astype(np.int16)
-        return scaled
-
-    ranks = [siblings.ranks(measures[name][:, None])[:, 0] for name in sorted(measures)]
-    columns = [centred(values) for values in (*ranks, *(observed[name] for name in sorted(observed)))]
-    return stacked(np.array(columns), centred(labels.astype(np.float64)), sample.folds())
 
 
 def _margins(scores: Array, labels: Array, folds: Array, *, either_way: bool) -> Array:
