@@ -57,7 +57,7 @@ def repair_split(
 ) -> Repair:
     """With no `out`, nothing is written."""
     split, result = analysis.split, analysis.outcome.result
-    correctness = read_models(models, split) if models else None
+    correctness = read_models(models, split, source) if models else None
     rows = np.unique(split.rows)
     failed = Repair(
         result=result, repaired=False, rows=len(rows), worth_rewriting=analysis.most_worth_rewriting(_WORTH_REWRITING)

@@ -23,9 +23,10 @@ _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"
 
 
 def verdict(report: SplitReport) -> tuple[str, Tone]:
-    if report.result is None:
+    if report.result is None and not (report.decision and report.decision.faults):
         return ("NOT CHECKED", "warn") if report.skipped else ("ERROR", "bad")
     if report.decision is None:
+        assert report.result
         subset_only = report.result.status == "CERTIFIED" and not report.result.passes
         return (
             ("SUBSET CERTIFIED", "warn") if subset_only else (report.result.status, "bad" if report.fails else "good")
@@ -151,7 +152,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         )
     if result.kept_passes:
         suffix = (
-            re.search(rf"\.[A-Za-z]+{SUFFIX_PATTERN}$", report.split.files[0])
+            re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", report.split.files[0])
             if report.split.files and report.split.shards == 1
             else None
         )
@@ -160,7 +161,8 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
-    if "not_scorable" in result.reasons or (report.decision and "shrunk_while_small" in report.decision.faults):
+    faults = report.decision.faults if report.decision else []
+    if "not_scorable" in result.reasons or {"shrunk_while_small", "redeclared"}.intersection(faults):
         return
     if report.judgement and report.judgement.new_markers:
         yield Line("This change brings in a new giveaway, which `accept` does not cover.")
