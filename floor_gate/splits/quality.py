@@ -70,8 +70,8 @@ class SharedRows:
 
     def __init__(self) -> None:
         self._holders: defaultdict[int, list[tuple[str, int | None]]] = defaultdict(list)
-        # For a question with its right answers: each split that asks it, with the hashes of all its texts there.
-        self._askers: defaultdict[int, dict[str, set[int]]] = defaultdict(dict)
+        # For a question with its right answers: each split that asks it, with a hash of all its texts there.
+        self._askers: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
         self._first: Split | None = None
         self._added = 0
 
@@ -110,12 +110,16 @@ class SharedRows:
         return remarks
 
     def _shared_questions(self) -> Counter[tuple[str, str]]:
-        return Counter(
-            (name, other)
-            for askers in self._askers.values()
-            for name, other in itertools.permutations(askers, 2)
-            if askers[name].isdisjoint(askers[other])
-        )
+        counts: Counter[tuple[str, str]] = Counter()
+        for asking in self._askers.values():
+            if asking[0][0] == asking[-1][0]:
+                continue
+            texts_by_split: defaultdict[str, set[int]] = defaultdict(set)
+            for name, texts in asking:
+                texts_by_split[name].add(texts)
+            pairs = itertools.permutations(texts_by_split, 2)
+            counts.update(pair for pair in pairs if texts_by_split[pair[0]].isdisjoint(texts_by_split[pair[1]]))
+        return counts
 
     def _index(self, split: Split) -> None:
         for members in members_of(split):
@@ -123,4 +127,4 @@ class SharedRows:
             self._holders[texts].append((split.name, hash(split.questions[members[0]]) if split.questions else None))
             if split.layout.has_options and split.questions and split.questions[members[0]]:
                 rights = sorted(split.texts[at] for at in members if split.labels[at] == 0)
-                self._askers[hash((split.questions[members[0]], *rights))].setdefault(split.name, set()).add(texts)
+                self._askers[hash((split.questions[members[0]], *rights))].append((split.name, texts))
