@@ -32,13 +32,16 @@ class Candidate:
     from_card: bool = False
 
 
-def data_files(places: list[Path]) -> list[Path]:
-    """Each file that is named, and the data files in each folder, spelt from the place as it was given."""
+def data_files(places: list[Path], *, ignored_too: bool = False) -> list[Path]:
+    """Each file that is named, and the data files in each folder, spelt from the place as it was given.
+
+    With `ignored_too`, a folder in which git knows of no data, such as one of downloads, is searched on the disk.
+    """
     found = []
     for place in places:
         if not place.exists():
             raise MissingFileError(f"{place}: no such file or folder. Check the path.")
-        below = [] if place.is_file() else [place / path for path in _data_below(place)]
+        below = [] if place.is_file() else [place / path for path in _data_below(place, ignored_too)]
         # What `repair` wrote is meant to replace a split, not to become one.
         found += [place] if place.is_file() else [p for p in below if not beside(p, ".dropped.csv").exists()]
     return list(dict.fromkeys(found))
@@ -75,14 +78,14 @@ def _name(pattern: str) -> str:
     return log[1] if log else name_of(pattern)
 
 
-def _data_below(folder: Path) -> list[str]:
-    """What git knows of. Where it knows of no data, as in an ignored folder of downloads, what is on the disk."""
-    known: list[str] = []
+def _data_below(folder: Path, ignored_too: bool) -> list[str]:
     if repository := Repository.around(folder.resolve()):
         inside = relative(folder.resolve(), repository.root)
         prefix = "" if inside == "." else f"{inside}/"
         known = [p.removeprefix(prefix) for p in Snapshot.of_work_tree(repository).entries if p.startswith(prefix)]
-    return sorted(filter(_is_data, known)) or sorted(filter(_is_data, _walk(folder)))
+        if (data := sorted(filter(_is_data, known))) or not ignored_too:
+            return data
+    return sorted(filter(_is_data, _walk(folder)))
 
 
 def _walk(folder: Path) -> Iterator[str]:

@@ -22,6 +22,7 @@ from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
 from floor_gate.onboarding.profile import Column, named, of_kind
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
+from floor_gate.onboarding.tables import worth_reading
 from floor_gate.onboarding.trial import Fit, Misfit, Shards, problem_of, try_reading
 from floor_gate.splits.order import order_remarks
 
@@ -69,9 +70,10 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
     try:
         rows_key = shards.first.rows_key
     except SeveralTablesError as error:
-        if len(error.names) > _MOST_TABLES:
+        names = worth_reading(shards.first_file.data, error.names)
+        if len(names) > _MOST_TABLES:
             raise
-        tables = {name: _inside(shards.read_with(rows=name), given) for name in error.names}
+        tables = {name: _inside(shards.read_with(rows=name), given) for name in names}
         return _in_parts("it holds several tables", tables)
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
@@ -93,7 +95,7 @@ def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
 def _in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
     offers = [keys for part in parts.values() if part.fit or part.parts for keys in part.readings]
     if not offers:
-        return Guess(doubt=f"{doubt} ({listing(map(quote, parts), 4)}), and none has a known shape of benchmark")
+        return Guess(doubt=f"{doubt}, and none has a known shape of benchmark")
     return Guess(doubt=doubt, offers=offers[:_MOST_READINGS], parts=parts)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,9 +24,6 @@ class Opened:
 
     def read(self) -> Split:
         return self.tried or read_split(self.source)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.source, self.guessed))
 
 
 def open_selection(selection: Selection) -> Opened:

@@ -51,7 +51,8 @@ def choices(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
     for options in option_sets(columns):
         keys = _keys_for(options, columns)
         if not keys and not side_files and not named(columns, f"{vocabulary.KEY}|{vocabulary.MODEL_OUTPUT}"):
-            keys = [column for column in columns if column.is_lettered and column not in options]
+            keys = [column for column in columns if column.is_lettered and not column.is_identifier]
+            keys = [column for column in keys if column not in options]
         for key in keys:
             yield {"choices": _paths(options), **_key_keys(key)}
         if side_files and not keys:
@@ -229,7 +230,7 @@ def _label_columns(columns: list[Column]) -> list[Column]:
         return [column for column in labels if _holds_classes(column)]
     answers = [column for column in named(scalars, vocabulary.ANSWER) if _holds_few_answers(column)]
     flags = [column for column in scalars if column.is_boolean]
-    notes = [] if _free_answers(columns) else named(flags, vocabulary.YES_OR_NO)
+    notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) and not _free_answers(columns) else []
     if labels := answers or named(flags, vocabulary.JUDGEMENT) or notes:
         return labels
     # A text and a yes or no, with nothing else in the file, whatever their names.

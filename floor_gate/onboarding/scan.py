@@ -13,7 +13,8 @@ from floor_gate.base.storage import file_stem
 from floor_gate.certificates.document import write_document
 from floor_gate.certificates.issue import issue
 from floor_gate.config.declaration import Declaration
-from floor_gate.config.names import FILE_KEYS
+from floor_gate.config.document import Config
+from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
@@ -39,6 +40,10 @@ class ScannedSplit:
     @property
     def passes(self) -> bool:
         return not self.report.fails
+
+    @property
+    def leaks(self) -> bool:
+        return self.report.result is not None and bool(self.report.result.failing_cells())
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,10 @@ def _tested(job: Job, *, with_filter: bool) -> Examination | str:
 
 
 def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
-    """A high score on a few rows may be luck, so those with a proven cue come first."""
-    return not split.report.findings, -max((finding.astar for finding in split.report.findings), default=0), split.name
+    """By how far the blind score gets from chance to 1. On a few rows that may be luck, so proven leaks come first."""
+    blind = split.report.result.blind_score if split.report.result else None
+    gain = (blind.score - blind.chance) / (1 - blind.chance) if blind and blind.chance < 1 else 0
+    return not split.leaks, -gain, split.name
 
 
 class _Reader:
@@ -115,8 +122,8 @@ class _Reader:
             yield job
 
     def _read(self) -> Iterator[Job]:
-        files = data_files(self._places)
-        declared = self._declared({file.resolve() for file in files})
+        files = data_files(self._places, ignored_too=True)
+        declared = self._declared(files)
         for declaration in declared:
             try:
                 source = load_source(declaration, self._store)
@@ -124,8 +131,8 @@ class _Reader:
             except FloorGateError as error:
                 self.skipped.append(SkippedFile(declaration.files[0], str(error).rstrip(".")))
                 continue
-            sides = {key: getattr(declaration, key) for key in FILE_KEYS if getattr(declaration, key)}
-            self._note(source, declaration.decisive_keys() | sides)
+            others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
+            self._note(source, declaration.decisive_keys() | others)
             yield Job(declaration, split)
         covered = {file for declaration in declared for file in self._files_of(declaration)}
         names = {declaration.name.casefold() for declaration in declared}
@@ -141,21 +148,29 @@ class _Reader:
         self.sources[source.declaration.name] = source
         self.readings[source.declaration.name] = keys | {"method": NEWEST_METHOD}
 
-    def _declared(self, found: set[Path]) -> list[Declaration]:
-        """The splits of the configs at or above the places that hold any of the files found."""
+    def _declared(self, files: list[Path]) -> list[Declaration]:
+        """The splits that hold any of these files, from the configs around them."""
+        found = {file.resolve() for file in files}
         declared: dict[str, Declaration] = {}
-        for folder in dict.fromkeys(place if place.is_dir() else place.parent for place in self._places):
-            project = Project.locate(start=folder)
-            config = project.config()
-            for split in config.splits if config else ():
-                moved = {
-                    key: [path_from(self._store.root, project.root / path) for path in getattr(split, key)]
-                    for key in FILE_KEYS
-                }
-                declaration = split.model_copy(update=moved | {"method": NEWEST_METHOD})
+        for root, config in self._configs(files):
+            for split in config.splits:
+                name = split.name
+                while name.casefold() in declared:  # Another config has a split of this name.
+                    name = f"{root.name}-{name}"
+                moved = {key: [path_from(self._store.root, root / p) for p in getattr(split, key)] for key in FILE_KEYS}
+                declaration = split.model_copy(update=moved | {"name": name, "method": NEWEST_METHOD})
                 if found & self._files_of(declaration):
-                    declared.setdefault(split.name.casefold(), declaration)
+                    declared[name.casefold()] = declaration
         return list(declared.values())
+
+    def _configs(self, files: list[Path]) -> list[tuple[Path, Config]]:
+        """Each with its project's root. They may mark a split as private, so one that cannot be read is an error."""
+        above = {folder for file in files for folder in file.parents}
+        starts = [place if place.is_dir() else place.parent for place in self._places]
+        starts += sorted(f for f in above if any(map(f.is_relative_to, starts)) and (f / CONFIG_NAME).is_file())
+        projects = (Project.locate(start=folder) for folder in dict.fromkeys(starts))
+        configs = {(p.root, config.path): (p.root, config) for p in projects if (config := p.config())}
+        return list(configs.values())
 
     def _files_of(self, declaration: Declaration) -> set[Path]:
         patterns = declaration.files + declaration.side_patterns

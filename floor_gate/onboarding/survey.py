@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.data.sources.stores import Store
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.onboarding.discover import Candidate, find_candidates
 from floor_gate.onboarding.guess import Guess, guess_columns
 from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
@@ -16,7 +17,7 @@ from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.trial import Fit, problem_of
 
-NEWEST_METHOD = "gate-v1"
+NEWEST_METHOD = GATE_V2.name
 _GENERIC_NAMES = {*SPLIT_OF_WORD, "data", "dataset", "task", "questions"}
 
 

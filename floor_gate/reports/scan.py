@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
-from floor_gate.findings.report import SplitReport
 from floor_gate.onboarding.opening import as_flags
 from floor_gate.onboarding.scan import Scan, ScannedSplit, SkippedFile
 from floor_gate.onboarding.survey import NEWEST_METHOD
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
-from floor_gate.reports.narrative import finding_item, size_of
+from floor_gate.reports.narrative import finding_item, score_of, size_of
 
+_MOST_CUES = 3
 _VERDICTS = {"source_below_floor": "too small", "not_scorable": "cannot be scored", "repeats": "too many repeats"}
 
 
@@ -46,12 +46,9 @@ def nothing_tested(scan: Scan) -> str:
 
 def scan_blocks(scan: Scan) -> Iterator[Block]:
     if scan.splits:
-        yield Grid(["split", "verdict", "size", "largest cue"], [_row(split.report) for split in scan.splits])
-    if leaking := [split for split in scan.splits if _leaks(split.report)]:
-        yield Heading("The largest cue of each, with its size (0.50 is chance, 1.00 gives every label away)")
-        for split in leaking:
-            item = finding_item(split.report.findings[0])
-            yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
+        yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
+    if leaking := [split for split in scan.splits if split.leaks]:
+        yield from _cues(leaking)
     if scan.splits:
         yield Heading("How each was read. Check that the columns are the ones you would name")
         yield from (Line(f"{split.name}: {_arguments(split, shown=True)}", "quiet") for split in scan.splits)
@@ -63,19 +60,25 @@ def scan_blocks(scan: Scan) -> Iterator[Block]:
         yield from _next_steps(scan, leaking)
 
 
-def _leaks(report: SplitReport) -> bool:
-    return bool(report.fails and report.findings)
+def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
+    """For a lone split, its first few cues with examples. For several, a line each."""
+    scale = "(0.50 is chance, 1.00 gives every label away)"
+    if len(leaking) == 1:
+        yield Heading(f"The main cues of {leaking[0].name}, with their size {scale}")
+        yield from map(finding_item, leaking[0].report.findings[:_MOST_CUES])
+        return
+    yield Heading(f"The main cue of each, with its size {scale}")
+    for split in leaking:
+        for item in map(finding_item, split.report.findings[:1]):
+            yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
 
 
-def _row(report: SplitReport) -> list[str]:
-    result = report.result
+def _row(split: ScannedSplit) -> list[str]:
+    result = split.report.result
     assert result
-    if _leaks(report):
-        verdict = "LEAKS"
-    else:
-        verdict = ", ".join(_VERDICTS.get(fault, "not certified") for fault in result.faults()) or "passes"
-    cue = f"{finding_item(report.findings[0]).tag} {report.findings[0].probes[0]}" if report.findings else "-"
-    return [report.name, verdict, size_of(result), cue]
+    faults = ", ".join(_VERDICTS.get(fault, "not certified") for fault in result.faults())
+    cue = next((finding_item(finding).tag for finding in split.report.findings), "-")
+    return [split.name, "LEAKS" if split.leaks else faults or "passes", size_of(result), score_of(result), cue]
 
 
 def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
@@ -110,8 +113,9 @@ def _next_steps(scan: Scan, leaking: list[ScannedSplit]) -> Iterator[Line]:
         command = f"floor-gate report {_arguments(leaking[0])}"
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
     small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
-    if unproven := [split for split in small if not _leaks(split.report)]:
-        yield Line(f"In {plural(len(unproven), 'split')}, there are too few rows to tell whether the labels leak.")
+    if unproven := [split for split in small if not split.leaks]:
+        few = "too few rows, or too few of one label,"
+        yield Line(f"In {plural(len(unproven), 'split')}, there are {few} to tell whether the labels leak.")
     if written := [split for split in scan.splits if split.report.written.certificate]:
         yield Line(f"Wrote {plural(len(written), 'certificate')}, such as {written[0].report.written.certificate}.")
     yield Line("To check every change from now on, run this in the repository:", command="floor-gate init")

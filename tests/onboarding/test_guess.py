@@ -396,8 +396,6 @@ LEFT_OUT = {
 @pytest.mark.parametrize("name", READ)
 def test_a_known_shape_is_read(name):
     shape, flags = READ[name]
-    if flags.count("--question") > 1 or "Frage" in flags:
-        pytest.skip("joined questions come with gate-v2")
     found = guess(rows_of(shape))
     assert found.fit, found.doubt
     assert (as_flags(found.fit.keys), found.model_outputs) == (flags, None)

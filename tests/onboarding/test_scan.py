@@ -60,6 +60,21 @@ def test_a_declared_split_is_read_as_declared():
     assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", NEWEST_METHOD)
 
 
+def test_a_config_further_down_keeps_its_split_private(cli):
+    rows = leaky(60)
+    for folder in ("one", "two"):
+        write(f"{folder}/floor-gate.toml", CONFIG + "private = true\n")
+        write(f"{folder}/{DATA}", rows)
+    done = cli("scan")
+    assert (done.code, "two-test" in done.out) == (1, True)
+    assert not [row for row in rows if row["right"][:30] in done.text]
+
+
+def test_only_scan_takes_data_that_git_ignores(repo, cli):
+    repo.commit({".gitignore": "downloads\n", "downloads/d.jsonl": mirrored(20)})
+    assert (cli("scan", "--format", "json").split["name"], cli("init").code) == ("d", 2)
+
+
 def test_splits_that_share_questions_are_warned_of():
     rows = [row | {"question": f"Which is number {at}?"} for at, row in enumerate(cue_free("pairs", 20))]
     write("train.jsonl", rows)
@@ -72,6 +87,8 @@ def test_splits_that_share_questions_are_warned_of():
 def test_opposite_cues_in_two_subsets_do_not_cancel(shared, cli):
     done = cli("scan", shared / "reported/subsets-cancel.jsonl", "--format", "json")
     assert (done.code, done.split["reading"]["stratum"]) == (1, "subset")
+    first = done.split["findings"][0]
+    assert (first["severity"], "chat" in first["summary"], "maths" in first["summary"]) == ("serious", True, True)
 
 
 def test_jobs_come_back_in_order_from_other_processes(monkeypatch):
