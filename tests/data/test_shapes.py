@@ -178,6 +178,20 @@ def test_chat_spelt_in_a_cell_stays_a_text_under_the_released_methods():
     assert newest(rows, right="r", wrong="w").texts == ["oak", "elm"]
 
 
+@pytest.mark.parametrize("name", ["chat pairs", "chat as NumPy prints it", "last messages"])
+def test_chat_gives_the_items_of_plain_pairs(name):
+    rng = random.Random(name)
+    for suffix in FORMATS:
+        rows = questions(rng)
+        assert read_split(file_of(name, rows, suffix)).digest == read_split(file_of("pairs", rows, "jsonl")).digest
+
+
+def test_chat_that_was_cut_short_is_not_read_as_text():
+    whole = str(chat("Hi", "oak"))
+    with pytest.raises(IncompleteRowsError, match="cut short or damaged in 1 row: row 2"):
+        newest([{"r": whole, "w": "elm"}, {"r": whole[:-9], "w": "elm"}], right="r", wrong="w")
+
+
 def test_rows_nest_at_any_depth_and_see_their_parents():
     asked = {"text": ["Which?", "Why?"], "o": [TREES, TREES[::-1]], "k": ["A", "A"]}
     story = {"text": "A wood.", "qs": asked}

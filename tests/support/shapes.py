@@ -123,6 +123,10 @@ OTHER_SHAPES = {
     "chat pairs": Shape(
         lambda q: {"r": chat(q.text, q.options[q.right]), "w": chat(q.text, q.wrong[0])}, {"right": "r", "wrong": "w"}
     ),
+    "chat as NumPy prints it": Shape(
+        lambda q: {"r": str(np.array(chat(q.text, q.options[q.right]))), "w": str(np.array(chat(q.text, q.wrong[0])))},
+        {"right": "r", "wrong": "w"},
+    ),
     "last messages": Shape(
         lambda q: {"r": chat(q.text, q.options[q.right]), "w": chat(q.text, q.wrong[0])},
         {"right": "r.-1.content", "wrong": "w.-1.content"},

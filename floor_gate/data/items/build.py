@@ -14,7 +14,7 @@ from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answers_from_scores
 from floor_gate.data.items.cells import as_name, as_structure, as_text
-from floor_gate.data.items.chat import cell_text, messages_of
+from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.labels import read_labels
 from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
@@ -44,7 +44,7 @@ def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> It
 
 
 def _required_texts(rows: Rows, column: str) -> list[str]:
-    cells = rows.cells(column)
+    cells = cells_with_whole_chat(rows, column)
     texts = [cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells]
     missing = [row for row, text in enumerate(texts) if text is None]
     problem = f"the text in column {quote(column)} is missing or is not a single text"
@@ -71,11 +71,14 @@ def _pairs(rows: Rows, reading: Reading, _: list[Any] | None) -> Items:
 
 def _wrong_lists(rows: Rows, column: str, spelt_lists_count: bool) -> list[list[str]] | None:
     """Each row's several wrong answers, if the whole column holds lists of them."""
-    cells = [as_structure(cell) if spelt_lists_count else cell for cell in rows.cells(column)]
-    filled = [cell for cell in cells if isinstance(cell, list | dict) or as_text(cell)]
-    if not filled or not all(isinstance(cell, list) for cell in filled) or any(map(messages_of, filled)):
+    members: list[list[Any]] = []
+    for cell in rows.cells(column):
+        held = as_structure(cell) if spelt_lists_count else cell
+        if isinstance(held, dict) or messages_of(held) or as_text(held):
+            return None
+        members.append(held if isinstance(held, list) else [])
+    if not any(members):
         return None
-    members = [cell if isinstance(cell, list) else [] for cell in cells]
     lists = [[cell_text(member, spelt_chat=False) or "" for member in cell] for cell in members]
     rows.refuse_incomplete(
         [row for row, texts in enumerate(lists) if not texts or not all(texts)],

@@ -15,7 +15,7 @@ from floor_gate.data.readers.json_text import DECODER
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?", re.ASCII)
 _BOOLEANS = {"true": "1", "false": "0"}
-_STRING_THEN_STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?|['"].*""", re.DOTALL)
+_MEMBER_THEN_MEMBER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?|['"].*""", re.DOTALL)
 
 
 def as_text(cell: Any) -> str | None:
@@ -64,7 +64,7 @@ def as_structure(cell: Any) -> Any:
     except (ValueError, RecursionError):
         pass
     # NumPy prints no commas, and Python would silently join the strings into one.
-    text = _STRING_THEN_STRING.sub(lambda found: f"{found[1]}, " if found[2] else found[0], text)
+    text = _MEMBER_THEN_MEMBER.sub(lambda found: f"{found[1]}, " if found[2] else found[0], text)
     if re.fullmatch(r"\[[\d\s.]+\]", text):
         return text[1:-1].split()
     try:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
+from floor_gate.base.text import quote
 from floor_gate.data.items.cells import as_structure, as_text
+from floor_gate.data.items.rows import Rows
 
 _TEXT_FIELD_BY_SPEAKER_FIELD = {"role": "content", "from": "value"}
+_OPENS_LIKE_CHAT = re.compile(r"""\s*\[\s*\{\s*["'](?:role|content|from)["']\s*:""")
 
 
 def text_field(message: Any) -> str | None:
@@ -22,6 +26,11 @@ def messages_of(cell: Any) -> list[dict[str, Any]]:
     if isinstance(cell, list):
         return cell if all(map(text_field, cell)) else []
     return [cell] if text_field(cell) else []
+
+
+def _is_damaged_chat(cell: Any) -> bool:
+    """Messages spelt in a cell that cannot be parsed, as when a spreadsheet has cut it short."""
+    return isinstance(cell, str) and bool(_OPENS_LIKE_CHAT.match(cell)) and as_structure(cell) is cell
 
 
 def is_text_part(part: Any) -> bool:
@@ -42,3 +51,14 @@ def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
         return as_text(cell)
     messages = messages_of(as_structure(cell))
     return message_text(messages[-1]) if messages else as_text(cell)
+
+
+def cells_with_whole_chat(rows: Rows, column: str) -> list[Any]:
+    """A column's cells. Damaged messages among whole ones are refused, and never read as plain text."""
+    cells = rows.cells(column)
+    damaged = [row for row, cell in enumerate(cells) if _is_damaged_chat(cell)] if rows.rules >= 2 else []
+    if damaged and any(messages_of(as_structure(cell)) for cell in cells):
+        rows.refuse_incomplete(
+            damaged, f"the chat messages in column {quote(column)} are cut short or damaged", "Mend their JSON."
+        )
+    return cells

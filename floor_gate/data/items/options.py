@@ -10,7 +10,7 @@ from floor_gate.base.limits import OPTIONS
 from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.cells import as_structure, as_text, as_value
-from floor_gate.data.items.chat import cell_text, messages_of
+from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.prefixes import part_prefixes
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
@@ -51,7 +51,7 @@ def read_options(rows: Rows, reading: Reading) -> list[OptionList]:
 
 
 def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
-    cells = rows.cells(column)
+    cells = cells_with_whole_chat(rows, column)
     prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells])
     rows.refuse_incomplete(
         [row for row, prompt in enumerate(prompts) if not prompt.spans],
@@ -63,10 +63,11 @@ def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
 
 def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
     labels = None if all(map(str.isdigit, names)) else [as_value(name) for name in names]
-    columns = [rows.cells(name) for name in names]
-    texts = [list(map(as_text, cells)) for cells in columns]
+    columns = [cells_with_whole_chat(rows, name) for name in names]
     # Under the first rules, chat messages beside plain texts are empty options.
-    if rows.rules >= 2 or not any(map(any, texts)):
+    if rows.rules < 2 and any(as_text(cell) for cells in columns for cell in cells):
+        texts = [list(map(as_text, cells)) for cells in columns]
+    else:
         texts = [[cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells] for cells in columns]
     return [OptionList(list(row), labels, spelt_labels=names) for row in zip(*texts, strict=True)]
 
@@ -108,13 +109,12 @@ def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
         return OptionList([])
     if cell and all(isinstance(option, dict) and "text" in option for option in cell):
         cell, labels = [option["text"] for option in cell], [option.get("label") for option in cell]
-    cell = [cell_text(option, spelt_chat=False) if messages_of(option) else option for option in cell]
-    if any(isinstance(option, list | dict) for option in cell):
+    if any(isinstance(option, list | dict) and not messages_of(option) for option in cell):
         return OptionList([])
     labels = as_structure(labels)
     named = [as_value(label) for label in labels] if isinstance(labels, list) else []
     usable = len(set(named)) == len(named) == len(cell) and all(named)
-    texts = list(map(as_text, cell))
+    texts = [cell_text(option, spelt_chat=False) for option in cell]
     return OptionList(texts, named, spelt_labels=list(map(str, labels))) if usable and cell else OptionList(texts)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.cells import as_structure, as_text, normalised
-from floor_gate.data.items.chat import message_text, messages_of
+from floor_gate.data.items.chat import cells_with_whole_chat, message_text, messages_of
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.readers.table import loose
@@ -27,7 +27,7 @@ def read_questions(rows: Rows, reading: Reading, options: list[OptionList] | Non
 
 
 def _column(rows: Rows, column: str) -> list[str | None]:
-    texts = [_text(cell, spelt_chat=rows.rules >= 2) for cell in rows.cells(column)]
+    texts = [_text(cell, spelt_chat=rows.rules >= 2) for cell in cells_with_whole_chat(rows, column)]
     rows.refuse(
         [row for row, text in enumerate(texts) if text is None],
         f"the question in column {quote(column)} is not a single text",

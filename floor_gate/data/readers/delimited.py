@@ -37,7 +37,10 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), ANY_CELL.most))
     sizes = itertools.accumulate(map(len, lines[:_SAMPLE_LINES]))
     top = [line for line, size in zip(lines, sizes, strict=False) if size <= _SAMPLE_CHARACTERS]
-    dialect = max(_dialects(separators), key=lambda dialect: _fit(_sample(top, dialect), request))
+    dialects = list(_dialects(separators))
+    if "\t" in separators and not request.wanted:  # With no names to go by, TSV cells of several lines mislead.
+        dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_MINIMAL})
+    dialect = max(dialects, key=lambda dialect: _fit(_sample(top, dialect), request))
     if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
         dialect["quoting"] = csv.QUOTE_NONE
 
@@ -122,7 +125,7 @@ def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[
 def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
     # One stray quotation mark in a TSV file would otherwise swallow the sample.
     unquoted = dialect["delimiter"] == "\t" and '"' not in "".join(lines[:1])
-    reader = csv.reader(lines, quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, **dialect)
+    reader = csv.reader(lines, **{"quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL} | dialect)
     rows: list[Row] = []
     with contextlib.suppress(csv.Error):  # The full read reports it, with its line.
         rows.extend(itertools.islice((Row(0, 0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))
