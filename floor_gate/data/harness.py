@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,7 +63,7 @@ def harness_scores(table: Table) -> ModelScores | None:
     right: dict[int, bool] = {}
     for name, number, score in zip(filters, map(as_value, table.columns["doc_id"]), table.columns[metric], strict=True):
         if name == filters[0]:
-            if not number.isdecimal() or int(number) in right:
+            if not re.fullmatch(r"\d{1,18}", number) or int(number) in right:
                 raise _error(table, "a `doc_id` is missing or occurs twice. Give the log of one task")
             right[int(number)] = as_value(score) == "1"
     # The harness writes each model's logs into a folder of its name, with `__` for the slash.

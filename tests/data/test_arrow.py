@@ -62,6 +62,13 @@ def test_labels_may_be_given_by_their_class_names(dataset):
     assert len(split_of(dataset, text="right", label="label", ignore="neutral").texts) == 3
 
 
+def test_a_class_label_as_the_key_counts_from_0(dataset):
+    rows = dataset.select([1])
+    assert split_of(rows, choices=["right", "wrong"], key="label").labels.tolist() == [1, 0]
+    with pytest.raises(FloorGateError, match="from 0 or from 1"):
+        split_of(rows.to_list(), choices=["right", "wrong"], key="label")
+
+
 def test_maps_are_read_at_any_depth_and_in_memory():
     kind = pa.struct({"scores": pa.map_(pa.string(), pa.int8())})
     table = pa.table({"m": pa.array([{"scores": {"oak": 0, "elm": 1}}], kind)})

@@ -125,7 +125,8 @@ def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[
 def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
     # One stray quotation mark in a TSV file would otherwise swallow the sample.
     unquoted = dialect["delimiter"] == "\t" and '"' not in "".join(lines[:1])
-    reader = csv.reader(lines, **{"quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL} | dialect)
+    settings: Dialect = {"quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, **dialect}
+    reader = csv.reader(lines, **settings)
     rows: list[Row] = []
     with contextlib.suppress(csv.Error):  # The full read reports it, with its line.
         rows.extend(itertools.islice((Row(0, 0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))
