@@ -18,6 +18,7 @@ from floor_gate.probes.probed import Probed
 _SURE_Z = 3.0
 _FADED, _NEARLY_GONE = 0.8, 0.3  # Shares of a cue's own z.
 _NEARLY_AS_STRONG = 0.7
+_SAME_SIZE = 0.01
 _GOING_TOGETHER = 0.3  # A correlation.
 
 
@@ -51,6 +52,8 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
             return False
         if ties.correlation(cue, strongest) < _GOING_TOGETHER:
             return False
+        if cue.astar >= strongest.astar - _SAME_SIZE:  # A shadow is smaller than its cause.
+            return True
         return not _fades(cue, [*chosen, strongest], ties) or ties.z(strongest, [*chosen, cue]) < _SURE_Z
 
     rivals = [strongest, *filter(may_lead, pool)]
@@ -59,7 +62,13 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
 
 def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:
     is_blend = cue.probe in cue.sample.blends  # It only sums its parts, so it adds nothing to them.
-    return is_blend or any(_see_the_same(cue, other) for other in chosen) or _fades(cue, chosen, ties)
+    if is_blend or any(_see_the_same(cue, other) for other in chosen):
+        return True
+    # Two cues that each give nearly every label away overlap by force, and each must still be mended.
+    is_plain = not cue.sample.is_fitted(cue.probe)
+    if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and ties.z(cue, chosen) >= _SURE_Z:
+        return False
+    return _fades(cue, chosen, ties)
 
 
 def _see_the_same(one: Cue, other: Cue) -> bool:

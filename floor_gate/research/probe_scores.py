@@ -27,14 +27,14 @@ def probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Arr
     has learnt nothing.
     """
     probed, labels = probe_sample(gate_method(declaration), sample, settings_of(declaration)), sample.labels == 1
-    fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures | probed.minor_measures
+    fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures
     ways = {}
     for name in probed.probes:
         if name in fitted:
             ways[name] = [fitted[name].astype(np.float64)]
         elif name in measures:
             ways[name] = _either_way(measures[name])
-        elif probed.scans[name].width:
+        elif name in probed.scans and probed.scans[name].width:
             ways[name] = _either_way(_top_feature(probed.scans[name], labels))
     return ways
 
