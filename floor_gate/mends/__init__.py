@@ -1,0 +1,1 @@
+"""The changes to a split that cannot change a meaning."""

@@ -1,0 +1,61 @@
+"""Dealing the right answers evenly over the places in the list."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter, defaultdict
+
+from floor_gate.mends.plan import Plan
+from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
+from floor_gate.splits.quality import members_of
+from floor_gate.splits.split import Split
+
+KEYS = "keys"
+
+
+def dealt(split: Split, *, afresh: bool) -> Plan:
+    """It moves as few as it can. `afresh` deals them all, which also cuts any tie between the key and the question."""
+    plan, draw = Plan(KEYS), random.Random(split.digest)
+    movable: defaultdict[int, dict[int, int]] = defaultdict(dict)  # By number of options: each row's key.
+    staying: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    labels = split.labels.tolist()
+    for items in members_of(split):
+        row, size = int(split.rows[items[0]]), len(items)
+        keys = [place for place, item in enumerate(items) if labels[item] == 0]
+        if reason := _why_it_stays(split, items):
+            plan.left[row] = reason
+            staying[size].update(keys)
+        elif len(keys) == 1:
+            movable[size][row] = keys[0]
+        elif (order := draw.sample(range(size), size)) != sorted(order):
+            plan.orders[row] = order
+    for size, keys_by_row in movable.items():
+        for row, new in _new_keys(keys_by_row, staying[size], size, draw, afresh).items():
+            if new != (old := keys_by_row[row]):
+                plan.orders[row] = [{old: new, new: old}.get(place, place) for place in range(size)]
+    return plan
+
+
+def _why_it_stays(split: Split, items: list[int]) -> str | None:
+    options = [split.texts[item] for item in items]
+    if any(map(refers_to_a_place, options)):
+        return "an option refers to the others"
+    if split.questions and cites_an_option(split.questions[items[0]]):
+        return "the question refers to an option by its place"
+    return "the options are numbers in order" if are_sorted_numbers(options) else None
+
+
+def _new_keys(
+    keys: dict[int, int], staying: Counter[int], size: int, draw: random.Random, afresh: bool
+) -> dict[int, int]:
+    """For the rows that are dealt. Each goes to the place that has the fewest."""
+    held, room = Counter(keys.values()), Counter[int]()
+    for _ in keys:
+        room[min(range(size), key=lambda place: (staying[place] + room[place], -held[place]))] += 1
+    waiting = []
+    for row in draw.sample(list(keys), len(keys)):
+        if afresh or not room[keys[row]]:
+            waiting.append(row)
+        else:
+            room[keys[row]] -= 1
+    return dict(zip(waiting, draw.sample(list(room.elements()), len(waiting)), strict=True))

@@ -1,0 +1,132 @@
+"""Habits of typing at the edges of a text, and how to switch each on or off without harm."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from floor_gate.engine.tokens import is_unspaced
+
+_CODE = re.compile(r"[=_{}\\<>`^|@]|\w\(|\s--?[a-z]|://|\w\.[a-z]{2,4}\b")
+_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
+_INSIDE_A_SENTENCE = re.compile(rf"(?<=[\w,] ){_WORD.pattern}")
+_OPENING = re.compile(rf"\s*({_WORD.pattern})(?:[,;:.!?]*\s+(\S+)|[.!?]*\s*$)")
+_ABBREVIATION = re.compile(
+    r"(?:\b[^\W\d_]|\.[^\W\d_]+|\b(?i:etc|inc|ltd|co|corp|bros|jr|sr|st|mr|mrs|ms|dr|prof|vs|al|approx|ave|dept))\.$"
+)
+# Their case is their meaning: units, functions, and the particles of names.
+_CASE_MATTERS = re.compile(r"[kmcdnpµμ]?(?:[gmlsVWAJN]|mol|Hz|Pa|cal)|sin|cos|tan|log|ln|exp|lim|[ivx]+")
+_PARTICLE = re.compile("van|von|de|del|della|der|den|di|da|du|dos|la|le|al|el|bin|ibn|ter")
+
+
+class Usage:
+    """How a split writes its words inside sentences, which is what tells a name from a common word."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    def is_common(self, word: str) -> bool:
+        return word.lower() in self._words and word.capitalize() not in self._words
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for text in self._texts for word in _INSIDE_A_SENTENCE.findall(text)}
+
+
+@dataclass(frozen=True)
+class Habit:
+    name: str
+    noun: str
+    seen_by: tuple[str, ...]  # The probes that fail when it is lopsided.
+    shown_by: Callable[[str], bool | None]  # None for a text that could neither have it nor lack it.
+    switched: Callable[[str, Usage], str | None]  # The text with the habit the other way, if that is safe.
+    unsafe: str  # Why a text may have to stay as it is.
+
+
+def _without_leading_space(text: str, _: Usage) -> str | None:
+    indented = "\n" in text.strip() and text.lstrip("\r\n")[0].isspace()
+    return text.lstrip() if text[0].isspace() and not indented else None
+
+
+def _without_trailing_space(text: str, _: Usage) -> str | None:
+    return text.rstrip() if text[-1].isspace() else None
+
+
+def _has_full_stop(text: str) -> bool:
+    return text.rstrip().endswith((".", "。"))
+
+
+def _with_other_ending(text: str, _: Usage) -> str | None:
+    body = text.rstrip()
+    space = text[len(body) :]
+    if _has_full_stop(body):
+        rest = body[:-1]
+        ends_a_phrase = rest[-1:].isalnum() or rest.endswith((")", "]", '"', "'", "”", "’", "%", "）", "》"))
+        abbreviated = body[-1] == "." and _ABBREVIATION.search(body[-12:])
+        return rest + space if ends_a_phrase and not abbreviated else None
+    if not (body[-1].isalnum() and _WORD.search(body)) or _CODE.search(body):
+        return None
+    return body + ("。" if is_unspaced(body[-1]) else ".") + space
+
+
+def _has_capital(text: str) -> bool | None:
+    first = text.lstrip()[0]
+    return first.isupper() if first.isupper() or first.islower() else None
+
+
+def _with_other_case(text: str, usage: Usage) -> str | None:
+    opening = _OPENING.match(text)
+    if opening is None or _CODE.search(text):
+        return None
+    word, following = opening[1], opening[2] or ""
+    other = word[0].swapcase()
+    is_article = word in ("a", "A") and len(following) > 2 and following.isalpha() and following not in ("and", "nor")
+    if other.swapcase() != word[0] or word[1:] != word[1:].lower() or (len(word) == 1 and not is_article):
+        return None
+    starts_a_name = following[:1].isupper()
+    if word[0].isupper():
+        # A lone word may be a name that is also a word, as "Turkey" is.
+        safe = bool(following) and usage.is_common(word) and not starts_a_name
+    else:
+        safe = not (starts_a_name and _PARTICLE.fullmatch(word))
+    if not safe or _CASE_MATTERS.fullmatch(other + word[1:]) or _CASE_MATTERS.fullmatch(word):
+        return None
+    return text[: opening.start(1)] + other + text[opening.start(1) + 1 :]
+
+
+_ANY_CHARACTER = ("marker", "char_ngram", "standing", "combined")
+LEADING_SPACE = Habit(
+    name="leading_space",
+    noun="white space at the start",
+    seen_by=(*_ANY_CHARACTER, "length", "shape"),
+    shown_by=lambda text: text[0].isspace(),
+    switched=_without_leading_space,
+    unsafe="the white space may be indentation",
+)
+TRAILING_SPACE = Habit(
+    name="trailing_space",
+    noun="white space at the end",
+    seen_by=(*_ANY_CHARACTER, "length", "shape"),
+    shown_by=lambda text: text[-1].isspace(),
+    switched=_without_trailing_space,
+    unsafe="the white space may be part of the answer",
+)
+FULL_STOP = Habit(
+    name="full_stop",
+    noun="the final full stop",
+    seen_by=(*_ANY_CHARACTER, "length", "shape", "punct"),
+    shown_by=_has_full_stop,
+    switched=_with_other_ending,
+    unsafe="a text ends in an abbreviation, in code or in another mark",
+)
+FIRST_CASE = Habit(
+    name="first_letter",
+    noun="the case of the first letter",
+    seen_by=(*_ANY_CHARACTER, "shape"),
+    shown_by=_has_capital,
+    switched=_with_other_case,
+    unsafe="a text may start with a name or a symbol",
+)
+HABITS = {habit.name: habit for habit in (LEADING_SPACE, TRAILING_SPACE, FULL_STOP, FIRST_CASE)}
