@@ -5,58 +5,25 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.text import listing, quote
-from floor_gate.base.validation import validated
-from floor_gate.config.testing import Testing
 from floor_gate.data.harness import harness_keys
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import proposals, reasons, vocabulary
-from floor_gate.onboarding.context import question_for, strata_for, unused
-from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
 from floor_gate.onboarding.profile import Column, named, of_kind
 from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.rivals import Guess, in_parts, judged
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.tables import worth_reading
-from floor_gate.onboarding.trial import Fit, Misfit, Shards, problem_of, try_reading
-from floor_gate.splits.order import order_remarks
+from floor_gate.onboarding.trial import Fit, Shards, problem_of, try_reading
 
-_MOST_READINGS, _MOST_TABLES = 8, 100
+_MOST_TABLES = 100
 _SIDE_ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
-
-
-@dataclass(frozen=True)
-class Guess:
-    """Either a `fit`, or a `doubt` with any readings that might settle it."""
-
-    fit: Fit | None = None
-    doubt: str = ""
-    offers: list[Keys] = field(default_factory=list)
-    parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
-    model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
-
-    @property
-    def readings(self) -> list[Keys]:
-        return [self.fit.keys] if self.fit else self.offers
-
-    def with_keys(self, keys: Keys) -> Guess:
-        """With keys that were settled before it was made."""
-
-        def merged(own: Keys) -> Keys:
-            where = own.get("where", {}) | keys.get("where", {})
-            return keys | own | ({"where": where} if where else {})
-
-        return replace(
-            self,
-            fit=replace(self.fit, keys=merged(self.fit.keys)) if self.fit else None,
-            offers=list(map(merged, self.offers)),
-            parts={name: part.with_keys(keys) for name, part in self.parts.items()},
-        )
 
 
 def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
@@ -74,7 +41,7 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
         if len(names) > _MOST_TABLES:
             raise
         tables = {name: _inside(shards.read_with(rows=name), given) for name in names}
-        return _in_parts("it holds several tables", tables)
+        return in_parts("it holds several tables", tables)
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
         return Guess(tried) if isinstance(tried, Fit) else Guess(doubt=tried.problem, offers=tried.offers)
@@ -92,13 +59,6 @@ def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
         return Guess(doubt=problem_of(error, shards.paths[0]))
 
 
-def _in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
-    offers = [keys for part in parts.values() if part.fit or part.parts for keys in part.readings]
-    if not offers:
-        return Guess(doubt=f"{doubt}, and none has a known shape of benchmark")
-    return Guess(doubt=doubt, offers=offers[:_MOST_READINGS], parts=parts)
-
-
 def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     """Training and test rows in one file are two splits."""
     for column in named(shards.columns, vocabulary.DIVIDER) if "where" not in given else ():
@@ -106,19 +66,21 @@ def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
             wheres = {value: {"where": {column.path: [value]}} for value in sorted(column.values)}
             parts = {value: _undivided(shards, {**given, **where}).with_keys(where) for value, where in wheres.items()}
             if any(part.fit for part in parts.values()):
-                return _in_parts(f"its column {quote(column.path)} divides it into {listing(parts)}", parts)
+                return in_parts(f"its column {quote(column.path)} divides it into {listing(parts)}", parts)
     return None
 
 
 def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
     columns = shards.columns
     side_files = _side_files(shards.paths, shards.store)
-    guess = _with_options(shards, given, side_files)
+    # The first row of a file like MMLU's may hold options such as "Right" and "Wrong", which look like names.
+    guess = _without_header(shards, given) if proposals.starts_with_a_key(columns) else None
+    guess = guess or _with_options(shards, given, side_files)
     if guess is None or not guess.fit:
         guess = _nested(shards, given) or guess
     guess = guess or _without_header(shards, given) or _with_unnamed_options(shards, given)
     if guess is None and not (proposals.option_sets(columns) and named(columns, vocabulary.KEY)):
-        guess = _judged(list(proposals.labelled(columns, side_files)), shards, given)
+        guess = judged(list(proposals.labelled(columns, side_files)), shards, given)
     # What a model wrote may itself be the text that people labelled.
     text = guess.fit.keys.get("text") if guess and guess.fit else None
     outputs = reasons.model_outputs(columns, text)
@@ -141,7 +103,7 @@ def _with_options(shards: Shards, given: Mapping[str, Any], side_files: list[str
     """The first kind of reading that works; failing that, the first that was tried."""
     failed = None
     for readings in _option_readings(shards.columns, side_files):
-        guess = _judged(readings, shards, given)
+        guess = judged(readings, shards, given)
         if guess and (guess.fit or guess.parts):
             return guess
         failed = failed or guess
@@ -174,13 +136,13 @@ def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
         if "header" in given or not proposals.may_lack_header(shards.columns):
             return None
         bare = shards.read_with(header=False)
-    return _judged(list(proposals.headerless(bare.first, bare.columns)), bare, given)
+    return judged(list(proposals.headerless(bare.first, bare.columns)), bare, given)
 
 
 def _with_unnamed_options(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     if proposals.named_texts(shards.columns):
         return None
-    guess = _judged(list(proposals.choices_by_shape(shards.columns)), shards, given)
+    guess = judged(list(proposals.choices_by_shape(shards.columns)), shards, given)
     if guess is None or guess.fit is None:
         return guess if guess and guess.offers and not guess.parts else None
     keys = guess.fit.keys
@@ -188,56 +150,6 @@ def _with_unnamed_options(shards: Shards, given: Mapping[str, Any]) -> Guess | N
         doubt = f"{quote(keys['key'])} may be the place of the right option, or a yes or no about the first"
         return Guess(doubt=doubt, offers=[keys, keys | {"key_map": {"1": "A", "0": "B"}}])
     return guess
-
-
-def _judged(readings: list[Keys], shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """A reading that fails is no rival to one that works, and nor is one that gives the same items."""
-    fits: list[Fit] = []
-    misfits: list[Misfit] = []
-    for keys in readings[:_MOST_READINGS]:
-        tried = _with_context(keys, shards, given)
-        if isinstance(tried, Misfit):
-            misfits.append(tried)
-        elif not any(map(tried.has_the_items_of, fits)):
-            fits.append(tried)
-    # One that needs no row left out beats those that do.
-    fits = [fit for fit in fits if "skip_incomplete" not in fit.keys] or fits
-    if len(fits) == 1:
-        return Guess(fits[0])
-    if parts := _separate_questions(fits):
-        return _in_parts("it holds several sets of options", parts)
-    if fits:
-        return Guess(doubt=f"it can be read in {len(fits)} ways", offers=[fit.keys for fit in fits])
-    nearest = next((misfit for misfit in misfits if misfit.offers), misfits[0] if misfits else None)
-    return Guess(doubt=nearest.problem, offers=nearest.offers) if nearest else None
-
-
-def _separate_questions(fits: list[Fit]) -> dict[str, Guess]:
-    """Readings that share no options and no key, as in TruthfulQA, are all true."""
-    options = [fit.keys.get("choices") for fit in fits]
-    keys = [fit.keys["key"] for fit in fits if "key" in fit.keys]
-    if not all(isinstance(path, str) for path in options) or len({*options, *keys}) < len(options) + len(keys):
-        return {}
-    return {str(path): Guess(fit) for path, fit in zip(options, fits, strict=True)}
-
-
-def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
-    testing = validated(Testing, {"method": given["method"]} if "method" in given else {}, shards.paths[0])
-    # A released method keeps the one column of questions that it was always given.
-    keys = keys | question_for(keys | dict(given), shards.columns, joined=testing.procedure.reading_rules > 1)
-    strata = [] if "stratum" in given else strata_for(keys | dict(given), shards.columns)
-    tried = try_reading(keys | {"stratum": strata[0]} if strata else keys, shards, given)
-    if isinstance(tried, Fit) and not tried.split.layout.has_options:
-        # In a stratum of one label there is nothing to tell apart.
-        usable = [path for path in strata if not gives_away(tried.split, shards.first, path)]
-        if usable[:1] != strata[:1]:
-            tried = try_reading(keys | {"stratum": usable[0]} if usable else keys, shards, given)
-    if isinstance(tried, Misfit):
-        return tried
-    remarks = giveaway_remarks(tried.split, shards.first, unused(shards.columns, tried.keys | dict(given)))
-    return replace(
-        tried, split=replace(tried.split, remarks=tried.split.remarks + remarks + order_remarks(tried.split))
-    )
 
 
 def _side_files(paths: list[str], store: Store) -> list[str]:

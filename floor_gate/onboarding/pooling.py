@@ -16,6 +16,7 @@ from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.results import FLOOR_UNITS
 from floor_gate.onboarding.discover import Candidate
+from floor_gate.onboarding.rivals import Guess
 from floor_gate.onboarding.split_words import words_in
 from floor_gate.onboarding.trial import Fit
 from floor_gate.splits.order import FEWEST_ROWS, order_remarks, outcomes_of
@@ -31,6 +32,7 @@ _OWN_KEYS = ("stratum", "skip_incomplete", "ignore")  # Parts of one benchmark m
 class Part(NamedTuple):
     candidate: Candidate
     fit: Fit
+    alone: Guess | None = None  # The doubt that stands if it joins no pool.
 
     @property
     def path(self) -> str:
@@ -89,7 +91,7 @@ def pooled(parts: list[Part], store: Store) -> Part:
         keys["ignore"] = sorted({value for part in parts for value in part.fit.keys.get("ignore", ())})
     pattern = _pattern(paths)
     patterns = [pattern] if store.match(pattern) == paths else paths
-    own = {key: keys[key] for key in _OWN_KEYS if key in keys}
+    own = {key: keys[key] for key in _OWN_KEYS if key in keys} | {"key_base": keys.get("key_base")}
     declaration = parts[0].fit.source.declaration.model_copy(update=own | {"files": patterns})
     source = Source(declaration, store.root, [part.fit.source.shards[0] for part in parts], [])
     tables = [part.fit.tables[0] for part in parts]

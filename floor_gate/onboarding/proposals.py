@@ -128,6 +128,11 @@ def labelled(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
             yield {"text": text.path, "label_file": side_files}
 
 
+def starts_with_a_key(columns: list[Column]) -> bool:
+    """Whether the last column holds letters, and is named by one."""
+    return any(column.is_named("[a-j]") and column.is_lettered for column in columns[-1:])
+
+
 def may_lack_header(columns: list[Column]) -> bool:
     """Whether a column's name looks like one of its values."""
     return any(

@@ -11,9 +11,10 @@ from floor_gate.base.progress import Progress
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.onboarding.discover import Candidate, find_candidates
-from floor_gate.onboarding.guess import Guess, guess_columns
+from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
 from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.rivals import Guess
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.trial import Fit, problem_of
 
@@ -49,6 +50,8 @@ class Survey:
                 guess = self._guess(candidate)
                 if guess.fit and len(neighbours) > 1 and could_be_pooled(guess.fit):
                     parts.append(Part(candidate, guess.fit))
+                elif len(neighbours) > 1 and (part := self._awaiting_key_base(candidate, guess)):
+                    parts.append(part)
                 else:
                     yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), guess)
             for pool in pools(parts):
@@ -64,16 +67,26 @@ class Survey:
             return Guess(doubt=guess.model_outputs, offers=guess.readings)
         return guess
 
+    def _awaiting_key_base(self, candidate: Candidate, guess: Guess) -> Part | None:
+        """A few rows may not show whether keys count from 0 or from 1, where the rest of their pool does."""
+        if [offer.get("key_base") for offer in guess.offers] != [0, 1]:
+            return None
+        fit = guess_columns(candidate.paths, self.store, {"method": NEWEST_METHOD, "key_base": 0}).fit
+        return Part(candidate, fit, alone=guess) if fit and could_be_pooled(fit) else None
+
     def _pooled(self, pool: list[Part]) -> Iterator[Found | LeftOut]:
+        if len(pool) == 1:
+            candidate, fit, alone = pool[0]
+            yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), alone or Guess(fit))
+            return
         try:
-            candidate, fit = pooled(pool, self.store) if len(pool) > 1 else pool[0]
+            candidate, fit, _ = pooled(pool, self.store)
         except FloorGateError:
             # Each can be read alone, but not with the others: say, their keys count from different numbers.
             for part in pool:
                 yield from self._pooled([part])
             return
-        name = candidate.name if len(pool) > 1 else self._qualified(candidate)
-        yield from self._outcomes(replace(candidate, name=name), Guess(fit))
+        yield from self._outcomes(candidate, Guess(fit))
 
     def _outcomes(self, candidate: Candidate, guess: Guess) -> Iterator[Found | LeftOut]:
         for name, part in guess.parts.items():

@@ -432,6 +432,11 @@ def test_a_file_without_a_header(shape, flags):
     assert as_flags(guess(delimited(rows_of(shape)).split(b"\n", 1)[1], "d.csv").fit.keys) == flags
 
 
+def test_options_in_the_first_row_are_not_taken_for_names():
+    rows = delimited(rows_of(lambda r: r.columns("Is it so?", "Right", "Wrong", "Both", "Neither") | {"B": r.letter}))
+    assert guess(rows, "d.csv").fit.keys["header"] is False
+
+
 def test_truthfulqa_on_the_hub_is_two_splits():
     def targets(r):
         return {"choices": r.texts(3), "labels": [1, 0, 0]}

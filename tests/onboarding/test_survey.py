@@ -69,6 +69,19 @@ def test_a_folder_for_each_subject_is_pooled_and_each_file_is_parsed_once(monkey
     assert parsed == paths
 
 
+@pytest.mark.parametrize(("others", "right"), [([0, 1], "ash"), ([3, 1], "elm"), ([1, 2], None)])
+def test_a_pool_shows_where_the_keys_of_a_tiny_part_start(others, right):
+    def rows(name, keys):
+        return [{"options": [f"{name} {tree}" for tree in ("oak", "elm", "ash")], "answer": key} for key in keys]
+
+    found = survey({"d/art.jsonl": rows("Art", [2]), "d/law.jsonl": rows("Law", others)})
+    if right is None:
+        assert ["count from 0 or from 1" in entry.reason for entry in found] == [True, True]
+    else:
+        [split] = [entry.fit.split for entry in found]
+        assert split.texts[split.labels.tolist().index(0)] == f"Art {right}"
+
+
 def test_a_card_follows_the_rules_of_datasets():
     configs = [
         {"config_name": "folders", "data_dir": "a"},

@@ -1,0 +1,103 @@
+"""Choosing among the readings that were proposed for a file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from floor_gate.base.validation import validated
+from floor_gate.config.testing import Testing
+from floor_gate.onboarding.context import question_for, strata_for, unused
+from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
+from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.trial import Fit, Misfit, Shards, try_reading
+from floor_gate.splits.order import order_remarks
+
+_MOST_READINGS = 8
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Either a `fit`, or a `doubt` with any readings that might settle it."""
+
+    fit: Fit | None = None
+    doubt: str = ""
+    offers: list[Keys] = field(default_factory=list)
+    parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
+    model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
+
+    @property
+    def readings(self) -> list[Keys]:
+        return [self.fit.keys] if self.fit else self.offers
+
+    def with_keys(self, keys: Keys) -> Guess:
+        """With keys that were settled before it was made."""
+
+        def merged(own: Keys) -> Keys:
+            where = own.get("where", {}) | keys.get("where", {})
+            return keys | own | ({"where": where} if where else {})
+
+        return replace(
+            self,
+            fit=replace(self.fit, keys=merged(self.fit.keys)) if self.fit else None,
+            offers=list(map(merged, self.offers)),
+            parts={name: part.with_keys(keys) for name, part in self.parts.items()},
+        )
+
+
+def in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
+    offers = [keys for part in parts.values() if part.fit or part.parts for keys in part.readings]
+    if not offers:
+        return Guess(doubt=f"{doubt}, and none has a known shape of benchmark")
+    return Guess(doubt=doubt, offers=offers[:_MOST_READINGS], parts=parts)
+
+
+def judged(readings: list[Keys], shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    """A reading that fails is no rival to one that works, and nor is one that gives the same items."""
+    fits: list[Fit] = []
+    misfits: list[Misfit] = []
+    for keys in readings[:_MOST_READINGS]:
+        tried = _with_context(keys, shards, given)
+        if isinstance(tried, Misfit):
+            misfits.append(tried)
+        elif not any(map(tried.has_the_items_of, fits)):
+            fits.append(tried)
+    # One that needs no row left out beats those that do.
+    fits = [fit for fit in fits if "skip_incomplete" not in fit.keys] or fits
+    if len(fits) == 1:
+        return Guess(fits[0])
+    if parts := _separate_questions(fits):
+        return in_parts("it holds several sets of options", parts)
+    if fits:
+        return Guess(doubt=f"it can be read in {len(fits)} ways", offers=[fit.keys for fit in fits])
+    nearest = next((misfit for misfit in misfits if misfit.offers), misfits[0] if misfits else None)
+    return Guess(doubt=nearest.problem, offers=nearest.offers) if nearest else None
+
+
+def _separate_questions(fits: list[Fit]) -> dict[str, Guess]:
+    """Readings that share no options and no key, as in TruthfulQA, are all true."""
+    options = [fit.keys.get("choices") for fit in fits]
+    keys = [fit.keys["key"] for fit in fits if "key" in fit.keys]
+    if not all(isinstance(path, str) for path in options) or len({*options, *keys}) < len(options) + len(keys):
+        return {}
+    return {str(path): Guess(fit) for path, fit in zip(options, fits, strict=True)}
+
+
+def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+    testing = validated(Testing, {"method": given["method"]} if "method" in given else {}, shards.paths[0])
+    # A released method keeps the one column of questions that it was always given.
+    keys = keys | question_for(keys | dict(given), shards.columns, joined=testing.procedure.reading_rules > 1)
+    strata = [] if "stratum" in given else strata_for(keys | dict(given), shards.columns)
+    tried = try_reading(keys | {"stratum": strata[0]} if strata else keys, shards, given)
+    if isinstance(tried, Fit) and not tried.split.layout.has_options:
+        # In a stratum of one label there is nothing to tell apart.
+        usable = [path for path in strata if not gives_away(tried.split, shards.first, path)]
+        if usable[:1] != strata[:1]:
+            tried = try_reading(keys | {"stratum": usable[0]} if usable else keys, shards, given)
+    if isinstance(tried, Misfit):
+        return tried
+    remarks = giveaway_remarks(tried.split, shards.first, unused(shards.columns, tried.keys | dict(given)))
+    return replace(
+        tried, split=replace(tried.split, remarks=tried.split.remarks + remarks + order_remarks(tried.split))
+    )
