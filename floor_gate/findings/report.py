@@ -49,6 +49,7 @@ class Examination(Record):
     findings: list[Finding] = []
     outlook: str | None = None
     remarks: list[Remark] = []
+    mends: list[str] = []  # What `fix` would change, by name.
     details: Details | None = None
 
 
