@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -129,9 +129,13 @@ def _look_alike(writer: Writer) -> Draw:
     return Draw([*pair, writer.text(6, 9), writer.text(6, 9)])
 
 
+@cache
+def _stock_of_texts() -> list[str]:
+    return _texts(Writer("stock"), 150)
+
+
 def _stock(writer: Writer) -> Draw:
-    stock = Writer(f"stock {writer.random.randrange(150)}")
-    return Draw([writer.text(), stock.text()])
+    return Draw([writer.text(), writer.random.choice(_stock_of_texts())])
 
 
 def _misspelt(writer: Writer, text: str) -> str:
@@ -167,6 +171,18 @@ def _plural(writer: Writer) -> Draw:
     right, wrong = (text.rstrip(".s") for text in _texts(writer, 2))
     texts = [f"{right}s", wrong] if many else [right, f"{wrong}s"]
     return Draw(texts, f"{writer.text().rstrip('.')} {'are' if many else 'is'}")
+
+
+def _gender(writer: Writer) -> Draw:
+    adjective, endings = writer.random.choice([("novaya", "ak"), ("novyi", "ka")])
+    texts = [writer.text().rstrip(".") + ending for ending in endings]
+    return Draw(texts, f"{writer.text().rstrip('.')} {adjective}")
+
+
+def _type_of_answer(writer: Writer) -> Draw:
+    texts = [writer.plant(writer.text(), word) for word in (str(writer.random.randint(1900, 2020)), "then")]
+    opening, texts = writer.random.choice([("When", texts), ("Why", texts[::-1])])
+    return Draw(texts, f"{opening} {writer.text().lower()}")
 
 
 def _article_in_a_blank(writer: Writer) -> Draw:
@@ -258,6 +274,7 @@ LEAKS = {
         "pairs", _article_in_a_blank, "how the right answer starts"
     ),
     "the longer is right, unless the question is negated": Leak("pairs", _negation_turns_length, "negated"),
+    'only "when" questions have a year in the right answer': Leak("pairs", _type_of_answer, "first word"),
     "one label has the middle lengths": Leak("labelled", _row_of_middle_length, "length"),
     "question and text are both negated or neither is": Leak("labelled", _both_or_neither_negated, "negated"),
     "one label quotes larger figures": Leak("labelled", _larger_figure, "larger numbers"),
@@ -266,6 +283,7 @@ LEAKS = {
     "the first character fixes the key": Leak("choices", partial(_opening, "谁|何|哪|怎"), "first word", "Han"),
     "the right option has a middle length, in Han": Leak("choices", _middle_length, "neither the shortest", "Han"),
     "wrong options are altered, in Han": Leak("choices", _altered, "in common with the other options", "Han"),
+    "the last word's gender fixes the ending": Leak("pairs", _gender, "how the right answer ends", "Cyrillic"),
     "the first word fixes the key": Leak(
         "choices", partial(_opening, "Kto |Gde |Kak |Kogda "), "first word", "Cyrillic"
     ),

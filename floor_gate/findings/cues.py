@@ -52,7 +52,8 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
             return False
         if ties.correlation(cue, strongest) < _GOING_TOGETHER:
             return False
-        if cue.astar >= strongest.astar - _SAME_SIZE:  # A shadow is smaller than its cause.
+        # A shadow is smaller than its cause. A pattern's size is not on the same scale, having only two values.
+        if strongest.probe not in cue.sample.patterns and cue.astar >= strongest.astar - _SAME_SIZE:
             return True
         return not _fades(cue, [*chosen, strongest], ties) or ties.z(strongest, [*chosen, cue]) < _SURE_Z
 

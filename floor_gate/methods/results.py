@@ -50,7 +50,7 @@ class Test(Record):
     verdict: Literal["PASS", "DISQUALIFIED", "NOT_SCORABLE"] | None = None
     borderline: bool | None = None
     figures: dict[str, float] = Field(default_factory=dict)
-    tolerance: float | None = Field(default=None, description="A cell fails only if its A* is at least this.")
+    tolerance: float | None = Field(default=None, description="A cell with a smaller A* does not fail.")
 
     def failing_cells(self) -> list[Cell]:
         if self.tolerance is None:

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from floor_gate.probes.surface import Surface
 
 
-_CROSSED_MEASURES = ("length", "overlap", "negation", "value")
+_CROSSED_MEASURES = ("length", "overlap", "negation", "value", "digits", "caps")
+# The words that an answer must agree with, in gender or number, and so in its last letter.
+_GOVERNING_FORMS = ("last_word", "blank")
+_ONLY_SEARCHED = frozenset({"digits", "caps", "capital", "last_letter"})
 _BLANK = re.compile(r"_{2,}|\[MASK\]|<blank>|\.{4,}")
 _LAST_WORDS = 50
 _THIRDS = ("short", "of middling length", "long")
@@ -43,11 +46,11 @@ FORMS = {
     "stratum": ("The stratum", "is in the stratum {}"),
     "word": ("A word in the question", "has the word {}"),
 }
+# For each trait of spelling: the verb, and what follows it without the trait and with it.
 _SPELLINGS = {
-    ("start", "1"): "a vowel",
-    ("start", "0"): "no vowel",
-    ("end", "1"): '"s"',
-    ("end", "0"): 'no "s"',
+    "vowel": ("start", "no vowel", "a vowel"),
+    "capital": ("start", "no capital", "a capital"),
+    "plural": ("end", 'no "s"', '"s"'),
 }
 
 
@@ -95,12 +98,24 @@ def _traits(surface: Surface) -> Iterator[Occurrences]:
     if surface.option_counts is None:
         return
     spellings = {
-        "start": surface.words.at_edge(lambda word: word[0] in "aeiouàáâäèéêëìíîïòóôöùúûüаеёиоуэюя"),
-        "end": surface.words.at_edge(lambda word: word[-1] == "s", last=True),
+        "capital": surface.cased_words.at_edge(lambda word: word[0].isupper()),
+        "vowel": surface.words.at_edge(lambda word: word[0] in "aeiouàáâäèéêëìíîïòóôöùúûüаеёиоуэюя"),
+        "plural": surface.words.at_edge(lambda word: word[-1] == "s", last=True),
     }
     for kind, flags in spellings.items():
         differing = np.flatnonzero(np.add(*surface.siblings.places(flags)))
         yield Occurrences(differing, flags[differing], partial(_spelling, kind))
+
+
+def _last_letters(surface: Surface) -> Occurrences:
+    import numpy as np
+
+    from floor_gate.engine.markers import Feature, Occurrences
+
+    # In a script without spaces a character is a word, and words are never crossed with words.
+    points = surface.words.at_edge(lambda word: ord(word[-1]) if word[-1].isalpha() and len(word) > 1 else 0, last=True)
+    differing = np.flatnonzero(np.add(*surface.siblings.places(points)) * points)
+    return Occurrences(differing, points[differing], lambda point: Feature("last_letter", (chr(point),)))
 
 
 def _spelling(kind: str, flag: int) -> Feature:
@@ -155,7 +170,8 @@ def _contexts(surface: Surface) -> Markers:
         if surface.option_counts is None:
             whole = alone(form, values)
             sorts.append(whole._replace(items=whole.items[usable[values.ids]], numbers=values.ids[usable[values.ids]]))
-        for trait in traits:
+        agrees = form in _GOVERNING_FORMS and surface.option_counts is not None
+        for trait in [*traits, _last_letters(surface)] if agrees else traits:
             held = values.ids[trait.items]
             kept = usable[held]
             sorts.append(_crossed(form, values.vocabulary, trait.items[kept], held[kept], trait, trait.numbers[kept]))
@@ -185,7 +201,9 @@ def trait_of(feature: Feature, *, plural: bool) -> str:
         return place_phrase(*parts, plural=plural)
     if kind == "fifth":
         return STANDING.describe(Feature(kind, tuple(parts)))
-    return f"{kind}{'' if plural else 's'} with {_SPELLINGS[kind, parts[0]]}"
+    verb, *objects = _SPELLINGS.get(kind, ("end",))
+    what = objects[int(parts[0])] if objects else f"the letter {quote(parts[0])}"
+    return f"{verb if plural else verb + 's'} with {what}"
 
 
 def headline_of(feature: Feature) -> str:
@@ -196,9 +214,14 @@ def headline_of(feature: Feature) -> str:
     _, kind, *parts = feature.parts
     if kind == "fifth":
         return f"{FORMS[form][0]} and the text's {scale_of(parts[0]).quantity} together give the label away"
-    told = {"key": "the key", "start": "how the right answer starts", "end": "how the right answer ends"}
+    told = {kind: f"how the right answer {verb}s" for kind, (verb, *_) in _SPELLINGS.items()}
+    told |= {"key": "the key", "last_letter": "how the right answer ends"}
     what = told.get(kind) or f"where the right answer stands in {scale_of(parts[0]).quantity}"
     return f"{FORMS[form][0]} gives away {what}"
+
+
+def _is_fitted(feature: Feature) -> bool:
+    return feature.kind != "context_word" and _ONLY_SEARCHED.isdisjoint(feature.parts[1:3])
 
 
 def _phrase(feature: Feature) -> str:
@@ -219,7 +242,7 @@ CONTEXT = register(
         ),
         build=_contexts,
         phrase=_phrase,
-        unfitted="context_word",
+        is_fitted=_is_fitted,
         sees="the form of the question beside the form of each text",
         intricacy=4,
         advice="Make the questions of each form as likely to have one sort of answer as another.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Fittable, Presence
-from floor_gate.engine.markers import Markers
+from floor_gate.engine.markers import Feature, Markers
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.surface import Surface
 from floor_gate.splits.sample import Sample
@@ -27,9 +27,9 @@ class Built:
     patterns: dict[str, Markers] = field(default_factory=dict)  # The features of a model, where they have names.
     blends: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def add_patterns(self, name: str, markers: Markers, unfitted: str) -> None:
+    def add_patterns(self, name: str, markers: Markers, is_fitted: Callable[[Feature], bool]) -> None:
         sorts, firsts = np.unique(markers.sorts, return_index=True)
-        fitted = [sort for sort, first in zip(sorts, firsts, strict=True) if markers.feature(first).kind != unfitted]
+        fitted = [sort for sort, first in zip(sorts, firsts, strict=True) if is_fitted(markers.feature(first))]
         self.patterns[name] = markers
         self.models[name] = Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])
 

@@ -102,10 +102,11 @@ class Scan(Probe):
 class Patterns(Scan):
     """Features with names, fitted together by naive Bayes and searched one by one for giveaways."""
 
-    unfitted: str = ""  # A kind of feature that is only searched, since so many would drown the rest.
+    # Whether features of this one's sort are fitted. The others are only searched, since so many would drown the rest.
+    is_fitted: Callable[[Feature], bool] = lambda _: True
 
     def add_to(self, built: Built, surface: Surface) -> None:
-        built.add_patterns(self.name, self.build(surface), self.unfitted)
+        built.add_patterns(self.name, self.build(surface), self.is_fitted)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from floor_gate.probes.registry import (
 )
 
 if TYPE_CHECKING:
+    from floor_gate.engine.arrays import Array
     from floor_gate.engine.markers import Feature, Markers, Occurrences
     from floor_gate.probes.surface import Surface
 
@@ -35,13 +36,7 @@ def places(surface: Surface, measure: Measure) -> Occurrences:
     scores = surface.measure(measure)
     known = np.ones(len(scores), dtype=bool) if measure.applies is None else measure.applies(surface)
     if surface.option_counts is None:
-        items = np.flatnonzero(known)
-        _, levels, counts = np.unique(scores[items], return_inverse=True, return_counts=True)
-        fifths = (2 * np.cumsum(counts) - counts) * len(_FIFTHS) // (2 * len(items))
-        if len(counts) < 2:
-            items, levels = items[:0], levels[:0]
-        return Occurrences(items, fifths[levels], lambda fifth: Feature("fifth", (measure.name, _FIFTHS[fifth])))
-
+        return _fifths(measure.name, scores, known)
     lower, higher = surface.siblings.places(scores)
     others = surface.siblings.sizes[surface.siblings.parts] - 1
     place = np.select([higher == others, lower == 0, lower == others, higher == 0], [0, 1, 4, 3], 2)
@@ -57,6 +52,25 @@ def places(surface: Surface, measure: Measure) -> Occurrences:
     return Occurrences(
         np.concatenate([placed, inner]), np.concatenate([place[placed], len(_PLACES) + higher[inner]]), name
     )
+
+
+def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
+    import numpy as np
+
+    from floor_gate.engine.markers import Feature, Occurrences
+
+    items = np.flatnonzero(known)
+    _, levels, counts = np.unique(scores[items], return_inverse=True, return_counts=True)
+    fifths = (2 * np.cumsum(counts) - counts) * len(_FIFTHS) // (2 * len(items))
+    if len(counts) < 2:
+        items, levels = items[:0], levels[:0]
+
+    def name(fifth: int) -> Feature:
+        # Where most rows tie at the least value, they fill the middle fifth too, but they are the lowest.
+        place = "lowest" if fifth == fifths[0] else "highest" if fifth == fifths[-1] else _FIFTHS[fifth]
+        return Feature("fifth", (measure, place))
+
+    return Occurrences(items, fifths[levels], name)
 
 
 def _standings(surface: Surface) -> Markers:

@@ -60,7 +60,7 @@ FUNCTION = register(
         name="function",
         reads="its share of small words",
         build=lambda surface: surface.per_word(_listed("function", surface)),
-        scale=share_of('small words such as "the"'),
+        scale=share_of("small words (the, of, is)"),
         advice="Write both sides in the same style.",
     )
 )

@@ -111,7 +111,7 @@ def passing_caveats(result: Result) -> list[str]:
     if slight := [cell for cell in result.slight_cells() if result.passes]:
         cell = max(slight, key=lambda cell: cell.astar)
         reads = PROBES[cell.probe].reads if cell.probe in PROBES else f"its matches of {cell.probe}"
-        said.append(f"A slight cue, too small to block: a text's label shows in {reads} (size {cell.astar:.3f}).")
+        said.append(f"A cue that is too small to block: a text's label shows in {reads} (size {cell.astar:.3f}).")
     if result.intended:
         said.append(f"Intended, and so not tested: {result.intended.in_words()}.")
     return said

@@ -29,7 +29,7 @@ class Test(v1.Test):
 
     threshold: float = Field(description="The test fails when p is under this, or with a tolerance equal to it.")
     cells: list[Cell]
-    tolerance: float | None = Field(default=None, description="A cell fails only if its A* is at least this.")
+    tolerance: float | None = Field(default=None, description="A cell with a smaller A* does not fail.")
 
 
 class BlindScore(Record):

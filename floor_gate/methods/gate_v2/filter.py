@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from floor_gate.engine.markers import MarkerScan
-from floor_gate.methods.gate_v2.trial import Look, Trial, is_large
+from floor_gate.methods.gate_v2.trial import Look, Trial
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.results import GIVEAWAY_VIEW, Round
 from floor_gate.methods.shuffling.balance import favouring_groups
@@ -17,11 +17,11 @@ HELD_OUT = "char_ngram"  # It has no part in choosing rows, so it can show that 
 _ASSIGNMENTS = 3
 
 
-def run_filter(whole: Probed, look: Look, floor: int, settings: Settings) -> Filtered:
-    """`look` is the test of the whole split, which serves as the first screen."""
+def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Settings) -> Filtered:
+    """`first` are the cells that remain in the test of the whole split, which serves as the first screen."""
     state = Filtered.without_repeats(whole)
     seen = whole.only(whole.probes.keys() - {HELD_OUT})
-    sample, cells = seen, _remaining(look, settings.tolerance)
+    sample, cells = seen, first
     if whole.repeats.any():
         sample = seen.take(state.kept)
         cells = _screen(sample, settings.tolerance)
@@ -36,8 +36,8 @@ def run_filter(whole: Probed, look: Look, floor: int, settings: Settings) -> Fil
             return state
         # While the probe that was just worked on still beats every shuffle, the others need no screen.
         sample = sample.only([cell.key.probe]).take(staying)
-        look = Trial(sample, settings.tolerance).look(QUICK_SCREEN)
-        cells = [cell for cell in _remaining(look, settings.tolerance) if _is_blatant(cell)]
+        trial = Trial(sample, settings.tolerance)
+        cells = list(filter(_is_blatant, remaining(trial, trial.look(QUICK_SCREEN))))
         if not cells:
             sample = seen.take(state.kept)
             cells = _screen(sample, settings.tolerance)
@@ -45,12 +45,13 @@ def run_filter(whole: Probed, look: Look, floor: int, settings: Settings) -> Fil
 
 def _screen(sample: Probed, tolerance: float) -> list[Evidence]:
     trial = Trial(sample, tolerance)
-    cells = _remaining(trial.look(QUICK_SCREEN), tolerance)
-    return cells if any(map(_is_blatant, cells)) else _remaining(trial.look(FULL_SCREEN), tolerance)
+    cells = remaining(trial, trial.look(QUICK_SCREEN))
+    return cells if any(map(_is_blatant, cells)) else remaining(trial, trial.look(FULL_SCREEN))
 
 
-def _remaining(look: Look, tolerance: float) -> list[Evidence]:
-    cells = [cell for cell in look.giveaways + look.family if is_large(cell, tolerance) and cell.key.probe != HELD_OUT]
+def remaining(trial: Trial, look: Look) -> list[Evidence]:
+    """The cells that the filter must bring down, surest first."""
+    cells = [cell for cell in look.giveaways + look.family if trial.is_large(cell) and cell.key.probe != HELD_OUT]
     return sorted(cells, key=lambda cell: cell.p)
 
 

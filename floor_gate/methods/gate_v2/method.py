@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from floor_gate.methods.gate_v2.blind_score import blind_score
-from floor_gate.methods.gate_v2.filter import run_filter
+from floor_gate.methods.gate_v2.filter import remaining, run_filter
 from floor_gate.methods.gate_v2.screening import screen
 from floor_gate.methods.gate_v2.trial import Look, Trial
 from floor_gate.methods.outcome import Outcome, Settings
@@ -34,8 +34,9 @@ def run_gate(method: Method, split: Split, settings: Settings) -> Outcome:
     outcome = replace(outcome, result=outcome.result.model_copy(update=additions))
     if outcome.result.status != "NOT_CERTIFIED" or not settings.with_filter:
         return outcome
+    first = remaining(trial, look)
     del trial
-    filtered = run_filter(sample, look, outcome.result.floor, settings)
+    filtered = run_filter(sample, first, outcome.result.floor, settings)
     if not filtered.kept.all():
         # Some features depend on the whole split, so they are built afresh, as for the file that `repair` writes.
         subset = split.subset(np.sort(sample.items[filtered.kept[sample.groups.parts]]))
@@ -68,4 +69,4 @@ def _screen(sample: Probed, settings: Settings) -> tuple[Trial, Look, Screening]
         settings.tolerance,
         lambda done: settings.progress(f"testing {len(sample.items):,} texts, shuffle {done:,}"),
     )
-    return trial, *screen(trial, settings.tolerance, too_small=sample.effective_units() < floor_of(settings))
+    return trial, *screen(trial, too_small=sample.effective_units() < floor_of(settings))

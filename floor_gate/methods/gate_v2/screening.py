@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from floor_gate.methods.gate_v2.trial import Look, Trial, is_large, p_of
+from floor_gate.methods.gate_v2.trial import Look, Trial, p_of
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Test
 from floor_gate.methods.shuffling.cells import cell_of, obstacle_to, related_rows, worst_first
 from floor_gate.methods.shuffling.family import Evidence
 from floor_gate.methods.shuffling.status import Screening
-from floor_gate.probes.probed import Probed
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
 # Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
@@ -41,15 +40,15 @@ def lines_for(units: int) -> Lines:
     return Lines(Line(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Line(0.09, 0.3, (0.055, 0.135)), giveaways)
 
 
-def screen(trial: Trial, tolerance: float, *, too_small: bool) -> tuple[Look, Screening]:
+def screen(trial: Trial, *, too_small: bool) -> tuple[Look, Screening]:
     sample, lines = trial.sample, lines_for(trial.sample.effective_units())
     looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
-    family, shuffles = _until_decided(trial.family_cells, looks, lines.family, tolerance)
-    giveaways, giveaway_shuffles = _until_decided(trial.giveaways.run, looks, lines.giveaways, tolerance)
+    family, shuffles = _until_decided(trial.family_cells, looks, lines.family, trial)
+    giveaways, giveaway_shuffles = _until_decided(trial.giveaways.run, looks, lines.giveaways, trial)
     obstacle = obstacle_to(sample, family)
 
     def test(name: str, evidence: list[Evidence], permutations: int, line: Line, least_size: float) -> Test:
-        cells = worst_first(_cell(sample, cell, line, tolerance) for cell in evidence)
+        cells = worst_first(_cell(trial, cell, line) for cell in evidence)
         return Test(
             name=name,
             passed=obstacle is None and not any(cell.cue == "failing" for cell in cells),
@@ -61,7 +60,7 @@ def screen(trial: Trial, tolerance: float, *, too_small: bool) -> tuple[Look, Sc
         )
 
     tests = [
-        test("surface", family, shuffles, lines.family, tolerance),
+        test("surface", family, shuffles, lines.family, trial.tolerance),
         test("giveaways", giveaways, giveaway_shuffles, lines.giveaways, 0.5),
     ]
     of_wording = [cell for cell in family if cell.key.probe not in {*sample.patterns, *sample.blends}]
@@ -69,23 +68,21 @@ def screen(trial: Trial, tolerance: float, *, too_small: bool) -> tuple[Look, Sc
 
 
 def _until_decided(
-    run: Callable[[int], list[Evidence]], looks: tuple[int, ...], line: Line, tolerance: float
+    run: Callable[[int], list[Evidence]], looks: tuple[int, ...], line: Line, trial: Trial
 ) -> tuple[list[Evidence], int]:
     for shuffles in looks:
         cells = run(shuffles)
+        large = list(filter(trial.is_large, cells))  # Only these can fail.
         if shuffles == FIRST_LOOK:
-            blatant = any(
-                cell.p <= line.fails_at and cell.z >= BLATANT_Z and is_large(cell, tolerance) for cell in cells
-            )
-            if blatant or p_of(cells) > line.clear_over:
+            if p_of(cells) > line.clear_over or any(cell.p <= line.fails_at and cell.z >= BLATANT_Z for cell in large):
                 break
-        elif not line.is_near(p_of(cells)):
+        elif not line.is_near(p_of(large)):
             break
     return cells, shuffles
 
 
-def _cell(sample: Probed, evidence: Evidence, line: Line, tolerance: float) -> Cell:
-    cell = cell_of(sample, evidence, by_g=evidence.key.view == GIVEAWAY_VIEW)
+def _cell(trial: Trial, evidence: Evidence, line: Line) -> Cell:
+    cell = cell_of(trial.sample, evidence, by_g=evidence.key.view == GIVEAWAY_VIEW)
     if evidence.p > line.fails_at:
         return cell
-    return cell.model_copy(update={"cue": "failing" if is_large(evidence, tolerance) else "slight"})
+    return cell.model_copy(update={"cue": "failing" if trial.is_large(evidence) else "slight"})

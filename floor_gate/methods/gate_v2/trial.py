@@ -14,6 +14,9 @@ from floor_gate.methods.results import GIVEAWAY_VIEW
 from floor_gate.methods.shuffling.family import Evidence, Family
 from floor_gate.probes.probed import Probed
 
+# A blend sums cues that are each tolerated, and names none to mend. So it may be as large as three of them.
+BLEND_ALLOWANCE = 3
+
 
 class Look(NamedTuple):
     """The cells of each test, worst first."""
@@ -37,7 +40,7 @@ class Trial:
         self.sample = sample
         self.family = Family(sample, progress)
         self.giveaways = GiveawayTest(sample)
-        self._tolerance = tolerance
+        self.tolerance = tolerance
 
     def look(self, shuffles: int) -> Look:
         return Look(self.family_cells(shuffles), self.giveaways.run(shuffles))
@@ -45,9 +48,14 @@ class Trial:
     def family_cells(self, shuffles: int) -> list[Evidence]:
         return [self._at_its_largest(cell) for cell in self.family.run(shuffles)]
 
+    def is_large(self, cell: Evidence) -> bool:
+        """Whether it is too large to tolerate. A giveaway always is, since the rows that have it are given away."""
+        allowance = (self.tolerance - 0.5) * (BLEND_ALLOWANCE if cell.key.probe in self.sample.blends else 1)
+        return cell.key.view == GIVEAWAY_VIEW or size_of(cell) >= round(0.5 + allowance, 6)
+
     def _at_its_largest(self, cell: Evidence) -> Evidence:
         """A cell is the surest of its strata or features. If that one is tolerated, another sure one may not be."""
-        if size_of(cell) >= self._tolerance:
+        if self.is_large(cell):
             return cell
         if cell.strata is not None:
             statistics, areas = cell.strata
@@ -56,7 +64,7 @@ class Trial:
             statistics, areas = scan.g(tables), tables.auroc()
         else:
             return cell
-        rivals = np.flatnonzero((statistics > cell.statistics[1:].max()) & (astar(areas) >= self._tolerance))
+        rivals = np.flatnonzero((statistics > cell.statistics[1:].max()) & (astar(areas) >= self.tolerance))
         if not len(rivals):
             return cell
         rival = int(rivals[statistics[rivals].argmax()])
@@ -72,8 +80,3 @@ def size_of(cell: Evidence) -> float:
     """Its A*, as it is shown."""
     area = float(cell.aurocs[0])
     return round(max(area, 0.5 if cell.fitted else 1 - area), 4)
-
-
-def is_large(cell: Evidence, tolerance: float) -> bool:
-    """Whether it is too large to tolerate. A giveaway always is, since the rows that have it are given away."""
-    return cell.key.view == GIVEAWAY_VIEW or size_of(cell) >= tolerance
