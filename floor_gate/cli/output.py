@@ -9,8 +9,10 @@ from floor_gate.base.remarks import Remark
 from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block, Line
+from floor_gate.reports.brief import in_brief
+from floor_gate.reports.gate_summary import summary_tables
 from floor_gate.reports.json_output import dumps, split_json
-from floor_gate.reports.narrative import describe, overview
+from floor_gate.reports.narrative import describe
 
 
 def emit(style: str, blocks: Iterable[Block], document: object, annotations: str = "") -> None:
@@ -43,16 +45,17 @@ def emit_reports(
         if report.failure:
             say(f"error: {report.failure.message}")
     warn(remarks)
+    _suggest_newer_method(reports)
     if style == "text" and not notices and not any(r.result or r.skipped for r in reports):
         sys.stdout.write("" if reports else "No split changed.\n")  # Without loading the renderers.
         return
     blocks: list[Block] = [Line(notice, "warn") for notice in notices]
     details = [block for report in reports for block in describe(report)] or [Line("No split changed.")]
     if style == "text":
-        blocks += [*details, overview(reports)] if len(reports) > 1 else details
+        blocks += [*details, *summary_tables(reports)] if len(reports) > 1 else details
     else:
         warnings = [*remarks, *(remark for report in reports for remark in report.remarks)]
-        blocks += [overview(reports), *details] if reports else details
+        blocks += [*summary_tables(reports), *details]
         blocks += [Line(f"Warning: {remark.message}", "warn") for remark in warnings]
     entries = [({"blocked": True} if gating and report.failure else {}) | split_json(report) for report in reports]
     document: dict[str, object] = {"splits": entries}
@@ -64,6 +67,28 @@ def emit_reports(
 
         annotations = github.annotate(reports, notices, remarks)
     emit(style, blocks, document, annotations)
+
+
+def emit_briefly(
+    reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark], details: str
+) -> None:
+    """For the hook. A split's own warnings are only counted, and `details` is the command that shows them."""
+    for report in reports:
+        if report.failure:
+            say(f"error: {report.failure.message}")
+    warn(remarks)
+    _suggest_newer_method(reports)
+    blocks = [*(Line(notice, "warn") for notice in notices), *in_brief([r for r in reports if not r.failure], details)]
+    if blocks:
+        emit("text", blocks, None)
+
+
+def _suggest_newer_method(reports: Sequence[SplitReport]) -> None:
+    if any(report.result and not report.split.names_method for report in reports):
+        say(
+            'note: a split that names no method uses gate-v1. `method = "gate-v2"` also catches cues among the '
+            "options, lets slight ones through, tests each change and gives a blind score."
+        )
 
 
 def exit_code(reports: Sequence[SplitReport]) -> int:

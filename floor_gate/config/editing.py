@@ -34,7 +34,8 @@ def appended(text: str, addition: str) -> str:
     return text + (gap + addition).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
-def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept]) -> str:
+def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept | None]) -> str:
+    """None takes a split's `accept` away."""
     document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
     splits = (document["tool"]["floor-gate"] if table_prefix(config_path) else document)["split"]
     if not isinstance(splits, tomlkit.items.AoT):
@@ -48,20 +49,35 @@ def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept]) -> 
             for key in split["accept"].keys() - keys.keys():
                 del split["accept"][key]
             split["accept"].update(keys)
+        elif str(split["name"]) in accepts and "accept" in split:
+            _remove_but_for_trailing_comments(split)
     return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
 def _add_before_trailing_comments(split: Any, keys: dict[str, Any]) -> None:
     """Comments at the end of a table introduce the next one, so the new table goes above them."""
-    body = split.value.body
-    trailing: list[Any] = []
-    while body and body[-1][0] is None:
-        trailing.insert(0, body.pop()[1])
+    trailing = _take_trailing_comments(split)
     table = tomlkit.table()
     table.update(keys)
     for item in trailing:
         table.add(item)
     split["accept"] = table
+
+
+def _remove_but_for_trailing_comments(split: Any) -> None:
+    accept = split["accept"]
+    trailing = _take_trailing_comments(accept) if isinstance(accept, tomlkit.items.Table) else []
+    del split["accept"]
+    for item in trailing:
+        split.add(item)
+
+
+def _take_trailing_comments(table: Any) -> list[Any]:
+    body = table.value.body
+    trailing: list[Any] = []
+    while body and body[-1][0] is None:
+        trailing.insert(0, body.pop()[1])
+    return trailing
 
 
 def _accept_keys(accept: Accept) -> dict[str, Any]:

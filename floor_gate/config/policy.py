@@ -21,6 +21,10 @@ class Accept(Record):
     reasons: list[Literal["repeats", "source_below_floor"]] = Field(default_factory=list)
     expires: datetime.date | None = Field(default=None, description="The last day on which this holds.")
 
+    def cap(self, probe: str) -> float:
+        """0.5, which lets no cue through, if nothing covers the probe."""
+        return self.cues.get(probe, self.cues.get("*", 0.5))
+
 
 class Policy(Record):
     private: bool = Field(default=False, description="No output quotes a row or points to one.")

@@ -10,6 +10,7 @@ from floor_gate.base.places import Place
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
 from floor_gate.data.sources.source import Source
+from floor_gate.findings.change import Change
 from floor_gate.findings.model import Details, Finding
 from floor_gate.methods.results import Result
 
@@ -82,6 +83,8 @@ class Judgement:
     decision: Decision
     base: Result | None = None
     new_markers: list[str] = field(default_factory=list)
+    change: Change | None = None  # Under a method that tests changes, if there is a base.
+    reason_to_renew: str | None = None  # Why running `accept` again is worth it.
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,10 @@ class SplitReport:
     @property
     def base(self) -> Result | None:
         return self.judgement.base if self.judgement else None
+
+    @property
+    def change(self) -> Change | None:
+        return self.judgement.change if self.judgement else None
 
     @property
     def fails(self) -> bool:

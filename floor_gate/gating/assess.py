@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
+from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.review import review_change
+from floor_gate.findings.change import Change
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.growth import new_markers
 from floor_gate.findings.pipeline import analyse, examine
@@ -13,6 +16,7 @@ from floor_gate.gating.cache import Assessment, Cache, fingerprint
 from floor_gate.gating.case import Case, Earlier
 from floor_gate.gating.declarations import tested_like
 from floor_gate.gating.items import share_of
+from floor_gate.gating.policy import has_change_test
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.shadowing import shadowed_columns
 from floor_gate.methods.results import Result
@@ -29,6 +33,7 @@ class Assessor:
     cache: Cache
     progress: Progress
     detailed: bool
+    baseline: Baseline | None = None
 
     def assess(self, case: Case, *, with_filter: bool) -> Assessment:
         source, declaration = case.source, case.source.declaration
@@ -41,7 +46,7 @@ class Assessor:
         names = {"name": declaration.name, "private": declaration.private}
         base = replace(case.earlier.source, declaration=as_now.model_copy(update=names))
         if fingerprint(base) == fingerprint(source):
-            return Assessment(examination=examine(analysis, detailed=self.detailed), base=analysis.outcome.result)
+            return Assessment.of_unchanged(examine(analysis, detailed=self.detailed), declaration)
         try:
             before = self._share(replace(case.earlier, source=base), analysis.split)
             tested = self._tested(analysis, before) if before else None
@@ -55,13 +60,21 @@ class Assessor:
     def _compared(self, analysis: Analysis, before: Split, earlier: Result, sample: Probed | None) -> Assessment:
         """All that is said of a change comes from here: `analysis.split` is the split now, `before` at the base."""
         declaration, features = analysis.declaration, []
+        examination = examine(analysis, before, detailed=self.detailed)
+        if has_change_test(declaration):
+            return Assessment(examination=examination, base=earlier, change=self._change(analysis, before, earlier))
         if any(cell.critical_g for cell in analysis.outcome.result.failing_cells()):
             sample = sample or build_probes(arrange(before), declaration.procedure.probes, declaration.words)
             features = new_markers(analysis, sample, earlier)[:_MOST_NEW_MARKERS]
         named = ["share a word or mark" if declaration.private else feature for feature in features]
-        return Assessment(
-            examination=examine(analysis, before, detailed=self.detailed), base=earlier, new_markers=named
-        )
+        return Assessment(examination=examination, base=earlier, new_markers=named)
+
+    def _change(self, analysis: Analysis, before: Split, earlier: Result) -> Change | None:
+        if before.layout.has_options != analysis.split.layout.has_options:
+            return None  # Every row is then new, and the test of the whole split is the test of the change.
+        self.progress(f"{analysis.declaration.name}: testing the change")
+        failing = {cell.probe for cell in earlier.failing_cells()}
+        return review_change(analysis.declaration, before, analysis.split, failing, self.baseline)
 
     def _share(self, earlier: Earlier, split: Split) -> Split | None:
         """The base's items, without those that have gone to another split."""

@@ -15,8 +15,12 @@ from pydantic import BaseModel
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.records import Record
 from floor_gate.base.storage import read_bytes, replace_file
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source
+from floor_gate.findings.change import Change
 from floor_gate.findings.report import Examination
+from floor_gate.gating.policy import has_change_test
 from floor_gate.methods.results import Result
 from floor_gate.version import __version__
 
@@ -30,8 +34,14 @@ class Assessment(Record):
     examination: Examination
     base: Result | None = None
     new_markers: list[str] = []
+    change: Change | None = None
     shadowed: list[str] = []  # Each column that a new one has displaced, in words.
     base_error: str | None = None  # Why the base's data, though all there, gave no result.
+
+    @classmethod
+    def of_unchanged(cls, examination: Examination, declaration: Declaration) -> Assessment:
+        change = Change(added=0, removed=0, edited=0, tested=False) if has_change_test(declaration) else None
+        return cls(examination=examination, base=examination.result, change=change)
 
 
 def fingerprint(source: Source) -> object:
@@ -44,11 +54,20 @@ def fingerprint(source: Source) -> object:
     )
 
 
+def home_of(project: Project) -> Path | None:
+    """The gate's own folder, under the git directory."""
+    return project.repository.git_dir / "floor-gate" if project.repository else None
+
+
 @dataclass(frozen=True)
 class Cache:
     """With no folder, it holds nothing. An entry that fails its checksum is a miss."""
 
     folder: Path | None
+
+    @classmethod
+    def under(cls, home: Path | None) -> Cache:
+        return cls(home / "cache" if home else None)
 
     def get(self, model: type[Cached], key: object) -> Cached | None:
         if self.folder:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
@@ -18,7 +18,8 @@ from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Store
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
-from floor_gate.gating.cache import Cache
+from floor_gate.gating.baselines import Baselines
+from floor_gate.gating.cache import Cache, home_of
 from floor_gate.gating.case import Case, Terms, Untestable
 from floor_gate.gating.configs import config_notices, read_base_config
 from floor_gate.gating.declarations import patterns_of
@@ -58,11 +59,11 @@ def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Che
 class _Run:
     def __init__(self, project: Project, scope: Scope | None, settings: CheckSettings) -> None:
         self._project, self._settings = project, settings
-        home = project.repository.git_dir / "floor-gate" if project.repository else None
+        home = home_of(project)
         self._keeper = Keeper(settings.out, home, settings.signing_key)
         # Nothing that was on the disk beforehand may decide a pull request, or be signed.
         distrusted = self._keeper.signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
-        self._cache = Cache(home / "cache" if home and settings.use_cache and not distrusted else None)
+        self._cache = Cache.under(home if settings.use_cache and not distrusted else None)
         self._reader = SplitReader()
         self._sharing = Sharing()
         flag = f" --config {shlex.quote(str(settings.named_config))}" if settings.named_config else ""
@@ -91,6 +92,8 @@ class _Run:
         if scope.everything and not now:
             raise _nothing_declared()
         base = scope.base or Snapshot.empty(scope.head.repository)
+        baselines = Baselines.of(scope, config, at_base.config)
+        self._judge = replace(self._judge, baselines=baselines)
         lineage = Lineage(scope.head, base, now, before, self._reader)
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
         groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
@@ -101,7 +104,7 @@ class _Run:
         if any(report.result for report in reports):
             shared = self._sharing.remarks(scope.head, now, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
-        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage)]
+        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage), *baselines.notices()]
         if scope.why_everything:
             notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
         tested = {path for report in reports for path in report.split.files}

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
+from floor_gate.changes.baseline import Baseline
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
+from floor_gate.gating.baselines import Baselines, StoredBaseline
 from floor_gate.gating.cache import Assessment, Cache, fingerprint
 from floor_gate.gating.case import Case, Untestable
-from floor_gate.gating.policy import decide, enforced, today
+from floor_gate.gating.policy import decide, enforced, has_change_test, today
+from floor_gate.gating.priming import recall
 from floor_gate.gating.reader import SplitReader
+from floor_gate.gating.upkeep import reason_to_renew
 
 _WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 
@@ -23,6 +28,7 @@ class Judge:
     override: str | None
     detailed: bool
     config_flag: str  # What a suggested command needs, to find the config.
+    baselines: Baselines = field(default_factory=Baselines)
 
     def report(self, case: Case, *, with_filter: bool) -> SplitReport:
         found = self._assessment(case, with_filter)
@@ -34,7 +40,8 @@ class Judge:
                 found.new_markers,
                 self.override,
                 today(),
-                [*terms.redeclared, *found.shadowed],
+                [*terms.redeclared, *found.shadowed, *self._lost_baseline(case, found)],
+                found.change,
             )
             for terms in case.terms
         ]
@@ -43,7 +50,10 @@ class Judge:
             notices.append(f"Its data at the base is faulty, so nothing was compared with it. {found.base_error}")
         name = case.on_behalf_of or case.source.declaration.name
         identity = Identity.of(case.source, shlex.quote(name) + self.config_flag)
-        judgement = Judgement(max(decisions, key=_severity), found.base, found.new_markers)
+        decision, result = max(decisions, key=_severity), found.examination.result
+        is_settled = not (decision.faults or case.on_behalf_of)
+        renewal = reason_to_renew(case.source.declaration, result, found.change) if is_settled else None
+        judgement = Judgement(decision, found.base, found.new_markers, found.change, renewal)
         return SplitReport(identity, found.examination, judgement, notices)
 
     def refusal(self, untestable: Untestable) -> SplitReport:
@@ -53,17 +63,59 @@ class Judge:
         return SplitReport(Identity(untestable.name), why, Judgement(decision))
 
     def _assessment(self, case: Case, with_filter: bool) -> Assessment:
-        earlier = case.earlier
+        earlier, stored = case.earlier, self._baseline_for(case)
         sources = [case.source, earlier.source, *earlier.other_parts] if earlier else [case.source]
-        key = (list(map(fingerprint, sources)), earlier and earlier.takes_the_rest, with_filter)
-        if not self.detailed and (cached := self.cache.get(Assessment, key)):
+        key = (
+            list(map(fingerprint, sources)),
+            earlier and earlier.takes_the_rest,
+            with_filter,
+            stored and stored.identity,
+        )
+        if not self.detailed and (cached := self.cache.get(Assessment, key) or self._primed(case, with_filter)):
             return cached
         from floor_gate.gating.assess import Assessor
 
-        found = Assessor(self.reader, self.cache, self.progress, self.detailed).assess(case, with_filter=with_filter)
+        found = Assessor(self.reader, self.cache, self.progress, self.detailed, self._read(stored)).assess(
+            case, with_filter=with_filter
+        )
         brief = found.examination.model_copy(update={"details": None})
-        self.cache.put(found.model_copy(update={"examination": brief}), key)
+        if stored is None or isinstance(stored.parsed, Baseline):
+            self.cache.put(found.model_copy(update={"examination": brief}), key)
         return found
+
+    def _primed(self, case: Case, with_filter: bool) -> Assessment | None:
+        """What `init` or `accept` found serves where there is nothing to compare."""
+        source, earlier = case.source, case.earlier
+        if earlier and (earlier.other_parts or fingerprint(earlier.source) != fingerprint(source)):
+            return None
+        if (examination := recall(self.cache, source, with_filter=with_filter)) is None:
+            return None
+        if earlier:
+            return Assessment.of_unchanged(examination, source.declaration)
+        return Assessment(examination=examination)
+
+    def _baseline_for(self, case: Case) -> StoredBaseline | None:
+        source, earlier = case.source, case.earlier
+        is_changed = earlier is not None and fingerprint(earlier.source) != fingerprint(source)
+        is_accepted = any(terms.policy.accept for terms in case.terms)
+        return self.baselines.in_force if is_changed and is_accepted and has_change_test(source.declaration) else None
+
+    def _read(self, stored: StoredBaseline | None) -> Baseline | None:
+        """An override gets past one that is damaged, as it does any other block."""
+        if stored is None:
+            return None
+        if not isinstance(stored.parsed, FloorGateError):
+            return stored.parsed
+        if self.override:
+            return None
+        raise stored.parsed
+
+    def _lost_baseline(self, case: Case, found: Assessment) -> list[str]:
+        """Or one change could bring in the first rows of a cue, and clear the way for the rest."""
+        declaration = case.source.declaration
+        if not (declaration.accept and found.change and found.change.added and self.baselines.loses(declaration.name)):
+            return []
+        return ["This change alters the split's rows and removes its baseline. Restore the baseline from the base."]
 
 
 def _severity(decision: Decision) -> tuple[bool, bool, bool]:

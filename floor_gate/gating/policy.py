@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from floor_gate.base.text import listing
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
+from floor_gate.findings.change import Change
 from floor_gate.findings.report import Decision
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.results import Result
 
 # Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
@@ -21,6 +23,11 @@ def today() -> datetime.date:
     return datetime.datetime.now(datetime.UTC).date()
 
 
+def has_change_test(declaration: Declaration) -> bool:
+    """The released methods keep their rule on new markers instead, so that an upgrade changes no verdict."""
+    return declaration.procedure is GATE_V2
+
+
 def decide(
     declaration: Declaration,
     result: Result,
@@ -29,6 +36,7 @@ def decide(
     override: str | None,
     today: datetime.date,
     redeclared: Sequence[str] = (),
+    change: Change | None = None,
 ) -> Decision:
     faults, notes, waiver = result.faults(), [], None
     if faults and declaration.accept:
@@ -42,6 +50,8 @@ def decide(
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
         notes.append("The base already failed, before this change.")
+    if change and not change.passed:
+        faults, notes = [*faults, "leaky_change"], notes if faults else []
     if redeclared:
         faults, notes = [*faults, "redeclared"], [*redeclared, *(notes if faults else ())]
     if not faults:
@@ -75,6 +85,16 @@ def acceptance(result: Result, reason: str, expires: datetime.date | None = None
         cues["*"] = cap(max((size for probe, size in sizes.items() if probe not in cues), default=0.5))
     reasons = [fault for fault in faults if fault in ("repeats", "source_below_floor")]
     return Accept.model_validate({"reason": reason, "cues": cues, "reasons": reasons, "expires": expires})
+
+
+def tightened(accept: Accept, result: Result) -> Accept:
+    """As for today's faults, but never looser than it was."""
+    fresh = acceptance(result, accept.reason, accept.expires)
+    # A probe that loses its own cap falls under "*", so it keeps one that is lower.
+    probes = [*fresh.cues, *(probe for probe in accept.cues if accept.cap(probe) < fresh.cap(probe))]
+    cues = {probe: min(fresh.cap(probe), accept.cap(probe)) for probe in probes}
+    reasons = [reason for reason in fresh.reasons if reason in accept.reasons]
+    return fresh.model_copy(update={"cues": cues, "reasons": reasons})
 
 
 def _cue_sizes(result: Result) -> dict[str, float]:

@@ -21,10 +21,11 @@ from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.config.policy import Accept
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import load_source
-from floor_gate.data.sources.stores import Folder, read_if_present
+from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.stores import read_if_present
 from floor_gate.findings.report import Examination
-from floor_gate.fixing.accept import Offer, offer_for
+from floor_gate.fixing.accept import Offer, offer_for, record_baselines
+from floor_gate.gating.priming import remember
 from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, data_files, path_from
 from floor_gate.onboarding.jobs import Job, run_jobs
@@ -63,6 +64,7 @@ class SplitEntry:
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
     examination: Examination | None = None
     accept: Accept | None = None
+    baseline: list[str] = field(default_factory=list)  # Its rows' lines, if it is accepted.
     remarks: list[Remark] = field(default_factory=list)
 
 
@@ -86,7 +88,7 @@ def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progr
     decoded = decode(before or b"", path)
     named_files = [path_from(project.root, place) for place in wishes.places if place.is_file()]
     survey = Survey(store, {old.name.casefold() for old in splits}, named_files, progress)
-    drafts = _Drafts(store, path, decoded.text, dialogue, progress)
+    drafts = _Drafts(project, path, decoded.text, dialogue, progress)
     entries = drafts.entries(survey.of([file for file in found if file not in covered]))
     text = _with_entries(decoded.text, entries, path)
     done = f"{path} needs no change."
@@ -95,6 +97,9 @@ def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progr
             raise FloorGateError(f"{path} changed while init was running, so it was left alone. Run init again.")
         replace_file(project.root / path, decoded.encode(text))
         done = f"{'Added to' if before else 'Wrote'} {path}."
+        accepted = {entry.keys["name"]: entry.baseline for entry in entries if entry.accept}
+        if accepted and (written := record_baselines(project, path, accepted)):
+            done += f" The accepted rows are listed in {written}: commit it too."
     declared = len(splits) + sum(not entry.problem for entry in entries)
     return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared)
 
@@ -132,26 +137,30 @@ def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str
 class _Drafts:
     """Turns what the survey found into entries, and tests each as the gate will."""
 
-    store: Folder
+    project: Project
     config_path: str
     config_text: str
     dialogue: Dialogue
     progress: Progress
     by_name: dict[str, SplitEntry] = field(default_factory=dict)
+    _sources: dict[str, Source] = field(default_factory=dict)  # Of the splits that are being tested.
 
     def entries(self, surveyed: Iterator[Found | LeftOut]) -> list[SplitEntry]:
         shared = SharedRows()
         for job, offer in run_jobs(_offer, filter(None, map(self._job, surveyed)), processes=True):
             name, entry = job.declaration.name, self.by_name[job.declaration.name]
+            source = self._sources.pop(name)
             if isinstance(offer, str):
                 self.by_name[name] = replace(entry, problem=offer)
                 continue
+            remember(self.project, source, offer.examination)
             shared.add(job.split)
             self.by_name[name] = replace(
                 entry,
                 item=() if job.declaration.private else _first_group(job.split),
                 examination=offer.examination,
                 accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.examination) else None,
+                baseline=offer.baseline,
                 remarks=offer.examination.remarks,
             )
         remarks = shared.remarks()
@@ -171,8 +180,12 @@ class _Drafts:
             declaration = self._as_the_gate_sees(keys)
             tried = surveyed.fit if isinstance(surveyed, Found) else None
             if tried and tried.source.declaration.decisive_keys() == declaration.decisive_keys():
-                return Job(declaration, tried.split)
-            return Job(declaration, read_split(load_source(declaration, self.store)))
+                source, split = replace(tried.source, declaration=declaration), tried.split
+            else:
+                source = load_source(declaration, self.project.disk)
+                split = read_split(source)
+            self._sources[name] = source
+            return Job(declaration, split)
         except FloorGateError as error:
             self.by_name[name] = SplitEntry(keys, str(error))
             return None

@@ -11,6 +11,7 @@ from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import inert_in_logs, visible
+from floor_gate.reports.changes import is_too_small
 from floor_gate.reports.narrative import diagnosis, verdict
 
 _SHOWN_BY_A_STEP = 10
@@ -55,6 +56,8 @@ def _verdicts(report: SplitReport) -> Iterator[Annotation]:
     if tone != "good":
         said = [diagnosis(report), report.outlook, *(report.decision.notes if report.decision else ())]
         said += [finding.summary for finding in report.findings[:1]]
+        if report.change and not report.change.passed:
+            said = [*(cue.summary for cue in report.change.cues), *(report.decision.notes if report.decision else ())]
         place = (report.failure and report.failure.place) or (
             Place.whole(report.split.files[0]) if report.split.files else None
         )
@@ -67,10 +70,20 @@ def _verdicts(report: SplitReport) -> Iterator[Annotation]:
 
 
 def _rows(report: SplitReport) -> Iterator[Annotation]:
+    title = f"floor-gate: {report.name}"
+    if report.change and not report.change.passed:
+        for cue in report.change.cues:
+            for example in cue.examples:
+                message = f"{example.place} adds to a cue. {cue.summary} {cue.fix}"
+                yield "error" if report.fails else "warning", title, message, example.place
+        return
+    for finding in report.findings if is_too_small(report.change) and not report.fails else ():
+        for example in finding.changed_examples[:5]:
+            yield "notice", title, f"{example.place} leans towards a known cue. {finding.summary}", example.place
     for finding in report.findings if report.fails else ():
         for example in (finding.examples if finding.changed is None else finding.changed_examples)[:5]:
             message = f"{example.place} adds to a cue. {finding.summary} {finding.fix}"
-            yield "error", f"floor-gate: {report.name}", message, example.place
+            yield "error", title, message, example.place
 
 
 def _command(severity: str, title: str, message: str, place: Place | None) -> str:

@@ -21,12 +21,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("splits", nargs="*", metavar="SPLIT")
     parser.add_argument("--all", action="store_true", help="every split that fails")
-    parser.add_argument("--reason", required=True, metavar="TEXT", help="why, for whoever reads the config")
+    parser.add_argument(
+        "--reason", metavar="TEXT", help="why, for whoever reads the config; without it, only tighten and renew"
+    )
     parser.add_argument("--expires", type=datetime.date.fromisoformat, metavar="YYYY-MM-DD")
 
 
 def run(options: argparse.Namespace) -> int:
-    if bool(options.splits) == options.all or not options.reason.strip():
+    if bool(options.splits) == options.all or (options.reason is not None and not options.reason.strip()):
         raise FloorGateError("Name the splits to accept or pass --all, and say why with --reason.")
     done = accept_splits(
         Project.locate(options.config), options.splits, options.reason, options.expires, ProgressLine()
@@ -41,7 +43,9 @@ def run(options: argparse.Namespace) -> int:
             say(f"error: {offer}")
             entries.append({"name": name, "error": str(offer)})
     if done.updated:
-        advice = f"Updated {done.updated}: `git add` it. Merge it before any pull request that needs it."
+        advice = (
+            f"Updated {' and '.join(done.updated)}: `git add` and merge that before any pull request that needs it."
+        )
         blocks.append(Line(advice, "quiet"))
     emit(options.format, blocks, {"splits": entries})
     return 0 if all(isinstance(offer, Offer) for offer in done.offers.values()) else 2
@@ -50,10 +54,13 @@ def run(options: argparse.Namespace) -> int:
 def _described(name: str, offer: Offer) -> Iterator[Block]:
     if offer.accept is None:
         yield Title(name, "CERTIFIED", "good")
-        yield Line("It passes, so there is nothing to accept.")
+        yield Line(f"It passes, so {'its `accept` is removed' if offer.withdraws else 'there is nothing to accept'}.")
         return
     yield Title(name, "ACCEPTED", "warn")
     yield Line(faults_in_brief(offer.examination))
     if caps := listing((f"{probe} {cap:g}" for probe, cap in offer.accept.cues.items()), 20):
         yield Line(f"The gate now blocks a probe that fails above its cap (* is any other): {caps}.")
-        yield Line("No cap covers a giveaway word that a change adds to a committed split.")
+        if not offer.baseline:
+            yield Line("No cap covers a giveaway word that a change adds to a committed split.")
+    if offer.baseline:
+        yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")

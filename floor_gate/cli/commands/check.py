@@ -6,14 +6,16 @@ import argparse
 import json
 import os
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import silent
 from floor_gate.base.storage import file_stem, replace_file
 from floor_gate.cli.ci import add_ci_flags, override_in_force, remote_for
 from floor_gate.cli.flags import add_config, add_signing_key
-from floor_gate.cli.output import emit_reports, exit_code
+from floor_gate.cli.output import emit_briefly, emit_reports, exit_code
 from floor_gate.cli.stderr import ProgressLine
 from floor_gate.data.sources.project import Project
 from floor_gate.findings.report import SplitReport
@@ -51,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
         signing_key=options.signing_key,
         use_cache=not options.no_cache,
         named_config=options.config,
-        progress=ProgressLine(),
+        progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
     )
     checked = check(project, scope, settings)
     if any(report.fails for report in checked.reports):
@@ -62,8 +64,9 @@ def run(options: argparse.Namespace) -> int:
         write_junit(checked.reports, options.junit)
     if options.out:
         _write_badges_and_page(checked.reports, options.out)
-    if options.hook and options.format == "text" and not (checked.reports or checked.notices or checked.remarks):
-        return 0  # The hook is verbose, and most commits have nothing to report.
+    if options.hook and options.format == "text":
+        emit_briefly(checked.reports, checked.notices, checked.remarks, _in_full(scope, options.config))
+        return exit_code(checked.reports)
     emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
     code = exit_code(checked.reports)
     if options.format == "github":
@@ -89,6 +92,17 @@ def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None
     if options.base is not None:
         return scopes.since(repository, options.base, remote=remote_for(repository, options))
     return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
+
+
+def _in_full(scope: scopes.Scope | None, config: Path | None) -> str:
+    """The command that repeats a hook's check."""
+    if scope is None or scope.everything:
+        flags = ["--all"]
+    elif scope.proposed:
+        flags = ["--base", os.environ.get("PRE_COMMIT_FROM_REF", "REF")]
+    else:
+        flags = ["--staged"]
+    return shlex.join(["floor-gate", "check", *flags, *(["--config", str(config)] if config else [])])
 
 
 def _write_badges_and_page(reports: list[SplitReport], folder: Path) -> None:

@@ -1,0 +1,193 @@
+"""The rows that are tested together, and those that they are compared with."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from floor_gate.changes.difference import NO_CLASS
+from floor_gate.engine.arrays import Array
+from floor_gate.methods.gate_v2.method import probe_sample
+from floor_gate.methods.outcome import Settings
+from floor_gate.methods.registry import Method
+from floor_gate.probes.likeness import RARITY, REUSE
+from floor_gate.probes.probed import Probed
+from floor_gate.splits.sample import arrange
+from floor_gate.splits.split import Split
+
+# More groups than this are sampled, so that the work is bounded for a split of any size.
+_MOST_GROUPS = 2000
+_FEWEST_LABELLINGS = 2000  # With fewer, not even a perfect cue would stand out among the shuffles.
+_ONE_SIDED = 3  # Rows of one label for each of any other.
+_MOST_CLASSES, _FEWEST_OF_A_CLASS = 20, 3
+# These count over the whole split, so they mean one thing in 30 rows and another in 1,000.
+_OF_A_WHOLE_SPLIT = (REUSE.name, RARITY.name)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A batch and its base, probed as one sample so that they share their features. Each array marks items."""
+
+    sample: Probed
+    rows: Array
+    tested: Array  # The rows, with any that were borrowed.
+    removed: Array  # With the same borrowed rows, if any were removed.
+    base: Array
+    origins: Array  # For each of the rows, its item in the split that it came from.
+    replaced: float  # The share of the rows that removed ones could account for.
+    is_sampled: bool  # The batch has more rows than these.
+
+    def groups_in(self, items: Array) -> Array:
+        groups: Array = items[self.sample.starts]
+        return groups
+
+    def part(self, items: Array) -> Probed:
+        return _ready_to_test(self.sample.take(self.groups_in(items)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each array marks groups: `rows` and `foremost` those of `split`, and the others those of `earlier`."""
+
+    method: Method
+    settings: Settings
+    split: Split
+    rows: Array
+    earlier: Split
+    base: Array
+    removed: Array
+    foremost: Array | None = None  # Rows that sampling must keep.
+
+    @cached_property
+    def alone(self) -> Probed | None:
+        """The rows without their base, which is all that most changes need. None if they are too few to test."""
+        if not self.rows.any():
+            return None
+        split = self._joined(self._borrowed)[0]
+        if _log_labellings(split) < math.log(_FEWEST_LABELLINGS):
+            return None
+        return _ready_to_test(self._probed(split))
+
+    @cached_property
+    def pool(self) -> Pool:
+        borrowed = self._borrowed
+        base = _sampled(self.earlier, self.base & self._comparable & ~borrowed, _MOST_GROUPS)
+        removed = _sampled(self.earlier, self.removed & self._comparable, _MOST_GROUPS)
+        split, own, others = self._joined(base | removed | borrowed)
+        sample = self._probed(split)
+        rows = sample.items < len(own)
+        sources = np.concatenate([own, others])[sample.items]
+
+        def marked(groups: Array) -> Array:
+            items = np.zeros(len(rows), dtype=bool)
+            items[~rows] = groups[self.earlier.groups[sources[~rows]]]
+            return items
+
+        return Pool(
+            sample=sample,
+            rows=rows,
+            tested=rows | marked(borrowed),
+            removed=marked(removed | borrowed if removed.any() else removed),
+            base=marked(base),
+            origins=sources,
+            replaced=min(1, int(self.removed.sum()) / int(self.rows.sum())),
+            is_sampled=bool((self.rows != self._sampled_rows).any()),
+        )
+
+    @cached_property
+    def _comparable(self) -> Array:
+        comparable: Array = np.bincount(self.earlier.groups, self.earlier.labels == NO_CLASS) == 0
+        return comparable
+
+    @cached_property
+    def _sampled_rows(self) -> Array:
+        rows = _sampled(self.split, self.rows, _MOST_GROUPS)
+        return rows if self.foremost is None else rows | _sampled(self.split, self.foremost, _MOST_GROUPS)
+
+    @cached_property
+    def _borrowed(self) -> Array:
+        """Rows that nearly all have one label show no cue by themselves, so base rows stand in for the other labels."""
+        counts = np.bincount(self.split.labels[self._sampled_rows[self.split.groups]])
+        most, rest = int(counts.max()), int(counts.sum() - counts.max())
+        if self.split.layout.has_options or most <= _ONE_SIDED * rest:
+            return np.zeros(len(self.base), dtype=bool)
+        without = np.bincount(self.earlier.groups, self.earlier.labels == counts.argmax()) == 0
+        spare = self.base & self._comparable & ~self.removed & without
+        # Half are left, so that the base still has both sides to show its own cues with.
+        return _sampled(self.earlier, spare, min(most - rest, int(spare.sum()) // 2))
+
+    def _joined(self, others: Array) -> tuple[Split, Array, Array]:
+        """The rows and these groups of the earlier split as one; and the items that were taken from each."""
+        own = np.flatnonzero(self._sampled_rows[self.split.groups])
+        taken = np.flatnonzero(others[self.earlier.groups])
+        first = self.split.subset(own)
+        return _end_to_end(first, self.earlier.subset(taken)) if len(taken) else first, own, taken
+
+    def _probed(self, split: Split) -> Probed:
+        probes = tuple(probe for probe in self.method.probes if probe.name not in _OF_A_WHOLE_SPLIT)
+        return probe_sample(replace(self.method, probes=probes), arrange(split), self.settings)
+
+
+def _ready_to_test(sample: Probed) -> Probed:
+    """Without copies, and as one stratum: a batch has too few rows to test each."""
+    if sample.repeats.any():
+        sample = sample.take(~sample.repeats)
+    counts = np.bincount(sample.labels)
+    largest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES].tolist()
+    classes = [label for label in largest if counts[label] >= _FEWEST_OF_A_CLASS] or largest[:1]
+    return replace(sample, strata=None, only_classes=tuple(sorted(classes)) if len(sample.split.classes) > 2 else ())
+
+
+def _sampled(split: Split, groups: Array, most: int) -> Array:
+    """At most this many of the marked groups, chosen by their texts so that the order of the rows does not matter."""
+    if groups.sum() <= most:
+        return groups
+    items = np.flatnonzero(groups[split.groups])
+    hashes = [zlib.crc32(split.texts[item].encode(errors="surrogatepass")) for item in items.tolist()]
+    if split.questions:
+        asked = (split.questions[item].encode(errors="surrogatepass") for item in items.tolist())
+        hashes = list(map(zlib.crc32, asked, hashes))
+    tickets = np.bincount(split.groups[items], hashes, len(groups)) % (1 << 32)
+    candidates = np.flatnonzero(groups)
+    chosen = np.zeros(len(groups), dtype=bool)
+    chosen[candidates[np.argsort(tickets[candidates], kind="stable")[:most]]] = True
+    return chosen
+
+
+def _log_labellings(split: Split) -> float:
+    """Of the number of ways in which its labels could be dealt to its texts."""
+
+    def orderings(counts: Sequence[int]) -> float:
+        return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
+
+    if not split.layout.has_options:
+        return orderings(np.bincount(split.labels).tolist())
+    sizes, wrong = np.bincount(split.groups), np.bincount(split.groups, split.labels)
+    return sum(map(orderings, zip(wrong.tolist(), (sizes - wrong).tolist(), strict=True)))
+
+
+def _end_to_end(first: Split, second: Split) -> Split:
+    """With the columns of the first."""
+
+    def joined(one: list[str] | None, other: list[str] | None) -> list[str] | None:
+        return None if one is None else one + (other or [""] * len(second.texts))
+
+    positions = None
+    if first.positions is not None and second.positions is not None:
+        positions = np.concatenate([first.positions, second.positions])
+    return replace(
+        first,
+        texts=first.texts + second.texts,
+        labels=np.concatenate([first.labels, second.labels]),
+        groups=np.concatenate([first.groups, second.groups + first.groups.max() + 1]),
+        rows=np.concatenate([first.rows, second.rows]),
+        places=(),
+        strata=joined(first.strata, second.strata),
+        questions=joined(first.questions, second.questions),
+        positions=positions,
+    )

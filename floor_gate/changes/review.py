@@ -1,0 +1,103 @@
+"""The change test, from two versions of a split to what is said of the change. docs/changes.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.batch import Batch
+from floor_gate.changes.difference import Difference, difference
+from floor_gate.changes.explain import cells_of, cues_of
+from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
+from floor_gate.changes.growth import weigh_growth
+from floor_gate.changes.sentences import Subject
+from floor_gate.changes.suspects import Suspect
+from floor_gate.changes.weighing import FOR_A_CHANGE, weigh
+from floor_gate.config.declaration import Declaration
+from floor_gate.engine.arrays import Array
+from floor_gate.findings.change import Change, Growth
+from floor_gate.findings.pipeline import settings_of
+from floor_gate.splits.split import Split
+
+
+def review_change(
+    declaration: Declaration,
+    before: Split,
+    now: Split,
+    failing_at_base: Collection[str] = (),
+    baseline: Baseline | None = None,
+) -> Change:
+    """`failing_at_base` names the probes that the base fails. Both splits have options, or neither has."""
+    return _Review(declaration, difference(before, now), failing_at_base).of_change(baseline)
+
+
+@dataclass(frozen=True)
+class _Review:
+    declaration: Declaration
+    changed: Difference
+    failing_at_base: Collection[str]
+
+    def of_change(self, baseline: Baseline | None) -> Change:
+        added, new, edited = self.changed.added, self.changed.new, self.changed.edited
+        weighed = weigh(self._beside_the_base(added, self.changed.removed), FOR_A_CHANGE, self.failing_at_base)
+        change = Change(
+            added=self._size(self.changed.now, added),
+            removed=self._size(self.changed.before, self.changed.removed),
+            edited=self._size(self.changed.now, edited),
+            tested=weighed.tested,
+            counterweight=weighed.counterweight,
+        )
+        if weighed.against:
+            verb = "adds or edits" if new.any() and edited.any() else "edits" if edited.any() else "adds"
+            return self._blocked(change, weighed.against, f"that this change {verb}", "at the base")
+        if against := self._hidden_among_edits():
+            return self._blocked(change, against, "that this change adds", "at the base")
+        return self._with_growth(change, baseline) if baseline else change
+
+    def _hidden_among_edits(self) -> list[Suspect]:
+        """A change that touches every row would otherwise drown the few that it adds."""
+        new, edited = self.changed.new, self.changed.edited
+        if edited.sum() <= new.sum():
+            return []
+        batch = self._beside_the_base(new, self.changed.dropped)
+        return weigh(batch, FOR_A_CHANGE, self.failing_at_base).against
+
+    def _with_growth(self, change: Change, baseline: Baseline) -> Change:
+        now = self.changed.now
+        prints = Fingerprints(now)
+        digests = prints.digests()
+        lines = baseline.lines_of(self.declaration.name, set(digests))
+        if not lines:
+            return change
+        accepted = accepted_groups(prints, digests, lines)
+        new = self.changed.new & ~accepted
+        against: list[Suspect] = []
+        leaked_before = False
+        # If the change is all that is outside the baseline, it has just been tested.
+        if new.any() and (~accepted & ~new).any() and accepted.any():
+            outside = self._batch(~accepted, now, accepted, np.zeros_like(accepted))
+            against, leaked_before = weigh_growth(outside, new, self.failing_at_base)
+        growth = Growth(rows=self._size(now, ~accepted), leaked_before=leaked_before)
+        change = change.model_copy(update={"since_baseline": growth})
+        if not against:
+            return change
+        return self._blocked(change, against, "added since the split was accepted", "in the accepted rows")
+
+    def _blocked(self, change: Change, against: list[Suspect], which: str, elsewhere: str) -> Change:
+        subject = Subject(which, elsewhere, self.declaration.private)
+        cues = cues_of(against, subject, self.changed.now, self.changed.added)
+        return change.model_copy(update={"cells": cells_of(against), "cues": cues})
+
+    def _beside_the_base(self, rows: Array, removed: Array) -> Batch:
+        return self._batch(rows, self.changed.before, np.ones_like(removed), removed)
+
+    def _batch(self, rows: Array, earlier: Split, base: Array, removed: Array) -> Batch:
+        declaration = self.declaration
+        return Batch(declaration.procedure, settings_of(declaration), self.changed.now, rows, earlier, base, removed)
+
+    @staticmethod
+    def _size(split: Split, groups: Array) -> int:
+        return int((groups if split.layout.has_options else groups[split.groups]).sum())

@@ -1,0 +1,129 @@
+"""From the cells of a batch's test to each measure, model and feature that stands out among the shuffles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from floor_gate.changes.batch import Pool
+from floor_gate.changes.leans import Lean
+from floor_gate.engine.arrays import Array
+from floor_gate.engine.correction import count_at_least
+from floor_gate.engine.markers import Markers, MarkerScan, Tables
+from floor_gate.methods.gate_v2.giveaways import FeatureSearch, least_holders
+from floor_gate.methods.gate_v2.trial import Trial
+from floor_gate.methods.results import GIVEAWAY_VIEW, Cell
+from floor_gate.methods.shuffling.cells import cell_of
+from floor_gate.methods.shuffling.family import Evidence
+
+_MOST_FEATURES = 20
+
+
+@dataclass(frozen=True)
+class Suspect:
+    lean: Lean
+    cell: Cell
+    rise: float = 0  # For a feature: the G for its being commoner on its label than at the base.
+
+
+class Lineup:
+    """Runs both of `gate-v2`'s tests on a batch, and keeps the shuffles that it has run."""
+
+    def __init__(self, pool: Pool, tolerance: float) -> None:
+        self._pool = pool
+        self._sample = pool.part(pool.tested)
+        self._trial = Trial(self._sample, tolerance)
+        self._scored: dict[object, Lean] = {}
+
+    def suspects(self, shuffles: int, line: float) -> Iterator[Suspect]:
+        look = self._trial.look(shuffles)
+        for evidence in (*look.giveaways, *look.family):
+            if evidence.p > line or not self._trial.is_large(evidence):
+                continue
+            is_giveaway = evidence.key.view == GIVEAWAY_VIEW
+            cell = cell_of(self._sample, evidence, by_g=is_giveaway).model_copy(update={"cue": "failing"})
+            if is_giveaway or evidence.key.probe in self._sample.scans:
+                yield from self._features(evidence, cell, line)
+            else:
+                yield Suspect(self._scores(evidence), cell)
+
+    def _scores(self, evidence: Evidence) -> Lean:
+        probe, view, target = evidence.key
+        if evidence.key not in self._scored:
+            pooled = view == "pooled"
+            if evidence.fitted:
+                lean = Lean.of_model(self._pool, probe, target, pooled=pooled)
+            else:
+                lean = Lean.of_measure(self._pool, probe, target, 1 if evidence.aurocs[0] > 0.5 else -1, pooled=pooled)
+            self._scored[evidence.key] = lean
+        return self._scored[evidence.key]
+
+    def _features(self, evidence: Evidence, cell: Cell, line: float) -> Iterator[Suspect]:
+        """Not just the top one, which the base may have too: those that have gained most on it and on the removed."""
+        probe, view, target = evidence.key
+        pool, markers = self._pool, self._sample.named_features[probe]
+        if view == GIVEAWAY_VIEW:
+            search = FeatureSearch(self._sample, markers)
+            tables = search.observed(target)
+            statistics = search.giveaway_g(tables) * (tables.holders >= least_holders(self._sample))
+        else:
+            scan = MarkerScan(markers)
+            tables = scan.tables(self._sample.labels == target)
+            statistics = scan.g(tables)
+        shuffled = evidence.statistics[1:]
+        failing = np.flatnonzero((count_at_least(shuffled, statistics) + 1) / (len(shuffled) + 1) <= line)
+        columns = _columns_in(pool.sample.named_features[probe], markers)[failing]
+        directions = np.where(tables.excess()[failing] > 0, 1, -1)
+        counts = _Counts(pool, MarkerScan(pool.sample.named_features[probe]), target, columns, directions)
+        rise, gain = counts.rise(pool.base), counts.gain(pool.base)
+        if pool.replaced:
+            gain -= pool.replaced * np.minimum(gain, gain - counts.gain(pool.removed)).clip(0)
+        for at in np.argsort(-gain * np.sqrt(statistics[failing]), kind="stable")[:_MOST_FEATURES].tolist():
+            lean = Lean.of_feature(pool, probe, target, int(columns[at]), int(directions[at]))
+            lean.cue.giveaway = view == GIVEAWAY_VIEW
+            yield Suspect(lean, cell, float(rise[at]))
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """Some features of a pool, with the tested items set against others."""
+
+    pool: Pool
+    scan: MarkerScan
+    target: int
+    columns: Array
+    directions: Array
+
+    def gain(self, others: Array) -> Array:
+        gain: Array = self.directions * (self._tested.auroc() - self._tables(others).auroc())
+        return gain
+
+    def rise(self, others: Array) -> Array:
+        (holders, items), (other_holders, other_items) = map(self._on_its_label, (self._tested, self._tables(others)))
+        tables = Tables(holders + other_holders, holders, items + other_items, items)
+        # The table of logarithms goes up to the size of the pool, in which no item is counted twice.
+        rise: Array = self.scan.g(tables) * (tables.excess() > 0)
+        return rise
+
+    @cached_property
+    def _tested(self) -> Tables:
+        return self._tables(self.pool.tested)
+
+    def _tables(self, items: Array) -> Tables:
+        tables = self.scan.tables(self.pool.sample.labels == self.target, items)
+        return Tables(*(counts[self.columns] for counts in tables))
+
+    def _on_its_label(self, tables: Tables) -> tuple[Array, Array]:
+        towards = self.directions > 0
+        holders = np.where(towards, tables.holders_1, tables.holders - tables.holders_1)
+        return holders, np.where(towards, tables.items_1, tables.items - tables.items_1)
+
+
+def _columns_in(whole: Markers, part: Markers) -> Array:
+    """Where the features of a part are among the whole's, which are in the order of their sorts and numbers."""
+    step = int(whole.numbers.max()) + 1
+    columns: Array = np.searchsorted(whole.sorts * step + whole.numbers, part.sorts * step + part.numbers)
+    return columns

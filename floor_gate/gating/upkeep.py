@@ -1,0 +1,34 @@
+"""When an `accept` has fallen behind its split, so that renewing it is worth a commit."""
+
+from __future__ import annotations
+
+from floor_gate.base.text import plural
+from floor_gate.config.declaration import Declaration
+from floor_gate.findings.change import Change
+from floor_gate.gating.policy import has_change_test, tightened
+from floor_gate.methods.results import Result
+
+_WORTH_TIGHTENING = 0.03  # A cap's fall. Less may be the noise of ordinary growth.
+
+
+def reason_to_renew(declaration: Declaration, result: Result, change: Change | None) -> str | None:
+    accept = declaration.accept
+    if accept is None or not has_change_test(declaration):
+        return None
+    if result.passes:
+        return "It passes now, so it no longer needs its `accept`."
+    tighter = tightened(accept, result)
+    if any(round(accept.cap(probe) - cap, 6) >= _WORTH_TIGHTENING for probe, cap in tighter.cues.items()):
+        return "It has improved, so its caps can be tightened."
+    if set(accept.reasons) - set(tighter.reasons) or (accept.cues and not tighter.cues):
+        return "Its `accept` covers a fault that it no longer has."
+    if change is None or not change.added:
+        return None
+    growth = change.since_baseline
+    if growth is None:
+        return "It has no baseline, so a cue that comes in a few rows at a time would go unseen."
+    if growth.leaked_before:
+        return "The rows outside its baseline already have a cue, which may hide another. Mend them, or take them in."
+    if 2 * growth.rows > (result.groups if result.has_options else result.items):
+        return f"Most of it, {plural(growth.rows, 'row')}, is newer than its baseline."
+    return None

@@ -1,0 +1,61 @@
+"""The hook's words: a line for a split that goes through, and no more than a screen for one that does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from floor_gate.base.text import listing, plural
+from floor_gate.findings.report import SplitReport
+from floor_gate.reports import changes
+from floor_gate.reports.blocks import Block, Line, Title
+from floor_gate.reports.narrative import diagnosis, finding_item, next_steps, score_of, size_of, verdict
+
+_EXAMPLES, _MOST_NAMED = 3, 3
+
+
+def in_brief(reports: Sequence[SplitReport], details: str) -> list[Block]:
+    """`details` is the command that says more. What is blocked comes last, where the eye lands."""
+    blocked = [report for report in reports if report.fails]
+    blocks: list[Block] = [_one_line(report) for report in reports if not report.fails]
+    if not blocked:
+        return blocks
+    first, *others = blocked
+    blocks += _block(first)
+    if others:
+        blocks.append(Line(f"Also stopped: {listing((report.name for report in others), _MOST_NAMED)}.", "bad"))
+    return [*blocks, Line("For all the details:", "quiet", details)]
+
+
+def _one_line(report: SplitReport) -> Line:
+    tag, tone = verdict(report)
+    facts = [changes.extent(report) or size_of(report.result)] if report.result else [diagnosis(report).rstrip(".")]
+    if report.result and report.result.blind_score:
+        facts.append(f"blind score {score_of(report.result)}")
+    if changes.is_too_small(report.change):
+        leaning = listing((str(row.place) for row in changes.leaning_rows(report)), 2)
+        facts.append("too few to test" + (f"; leaning towards a known cue: {leaning}" if leaning else ""))
+    if report.decision and report.decision.faults:
+        facts.append(f"would be blocked for {listing(report.decision.faults)}")
+    if warnings := len(report.remarks) + len(report.config_changes):
+        facts.append(plural(warnings, "warning"))
+    if report.judgement and report.judgement.reason_to_renew:
+        facts.append(f"worth renewing with `{changes.renewal(report)}`")
+    return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)
+
+
+def _block(report: SplitReport) -> Iterator[Block]:
+    result, change, decision = report.result, report.change, report.decision
+    yield Title(report.name, *verdict(report), changes.extent(report) or (size_of(result) if result else ""))
+    if change and not change.passed:
+        yield from changes.cue_items(change, _EXAMPLES)[:1]
+        yield Line(changes.what_to_do(change))
+    else:
+        if not (result and result.passes):
+            yield Line(diagnosis(report))
+        if report.outlook and not report.findings:
+            yield Line(report.outlook)
+        yield from (Line(note, "bad") for note in (decision.notes if decision else ()))
+        for item in map(finding_item, report.findings[:1]):
+            yield replace(item, examples=item.examples[:_EXAMPLES])
+    yield from next_steps(report)
