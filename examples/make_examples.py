@@ -12,6 +12,8 @@ from pathlib import Path
 
 DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 VEHICLES = ["train", "ferry", "coach", "tram", "night bus", "shuttle"]
+# Both answers start from one departure. Otherwise only the right one would share its hour with the question.
+DEPARTURES = [(vehicle, minute) for vehicle in VEHICLES for minute in range(300, 1200)]
 PLACES = ["the harbour", "the airport", "the old town", "the university", "the coast", "the market", "the stadium"]
 GOODS = ["apples", "stamps", "tiles", "candles", "notebooks", "bolts", "seedlings", "postcards"]
 
@@ -45,22 +47,22 @@ def weight(rng, goods):
     return f"A crate of {goods} weighs {grams / 1000:g} kg. What is that in grams?", f"{grams} grams"
 
 
-def arrival(rng, vehicle):
-    start, length = rng.randrange(300, 1300), rng.randint(12, 170)
+def arrival(rng, departure):
+    (vehicle, start), length = departure, rng.randint(12, 170)
     route = f"The {vehicle} to {rng.choice(PLACES)}"
     question = f"{route} leaves at {clock(start)} and takes {length} minutes. When does it arrive?"
     return question, f"The {vehicle} gets in at {clock(start + length)}"
 
 
-def duration(rng, vehicle):
-    start, length = rng.randrange(300, 1300), rng.randint(12, 170)
+def duration(rng, departure):
+    (vehicle, start), length = departure, rng.randint(12, 170)
     arrives = f"reaches {rng.choice(PLACES)} at {clock(start + length)}"
     question = f"The {vehicle} leaves at {clock(start)} and {arrives}. How long is the trip?"
     return question, f"The trip by {vehicle} takes {length} minutes"
 
 
-def connection(rng, vehicle):
-    start, gap, missed = rng.randrange(300, 1200), rng.choice([12, 15, 20, 25, 40]), rng.randint(2, 5)
+def connection(rng, departure):
+    (vehicle, start), gap, missed = departure, rng.choice([12, 15, 20, 25, 40]), rng.randint(2, 5)
     question = (
         f"A {vehicle} runs every {gap} minutes from {clock(start)}. You miss the first {missed}. Which do you catch?"
     )
@@ -94,7 +96,7 @@ def shopping(rng):
 def timetables(rng):
     for _ in range(900):
         kind = rng.choice([arrival, duration, connection])
-        question, (right, wrong) = ask(rng, kind, VEHICLES, 2)
+        question, (right, wrong) = ask(rng, kind, DEPARTURES, 2)
         # Two habits: a careful writer of right answers, and a script that punctuates wrong ones.
         habit = rng.random()
         if habit < 0.22:

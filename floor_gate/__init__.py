@@ -9,9 +9,9 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.version import __version__
 
 if TYPE_CHECKING:
-    from floor_gate.api import audit, certify, repair, scan, verify
+    from floor_gate.api import audit, certify, fix, repair, scan, verify
 
-__all__ = ["FloorGateError", "__version__", "audit", "certify", "repair", "scan", "verify"]
+__all__ = ["FloorGateError", "__version__", "audit", "certify", "fix", "repair", "scan", "verify"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic import Field
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.validation import validated
@@ -16,15 +19,24 @@ from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.certificates.verdict import Verification
 from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.load import split_from_memory
+from floor_gate.data.load import build_split, read_split, table_from_memory
+from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.readers.table import Request
+from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing.repair import Repair, repair_split
-from floor_gate.methods.results import Result
+from floor_gate.findings.explain import Analysis
+from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.fixing import in_memory
+from floor_gate.fixing.fix import Fix, fix_split
+from floor_gate.fixing.new_rows import split_at
+from floor_gate.fixing.repair import Repair, find_subset, refuse_used_outputs, repair_split
+from floor_gate.fixing.worklist import worklist_of
+from floor_gate.fixing.worklist_file import edits_in, read_edits
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scan, scan_places
+from floor_gate.reports.notebook import ExplainedResult
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.splits.split import Split
@@ -36,9 +48,17 @@ class _Loaded(NamedTuple):
     declaration: Declaration
     split: Split
     source: Source | None  # None for rows in memory.
+    cells: Callable[[], list[TextCell]]
 
 
-def certify(data: Any, /, *, out: PathLike | None = None, signing_key: PathLike | None = None, **keys: Any) -> Result:
+class FixedSplit(Fix):
+    result: ExplainedResult  # Of the mended copy.
+    data: list[in_memory.Row] | None = Field(repr=False)  # The mended rows, if they came from memory.
+
+
+def certify(
+    data: Any, /, *, out: PathLike | None = None, signing_key: PathLike | None = None, **keys: Any
+) -> ExplainedResult:
     """Run the method on a path, a split's name, a DataFrame, a `Dataset` or a list of dicts.
 
     `keys` are those of a split in the config. With `out`, a certificate is written there.
@@ -47,10 +67,10 @@ def certify(data: Any, /, *, out: PathLike | None = None, signing_key: PathLike 
     if out and loaded.source is None:
         raise FloorGateError("A certificate names files. Save the rows to a file and certify that, or leave out `out`.")
     key = load_key(_path(signing_key)) if out else None
-    result = analyse(loaded.declaration, loaded.split).outcome.result
+    analysis = analyse(loaded.declaration, loaded.split)
     if out and loaded.source:
-        write_document(issue(result, loaded.source, Path(out).parent, key), Path(out))
-    return result
+        write_document(issue(analysis.outcome.result, loaded.source, Path(out).parent, key), Path(out))
+    return _explained(analysis, loaded.cells)
 
 
 def verify(
@@ -81,11 +101,36 @@ def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audi
     return audit_split(loaded.split, loaded.declaration.words, Embedder(model) if model else None)
 
 
+def fix(data: Any, /, *, out: PathLike | None = None, edits: Any = None, **keys: Any) -> FixedSplit:
+    """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
+
+    `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts.
+    """
+    rows = None
+    if _names_files(data):
+        _, split, source, _ = _load(data, keys)
+        assert source
+    elif out:
+        raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
+    else:
+        declaration = _of_rows(_given(keys))
+        rows = in_memory.rows_of(data, declaration.name)
+        source = in_memory.as_source(declaration, rows)
+        split = read_split(source)
+    fixed = fix_split(source, split, _path(out), _edited_texts(edits, split))
+    return FixedSplit(
+        **dict(fixed.fix),
+        result=_explained(fixed.analysis, partial(text_cells, fixed.source)),
+        data=None if rows is None else in_memory.changed_rows(rows, source, fixed.source),
+    )
+
+
 def repair(
     data: Any,
     /,
     *,
     out: PathLike | None = None,
+    base: str | None = None,
     ids_only: bool = False,
     models: PathLike | None = None,
     signing_key: PathLike | None = None,
@@ -95,22 +140,56 @@ def repair(
     loaded = _load(data, keys)
     if out and loaded.source is None and not ids_only:
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
+    if base is not None and loaded.source is None:
+        raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
     key = load_key(_path(signing_key))
-    analysis = analyse(loaded.declaration, loaded.split)
-    return repair_split(analysis, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
+    if out:
+        refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only)
+    older = split_at(loaded.source, base) if loaded.source and base is not None else None
+    found = find_subset(loaded.declaration, loaded.split, older)
+    return repair_split(found, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
+
+
+def _explained(analysis: Analysis, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
+    if analysis.declaration.private:
+        return ExplainedResult.of(examine(analysis), None)
+    return ExplainedResult.of(examine(analysis), worklist_of(analysis, cells()) if analysis.cues else [])
+
+
+def _edited_texts(edits: Any, split: Split) -> dict[int, str]:
+    if isinstance(edits, str | os.PathLike):
+        return read_edits(Path(edits), split)
+    table = None if edits is None else read_memory(edits, Request("edits"))
+    return edits_in(table, split, is_sheet=False) if table else {}
+
+
+def _names_files(data: Any) -> bool:
+    paths = data if isinstance(data, list | tuple) else [data]
+    return bool(paths) and all(isinstance(path, str | os.PathLike) for path in paths)
 
 
 def _load(data: Any, given: dict[str, Any]) -> _Loaded:
-    keys = {key: _spelt(value) for key, value in given.items() if value is not None}
-    if isinstance(data, list | tuple) and data and all(isinstance(shard, str | os.PathLike) for shard in data):
+    keys = _given(given)
+    if not _names_files(data):
+        declaration = _of_rows(keys)
+        tables = [table_from_memory(declaration, data)]
+        split = build_split(declaration, tables, [])
+        return _Loaded(declaration, split, None, partial(text_cells_in, declaration, tables, []))
+    if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
-    if isinstance(data, str | os.PathLike):
-        opened = open_selection(select(os.fspath(data), keys, None))
-        return _Loaded(opened.source.declaration, opened.read(), opened.source)
+    opened = open_selection(select(os.fspath(data), keys, None))
+    return _Loaded(opened.source.declaration, opened.read(), opened.source, partial(text_cells, opened.source))
+
+
+def _of_rows(keys: dict[str, Any]) -> Declaration:
     declaration = validated(Declaration, {"name": "rows", "files": "rows", **keys}, "the rows")
     if declaration.side_patterns:
         raise FloorGateError("Rows in memory cannot take a side file. Add its values as a column.")
-    return _Loaded(declaration, split_from_memory(declaration, data), None)
+    return declaration
+
+
+def _given(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: _spelt(value) for key, value in keys.items() if value is not None}
 
 
 def _spelt(value: Any) -> Any:

@@ -16,7 +16,7 @@ COMMANDS = {
     "Test a benchmark": {
         "scan": "Find the benchmarks in a folder and test them, with no set-up.",
         "certify": "Test splits and write their certificates.",
-        "report": "Write one HTML page that shows what leaks and where.",
+        "report": "Write a page that shows what leaks, or a worklist of the texts to edit.",
     },
     "Guard a repository": {
         "init": "Find the data, and write the config, the hook and a workflow.",
@@ -24,6 +24,7 @@ COMMANDS = {
         "accept": "Record today's faults as the most that the gate lets through.",
     },
     "Mend a split": {
+        "fix": "Write a copy with every row kept and the cues mended.",
         "repair": "Write the largest certifiable subset that can be found.",
     },
     "Certificates": {

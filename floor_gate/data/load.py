@@ -38,9 +38,8 @@ def read_split(source: Source) -> Split:
     return build_split(source.declaration, *read_tables(source))
 
 
-def split_from_memory(declaration: Declaration, data: Any) -> Split:
-    table = with_nested_rows(partial(read_memory, data), request_for(declaration, declaration.name))
-    return build_split(declaration, [table], [])
+def table_from_memory(declaration: Declaration, data: Any) -> Table:
+    return with_nested_rows(partial(read_memory, data), request_for(declaration, declaration.name))
 
 
 def request_for(declaration: Declaration, file: str, *extra: str) -> Request:

@@ -35,8 +35,11 @@ class TextCell(NamedTuple):
 
 def text_cells(source: Source) -> list[TextCell]:
     """One for each item."""
-    _, items = rows_and_items(source.declaration, *read_tables(source))
-    return _text_cells(source.declaration, items)
+    return text_cells_in(source.declaration, *read_tables(source))
+
+
+def text_cells_in(declaration: Declaration, tables: list[Table], sides: list[Table]) -> list[TextCell]:
+    return _text_cells(declaration, rows_and_items(declaration, tables, sides)[1])
 
 
 def rewritten_source(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -15,20 +16,21 @@ from floor_gate.mends.evening import evened
 from floor_gate.mends.habits import HABITS, Habit
 from floor_gate.mends.plan import Plan
 from floor_gate.methods.gate_v2.giveaways import is_lopsided
+from floor_gate.splits.split import Split
 
 _SURE_Z = 3
 
 
-def plans_for(analysis: Analysis) -> Iterator[Plan]:
-    """Each is for the split as it stands. One may change nothing, if all its rows must be left alone."""
+def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
+    """Those of texts first. One may change nothing, if all its rows must be left alone."""
     if analysis.outcome.result.passes:
         return
     for habit in HABITS.values():
         if _fails(analysis, habit):
-            yield evened(analysis.split, habit)
+            yield partial(evened, habit=habit)
     of_keys = [cue for leader, _ in analysis.cues for cue in (leader, *leader.shadows) if is_of_keys(cue)]
     if of_keys:
-        yield dealt(analysis.split, afresh=any(cue.probe == "context" for cue in of_keys if _leads(analysis, cue)))
+        yield partial(dealt, afresh=any(cue.probe == "context" for cue in of_keys if _leads(analysis, cue)))
 
 
 def is_of_keys(cue: Cue) -> bool:
@@ -69,4 +71,4 @@ def _gives_away(has: Array, labels: Array) -> bool:
 
 def mends_on_offer(analysis: Analysis) -> list[str]:
     """The names of those that would change something."""
-    return [plan.name for plan in plans_for(analysis) if plan.changes]
+    return [plan.name for mend in mends_for(analysis) if (plan := mend(analysis.split)).changes]

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import csv
-import io
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
-from floor_gate.base.storage import create_files
+from floor_gate.base.storage import create_files, read_bytes
 from floor_gate.certificates.document import serialised
 from floor_gate.certificates.issue import issue, origin_of
 from floor_gate.certificates.signing import PrivateKey
+from floor_gate.config.declaration import Declaration
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import beside, row_numbers_file, subset_source
+from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
+from floor_gate.engine.arrays import Array
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.model import Example
 from floor_gate.findings.pipeline import analyse
+from floor_gate.fixing.new_rows import added_items, drops_among_new
+from floor_gate.fixing.outputs import refuse_existing
+from floor_gate.fixing.sheets import not_a_formula, sheet
+from floor_gate.methods.outcome import Drop
 from floor_gate.methods.results import Result
 from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
 from floor_gate.splits.split import Split
@@ -29,6 +35,14 @@ _ORIGIN_NOTE = (
     "The in-family probes chose these rows from the source, so their pass here is expected. "
     "The eight held-out probes had no part in the choice."
 )
+_NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest first, so their pass here is expected."
+
+
+class Subset(NamedTuple):
+    analysis: Analysis  # Of the whole split.
+    drops: list[Drop] | None  # None if no subset that passes was found.
+    note: str  # What its certificate says of how the rows were chosen.
+    new: Array | None  # Marks the items that the base lacks.
 
 
 class Repair(Record):
@@ -39,14 +53,41 @@ class Repair(Record):
     rows: int
     kept_rows: list[int] = []
     dropped: dict[int, str] = {}
+    new_rows: list[int] | None = None  # With a base: those added or edited since.
     written: list[str] = []
     strata: list[StratumKept] = []
     fidelity: Fidelity | None = None
     worth_rewriting: list[Example] = []
 
+    @property
+    def new_rows_dropped(self) -> int:
+        return len(self.dropped.keys() & set(self.new_rows or ()))
+
+
+def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
+    if ids_only or source is None:
+        # A second run may write the same numbers again, which is no overwriting.
+        if not (out.is_file() and re.fullmatch(rb"[\d\s,\[\]]+", read_bytes(out))):
+            refuse_existing([out])
+    else:
+        refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
+
+
+def find_subset(declaration: Declaration, split: Split, base: Split | None, progress: Progress = silent) -> Subset:
+    """With a `base`, the rows that it lacks go first. If that finds nothing, the filter is tried on them all."""
+    if base is not None:
+        analysis = analyse(declaration, split, progress, with_filter=False)
+        new = added_items(split, base)
+        if not analysis.outcome.result.passes and (drops := drops_among_new(analysis, new, progress)):
+            return Subset(analysis, drops, _NEW_ROWS_NOTE, new)
+    analysis = analyse(declaration, split, progress)
+    passes = analysis.outcome.result.kept_passes
+    new_items = None if base is None else added_items(split, base)
+    return Subset(analysis, analysis.outcome.drops if passes else None, _ORIGIN_NOTE, new_items)
+
 
 def repair_split(
-    analysis: Analysis,
+    found: Subset,
     source: Source | None,
     out: Path | None,
     *,
@@ -56,15 +97,16 @@ def repair_split(
     progress: Progress = silent,
 ) -> Repair:
     """With no `out`, nothing is written."""
+    analysis = found.analysis
     split, result = analysis.split, analysis.outcome.result
     correctness = read_models(models, split, source) if models else None
     rows = np.unique(split.rows)
     failed = Repair(
         result=result, repaired=False, rows=len(rows), worth_rewriting=analysis.most_worth_rewriting(_WORTH_REWRITING)
     )
-    if not result.kept_passes:
+    if found.drops is None:
         return failed
-    dropped = {int(row): drop.reason for drop in analysis.outcome.drops for row in split.rows[drop.items]}
+    dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
     kept = np.setdiff1d(rows, list(dropped))
     files: dict[Path, bytes] = {}
     if out and (ids_only or source is None):
@@ -72,10 +114,10 @@ def repair_split(
     elif out and source:
         subset = subset_source(source, dropped, out)
         # The new bytes are read and tested afresh, so the certificate is about what was written.
-        retest = analyse(subset.declaration, read_split(subset), progress).outcome.result
+        retest = analyse(subset.declaration, read_split(subset), progress, with_filter=False).outcome.result
         if not retest.passes:
             return failed
-        origin = origin_of(result, source, out.parent, _ORIGIN_NOTE)
+        origin = origin_of(result, source, out.parent, found.note)
         certificate = beside(out, ".certificate.json")
         files = {Path(file.path): file.data for file in subset.files}
         files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
@@ -88,6 +130,7 @@ def repair_split(
         rows=len(rows),
         kept_rows=kept.tolist(),
         dropped=dropped,
+        new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
         written=list(map(str, files)),
         strata=strata_kept(split, kept),
         fidelity=rank_fidelity(correctness, split, kept) if correctness else None,
@@ -99,23 +142,9 @@ def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
     for item in np.flatnonzero(np.isin(split.rows, list(dropped))).tolist():
         texts[int(split.rows[item])] += [split.classes[split.labels[item]], split.texts[item]]
     most = max(map(len, texts.values()), default=2)
-    sheet = io.StringIO()
-    writer = csv.writer(sheet)
-    writer.writerow(
-        [
-            "row",
-            "file",
-            "line",
-            "reason",
-            *(f"{name} {at + 1}" for at in range(most // 2) for name in ("label", "text")),
-        ]
+    header = ["row", "file", "line", "reason"]
+    header += [f"{name} {at + 1}" for at in range(most // 2) for name in ("label", "text")]
+    rows = (
+        [row, *split.places[row][:2], dropped[row], *cells, *[""] * (most - len(cells))] for row, cells in texts.items()
     )
-    for row, cells in texts.items():
-        place = split.places[row]
-        padded = [*map(_not_a_formula, cells), *[""] * (most - len(cells))]
-        writer.writerow([row, _not_a_formula(place.file), place.line, dropped[row], *padded])
-    return sheet.getvalue().encode("utf-8-sig")
-
-
-def _not_a_formula(text: str) -> str:
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return sheet(header, rows, not_a_formula)

@@ -38,7 +38,6 @@ class Usage:
 @dataclass(frozen=True)
 class Habit:
     name: str
-    noun: str
     seen_by: tuple[str, ...]  # The probes that fail when it is lopsided.
     shown_by: Callable[[str], bool | None]  # None for a text that could neither have it nor lack it.
     switched: Callable[[str, Usage], str | None]  # The text with the habit the other way, if that is safe.
@@ -91,7 +90,7 @@ def _with_other_case(text: str, usage: Usage) -> str | None:
         safe = bool(following) and usage.is_common(word) and not starts_a_name
     else:
         safe = not (starts_a_name and _PARTICLE.fullmatch(word))
-    if not safe or _CASE_MATTERS.fullmatch(other + word[1:]) or _CASE_MATTERS.fullmatch(word):
+    if not safe or (not is_article and any(map(_CASE_MATTERS.fullmatch, (word, other + word[1:])))):
         return None
     return text[: opening.start(1)] + other + text[opening.start(1) + 1 :]
 
@@ -99,7 +98,6 @@ def _with_other_case(text: str, usage: Usage) -> str | None:
 _ANY_CHARACTER = ("marker", "char_ngram", "standing", "combined")
 LEADING_SPACE = Habit(
     name="leading_space",
-    noun="white space at the start",
     seen_by=(*_ANY_CHARACTER, "length", "shape"),
     shown_by=lambda text: text[0].isspace(),
     switched=_without_leading_space,
@@ -107,7 +105,6 @@ LEADING_SPACE = Habit(
 )
 TRAILING_SPACE = Habit(
     name="trailing_space",
-    noun="white space at the end",
     seen_by=(*_ANY_CHARACTER, "length", "shape"),
     shown_by=lambda text: text[-1].isspace(),
     switched=_without_trailing_space,
@@ -115,7 +112,6 @@ TRAILING_SPACE = Habit(
 )
 FULL_STOP = Habit(
     name="full_stop",
-    noun="the final full stop",
     seen_by=(*_ANY_CHARACTER, "length", "shape", "punct"),
     shown_by=_has_full_stop,
     switched=_with_other_ending,
@@ -123,7 +119,6 @@ FULL_STOP = Habit(
 )
 FIRST_CASE = Habit(
     name="first_letter",
-    noun="the case of the first letter",
     seen_by=(*_ANY_CHARACTER, "shape"),
     shown_by=_has_capital,
     switched=_with_other_case,

@@ -11,7 +11,7 @@ from floor_gate.engine.numbers import sole_number
 
 _MARK = r"(?:[(\[]?[A-J][)\].]?|[(\[]?[a-j][)\]]|[(\[]?[1-9][)\]]?)"
 _BARE_MARK = r"[(\[]?[A-Ja-j1-9][)\].]?"
-_JOINT = r"(?:\s*[,&+/、和或与]\s*|,?\s+(?i:and|or|nor|but not|y|e|et|ou|o|und|oder|и|или)\s+)"
+_JOINT = r"(?:\s*[,&、和或与]\s*|,?\s+(?i:and|or|nor|but not|y|e|et|ou|o|und|oder|и|или)\s+)"
 _OPTION = r"(?:options?|choices?|answers?|alternatives?|responses?)"
 _ORDINAL = r"(?:first|second|third|fourth|fifth|last|previous|preceding|next|other)"
 _NAMED = (

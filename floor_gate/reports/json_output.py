@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from floor_gate.findings.change import Change
 from floor_gate.findings.model import Example, Finding
 from floor_gate.findings.report import SplitReport
 
@@ -29,6 +30,8 @@ def split_json(report: SplitReport) -> dict[str, Any]:
     if report.decision:
         policy = report.decision.model_dump(exclude={"blocked"})
         entry |= {"blocked": report.decision.blocked, "policy": policy | {"notices": report.config_changes}}
+    if report.change:
+        entry["change"] = _change(report.change)
     if report.base:
         base = report.base
         failing = {cell.probe for cell in base.failing_cells()}
@@ -47,3 +50,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
     if finding.changed is not None:
         entry["changed_examples"] = list(map(example_json, finding.changed_examples))
     return entry
+
+
+def _change(change: Change) -> dict[str, Any]:
+    cues = [cue.model_dump() | {"examples": list(map(example_json, cue.examples))} for cue in change.cues]
+    return change.model_dump(mode="json", exclude_none=True) | {"passed": change.passed, "cues": cues}

@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from floor_gate.base.compression import SUFFIX_PATTERN
 from floor_gate.base.shares import percent
 from floor_gate.base.text import plural
 from floor_gate.findings.model import Finding
 from floor_gate.findings.report import Examination, Failure, Skipped, SplitReport
+from floor_gate.mends.names import SUBJECTS
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
 from floor_gate.probes.registry import PROBES
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, Tone
+from floor_gate.reports.changes import change_blocks, upkeep_line
 from floor_gate.splits.layouts import LAYOUTS
 
 MOST_FINDINGS = 5
@@ -129,7 +132,7 @@ def unit_name(result: Result) -> str:
 def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.result is None or not report.fails:
         return
-    if not report.result.passes:
+    if not report.result.passes and not (report.change and not report.change.passed):
         yield from _ways_to_mend(report, report.result)
         yield from _ways_to_accept(report, report.result)
     if report.decision:
@@ -140,24 +143,41 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
     if result.too_repetitive and result.has_options and not report.split.has_question:
         yield Line("If the repeats are different questions with the same answers, name the `question` column.")
-    if report.findings and report.split.private:
-        yield Line(
-            "See the rows, on your own machine:", command=f"floor-gate certify {report.split.arguments} --no-private"
-        )
-    elif report.findings and report.written.page:
-        yield Line(f"Reword the rows that leak most, which {report.written.page} lists, and run the check again.")
-    elif report.findings:
-        yield Line(
-            "See the rows that leak most, and reword them:", command=f"floor-gate report {report.split.arguments}"
-        )
+    arguments = report.split.arguments
+    mends = report.examination.mends if report.examination else []
+    if mends:
+        subjects = [SUBJECTS[name] for name in mends]
+        command = f"floor-gate fix {arguments} --out {copy_name('fixed', report)}"
+        yield Line(f"Write a copy that keeps every row, and evens out {' and '.join(subjects)}:", command=command)
+    if any(finding.probes[0] != "position" for finding in report.findings):
+        yield _way_to_reword(report)
+    elif report.findings and not mends:
+        yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
     if result.kept_passes:
-        suffix = (
-            re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", report.split.files[0])
-            if report.split.files and report.split.shards == 1
-            else None
+        grown = report.base is not None and report.base.items < result.items
+        hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
+        command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
+        yield Line(
+            f"{'Or drop' if mends or report.findings else 'Drop'} rows, and write the subset that passes{hint}:",
+            command=command,
         )
-        command = f"floor-gate repair {report.split.arguments} --out repaired{suffix[0] if suffix else ''}"
-        yield Line("Write the subset that passes:", command=command)
+
+
+def _way_to_reword(report: SplitReport) -> Line:
+    arguments = report.split.arguments
+    if report.split.private:
+        return Line("See the rows, on your own machine:", command=f"floor-gate certify {arguments} --no-private")
+    shown = f" ({report.written.page} shows those that leak most)" if report.written.page else ""
+    command = f"floor-gate report {arguments} --out worklist.csv"
+    return Line(f"List the texts to reword, with what to do to each{shown}:", command=command)
+
+
+def copy_name(stem: str, report: SplitReport) -> str:
+    """For `--out`: in the format of the split's file and never that file itself, or for several shards a folder."""
+    file = PurePath(report.split.files[0]).name if report.split.files and report.split.shards == 1 else ""
+    suffix = re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", file)
+    ending = suffix[0] if suffix else ""
+    return f"{stem}-again{ending}" if file == stem + ending else stem + ending
 
 
 def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
@@ -203,6 +223,7 @@ def describe(report: SplitReport) -> list[Block]:
     blocks: list[Block] = [title_of(report), *(Line(notice, "warn") for notice in report.config_changes)]
     if report.result and (blind := blind_line(report.result)):
         blocks.insert(1, Line(blind))
+    blocks[1:1] = change_blocks(report)
     blocks.append(Line(diagnosis(report)))
     if report.result:
         blocks += [Line(caveat, "warn") for caveat in passing_caveats(report.result)]
@@ -212,14 +233,16 @@ def describe(report: SplitReport) -> list[Block]:
         blocks += [Line(note, "bad" if report.decision.blocked else "warn") for note in report.decision.notes]
     if report.findings:
         blocks.append(Heading("Cues, with their size (0.50 is chance, 1.00 gives every label away)"))
-        brief = report.decision is not None and report.decision.waiver == "accept"
+        brief = report.decision is not None and (
+            report.decision.waiver == "accept" or report.decision.faults == ["leaky_change"]
+        )
         for finding in report.findings[:MOST_FINDINGS]:
             item = finding_item(finding)
             blocks.append(Item(item.text, item.tag, item.tone) if brief else item)
         if len(report.findings) > MOST_FINDINGS:
             more = plural(len(report.findings) - MOST_FINDINGS, "smaller cue")
             blocks.append(Line(f"The report page and the JSON output also list {more}.", "quiet"))
-    if steps := list(next_steps(report)):
+    if steps := [*next_steps(report), *upkeep_line(report)]:
         blocks += [Heading("What to do next"), *steps]
     if report.written.certificate:
         blocks.append(

@@ -27,6 +27,9 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     kept = len(repair.kept_rows)
     yield Title(report.name, "REPAIRED" if repair.dropped else "CERTIFIED", "good", repair.result.method)
     yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they pass.")
+    if repair.new_rows is not None and repair.dropped:
+        new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
+        yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
     yield from _section("The cues that it had", cues)
     yield from retention_blocks(repair.strata, repair.fidelity)

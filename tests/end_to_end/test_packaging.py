@@ -40,7 +40,16 @@ def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
 
 
 def test_the_public_interface(monkeypatch):
-    assert floor_gate.__all__ == ["FloorGateError", "__version__", "audit", "certify", "repair", "scan", "verify"]
+    assert floor_gate.__all__ == [
+        "FloorGateError",
+        "__version__",
+        "audit",
+        "certify",
+        "fix",
+        "repair",
+        "scan",
+        "verify",
+    ]
     assert all(callable(getattr(floor_gate, name)) for name in floor_gate.__all__[2:])
     [example] = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/interface.md"), re.DOTALL)
     assert process(sys.executable, "-c", example, cwd=ROOT).out.startswith("NOT_CERTIFIED False")

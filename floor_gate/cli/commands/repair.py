@@ -11,8 +11,9 @@ from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.findings.pipeline import analyse, examine
-from floor_gate.fixing.repair import repair_split
+from floor_gate.findings.pipeline import examine
+from floor_gate.fixing.new_rows import split_at
+from floor_gate.fixing.repair import find_subset, refuse_used_outputs, repair_split
 from floor_gate.reports import tools
 from floor_gate.reports.json_output import example_json, split_json
 
@@ -20,6 +21,7 @@ from floor_gate.reports.json_output import example_json, split_json
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a folder, for several shards")
+    parser.add_argument("--base", metavar="REF", help="drop the rows added since this commit before older ones")
     add_subset(parser)
     add_signing_key(parser)
     add_sources(parser, 1)
@@ -31,17 +33,21 @@ def run(options: argparse.Namespace) -> int:
     def work(chosen: Chosen) -> Done:
         source = chosen.source
         check_out(source, options.out, options.ids_only)
-        analysis = analyse(source.declaration, read_and_warn(chosen), progress)
+        refuse_used_outputs(source, options.out, ids_only=options.ids_only)
+        base = None if options.base is None else split_at(source, options.base)
+        found = find_subset(source.declaration, read_and_warn(chosen), base, progress)
         done = repair_split(
-            analysis, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
+            found, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
         )
         if done.written and source.declaration.private:
             say("warning: the split is private, and these files give its labels away. Do not publish them.")
-        report = chosen.described(examine(analysis))
+        report = chosen.described(examine(found.analysis))
         entry = split_json(report) | done.model_dump(
             mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
         )
         entry |= {"rows_kept": len(done.kept_rows), "worth_rewriting": list(map(example_json, done.worth_rewriting))}
+        if done.new_rows is not None:
+            entry |= {"new_rows": len(done.new_rows), "new_rows_dropped": done.new_rows_dropped}
         return Done(list(tools.repair_blocks(done, report)), entry, int(not done.repaired))
 
     return run_one(options, work, None)

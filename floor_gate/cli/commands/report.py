@@ -5,28 +5,74 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from floor_gate.base.storage import create_files
 from floor_gate.cli.flags import add_config
-from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.sources import Examiner, for_each_source
+from floor_gate.cli.output import emit, emit_reports, exit_code
+from floor_gate.cli.sources import Chosen, Examiner, for_each_source
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import say
+from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.data.rewriting import text_cells
+from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.findings.report import SplitReport
+from floor_gate.fixing.outputs import refuse_existing
+from floor_gate.fixing.worklist import WorkLine, no_worklist, worklist_of
+from floor_gate.fixing.worklist_file import SUFFIXES, worklist_file
+from floor_gate.reports.fixing import worklist_blocks, worklist_json
+from floor_gate.reports.json_output import split_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
-    parser.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE.html")
+    about = "a page; or, ending in .csv or .jsonl, a worklist of the texts to edit"
+    parser.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE", help=about)
     add_sources(parser, "*")
 
 
 def run(options: argparse.Namespace) -> int:
-    """It exits 0 once the page is written, whatever the page says."""
+    """It exits 0 once the file is written, whatever the file says."""
+    write = _write_worklist if options.out.suffix.lower() in SUFFIXES else _write_page
+    return 2 if exit_code(write(options)) == 2 else 0
+
+
+def _write_page(options: argparse.Namespace) -> list[SplitReport]:
     from floor_gate.reports.page import write_report
 
-    examine = Examiner(detailed=True)
-    reports = examine.finish(list(for_each_source(options, examine)))
+    examiner = Examiner(detailed=True)
+    reports = examiner.finish(list(for_each_source(options, examiner)))
     if readable := any(entry.result for entry in reports):
         write_report(reports, options.out)
     emit_reports(options.format, [entry.with_page(str(options.out)) for entry in reports])
     if readable:
         say(f"Wrote {options.out}")
-    return 2 if exit_code(reports) == 2 else 0
+    return reports
+
+
+def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
+    refuse_existing([options.out])  # It may hold someone's edits.
+    worklists: dict[str, list[WorkLine]] = {}
+
+    def work(chosen: Chosen) -> SplitReport:
+        declaration = chosen.source.declaration
+        if declaration.private:
+            raise no_worklist(declaration.name)
+        analysis = analyse(declaration, chosen.read(), ProgressLine(), with_filter=False)
+        worklists[declaration.name] = worklist_of(analysis, text_cells(chosen.source))
+        return chosen.described(examine(analysis))
+
+    reports = list(for_each_source(options, work))
+    if worklists:
+        lines = [line for worklist in worklists.values() for line in worklist]
+        create_files({options.out: worklist_file(lines, options.out)})
+    blocks, entries = [], []
+    for report in reports:
+        warn(report.remarks, report.name)
+        if report.failure:
+            say(f"error: {report.failure.message}")
+            entries.append(split_json(report))
+        else:
+            blocks += list(worklist_blocks(worklists[report.name], report, options.out))
+            entries.append(split_json(report) | worklist_json(worklists[report.name], options.out))
+    emit(options.format, blocks, {"splits": entries})
+    if worklists:
+        say(f"Wrote {options.out}")
+    return reports

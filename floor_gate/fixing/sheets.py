@@ -1,0 +1,44 @@
+"""CSV in which a text stays a text, whatever spreadsheet opens it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember|t)?|oct(?:ober)?"
+    "|nov(?:ember)?|dec(?:ember)?"
+)
+# What a spreadsheet would run, or turn into a number, a date or a truth value. Also the same behind apostrophes, so
+# that a guard can be told from a text's own apostrophe.
+_CONVERTED = re.compile(
+    r"'*(?:[\t\r]|\s*(?:[=+\-@＝＋－＠]|(?:true|false|#[a-z/0]+[!?]?)\s*\Z"
+    rf"|(?=[^\d]{{0,12}}\d)(?:[\d\s.,:/%()$€£¥+\-]|(?<=\d)e(?=[\d+\-])|[ap]m\b|{_MONTH}){{1,40}}+\Z))",
+    re.IGNORECASE,
+)
+
+
+def sheet(header: Sequence[str], rows: Iterable[Iterable[object]], guard: Callable[[str], str]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def not_a_formula(text: str) -> str:
+    """Enough for a sheet that is only read."""
+    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def guarded(text: str) -> str:
+    """For a sheet that is saved and brought back."""
+    return f"'{text}" if _CONVERTED.match(text) else text
+
+
+def unguarded(cell: str, original: str) -> str:
+    """What a cell that held `original` says now. A spreadsheet may have kept the guard, or dropped it."""
+    has_guard = _CONVERTED.match(cell) or (_CONVERTED.match(original) and not original.startswith("'"))
+    return cell[1:] if cell != original and cell.startswith("'") and has_guard else cell

@@ -1,0 +1,141 @@
+"""What to say about a mended copy, and about a worklist."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from floor_gate.base.places import Place
+from floor_gate.base.text import listing, plural
+from floor_gate.findings.report import SplitReport
+from floor_gate.fixing.effects import Edit
+from floor_gate.fixing.fix import Fix, Fixed, Mend
+from floor_gate.fixing.worklist import WorkLine
+from floor_gate.mends.names import KEYS, SUBJECTS
+from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone
+from floor_gate.reports.narrative import (
+    MOST_FINDINGS,
+    blind_line,
+    copy_name,
+    diagnosis,
+    finding_item,
+    size_of,
+    title_of,
+)
+
+_MOST_PLACES = 5
+_EFFECTS: dict[str, tuple[str, Tone]] = {
+    "helped": ("helped", "plain"),
+    "no_help": ("lowered no cue", "plain"),
+    "new_cue": ("made a new cue, which the edited split failed on", "bad"),
+}
+
+
+def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
+    fix, result = fixed.fix, fixed.examination.result
+    changed = bool(fix.edits or any(mend.rows for mend in fix.mends))
+    facts = f"{size_of(result)}, {result.method}, {result.status}"
+    if fix.passes:
+        yield Title(report.name, "FIXED" if changed else "CERTIFIED", "good", facts)
+    else:
+        yield Title(report.name, "NOT FIXED", "bad", facts)
+    kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
+    yield Line(f"{kept}, and it {'passes' if fix.passes else 'does not pass'}.")
+    if blind := blind_line(result):
+        yield Line(blind)
+    yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
+    private = report.split.private
+    if fix.edits:
+        yield Heading("Your edits")
+        yield from _of_edits(fix.edits, private)
+    if fix.mends:
+        yield Heading("The mends")
+        places = None if private else fixed.analysis.split.places
+        yield from (line for mend in fix.mends for line in _of_mend(mend, places))
+    if fix.cues:
+        yield Heading("The cues that it had, with their size (0.50 is balanced)")
+        yield Grid(["before", "now", "cue"], [[f"{c.before:.2f}", f"{c.after:.2f}", c.summary] for c in fix.cues])
+    if not fix.passes:
+        yield from (Heading("What is left for a person"), Line(f"{diagnosis(report)} {report.outlook or ''}".strip()))
+        yield from map(finding_item, report.findings[:MOST_FINDINGS])
+    if steps := list(_next_steps(fix, report, changed)):
+        yield Heading("What to do next")
+        yield from steps
+
+
+def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
+    """Which rows a mend touched would hint at their labels, so for a private split they are only counted."""
+
+    def rows(numbers: list[int]) -> dict[str, Any]:
+        return {"count": len(numbers)} if private else {"count": len(numbers), "rows": numbers}
+
+    def of_edit(edit: Edit) -> dict[str, Any]:
+        shown = {} if private else {"file": edit.place.file, "line": edit.place.line, "text": edit.text}
+        return shown | {"effect": edit.effect}
+
+    mends = [
+        {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
+        for mend in fix.mends
+    ]
+    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "written"})
+    return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
+
+
+def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
+    """`lines` are those of this split."""
+    yield title_of(report)
+    if not lines:
+        yield Line(f"{diagnosis(report)} No text carries a failing cue, so {path} lists none.")
+        return
+    needed = sum(line.needed for line in lines)
+    yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first. To balance the cues, change {needed:,}.")
+    rows = []
+    for number, finding in enumerate(report.findings, 1):
+        tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
+        rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
+    yield Grid(["texts", "to change", "cue"], rows)
+    flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
+    yield Line(
+        "Edit `text` in the lines that are marked `needed`, then bring them back:",
+        command=f"floor-gate fix {report.split.arguments} {flags}",
+    )
+
+
+def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:
+    return {"worklist": {"file": str(path), "texts": len(lines), "needed": sum(line.needed for line in lines)}}
+
+
+def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
+    for effect, (said, tone) in _EFFECTS.items():
+        if places := [edit.place for edit in edits if edit.effect == effect]:
+            where = "" if private or effect == "helped" else _where(places)
+            yield Line(f"{plural(len(places), 'edit')} {said}{where}.", tone)
+    rows = len({edit.place for edit in edits})
+    yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
+
+
+def _of_mend(mend: Mend, places: Sequence[Place] | None) -> Iterator[Line]:
+    count, subject = len(mend.rows), SUBJECTS[mend.name]
+    if count and mend.name == KEYS:
+        yield Line(f"Reordered the options of {plural(count, 'question')}, to spread the right answers over the list.")
+    elif count:
+        yield Line(f"Evened out {subject} in {plural(count, 'row')}.")
+    for left in mend.left:
+        where = "" if places is None else _where([places[row] for row in left.rows])
+        yield Line(f"Left {subject} alone in {plural(len(left.rows), 'row')}, since {left.reason}{where}.", "warn")
+
+
+def _where(places: Sequence[Place]) -> str:
+    return f" ({listing(dict.fromkeys(map(str, places)), _MOST_PLACES)})"
+
+
+def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
+    if changed:
+        yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
+    if report.findings and not report.split.private:
+        yield Line(
+            f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
+            command=f"floor-gate report {report.split.arguments} --out worklist.csv",
+        )

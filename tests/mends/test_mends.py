@@ -1,0 +1,86 @@
+"""The mends that keep every meaning, and what they leave alone."""
+
+from collections import Counter
+
+import pytest
+
+from floor_gate.mends.dealing import dealt
+from floor_gate.mends.evening import evened
+from floor_gate.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage
+from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
+from tests.support import split_of
+
+USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
+
+
+@pytest.mark.parametrize(
+    "option",
+    "None of the above|All of the above.|none of these|Both A and B|A and C|(a) or (c)|a, b and c|B only|Neither|"
+    "All of these options|Same as B|Options 1 and 3|Both 1 and 2|The first answer is right|All the choices above|"
+    "Ninguna de las anteriores|以上都不对|A和B|Всё вышеперечисленное".split("|"),
+)
+def test_an_option_that_refers_to_a_place(option):
+    assert refers_to_a_place(option)
+
+
+@pytest.mark.parametrize(
+    "option",
+    "A cat and a dog|Above the clouds|Vitamin C|None survived the winter|All of them sailed home|I and II|"
+    "It rises above 100 degrees|1,200|3/4|Plan B".split("|"),
+)
+def test_an_option_that_does_not(option):
+    assert not refers_to_a_place(option)
+
+
+def test_prose_that_cites_an_option():
+    citing = ["The answer is B.", "Option (c) is wrong", "So, D.", "A is correct", "Pick one: A. red B. blue", "故选B"]
+    plain = ["A train leaves at noon.", "The answer is a number.", "Which option is best?", "The answer is 1.5"]
+    assert [cites_an_option(text) for text in citing + plain] == [True] * len(citing) + [False] * len(plain)
+
+
+def test_sorted_numbers():
+    in_order = [["1", "2", "10"], ["$1,200", "$900", "$15"], ["1 to 5", "6 to 10", "over 10"], ["1/4", "1/2"]]
+    assert all(map(are_sorted_numbers, in_order))
+    assert not any(map(are_sorted_numbers, [["2", "1", "3"], ["1", "two", "3"], ["9", "1"], ["x", "y"]]))
+
+
+@pytest.mark.parametrize(
+    ("habit", "text", "expected"),
+    [
+        (FULL_STOP, "It rains. ", "It rains "),
+        (FULL_STOP, "It rains", "It rains."),
+        (FULL_STOP, "下雨了", "下雨了。"),
+        *((FULL_STOP, text, None) for text in ("In the U.S.", "Pens etc.", "Well...", "Why?", "cd .", "42", "x = y")),
+        (FIRST_CASE, "the red one", "The red one"),
+        (FIRST_CASE, "The red one", "the red one"),
+        (FIRST_CASE, "A new van", "a new van"),
+        *((FIRST_CASE, name, None) for name in ("Paris is", "Turkey", "New York", "Rose left", "van Gogh", "I ran")),
+        *((FIRST_CASE, symbol, None) for symbol in ("iPhone", "pH 7", "NASA did", "x is 2", "mm", "print(x)", "ßa")),
+        (LEADING_SPACE, "  yes", "yes"),
+        (LEADING_SPACE, "    a = 1\n    return a", None),
+        (TRAILING_SPACE, "yes \n", "yes"),
+    ],
+)
+def test_a_habit_is_switched_only_where_that_is_safe(habit, text, expected):
+    assert habit.switched(text, USAGE) == expected
+
+
+def test_options_come_to_agree_unless_their_form_is_the_point():
+    rows = [
+        {"q": "Which?", "right": "A cat", "wrong": "A dog."},
+        {"q": "Which?", "right": "A hen", "wrong": "In the U.S."},
+        {"q": "Which?", "right": "It is over.", "wrong": "it is over"},
+        {"q": "Which is punctuated well?", "right": "Go home.", "wrong": "Stay here"},
+        *[{"q": "Which?", "right": "An ox", "wrong": "An elk"}] * 2,
+    ]
+    plan = evened(split_of(rows, right="right", wrong="wrong", question="q"), FULL_STOP)
+    assert (plan.texts, list(plan.left)) == ({1: "A dog", 2: "A hen."}, [2, 3])
+
+
+def test_keys_are_dealt_evenly_around_the_rows_that_must_stay():
+    rows = [{"options": [f"w{name}" for name in "abcd"], "answer": "A"} for _ in range(34)]
+    rows += [{"options": ["p", "q", "r", "None of the above"], "answer": "A"}] * 3
+    rows += [{"options": ["1", "2", "3", "4"], "answer": "B"}] * 3
+    plan = dealt(split_of(rows, choices="options", key="answer"), afresh=False)
+    assert list(plan.left) == list(range(34, 40))
+    assert Counter(order.index(0) for order in plan.orders.values()) == {1: 7, 2: 10, 3: 10}
