@@ -23,7 +23,7 @@ from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
 from floor_gate.api import _load
-from floor_gate.cli.main import reuse_freed_memory
+from floor_gate.cli.process import reuse_freed_memory
 from floor_gate.methods.gate_v1 import GATE_V1
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.probes.probed import build_probes

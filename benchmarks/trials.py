@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from scipy.stats import binomtest
 
-from floor_gate.cli.main import reuse_freed_memory
+from floor_gate.cli.process import reuse_freed_memory
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import METHODS
 from floor_gate.splits.split import Split

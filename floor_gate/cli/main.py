@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import sys
 from collections.abc import Sequence
 from typing import TextIO
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.cli.process import prepare_process
 
 UNUSABLE, BUG, INTERRUPTED = 2, 3, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
-        _prepare_process()
+        prepare_process()
     if sys.stderr is None or sys.stderr.closed:
         sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
     if sys.stdout is None or sys.stdout.closed:
@@ -77,27 +77,3 @@ def _discard(stream: TextIO) -> None:
     """Or Python would fail again as it flushes on exit, and change the exit code."""
     with contextlib.suppress(OSError, ValueError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _prepare_process() -> None:
-    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
-        # Under such a locale Python cannot even open a file whose name has an accent.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # The engine has threads of its own, and BLAS only ever gets small matrices.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform == "linux":
-        reuse_freed_memory()
-
-
-def reuse_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and faulting it in again can double the time."""
-    trim_threshold, mmap_threshold = -1, -3
-    with contextlib.suppress(ImportError, OSError, AttributeError):
-        import ctypes
-
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 256 << 20)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # A scipy.sparse.csr_array; SciPy ships no type information.
 
 _LARGEST_LOOKUP = 1 << 26
+_IN_CACHE = 1 << 16
 
 
 def offsets_of(sizes: Array) -> Array:
@@ -28,6 +30,20 @@ def run_sums(values: Array, offsets: Array) -> Array:
     return np.diff(offsets_of(values)[offsets])
 
 
+def slices_of_runs(offsets: Array) -> list[slice]:
+    """The runs, in slices whose elements together stay in the cache."""
+    cuts = np.searchsorted(offsets, np.arange(_IN_CACHE, offsets[-1], _IN_CACHE))
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
+
+
+def looked_up(table: Array, places: Array) -> Array:
+    """`table[places]`. NumPy widens the places to 64 bits, which is far quicker a slice at a time."""
+    found = np.empty(len(places), dtype=table.dtype)
+    for start in range(0, len(places), _IN_CACHE):
+        found[start : start + _IN_CACHE] = table.take(places[start : start + _IN_CACHE])
+    return found
+
+
 def densify(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and each key's place among them."""
     span = int(keys.max(initial=0)) + 1
@@ -35,19 +51,26 @@ def densify(keys: Array) -> tuple[Array, Array]:
         distinct, places = np.unique(keys, return_inverse=True)
         return distinct, places.astype(np.int32)
     present = np.zeros(span, dtype=bool)
-    present[keys] = True
+    for start in range(0, len(keys), _IN_CACHE):
+        present[keys[start : start + _IN_CACHE].astype(np.intp)] = True
     distinct = np.flatnonzero(present)
     lookup = np.empty(span, dtype=np.int32)
     lookup[distinct] = np.arange(len(distinct), dtype=np.int32)
-    return distinct, lookup[keys]
+    return distinct, looked_up(lookup, keys)
 
 
-def ragged_matrix(values: Array, columns: Array, offsets: Array, width: int) -> Matrix:
-    """A sparse matrix from each row's run of columns. It takes over its arguments."""
-    matrix = sparse.csr_array(
-        (values, columns.astype(np.int32, copy=False), offsets.astype(np.int32)),
-        shape=(len(offsets) - 1, width),
-    )
+def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Matrix:
+    """How often each row's run of columns holds each; for `bool`, whether it does. It takes over `columns`."""
+    for rows in slices_of_runs(offsets):
+        # One sort of many rows, each column packed with its row, is several times faster than SciPy's sort of each.
+        bounds = offsets[rows.start : rows.stop + 1]
+        run = columns[bounds[0] : bounds[-1]]
+        key_type = np.int32 if len(bounds) * width < 1 << 31 else np.int64
+        shifts = np.repeat(np.arange(len(bounds) - 1, dtype=key_type) * width, np.diff(bounds))
+        run[:] = np.sort(run + shifts) - shifts
+    ones: Array = np.ones(len(columns), dtype=dtype)
+    parts = (ones, columns.astype(np.int32, copy=False), offsets.astype(np.int32))
+    matrix = sparse.csr_array(parts, shape=(len(offsets) - 1, width))
     matrix.sum_duplicates()
     return matrix
 

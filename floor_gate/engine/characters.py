@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, densify, offsets_of, ragged_matrix
+from floor_gate.engine.arrays import Array, Matrix, densify, looked_up, offsets_of, ragged_matrix
 
 
 class Characters:
@@ -34,17 +34,17 @@ class Characters:
         return dict(zip(map(chr, self.alphabet), np.bincount(self.ids).tolist(), strict=True))
 
     def _hits(self, matches: Callable[[str], bool]) -> Array:
-        hits: Array = np.array([matches(chr(point)) for point in self.alphabet], dtype=bool).take(self.ids)
-        return hits
+        matching = np.array([matches(chr(point)) for point in self.alphabet.tolist()], dtype=bool)
+        return looked_up(matching, self.ids) if matching.any() else np.zeros(len(self.ids), dtype=bool)
 
     def grams(self, sizes: Sequence[int]) -> Matrix:
         """Texts by the grams of these sizes, from 2 up, that they hold."""
         columns = np.zeros((len(self.ids), len(sizes)), dtype=np.int32)
         inside = np.ones(len(self.ids), dtype=bool)
-        grams, width = self.ids, 1
+        distinct, grams, width = self.alphabet, self.ids, 1
         for size in range(2, max(sizes) + 1):
             # A gram is the shorter gram before it plus one character, which keeps the keys small.
-            keys = grams[:-1].astype(np.int64)
+            keys: Array = grams[:-1].astype(np.int32 if len(distinct) * len(self.alphabet) < 1 << 31 else np.int64)
             keys *= len(self.alphabet)
             keys += self.ids[size - 1 :]
             distinct, grams = densify(keys)
@@ -54,8 +54,9 @@ class Characters:
                 # Column 0 collects the grams that run from one text into the next.
                 columns[: len(grams), sizes.index(size)] = (grams + width) * inside[: len(grams)]
                 width += len(distinct)
-        flat = columns.ravel()
-        matrix = ragged_matrix(flat > 0, flat, self.offsets * len(sizes), width)
+        del grams, inside
+        matrix = ragged_matrix(columns.ravel(), self.offsets * len(sizes), width, bool)
+        np.greater(matrix.indices, 0, out=matrix.data)
         matrix.eliminate_zeros()
         return matrix
 

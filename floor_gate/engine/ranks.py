@@ -70,6 +70,24 @@ class Partition:
         ranks = self.ranks(scores)
         return Contrast(self.total(ranks * labels), self.total(ranks * ranks))
 
+    def leads(self, scores: Array, labels: Array) -> Array:
+        """The `lead` of `contrast` alone, which for one part needs no ranks."""
+        whole = _as_whole_numbers(scores.T, spare_bits=1) if len(self.sizes) == 1 else None
+        if whole is None:
+            return self.total(self.ranks(scores) * labels)
+        # With the label in the lowest bit, a tie sorts one way; with the bit flipped, the other. So ties cancel.
+        keys = whole << 1
+        keys |= labels.T.astype(np.int8, order="C")
+        flipped = keys ^ 1
+        keys.sort(axis=1)
+        flipped.sort(axis=1)
+        # Pairs that label 1 wins or ties, less those that label 0 wins or ties.
+        ones = labels.sum(axis=0).astype(np.int64)
+        zeros = len(scores) - ones
+        places = np.einsum("ij,j->i", (keys & 1) - (flipped & 1), np.arange(len(scores)))
+        leads: Array = places - (ones * (ones - 1) - zeros * (zeros - 1)) // 2
+        return leads[None].astype(np.float64)
+
     def ranked(self, scores: Array) -> Ranked:
         ranks = self.ranks(scores[:, None])
         return Ranked(self._weighted(ranks[:, 0]), self.total(ranks * ranks))
@@ -132,12 +150,21 @@ def _ranks_by_sorting(scores: Array) -> Array:
 def _sorted_rows(rows: Array) -> tuple[Array, Array]:
     """Each row's argsort, and all the rows in sorted order, end to end."""
     bits = rows.shape[1].bit_length()
-    keys = rows.astype(np.int64)
-    if not (keys == rows).all() or np.abs(keys).max() >> (62 - bits):
+    keys = _as_whole_numbers(rows, spare_bits=bits)
+    if keys is None:
         order = np.argsort(rows, axis=1)
         return order, np.take_along_axis(rows, order, axis=1).ravel()
     # Sorting whole numbers with their places packed in is several times faster than an argsort.
     keys <<= bits
-    keys |= np.arange(rows.shape[1])
+    keys |= np.arange(rows.shape[1], dtype=keys.dtype)
     keys.sort(axis=1)
-    return keys & ((1 << bits) - 1), (keys >> bits).ravel()
+    return (keys & ((1 << bits) - 1)).astype(np.intp, copy=False), (keys >> bits).ravel()
+
+
+def _as_whole_numbers(scores: Array, spare_bits: int) -> Array | None:
+    """A copy in the narrowest type that can be shifted this far, which sorts fastest. None unless all are whole."""
+    largest = max(float(scores.max(initial=0)), -float(scores.min(initial=0)))
+    if not largest < 1 << (62 - spare_bits):
+        return None
+    whole = scores.astype(np.int32 if largest < 1 << (31 - spare_bits) else np.int64, order="C")
+    return whole if (whole == scores).all() else None

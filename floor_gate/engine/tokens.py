@@ -69,6 +69,14 @@ class Tokens:
         ids = np.array(renamed, dtype=np.int32)[self.ids]
         return Tokens(ids[ids >= 0], offsets_of(ids >= 0)[self.offsets], list(numbers))
 
+    def cut(self, pattern: str) -> Tokens:
+        """Each token replaced by the matches in it. Only the vocabulary is searched, which is far less text."""
+        pieces = Tokens.matching(pattern, self.vocabulary)
+        sizes = pieces.sizes[self.ids]
+        starts = offsets_of(sizes)
+        places = np.repeat(pieces.offsets[self.ids] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Tokens(pieces.ids[places], starts[self.offsets], pieces.vocabulary)
+
     def total(self, value: Callable[[str], int]) -> Array:
         """The sum of `value` over each text's tokens."""
         return run_sums(self._values(value)[self.ids], self.offsets)
@@ -99,8 +107,7 @@ class Tokens:
 
     def counts(self) -> Matrix:
         """Texts by vocabulary."""
-        ones = np.ones(len(self.ids), dtype=np.int32)
-        return ragged_matrix(ones, self.ids.copy(), self.offsets, len(self.vocabulary))
+        return ragged_matrix(self.ids.copy(), self.offsets, len(self.vocabulary), np.int32)
 
     def neighbours(self) -> tuple[Array, Array, Array]:
         """The text, left token and right token of every adjacent pair."""
@@ -152,5 +159,14 @@ def unicode_pattern(texts: Sequence[str]) -> str:
     return rf"{run}(?:['’]{run})*|\S"
 
 
+def chunks_of(texts: Iterable[str]) -> Tokens:
+    """What stands between white space."""
+    return Tokens.of(map(str.split, texts))
+
+
+def words_and_marks(chunks: Tokens) -> Tokens:
+    return chunks.cut(unicode_pattern(chunks.vocabulary))
+
+
 def unicode_tokens(texts: Sequence[str]) -> Tokens:
-    return Tokens.matching(unicode_pattern(texts), texts)
+    return words_and_marks(chunks_of(texts))

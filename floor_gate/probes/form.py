@@ -17,10 +17,7 @@ _LENGTH_BUCKETS = 13
 
 
 def _length(surface: Surface) -> Array:
-    import numpy as np
-
-    words = np.fromiter(map(len, map(str.split, surface.texts)), dtype=np.int64, count=len(surface.texts))
-    lengths: Array = surface.characters.sizes + 0.001 * words  # Words break ties.
+    lengths: Array = surface.characters.sizes + 0.001 * surface.chunks.sizes  # Words break ties.
     return lengths
 
 
@@ -30,13 +27,12 @@ def _shapes(surface: Surface) -> Presence:
 
     from floor_gate.engine.arrays import presence_matrix
     from floor_gate.engine.features import Presence
-    from floor_gate.engine.tokens import Tokens
 
     def kind(run: str) -> str:
         return f"{'d' if run.isdigit() else 'u' if run.isupper() else 'p'}{min(len(run), 4)}"
 
     texts = surface.texts
-    kinds = Tokens.matching(_RUNS, texts).mapped(kind).counts().astype(bool)
+    kinds = surface.chunks.cut(_RUNS).mapped(kind).counts().astype(bool)
     buckets = np.minimum(surface.characters.sizes // 4, _LENGTH_BUCKETS - 1)
     lengths = presence_matrix(np.arange(len(texts)), buckets, (len(texts), _LENGTH_BUCKETS))
     return Presence.of(sparse.csr_array(sparse.hstack([kinds, lengths], format="csr")))

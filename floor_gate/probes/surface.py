@@ -13,7 +13,7 @@ from floor_gate.engine.characters import Characters
 from floor_gate.engine.numbers import sole_number
 from floor_gate.engine.ranks import Partition
 from floor_gate.engine.similarity import sibling_similarities
-from floor_gate.engine.tokens import Tokens, fold, folded_word, is_word, unicode_tokens
+from floor_gate.engine.tokens import Tokens, chunks_of, fold, folded_word, is_word, unicode_tokens, words_and_marks
 from floor_gate.probes.masking import masked
 from floor_gate.probes.registry import Measure, Probe
 from floor_gate.splits.sample import Sample
@@ -50,9 +50,13 @@ class Surface:
         )
 
     @cached_property
+    def chunks(self) -> Tokens:
+        return chunks_of(self.texts)
+
+    @cached_property
     def tokens(self) -> Tokens:
         """Words and marks, as written."""
-        return unicode_tokens(self.texts)
+        return words_and_marks(self.chunks)
 
     @cached_property
     def cased_words(self) -> Tokens:

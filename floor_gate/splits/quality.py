@@ -23,6 +23,8 @@ def members_of(split: Split) -> Iterator[list[int]]:
 def group_contents(split: Split) -> Iterator[tuple[int, int]]:
     """For each group, its first item and a hash of its questions, texts and labels."""
     items = list(map(hash, zip(split.texts, split.labels.tolist(), split.questions or split.texts, strict=True)))
+    if split.groups[-1] == len(items) - 1:  # Each item is a group, so there is nothing to gather or sort.
+        return enumerate(map(hash, zip(items)))
     return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in members_of(split))
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -103,40 +104,76 @@ class Sample:
 
 
 def arrange(split: Split) -> Sample:
-    """Sort a split by content."""
-    absent = [""] * len(split.texts)
-    columns = (
-        split.texts,
-        split.labels.tolist(),
-        split.questions or absent,
-        split.strata or absent,
-        absent if split.positions is None else split.positions.tolist(),
-        range(len(absent)),
-    )
-    members: list[list[tuple[Any, ...]]] = [[] for _ in range(int(split.groups.max()) + 1)]
-    for group, item in zip(split.groups.tolist(), zip(*columns, strict=True), strict=True):
-        members[group].append(item)
-    keys = sorted(map(_group_key, members))
+    """Sort a split by content: by a group's size, then by the hash of its texts, then by all else that is read."""
+    sizes = np.bincount(split.groups)
+    members, edges = _sorted_within_groups(split), offsets_of(sizes).tolist()
+    hashes = _text_hashes([split.texts[item] for item in members], edges)
+
+    def content(group: int) -> tuple[Any, ...]:
+        items = [_item_key(split, item) for item in members[edges[group] : edges[group + 1]]]
+        return hashes[group].tobytes(), [item[1:3] for item in items], [item[3:5] for item in items], items
+
+    order = np.lexsort((hashes[:, 1], hashes[:, 0], sizes))
+    repeats = np.zeros(len(order), dtype=bool)
+    for start, end in _runs_of_equal_rows(np.column_stack([sizes, hashes[:, :2]])[order]):
+        contents, order[start:end] = zip(*sorted((content(group), group) for group in order[start:end]), strict=True)
+        repeats[start + 1 : end] = [one[:2] == other[:2] for one, other in pairwise(contents)]
+    place_of_group = np.argsort(order)
+    items = np.array(members)[np.argsort(np.repeat(place_of_group, sizes), kind="stable")]
     stratum_names = sorted(set(split.strata or ()))
-    items = np.array([item[-1] for key in keys for item in key[-1]])
     numbers = {name: number for number, name in enumerate(stratum_names)}
+    informative = np.ones(len(order), dtype=bool)
+    if split.layout.has_options:
+        informative[:] = [
+            split.texts[members[start]] != split.texts[members[end - 1]] for start, end in pairwise(edges)
+        ]
     return Sample(
         split=split,
         items=items,
-        group_sizes=np.array([key[0] for key in keys]),
-        tickets=np.array([int.from_bytes(key[1]) % FOLDS**FOLD_ASSIGNMENTS for key in keys]),
-        repeats=np.array([False] + [keys[at][1:3] == keys[at - 1][1:3] for at in range(1, len(keys))]),
-        informative=np.array([not split.layout.has_options or key[-1][0][0] != key[-1][-1][0] for key in keys]),
+        group_sizes=sizes[order],
+        tickets=_remainders(hashes, FOLDS**FOLD_ASSIGNMENTS)[order],
+        repeats=repeats,
+        informative=informative[order],
         strata=np.array([numbers[name] for name in split.strata])[items] if split.strata else None,
         stratum_names=stratum_names,
     )
 
 
-def _group_key(items: list[tuple[Any, ...]]) -> tuple[Any, ...]:
-    """Size, the hash of the texts alone, then all else that is read; last, the sorted items."""
-    items.sort()
-    digest = hashlib.sha256()
-    for item in items:
-        text = item[0].encode()
-        digest.update(len(text).to_bytes(8) + text)
-    return len(items), digest.digest(), [item[1:3] for item in items], [item[3:5] for item in items], items
+def _item_key(split: Split, item: int) -> tuple[str, int, str, str, int, int]:
+    return (
+        split.texts[item],
+        int(split.labels[item]),
+        split.questions[item] if split.questions else "",
+        split.strata[item] if split.strata else "",
+        0 if split.positions is None else int(split.positions[item]),
+        item,
+    )
+
+
+def _sorted_within_groups(split: Split) -> list[int]:
+    """The items, group after group."""
+    members: list[int] = np.argsort(split.groups, kind="stable").tolist()
+    for start, end in _runs_of_equal_rows(split.groups[members, None]):
+        members[start:end] = sorted(members[start:end], key=partial(_item_key, split))
+    return members
+
+
+def _text_hashes(texts: list[str], edges: list[int]) -> Array:
+    """Each group's SHA-256, as a row of eight 32-bit words."""
+    framed = [len(text).to_bytes(8) + text for text in map(str.encode, texts)]
+    digests = [hashlib.sha256(b"".join(framed[start:end])).digest() for start, end in pairwise(edges)]
+    return np.frombuffer(b"".join(digests), dtype=">u4").reshape(-1, 8)
+
+
+def _remainders(hashes: Array, divisor: int) -> Array:
+    remainders = np.zeros(len(hashes), dtype=np.int64)
+    for word in hashes.T:
+        remainders = ((remainders << 32) + word) % divisor
+    return remainders
+
+
+def _runs_of_equal_rows(rows: Array) -> list[list[int]]:
+    """The start and end of each run of two or more."""
+    edges = np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1), [True]]))
+    runs: list[list[int]] = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > 1].tolist()
+    return runs

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 from benchmarks.synthetic import Design
+from floor_gate.engine.arrays import offsets_of, ragged_matrix
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
 from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
 from floor_gate.engine.draws import Null
@@ -46,6 +47,27 @@ def test_auroc_in_each_part_is_scikit_learns(items):
     areas = auroc(fitted.lead, partition.pairs(column))[:, 0]
     expected = reference.group_aurocs(scores, labels, parts)
     assert areas == pytest.approx([expected.get(part, 0.5) for part in range(len(areas))])
+
+
+@given(st.lists(st.tuples(st.integers(-3, 3) | st.sampled_from([0.5, 2.0**30, -(2.0**61)]), st.booleans()), min_size=1))
+def test_the_lead_of_a_whole_split_counts_every_pair(items):
+    scores, labels = (np.array(column, dtype=float)[:, None] for column in zip(*items, strict=True))
+    by_pairs = np.sign(scores[labels == 1][:, None] - scores[labels == 0]).sum()
+    assert Partition.whole(len(items)).leads(scores, labels).tolist() == [[by_pairs]]
+
+
+@pytest.mark.parametrize("width", [50, 1 << 30])
+def test_long_runs_of_columns_are_counted_as_scipy_counts_them(width):
+    random = np.random.default_rng(0)
+    offsets = offsets_of(np.array([0, 70_000, *random.integers(0, 40, 5000), 0]))
+    columns = random.integers(width - 50, width, offsets[-1], dtype=np.int32)
+    expected = sparse.csr_array(
+        (np.ones(len(columns)), columns.copy(), offsets.copy()), shape=(len(offsets) - 1, width)
+    )
+    expected.sum_duplicates()
+    counted = ragged_matrix(columns, offsets, width, np.int32)
+    for part in ("data", "indices", "indptr"):
+        assert np.array_equal(getattr(counted, part), getattr(expected, part))
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 1), (5, 5), (3, 12), (150, 29), (5000, 5200)])

@@ -22,10 +22,10 @@ def as_text(cell: Any) -> str | None:
     """None for a cell that is empty or is not a single value."""
     if isinstance(cell, str):
         return encodable(str(cell)) if cell.strip() else None
+    if isinstance(cell, int):
+        return str(cell).lower() if isinstance(cell, bool) else str(cell)
     if cell is None or cell != cell or isinstance(cell, list | tuple | dict):
         return None
-    if isinstance(cell, bool):
-        return str(cell).lower()
     if isinstance(cell, bytes):
         return as_text(cell.decode("utf-8", "backslashreplace"))
     if isinstance(cell, datetime.datetime):

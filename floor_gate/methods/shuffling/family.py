@@ -109,7 +109,5 @@ class Family:
             partitions = self._views.partitions
             if sample.has_options and (name in sample.patterns or name in sample.blends):
                 partitions = {"groups": sample.groups}  # Their scores only compare the options of one question.
-            read[name] = block.read(
-                {part: p.contrast(scores, labels) for part, p in partitions.items()}, one_sided=True
-            )
+            read[name] = block.read(block.contrasts(partitions, scores), one_sided=True)
         return read

@@ -45,7 +45,7 @@ class Block:
     """What the views share across probes under one block of labellings."""
 
     def __init__(self, views: Views, labels: Array) -> None:
-        self._views = views
+        self._views, self._labels = views, labels
         self._pairs = {name: partition.pairs(labels) for name, partition in views.partitions.items()}
         if "groups" in self._pairs:
             pairs = self._pairs["groups"]
@@ -54,6 +54,15 @@ class Block:
             self._variance_weights = self._group_weights / _ordered_pairs(views.partitions["groups"])
             if views.strata_of_groups is not None:
                 self._mixed_by_stratum = views.strata_of_groups.total(pairs > 0)
+
+    def contrasts(self, partitions: Mapping[str, Partition], scores: Array) -> dict[str, Contrast]:
+        """The pooled view has no use for a spread, and is much quicker without one."""
+        return {
+            name: Contrast(partition.leads(scores, self._labels), np.empty(0))
+            if name == "split"
+            else partition.contrast(scores, self._labels)
+            for name, partition in partitions.items()
+        }
 
     def read(self, contrasts: Mapping[str, Contrast], *, one_sided: bool) -> dict[str, CellValues]:
         def sided(values: Array) -> Array:

@@ -1,0 +1,43 @@
+"""Settings of the whole process, which the command makes and the Python functions leave alone."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import io
+import os
+import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+def prepare_process() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # Under such a locale Python cannot even open a file whose name has an accent.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # The engine has threads of its own, and BLAS only ever gets small matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _collect_garbage_seldom()
+    if sys.platform == "linux":
+        reuse_freed_memory()
+
+
+def _collect_garbage_seldom() -> None:
+    """Modules and rows are many objects that all stay in use, and Python would search them for cycles over and over."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and faulting it in again can double the time."""
+    trim_threshold, mmap_threshold = -1, -3
+    with contextlib.suppress(ImportError, OSError, AttributeError):
+        import ctypes
+
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 256 << 20)
