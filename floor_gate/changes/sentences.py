@@ -11,7 +11,7 @@ from floor_gate.changes.leans import Lean
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.sentences import side_name
-from floor_gate.probes import context
+from floor_gate.probes import context_words
 from floor_gate.probes.standing import place_phrase, scale_of
 
 
@@ -83,7 +83,7 @@ def _of_holders(lean: Lean, subject: Subject) -> str:
     for other, other_name in others:
         said += f", against {holders[other & pool.rows].sum():,} of {(other & pool.rows).sum():,} {other_name}"
     usual = [f"{_share(holders[side & pool.base]):.0%} of {name}" for side, name in sides]
-    headline = f"{context.headline_of(cue.feature)}. " if cue.probe == "context" else ""
+    headline = f"{context_words.headline_of(cue.feature)}. " if cue.probe == "context" else ""
     return f"{headline}{said}; {subject.elsewhere}, {usual[0]} and {usual[1]} do."
 
 

@@ -36,7 +36,8 @@ def candidates_for(sample: Probed, cells: list[Cell]) -> Iterator[Cue]:
         elif of_family:
             yield scored_cue(sample, probe, target, of_family)
         if probe in sample.patterns and of_family:
-            yield from _pattern_cues(FeatureSearch(sample, sample.patterns[probe]), sample, probe, target, _SURE_G)
+            search = FeatureSearch(sample, sample.patterns[probe])
+            yield from _pattern_cues(search, sample, probe, target, _sure_among(search))
         for cell in own:
             if cell.view == GIVEAWAY_VIEW:
                 yield from _giveaway_cues(sample, cell, alone=len(by_probe) == 1)
@@ -58,6 +59,11 @@ def scored_cue(sample: Probed, probe: str, target: int, cells: list[Cell]) -> Cu
         edge = cue.edge(cue.scope)
     size = max((cell.astar for cell in of_whole), default=round(0.5 + abs(edge.size), 4))
     return replace(cue, direction=1 if fitted else _sign(edge.size), astar=size)
+
+
+def _sure_among(search: FeatureSearch) -> float:
+    """A G that luck gives to any of this many features less than once in a hundred."""
+    return max(_SURE_G, 2 * math.log(100 * max(search.markers.width, 1)))
 
 
 def _target(sample: Probed, cell: Cell) -> int:
@@ -171,8 +177,11 @@ def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]
 
 def _giveaway_cues(sample: Probed, cell: Cell, *, alone: bool) -> list[Cue]:
     """If its probe fails `alone`, no other can explain it, so its top feature is named whatever that is."""
-    target, critical = _target(sample, cell), min(max(cell.critical_g or 0, _SURE_G), 0.99 * (cell.g or 0))
     search = FeatureSearch(sample, sample.named_features[cell.probe])
+    target = _target(sample, cell)
+    critical = min(
+        max(cell.critical_g or 0, _SURE_G if cell.probe in sample.scans else _sure_among(search)), 0.99 * (cell.g or 0)
+    )
     cues = list(_marker_cues(sample, cell.probe, target, critical, lopsided=True)) if cell.probe in sample.scans else []
     cues = cues or list(_pattern_cues(search, sample, cell.probe, target, critical, lopsided=True))
     if not cues and alone:

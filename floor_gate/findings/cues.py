@@ -19,11 +19,12 @@ _SURE_Z = 3.0
 _FADED, _NEARLY_GONE = 0.8, 0.3  # Shares of a cue's own z.
 _NEARLY_AS_STRONG = 0.7
 _SAME_SIZE = 0.01
+_LESS_USEFUL = 0.2
 _GOING_TOGETHER = 0.3  # A correlation.
 
 
 def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
-    """The simplest of the strongest leads. Then, by size, those that can be named, and what only a model sees."""
+    """The simplest of the strongest leads. The rest follow by size."""
     waiting = list(candidates_for(sample, failing))
     if not waiting:
         return []
@@ -37,14 +38,19 @@ def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
             owner.shadows.append(shadow)
             owner.giveaway |= shadow.giveaway and ties.correlation(owner, shadow) > 0.9
             waiting.remove(shadow)
-    return [cues[0], *sorted(cues[1:], key=lambda cue: (cue.fitted, bool(cue.strata), -cue.astar))]
+    return [cues[0], *sorted(cues[1:], key=_place)]
+
+
+def _place(cue: Cue) -> float:
+    """What only a model sees, or only a stratum has, gives a maintainer less to act on."""
+    return _LESS_USEFUL * (cue.fitted + bool(cue.strata)) - cue.astar
 
 
 def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
     """The strongest, unless a simpler cue goes with it and is not merely its shadow."""
     named = [cue for cue in waiting if not cue.fitted]
     parts = [cue for cue in waiting if cue.probe not in cue.sample.blends]
-    pool = named or parts or waiting
+    pool = [cue for cue in named if not _is_shadow_of_markers(cue, named, chosen, ties)] or parts or waiting
     strongest = max(pool, key=lambda cue: ties.z(cue, chosen))
 
     def may_lead(cue: Cue) -> bool:
@@ -59,6 +65,16 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
 
     rivals = [strongest, *filter(may_lead, pool)]
     return min(rivals, key=lambda cue: (cue.intricacy, -ties.z(cue, chosen)))
+
+
+def _is_shadow_of_markers(cue: Cue, named: list[Cue], chosen: list[Cue], ties: _Ties) -> bool:
+    """Four padding words, each on a quarter of the rows, are each weaker than the length that they add."""
+    markers = [other for other in named if other.probe in other.sample.scans]
+    if cue in markers or len(markers) < 2 or max(ties.z(marker, chosen) for marker in markers) > ties.z(cue, chosen):
+        return False
+    if any(_fades(marker, [*chosen, cue], ties) for marker in markers):
+        return False
+    return _fades(cue, chosen + markers, ties)
 
 
 def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:

@@ -11,7 +11,7 @@ from floor_gate.engine.markers import Feature
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.terms import Term
 from floor_gate.methods.gate_v2.blind_score import right_shares
-from floor_gate.probes import context
+from floor_gate.probes import context_words
 from floor_gate.probes.standing import place_phrase, scale_of
 
 _STRATA_IN_FULL = 2
@@ -34,11 +34,13 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
         sentence = _of_strata(cue, terms)
     else:
         sentence = _of_scores(cue, terms, cue.scope, cue.direction)
+    if cue.sample.masked:
+        sentence = f"without the intended words, {sentence[0].lower()}{sentence[1:]}"
     return sentence[0].upper() + sentence[1:]
 
 
 def fix(cue: Cue) -> str:
-    if cue.probe == "context" and cue.feature and not context.trait_of(cue.feature, plural=True):
+    if cue.probe == "context" and cue.feature and not context_words.trait_of(cue.feature, plural=True):
         return "Use questions of each sort under every label, or use each question once with each label."
     advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
     return f"{advice} Do so inside each stratum." if cue.strata else advice
@@ -62,11 +64,10 @@ def _of_feature(cue: Cue, feature: Feature, private: bool) -> str:
     if cue.probe != "context":
         return _counts(cue, holders, feature)
     if not cue.sample.has_options:
-        return f"{context.headline_of(feature)}: {_counts(cue, holders, feature)}"
-    rule = (
-        f"when a question {context.condition_of(feature)}, the right answer {context.trait_of(feature, plural=False)}"
-    )
-    return f"{context.headline_of(feature)}: {rule} {_how_often_right(cue, holders)}."
+        return f"{context_words.headline_of(feature)}: {_counts(cue, holders, feature)}"
+    condition, trait = context_words.condition_of(feature), context_words.trait_of(feature, plural=False)
+    rule = f"when a question {condition}, the right answer {trait}"
+    return f"{context_words.headline_of(feature)}: {rule} {_how_often_right(cue, holders)}."
 
 
 def _how_often_right(cue: Cue, holders: Array) -> str:
@@ -126,7 +127,7 @@ def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> str
 
 def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
     """Only where the means say the same as the ranks: a few very long texts can turn them round."""
-    if cue.probe != "length":
+    if cue.probe != "length" or cue.sample.masked:
         return ""
     lengths = np.array(list(map(len, cue.sample.split.texts)))[cue.sample.items]
     own, other = (

@@ -138,6 +138,7 @@ def _sorted_place(surface: Surface) -> Array:
 SORT_ORDER = register(
     MinorMeasure(
         name="sort_order",
+        goes_with=("alpha_first",),
         reads="where it comes when the texts are sorted",
         build=_sorted_place,
         scale=Scale(

@@ -95,12 +95,14 @@ CENTRALITY = register(
         needs=THREE_OPTIONS,
         build=lambda surface: surface.sibling_similarities[0],
         scale=_in_common("text"),
-        advice="Do not make every wrong option by altering the right one: make some by altering a wrong one.",
+        advice="Make the wrong options as like one another as they are like the right one: neither all altered "
+        "from it, nor copies of each other.",
     )
 )
 TWIN = register(
     MinorMeasure(
         name="twin",
+        goes_with=("odd_one_out", "centrality"),
         reads="how like its nearest option it is",
         needs=THREE_OPTIONS,
         build=lambda surface: surface.sibling_similarities[1],
@@ -117,6 +119,7 @@ TWIN = register(
 ECHO = register(
     MinorMeasure(
         name="echo",
+        goes_with=("overlap",),
         reads="the runs of letters it shares with the question",
         needs=QUESTION,
         build=_echo,

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from floor_gate.engine.tokens import is_unspaced
 
+_NOTHING = "_"
+
 
 def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
     """As if the words had never been written: their comma goes too, and a capital passes to the next word."""
@@ -20,9 +22,18 @@ def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
         rest = run.sub(gap, text)
         if text[:1].isupper() and run.match(text):
             rest = rest[:1].upper() + rest[1:]
-        return rest or " "
+        return rest if rest.strip() else _NOTHING
 
     return list(map(mask, texts))
+
+
+def without_emptied_questions(texts: Sequence[str], option_counts: Sequence[int]) -> list[str]:
+    """An option with nothing left would stand out, so the others of its question are emptied too."""
+    kept: list[str] = []
+    for count in option_counts:
+        options = texts[len(kept) : len(kept) + count]
+        kept += [_NOTHING] * count if _NOTHING in options else options
+    return kept
 
 
 def _pattern(word: str) -> str:

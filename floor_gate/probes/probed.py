@@ -12,6 +12,7 @@ from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Fittable, Presence
 from floor_gate.engine.markers import Feature, Markers
+from floor_gate.probes.masking import without_emptied_questions
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.surface import Surface
 from floor_gate.splits.sample import Sample
@@ -45,6 +46,7 @@ class Built:
 class Probed(Built, Sample):
     probes: dict[str, Probe] = field(default_factory=dict)  # In the method's order, which breaks ties.
     not_run: dict[str, str] = field(default_factory=dict)  # The others, with the reason.
+    masked: bool = False  # The probes read the texts without some words.
 
     def only(self, names: Collection[str]) -> Self:
         """With these probes, and those that they are blended from."""
@@ -75,7 +77,9 @@ def build_probes(
     sample: Sample, probes: Iterable[Probe], word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()
 ) -> Probed:
     surface = Surface.of(sample, word_lists, hidden)
-    probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)})
+    if hidden and surface.option_counts is not None:
+        surface.texts = without_emptied_questions(surface.texts, surface.option_counts.tolist())
+    probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)}, masked=bool(hidden))
     surface.probes = probed.probes
     for probe in probes:
         if probe.needs and not probe.needs.met(surface):

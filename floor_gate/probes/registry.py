@@ -70,6 +70,8 @@ class Measure(Probe):
 class MinorMeasure(Measure):
     """It is tested only through `standing`, since every probe with cells of its own costs the test some power."""
 
+    goes_with: tuple[str, ...] = ()  # Probes that read much the same, and whose being intended covers it.
+
     def add_to(self, built: Built, surface: Surface) -> None:
         surface.measure(self)
 

@@ -82,6 +82,7 @@ VALUE = register(
 ISOLATION = register(
     MinorMeasure(
         name="isolation",
+        goes_with=("value",),
         reads="how far its number is from the next",
         needs=Need(
             lambda surface: (
@@ -105,6 +106,7 @@ ISOLATION = register(
 PRECISION = register(
     MinorMeasure(
         name="precision",
+        goes_with=("value",),
         reads="how round its number is",
         needs=NUMBERS,
         build=_significant_digits,

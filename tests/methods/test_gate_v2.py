@@ -154,6 +154,25 @@ def test_intended_words_and_probes_are_left_out_and_shown(cli):
     assert '"probe": "caps"' not in read("certificate.json")
 
 
+def test_an_option_that_is_all_intended_leaves_no_cue():
+    rows = mirrored(400) + [row | {"right": "All of the above"} for row in cue_free("pairs", 40, 1)]
+    assert not floor_gate.certify(rows, **PAIR).passes
+    assert floor_gate.certify(rows, intended={"words": ["all of the above"]}, **PAIR).passes
+
+
+def test_an_intended_probe_covers_the_minor_measures_that_go_with_it():
+    rows = [row | {"q": row["right"]} for row in cue_free("pairs", 60)]
+    for left_out, fails in (([], True), (["overlap"], False)):
+        result = floor_gate.certify(rows, question="q", intended={"probes": left_out}, **PAIR)
+        assert ("standing" in {cell.probe for cell in result.failing_cells()}) == fails
+
+
+def test_several_padding_words_lead_the_length_that_they_add():
+    writer, words = Writer(0), ["absolutely", "exclusively", "invariably", "completely"]
+    rows = [row | {"wrong": writer.plant(row["wrong"], words[at % 4])} for at, row in enumerate(cue_free("pairs", 420))]
+    assert first_finding(split_of(rows, **PAIR)).split('"')[1] in words
+
+
 def test_an_own_probe_counts_matches_and_replays(cli):
     rows = [{"right": f"ab {at} q", "wrong": f"aab {at}"} for at in range(40)]
     done = cli(

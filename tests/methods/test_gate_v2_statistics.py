@@ -43,6 +43,12 @@ def holders_by_feature(markers):
         ("COVID-19", 19),
         ("2.5 million", 2.5e6),
         ("٣٤", 34),
+        ("1 March 1989", 1989 + 62 / 372),
+        ("It was on Sep. 2nd, 1989.", 1989 + 249 / 372),
+        ("02/01/2020", 2020 + 31 / 372),
+        ("13/02/2020", 2020 + 43 / 372),
+        ("2020年1月3日", 2020 + 2 / 372),
+        ("12:30 a.m.", 0.5),
         ("3 or 4", math.nan),
         ("1/0", math.nan),
         ("none", math.nan),
@@ -202,4 +208,4 @@ def test_no_probe_learns_from_the_rows_that_it_scores():
 
 def test_masking_leaves_no_trace():
     texts = ["No, it is not.", "It isn’t so", "Nothing knots", "not", "它不大", "a not not b"]
-    assert masked(texts, ["no", "not", "isn't", "不"]) == ["It is.", "It so", "Nothing knots", " ", "它大", "a b"]
+    assert masked(texts, ["no", "not", "isn't", "不"]) == ["It is.", "It so", "Nothing knots", "_", "它大", "a b"]

@@ -47,10 +47,12 @@ def run_gate(method: Method, split: Split, settings: Settings) -> Outcome:
 def probe_sample(method: Method, sample: Sample, settings: Settings) -> Probed:
     """With the user's own probes, and without what is intended. `not_run` has all that went untested."""
     intended = settings.intended
-    probes = [probe for probe in method.probes if probe.name not in intended.probes]
+    minors = [probe for probe in method.probes if isinstance(probe, MinorMeasure)]
+    left_out = {*intended.probes, *(probe.name for probe in minors if set(probe.goes_with) & set(intended.probes))}
+    probes = [probe for probe in method.probes if probe.name not in left_out]
     probes += [own_probe(name, pattern) for name, pattern in sorted(settings.own_probes.items())]
     probed = build_probes(sample, probes, settings.words, intended.words)
-    minor = {probe.name for probe in probes if isinstance(probe, MinorMeasure)}
+    minor = {probe.name for probe in minors}
     not_run = {name: why for name, why in probed.not_run.items() if name not in minor}
     for name in probed.probes:
         if name in probed.measures and probed.measures[name].min() == probed.measures[name].max():
