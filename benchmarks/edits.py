@@ -2,15 +2,59 @@
 
 from __future__ import annotations
 
+import datetime
 import random
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from benchmarks.synthetic import MARKER, Writer
 from floor_gate.base.places import Place
+from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.fingerprints import Fingerprints
+from floor_gate.changes.review import review_change
+from floor_gate.config.declaration import Declaration
+from floor_gate.findings.change import Change
 from floor_gate.findings.cue import Cue
+from floor_gate.findings.explain import Analysis
+from floor_gate.findings.pipeline import analyse
+from floor_gate.findings.report import Decision
+from floor_gate.gating.policy import acceptance, decide
 from floor_gate.splits.split import Split
+
+PLAIN = Declaration(name="trial", files="data.jsonl", right="right", wrong="wrong", method="gate-v2")
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The gate's rules without git. It tests each whole split only once."""
+
+    declaration: Declaration = PLAIN
+    baseline: Baseline | None = None
+    failing: frozenset[str] = frozenset()
+    _analyses: dict[str, Analysis] = field(default_factory=dict)
+
+    def analysed(self, split: Split) -> Analysis:
+        if split.digest not in self._analyses:
+            self._analyses[split.digest] = analyse(self.declaration, split, with_filter=False)
+        return self._analyses[split.digest]
+
+    def accepting(self, split: Split) -> Gate:
+        result = self.analysed(split).outcome.result
+        return replace(
+            self,
+            declaration=self.declaration.model_copy(update={"accept": acceptance(result, "It leaks.")}),
+            baseline=Baseline({self.declaration.name: Fingerprints(split).lines()}),
+            failing=frozenset(cell.probe for cell in result.failing_cells()),
+        )
+
+    def review(self, before: Split, now: Split) -> Change:
+        return review_change(self.declaration, before, now, self.failing, self.baseline)
+
+    def judge(self, before: Split, now: Split) -> tuple[Change, Decision]:
+        change = self.review(before, now)
+        base, result = (self.analysed(split).outcome.result for split in (before, now))
+        return change, decide(self.declaration, result, base, [], None, datetime.date.min, change=change)
 
 
 def group_count(split: Split) -> int:

@@ -17,6 +17,7 @@ LOOKS = ((39, 0.05), (199, 0.02), (999, 0.003))
 _SURE_Z, _VISIBLE_Z = 3, 2
 _NEARLY_AS_SURE = 0.8
 _MOSTLY = 0.5
+_COMMON = 0.1  # Of the base's texts.
 
 
 class Bar(NamedTuple):
@@ -72,11 +73,13 @@ def _is_worse(suspect: Suspect, bar: Bar) -> bool:
 
 
 def _is_a_new_word(lean: Lean) -> bool:
-    """Nothing excuses a giveaway word or mark, unless the base has it on the other side."""
-    feature = lean.cue.feature
-    if not (lean.cue.giveaway and feature and feature.kind in ("token", "quirk")):
+    """Nothing excuses a giveaway word or mark, unless the base has it often, or on the other side."""
+    cue = lean.cue
+    if not (cue.giveaway and cue.markers and cue.feature and cue.feature.kind == "token"):
         return False
-    return lean.base.z > -_VISIBLE_Z and lean.removed.z > -_VISIBLE_Z
+    at_base = cue.markers.holders(cue.columns[0], as_written=True)[lean.pool.base]
+    is_rare = bool(at_base.sum() <= _COMMON * len(at_base))
+    return is_rare and lean.base.z > -_VISIBLE_Z and lean.removed.z > -_VISIBLE_Z
 
 
 @dataclass
@@ -86,7 +89,9 @@ class _Excuses:
 
     def is_counterweight(self, leans: list[Lean]) -> bool:
         """Opposing one of the base's cues must be the main thing that it does, not a side effect of a new cue."""
-        surest = max((lean.tested.z for lean in leans if not lean.cue.fitted), default=0)
+        # Among options, the base's cues are measured inside questions, and like is compared with like.
+        alike = [lean for lean in leans if lean.cue.inside_questions == self.pool.sample.has_options]
+        surest = max((lean.tested.z for lean in alike if not lean.cue.fitted), default=0)
         return self._opposition >= max(_SURE_Z, _NEARLY_AS_SURE * surest)
 
     def mends_as_much(self, lean: Lean) -> bool:

@@ -16,6 +16,7 @@ from floor_gate.methods.results import Result
 
 # Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
+_LEAST_MENDED = 0.03
 
 
 def today() -> datetime.date:
@@ -43,7 +44,7 @@ def decide(
         if declaration.accept.expires and today > declaration.accept.expires:
             notes.append(f"Its `accept` expired on {declaration.accept.expires}.")
         else:
-            faults, notes = _beyond_accept(declaration.accept, faults, result, base, new_markers)
+            faults, notes = _beyond_accept(declaration.accept, faults, result, base, new_markers, change)
             waiver = None if faults else "accept"
     if base and (2 * result.units < base.units or 2 * _distinct(result) < _distinct(base)):
         faults.append("shrunk_below_half")
@@ -107,7 +108,12 @@ def _distinct(result: Result) -> int:
 
 
 def _beyond_accept(
-    accept: Accept, faults: list[str], result: Result, base: Result | None, new_markers: list[str]
+    accept: Accept,
+    faults: list[str],
+    result: Result,
+    base: Result | None,
+    new_markers: list[str],
+    change: Change | None,
 ) -> tuple[list[str], list[str]]:
     """The faults that the acceptance does not cover, and what to say of it."""
     left = [fault for fault in faults if fault != "surface" and fault not in accept.reasons]
@@ -115,16 +121,48 @@ def _beyond_accept(
     if "source_below_floor" in set(faults) - set(left) and base and result.units < base.units:
         left.append("shrunk_while_small")
         notes.append(f"An accepted small split may not shrink, and it went from {base.units:,} to {result.units:,}.")
-    sizes, over = _cue_sizes(result), []
-    for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
-        cap = accept.cues.get(probe, accept.cues.get("*"))
-        if cap is None or sizes[probe] > cap:
-            over.append(f"{probe} {sizes[probe]:.3f} ({'no cap' if cap is None else f'cap {cap:g}'})")
-    if over:
+    over = over_caps(accept, result)
+    is_blameless = bool(over and base and change and _is_blameless(accept, result, base, change))
+    if over and not is_blameless:
         left.append("surface")
-        notes.append(f"Over what is accepted: {listing(over, 6)}.")
+        notes.append(f"Over what is accepted: {listing(over.values(), 6)}.")
     if new_markers:
         left.append("new_marker")
         notes.append(f"No cap covers a new giveaway: texts of one label now {new_markers[0]}.")
     until = f" (until {accept.expires})" if accept.expires else ""
-    return left, notes if left else [f"Accepted{until}: {accept.reason}"]
+    if left:
+        return left, notes
+    notes = [f"Accepted{until}: {accept.reason}"]
+    if is_blameless:
+        notes.append(f"Over what is accepted, though this change makes it no worse: {listing(over.values(), 6)}.")
+    return [], notes
+
+
+def over_caps(accept: Accept, result: Result) -> dict[str, str]:
+    """In words, by probe."""
+    sizes, over = _cue_sizes(result), {}
+    for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
+        cap = accept.cues.get(probe, accept.cues.get("*"))
+        if cap is None or sizes[probe] > cap:
+            over[probe] = f"{probe} {sizes[probe]:.3f} ({'no cap' if cap is None else f'cap {cap:g}'})"
+    return over
+
+
+def _is_blameless(accept: Accept, result: Result, base: Result, change: Change) -> bool:
+    """Whether a change that leaves probes over their caps only mends the split, or only follows one that broke them.
+
+    It needs a baseline, which is what then stops a cue from growing a few rows at a time.
+    """
+    if change.since_baseline is None or not (change.passed and change.added and base.failing_cells()):
+        return False
+    before, now = _cue_sizes(base), _cue_sizes(result)
+    mended = max(before[cell.probe] - now.get(cell.probe, 0.5) for cell in base.failing_cells())
+
+    def is_excused(probe: str) -> bool:
+        rise, cap = now[probe] - before.get(probe, 0.5), accept.cap(probe)
+        if (change.removed or change.counterweight) and mended >= _LEAST_MENDED and rise <= mended:
+            return True  # Mending one cue has uncovered the next.
+        was_over = before.get(probe, 0.5) > cap
+        return was_over and (rise <= 0 or (not change.removed and now[probe] <= cap + _MARGIN_AT_500))
+
+    return all(map(is_excused, over_caps(accept, result)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from floor_gate.base.text import plural
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.change import Change
-from floor_gate.gating.policy import has_change_test, tightened
+from floor_gate.gating.policy import has_change_test, over_caps, tightened
 from floor_gate.methods.results import Result
 
 _WORTH_TIGHTENING = 0.03  # A cap's fall. Less may be the noise of ordinary growth.
@@ -17,6 +17,8 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
         return None
     if result.passes:
         return "It passes now, so it no longer needs its `accept`."
+    if over_caps(accept, result):
+        return None  # The decision says so, and only a new reason can raise a cap.
     tighter = tightened(accept, result)
     if any(round(accept.cap(probe) - cap, 6) >= _WORTH_TIGHTENING for probe, cap in tighter.cues.items()):
         return "It has improved, so its caps can be tightened."

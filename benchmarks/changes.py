@@ -1,0 +1,145 @@
+"""How often the change test blocks a change that brings in a cue, and one that does not.
+
+`python -m benchmarks.changes PART` prints the figures of docs/changes.md. The whole-split rule is not run here.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.edits import Gate, group_count, joined, part, with_length, with_word
+from benchmarks.real_data import load
+from benchmarks.synthetic import Design
+from benchmarks.trials import with_interval
+from floor_gate.splits.split import Split
+
+LAYOUTS = ("pairs", "choices", "labelled")
+LEAKY = {"pairs": "TruthfulQA", "choices": "TruthfulQA mc1", "labelled": "GPT-4 references"}
+CUES = {"a word": with_word, "length": with_length}
+SIZES = (1, 3, 10, 20, 30, 60, 100, 290)
+_ACCEPTED = 500
+
+
+class Start(NamedTuple):
+    """A base, its gate, and ordinary rows that it lacks."""
+
+    gate: Gate
+    base: Split
+    spare: Split
+
+    def ordinary(self, count: int, seed: int) -> Split:
+        return part(self.spare, np.random.default_rng(seed).permutation(group_count(self.spare))[:count])
+
+    def blocks(self, rows: Split) -> bool:
+        return not self.gate.review(self.base, joined(self.base, rows)).passed
+
+
+def made(layout: str, count: int, seed: object) -> Split:
+    return Design(layout, (count // 2, count - count // 2) if layout == "labelled" else (count,)).make(str(seed))
+
+
+@cache
+def clean(layout: str, seed: int, count: int = 1000) -> Start:
+    return Start(Gate(), made(layout, count, ("base", seed)), made(layout, 3000, ("spare", seed)))
+
+
+@cache
+def accepted(layout: str, seed: int) -> Start:
+    """500 shuffled rows of a real benchmark that leaks."""
+    declaration, whole = load(LEAKY[layout], method="gate-v2")
+    order = np.random.default_rng(seed).permutation(group_count(whole))
+    base = part(whole, order[:_ACCEPTED])
+    return Start(Gate(declaration).accepting(base), base, part(whole, order[_ACCEPTED:]))
+
+
+def catches(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        for cue, plant in CUES.items():
+            cases = {
+                "20 rows on a clean 1,000": [(clean(layout, seed % 5), 20) for seed in range(trials)],
+                "20 rows on a clean 100,000": [(clean(layout, 0, 100_000), 20)] * (trials // 5),
+                "60 rows on an accepted 500": [(accepted(layout, seed % 2), 60) for seed in range(trials // 2)],
+            }
+            for case, starts in cases.items():
+                blocked = [start.blocks(plant(start.ordinary(n, seed), seed)) for seed, (start, n) in enumerate(starts)]
+                yield f"{layout}, {cue}, {case}: blocked", blocked
+
+
+def ordinary(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for name, start_of in (("clean", clean), ("accepted", accepted)):
+        for layout in LAYOUTS:
+            starts = [start_of(layout, seed // len(SIZES) % 5) for seed in range(trials)]
+            blocked = [s.blocks(s.ordinary(SIZES[seed % len(SIZES)], seed)) for seed, s in enumerate(starts)]
+            yield f"{layout}, 1 to 290 ordinary rows on a base that is {name}: blocked", blocked
+
+
+def _first_block(start: Start, rows: Split, step: int) -> int | None:
+    """How many of the rows were in when a commit was blocked."""
+    before = start.base
+    for count in range(step, group_count(rows) + 1, step):
+        now = joined(before, part(rows, range(count - step, count)))
+        if not start.gate.review(before, now).passed:
+            return count
+        before = now
+    return None
+
+
+def _shuffled(start: Start, count: int, seed: int) -> Split:
+    order = np.random.default_rng(seed).permutation(group_count(start.spare))[:count]
+    return joined(*(part(start.spare, [group]) for group in order))
+
+
+def drips(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        starts = [accepted(layout, seed % 2) for seed in range(trials)]
+        counts = [_first_block(s, with_word(_shuffled(s, 40, seed), seed), 4) for seed, s in enumerate(starts)]
+        yield f"{layout}, a word in four rows a commit (at {counts}): stopped within 40", [bool(n) for n in counts]
+
+
+def histories(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        starts = [accepted(layout, seed % 5) for seed in range(trials)]
+        passed = [_first_block(s, _shuffled(s, 200, seed), 4) is None for seed, s in enumerate(starts)]
+        yield f"{layout}, fifty commits of four ordinary rows: all pass", passed
+
+
+def overrides(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        blocked = []
+        for seed in range(trials):
+            start, plant = accepted(layout, seed % 2), list(CUES.values())[seed // 2 % 2]
+            rows = _shuffled(start, 60 + (1, 4, 20)[seed % 3], seed)
+            before = joined(start.base, plant(part(rows, range(60)), seed))
+            now = joined(before, part(rows, range(60, group_count(rows))))
+            blocked.append(not start.gate.review(before, now).passed)
+        yield f"{layout}, 1 to 20 ordinary rows after 60 overridden ones: blocked", blocked
+
+
+PARTS: dict[str, tuple[Callable[[int], Iterator[tuple[str, list[bool]]]], int]] = {
+    "catches": (catches, 20),
+    "ordinary": (ordinary, 200),
+    "drips": (drips, 10),
+    "histories": (histories, 10),
+    "overrides": (overrides, 12),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=list(PARTS))
+    parser.add_argument("--trials", type=int)
+    options = parser.parse_args()
+    for measure, trials in (PARTS[name] for name in options.parts):
+        for what, outcomes in measure(options.trials or trials):
+            hits, count = sum(outcomes), len(outcomes)
+            print(f"{what} {hits} of {count}, {with_interval(hits, count)} [{time.process_time():.0f} s]", flush=True)
+
+
+if __name__ == "__main__":
+    main()
