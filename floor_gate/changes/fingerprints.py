@@ -15,7 +15,7 @@ from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
 _DIGEST_BYTES, _HINT_BYTES = 5, 3
-_END_LETTERS = 10
+_LONG_END, _SHORT_END = 10, 4  # Letters.
 _MOST_TEXT_HINTS = 4
 _MOST_HOLDERS = 50  # A hint that more rows share, such as the option "yes", says nothing.
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -38,7 +38,8 @@ class Fingerprints:
         """Of its question, and of its texts or, where it has only one, of that text's two ends."""
         question, *texts = (_NOT_LETTERS.sub("", text.casefold()) or text for text in self._wording(group))
         if len(texts) == 1:
-            texts = [f"<{texts[0][:_END_LETTERS]}", f"{texts[0][-_END_LETTERS:]}>"]
+            end = _LONG_END if len(texts[0]) > 2 * _LONG_END else _SHORT_END
+            texts = [f"<{texts[0][:end]}", f"{texts[0][-end:]}>"]
         hints = sorted({_hashed(text, _HINT_BYTES) for text in texts})[:_MOST_TEXT_HINTS]
         return [_hashed(f"?{question}", _HINT_BYTES), *hints] if question else hints
 
