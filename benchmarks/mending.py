@@ -23,6 +23,12 @@ from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.worklist import line_id, worklist_of
 from floor_gate.reports.narrative import size_of
 
+# For advice that names no word: a pattern, and what a script puts in its place.
+_CRUDE_REWORDINGS = {
+    "reword it to use shorter words": (r"(\w{4})\w+", r"\1"),
+    "reword it to have a last word earlier in the alphabet": (r"\w(\w*\W*)$", r"E\1"),
+}
+
 
 def acted_on(line: dict[str, Any], finding: int) -> str:
     """The text of a worklist's line, after what one finding needs of it, as far as a script can tell."""
@@ -33,9 +39,18 @@ def acted_on(line: dict[str, Any], finding: int) -> str:
             text = " ".join([text] * (length // len(text) + 1))[:length].strip() or text
         elif task["do"] == "drop the final full stop":
             text = text[:-1]
-        else:
+        elif crude := _CRUDE_REWORDINGS.get(task["do"]):
+            text = re.sub(*crude, text)
+        elif task["probe"] != "context":
             text = _without(text, task["terms"])
     return text
+
+
+def question_acted_on(line: dict[str, Any], finding: int) -> str:
+    tasks = [
+        task for task in line["cues"] if (task["finding"], task["probe"]) == (finding, "context") and task["needed"]
+    ]
+    return _without(line["question"], [term for task in tasks for term in task["terms"]])
 
 
 def _without(text: str, terms: list[str]) -> str:
@@ -49,10 +64,15 @@ def _without(text: str, terms: list[str]) -> str:
 def after_first_finding(source: Source, analysis: Analysis) -> tuple[int, float, float]:
     """How many texts the script changed, and the cue's size before and after."""
     split, cue = analysis.split, analysis.cues[0][0]
-    edits = {line.id: acted_on(line.model_dump(), 1) for line in worklist_of(analysis, text_cells(source))}
-    texts = [edits.get(line_id(split, item), text) for item, text in enumerate(split.texts)]
-    changed = sum(old != new for old, new in zip(split.texts, texts, strict=True))
-    after = analyse(source.declaration, replace(split, texts=texts), with_filter=False) if changed else analysis
+    texts, questions, changed = list(split.texts), list(split.questions or split.texts), 0
+    items = {line_id(split, item): item for item in range(len(texts))}
+    for line in (line.model_dump() for line in worklist_of(analysis, text_cells(source))):
+        item = items[line["id"]]
+        texts[item] = acted_on(line, 1)
+        questions[item] = question_acted_on(line, 1) if split.questions else ""
+        changed += (texts[item], questions[item] or None) != (line["text"], line["question"] or None)
+    edited = replace(split, texts=texts, questions=questions if split.questions else None)
+    after = analyse(source.declaration, edited, with_filter=False)
     return changed, size_in(cue, analysis.sample), size_in(cue, after.sample)
 
 
@@ -83,7 +103,7 @@ def row(name: str) -> list[str] | None:
     gain = f"{mended}; now {_blind(fixed.analysis)}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
     cue = analysis.cues[0][0]
     changed, before, after = after_first_finding(source, analysis)
-    acted = f"{before:.2f} to {after:.2f}, in {changed:,} texts" if changed else f"{before:.2f}; needs a writer"
+    acted = f"{before:.2f} to {after:.2f}, in {changed:,} texts"
     first = f"`{(cue.measure or cue.record).name}`"
     return [name, size_of(analysis.outcome.result), _blind(analysis), gain, _kept_by_repair(analysis), first, acted]
 

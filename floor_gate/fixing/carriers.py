@@ -13,7 +13,6 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.ranks import Partition
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.mendable import is_of_keys
 
 _TENTHS = np.arange(1, 10) / 10
 _MARGIN = 0.05
@@ -37,7 +36,10 @@ def carriers_of(cue: Cue) -> list[Carrier]:
     """Worst first."""
     if cue.fitted:
         return _of_model(cue)
-    if cue.feature and cue.measure and cue.measure.name == "length" and _is_single_choice(cue):
+    if cue.inside_questions and cue.probe in ("position", "context"):
+        return _of_whole_questions(cue)
+    of_length = cue.measure is not None and cue.measure.name == "length"
+    if cue.feature and of_length and (_is_single_choice(cue) or not cue.sample.has_options):
         return _of_standing_in_length(cue)
     if cue.feature:
         return _of_feature(cue)
@@ -89,7 +91,7 @@ def _of_feature(cue: Cue) -> list[Carrier]:
     holders = np.flatnonzero(pull > 0)
     holders = holders[np.argsort(-cue.favour[parts[holders]], kind="stable")]
     gains = pull[holders]
-    if cue.inside_questions and (cue.measure or is_of_keys(cue)):
+    if cue.inside_questions and cue.measure:
         # A place that one option gives up goes to another, so each edit counts on both sides.
         gains = gains + 1 / (cue.sample.group_sizes[parts] - _on_its_side(cue))[holders]
     needed = until_balanced(gains, float(pull.sum()))
@@ -97,6 +99,14 @@ def _of_feature(cue: Cue) -> list[Carrier]:
         return list(map(Carrier, holders.tolist(), needed.tolist()))
     questions = dict(zip(parts[holders].tolist(), needed.tolist(), strict=True))
     return [Carrier(at, is_needed) for group, is_needed in questions.items() for at in _side(cue, group, True)]
+
+
+def _of_whole_questions(cue: Cue) -> list[Carrier]:
+    """The right answer stands for its question. Once changed, that counts against the cue, as the others do."""
+    totals, sizes = cue.sample.groups.total(pulls(cue)), cue.sample.group_sizes
+    adding = np.flatnonzero(totals > 0)
+    needed = until_balanced((totals * sizes / np.maximum(sizes - 1, 1))[adding], float(totals.sum()))
+    return list(map(Carrier, (_side(cue, group, False)[0] for group in adding.tolist()), needed.tolist()))
 
 
 def _of_model(cue: Cue) -> list[Carrier]:
@@ -117,19 +127,28 @@ def _of_measure(cue: Cue, among: Array, direction: int) -> list[Carrier]:
     scores = (sign * cue.scores).tolist()
     comparisons = list(_comparisons(cue, among, side, scores))
     if cue.probe != "length":
-        return [carrier._replace(change=sign * carrier.change) for carrier in _levelled(comparisons, scores)]
+        # No two options may hold one number, so a wrong one goes past the right one.
+        levelled = _levelled(comparisons, scores, past=int(is_about_numbers(cue)))
+        return [carrier._replace(change=sign * carrier.change) for carrier in levelled]
     if cue.inside_questions and (side or not _is_single_choice(cue)):
         return _on_either_side(_levelled(comparisons, scores), scores)
-    if not cue.inside_questions:
-        comparisons = [_Comparison(texts, np.quantile(others, _TENTHS).tolist()) for texts, others in comparisons]
+    comparisons = comparisons if cue.inside_questions else _by_tenths(comparisons)
     return _spread(comparisons, scores, [carrier.at for carrier in _levelled(comparisons, scores)], downwards=True)
 
 
 def _of_standing_in_length(cue: Cue) -> list[Carrier]:
     scores = cue.sample.measures["length"].tolist()
-    adding = (cue.sample.groups.total(pulls(cue)) > 0)[cue.sample.groups.parts]
-    right_answers = np.flatnonzero(adding & ~cue.labels).tolist()
-    return _spread(list(_comparisons(cue, cue.scope, False, scores)), scores, right_answers, downwards=False)
+    if cue.inside_questions:
+        adding = (cue.sample.groups.total(pulls(cue)) > 0)[cue.sample.groups.parts] & ~cue.labels
+        comparisons = list(_comparisons(cue, cue.scope, False, scores))
+    else:
+        adding = pulls(cue) > 0
+        comparisons = _by_tenths(list(_comparisons(cue, cue.scope, cue.direction > 0, scores)))
+    return _spread(comparisons, scores, np.flatnonzero(adding).tolist(), downwards=False)
+
+
+def _by_tenths(comparisons: list[_Comparison]) -> list[_Comparison]:
+    return [_Comparison(texts, np.quantile(others, _TENTHS).tolist()) for texts, others in comparisons]
 
 
 def _side(cue: Cue, group: int, side: bool) -> list[int]:
@@ -152,15 +171,15 @@ def _lead(others: list[float], score: float) -> int:
     return bisect_left(others, score) - (len(others) - bisect_right(others, score))
 
 
-def _levelled(comparisons: list[_Comparison], scores: list[float]) -> list[Carrier]:
-    """Each text that is above the middle of the others comes down to it."""
+def _levelled(comparisons: list[_Comparison], scores: list[float], past: int = 0) -> list[Carrier]:
+    """Each text that is above the middle of the others comes down to it, or so far past it."""
     excess, above = 0.0, []
     for texts, others in comparisons:
         middle, pairs = statistics.median(others), len(texts) * len(others)
         for at in texts:
             excess += (lead := _lead(others, scores[at])) / pairs
             if scores[at] > middle:
-                above.append((middle - scores[at], at, (lead - _lead(others, middle)) / pairs))
+                above.append((middle - scores[at], at, (lead - _lead(others, middle - past)) / pairs))
     above.sort()
     needed = until_balanced(np.array([gain for *_, gain in above]), excess).tolist()
     return [Carrier(at, is_needed, change) for (change, at, _), is_needed in zip(above, needed, strict=True)]

@@ -65,7 +65,7 @@ def _with_other_ending(text: str, _: Usage) -> str | None:
         ends_a_phrase = rest[-1:].isalnum() or rest.endswith((")", "]", '"', "'", "”", "’", "%", "）", "》"))
         abbreviated = body[-1] == "." and _ABBREVIATION.search(body[-12:])
         return rest + space if ends_a_phrase and not abbreviated else None
-    if not (body[-1].isalnum() and _WORD.search(body)) or _CODE.search(body):
+    if not ((body[-1].isalnum() or body[-1] in ")%") and _WORD.search(body)) or _CODE.search(body):
         return None
     return body + ("。" if is_unspaced(body[-1]) else ".") + space
 
