@@ -23,12 +23,6 @@ from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.worklist import line_id, worklist_of
 from floor_gate.reports.narrative import size_of
 
-# For advice that names no word: a pattern, and what a script puts in its place.
-_CRUDE_REWORDINGS = {
-    "reword it to use shorter words": (r"(\w{4})\w+", r"\1"),
-    "reword it to have a last word earlier in the alphabet": (r"\w(\w*\W*)$", r"E\1"),
-}
-
 
 def acted_on(line: dict[str, Any], finding: int) -> str:
     """The text of a worklist's line, after what one finding needs of it, as far as a script can tell."""
@@ -39,8 +33,14 @@ def acted_on(line: dict[str, Any], finding: int) -> str:
             text = " ".join([text] * (length // len(text) + 1))[:length].strip() or text
         elif task["do"] == "drop the final full stop":
             text = text[:-1]
-        elif crude := _CRUDE_REWORDINGS.get(task["do"]):
-            text = re.sub(*crude, text)
+        elif task["probe"] == "word_len":
+            text = _with_shorter_words(text, round(-task["by"] * len(text.split())))
+        elif task["probe"] == "alpha_last":
+            text = re.sub(
+                r"[A-Za-z](?=\w*\W*$)", lambda found, by=task["by"]: chr(ord(found[0]) + round(by)), text, count=1
+            )
+        elif task["probe"] == "odd_one_out":
+            text = _without(text, task["terms"][:1])
         elif task["probe"] != "context":
             text = _without(text, task["terms"])
     return text
@@ -51,6 +51,13 @@ def question_acted_on(line: dict[str, Any], finding: int) -> str:
         task for task in line["cues"] if (task["finding"], task["probe"]) == (finding, "context") and task["needed"]
     ]
     return _without(line["question"], [term for task in tasks for term in task["terms"]])
+
+
+def _with_shorter_words(text: str, letters: int) -> str:
+    for _ in range(letters):
+        longest = max(re.findall(r"\w+", text), key=len)
+        text = text.replace(longest, longest[:-1] or longest, 1)
+    return text
 
 
 def _without(text: str, terms: list[str]) -> str:

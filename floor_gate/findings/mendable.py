@@ -28,9 +28,11 @@ def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
     for habit in HABITS.values():
         if _fails(analysis, habit):
             yield partial(evened, habit=habit)
-    of_keys = [cue for leader, _ in analysis.cues for cue in (leader, *leader.shadows) if is_of_keys(cue)]
-    if of_keys:
-        yield partial(dealt, afresh=any(cue.probe == "context" for cue in of_keys if _leads(analysis, cue)))
+    # A tie between the key and the question may be only the shadow of a lopsided key, or of another cue.
+    if any(cue.probe == "context" and is_of_keys(cue) for cue, _ in analysis.cues):
+        yield partial(dealt, afresh=True)
+    elif any(cell.probe == "position" for cell in analysis.outcome.result.failing_cells()):
+        yield partial(dealt, afresh=False)
 
 
 def is_of_keys(cue: Cue) -> bool:
@@ -39,10 +41,6 @@ def is_of_keys(cue: Cue) -> bool:
     return cue.probe == "position" or (
         cue.probe == "context" and feature is not None and feature.parts[1:2] == ("key",)
     )
-
-
-def _leads(analysis: Analysis, cue: Cue) -> bool:
-    return any(cue is leader for leader, _ in analysis.cues)
 
 
 def _fails(analysis: Analysis, habit: Habit) -> bool:

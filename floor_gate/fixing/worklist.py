@@ -33,6 +33,7 @@ class Task(Record):
     to_balance: int  # How many texts must change to balance the finding.
     terms: list[str]
     characters: int | None
+    by: float | None  # For another measure: how far it should move, in its own units.
 
 
 class WorkLine(Record):
@@ -94,6 +95,7 @@ def worklist_of(analysis: Analysis, cells: Sequence[TextCell]) -> list[WorkLine]
                     to_balance=to_balance,
                     terms=list(said.terms),
                     characters=said.characters,
+                    by=None if said.characters else round(lead.carrier.change, 3) or None,
                 )
             )
     siblings = list(members_of(split)) if tasks and split.layout.has_options else None

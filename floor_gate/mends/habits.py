@@ -53,8 +53,9 @@ def _without_trailing_space(text: str, _: Usage) -> str | None:
     return text.rstrip() if text[-1].isspace() else None
 
 
-def _has_full_stop(text: str) -> bool:
-    return text.rstrip().endswith((".", "。"))
+def _has_full_stop(text: str) -> bool | None:
+    last = text.rstrip()[-1]
+    return None if last in "?!？！" else last in ".。"
 
 
 def _with_other_ending(text: str, _: Usage) -> str | None:

@@ -11,9 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import floor_gate
-from benchmarks.mending import acted_on
+from benchmarks.mending import acted_on, after_first_finding, source_of
+from benchmarks.real_data import DECLARED
 from benchmarks.synthetic import Writer
+from floor_gate.data.load import read_split
+from floor_gate.data.rewriting import text_cells
+from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing.sheets import guarded, unguarded
+from floor_gate.fixing.worklist import worklist_of
 from tests.support import CHOICES, PAIRS, ROOT, cue_free, leaky, mirrored, read, read_rows, write
 from tests.support.formats import FORMATS, delimited
 
@@ -191,3 +196,15 @@ def test_the_result_in_python_explains_itself_and_dumps_as_it_did(cli):
     fixed = floor_gate.fix("d.jsonl", **KEYS, edits=frame, out="fixed.jsonl")
     assert (len(fixed.edits), fixed.result.findings, "indeed" in read("fixed.jsonl")) == (36, [], False)
     assert fixed.result.to_frame().empty
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", DECLARED)
+def test_acting_on_the_first_finding_of_a_real_benchmark_lowers_that_cue(shared, name):
+    source = source_of(name)
+    analysis = analyse(source.declaration, read_split(source), with_filter=False)
+    if not analysis.cues:
+        assert worklist_of(analysis, text_cells(source)) == []
+        return
+    _, before, after = after_first_finding(source, analysis)
+    assert abs(after - 0.5) < before - 0.5
