@@ -166,6 +166,7 @@ HABITS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.sampled_from(["pairs", "choices", "labelled"]),

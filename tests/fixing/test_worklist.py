@@ -36,7 +36,9 @@ def edit(path, change):
     write(path, [line | {"text": change(line["text"])} for line in read_rows(path)])
 
 
-@pytest.mark.parametrize("padding", [" indeed", " and so on, as everybody is bound to know by now"])
+@pytest.mark.parametrize(
+    "padding", [" indeed", pytest.param(" and so on, as everybody is bound to know by now", marks=pytest.mark.slow)]
+)
 def test_one_round_leaves_none_of_60_in_900(cli, padding):
     clean = mirrored(900)
     rows = [row | {"right": row["right"] + padding} if at % 15 == 0 else row for at, row in enumerate(clean)]
@@ -60,6 +62,7 @@ def test_a_giveaway_that_slips_under_the_test_is_still_reported(cli):
     assert 'Of the right answers, 3 still contain "indeed"' in done.err
 
 
+@pytest.mark.slow
 def test_the_bundled_example_passes_with_all_its_rows(cli):
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     assert cli("fix", "timetables", "--out", "fixed.csv").code == 1
