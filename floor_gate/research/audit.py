@@ -11,7 +11,7 @@ from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.engine.arrays import Array
 from floor_gate.research.embeddings import Embedder, ridge_probe
-from floor_gate.research.guesser import Guess, guesser_score
+from floor_gate.research.guesser import GuesserScore, guesser_score
 from floor_gate.research.logistic import Regressions, training_rows
 from floor_gate.research.measures import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
@@ -40,7 +40,7 @@ class Audit(Record):
     accuracy: float
     majority_rate: float
     ablations: dict[str, float]  # The AUC without each family and each feature.
-    guesser: Guess
+    guesser: GuesserScore
     reader: ReaderScore | None = None
 
 

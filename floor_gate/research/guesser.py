@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"-?\d[\d,]{0,30}(?:\.\d+)?")
 _TIE = 1e-9
 
 
-class Guess(Record):
+class GuesserScore(Record):
     """How often the right option is picked, with ties shared. For labelled rows, the balanced accuracy."""
 
     score: float
@@ -35,7 +35,7 @@ class Guess(Record):
     texts: int  # Fewer than the split has, if it was sampled.
 
 
-def guesser_score(split: Split) -> Guess:
+def guesser_score(split: Split) -> GuesserScore:
     sample = _at_most(arrange(split), MOST_TEXTS)
     scores = out_of_fold_scores(sample)
     earned, possible = _credit(sample, scores)
@@ -44,7 +44,7 @@ def guesser_score(split: Split) -> Guess:
         totals = weights @ possible
         return float(np.mean((weights @ earned)[totals > 0] / totals[totals > 0]))
 
-    return Guess(
+    return GuesserScore(
         score=round(accuracy(np.ones(len(earned))), 4),
         chance=round(_chance(sample), 4),
         interval=interval(np.array(list(map(accuracy, resampled_groups(len(earned)))))),
