@@ -13,6 +13,7 @@ from floor_gate.base.text import plural, quote
 from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.items.paths import EVERY, assigned, column_of, field
 from floor_gate.data.items.spelt import spelt_like
+from floor_gate.data.parallel import zipped
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
 
@@ -34,7 +35,14 @@ def with_nested_rows(read: Callable[[Request], Table], request: Request) -> Tabl
         return with_nested_rows(read, replace(request, rows=above))
     wanted = (*(name.removeprefix(PARENT) for name in request.wanted), *request.wanted, path) if request.wanted else ()
     parents = with_nested_rows(read, replace(request, rows=above, wanted=wanted, nested=path))
-    return _Family(parents, path, request).table()
+    joined = zipped(parents, path, request)
+    if joined is None:
+        return _Family(parents, path, request).table()
+    table = _Family(joined, path, request).table()
+    if not wanted:
+        return table
+    # A list that was not asked for must lose the same entries as those beside it.
+    return replace(table, write=lambda edits: with_nested_rows(read, replace(request, wanted=())).write(edits))
 
 
 class _Family:

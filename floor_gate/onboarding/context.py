@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from floor_gate.data.readers.table import loose
 from floor_gate.onboarding import vocabulary
 from floor_gate.onboarding.profile import Column, best_named, named, of_kind
 from floor_gate.onboarding.proposals import Keys
@@ -18,7 +21,9 @@ def unused(columns: list[Column], keys: Keys) -> list[Column]:
 
 def question_for(keys: Keys, columns: list[Column], *, joined: bool) -> Keys:
     """With `joined`, a passage goes before its question."""
-    if "question" in keys or "choices_in" in keys:
+    # A prompt holds its own question, but a text under a name such as `options` does not.
+    in_prompt = "choices_in" in keys and not re.fullmatch(vocabulary.OPTION_LIST, loose(keys["choices_in"]))
+    if "question" in keys or in_prompt:
         return {}
     free = [column for column in of_kind(unused(columns, keys), "value", "chat") if _could_ask(column)]
     questions, passages = best_named(free, vocabulary.QUESTIONS), named(free, vocabulary.PASSAGE)

@@ -23,13 +23,20 @@ _MOST_ROWS = 5000
 def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:
     """`table` is the split's first shard, and `columns` are those that its reading leaves unused."""
     what = "key" if split.layout.has_options else "label"
-    advice = "It is not tested. If it only restates the answer, that is fine; never show it to a model."
     return [
-        Remark(code="giveaway_column", message=f"The column {quote(column.path)} gives the {what} away. {advice}")
+        Remark(
+            code="giveaway_column", message=f"The column {quote(column.path)} gives the {what} away. {_advice(column)}"
+        )
         for column in of_kind(columns, "value")
         if column.distinct > 1 and column.mean_length <= _LONGEST and not column.is_named(ABOUT_THE_LABEL)
         if gives_away(split, table, column.path)
     ]
+
+
+def _advice(column: Column) -> str:
+    if column.is_prose and column.has_sentences:
+        return "It is not tested. If a model is shown it, the split leaks: name it as the text or as an option."
+    return "It is not tested. If it only restates the answer, that is fine; never show it to a model."
 
 
 def gives_away(split: Split, table: Table, path: str) -> bool:

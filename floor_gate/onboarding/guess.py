@@ -14,13 +14,14 @@ from floor_gate.base.text import listing, quote
 from floor_gate.data.harness import harness_keys
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
-from floor_gate.onboarding import proposals, reasons, vocabulary
-from floor_gate.onboarding.profile import Column, named, of_kind
-from floor_gate.onboarding.proposals import Keys
-from floor_gate.onboarding.rivals import Guess, in_parts, judged
+from floor_gate.onboarding import reasons, vocabulary
+from floor_gate.onboarding.profile import best_named, named, of_kind
+from floor_gate.onboarding.proposals import Keys, choices, headerless, labelled, pairs, shapes, winners
+from floor_gate.onboarding.rivals import Guess, in_parts, judged, working
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.tables import worth_reading
 from floor_gate.onboarding.trial import Fit, Shards, problem_of, try_reading
+from floor_gate.onboarding.untested import with_warnings
 
 _MOST_TABLES = 100
 _SIDE_ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
@@ -42,9 +43,16 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
             raise
         tables = {name: _inside(shards.read_with(rows=name), given) for name in names}
         return in_parts("it holds several tables", tables)
+    if shards.request.header and "header" not in given and headerless.starts_with_structures(shards.first):
+        bare = {"header": False}
+        return _guess(shards.read_with(**bare), {**given, **bare}).with_keys(bare)
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
-        return Guess(tried) if isinstance(tried, Fit) else Guess(doubt=tried.problem, offers=tried.offers)
+        return (
+            Guess(with_warnings(tried, []))
+            if isinstance(tried, Fit)
+            else Guess(doubt=tried.problem, offers=tried.offers)
+        )
     found = {"rows": rows_key} if rows_key and "rows" not in given else {}
     guess = _divided(shards, {**given, **found}) or _undivided(shards, {**given, **found})
     return guess.with_keys(found)
@@ -74,13 +82,16 @@ def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
     columns = shards.columns
     side_files = _side_files(shards.paths, shards.store)
     # The first row of a file like MMLU's may hold options such as "Right" and "Wrong", which look like names.
-    guess = _without_header(shards, given) if proposals.starts_with_a_key(columns) else None
+    guess = _without_header(shards, given) if headerless.starts_with_a_key(columns) else None
     guess = guess or _with_options(shards, given, side_files)
     if guess is None or not guess.fit:
-        guess = _nested(shards, given) or guess
+        guess = _nested(shards, given) or _side_by_side(shards, given) or guess
+    if not (guess and (guess.fit or guess.parts)) and (signed := list(winners.by_sign(columns))):
+        doubt = f"the sign of {quote(signed[0]['key'])} says which option is better, but not which sign is for which"
+        guess = Guess(doubt=doubt, offers=working(signed, shards, given))
     guess = guess or _without_header(shards, given) or _with_unnamed_options(shards, given)
-    if guess is None and not (proposals.option_sets(columns) and named(columns, vocabulary.KEY)):
-        guess = judged(list(proposals.labelled(columns, side_files)), shards, given)
+    if guess is None and not (choices.option_sets(columns) and named(columns, vocabulary.KEY)):
+        guess = _labelled(shards, given, side_files)
     # What a model wrote may itself be the text that people labelled.
     text = guess.fit.keys.get("text") if guess and guess.fit else None
     outputs = reasons.model_outputs(columns, text)
@@ -91,18 +102,38 @@ def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
         return replace(guess, model_outputs=outputs)
     if guess and not guess.parts and (reason := outputs or reasons.hidden_answers(columns)):
         return Guess(doubt=reason)
-    if guess:
+    return guess or _unknown(shards, given)
+
+
+def _labelled(shards: Shards, given: Mapping[str, Any], side_files: list[str]) -> Guess | None:
+    guess = judged(list(labelled.labelled(shards.columns, side_files)), shards, given)
+    texts = list(dict.fromkeys(keys["text"] for keys in guess.offers)) if guess else []
+    if guess is None or len(texts) < 2:
         return guess
+    offers = working(list(shapes.offered_choices(shards.columns)), shards, given) + guess.offers
+    return Guess(doubt=f"it is not clear which of {listing(map(quote, texts))} the label is about", offers=offers)
+
+
+def _unknown(shards: Shards, given: Mapping[str, Any]) -> Guess:
+    """For a table that no reading is sure to fit."""
+    columns = shards.columns
+    if reason := reasons.model_outputs(columns) or reasons.hidden_answers(columns):
+        return Guess(doubt=reason)
+    as_labels = list(shapes.offered_labels(columns))
+    if offers := working(list(shapes.offered_choices(columns)), shards, given):
+        key, options = quote(offers[0]["key"]), listing(map(quote, offers[0]["choices"]))
+        doubt = f"{key} may name the right one of {options}, or a wrong one, or be a label of another kind"
+        return Guess(doubt=doubt, offers=offers + as_labels)
     if reason := reasons.untestable(columns):
         return Guess(doubt=reason)
     doubt = f"its columns ({listing(map(quote, shards.first.names), 8)}) fit no known shape by their names and values"
-    return Guess(doubt=doubt, offers=list(proposals.labelled_by_shape(columns)))
+    return Guess(doubt=doubt, offers=working(list(shapes.offered_pairs(columns)), shards, given) + as_labels)
 
 
 def _with_options(shards: Shards, given: Mapping[str, Any], side_files: list[str]) -> Guess | None:
     """The first kind of reading that works; failing that, the first that was tried."""
     failed = None
-    for readings in _option_readings(shards.columns, side_files):
+    for readings in _option_readings(shards, side_files):
         guess = judged(readings, shards, given)
         if guess and (guess.fit or guess.parts):
             return guess
@@ -110,12 +141,15 @@ def _with_options(shards: Shards, given: Mapping[str, Any], side_files: list[str
     return failed
 
 
-def _option_readings(columns: list[Column], side_files: list[str]) -> Iterator[list[Keys]]:
-    yield list(proposals.pairs(columns))
-    choices = list(proposals.choices(columns, side_files))
-    yield [labelled for keys in choices for labelled in proposals.fixed_options_as_labels(keys, columns)]
-    yield choices
-    yield list(proposals.choices_in_text(columns))
+def _option_readings(shards: Shards, side_files: list[str]) -> Iterator[list[Keys]]:
+    columns = shards.columns
+    yield list(pairs.pairs(columns))
+    keyed = list(choices.choices(columns, side_files))
+    yield [as_labels for keys in keyed for as_labels in choices.fixed_options_as_labels(keys, columns)]
+    yield keyed
+    yield list(choices.choices_in_text(columns))
+    if not keyed:
+        yield list(winners.by_scores(columns, shards.cells))
 
 
 def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
@@ -130,25 +164,33 @@ def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     return None
 
 
+def _side_by_side(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+    """Several questions in a row, as one list of questions, one of their options and one of their keys."""
+    outer, lists = given.get("rows"), of_kind(shards.columns, "list", "flags")
+    grids = named(of_kind(shards.columns, "grid"), vocabulary.OPTION_LIST)
+    if "*" in (outer or "") or not grids or not named(lists, vocabulary.KEY):
+        return None
+    path = (best_named(lists, vocabulary.QUESTIONS) or grids)[0].path
+    return _inside(shards.nested_at(f"{outer}.*.{path}" if outer else f"*.{path}"), given)
+
+
 def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     bare = shards
     if shards.request.header:
-        if "header" in given or not proposals.may_lack_header(shards.columns):
+        if "header" in given or not headerless.may_lack_header(shards.columns):
             return None
         bare = shards.read_with(header=False)
-    return judged(list(proposals.headerless(bare.first, bare.columns)), bare, given)
+    return judged(list(headerless.headerless(bare.first, bare.columns)), bare, given)
 
 
 def _with_unnamed_options(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    if proposals.named_texts(shards.columns):
-        return None
-    guess = judged(list(proposals.choices_by_shape(shards.columns)), shards, given)
+    guess = judged(list(shapes.choices_by_shape(shards.columns)), shards, given)
     if guess is None or guess.fit is None:
         return guess if guess and guess.offers and not guess.parts else None
     keys = guess.fit.keys
     if next(column for column in shards.columns if column.path == keys["key"]).is_boolean:
         doubt = f"{quote(keys['key'])} may be the place of the right option, or a yes or no about the first"
-        return Guess(doubt=doubt, offers=[keys, keys | {"key_map": {"1": "A", "0": "B"}}])
+        return Guess(doubt=doubt, offers=[keys | {"key_map": {"1": "A", "0": "B"}}, keys])
     return guess
 
 

@@ -19,10 +19,10 @@ from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.config.policy import Accept
-from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import read_if_present
+from floor_gate.findings.pipeline import shown_remarks
 from floor_gate.findings.report import Examination
 from floor_gate.fixing.accept import Offer, offer_for, record_baselines
 from floor_gate.gating.priming import remember
@@ -31,6 +31,7 @@ from floor_gate.onboarding.discover import Candidate, data_files, path_from
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import NEWEST_METHOD, Found, LeftOut, Survey
+from floor_gate.onboarding.untested import read_declared
 from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
@@ -62,6 +63,7 @@ class SplitEntry:
     problem: str = ""
     alternatives: tuple[Keys, ...] = ()
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
+    untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
     examination: Examination | None = None
     accept: Accept | None = None
     baseline: list[str] = field(default_factory=list)  # Its rows' lines, if it is accepted.
@@ -74,6 +76,7 @@ class Setup:
     entries: list[SplitEntry]
     done: list[str]  # What was done, or is left for the user to do.
     declared: int  # The splits that the config now has, old and new.
+    earlier: dict[str, list[Remark]]  # The warnings of the splits that it already had, by name.
 
 
 def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progress) -> Setup:
@@ -101,7 +104,20 @@ def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progr
         if accepted and (written := record_baselines(project, path, accepted)):
             done += f" The accepted rows are listed in {written}: commit it too."
     declared = len(splits) + sum(not entry.problem for entry in entries)
-    return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared)
+    earlier = {old.name: _warnings(old, project, progress) for old in splits if _holds_any(old, found, project)}
+    return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared, earlier)
+
+
+def _holds_any(declaration: Declaration, files: list[str], project: Project) -> bool:
+    return any(set(project.disk.match(pattern)).intersection(files) for pattern in declaration.files)
+
+
+def _warnings(declaration: Declaration, project: Project, progress: Progress) -> list[Remark]:
+    progress(f"reading {declaration.name}")
+    try:
+        return shown_remarks(declaration, read_declared(load_source(declaration, project.disk)).split)
+    except FloorGateError as error:
+        return [Remark(code="unreadable", message=f"It is declared, but cannot be read. {error}")]
 
 
 def _wired(project: Project, config_path: str, wishes: Wishes, dialogue: Dialogue) -> Iterator[str]:
@@ -179,13 +195,11 @@ class _Drafts:
         try:
             declaration = self._as_the_gate_sees(keys)
             tried = surveyed.fit if isinstance(surveyed, Found) else None
-            if tried and tried.source.declaration.decisive_keys() == declaration.decisive_keys():
-                source, split = replace(tried.source, declaration=declaration), tried.split
-            else:
-                source = load_source(declaration, self.project.disk)
-                split = read_split(source)
-            self._sources[name] = source
-            return Job(declaration, split)
+            if tried is None or tried.source.declaration.decisive_keys() != declaration.decisive_keys():
+                tried = read_declared(load_source(declaration, self.project.disk))
+            self._sources[name] = replace(tried.source, declaration=declaration)
+            self.by_name[name] = SplitEntry(keys, untested=tried.untested)
+            return Job(declaration, tried.split)
         except FloorGateError as error:
             self.by_name[name] = SplitEntry(keys, str(error))
             return None

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.text import listing, quote
+from floor_gate.config.reading import Reading
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.splits.split import Split
+
+MOST_OFFERS = 4  # That are printed.
+_ABOUT_THE_FILE = {"files", "rows", "header", "encoding", "private", "method", "name"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Opened:
     source: Source
     guessed: dict[str, Any]  # The keys that were proposed for a file named without its columns.
     tried: Split | None = None  # What the guess read, so that the files are not parsed again.
+    untested: tuple[str, ...] = ()  # The columns of texts that the guess does not use.
 
     def read(self) -> Split:
         return self.tried or read_split(self.source)
@@ -30,13 +36,34 @@ def open_selection(selection: Selection) -> Opened:
     if selection.keys.keys() & {"right", "wrong", "choices", "choices_in", "key", "text", "label"}:
         return Opened(load_source(selection.declaration(), selection.store), {})
     paths = expand(selection.keys["files"], selection.store)
+    _check_other_keys(selection)
     guess = guess_columns(paths, selection.store, selection.keys)
     if guess.fit is None:
-        offered = "; or ".join(map(as_flags, guess.offers[:4]))
+        _try_given_keys(selection, paths)
+        offered = "; or ".join(map(as_flags, guess.offers[:MOST_OFFERS]))
         flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
         raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
     guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
-    return Opened(guess.fit.source, guessed, guess.fit.split)
+    return Opened(guess.fit.source, guessed, guess.fit.split, guess.fit.untested)
+
+
+def _check_other_keys(selection: Selection) -> None:
+    """A fault in the keys that say how to test a split is one whatever its columns are."""
+    others = {key: value for key, value in selection.keys.items() if key not in Reading.model_fields}
+    replace(selection, keys=others).declaration({"right": "right", "wrong": "wrong"})
+
+
+def _try_given_keys(selection: Selection, paths: list[str]) -> None:
+    """If the columns can be told without the user's keys, those are at fault, and this raises their error."""
+    plain = {key: value for key, value in selection.keys.items() if key in _ABOUT_THE_FILE}
+    names_columns = (selection.keys.keys() - plain.keys()) & Reading.model_fields.keys()
+    if names_columns and (fit := guess_columns(paths, selection.store, plain).fit):
+        read_split(load_source(selection.declaration(fit.keys), selection.store))
+
+
+def untested_note(columns: Sequence[str]) -> str:
+    """To follow the flags of a reading."""
+    return f" (texts that are not tested: {listing(map(quote, columns), 5)})" if columns else ""
 
 
 def as_flags(keys: Mapping[str, Any]) -> str:
@@ -48,7 +75,7 @@ def as_flags(keys: Mapping[str, Any]) -> str:
             words.append(f"--{flag}" if value else f"--no-{flag}")
             continue
         for one in _flag_values(value):
-            words += [f"--{flag}={one}"] if re.match(r"-\D", one) else [f"--{flag}", one]
+            words += [f"--{flag}={one}"] if re.match(r"-(?!\d*$)", one) else [f"--{flag}", one]
     return shlex.join(words)
 
 

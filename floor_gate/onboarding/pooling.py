@@ -99,7 +99,8 @@ def pooled(parts: list[Part], store: Store) -> Part:
     # Only the parts' own guesses saw the columns that are not tested.
     giveaways = {r.message: r for part in parts for r in part.fit.split.remarks if r.code == "giveaway_column"}
     split = replace(split, remarks=[*split.remarks, *giveaways.values(), *order_remarks(split)])
-    return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split))
+    untested = tuple(dict.fromkeys(path for part in parts for path in part.fit.untested))
+    return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split, untested))
 
 
 def _column_names(table: Table) -> list[str]:

@@ -15,6 +15,7 @@ from floor_gate.data.readers.table import Number, Table, loose
 from floor_gate.onboarding.vocabulary import IDENTIFIER
 
 _SAMPLE, _DEEPEST, _MOST_FIELDS, _MOST_CLASSES = 2000, 3, 50, 20
+_LONGEST_WORD = 10
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?")
 
 Kind = Literal[
@@ -81,6 +82,16 @@ class Column:
     @property
     def mean_length(self) -> float:
         return sum(map(len, self.cells)) / max(1, len(self.cells))
+
+    @property
+    def has_sentences(self) -> bool:
+        """As opposed to a word or two."""
+        texts = [str(text) for cell in self.cells for text in cell] if self.kind == "list" else self.cells
+        if self.kind not in ("value", "list"):
+            return self.kind == "chat"
+        # Chinese, Japanese and Thai put no spaces between words.
+        wordy = sum(len(text.split()) > 2 or (len(text) > _LONGEST_WORD and not text.isascii()) for text in texts)
+        return 2 * wordy > len(texts)
 
     def is_named(self, pattern: str) -> bool:
         return re.fullmatch(pattern, loose(self.path)) is not None

@@ -6,7 +6,8 @@ from floor_gate.base.text import listing, quote
 from floor_gate.data.items.labels import HIDDEN
 from floor_gate.onboarding import vocabulary
 from floor_gate.onboarding.profile import Column, named, of_kind
-from floor_gate.onboarding.proposals import option_sets
+from floor_gate.onboarding.proposals.choices import option_sets
+from floor_gate.onboarding.proposals.winners import score_sets
 
 
 def model_outputs(columns: list[Column], text: str | None = None) -> str | None:
@@ -31,12 +32,18 @@ def hidden_answers(columns: list[Column]) -> str | None:
 
 def untestable(columns: list[Column]) -> str | None:
     """For a table that no reading fits. None if it may be a benchmark with unusual names."""
-    if reason := model_outputs(columns) or hidden_answers(columns):
-        return reason
     answers = [column for column in named(columns, f"{vocabulary.ANSWER}|{vocabulary.LABELS[0]}") if column.cells]
     options = [found for found in option_sets(columns) if found[0] not in answers]
     if options and not named(columns, vocabulary.KEY):
-        return f"it has options ({_names(options[0])}), but no column was found that says which is right"
+        if compared := score_sets(columns):
+            return (
+                f"only comparing {_names(compared[0])} tells which option is right, and a key must be one column. "
+                "To test it, add a column `answer` with the better option's letter, and remove the ties"
+            )
+        return (
+            f"it has options ({_names(options[0])}), but no column was found that says which is right. "
+            "If one does, name it with --key, and the options with --choices"
+        )
     if not any(column.is_prose or column.kind != "value" for column in columns):
         if all(column.is_numeric or column.is_boolean for column in of_kind(columns, "value")):
             return "it holds only numbers, such as scores, and no text to test"
@@ -49,6 +56,8 @@ def untestable(columns: list[Column]) -> str | None:
         return f"{_names(several)} holds a list of labels for each row, and only one can be tested"
     if named(columns, f"({vocabulary.WRONG})s?"):
         return None
+    if grids := named(of_kind(columns, "grid"), vocabulary.OPTION_LIST):
+        return f"{_names(grids)} holds several sets of options in each row, and no list of keys was found to match"
     if free := [column for column in answers if not column.is_boolean and column.distinct != 1]:
         return f"{_names(free[:1])} holds free answers, with no wrong options or few classes to tell them from"
     scores = [column for column in named(columns, vocabulary.SCORE) if column.is_numeric]

@@ -8,11 +8,11 @@ from typing import Any
 
 from floor_gate.base.validation import validated
 from floor_gate.config.testing import Testing
-from floor_gate.onboarding.context import question_for, strata_for, unused
-from floor_gate.onboarding.giveaways import giveaway_remarks, gives_away
+from floor_gate.onboarding.context import question_for, strata_for
+from floor_gate.onboarding.giveaways import gives_away
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.trial import Fit, Misfit, Shards, try_reading
-from floor_gate.splits.order import order_remarks
+from floor_gate.onboarding.untested import with_warnings
 
 _MOST_READINGS = 8
 
@@ -75,6 +75,12 @@ def judged(readings: list[Keys], shards: Shards, given: Mapping[str, Any]) -> Gu
     return Guess(doubt=nearest.problem, offers=nearest.offers) if nearest else None
 
 
+def working(readings: list[Keys], shards: Shards, given: Mapping[str, Any]) -> list[Keys]:
+    """Those that can be offered, each with its question and stratum."""
+    tried = (_with_context(keys, shards, given) for keys in readings[:_MOST_READINGS])
+    return [fit.keys for fit in tried if isinstance(fit, Fit)]
+
+
 def _separate_questions(fits: list[Fit]) -> dict[str, Guess]:
     """Readings that share no options and no key, as in TruthfulQA, are all true."""
     options = [fit.keys.get("choices") for fit in fits]
@@ -97,7 +103,4 @@ def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit |
             tried = try_reading(keys | {"stratum": usable[0]} if usable else keys, shards, given)
     if isinstance(tried, Misfit):
         return tried
-    remarks = giveaway_remarks(tried.split, shards.first, unused(shards.columns, tried.keys | dict(given)))
-    return replace(
-        tried, split=replace(tried.split, remarks=tried.split.remarks + remarks + order_remarks(tried.split))
-    )
+    return with_warnings(tried, shards.columns)

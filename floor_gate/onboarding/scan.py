@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
@@ -15,7 +16,6 @@ from floor_gate.certificates.issue import issue
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
-from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
@@ -25,6 +25,8 @@ from floor_gate.onboarding.discover import data_files, path_from
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import NEWEST_METHOD, LeftOut, Survey
+from floor_gate.onboarding.trial import Fit
+from floor_gate.onboarding.untested import read_declared
 from floor_gate.splits.quality import SharedRows
 
 
@@ -32,6 +34,7 @@ from floor_gate.splits.quality import SharedRows
 class ScannedSplit:
     report: SplitReport
     reading: Keys  # The keys that declare it, with `files` and `method`.
+    untested: tuple[str, ...] = ()  # The columns of texts that the reading does not use.
 
     @property
     def name(self) -> str:
@@ -76,7 +79,7 @@ def scan_places(
     reader = _Reader(places or [Path()], progress)
     splits = []
     for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
-        source = reader.sources.pop(job.declaration.name)
+        source, reading, untested = reader.waiting.pop(job.declaration.name)
         if isinstance(outcome, str):
             reader.skipped.append(SkippedFile(job.declaration.files[0], outcome))
             continue
@@ -85,7 +88,7 @@ def scan_places(
             path = out / f"{file_stem(report.name)}.certificate.json"
             write_document(issue(outcome.result, source, out, None), path)
             report = replace(report, written=Written(certificate=str(path)))
-        splits.append(ScannedSplit(report, reader.readings[report.name]))
+        splits.append(ScannedSplit(report, reading, untested))
     shared = reader.shared.remarks()
     splits = [replace(split, report=split.report.with_remarks(shared.get(split.name, []))) for split in splits]
     return Scan(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
@@ -105,13 +108,18 @@ def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
     return not split.leaks, -gain, split.name
 
 
+class _Read(NamedTuple):
+    source: Source
+    reading: Keys
+    untested: tuple[str, ...]
+
+
 class _Reader:
     """Reads the splits one after another: as a config declares them, or else as they are guessed."""
 
     def __init__(self, places: list[Path], progress: Progress) -> None:
         self._places, self._progress, self._store = places, progress, Folder(Path.cwd())
-        self.sources: dict[str, Source] = {}
-        self.readings: dict[str, Keys] = {}
+        self.waiting: dict[str, _Read] = {}  # By name, until its test is done.
         self.skipped: list[SkippedFile] = []
         self.shared = SharedRows()
 
@@ -126,14 +134,12 @@ class _Reader:
         declared = self._declared(files)
         for declaration in declared:
             try:
-                source = load_source(declaration, self._store)
-                split = read_split(source)
+                fit = read_declared(load_source(declaration, self._store))
             except FloorGateError as error:
                 self.skipped.append(SkippedFile(declaration.files[0], str(error).rstrip(".")))
                 continue
             others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
-            self._note(source, declaration.decisive_keys() | others)
-            yield Job(declaration, split)
+            yield self._job(fit, fit.keys | others)
         covered = {file for declaration in declared for file in self._files_of(declaration)}
         names = {declaration.name.casefold() for declaration in declared}
         survey = Survey(self._store, names, [place.as_posix() for place in self._places], self._progress)
@@ -141,12 +147,11 @@ class _Reader:
             if isinstance(entry, LeftOut):
                 self.skipped += [SkippedFile(file, entry.reason, entry.offers) for file in entry.candidate.patterns]
                 continue
-            self._note(entry.fit.source, {"files": entry.candidate.patterns, **entry.fit.keys})
-            yield Job(entry.fit.source.declaration, entry.fit.split)
+            yield self._job(entry.fit, {"files": entry.candidate.patterns, **entry.fit.keys})
 
-    def _note(self, source: Source, keys: Keys) -> None:
-        self.sources[source.declaration.name] = source
-        self.readings[source.declaration.name] = keys | {"method": NEWEST_METHOD}
+    def _job(self, fit: Fit, keys: Keys) -> Job:
+        self.waiting[fit.source.declaration.name] = _Read(fit.source, keys | {"method": NEWEST_METHOD}, fit.untested)
+        return Job(fit.source.declaration, fit.split)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
         """The splits that hold any of these files, from the configs around them."""

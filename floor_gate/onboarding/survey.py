@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,12 @@ from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.trial import Fit, problem_of
 
 NEWEST_METHOD = GATE_V2.name
-_GENERIC_NAMES = {*SPLIT_OF_WORD, "data", "dataset", "task", "questions"}
+_GENERIC_WORD = re.compile(
+    "|".join(SPLIT_OF_WORD) + r"|(data|dataset|task|question|sample|item|example|row|pair|benchmark|file|split|part)s?"
+    r"|main|default|full|final|public|gold|raw|english"
+)
+_CODE = re.compile(r"[A-Za-z]{1,3}([-_]([A-Z][a-z]{3}|[A-Z]{2}))?")  # Such as `q`, `eng`, `eng_Latn` or `pt-BR`.
+_GENERIC_FOLDERS = {"data", "dataset", "datasets"}
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,11 @@ class Survey:
     def _qualified(self, candidate: Candidate) -> str:
         """A name such as `test` says little without its folder's."""
         folder = _folder_name(candidate)
-        is_generic = candidate.name.partition(".")[0].lower() in _GENERIC_NAMES and not candidate.from_card
-        return f"{folder}-{candidate.name}" if is_generic and folder not in ("", "data") else candidate.name
+        stem = candidate.name.partition(".")[0]
+        words = re.findall(r"[^\W\d_]+", stem.lower())
+        is_generic = (_CODE.fullmatch(stem) or all(map(_GENERIC_WORD.fullmatch, words))) and not candidate.from_card
+        adds_something = folder.lower() not in ("", *_GENERIC_FOLDERS) and folder.lower() not in words
+        return f"{folder}-{candidate.name}" if is_generic and adds_something else candidate.name
 
     def _unused_name(self, candidate: Candidate) -> str:
         plain = "".join(filter(str.isprintable, candidate.name)) or "data"

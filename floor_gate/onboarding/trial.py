@@ -81,6 +81,7 @@ class Fit:
     source: Source
     tables: list[Table]
     split: Split
+    untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
 
     def named(self, name: str) -> Fit:
         declaration = self.source.declaration.model_copy(update={"name": name})

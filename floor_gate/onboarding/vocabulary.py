@@ -35,6 +35,9 @@ KEY = (
     r"|preferred|answerrightending|(gold|true)labels?|targets|ideal|answermatchingbehavior)"
 )
 TIE = r"a=b|(tie|draw|both|neither|equal)\b.*"
+MERIT = r"\w*(score|rating|reward|votes)|(is)?(winner|wins?|better|best|preferred|chosen|correct)(model|response)?"
+TIED = r"(winner|is)?(tie|draw)"
+PREFERENCE = r"\w*preference(score)?"
 
 # Labelled rows
 LABELS = (
@@ -54,14 +57,22 @@ TEXTS = (
     r"model(output|answer)|generation|content|message|headline|sms|post|scenario",
 )
 ASKED = (r"question", r"inputs?|prompt|query|problem")  # The text, where the label is its answer.
+REPLY = r".*(answer|reply|response|completion|output|generation|continuation|excuse)(text)?"
+ASIDE = (  # Texts that come with a row, and are not what its label judges.
+    r".*(explanation|rationale|reason(ing)?|justification|evidence|knowledge|feedback|critique|title|name|author|user"
+    r"|date|time|link|path|file|source|parse|tokens)s?|notes?|comments?|facts?|description|meta(data)?\..*"
+    r"|(long|gold|correct|right|true|best|reference|expected|groundtruth)(answer|response|output)"
+)
 
 # Context
 QUESTIONS = (
-    r"question(\.stem|stem|text|1)?|stem",
+    r"question(\.stem|stem|text|1|s|\.(full)?text)?|stem",
     r"premise|sentence1|text[1a]|#1string",
     r"(user)?query|goal|prompt|instruction|inputs?|q|problem",
     r"ctx|startphrase|sentence",
 )
+SCENARIO = r"scenario|situation"
+LEADS_IN = "|".join((*QUESTIONS[:3], SCENARIO, "context"))
 PASSAGE = r"(parent\.)?((flores)?passage|context|article|story|narrative|paragraph|text)"
 STRATA = (
     "category|cat|stratum",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
-from floor_gate.onboarding.opening import as_flags
+from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.onboarding.scan import Scan, ScannedSplit, SkippedFile
 from floor_gate.onboarding.survey import NEWEST_METHOD
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
@@ -20,7 +20,10 @@ _VERDICTS = {"source_below_floor": "too small", "not_scorable": "cannot be score
 
 def scan_json(scan: Scan) -> dict[str, object]:
     return {
-        "splits": [split_json(split.report) | {"reading": split.reading} for split in scan.splits],
+        "splits": [
+            split_json(split.report) | {"reading": split.reading, "untested": list(split.untested)}
+            for split in scan.splits
+        ],
         "skipped": [{"file": entry.file, "reason": entry.reason, "offers": entry.offers} for entry in scan.skipped],
     }
 
@@ -51,7 +54,10 @@ def scan_blocks(scan: Scan) -> Iterator[Block]:
         yield from _cues(leaking)
     if scan.splits:
         yield Heading("How each was read. Check that the columns are the ones you would name")
-        yield from (Line(f"{split.name}: {_arguments(split, shown=True)}", "quiet") for split in scan.splits)
+        yield from (
+            Line(f"{split.name}: {_arguments(split, shown=True)}{untested_note(split.untested)}", "quiet")
+            for split in scan.splits
+        )
     if scan.skipped:
         yield Heading("Left out")
         yield from _skipped_lines(scan.skipped)
@@ -99,11 +105,13 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
     for reason, entries in by_reason.items():
         said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
         first = entries[0]
-        if first.offers:
-            command = (
-                f"floor-gate certify {shlex.quote(first.file)} {as_flags(first.offers[0] | {'method': NEWEST_METHOD})}"
-            )
-            yield Line(f"{said} To test it, name the right columns, such as:", command=command)
+        commands = [
+            f"floor-gate certify {shlex.quote(first.file)} {as_flags(offer | {'method': NEWEST_METHOD})}"
+            for offer in first.offers[:MOST_OFFERS]
+        ]
+        if commands:
+            yield Line(f"{said} To test it, name the right columns, such as:", command=commands[0])
+            yield from (Line("or:", command=command) for command in commands[1:])
         else:
             yield Line(said)
 

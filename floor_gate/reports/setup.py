@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from floor_gate.base.text import listing, quote
 from floor_gate.onboarding.init import Setup, SplitEntry
-from floor_gate.onboarding.opening import as_flags
+from floor_gate.onboarding.opening import as_flags, untested_note
 from floor_gate.reports.blocks import Block, Heading, Line, Title
 from floor_gate.reports.narrative import faults_in_brief, size_of
 
@@ -28,11 +28,16 @@ def setup_json(setup: Setup) -> dict[str, object]:
         | {
             "error": entry.problem or None,
             "accepted": bool(entry.accept),
+            "untested": list(entry.untested),
             "warnings": [remark.plain().model_dump() for remark in entry.remarks],
         }
         for entry in setup.entries
     ]
-    return {"splits": splits, "done": setup.done, "declared": setup.declared}
+    earlier = [
+        {"name": name, "warnings": [remark.plain().model_dump() for remark in remarks]}
+        for name, remarks in setup.earlier.items()
+    ]
+    return {"splits": splits, "earlier": earlier, "done": setup.done, "declared": setup.declared}
 
 
 def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
@@ -47,7 +52,7 @@ def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
     result = entry.examination.result
     tag = "CERTIFIED" if result.passes else "ACCEPTED" if entry.accept else "WILL BE BLOCKED"
     yield Title(entry.keys["name"], tag, "good" if result.passes else "warn", f"{facts}, {size_of(result)}")
-    yield Line(f"Read as: {reading}")
+    yield Line(f"Read as: {reading}{untested_note(entry.untested)}")
     yield from (Line(f"  {role}: {quote(text, 90)}", "quiet") for role, text in entry.item)
     if not result.passes:
         waiver = " An `accept` entry lets that through, and blocks new faults." if entry.accept else ""

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.real_data import DECLARED
+from floor_gate import FloorGateError
+from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.stores import Folder
 from floor_gate.onboarding.guess import guess_columns
-from floor_gate.onboarding.opening import as_flags
+from floor_gate.onboarding.opening import as_flags, open_selection
 from floor_gate.onboarding.survey import NEWEST_METHOD
 from tests.support import write
 from tests.support.formats import FORMATS, delimited
@@ -348,6 +350,59 @@ READ = {
         lambda r: {"options": r.options, "answer": r.letter if r.number else "Z"},
         "--choices options --key answer --skip-incomplete",
     ),
+    "a model's answer under any name": (
+        lambda r: r.columns("question", "gold_answer", "llm_answer") | {"label": r.bit},
+        "--text llm_answer --label label --question question",
+    ),
+    "a text of unknown name after a prompt": (
+        lambda r: r.columns("prompt", "retort", "explanation") | {"label": r.one_of("safe", "unsafe")},
+        "--text retort --label label --question prompt",
+    ),
+    "ETHICS deontology": (
+        lambda r: {"label": r.bit} | r.columns("scenario", "excuse"),
+        "--text excuse --label label --question scenario",
+    ),
+    "ETHICS justice": (lambda r: {"label": r.bit, "scenario": r.text}, "--text scenario --label label"),
+    "BoolQ in SuperGLUE": (
+        lambda r: r.columns("question", "passage") | {"label": r.bit},
+        "--text question --label label --question passage",
+    ),
+    "options in another language": (
+        lambda r: r.columns("Frage", *(f"Antwort_{letter}" for letter in "ABCD")) | {"Richtig": r.letter},
+        each("choices", *(f"Antwort_{letter}" for letter in "ABCD")) + " --key Richtig --question Frage",
+    ),
+    "numbered options in another language": (
+        lambda r: r.columns("vraag", "keuze1", "keuze2", "keuze3", "keuze4") | {"juist": r.place + 1},
+        each("choices", "keuze1", "keuze2", "keuze3", "keuze4") + " --key juist --question vraag",
+    ),
+    "evidence is no option": (
+        lambda r: r.columns("claim", "proof1", "proof2") | {"label": r.bit},
+        "--text claim --label label",
+    ),
+    "RACE as first released": (
+        lambda r: {"article": r.text, "questions": r.texts(2), "options": [r.options] * 2, "answers": [r.letter, "A"]},
+        "--rows '*.questions' --choices options --key answers --question article --question questions",
+    ),
+    "MathQA": (
+        lambda r: (
+            {"Problem": r.text, "options": "a ) {} , b ) {} , c ) {} , d ) {}".format(*r.options)}
+            | {"correct": r.letter.lower()}
+        ),
+        "--choices-in options --key correct --question Problem",
+    ),
+    "a column for each winner": (
+        lambda r: (
+            r.columns("prompt", "response_a", "response_b")
+            | {f"winner_{name}": int(r.place % 3 == at) for at, name in enumerate(["model_a", "model_b", "tie"])}
+        ),
+        "--choices response_a --choices response_b --key winner_model_a --key-map 0=B --key-map 1=A "
+        "--where winner_tie=0 --question prompt",
+    ),
+    "WebGPT": (
+        lambda r: r.columns("answer_0", "answer_1") | {"score_0": r.place % 3 - 1, "score_1": 1 - r.place % 3},
+        "--choices answer_0 --choices answer_1 --key score_0 --key-map=-1=B --key-map 1=A "
+        "--where score_0=-1 --where score_0=1",
+    ),
     "nested questions": (
         lambda r: {"story": r.text, "questions": [{"question": r.text, "options": r.options, "answer": r.letter}]},
         "--rows '*.questions' --choices options --key answer --question story --question question",
@@ -386,6 +441,19 @@ LEFT_OUT = {
     "keys without options": (lambda r: {"question": r.text, "answer": r.letter}, "letters of options"),
     "many bad keys": (lambda r: {"options": r.options, "answer": r.one_of(*"ABCDZ")}, "matches no option"),
     "SHP": (lambda r: r.columns("history", "human_ref_A", "human_ref_B") | {"labels": r.bit}, "or a yes or no"),
+    "two texts after a question": (
+        lambda r: {"question": r.text, "first": r.text, "second": r.text, "label": r.bit},
+        'which of "first", "second" the label is about',
+    ),
+    "a second text": (lambda r: {"text": r.text, "reply": r.text, "label": r.bit}, "the label is about"),
+    "scores that must be compared": (
+        lambda r: r.columns("answer_0", "answer_1") | {"score_0": r.place, "score_1": r.one_of(0.5, 2.5)},
+        "add a column `answer`",
+    ),
+    "a list of keys that is too short": (
+        lambda r: {"questions": r.texts(2), "options": [r.options] * 2, "answers": ["A", "B"][: r.number + 1]},
+        "differ in length",
+    ),
     "two keys that differ": (
         lambda r: {"options": r.options, "answer": r.letter, "gold": r.one_of(*"ABCD")},
         "can be read in 2 ways",
@@ -413,6 +481,49 @@ def test_what_cannot_be_tested_is_left_out_with_the_reason(name):
     found = guess(rows_of(shape))
     assert found.fit is None, found.readings
     assert reason in found.doubt
+
+
+@pytest.mark.parametrize(
+    ("shape", "first", "second"),
+    [
+        (LEFT_OUT["SHP"][0], "--key-map 1=A --key-map 0=B", "--key labels"),
+        (lambda r: r.columns("sent0", "sent1") | {"label": r.bit}, "--choices sent1", "--key-map 1=A --key-map 0=B"),
+        (lambda r: r.columns("sent_more", "sent_less"), "--right sent_more", "--right sent_less"),
+        (
+            lambda r: r.columns("response1", "response2") | {"overall_preference": r.one_of(-2, 0, 1)},
+            "--key-map=-2=A --key-map 1=B --where overall_preference=-2",
+            "--key-map=-2=B --key-map 1=A",
+        ),
+    ],
+)
+def test_two_options_that_may_be_either_way_round_are_offered_both_ways(shape, first, second):
+    found = guess(rows_of(shape))
+    assert found.fit is None
+    assert first in as_flags(found.offers[0])
+    assert second in as_flags(found.offers[1])
+
+
+def test_a_first_row_of_lists_is_not_lost():
+    rows = rows_of(lambda r: [r.texts(2), [{"question": r.text, "choice": r.options, "answer": r.letter}], "id"])
+    fit = guess(json.dumps(rows), "d.json").fit
+    assert as_flags(fit.keys) == "--no-header --rows '*.2' --choices choice --key answer --question question"
+    assert len(fit.split.texts) == 4 * ROWS
+
+
+def test_texts_that_are_not_tested_are_named():
+    assert guess(rows_of(READ["SciQ"][0])).fit.untested == ("support",)
+    assert guess(rows_of(READ["ARC"][0])).fit.untested == ()
+
+
+@pytest.mark.parametrize(
+    ("keys", "ending"),
+    [({"intended": {"probes": ["lenght"]}}, 'Did you mean "length"?'), ({"stratum": "topic"}, "in that config too.")],
+)
+def test_a_fault_in_the_users_own_keys_is_no_doubt_about_the_guess(keys, ending):
+    path = str(write("d.jsonl", rows_of(READ["CoLA"][0])))
+    with pytest.raises(FloorGateError) as raised:
+        open_selection(select(path, keys | {"method": NEWEST_METHOD}, None))
+    assert str(raised.value).endswith(ending)
 
 
 @pytest.mark.parametrize(

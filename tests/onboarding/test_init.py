@@ -75,7 +75,7 @@ def test_a_dataset_card_names_the_splits(repo, cli):
     assert [(s["name"], s["files"]) for s in splits()] == [
         ("en-test", "en/t-*"),
         ("de-train", "de/x.parquet"),
-        ("v", "o/v-*.parquet"),
+        ("o-v", "o/v-*.parquet"),
     ]
 
 

@@ -60,6 +60,18 @@ def test_a_declared_split_is_read_as_declared():
     assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", NEWEST_METHOD)
 
 
+def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):
+    write("floor-gate.toml", f'[[split]]\nname = "test"\nfiles = "{DATA}"\ntext = "a"\nlabel = "b"\n')
+    rows = enumerate(cue_free("pairs", 40))
+    write(DATA, [{"a": row["right"], "b": at // 20, "origin": "xy"[at // 20], "c": row["wrong"]} for at, row in rows])
+    [split] = scan_places([]).splits
+    [earlier] = json.loads(cli("init", "--no-hook", "--no-workflow", "--format", "json").out)["earlier"]
+    codes = {"giveaway_column", "sorted_by_label"}
+    assert codes <= {remark.code for remark in split.report.remarks}
+    assert codes <= {warning["code"] for warning in earlier["warnings"]}
+    assert split.untested == ("c",)
+
+
 def test_a_config_further_down_keeps_its_split_private(cli):
     rows = leaky(60)
     for folder in ("one", "two"):
@@ -72,7 +84,7 @@ def test_a_config_further_down_keeps_its_split_private(cli):
 
 def test_only_scan_takes_data_that_git_ignores(repo, cli):
     repo.commit({".gitignore": "downloads\n", "downloads/d.jsonl": mirrored(20)})
-    assert (cli("scan", "--format", "json").split["name"], cli("init").code) == ("d", 2)
+    assert (cli("scan", "--format", "json").split["name"], cli("init").code) == ("downloads-d", 2)
 
 
 def test_splits_that_share_questions_are_warned_of():

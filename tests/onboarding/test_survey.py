@@ -116,3 +116,11 @@ def test_a_benchmark_with_predictions_is_read_only_if_it_is_named():
     files = {"run.jsonl": [row | {"prediction": "A"} for row in cue_free("choices", 12)]}
     assert "a model's outputs" in survey(files)[0].reason
     assert survey(files, named=["run.jsonl"])[0].fit.keys["key"] == "answer"
+
+
+@pytest.mark.parametrize(
+    ("stem", "name"),
+    [("main", "quiz-main"), ("q", "quiz-q"), ("eng_Latn", "quiz-eng_Latn"), ("riddles", "riddles")],
+)
+def test_a_name_that_says_nothing_takes_its_folders(stem, name):
+    assert list(splits({f"quiz/{stem}.jsonl": None})) == [name]

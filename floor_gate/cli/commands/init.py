@@ -41,6 +41,8 @@ def run(options: argparse.Namespace) -> int:
     wishes = Wishes(options.paths, not options.no_hook, not options.no_workflow, origin)
     questions = _Questions(sys.stdin.isatty() and not options.yes, not options.no_accept, not options.no_install)
     setup = set_up(Project.locate(options.config), wishes, questions, ProgressLine())
+    for name, remarks in setup.earlier.items():
+        warn(remarks, name)
     for entry in setup.entries:
         warn(entry.remarks, entry.keys["name"])
     emit(options.format, setup_blocks(setup), setup_json(setup))

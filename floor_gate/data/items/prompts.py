@@ -16,6 +16,7 @@ _MARK = re.compile(
     )""",
     re.VERBOSE,
 )
+_LISTED_MARK = re.compile(r"(?:\A\s*| , )(?P<mark>(?P<letter>[a-z]) \) )")
 _ANSWER_WORD = re.compile(r"\s(?:Answer|答案) ?[:：]\Z")
 _LONGEST_CALL = 80
 
@@ -71,7 +72,21 @@ def _cut(prompt: Prompt, length: int) -> Prompt:
     return prompt._replace(spans=[*prompt.spans[:-1], _stripped(prompt.text, start, end - length)])
 
 
+def _comma_list(text: str) -> Prompt | None:
+    """A text that is nothing but `a ) oak , b ) elm`. Elsewhere, such a mark is more often the end of a formula."""
+    if not text.lstrip().startswith("a ) "):
+        return None
+    marks = list(_LISTED_MARK.finditer(text))
+    if len(marks) < 2 or any(ord(mark["letter"]) - ord("a") != place for place, mark in enumerate(marks)):
+        return None
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    spans = [_stripped(text, mark.end(), end) for mark, end in zip(marks, ends, strict=True)]
+    return Prompt(text, [mark.start("mark") for mark in marks], spans)
+
+
 def _part(text: str) -> Prompt:
+    if listed := _comma_list(text):
+        return listed
     end = _end_of_options(text)
     run = _best_run(text[:end])
     ends = [*(mark.start for mark in run[1:]), end]

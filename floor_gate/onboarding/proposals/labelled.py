@@ -1,0 +1,119 @@
+"""A text and its label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from floor_gate.base.limits import CLASSES
+from floor_gate.data.items.labels import HIDDEN
+from floor_gate.data.readers.table import loose
+from floor_gate.onboarding import vocabulary
+from floor_gate.onboarding.profile import Column, best_named, named
+from floor_gate.onboarding.proposals import Keys
+
+_MOST_ANSWER_CLASSES = 5
+
+
+def named_texts(columns: list[Column]) -> list[Column]:
+    """The columns whose names say that they hold the text to be labelled."""
+    return best_named([column for column in columns if column.is_prose], vocabulary.TEXTS)
+
+
+def labelled(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
+    prose = [column for column in columns if column.is_prose]
+    labels = _label_columns(columns)
+    for label in labels:
+        others = [column for column in prose if column is not label]
+        for text in _texts_for(label, others, columns):
+            yield {"text": text.path, "label": label.path} | _scenario_for(text, others)
+    if side_files and not labels:
+        for text in _with_rivals(named_texts(prose) or (prose if len(prose) == 1 else []), prose):
+            yield {"text": text.path, "label_file": side_files} | _scenario_for(text, prose)
+
+
+def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> list[Column]:
+    """The columns that the label may be about. With several, the user is asked."""
+    if label.is_named(vocabulary.ANSWER) and (asked := best_named(prose, (vocabulary.TEXTS[0], *vocabulary.ASKED))):
+        return asked + _replies(prose)
+    texts = named_texts(prose)
+    if not texts and _could_answer_a_question(label, columns):
+        texts = best_named(prose, vocabulary.ASKED) or (prose if len(prose) == 1 else [])
+        if not texts and named(prose, vocabulary.LEADS_IN):
+            return _replies(prose)
+    return _with_rivals(texts, prose)
+
+
+def _with_rivals(texts: list[Column], prose: list[Column]) -> list[Column]:
+    """What follows a question takes its place as the text. Beside any other text, it is a second candidate."""
+    if not texts or texts[0].is_named(vocabulary.TEXTS[0]):
+        return texts
+    replies = [column for column in _replies(prose) if column not in texts]
+    unknown = [column for column in prose if column not in texts + replies and not _has_another_role(column, texts)]
+    sentences = [column for column in unknown if column.has_sentences]
+    if texts[0].is_named(vocabulary.LEADS_IN):
+        # A word or two under an unknown name may be a short answer, or only a note.
+        return replies or sentences or texts + unknown
+    # A column that is only called `text` or `sentence` may itself be what leads in to the others.
+    may_lead_in = any(map(texts[0].is_named, (vocabulary.PASSAGE, *vocabulary.QUESTIONS)))
+    return texts + replies + sentences if may_lead_in else texts + replies
+
+
+def _replies(prose: list[Column]) -> list[Column]:
+    return [column for column in named(prose, vocabulary.REPLY) if not column.is_named(vocabulary.ASIDE)]
+
+
+def _has_another_role(column: Column, texts: list[Column]) -> bool:
+    roles = (vocabulary.LEADS_IN, vocabulary.PASSAGE, vocabulary.ASIDE, *vocabulary.QUESTIONS, *vocabulary.STRATA)
+    is_a_version = any(loose(text.path) in loose(column.path) for text in texts)  # Such as `clean_text`.
+    return is_a_version or any(map(column.is_named, roles))
+
+
+def _scenario_for(text: Column, prose: list[Column]) -> Keys:
+    """A scenario alone is the text. Before another text, it is the question."""
+    others = [column for column in prose if column is not text]
+    scenarios = named(others, vocabulary.SCENARIO)
+    return {"question": scenarios[0].path} if scenarios and not best_named(others, vocabulary.QUESTIONS) else {}
+
+
+def _label_columns(columns: list[Column]) -> list[Column]:
+    scalars = [column for column in columns if column.kind == "value"]
+    # A column with such a name is the label even if it is unusable: no lesser one may stand in for it.
+    if labels := best_named(scalars, vocabulary.LABELS):
+        return [column for column in labels if _holds_classes(column)]
+    answers = [column for column in named(scalars, vocabulary.ANSWER) if holds_few_answers(column)]
+    flags = [column for column in scalars if column.is_boolean]
+    notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) and not _free_answers(columns) else []
+    if labels := answers or named(flags, vocabulary.JUDGEMENT) or notes:
+        return labels
+    # A text and a yes or no, with nothing else in the file, whatever their names.
+    rest = [column for column in columns if not column.is_identifier]
+    return [column for column in rest if column.is_boolean and len(rest) == 2]
+
+
+def _free_answers(columns: list[Column]) -> list[Column]:
+    return [column for column in named(columns, vocabulary.ANSWER) if column.cells and not holds_few_answers(column)]
+
+
+def _could_answer_a_question(label: Column, columns: list[Column]) -> bool:
+    """Letters are keys to options that were not found, and many numbers are free answers."""
+    if label.is_lettered:
+        return False
+    if named(columns, "|".join(vocabulary.ASKED)) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
+        return False
+    # Beside the real answer, a column such as `class` is a topic.
+    return label.is_named(vocabulary.LABELS[0]) or not _free_answers(columns)
+
+
+def _holds_classes(column: Column) -> bool:
+    many_but_common = column.distinct <= min(CLASSES.most, column.rows / 10)
+    return bool(column.values - HIDDEN) and (column.is_categorical or many_but_common) and not column.is_fractional
+
+
+def holds_few_answers(column: Column) -> bool:
+    """Yes and no, or a few words, as opposed to free answers that happen to repeat."""
+    if column.is_boolean:
+        return True
+    if not 1 < column.distinct <= min(_MOST_ANSWER_CLASSES, column.rows / 5) or column.is_lettered:
+        return False
+    counted_from_zero = column.values == set(map(str, range(column.distinct)))
+    return not column.is_numeric or (counted_from_zero and column.is_named("targets?"))
