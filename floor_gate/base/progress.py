@@ -1,9 +1,35 @@
-"""How long work says what it is doing."""
+"""How long work says what it is doing, and how much of that is done."""
 
-from collections.abc import Callable
-
-Progress = Callable[[str], None]
+from typing import Protocol
 
 
-def silent(_: str) -> None:
+class Progress(Protocol):
+    def __call__(self, message: str, share: float | None = None, /) -> None:
+        """`share` runs from 0 to 1, for the step that the message names."""
+
+
+def silent(_message: str, _share: float | None = None) -> None:
     """Progress that nobody watches."""
+
+
+def prefixed(progress: Progress, prefix: str) -> Progress:
+    def say(message: str, share: float | None = None) -> None:
+        progress(prefix + message, share)
+
+    return say
+
+
+class SplitCounter:
+    """Progress through several splits. Its share is of the splits, so that it never runs backwards."""
+
+    def __init__(self, progress: Progress, count: int = 1) -> None:
+        self._progress = progress
+        self.count, self._done = count, 0
+
+    def __call__(self, message: str, share: float | None = None) -> None:
+        self._progress(message, share if self.count == 1 else self._done / self.count)
+
+    def advance(self) -> None:
+        self._done += 1
+        if self.count > 1:
+            self(f"tested {self._done:,} of {self.count:,} splits")

@@ -20,7 +20,7 @@ from floor_gate.base.text import listing, quote
 from floor_gate.base.validation import validated
 from floor_gate.certificates.formats import VERSIONS
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
-from floor_gate.data.readers.json_text import too_deep, unique_keys
+from floor_gate.data.readers.json_text import RepeatedKeyError, too_deep, unique_keys
 
 Document = dict[str, Any]
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -35,6 +35,10 @@ def parse_document(data: bytes, name: str) -> Document:
         document = json.loads(decode(data, name).text, object_pairs_hook=unique_keys, parse_constant=_no_constant)
     except RecursionError:
         raise DEPTH.error(name) from None
+    except RepeatedKeyError as error:
+        raise FloorGateError(
+            f"{name} is not a certificate: the key {quote(error)} occurs twice. Issue it again."
+        ) from None
     except ValueError as error:
         raise FloorGateError(f"{name} is not a certificate: bad JSON ({error}). Fetch or issue it again.") from None
     if too_deep(document):

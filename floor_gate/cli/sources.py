@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress, SplitCounter, silent
 from floor_gate.cli.split_flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.load import shard_names
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import name_of, select
 from floor_gate.data.sources.source import Source
+from floor_gate.engine.blocks import MANY_SPLITS
+from floor_gate.engine.processes import worked_ahead
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination, Identity, SplitReport
+from floor_gate.onboarding.jobs import Job
 from floor_gate.onboarding.opening import as_flags, open_selection
 from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
@@ -35,22 +40,44 @@ class Chosen:
         return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), examination)
 
 
-class Examiner:
-    """Tests splits one after another, and then says which rows they share."""
+_Read = tuple[Chosen, Job] | SplitReport
 
-    def __init__(self, *, detailed: bool) -> None:
-        self._detailed, self._progress, self._shared = detailed, ProgressLine(), SharedRows()
 
-    def __call__(self, chosen: Chosen) -> SplitReport:
-        split = chosen.read()
-        self._shared.add(split)
-        return chosen.described(
-            examine(analyse(chosen.source.declaration, split, self._progress), detailed=self._detailed)
-        )
+def examine_sources(
+    options: argparse.Namespace,
+    then: Callable[[Chosen, SplitReport], SplitReport] = lambda _, report: report,
+    *,
+    detailed: bool,
+) -> list[SplitReport]:
+    """Test each split, do `then` with it, and at the end say which rows they share."""
+    progress, shared = SplitCounter(ProgressLine(), len(source_arguments(options))), SharedRows()
+    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())))
+    turns: Iterable[tuple[_Read, Examination | None]] = ((entry, None) for entry in entries)
+    if progress.count >= MANY_SPLITS:
+        turns = worked_ahead(partial(_examined, detailed=detailed), entries, _small_job)
+    reports = []
+    for entry, prepared in turns:
+        if isinstance(entry, SplitReport):
+            reports.append(entry)
+        else:
+            chosen, job = entry
+            shared.add(job.split)
+            try:
+                examination = prepared or _examined(job, progress, detailed=detailed)
+                reports.append(then(chosen, chosen.described(examination)))
+            except FloorGateError as error:
+                reports.append(SplitReport.of_error(job.declaration.name, error))
+        progress.advance()
+    remarks = shared.remarks()
+    return [report.with_remarks(remarks.get(report.name, [])) for report in reports]
 
-    def finish(self, reports: list[SplitReport]) -> list[SplitReport]:
-        shared = self._shared.remarks()
-        return [report.with_remarks(shared.get(report.name, [])) for report in reports]
+
+def _small_job(entry: _Read) -> Job | None:
+    return None if isinstance(entry, SplitReport) or not entry[1].is_small() else entry[1]
+
+
+def _examined(job: Job, progress: Progress = silent, *, detailed: bool) -> Examination:
+    return examine(analyse(job.declaration, job.split, progress), detailed=detailed)
 
 
 def source_arguments(options: argparse.Namespace) -> list[str]:

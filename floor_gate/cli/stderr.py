@@ -15,6 +15,7 @@ from floor_gate.reports.blocks import inert_in_logs, visible
 _PRIVATE_KEY = re.compile(r"-*BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
 _CLEAR_LINE = "\r\x1b[K"
 _SECONDS_BETWEEN_LOG_LINES = 5
+_BAR_WIDTH = 20
 
 
 def say(message: str) -> None:
@@ -32,18 +33,23 @@ def warn(remarks: Iterable[Remark], split: str = "") -> None:
 
 
 class ProgressLine:
-    """One line that rewrites itself in a terminal; in a log, a line every few seconds."""
+    """In a terminal, one line that rewrites itself, with a bar. In a log, a plain line every few seconds."""
 
     def __init__(self) -> None:
         self._last = -float("inf")
 
-    def __call__(self, message: str) -> None:
+    def __call__(self, message: str, share: float | None = None) -> None:
         if sys.stderr.isatty():
-            sys.stderr.write(_CLEAR_LINE + visible(message)[: shutil.get_terminal_size().columns - 1])
+            line = visible(message) if share is None else f"{_bar(share)} {visible(message)}"
+            sys.stderr.write(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1])
             sys.stderr.flush()
         elif time.monotonic() - self._last >= _SECONDS_BETWEEN_LOG_LINES:
             self._last = time.monotonic()
             say(message)
+
+
+def _bar(share: float) -> str:
+    return f"[{'#' * int(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {int(share * 100):3}%"
 
 
 def clear_progress() -> None:

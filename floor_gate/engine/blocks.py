@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 In = TypeVar("In")
 Out = TypeVar("Out")
 
+MANY_SPLITS = 8  # With fewer, other processes would not repay their start.
+SMALL_SPLIT = 3_000_000  # Characters, or bytes. A larger split keeps every core busy by itself.
 _MOST_THREADS = 4
 _BLOCK_CELLS = 1 << 23
 _WIDEST, _NARROWEST = 64, 8
@@ -33,18 +35,23 @@ def block_ranges(numbers: range, items: int, features: int = 0) -> list[range]:
 
 
 def map_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> list[Out]:
+    return list(each_in_order(work, inputs))
+
+
+def each_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
     """Like `map` on threads, reading `inputs` only a little ahead."""
     threads = thread_count()
     if threads == 1:
-        return list(map(work, inputs))
-    done: list[Out] = []
+        yield from map(work, inputs)
+        return
     waiting: deque[Future[Out]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
         for item in inputs:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
-                done.append(waiting.popleft().result())
-        return done + [future.result() for future in waiting]
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, densify, looked_up, offsets_of, ragged_matrix
+from floor_gate.engine.arrays import Array, Matrix, densify, looked_up, offsets_of, owners_of, ragged_matrix
+from floor_gate.engine.tokens import Tokens
 
 
 class Characters:
@@ -39,6 +40,14 @@ class Characters:
 
     def grams(self, sizes: Sequence[int]) -> Matrix:
         """Texts by the grams of these sizes, from 2 up, that they hold."""
+        columns, width = self.gram_numbers(sizes)
+        matrix = ragged_matrix(columns.ravel(), self.offsets * len(sizes), width, bool)
+        np.greater(matrix.indices, 0, out=matrix.data)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def gram_numbers(self, sizes: Sequence[int]) -> tuple[Array, int]:
+        """Characters by sizes: the number of the gram that starts there, or 0 for none. Also one past the highest."""
         columns = np.zeros((len(self.ids), len(sizes)), dtype=np.int32)
         inside = np.ones(len(self.ids), dtype=bool)
         distinct, grams, width = self.alphabet, self.ids, 1
@@ -51,17 +60,25 @@ class Characters:
             del keys
             inside[(self.offsets[1:] - size + 1)[self.sizes >= size - 1]] = False
             if size in sizes:
-                # Column 0 collects the grams that run from one text into the next.
                 columns[: len(grams), sizes.index(size)] = (grams + width) * inside[: len(grams)]
                 width += len(distinct)
-        del grams, inside
-        matrix = ragged_matrix(columns.ravel(), self.offsets * len(sizes), width, bool)
-        np.greater(matrix.indices, 0, out=matrix.data)
-        matrix.eliminate_zeros()
-        return matrix
+        return columns, width
 
 
-def token_grams(token: str, sizes: Sequence[int]) -> list[str]:
-    """The grams of one token wrapped in < and >, with repeats."""
-    wrapped = f"<{token}>"
-    return [wrapped[at : at + size] for size in sizes for at in range(len(wrapped) - size + 1)]
+def word_grams(words: Sequence[str], sizes: Sequence[int]) -> Tokens:
+    """The grams of each word wrapped in < and >, with repeats: size after size, each from left to right."""
+    wrapped = [f"<{word}>" for word in words]
+    characters = Characters(wrapped)
+    numbers = characters.gram_numbers(sizes)[0].T
+    kinds, starts = np.nonzero(numbers)
+    by_word = np.argsort(owners := owners_of(characters.sizes)[starts], kind="stable")
+    kinds, starts = kinds[by_word], starts[by_word]
+    _, firsts, ids = np.unique(numbers[kinds, starts], return_index=True, return_inverse=True)
+    by_appearance = np.argsort(firsts)
+    firsts, text = firsts[by_appearance], "".join(wrapped)
+    ends = starts[firsts] + np.array(sizes)[kinds[firsts]]
+    return Tokens(
+        ids=np.argsort(by_appearance).astype(np.int32)[ids],
+        offsets=offsets_of(np.bincount(owners, minlength=len(words))),
+        vocabulary=[text[start:end] for start, end in zip(starts[firsts].tolist(), ends.tolist(), strict=True)],
+    )

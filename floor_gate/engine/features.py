@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts
-from floor_gate.engine.characters import token_grams
+from floor_gate.engine.characters import word_grams
 from floor_gate.engine.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 16
@@ -26,11 +27,15 @@ class Presence:
     def of(cls, matrix: Matrix) -> Presence:
         # Equal columns are found by a 64-bit sum of random numbers, one for each item.
         numbers = np.random.PCG64(0).random_raw(matrix.shape[0])
-        sums = np.zeros(matrix.shape[1], dtype=np.uint64)
+        totals = np.zeros((matrix.shape[1], 2), dtype=np.uint64)
         for start in range(0, len(numbers), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            sums += matrix[rows].astype(np.uint64).T @ numbers[rows]
-        holders = column_counts(matrix)
+            part = numbers[start : start + _ROWS_AT_ONCE]
+            edges = matrix.indptr[start : start + len(part) + 1]
+            columns = matrix.indices[edges[0] : edges[-1]]
+            parts = (np.ones(len(columns), dtype=np.uint64), columns, edges - edges[0])
+            by_feature = sparse.csc_array(parts, shape=(matrix.shape[1], len(part)))
+            totals += by_feature @ np.column_stack([part, np.ones_like(part)])
+        sums, holders = totals.T
         usable = np.flatnonzero(holders >= _LEAST_HOLDERS)
         _, firsts, copies = np.unique(sums[usable], return_index=True, return_counts=True)
         order = np.argsort(holders[usable[firsts]], kind="stable")  # Rare features are weighed faster together.
@@ -52,7 +57,7 @@ class GramCounts:
 
     @classmethod
     def of(cls, words: Tokens, sizes: Sequence[int]) -> GramCounts:
-        grams = Tokens.of(token_grams(word, sizes) for word in words.vocabulary)
+        grams = word_grams(words.vocabulary, sizes)
         return cls(words.counts(), grams.counts(), grams.vocabulary)
 
     def take(self, rows: Array) -> GramCounts:

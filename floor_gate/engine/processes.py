@@ -5,6 +5,8 @@ The engine's threads pay off only inside a large split. Small ones are mostly Py
 
 from __future__ import annotations
 
+import gc
+import itertools
 import multiprocessing
 import os
 import signal
@@ -13,11 +15,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import TypeVar
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.engine.blocks import thread_count
 
+Entry = TypeVar("Entry")
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -35,7 +39,8 @@ def map_on_cores(
     """
     cores, started = thread_count(), time.monotonic()
     waiting: deque[tuple[In, Future[Out]]] = deque()
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _prepare_worker) if cores > 1 else None
+    spawning = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(cores, spawning, _prepare_worker, (gc.get_threshold(),)) if cores > 1 else None
     try:
         for job in jobs:
             if pool and is_small(job) and time.monotonic() - started >= patience:
@@ -52,12 +57,33 @@ def map_on_cores(
             pool.shutdown(cancel_futures=True)
 
 
+def worked_ahead(
+    work: Callable[[In], Out], entries: Iterable[Entry], job_for: Callable[[Entry], In | None]
+) -> Iterator[tuple[Entry, Out | None]]:
+    """Each entry with the result of its job, or with None if the caller must do the work itself.
+
+    That is so where `job_for` gives no job, and where the job met a user's error, which is then raised in its turn.
+    """
+    entries, leading = itertools.tee(entries)
+    results = map_on_cores(partial(_attempt, work), map(job_for, leading), lambda job: job is not None)
+    for (_, result), entry in zip(results, entries, strict=True):
+        yield entry, result
+
+
+def _attempt(work: Callable[[In], Out], job: In | None) -> Out | None:
+    try:
+        return None if job is None else work(job)
+    except FloorGateError:
+        return None
+
+
 def _finished(waiting: deque[tuple[In, Future[Out]]], keep: int) -> Iterator[tuple[In, Out]]:
     while len(waiting) > keep or (waiting and waiting[0][1].done()):
         job, future = waiting.popleft()
         yield job, future.result()
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(collection_thresholds: tuple[int, int, int]) -> None:
     os.environ["FLOOR_GATE_THREADS"] = "1"
+    gc.set_threshold(*collection_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, once.

@@ -8,7 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from floor_gate.engine.arrays import (
     run_sums,
 )
 
+_TEXTS_AT_ONCE = 64
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words.
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -39,13 +40,13 @@ class Tokens:
     vocabulary: list[str]
 
     @classmethod
-    def of(cls, token_lists: Iterable[Iterable[str]]) -> Tokens:
+    def of(cls, token_lists: Iterable[Sequence[str]]) -> Tokens:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        ids, offsets = array("i"), array("q", [0])
-        for tokens in token_lists:
-            ids.extend(map(numbers.__getitem__, tokens))
-            offsets.append(len(ids))
-        return cls(np.array(ids, dtype=np.int32), np.array(offsets, dtype=np.int64), list(numbers))
+        ids, sizes, remaining = [np.zeros(0, dtype=np.int32)], array("q"), iter(token_lists)
+        while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
+            ids.append(np.fromiter(map(numbers.__getitem__, chain.from_iterable(batch)), dtype=np.int32))
+            sizes.extend(map(len, batch))
+        return cls(np.concatenate(ids), offsets_of(np.array(sizes, dtype=np.int64)), list(numbers))
 
     @classmethod
     def one_each(cls, values: Sequence[str]) -> Tokens:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from floor_gate.base.progress import Progress, silent
+from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.base.remarks import Remark
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.details import details_of
@@ -18,7 +18,7 @@ def settings_of(declaration: Declaration, progress: Progress = silent, *, with_f
     return Settings(
         min_units=declaration.min_units,
         words=declaration.words,
-        progress=lambda message: progress(f"{declaration.name}: {message}"),
+        progress=prefixed(progress, f"{declaration.name}: "),
         with_filter=with_filter,
         tolerance=declaration.tolerance,
         own_probes=declaration.probes,

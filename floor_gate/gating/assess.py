@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress
+from floor_gate.base.progress import Progress, prefixed
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.review import review_change
 from floor_gate.findings.change import Change
@@ -88,7 +88,7 @@ class Assessor:
         if result := self.cache.get(Result, key):
             return result, None
         outcome = analyse(
-            analysis.declaration, before, lambda text: self.progress(f"at the base, {text}"), with_filter=False
+            analysis.declaration, before, prefixed(self.progress, "at the base, "), with_filter=False
         ).outcome
         self.cache.put(outcome.result, key)
         return outcome.result, outcome.sample

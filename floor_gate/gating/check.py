@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
+from floor_gate.base.progress import Progress, SplitCounter, silent
 from floor_gate.base.remarks import Remark
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Store
+from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
+from floor_gate.gating.ahead import Prepared, Task, prepare
 from floor_gate.gating.baselines import Baselines
 from floor_gate.gating.cache import Cache, home_of
 from floor_gate.gating.case import Case, Terms, Untestable
@@ -31,6 +34,9 @@ from floor_gate.gating.rule import Rule
 from floor_gate.gating.scope import Scope
 from floor_gate.gating.sharing import Sharing
 
+Entry = TypeVar("Entry")
+Cases = Iterable[Case | Untestable]
+
 
 @dataclass(frozen=True, kw_only=True)
 class CheckSettings:
@@ -41,6 +47,7 @@ class CheckSettings:
     use_cache: bool = True
     named_config: Path | None = None  # As the user gave it, for the commands that the advice suggests.
     progress: Progress = silent
+    processes: bool = False  # Whether many small splits may be tested in other processes.
 
 
 @dataclass(frozen=True)
@@ -68,19 +75,19 @@ class _Run:
         self._sharing = Sharing()
         flag = f" --config {shlex.quote(str(settings.named_config))}" if settings.named_config else ""
         detailed = settings.out is not None
-        self._judge = Judge(self._reader, self._cache, settings.progress, settings.override, detailed, flag)
+        self._progress = SplitCounter(settings.progress)
+        self._judge = Judge(self._reader, self._cache, self._progress, settings.override, detailed, flag)
 
     def of_disk(self) -> Checked:
         splits, disk = self._project.require_config().splits, self._project.disk
         if not splits:
             raise _nothing_declared()
         reports = []
-        for split in splits[self._shard]:
+        for split in self._in_turn(splits[self._shard], lambda split: _alone(split, disk)):
             if split.private and not any(map(disk.match, patterns_of(split))):
                 reports.append(_absent(split))
             else:
                 reports += self._reports(split.name, _alone(split, disk))
-            self._reader.forget()
         return Checked(reports, [], [])
 
     def of_change(self, scope: Scope) -> Checked:
@@ -98,9 +105,8 @@ class _Run:
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
         groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
         reports: list[SplitReport] = []
-        for kin in groups[self._shard]:
+        for kin in self._in_turn(groups[self._shard], lambda kin: _own_cases(kin, lineage, rule, scope)):
             reports += self._of_kin(kin, lineage, rule, scope)
-            self._reader.forget()
         if any(report.result for report in reports):
             shared = self._sharing.remarks(scope.head, now, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
@@ -121,6 +127,28 @@ class _Run:
         number, shards = self._settings.shard
         return slice(number - 1, None, shards)
 
+    def _in_turn(self, entries: list[Entry], cases_of: Callable[[Entry], Cases]) -> Iterator[Entry]:
+        """Each entry, once the judge has whatever other cores have worked out for it."""
+        self._progress.count = len(entries)
+        turns: Iterable[tuple[Entry, list[Prepared] | None]] = ((entry, None) for entry in entries)
+        if self._settings.processes and len(entries) >= MANY_SPLITS:
+            from floor_gate.engine.processes import worked_ahead
+
+            turns = worked_ahead(prepare, entries, lambda entry: self._tasks(cases_of(entry)))
+        for entry, prepared in turns:
+            self._judge = replace(self._judge, prepared=prepared or ())
+            yield entry
+            self._reader.forget()
+            self._progress.advance()
+
+    def _tasks(self, cases: Cases) -> list[Task] | None:
+        try:
+            small = [case for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT]
+            tasks = [self._judge.task_for(case, with_filter=self._needs_filter(case)) for case in small]
+        except FloorGateError:
+            return None  # It is raised again, and reported, when this split's turn comes.
+        return list(filter(None, tasks)) or None
+
     def _of_kin(self, kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
         of_base = [report for old in kin.before for report in self._reports(old.name, rule.as_base_reads(old))]
         own: list[SplitReport] = []
@@ -133,7 +161,7 @@ class _Run:
         failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
-    def _reports(self, name: str, cases: Iterable[Case | Untestable], *, refused: bool = False) -> list[SplitReport]:
+    def _reports(self, name: str, cases: Cases, *, refused: bool = False) -> list[SplitReport]:
         """An error ends the cases of one split, and hides no other split."""
         reports: list[SplitReport] = []
         try:
@@ -170,6 +198,14 @@ class _Run:
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
     """git cannot say whether a private split's absent files have changed."""
     return scope.everything or not lineage.is_unchanged(split) or (split.private and not lineage.held[split.name])
+
+
+def _own_cases(kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> Cases:
+    return (case for split in kin.now if _is_due(split, lineage, scope) for case in rule.as_declared(split))
+
+
+def _size_of(case: Case) -> int:
+    return sum(len(file.data) for file in case.source.files)
 
 
 def _has_work(kin: Kin, lineage: Lineage, scope: Scope) -> bool:

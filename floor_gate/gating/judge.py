@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.changes.baseline import Baseline
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
+from floor_gate.gating.ahead import Prepared, Task
 from floor_gate.gating.baselines import Baselines, StoredBaseline
 from floor_gate.gating.cache import Assessment, Cache, fingerprint
 from floor_gate.gating.case import Case, Untestable
@@ -29,6 +31,7 @@ class Judge:
     detailed: bool
     config_flag: str  # What a suggested command needs, to find the config.
     baselines: Baselines = field(default_factory=Baselines)
+    prepared: Sequence[Prepared] = ()  # What other processes have worked out.
 
     def report(self, case: Case, *, with_filter: bool) -> SplitReport:
         found = self._assessment(case, with_filter)
@@ -62,22 +65,40 @@ class Judge:
         why = Skipped("the base's declaration cannot read the changed data")
         return SplitReport(Identity(untestable.name), why, Judgement(decision))
 
-    def _assessment(self, case: Case, with_filter: bool) -> Assessment:
+    def task_for(self, case: Case, *, with_filter: bool) -> Task | None:
+        """None if its assessment is known already."""
+        if self._known(case, with_filter):
+            return None
+        baseline = self._read(self._baseline_for(case))
+        return Task(self._key(case, with_filter), case, with_filter, self.detailed, self.cache, baseline)
+
+    def _key(self, case: Case, with_filter: bool) -> object:
         earlier, stored = case.earlier, self._baseline_for(case)
         sources = [case.source, earlier.source, *earlier.other_parts] if earlier else [case.source]
-        key = (
+        return (
             list(map(fingerprint, sources)),
             earlier and earlier.takes_the_rest,
             with_filter,
             stored and stored.identity,
         )
-        if not self.detailed and (cached := self.cache.get(Assessment, key) or self._primed(case, with_filter)):
-            return cached
-        from floor_gate.gating.assess import Assessor
 
-        found = Assessor(self.reader, self.cache, self.progress, self.detailed, self._read(stored)).assess(
-            case, with_filter=with_filter
-        )
+    def _known(self, case: Case, with_filter: bool) -> Assessment | None:
+        if self.detailed:
+            return None
+        return self.cache.get(Assessment, self._key(case, with_filter)) or self._primed(case, with_filter)
+
+    def _assessment(self, case: Case, with_filter: bool) -> Assessment:
+        if known := self._known(case, with_filter):
+            return known
+        key, stored = self._key(case, with_filter), self._baseline_for(case)
+        if prepared := next((entry for entry in self.prepared if entry.key == key), None):
+            self.reader.take_over(prepared.reader)
+            found = prepared.assessment
+        else:
+            from floor_gate.gating.assess import Assessor
+
+            assessor = Assessor(self.reader, self.cache, self.progress, self.detailed, self._read(stored))
+            found = assessor.assess(case, with_filter=with_filter)
         brief = found.examination.model_copy(update={"details": None})
         if stored is None or isinstance(stored.parsed, Baseline):
             self.cache.put(found.model_copy(update={"examination": brief}), key)

@@ -55,6 +55,9 @@ class SplitReader:
     def has_parsed(self, source: Source) -> bool:
         return _key(source) in self._parsed
 
+    def take_over(self, other: SplitReader) -> None:
+        self._parsed |= other._parsed
+
     def forget(self) -> None:
         """So that memory holds the splits in hand, and not all of a repository's."""
         self._parsed.clear()

@@ -191,7 +191,7 @@ def test_a_published_pass_of_a_subset_is_not_a_pass(cli, document):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda text: text.replace('"schema_version": 1', '"schema_version": 2'), "unknown schema version"),
+        (lambda text: text.replace('"schema_version": 1', '"schema_version": 9'), "unknown schema version"),
         (lambda text: text.replace('"kept":', '"extra": 1, "kept":'), "extra"),
         (lambda text: text.replace('"kept":', '"status": "CERTIFIED", "kept":'), "occurs twice"),
         (lambda text: text.replace('"kept": 400', '"kept": NaN'), "NaN"),

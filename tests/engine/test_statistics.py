@@ -16,11 +16,13 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from benchmarks.synthetic import Design
 from floor_gate.engine.arrays import offsets_of, ragged_matrix
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
+from floor_gate.engine.characters import word_grams
 from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
 from floor_gate.engine.draws import Null
 from floor_gate.engine.logarithm import fixed_log
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.engine.ranks import Partition, auroc
+from floor_gate.engine.tokens import Tokens
 from floor_gate.methods.published.held_out import sign_test
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.methods.shuffling.views import Views
@@ -54,6 +56,16 @@ def test_the_lead_of_a_whole_split_counts_every_pair(items):
     scores, labels = (np.array(column, dtype=float)[:, None] for column in zip(*items, strict=True))
     by_pairs = np.sign(scores[labels == 1][:, None] - scores[labels == 0]).sum()
     assert Partition.whole(len(items)).leads(scores, labels).tolist() == [[by_pairs]]
+
+
+@given(st.lists(st.text("ab<語", min_size=1, max_size=7), max_size=6))
+def test_the_grams_of_words_are_numbered_as_they_first_appear(words):
+    spelt_out = Tokens.of(
+        [f"<{word}>"[at : at + size] for size in (3, 4, 5) for at in range(len(word) + 3 - size)] for word in words
+    )
+    grams = word_grams(words, (3, 4, 5))
+    assert grams.vocabulary == spelt_out.vocabulary
+    assert (grams.ids.tolist(), grams.offsets.tolist()) == (spelt_out.ids.tolist(), spelt_out.offsets.tolist())
 
 
 @pytest.mark.parametrize("width", [50, 1 << 30])

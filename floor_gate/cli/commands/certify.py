@@ -15,7 +15,7 @@ from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import signing_key
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.sources import Chosen, Examiner, for_each_source, source_arguments
+from floor_gate.cli.sources import Chosen, examine_sources, source_arguments
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import say
 from floor_gate.findings.report import SplitReport, Written
@@ -29,12 +29,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    key, examine = signing_key(options.signing_key), Examiner(detailed=False)
+    key = signing_key(options.signing_key)
     in_folder = len(source_arguments(options)) > 1 or (options.out and options.out.is_dir())
     written: set[str] = set()
 
-    def work(chosen: Chosen) -> SplitReport:
-        report = examine(chosen)
+    def certify(chosen: Chosen, report: SplitReport) -> SplitReport:
         assert report.result
         path = options.out or Path("certificate.json")
         if in_folder:
@@ -47,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
             _warn_of_replacing(old, path, report.name, signing=key is not None)
         return replace(report, written=Written(certificate=str(path), signed=key is not None))
 
-    reports = examine.finish(list(for_each_source(options, work)))
+    reports = examine_sources(options, certify, detailed=False)
     emit_reports(options.format, reports)
     return exit_code(reports)
 

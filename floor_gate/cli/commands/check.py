@@ -54,6 +54,7 @@ def run(options: argparse.Namespace) -> int:
         use_cache=not options.no_cache,
         named_config=options.config,
         progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
+        processes=True,
     )
     checked = check(project, scope, settings)
     if any(report.fails for report in checked.reports):

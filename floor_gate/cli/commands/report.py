@@ -8,7 +8,7 @@ from pathlib import Path
 from floor_gate.base.storage import create_files
 from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code
-from floor_gate.cli.sources import Chosen, Examiner, for_each_source
+from floor_gate.cli.sources import Chosen, examine_sources, for_each_source
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.data.rewriting import text_cells
@@ -37,8 +37,7 @@ def run(options: argparse.Namespace) -> int:
 def _write_page(options: argparse.Namespace) -> list[SplitReport]:
     from floor_gate.reports.page import write_report
 
-    examiner = Examiner(detailed=True)
-    reports = examiner.finish(list(for_each_source(options, examiner)))
+    reports = examine_sources(options, detailed=True)
     if readable := any(entry.result for entry in reports):
         write_report(reports, options.out)
     emit_reports(options.format, [entry.with_page(str(options.out)) for entry in reports])

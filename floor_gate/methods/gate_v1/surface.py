@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
+from floor_gate.base.progress import Progress, silent
 from floor_gate.methods.results import Test
 from floor_gate.methods.shuffling.cells import cell_of, obstacle_to, related_rows, worst_first
 from floor_gate.methods.shuffling.family import Family
@@ -15,8 +14,8 @@ CLEARLY_CLEAN = 0.25
 THRESHOLD, SMALL_THRESHOLD, SMALL_UNITS = 0.05, 0.10, 400
 
 
-def surface_test(sample: Probed, progress: Callable[[str], None] = lambda _: None) -> Screening:
-    family = Family(sample, lambda done: progress(f"testing {len(sample.items):,} items, shuffle {done:,}"))
+def surface_test(sample: Probed, progress: Progress = silent) -> Screening:
+    family = Family(sample, progress)
     evidence = family.run(FIRST_LOOK)
     if evidence and 1 / (FIRST_LOOK + 1) < evidence[0].p <= CLEARLY_CLEAN:
         evidence = family.run(SECOND_LOOK)

@@ -88,15 +88,13 @@ def _margins(scores: Array, labels: Array, folds: Array, *, either_way: bool) ->
     _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
     below = np.cumsum(counts)
     middles = below - counts / 2
-    margins = np.zeros(len(scores))
-    for fold in range(FOLDS):
-        training = folds != fold
-        ones, zeros = (
-            np.cumsum(np.bincount(levels[training & side], minlength=len(counts))) for side in (labels, ~labels)
-        )
-        gains = zeros * ones[-1] - ones * zeros[-1]  # Of calling label 1 above each level.
-        line = int((np.abs(gains) if either_way else gains).argmax())
-        margins[~training] = (middles[levels[~training]] - below[line]) * (-1 if gains[line] < 0 else 1)
+    places = (folds * 2 + labels) * len(counts) + levels
+    up_to_level = np.bincount(places, minlength=FOLDS * 2 * len(counts)).reshape(FOLDS, 2, -1).cumsum(axis=2)
+    zeros, ones = (up_to_level.sum(axis=0) - up_to_level).transpose(1, 0, 2)  # Training rows, folds by levels.
+    gains = zeros * ones[:, -1:] - ones * zeros[:, -1:]  # Of calling label 1 above each level.
+    lines = (np.abs(gains) if either_way else gains).argmax(axis=1)
+    signs = np.where(gains[np.arange(FOLDS), lines] < 0, -1, 1)
+    margins: Array = (middles[levels] - below[lines][folds]) * signs[folds]
     return margins
 
 

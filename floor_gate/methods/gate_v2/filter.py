@@ -26,7 +26,7 @@ def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Setti
         sample = seen.take(state.kept)
         cells = _screen(sample, settings.tolerance)
     while True:
-        settings.progress(f"looking for a clean subset, {len(sample.items):,} texts left")
+        settings.progress(f"looking for a clean subset, {len(sample.items):,} texts left", state.share_done)
         state.rounds.append(Round(units=sample.effective_units(), p=[cells[0].p if cells else 1.0]))
         if not cells or cells[0].p >= STOP_AT:
             return state

@@ -66,9 +66,5 @@ def probe_sample(method: Method, sample: Sample, settings: Settings) -> Probed:
 
 
 def _screen(sample: Probed, settings: Settings) -> tuple[Trial, Look, Screening]:
-    trial = Trial(
-        sample,
-        settings.tolerance,
-        lambda done: settings.progress(f"testing {len(sample.items):,} texts, shuffle {done:,}"),
-    )
+    trial = Trial(sample, settings.tolerance, settings.progress)
     return trial, *screen(trial, too_small=sample.effective_units() < floor_of(settings))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from floor_gate.base.progress import Progress, silent
 from floor_gate.engine.ranks import astar
 from floor_gate.methods.gate_v2.giveaways import GiveawayTest
 from floor_gate.methods.results import GIVEAWAY_VIEW
@@ -36,7 +36,7 @@ class Look(NamedTuple):
 class Trial:
     """Giveaways stay out of the family: their G is 0 in most shuffles, so its z would swamp the other cells'."""
 
-    def __init__(self, sample: Probed, tolerance: float, progress: Callable[[int], None] = lambda _: None) -> None:
+    def __init__(self, sample: Probed, tolerance: float, progress: Progress = silent) -> None:
         self.sample = sample
         self.family = Family(sample, progress)
         self.giveaways = GiveawayTest(sample)

@@ -50,7 +50,8 @@ def run_filter(source: Units, floor: Floor, settings: Settings) -> FilteredUnits
     state = FilteredUnits(source)
     while True:
         units = state.kept
-        settings.progress(f"filtering, {len(units):,} units left")
+        share_done = (len(source) - len(units)) / max(len(source) - floor.units, 1)
+        settings.progress(f"filtering, {len(units):,} units left", share_done)
         screens = _screens(units)
         state.first_screens = state.first_screens or [
             screen.model_copy(update={"threshold": STOP_AT, "passed": screen.p >= STOP_AT}) for screen in screens

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from floor_gate.base.progress import Progress, silent
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.blocks import block_ranges, map_in_order
+from floor_gate.engine.blocks import block_ranges, each_in_order
 from floor_gate.engine.correction import adjusted_p, ordered_p, standardised
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.methods.shuffling.views import Block, CellValues, Views
@@ -43,7 +43,7 @@ class Evidence:
 class Family:
     """Runs permutations on demand, and keeps those it has run."""
 
-    def __init__(self, sample: Probed, progress: Callable[[int], None] = lambda _: None) -> None:
+    def __init__(self, sample: Probed, progress: Progress = silent) -> None:
         self.sample = sample
         self.permutations = -1
         self.scans = {name: MarkerScan(markers) for name, markers in sample.scans.items() if markers.width}
@@ -62,7 +62,11 @@ class Family:
         """The cells that can be scored, worst first."""
         widths = [scan.width for scan in self.scans.values()] + [self.fitted.width]
         numbers = range(self.permutations + 1, permutations + 1)
-        self._blocks += map_in_order(self._read, block_ranges(numbers, len(self.sample.items), max(widths)))
+        blocks = block_ranges(numbers, len(self.sample.items), max(widths))
+        self._report(max(self.permutations, 0), permutations)
+        for block, cells in zip(blocks, each_in_order(self._read, blocks), strict=True):
+            self._blocks.append(cells)
+            self._report(block[-1], permutations)
         self.permutations = permutations
         statistics = {key: np.concatenate([b[key].statistic for b in self._blocks]) for key in self._blocks[0]}
         keys = [key for key, values in statistics.items() if values.min() < values.max()]
@@ -74,6 +78,9 @@ class Family:
             self._evidence(keys[cell], statistics[keys[cell]], float(adjusted[cell]))
             for cell in np.argsort(ordered[:, 0], kind="stable")
         ]
+
+    def _report(self, done: int, due: int) -> None:
+        self._progress(f"testing {len(self.sample.items):,} texts, shuffle {done:,} of {due:,}", done / due)
 
     def _evidence(self, key: CellKey, statistics: Array, p: float) -> Evidence:
         strata = self._blocks[0][key].stratum
@@ -94,7 +101,6 @@ class Family:
             read = self._probes_under((classes == target).astype(np.float64))
             for name in self.sample.probes:
                 cells.update({CellKey(name, view, target): values for view, values in read.get(name, {}).items()})
-        self._progress(numbers[-1])
         return cells
 
     def _probes_under(self, labels: Array) -> dict[str, dict[str, CellValues]]:

@@ -33,6 +33,11 @@ class Filtered:
             state.drops.append(Drop(whole.items[whole.repeats[whole.groups.parts]], "it repeats another row"))
         return state
 
+    @property
+    def share_done(self) -> float:
+        """Of the longest way that a filter can go, which ends at half the split."""
+        return min(2 * (1 - float(self.kept.mean())), 1)
+
     def drop(self, sample: Sample, steps: Iterable[Step], units: Callable[[Array], int], floor: int) -> Array:
         """Take the steps that leave the floor and half the split. Returns which groups of `sample` stay."""
         staying = np.ones(len(sample.group_sizes), dtype=bool)
