@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field
-
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.text import plural
 from floor_gate.base.validation import validated
 from floor_gate.certificates.document import write_document
 from floor_gate.certificates.issue import issue
@@ -53,7 +52,11 @@ class _Loaded(NamedTuple):
 
 class FixedSplit(Fix):
     result: ExplainedResult  # Of the mended copy.
-    data: list[in_memory.Row] | None = Field(repr=False)  # The mended rows, if they came from memory.
+    data: list[in_memory.Row] | None  # The mended rows, if they came from memory.
+
+    def __repr__(self) -> str:
+        mended = len({row for mend in self.mends for row in mend.rows})
+        return f"<{mended:,} of {self.rows:,} rows mended, {plural(len(self.edits), 'edit')}; now {self.result!r}>"
 
 
 def certify(

@@ -21,8 +21,10 @@ from floor_gate.reports.narrative import (
     copy_name,
     diagnosis,
     finding_item,
+    needs_rewording,
     size_of,
     title_of,
+    way_to_fix,
 )
 
 _MOST_PLACES = 5
@@ -96,11 +98,14 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
         tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
         rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
     yield Grid(["texts", "to change", "cue"], rows)
-    flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
-    yield Line(
-        "Edit `text` in the lines that are marked `needed`, then bring them back:",
-        command=f"floor-gate fix {report.split.arguments} {flags}",
-    )
+    if report.examination and report.examination.mends:
+        yield way_to_fix(report, report.examination.mends)
+    if needs_rewording(report):
+        flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
+        yield Line(
+            "Edit `text` in the lines that are marked `needed`, then bring them back:",
+            command=f"floor-gate fix {report.split.arguments} {flags}",
+        )
 
 
 def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:
@@ -134,7 +139,7 @@ def _where(places: Sequence[Place]) -> str:
 def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
     if changed:
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
-    if report.findings and not report.split.private:
+    if needs_rewording(report) and not report.split.private:
         yield Line(
             f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
             command=f"floor-gate report {report.split.arguments} --out worklist.csv",

@@ -146,10 +146,8 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
     arguments = report.split.arguments
     mends = report.examination.mends if report.examination else []
     if mends:
-        subjects = [SUBJECTS[name] for name in mends]
-        command = f"floor-gate fix {arguments} --out {copy_name('fixed', report)}"
-        yield Line(f"Write a copy that keeps every row, and evens out {' and '.join(subjects)}:", command=command)
-    if any(finding.probes[0] != "position" for finding in report.findings):
+        yield way_to_fix(report, mends)
+    if needs_rewording(report):
         yield _way_to_reword(report)
     elif report.findings and not mends:
         yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
@@ -161,6 +159,16 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
             f"{'Or drop' if mends or report.findings else 'Drop'} rows, and write the subset that passes{hint}:",
             command=command,
         )
+
+
+def way_to_fix(report: SplitReport, mends: list[str]) -> Line:
+    subjects = " and ".join(SUBJECTS[name] for name in mends)
+    command = f"floor-gate fix {report.split.arguments} --out {copy_name('fixed', report)}"
+    return Line(f"Write a copy that keeps every row, and evens out {subjects}:", command=command)
+
+
+def needs_rewording(report: SplitReport) -> bool:
+    return any(finding.probes[0] != "position" for finding in report.findings)
 
 
 def _way_to_reword(report: SplitReport) -> Line:
