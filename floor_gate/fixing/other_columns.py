@@ -19,6 +19,7 @@ from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
 _NEARLY_ALL = 0.9
+_LEAST_ROWS_A_VALUE = 10
 
 
 def out_of_step(source: Source, split: Split, reordered: Collection[int]) -> Iterator[Remark]:
@@ -36,7 +37,9 @@ def out_of_step(source: Source, split: Split, reordered: Collection[int]) -> Ite
             _nearly_all([as_value(cells[row]) == spelling[labels[row].index(0)] for row in filled])
             for spelling in _spellings(max(map(len, labels.values())))
         ):
-            problem = "holds a copy of the old key"
+            problem = "seems to hold a copy of the old key"
+        elif _follows_the_key([(as_value(cells[row]), labels[row].index(0)) for row in filled]):
+            problem = "goes with the old key"
         elif _nearly_all([_has_entries(cells[row], len(labels[row])) for row in filled]):
             problem = "has an entry for each option, in the old order"
         else:
@@ -63,6 +66,12 @@ def _other_columns(source: Source) -> dict[str, list[Any]]:
 def _spellings(most: int) -> list[list[str]]:
     letters = [string.ascii_lowercase[place % 26] for place in range(most)]
     return [letters, list(map(str, range(most))), list(map(str, range(1, most + 1)))]
+
+
+def _follows_the_key(seen: list[tuple[str, int]]) -> bool:
+    """Whether each of a column's few values goes with one place, as the score of one option does."""
+    values, places = {value for value, _ in seen}, {place for _, place in seen}
+    return len(places) > 1 and len(set(seen)) == len(values) <= len(seen) / _LEAST_ROWS_A_VALUE
 
 
 def _nearly_all(flags: list[bool]) -> bool:

@@ -98,11 +98,25 @@ def test_a_side_file_follows_and_nothing_is_overwritten(cli):
     assert [answer(row | {"answer": key}) for row, key in zip(read_rows("fixed.jsonl"), keys, strict=True)] == [
         row["options"][0] for row in rows
     ]
-    assert '"copy" holds a copy of the old key' in done.err
+    assert '"copy" seems to hold a copy of the old key' in done.err
     assert '"notes" has an entry for each option' in done.err
     for out in ("fixed.jsonl", "d.jsonl"):
         again = cli("fix", *flags, "--out", out)
         assert (again.code, "overwrite" in again.err, "reading the surface" in again.err) == (2, True, False)
+
+
+def test_a_column_that_goes_with_the_key_is_warned_of():
+    rows = [
+        {
+            "options": [row["right"], row["wrong"]],
+            "answer": "AB"[at < 8],
+            "second_scored": -1 + 2 * (at < 8),
+            "topic": at % 3,
+        }
+        for at, row in enumerate(mirrored(80))
+    ]
+    [warning] = floor_gate.fix(rows, choices="options", key="answer").warnings
+    assert 'In 32 reordered rows, the column "second_scored" goes with the old key' in warning.message
 
 
 def test_a_private_split_is_mended_without_a_word_of_its_rows(cli):
