@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,12 +71,11 @@ def catches(trials: int) -> Iterator[tuple[str, list[bool]]]:
                 yield f"{layout}, {cue}, {case}: blocked", blocked
 
 
-def ordinary(trials: int) -> Iterator[tuple[str, list[bool]]]:
-    for name, start_of in (("clean", clean), ("accepted", accepted)):
-        for layout in LAYOUTS:
-            starts = [start_of(layout, seed // len(SIZES) % 5) for seed in range(trials)]
-            blocked = [s.blocks(s.ordinary(SIZES[seed % len(SIZES)], seed)) for seed, s in enumerate(starts)]
-            yield f"{layout}, 1 to 290 ordinary rows on a base that is {name}: blocked", blocked
+def ordinary(start_of: Callable[[str, int], Start], trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        starts = [start_of(layout, seed // len(SIZES) % 5) for seed in range(trials)]
+        blocked = [s.blocks(s.ordinary(SIZES[seed % len(SIZES)], seed)) for seed, s in enumerate(starts)]
+        yield f"{layout}, 1 to 290 ordinary rows on a base that is {start_of.__name__}: blocked", blocked
 
 
 def _first_block(start: Start, rows: Split, step: int) -> int | None:
@@ -123,9 +122,10 @@ def overrides(trials: int) -> Iterator[tuple[str, list[bool]]]:
 
 PARTS: dict[str, tuple[Callable[[int], Iterator[tuple[str, list[bool]]]], int]] = {
     "catches": (catches, 20),
-    "ordinary": (ordinary, 200),
+    "clean": (partial(ordinary, clean), 200),
+    "accepted": (partial(ordinary, accepted), 96),
     "drips": (drips, 10),
-    "histories": (histories, 10),
+    "histories": (histories, 4),
     "overrides": (overrides, 12),
 }
 

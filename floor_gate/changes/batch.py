@@ -47,7 +47,10 @@ class Pool:
         return groups
 
     def part(self, items: Array) -> Probed:
-        return _ready_to_test(self.sample.take(self.groups_in(items)))
+        """A group is a repeat in it only of another in it, not of its older self with the options in another order."""
+        groups = self.groups_in(items)
+        originals = np.cumsum(~self.sample.repeats)[groups]
+        return _ready_to_test(replace(self.sample.take(groups), repeats=np.diff(originals, prepend=0) == 0))
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,15 @@ class Batch:
     removed: Array
     foremost: Array | None = None  # Rows that sampling must keep.
 
-    @cached_property
-    def alone(self) -> Probed | None:
-        """The rows without their base, which is all that most changes need. None if they are too few to test."""
+    @property
+    def is_testable(self) -> bool:
         if not self.rows.any():
-            return None
-        split = self._joined(self._borrowed)[0]
-        if _log_labellings(split) < math.log(_FEWEST_LABELLINGS):
-            return None
-        return _ready_to_test(self._probed(split))
+            return False
+        return _log_labellings(self._joined(self._borrowed)[0]) >= math.log(_FEWEST_LABELLINGS)
+
+    def alone(self) -> Probed:
+        """The rows without their base, which is all that most changes need."""
+        return _ready_to_test(self._probed(self._joined(self._borrowed)[0]))
 
     @cached_property
     def pool(self) -> Pool:

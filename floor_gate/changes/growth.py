@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from floor_gate.changes.batch import Batch
 from floor_gate.changes.leans import Lean
@@ -15,18 +15,26 @@ from floor_gate.engine.arrays import Array
 _UNLIKELY = 0.003
 
 
-def weigh_growth(outside: Batch, new: Array, failing_at_base: Collection[str]) -> tuple[list[Suspect], bool]:
-    """The cues that the `new` groups add to; and whether the others had one already.
+@dataclass(frozen=True)
+class Grown:
+    tested: bool
+    against: list[Suspect] = field(default_factory=list)  # The cues that the change adds to.
+    leaked_before: bool = False
+
+
+def weigh_growth(outside: Batch, new: Array, failing_at_base: Collection[str]) -> Grown:
+    """`new` marks the groups that this change brings.
 
     The change that tips the rows over the line is blocked. Once they are over it, as after an override, half of
     all ordinary rows would add to their cue, so a change is blocked only if luck cannot explain its share.
     """
-    against = weigh(replace(outside, foremost=new), FOR_GROWTH, failing_at_base).against
-    if not against:
-        return [], False
+    together = weigh(replace(outside, foremost=new), FOR_GROWTH, failing_at_base)
+    if not together.against:
+        return Grown(together.tested)
     leaked_before = bool(weigh(replace(outside, rows=outside.rows & ~new), FOR_GROWTH, failing_at_base).against)
     limit = _UNLIKELY if leaked_before else 0.5
-    return [suspect for suspect in against if _luck(suspect.lean, new[outside.split.groups]) <= limit], leaked_before
+    against = [suspect for suspect in together.against if _luck(suspect.lean, new[outside.split.groups]) <= limit]
+    return Grown(True, against, leaked_before)
 
 
 def _luck(lean: Lean, new_items: Array) -> float:

@@ -12,7 +12,7 @@ from floor_gate.changes.batch import Batch
 from floor_gate.changes.difference import Difference, difference
 from floor_gate.changes.explain import cells_of, cues_of
 from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
-from floor_gate.changes.growth import weigh_growth
+from floor_gate.changes.growth import Grown, weigh_growth
 from floor_gate.changes.sentences import Subject
 from floor_gate.changes.suspects import Suspect
 from floor_gate.changes.weighing import FOR_A_CHANGE, weigh
@@ -74,17 +74,16 @@ class _Review:
             return change
         accepted = accepted_groups(prints, digests, lines)
         new = self.changed.new & ~accepted
-        against: list[Suspect] = []
-        leaked_before = False
+        grown = Grown(tested=False)
         # If the change is all that is outside the baseline, it has just been tested.
         if new.any() and (~accepted & ~new).any() and accepted.any():
             outside = self._batch(~accepted, now, accepted, np.zeros_like(accepted))
-            against, leaked_before = weigh_growth(outside, new, self.failing_at_base)
-        growth = Growth(rows=self._size(now, ~accepted), leaked_before=leaked_before)
+            grown = weigh_growth(outside, new, self.failing_at_base)
+        growth = Growth(rows=self._size(now, ~accepted), tested=grown.tested, leaked_before=grown.leaked_before)
         change = change.model_copy(update={"since_baseline": growth})
-        if not against:
+        if not grown.against:
             return change
-        return self._blocked(change, against, "added since the split was accepted", "in the accepted rows")
+        return self._blocked(change, grown.against, "added since the split was accepted", "in the accepted rows")
 
     def _blocked(self, change: Change, against: list[Suspect], which: str, elsewhere: str) -> Change:
         subject = Subject(which, elsewhere, self.declaration.private)

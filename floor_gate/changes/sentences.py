@@ -100,8 +100,8 @@ def _tendency(cue: Cue, rows: Array) -> str:
     if cue.fitted:
         return f"a simple model that sees only {cue.record.sees}"
     assert cue.record.scale
-    # Among options it is about the right ones, and otherwise about the side that most of the rows are on.
-    about_target = not cue.sample.has_options and bool(cue.labels[rows].mean() >= 0.5)
+    # Among options it is about the right ones, and otherwise about the target class, if the rows have any of it.
+    about_target = not cue.sample.has_options and bool(cue.labels[rows].any())
     end = 0 if (cue.direction > 0) == about_target else 1
     return f"{side_name(cue, about_target)} {cue.record.scale.do[end]}: that alone"
 

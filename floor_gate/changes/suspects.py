@@ -80,8 +80,10 @@ class Lineup:
         counts = _Counts(pool, MarkerScan(pool.sample.named_features[probe]), target, columns, directions)
         rise, gain = counts.rise(pool.base), counts.gain(pool.base)
         if pool.replaced:
-            gain -= pool.replaced * np.minimum(gain, gain - counts.gain(pool.removed)).clip(0)
-        for at in np.argsort(-gain * np.sqrt(statistics[failing]), kind="stable")[:_MOST_FEATURES].tolist():
+            already_in_removed = gain - counts.gain(pool.removed)
+            gain -= pool.replaced * already_in_removed.clip(0)
+        order = np.argsort(-gain * np.sqrt(statistics[failing]), kind="stable")
+        for at in order[gain[order] > 0][:_MOST_FEATURES].tolist():
             lean = Lean.of_feature(pool, probe, target, int(columns[at]), int(directions[at]))
             lean.cue.giveaway = view == GIVEAWAY_VIEW
             yield Suspect(lean, cell, float(rise[at]))
@@ -104,7 +106,6 @@ class _Counts:
     def rise(self, others: Array) -> Array:
         (holders, items), (other_holders, other_items) = map(self._on_its_label, (self._tested, self._tables(others)))
         tables = Tables(holders + other_holders, holders, items + other_items, items)
-        # The table of logarithms goes up to the size of the pool, in which no item is counted twice.
         rise: Array = self.scan.g(tables) * (tables.excess() > 0)
         return rise
 

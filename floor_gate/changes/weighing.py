@@ -17,6 +17,7 @@ LOOKS = ((39, 0.05), (199, 0.02), (999, 0.003))
 _SURE_Z, _VISIBLE_Z = 3, 2
 _NEARLY_AS_SURE = 0.8
 _MOSTLY = 0.5
+_SHOWS_OLD_CUES = 60  # So many rows of a leaky split are seldom clear, so a look at them alone would be wasted.
 _COMMON = 0.1  # Of the base's texts.
 
 
@@ -42,12 +43,13 @@ class Weighed:
 
 def weigh(batch: Batch, bar: Bar, failing_at_base: Collection[str]) -> Weighed:
     """Each look is taken only if the one before left something that would count."""
-    if batch.alone is None:
+    if not batch.is_testable:
         return Weighed(tested=False)
     tolerance = batch.settings.tolerance
-    first = Trial(batch.alone, tolerance).look(LOOKS[0][0])
-    if min(first.family_p, first.giveaway_p) > LOOKS[0][1]:
-        return Weighed(tested=True)
+    if not (failing_at_base and batch.rows.sum() >= _SHOWS_OLD_CUES):
+        first = Trial(batch.alone(), tolerance).look(LOOKS[0][0])
+        if min(first.family_p, first.giveaway_p) > LOOKS[0][1]:
+            return Weighed(tested=True)
     lineup, excuses = Lineup(batch.pool, tolerance), _Excuses(batch.pool, failing_at_base)
     for shuffles, line in LOOKS:
         worse = [suspect for suspect in lineup.suspects(shuffles, line) if _is_worse(suspect, bar)]

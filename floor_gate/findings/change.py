@@ -20,6 +20,7 @@ class Growth(Record):
     """The rows that an accepted split has gained since its baseline was written."""
 
     rows: int
+    tested: bool = False  # False if they are too few, or this change adds none to them.
     leaked_before: bool = False  # They had a cue of their own before this change, as after an override.
 
 

@@ -34,7 +34,7 @@ def _one_line(report: SplitReport) -> Line:
         facts.append(f"blind score {score_of(report.result)}")
     if changes.is_too_small(report.change):
         leaning = listing((str(row.place) for row in changes.leaning_rows(report)), 2)
-        facts.append("too few to test" + (f"; leaning towards a known cue: {leaning}" if leaning else ""))
+        facts.append("too few to test alone" + (f"; leaning towards a known cue: {leaning}" if leaning else ""))
     if report.decision and report.decision.faults:
         facts.append(f"would be blocked for {listing(report.decision.faults)}")
     if warnings := len(report.remarks) + len(report.config_changes):

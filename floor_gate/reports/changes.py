@@ -90,7 +90,7 @@ def renewal(report: SplitReport) -> str:
 def _too_small(report: SplitReport, change: Change) -> Iterator[Block]:
     said = "The change is too small to test by itself."
     growth = change.since_baseline
-    if growth and growth.rows > change.added:
+    if growth and growth.tested:
         said += f" It was tested with the others since the split was accepted, {plural(growth.rows, 'row')} in all."
     yield Line(said, "quiet")
     for finding in report.findings:

@@ -56,7 +56,7 @@ def test_a_small_change_gets_one_line_that_points_to_its_leaning_rows(accepted, 
     done = cli("check", "--hook")
     [line] = done.text.splitlines()
     assert done.code == 0 and "ACCEPTED test: 1 pair added" in line
-    assert f"too few to test; leaning towards a known cue: {DATA}:121" in line
+    assert f"too few to test alone; leaning towards a known cue: {DATA}:121" in line
 
 
 @pytest.mark.parametrize("tampering", ["deleted", "renewed", "damaged"])

@@ -81,6 +81,14 @@ def test_touching_every_row_does_not_hide_the_new_ones():
     assert "In 20 of the 20 pairs that this change adds" in review_change(PLAIN, base, now).cues[0].summary
 
 
+def test_moving_every_key_to_one_place_is_blocked_and_shuffling_is_not():
+    base = joined(made("choices", 60, "base"))
+    keys = base.positions[base.labels == 0][base.groups]
+    all_last = replace(base, positions=(base.positions - keys + 3) % 4)
+    assert "the right answer is option 4" in review_change(PLAIN, base, all_last).cues[0].summary
+    assert review_change(PLAIN, all_last, base).passed
+
+
 def test_a_counterweight_passes_unless_it_has_a_giveaway_word():
     base = joined(made("pairs", 100, "base"), with_length(made("pairs", 100, "leaky"), 0))
     weights = flipped(with_length(made("pairs", 30, "weights"), 0))
