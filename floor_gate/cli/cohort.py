@@ -12,7 +12,7 @@ from floor_gate.config.reading import Reading
 from floor_gate.data.sources.selection import Selection, select
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.pipeline import shown_remarks
-from floor_gate.onboarding.opening import as_flags, open_selection
+from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.splits.split import Split
 
 _NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
@@ -44,7 +44,7 @@ def _answer_keys(source: Source, argument: str) -> dict[str, Any]:
 def _read(selection: Selection) -> Split:
     opened = open_selection(selection)
     if opened.guessed:
-        say(f"Reading the cohort as: {as_flags(opened.guessed)}")
+        say(f"Reading the cohort as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
     split = opened.read()
     warn(shown_remarks(opened.source.declaration, split), split.name)
     return split

@@ -22,7 +22,7 @@ from floor_gate.engine.processes import worked_ahead
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination, Identity, SplitReport
 from floor_gate.onboarding.jobs import Job
-from floor_gate.onboarding.opening import as_flags, open_selection
+from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
@@ -103,7 +103,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
             name = selection.name
             opened = open_selection(selection)
             if opened.guessed:
-                say(f"Reading {argument} as: {as_flags(opened.guessed)}")
+                say(f"Reading {argument} as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
             named = shlex.quote(name if selection.declared else argument)
             named += f" --config {shlex.quote(str(options.config))}" if options.config else ""
             flags = as_flags({key: value for key, value in keys.items() if key != "private"})

@@ -64,7 +64,7 @@ class Cue:
     @property
     def measure(self) -> Probe | None:
         """The measure that it is about: its own, or the one in which a text's standing is the cue."""
-        if self.feature and self.feature.kind in ("standing", "fifth"):
+        if self.feature and self.feature.kind in ("standing", "fifth", "outlier"):
             return self.sample.probes[self.feature.parts[0]]
         return self.record if self.probe in self.sample.measures else None
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 _PLACES = ("lowest", "joint lowest", "middle", "joint highest", "highest")
+_OUTLYING = ("longer", "shorter")
 _FIFTHS = ("lowest", "low", "in the middle", "high", "highest")
 # `sort_order` reads what these do, in any script.
 _NOT_PLACED = ("alpha_first", "alpha_last")
@@ -73,11 +74,32 @@ def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
     return Occurrences(items, fifths[levels], name)
 
 
+def _outliers(surface: Surface) -> Occurrences:
+    """A few padded or cut-off texts hardly move a rank, but anyone can see them. The upper fence is Tukey's."""
+    import numpy as np
+
+    from floor_gate.engine.markers import Feature, Occurrences
+
+    lengths = surface.characters.sizes
+    low, high = np.sort(lengths)[[len(lengths) // 4, 3 * len(lengths) // 4]]
+    sides = (lengths > max(high + 3 * (high - low), 2 * high)).astype(np.int64) - (4 * lengths < low)
+    outlying = sides != 0
+    if surface.option_counts is not None:
+        outlying &= np.add(*surface.siblings.places(sides)) > 0
+    items = np.flatnonzero(outlying)
+    return Occurrences(
+        items, (sides[items] < 0).astype(np.int64), lambda side: Feature("outlier", ("length", _OUTLYING[side]))
+    )
+
+
 def _standings(surface: Surface) -> Markers:
     from floor_gate.engine.markers import Markers
 
     measures = [measure for name, measure in surface.measures.items() if name not in _NOT_PLACED]
-    return Markers.gather([places(surface, measure) for measure in measures], len(surface.texts), LEAST_HOLDERS)
+    sorts = [places(surface, measure) for measure in measures]
+    if "length" in surface.measures:
+        sorts.append(_outliers(surface))
+    return Markers.gather(sorts, len(surface.texts), LEAST_HOLDERS)
 
 
 def scale_of(measure: str) -> Scale:
@@ -108,6 +130,8 @@ def _ordinal(number: int) -> str:
 
 def _phrase(feature: Feature) -> str:
     measure, place = feature.parts
+    if feature.kind == "outlier":
+        return f"are far {place} than most texts"
     if feature.kind == "fifth":
         return f"rank {place} for {scale_of(measure).quantity}"
     return place_phrase(measure, place, plural=True)

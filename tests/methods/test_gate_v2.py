@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -165,6 +166,14 @@ def test_an_intended_probe_covers_the_minor_measures_that_go_with_it():
     for left_out, fails in (([], True), (["overlap"], False)):
         result = floor_gate.certify(rows, question="q", intended={"probes": left_out}, **PAIR)
         assert ("standing" in {cell.probe for cell in result.failing_cells()}) == fails
+
+
+@pytest.mark.parametrize("layout", ["pairs", "choices", "labelled"])
+def test_a_few_texts_padded_with_ordinary_words_are_a_giveaway(layout):
+    split, writer = Design(layout, (450, 450) if layout == "labelled" else (450,)).make(0), Writer(0)
+    padded = set(np.flatnonzero(split.labels == 0)[::15])
+    texts = [f"{writer.text(20, 26)} {text}" if at in padded else text for at, text in enumerate(split.texts)]
+    assert "are far longer than most texts" in first_finding(replace(split, texts=texts))
 
 
 def test_several_padding_words_lead_the_length_that_they_add():
