@@ -38,6 +38,8 @@ def carriers_of(cue: Cue) -> list[Carrier]:
         return _of_model(cue)
     if cue.inside_questions and cue.probe in ("position", "context"):
         return _of_whole_questions(cue)
+    if cue.feature and cue.feature.kind == "outlier":
+        return _of_outliers(cue)
     of_length = cue.measure is not None and cue.measure.name == "length"
     if cue.feature and of_length and (_is_single_choice(cue) or not cue.sample.has_options):
         return _of_standing_in_length(cue)
@@ -145,6 +147,21 @@ def _of_standing_in_length(cue: Cue) -> list[Carrier]:
         adding = pulls(cue) > 0
         comparisons = _by_tenths(list(_comparisons(cue, cue.scope, cue.direction > 0, scores)))
     return _spread(comparisons, scores, np.flatnonzero(adding).tolist(), downwards=False)
+
+
+def _of_outliers(cue: Cue) -> list[Carrier]:
+    """Each takes, in turn, another rank among the texts that it is set against."""
+    lengths, pull = cue.sample.measures["length"].tolist(), pulls(cue)
+    usual = np.quantile(cue.sample.measures["length"][cue.scores == 0], _TENTHS).tolist()
+    middle = statistics.median(usual)
+    holders = sorted(np.flatnonzero(pull > 0).tolist(), key=lambda at: -abs(lengths[at] - middle))
+    needed = until_balanced(pull[holders], float(pull.sum())).tolist()
+    carriers = []
+    for number, at in enumerate(holders):
+        siblings = _side(cue, cue.sample.groups.parts[at], not cue.labels[at]) if cue.inside_questions else []
+        others = sorted(lengths[other] for other in siblings if not cue.scores[other]) or usual
+        carriers.append(Carrier(at, needed[number], _length_at(others, number % (len(others) + 1)) - lengths[at]))
+    return carriers
 
 
 def _by_tenths(comparisons: list[_Comparison]) -> list[_Comparison]:

@@ -14,7 +14,7 @@ from floor_gate.findings.model import Finding
 from floor_gate.findings.report import Examination, Failure, Skipped, SplitReport
 from floor_gate.mends.names import SUBJECTS
 from floor_gate.methods.registry import METHODS
-from floor_gate.methods.results import Result
+from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Result
 from floor_gate.probes.registry import PROBES
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, Tone
 from floor_gate.reports.changes import change_blocks, upkeep_line
@@ -22,6 +22,23 @@ from floor_gate.splits.layouts import LAYOUTS
 
 MOST_FINDINGS = 5
 _TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
+_FAULTS = {
+    "surface": "leaks",
+    "filter_reached_floor_with_cues": "leaks",
+    "source_below_floor": "too small",
+    "repeats": "too many repeats",
+    "not_scorable": "cannot be scored",
+    "filtered": "only a subset passes",
+    "leaky_change": "the change leaks",
+    "new_marker": "a new giveaway",
+    "kept_below_floor": "too few rows are left once filtered",
+    "held_out_probes": "leaks",
+    "held_out_within_stratum": "leaks inside a stratum",
+    "redeclared": "redeclared, so a person should look",
+    "shrunk_below_half": "lost over half its rows",
+    "shrunk_while_small": "too small, and shrinking",
+}
+_SUBJECTS_OF_BENCHMARKS = {"negation": "negation", "hedge": "hedging"}
 _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
 
 
@@ -48,12 +65,18 @@ def score_of(result: Result) -> str:
     return f"{blind.score:.0%} (chance {blind.chance:.0%})" if blind else "-"
 
 
-def cues_of(result: Result) -> str:
-    """The largest failing probes, for a table."""
-    sizes = result.sizes()
-    failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda name: (-sizes.get(name, 0), name))
-    shown = [f"{probe} {sizes[probe]:.2f}" if probe in sizes else probe for probe in failing[:3]]
-    return "none" if result.passes or not shown else ", ".join(shown) + (", …" if len(failing) > 3 else "")
+def _reads(probe: str) -> str:
+    return PROBES[probe].reads if probe in PROBES else f"its matches of {probe}"
+
+
+def _main_cue(result: Result, findings: Sequence[Finding]) -> str:
+    """The first finding, or without any the largest probe that fails."""
+    if findings:
+        return f"{_reads(findings[0].probes[0])}, {findings[0].astar:.2f}"
+    if result.passes or not (cells := result.failing_cells()):
+        return "none"
+    largest = max(cells, key=lambda cell: (cell.view in WHOLE_SPLIT_VIEWS, cell.astar))
+    return f"{_reads(largest.probe)}, {largest.astar:.2f}"
 
 
 def diagnosis(report: SplitReport) -> str:
@@ -84,6 +107,8 @@ def diagnosis(report: SplitReport) -> str:
         said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
     if result.kept_passes and result.kept == result.units:
         said.append("Without the repeats, it passes.")
+    elif result.kept_passes and METHODS[result.method].weighs_classes and not result.has_options:
+        said.append(f"A subset of about {min(result.kept / result.units, 0.99):.0%} of its size passes.")
     elif result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
     elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
@@ -113,8 +138,8 @@ def passing_caveats(result: Result) -> list[str]:
     said = []
     if slight := [cell for cell in result.slight_cells() if result.passes]:
         cell = max(slight, key=lambda cell: cell.astar)
-        reads = PROBES[cell.probe].reads if cell.probe in PROBES else f"its matches of {cell.probe}"
-        said.append(f"A cue that is too small to block: a text's label shows in {reads} (size {cell.astar:.3f}).")
+        shown = f"a text's label shows in {_reads(cell.probe)} (size {cell.astar:.3f})"
+        said.append(f"A cue that is too small to block: {shown}.")
     if result.intended:
         said.append(f"Intended, and so not tested: {result.intended.in_words()}.")
     return said
@@ -135,6 +160,7 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
     if not report.result.passes and not (report.change and not report.change.passed):
         yield from _ways_to_mend(report, report.result)
         yield from _ways_to_accept(report, report.result)
+        yield from _way_to_declare(report, report.result)
     if report.decision:
         how = 'pass --override "WHY" (for a commit, set FLOOR_GATE_OVERRIDE; in a pull request, use its label)'
         yield Line(f"If this one change must go in, {how}.", "quiet")
@@ -203,6 +229,17 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
         yield Line(f"To {aim}, set up the gate, which offers to accept the split as it is:", command="floor-gate init")
 
 
+def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
+    if not report.findings or "intended" not in METHODS[result.method].extra_keys:
+        return
+    if (probe := report.findings[0].probes[0]) in _SUBJECTS_OF_BENCHMARKS:
+        yield Line(
+            f'If {_SUBJECTS_OF_BENCHMARKS[probe]} is what it tests, name the probe "{probe}" and its words under '
+            "`intended`. In a gated split, that change needs an override.",
+            "quiet",
+        )
+
+
 def finding_item(finding: Finding) -> Item:
     lead, examples = "", finding.examples
     if finding.changed:
@@ -222,9 +259,9 @@ def title_of(report: SplitReport) -> Title:
         facts = [size_of(result), result.method]
         if verdict(report)[0] != result.status:
             facts.append(result.status)
-        if result.reasons:
-            facts.append(f"reason: {' and '.join(result.reasons)}")
-    return Title(report.name, *verdict(report), ", ".join(facts))
+    faults = (report.decision.faults if report.decision else []) or (result.reasons if result else [])
+    plain = "; ".join(dict.fromkeys(_FAULTS.get(fault, fault.replace("_", " ")) for fault in faults))
+    return Title(report.name, *verdict(report), ": ".join(filter(None, [", ".join(facts), plain])))
 
 
 def describe(report: SplitReport) -> list[Block]:
@@ -267,16 +304,18 @@ def overview(reports: Sequence[SplitReport]) -> Grid:
     compared = any(r.base and r.result and r.base.tests != r.result.tests for r in reports)
 
     scored = any(report.result and report.result.blind_score for report in reports)
-    columns = ["size", "blind score", "failing probes"] if scored else ["size", "failing probes"]
+    columns = ["size", "blind score", "main cue"] if scored else ["size", "main cue"]
 
-    def facts(result: Result | None) -> list[str]:
-        known = (
-            {"size": size_of(result), "blind score": score_of(result), "failing probes": cues_of(result)}
-            if result
-            else {}
-        )
-        return [known.get(column, "-") for column in columns]
+    def facts(result: Result | None, findings: Sequence[Finding] = ()) -> list[str]:
+        if result is None:
+            return ["-" for _ in columns]
+        known = {"size": size_of(result), "blind score": score_of(result), "main cue": _main_cue(result, findings)}
+        return [known[column] for column in columns]
+
+    def figures(report: SplitReport) -> list[str]:
+        # The base has no findings, so beside it both sides go by their probes.
+        return [*facts(report.base), *facts(report.result)] if compared else facts(report.result, report.findings)
 
     headers = [f"{column} {when}" for when in ("at base", "now") for column in columns] if compared else columns
-    rows = [[r.name, verdict(r)[0], *(facts(r.base) if compared else []), *facts(r.result)] for r in reports]
+    rows = [[report.name, verdict(report)[0], *figures(report)] for report in reports]
     return Grid(["split", "verdict", *headers], rows)

@@ -19,7 +19,7 @@ from floor_gate.data.rewriting import text_cells
 from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing.sheets import guarded, unguarded
 from floor_gate.fixing.worklist import worklist_of
-from tests.support import CHOICES, PAIRS, ROOT, cue_free, leaky, mirrored, read, read_rows, write
+from tests.support import CHOICES, FLAGS, PAIRS, ROOT, cue_free, leaky, mirrored, read, read_rows, write
 from tests.support.formats import FORMATS, delimited
 
 JSON = ("--format", "json")
@@ -51,6 +51,27 @@ def test_one_round_leaves_none_of_60_in_900(cli, padding):
     assert (done.code, read_rows("fixed.jsonl")) == (0, clean)
     assert "60 edits helped" in done.out
     assert "labels of the 60 rewritten rows again" in done.out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", FLAGS)
+def test_padding_of_any_words_on_60_of_900_is_listed_in_full_and_cut(cli, layout):
+    rows, writer, padded = cue_free(layout, 900, 3), Writer(9), set()
+    for row in rows[1::14][:60]:
+        cells, name = (row, "right" if layout == "pairs" else "text")
+        if layout == "choices":
+            cells, name = row["options"], "ABCD".index(row["answer"])
+        cells[name] += f" {writer.text(22, 30).lower()}"
+        padded.add(cells[name])
+    source = (write("d.jsonl", rows), *FLAGS[layout], *V2)
+    cli("report", *source, "--out", "work.jsonl")
+    lines = read_rows("work.jsonl")
+    assert {line["text"] for line in lines[:60]} == padded
+    assert all(line["cues"][0]["do"].startswith("cut about") for line in lines[:60])
+    write("work.jsonl", [line | {"text": acted_on(line, 1)} for line in lines])
+    done = cli("fix", *source, "--edits", "work.jsonl", "--out", "fixed.jsonl")
+    assert done.code == 0, done.out
+    assert not [text for text in padded if text in read("fixed.jsonl")]
 
 
 def test_a_giveaway_that_slips_under_the_test_is_still_reported(cli):

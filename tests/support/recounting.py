@@ -112,6 +112,7 @@ class Recount:
             "key": lambda: one.position + 1 == int(parts[0]),
             "standing": lambda: self._stands(one, *parts),
             "fifth": lambda: self._fifth(one, parts[0]) == parts[1],
+            "outlier": lambda: self._outlying(one.text) == parts[1],
             "vowel": lambda: (words(one.text)[0][0] in "aeiouаеёиоуэюя") == int(parts[0]),
             "capital": lambda: one.text[0].isupper() == int(parts[0]),
             "plural": lambda: words(one.text)[-1].endswith("s") == int(parts[0]),
@@ -176,6 +177,16 @@ class Recount:
             "highest": below == len(others),
         }
         return places[place] if place in places else places["middle"] and above + 1 == int(place)
+
+    def _outlying(self, text):
+        low, high = (self._lengths[quarter * len(self._lengths) // 4] for quarter in (1, 3))
+        if len(text) > max(high + 3 * (high - low), 2 * high):
+            return "longer"
+        return "shorter" if 4 * len(text) < low else None
+
+    @cached_property
+    def _lengths(self):
+        return sorted(len(one.text) for one in self.texts)
 
     def _fifth(self, one, measure):
         scores = self.scores(measure)
