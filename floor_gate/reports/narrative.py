@@ -235,7 +235,7 @@ def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
     if (probe := report.findings[0].probes[0]) in _SUBJECTS_OF_BENCHMARKS:
         yield Line(
             f'If {_SUBJECTS_OF_BENCHMARKS[probe]} is what it tests, name the probe "{probe}" and its words under '
-            "`intended`. In a gated split, that change needs an override.",
+            "`intended`. Commit that apart from any change to the data.",
             "quiet",
         )
 

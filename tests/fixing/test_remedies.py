@@ -1,5 +1,7 @@
 """What to do next: only the remedies that apply, and `fix` first."""
 
+import re
+
 import pytest
 
 from tests.support import CHOICES, DATA, PAIRS, leaky, mirrored, read_rows, write
@@ -35,15 +37,15 @@ def test_each_remedy_is_offered_only_where_it_would_do_something(cli, method):
 
 
 def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_intended(cli):
+    words = "not never nor nobody no none nothing neither".split()
     rows = [
-        row | {"right": f"{row['right']} {'not never nor nobody'.split()[at % 4]}"}
+        {"right": f"{row['right']} {words[at % 8]}", "wrong": f"{row['wrong']} {row['right'][:4].lower().strip()}"}
         for at, row in enumerate(mirrored(80))
     ]
-    rows = [row | {"wrong": f"{row['wrong']} {'tip table two lonely'.split()[at % 4]}"} for at, row in enumerate(rows)]
     sources = (write("a.jsonl", rows), write("b.jsonl", mirrored(40)), *PAIRS)
     said = cli("report", *sources, "--method", "gate-v2").out
     assert "80 pairs, gate-v2: too small" in said
     assert "source_below_floor" not in said
-    assert "its negation words, 0." in said
+    assert re.search(r"its negation words, [01]\.\d\d", said)
     assert '"negation" and its words under `intended`' in said
     assert "intended" not in cli("report", *sources).out

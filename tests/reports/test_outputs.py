@@ -63,7 +63,7 @@ def test_annotations_summary_and_outputs(hostile, cli, monkeypatch, tmp_path):
     page = MarkdownIt("commonmark").enable("table").render(read(tmp_path / "summary"))
     assert "&lt;img src=x onerror=alert(1)&gt; **a** |`c`| [l](//h.invalid)" in page
     assert not re.search("<(img|a|b|em)[ >]", page)
-    assert re.search(r"<td>400 pairs</td>\s*<td>none</td>\s*<td>460 pairs</td>\s*<td>\w+ 0\.\d\d", page)
+    assert re.search(r"<td>400 pairs</td>\s*<td>none</td>\s*<td>460 pairs</td>\s*<td>[a-z ]+, 0\.\d\d", page)
 
 
 @pytest.fixture
