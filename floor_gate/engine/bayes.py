@@ -19,7 +19,7 @@ WEIGHT_SCALE = 1 << 9
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as any integer.
 _EXACT_IN_FLOAT32 = 1 << 24
 _CELLS_IN_CACHE = 1 << 15
-_RARE = 128
+_RARE, _RARE_WHEN_PUBLISHED = 128, 16
 
 
 class Scorer(Protocol):
@@ -191,8 +191,24 @@ class _PublishedMultinomial:
         for fold, rows in enumerate(self._rows):
             totals, used = self._totals[fold], self._used[fold]
             distinct = max(1, np.count_nonzero(totals))
-            all_ones, ones = counts[fold].sum(axis=0), counts[fold][used]
-            weights = libm_log((ones + 1) / (all_ones + distinct))
-            weights -= libm_log((totals[used, None] - ones + 1) / (totals.sum() - all_ones + distinct))
-            scores[rows] = self._narrow[fold] @ weights
+            all_ones = counts[fold].sum(axis=0)
+            sizes = (all_ones + distinct, totals.sum() - all_ones + distinct)
+            scores[rows] = self._narrow[fold] @ _published_weights(counts[fold][used], totals[used], *sizes)
         return scores
+
+
+def _published_weights(ones: Array, totals: Array, size_1: Array, size_0: Array) -> Array:
+    """Grams by labellings. Most grams are rare and have the same few counts, so theirs come from a small table."""
+
+    def weigh(ones: Array, totals: Array) -> Array:
+        weights: Array = libm_log((ones + 1) / size_1) - libm_log((totals - ones + 1) / size_0)
+        return weights
+
+    each_total, each_count = np.tril_indices(_RARE_WHEN_PUBLISHED)
+    table = weigh(each_count[:, None], each_total[:, None])
+    width = ones.shape[1]
+    places = (ones + (totals * (totals + 1) / 2)[:, None]) * width + np.arange(width)
+    weights: Array = table.take(places.astype(np.intp), mode="clip")
+    common = totals >= _RARE_WHEN_PUBLISHED
+    weights[common] = weigh(ones[common], totals[common, None])
+    return weights

@@ -104,6 +104,7 @@ class Units:
         coins = np.random.RandomState()
         coins.set_state(("MT19937", np.array(state[:-1], dtype=np.uint32), state[-1], 0, 0.0))
         members = [np.flatnonzero(self.unit_strata == stratum) for stratum in strata]
+        shufflers = [_Shuffler(self.labels[rows]) for rows in members]
         # These weights are float64, and wider blocks of them fall out of the cache.
         for numbers in block_ranges(range(count), len(self.items), 4 * width):
             block = np.empty((len(numbers), len(self.items)), dtype=np.uint8)
@@ -112,8 +113,22 @@ class Units:
                 block[:, 1::2] = 1 - block[:, 0::2]
             else:
                 for row in block:
-                    for rows in members:
-                        labels = self.labels[rows].tolist()
-                        draws.shuffle(labels)
-                        row[rows] = labels
+                    for rows, shuffler in zip(members, shufflers, strict=True):
+                        row[rows] = shuffler.shuffled(draws)
             yield np.ascontiguousarray(block.T, dtype=np.float64)
+
+
+class _Shuffler:
+    """Draw for draw what `random.shuffle` does, without its two calls for each label."""
+
+    def __init__(self, labels: Array) -> None:
+        self._labels = labels.tolist()
+        self._steps = [(last, (last + 1).bit_length()) for last in range(len(labels) - 1, 0, -1)]
+
+    def shuffled(self, draws: random.Random) -> Array:
+        labels, draw = self._labels.copy(), draws.getrandbits
+        for last, bits in self._steps:
+            while (other := draw(bits)) > last:
+                pass
+            labels[last], labels[other] = labels[other], labels[last]
+        return np.frombuffer(bytes(labels), dtype=np.uint8)
