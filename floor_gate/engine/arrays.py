@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -78,6 +79,12 @@ def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Ma
 def presence_matrix(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
     places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
     return sparse.csr_array((np.ones(len(rows), dtype=bool), places), shape=shape)
+
+
+def sharing_ones(matrices: Sequence[Matrix], dtype: type) -> list[Matrix]:
+    """Binary matrices in another type. They share their indices with the originals, and their ones with each other."""
+    ones: Array = np.ones(max(matrix.nnz for matrix in matrices), dtype=dtype)
+    return [type(m)((ones[: m.nnz], m.indices, m.indptr), shape=m.shape) for m in matrices]
 
 
 def column_counts(matrix: Matrix) -> Array:

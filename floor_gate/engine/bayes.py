@@ -6,12 +6,11 @@ for its counts, and one for its scores. Training counts are the total minus the 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, column_counts
+from floor_gate.engine.arrays import Array, column_counts, sharing_ones
 from floor_gate.engine.features import GramCounts, Presence
 from floor_gate.engine.logarithm import fixed_log, libm_log
 
@@ -78,11 +77,6 @@ class _Weights:
         return weights
 
 
-def _sharing_ones(blocks: Sequence[Matrix], dtype: Any) -> list[Matrix]:
-    ones = np.ones(max(block.nnz for block in blocks), dtype=dtype)
-    return [type(b)((ones[: b.nnz], b.indices, b.indptr), shape=b.shape) for b in blocks]
-
-
 class _Binary:
     def __init__(self, probe: Presence, rows: list[Array], published: bool, storage: str) -> None:
         self.width: int = probe.matrix.shape[1]
@@ -90,7 +84,7 @@ class _Binary:
         blocks = [probe.matrix[fold].asformat(storage) for fold in rows]
         # Narrower numbers make a product faster: int16 most of all, then float32.
         self._count_type = np.int16 if probe.matrix.shape[0] < 1 << 15 else np.float32
-        counting = _sharing_ones(blocks, self._count_type)
+        counting = sharing_ones(blocks, self._count_type)
         self._counting = [block.T for block in counting]
         self._totals = [totals.astype(np.intp) for totals in self._count(np.ones(probe.matrix.shape[0]))]
         logs = self._log(2.0 * np.arange(max(t.max(initial=0) for t in self._totals) + 1) + 1)
@@ -105,7 +99,7 @@ class _Binary:
         dtype = np.float32 if exact else np.float64
         self._weigh = _Weights(logs.astype(dtype))
         self._factors = [part.astype(dtype) for part in factors]
-        self._blocks = counting if dtype == self._count_type else _sharing_ones(blocks, dtype)
+        self._blocks = counting if dtype == self._count_type else sharing_ones(blocks, dtype)
 
     def _log(self, values: Array) -> Array:
         return libm_log(values) if self._published else fixed_log(values, WEIGHT_SCALE)

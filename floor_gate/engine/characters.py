@@ -56,11 +56,12 @@ class Characters:
             keys: Array = grams[:-1].astype(np.int32 if len(distinct) * len(self.alphabet) < 1 << 31 else np.int64)
             keys *= len(self.alphabet)
             keys += self.ids[size - 1 :]
+            del grams
             distinct, grams = densify(keys)
             del keys
             inside[(self.offsets[1:] - size + 1)[self.sizes >= size - 1]] = False
             if size in sizes:
-                columns[: len(grams), sizes.index(size)] = (grams + width) * inside[: len(grams)]
+                np.add(grams, width, out=columns[: len(grams), sizes.index(size)], where=inside[: len(grams)])
                 width += len(distinct)
         return columns, width
 

@@ -44,7 +44,9 @@ def _shuffled_places(bits: Array) -> Array:
     """A permutation along the last axis. The place sits in the key's low bits, so no keys tie."""
     size = bits.shape[-1]
     low = np.uint64((1 << size.bit_length()) - 1)
-    keys = (bits & ~low) | np.arange(size, dtype=np.uint64)
+    keys = bits & ~low
+    keys |= np.arange(size, dtype=np.uint64)
     keys.sort(axis=-1)
-    places: Array = (keys & low).view(np.int64)
+    keys &= low
+    places: Array = keys.view(np.int64)
     return places

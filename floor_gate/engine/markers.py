@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix
+from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix, sharing_ones
 from floor_gate.engine.logarithm import fixed_log
 from floor_gate.engine.ranks import Partition
 
@@ -86,6 +86,8 @@ class Markers:
     def held_by(self, least: int) -> Markers:
         """Only the features that at least this many items have."""
         common = np.flatnonzero(column_counts(self.matrix) >= least)
+        if len(common) == self.width:
+            return self
         return replace(
             self,
             matrix=self.matrix[:, common],
@@ -134,15 +136,14 @@ class MarkerScan:
         self.width: int = markers.matrix.shape[1]
         self._holders = column_counts(markers.matrix)
         self._populations = Partition(markers.item_populations)
-        self._by_feature = markers.matrix.T.astype(np.float32)
-        counts = np.arange(markers.matrix.shape[0] + 1)
-        self._x_log_x = counts * fixed_log(np.maximum(counts, 1), _SCALE).astype(np.int64)
+        [self.by_feature] = sharing_ones([markers.matrix.T], np.float32)
+        self._x_log_x = _x_log_x_up_to(markers.matrix.shape[0])
 
     def tables(self, labels: Array, among: Array | None = None) -> Tables:
         """Each feature's table under one labelling, over all items or those marked in `among`."""
         counted = np.ones(len(labels), dtype=bool) if among is None else among
         both = np.stack([counted, counted & (labels > 0)], axis=1).astype(np.float32)
-        holders = (self._by_feature @ both).astype(np.int64)
+        holders = (self.by_feature @ both).astype(np.int64)
         items = self._populations.total(both).astype(np.int64)[self.markers.feature_populations]
         return Tables(holders[:, 0], holders[:, 1], items[:, 0], items[:, 1])
 
@@ -158,7 +159,7 @@ class MarkerScan:
     def largest(self, labels: Array) -> tuple[Array, Array]:
         """For each labelling of a block, the largest G and the AUROC of its feature."""
         order, starts = self._kinds
-        counts = (self._by_feature @ labels.astype(np.float32))[order]
+        counts = (self.by_feature @ labels.astype(np.float32))[order]
         # G is convex in the count, so among features of one size only the two extremes can win.
         extremes = np.concatenate([np.minimum.reduceat(counts, starts), np.maximum.reduceat(counts, starts)])
         examples = np.tile(order[starts], 2)
@@ -178,6 +179,12 @@ class MarkerScan:
         kinds = (self.markers.feature_populations << 32) + self._holders
         order = np.argsort(kinds, kind="stable")
         return order, np.unique(kinds[order], return_index=True)[1]
+
+
+@lru_cache(maxsize=1)  # Every scan of a split needs the same.
+def _x_log_x_up_to(most: int) -> Array:
+    counts = np.arange(most + 1)
+    return counts * fixed_log(np.maximum(counts, 1), _SCALE).astype(np.int64)
 
 
 def _without_unanimous(matrix: Matrix, group_sizes: Array) -> Matrix:

@@ -40,6 +40,7 @@ class Fitted:
                     total += self._evened(scores, weight)
             if name in self._sample.models:
                 yield name, scores
+            del scores
         yield from blends.items()
 
     def observed(self, labels: Array) -> dict[str, Array]:

@@ -27,7 +27,7 @@ class FeatureSearch:
         self.markers = markers
         self._sample = sample
         self._scan = MarkerScan(markers)
-        self._by_feature = markers.matrix.T.astype(np.float32)
+        self._by_feature = self._scan.by_feature
         self._holders = column_counts(markers.matrix)[:, None]
         self._ones: dict[int, Array] = {}
 

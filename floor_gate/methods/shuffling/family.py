@@ -116,4 +116,5 @@ class Family:
             if sample.has_options and (name in sample.patterns or name in sample.blends):
                 partitions = {"groups": sample.groups}  # Their scores only compare the options of one question.
             read[name] = block.read(block.contrasts(partitions, scores), one_sided=True)
+            del scores  # Before the next probe's are made.
         return read
