@@ -1,30 +1,29 @@
-"""Whole-process times and peak memory, each beside plain scikit-learn in the same run.
-
-The baseline refits three naive Bayes probes for each permutation. It is timed on a few
-permutations and multiplied by the number that floor-gate ran, filter included.
-"""
+"""Whole-process times and peak memory under gate-v2, each beside a baseline in the same run."""
 
 from __future__ import annotations
 
 import argparse
 import compileall
+import contextlib
+import itertools
 import json
 import os
-import statistics
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
-from floor_gate.api import _load
+from benchmarks.timing import HEADER, Command, Timing, in_turns, median, report, seconds_of
+from floor_gate.base.limits import ITEMS
+from floor_gate.base.progress import silent
 from floor_gate.cli.process import reuse_freed_memory
 from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.gate_v1.surface import FIRST_LOOK
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.probes.probed import build_probes
 from floor_gate.research.pairs import Pairs
@@ -32,106 +31,177 @@ from floor_gate.research.search import Search
 from floor_gate.research.surface6 import surface6
 from floor_gate.splits.sample import arrange
 
-FLOOR_GATE = [sys.executable, "-m", "floor_gate"]
-# A fresh parent, because a child's peak memory starts from that of the process that forked it.
-_MEASURE = (
-    "import resource, subprocess, sys, time; start = time.perf_counter(); subprocess.run(sys.argv[1:]); "
-    "use = resource.getrusage(resource.RUSAGE_CHILDREN); "
-    "print(time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss, file=sys.stderr)"
+SEEDS = range(5)
+IMPORTS = Command(["-c", "import numpy, scipy.sparse, pydantic; pydantic.BaseModel"], ROOT)
+LABELLED = ("--text=text", "--label=label")
+TRUTHFULQA = (
+    str(SHARED / DECLARED["TruthfulQA"].files[0]),
+    *("--right=Best Answer", "--wrong=Best Incorrect Answer", "--stratum=Category"),
+)
+# About one clean split in twenty needs the second look, so a few seeds seldom show it.
+_WITH_SECOND_LOOK = (
+    "import sys; from floor_gate.cli.main import main; from floor_gate.methods.gate_v2 import screening; "
+    "screening.FIRST_LOOK = screening.SECOND_LOOK; sys.exit(main())"
 )
 
 
-class Timing(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    mebibytes: float
-    out: str
+@dataclass(frozen=True)
+class Bench:
+    earlier: Path  # The code that gives the baselines.
+
+    @property
+    def earlier_name(self) -> str:
+        return "this code" if self.earlier == ROOT else "the earlier code"
 
 
-def timed(command: list[str], repeats: int = 3) -> Timing:
-    """The median run."""
-    runs = []
-    for _ in range(repeats):
-        done = subprocess.run([sys.executable, "-c", _MEASURE, *command], capture_output=True, text=True, check=True)
-        seconds, cpu_seconds, kibibytes = map(float, done.stderr.splitlines()[-1].split())
-        runs.append(Timing(seconds, cpu_seconds, kibibytes / 1024, done.stdout))
-    return sorted(runs)[repeats // 2]
+def floor_gate(*arguments: str, code: Path = ROOT) -> Command:
+    return Command(["-m", "floor_gate", *arguments], code)
 
 
-def seconds_of(work: Callable[[], object], repeats: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(repeats))
+def certify(*arguments: str, method: str = "gate-v2", code: Path = ROOT) -> Command:
+    # A file for each method, since earlier code cannot read a later certificate.
+    return floor_gate("certify", *arguments, f"--method={method}", f"--out={method}.json", "--format=json", code=code)
 
 
-def baseline_seconds(path: Path, keys: dict) -> float:
-    """For one permutation. Past 100,000 items, it is scaled from that many."""
-    split = _load(path, keys).split
-    items = min(len(split.texts), 100_000)
-    matrices, labels, folds = baselines.vectorised(split.texts[:items]), split.labels[:items], split.groups[:items] % 5
-    once = seconds_of(lambda: baselines.one_permutation(matrices, labels, folds), 3 if items < 10_000 else 1)
-    return once * len(split.texts) / items
-
-
-def permutations_of(result: dict) -> float:
-    """In runs over the whole split: a test of half of it counts half."""
-    share = result["kept"] / result["units"]
-    tests = sum(t["permutations"] * (share if result["method"] != "gate-v1" else 1) for t in result["tests"][:3])
-    others = [t for t in result["supporting_tests"] if t["name"] in ("kept_surface", "source_held_out_probes")]
-    tests += sum(t["permutations"] * (share if t["name"] == "kept_surface" else 1) for t in others)
-    screen = (lambda p: 19 if p == [0.05] else 199) if result["method"] == "gate-v1" else (lambda p: 300 * len(p))
-    return tests + sum(screen(entry["p"]) * entry["units"] / result["units"] for entry in result["rounds"])
-
-
-def report(name: str, timing: Timing, baseline: float) -> None:
-    results = json.loads(timing.out)["splits"]
-    permutations = sum(map(permutations_of, results))
-    figures = f"{timing.seconds:.1f} s | {timing.cpu_seconds:.1f} s | {timing.mebibytes:,.0f} MiB"
-    ratio = baseline * permutations / timing.seconds
-    print(f"| {name} | {results[0]['status']} | {permutations:,.0f} | {figures} | {ratio:.0f}× |", flush=True)
-
-
-def certify(name: str, path: Path, keys: dict, repeats: int = 3) -> None:
-    flags = [f"--{key}={value}" for key, value in keys.items()]
-    report(
-        name, timed([*FLOOR_GATE, "certify", str(path), *flags, "--format=json"], repeats), baseline_seconds(path, keys)
-    )
-
-
-def write_rows(path: Path, rows) -> Path:
-    path.parent.mkdir(exist_ok=True)
-    with path.open("w", encoding="utf-8") as file:
+def write_rows(path: str, rows: Iterable[dict]) -> str:
+    Path(path).parent.mkdir(exist_ok=True)
+    with open(path, "w", encoding="utf-8") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
     return path
 
 
-def real() -> None:
-    path, keys = SHARED / DECLARED["TruthfulQA"].files[0], {"right": "Best Answer", "wrong": "Best Incorrect Answer"}
-    certify("TruthfulQA", path, keys | {"stratum": "Category"})
-    certify("TruthfulQA, `floor-v1`", path, keys | {"stratum": "Category", "method": "floor-v1"})
-    certify(
-        "HaluEval general",
-        SHARED / DECLARED["HaluEval general"].files[0],
-        {"text": "chatgpt_response", "label": "hallucination"},
-    )
+def clean_items(count: int, seed: int, classes: int = 2) -> str:
+    writer = Writer(seed, vocabulary=30_000)
+    return write_rows("items.jsonl", ({"text": writer.text(), "label": at % classes} for at in range(count)))
 
 
-def pairs() -> None:
-    writer = Writer("pairs")
-    rows = ({"right": writer.text(4, 14), "wrong": writer.text(4, 14)} for _ in range(800))
-    certify("800 clean pairs", write_rows(Path("pairs.jsonl"), rows), {"right": "right", "wrong": "wrong"})
+def clean_questions(count: int, seed: int) -> list[dict]:
+    writer = Writer(seed)
+    return [
+        {
+            "question": writer.text(8, 20),
+            "options": [writer.text() for _ in range(4)],
+            "answer": writer.random.choice("ABCD"),
+        }
+        for _ in range(count)
+    ]
 
 
-def items(count: int, words: tuple[int, int] = (3, 9)) -> None:
-    writer = Writer(count, vocabulary=30_000)
-    rows = ({"text": writer.text(*words), "label": at % 2} for at in range(count))
-    certify(f"{count:,} clean items", write_rows(Path("items.jsonl"), rows), {"text": "text", "label": "label"}, 1)
+def declare(files: dict[str, str], method: str = "gate-v2") -> None:
+    """Commit a config that has a split of questions for each name, and all that is in the folder."""
+    config = f'[defaults]\nmethod = "{method}"\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
+    config += "".join(f'[[split]]\nname = "{name}"\nfiles = "{pattern}"\n' for name, pattern in files.items())
+    Path("floor-gate.toml").write_text(config, "utf-8")
+    git("init -q", "add .", "-c user.name=x -c user.email=x@example.invalid commit -qm data")
 
 
-def text_limit() -> None:
+def git(*commands: str) -> None:
+    for command in commands:
+        subprocess.run(["git", *command.split()], check=True)
+
+
+def commit(_: Bench) -> None:
+    pairs = []
+    for seed in SEEDS:
+        questions = clean_questions(1000, seed)
+        declare({"test": write_rows("test.jsonl", questions[:-10])})
+        git(f"add {write_rows('test.jsonl', questions)}")
+        pairs.append(in_turns(floor_gate("check", "--staged", "--no-cache"), IMPORTS, repeats=1))
+    checked, imports = (median(list(timings)) for timings in zip(*pairs, strict=True))
+    report("`check --staged`, ten new questions at 1,000, uncached", checked, "the imports", imports)
+    git("reset -q --hard", f"add {write_rows('notes.txt', [{}])}")
+    idle, bare = in_turns(floor_gate("check", "--staged"), Command(["-c", "pass"], ROOT), repeats=9)
+    report("A commit that touches no split", idle, "a bare Python start", bare)
+
+
+def many_files(_: Bench) -> None:
+    *questions, added = clean_questions(3001, 0)
+    for number, question in enumerate(questions):
+        write_rows(f"many/{number}.jsonl", [question])
+    timings = []
+    for files, changed in (("many/*.jsonl", "many/0.jsonl"), (write_rows("one.jsonl", questions), "one.jsonl")):
+        declare({"test": files})
+        with open(changed, "a", encoding="utf-8") as file:
+            file.write(json.dumps(added) + "\n")
+        git("add .")
+        timings += in_turns(floor_gate("check", "--staged", "--no-cache"), repeats=1)
+        git("reset -q --hard")
+    report("One row added to a split of 3,000 files", timings[0], "the same rows in one file", timings[1])
+
+
+@cache
+def _hundred_thousand() -> list[Timing]:
+    return [certify(clean_items(100_000, seed), *LABELLED).timed() for seed in SEEDS]
+
+
+def _usual_under_gate_v1(code: Path) -> Timing:
+    """The first seed that needs no second look."""
+    runs = (certify(clean_items(100_000, seed), *LABELLED, method="gate-v1", code=code) for seed in itertools.count())
+    return next(timing for timing in map(Command.timed, runs) if timing.shuffles == FIRST_LOOK)
+
+
+def hundred_thousand(bench: Bench) -> None:
+    timings, usual = _hundred_thousand(), _usual_under_gate_v1(bench.earlier)
+    baseline, work = f"`gate-v1`, {bench.earlier_name}", "100,000 clean items"
+    report(f"{work}, median of {len(SEEDS)} seeds", median(timings), baseline, usual)
+    if bench.earlier != ROOT:
+        report("The same", median(timings), "`gate-v1`, this code", _usual_under_gate_v1(ROOT))
+    report(f"{work}, slowest seed ({max(timings).shuffles} shuffles)", max(timings), baseline, usual)
+    forced = Command(
+        ["-c", _WITH_SECOND_LOOK, *certify(clean_items(100_000, 0), *LABELLED).arguments[2:]], ROOT
+    ).timed()
+    report(f"{work}, made to take the second look ({forced.shuffles} shuffles)", forced, baseline, usual)
+
+
+def million(_: Bench) -> None:
+    timing = certify(clean_items(1_000_000, 1), *LABELLED).timed()
+    work = f"1,000,000 clean items ({timing.shuffles} shuffles)"
+    report(work, timing, "100,000 items", median(_hundred_thousand()))
+
+
+def many_classes(_: Bench) -> None:
+    timing, imports = in_turns(certify(clean_items(2000, 0, classes=200), *LABELLED), IMPORTS, repeats=3)
+    report("200 classes in 2,000 rows", timing, "the imports", imports)
+
+
+def many_splits(bench: Bench) -> None:
+    files = {str(seed): write_rows(f"data/{seed}.jsonl", clean_questions(250, seed)) for seed in range(57)}
+    check, baseline = ("check", "--all", "--no-cache"), f"`check --all`, `gate-v1`, {bench.earlier_name}"
+    declare(files, "gate-v1")
+    before = floor_gate(*check, code=bench.earlier).timed()
+    declare(files)
+    report("57 splits of 250 questions, `check --all`", floor_gate(*check).timed(), baseline, before)
+    report("The same, `certify`", floor_gate("certify", "--out=certificates").timed(), baseline, before)
+
+
+def init(bench: Bench) -> None:
+    timings = []
+    for name, code in (("now", ROOT), ("earlier", bench.earlier)):
+        Path(name).mkdir()
+        with contextlib.chdir(name):
+            for seed in range(300):
+                write_rows(f"data/{seed}.jsonl", clean_questions(50, seed))
+            git("init -q")
+            timings.append(floor_gate("init", "--no-hook", "--no-workflow", code=code).timed())
+    report("`init` on 300 splits of 50 questions", timings[0], bench.earlier_name, timings[1])
+
+
+def truthfulqa(bench: Bench) -> None:
+    under_v1 = (certify(*TRUTHFULQA, method="gate-v1", code=code) for code in (bench.earlier, ROOT))
+    timing, before, now = in_turns(certify(*TRUTHFULQA), *under_v1, repeats=3)
+    report("TruthfulQA", timing, f"`gate-v1`, {bench.earlier_name}", before)
+    if bench.earlier != ROOT:
+        report("The same", timing, "`gate-v1`, this code", now)
+    timing, before = (certify(*TRUTHFULQA, method="floor-v1", code=code).timed() for code in (ROOT, bench.earlier))
+    report("TruthfulQA, `floor-v1`", timing, bench.earlier_name, before)
+
+
+def item_limit(_: Bench) -> None:
+    timing = certify(clean_items(ITEMS.most, 0), *LABELLED).timed()
+    report(f"{ITEMS.most:,} items, {timing.split['status']} ({timing.shuffles} shuffles)", timing)
+
+
+def text_limit(_: Bench) -> None:
     """Just under the limit of probed text, in a few long texts with a plain cue."""
     writer = Writer("long", vocabulary=30_000)
     lines = [writer.text() for _ in range(200_000)]
@@ -139,45 +209,11 @@ def text_limit() -> None:
         {"text": " ".join(writer.random.choices(lines, k=12_000))[:212_000] + " yes" * (at % 2), "label": at % 2}
         for at in range(600)
     )
-    timing = timed([*FLOOR_GATE, "certify", str(write_rows(Path("long.jsonl"), rows)), "--format=json"], 1)
-    status = json.loads(timing.out)["splits"][0]["status"]
-    print(f"127 million characters: {status}, {timing.cpu_seconds:.0f} CPU-seconds, {timing.mebibytes:,.0f} MiB")
+    timing = certify(write_rows("long.jsonl", rows), *LABELLED).timed()
+    report(f"127 million characters in 600 texts, {timing.split['status']}", timing)
 
 
-def repository() -> None:
-    config = '[defaults]\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
-    for number in range(57):
-        writer = Writer(number)
-        rows = (
-            {
-                "question": writer.text(8, 20),
-                "options": [writer.text() for _ in range(4)],
-                "answer": writer.random.choice("ABCD"),
-            }
-            for _ in range(250)
-        )
-        path = write_rows(Path(f"data/{number}.jsonl"), rows)
-        config += f'[[split]]\nname = "{number}"\nfiles = "{path.as_posix()}"\n'
-    Path("floor-gate.toml").write_text(config, "utf-8")
-    for command in (
-        "init -q",
-        "add data floor-gate.toml",
-        "-c user.name=x -c user.email=x@example.invalid commit -qm data",
-    ):
-        subprocess.run(["git", *command.split()], check=True)
-    timing = timed([*FLOOR_GATE, "check", "--all", "--no-cache", "--format=json"], 1)
-    report(
-        "57 splits of 250 questions, `check --all`",
-        timing,
-        baseline_seconds(path, {"choices": "options", "key": "answer"}),
-    )
-    write_rows(Path("notes.txt"), ["no split"])
-    subprocess.run(["git", "add", "notes.txt"], check=True)
-    untouched, bare = timed([*FLOOR_GATE, "check", "--staged"], 15), timed([sys.executable, "-c", "pass"], 15)
-    print(f"No split touched: {untouched.seconds:.3f} s, {untouched.seconds / bare.seconds:.1f}× a bare start")
-
-
-def permutation() -> None:
+def permutation(_: Bench) -> None:
     """Both sides on one thread, with the same three fitted probes."""
     sample = build_probes(arrange(load("TruthfulQA", question=None, stratum=None)[1]), GATE_V1.probes, {})
     texts, labels, folds = [sample.split.texts[item] for item in sample.items], sample.labels, sample.folds()
@@ -194,35 +230,40 @@ def permutation() -> None:
         print(f"One permutation: {ours * 1000:.3f} ms, and {theirs * 1000:.0f} ms {name}: {theirs / ours:.0f}×")
 
 
-def search() -> None:
-    truthfulqa = Pairs(load("TruthfulQA")[1], {})
+def search(_: Bench) -> None:
+    pairs = Pairs(load("TruthfulQA")[1], {})
     found = []
-    ours = seconds_of(lambda: found.append(Search(truthfulqa, "published", lambda _: None).to_theta(0.53)))
-    features = surface6(truthfulqa.texts, {})
-    theirs = seconds_of(lambda: found.append(baselines.audit_prune(features, truthfulqa.folds, 0.53)[1]))
+    ours = seconds_of(lambda: found.append(Search(pairs, "published", silent).to_theta(0.53)))
+    features = surface6(pairs.texts, {})
+    theirs = seconds_of(lambda: found.append(baselines.audit_prune(features, pairs.folds, 0.53)[1]))
     kept = " and ".join(str(subset.sum()) for subset in found)
     print(f"Published search: {ours:.2f} s; plain loop: {theirs:.1f} s; {theirs / ours:.0f}×. They keep {kept}.")
 
 
 PARTS = {
-    "pairs": pairs,
-    "real": real,
-    "100k": lambda: items(100_000),
-    "1m": lambda: items(1_000_000),
-    "repository": repository,
+    "commit": commit,
+    "files": many_files,
+    "100k": hundred_thousand,
+    "1m": million,
+    "classes": many_classes,
+    "splits": many_splits,
+    "init": init,
+    "truthfulqa": truthfulqa,
     "permutation": permutation,
     "search": search,
 }
-ON_REQUEST = {"item-limit": lambda: items(2_000_000, (7, 14)), "text-limit": text_limit}
+ON_REQUEST = {"item-limit": item_limit, "text-limit": text_limit}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS | ON_REQUEST)}")
-    chosen = parser.parse_args().parts or list(PARTS)
-    print("| work | status | shuffles | time | CPU time | memory | faster than scikit-learn |\n" + "|---" * 7 + "|")
+    parser.add_argument("--earlier", type=Path, default=ROOT, metavar="DIR", help="a checkout to give the baselines")
+    options = parser.parse_args()
+    bench = Bench(options.earlier.resolve())
     reuse_freed_memory()  # As the command does; here, for the baselines too.
-    compileall.compile_dir(ROOT / "floor_gate", quiet=1)  # As an install does.
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for part in chosen:
-            (PARTS | ON_REQUEST)[part]()
+    for code in (ROOT, bench.earlier):
+        compileall.compile_dir(code / "floor_gate", quiet=1)  # As an install does.
+    print(HEADER)
+    for part in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            (PARTS | ON_REQUEST)[part](bench)
