@@ -33,9 +33,9 @@ def rewritten(split: Split, items, rewrite) -> Split:
 
 
 def without_feature(split: Split, cue: Cue) -> Split:
-    """Taken out of the texts whose label it points to."""
+    """Taken out of every text that has it."""
     kind, parts = cue.feature
-    holders = cue.markers.holders(cue.columns[0], as_written=True) & (cue.labels == (cue.direction > 0))
+    holders = cue.markers.holders(cue.columns[0], as_written=True)
     patterns = {"last_class": r".$", "last_character": r".$", "first_class": r"^.", "first_character": r"^."}
     words = re.escape(as_written(parts)).replace(r"\ ", r"\s*")
     pattern = patterns.get(kind) or rf"(?i)(?<!\w(?=\w)){words}(?!(?<=\w)\w)"

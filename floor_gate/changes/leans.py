@@ -13,6 +13,7 @@ import numpy as np
 from floor_gate.changes.batch import Pool
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import MarkerScan
+from floor_gate.engine.ranks import Partition
 from floor_gate.findings.cue import Cue
 from floor_gate.probes.fitted import observed_scores
 
@@ -104,5 +105,21 @@ def _fitted(pool: Pool, probe: str, target: int, items: Array, *, pooled: bool) 
 
 def _estimate(cue: Cue, items: Array) -> Estimate:
     size, z = cue.edge(items)
-    error = size / z if z else 0
+    error = max(size / z if z else 0, _sampling_error(cue, items))
     return Estimate(cue.direction * size, error * _FITTED_SPREAD if cue.fitted else error)
+
+
+def _sampling_error(cue: Cue, items: Array) -> float:
+    """From the rows as they are. Where one label is the rarer, a real cue varies more than shuffling suggests."""
+    scores, labels = cue.scores[items, None], cue.labels[items]
+    if labels.all() or not labels.any():
+        return 0
+    if cue.inside_questions:
+        questions = Partition(cue.sample.groups.parts[items])
+        marks = labels[:, None].astype(np.float64)
+        pairs = questions.pairs(marks)
+        edges = questions.contrast(scores, marks).lead[pairs > 0] / (2 * pairs[pairs > 0])
+        return math.sqrt(edges.var() / len(edges)) if len(edges) else 0
+    # DeLong's: the spread of each item's place among those of the other side.
+    leads = Partition.whole(len(labels)).ranks(scores) - Partition(labels.astype(np.int64)).ranks(scores)
+    return math.sqrt(sum((leads[side] / (2 * (~side).sum())).var() / side.sum() for side in (labels, ~labels)))

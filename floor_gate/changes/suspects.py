@@ -78,7 +78,7 @@ class Lineup:
         columns = _columns_in(pool.sample.named_features[probe], markers)[failing]
         directions = np.where(tables.excess()[failing] > 0, 1, -1)
         counts = _Counts(pool, MarkerScan(pool.sample.named_features[probe]), target, columns, directions)
-        rise, gain = counts.rise(pool.base), counts.gain(pool.base)
+        rise, gain = counts.rise(), counts.gain(pool.base)
         if pool.replaced:
             already_in_removed = gain - counts.gain(pool.removed)
             gain -= pool.replaced * already_in_removed.clip(0)
@@ -103,10 +103,17 @@ class _Counts:
         gain: Array = self.directions * (self._tested.auroc() - self._tables(others).auroc())
         return gain
 
-    def rise(self, others: Array) -> Array:
-        (holders, items), (other_holders, other_items) = map(self._on_its_label, (self._tested, self._tables(others)))
-        tables = Tables(holders + other_holders, holders, items + other_items, items)
-        rise: Array = self.scan.g(tables) * (tables.excess() > 0)
+    def rise(self) -> Array:
+        """Counted in groups, since the wrong options of one question often share a feature."""
+        sample, rise = self.pool.sample, np.zeros(len(self.columns))
+        parts = np.array([self.pool.groups_in(items) for items in (self.pool.tested, self.pool.base)], dtype=np.int64)
+        for direction in (1, -1):
+            side, chosen = (sample.labels == self.target) == (direction > 0), self.directions == direction
+            held = self.scan.markers.matrix[:, self.columns[chosen]].multiply(side[:, None])
+            holders, holders_at_base = parts @ (sample.groups.total(held) > 0).astype(np.int64)
+            groups, groups_at_base = parts @ (sample.groups.total(side) > 0)
+            tables = Tables(holders + holders_at_base, holders, groups + groups_at_base, groups)
+            rise[chosen] = self.scan.g(tables) * (tables.excess() > 0)
         return rise
 
     @cached_property
@@ -116,11 +123,6 @@ class _Counts:
     def _tables(self, items: Array) -> Tables:
         tables = self.scan.tables(self.pool.sample.labels == self.target, items)
         return Tables(*(counts[self.columns] for counts in tables))
-
-    def _on_its_label(self, tables: Tables) -> tuple[Array, Array]:
-        towards = self.directions > 0
-        holders = np.where(towards, tables.holders_1, tables.holders - tables.holders_1)
-        return holders, np.where(towards, tables.items_1, tables.items - tables.items_1)
 
 
 def _columns_in(whole: Markers, part: Markers) -> Array:

@@ -36,7 +36,8 @@ def _one_line(report: SplitReport) -> Line:
         leaning = listing((str(row.place) for row in changes.leaning_rows(report)), 2)
         facts.append("too few to test alone" + (f"; leaning towards a known cue: {leaning}" if leaning else ""))
     if report.decision and report.decision.faults:
-        facts.append(f"would be blocked for {listing(report.decision.faults)}")
+        facts.append(f"faults: {listing(report.decision.faults)}")
+        facts += report.decision.notes[-1:]  # What let them through.
     if warnings := len(report.remarks) + len(report.config_changes):
         facts.append(plural(warnings, "warning"))
     if report.judgement and report.judgement.reason_to_renew:
