@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.advice import rewritten
-from benchmarks.changes import made
+from benchmarks.changes import accepted, made
 from benchmarks.edits import Gate, joined, part, with_length, with_word
 from benchmarks.real_data import load
 
@@ -25,3 +25,9 @@ def test_after_an_override_has_broken_a_cap_only_a_change_that_adds_to_it_is_blo
     ordinary = gate.judge(overridden, joined(overridden, made("pairs", 10, "ordinary")))[1]
     assert not ordinary.blocked and "Over what is accepted" in ordinary.notes[1]
     assert gate.judge(overridden, part(overridden, range(100, 520)))[1].faults == ["surface"]
+
+
+@pytest.mark.slow
+def test_a_feature_that_many_wrong_options_share_is_counted_once_for_its_question(shared):
+    start = accepted("choices", 2)
+    assert not start.blocks(start.spare)
