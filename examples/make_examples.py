@@ -1,4 +1,4 @@
-"""Writes the three example splits. Run it as `python examples/make_examples.py [FOLDER]`.
+"""Writes the example splits and the tutorial's new questions: `python examples/make_examples.py [FOLDER]`.
 
 Each wrong answer is the right answer to another question of the same kind, so the two
 cannot differ on the surface unless a habit is added on purpose, as it is in `timetables`.
@@ -80,10 +80,11 @@ def ask(rng, kind, things, options):
     return question, answers
 
 
-def shopping(rng):
-    for _ in range(480):
+def shopping(rng, count=480, ending=""):
+    for _ in range(count):
         kind = rng.choice([boxes, change, delivery, weight])
         question, answers = ask(rng, kind, GOODS, 4)
+        answers[0] += ending
         options = rng.sample(answers, 4)
         yield {
             "question": question,
@@ -120,10 +121,14 @@ def write_csv(path, rows):
         writer.writerows(rows)
 
 
+def write_lines(path, rows):
+    path.write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
+
+
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    lines = "".join(json.dumps(row) + "\n" for row in shopping(random.Random(1)))
-    (folder / "shopping.jsonl").write_bytes(lines.encode())
+    write_lines(folder / "shopping.jsonl", shopping(random.Random(1)))
+    write_lines(folder.parent / "new-questions.jsonl", shopping(random.Random(4), 30, ending="."))
     write_csv(folder / "timetables.csv", list(timetables(random.Random(2))))
     write_csv(folder / "calendar.csv", list(calendar(random.Random(3))))
 

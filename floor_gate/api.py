@@ -34,7 +34,7 @@ from floor_gate.fixing.repair import Repair, find_subset, refuse_used_outputs, r
 from floor_gate.fixing.worklist import worklist_of
 from floor_gate.fixing.worklist_file import edits_in, read_edits
 from floor_gate.onboarding.opening import open_selection
-from floor_gate.onboarding.scan import Scan, scan_places
+from floor_gate.onboarding.scan import Scanned, scan_places
 from floor_gate.reports.notebook import ExplainedResult
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
@@ -92,7 +92,7 @@ def verify(
     return verify_certificate(Path(certificate), Demands(trusted, _path(data), replay, any_status, no_data))
 
 
-def scan(*paths: PathLike, out: PathLike | None = None) -> Scan:
+def scan(*paths: PathLike, out: PathLike | None = None) -> Scanned:
     """Find the benchmarks in files or folders, and test each. With `out`, certificates are written there."""
     return scan_places(list(map(Path, paths)), _path(out))
 

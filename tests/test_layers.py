@@ -1,5 +1,6 @@
 import ast
 import sys
+from collections import Counter
 
 from tests.support import ROOT, must, read
 
@@ -36,3 +37,12 @@ def test_the_registries_load_no_numerical_library():
         "print(all(map(len, (m.METHODS, p.PROBES, l.LAYOUTS))), 'numpy' in sys.modules)"
     )
     assert must(sys.executable, "-c", script) == "True False"
+
+
+def test_no_two_classes_share_a_name():
+    """The stored formats mirror the live models, and each other, on purpose."""
+    paths = [path for path in (ROOT / "floor_gate").rglob("*.py") if path.parent.name != "formats"]
+    names = Counter(
+        node.name for path in paths for node in ast.parse(read(path)).body if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

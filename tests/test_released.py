@@ -63,3 +63,10 @@ def test_functions_give_what_they_gave(function):
 )
 def test_a_released_schema_never_changes(name, sha256):
     assert hashlib.sha256((ROOT / "schemas" / name).read_bytes()).hexdigest() == sha256
+
+
+def test_the_frozen_baseline_still_knows_its_rows(cli, repo):
+    shutil.copytree(ROOT / "tests/frozen", ".", dirs_exist_ok=True)
+    repo.commit({"floor-gate.toml": read("v2.toml")})
+    repo.stage({"pairs.csv": read("pairs.csv") + "A new answer,Another one\n"})
+    assert cli("check", "--staged", "--format", "json").split["change"]["since_baseline"]["rows"] == 1

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from floor_gate.certificates.verdict import Comparison
+from floor_gate.certificates.verdict import Replayed
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.source import Source
 from floor_gate.methods.results import Result
@@ -30,7 +30,7 @@ class Claim:
     form: str  # The format, in words.
     files: dict[str, str]  # The SHA-256 of each, by name.
     declaration: Declaration
-    compare: Callable[[Analysis, Source], Comparison]  # With a replay on these files.
+    compare: Callable[[Analysis, Source], Replayed]  # With a replay on these files.
     signatures: list[Signature] = field(default_factory=list)
     # None in a format that holds no digest of the items. Then only the bytes and a replay can bear it out.
     result: Result | None = None

@@ -6,7 +6,7 @@ from floor_gate.base.validation import validated
 from floor_gate.certificates.claim import CAVEAT, Claim, Signature
 from floor_gate.certificates.document import Document, check
 from floor_gate.certificates.formats import authors
-from floor_gate.certificates.verdict import Comparison, first_difference
+from floor_gate.certificates.verdict import Replayed, first_difference
 from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Result
 
@@ -37,9 +37,9 @@ def read_own(document: Document, name: str) -> Claim:
     )
 
 
-def _compared(predicate: Document, claimed: Result, replayed: Result) -> Comparison:
+def _compared(predicate: Document, claimed: Result, replayed: Result) -> Replayed:
     difference = first_difference(claimed.model_dump(), replayed.model_dump(exclude=_NOT_REPLAYED))
     if predicate["caveat"] != CAVEAT:
         difference = difference or "caveat is not the one that floor-gate writes"
     unchecked = [key for key in ("name", "issued", "tool", "warnings", "repaired_from") if key in predicate]
-    return Comparison(difference, f"every figure agrees. Not compared: {', '.join(unchecked)}")
+    return Replayed(difference, f"every figure agrees. Not compared: {', '.join(unchecked)}")

@@ -30,7 +30,7 @@ class Verification(Record):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Replayed:
     """A certificate set against its replay."""
 
     difference: str | None
@@ -59,7 +59,7 @@ def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
             yield from not_compared(one, other, path)
 
 
-def replay_step(comparison: Comparison) -> Step:
+def replay_step(comparison: Replayed) -> Step:
     if comparison.difference:
         return Step(name="replay", outcome="failed", message=f"the certificate's {comparison.difference}")
     return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {comparison.extent}")

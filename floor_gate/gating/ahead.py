@@ -12,7 +12,7 @@ from floor_gate.gating.reader import SplitReader
 
 
 @dataclass(frozen=True)
-class Task:
+class Errand:
     """All that another process needs to assess one case."""
 
     key: object  # As in the cache, so that the answer serves no other question.
@@ -30,7 +30,7 @@ class Prepared:
     reader: SplitReader  # With what it parsed.
 
 
-def prepare(tasks: list[Task]) -> list[Prepared]:
+def prepare(tasks: list[Errand]) -> list[Prepared]:
     from floor_gate.gating.assess import Assessor
 
     prepared = []

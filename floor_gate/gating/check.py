@@ -20,7 +20,7 @@ from floor_gate.data.sources.stores import Store
 from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
-from floor_gate.gating.ahead import Prepared, Task, prepare
+from floor_gate.gating.ahead import Errand, Prepared, prepare
 from floor_gate.gating.baselines import Baselines
 from floor_gate.gating.cache import Cache, home_of
 from floor_gate.gating.case import Case, Terms, Untestable
@@ -141,7 +141,7 @@ class _Run:
             self._reader.forget()
             self._progress.advance()
 
-    def _tasks(self, cases: Cases) -> list[Task] | None:
+    def _tasks(self, cases: Cases) -> list[Errand] | None:
         try:
             small = [case for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT]
             tasks = [self._judge.task_for(case, with_filter=self._needs_filter(case)) for case in small]

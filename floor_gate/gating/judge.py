@@ -10,7 +10,7 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.changes.baseline import Baseline
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
-from floor_gate.gating.ahead import Prepared, Task
+from floor_gate.gating.ahead import Errand, Prepared
 from floor_gate.gating.baselines import Baselines, StoredBaseline
 from floor_gate.gating.cache import Assessment, Cache, fingerprint
 from floor_gate.gating.case import Case, Untestable
@@ -65,12 +65,12 @@ class Judge:
         why = Skipped("the base's declaration cannot read the changed data")
         return SplitReport(Identity(untestable.name), why, Judgement(decision))
 
-    def task_for(self, case: Case, *, with_filter: bool) -> Task | None:
+    def task_for(self, case: Case, *, with_filter: bool) -> Errand | None:
         """None if its assessment is known already."""
         if self._known(case, with_filter):
             return None
         baseline = self._read(self._baseline_for(case))
-        return Task(self._key(case, with_filter), case, with_filter, self.detailed, self.cache, baseline)
+        return Errand(self._key(case, with_filter), case, with_filter, self.detailed, self.cache, baseline)
 
     def _key(self, case: Case, with_filter: bool) -> object:
         earlier, stored = case.earlier, self._baseline_for(case)

@@ -57,7 +57,7 @@ class SkippedFile:
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scanned:
     splits: list[ScannedSplit]  # The leakiest first.
     skipped: list[SkippedFile]
 
@@ -72,7 +72,7 @@ class Scan:
 
 def scan_places(
     places: list[Path], out: Path | None = None, progress: Progress = silent, *, processes: bool = False
-) -> Scan:
+) -> Scanned:
     """With `out`, a certificate for each split is written in that folder. Nothing else is ever written."""
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
@@ -91,7 +91,7 @@ def scan_places(
         splits.append(ScannedSplit(report, reading, untested))
     shared = reader.shared.remarks()
     splits = [replace(split, report=split.report.with_remarks(shared.get(split.name, []))) for split in splits]
-    return Scan(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
+    return Scanned(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
 
 
 def _tested(job: Job, *, with_filter: bool) -> Examination | str:

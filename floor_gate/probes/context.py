@@ -13,11 +13,7 @@ from typing import TYPE_CHECKING
 
 from floor_gate.probes.context_words import phrase_of
 from floor_gate.probes.marker import LEAST_HOLDERS
-from floor_gate.probes.registry import (
-    Need,
-    Patterns,
-    register,
-)
+from floor_gate.probes.registry import Need, Patterns, register
 from floor_gate.probes.standing import places
 from floor_gate.probes.word_lists import word_test
 

@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
-from floor_gate.probes.registry import (
-    Measure,
-    Scale,
-    count_of,
-)
+from floor_gate.probes.registry import Measure, Scale, count_of
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array

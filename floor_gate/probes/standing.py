@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING
 
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.own import own_scale
-from floor_gate.probes.registry import (
-    PROBES,
-    Measure,
-    Need,
-    Patterns,
-    Scale,
-    register,
-)
+from floor_gate.probes.registry import PROBES, Measure, Need, Patterns, Scale, register
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array

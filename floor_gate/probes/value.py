@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import (
-    Measure,
-    MinorMeasure,
-    Need,
-    Scale,
-    count_of,
-    register,
-)
+from floor_gate.probes.registry import Measure, MinorMeasure, Need, Scale, count_of, register
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array

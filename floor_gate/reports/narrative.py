@@ -157,7 +157,10 @@ def unit_name(result: Result) -> str:
 def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.result is None or not report.fails:
         return
-    if not report.result.passes and not (report.change and not report.change.passed):
+    if report.change and not report.change.passed:
+        if report.examination and report.examination.mends:
+            yield way_to_fix(report, report.examination.mends)
+    elif not report.result.passes:
         yield from _ways_to_mend(report, report.result)
         yield from _ways_to_accept(report, report.result)
         yield from _way_to_declare(report, report.result)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
-from floor_gate.onboarding.scan import Scan, ScannedSplit, SkippedFile
+from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile
 from floor_gate.onboarding.survey import NEWEST_METHOD
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
@@ -18,7 +18,7 @@ _MOST_CUES = 3
 _VERDICTS = {"source_below_floor": "too small", "not_scorable": "cannot be scored", "repeats": "too many repeats"}
 
 
-def scan_json(scan: Scan) -> dict[str, object]:
+def scan_json(scan: Scanned) -> dict[str, object]:
     return {
         "splits": [
             split_json(split.report) | {"reading": split.reading, "untested": list(split.untested)}
@@ -41,13 +41,13 @@ def in_brief(remarks: list[Remark]) -> Iterator[Remark]:
             yield from (first, *others)
 
 
-def nothing_tested(scan: Scan) -> str:
+def nothing_tested(scan: Scanned) -> str:
     if scan.skipped:
         return "Nothing could be tested. If a file is a benchmark, name its columns: see `floor-gate certify --help`."
     return "Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate scan PATH."
 
 
-def scan_blocks(scan: Scan) -> Iterator[Block]:
+def scan_blocks(scan: Scanned) -> Iterator[Block]:
     if scan.splits:
         yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
     if leaking := [split for split in scan.splits if split.leaks]:
@@ -116,7 +116,7 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
             yield Line(said)
 
 
-def _next_steps(scan: Scan, leaking: list[ScannedSplit]) -> Iterator[Line]:
+def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
     if leaking:
         command = f"floor-gate report {_arguments(leaking[0])}"
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)

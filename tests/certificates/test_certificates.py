@@ -296,13 +296,15 @@ def test_an_altered_authors_certificate_is_refused(shared, cli, document):
     refused(verify(cli, theirs | {"format": "floor/certificate/v9"}), "unknown schema version", 2)
 
 
-@pytest.mark.parametrize("name", ["gate-v1", "gate-v1-filtered", "floor-v1", "floor-v1.1"])
+@pytest.mark.parametrize(
+    "name", ["gate-v1", "gate-v1-filtered", "floor-v1", "floor-v1.1", "gate-v2", "gate-v2-filtered", "gate-v2-own"]
+)
 def test_frozen_certificates_verify_and_replay(cli, name):
     done = cli(
         "verify",
         FROZEN / f"{name}.certificate.json",
         "--config",
-        FROZEN / "floor-gate.toml",
+        FROZEN / ("v2.toml" if name.startswith("gate-v2") else "floor-gate.toml"),
         "--data",
         FROZEN,
         "--replay",

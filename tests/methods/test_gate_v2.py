@@ -14,7 +14,7 @@ from benchmarks.synthetic import Design, Writer
 from benchmarks.trials import blocked
 from floor_gate.findings.pipeline import analyse
 from floor_gate.findings.sentences import summary
-from floor_gate.methods.gate_v2.screening import lines_for
+from floor_gate.methods.gate_v2.screening import limits_for
 from floor_gate.methods.gate_v2.trial import Trial
 from floor_gate.methods.shuffling.family import CellKey, Evidence
 from floor_gate.research.guesser import guesser_score
@@ -65,7 +65,7 @@ def test_few_clean_splits_are_blocked():
     ("units", "family", "giveaways"), [(399, 0.09, 0.01), (400, 0.04, 0.01), (799, 0.04, 0.01), (800, 0.005, 0.005)]
 )
 def test_the_lines_by_size(units, family, giveaways):
-    assert [line.fails_at for line in lines_for(units)] == [family, giveaways]
+    assert [line.fails_at for line in limits_for(units)] == [family, giveaways]
 
 
 def test_a_clear_pass_stops_at_the_first_look_and_states_its_bound(cli):

@@ -14,7 +14,7 @@ from floor_gate.base.text import quote
 from floor_gate.base.validation import validated
 from floor_gate.certificates.claim import Claim
 from floor_gate.certificates.document import Document, dig
-from floor_gate.certificates.verdict import Comparison, first_difference, not_compared
+from floor_gate.certificates.verdict import Replayed, first_difference, not_compared
 from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Test
 
@@ -42,13 +42,13 @@ def read(document: Document, name: str) -> Claim:
     )
 
 
-def _compared(document: Document, replayed: dict[str, Any]) -> Comparison:
+def _compared(document: Document, replayed: dict[str, Any]) -> Replayed:
     # These were checked before the replay, or chose how to run it.
     replayed["format"] = document["format"]
     replayed["source"] |= {key: document["source"][key] for key in ("file", "sha256")}
     fields = (re.sub(r"\.probes\.[^.]+\.", ".probes.*.", field) for field in not_compared(document, replayed))
     extent = "its status, gates, sizes, kept rows, verdicts and each held-out probe's A* and p agree"
-    return Comparison(first_difference(document, replayed), f"{extent}. Not compared: {_by_section(fields)}")
+    return Replayed(first_difference(document, replayed), f"{extent}. Not compared: {_by_section(fields)}")
 
 
 def _by_section(fields: Iterable[str]) -> str:
