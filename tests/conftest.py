@@ -4,7 +4,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.real_data import SHARED
+from floor_gate.cli.process import reuse_freed_memory
 from tests.support import Repo, Run, missing
+
+# As the command does, since most tests call it in this process.
+reuse_freed_memory()
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

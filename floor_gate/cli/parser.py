@@ -37,7 +37,7 @@ COMMANDS = {
     "Research": {
         "audit": "Measure how far six readable features predict the labels.",
         "prune": "Find a large subset of pairs that the audit cannot read.",
-        "compare": "Say whether a detector beats the surface.",
+        "compare": "Say whether a model leans on the surface, or a detector beats it.",
     },
 }
 _EXIT_CODES = "Exit codes: 0 pass; 1 blocked, not certified or not verified; 2 unusable input; 3 a bug."
