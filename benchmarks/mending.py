@@ -107,19 +107,20 @@ def row(name: str) -> list[str] | None:
         return None
     fixed = fix_split(source, analysis.split, None, {})
     mended = ", ".join(f"{mend.name.replace('_', ' ')} in {len(mend.rows):,}" for mend in fixed.fix.mends if mend.rows)
-    gain = f"{mended}; now {_blind(fixed.analysis)}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
+    scores = f"blind score {_blind(analysis)} to {_blind(fixed.analysis)}"
+    gain = f"{mended}; {scores}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
     cue = analysis.cues[0][0]
     changed, before, after = after_first_finding(source, analysis)
     acted = f"{before:.2f} to {after:.2f}, in {changed:,} texts"
     first = f"`{(cue.measure or cue.record).name}`"
-    return [name, size_of(analysis.outcome.result), _blind(analysis), gain, _kept_by_repair(analysis), first, acted]
+    return [name, size_of(analysis.outcome.result), gain, _kept_by_repair(analysis), first, acted]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(DECLARED))
-    print("| benchmark | size | blind score | `fix` mends | `repair` keeps | first finding | acting on it |")
-    print("|---" * 7 + "|")
+    print("| benchmark | size | `fix` mends | `repair` keeps | first finding | acting on it |")
+    print("|---" * 6 + "|")
     for name in parser.parse_args().names:
         if cells := row(name):
             print(f"| {' | '.join(cells)} |", flush=True)

@@ -142,13 +142,13 @@ def _pattern_cues(
         if statistics[column] > critical:
             by_sort[int(search.markers.sorts[column])].append(column)
     if probe == "context":
-        telling = {sort: _depending_on_form(search, tables, columns) for sort, columns in by_sort.items()}
+        telling = {sort: _depending_on_form(search, tables, own, critical) for sort, own in by_sort.items()}
         by_sort = defaultdict(list, {sort: columns for sort, columns in telling.items() if columns})
     for columns in sorted(by_sort.values(), key=lambda columns: -statistics[columns].sum())[:_MOST_PATTERNS]:
         yield _feature_cue(sample, probe, target, columns[: _MOST_CASES if probe == "context" else 1], tables)
 
 
-def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]) -> list[int]:
+def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int], critical: float) -> list[int]:
     """Of one sort. "Longest, when the question is not negated" is only length, if it holds of the others too."""
     markers = search.markers
     sort = np.flatnonzero(markers.sorts == markers.sorts[columns[0]])
@@ -170,9 +170,17 @@ def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]
             abs(ones / count - elsewhere) > _SURE_Z * error
             and (elsewhere - usual) / lead < 0.5
             and count < 0.8 * all_count
+            # Beside a lopsided key, one of thousands of words will be a few standard errors further out by luck.
+            and _g_against(elsewhere, ones, count) > critical
         )
 
     return list(filter(depends, columns))
+
+
+def _g_against(rate: float, hits: float, count: float) -> float:
+    """How surprising this many hits are at that rate."""
+    sides = ((hits, rate), (count - hits, 1 - rate))
+    return 2 * sum(seen * math.log(seen / (count * max(share, 1e-9))) for seen, share in sides if seen)
 
 
 def _giveaway_cues(sample: Probed, cell: Cell, *, alone: bool) -> list[Cue]:

@@ -23,6 +23,7 @@ class Identity:
     files: list[str] = field(default_factory=list)
     shards: int = 1
     private: bool = False
+    accepted: bool = False  # Its config has an `accept`.
     has_question: bool = False
     names_method: bool = True  # False if the method is only the default.
     arguments: str = ""  # What names it to another command.
@@ -36,6 +37,7 @@ class Identity:
             files=[file.path for file in source.files],
             shards=len(source.shards),
             private=declaration.private,
+            accepted=declaration.accept is not None,
             has_question=bool(declaration.question or declaration.choices_in),
             names_method="method" in declaration.model_fields_set,
             arguments=arguments or shlex.quote(declaration.name),

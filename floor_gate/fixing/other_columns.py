@@ -46,10 +46,12 @@ def out_of_step(source: Source, split: Split, reordered: Collection[int]) -> Ite
             problem = "cites an option by its letter or place"
             moved = [row for row in moved if any(map(cites_an_option, _texts_in(cells[row])))]
         if moved:
+            more = f" Only the first {MOST_PLACES} are listed; `mends` in --format json has every reordered row."
             yield Remark(
                 code="cites_options",
                 message=f"In {plural(len(moved), 'reordered row')}, the column {quote(name)} {problem}. "
-                "`fix` has not changed it: bring it up to date.",
+                "`fix` has not changed it: bring it up to date."
+                + (more if len(moved) > MOST_PLACES and not source.declaration.private else ""),
                 places=() if source.declaration.private else tuple(split.places[row] for row in moved[:MOST_PLACES]),
             )
 

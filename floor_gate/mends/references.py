@@ -14,6 +14,8 @@ _BARE_MARK = r"[(\[]?[A-Ja-j1-9][)\].]?"
 _JOINT = r"(?:\s*[,&、和或与]\s*|,?\s+(?i:and|or|nor|but not|y|e|et|ou|o|und|oder|и|или)\s+)"
 _OPTION = r"(?:options?|choices?|answers?|alternatives?|responses?)"
 _ORDINAL = r"(?:first|second|third|fourth|fifth|last|previous|preceding|next|other)"
+_PLACE = rf"(?:{_ORDINAL}|1st|2nd|3rd|[45]th|final|prior|earlier|remaining|middle|others)"
+_STAND_IN = r"(?:ones?|two|three|four|[2-4]|pair|(?:\w+\s+)?(?:statements?|items?|possibilit\w+))"
 _NAMED = (
     rf"\b(?i:{_OPTION})(?:\s+is)?:?\s+{_MARK}(?!\w|[.,]\d)",
     rf"(?i:\b{_ORDINAL}\s+(?:\w+\s+)?{_OPTION}\b)",
@@ -30,6 +32,10 @@ _IN_AN_OPTION = re.compile(
             r"(?i:\b(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:the\s+)?"
             rf"(?:these|those|them|others|following|{_OPTION})(?:\s+(?:{_OPTION}|is|are)\b|\W*$))",
             r"(?i:^\W*(?:all|none|both|neither|either|other|above)(?:\s+(?:is|are)\s+\w+)?\W*$)",
+            # "The first two", "the last one", "the second and third": a place, with no noun to say of what.
+            rf"(?i:\b(?:the|both|neither|either|only)\s+{_PLACE}(?:\s+{_STAND_IN})?"
+            r"(?:\W*$|\s*,|\s+(?:and|or|nor|but|is|are|only|both|together|combined|listed|given)\b))",
+            rf"(?i:^\W*{_PLACE}(?:(?:{_JOINT}{_PLACE})+|\s+{_STAND_IN})(?:\s+only)?\W*$)",
             # "Both A and B", "(a) or (c)", "B only".
             rf"(?<![\w'’-])[(\[]?[A-J][)\]]?{_JOINT}[(\[]?[A-J](?![A-Za-z0-9'’-])",
             rf"^\W*(?i:(?:both|either|neither|only)\s+)?{_BARE_MARK}(?:{_JOINT}{_BARE_MARK})+"

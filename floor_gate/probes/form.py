@@ -122,7 +122,7 @@ WORD_LEN = register(
         reads="the length of its words",
         build=lambda surface: surface.per_word(surface.cased_words.total(len)),
         scale=Scale("word length", ("use longer words", "use shorter words"), ("longest", "shortest"), "words"),
-        advice="Write both sides in the same register.",
+        advice="Use words that are as plain, or as long, on one side as on the other.",
     )
 )
 

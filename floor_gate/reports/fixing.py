@@ -17,6 +17,7 @@ from floor_gate.mends.names import KEYS, SUBJECTS
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone
 from floor_gate.reports.narrative import (
     MOST_FINDINGS,
+    beside_accept,
     blind_line,
     copy_name,
     diagnosis,
@@ -62,6 +63,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     if not fix.passes:
         yield from (Heading("What is left for a person"), Line(f"{diagnosis(report)} {report.outlook or ''}".strip()))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
+        yield from beside_accept(report)
     if steps := list(_next_steps(fix, report, changed)):
         yield Heading("What to do next")
         yield from steps
@@ -98,6 +100,7 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
         tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
         rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
     yield Grid(["texts", "to change", "cue"], rows)
+    yield from beside_accept(report)
     if report.examination and report.examination.mends:
         yield way_to_fix(report, report.examination.mends)
     if needs_rewording(report):
@@ -137,6 +140,8 @@ def _where(places: Sequence[Place]) -> str:
 
 
 def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
+    if any(warning.code == "cites_options" for warning in fix.warnings):
+        yield Line("Bring the columns that the warnings name up to date with the new order of options.", "warn")
     if changed:
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     if needs_rewording(report) and not report.split.private:

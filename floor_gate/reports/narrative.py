@@ -196,6 +196,17 @@ def way_to_fix(report: SplitReport, mends: list[str]) -> Line:
     return Line(f"Write a copy that keeps every row, and evens out {subjects}:", command=command)
 
 
+def beside_accept(report: SplitReport) -> Iterator[Line]:
+    """The remedies aim at a split with no cue, which is more than the gate asks of an accepted one."""
+    if report.split.accepted:
+        yield Line(
+            "This counts every cue, those under the split's `accept` too, so the gate may ask for less. "
+            "To see whether a change in the work tree would go through, and which of its rows to mend:",
+            "warn",
+            "floor-gate check",
+        )
+
+
 def needs_rewording(report: SplitReport) -> bool:
     return any(finding.probes[0] != "position" for finding in report.findings)
 

@@ -8,7 +8,7 @@ from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
 from floor_gate.reports.charts import Dot, Figure, dot_plot
-from floor_gate.reports.narrative import MOST_FINDINGS, diagnosis, finding_item
+from floor_gate.reports.narrative import MOST_FINDINGS, beside_accept, diagnosis, finding_item
 from floor_gate.research.audit import Audit
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
@@ -20,6 +20,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     if not repair.repaired:
         yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
         yield Line(f"{diagnosis(report)} {report.outlook or ''}".strip() + " Nothing was written.")
+        yield from beside_accept(report)
         yield from _section("Cues", cues)
         if repair.worth_rewriting:
             yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))

@@ -1,10 +1,14 @@
 """What to do next: only the remedies that apply, and `fix` first."""
 
+import random
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support import CHOICES, DATA, PAIRS, leaky, mirrored, read_rows, write
+import floor_gate
+from tests.support import CHOICES, DATA, PAIRS, leaky, mirrored, process, read_rows, write
 
 
 def commands_in(output):
@@ -49,3 +53,46 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
     assert re.search(r"its negation words, [01]\.\d\d", said)
     assert '"negation" and its words under `intended`' in said
     assert "intended" not in cli("report", *sources).out
+
+
+def test_on_an_accepted_split_each_remedy_says_that_the_gate_asks_for_less(repo, cli):
+    repo.start(leaky(60))
+    remedies = [("fix", "--out", "a.jsonl"), ("report", "--out", "a.csv"), ("repair", "--out", "b.jsonl")]
+    assert "the gate may ask for less" not in cli("fix", "test", "--out", "before.jsonl").out
+    assert cli("accept", "test", "--reason", "known").code == 0
+    for command, *flags in remedies:
+        assert "the gate may ask for less" in " ".join(cli(command, "test", *flags).out.split())
+
+
+@pytest.mark.parametrize(("flags", "offered"), [([], "floor-gate check --staged"), (["-a"], "floor-gate check")])
+def test_the_hook_offers_a_command_that_shows_the_same_block(repo, cli, flags, offered):
+    repo.start(mirrored(40))
+    hook = write(
+        repo.root / ".git/hooks/pre-commit", f'#!/bin/sh\nexec "{sys.executable}" -m floor_gate check --hook\n'
+    )
+    Path(hook).chmod(0o755)
+    write(DATA, leaky(60))
+    if not flags:
+        repo.git("add", "-A")
+    refused = process("git", "commit", *flags, "-m", "leak")
+    assert refused.code == 1
+    assert refused.err.splitlines()[-1].strip() == offered
+    assert cli(*offered.split()[1:]).code == 1
+
+
+def test_a_lopsided_key_is_not_blamed_on_a_word_in_the_question():
+    draw = random.Random(0)
+    words = [f"word{number}" for number in range(150)]
+    keys = draw.choices("ABCD", [15, 15, 15, 55], k=480)
+    # As luck gives to one word among so many.
+    lucky = {keys.index("A"), keys.index("B"), *[at for at, key in enumerate(keys) if key == "D"][:24]}
+    rows = [
+        {
+            "q": " ".join(["Is", *draw.sample(words, 4), *["doctor"] * (at in lucky), "so"]),
+            "options": draw.sample(words, 4),
+            "answer": key,
+        }
+        for at, key in enumerate(keys)
+    ]
+    found = floor_gate.certify(rows, choices="options", key="answer", question="q", method="gate-v2").findings
+    assert [finding.probes[0] for finding in found] == ["position"]

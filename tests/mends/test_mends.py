@@ -17,6 +17,8 @@ USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and ne
     "option",
     "None of the above|All of the above.|none of these|Both A and B|A and C|(a) or (c)|a, b and c|B only|Neither|"
     "All of these options|Same as B|Options 1 and 3|Both 1 and 2|The first answer is right|All the choices above|"
+    "Both of the first two|Neither of the first two|Same as the last one|The second and the third|First and third|"
+    "The other two are right|Only the 2nd|The first two statements|Like the previous one, but slower|Last two|"
     "Ninguna de las anteriores|以上都不对|A和B|Всё вышеперечисленное".split("|"),
 )
 def test_an_option_that_refers_to_a_place(option):
@@ -26,6 +28,7 @@ def test_an_option_that_refers_to_a_place(option):
 @pytest.mark.parametrize(
     "option",
     "A cat and a dog|Above the clouds|Vitamin C|None survived the winter|All of them sailed home|I and II|"
+    "The first president|In the last two years|The other side|First aid|The Second World War|"
     "It rises above 100 degrees|1,200|3/4|Plan B".split("|"),
 )
 def test_an_option_that_does_not(option):

@@ -101,6 +101,8 @@ def _in_full(scope: scopes.Scope | None, config: Path | None) -> str:
         flags = ["--all"]
     elif scope.proposed:
         flags = ["--base", os.environ.get("PRE_COMMIT_FROM_REF", "REF")]
+    elif os.environ.get("GIT_INDEX_FILE", "").endswith(".lock"):
+        flags = []  # `git commit -a` and `git commit FILE` use an index that is gone once the commit is refused.
     else:
         flags = ["--staged"]
     return shlex.join(["floor-gate", "check", *flags, *(["--config", str(config)] if config else [])])
