@@ -63,7 +63,7 @@ class Writer:
 
     def plant(self, text: str, word: str = MARKER) -> str:
         words = text.split(" ")
-        words.insert(self.random.randint(1, len(words) - 1), word)
+        words.insert(self.random.randint(1, max(1, len(words) - 1)), word)
         return " ".join(words)
 
 
