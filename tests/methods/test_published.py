@@ -88,7 +88,7 @@ FIGURES = {
 @pytest.mark.slow
 @pytest.mark.parametrize("entry", SETS, ids=lambda entry: f"{entry['name']}-{entry['method']}")
 def test_every_published_figure(shared, entry):
-    keys, split, _ = _load(shared / entry["file"], keys_of(entry["read"]) | {"method": entry["method"]})
+    keys, split, *_ = _load(shared / entry["file"], keys_of(entry["read"]) | {"method": entry["method"]})
     outcome = analyse(keys, split).outcome
     result, paired, rows = outcome.result, split.layout.has_options, authors_rows(entry, split)
     dropped = {row for drop in outcome.drops for row in split.rows[drop.items]}
