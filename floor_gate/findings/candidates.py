@@ -12,7 +12,7 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature, MarkerScan, Tables
 from floor_gate.engine.tokens import is_word
-from floor_gate.findings.cue import Cue
+from floor_gate.findings.cue import SURE_Z, Cue
 from floor_gate.methods.gate_v2.giveaways import FeatureSearch, is_lopsided, least_holders
 from floor_gate.methods.results import GIVEAWAY_VIEW, WHOLE_SPLIT_VIEWS, Cell
 from floor_gate.probes.fitted import observed_scores
@@ -20,7 +20,7 @@ from floor_gate.probes.probed import Probed
 
 _MOST_MARKERS, _MOST_PATTERNS, _MOST_CASES, _MOST_STRATA = 6, 8, 40, 200
 _SURE_G = 15  # p = 0.0001 for a feature taken alone.
-_SURE_Z, _VISIBLE_Z = 3, 2
+_VISIBLE_Z = 2
 _MUCH_SURER = 1.3
 
 
@@ -82,7 +82,7 @@ def _inside_strata(cue: Cue, strata: Array, cells: list[Cell]) -> tuple[Cue, flo
     edges = {at: cue.edge(strata == at) for at in {*largest, *(at for at, name in enumerate(names) if name in named)}}
     sureness = {at: edge.z if cue.fitted else abs(edge.z) for at, edge in edges.items()}
     order = sorted(edges, key=lambda at: (-sureness[at], at))
-    chosen = [at for at in order if sureness[at] >= _SURE_Z] or order[:1]
+    chosen = [at for at in order if sureness[at] >= SURE_Z] or order[:1]
     directions = {at: 1 if cue.fitted else _sign(edges[at].size) for at in chosen}
     size = np.average([abs(edges[at].size) for at in chosen], weights=np.bincount(strata)[chosen])
     found = replace(cue, strata=directions, direction=directions[chosen[0]], astar=round(0.5 + float(size), 4))
@@ -167,7 +167,7 @@ def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]
         error = math.sqrt(rate * (1 - rate) * (1 / count + 1 / (all_count - count)))
         lead = ones / count - usual
         return bool(
-            abs(ones / count - elsewhere) > _SURE_Z * error
+            abs(ones / count - elsewhere) > SURE_Z * error
             and (elsewhere - usual) / lead < 0.5
             and count < 0.8 * all_count
             # Beside a lopsided key, one of thousands of words will be a few standard errors further out by luck.

@@ -17,6 +17,8 @@ from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.wording import WORDING
 
+SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
+
 
 class Edge(NamedTuple):
     """How far a score's AUROC for the target class is above one half, and that in standard errors."""

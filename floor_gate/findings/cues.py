@@ -11,11 +11,10 @@ import math
 import numpy as np
 
 from floor_gate.findings.candidates import candidates_for
-from floor_gate.findings.cue import Cue
+from floor_gate.findings.cue import SURE_Z, Cue
 from floor_gate.methods.results import Cell
 from floor_gate.probes.probed import Probed
 
-_SURE_Z = 3.0
 _FADED, _NEARLY_GONE = 0.8, 0.3  # Shares of a cue's own z.
 _NEARLY_AS_STRONG = 0.7
 _SAME_SIZE = 0.01
@@ -61,7 +60,7 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
         # A shadow is smaller than its cause. A pattern's size is not on the same scale, having only two values.
         if strongest.probe not in cue.sample.patterns and cue.astar >= strongest.astar - _SAME_SIZE:
             return True
-        return not _fades(cue, [*chosen, strongest], ties) or ties.z(strongest, [*chosen, cue]) < _SURE_Z
+        return not _fades(cue, [*chosen, strongest], ties) or ties.z(strongest, [*chosen, cue]) < SURE_Z
 
     rivals = [strongest, *filter(may_lead, pool)]
     return min(rivals, key=lambda cue: (cue.intricacy, -ties.z(cue, chosen)))
@@ -83,7 +82,7 @@ def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:
         return True
     # Two cues that each give nearly every label away overlap by force, and each must still be mended.
     is_plain = not cue.sample.is_fitted(cue.probe)
-    if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and ties.z(cue, chosen) >= _SURE_Z:
+    if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and ties.z(cue, chosen) >= SURE_Z:
         return False
     return _fades(cue, chosen, ties)
 
@@ -94,7 +93,7 @@ def _see_the_same(one: Cue, other: Cue) -> bool:
 
 def _fades(cue: Cue, given: list[Cue], ties: _Ties) -> bool:
     alone, left = ties.z(cue, []), ties.z(cue, given)
-    return left < _NEARLY_GONE * alone or left < min(_SURE_Z, _FADED * alone)
+    return left < _NEARLY_GONE * alone or left < min(SURE_Z, _FADED * alone)
 
 
 class _Ties:

@@ -9,7 +9,7 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Tables
-from floor_gate.findings.cue import Cue
+from floor_gate.findings.cue import SURE_Z, Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.mends.dealing import dealt
 from floor_gate.mends.evening import evened
@@ -17,8 +17,6 @@ from floor_gate.mends.habits import HABITS, Habit
 from floor_gate.mends.plan import Plan
 from floor_gate.methods.gate_v2.giveaways import is_lopsided
 from floor_gate.splits.split import Split
-
-_SURE_Z = 3
 
 
 def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
@@ -58,7 +56,7 @@ def _fails(analysis: Analysis, habit: Habit) -> bool:
         for target in sample.targets:
             cue = Cue(sample, "marker", target, has.astype(np.float64))
             edge = cue.edge(among)
-            if abs(edge.z) >= _SURE_Z and (abs(edge.size) >= tolerated or _gives_away(has[among], cue.labels[among])):
+            if abs(edge.z) >= SURE_Z and (abs(edge.size) >= tolerated or _gives_away(has[among], cue.labels[among])):
                 return True
     return False
 

@@ -6,13 +6,9 @@ import pyarrow as pa
 import pytest
 
 from floor_gate import FloorGateError
-from tests.support import split_of, write
+from tests.support import rights, split_of, write
 
 TREES, METALS = ["oak", "elm", "ash"], ["tin", "zinc", "lead"]
-
-
-def rights(split):
-    return [text for text, label in zip(split.texts, split.labels, strict=True) if label == 0]
 
 
 def questions(options, keys):

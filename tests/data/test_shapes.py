@@ -13,7 +13,7 @@ from floor_gate.cli.parser import parse
 from floor_gate.cli.split_flags import split_keys
 from floor_gate.data.items.prompts import part_prompts
 from floor_gate.data.load import read_split
-from tests.support import read, split_of, write
+from tests.support import read, rights, split_of, write
 from tests.support.formats import FORMATS
 from tests.support.shapes import CHOICE_SHAPES, chat, file_of, questions
 
@@ -24,10 +24,6 @@ OPTION = st.text(st.sampled_from("xyz9 ,;'\"?é红"), min_size=1, max_size=8).ma
 
 def newest(data, **keys):
     return split_of(data, method="gate-v2", **keys)
-
-
-def rights(split):
-    return [text for text, label in zip(split.texts, split.labels, strict=True) if label == 0]
 
 
 @pytest.mark.parametrize("name", CHOICE_SHAPES)

@@ -11,7 +11,7 @@ from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import expand
 from floor_gate.data.sources.stores import Folder
 from tests.support import CONFIG, DATA, Repo, mirrored, must, write
-from tests.support.changes import use_lfs
+from tests.support.ci import use_lfs
 
 JSON = ("--format", "json")
 

@@ -8,7 +8,8 @@ import pytest
 
 from floor_gate.data import nested
 from tests.support import DATA, cue_free, mirrored, read, write
-from tests.support.changes import PAIRED, config, faults, renamed, tagged, use_lfs, with_giveaway
+from tests.support.changes import PAIRED, config, faults, renamed, tagged, with_giveaway
+from tests.support.ci import use_lfs
 
 JSON = ("--format", "json")
 REPORT = {"enforce": "report"}

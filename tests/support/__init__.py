@@ -70,6 +70,10 @@ def split_of(data, **keys):
     return _load(data, keys).split
 
 
+def rights(split):
+    return [text for text, label in zip(split.texts, split.labels, strict=True) if label == 0]
+
+
 def probed(split, words=None, method="gate-v1"):
     from floor_gate.probes.probed import build_probes
     from floor_gate.splits.sample import arrange

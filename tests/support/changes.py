@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from tests.support import DATA, tool
+from tests.support import DATA
 
 PAIRED = {"name": "test", "files": DATA, "right": "right", "wrong": "wrong"}
 
@@ -27,9 +27,3 @@ def with_giveaway(rows, column="wrong"):
 
 def faults(done):
     return {fault for split in done.splits for fault in split.get("policy", {}).get("faults", [])}
-
-
-def use_lfs(repo):
-    tool("git-lfs")
-    repo.git("lfs", "install", "--local")
-    repo.git("lfs", "track", "*.jsonl")
