@@ -13,6 +13,7 @@ from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.text import listing, quote
 from floor_gate.data.harness import harness_keys
 from floor_gate.data.readers.table import Request
+from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import reasons, vocabulary
 from floor_gate.onboarding.profile import best_named, named, of_kind
@@ -30,8 +31,10 @@ _SIDE_ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".l
 def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
     """From the first shard, then tried on them all. `given` are keys that are already settled."""
     given = given or {}
-    request = Request(paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"))
-    return _guess(Shards(paths, store, replace(request, private=given.get("private", False))), given)
+    request = Request(
+        paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"), given.get("private", False)
+    )
+    return _guess(Shards(paths, store, request, DataFile(paths[0], store.read(paths[0]))), given)
 
 
 def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
@@ -41,11 +44,11 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
         names = worth_reading(shards.first_file.data, error.names)
         if len(names) > _MOST_TABLES:
             raise
-        tables = {name: _inside(shards.read_with(rows=name), given) for name in names}
+        tables = {name: _inside(shards.table_at(name), given) for name in names}
         return in_parts("it holds several tables", tables)
     if shards.request.header and "header" not in given and headerless.starts_with_structures(shards.first):
         bare = {"header": False}
-        return _guess(shards.read_with(**bare), {**given, **bare}).with_keys(bare)
+        return _guess(shards.without_header, {**given, **bare}).with_keys(bare)
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
         return (
@@ -179,7 +182,7 @@ def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     if shards.request.header:
         if "header" in given or not headerless.may_lack_header(shards.columns):
             return None
-        bare = shards.read_with(header=False)
+        bare = shards.without_header
     return judged(list(headerless.headerless(bare.first, bare.columns)), bare, given)
 
 

@@ -22,6 +22,7 @@ from floor_gate.onboarding.trial import Fit
 from floor_gate.splits.order import FEWEST_ROWS, order_remarks, outcomes_of
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.sample import arrange
+from floor_gate.splits.split import Split
 
 _LARGEST_PART = 5000  # Rows. A larger file is a split of its own.
 _FEWEST_FOLDERS = 3  # Two folders with like files may well be two benchmarks.
@@ -71,7 +72,7 @@ def pools(parts: list[Part]) -> Iterator[list[Part]]:
         shapes[repr((keys, _column_names(part.fit.tables[0]), part.fit.split.classes))].append(part)
     for members in shapes.values():
         for distinct in _without_copies(members):
-            small = [part for part in distinct if len(distinct) > 1 and arrange(part.fit.split).units() < FLOOR_UNITS]
+            small = [part for part in distinct if len(distinct) > 1 and _is_small(part.fit.split)]
             # Where most are small, the rest are parts of the same benchmark.
             pool = distinct if 2 * len(small) > len(distinct) else small
             folders = {posixpath.dirname(part.path) for part in pool}
@@ -101,6 +102,11 @@ def pooled(parts: list[Part], store: Store) -> Part:
     split = replace(split, remarks=[*split.remarks, *giveaways.values(), *order_remarks(split)])
     untested = tuple(dict.fromkeys(path for part in parts for path in part.fit.untested))
     return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split, untested))
+
+
+def _is_small(split: Split) -> bool:
+    """Counting units takes a sort, and there are never more of them than groups."""
+    return int(split.groups.max()) + 1 < FLOOR_UNITS or arrange(split).units() < FLOOR_UNITS
 
 
 def _column_names(table: Table) -> list[str]:

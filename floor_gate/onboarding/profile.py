@@ -53,7 +53,7 @@ class Column:
     def is_categorical(self) -> bool:
         return 0 < self.distinct <= min(_MOST_CLASSES, max(2, self.rows / 2))
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return bool(self.values) and all(_NUMBER.fullmatch(as_value(cell)) for cell in set(self.cells))
 
@@ -79,11 +79,11 @@ class Column:
         worded = sum(any(map(str.isalpha, value)) for value in self.values)
         return worded > min(self.rows / 4, 50) and 2 * worded > self.distinct > 2 and not self.is_identifier
 
-    @property
+    @cached_property
     def mean_length(self) -> float:
         return sum(map(len, self.cells)) / max(1, len(self.cells))
 
-    @property
+    @cached_property
     def has_sentences(self) -> bool:
         """As opposed to a word or two."""
         texts = [str(text) for cell in self.cells for text in cell] if self.kind == "list" else self.cells

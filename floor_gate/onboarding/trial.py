@@ -35,11 +35,8 @@ class Shards:
     paths: list[str]
     store: Store
     request: Request  # For the first.
+    first_file: DataFile
     parents: Table | None = None  # The rows of the first in which these are nested, if they have been read.
-
-    @cached_property
-    def first_file(self) -> DataFile:
-        return DataFile(self.paths[0], self.store.read(self.paths[0]))
 
     @cached_property
     def first(self) -> Table:
@@ -53,7 +50,7 @@ class Shards:
 
     @cached_property
     def files(self) -> list[DataFile]:
-        return [self.first_file, *(DataFile(path, self.store.read(path)) for path in self.paths[1:])]
+        return [self.first_file, *map(DataFile, self.paths[1:], self.store.read_all(self.paths[1:]))]
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -66,11 +63,15 @@ class Shards:
     def cells(self, path: str) -> list[Any]:
         return [cell for table in self.tables for cell in paths.field(table, path)]
 
-    def read_with(self, **changes: Any) -> Shards:
-        return Shards(self.paths, self.store, replace(self.request, **changes))
+    @cached_property
+    def without_header(self) -> Shards:
+        return replace(self, request=replace(self.request, header=False), parents=None)
+
+    def table_at(self, rows: str) -> Shards:
+        return replace(self, request=replace(self.request, rows=rows), parents=None)
 
     def nested_at(self, rows: str) -> Shards:
-        return Shards(self.paths, self.store, replace(self.request, rows=rows), self.first)
+        return replace(self, request=replace(self.request, rows=rows), parents=self.first)
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,14 @@ class Misfit:
 
 def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
     """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
+    labels = _label_counts(keys, shards)
+    mends = _label_mends(labels)
     try:
-        return _fit(keys | _label_mends(keys, shards), shards, given)
+        return _fit(keys | mends, shards, given)
     except KeyBaseError as error:
         return Misfit(problem_of(error, shards.paths[0]), [keys | {"key_base": base} for base in (0, 1)])
     except FloorGateError as error:
-        hidden = [] if _label_mends(keys, shards) else sorted(HIDDEN & _label_counts(keys, shards).keys())
+        hidden = [] if mends else sorted(HIDDEN & labels.keys())
         if isinstance(error, IncompleteRowsError) and not hidden:
             return _without_incomplete(keys, shards, given, error)
         return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden} if hidden else keys])
@@ -152,8 +155,7 @@ def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
         return Counter()  # The trial meets the same error, and reports it.
 
 
-def _label_mends(keys: Keys, shards: Shards) -> Keys:
-    counts = _label_counts(keys, shards)
+def _label_mends(counts: Counter[str]) -> Keys:
     hidden = sorted(HIDDEN & counts.keys())
     if hidden and sum(counts[value] for value in hidden) <= MOST_LEFT_OUT * counts.total():
         return {"ignore": hidden}

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from floor_gate.base.errors import KeyBaseError
@@ -36,7 +37,7 @@ class Answers:
     right: list[frozenset[int]]  # For each row, the right options. Empty if its key fits none.
     base: int = 0  # The number of the first option.
 
-    @property
+    @cached_property
     def unmatched(self) -> list[int]:
         return [row for row, right in enumerate(self.right) if not right]
 
@@ -57,7 +58,7 @@ def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList],
         _refuse_unmatched(rows, [row for row, key in enumerate(keys) if _is_blank(key)], cells)
         return flags
     by_place = _by_place(KeyForm.PLACE, keys, questions, reading)
-    by_text = _by_text(keys, questions, reading, rows.rules)
+    by_text = _by_text(keys, questions, reading, rows.rules, len(_best(by_place).unmatched) if by_place else len(keys))
     best = _best([*by_place, *by_text])
     if best.unmatched:
         # Tried last, since "AC" may well be an option's text.
@@ -145,16 +146,22 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
     return ways
 
 
-def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading, rules: int) -> list[Answers]:
-    """One way, or none if the declaration says that the keys are places."""
+def _by_text(
+    keys: list[Any], questions: list[OptionList], reading: Reading, rules: int, most_unmatched: int
+) -> list[Answers]:
+    """One way. None if the declaration says that the keys are places, or once places are known to fit more rows."""
     if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):
         return []
-    # A key that looks like a list may still be one option's text.
-    right = [
-        _all_found([option_with_text(key, options, rules)])
-        or _all_found(option_with_text(member, options, rules) for member in members(key))
-        for key, options in zip(keys, questions, strict=True)
-    ]
+    right, unmatched = [], 0
+    for key, options in zip(keys, questions, strict=True):
+        # A key that looks like a list may still be one option's text.
+        right.append(
+            _all_found([option_with_text(key, options, rules)])
+            or _all_found(option_with_text(member, options, rules) for member in members(key))
+        )
+        unmatched += not right[-1]
+        if unmatched > most_unmatched:
+            return []
     return [Answers(KeyForm.TEXT, right)]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
@@ -45,7 +46,12 @@ def phrase_members(cell: Any) -> list[Any]:
 
 def bare_name(key: Any) -> str:
     """A key without its brackets or full stop."""
-    value = as_value(key)
+    return _bare_name(as_text(key))
+
+
+@lru_cache(maxsize=256)  # A column of keys has few spellings.
+def _bare_name(text: str | None) -> str:
+    value = as_value(text)
     place = _PLACE.fullmatch(value)
     return place[1] if place else value
 
