@@ -24,7 +24,9 @@ from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.pipeline import analyse
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.methods.results import Result
+from floor_gate.splits.layouts import LAYOUTS
 from floor_gate.splits.split import Split
 
 
@@ -164,9 +166,12 @@ def _same_but_for_line_ends(file: DataFile, sha256: str) -> bool:
 
 
 def _status(result: Result, demands: Demands) -> Step:
-    message = f"{result.status} under {result.method}" + (f" ({', '.join(result.reasons)})" if result.reasons else "")
+    message = f"{result.status} under {result.method}"
+    if result.reasons:
+        message += f" ({faults_in_words(result.reasons)})"
     if result.status == "CERTIFIED" and not result.passes:
-        message += f", but only for the {result.kept:,} of {result.units:,} units that the filter kept"
+        whole = plural(result.units, LAYOUTS[result.layout].noun)
+        message += f", but only for the {result.kept:,} of {whole} that the filter kept"
     if blind := result.blind_score:
         message += f"; blind score {blind.score:.1%}, where chance is {blind.chance:.1%}"
     if result.intended:

@@ -11,8 +11,10 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change
 from floor_gate.findings.report import Decision
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.results import Result
+from floor_gate.probes.registry import probe_in_words
 
 # Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
@@ -117,15 +119,16 @@ def _beyond_accept(
 ) -> tuple[list[str], list[str]]:
     """The faults that the acceptance does not cover, and what to say of it."""
     left = [fault for fault in faults if fault != "surface" and fault not in accept.reasons]
-    notes = [f"Its `accept` does not cover {listing(left)}."] if left else []
+    notes = [f"Its `accept` does not cover this: {faults_in_words(left)}."] if left else []
     if "source_below_floor" in set(faults) - set(left) and base and result.units < base.units:
         left.append("shrunk_while_small")
-        notes.append(f"An accepted small split may not shrink, and it went from {base.units:,} to {result.units:,}.")
+        fall = f"fell from {base.units:,} to {result.units:,}"
+        notes.append(f"An accepted small split may not shrink, and its count towards the floor {fall}.")
     over = over_caps(accept, result)
     is_blameless = bool(over and base and change and _is_blameless(accept, result, base, change))
     if over and not is_blameless:
         left.append("surface")
-        notes.append(f"Over what is accepted: {listing(over.values(), 6)}.")
+        notes.append(f"Over what is accepted: {listing(over.values(), 4)}.")
     if new_markers:
         left.append("new_marker")
         notes.append(f"No cap covers a new giveaway: texts of one label now {new_markers[0]}.")
@@ -134,7 +137,7 @@ def _beyond_accept(
         return left, notes
     notes = [f"Accepted{until}: {accept.reason}"]
     if is_blameless:
-        notes.append(f"Over what is accepted, though this change makes it no worse: {listing(over.values(), 6)}.")
+        notes.append(f"Over what is accepted, though this change makes it no worse: {listing(over.values(), 4)}.")
     return [], notes
 
 
@@ -144,7 +147,8 @@ def over_caps(accept: Accept, result: Result) -> dict[str, str]:
     for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
         cap = accept.cues.get(probe, accept.cues.get("*"))
         if cap is None or sizes[probe] > cap:
-            over[probe] = f"{probe} {sizes[probe]:.3f} ({'no cap' if cap is None else f'cap {cap:g}'})"
+            limit = "has no cap" if cap is None else f"is capped at {cap:g}"
+            over[probe] = f"{probe_in_words(probe)} (size {sizes[probe]:g}; `{probe}` {limit})"
     return over
 
 

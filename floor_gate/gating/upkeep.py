@@ -20,8 +20,10 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
     if over_caps(accept, result):
         return None  # The decision says so, and only a new reason can raise a cap.
     tighter = tightened(accept, result)
-    if any(round(accept.cap(probe) - cap, 6) >= _WORTH_TIGHTENING for probe, cap in tighter.cues.items()):
-        return "It has improved, so its caps can be tightened."
+    # "*" falls, with no gain, whenever the largest probe under it starts to fail and so gets a cap of its own.
+    named = accept.cues.keys() - {"*"} or accept.cues.keys()
+    if tighter.cues and any(round(accept.cap(probe) - tighter.cap(probe), 6) >= _WORTH_TIGHTENING for probe in named):
+        return "Its caps can be tightened."
     if set(accept.reasons) - set(tighter.reasons) or (accept.cues and not tighter.cues):
         return "Its `accept` covers a fault that it no longer has."
     if change is None or not change.added:

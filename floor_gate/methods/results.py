@@ -10,6 +10,7 @@ from floor_gate.base.records import Record
 from floor_gate.base.remarks import PlainRemark
 from floor_gate.base.text import listing, quote
 from floor_gate.methods.registry import METHODS
+from floor_gate.probes.registry import probe_with_name
 from floor_gate.splits.layouts import LAYOUTS
 
 Status = Literal["CERTIFIED", "NOT_CERTIFIED", "NOT_CERTIFIABLE"]
@@ -81,10 +82,8 @@ class Intended(Record):
     probes: list[str] = Field(default_factory=list, description="Probes that are left out.")
 
     def in_words(self) -> str:
-        named = {"word": list(map(quote, self.words)), "probe": self.probes}
-        return ", and ".join(
-            f"the {noun}{'s' if len(names) > 1 else ''} {listing(names)}" for noun, names in named.items() if names
-        )
+        words = f"the word{'s' if len(self.words) > 1 else ''} {listing(map(quote, self.words))}"
+        return "; ".join([*([words] if self.words else []), *map(probe_with_name, self.probes)])
 
 
 class Result(Record):

@@ -131,6 +131,16 @@ def register(probe: Registered) -> Registered:
     return probe
 
 
+def probe_in_words(name: str) -> str:
+    """What it reads, such as "negation words". A name that is not registered is a user's own pattern."""
+    return PROBES[name].reads.removeprefix("its ") if name in PROBES else f"matches of {name}"
+
+
+def probe_with_name(name: str) -> str:
+    """For where a user may have to type the name."""
+    return f"{probe_in_words(name)} (`{name}`)"
+
+
 def count_of(things: str) -> Scale:
     return Scale(things, (f"have more {things}", f"have fewer {things}"), ("most", "fewest"), things)
 

@@ -19,7 +19,7 @@ def run_filter(whole: Probed, floor: int, settings: Settings) -> Filtered:
     state = Filtered.without_repeats(whole)
     sample = whole.only(whole.probes.keys() - {probe.name for probe in HELD_OUT}).take(state.kept)
     while True:
-        settings.progress(f"looking for a clean subset, {sample.units():,} units left", state.share_done)
+        settings.progress(f"looking for a clean subset, {len(sample.items):,} texts left", state.share_done)
         family = Family(sample)
         evidence = family.run(QUICK_SCREEN)
         if evidence and evidence[0].p > 1 / (QUICK_SCREEN + 1):

@@ -13,7 +13,7 @@ from floor_gate.splits.split import Split
 
 
 def run_gate(method: Method, split: Split, settings: Settings) -> Outcome:
-    settings.progress(f"reading the surface of {len(split.texts):,} items")
+    settings.progress(f"reading the surface of {len(split.texts):,} texts")
     sample = build_probes(arrange(split), method.probes, settings.words)
     screening = surface_test(sample, settings.progress)
     outcome = before_filter(method.name, sample, settings, screening, sample.units())

@@ -51,7 +51,7 @@ def run_filter(source: Units, floor: Floor, settings: Settings) -> FilteredUnits
     while True:
         units = state.kept
         share_done = (len(source) - len(units)) / max(len(source) - floor.units, 1)
-        settings.progress(f"filtering, {len(units):,} units left", share_done)
+        settings.progress(f"looking for a clean subset, {len(units):,} of {len(source):,} left", share_done)
         screens = _screens(units)
         state.first_screens = state.first_screens or [
             screen.model_copy(update={"threshold": STOP_AT, "passed": screen.p >= STOP_AT}) for screen in screens

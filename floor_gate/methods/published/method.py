@@ -26,7 +26,7 @@ def run_published(method: str, split: Split, settings: Settings, *, within_strat
     floor = Floor.of(source, settings.min_units)
     filtered = run_filter(source, floor, settings)
     kept = filtered.kept
-    settings.progress(f"testing the {len(kept):,} units that were kept")
+    settings.progress(f"testing the {len(kept):,} {split.layout.noun}s that were kept")
     gates, supporting = _gates(split, source, filtered, within_strata=within_strata)
     failing = [gate.name for gate in gates if not gate.passed]
     obstacles = {
