@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -20,8 +21,15 @@ _BATCH_ROWS = 256
 
 
 def read_columnar(data: bytes, request: Request) -> Table:
-    try:
+    with _refusing_damage(request):
         return _parquet(data, request) if data.startswith(b"PAR1") else _arrow(data, request)
+
+
+@contextmanager
+def _refusing_damage(request: Request) -> Iterator[None]:
+    """Writing needs it too, since it meets the columns that reading passed over."""
+    try:
+        yield
     except MemoryError:
         raise DECOMPRESSED.error(request.file) from None
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
@@ -40,6 +48,7 @@ def _parquet(data: bytes, request: Request) -> Table:
     # Sizes are counted as batches arrive. Asking for a damaged column's own metadata aborts the process.
     wanted = [name for name in names if request.wants(name)]
 
+    @_refusing_damage(request)
     def write(edits: Edits) -> bytes:
         sink = pa.BufferOutputStream()
         pq.write_table(_edited(file.read(), edits, request), sink)
@@ -57,6 +66,7 @@ def _arrow(data: bytes, request: Request) -> Table:
     places = [at for at, name in enumerate(names) if request.wants(name)]
     reader = opener(data, options=pa.ipc.IpcReadOptions(included_fields=places, use_threads=False))
 
+    @_refusing_damage(request)
     def write(edits: Edits) -> bytes:
         kept, sink = _edited(opener(data).read_all(), edits, request), pa.BufferOutputStream()
         with writer(sink, kept.schema) as out:
@@ -92,6 +102,7 @@ def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tup
 
 
 def _edited(table: Any, edits: Edits, request: Request) -> Any:
+    table.validate(full=True)
     for name in {name for cells in edits.cells.values() for name in cells}:
         field = table.schema.field(name)
         values = cells_of(table.column(name))

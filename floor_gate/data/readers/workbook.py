@@ -9,6 +9,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -28,13 +29,20 @@ _LAST_ROW = 1 << 20
 
 
 def read_workbook(data: bytes, request: Request) -> Table:
-    try:
+    with _refusing_damage(request):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             WORKBOOK.check(sum(entry.file_size for entry in archive.infolist()), request.file)
             if "[Content_Types].xml" not in archive.namelist():
                 raise request.error("it is a zip archive, and not an xlsx workbook. Unpack it, or use gzip.")
+        return _read(data, request)
+
+
+@contextmanager
+def _refusing_damage(request: Request) -> Iterator[None]:
+    """Writing needs it too, since it meets the parts that reading passed over."""
+    try:
         with warnings.catch_warnings(action="ignore"):
-            return _read(data, request)
+            yield
     except (FloorGateError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
@@ -46,7 +54,7 @@ def read_workbook(data: bytes, request: Request) -> Table:
 def _read(data: bytes, request: Request) -> Table:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     sheet = _sheet(book.worksheets, request)
-    write = partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path)
+    write = _refusing_damage(request)(partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path))
     formulas = _formulas(data, sheet.title, sheet._worksheet_path)
     table = read_grid(_rows(sheet, formulas), request, write, "row")
     table.has_uncomputed = bool(formulas)
