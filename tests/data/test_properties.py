@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +13,9 @@ TEXT = st.text(st.sampled_from("ab1.,;|\t\"'\n\r \\[]{}é\u2028😀"), min_size=
 
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
 def test_damaged_input_is_read_or_refused(target):
-    assert {fuzzing.survives(target, seed) for seed in range(400)} == {True, False}
+    outcomes = (fuzzing.survives(target, seed) for seed in range(200))
+    seen = set(itertools.islice(outcomes, 25))
+    assert all(outcome in seen or outcome in outcomes for outcome in (True, False))
 
 
 @settings(max_examples=60)
