@@ -79,7 +79,11 @@ def _is_column(value: Any) -> bool:
 
 
 def _cells(column: Any) -> list[Any]:
-    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+    if not hasattr(column, "to_pylist"):
+        return list(column)
+    from floor_gate.data.readers.arrow_values import python_values
+
+    return python_values(column)
 
 
 def _plain(value: Any, pairs_are_maps: bool) -> Any:
