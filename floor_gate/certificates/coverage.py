@@ -7,9 +7,10 @@ import posixpath
 from pathlib import Path
 
 from floor_gate.certificates.locate import Located
+from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import Store, looks_like_data
+from floor_gate.data.sources.stores import Store
 
 
 def added_to_split(name: str, located: Located, config_path: Path | None, snapshot: Snapshot | None) -> list[str]:

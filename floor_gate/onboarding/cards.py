@@ -11,7 +11,8 @@ import yaml
 
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
-from floor_gate.data.sources.stores import Store, looks_like_data, read_if_present
+from floor_gate.data.sources.patterns import looks_like_data
+from floor_gate.data.sources.stores import Store, read_if_present
 from floor_gate.onboarding.split_words import by_split
 
 _SHARDED = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from floor_gate.base.errors import MissingFileError
 from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import Store, looks_like_data
+from floor_gate.data.sources.stores import Store
 from floor_gate.data.subsets import beside
 from floor_gate.onboarding.cards import card_splits
 

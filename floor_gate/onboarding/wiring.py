@@ -97,7 +97,7 @@ def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> 
 def hook_is_installed(root: Path) -> bool:
     """Whether git runs pre-commit before each commit in this clone."""
     repository = Repository.around(root)
-    script = repository.git_dir / "hooks" / "pre-commit" if repository else None
+    script = repository.hooks / "pre-commit" if repository else None
     return bool(script and script.is_file() and b"hook-impl" in read_bytes(script))
 
 

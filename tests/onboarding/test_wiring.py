@@ -64,3 +64,5 @@ def test_turning_the_hook_on(repo, monkeypatch, tmp_path):
     repo.git("config", "--unset", "core.hooksPath")
     assert "Turned pre-commit on" in wiring.install_hook(repo.root)
     assert wiring.hook_is_installed(repo.root)
+    repo.git("config", "core.hooksPath", "elsewhere")
+    assert not wiring.hook_is_installed(repo.root)

@@ -59,6 +59,11 @@ class Repository:
     def lfs_store(self) -> Path:
         return self.git_dir / (self._optional("config", "--type=path", "lfs.storage") or "lfs")
 
+    @property
+    def hooks(self) -> Path:
+        """Which `core.hooksPath` may have moved."""
+        return self.root / os.fsdecode(_output(self._run("rev-parse", "--git-path", "hooks"))).rstrip("\n")
+
     def commit(self, ref: str) -> str | None:
         return self._optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
@@ -98,23 +103,24 @@ class Repository:
         records = self._records("diff", "--name-status", "-z", "-M", "--diff-filter=R", base, *target, "--")
         return dict(zip(records[1::3], records[2::3], strict=True))
 
-    def blob(self, blob: str, name: str) -> bytes:
-        return self.blobs({name: blob})[name]
+    def sizes(self, wanted: Mapping[str, str]) -> dict[str, int]:
+        """From names and their blobs' ids, to the sizes of those that this clone has."""
+        found = self._run("cat-file", "--batch-check=%(objectsize)", given=_one_a_line(wanted.values())).stdout
+        return {name: int(size) for name, size in zip(wanted, found.splitlines(), strict=False) if size.isdigit()}
 
     def blobs(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
         """From names and their blobs' ids, to names and content. No size is read that is over the limit."""
         if not wanted:
             return {}
-        asked = "".join(f"{blob}\n" for blob in wanted.values()).encode()
-        sizes = self._run("cat-file", "--batch-check=%(objectsize)", given=asked).stdout.splitlines()
-        for at, name in enumerate(wanted):
-            if at >= len(sizes) or not sizes[at].isdigit():
+        sizes = self.sizes(wanted)
+        for name in wanted:
+            if name not in sizes:
                 raise NotFetchedError(f"{name} is not in this partial clone. Run `git fetch --refetch`.", file=name)
-            FILE_SIZE.check(int(sizes[at]), name)
-        stream, found = io.BytesIO(_output(self._run("cat-file", "--batch", given=asked))), {}
-        for name, size in zip(wanted, sizes, strict=True):
+            FILE_SIZE.check(sizes[name], name)
+        stream, found = io.BytesIO(_output(self._run("cat-file", "--batch", given=_one_a_line(wanted.values())))), {}
+        for name, size in sizes.items():
             stream.readline()
-            found[name] = stream.read(int(size))
+            found[name] = stream.read(size)
             stream.readline()
         return found
 
@@ -134,6 +140,11 @@ class Repository:
             found[path] = done.stdout
         return found
 
+    def download(self, *arguments: str, given: bytes = b"") -> str | None:
+        """Run a command that uses the network, and never prompt. Returns what git said, if it failed."""
+        done = _git(self.root, *arguments, given=given, in_submodule=self.is_submodule, downloads=True)
+        return " ".join(done.stderr.decode(errors="replace").split()) if done.returncode else None
+
     def _run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return _git(self.root, *arguments, given=given, in_submodule=self.is_submodule)
 
@@ -145,18 +156,27 @@ class Repository:
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
 
 
+def _one_a_line(blobs: Iterable[str]) -> bytes:
+    return "".join(f"{blob}\n" for blob in blobs).encode()
+
+
 def _listed(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def _git(
-    folder: Path, *arguments: str, given: bytes = b"", in_submodule: bool = False
+    folder: Path, *arguments: str, given: bytes = b"", in_submodule: bool = False, downloads: bool = False
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+    if downloads:
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
     for name in _OF_THE_OUTER_REPOSITORY if in_submodule else ():
         environment.pop(name, None)
+    output = subprocess.DEVNULL if downloads else subprocess.PIPE
     try:
-        return subprocess.run(["git", *arguments], cwd=folder, env=environment, input=given, capture_output=True)
+        return subprocess.run(
+            ["git", *arguments], cwd=folder, env=environment, input=given, stdout=output, stderr=subprocess.PIPE
+        )
     except OSError as error:
         raise FloorGateError(f"Cannot run git ({error.strerror}). Install it and put it on PATH.") from None
 

@@ -8,12 +8,13 @@ import re
 from floor_gate.base.storage import read_bytes
 from floor_gate.data.sources.git import Repository
 
+LARGEST_POINTER = 1024
 _POINTER = re.compile(rb"version https://git-lfs\S+\s+(?:ext-.*\s+)*oid sha256:([0-9a-f]{64})\s")
 
 
 def pointed_to(data: bytes) -> str | None:
     """The digest of the content, if the data is a pointer."""
-    pointer = _POINTER.match(data[:1024].removeprefix(b"\xef\xbb\xbf"))
+    pointer = _POINTER.match(data[:LARGEST_POINTER].removeprefix(b"\xef\xbb\xbf"))
     return pointer[1].decode() if pointer else None
 
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,7 +12,6 @@ from floor_gate.data.sources.snapshots import Snapshot
 
 # A fork is nearly always close by, and the history of a data repository can be huge.
 _DEEPER = ("--depth=20", "--depth=400", "--unshallow")
-_LARGEST_POINTER = 1024
 
 
 @dataclass(frozen=True)
@@ -55,24 +52,18 @@ class Remote:
                 self._submodule(path, entry.blob)
             else:
                 blobs[path] = entry.blob
-        for path, content in self.repository.blobs(self._small(blobs)).items():
+        sizes = self.repository.sizes(blobs)
+        small = {path: blobs[path] for path, size in sizes.items() if size <= lfs.LARGEST_POINTER}
+        for path, content in self.repository.blobs(small).items():
             if lfs.pointed_to(content):
                 # Unlike `git lfs fetch --include`, this takes no pattern, so any file name is safe.
-                done = self._git("lfs", "smudge", "--", path, given=content, keep_output=False)
-                self._succeeded(done, f"the base's {path} from Git LFS")
+                self._download(f"the base's {path} from Git LFS", "lfs", "smudge", "--", path, given=content)
 
     def _submodule(self, path: str, commit: str) -> None:
         if inner := self.repository.submodule(path):
             remote = Remote(inner, self.warn)
             if remote.commit(commit):
                 remote.replaced_content(Snapshot.of_commit(inner, commit), Snapshot.of_index(inner))
-
-    def _small(self, blobs: dict[str, str]) -> dict[str, str]:
-        """Those that could be LFS pointers."""
-        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-        sizes = self._git("cat-file", "--batch-check=%(objectsize)", given=asked).stdout.splitlines()
-        sized = zip(blobs.items(), sizes, strict=False)
-        return {path: blob for (path, blob), size in sized if size.isdigit() and int(size) <= _LARGEST_POINTER}
 
     def _deepened(self, commits: list[str], find: Callable[[], str | None]) -> str | None:
         for depth in _DEEPER:
@@ -83,20 +74,10 @@ class Remote:
         return None
 
     def _fetch(self, options: list[str], refs: list[str]) -> bool:
-        done = self._git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *options, "origin", *refs)
-        return self._succeeded(done, f"{' and '.join(refs)} from origin")
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *options, "origin", *refs)
+        return self._download(f"{' and '.join(refs)} from origin", *fetch)
 
-    def _succeeded(self, done: subprocess.CompletedProcess[bytes], what: str) -> bool:
-        if done.returncode:
-            self.warn(f"could not fetch {what}: {' '.join(done.stderr.decode(errors='replace').split())[:400]}")
-        return not done.returncode
-
-    def _git(self, *arguments: str, given: bytes = b"", keep_output: bool = True) -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run(
-            ["git", *arguments],
-            cwd=self.repository.root,
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"},
-            input=given,
-            stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        )
+    def _download(self, what: str, *arguments: str, given: bytes = b"") -> bool:
+        if (failure := self.repository.download(*arguments, given=given)) is not None:
+            self.warn(f"could not fetch {what}: {failure[:400]}")
+        return failure is None

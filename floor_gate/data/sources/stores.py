@@ -10,15 +10,7 @@ from typing import Protocol
 from floor_gate.base.storage import read_bytes
 from floor_gate.data.sources import lfs
 from floor_gate.data.sources.git import NotFetchedError, Repository
-from floor_gate.data.sources.patterns import (
-    is_certificate,
-    looks_like_data,
-    matching_on_disk,
-    names_one_file,
-    without_certificates,
-)
-
-__all__ = ["Folder", "Store", "is_certificate", "looks_like_data", "read_if_present"]
+from floor_gate.data.sources.patterns import matching_on_disk, names_one_file, without_certificates
 
 
 class Store(Protocol):
