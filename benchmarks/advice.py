@@ -19,6 +19,7 @@ from benchmarks.real_data import DECLARED, load
 from benchmarks.trials import with_interval
 from floor_gate.engine.tokens import as_written
 from floor_gate.findings.cue import Cue
+from floor_gate.findings.mendable import is_of_keys
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
@@ -71,7 +72,7 @@ def with_rows_reworded(split: Split, groups) -> Split:
 
 
 def advised(split: Split, cue: Cue) -> tuple[str, Split]:
-    if cue.probe == "position" or (cue.feature and "key" in cue.feature.parts[1:2] and cue.probe == "context"):
+    if is_of_keys(cue):
         return "shuffle the options", with_options_shuffled(split)
     if cue.probe == "marker" and cue.feature.kind != "quirk":
         return "take the word or mark out", without_feature(split, cue)

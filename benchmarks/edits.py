@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from benchmarks.synthetic import MARKER, Writer
+from benchmarks.synthetic import MARKER
 from floor_gate.base.places import Place
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.fingerprints import Fingerprints
@@ -116,7 +116,7 @@ def with_length(split: Split, seed) -> Split:
 
 def with_typos(split: Split, groups, seed) -> Split:
     """In each of these groups, two letters of one text change places."""
-    chance, texts = Writer(seed).random, list(split.texts)
+    chance, texts = random.Random(seed), list(split.texts)
     for group in groups:
         item = chance.choice(np.flatnonzero(split.groups == group).tolist())
         text, at = texts[item], chance.randrange(max(len(texts[item]) - 1, 1))

@@ -10,11 +10,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
-import numpy as np
-
-from benchmarks.synthetic import Writer
+from benchmarks.synthetic import Writer, trial_split
 from benchmarks.trials import blocked, on_cores
-from floor_gate.splits.layouts import LAYOUTS
 from floor_gate.splits.split import Split
 
 UNITS = 420
@@ -40,7 +37,7 @@ class Leak(NamedTuple):
     def make(self, seed: int | str, units: int = UNITS) -> Split:
         writer = Writer(seed, han=self.script == "Han")
         labelled = self.layout == "labelled"
-        texts, labels, groups, questions, positions = [], [], [], [], []
+        texts, labels, groups, questions = [], [], [], []
         for group in range(2 * units if labelled else units):
             drawn = self.draw(writer, group % 2) if labelled else self.draw(writer)
             order = list(range(1, len(drawn.texts)))
@@ -49,22 +46,10 @@ class Leak(NamedTuple):
             texts += [drawn.texts[at] for at in order]
             labels += [group % 2] if labelled else [int(at > 0) for at in order]
             groups += [group] * len(order)
-            questions += [drawn.question or writer.text()] * len(order)
-            positions += range(len(order))
+            questions.append(drawn.question or writer.text())
         if self.script == "Cyrillic":
             texts, questions = ([text.translate(_CYRILLIC) for text in column] for column in (texts, questions))
-        return Split(
-            name="trial",
-            layout=LAYOUTS[self.layout],
-            texts=texts,
-            labels=np.array(labels, dtype=np.int16),
-            groups=np.array(groups),
-            rows=np.array(groups),
-            places=[],
-            classes=("0", "1") if labelled else ("right", "wrong"),
-            questions=questions,
-            positions=np.array(positions) if self.layout == "choices" else None,
-        )
+        return trial_split(self.layout, texts, labels, groups, questions=questions)
 
 
 def _texts(writer: Writer, count: int = 4) -> list[str]:

@@ -71,6 +71,30 @@ def _syllables() -> list[str]:
     return [a + b + c for a in "bcdfghklmnprstvw" for b in "aeiou" for c in ("", "n", "r", "s")]
 
 
+def trial_split(
+    layout: str,
+    texts: list[str],
+    labels: list[int],
+    groups: list[int],
+    strata: list[str] | None = None,
+    questions: list[str] | None = None,
+) -> Split:
+    """Groups lie end to end. `strata` and `questions` have one entry for each group."""
+    return Split(
+        name="trial",
+        layout=LAYOUTS[layout],
+        texts=texts,
+        labels=np.array(labels, dtype=np.int16),
+        groups=np.array(groups),
+        rows=np.array(groups),
+        places=[],
+        classes=tuple(map(str, range(max(labels) + 1))) if layout == "labelled" else ("right", "wrong"),
+        strata=strata and [strata[group] for group in groups],
+        questions=questions and [questions[group] for group in groups],
+        positions=np.arange(len(groups)) - np.searchsorted(groups, groups) if layout == "choices" else None,
+    )
+
+
 @dataclass(frozen=True)
 class Design:
     """`sizes` holds the number of questions, or for labelled rows the size of each class."""
@@ -88,21 +112,8 @@ class Design:
         build = self._rows if self.layout == "labelled" else self._questions
         texts, labels, groups = build(writer)
         strata = [f"s{writer.random.randrange(self.strata or 1)}" for _ in range(groups[-1] + 1)]
-        split = Split(
-            name="trial",
-            layout=LAYOUTS[self.layout],
-            texts=texts,
-            labels=np.array(labels, dtype=np.int16),
-            groups=np.array(groups),
-            rows=np.array(groups),
-            places=[],
-            classes=tuple(map(str, range(max(labels) + 1))),
-            strata=[strata[group] for group in groups] if self.strata else None,
-        )
-        if self.question:
-            asked = [writer.text(5, 12) for _ in range(groups[-1] + 1)]
-            split = replace(split, questions=[asked[group] for group in groups])
-        return replace(split, positions=np.arange(len(texts)) % 4) if self.layout == "choices" else split
+        asked = [writer.text(5, 12) for _ in strata] if self.question else None
+        return trial_split(self.layout, texts, labels, groups, strata if self.strata else None, asked)
 
     def _questions(self, writer: Writer) -> tuple[list[str], list[int], list[int]]:
         size = 2 if self.layout == "pairs" else 4
