@@ -20,7 +20,7 @@ from floor_gate.reports.blocks import Block
 from floor_gate.reports.charts import Figure
 from floor_gate.reports.page import write_figures
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
-from floor_gate.research.parsed import Parsed, parse_source
+from floor_gate.research.parsed import Parsed
 from floor_gate.splits.split import Split
 
 
@@ -55,9 +55,9 @@ def read_and_warn(chosen: Chosen) -> Split:
     return split
 
 
-def parse_and_warn(source: Source, *extra_columns: str) -> Parsed:
-    parsed = parse_source(source, *extra_columns)
-    warn(shown_remarks(source.declaration, parsed.split), parsed.split.name)
+def parse_and_warn(chosen: Chosen, *extra_columns: str) -> Parsed:
+    parsed = chosen.parse(*extra_columns)
+    warn(shown_remarks(chosen.source.declaration, parsed.split), parsed.split.name)
     return parsed
 
 

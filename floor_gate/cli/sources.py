@@ -23,6 +23,7 @@ from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination, Identity, SplitReport
 from floor_gate.onboarding.jobs import Job
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
+from floor_gate.research.parsed import Parsed
 from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
@@ -33,6 +34,7 @@ Out = TypeVar("Out")
 class Chosen:
     source: Source
     read: Callable[[], Split]
+    parse: Callable[..., Parsed]  # Given any further columns that are wanted.
     arguments: str  # What names this split to another command.
     config_arguments: str | None  # The same without flags, if the config declares it.
 
@@ -107,8 +109,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
             named = shlex.quote(name if selection.declared else argument)
             named += f" --config {shlex.quote(str(options.config))}" if options.config else ""
             flags = as_flags({key: value for key, value in keys.items() if key != "private"})
-            yield work(
-                Chosen(opened.source, opened.read, f"{named} {flags}".rstrip(), named if selection.declared else None)
-            )
+            in_config = named if selection.declared else None
+            yield work(Chosen(opened.source, opened.read, opened.parsed, f"{named} {flags}".rstrip(), in_config))
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)

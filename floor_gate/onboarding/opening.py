@@ -11,10 +11,12 @@ from typing import Any
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import listing, quote
 from floor_gate.config.reading import Reading
-from floor_gate.data.load import read_split
+from floor_gate.data.load import build_split, read_side_tables, read_split, read_tables
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source
 from floor_gate.onboarding.guess import guess_columns
+from floor_gate.onboarding.trial import Fit
+from floor_gate.research.parsed import Parsed
 from floor_gate.splits.split import Split
 
 MOST_OFFERS = 4  # That are printed.
@@ -25,11 +27,21 @@ _ABOUT_THE_FILE = {"files", "rows", "header", "encoding", "private", "method", "
 class Opened:
     source: Source
     guessed: dict[str, Any]  # The keys that were proposed for a file named without its columns.
-    tried: Split | None = None  # What the guess read, so that the files are not parsed again.
-    untested: tuple[str, ...] = ()  # The columns of texts that the guess does not use.
+    fit: Fit | None = None  # What the guess read, with every column, so that the files are not parsed again.
+
+    @property
+    def untested(self) -> tuple[str, ...]:
+        """The columns of texts that the guess does not use."""
+        return self.fit.untested if self.fit else ()
 
     def read(self) -> Split:
-        return self.tried or read_split(self.source)
+        return self.fit.split if self.fit else read_split(self.source)
+
+    def parsed(self, *extra_columns: str) -> Parsed:
+        if self.fit:
+            return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.fit.split)
+        tables, sides = read_tables(self.source, *extra_columns)
+        return Parsed(self.source, tables, sides, build_split(self.source.declaration, tables, sides))
 
 
 def open_selection(selection: Selection) -> Opened:
@@ -44,7 +56,7 @@ def open_selection(selection: Selection) -> Opened:
         flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
         raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
     guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
-    return Opened(guess.fit.source, guessed, guess.fit.split, guess.fit.untested)
+    return Opened(guess.fit.source, guessed, guess.fit)
 
 
 def _check_other_keys(selection: Selection) -> None:

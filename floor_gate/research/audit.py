@@ -15,7 +15,7 @@ from floor_gate.research.guesser import GuesserScore, guesser_score
 from floor_gate.research.logistic import Regressions, training_rows
 from floor_gate.research.measures import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
-from floor_gate.splits.sample import Sample, arrange
+from floor_gate.splits.sample import FOLDS, Sample, arrange
 from floor_gate.splits.split import Split
 
 LEAST_GROUPS = 10
@@ -44,18 +44,19 @@ class Audit(Record):
     reader: ReaderScore | None = None
 
 
-def arranged(split: Split) -> tuple[Sample, list[str]]:
-    """The split and its texts in the order of their content, so that row order changes nothing."""
+def arranged(split: Split) -> Sample:
+    """The split in the order of its content, so that row order changes nothing."""
     sample = arrange(split)
     if len(sample.group_sizes) < LEAST_GROUPS:
         raise FloorGateError(f"{split.name} has too few rows to fit a model. It needs at least {LEAST_GROUPS}.")
-    return sample, [split.texts[item] for item in sample.items.tolist()]
+    return sample
 
 
 def audit_split(
     split: Split, lists: Mapping[str, Sequence[str]], reader: Embedder | None = None, progress: Progress = silent
 ) -> Audit:
-    sample, texts = arranged(split)
+    sample = arranged(split)
+    texts = sample.in_order(split.texts)
     features, folds = surface6(texts, lists), sample.folds()
     labels = np.array([sample.labels == target for target in sample.targets], dtype=np.float64).T
     regressions = Regressions(features)
@@ -86,7 +87,7 @@ def audit_split(
 def _scores(regressions: Regressions, folds: Array, labels: Array) -> Array:
     """Rows by labellings in, out-of-fold log-odds out."""
     training = np.tile(training_rows(folds), (labels.shape[1], 1))
-    return regressions.out_of_fold(regressions.fit(training, np.repeat(labels.T, 5, axis=0)), folds)
+    return regressions.out_of_fold(regressions.fit(training, np.repeat(labels.T, FOLDS, axis=0)), folds)
 
 
 def _read(sample: Sample, texts: list[str], reader: Embedder, progress: Progress) -> ReaderScore:

@@ -48,7 +48,7 @@ def compare_split(parsed: Parsed, rivals: Rivals, reader: Embedder | None, progr
     models = _models_in(rivals.model_files, parsed)
     if len(split.classes) > 2:
         raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
-    sample, _ = arranged(split)
+    sample = arranged(split)
     progress("running the surface probes")
     probes = probe_scores(sample, parsed.source.declaration)
     leaning = measure_leaning(sample, probes, models, rivals.cue) if models else None

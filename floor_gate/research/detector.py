@@ -11,7 +11,8 @@ import numpy as np
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.text import listing, quote
-from floor_gate.data.items.cells import as_structure, as_text
+from floor_gate.data.items.cells import as_text
+from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.rows import Rows
 from floor_gate.engine.arrays import Array
 from floor_gate.research.embeddings import Embedder, ridge_probe
@@ -44,7 +45,7 @@ def read_scores(parsed: Parsed, columns: Sequence[str]) -> Array:
     split, rows = parsed.split, Rows(parsed.tables, private=parsed.source.declaration.private)
     numbers, counts = np.unique(split.rows, return_counts=True)
     rows.numbers = numbers.tolist()
-    cells = [_flattened(row) for row in zip(*map(rows.cells, columns), strict=True)]
+    cells = [[score for cell in row for score in members(cell)] for row in zip(*map(rows.cells, columns), strict=True)]
     named = listing(map(quote, columns))
     scores = [list(map(_number, row)) for row in cells]
     rows.refuse(
@@ -105,11 +106,6 @@ def compare_detector(
         surface_interval=margins("surface"),
         model_sha256=reader.sha256 if reader else None,
     )
-
-
-def _flattened(cells: Sequence[Any]) -> list[Any]:
-    parsed = map(as_structure, cells)
-    return [value for cell in parsed for value in (cell if isinstance(cell, list) else [cell])]
 
 
 def _number(cell: Any) -> float:

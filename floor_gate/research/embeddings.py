@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress
 from floor_gate.base.text import quote
 from floor_gate.engine.arrays import Array
 from floor_gate.research.model_files import find_model, needs_extra
@@ -40,7 +41,7 @@ class Embedder:
         except Exception as error:  # Both libraries raise plain exceptions from native code.
             raise FloorGateError(f"{model} cannot be loaded ({quote(error, 200)}). Fetch it again.") from None
 
-    def embed(self, texts: Sequence[str], progress: Callable[[str], None]) -> Array:
+    def embed(self, texts: Sequence[str], progress: Progress) -> Array:
         """Mean-pooled, of unit length, from the first 256 tokens of each text."""
         order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
         batches = []

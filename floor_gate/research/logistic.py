@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from floor_gate.engine.arrays import Array
+from floor_gate.splits.sample import FOLDS
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 60
@@ -68,13 +69,13 @@ class Regressions:
 
     def out_of_fold(self, coefficients: Array, folds: Array) -> Array:
         """Rows by sets of five fits: each row's log-odds under the fit that did not see it."""
-        sets = len(coefficients) // 5
-        by_fold = (coefficients @ self.design.T).reshape(sets, 5, -1)
+        sets = len(coefficients) // FOLDS
+        by_fold = (coefficients @ self.design.T).reshape(sets, FOLDS, -1)
         chosen: Array = np.take_along_axis(by_fold, np.broadcast_to(folds, (sets, folds.shape[-1]))[:, None], axis=1)
         return chosen[:, 0].T
 
 
 def training_rows(folds: Array) -> Array:
     """For each row of fold numbers, five rows of 0 and 1."""
-    training: Array = (np.atleast_2d(folds)[:, None, :] != np.arange(5)[:, None]).reshape(-1, folds.shape[-1])
+    training: Array = (np.atleast_2d(folds)[:, None, :] != np.arange(FOLDS)[:, None]).reshape(-1, folds.shape[-1])
     return training.astype(np.float64)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from floor_gate.base.progress import Progress
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import block_ranges
 from floor_gate.engine.ranks import Partition, auroc
@@ -49,9 +50,7 @@ def interval(values: Array) -> tuple[float, float]:
     return round(float(low), 4), round(float(high), 4)
 
 
-def permutation_test(
-    sample: Sample, scores: Callable[[Array], Array], progress: Callable[[str], None]
-) -> tuple[float, float]:
+def permutation_test(sample: Sample, scores: Callable[[Array], Array], progress: Progress) -> tuple[float, float]:
     """The AUROC and its p under the split's null. `scores` refits for a block of labellings."""
     null, areas = sample.null(), []
     for numbers in block_ranges(range(PERMUTATIONS + 1), 8 * len(sample.items)):

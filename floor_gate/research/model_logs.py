@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
 from floor_gate.data.harness import harness_scores
-from floor_gate.data.items.cells import as_value
+from floor_gate.data.items.cells import as_value, leaves
 from floor_gate.data.load import read_tables
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
@@ -67,24 +66,14 @@ def _require_same_texts(log: Table, split: Split, numbers: Sequence[str]) -> Non
     found = 0
     for item in items:
         line = lines[numbers[split.rows[item]]]
-        logged = "".join(_strings([log.columns["doc"][line], log.columns["arguments"][line]]))
+        logged = _letters("".join(map(str, leaves([log.columns["doc"][line], log.columns["arguments"][line]]))))
         texts = [split.texts[item], split.questions[item] if split.questions else ""]
-        found += all(_letters(text) in _letters(logged) for text in texts)
+        found += all(_letters(text) in logged for text in texts)
     if 2 * found < len(items):
         raise FloorGateError(
             f"{log.file}: most of its rows hold other texts than the same rows of {split.name}. It may be of another "
             "task, or in another order. Give the log itself as SOURCE."
         )
-
-
-def _strings(cell: Any) -> Iterator[str]:
-    if isinstance(cell, dict):
-        yield from _strings(list(cell.items()))
-    elif isinstance(cell, list | tuple):
-        for part in cell:
-            yield from _strings(part)
-    else:
-        yield str(cell)
 
 
 def _letters(text: str) -> str:

@@ -13,6 +13,7 @@ from floor_gate.research.audit import arranged
 from floor_gate.research.logistic import Regressions, training_rows
 from floor_gate.research.measures import aucs
 from floor_gate.research.surface6 import surface6
+from floor_gate.splits.sample import FOLDS
 from floor_gate.splits.split import Split
 
 
@@ -34,7 +35,7 @@ class Pairs:
             raise FloorGateError(
                 f"{split.name}: `prune` needs one right and one wrong answer in each row. Use `repair` instead."
             )
-        sample, _ = arranged(split)
+        sample = arranged(split)
         self.items = paired_items(split)
         self.texts = [split.texts[item] for item in self.items.tolist()]
         self.regressions = Regressions(surface6(self.texts, lists))
@@ -49,7 +50,7 @@ class Pairs:
 
     def random_folds(self, count: int, seed: int) -> Array:
         generator = np.random.default_rng(seed)
-        return np.repeat([generator.permutation(len(self)) % 5 for _ in range(count)], 2, axis=1)
+        return np.repeat([generator.permutation(len(self)) % FOLDS for _ in range(count)], 2, axis=1)
 
     def imbalance(self, kept: Array) -> Array:
         """Audit-Prune's score: a pair's weighted gaps in the features where it sides with the mean gap."""

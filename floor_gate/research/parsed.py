@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from floor_gate.data.load import build_split, read_tables
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.splits.split import Split
@@ -16,8 +15,3 @@ class Parsed:
     tables: list[Table]
     sides: list[Table]
     split: Split
-
-
-def parse_source(source: Source, *extra_columns: str) -> Parsed:
-    tables, sides = read_tables(source, *extra_columns)
-    return Parsed(source, tables, sides, build_split(source.declaration, tables, sides))

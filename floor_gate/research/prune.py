@@ -100,8 +100,8 @@ def prune_split(
     def point(theta: float, kept: Array | None) -> Point:
         if kept is None:
             return Point(theta=theta)
-        areas = (round(float(judge.aucs(kept).mean()), 4) for judge in (search.audit, fresh))
-        return Point(theta=theta, kept=int(kept.sum()), auc=next(areas), fresh_auc=next(areas))
+        auc, fresh_auc = (round(float(judge.aucs(kept).mean()), 4) for judge in (search.audit, fresh))
+        return Point(theta=theta, kept=int(kept.sum()), auc=auc, fresh_auc=fresh_auc)
 
     kept = search.to_theta(goal.theta) if goal.keep is None else search.to_size(goal.keep)
     removed = rows[search.order[: None if goal.keep is None else len(pairs) - goal.keep]].tolist()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +22,7 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.engine.arrays import Array
+from floor_gate.research.measures import interval
 from floor_gate.research.model_logs import logs_in, models_of_logs
 from floor_gate.splits.split import Split
 
@@ -102,17 +106,16 @@ def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> F
     subsets = [kept_rows, *(generator.choice(rows, len(kept_rows), replace=False) for _ in range(_RANDOM_SUBSETS))]
     accuracies = [right[:, subset].mean(axis=1) for subset in subsets]
 
-    def agreement(measure: str) -> Agreement:
+    def agreement(correlation: Callable[[Array, Array], Any]) -> Agreement:
         ordered = [np.ptp(before) > 0 and np.ptp(after) > 0 for after in accuracies]
-        values = [getattr(stats, measure)(before, a).statistic for a, ok in zip(accuracies, ordered, strict=True) if ok]
+        values = [correlation(before, after).statistic for after in itertools.compress(accuracies, ordered)]
         if not ordered[0] or len(values) < 2:
             return Agreement(value=None, random=None)
-        low, high = np.quantile(values[1:], [0.025, 0.975]).round(4)
-        return Agreement(value=round(values[0], 4), random=(low, high))
+        return Agreement(value=round(values[0], 4), random=interval(np.array(values[1:])))
 
     return Fidelity(
-        spearman=agreement("spearmanr"),
-        kendall=agreement("kendalltau"),
+        spearman=agreement(stats.spearmanr),
+        kendall=agreement(stats.kendalltau),
         before=dict(zip(models, before.round(4).tolist(), strict=True)),
         after=dict(zip(models, accuracies[0].round(4).tolist(), strict=True)),
     )

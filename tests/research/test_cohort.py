@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import baselines
-from floor_gate.data import load
+from floor_gate.data import nested
 from floor_gate.research.cohort import mcnemar_p, random_subsets
 from floor_gate.research.surface6 import surface6
 from tests.support import PAIRS, cue_free, read, write
@@ -80,10 +80,11 @@ def test_the_subset_is_judged_by_the_splits_own_gate(cli, rows, named, used):
     assert f"Under {used} the subset" in cli(*PRUNE, "--method", named).out
 
 
-def test_the_source_is_parsed_once(cli, rows, monkeypatch):
-    parsed, read_rows = [], load.read_rows
+@pytest.mark.parametrize("command", [PRUNE, ("prune", "d.jsonl")])
+def test_the_source_is_parsed_once(cli, rows, monkeypatch, command):
+    parsed, read_table = [], nested.read_table
     monkeypatch.setattr(
-        load, "read_rows", lambda data, request: parsed.append(request.file) or read_rows(data, request)
+        nested, "read_table", lambda data, request: parsed.append(request.file) or read_table(data, request)
     )
-    assert cli(*PRUNE, "--out", "p.jsonl").code == 0
+    assert cli(*command, "--out", "p.jsonl").code == 0
     assert parsed == ["d.jsonl"]

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
     rivals = _rivals(options)
 
     def work(chosen: Chosen) -> Done:
-        parsed = parse_and_warn(chosen.source, *rivals.score_columns)
+        parsed = parse_and_warn(chosen, *rivals.score_columns)
         reader = optional_reader(options) if rivals.score_columns else None
         done = compare_split(parsed, rivals, reader, ProgressLine())
         return Done(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))

@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
         source = chosen.source
         if out:
             check_out(source, out, options.ids_only)
-        parsed = parse_and_warn(source)
+        parsed = parse_and_warn(chosen)
         checks = Checks(options.models, open_cohort(options.cohort, source, options.config) if options.cohort else None)
         pruning = prune_source(parsed, goal, checks, output, _reader(options), ProgressLine())
         entry = pruning.model_dump(

@@ -7,6 +7,7 @@ import datetime
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from floor_gate.base.limits import CELL
@@ -73,6 +74,19 @@ def as_structure(cell: Any) -> Any:
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return cell
     return parsed if isinstance(parsed, list | dict) else cell
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Every single value in a cell, and every key."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield key
+            yield from leaves(member)
+    elif isinstance(value, list):
+        for member in value:
+            yield from leaves(member)
+    else:
+        yield value
 
 
 def _literal(node: ast.expr | None) -> Any:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
-from floor_gate.data.items.cells import as_structure
+from floor_gate.data.items.cells import as_structure, leaves
 from floor_gate.data.readers.json_patch import JsonPatcher
 from floor_gate.data.readers.json_text import DECODER, JsonText, Member
 from floor_gate.data.readers.table import Request
@@ -36,7 +35,7 @@ def spelt_like(cell: Any, value: Any) -> Any:
 def _with_literals(cell: str, old: Any, new: Any) -> str | None:
     """Only the literals are changed, so `array(...)` and the like stay. None if they do not pair up."""
     literals = _LITERAL.findall(cell)
-    before, after = list(_leaves(old)), list(_leaves(new))
+    before, after = list(leaves(old)), list(leaves(new))
     if not len(literals) == len(before) == len(after) or not all(map(_spells, literals, before)):
         return None
     known = dict(zip(map(repr, before), literals, strict=True))
@@ -54,15 +53,3 @@ def _spells(literal: str, leaf: Any) -> bool:
             return bool(literal == leaf or ast.literal_eval(literal) == leaf)
     except (SyntaxError, ValueError):
         return False
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict):
-        for key, member in value.items():
-            yield key
-            yield from _leaves(member)
-    elif isinstance(value, list):
-        for member in value:
-            yield from _leaves(member)
-    else:
-        yield value
