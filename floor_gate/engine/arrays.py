@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -19,7 +18,9 @@ _IN_CACHE = 1 << 16
 
 def offsets_of(sizes: Array) -> Array:
     """Where each run starts, followed by the total."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    offsets[1:] = sizes
+    return np.cumsum(offsets, out=offsets)
 
 
 def owners_of(sizes: Array) -> Array:
@@ -37,6 +38,18 @@ def slices_of_runs(offsets: Array) -> list[slice]:
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
 
 
+def slices_of_rows(block: Array) -> list[slice]:
+    """The rows of a dense block, in slices that stay in the cache."""
+    step = max(1, _IN_CACHE // 2 // block.shape[1])
+    return [slice(start, start + step) for start in range(0, len(block), step)]
+
+
+def column_sums(block: Array) -> Array:
+    """Of whole numbers, for which the order is of no account. `sum` is several times slower over short rows."""
+    sums: Array = np.einsum("ij->j", block)
+    return sums
+
+
 def looked_up(table: Array, places: Array) -> Array:
     """`table[places]`. NumPy widens the places to 64 bits, which is far quicker a slice at a time."""
     found = np.empty(len(places), dtype=table.dtype)
@@ -49,8 +62,7 @@ def densify(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and each key's place among them."""
     span = int(keys.max(initial=0)) + 1
     if span > min(_LARGEST_LOOKUP, 32 * len(keys)):
-        distinct, places = np.unique(keys, return_inverse=True)
-        return distinct, places.astype(np.int32)
+        return _densified_by_sorting(keys, span)
     present = np.zeros(span, dtype=bool)
     for start in range(0, len(keys), _IN_CACHE):
         present[keys[start : start + _IN_CACHE].astype(np.intp)] = True
@@ -58,6 +70,24 @@ def densify(keys: Array) -> tuple[Array, Array]:
     lookup = np.empty(span, dtype=np.int32)
     lookup[distinct] = np.arange(len(distinct), dtype=np.int32)
     return distinct, looked_up(lookup, keys)
+
+
+def _densified_by_sorting(keys: Array, span: int) -> tuple[Array, Array]:
+    """Sorting keys with their places packed in is far quicker than the argsort of `np.unique`."""
+    bits = len(keys).bit_length()
+    if span << bits >= 1 << 63:
+        distinct, places = np.unique(keys, return_inverse=True)
+        return distinct, places.astype(np.int32)
+    packed = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    is_new = np.ones(len(keys), dtype=bool)
+    np.not_equal(packed[1:], packed[:-1], out=is_new[1:])
+    places = np.empty(len(keys), dtype=np.int32)
+    places[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return packed[is_new], places
 
 
 def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Matrix:
@@ -79,12 +109,6 @@ def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Ma
 def presence_matrix(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
     places = (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))
     return sparse.csr_array((np.ones(len(rows), dtype=bool), places), shape=shape)
-
-
-def sharing_ones(matrices: Sequence[Matrix], dtype: type) -> list[Matrix]:
-    """Binary matrices in another type. They share their indices with the originals, and their ones with each other."""
-    ones: Array = np.ones(max(matrix.nnz for matrix in matrices), dtype=dtype)
-    return [type(m)((ones[: m.nnz], m.indices, m.indptr), shape=m.shape) for m in matrices]
 
 
 def column_counts(matrix: Matrix) -> Array:

@@ -10,9 +10,10 @@ from typing import Protocol
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, column_counts, sharing_ones
+from floor_gate.engine.arrays import Array, column_sums
 from floor_gate.engine.features import GramCounts, Presence
 from floor_gate.engine.logarithm import fixed_log, libm_log
+from floor_gate.engine.tiles import KEPT_UP_TO, Tiles
 
 WEIGHT_SCALE = 1 << 9
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as any integer.
@@ -31,14 +32,10 @@ class Scorer(Protocol):
 
 
 def fit(probe: Presence | GramCounts, folds: Array, *, published: bool = False, once: bool = False) -> Scorer:
-    """Prepare a probe for these folds. Scores are whole numbers unless `published`.
-
-    Stored by feature, a matrix keeps the scattered side of both products in the cache, which
-    halves their time. That does not repay the conversion if it will score only `once`.
-    """
+    """Prepare a probe for these folds; less, if it will score only `once`. Scores are whole unless `published`."""
     rows = [np.flatnonzero(folds == fold) for fold in range(max(2, folds.max() + 1))]
     if isinstance(probe, Presence):
-        return _Binary(probe, rows, published, "csr" if once else "csc")
+        return _Binary(probe, rows, published, once)
     return _PublishedMultinomial(probe, rows) if published else _Multinomial(probe, rows)
 
 
@@ -78,47 +75,52 @@ class _Weights:
 
 
 class _Binary:
-    def __init__(self, probe: Presence, rows: list[Array], published: bool, storage: str) -> None:
-        self.width: int = probe.matrix.shape[1]
-        self._rows, self._published = rows, published
-        blocks = [probe.matrix[fold].asformat(storage) for fold in rows]
-        # Narrower numbers make a product faster: int16 most of all, then float32.
-        self._count_type = np.int16 if probe.matrix.shape[0] < 1 << 15 else np.float32
-        counting = sharing_ones(blocks, self._count_type)
-        self._counting = [block.T for block in counting]
-        self._totals = [totals.astype(np.intp) for totals in self._count(np.ones(probe.matrix.shape[0]))]
+    def __init__(self, probe: Presence, rows: list[Array], published: bool, once: bool) -> None:
+        items, self.width = probe.matrix.shape
+        self._sizes, self._published = np.array([[len(fold)] for fold in rows]), published
+        # The published scores are not whole, so they must be summed in the order of their features.
+        self._tiles = Tiles(probe.matrix, rows, by_feature=published or (not once and items <= KEPT_UP_TO))
+        self._count_type = np.int16 if items < 1 << 15 else np.int32
+        self._totals = [totals[:, 0].astype(np.intp) for totals in self._count(np.ones((items, 1)))[0]]
         logs = self._log(2.0 * np.arange(max(t.max(initial=0) for t in self._totals) + 1) + 1)
         factors = [probe.copies * (totals >= 2) for totals in self._totals]
         # Each item's number of weighed features, and the most that their weights can sum to.
-        sums = [
-            block @ np.column_stack([part, part * logs[totals]])
-            for block, part, totals in zip(blocks, factors, self._totals, strict=True)
-        ]
-        self._weighed = [both[:, :1] for both in sums]
-        exact = not published and max(both[:, 1].max(initial=0) for both in sums) < _EXACT_IN_FLOAT32
-        dtype = np.float32 if exact else np.float64
+        self._weighed, heaviest = np.empty((items, 1)), 0
+        for fold, (part, totals) in enumerate(zip(factors, self._totals, strict=True)):
+            both = np.column_stack([part, part * logs[totals]])
+            for tile in self._tiles.of_fold(fold):
+                sums = tile.times(both)
+                self._weighed[tile.rows], heaviest = sums[:, :1], max(heaviest, sums[:, 1].max(initial=0))
+        dtype = np.float32 if not published and heaviest < _EXACT_IN_FLOAT32 else np.float64
         self._weigh = _Weights(logs.astype(dtype))
         self._factors = [part.astype(dtype) for part in factors]
-        self._blocks = counting if dtype == self._count_type else sharing_ones(blocks, dtype)
 
     def _log(self, values: Array) -> Array:
         return libm_log(values) if self._published else fixed_log(values, WEIGHT_SCALE)
 
-    def _count(self, labels: Array) -> list[Array]:
-        narrow = labels.astype(self._count_type)
-        return _training_counts([b @ narrow[rows] for b, rows in zip(self._counting, self._rows, strict=True)])
+    def _count(self, labels: Array) -> tuple[list[Array], Array]:
+        """Outside each fold, the items of label 1 that hold each feature, and those in all."""
+        counts: list[Array] = [np.zeros((self.width, labels.shape[1]), self._count_type) for _ in self._sizes]
+        ones = np.zeros((len(self._sizes), labels.shape[1]))
+        for fold, of_fold in enumerate(counts):
+            for tile in self._tiles.of_fold(fold):
+                part = labels.take(tile.rows, axis=0)
+                of_fold += tile.counts(part)
+                ones[fold] += column_sums(part)
+        return _training_counts(counts), ones.sum(axis=0) - ones
 
     def __call__(self, labels: Array) -> Array:
-        counts = self._count(labels)
-        ones = np.array(_training_counts([labels[rows].sum(axis=0, dtype=np.float64) for rows in self._rows]))
-        zeros = len(labels) - np.array([[len(rows)] for rows in self._rows]) - ones
+        labels = labels.astype(np.float64, copy=False)
+        counts, ones = self._count(labels)
+        zeros = len(labels) - self._sizes - ones
         # The class sizes add the same amount to every weight, so they are applied per item.
-        shifts = self._log(zeros + 1) - self._log(ones + 1)
+        shifts = np.subtract(*self._log(np.array([zeros, ones]) + 1))
         scores = np.empty(labels.shape)
-        for fold, rows in enumerate(self._rows):
+        for fold, both_classes in enumerate((ones > 0) & (zeros > 0)):
             weights = self._weigh(counts[fold], self._totals[fold], self._factors[fold])
-            both_classes = (ones[fold] > 0) & (zeros[fold] > 0)
-            scores[rows] = (self._blocks[fold] @ weights + self._weighed[fold] * shifts[fold]) * both_classes
+            for tile in self._tiles.of_fold(fold):
+                part = tile.times(weights) + self._weighed[tile.rows] * shifts[fold]
+                scores[tile.rows] = part if both_classes.all() else part * both_classes
         return np.floor(scores * 1e9 + 0.5) / 1e9 if self._published else scores
 
 
@@ -126,7 +128,8 @@ class _Multinomial:
     def __init__(self, probe: GramCounts, rows: list[Array]) -> None:
         self._rows = rows
         blocks = [probe.tokens[fold] for fold in rows]
-        by_fold = [probe.grams.T @ block.sum(axis=0).astype(np.int64) for block in blocks]
+        in_folds = np.array([np.bincount(block.indices, block.data, block.shape[1]) for block in blocks])
+        by_fold = list((probe.grams.T @ in_folds.T.astype(np.int64)).T)
         # A gram that one fold alone holds has counts of 0 wherever it is scored.
         shared = np.flatnonzero(np.count_nonzero(by_fold, axis=0) >= 2)
         shared = shared[np.argsort(np.sum(by_fold, axis=0)[shared], kind="stable")]
@@ -142,18 +145,19 @@ class _Multinomial:
         self._dtype = np.float32 if small else np.float64
         self._weigh = _Weights(logs.astype(self._dtype))
         grams = probe.grams[:, shared].astype(self._dtype)
-        used = [np.flatnonzero(column_counts(block)) for block in blocks]
+        # With many items, a product is quicker by item than by token.
+        storage = "csc" if len(self._lengths) <= KEPT_UP_TO else "csr"
         self._factors = [
-            (block[:, tokens].astype(self._dtype).tocsc(), grams[tokens].tocsc())
-            for block, tokens in zip(blocks, used, strict=True)
+            (block[:, used].astype(self._dtype).asformat(storage), grams[used].tocsc())
+            for block, used in zip(blocks, map(np.flatnonzero, in_folds), strict=True)
         ]
 
     def __call__(self, labels: Array) -> Array:
-        parts = [labels[rows].astype(self._dtype) for rows in self._rows]
+        parts = [labels.take(rows, axis=0).astype(self._dtype) for rows in self._rows]
         counts = _training_counts(
             [grams.T @ (tokens.T @ part) for (tokens, grams), part in zip(self._factors, parts, strict=True)]
         )
-        by_fold = [(self._lengths[rows] * part).sum(axis=0) for rows, part in zip(self._rows, parts, strict=True)]
+        by_fold = [column_sums(self._lengths[rows] * part) for rows, part in zip(self._rows, parts, strict=True)]
         ones = np.array(_training_counts(by_fold))
         shifts = fixed_log(self._occurrences - ones + self._distinct, WEIGHT_SCALE)
         shifts -= fixed_log(ones + self._distinct, WEIGHT_SCALE)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 In = TypeVar("In")
@@ -15,10 +17,22 @@ MANY_SPLITS = 8  # With fewer, other processes would not repay their start.
 SMALL_SPLIT = 3_000_000  # Characters, or bytes. A larger split keeps every core busy by itself.
 _MOST_THREADS = 4
 _BLOCK_CELLS = 1 << 23
-_WIDEST, _NARROWEST = 64, 8
+_WIDEST, _NARROWEST = 64, 10
+_ALONE = ContextVar("alone", default=False)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    token = _ALONE.set(True)
+    try:
+        yield
+    finally:
+        _ALONE.reset(token)
 
 
 def thread_count() -> int:
+    if _ALONE.get():
+        return 1
     chosen = os.environ.get("FLOOR_GATE_THREADS", "")
     if chosen.isdecimal() and int(chosen) > 0:
         return int(chosen)
@@ -39,7 +53,7 @@ def map_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> list[Out]:
 
 
 def each_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
-    """Like `map` on threads, reading `inputs` only a little ahead."""
+    """Like `map` on threads. Inputs that are still to be made are read only a little ahead."""
     threads = thread_count()
     if threads == 1:
         yield from map(work, inputs)
@@ -49,7 +63,7 @@ def each_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[O
     try:
         for item in inputs:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * threads:
+            if not isinstance(inputs, Sized) and len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

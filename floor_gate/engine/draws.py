@@ -7,6 +7,8 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.ranks import Partition
 
+_CELLS_AT_ONCE = 1 << 19
+
 
 class Null:
     """Shuffles the label vectors among groups of one size, then the labels inside each group.
@@ -22,6 +24,13 @@ class Null:
 
     def block(self, numbers: range) -> Array:
         """Items by labellings."""
+        step = max(1, _CELLS_AT_ONCE // self._stride)
+        drawn = np.concatenate([self._drawn(numbers[start : start + step]) for start in range(0, len(numbers), step)])
+        if numbers.start == 0:
+            drawn[0] = self._labels
+        return np.ascontiguousarray(drawn.T)
+
+    def _drawn(self, numbers: range) -> Array:
         drawn = np.empty((len(numbers), len(self._labels)), dtype=self._labels.dtype)
         stream = np.random.PCG64(self._seed).advance(numbers.start * self._stride)
         bits = stream.random_raw((len(numbers), self._stride))
@@ -35,9 +44,7 @@ class Null:
             if size > 1:
                 dealt = np.take_along_axis(dealt, _shuffled_places(inside.reshape(-1, count, size)), axis=2)
             drawn[:, members] = dealt
-        if numbers.start == 0:
-            drawn[0] = self._labels
-        return np.ascontiguousarray(drawn.T)
+        return drawn
 
 
 def _shuffled_places(bits: Array) -> Array:

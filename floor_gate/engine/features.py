@@ -12,7 +12,7 @@ from floor_gate.engine.arrays import Array, Matrix, column_counts
 from floor_gate.engine.characters import word_grams
 from floor_gate.engine.tokens import Tokens
 
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 13
 _LEAST_HOLDERS = 3  # To be weighed, a feature needs two training items and one item to score.
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix, sharing_ones
+from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix
 from floor_gate.engine.logarithm import fixed_log
 from floor_gate.engine.ranks import Partition
 
@@ -136,7 +136,7 @@ class MarkerScan:
         self.width: int = markers.matrix.shape[1]
         self._holders = column_counts(markers.matrix)
         self._populations = Partition(markers.item_populations)
-        [self.by_feature] = sharing_ones([markers.matrix.T], np.float32)
+        self.by_feature = markers.matrix.T
         self._x_log_x = _x_log_x_up_to(markers.matrix.shape[0])
 
     def tables(self, labels: Array, among: Array | None = None) -> Tables:

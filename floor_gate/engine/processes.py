@@ -19,14 +19,15 @@ from functools import partial
 from typing import TypeVar
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.engine.blocks import thread_count
+from floor_gate.engine.blocks import on_one_thread, thread_count
 
 Entry = TypeVar("Entry")
 In = TypeVar("In")
 Out = TypeVar("Out")
 
-PATIENCE = 1.0  # Seconds of work here before others are started, which takes about as long.
-_AHEAD = 4  # Jobs that may wait for each process.
+PATIENCE = 0.3  # Seconds of work here before others are started, which takes about as long.
+_QUEUED = 2  # Unfinished jobs for each other process. With more, this one takes the next job itself.
+_AHEAD = 16  # Results that may wait for an earlier one.
 
 
 def map_on_cores(
@@ -37,18 +38,19 @@ def map_on_cores(
     `work`, the jobs and the results must pickle, so `work` should return a user's error and not raise it.
     The processes import the main module again: a library call from someone's script should not use this.
     """
-    cores, started = thread_count(), time.monotonic()
+    others, started = thread_count() - 1, time.monotonic()
     waiting: deque[tuple[In, Future[Out]]] = deque()
     spawning = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(cores, spawning, _prepare_worker, (gc.get_threshold(),)) if cores > 1 else None
+    pool = ProcessPoolExecutor(others, spawning, _prepare_worker, (gc.get_threshold(),)) if others else None
     try:
         for job in jobs:
-            if pool and is_small(job) and time.monotonic() - started >= patience:
-                waiting.append((job, pool.submit(work, job)))
-                yield from _finished(waiting, keep=_AHEAD * cores)
-            else:
+            if not (pool and is_small(job) and time.monotonic() - started >= patience):
                 yield from _finished(waiting, keep=0)
                 yield job, work(job)
+                continue
+            is_busy = sum(not future.done() for _, future in waiting) >= _QUEUED * others
+            waiting.append((job, _done_here(work, job) if is_busy else pool.submit(work, job)))
+            yield from _finished(waiting, keep=_AHEAD)
         yield from _finished(waiting, keep=0)
     except BrokenProcessPool:
         raise FloorGateError("A worker process was killed, perhaps for memory. Set FLOOR_GATE_THREADS=1.") from None
@@ -75,6 +77,13 @@ def _attempt(work: Callable[[In], Out], job: In | None) -> Out | None:
         return None if job is None else work(job)
     except FloorGateError:
         return None
+
+
+def _done_here(work: Callable[[In], Out], job: In) -> Future[Out]:
+    future: Future[Out] = Future()
+    with on_one_thread():  # The other cores are taken.
+        future.set_result(work(job))
+    return future
 
 
 def _finished(waiting: deque[tuple[In, Future[Out]]], keep: int) -> Iterator[tuple[In, Out]]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from floor_gate.engine.arrays import Array, Matrix, offsets_of
+from floor_gate.engine.arrays import Array, Matrix, offsets_of, slices_of_rows
 
 _COMPARE_UP_TO = 8
+_EXACT_IN_FLOAT64 = 1 << 50
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Partition:
         ranks = np.empty(scores.shape)
         for members in self.buckets:
             rank = _ranks_by_comparing if members.shape[1] <= _COMPARE_UP_TO else _ranks_by_sorting
-            ranks[members] = rank(scores[members])
+            ranks[members] = rank(scores.take(members, axis=0))
         return ranks
 
     def places(self, scores: Array) -> tuple[Array, Array]:
@@ -72,21 +73,13 @@ class Partition:
 
     def leads(self, scores: Array, labels: Array) -> Array:
         """The `lead` of `contrast` alone, which for one part needs no ranks."""
-        whole = _as_whole_numbers(scores.T, spare_bits=1) if len(self.sizes) == 1 else None
-        if whole is None:
-            return self.total(self.ranks(scores) * labels)
-        # With the label in the lowest bit, a tie sorts one way; with the bit flipped, the other. So ties cancel.
-        keys = whole << 1
-        keys |= labels.T.astype(np.int8, order="C")
-        flipped = keys ^ 1
-        keys.sort(axis=1)
-        flipped.sort(axis=1)
-        # Pairs that label 1 wins or ties, less those that label 0 wins or ties.
-        ones = labels.sum(axis=0).astype(np.int64)
-        zeros = len(scores) - ones
-        places = np.einsum("ij,j->i", (keys & 1) - (flipped & 1), np.arange(len(scores)))
-        leads: Array = places - (ones * (ones - 1) - zeros * (zeros - 1)) // 2
-        return leads[None].astype(np.float64)
+        if len(self.sizes) == 1:
+            lowest, highest = float(scores.min()), float(scores.max())
+            if max(-lowest, highest) < _EXACT_IN_FLOAT64 and _are_whole(scores):
+                span = int(highest - lowest) + 1
+                lead = _leads_by_counting if span <= len(scores) else _leads_by_sorting
+                return lead(scores, labels, lowest, span)[None].astype(np.float64)
+        return self.total(self.ranks(scores) * labels)
 
     def ranked(self, scores: Array) -> Ranked:
         ranks = self.ranks(scores[:, None])
@@ -118,6 +111,43 @@ def auroc(lead: Array, pairs: Array) -> Array:
 def astar(area: Array) -> Array:
     folded: Array = np.maximum(area, 1 - area)
     return folded
+
+
+def _are_whole(scores: Array) -> bool:
+    return all((np.rint(scores[rows]) == scores[rows]).all() for rows in slices_of_rows(scores))
+
+
+def _keys(scores: Array, labels: Array, lowest: float, span: int) -> Array:
+    """Labellings by items: each score as a whole number from 0, with its label as one more bit."""
+    keys = np.empty(scores.shape[::-1], dtype=np.int32 if span < 1 << 30 else np.int64)
+    for rows in slices_of_rows(scores):
+        keys[:, rows] = (2 * (scores[rows] - lowest) + labels[rows]).T
+    return keys
+
+
+def _leads_by_counting(scores: Array, labels: Array, lowest: float, span: int) -> Array:
+    def lead(keys: Array) -> int:
+        zeros, ones = np.bincount(keys, minlength=2 * span).reshape(span, 2).T
+        up_to = np.cumsum(zeros)
+        return int(ones @ (2 * up_to - zeros - up_to[-1]))
+
+    return np.array([lead(keys) for keys in _keys(scores, labels, lowest, span)])
+
+
+def _leads_by_sorting(scores: Array, labels: Array, lowest: float, span: int) -> Array:
+    keys, (items, block) = _keys(scores, labels, lowest, span), scores.shape
+    keys.sort(axis=1)
+    ones = np.count_nonzero(marks := keys & 1, axis=1)
+    # In a tie, label 1 sorts last. So its places count the pairs that it wins or ties.
+    won_or_tied = marks @ np.arange(items) - ones * (ones - 1) // 2
+    opens_run = np.ones(keys.size + 1, dtype=bool)
+    np.not_equal(keys[:, 1:], keys[:, :-1], out=opens_run[:-1].reshape(keys.shape)[:, 1:])
+    edges = np.flatnonzero(opens_run)
+    labellings, lasts = np.nonzero(keys[:, 1:] ^ keys[:, :-1] == 1)
+    runs = np.searchsorted(edges, labellings * items + lasts + 1)
+    tied = np.bincount(labellings, (edges[runs] - edges[runs - 1]) * (edges[runs + 1] - edges[runs]), block)
+    leads: Array = 2 * won_or_tied - tied.astype(np.int64) - ones * (items - ones)
+    return leads
 
 
 def _ranks_by_comparing(scores: Array) -> Array:

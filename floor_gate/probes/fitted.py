@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array
+from floor_gate.engine.arrays import Array, column_sums, slices_of_rows
 from floor_gate.engine.bayes import fit
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Presence
@@ -37,7 +37,7 @@ class Fitted:
             scores = scorer(labels)
             for blend, total in blends.items():
                 if weight := self._sample.blends[blend].get(name):
-                    total += self._evened(scores, weight)
+                    self._add_evened(scores, weight, total)
             if name in self._sample.models:
                 yield name, scores
             del scores
@@ -46,14 +46,18 @@ class Fitted:
     def observed(self, labels: Array) -> dict[str, Array]:
         return {name: scores[:, 0] for name, scores in self.scores(labels[:, None].astype(np.float64))}
 
-    def _evened(self, scores: Array, weight: float) -> Array:
+    def _add_evened(self, scores: Array, weight: float, total: Array) -> None:
         """Centred among siblings and scaled by the mean distance from the centre, in whole numbers that sum exactly."""
-        siblings = self._siblings
-        centred = np.rint(siblings.total(scores) / siblings.sizes[:, None])[siblings.parts]
-        np.subtract(scores, centred, out=centred)
-        centred *= weight * _SPREAD * len(scores) / np.maximum(np.abs(centred).sum(axis=0), 1)
-        evened: Array = np.rint(centred, out=centred)
-        return evened
+        siblings, slices = self._siblings, slices_of_rows(scores)
+        centres = np.rint(siblings.total(scores) / siblings.sizes[:, None])
+
+        def centred(rows: slice) -> Array:
+            return np.subtract(scores[rows], centres.take(siblings.parts[rows], axis=0))
+
+        distance = sum(column_sums(np.abs(centred(rows))) for rows in slices)
+        factor = weight * _SPREAD * len(scores) / np.maximum(distance, 1)
+        for rows in slices:
+            total[rows] += np.rint(centred(rows) * factor)
 
 
 def observed_scores(sample: Probed, probe: str, labels: Array, assignment: int = 0) -> Array:

@@ -131,8 +131,11 @@ def _sorted_place(surface: Surface) -> Array:
     import numpy as np
 
     lowered = list(map(str.lower, surface.texts))
-    places = {text: place for place, text in enumerate(sorted(set(lowered)))}
-    return np.array([places[text] for text in lowered])
+    order = sorted(range(len(lowered)), key=lowered.__getitem__)
+    ordered = list(map(lowered.__getitem__, order))
+    places = np.zeros(len(order), dtype=np.int64)
+    places[order[1:]] = np.cumsum(np.fromiter(map(str.__ne__, ordered[1:], ordered), dtype=bool))
+    return places
 
 
 SORT_ORDER = register(

@@ -62,6 +62,7 @@ def test_other_processes_give_the_same_reports(cli, repo, monkeypatch, command):
 
     monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
     monkeypatch.setattr(processes, "map_on_cores", partial(processes.map_on_cores, patience=0))
+    monkeypatch.setattr(processes, "_QUEUED", len(files))
     monkeypatch.delattr(Method, "run")  # So nothing can be tested in this process.
     spread = cli(*command.split(), "--format", "json")
     assert (spread.code, spread.splits) == (alone.code, alone.splits)

@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 from benchmarks.synthetic import Design
-from floor_gate.engine.arrays import offsets_of, ragged_matrix
+from floor_gate.engine.arrays import densify, offsets_of, ragged_matrix
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
 from floor_gate.engine.characters import word_grams
 from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
@@ -140,6 +140,31 @@ def test_char_ngram_is_multinomial_naive_bayes(published):
         expected = seen @ np.diff(model.feature_log_prob_, axis=0)[0] + (lengths - seen.sum(axis=1).A1) * unseen_weight
         tolerance = 1e-8 if published else 2 * lengths / WEIGHT_SCALE
         assert (np.abs(scores[held] / (1 if published else WEIGHT_SCALE) - expected) <= tolerance).all()
+
+
+@pytest.mark.parametrize(("probe", "published"), [("lexicality", False), ("words", True), ("char_ngram", False)])
+def test_the_tiles_of_a_large_split_change_no_score(probe, published, monkeypatch):
+    sample, _ = sample_of(Design("pairs", (100,)))
+    labels = sample.null().block(range(5)).astype(float)
+    whole = fit(sample.models[probe], sample.folds(), published=published)(labels)
+    for name, value in (("tiles.KEPT_UP_TO", 0), ("bayes.KEPT_UP_TO", 0), ("tiles._MOST_ROWS", 7)):
+        monkeypatch.setattr(f"floor_gate.engine.{name}", value)
+    assert (fit(sample.models[probe], sample.folds(), published=published)(labels) == whole).all()
+
+
+@pytest.mark.parametrize("spread", [1, 3, 400, 1 << 40])
+def test_the_leads_of_a_block_with_many_ties_count_every_pair(spread):
+    random = np.random.default_rng(spread)
+    scores, labels = random.integers(-9, 9, (150, 6)) * float(spread), random.integers(0, 2, (150, 6)) * 1.0
+    by_pairs = [np.sign(s[mark == 1][:, None] - s[mark == 0]).sum() for s, mark in zip(scores.T, labels.T, strict=True)]
+    assert Partition.whole(150).leads(scores, labels).tolist() == [by_pairs]
+
+
+@pytest.mark.parametrize("highest", [5, 10**6, 1 << 62])
+def test_keys_are_numbered_as_numpy_numbers_them(highest):
+    random = np.random.default_rng(0)
+    keys = random.choice(random.integers(0, highest, 40), 200)
+    assert [part.tolist() for part in densify(keys)] == [part.tolist() for part in np.unique(keys, return_inverse=True)]
 
 
 @pytest.mark.parametrize("probe", ["lexicality", "char_ngram"])

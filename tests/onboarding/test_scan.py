@@ -105,10 +105,18 @@ def test_opposite_cues_in_two_subsets_do_not_cancel(shared, cli):
 
 def test_jobs_come_back_in_order_from_other_processes(monkeypatch):
     monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
+    monkeypatch.setattr("floor_gate.engine.processes._QUEUED", 12)
     jobs = [f"{number}, __import__('os').getpid()" for number in range(12)]
     results = [result for _, result in map_on_cores(eval, jobs, lambda job: not job.startswith("5"), patience=0)]
     assert [number for number, _ in results] == list(range(12))
     assert [number for number, process in results if process == os.getpid()] == [5]
+
+
+def test_this_process_takes_the_jobs_that_the_others_have_no_time_for(monkeypatch):
+    monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
+    jobs = [f"{number}, __import__('os').getpid(), __import__('time').sleep({number == 0})" for number in range(6)]
+    results = [result for _, result in map_on_cores(eval, jobs, bool, patience=0)]
+    assert [(number, process == os.getpid()) for number, process, _ in results] == [(at, at > 1) for at in range(6)]
 
 
 @pytest.mark.slow
