@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.real_data import DECLARED, load
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.pipeline import analyse
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.reports.narrative import size_of
 from floor_gate.research.guesser import guesser_score
 
@@ -15,8 +16,7 @@ def verdict(analysis: Analysis) -> str:
     result = analysis.outcome.result
     if result.passes:
         return "passes"
-    said = {"source_below_floor": "too small", "surface": "leaks", "repeats": "repeats", "not_scorable": "unscorable"}
-    return ", ".join(said[fault] for fault in result.faults())
+    return ", ".join(faults_in_words([fault]) for fault in result.faults())
 
 
 def main_cue(analysis: Analysis) -> str:

@@ -82,9 +82,10 @@ def _of_holders(lean: Lean, subject: Subject) -> str:
     said = f"In {_rows(lean, subject)}, {own.sum():,} of {len(own):,} {name} {cue.record.describe(cue.feature)}"
     for other, other_name in others:
         said += f", against {holders[other & pool.rows].sum():,} of {(other & pool.rows).sum():,} {other_name}"
-    usual = [f"{_share(holders[side & pool.base]):.0%} of {name}" for side, name in sides]
+    shares = [(_share(holders[side & pool.base]), name) for side, name in sides]
+    usual = " and ".join(f"{percent(share, 0) if share else '0%'} of {name}" for share, name in shares)
     headline = f"{context_words.headline_of(cue.feature)}. " if cue.probe == "context" else ""
-    return f"{headline}{said}; {subject.elsewhere}, {usual[0]} and {usual[1]} do."
+    return f"{headline}{said}; {subject.elsewhere}, {usual if holders[pool.base].any() else 'none'} do."
 
 
 def _of_scores(lean: Lean, subject: Subject) -> str:

@@ -6,8 +6,12 @@ import argparse
 from pathlib import Path
 
 
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json", "markdown", "github"), help="default: text")
+
+
 def add_config(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json", "markdown", "github"))
+    add_format(parser)
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: the nearest floor-gate.toml")
 
 
@@ -17,7 +21,7 @@ def add_signing_key(parser: argparse.ArgumentParser) -> None:
 
 def add_subset(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ids-only", action="store_true", help="write only the kept row numbers, from 0")
-    parser.add_argument("--models", type=Path, metavar="FILE", help="0 or 1 by row and model, for rank fidelity")
+    parser.add_argument("--models", type=Path, metavar="FILE", help="models' results, to see if their order holds")
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
@@ -25,4 +29,10 @@ def add_data(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reader(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reader", nargs="?", const="", metavar="MODEL", help="a Hugging Face name or a folder")
+    parser.add_argument(
+        "--reader",
+        nargs="?",
+        const="",
+        metavar="MODEL",
+        help="a model that reads meaning: a Hugging Face name or a folder",
+    )

@@ -10,9 +10,9 @@ from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block, Line
 from floor_gate.reports.brief import in_brief
-from floor_gate.reports.gate_summary import summary_tables
 from floor_gate.reports.json_output import dumps, split_json
 from floor_gate.reports.narrative import describe
+from floor_gate.reports.overview import summary_tables
 
 
 def emit(style: str, blocks: Iterable[Block], document: object, annotations: str = "") -> None:
@@ -40,10 +40,7 @@ def emit_reports(
     *,
     gating: bool = False,
 ) -> None:
-    for report in reports:
-        warn(report.remarks, report.name)
-        if report.failure:
-            say(f"error: {report.failure.message}")
+    warn_of_splits(reports)
     warn(remarks)
     _suggest_newer_method(reports)
     if style == "text" and not notices and not any(r.result or r.skipped for r in reports):
@@ -73,14 +70,20 @@ def emit_briefly(
     reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark], details: str
 ) -> None:
     """For the hook. A split's own warnings are only counted, and `details` is the command that shows them."""
-    for report in reports:
-        if report.failure:
-            say(f"error: {report.failure.message}")
+    warn_of_splits(report for report in reports if report.failure)
     warn(remarks)
     _suggest_newer_method(reports)
     blocks = [*(Line(notice, "warn") for notice in notices), *in_brief([r for r in reports if not r.failure], details)]
     if blocks:
         emit("text", blocks, None)
+
+
+def warn_of_splits(reports: Iterable[SplitReport]) -> None:
+    """Each one's warnings, or the error that kept it from being tested."""
+    for report in reports:
+        warn(report.remarks, report.name)
+        if report.failure:
+            say(f"error: {report.failure.message}")
 
 
 def _suggest_newer_method(reports: Sequence[SplitReport]) -> None:

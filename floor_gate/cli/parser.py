@@ -20,12 +20,12 @@ COMMANDS = {
     },
     "Guard a repository": {
         "init": "Find the data, and write the config, the hook and a workflow.",
-        "check": "The gate: test the changed splits and apply the policy.",
+        "check": "The gate: test the splits that changed, and say whether they may go in.",
         "accept": "Record today's faults as the most that the gate lets through.",
     },
     "Mend a split": {
         "fix": "Write a copy with every row kept and the cues mended.",
-        "repair": "Write the largest certifiable subset that can be found.",
+        "repair": "Write the largest subset that it can find that passes.",
     },
     "Certificates": {
         "verify": "Check that a certificate is genuine, current and a pass.",

@@ -21,9 +21,10 @@ _TABLES_OF_TEXTS = ("key_map", "probes")  # Each name has one value.
 def add_sources(parser: argparse.ArgumentParser, count: str | int) -> None:
     every = "; default: every split of the config" if count == "*" else ""
     parser.add_argument("sources", nargs=count, metavar="SOURCE", help=_SOURCE + every)
-    group = parser.add_argument_group("a split's keys, as in the config; repeat a flag to give a list")
+    parser.usage = f"{parser.format_usage().removeprefix('usage: ').rstrip()} [KEYS]"  # They would fill a screen.
+    group = parser.add_argument_group("KEYS, as a split has them in the config; repeat a flag to give a list")
     for key in SPLIT_KEYS:
-        about = (Declaration.model_fields[key].description or "").replace("%", "%%")
+        about = (Declaration.model_fields[key].description or f"The split's {key}.").replace("%", "%%")
         group.add_argument(f"--{key.replace('_', '-')}", help=about, **_settings(key))
 
 

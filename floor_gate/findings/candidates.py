@@ -167,6 +167,7 @@ def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]
         error = math.sqrt(rate * (1 - rate) * (1 / count + 1 / (all_count - count)))
         lead = ones / count - usual
         return bool(
+            # G takes the rate elsewhere as known. This allows for its error, which matters where few texts give it.
             abs(ones / count - elsewhere) > SURE_Z * error
             and (elsewhere - usual) / lead < 0.5
             and count < 0.8 * all_count

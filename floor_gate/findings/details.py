@@ -14,6 +14,7 @@ from floor_gate.findings.explain import Analysis, excerpt
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.findings.sentences import side_name
 from floor_gate.findings.terms import Term, terms_of
+from floor_gate.probes.registry import probe_in_words
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
 _BINS, _EXCERPT = 20, 320
@@ -36,7 +37,7 @@ def details_of(analysis: Analysis) -> Details:
 def _title(cue: Cue, *, private: bool) -> str:
     if len(cue.columns) == 1 and cue.feature and not private:
         return cue.record.describe(cue.feature)
-    return "wording" if cue.of_wording else cue.probe
+    return "wording" if cue.of_wording else probe_in_words(cue.probe)
 
 
 def _histogram(cue: Cue, *, private: bool) -> Histogram:

@@ -6,8 +6,10 @@ from typing import Literal
 
 from floor_gate.base.places import Place
 from floor_gate.base.records import Record
+from floor_gate.methods.results import TOLERANCE
 
 Severity = Literal["slight", "moderate", "serious"]
+MODERATE, SERIOUS = 0.55, 0.6  # The least size of each.
 
 
 class Example(Record):
@@ -68,6 +70,13 @@ class Details(Record):
 
 def severity(astar: float, *, giveaway: bool = False) -> Severity:
     """A rare giveaway hardly moves A*, but it is not slight in the rows that have it."""
-    if astar >= 0.6:
+    if astar >= SERIOUS:
         return "serious"
-    return "moderate" if astar >= 0.55 or giveaway else "slight"
+    return "moderate" if astar >= MODERATE or giveaway else "slight"
+
+
+def shown_size(astar: float) -> str:
+    """Never rounded up into the next band, or to 1.00. Under the tolerance, it takes a third decimal to show."""
+    places = 3 if 0.5 < astar < TOLERANCE else 2
+    ceiling = next((line - 10**-places for line in (TOLERANCE, MODERATE, SERIOUS, 1) if astar < line), 1)
+    return f"{min(astar, ceiling):.{places}f}"

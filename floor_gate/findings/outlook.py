@@ -55,10 +55,10 @@ def _rows_needed(split: Split, result: Result) -> str:
     rows = math.ceil(missing * len(split.labels) / max(result.units, 1))
     if METHODS[result.method].weighs_classes:
         return (
-            f"With {plural(int(counts.min()), 'row')} of its rarest label, {rarest}, it counts as {result.units:,} "
-            f"rows a side and needs {result.floor:,}: at today's mix, add about {rows:,} more rows."
+            f"Its rarest label, {rarest}, has {plural(int(counts.min()), 'row')}. "
+            f"To reach the floor at today's mix of labels, add about {rows:,} more rows."
         )
     return (
-        f"Its rarest label, {rarest}, counts {result.units:,} times and each needs {result.floor:,}: add about "
+        f"Its rarest label, {rarest}, counts for {result.units:,} rows and each needs {result.floor:,}: add about "
         f"{missing:,} more of that label, which at today's mix is about {rows:,} more rows."
     )

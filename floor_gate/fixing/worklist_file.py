@@ -17,8 +17,10 @@ from floor_gate.data.items.cells import as_text, normalised
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
+from floor_gate.findings.model import shown_size
 from floor_gate.fixing.sheets import guarded, sheet, unguarded
 from floor_gate.fixing.worklist import WorkLine, line_id
+from floor_gate.probes.registry import probe_in_words
 from floor_gate.splits.split import Split
 
 SUFFIXES = (".jsonl", ".csv")
@@ -39,7 +41,7 @@ def flat(line: WorkLine) -> dict[str, Any]:
     """With one value in each cell, for a table."""
     return dict(line) | {
         "other_options": " | ".join(line.other_options),
-        "cues": "; ".join(f"{task.probe} {task.size:.2f}" for task in line.cues),
+        "cues": "; ".join(f"{probe_in_words(task.probe)} {shown_size(task.size)}" for task in line.cues),
         "do": "; ".join(task.do + ("" if task.needed or not line.needed else " (optional)") for task in line.cues),
         "to_balance": "; ".join(plural(task.to_balance, "text") for task in line.cues),
     }

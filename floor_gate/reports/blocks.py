@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,6 +52,12 @@ class Grid:
 
 
 Block = Title | Heading | Line | Item | Grid
+
+
+def section(heading: str, blocks: Iterable[Block]) -> list[Block]:
+    """Nothing, if there are no blocks to go under the heading."""
+    body = list(blocks)
+    return [Heading(heading), *body] if body else []
 
 
 def visible(text: str) -> str:

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from floor_gate.base.text import listing, plural
 from floor_gate.findings.report import SplitReport
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.reports import changes
+from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Line, Title
-from floor_gate.reports.narrative import diagnosis, finding_item, next_steps, score_of, size_of, verdict
+from floor_gate.reports.narrative import diagnosis, finding_item, score_of, size_of, verdict
 
 _EXAMPLES, _MOST_NAMED = 3, 3
 
@@ -32,16 +34,18 @@ def _one_line(report: SplitReport) -> Line:
     facts = [changes.extent(report) or size_of(report.result)] if report.result else [diagnosis(report).rstrip(".")]
     if report.result and report.result.blind_score:
         facts.append(f"blind score {score_of(report.result)}")
-    if changes.is_too_small(report.change):
-        leaning = listing((str(row.place) for row in changes.leaning_rows(report)), 2)
-        facts.append("too few to test alone" + (f"; leaning towards a known cue: {leaning}" if leaning else ""))
+    if too_small := changes.is_too_small(report.change):
+        facts.append("too few to test alone")
     if report.decision and report.decision.faults:
-        facts.append(f"faults: {listing(report.decision.faults)}")
+        facts.append(faults_in_words(report.decision.faults))
         facts += report.decision.notes[-1:]  # What let them through.
     if warnings := len(report.remarks) + len(report.config_changes):
         facts.append(plural(warnings, "warning"))
     if report.judgement and report.judgement.reason_to_renew:
         facts.append(f"worth renewing with `{changes.renewal(report)}`")
+    if too_small and (cue := next((finding for finding in report.findings if finding.changed), None)):
+        places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
+        facts.append(f"a known cue shows in {places}: {cue.summary}")
     return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)
 
 

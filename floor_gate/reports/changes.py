@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from floor_gate.base.shares import percent
 from floor_gate.base.text import listing, plural
 from floor_gate.findings.change import Change
-from floor_gate.findings.model import Example
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block, Heading, Item, Line
 from floor_gate.splits.layouts import LAYOUTS
@@ -43,12 +42,6 @@ def is_too_small(change: Change | None) -> bool:
     return change is not None and change.added > 0 and change.passed and not change.tested
 
 
-def leaning_rows(report: SplitReport) -> list[Example]:
-    """The changed rows that add to a cue which the whole split has, each once."""
-    rows = {example.place: example for finding in report.findings for example in finding.changed_examples}
-    return [rows[place] for place in sorted(rows)]
-
-
 def cue_items(change: Change, examples: int = _EXAMPLES) -> list[Item]:
     return [Item(cue.summary, "this change", "bad", "", cue.examples[:examples], cue.fix) for cue in change.cues]
 
@@ -75,7 +68,7 @@ def change_blocks(report: SplitReport) -> list[Block]:
 
 def what_to_do(change: Change) -> str:
     files = listing(dict.fromkeys(example.place.file for cue in change.cues for example in cue.examples), 3)
-    return f"Reword these rows{f' in {files}' if files else ''}, or leave them out. `accept` does not cover them."
+    return f"Reword all such rows{f' in {files}' if files else ''}, or leave them out. `accept` does not cover them."
 
 
 def upkeep_line(report: SplitReport) -> Iterator[Line]:
@@ -95,5 +88,5 @@ def _too_small(report: SplitReport, change: Change) -> Iterator[Block]:
     yield Line(said, "quiet")
     for finding in report.findings:
         if finding.changed:
-            lead = f"{plural(finding.changed, 'changed row')} {'leans' if finding.changed == 1 else 'lean'} towards it:"
+            lead = f"{plural(finding.changed, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
             yield Item(finding.summary, "known cue", "warn", lead, finding.changed_examples[:_EXAMPLES])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,22 +47,23 @@ class Axis(NamedTuple):
         return [at * step for at in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
-def dot_plot(dots: Sequence[Dot], label: str) -> Markup:
+def dot_plot(dots: Sequence[Dot], label: str, shown: Callable[[float], str] = "{:.3f}".format) -> Markup:
     """A ranking of AUROCs, each with a band, against the line of chance."""
     values = [0.5, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
-    x = Axis(min(values) - 0.01, max(*values, 0.6) + 0.01, 128, _WIDTH - 44)
-    bottom = 22 * len(dots) + 6
+    x = Axis(min(values) - 0.01, max(*values, 0.6) + 0.01, 168, _WIDTH - 40)
+    bottom = 26 * len(dots) + 4
     parts = [
         _line(x(tick), 0, x(tick), bottom, "grid") + _text(x(tick), bottom + 14, f"{tick:g}") for tick in x.ticks()
     ]
     parts.append(_line(x(0.5), 0, x(0.5), bottom, "axis"))
     for at, dot in enumerate(dots):
-        y = 22 * at + 14
+        y = 26 * at + 14
         if dot.band:
             parts.append(_rect(x(dot.band[0]), y - 6, max(x(dot.band[1]) - x(dot.band[0]), 1), 12, "band"))
-        name = dot.name if len(dot.name) <= 20 else f"{dot.name[:19]}…"
-        parts += [_text(120, y + 4, name, "end ink"), _circle(x(dot.value), y, dot.style)]
-        parts.append(_text(_WIDTH, y + 4, f"{dot.value:.3f}", "end"))
+        lines = textwrap.wrap(dot.name, 26, max_lines=2, placeholder="…")
+        for number, line in enumerate(lines):
+            parts.append(_text(160, y + 9.5 + 11 * number - 5.5 * len(lines), line, "end ink"))
+        parts += [_circle(x(dot.value), y, dot.style), _text(_WIDTH, y + 4, shown(dot.value), "end")]
     return _svg(parts, bottom + 20, label)
 
 

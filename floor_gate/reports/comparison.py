@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from floor_gate.base.text import plural, quote
-from floor_gate.probes.registry import PROBES
+from floor_gate.probes.registry import probe_with_name
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.charts import Dot, Figure, accuracy_plot, dot_plot, gap_plot
-from floor_gate.reports.tools import span
+from floor_gate.reports.tools import AUC_SCALE, span
 from floor_gate.research.compare import Compared
 from floor_gate.research.detector import Comparison
 from floor_gate.research.leaning import Leaning, ModelGap
@@ -35,7 +35,7 @@ def _detector_blocks(comparison: Comparison) -> Iterator[Block]:
     tag, said = "NO CLEAR MARGIN", "cannot be told apart from"
     if low > 0 or high < 0:
         tag, said = ("BETTER", "beats") if low > 0 else ("WORSE", "does worse than")
-    yield Title(comparison.name, tag, "good" if low > 0 else "warn", f"{comparison.items:,} texts")
+    yield Title(comparison.name, tag, "good" if low > 0 else "warn", f"{comparison.items:,} texts; {AUC_SCALE}")
     margin = f"{comparison.margin:+.3f} (95% interval {span(comparison.interval, '+')})"
     yield Line(f"The detector {said} the best control ({comparison.best_control}): its margin is {margin}.")
     if comparison.best_control != "surface":
@@ -44,8 +44,11 @@ def _detector_blocks(comparison: Comparison) -> Iterator[Block]:
     below_chance = comparison.arms["detector"].interval[1] < 0.5
     meaning = f"High scores were taken to mean {quote(comparison.high_means)}; --invert turns that round."
     yield Line(f"It is below chance. {meaning}", "warn") if below_chance else Line(meaning, "quiet")
-    rows = [[name, f"{arm.auc:.3f}", span(arm.interval), arm.detail] for name, arm in comparison.arms.items()]
-    yield Grid(["arm", "AUROC", "95% interval", "detail"], rows)
+    rows = [
+        [name, f"{arm.auc:.3f}", span(arm.interval), probe_with_name(arm.detail) if name == "surface" else arm.detail]
+        for name, arm in comparison.arms.items()
+    ]
+    yield Grid(["arm", "AUC", "95% interval", "detail"], rows)
 
 
 def _detector_figures(comparison: Comparison) -> Iterator[Figure]:
@@ -53,7 +56,7 @@ def _detector_figures(comparison: Comparison) -> Iterator[Figure]:
         Dot(name, arm.auc, arm.interval, "hot" if name == "detector" else "cool")
         for name, arm in comparison.arms.items()
     ]
-    yield Figure("The detector and its controls", dot_plot(dots, "AUROC by arm"), "Bands are 95% intervals.")
+    yield Figure("The detector and its controls", dot_plot(dots, "AUC by arm"), "Bands are 95% intervals.")
 
 
 def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
@@ -78,10 +81,8 @@ def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
 
 
 def _surface(leaning: Leaning) -> str:
-    probe = f"The probe {quote(leaning.probe)}"
-    if leaning.picks:
-        return f"{probe}, which picks the {leaning.picks},"
-    return f"{probe}, which judges a text by {PROBES[leaning.probe].reads}," if leaning.probe in PROBES else probe
+    picks = f", which picks the {leaning.picks}," if leaning.picks else ""
+    return f"The probe of {probe_with_name(leaning.probe)}{picks}"
 
 
 def _leaning_figures(leaning: Leaning) -> Iterator[Figure]:

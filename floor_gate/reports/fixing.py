@@ -9,23 +9,22 @@ from typing import Any
 
 from floor_gate.base.places import Place
 from floor_gate.base.text import listing, plural
+from floor_gate.findings.model import shown_size
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.fix import Fix, Fixed, Mend
 from floor_gate.fixing.worklist import WorkLine
 from floor_gate.mends.names import KEYS, SUBJECTS
-from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone
+from floor_gate.reports.advice import beside_accept, copy_name, needs_rewording, way_to_fix
+from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone, section
 from floor_gate.reports.narrative import (
     MOST_FINDINGS,
-    beside_accept,
     blind_line,
-    copy_name,
     diagnosis,
+    diagnosis_with_outlook,
     finding_item,
-    needs_rewording,
     size_of,
     title_of,
-    way_to_fix,
 )
 
 _MOST_PLACES = 5
@@ -58,15 +57,14 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
         places = None if private else fixed.analysis.split.places
         yield from (line for mend in fix.mends for line in _of_mend(mend, places))
     if fix.cues:
-        yield Heading("The cues that it had, with their size (0.50 is balanced)")
-        yield Grid(["before", "now", "cue"], [[f"{c.before:.2f}", f"{c.after:.2f}", c.summary] for c in fix.cues])
+        yield Heading("The cues that it had, with their size (0.50 is chance)")
+        sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
+        yield Grid(["before", "now", "the cue, as it was"], sizes)
     if not fix.passes:
-        yield from (Heading("What is left for a person"), Line(f"{diagnosis(report)} {report.outlook or ''}".strip()))
+        yield from (Heading("What is left for a person"), Line(diagnosis_with_outlook(report)))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
         yield from beside_accept(report)
-    if steps := list(_next_steps(fix, report, changed)):
-        yield Heading("What to do next")
-        yield from steps
+    yield from section("What to do next", _next_steps(fix, report, changed))
 
 
 def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:

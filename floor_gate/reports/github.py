@@ -12,7 +12,7 @@ from floor_gate.base.remarks import Remark
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import inert_in_logs, visible
 from floor_gate.reports.changes import is_too_small
-from floor_gate.reports.narrative import diagnosis, verdict
+from floor_gate.reports.narrative import grounds, verdict
 
 _SHOWN_BY_A_STEP = 10
 _SUMMARY_BYTES = 1_000_000
@@ -26,7 +26,7 @@ def annotate(reports: Sequence[SplitReport], notices: Sequence[str], remarks: Se
     ordered += [annotation for report in reports for annotation in _verdicts(report)]
     ordered += [annotation for report in reports for annotation in _rows(report)]
     everything = [*remarks, *(remark for report in reports for remark in report.remarks)]
-    ordered += [("warning", f"floor-gate: {r.code}", r.message, r.places[0] if r.places else None) for r in everything]
+    ordered += [("warning", "floor-gate", r.message, r.places[0] if r.places else None) for r in everything]
     by_severity = [
         [a for a in ordered if a[0] == severity][:_SHOWN_BY_A_STEP] for severity in ("error", "warning", "notice")
     ]
@@ -54,19 +54,10 @@ def _verdicts(report: SplitReport) -> Iterator[Annotation]:
     for notice in report.config_changes:
         yield "warning", f"floor-gate: {report.name}", notice, None
     if tone != "good":
-        said = [diagnosis(report), report.outlook, *(report.decision.notes if report.decision else ())]
-        said += [finding.summary for finding in report.findings[:1]]
-        if report.change and not report.change.passed:
-            said = [*(cue.summary for cue in report.change.cues), *(report.decision.notes if report.decision else ())]
         place = (report.failure and report.failure.place) or (
             Place.whole(report.split.files[0]) if report.split.files else None
         )
-        yield (
-            "error" if report.fails else "warning",
-            f"floor-gate: {report.name} {tag}",
-            " ".join(filter(None, said)),
-            place,
-        )
+        yield "error" if report.fails else "warning", f"floor-gate: {report.name} {tag}", grounds(report), place
 
 
 def _rows(report: SplitReport) -> Iterator[Annotation]:
@@ -79,7 +70,7 @@ def _rows(report: SplitReport) -> Iterator[Annotation]:
         return
     for finding in report.findings if is_too_small(report.change) and not report.fails else ():
         for example in finding.changed_examples[:5]:
-            yield "notice", title, f"{example.place} leans towards a known cue. {finding.summary}", example.place
+            yield "notice", title, f"{example.place} adds to a known cue. {finding.summary}", example.place
     for finding in report.findings if report.fails else ():
         for example in (finding.examples if finding.changed is None else finding.changed_examples)[:5]:
             message = f"{example.place} adds to a cue. {finding.summary} {finding.fix}"

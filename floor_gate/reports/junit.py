@@ -13,7 +13,7 @@ from floor_gate.base.storage import replace_file
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports import terminal
 from floor_gate.reports.blocks import visible
-from floor_gate.reports.narrative import describe, diagnosis, verdict
+from floor_gate.reports.narrative import describe, grounds, verdict
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -40,7 +40,7 @@ def junit(reports: Sequence[SplitReport]) -> bytes:
         detail = SubElement(case, outcome)
         detail.text = _xml(terminal.render(describe(report), io.StringIO()))
         if outcome != "system-out":
-            detail.set("message", _xml(visible(f"{verdict(report)[0]}: {diagnosis(report)}")))
+            detail.set("message", _xml(visible(f"{verdict(report)[0]}: {grounds(report)}")))
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

@@ -72,8 +72,7 @@ class ExplainedResult(Result):
         report = SplitReport(Identity(self.name), examination)
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"
-        said = (narrative.blind_line(self), narrative.diagnosis(report), *narrative.passing_caveats(self), self.outlook)
-        yield from (f"<p>{_text(sentence)}</p>" for sentence in said if sentence)
+        yield from (f"<p>{_text(line.text)}</p>" for line in narrative.summary_lines(report))
         yield "<ol>"
         for item in map(narrative.finding_item, self.findings):
             yield f"<li><strong>{_text(item.tag)}</strong> {_text(item.text)}<ul>"

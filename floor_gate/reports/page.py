@@ -12,12 +12,16 @@ from markupsafe import Markup
 
 from floor_gate.base.storage import replace_file
 from floor_gate.certificates.claim import CAVEAT
-from floor_gate.findings.model import Details
+from floor_gate.findings.model import Details, shown_size
 from floor_gate.findings.report import SplitReport
 from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Result
+from floor_gate.probes.registry import PROBES, probe_in_words, probe_with_name
 from floor_gate.reports import narrative
+from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, visible
+from floor_gate.reports.changes import change_blocks
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot, histogram
+from floor_gate.reports.overview import overview
 from floor_gate.version import __version__
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -26,13 +30,13 @@ _SIGNATURE = b'<meta name="generator" content="floor-gate'
 
 def write_report(reports: Sequence[SplitReport], path: Path) -> None:
     title = reports[0].name if len(reports) == 1 else f"{len(reports)} splits"
-    _write("report.html", path, title=title, reports=reports, narrative=narrative, figures_of=_figures, caveat=CAVEAT)
+    helpers = (change_blocks, next_steps, overview, shown_size, _figures, _not_tested)
+    named = {helper.__name__.lstrip("_"): helper for helper in helpers}
+    _write("report.html", path, title=title, reports=reports, narrative=narrative, caveat=CAVEAT, **named)
 
 
 def write_figures(title: str, blocks: Sequence[Block], figures: Sequence[Figure], path: Path) -> None:
-    _write(
-        "figures.html", path, title=title, blocks=[(type(block).__name__, block) for block in blocks], figures=figures
-    )
+    _write("figures.html", path, title=title, blocks=blocks, figures=figures)
 
 
 def _write(template: str, path: Path, **values: object) -> None:
@@ -44,6 +48,7 @@ def _write(template: str, path: Path, **values: object) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters.update(kind=lambda block: type(block).__name__, named=probe_with_name)
     script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("tables.js", "page.css"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = environment.get_template(template).render(
@@ -55,28 +60,35 @@ def _write(template: str, path: Path, **values: object) -> None:
 def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
     if dots := _probe_dots(result):
         caption = (
-            "The grey band is where 95% of shuffled labellings fall for that probe alone. Red probes fail the test, "
-            "which allows for how many were tried; amber ones fail only inside strata. A marker is judged by how "
-            "lopsided it is, so it has no band."
+            "One cue often shows in many of these. Red blocks; amber blocks only inside a stratum or in a few rows; "
+            "grey could be luck, or is too small. A band is what luck gives that probe, 95 times in 100."
         )
-        yield Figure("Each probe against chance (A*)", dot_plot(dots, "A* of each probe"), caption)
-    if result.rounds and not result.passes:
-        points = [(float(at), float(entry.units)) for at, entry in enumerate(result.rounds)]
-        half = -(-result.units // 2) if result.has_options else 0
-        limit = (
-            (f"half the split: {half:,}", half) if half > result.floor else (f"floor: {result.floor:,}", result.floor)
-        )
-        ending = "What it kept passes." if result.kept_passes else "What it kept still fails."
-        caption = f"Each round drops rows that carry the cue, down to {result.floor:,} or half the split. {ending}"
-        chart = curve(points, "round", "The filter's path", limit)
-        yield Figure(f"The filter's path: {narrative.unit_name(result)} left", chart, caption)
+        title = "What each probe reads, and the size of its cue"
+        yield Figure(title, dot_plot(dots, title, shown_size), caption)
     for scores in details.histograms if details else ():
         chart = histogram(scores.edges, scores.shares, scores.title, yes_or_no=scores.yes_or_no)
-        yield Figure(
-            f"{'Texts that' if scores.yes_or_no else 'Scores by label:'} {scores.title}",
-            chart,
-            legend=list(scores.shares),
-        )
+        title = f"Texts that {scores.title}" if scores.yes_or_no else f"Each label's texts, scored by {scores.title}"
+        yield Figure(title, chart, legend=list(scores.shares))
+    if result.rounds and not result.passes:
+        yield _filter_figure(result)
+
+
+def _filter_figure(result: Result) -> Figure:
+    points = [(float(at), float(entry.units)) for at, entry in enumerate(result.rounds)]
+    half = -(-result.units // 2) if result.has_options else 0
+    name, least = ("half the split", half) if half > result.floor else ("floor", result.floor)
+    title = f"Looking for a subset that passes: {narrative.unit_name(result)} left"
+    ending = "What is left passes." if result.kept_passes else "What is left still fails."
+    caption = f"Each round drops rows that carry a cue, but never goes under the floor or half the split. {ending}"
+    return Figure(title, curve(points, "round", title, (f"{name}: {least:,}", least)), caption)
+
+
+def _not_tested(result: Result) -> dict[str, list[str]]:
+    """What was not tested, by the reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, _, reason in (entry.partition(": ") for entry in result.not_tested):
+        by_reason.setdefault(reason, []).append(probe_in_words(name) if name in PROBES else name)
+    return by_reason
 
 
 def _probe_dots(result: Result) -> list[Dot]:
@@ -86,5 +98,5 @@ def _probe_dots(result: Result) -> list[Dot]:
     dots: dict[str, Dot] = {}
     for cell in sorted(cells, key=lambda cell: (-cell.astar, cell.chance is None)):
         band = (0.5, cell.chance) if cell.chance else None
-        dots.setdefault(cell.probe, Dot(cell.probe, cell.astar, band, styles.get(cell.probe, "cool")))
+        dots.setdefault(cell.probe, Dot(probe_in_words(cell.probe), cell.astar, band, styles.get(cell.probe, "cool")))
     return list(dots.values())

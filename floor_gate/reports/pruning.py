@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from floor_gate.base.text import plural
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
-from floor_gate.reports.tools import retention_blocks
+from floor_gate.reports.tools import AUC_SCALE, retention_blocks
 from floor_gate.research.cohort import RANDOM_SUBSETS, Classifier, CohortTest
 from floor_gate.research.prune import Pruning
 
@@ -15,7 +16,8 @@ _SIGNIFICANT = 0.05
 
 
 def prune_blocks(pruning: Pruning) -> Iterator[Block]:
-    yield Title(pruning.name, facts=f"Audit-Prune, strategy {pruning.strategy}, AUC {pruning.auc_before:.3f} before")
+    facts = f"Audit-Prune, strategy {pruning.strategy}, AUC {pruning.auc_before:.3f} before; {AUC_SCALE}"
+    yield Title(pruning.name, facts=facts)
     if pruning.kept is None:
         lowest = min(area for _, area in pruning.path)
         yield Line(
@@ -26,7 +28,7 @@ def prune_blocks(pruning: Pruning) -> Iterator[Block]:
             f"Kept {pruning.kept:,} of {pruning.pairs:,} pairs. Their AUC is {pruning.auc:.3f}, and "
             f"{pruning.fresh_auc:.3f} on ten fresh fold assignments."
         )
-        reasons = f" ({', '.join(pruning.gate_reasons)}). Pruning removes six cues only; `repair` aims at the gate"
+        reasons = f" ({faults_in_words(pruning.gate_reasons)}). Pruning sees six cues only; `repair` aims at the gate"
         passed = pruning.gate_status == "CERTIFIED"
         yield Line(
             f"Under {pruning.gate_method} the subset is {pruning.gate_status}{'' if passed else reasons}.",

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile
 from floor_gate.onboarding.survey import NEWEST_METHOD
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
-from floor_gate.reports.narrative import finding_item, score_of, size_of
+from floor_gate.reports.narrative import SCALE, finding_item, score_of, size_of
 
 _MOST_CUES = 3
-_VERDICTS = {"source_below_floor": "too small", "not_scorable": "cannot be scored", "repeats": "too many repeats"}
 
 
 def scan_json(scan: Scanned) -> dict[str, object]:
@@ -68,12 +68,11 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
 
 def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
     """For a lone split, its first few cues with examples. For several, a line each."""
-    scale = "(0.50 is chance, 1.00 gives every label away)"
     if len(leaking) == 1:
-        yield Heading(f"The main cues of {leaking[0].name}, with their size {scale}")
+        yield Heading(f"The main cues of {leaking[0].name}, with their size ({SCALE})")
         yield from map(finding_item, leaking[0].report.findings[:_MOST_CUES])
         return
-    yield Heading(f"The main cue of each, with its size {scale}")
+    yield Heading(f"The main cue of each, with its size ({SCALE})")
     for split in leaking:
         for item in map(finding_item, split.report.findings[:1]):
             yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
@@ -82,7 +81,7 @@ def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
 def _row(split: ScannedSplit) -> list[str]:
     result = split.report.result
     assert result
-    faults = ", ".join(_VERDICTS.get(fault, "not certified") for fault in result.faults())
+    faults = faults_in_words(result.faults())
     cue = next((finding_item(finding).tag for finding in split.report.findings), "-")
     return [split.name, "LEAKS" if split.leaks else faults or "passes", size_of(result), score_of(result), cue]
 
@@ -122,8 +121,8 @@ def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
     small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
     if unproven := [split for split in small if not split.leaks]:
-        few = "too few rows, or too few of one label,"
-        yield Line(f"In {plural(len(unproven), 'split')}, there are {few} to tell whether the labels leak.")
+        names = listing((split.name for split in unproven), 5)
+        yield Line(f"Add rows to {names}: there are too few, or too few of one label, to tell whether they leak.")
     if written := [split for split in scan.splits if split.report.written.certificate]:
         yield Line(f"Wrote {plural(len(written), 'certificate')}, such as {written[0].report.written.certificate}.")
     yield Line("To check every change from now on, run this in the repository:", command="floor-gate init")

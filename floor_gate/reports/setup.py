@@ -1,13 +1,15 @@
-"""What `init` says of what it did."""
+"""What `init` and `accept` say of what they did."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from floor_gate.base.text import listing, quote
+from floor_gate.fixing.accept import Offer
 from floor_gate.onboarding.init import Setup, SplitEntry
 from floor_gate.onboarding.opening import as_flags, untested_note
-from floor_gate.reports.blocks import Block, Heading, Line, Title
+from floor_gate.probes.registry import probe_in_words
+from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.narrative import faults_in_brief, size_of
 
 
@@ -38,6 +40,26 @@ def setup_json(setup: Setup) -> dict[str, object]:
         for name, remarks in setup.earlier.items()
     ]
     return {"splits": splits, "earlier": earlier, "done": setup.done, "declared": setup.declared}
+
+
+def accept_blocks(name: str, offer: Offer) -> Iterator[Block]:
+    if offer.accept is None:
+        yield Title(name, "CERTIFIED", "good")
+        yield Line(f"It passes, so {'its `accept` is removed' if offer.withdraws else 'there is nothing to accept'}.")
+        return
+    yield Title(name, "ACCEPTED", "warn")
+    yield Line(faults_in_brief(offer.examination))
+    if offer.baseline:
+        yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")
+    elif offer.accept.cues:
+        yield Line("No cap covers a giveaway word that a change adds to a committed split.")
+    if offer.accept.cues:
+        yield Line("The gate now blocks a cue that grows past its cap (0.50 is chance). One cue can show in many ways:")
+        rows = [
+            ["anything else" if probe == "*" else probe_in_words(probe), f"{cap:.2f}", probe]
+            for probe, cap in offer.accept.cues.items()
+        ]
+        yield Grid(["a cue in", "cap", "under `accept.cues`"], rows)
 
 
 def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:

@@ -75,7 +75,7 @@ def _item(item: Item) -> Iterator[RenderableType]:
     if item.fix:
         details.append(Text.assemble(("Fix: ", "bold"), _text(item.fix)))
     # Wide enough for every tag, so that the findings line up.
-    tag = Text(f"[{item.tag}]".ljust(15) if item.tag else "", f"bold {_STYLES[item.tone]}")
+    tag = Text(f"[{item.tag}]".ljust(16) if item.tag else "", f"bold {_STYLES[item.tone]}")
     yield _indented(_columns([(tag, Group(*details))]), 2)
 
 

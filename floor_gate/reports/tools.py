@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
-from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title
+from floor_gate.reports.advice import beside_accept
+from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, section
 from floor_gate.reports.charts import Dot, Figure, dot_plot
-from floor_gate.reports.narrative import MOST_FINDINGS, beside_accept, diagnosis, finding_item
+from floor_gate.reports.narrative import MOST_FINDINGS, bare_item, diagnosis_with_outlook
 from floor_gate.research.audit import Audit
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
+AUC_SCALE = "an AUC of 0.5 is chance, and 1 gets every label"
 _MOST_STRATA = 40
 
 
 def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
-    cues = [Item(item.text, item.tag, item.tone) for item in map(finding_item, report.findings[:MOST_FINDINGS])]
+    cues = map(bare_item, report.findings[:MOST_FINDINGS])
     if not repair.repaired:
         yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
-        yield Line(f"{diagnosis(report)} {report.outlook or ''}".strip() + " Nothing was written.")
+        yield Line(f"{diagnosis_with_outlook(report)} Nothing was written.")
         yield from beside_accept(report)
-        yield from _section("Cues", cues)
+        yield from section("Cues", cues)
         if repair.worth_rewriting:
             yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))
         return
@@ -32,12 +34,12 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
         yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
-    yield from _section("The cues that it had", cues)
+    yield from section("The cues that it had", cues)
     yield from retention_blocks(repair.strata, repair.fidelity)
 
 
 def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
-    yield Title("Surface6 audit", facts="six readable features; an AUC of 0.5 is chance")
+    yield Title("Surface6 audit", facts=f"six readable features; {AUC_SCALE}")
     rows = [
         [
             a.name,
@@ -84,10 +86,6 @@ def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:
         yield Figure(f"{audit.name}: AUC with each left out", chart)
 
 
-def _section(heading: str, blocks: Sequence[Block]) -> list[Block]:
-    return [Heading(heading), *blocks] if blocks else []
-
-
 def retention_blocks(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
     if strata:
         rows = [
@@ -96,7 +94,7 @@ def retention_blocks(strata: Sequence[StratumKept], fidelity: Fidelity | None) -
         yield Heading("What each stratum lost" + (f" (the {_MOST_STRATA} worst)" if len(rows) > _MOST_STRATA else ""))
         yield Grid(["stratum", "rows", "kept", "lost", "share kept"], rows[:_MOST_STRATA])
     if fidelity:
-        yield Heading("Rank fidelity: do the models keep their order?")
+        yield Heading("Do the models keep their order? (1 is the same order, and 0 is no likeness)")
         yield Line(
             f"Spearman's rho is {_agreement(fidelity.spearman)}, and Kendall's tau {_agreement(fidelity.kendall)}."
         )

@@ -1,6 +1,7 @@
 """The change test through the command line, in real repositories."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -56,7 +57,7 @@ def test_a_small_change_gets_one_line_that_points_to_its_leaning_rows(accepted, 
     done = cli("check", "--hook")
     [line] = done.text.splitlines()
     assert done.code == 0 and "ACCEPTED test: 1 pair added" in line
-    assert f"too few to test alone; leaning towards a known cue: {DATA}:121" in line
+    assert re.search(f'too few to test alone; a known cue shows in {DATA}:121: .* contain "indeed"', line)
 
 
 @pytest.mark.parametrize("tampering", ["deleted", "renewed", "damaged"])

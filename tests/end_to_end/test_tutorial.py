@@ -10,7 +10,8 @@ from tests.support import ROOT, process, read
 def test_the_tutorials_commands_do_what_it_says(tmp_path):
     shutil.copytree(ROOT / "examples", "clone/examples")
     page = read(ROOT / "docs/tutorial.md")
-    lines = [line for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) for line in block.splitlines()]
+    lines = re.findall(r"\.venv/bin/(floor-gate .*)", read(ROOT / "README.md"))
+    lines += [line for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) for line in block.splitlines()]
     script = "\n".join(f"{line}\n[ $? = {int(line.endswith('# exits 1'))} ] || exit 9" for line in lines)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}

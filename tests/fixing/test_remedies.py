@@ -50,8 +50,8 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
     said = cli("report", *sources, "--method", "gate-v2").out
     assert "80 pairs, gate-v2: too small" in said
     assert "source_below_floor" not in said
-    assert re.search(r"its negation words, [01]\.\d\d", said)
-    assert '"negation" and its words under `intended`' in said
+    assert re.search(r"  negation words, [01]\.\d\d", said)
+    assert 'intended = { probes = ["negation"], words' in said
     assert "intended" not in cli("report", *sources).out
 
 

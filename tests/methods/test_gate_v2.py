@@ -73,7 +73,7 @@ def test_a_clear_pass_stops_at_the_first_look_and_states_its_bound(cli):
     predicate = json.loads(read("certificate.json"))["statement"]["predicate"]
     assert (done.code, predicate["schema_version"], predicate["tests"][0]["permutations"]) == (0, 2, 39)
     assert done.out.splitlines()[1].strip().startswith("Guessing from the form alone scores 5")
-    assert "none of these probes scores over" in done.out
+    assert "no probe scores over" in done.out
     assert cli("verify", "certificate.json").code == 0
     assert f"blind {predicate['blind_score']['score']:.0%}, chance 50%" in cli("badge", "certificate.json").out
 

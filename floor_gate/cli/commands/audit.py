@@ -7,14 +7,13 @@ from pathlib import Path
 
 from floor_gate.cli.flags import add_config, add_reader
 from floor_gate.cli.one_split import read_and_warn, write_page
-from floor_gate.cli.output import emit
+from floor_gate.cli.output import emit, warn_of_splits
 from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.cli.stderr import ProgressLine
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports import tools
 from floor_gate.reports.json_output import split_json
-from floor_gate.reports.narrative import diagnosis
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 
@@ -41,8 +40,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _render(options: argparse.Namespace, audits: list[Audit], failures: list[SplitReport]) -> None:
     leakiest_first = sorted(audits, key=lambda audit: -audit.auc)
-    for failure in failures:
-        say(f"error: {diagnosis(failure)}")
+    warn_of_splits(failures)
     blocks = list(tools.audit_blocks(leakiest_first)) if audits else []
     entries = [audit.model_dump(mode="json", exclude_none=True) for audit in leakiest_first]
     write_page(options.out if audits else None, "Surface6 audit", blocks, tools.audit_figures(leakiest_first))

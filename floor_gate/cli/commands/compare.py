@@ -19,7 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("--scores", action="append", metavar="COLUMN", help="a detector's scores; high means label 1")
     parser.add_argument("--invert", action="store_true", help="high scores mean label 0")
-    parser.add_argument("--models", action="append", type=Path, metavar="FILE", help="0 or 1 by row and model")
+    parser.add_argument("--models", action="append", type=Path, metavar="FILE", help="a column of 0 and 1 a model")
     parser.add_argument("--cue", metavar="PROBE", help="the probe to judge models by (default: the best)")
     parser.add_argument("--no-reader", action="store_true", help="skip the reader even if it is installed")
     add_reader(parser)

@@ -18,7 +18,7 @@ from floor_gate.reports.json_output import split_json
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a folder, for several shards")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the copy; a folder for shards")
     parser.add_argument("--edits", type=Path, metavar="WORKLIST", help="one from `report`, with its texts edited")
     add_sources(parser, 1)
 

@@ -14,7 +14,7 @@ from floor_gate.reports.blocks import Line
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="PATH")
+    parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="where the private key goes")
 
 
 def run(options: argparse.Namespace) -> int:

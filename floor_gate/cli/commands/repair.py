@@ -20,7 +20,7 @@ from floor_gate.reports.json_output import example_json, split_json
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a folder, for several shards")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the subset; a folder for shards")
     parser.add_argument("--base", metavar="REF", help="drop the rows added since this commit before older ones")
     add_subset(parser)
     add_signing_key(parser)

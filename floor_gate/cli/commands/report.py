@@ -7,10 +7,10 @@ from pathlib import Path
 
 from floor_gate.base.storage import create_files
 from floor_gate.cli.flags import add_config
-from floor_gate.cli.output import emit, emit_reports, exit_code
+from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import Chosen, examine_sources, for_each_source
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.rewriting import text_cells
 from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import SplitReport
@@ -63,10 +63,9 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         lines = [line for worklist in worklists.values() for line in worklist]
         create_files({options.out: worklist_file(lines, options.out)})
     blocks, entries = [], []
+    warn_of_splits(reports)
     for report in reports:
-        warn(report.remarks, report.name)
         if report.failure:
-            say(f"error: {report.failure.message}")
             entries.append(split_json(report))
         else:
             blocks += list(worklist_blocks(worklists[report.name], report, options.out))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from floor_gate.cli.flags import add_format
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.onboarding.scan import scan_places
@@ -14,7 +15,7 @@ from floor_gate.reports.scan import in_brief, nothing_tested, scan_blocks, scan_
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders; default: this folder")
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a certificate for each split there")
-    parser.add_argument("--format", choices=("text", "json", "markdown", "github"))
+    add_format(parser)
 
 
 def run(options: argparse.Namespace) -> int:

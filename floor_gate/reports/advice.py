@@ -1,0 +1,116 @@
+"""What to do next about a split that fails."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from floor_gate.base.compression import SUFFIX_PATTERN
+from floor_gate.findings.report import SplitReport
+from floor_gate.mends.names import SUBJECTS
+from floor_gate.methods.registry import METHODS
+from floor_gate.methods.results import Result
+from floor_gate.reports.blocks import Line
+
+_SUBJECTS_OF_BENCHMARKS = {"negation": "negation", "hedge": "hedging"}
+
+
+def next_steps(report: SplitReport) -> Iterator[Line]:
+    if report.result is None or not report.fails:
+        return
+    if report.change and not report.change.passed:
+        if report.examination and report.examination.mends:
+            yield way_to_fix(report, report.examination.mends)
+    elif not report.result.passes:
+        yield from _ways_to_mend(report, report.result)
+        yield from _ways_to_accept(report, report.result)
+        yield from _way_to_declare(report, report.result)
+    if report.decision:
+        how = 'set FLOOR_GATE_OVERRIDE="WHY" for the commit, or label the pull request floor-gate-override'
+        yield Line(f"If this one change must go in, {how}.", "quiet")
+
+
+def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
+    if result.too_repetitive and result.has_options and not report.split.has_question:
+        yield Line("If the repeats are different questions with the same answers, name the `question` column.")
+    arguments = report.split.arguments
+    mends = report.examination.mends if report.examination else []
+    if mends:
+        yield way_to_fix(report, mends)
+    if needs_rewording(report):
+        yield _way_to_reword(report)
+    elif report.findings and not mends:
+        yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
+    if result.kept_passes:
+        grown = report.base is not None and report.base.items < result.items
+        hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
+        command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
+        yield Line(
+            f"{'Or drop' if mends or report.findings else 'Drop'} rows, and write the subset that passes{hint}:",
+            command=command,
+        )
+
+
+def way_to_fix(report: SplitReport, mends: list[str]) -> Line:
+    subjects = " and ".join(SUBJECTS[name] for name in mends)
+    command = f"floor-gate fix {report.split.arguments} --out {copy_name('fixed', report)}"
+    return Line(f"Write a copy that keeps every row, and evens out {subjects}:", command=command)
+
+
+def beside_accept(report: SplitReport) -> Iterator[Line]:
+    """The remedies aim at a split with no cue, which is more than the gate asks of an accepted one."""
+    if report.split.accepted:
+        yield Line(
+            "This counts every cue, those under the split's `accept` too, so the gate may ask for less. "
+            "To see whether a change in the work tree would go through, and which of its rows to mend:",
+            "warn",
+            "floor-gate check",
+        )
+
+
+def needs_rewording(report: SplitReport) -> bool:
+    return any(finding.probes[0] != "position" for finding in report.findings)
+
+
+def _way_to_reword(report: SplitReport) -> Line:
+    arguments = report.split.arguments
+    if report.split.private:
+        return Line("See the rows, on your own machine:", command=f"floor-gate certify {arguments} --no-private")
+    shown = f" ({report.written.page} shows those that leak most)" if report.written.page else ""
+    command = f"floor-gate report {arguments} --out worklist.csv"
+    return Line(f"List the texts to reword, with what to do to each{shown}:", command=command)
+
+
+def copy_name(stem: str, report: SplitReport) -> str:
+    """For `--out`: in the format of the split's file and never that file itself, or for several shards a folder."""
+    file = PurePath(report.split.files[0]).name if report.split.files and report.split.shards == 1 else ""
+    suffix = re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", file)
+    ending = suffix[0] if suffix else ""
+    return f"{stem}-again{ending}" if file == stem + ending else stem + ending
+
+
+def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
+    faults = report.decision.faults if report.decision else []
+    if "not_scorable" in result.reasons or {"shrunk_while_small", "redeclared"}.intersection(faults):
+        return
+    if report.judgement and report.judgement.new_markers:
+        yield Line("This change brings in a new giveaway, which `accept` does not cover.")
+        return
+    only_small = "source_below_floor" in result.reasons and not report.findings
+    aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"
+    if named := report.split.arguments if report.decision else report.split.config_arguments:
+        yield Line(f"To {aim}:", command=f'floor-gate accept {named} --reason "WHY"')
+    else:
+        yield Line(f"To {aim}, set up the gate, which offers to accept the split as it is:", command="floor-gate init")
+
+
+def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
+    if not report.findings or "intended" not in METHODS[result.method].extra_keys:
+        return
+    if (probe := report.findings[0].probes[0]) in _SUBJECTS_OF_BENCHMARKS:
+        yield Line(
+            f"If {_SUBJECTS_OF_BENCHMARKS[probe]} is what it tests, say so in the config, with the words at stake: "
+            f'intended = {{ probes = ["{probe}"], words = [...] }}. Commit that apart from any change to the data.',
+            "quiet",
+        )
