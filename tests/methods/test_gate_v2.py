@@ -150,7 +150,7 @@ def test_intended_words_and_probes_are_left_out_and_shown(cli):
     done = cli("certify", "a.jsonl", *PAIRS, *V2, "--intended", "words=not", "--intended", "probes=caps")
     assert done.code == 0
     for shown in (done, cli("verify", "certificate.json")):
-        assert 'the word "not", and the probe caps' in shown.out
+        assert 'the word "not"; capitalised words (`caps`)' in shown.out
     assert "intended cues left out" in cli("badge", "certificate.json").out
     assert '"probe": "caps"' not in read("certificate.json")
 
