@@ -64,7 +64,7 @@ def certify(*arguments: str, method: str = "gate-v2", code: Path = ROOT) -> Comm
 
 
 def write_rows(path: str, rows: Iterable[dict]) -> str:
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with open(path, "w", encoding="utf-8") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
     return path
@@ -179,10 +179,11 @@ def init(bench: Bench) -> None:
     for name, code in (("now", ROOT), ("earlier", bench.earlier)):
         Path(name).mkdir()
         with contextlib.chdir(name):
-            for seed in range(300):
-                write_rows(f"data/{seed}.jsonl", clean_questions(50, seed))
+            for seed in range(300):  # Side by side, or under one name, they would be pooled as one split.
+                write_rows(f"data/{seed}/set{seed}.jsonl", clean_questions(50, seed))
             git("init -q")
             timings.append(floor_gate("init", "--no-hook", "--no-workflow", code=code).timed())
+            assert Path("floor-gate.toml").read_text("utf-8").count("\n[[split]]") >= 299
     report("`init` on 300 splits of 50 questions", timings[0], bench.earlier_name, timings[1])
 
 

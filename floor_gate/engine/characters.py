@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, densify, looked_up, offsets_of, owners_of, ragged_matrix
-from floor_gate.engine.tokens import Tokens
+from floor_gate.engine.arrays import Array, Matrix, densify, looked_up, offsets_of, ragged_matrix
 
 
 class Characters:
@@ -66,20 +65,28 @@ class Characters:
         return columns, width
 
 
-def word_grams(words: Sequence[str], sizes: Sequence[int]) -> Tokens:
-    """The grams of each word wrapped in < and >, with repeats: size after size, each from left to right."""
-    wrapped = [f"<{word}>" for word in words]
-    characters = Characters(wrapped)
-    numbers = characters.gram_numbers(sizes)[0].T
-    kinds, starts = np.nonzero(numbers)
-    by_word = np.argsort(owners := owners_of(characters.sizes)[starts], kind="stable")
-    kinds, starts = kinds[by_word], starts[by_word]
-    _, firsts, ids = np.unique(numbers[kinds, starts], return_index=True, return_inverse=True)
-    by_appearance = np.argsort(firsts)
-    firsts, text = firsts[by_appearance], "".join(wrapped)
-    ends = starts[firsts] + np.array(sizes)[kinds[firsts]]
-    return Tokens(
-        ids=np.argsort(by_appearance).astype(np.int32)[ids],
-        offsets=offsets_of(np.bincount(owners, minlength=len(words))),
-        vocabulary=[text[start:end] for start, end in zip(starts[firsts].tolist(), ends.tolist(), strict=True)],
-    )
+class WordGrams:
+    """The grams of each word wrapped in < and >. They are numbered as they first appear: size after size in a word."""
+
+    def __init__(self, words: Sequence[str], sizes: Sequence[int]) -> None:
+        wrapped = [f"<{word}>" for word in words]
+        characters = Characters(wrapped)
+        numbers, width = characters.gram_numbers(sizes)
+        # A word's grams of one size stand together, so each gram's place in the order is known without a sort.
+        before = np.repeat(characters.offsets[:-1], characters.sizes)
+        lengths = np.repeat(characters.sizes, characters.sizes)
+        places = ((len(sizes) - 1) * before + np.arange(len(before)))[:, None] + lengths[:, None] * range(len(sizes))
+        ordered, origins = np.zeros((2, numbers.size), dtype=np.int32)
+        ordered[places.ravel()], origins[places.ravel()] = numbers.ravel(), np.arange(numbers.size)
+        present = np.flatnonzero(ordered)
+        ids, firsts = ordered[present], np.full(width, len(present))
+        np.minimum.at(firsts, ids, np.arange(len(ids)))
+        is_first = firsts[ids] == np.arange(len(ids))
+        renumbered = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts[ids]]
+        offsets = np.searchsorted(present, characters.offsets * len(sizes))
+        self._text, self._sizes, self._origins = "".join(wrapped), sizes, origins[present[is_first]]
+        self.counts = ragged_matrix(renumbered, offsets, len(self._origins), np.int32)  # Words by grams.
+
+    def name(self, gram: int) -> str:
+        start, kind = divmod(int(self._origins[gram]), len(self._sizes))
+        return self._text[start : start + self._sizes[kind]]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from floor_gate.engine.arrays import Array, Matrix, column_counts
-from floor_gate.engine.characters import word_grams
+from floor_gate.engine.characters import WordGrams
 from floor_gate.engine.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 13
@@ -53,15 +53,15 @@ class GramCounts:
 
     tokens: Matrix
     grams: Matrix
-    names: list[str]
+    name: Callable[[int], str]  # Of a gram.
 
     @classmethod
     def of(cls, words: Tokens, sizes: Sequence[int]) -> GramCounts:
-        grams = word_grams(words.vocabulary, sizes)
-        return cls(words.counts(), grams.counts(), grams.vocabulary)
+        grams = WordGrams(words.vocabulary, sizes)
+        return cls(words.counts(), grams.counts, grams.name)
 
     def take(self, rows: Array) -> GramCounts:
-        return GramCounts(self.tokens[rows], self.grams, self.names)
+        return GramCounts(self.tokens[rows], self.grams, self.name)
 
 
 Fittable = Presence | GramCounts

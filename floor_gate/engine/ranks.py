@@ -32,7 +32,7 @@ class Partition:
         self._summing = self._weighted(np.ones(len(parts)))
         self.buckets = [
             self._order[self._offsets[:-1][self.sizes == size, None] + np.arange(size)]
-            for size in np.unique(self.sizes[self.sizes > 0])
+            for size in np.flatnonzero(np.bincount(self.sizes)[1:]) + 1
         ]
 
     @classmethod

@@ -17,8 +17,10 @@ def share_in_question(words: Tokens, asked: Tokens, question_of: Array) -> Array
     width = len(numbers) + 1
     as_text_word = np.array([numbers.get(word, width - 1) for word in asked.vocabulary], dtype=np.int64)
     in_questions = owners_of(asked.sizes).astype(np.int64) * width + as_text_word[asked.ids]
+    in_questions = np.append(np.sort(in_questions), -1)
     owners = owners_of(words.sizes)
-    shared = np.isin(question_of[owners].astype(np.int64) * width + words.ids, in_questions)
+    sought = question_of[owners].astype(np.int64) * width + words.ids
+    shared = in_questions[np.searchsorted(in_questions[:-1], sought)] == sought
     shares: Array = np.bincount(owners[shared], minlength=len(question_of)) / np.maximum(words.sizes, 1)
     return shares
 

@@ -54,7 +54,7 @@ def _grams(cue: Cue) -> list[Term]:
         return []
     rows = np.flatnonzero(cue.scope)[:_ITEMS_FOR_GRAMS]
     held = (counts.tokens[rows] @ counts.grams).tocoo()
-    grams = Occurrences(held.row, held.col, lambda number: Feature("token", (counts.names[number],)))
+    grams = Occurrences(held.row, held.col, lambda number: Feature("token", (counts.name(number),)))
     markers = Markers.gather([grams], len(rows), LEAST_HOLDERS)
     terms = _top(markers, cue.labels[rows], np.ones(len(rows), dtype=bool), lambda _: True)
     parts: list[Term] = []

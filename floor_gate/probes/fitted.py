@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from floor_gate.engine.arrays import Array, column_sums, slices_of_rows
-from floor_gate.engine.bayes import fit
+from floor_gate.engine.bayes import Folds, fit
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Presence
 from floor_gate.engine.ranks import Partition
@@ -25,10 +25,11 @@ class Fitted:
         blended = {part for weights in sample.blends.values() for part in weights}
         # A scan has no scores of its own, so a blend fits its features.
         models = sample.models | {name: Presence.of(m.matrix) for name, m in sample.scans.items() if name in blended}
-        folds = sample.folds(assignment)
+        folds = Folds(sample.folds(assignment))
         scorers = map_in_order(lambda model: fit(model, folds, once=once), models.values())
         self._scorers = dict(zip(models, scorers, strict=True))
         self.width = max((scorer.width for scorer in scorers), default=0)
+        self._seen: tuple[Array, dict[str, Array]] | None = None
 
     def scores(self, labels: Array) -> Iterator[tuple[str, Array]]:
         """Items by labellings, as `labels` is. One probe at a time, to hold less in memory."""
@@ -43,7 +44,18 @@ class Fitted:
             del scores
         yield from blends.items()
 
+    def scores_noting_first(self, labels: Array) -> Iterator[tuple[str, Array]]:
+        """As `scores`, and `observed` then has the first labelling's at no cost."""
+        firsts = {}
+        for name, scores in self.scores(labels):
+            firsts[name] = scores[:, 0].copy()
+            yield name, scores
+            del scores
+        self._seen = labels[:, 0] > 0, firsts
+
     def observed(self, labels: Array) -> dict[str, Array]:
+        if self._seen and np.array_equal(self._seen[0], labels):
+            return self._seen[1]
         return {name: scores[:, 0] for name, scores in self.scores(labels[:, None].astype(np.float64))}
 
     def _add_evened(self, scores: Array, weight: float, total: Array) -> None:

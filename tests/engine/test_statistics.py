@@ -16,7 +16,7 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from benchmarks.synthetic import Design
 from floor_gate.engine.arrays import densify, offsets_of, ragged_matrix
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
-from floor_gate.engine.characters import word_grams
+from floor_gate.engine.characters import WordGrams
 from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
 from floor_gate.engine.draws import Null
 from floor_gate.engine.logarithm import fixed_log
@@ -63,9 +63,9 @@ def test_the_grams_of_words_are_numbered_as_they_first_appear(words):
     spelt_out = Tokens.of(
         [f"<{word}>"[at : at + size] for size in (3, 4, 5) for at in range(len(word) + 3 - size)] for word in words
     )
-    grams = word_grams(words, (3, 4, 5))
-    assert grams.vocabulary == spelt_out.vocabulary
-    assert (grams.ids.tolist(), grams.offsets.tolist()) == (spelt_out.ids.tolist(), spelt_out.offsets.tolist())
+    grams = WordGrams(words, (3, 4, 5))
+    assert list(map(grams.name, range(grams.counts.shape[1]))) == spelt_out.vocabulary
+    assert grams.counts.toarray().tolist() == spelt_out.counts().toarray().tolist()
 
 
 @pytest.mark.parametrize("width", [50, 1 << 30])
@@ -142,13 +142,13 @@ def test_char_ngram_is_multinomial_naive_bayes(published):
         assert (np.abs(scores[held] / (1 if published else WEIGHT_SCALE) - expected) <= tolerance).all()
 
 
-@pytest.mark.parametrize(("probe", "published"), [("lexicality", False), ("words", True), ("char_ngram", False)])
+@pytest.mark.parametrize(("probe", "published"), [("lexicality", False), ("words", True), ("char_ngram", True)])
 def test_the_tiles_of_a_large_split_change_no_score(probe, published, monkeypatch):
     sample, _ = sample_of(Design("pairs", (100,)))
     labels = sample.null().block(range(5)).astype(float)
     whole = fit(sample.models[probe], sample.folds(), published=published)(labels)
-    for name, value in (("tiles.KEPT_UP_TO", 0), ("bayes.KEPT_UP_TO", 0), ("tiles._MOST_ROWS", 7)):
-        monkeypatch.setattr(f"floor_gate.engine.{name}", value)
+    for module in ("bayes", "stacks"):
+        monkeypatch.setattr(f"floor_gate.engine.{module}.MOST_IN_INT16", 7)
     assert (fit(sample.models[probe], sample.folds(), published=published)(labels) == whole).all()
 
 

@@ -98,12 +98,12 @@ class Family:
         classes = self._null.block(numbers)
         cells: dict[CellKey, CellValues] = {}
         for target in self.sample.targets:
-            read = self._probes_under((classes == target).astype(np.float64))
+            read = self._probes_under((classes == target).astype(np.float64), numbers.start == 0)
             for name in self.sample.probes:
                 cells.update({CellKey(name, view, target): values for view, values in read.get(name, {}).items()})
         return cells
 
-    def _probes_under(self, labels: Array) -> dict[str, dict[str, CellValues]]:
+    def _probes_under(self, labels: Array, has_observed: bool) -> dict[str, dict[str, CellValues]]:
         """Each probe's views. One that sees no difference between any two texts is left out."""
         block, sample = Block(self._views, labels), self.sample
         read = {name: {"pooled": CellValues(*scan.largest(labels))} for name, scan in self.scans.items()}
@@ -111,7 +111,7 @@ class Family:
             read[name] = block.read(
                 {part: ranked.contrast(labels) for part, ranked in by_part.items()}, one_sided=False
             )
-        for name, scores in self.fitted.scores(labels):
+        for name, scores in (self.fitted.scores_noting_first if has_observed else self.fitted.scores)(labels):
             partitions = self._views.partitions
             if sample.has_options and (name in sample.patterns or name in sample.blends):
                 partitions = {"groups": sample.groups}  # Their scores only compare the options of one question.

@@ -1,0 +1,88 @@
+"""A matrix in which each fold has its own copy of the features, so that one product serves every fold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from floor_gate.engine.arrays import Array, Matrix, densify, offsets_of
+
+MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in float32.
+
+
+class Stack:
+    """Column `c` stands for the feature `features[c]` in the fold `folds[c]`. Columns are in the features' order."""
+
+    def __init__(self, columns: Array, fold_count: int, count_type: type) -> None:
+        self.features, self.folds = np.divmod(columns, fold_count)
+        starts = offsets_of(np.bincount(self.features))
+        parts = (np.ones(len(columns), count_type), np.arange(len(columns)), starts)
+        self._summing = sparse.csr_array(parts, shape=(len(starts) - 1, len(columns)))
+
+    def counts(self, labels: Array) -> Array:
+        """Columns by labellings."""
+        raise NotImplementedError
+
+    def times(self, weights: Array) -> Array:
+        """Rows by labellings."""
+        raise NotImplementedError
+
+    def training_counts(self, labels: Array) -> Array:
+        """For each column, its feature's count in all the other folds."""
+        own = self.counts(labels)
+        others: Array = (self._summing @ own).take(self.features, axis=0)
+        others -= own
+        return others
+
+
+class Stored(Stack):
+    """Only the columns that hold anything. Stored `by_feature`, both products scatter less, but it costs one more."""
+
+    def __init__(self, matrix: Matrix, folds: Array, fold_count: int, count_type: type, *, by_feature: bool) -> None:
+        keys = matrix.indices.astype(np.int64 if matrix.shape[1] * fold_count >= 1 << 31 else np.int32)
+        keys *= fold_count
+        keys += np.repeat(folds.astype(np.int8), np.diff(matrix.indptr))
+        columns, places = densify(keys)
+        super().__init__(columns, fold_count, count_type)
+        stacked = sparse.csr_array((matrix.data, places, matrix.indptr), shape=(len(folds), len(columns)))
+        self._matrix = stacked.tocsc() if by_feature else stacked
+        self._transposed = self._matrix.T
+
+    def counts(self, labels: Array) -> Array:
+        counts: Array = self._transposed @ labels
+        return counts
+
+    def times(self, weights: Array) -> Array:
+        sums: Array = self._matrix @ weights
+        return sums
+
+
+class Tiled(Stack):
+    """For a large binary matrix. Tiles of rows are cut from it as they are needed, so it is never held twice."""
+
+    def __init__(self, matrix: Matrix, folds: Array, fold_count: int, *, by_feature: bool) -> None:
+        super().__init__(np.arange(matrix.shape[1] * fold_count), fold_count, np.int32)
+        self._matrix, self._storage = matrix, "csc" if by_feature else "csr"
+        self._rows = [np.flatnonzero(folds == fold) for fold in range(fold_count)]
+
+    def counts(self, labels: Array) -> Array:
+        by_fold = []
+        for rows in self._rows:
+            by_fold.append(np.zeros((self._matrix.shape[1], labels.shape[1]), dtype=np.int32))
+            for some, tile in self._tiles(rows):
+                by_fold[-1] += tile.T @ labels.take(some, axis=0)
+        return np.stack(by_fold, axis=1).reshape(-1, labels.shape[1])
+
+    def times(self, weights: Array) -> Array:
+        sums = np.empty((self._matrix.shape[0], weights.shape[1]), dtype=weights.dtype)
+        for fold, rows in enumerate(self._rows):
+            own = np.ascontiguousarray(weights[fold :: len(self._rows)])
+            for some, tile in self._tiles(rows):
+                sums[some] = tile @ own
+        return sums
+
+    def _tiles(self, rows: Array) -> Iterator[tuple[Array, Matrix]]:
+        for some in np.array_split(rows, len(rows) // MOST_IN_INT16 + 1):
+            yield some, self._matrix[some].asformat(self._storage)
