@@ -25,6 +25,7 @@ from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination
 from floor_gate.gating.policy import acceptance, decide, has_change_test, tightened, today
 from floor_gate.gating.priming import remember
+from floor_gate.methods.faults import faults_in_words
 from floor_gate.methods.results import Result
 from floor_gate.splits.split import Split
 
@@ -90,10 +91,9 @@ def offer_for(
         return Offer(examine(analysis), None, withdraws=tests_changes and declaration.accept is not None)
     accept = acceptance(result, reason, expires) if reason else _renewed(declaration, result, expires)
     if faults := _faults_under(accept, declaration, result):
-        causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"] or faults
-        raise FloorGateError(
-            f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {' '.join(causes)}"
-        )
+        causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"]
+        why = " ".join(causes) or f"Its fault: {faults_in_words(faults)}."
+        raise FloorGateError(f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {why}")
     return Offer(examine(analysis), accept, Fingerprints(split).lines() if tests_changes else [])
 
 
