@@ -25,13 +25,13 @@ from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.explain import Analysis
-from floor_gate.findings.pipeline import analyse, examine
+from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing import in_memory
+from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.fix import Fix, fix_split
-from floor_gate.fixing.new_rows import split_at
 from floor_gate.fixing.repair import Repair, find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.worklist import worklist_of
+from floor_gate.fixing.since import Since, since
+from floor_gate.fixing.worklist import worklist_for
 from floor_gate.fixing.worklist_file import edits_in, read_edits
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
@@ -73,7 +73,7 @@ def certify(
     analysis = analyse(loaded.declaration, loaded.split)
     if out and loaded.source:
         write_document(issue(analysis.outcome.result, loaded.source, Path(out).parent, key), Path(out))
-    return _explained(analysis, loaded.cells)
+    return _explained(Aim(analysis), loaded.cells)
 
 
 def verify(
@@ -104,7 +104,9 @@ def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audi
     return audit_split(loaded.split, loaded.declaration.words, Embedder(model) if model else None)
 
 
-def fix(data: Any, /, *, out: PathLike | None = None, edits: Any = None, **keys: Any) -> FixedSplit:
+def fix(
+    data: Any, /, *, out: PathLike | None = None, edits: Any = None, base: str | None = None, **keys: Any
+) -> FixedSplit:
     """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
 
     `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts.
@@ -120,10 +122,12 @@ def fix(data: Any, /, *, out: PathLike | None = None, edits: Any = None, **keys:
         rows = in_memory.rows_of(data, declaration.name)
         source = in_memory.as_source(declaration, rows)
         split = read_split(source)
-    fixed = fix_split(source, split, _path(out), _edited_texts(edits, split))
+    fixed = fix_split(
+        source, split, _path(out), _edited_texts(edits, split), _since(source if rows is None else None, base)
+    )
     return FixedSplit(
         **dict(fixed.fix),
-        result=_explained(fixed.analysis, partial(text_cells, fixed.source)),
+        result=_explained(fixed.aim, partial(text_cells, fixed.source)),
         data=None if rows is None else in_memory.changed_rows(rows, source, fixed.source),
     )
 
@@ -143,20 +147,23 @@ def repair(
     loaded = _load(data, keys)
     if out and loaded.source is None and not ids_only:
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
-    if base is not None and loaded.source is None:
-        raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
     key = load_key(_path(signing_key))
     if out:
         refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only)
-    older = split_at(loaded.source, base) if loaded.source and base is not None else None
-    found = find_subset(loaded.declaration, loaded.split, older)
+    found = find_subset(loaded.declaration, loaded.split, _since(loaded.source, base))
     return repair_split(found, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
 
 
-def _explained(analysis: Analysis, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
-    if analysis.declaration.private:
-        return ExplainedResult.of(examine(analysis), None)
-    return ExplainedResult.of(examine(analysis), worklist_of(analysis, cells()) if analysis.cues else [])
+def _explained(aim: Aim, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
+    if aim.whole.declaration.private:
+        return ExplainedResult.of(aim.examination(), None)
+    return ExplainedResult.of(aim.examination(), worklist_for(aim, cells()) if aim.analysis.cues else [])
+
+
+def _since(source: Source | None, base: str | None) -> Since | None:
+    if base is not None and source is None:
+        raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
+    return since(source, base, None) if source else None
 
 
 def _edited_texts(edits: Any, split: Split) -> dict[int, str]:

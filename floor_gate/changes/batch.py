@@ -70,15 +70,15 @@ class Batch:
     def is_testable(self) -> bool:
         if not self.rows.any():
             return False
-        return _log_labellings(self._joined(self._borrowed)[0]) >= math.log(_FEWEST_LABELLINGS)
+        return _log_labellings(self._joined(self.borrowed)[0]) >= math.log(_FEWEST_LABELLINGS)
 
     def alone(self) -> Probed:
         """The rows without their base, which is all that most changes need."""
-        return _ready_to_test(self._probed(self._joined(self._borrowed)[0]))
+        return _ready_to_test(self._probed(self._joined(self.borrowed)[0]))
 
     @cached_property
     def pool(self) -> Pool:
-        borrowed = self._borrowed
+        borrowed = self.borrowed
         base = _sampled(self.earlier, self.base & self._comparable & ~borrowed, _MOST_GROUPS)
         removed = _sampled(self.earlier, self.removed & self._comparable, _MOST_GROUPS)
         split, own, others = self._joined(base | removed | borrowed)
@@ -113,7 +113,7 @@ class Batch:
         return rows if self.foremost is None else rows | _sampled(self.split, self.foremost, _MOST_GROUPS)
 
     @cached_property
-    def _borrowed(self) -> Array:
+    def borrowed(self) -> Array:
         """Rows that nearly all have one label show no cue by themselves, so base rows stand in for the other labels."""
         counts = np.bincount(self.split.labels[self._sampled_rows[self.split.groups]])
         most, rest = int(counts.max()), int(counts.sum() - counts.max())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,11 @@ from floor_gate.findings.pipeline import settings_of
 from floor_gate.splits.split import Split
 
 
+class Reviewed(NamedTuple):
+    change: Change
+    blamed: Array | None = None  # If it fails: marks the groups that were tested together.
+
+
 def review_change(
     declaration: Declaration,
     before: Split,
@@ -31,6 +37,12 @@ def review_change(
     baseline: Baseline | None = None,
 ) -> Change:
     """`failing_at_base` names the probes that the base fails. Both splits have options, or neither has."""
+    return reviewed(declaration, before, now, failing_at_base, baseline).change
+
+
+def reviewed(
+    declaration: Declaration, before: Split, now: Split, failing_at_base: Collection[str], baseline: Baseline | None
+) -> Reviewed:
     return _Review(declaration, difference(before, now), failing_at_base).of_change(baseline)
 
 
@@ -40,7 +52,7 @@ class _Review:
     changed: Difference
     failing_at_base: Collection[str]
 
-    def of_change(self, baseline: Baseline | None) -> Change:
+    def of_change(self, baseline: Baseline | None) -> Reviewed:
         added, new, edited = self.changed.added, self.changed.new, self.changed.edited
         weighed = weigh(self._beside_the_base(added, self.changed.removed), FOR_A_CHANGE, self.failing_at_base)
         change = Change(
@@ -52,10 +64,10 @@ class _Review:
         )
         if weighed.against:
             verb = "adds or edits" if new.any() and edited.any() else "edits" if edited.any() else "adds"
-            return self._blocked(change, weighed.against, f"that this change {verb}", "at the base")
+            return self._blocked(change, added, weighed.against, f"that this change {verb}", "at the base")
         if against := self._hidden_among_edits():
-            return self._blocked(change, against, "that this change adds", "at the base")
-        return self._with_growth(change, baseline) if baseline else change
+            return self._blocked(change, new, against, "that this change adds", "at the base")
+        return self._with_growth(change, baseline) if baseline else Reviewed(change)
 
     def _hidden_among_edits(self) -> list[Suspect]:
         """A change that touches every row would otherwise drown the few that it adds."""
@@ -65,13 +77,13 @@ class _Review:
         batch = self._beside_the_base(new, self.changed.dropped)
         return weigh(batch, FOR_A_CHANGE, self.failing_at_base).against
 
-    def _with_growth(self, change: Change, baseline: Baseline) -> Change:
+    def _with_growth(self, change: Change, baseline: Baseline) -> Reviewed:
         now = self.changed.now
         prints = Fingerprints(now)
         digests = prints.digests()
         lines = baseline.lines_of(self.declaration.name, set(digests))
         if not lines:
-            return change
+            return Reviewed(change)
         accepted = accepted_groups(prints, digests, lines)
         new = self.changed.new & ~accepted
         grown = Grown(tested=False)
@@ -82,13 +94,15 @@ class _Review:
         growth = Growth(rows=self._size(now, ~accepted), tested=grown.tested, leaked_before=grown.leaked_before)
         change = change.model_copy(update={"since_baseline": growth})
         if not grown.against:
-            return change
-        return self._blocked(change, grown.against, "added since the split was accepted", "in the accepted rows")
+            return Reviewed(change)
+        return self._blocked(
+            change, ~accepted, grown.against, "added since the split was accepted", "in the accepted rows"
+        )
 
-    def _blocked(self, change: Change, against: list[Suspect], which: str, elsewhere: str) -> Change:
+    def _blocked(self, change: Change, rows: Array, against: list[Suspect], which: str, elsewhere: str) -> Reviewed:
         subject = Subject(which, elsewhere, self.declaration.private)
         cues = cues_of(against, subject, self.changed.now, self.changed.added)
-        return change.model_copy(update={"cells": cells_of(against), "cues": cues})
+        return Reviewed(change.model_copy(update={"cells": cells_of(against), "cues": cues}), rows)
 
     def _beside_the_base(self, rows: Array, removed: Array) -> Batch:
         return self._batch(rows, self.changed.before, np.ones_like(removed), removed)

@@ -15,6 +15,10 @@ def add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: the nearest floor-gate.toml")
 
 
+def add_base(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--base", metavar="REF", help="do only what gets the change since this commit past the gate")
+
+
 def add_signing_key(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--signing-key", type=Path, metavar="FILE", help="default: PEM text in FLOOR_GATE_SIGNING_KEY")
 

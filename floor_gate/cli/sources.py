@@ -20,7 +20,7 @@ from floor_gate.data.sources.source import Source
 from floor_gate.engine.blocks import MANY_SPLITS
 from floor_gate.engine.processes import worked_ahead
 from floor_gate.findings.pipeline import analyse, examine
-from floor_gate.findings.report import Examination, Identity, SplitReport
+from floor_gate.findings.report import Examination, Identity, Judgement, SplitReport
 from floor_gate.onboarding.jobs import Job
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.research.parsed import Parsed
@@ -38,8 +38,8 @@ class Chosen:
     arguments: str  # What names this split to another command.
     config_arguments: str | None  # The same without flags, if the config declares it.
 
-    def described(self, examination: Examination) -> SplitReport:
-        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), examination)
+    def described(self, examination: Examination, judgement: Judgement | None = None) -> SplitReport:
+        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), examination, judgement)
 
 
 _Read = tuple[Chosen, Job] | SplitReport

@@ -87,6 +87,8 @@ class Judgement:
     new_markers: list[str] = field(default_factory=list)
     change: Change | None = None  # Under a method that tests changes, if there is a base.
     reason_to_renew: str | None = None  # Why running `accept` again is worth it.
+    base_ref: str | None = None  # What names the base to a remedy's `--base`, if that could read the split there.
+    blamed_rows: int | None = None  # Set if a remedy's findings are of these rows, and not of the whole split.
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,12 @@ class SplitReport:
     @property
     def change(self) -> Change | None:
         return self.judgement.change if self.judgement else None
+
+    @property
+    def arguments_with_base(self) -> str:
+        """What makes a remedy aim at this judgement."""
+        ref = self.judgement.base_ref if self.judgement else None
+        return self.split.arguments + (f" --base {shlex.quote(ref)}" if ref else "")
 
     @property
     def fails(self) -> bool:

@@ -54,7 +54,7 @@ def accept_splits(
     if expires and expires < today():
         raise FloorGateError(f"--expires {expires} is in the past, so nothing would be accepted. Give a later day.")
     config = project.require_config()
-    _read_baseline(project, config.path)  # If it is damaged, say so before the long part.
+    read_baseline(project, config.path)  # If it is damaged, say so before the long part.
     chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
     if not reason and not (chosen and all(split.accept for split in chosen)):
         raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
@@ -122,7 +122,7 @@ def record_accepts(project: Project, config_path: str, accepts: Mapping[str, Acc
 
 def record_baselines(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> str | None:
     """Replace these splits' sections, and keep the others. Returns the file's path, if it changed."""
-    before = _read_baseline(project, config_path)
+    before = read_baseline(project, config_path)
     now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
     if now == before:
         return None
@@ -131,6 +131,6 @@ def record_baselines(project: Project, config_path: str, lines: Mapping[str, lis
     return path
 
 
-def _read_baseline(project: Project, config_path: str) -> Baseline:
+def read_baseline(project: Project, config_path: str) -> Baseline:
     path = baseline_path(config_path)
     return Baseline.parse(read_if_present(project.disk, path) or b"", path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from typing import Literal
 
@@ -15,6 +16,7 @@ from floor_gate.engine.markers import Markers
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.sentences import side_name
+from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import pulls, scopes_of
 from floor_gate.fixing.worklist import is_one_sided, telling_words
 from floor_gate.probes.fitted import observed_scores
@@ -22,9 +24,10 @@ from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Scan
 from floor_gate.probes.surface import Surface
+from floor_gate.splits.split import Split
 
 MOST_PLACES = 20
-Effect = Literal["helped", "no_help", "new_cue"]
+Effect = Literal["helped", "no_help", "new_cue", "ambiguous"]
 
 
 class Edit(Record):
@@ -75,17 +78,21 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
             )
 
 
-def judged_edits(before: Analysis, after: Analysis, items: Collection[int]) -> list[Edit]:
+def judged_edits(aim: Aim, edited: Aim, items: Collection[int]) -> list[Edit]:
     """The two splits differ only in the texts of these items."""
+    before, after, split = aim.analysis, aim.analysis_in(edited), edited.whole.split
     known = {_name(one) for cue, _ in before.cues for one in (cue, *cue.shadows)}
-    named, fitted, new = np.zeros((3, len(before.split.texts)))
+    named, fitted, new = np.zeros((3, len(split.texts)))
     for cue, _ in before.cues:
         total = fitted if cue.fitted else named
-        total += _shift(cue, before, after) * (cue.astar - 0.5)
+        total[aim.items] += _shift(cue, before, after) * (cue.astar - 0.5)
     for cue in (cue for cue, _ in after.cues if _name(cue) not in known):
-        new += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
+        new[aim.items] += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
+    labels_of_text = _labels_of_text(split)
 
     def effect(item: int) -> Effect:
+        if len(labels_of_text[_asked(split, item)]) > 1:
+            return "ambiguous"
         if new[item]:
             return "new_cue"
         # Every edit moves a model's scores a little, so they count only where no plainer cue moved.
@@ -93,9 +100,23 @@ def judged_edits(before: Analysis, after: Analysis, items: Collection[int]) -> l
 
     private = before.declaration.private
     return [
-        Edit(place=before.split.place(item), text=None if private else after.split.texts[item], effect=effect(item))
+        Edit(place=aim.whole.split.place(item), text=None if private else split.texts[item], effect=effect(item))
         for item in sorted(items)
     ]
+
+
+def _labels_of_text(split: Split) -> dict[Hashable, set[int]]:
+    labels: defaultdict[Hashable, set[int]] = defaultdict(set)
+    for item, label in enumerate(split.labels.tolist()):
+        labels[_asked(split, item)].add(label)
+    return labels
+
+
+def _asked(split: Split, item: int) -> Hashable:
+    """A text, with the question in which it can have only one label."""
+    if split.layout.has_options:
+        return split.texts[item], int(split.groups[item])
+    return split.texts[item], split.questions[item] if split.questions else ""
 
 
 def _name(cue: Cue) -> Hashable:

@@ -17,13 +17,12 @@ from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import moved_to, subset_paths
 from floor_gate.findings.explain import Analysis
-from floor_gate.findings.mendable import mends_for
-from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import Examination
+from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
 from floor_gate.fixing.other_columns import out_of_step
 from floor_gate.fixing.outputs import refuse_existing
-from floor_gate.mends.plan import Plan
+from floor_gate.fixing.since import Since, aim_at
 from floor_gate.splits.split import Split
 
 # One cue can hide another, so the mended split is looked at again.
@@ -58,8 +57,12 @@ class Fix(Record):
 class Fixed:
     fix: Fix
     source: Source  # The mended files, under their old paths.
-    analysis: Analysis
+    aim: Aim
     examination: Examination
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.aim.whole
 
 
 @dataclass
@@ -67,7 +70,8 @@ class _Copy:
     """The files as they stand, and what has been done to them."""
 
     source: Source
-    analysis: Analysis
+    aim: Aim
+    base: Since | None
     paths: Mapping[str, str]  # Where each file will be written.
     progress: Progress
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
@@ -75,16 +79,16 @@ class _Copy:
     reordered: set[int] = field(default_factory=set)
 
     def rewrite(self, texts: Mapping[int, str], orders: Mapping[int, list[int]]) -> None:
-        self.source, split = rewritten_source(self.source, self.analysis.split, texts, orders)
+        self.source, split = rewritten_source(self.source, self.aim.whole.split, texts, orders)
         places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
         remarks = [_moved(remark, self.paths) for remark in split.remarks]
         moved = replace(split, places=places, remarks=remarks)
-        self.analysis = analyse(self.source.declaration, moved, self.progress, with_filter=False)
+        self.aim = aim_at(self.source.declaration, moved, self.base, self.progress)
         self.reordered.update(orders)
 
     def mend(self) -> bool:
         """One round. False if it changed nothing."""
-        split, plans = self.analysis.split, list(_plans(self.analysis))
+        split, plans = self.aim.whole.split, list(self.aim.plans())
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
             try:
@@ -94,14 +98,14 @@ class _Copy:
                 )
             except RewriteError as error:
                 refused = set(error.rows)
-                if not any(refused & _rows(plan, split) for plan in plans):
+                if not any(refused & plan.rows(split) for plan in plans):
                     raise
                 for plan in plans:
-                    plan.left.update(dict.fromkeys(refused & _rows(plan, split), _UNWRITABLE))
-                plans = [_without(plan, split, refused) for plan in plans]
+                    self.left[plan.name] |= dict.fromkeys(refused & plan.rows(split), _UNWRITABLE)
+                plans = [plan.without(split, refused) for plan in plans]
                 continue
             for plan in plans:
-                self.changed[plan.name] |= _rows(plan, split)
+                self.changed[plan.name] |= plan.rows(split)
             return True
         return False
 
@@ -116,52 +120,40 @@ class _Copy:
 
 
 def fix_split(
-    source: Source, split: Split, out: Path | None, edits: Mapping[int, str], progress: Progress = silent
+    source: Source,
+    split: Split,
+    out: Path | None,
+    edits: Mapping[int, str],
+    base: Since | None = None,
+    progress: Progress = silent,
 ) -> Fixed:
     """`edits` are new texts, by item. With no `out`, nothing is written."""
     targets = subset_paths(source, out) if out else []
     refuse_existing(targets)
-    before = analyse(source.declaration, split, progress, with_filter=False)
+    first = aim_at(source.declaration, split, base, progress)
     paths = {file.path: target.as_posix() for file, target in zip(source.files, targets, strict=False)}
-    copy = _Copy(source, before, paths, progress)
+    copy = _Copy(source, first, base, paths, progress)
     if edits:
         copy.rewrite(edits, {})
-    judged = judged_edits(before, copy.analysis, edits) if edits else []
+    judged = judged_edits(first, copy.aim, edits) if edits else []
     for _ in range(_MOST_ROUNDS):
         if not copy.mend():
             break
-    after = copy.analysis
+    before, after = first.analysis, first.analysis_in(copy.aim)
     warnings = [*(out_of_step(source, split, copy.reordered) if copy.reordered else ()), *leftovers(before, after)]
     fix = Fix(
-        passes=after.outcome.result.passes,
+        passes=copy.aim.is_met,
         rows=len(set(split.rows.tolist())),
         mends=list(copy.mends()),
         edits=judged,
-        cues=[] if after is before else cue_changes(before, after),
+        cues=[] if copy.aim is first else cue_changes(before, after),
         warnings=warnings,
         written=list(map(str, targets)),
     )
-    fixed = Fixed(fix, copy.source, after, examine(after))
+    fixed = Fixed(fix, copy.source, copy.aim, copy.aim.examination())
     if out:
         create_files({Path(file.path): file.data for file in moved_to(copy.source, out).files})
     return fixed
-
-
-def _plans(analysis: Analysis) -> Iterator[Plan]:
-    """Each builds on the texts of those before it."""
-    split = analysis.split
-    for mend in mends_for(analysis):
-        yield (plan := mend(split))
-        split = replace(split, texts=[plan.texts.get(item, text) for item, text in enumerate(split.texts)])
-
-
-def _rows(plan: Plan, split: Split) -> set[int]:
-    return {*plan.orders, *split.rows[list(plan.texts)].tolist()}
-
-
-def _without(plan: Plan, split: Split, rows: set[int]) -> Plan:
-    texts = {item: text for item, text in plan.texts.items() if split.rows[item] not in rows}
-    return replace(plan, texts=texts, orders={row: order for row, order in plan.orders.items() if row not in rows})
 
 
 def _moved(remark: Remark, paths: Mapping[str, str]) -> Remark:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +15,19 @@ from floor_gate.base.storage import create_files, read_bytes
 from floor_gate.certificates.document import serialised
 from floor_gate.certificates.issue import issue, origin_of
 from floor_gate.certificates.signing import PrivateKey
+from floor_gate.changes.difference import difference
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
 from floor_gate.engine.arrays import Array
-from floor_gate.findings.explain import Analysis
 from floor_gate.findings.model import Example
 from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing.new_rows import added_items, drops_among_new
+from floor_gate.fixing.aim import Aim
+from floor_gate.fixing.new_rows import drops_among_new
 from floor_gate.fixing.outputs import refuse_existing
 from floor_gate.fixing.sheets import not_a_formula, sheet
+from floor_gate.fixing.since import Since, aim_at
 from floor_gate.methods.outcome import Drop
 from floor_gate.methods.results import Result
 from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
@@ -39,9 +42,10 @@ _NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest 
 
 
 class Subset(NamedTuple):
-    analysis: Analysis  # Of the whole split.
+    aim: Aim
     drops: list[Drop] | None  # None if no subset that passes was found.
     note: str  # What its certificate says of how the rows were chosen.
+    base: Since | None
     new: Array | None  # Marks the items that the base lacks.
 
 
@@ -73,17 +77,17 @@ def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> 
         refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
 
 
-def find_subset(declaration: Declaration, split: Split, base: Split | None, progress: Progress = silent) -> Subset:
+def find_subset(declaration: Declaration, split: Split, base: Since | None, progress: Progress = silent) -> Subset:
     """With a `base`, the rows that it lacks go first. If that finds nothing, the filter is tried on them all."""
-    if base is not None:
-        analysis = analyse(declaration, split, progress, with_filter=False)
-        new = added_items(split, base)
-        if not analysis.outcome.result.passes and (drops := drops_among_new(analysis, new, progress)):
-            return Subset(analysis, drops, _NEW_ROWS_NOTE, new)
+    new = None
+    if base:
+        aim, new = aim_at(declaration, split, base, progress), difference(base.split, split).added[split.groups]
+        drops = [] if aim.is_met else drops_among_new(aim, base, new, progress)
+        if drops is not None:
+            return Subset(aim, drops, _NEW_ROWS_NOTE, base, new)
     analysis = analyse(declaration, split, progress)
-    passes = analysis.outcome.result.kept_passes
-    new_items = None if base is None else added_items(split, base)
-    return Subset(analysis, analysis.outcome.drops if passes else None, _ORIGIN_NOTE, new_items)
+    drops = analysis.outcome.drops if analysis.outcome.result.kept_passes else None
+    return Subset(replace(aim, whole=analysis) if base else Aim(analysis), drops, _ORIGIN_NOTE, base, new)
 
 
 def repair_split(
@@ -97,13 +101,11 @@ def repair_split(
     progress: Progress = silent,
 ) -> Repair:
     """With no `out`, nothing is written."""
-    analysis = found.analysis
-    split, result = analysis.split, analysis.outcome.result
+    split, result = found.aim.whole.split, found.aim.whole.outcome.result
     correctness = read_models(models, split, source) if models else None
     rows = np.unique(split.rows)
-    failed = Repair(
-        result=result, repaired=False, rows=len(rows), worth_rewriting=analysis.most_worth_rewriting(_WORTH_REWRITING)
-    )
+    worst = found.aim.analysis.most_worth_rewriting(_WORTH_REWRITING)
+    failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
     if found.drops is None:
         return failed
     dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
@@ -114,15 +116,16 @@ def repair_split(
     elif out and source:
         subset = subset_source(source, dropped, out)
         # The new bytes are read and tested afresh, so the certificate is about what was written.
-        retest = analyse(subset.declaration, read_split(subset), progress, with_filter=False).outcome.result
-        if not retest.passes:
+        retest = aim_at(subset.declaration, read_split(subset), found.base, progress)
+        of_subset = retest.whole.outcome.result
+        if not (retest.is_met or of_subset.passes):
             return failed
-        origin = origin_of(result, source, out.parent, found.note)
-        certificate = beside(out, ".certificate.json")
         files = {Path(file.path): file.data for file in subset.files}
         files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
-        document = issue(retest, subset, out.parent, key, origin if dropped else None)
-        files[certificate] = serialised(document, str(certificate))
+        if of_subset.passes:  # Otherwise it is its `accept` that lets it through.
+            origin = origin_of(result, source, out.parent, found.note) if dropped else None
+            certificate = beside(out, ".certificate.json")
+            files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
     return Repair(
         result=result,

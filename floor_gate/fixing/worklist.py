@@ -14,6 +14,7 @@ from floor_gate.data.rewriting import TextCell
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.terms import Term, terms_of
+from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import Carrier, carriers_of
 from floor_gate.fixing.instructions import instruction
 from floor_gate.splits.quality import members_of
@@ -73,17 +74,22 @@ def line_id(split: Split, item: int) -> str:
 
 
 def worklist_of(analysis: Analysis, cells: Sequence[TextCell]) -> list[WorkLine]:
+    return worklist_for(Aim(analysis), cells)
+
+
+def worklist_for(aim: Aim, cells: Sequence[TextCell]) -> list[WorkLine]:
     """Worst first. `cells` has one for each item."""
-    split = analysis.split
+    analysis, split = aim.analysis, aim.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
     tasks: defaultdict[int, list[Task]] = defaultdict(list)
     weights: defaultdict[int, float] = defaultdict(float)
     for number, (cue, terms) in enumerate(analysis.cues, 1):
-        leads = list(_leads(analysis, cue, terms))
+        items = aim.items[cue.sample.items].tolist()
+        leads = [lead for lead in _leads(analysis, cue, terms) if aim.may_change(items[lead.carrier.at])]
         to_balance = len({lead.carrier.at for lead in leads if lead.carrier.needed})
         for rank, lead in enumerate(leads):
-            item, said = int(cue.sample.items[lead.carrier.at]), instruction(analysis, *lead)
+            item, said = items[lead.carrier.at], instruction(analysis, *lead)
             weights[item] += (cue.astar - 0.5) * (2 - rank / len(leads))
             tasks[item].append(
                 Task(

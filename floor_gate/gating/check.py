@@ -100,7 +100,7 @@ class _Run:
             raise _nothing_declared()
         base = scope.base or Snapshot.empty(scope.head.repository)
         baselines = Baselines.of(scope, config, at_base.config)
-        self._judge = replace(self._judge, baselines=baselines)
+        self._judge = replace(self._judge, baselines=baselines, base_commit=next(iter(base.diff_arguments), None))
         lineage = Lineage(scope.head, base, now, before, self._reader)
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
         groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.changes.baseline import Baseline
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating.ahead import Errand, Prepared
 from floor_gate.gating.baselines import Baselines, StoredBaseline
@@ -32,6 +33,7 @@ class Judge:
     config_flag: str  # What a suggested command needs, to find the config.
     baselines: Baselines = field(default_factory=Baselines)
     prepared: Sequence[Prepared] = ()  # What other processes have worked out.
+    base_commit: str | None = None
 
     def report(self, case: Case, *, with_filter: bool) -> SplitReport:
         found = self._assessment(case, with_filter)
@@ -56,7 +58,7 @@ class Judge:
         decision, result = max(decisions, key=_severity), found.examination.result
         is_settled = not (decision.faults or case.on_behalf_of)
         renewal = reason_to_renew(case.source.declaration, result, found.change) if is_settled else None
-        judgement = Judgement(decision, found.base, found.new_markers, found.change, renewal)
+        judgement = Judgement(decision, found.base, found.new_markers, found.change, renewal, self._base_ref(case))
         return SplitReport(identity, found.examination, judgement, notices)
 
     def refusal(self, untestable: Untestable) -> SplitReport:
@@ -71,6 +73,14 @@ class Judge:
             return None
         baseline = self._read(self._baseline_for(case))
         return Errand(self._key(case, with_filter), case, with_filter, self.detailed, self.cache, baseline)
+
+    def _base_ref(self, case: Case) -> str | None:
+        """A remedy reads the base with today's paths and keys, and knows nothing of a split that was divided."""
+        if self.base_commit is None or case.earlier is None or case.earlier.other_parts or case.on_behalf_of:
+            return None
+        now, before = case.source.declaration, case.earlier.source.declaration
+        is_alike = all(getattr(now, key) == getattr(before, key) for key in FILE_KEYS)
+        return self.base_commit[:12] if is_alike and now.decisive_keys() == before.decisive_keys() else None
 
     def _key(self, case: Case, with_filter: bool) -> object:
         earlier, stored = case.earlier, self._baseline_for(case)

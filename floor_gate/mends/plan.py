@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from floor_gate.splits.split import Split
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -15,3 +17,15 @@ class Plan:
     @property
     def changes(self) -> int:
         return len(self.texts) + len(self.orders)
+
+    def rows(self, split: Split) -> set[int]:
+        """The source rows that it changes."""
+        return {*self.orders, *split.rows[list(self.texts)].tolist()}
+
+    def without(self, split: Split, rows: set[int]) -> Plan:
+        return Plan(
+            self.name,
+            {item: text for item, text in self.texts.items() if split.rows[item] not in rows},
+            {row: order for row, order in self.orders.items() if row not in rows},
+            {row: reason for row, reason in self.left.items() if row not in rows},
+        )

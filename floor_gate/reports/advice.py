@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from floor_gate.base.compression import SUFFIX_PATTERN
+from floor_gate.base.text import plural
 from floor_gate.findings.report import SplitReport
 from floor_gate.mends.names import SUBJECTS
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
 from floor_gate.reports.blocks import Line
 
+_CUE_FAULTS = {"surface", "new_marker"}
 _SUBJECTS_OF_BENCHMARKS = {"negation": "negation", "hedge": "hedging"}
 
 
@@ -20,8 +22,9 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.result is None or not report.fails:
         return
     if report.change and not report.change.passed:
-        if report.examination and report.examination.mends:
+        if report.examination and report.examination.mends and not report.split.accepted:
             yield way_to_fix(report, report.examination.mends)
+        yield from _ways_to_mend_the_change(report)
     elif not report.result.passes:
         yield from _ways_to_mend(report, report.result)
         yield from _ways_to_accept(report, report.result)
@@ -29,6 +32,21 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.decision:
         how = 'set FLOOR_GATE_OVERRIDE="WHY" for the commit, or label the pull request floor-gate-override'
         yield Line(f"If this one change must go in, {how}.", "quiet")
+
+
+def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
+    if not (report.judgement and report.judgement.base_ref):
+        return
+    if report.split.private:
+        yield way_to_drop_new_rows(report)
+    else:
+        command = f"floor-gate report {report.arguments_with_base} --out worklist.csv"
+        yield Line("List the change's texts to reword, with what to do to each:", command=command)
+
+
+def way_to_drop_new_rows(report: SplitReport) -> Line:
+    command = f"floor-gate repair {report.arguments_with_base} --out {copy_name('repaired', report)}"
+    return Line("To leave out the new rows that add to a cue, and keep the older ones:", command=command)
 
 
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
@@ -42,8 +60,17 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield _way_to_reword(report)
     elif report.findings and not mends:
         yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
-    if result.kept_passes:
-        grown = report.base is not None and report.base.items < result.items
+    grown = report.base is not None and report.base.items < result.items
+    judgement = report.judgement
+    if (
+        grown
+        and report.split.accepted
+        and judgement
+        and judgement.base_ref
+        and {*judgement.decision.faults} <= _CUE_FAULTS
+    ):
+        yield way_to_drop_new_rows(report)
+    elif result.kept_passes:
         hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
         command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
         yield Line(
@@ -52,21 +79,21 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         )
 
 
-def way_to_fix(report: SplitReport, mends: list[str]) -> Line:
+def way_to_fix(report: SplitReport, mends: list[str], arguments: str | None = None) -> Line:
     subjects = " and ".join(SUBJECTS[name] for name in mends)
-    command = f"floor-gate fix {report.split.arguments} --out {copy_name('fixed', report)}"
+    command = f"floor-gate fix {arguments or report.split.arguments} --out {copy_name('fixed', report)}"
     return Line(f"Write a copy that keeps every row, and evens out {subjects}:", command=command)
 
 
-def beside_accept(report: SplitReport) -> Iterator[Line]:
-    """The remedies aim at a split with no cue, which is more than the gate asks of an accepted one."""
-    if report.split.accepted:
-        yield Line(
-            "This counts every cue, those under the split's `accept` too, so the gate may ask for less. "
-            "To see whether a change in the work tree would go through, and which of its rows to mend:",
-            "warn",
-            "floor-gate check",
-        )
+def what_is_counted(report: SplitReport) -> Iterator[Line]:
+    """By a remedy, where that is not plain: the gate may ask for more than the whole split's test, or for less."""
+    judgement = report.judgement
+    if judgement and judgement.blamed_rows:
+        yield Line(f"The cues count only the {plural(judgement.blamed_rows, 'row')} that the gate tested together.")
+    elif report.split.accepted and report.findings:
+        way = "" if judgement else " To aim only at getting an uncommitted change through, add --base HEAD."
+        said = "This counts every cue, those under the split's `accept` too, so the gate may ask for less."
+        yield Line(said + way, "warn")
 
 
 def needs_rewording(report: SplitReport) -> bool:

@@ -15,7 +15,7 @@ from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.fix import Fix, Fixed, Mend
 from floor_gate.fixing.worklist import WorkLine
 from floor_gate.mends.names import KEYS, SUBJECTS
-from floor_gate.reports.advice import beside_accept, copy_name, needs_rewording, way_to_fix
+from floor_gate.reports.advice import copy_name, needs_rewording, way_to_drop_new_rows, way_to_fix, what_is_counted
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone, section
 from floor_gate.reports.narrative import (
     MOST_FINDINGS,
@@ -25,12 +25,14 @@ from floor_gate.reports.narrative import (
     finding_item,
     size_of,
     title_of,
+    verdict,
 )
 
 _MOST_PLACES = 5
 _EFFECTS: dict[str, tuple[str, Tone]] = {
     "helped": ("helped", "plain"),
     "no_help": ("lowered no cue", "plain"),
+    "ambiguous": ("gave a text the wording of one with another label", "bad"),
     "new_cue": ("made a new cue, which the edited split failed on", "bad"),
 }
 
@@ -40,11 +42,13 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     changed = bool(fix.edits or any(mend.rows for mend in fix.mends))
     facts = f"{size_of(result)}, {result.method}, {result.status}"
     if fix.passes:
-        yield Title(report.name, "FIXED" if changed else "CERTIFIED", "good", facts)
+        yield Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
     else:
         yield Title(report.name, "NOT FIXED", "bad", facts)
     kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
-    yield Line(f"{kept}, and it {'passes' if fix.passes else 'does not pass'}.")
+    yield Line(
+        f"{kept}, and it {'passes' if fix.passes else 'does not pass'}{' the gate' if report.judgement else ''}."
+    )
     if blind := blind_line(result):
         yield Line(blind)
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
@@ -61,10 +65,22 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
         sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
         yield Grid(["before", "now", "the cue, as it was"], sizes)
     if not fix.passes:
-        yield from (Heading("What is left for a person"), Line(diagnosis_with_outlook(report)))
+        yield from (Heading("What is left for a person"), Line(standing(report)))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
-        yield from beside_accept(report)
+        yield from what_is_counted(report)
     yield from section("What to do next", _next_steps(fix, report, changed))
+
+
+def standing(report: SplitReport) -> str:
+    """Whether what a remedy aims at has been reached, and if not, why."""
+    if report.judgement is None:
+        return diagnosis_with_outlook(report)
+    decision, change = report.judgement.decision, f"the change since {report.judgement.base_ref}"
+    if not decision.faults:
+        return f"The gate lets {change} through."
+    if report.judgement.blamed_rows:
+        return f"The gate finds a cue in {change}."
+    return " ".join([diagnosis_with_outlook(report), *decision.notes])
 
 
 def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
@@ -88,7 +104,12 @@ def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
 def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
     """`lines` are those of this split."""
     yield title_of(report)
+    dropping = [way_to_drop_new_rows(report)] if report.judgement and report.judgement.blamed_rows else []
     if not lines:
+        if report.judgement:
+            yield Line(f"{standing(report)} {path} lists no text to reword.")
+            yield from dropping
+            return
         yield Line(f"{diagnosis(report)} No text carries a failing cue, so {path} lists none.")
         return
     needed = sum(line.needed for line in lines)
@@ -98,15 +119,16 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
         tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
         rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
     yield Grid(["texts", "to change", "cue"], rows)
-    yield from beside_accept(report)
+    yield from what_is_counted(report)
     if report.examination and report.examination.mends:
-        yield way_to_fix(report, report.examination.mends)
+        yield way_to_fix(report, report.examination.mends, report.arguments_with_base)
     if needs_rewording(report):
         flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
         yield Line(
             "Edit `text` in the lines that are marked `needed`, then bring them back:",
-            command=f"floor-gate fix {report.split.arguments} {flags}",
+            command=f"floor-gate fix {report.arguments_with_base} {flags}",
         )
+    yield from dropping
 
 
 def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:
@@ -145,5 +167,5 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
     if needs_rewording(report) and not report.split.private:
         yield Line(
             f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
-            command=f"floor-gate report {report.split.arguments} --out worklist.csv",
+            command=f"floor-gate report {report.arguments_with_base} --out worklist.csv",
         )

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
-from floor_gate.reports.advice import beside_accept
+from floor_gate.reports.advice import what_is_counted
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, section
 from floor_gate.reports.charts import Dot, Figure, dot_plot
-from floor_gate.reports.narrative import MOST_FINDINGS, bare_item, diagnosis_with_outlook
+from floor_gate.reports.fixing import standing
+from floor_gate.reports.narrative import MOST_FINDINGS, bare_item, verdict
 from floor_gate.research.audit import Audit
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
@@ -21,20 +22,27 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     cues = map(bare_item, report.findings[:MOST_FINDINGS])
     if not repair.repaired:
         yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
-        yield Line(f"{diagnosis_with_outlook(report)} Nothing was written.")
-        yield from beside_accept(report)
+        yield Line(f"{standing(report)} Nothing was written.")
+        yield from what_is_counted(report)
         yield from section("Cues", cues)
         if repair.worth_rewriting:
             yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))
         return
     kept = len(repair.kept_rows)
-    yield Title(report.name, "REPAIRED" if repair.dropped else "CERTIFIED", "good", repair.result.method)
-    yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they pass.")
+    yield Title(
+        report.name,
+        "REPAIRED" if repair.dropped else verdict(report)[0] if report.judgement else "CERTIFIED",
+        "good",
+        repair.result.method,
+    )
+    outcome = "have no cue beyond what is accepted" if report.judgement and report.split.accepted else "pass"
+    yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they {outcome}.")
     if repair.new_rows is not None and repair.dropped:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
         yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
     yield from section("The cues that it had", cues)
+    yield from what_is_counted(report) if report.judgement and report.judgement.blamed_rows else ()
     yield from retention_blocks(repair.strata, repair.fidelity)
 
 

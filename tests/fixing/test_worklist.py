@@ -232,3 +232,13 @@ def test_acting_on_the_first_finding_of_a_real_benchmark_lowers_that_cue(shared,
         return
     _, before, after = after_first_finding(source, analysis)
     assert abs(after - 0.5) < before - 0.5
+
+
+def test_an_edit_that_gives_one_text_two_labels_has_not_helped(cli):
+    rows = leaky(60)
+    cli("report", write("d.jsonl", rows), *PAIRS, "--out", "list.jsonl")
+    first, second = read_rows("list.jsonl")[:2]
+    edits = [first | {"text": first["other_options"][0]}, second | {"text": second["text"].replace(" indeed", "")}]
+    done = floor_gate.fix("d.jsonl", right="right", wrong="wrong", edits=edits)
+    effects = {edit.text: edit.effect for edit in done.edits}
+    assert [effects[edit["text"]] for edit in edits] == ["ambiguous", "helped"]

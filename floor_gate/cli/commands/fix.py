@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from floor_gate.cli.flags import add_config
+from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.one_split import Done, check_out, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.fixing.fix import fix_split
+from floor_gate.fixing.since import since
 from floor_gate.fixing.worklist_file import read_edits
 from floor_gate.reports.fixing import fix_blocks, fix_json
 from floor_gate.reports.json_output import split_json
@@ -20,6 +21,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the copy; a folder for shards")
     parser.add_argument("--edits", type=Path, metavar="WORKLIST", help="one from `report`, with its texts edited")
+    add_base(parser)
     add_sources(parser, 1)
 
 
@@ -30,8 +32,10 @@ def run(options: argparse.Namespace) -> int:
         edits = read_edits(options.edits, split) if options.edits else {}
         if options.edits and not edits:
             say(f"warning: no `text` in {options.edits} differs from the data. Was it saved?")
-        fixed = fix_split(chosen.source, split, options.out, edits, ProgressLine())
-        report = chosen.described(fixed.examination).with_remarks(fixed.fix.warnings)
+        progress = ProgressLine()
+        base = since(chosen.source, options.base, options.config, progress)
+        fixed = fix_split(chosen.source, split, options.out, edits, base, progress)
+        report = chosen.described(fixed.examination, fixed.aim.judgement).with_remarks(fixed.fix.warnings)
         warn(report.remarks, report.name)
         if report.split.private:
             say("warning: the split is private, and so is this copy. Do not publish it.")

@@ -6,14 +6,13 @@ import argparse
 from pathlib import Path
 
 from floor_gate.certificates.signing import signing_key
-from floor_gate.cli.flags import add_config, add_signing_key, add_subset
+from floor_gate.cli.flags import add_base, add_config, add_signing_key, add_subset
 from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.findings.pipeline import examine
-from floor_gate.fixing.new_rows import split_at
 from floor_gate.fixing.repair import find_subset, refuse_used_outputs, repair_split
+from floor_gate.fixing.since import since
 from floor_gate.reports import tools
 from floor_gate.reports.json_output import example_json, split_json
 
@@ -21,7 +20,7 @@ from floor_gate.reports.json_output import example_json, split_json
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the subset; a folder for shards")
-    parser.add_argument("--base", metavar="REF", help="drop the rows added since this commit before older ones")
+    add_base(parser)
     add_subset(parser)
     add_signing_key(parser)
     add_sources(parser, 1)
@@ -34,14 +33,14 @@ def run(options: argparse.Namespace) -> int:
         source = chosen.source
         check_out(source, options.out, options.ids_only)
         refuse_used_outputs(source, options.out, ids_only=options.ids_only)
-        base = None if options.base is None else split_at(source, options.base)
+        base = since(source, options.base, options.config, progress)
         found = find_subset(source.declaration, read_and_warn(chosen), base, progress)
         done = repair_split(
             found, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
         )
         if done.written and source.declaration.private:
             say("warning: the split is private, and these files give its labels away. Do not publish them.")
-        report = chosen.described(examine(found.analysis))
+        report = chosen.described(found.aim.examination(), found.aim.judgement)
         entry = split_json(report) | done.model_dump(
             mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
         )

@@ -5,17 +5,18 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files
-from floor_gate.cli.flags import add_config
+from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import Chosen, examine_sources, for_each_source
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.rewriting import text_cells
-from floor_gate.findings.pipeline import analyse, examine
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.outputs import refuse_existing
-from floor_gate.fixing.worklist import WorkLine, no_worklist, worklist_of
+from floor_gate.fixing.since import aim_at, since
+from floor_gate.fixing.worklist import WorkLine, no_worklist, worklist_for
 from floor_gate.fixing.worklist_file import SUFFIXES, worklist_file
 from floor_gate.reports.fixing import worklist_blocks, worklist_json
 from floor_gate.reports.json_output import split_json
@@ -25,6 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     about = "a page; or, ending in .csv or .jsonl, a worklist of the texts to edit"
     parser.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE", help=about)
+    add_base(parser)
     add_sources(parser, "*")
 
 
@@ -37,6 +39,8 @@ def run(options: argparse.Namespace) -> int:
 def _write_page(options: argparse.Namespace) -> list[SplitReport]:
     from floor_gate.reports.page import write_report
 
+    if options.base is not None:
+        raise FloorGateError("--base is for a worklist. End --out in .csv or .jsonl, or leave it out.")
     reports = examine_sources(options, detailed=True)
     if readable := any(entry.result for entry in reports):
         write_report(reports, options.out)
@@ -54,9 +58,10 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         declaration = chosen.source.declaration
         if declaration.private:
             raise no_worklist(declaration.name)
-        analysis = analyse(declaration, chosen.read(), ProgressLine(), with_filter=False)
-        worklists[declaration.name] = worklist_of(analysis, text_cells(chosen.source))
-        return chosen.described(examine(analysis))
+        progress = ProgressLine()
+        aim = aim_at(declaration, chosen.read(), since(chosen.source, options.base, options.config, progress), progress)
+        worklists[declaration.name] = worklist_for(aim, text_cells(chosen.source))
+        return chosen.described(aim.examination(), aim.judgement)
 
     reports = list(for_each_source(options, work))
     if worklists:
