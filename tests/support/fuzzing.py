@@ -24,6 +24,7 @@ import pyarrow.parquet as pq
 
 import floor_gate
 from floor_gate import FloorGateError
+from floor_gate.base.text import encodable
 from floor_gate.certificates.document import parse_document
 from floor_gate.certificates.reading import read_claim, read_own
 from floor_gate.certificates.signing import PrivateKey, envelope, signed
@@ -107,7 +108,7 @@ def _use(name, data, keys, rng, sides=()):
         return subset_source(source, {int(rng.choice(split.rows))}, Path("out"))
     sizes = Counter(split.rows.tolist()) if split.positions is not None else {}
     orders = {number: rng.sample(range(size), size) for number, size in sizes.items()}
-    text = str(rng.choice(VALUES)) if rng.random() < 0.5 else "new"
+    text = encodable(str(rng.choice(VALUES))) if rng.random() < 0.5 else "new"
     return rewritten_source(source, split, {rng.randrange(len(split.texts)): text}, orders)
 
 
