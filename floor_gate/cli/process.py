@@ -34,10 +34,11 @@ def _collect_garbage_seldom() -> None:
 
 def reuse_freed_memory() -> None:
     """glibc hands each large array back to the kernel, and faulting it in again can double the time."""
-    trim_threshold, mmap_threshold = -1, -3
+    trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
     with contextlib.suppress(ImportError, OSError, AttributeError):
         import ctypes
 
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 32 << 20)
         mallopt(trim_threshold, 256 << 20)
+        mallopt(most_arenas, 1)  # Or what one thread frees would be of no use to another.

@@ -10,16 +10,17 @@ from typing import Protocol
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, densify, slices_of_rows
+from floor_gate.engine.arrays import Array, Matrix, densify, slices_of_rows
 from floor_gate.engine.features import GramCounts, Presence
 from floor_gate.engine.logarithm import fixed_log, libm_log
 from floor_gate.engine.ranks import Partition
 from floor_gate.engine.stacks import MOST_IN_INT16, Stack, Stored, Tiled
 
 WEIGHT_SCALE = 1 << 9
+PUBLISHED_SCALE = 1e9  # The published binary model rounds its scores to nine places.
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as int32.
 _EXACT_IN_FLOAT32 = 1 << 24
-_RARE, _RARE_WHEN_PUBLISHED = 128, 16
+_RARE, _RARE_WHEN_PUBLISHED = 128, 32
 
 
 class Scorer(Protocol):
@@ -117,14 +118,15 @@ class _Binary:
         scores = folds.shifted(sums, self._weighed, np.subtract(*self._log(np.array([zeros, ones]) + 1)))
         if not (both_classes := (ones > 0) & (zeros > 0)).all():
             scores *= both_classes[folds.parts]
-        return np.floor(scores * 1e9 + 0.5) / 1e9 if self._published else scores
+        return np.floor(scores * PUBLISHED_SCALE + 0.5) / PUBLISHED_SCALE if self._published else scores
 
 
 class _Grams:
     """What a multinomial model needs to know of its grams, whatever the labels. Its arrays are folds by 1."""
 
     def __init__(self, probe: GramCounts, folds: Folds) -> None:
-        by_fold = (folds.total(probe.tokens).toarray() @ probe.grams).astype(np.int64)
+        tokens: Matrix = folds.total(probe.tokens)
+        by_fold = (tokens.toarray() @ probe.grams).astype(np.int64)
         training = by_fold.sum(axis=0) - by_fold
         self.folds, self.by_fold = folds, by_fold
         self.lengths = (probe.tokens @ probe.grams.sum(axis=1).astype(np.float64))[:, None]
@@ -182,18 +184,14 @@ class _PublishedMultinomial:
 
     def __call__(self, labels: Array) -> Array:
         counts, sizes = self._stack.training_counts(labels.astype(self._count_type)), self._known.class_sizes(labels)
-        table = _published_weights(self._each_count[:, None], self._each_total[:, None], sizes[:, :, None])
+        logs = libm_log((np.arange(_RARE_WHEN_PUBLISHED)[:, None] + 1) / sizes[:, :, None])
+        table = logs[1].take(self._each_count, axis=1) - logs[0].take(self._each_total - self._each_count, axis=1)
         weights, common, width = np.empty(counts.shape), self._common, counts.shape[1]
         for rows in slices_of_rows(weights):
             places = counts[rows] + self._starts[rows, None]
             places *= width
             places += np.arange(width)
             table.take(places, out=weights[rows], mode="clip")
-        sizes = sizes.take(self._stack.folds[common], axis=1)
-        weights[common] = _published_weights(counts[common].astype(np.int64), self._totals[common, None], sizes)
+        ones, sizes = counts[common].astype(np.int64), sizes.take(self._stack.folds[common], axis=1)
+        weights[common] = libm_log((ones + 1) / sizes[1]) - libm_log((self._totals[common, None] - ones + 1) / sizes[0])
         return self._stack.times(weights)
-
-
-def _published_weights(ones: Array, totals: Array, sizes: Array) -> Array:
-    weights: Array = libm_log((ones + 1) / sizes[1]) - libm_log((totals - ones + 1) / sizes[0])
-    return weights

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -49,26 +49,30 @@ class Markers:
 
     @classmethod
     def gather(
-        cls, sorts: Sequence[Occurrences], items: int, least_holders: int, group_sizes: Array | None = None
+        cls, sorts: Iterable[Occurrences], items: int, least_holders: int, group_sizes: Array | None = None
     ) -> Markers:
         """Columns follow the sorts, then the numbers, and the earlier wins a tie.
 
         With `group_sizes`, a feature is ignored in each group where every option has it.
         """
-        sorts = sorts or [Occurrences(np.arange(0), np.arange(0), lambda _: Feature("", ()))]
-        numbers, columns, width = [], [], 0
+        namers, numbers, rows, columns, width = [], [], [], [], 0
         for sort in sorts:
             distinct, places = densify(sort.numbers)
-            numbers.append(distinct)
-            columns.append(places + width)
-            width += len(distinct)
-        written = presence_matrix(np.concatenate([s.items for s in sorts]), np.concatenate(columns), (items, width))
+            # Most features are too rare, and dropping them at once keeps a large split in memory.
+            is_common = np.bincount(places, minlength=len(distinct)) >= least_holders
+            kept = is_common[places]
+            rows.append(sort.items[kept].astype(np.int32, copy=False))
+            columns.append((np.cumsum(is_common, dtype=np.int32) + (width - 1))[places[kept]])
+            numbers.append(distinct[is_common])
+            namers.append(sort.name)
+            width += len(numbers[-1])
+        written = presence_matrix(_joined(rows), _joined(columns), (items, width))
         markers = cls(
             matrix=written if group_sizes is None else _without_unanimous(written, group_sizes),
             least_holders=least_holders,
-            sorts=owners_of(np.array(list(map(len, numbers)))),
-            numbers=np.concatenate(numbers),
-            namers=[sort.name for sort in sorts],
+            sorts=owners_of(np.array(list(map(len, numbers)), dtype=np.int64)),
+            numbers=_joined(numbers).astype(np.int64),
+            namers=namers,
             item_populations=np.zeros(items, dtype=np.int64),
             feature_populations=np.zeros(width, dtype=np.int64),
             unblanked=None if group_sizes is None else written,
@@ -179,6 +183,13 @@ class MarkerScan:
         kinds = (self.markers.feature_populations << 32) + self._holders
         order = np.argsort(kinds, kind="stable")
         return order, np.unique(kinds[order], return_index=True)[1]
+
+
+def _joined(arrays: list[Array]) -> Array:
+    """It empties the list, so that a large split's are not held twice."""
+    joined = np.concatenate([np.zeros(0, dtype=np.int32), *arrays])
+    arrays.clear()
+    return joined
 
 
 @lru_cache(maxsize=1)  # Every scan of a split needs the same.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from floor_gate.engine.arrays import Array, Matrix, offsets_of, slices_of_rows
 
 _COMPARE_UP_TO = 8
+_CELLS_AT_ONCE = 1 << 16
 _EXACT_IN_FLOAT64 = 1 << 50
 
 
@@ -52,9 +54,8 @@ class Partition:
     def ranks(self, scores: Array) -> Array:
         """For each item, how many of its part score lower minus how many score higher."""
         ranks = np.empty(scores.shape)
-        for members in self.buckets:
-            rank = _ranks_by_comparing if members.shape[1] <= _COMPARE_UP_TO else _ranks_by_sorting
-            ranks[members] = rank(scores.take(members, axis=0))
+        for members, ranked in self._ranks_in_slices(scores):
+            ranks[members] = ranked
         return ranks
 
     def places(self, scores: Array) -> tuple[Array, Array]:
@@ -62,14 +63,30 @@ class Partition:
         lower, higher = np.zeros((2, len(scores)), dtype=np.int64)
         for members in self.buckets:
             values = scores[members.T]
-            for place, value in enumerate(values):
-                lower[members[:, place]] = (values < value).sum(axis=0)
-                higher[members[:, place]] = (values > value).sum(axis=0)
+            below, above = np.zeros((2, *values.shape), dtype=np.int16)
+            for value in values:
+                below += value < values
+                above += value > values
+            lower[members.T], higher[members.T] = below, above
         return lower, higher
 
     def contrast(self, scores: Array, labels: Array) -> Contrast:
-        ranks = self.ranks(scores)
-        return Contrast(self.total(ranks * labels), self.total(ranks * ranks))
+        lead, spread = np.zeros((2, len(self.sizes), scores.shape[1]))
+        for members, ranked in self._ranks_in_slices(scores):
+            parts = self.parts[members[0]]
+            lead[parts] = (ranked * labels.take(members, axis=0)).sum(axis=0)
+            spread[parts] = np.square(ranked, dtype=np.float64).sum(axis=0)
+        return Contrast(lead, spread)
+
+    def _ranks_in_slices(self, scores: Array) -> Iterator[tuple[Array, Array]]:
+        """A few parts of one size at a time: their items as places by parts, and those items' ranks."""
+        for bucket in self.buckets:
+            size = bucket.shape[1]
+            rank = _ranks_by_comparing if size <= _COMPARE_UP_TO else _ranks_by_sorting
+            step = max(1, _CELLS_AT_ONCE // (size * scores.shape[1]))
+            for start in range(0, len(bucket), step):
+                members = bucket[start : start + step].T
+                yield members, rank(scores.take(members, axis=0))
 
     def leads(self, scores: Array, labels: Array) -> Array:
         """The `lead` of `contrast` alone, which for one part needs no ranks."""
@@ -152,18 +169,18 @@ def _leads_by_sorting(scores: Array, labels: Array, lowest: float, span: int) ->
 
 def _ranks_by_comparing(scores: Array) -> Array:
     ranks = np.zeros(scores.shape, dtype=np.int8)
-    for first in range(scores.shape[1]):
+    for first in range(len(scores)):
         for second in range(first):
-            one, other = scores[:, first], scores[:, second]
+            one, other = scores[first], scores[second]
             sign = (one > other).view(np.int8) - (one < other).view(np.int8)
-            ranks[:, first] += sign
-            ranks[:, second] -= sign
+            ranks[first] += sign
+            ranks[second] -= sign
     return ranks
 
 
 def _ranks_by_sorting(scores: Array) -> Array:
-    parts, size, block = scores.shape
-    rows = np.ascontiguousarray(scores.transpose(0, 2, 1)).reshape(-1, size)
+    size, parts, block = scores.shape
+    rows = np.ascontiguousarray(scores.transpose(1, 2, 0)).reshape(-1, size)
     order, ordered = _sorted_rows(rows)
     order += np.arange(0, rows.size, size)[:, None]
     opens_run = np.ones(rows.size + 1, dtype=bool)
@@ -174,7 +191,7 @@ def _ranks_by_sorting(scores: Array) -> Array:
     by_place -= np.arange(size, 2 * rows.size, 2 * size)[:, None]
     ranks = np.empty(rows.size, dtype=np.int32)
     ranks[order.ravel()] = by_place.ravel()
-    return ranks.reshape(parts, block, size).transpose(0, 2, 1)
+    return ranks.reshape(parts, block, size).transpose(2, 0, 1)
 
 
 def _sorted_rows(rows: Array) -> tuple[Array, Array]:

@@ -18,7 +18,8 @@ class Stack:
     def __init__(self, columns: Array, fold_count: int, count_type: type) -> None:
         self.features, self.folds = np.divmod(columns, fold_count)
         starts = offsets_of(np.bincount(self.features))
-        parts = (np.ones(len(columns), count_type), np.arange(len(columns)), starts)
+        ones: Array = np.ones(len(columns), dtype=count_type)
+        parts = (ones, np.arange(len(columns)), starts)
         self._summing = sparse.csr_array(parts, shape=(len(starts) - 1, len(columns)))
 
     def counts(self, labels: Array) -> Array:

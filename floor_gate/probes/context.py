@@ -109,11 +109,11 @@ def _crossed(form: str, values: list[str], items: Array, held: Array, trait: Occ
 
     from floor_gate.engine.markers import Feature, Occurrences
 
-    width = int(traits.max(initial=0)) + 1
+    width, name_trait = int(traits.max(initial=0)) + 1, trait.name
 
     def name(number: int) -> Feature:
         value, trait_number = divmod(number, width)
-        kind, parts = trait.name(trait_number)
+        kind, parts = name_trait(trait_number)
         return Feature(f"context_{form}", (values[value], kind, *parts))
 
     return Occurrences(items, held.astype(np.int64) * width + traits, name)
@@ -132,31 +132,33 @@ def _question_words(surface: Surface, traits: list[Occurrences]) -> Iterator[Occ
         yield _crossed("word", words.vocabulary, held.row, held.col, traits[0], surface.positions[held.row])
 
 
-def _contexts(surface: Surface) -> Markers:
+def _sorts(surface: Surface) -> Iterator[Occurrences]:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.engine.markers import Feature, Occurrences
 
-    def alone(form: str, values: Tokens) -> Occurrences:
-        return Occurrences(
-            np.arange(len(values.ids)), values.ids, lambda at: Feature(f"context_{form}", (values.vocabulary[at],))
-        )
+    def alone(form: str, values: Tokens, items: Array) -> Occurrences:
+        return Occurrences(items, values.ids[items], lambda at: Feature(f"context_{form}", (values.vocabulary[at],)))
 
-    traits, sorts = list(_traits(surface)), []
+    traits = list(_traits(surface))
     for form, values in _forms(surface):
         # A blank value means that the question lacks this form.
         usable = (np.bincount(values.ids) >= LEAST_HOLDERS) & np.array(list(map(bool, values.vocabulary)))
         if surface.option_counts is None:
-            whole = alone(form, values)
-            sorts.append(whole._replace(items=whole.items[usable[values.ids]], numbers=values.ids[usable[values.ids]]))
+            yield alone(form, values, np.flatnonzero(usable[values.ids]))
         agrees = form in _GOVERNING_FORMS and surface.option_counts is not None
         for trait in [*traits, _last_letters(surface)] if agrees else traits:
             held = values.ids[trait.items]
             kept = usable[held]
-            sorts.append(_crossed(form, values.vocabulary, trait.items[kept], held[kept], trait, trait.numbers[kept]))
+            yield _crossed(form, values.vocabulary, trait.items[kept], held[kept], trait, trait.numbers[kept])
     if surface.questions is not None:
-        sorts += _question_words(surface, traits)
-    return Markers.gather(sorts, len(surface.texts), LEAST_HOLDERS)
+        yield from _question_words(surface, traits)
+
+
+def _contexts(surface: Surface) -> Markers:
+    from floor_gate.engine.markers import Markers
+
+    return Markers.gather(_sorts(surface), len(surface.texts), LEAST_HOLDERS)
 
 
 def _is_fitted(feature: Feature) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.marker import LEAST_HOLDERS
@@ -33,7 +34,7 @@ def places(surface: Surface, measure: Measure) -> Occurrences:
         return _fifths(measure.name, scores, known)
     lower, higher = surface.siblings.places(scores)
     others = surface.siblings.sizes[surface.siblings.parts] - 1
-    place = np.select([higher == others, lower == 0, lower == others, higher == 0], [0, 1, 4, 3], 2)
+    place = np.where(lower == 0, higher < others, np.where(higher == 0, 3 + (lower == others), 2))
     placed = np.flatnonzero(known & (lower + higher > 0))
     # Among four or more, the middle has places of its own, counted from the top.
     inner = placed[(place[placed] == 2) & (others[placed] > 2)]
@@ -89,9 +90,8 @@ def _standings(surface: Surface) -> Markers:
     from floor_gate.engine.markers import Markers
 
     measures = [measure for name, measure in surface.measures.items() if name not in _NOT_PLACED]
-    sorts = [places(surface, measure) for measure in measures]
-    if "length" in surface.measures:
-        sorts.append(_outliers(surface))
+    outliers = [_outliers(surface)] if "length" in surface.measures else []
+    sorts = chain((places(surface, measure) for measure in measures), outliers)
     return Markers.gather(sorts, len(surface.texts), LEAST_HOLDERS)
 
 

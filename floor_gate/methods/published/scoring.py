@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.engine.bayes import fit
+from floor_gate.engine.bayes import PUBLISHED_SCALE, fit
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.ranks import Partition, auroc
 from floor_gate.methods.published.units import FOLDS, Units
@@ -62,9 +62,16 @@ class Parts:
     def areas(self, scores: Array, labels: Array) -> Areas:
         total = self.partition.total
         if self.paired:
-            signs = np.sign(scores[1::2] - scores[0::2]) * (2 * labels[1::2] - 1)
-            return Areas(auroc(total(signs), self.partition.sizes[:, None]), total(signs * signs) == 0)
+            rights, wrongs = scores[0::2], scores[1::2]
+            signs = (wrongs > rights).view(np.int8) - (wrongs < rights).view(np.int8)
+            lead = total(signs * (labels[1::2] - labels[0::2]))
+            return Areas(auroc(lead, self.partition.sizes[:, None]), total(np.abs(signs)) == 0)
         pairs = self.partition.pairs(labels)
-        one_score_a_fold = total(scores != scores[self._fold_mates]) == 0
-        lead = total(self.partition.ranks(scores) * labels)
-        return Areas(auroc(lead, pairs), (pairs == 0) | self._in_one_fold | one_score_a_fold)
+        one_score_a_fold = total(scores != scores.take(self._fold_mates, axis=0)) == 0
+        return Areas(auroc(self._leads(scores, labels), pairs), (pairs == 0) | self._in_one_fold | one_score_a_fold)
+
+    def _leads(self, scores: Array, labels: Array) -> Array:
+        if scores.shape != labels.shape:
+            return self.partition.ranked(scores[:, 0]).contrast(labels).lead
+        whole = np.rint(scores * PUBLISHED_SCALE)  # Whole numbers are ranked faster.
+        return self.partition.leads(whole if (whole / PUBLISHED_SCALE == scores).all() else scores, labels)
