@@ -22,7 +22,7 @@ def added_to_split(name: str, located: Located, config_path: Path | None, snapsh
     for project in projects:
         config = project.config(snapshot)
         if split := config.find(name) if config else None:
-            patterns = split.files + split.side_patterns
+            patterns = split.patterns
             store: Store = project.disk
             if snapshot:
                 store = snapshot.with_ignored(patterns) if split.private else snapshot

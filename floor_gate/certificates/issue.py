@@ -5,17 +5,20 @@ from __future__ import annotations
 import datetime
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import encodable, quote
 from floor_gate.certificates.claim import CAVEAT
 from floor_gate.certificates.document import PAYLOAD_TYPE, Document, fits
 from floor_gate.certificates.formats import VERSIONS
-from floor_gate.certificates.signing import PrivateKey, signed
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.source import Source
 from floor_gate.methods.results import Result
 from floor_gate.version import __version__
+
+if TYPE_CHECKING:
+    from floor_gate.certificates.signing import PrivateKey
 
 
 def issue(
@@ -45,7 +48,11 @@ def issue(
         document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
         if version == max(VERSIONS) or fits(document, version):
             break
-    return signed(document, key) if key else document
+    if key is None:
+        return document
+    from floor_gate.certificates.signing import signed
+
+    return signed(document, key)
 
 
 def origin_of(result: Result, source: Source, folder: Path, note: str) -> Document:

@@ -21,6 +21,8 @@ def prepare_process() -> None:
             stream.reconfigure(errors="backslashreplace")
     # The engine has threads of its own, and BLAS only ever gets small matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or pydantic would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     _collect_garbage_seldom()
     if sys.platform == "linux":
         reuse_freed_memory()

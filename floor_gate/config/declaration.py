@@ -27,6 +27,11 @@ class Declaration(Policy, _Naming, Testing, Reading):
         require_known(self.accept.cues if self.accept else (), [*PROBES, *self.probes, "*"], "probe")
         return self
 
+    @property
+    def patterns(self) -> list[str]:
+        """Of its shards, and then of their side files."""
+        return self.files + self.side_patterns
+
     def decisive_keys(self) -> dict[str, Any]:
         """The keys that decide the result, without those that name side files."""
         decisive = {*Reading.model_fields, *Testing.model_fields} - {"key_file", "label_file"}

@@ -63,7 +63,7 @@ class Partition:
         lower, higher = np.zeros((2, len(scores)), dtype=np.int64)
         for members in self.buckets:
             values = scores[members.T]
-            below, above = np.zeros((2, *values.shape), dtype=np.int16)
+            below, above = np.zeros((2, *values.shape), dtype=np.int32)
             for value in values:
                 below += value < values
                 above += value > values

@@ -9,6 +9,8 @@ from floor_gate.findings.explain import Analysis
 from floor_gate.methods.results import Result
 from floor_gate.probes.probed import Probed
 
+_MOST_NAMED = 3
+
 
 def new_markers(now: Analysis, base: Probed, base_result: Result) -> list[str]:
     """In words, the features that were not significant at the base and whose G grew by over the critical value."""
@@ -23,7 +25,8 @@ def new_markers(now: Analysis, base: Probed, base_result: Result) -> list[str]:
             earlier = before.get(feature, 0)
             if earlier <= limit_before and statistic - earlier > cell.critical_g:
                 grown.append((statistic - earlier, now.sample.probes[cell.probe].describe(feature)))
-    return [feature for _, feature in sorted(grown, key=lambda entry: -entry[0])]
+    worst = sorted(grown, key=lambda entry: -entry[0])[:_MOST_NAMED]
+    return ["share a word or mark" if now.declaration.private else feature for _, feature in worst]
 
 
 def _statistics(sample: Probed, probe: str, label: str | None, above: float) -> dict[Feature, float]:

@@ -7,7 +7,6 @@ from floor_gate.base.remarks import Remark
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.details import details_of
 from floor_gate.findings.explain import Analysis
-from floor_gate.findings.mendable import mends_on_offer
 from floor_gate.findings.outlook import outlook
 from floor_gate.findings.report import Examination
 from floor_gate.methods.outcome import Settings
@@ -45,8 +44,14 @@ def examine(analysis: Analysis, base: Split | None = None, *, detailed: bool = F
     return Examination(
         result=outcome.result,
         findings=analysis.findings(base),
-        mends=mends_on_offer(analysis),
+        mends=[] if outcome.result.passes else _mends(analysis),
         outlook=outlook(split, outcome.result),
         remarks=shown_remarks(analysis.declaration, split) + of_method,
         details=details_of(analysis) if detailed else None,
     )
+
+
+def _mends(analysis: Analysis) -> list[str]:
+    from floor_gate.findings.mendable import mends_on_offer  # Its patterns are slow to compile.
+
+    return mends_on_offer(analysis)

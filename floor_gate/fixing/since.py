@@ -53,7 +53,6 @@ class Since:
             change, rows = reviewed(declaration, self.split, now.split, failing, self.baseline)
         elif declaration.accept:
             markers = new_markers(now, self._analysis.sample, base)
-            markers = ["share a word or mark"] if markers and declaration.private else markers
         decision = decide(declaration, now.outcome.result, base, markers, None, today(), change=change)
         if rows is None:
             return Aim(now, Judgement(decision, base, markers, change, base_ref=self.ref))

@@ -24,8 +24,6 @@ from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
-_MOST_NEW_MARKERS = 3
-
 
 @dataclass(frozen=True)
 class Assessor:
@@ -65,9 +63,8 @@ class Assessor:
             return Assessment(examination=examination, base=earlier, change=self._change(analysis, before, earlier))
         if any(cell.critical_g for cell in analysis.outcome.result.failing_cells()):
             sample = sample or build_probes(arrange(before), declaration.procedure.probes, declaration.words)
-            features = new_markers(analysis, sample, earlier)[:_MOST_NEW_MARKERS]
-        named = ["share a word or mark" if declaration.private else feature for feature in features]
-        return Assessment(examination=examination, base=earlier, new_markers=named)
+            features = new_markers(analysis, sample, earlier)
+        return Assessment(examination=examination, base=earlier, new_markers=features)
 
     def _change(self, analysis: Analysis, before: Split, earlier: Result) -> Change | None:
         if before.layout.has_options != analysis.split.layout.has_options:

@@ -19,7 +19,7 @@ def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
     affected = []
     for path, result, files in certified_files(head):
         split = config.find(result.name) if config and result else None
-        declared = split.files + split.side_patterns if split else []
+        declared = split.patterns if split else []
         if everything or changed([path, *files, *declared]):
             affected.append(path)
     return affected

@@ -25,7 +25,6 @@ from floor_gate.gating.baselines import Baselines
 from floor_gate.gating.cache import Cache, home_of
 from floor_gate.gating.case import Case, Terms, Untestable
 from floor_gate.gating.configs import config_notices, read_base_config
-from floor_gate.gating.declarations import patterns_of
 from floor_gate.gating.judge import Judge
 from floor_gate.gating.keeping import Keeper
 from floor_gate.gating.lineage import Kin, Lineage
@@ -84,7 +83,7 @@ class _Run:
             raise _nothing_declared()
         reports = []
         for split in self._in_turn(splits[self._shard], lambda split: _alone(split, disk)):
-            if split.private and not any(map(disk.match, patterns_of(split))):
+            if split.private and not any(map(disk.match, split.patterns)):
                 reports.append(_absent(split))
             else:
                 reports += self._reports(split.name, _alone(split, disk))

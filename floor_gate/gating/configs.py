@@ -12,7 +12,6 @@ from floor_gate.data.sources.git import NotFetchedError
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.declarations import patterns_of
 from floor_gate.gating.lineage import Lineage
 from floor_gate.gating.scope import Scope
 
@@ -63,5 +62,5 @@ def _before_its_move(project: Project, head: Snapshot, base: Snapshot, config: C
 
 
 def _touches_data(scope: Scope, base: Snapshot, config: Config | None) -> bool:
-    patterns = [pattern for split in (config.splits if config else []) for pattern in patterns_of(split)]
+    patterns = [pattern for split in (config.splits if config else []) for pattern in split.patterns]
     return any(map(looks_like_data, scope.changed_paths())) or scope.head.contents(patterns) != base.contents(patterns)

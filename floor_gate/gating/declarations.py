@@ -15,16 +15,12 @@ READING_KEYS = tuple(Reading.model_fields)
 TESTING_KEYS = tuple(Testing.model_fields)
 
 
-def patterns_of(split: Declaration) -> list[str]:
-    return split.files + split.side_patterns
-
-
 def store_for(split: Declaration, snapshot: Snapshot) -> Snapshot:
-    return snapshot.with_ignored(patterns_of(split)) if split.private else snapshot
+    return snapshot.with_ignored(split.patterns) if split.private else snapshot
 
 
 def contents(split: Declaration, head: Snapshot) -> dict[str, str]:
-    return store_for(split, head).contents(patterns_of(split))
+    return store_for(split, head).contents(split.patterns)
 
 
 def differing(one: Declaration, other: Declaration, keys: Iterable[str]) -> list[str]:

@@ -37,11 +37,6 @@ class Event:
         return cls(name, path, payload)
 
     @property
-    def is_pull_request(self) -> bool:
-        """A review of one, too, checks out the pull request."""
-        return self.name.startswith("pull_request")
-
-    @property
     def labels(self) -> list[object]:
         labels = self._field("pull_request.labels")
         return [label.get("name") for label in labels if isinstance(label, dict)] if isinstance(labels, list) else []
@@ -65,6 +60,11 @@ class Event:
 
 def current_name() -> str:
     return os.environ.get("GITHUB_EVENT_NAME", "")
+
+
+def in_pull_request() -> bool:
+    """A review of one, too, checks out the pull request."""
+    return current_name().startswith("pull_request")
 
 
 def refuse_blind_event() -> None:

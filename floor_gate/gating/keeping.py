@@ -32,9 +32,12 @@ class Keeper:
             return report
         from floor_gate.certificates.document import serialised, write_document
         from floor_gate.certificates.issue import issue
-        from floor_gate.certificates.signing import signing_key
 
-        key, path = signing_key(self.key_path), _path_in(folder, report.name)
+        key, path = None, _path_in(folder, report.name)
+        if self.signs:
+            from floor_gate.certificates.signing import signing_key
+
+            key = signing_key(self.key_path)
         document = issue(report.result, source, folder, key)
         if self.out:
             write_document(document, path)

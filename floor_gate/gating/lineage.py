@@ -7,7 +7,7 @@ from functools import cached_property
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.declarations import contents, patterns_of, reading_differences, store_for
+from floor_gate.gating.declarations import contents, reading_differences, store_for
 from floor_gate.gating.reader import SplitReader, source_if_present
 
 
@@ -27,8 +27,8 @@ class Lineage:
     ) -> None:
         self.head, self.base, self._now, self._before, self._reader = head, base, now, before, reader
         self.held = {split.name: contents(split, head) for split in now}
-        self.declared = {old.name: base.contents(patterns_of(old)) for old in before}
-        self._present = {old.name: set(self.where_now(old, patterns_of(old))) for old in before}
+        self.declared = {old.name: base.contents(old.patterns) for old in before}
+        self._present = {old.name: set(self.where_now(old, old.patterns)) for old in before}
         self._claimed = set[str]().union(*self._present.values())
         self._predecessors = self._paired()
         self._origins = {split.name: self._origins_by_files(split) for split in now}

@@ -11,7 +11,7 @@ from floor_gate.config.document import Config
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.event import Event, current_name
+from floor_gate.gating.event import Event, in_pull_request
 from floor_gate.gating.scope import Scope
 
 LABEL = "floor-gate-override"
@@ -27,7 +27,7 @@ class Override:
 
 def unless_label_is_stale(reason: str | None) -> Override:
     """A label stays on through later pushes, so it counts only in the run that putting it on starts."""
-    if reason is None or not current_name().startswith("pull_request"):
+    if reason is None or not in_pull_request():
         return Override(reason)
     event = Event.current()
     action = event.text("action")
@@ -63,4 +63,4 @@ def from_queued_pull_request(project: Project, scope: Scope, remote: Remote) -> 
 
 def _splits(config: Config | None, snapshot: Snapshot) -> _Splits:
     splits = config.splits if config else []
-    return {split.name: (split, snapshot.contents(split.files + split.side_patterns)) for split in splits}
+    return {split.name: (split, snapshot.contents(split.patterns)) for split in splits}

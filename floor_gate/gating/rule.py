@@ -18,7 +18,6 @@ from floor_gate.gating.declarations import (
     TESTING_KEYS,
     differing,
     in_words,
-    patterns_of,
     reading_differences,
     tested_like,
 )
@@ -103,9 +102,9 @@ class Rule:
 
     def _hidden_files(self, split: Declaration) -> Iterator[str]:
         lineage, old = self._lineage, self._lineage.predecessor(split)
-        for pattern in patterns_of(old) if old else ():
+        for pattern in old.patterns if old else ():
             lost = [path for path in lineage.base.match(pattern) if path not in lineage.held[split.name]]
-            if pattern in patterns_of(split) and (hidden := list(filter(lineage.head.has, lost))):
+            if pattern in split.patterns and (hidden := list(filter(lineage.head.has, lost))):
                 yield f"The pattern {pattern} no longer takes in {listing(hidden, 3)}. Rename the file that hides them."
 
     def _keeps_its_items(self, old: Declaration) -> bool:

@@ -11,7 +11,7 @@ from floor_gate.base.text import quote
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.event import Event, refuse_blind_event
+from floor_gate.gating.event import Event, in_pull_request, refuse_blind_event
 
 _NO_EARLIER_COMMIT = "there is no earlier commit to compare with"
 
@@ -62,7 +62,7 @@ def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope
     """From the event that started a GitHub Actions run."""
     refuse_blind_event()
     event = Event.current()
-    if event.is_pull_request:
+    if in_pull_request():
         return _of_pull_request(repository, event, remote)
     if event.name == "push":
         return _of_push(repository, event, remote)

@@ -13,14 +13,13 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.findings.report import SplitReport
-from floor_gate.gating.declarations import patterns_of
 from floor_gate.gating.scope import Scope
 from floor_gate.methods.results import Result
 
 
 def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -> Iterator[Remark]:
     """A changed data file beside declared ones, or a new one anywhere under the same top folder."""
-    patterns = [pattern for split in splits for pattern in patterns_of(split)]
+    patterns = [pattern for split in splits for pattern in split.patterns]
     covered = tested.union(*map(scope.head.match, patterns))
     folders = {posixpath.dirname(path) for path in (*covered, *map(fixed_part, patterns))}
     top_folders = {folder.partition("/")[0] for folder in folders}

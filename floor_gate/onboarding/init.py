@@ -83,7 +83,7 @@ def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progr
     config, store = project.config(), project.disk
     splits = config.splits if config else []
     path = config.path if config else project.config_path or CONFIG_NAME
-    covered = {file for old in splits for pattern in old.files + old.side_patterns for file in store.match(pattern)}
+    covered = {file for old in splits for pattern in old.patterns for file in store.match(pattern)}
     found = [path_from(project.root, file) for file in data_files(wishes.places or [project.start])]
     if not found and not splits:
         raise FloorGateError("Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate init PATH.")

@@ -178,5 +178,5 @@ class _Reader:
         return list(configs.values())
 
     def _files_of(self, declaration: Declaration) -> set[Path]:
-        patterns = declaration.files + declaration.side_patterns
+        patterns = declaration.patterns
         return {Path(path).resolve() for pattern in patterns for path in self._store.match(pattern)}

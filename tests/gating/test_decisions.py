@@ -8,6 +8,7 @@ import floor_gate
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.gating.policy import acceptance, decide
+from floor_gate.gating.upkeep import reason_to_renew
 from floor_gate.methods.results import Result
 from floor_gate.methods.results import Test as Family
 from tests.support import leaky, mirrored
@@ -118,3 +119,17 @@ def test_faults_that_no_accept_covers():
         assert (
             Result.faults(result) == faults(result, cues={"*": 1}, reasons=["repeats", "source_below_floor"]) == [fault]
         )
+
+
+def test_only_a_fall_in_a_named_cap_is_a_reason_to_tighten():
+    result = floor_gate.certify(leaky(330), right="right", wrong="wrong", method="gate-v2")
+    caps = acceptance(result, "r").cues
+    mildest = min(caps.keys() - {"*"}, key=caps.get)
+    assert max(caps["*"], caps[mildest]) < 0.95
+
+    def reason(**looser):
+        accept = Accept(reason="r", cues=caps | looser)
+        keys = Declaration(name="s", files="f", right="r", wrong="w", method="gate-v2", accept=accept)
+        return reason_to_renew(keys, result, None)
+
+    assert (reason(), reason(**{"*": 1}), reason(**{mildest: 1})) == (None, None, "Its caps can be tightened.")
