@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 import tempfile
+import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -34,6 +35,7 @@ from floor_gate.splits.sample import arrange
 SEEDS = range(5)
 IMPORTS = Command(["-c", "import numpy, scipy.sparse, pydantic; pydantic.BaseModel"], ROOT)
 LABELLED = ("--text=text", "--label=label")
+QUESTIONS = ("--choices=options", "--key=answer", "--question=question")
 TRUTHFULQA = (
     str(SHARED / DECLARED["TruthfulQA"].files[0]),
     *("--right=Best Answer", "--wrong=Best Incorrect Answer", "--stratum=Category"),
@@ -101,14 +103,17 @@ def git(*commands: str) -> None:
 
 
 def commit(_: Bench) -> None:
-    pairs = []
+    rounds = []
     for seed in SEEDS:
         questions = clean_questions(1000, seed)
         declare({"test": write_rows("test.jsonl", questions[:-10])})
+        floor_gate("check", "--all").timed()  # As the commit before would have, this leaves the base in the cache.
         git(f"add {write_rows('test.jsonl', questions)}")
-        pairs.append(in_turns(floor_gate("check", "--staged", "--no-cache"), IMPORTS, repeats=1))
-    checked, imports = (median(list(timings)) for timings in zip(*pairs, strict=True))
-    report("`check --staged`, ten new questions at 1,000, uncached", checked, "the imports", imports)
+        check = ("check", "--staged")
+        rounds.append(in_turns(floor_gate(*check, "--no-cache"), floor_gate(*check), IMPORTS, repeats=1))
+    uncached, usual, imports = (median(list(timings)) for timings in zip(*rounds, strict=True))
+    report("`check --staged`, ten new questions at 1,000, uncached", uncached, "the imports", imports)
+    report("The same, with the commit before it cached", usual, "the imports", imports)
     git("reset -q --hard", f"add {write_rows('notes.txt', [{}])}")
     idle, bare = in_turns(floor_gate("check", "--staged"), Command(["-c", "pass"], ROOT), repeats=9)
     report("A commit that touches no split", idle, "a bare Python start", bare)
@@ -154,9 +159,24 @@ def hundred_thousand(bench: Bench) -> None:
 
 
 def million(_: Bench) -> None:
-    timing = certify(clean_items(1_000_000, 1), *LABELLED).timed()
-    work = f"1,000,000 clean items ({timing.shuffles} shuffles)"
-    report(work, timing, "100,000 items", median(_hundred_thousand()))
+    timings = [certify(clean_items(1_000_000, seed), *LABELLED).timed() for seed in SEEDS[:3]]
+    usual = median(_hundred_thousand())
+    for which, timing in (("median of 3 seeds", median(timings)), ("slowest seed", max(timings))):
+        report(f"1,000,000 clean items, {which} ({timing.shuffles} shuffles)", timing, "100,000 items", usual)
+
+
+def million_options(_: Bench) -> None:
+    timing = certify(write_rows("questions.jsonl", clean_questions(250_000, 1)), *QUESTIONS).timed()
+    report(f"250,000 four-way questions ({timing.shuffles} shuffles)", timing)
+
+
+def leaky(_: Bench) -> None:
+    """The filter runs too."""
+    writer = Writer(0, vocabulary=30_000)
+    rows = ({"text": writer.text() + " Yes" * (at % 10 == 1), "label": at % 2} for at in range(100_000))
+    timing = certify(write_rows("leaky.jsonl", rows), *LABELLED).timed()
+    work = f"100,000 items, with a word on a fifth of one label, {timing.split['status']}"
+    report(work, timing, "100,000 clean items", median(_hundred_thousand()))
 
 
 def many_classes(_: Bench) -> None:
@@ -183,7 +203,7 @@ def init(bench: Bench) -> None:
                 write_rows(f"data/{seed}/set{seed}.jsonl", clean_questions(50, seed))
             git("init -q")
             timings.append(floor_gate("init", "--no-hook", "--no-workflow", code=code).timed())
-            assert Path("floor-gate.toml").read_text("utf-8").count("\n[[split]]") >= 299
+            assert len(tomllib.loads(Path("floor-gate.toml").read_text("utf-8"))["split"]) == 300
     report("`init` on 300 splits of 50 questions", timings[0], bench.earlier_name, timings[1])
 
 
@@ -193,7 +213,8 @@ def truthfulqa(bench: Bench) -> None:
     report("TruthfulQA", timing, f"`gate-v1`, {bench.earlier_name}", before)
     if bench.earlier != ROOT:
         report("The same", timing, "`gate-v1`, this code", now)
-    timing, before = (certify(*TRUTHFULQA, method="floor-v1", code=code).timed() for code in (ROOT, bench.earlier))
+    published = (certify(*TRUTHFULQA, method="floor-v1", code=code) for code in (ROOT, bench.earlier))
+    timing, before = in_turns(*published, repeats=3)
     report("TruthfulQA, `floor-v1`", timing, bench.earlier_name, before)
 
 
@@ -246,6 +267,7 @@ PARTS = {
     "files": many_files,
     "100k": hundred_thousand,
     "1m": million,
+    "leaky": leaky,
     "classes": many_classes,
     "splits": many_splits,
     "init": init,
@@ -253,7 +275,7 @@ PARTS = {
     "permutation": permutation,
     "search": search,
 }
-ON_REQUEST = {"item-limit": item_limit, "text-limit": text_limit}
+ON_REQUEST = {"1m-options": million_options, "item-limit": item_limit, "text-limit": text_limit}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
