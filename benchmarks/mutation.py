@@ -39,7 +39,7 @@ _REPLAYS = "certificates/test_certificates.py::test_frozen_certificates_verify_a
 AREAS = {
     "engine": Area(
         "engine/bayes.py engine/markers.py engine/correction.py engine/draws.py engine/ranks.py "
-        "methods/shuffling/views.py",
+        "engine/stacks.py methods/shuffling/views.py",
         f"engine probes methods/test_gate_v2_statistics.py {_REPLAYS}",
     ),
     "methods": Area(
