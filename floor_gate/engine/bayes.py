@@ -35,7 +35,6 @@ class Scorer(Protocol):
 class Folds(Partition):
     def __init__(self, folds: Array) -> None:
         super().__init__(folds, count=2)
-        self.count = len(self.sizes)
 
     def training_total(self, values: Array) -> Array:
         """For each fold, the sum over all the others."""
@@ -94,10 +93,10 @@ class _Binary:
         # The published scores are not whole, so they must be summed in the order of their features.
         self._stack: Stack
         if folds.sizes.max() > MOST_IN_INT16:
-            self._stack = Tiled(probe.matrix, folds.parts, folds.count, by_feature=published)
+            self._stack = Tiled(probe.matrix, folds.parts, len(folds.sizes), by_feature=published)
         else:
             count_type = np.int16 if items <= MOST_IN_INT16 else np.int32
-            self._stack = Stored(probe.matrix, folds.parts, folds.count, count_type, by_feature=published or not once)
+            self._stack = Stored(probe.matrix, folds.parts, count_type, by_feature=published or not once)
         totals = self._stack.training_counts(np.ones((items, 1), dtype=np.int16))[:, 0].astype(np.intp)
         logs = self._log(2.0 * np.arange(totals.max(initial=0) + 1) + 1)
         factors = probe.copies[self._stack.features] * (totals >= 2)
@@ -152,9 +151,9 @@ class _Multinomial:
         logs = fixed_log(np.arange(most + 1) + 1, WEIGHT_SCALE)
         self._dtype = np.float32 if max(most, logs[-1] * known.lengths.max()) < _EXACT_IN_FLOAT32 else np.float64
         tokens, grams = probe.tokens.astype(self._dtype), probe.grams[:, shared].astype(self._dtype)
-        self._tokens = Stored(tokens, folds.parts, folds.count, self._dtype, by_feature=False)
+        self._tokens = Stored(tokens, folds.parts, self._dtype, by_feature=False)
         grams = grams[self._tokens.features]
-        self._grams = Stored(grams, self._tokens.folds, folds.count, self._dtype, by_feature=True)
+        self._grams = Stored(grams, self._tokens.folds, self._dtype, by_feature=True)
         columns = shared[self._grams.features]
         training = totals[columns] - known.by_fold[self._grams.folds, columns]
         self._weigh = _Weights(logs.astype(self._dtype), training, np.ones_like(training))
@@ -175,7 +174,7 @@ class _PublishedMultinomial:
         self._count_type = np.int16 if totals.max(initial=0) <= MOST_IN_INT16 else np.int32
         matrix = (probe.tokens @ probe.grams).astype(self._count_type)
         self.width: int = matrix.shape[1]
-        self._stack = stack = Stored(matrix, folds.parts, folds.count, self._count_type, by_feature=True)
+        self._stack = stack = Stored(matrix, folds.parts, self._count_type, by_feature=True)
         self._totals = totals[stack.features] - known.by_fold[stack.folds, stack.features]
         self._common = np.flatnonzero(self._totals >= _RARE_WHEN_PUBLISHED)
         # Most grams are rare and have the same few counts, so their weights come from a small table for each fold.

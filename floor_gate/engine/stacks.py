@@ -7,20 +7,19 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from floor_gate.engine.arrays import Array, Matrix, densify, offsets_of
+from floor_gate.engine.arrays import Array, Matrix, densify
 
 MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in float32.
 
 
 class Stack:
-    """Column `c` stands for the feature `features[c]` in the fold `folds[c]`. Columns are in the features' order."""
+    """Column `c` stands for the feature `features[c]` in the fold `folds[c]`. Each fold's stand together, in order."""
 
-    def __init__(self, columns: Array, fold_count: int, count_type: type) -> None:
-        self.features, self.folds = np.divmod(columns, fold_count)
-        starts = offsets_of(np.bincount(self.features))
+    def __init__(self, columns: Array, width: int, count_type: type) -> None:
+        self.folds, self.features = np.divmod(columns, max(width, 1))
         ones: Array = np.ones(len(columns), dtype=count_type)
-        parts = (ones, np.arange(len(columns)), starts)
-        self._summing = sparse.csr_array(parts, shape=(len(starts) - 1, len(columns)))
+        parts = (ones, self.features, np.arange(len(columns) + 1))
+        self._summing = sparse.csc_array(parts, shape=(width, len(columns)))
 
     def counts(self, labels: Array) -> Array:
         """Columns by labellings."""
@@ -41,12 +40,13 @@ class Stack:
 class Stored(Stack):
     """Only the columns that hold anything. Stored `by_feature`, both products scatter less, but it costs one more."""
 
-    def __init__(self, matrix: Matrix, folds: Array, fold_count: int, count_type: type, *, by_feature: bool) -> None:
-        keys = matrix.indices.astype(np.int64 if matrix.shape[1] * fold_count >= 1 << 31 else np.int32)
-        keys *= fold_count
-        keys += np.repeat(folds.astype(np.int8), np.diff(matrix.indptr))
+    def __init__(self, matrix: Matrix, folds: Array, count_type: type, *, by_feature: bool) -> None:
+        starts = folds * matrix.shape[1]
+        key_type = np.int32 if starts.max(initial=0) + matrix.shape[1] < 1 << 31 else np.int64
+        keys: Array = np.repeat(starts.astype(key_type), np.diff(matrix.indptr))
+        keys += matrix.indices
         columns, places = densify(keys)
-        super().__init__(columns, fold_count, count_type)
+        super().__init__(columns, matrix.shape[1], count_type)
         stacked = sparse.csr_array((matrix.data, places, matrix.indptr), shape=(len(folds), len(columns)))
         self._matrix = stacked.tocsc() if by_feature else stacked
         self._transposed = self._matrix.T
@@ -64,22 +64,20 @@ class Tiled(Stack):
     """For a large binary matrix. Tiles of rows are cut from it as they are needed, so it is never held twice."""
 
     def __init__(self, matrix: Matrix, folds: Array, fold_count: int, *, by_feature: bool) -> None:
-        super().__init__(np.arange(matrix.shape[1] * fold_count), fold_count, np.int32)
+        super().__init__(np.arange(matrix.shape[1] * fold_count), matrix.shape[1], np.int32)
         self._matrix, self._storage = matrix, "csc" if by_feature else "csr"
         self._rows = [np.flatnonzero(folds == fold) for fold in range(fold_count)]
 
     def counts(self, labels: Array) -> Array:
-        by_fold = []
-        for rows in self._rows:
-            by_fold.append(np.zeros((self._matrix.shape[1], labels.shape[1]), dtype=np.int32))
+        counts = np.zeros((len(self.features), labels.shape[1]), dtype=np.int32)
+        for rows, own in zip(self._rows, np.split(counts, len(self._rows)), strict=True):
             for some, tile in self._tiles(rows):
-                by_fold[-1] += tile.T @ labels.take(some, axis=0)
-        return np.stack(by_fold, axis=1).reshape(-1, labels.shape[1])
+                own += tile.T @ labels.take(some, axis=0)
+        return counts
 
     def times(self, weights: Array) -> Array:
         sums = np.empty((self._matrix.shape[0], weights.shape[1]), dtype=weights.dtype)
-        for fold, rows in enumerate(self._rows):
-            own = np.ascontiguousarray(weights[fold :: len(self._rows)])
+        for rows, own in zip(self._rows, np.split(weights, len(self._rows)), strict=True):
             for some, tile in self._tiles(rows):
                 sums[some] = tile @ own
         return sums
