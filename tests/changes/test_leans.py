@@ -47,6 +47,7 @@ def test_a_rare_label_that_varies_more_than_chance_has_delongs_error():
     assert estimate == pytest.approx((0.25, math.sqrt(np.var([1, 1, 1, 0]) / 4)))
 
 
+@pytest.mark.filterwarnings("error")
 def test_rows_of_one_label_show_nothing():
     base = Design("labelled", (10, 10)).make("base")
     pool = batch_of(base, made("labelled", 20, "rows"), removed=1).pool
@@ -91,7 +92,7 @@ def test_the_suspects_are_the_cues_that_beat_every_shuffle():
 
 
 def test_only_a_lopsided_word_is_a_giveaway():
-    """ "often" is in 50 right answers of 100 and 15 wrong ones: sure, but an odds ratio under 9."""
+    """The word "often" is in 50 right answers of 100 and 15 wrong ones: sure, but an odds ratio under 9."""
     rows = [{"right": f"r{at}", "wrong": f"often w{at}" if at >= 85 else f"w{at}"} for at in range(100)]
     pool = batch_of(made("pairs", 20, "base"), pairs(rows, often=50, always=30)).pool
     found = {(word_of(each.lean), each.lean.cue.giveaway) for each in Lineup(pool, 0.53).suspects(39, SUREST)}
