@@ -19,6 +19,7 @@ from floor_gate.changes.suspects import Suspect
 from floor_gate.changes.weighing import FOR_A_CHANGE, weigh
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Feature
 from floor_gate.findings.change import Change, Growth
 from floor_gate.findings.pipeline import settings_of
 from floor_gate.splits.split import Split
@@ -27,6 +28,7 @@ from floor_gate.splits.split import Split
 class Reviewed(NamedTuple):
     change: Change
     blamed: Array | None = None  # If it fails: marks the groups that were tested together.
+    features: frozenset[Feature] = frozenset()  # And the words, marks and places that count against it.
 
 
 def review_change(
@@ -102,7 +104,8 @@ class _Review:
     def _blocked(self, change: Change, rows: Array, against: list[Suspect], which: str, elsewhere: str) -> Reviewed:
         subject = Subject(which, elsewhere, self.declaration.private)
         cues = cues_of(against, subject, self.changed.now, self.changed.added)
-        return Reviewed(change.model_copy(update={"cells": cells_of(against), "cues": cues}), rows)
+        features = frozenset(filter(None, (suspect.lean.cue.feature for suspect in against)))
+        return Reviewed(change.model_copy(update={"cells": cells_of(against), "cues": cues}), rows, features)
 
     def _beside_the_base(self, rows: Array, removed: Array) -> Batch:
         return self._batch(rows, self.changed.before, np.ones_like(removed), removed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +32,7 @@ class Analysis:
     declaration: Declaration
     split: Split
     outcome: Outcome
+    matters: Callable[[Cue], bool] = bool  # Unless no cue does, the others are left out.
 
     @cached_property
     def sample(self) -> Probed:
@@ -43,9 +45,8 @@ class Analysis:
             return []
         # In a private split, a giveaway word would give away the labels of the rows that hold it.
         private, lists = self.declaration.private, self.declaration.words
-        return [
-            (cue, [] if private else terms_of(cue, lists)) for cue in find_cues(self.sample, result.failing_cells())
-        ]
+        cues = find_cues(self.sample, result.failing_cells())
+        return [(cue, [] if private else terms_of(cue, lists)) for cue in list(filter(self.matters, cues)) or cues]
 
     def findings(self, base: Split | None = None) -> list[Finding]:
         changed = self._changed_groups(base) if base and self.cues else None

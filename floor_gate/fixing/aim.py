@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Feature
+from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.mendable import mends_for
 from floor_gate.findings.pipeline import examine, settings_of
@@ -28,6 +30,7 @@ class Aim:
     judgement: Judgement | None = None  # Of the change since a base.
     blamed: Array | None = None  # Those that the change test holds against it. No other is then to be changed.
     borrowed: Array | None = None  # Older ones that they are set beside.
+    features: frozenset[Feature] = frozenset()  # Those that the change test holds against it.
 
     @property
     def is_met(self) -> bool:
@@ -60,7 +63,13 @@ class Aim:
             "repeats": 0,
             "tests": [result.tests[0].model_copy(update={"passed": not cells, "cells": cells})],
         }
-        return Analysis(declaration, split, Outcome(result.model_copy(update=of_rows), [], sample))
+        return Analysis(declaration, split, Outcome(result.model_copy(update=of_rows), [], sample), later._is_blamed)
+
+    def _is_blamed(self, cue: Cue) -> bool:
+        """The rows may also show a word or place that the base has as much of, and that the gate does not mind."""
+        if not cue.feature or any(one.feature in self.features for one in (cue, *cue.shadows)):
+            return True
+        return cue.measure is not None and cue.measure.name in cue.seen_by
 
     def may_change(self, item: int) -> bool:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))

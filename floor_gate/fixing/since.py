@@ -21,6 +21,7 @@ from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.project import Project, relative
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import Source, load_source
+from floor_gate.engine.markers import Feature
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.growth import new_markers
 from floor_gate.findings.pipeline import analyse, settings_of
@@ -47,10 +48,10 @@ class Since:
 
     def aim(self, now: Analysis) -> Aim:
         declaration, base = self.declaration, self._analysis.outcome.result
-        change, rows, markers = None, None, []
+        change, rows, features, markers = None, None, frozenset[Feature](), []
         if has_change_test(declaration):
             failing = {cell.probe for cell in base.failing_cells()}
-            change, rows = reviewed(declaration, self.split, now.split, failing, self.baseline)
+            change, rows, features = reviewed(declaration, self.split, now.split, failing, self.baseline)
         elif declaration.accept:
             markers = new_markers(now, self._analysis.sample, base)
         decision = decide(declaration, now.outcome.result, base, markers, None, today(), change=change)
@@ -60,9 +61,8 @@ class Since:
         batch = Batch(declaration.procedure, settings_of(declaration), split, rows, split, ~rows, np.zeros_like(rows))
         blamed, borrowed = rows[split.groups], batch.borrowed[split.groups]
         count = len(np.unique(split.rows[blamed | borrowed]))
-        return Aim(
-            now, Judgement(decision, base, change=change, base_ref=self.ref, blamed_rows=count), blamed, borrowed
-        )
+        judgement = Judgement(decision, base, change=change, base_ref=self.ref, blamed_rows=count)
+        return Aim(now, judgement, blamed, borrowed, features)
 
 
 def aim_at(declaration: Declaration, split: Split, base: Since | None, progress: Progress = silent) -> Aim:

@@ -10,17 +10,22 @@ import numpy as np
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.records import Record
+from floor_gate.base.text import quote
 from floor_gate.data.rewriting import TextCell
+from floor_gate.engine.tokens import fold
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.terms import Term, terms_of
 from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import Carrier, carriers_of
-from floor_gate.fixing.instructions import instruction
+from floor_gate.fixing.instructions import Instruction, instruction
+from floor_gate.fixing.phrases import stock_phrase
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
 _ONE_SIDED = 9  # How many times commoner a word is on one side than on the other.
+_MOSTLY = 0.8
+_MOST_READ = 2000  # Texts of each side, in looking for a stock phrase.
 
 
 class Task(Record):
@@ -84,12 +89,20 @@ def worklist_for(aim: Aim, cells: Sequence[TextCell]) -> list[WorkLine]:
         raise no_worklist(split.name)
     tasks: defaultdict[int, list[Task]] = defaultdict(list)
     weights: defaultdict[int, float] = defaultdict(float)
-    for number, (cue, terms) in enumerate(analysis.cues, 1):
-        items = aim.items[cue.sample.items].tolist()
-        leads = [lead for lead in _leads(analysis, cue, terms) if aim.may_change(items[lead.carrier.at])]
+    items = aim.items[analysis.sample.items].tolist() if analysis.cues else []
+    by_finding = [
+        [lead for lead in _leads(analysis, cue, terms) if aim.may_change(items[lead.carrier.at])]
+        for cue, terms in analysis.cues
+    ]
+    phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
+    for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
+        leads = _without_bystanders(found, phrases)
         to_balance = len({lead.carrier.at for lead in leads if lead.carrier.needed})
         for rank, lead in enumerate(leads):
             item, said = items[lead.carrier.at], instruction(analysis, *lead)
+            phrase = phrases.get(lead.carrier.at)
+            if phrase and ((said.characters or 0) < 0 or (said.terms and all(t in fold(phrase) for t in said.terms))):
+                said = Instruction(f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),))
             weights[item] += (cue.astar - 0.5) * (2 - rank / len(leads))
             tasks[item].append(
                 Task(
@@ -119,11 +132,53 @@ def worklist_for(aim: Aim, cells: Sequence[TextCell]) -> list[WorkLine]:
             text=split.texts[item],
             other_options=[split.texts[at] for at in siblings[split.groups[item]] if at != item] if siblings else [],
             needed=any(task.needed for task in tasks[item]),
-            cues=tasks[item],
+            cues=_with_one_length(tasks[item]),
         )
         for item in sorted(tasks, key=lambda item: (-weights[item], item))
     ]
     return sorted(lines, key=lambda line: not line.needed)
+
+
+def _phrases(analysis: Analysis, leads: list[_Lead]) -> dict[int, str]:
+    """For each text, in the sample's order, whose giveaway word is part of a stock phrase: that phrase."""
+    holders: defaultdict[Cue, list[int]] = defaultdict(list)
+    for lead in leads:
+        if lead.cue.feature and lead.cue.feature.kind == "token":
+            holders[lead.cue].append(lead.carrier.at)
+    texts = analysis.sample.in_order(analysis.split.texts) if holders else []
+    phrases: dict[int, str] = {}
+    for cue, own in holders.items():
+        assert cue.feature
+        others = [texts[at] for at in np.flatnonzero(cue.labels != cue.labels[own[0]])[:_MOST_READ].tolist()]
+        if phrase := stock_phrase(cue.feature.parts[0], [texts[at] for at in own[:_MOST_READ]], others):
+            phrases = {at: phrase for at in own if fold(phrase) in fold(texts[at])} | phrases
+    return phrases
+
+
+def _without_bystanders(leads: list[_Lead], phrases: dict[int, str]) -> list[_Lead]:
+    """Where a stock phrase is what makes nearly all the long texts long, the rest need not be cut."""
+    cuts = [lead.carrier.at for lead in leads if lead.carrier.needed and _is_of_length(lead.cue)]
+    if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
+        return leads
+    return [
+        lead._replace(carrier=lead.carrier._replace(needed=False))
+        if _is_of_length(lead.cue) and lead.carrier.at not in phrases
+        else lead
+        for lead in leads
+    ]
+
+
+def _is_of_length(cue: Cue) -> bool:
+    return cue.measure is not None and cue.measure.name == "length"
+
+
+def _with_one_length(tasks: list[Task]) -> list[Task]:
+    """Two findings may each ask for a length, and a text can have only one. Only the first counts its characters."""
+    first = min((task for task in tasks if task.characters), key=lambda task: not task.needed, default=None)
+    if first is None:
+        return tasks
+    as_first = {"do": first.do, "characters": None}
+    return [task.model_copy(update=as_first) if task.characters and task is not first else task for task in tasks]
 
 
 def telling_words(cue: Cue) -> list[Cue]:

@@ -39,10 +39,12 @@ def worklist_file(lines: Sequence[WorkLine], path: Path) -> bytes:
 
 def flat(line: WorkLine) -> dict[str, Any]:
     """With one value in each cell, for a table."""
+    needed = {task.do for task in line.cues if task.needed or not line.needed}
+    steps = dict.fromkeys(task.do for task in line.cues)
     return dict(line) | {
         "other_options": " | ".join(line.other_options),
         "cues": "; ".join(f"{probe_in_words(task.probe)} {shown_size(task.size)}" for task in line.cues),
-        "do": "; ".join(task.do + ("" if task.needed or not line.needed else " (optional)") for task in line.cues),
+        "do": "; ".join(step if step in needed else f"{step} (optional)" for step in steps),
         "to_balance": "; ".join(plural(task.to_balance, "text") for task in line.cues),
     }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -41,6 +41,7 @@ Cases = Iterable[Case | Untestable]
 class CheckSettings:
     override: str | None = None
     shard: tuple[int, int] = (1, 1)
+    only: Collection[str] = ()  # If any are named, a change is checked for these splits alone.
     out: Path | None = None
     signing_key: Path | None = None
     use_cache: bool = True
@@ -103,6 +104,8 @@ class _Run:
         lineage = Lineage(scope.head, base, now, before, self._reader)
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
         groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
+        if only := self._settings.only:
+            groups = [kin for kin in groups if any(split.name in only for split in kin.now)]
         reports: list[SplitReport] = []
         for kin in self._in_turn(groups[self._shard], lambda kin: _own_cases(kin, lineage, rule, scope)):
             reports += self._of_kin(kin, lineage, rule, scope)

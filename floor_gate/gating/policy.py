@@ -52,7 +52,8 @@ def decide(
         faults.append("shrunk_below_half")
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
-        notes.append("The base already failed, before this change.")
+        when = " the test, but within what is accepted" if _covers(declaration.accept, base) else ", before this change"
+        notes.append(f"The base already failed{when}.")
     if change and not change.passed:
         faults, notes = [*faults, "leaky_change"], notes if faults else []
     if redeclared:
@@ -60,6 +61,10 @@ def decide(
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
     return enforced(declaration, faults, notes, override)
+
+
+def _covers(accept: Accept | None, result: Result) -> bool:
+    return accept is not None and not _beyond_accept(accept, result.faults(), result, None, [], None)[0]
 
 
 def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
@@ -148,6 +153,7 @@ def over_caps(accept: Accept, result: Result) -> dict[str, str]:
         cap = accept.cues.get(probe, accept.cues.get("*"))
         if cap is None or sizes[probe] > cap:
             limit = "has no cap" if cap is None else f"is capped at {cap:g}"
+            limit += ' by "*"' if cap is not None and probe not in accept.cues else ""
             over[probe] = f"{probe_in_words(probe)} (size {sizes[probe]:g}; `{probe}` {limit})"
     return over
 

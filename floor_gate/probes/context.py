@@ -168,7 +168,7 @@ def _is_fitted(feature: Feature) -> bool:
 CONTEXT = register(
     Patterns(
         name="context",
-        reads="its form beside the question's",
+        reads="its fit with how the question is put",
         needs=Need(
             lambda surface: (
                 surface.questions is not None or (surface.strata is not None and surface.option_counts is not None)

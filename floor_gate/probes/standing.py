@@ -133,7 +133,7 @@ def _phrase(feature: Feature) -> str:
 STANDING = register(
     Patterns(
         name="standing",
-        reads="where it stands among the others",
+        reads="its rank in length and the like",
         needs=Need(lambda surface: bool(surface.measures.keys() - set(_NOT_PLACED)), "every measure is left out"),
         build=_standings,
         phrase=_phrase,

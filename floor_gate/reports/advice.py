@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
+from itertools import chain, count
+from pathlib import Path, PurePath
 
 from floor_gate.base.compression import SUFFIX_PATTERN
 from floor_gate.base.text import plural
@@ -40,7 +41,7 @@ def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
     if report.split.private:
         yield way_to_drop_new_rows(report)
     else:
-        command = f"floor-gate report {report.arguments_with_base} --out worklist.csv"
+        command = worklist_command(report)
         yield Line("List the change's texts to reword, with what to do to each:", command=command)
 
 
@@ -105,7 +106,7 @@ def _way_to_reword(report: SplitReport) -> Line:
     if report.split.private:
         return Line("See the rows, on your own machine:", command=f"floor-gate certify {arguments} --no-private")
     shown = f" ({report.written.page} shows those that leak most)" if report.written.page else ""
-    command = f"floor-gate report {arguments} --out worklist.csv"
+    command = worklist_command(report, arguments)
     return Line(f"List the texts to reword, with what to do to each{shown}:", command=command)
 
 
@@ -114,7 +115,17 @@ def copy_name(stem: str, report: SplitReport) -> str:
     file = PurePath(report.split.files[0]).name if report.split.files and report.split.shards == 1 else ""
     suffix = re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", file)
     ending = suffix[0] if suffix else ""
-    return f"{stem}-again{ending}" if file == stem + ending else stem + ending
+    return _unused(stem, file) + ending
+
+
+def worklist_command(report: SplitReport, arguments: str | None = None) -> str:
+    return f"floor-gate report {arguments or report.arguments_with_base} --out {_unused('worklist')}.csv"
+
+
+def _unused(stem: str, *others: str) -> str:
+    """Nothing is overwritten, so a second round needs other names, for the files that are written beside it too."""
+    taken = {re.split("[.-]", name)[0] for name in (*others, *(path.name for path in Path().glob(f"{stem}*")))}
+    return next(name for name in chain([stem], (f"{stem}{number}" for number in count(2))) if name not in taken)
 
 
 def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
@@ -127,6 +138,8 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
     only_small = "source_below_floor" in result.reasons and not report.findings
     aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"
     if named := report.split.arguments if report.decision else report.split.config_arguments:
+        if report.decision is None and result.blind_score and not only_small:
+            aim += " (this does not let through a change whose own rows bring in a cue)"
         yield Line(f"To {aim}:", command=f'floor-gate accept {named} --reason "WHY"')
     else:
         yield Line(f"To {aim}, set up the gate, which offers to accept the split as it is:", command="floor-gate init")

@@ -39,8 +39,9 @@ def _one_line(report: SplitReport) -> Line:
     if report.decision and report.decision.faults:
         facts.append(faults_in_words(report.decision.faults))
         facts += report.decision.notes[-1:]  # What let them through.
-    if warnings := len(report.remarks) + len(report.config_changes):
-        facts.append(plural(warnings, "warning"))
+    if report.remarks:
+        facts.append(plural(len(report.remarks), "warning"))
+    facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.judgement and report.judgement.reason_to_renew:
         facts.append(f"worth renewing with `{changes.renewal(report)}`")
     if too_small and (cue := next((finding for finding in report.findings if finding.changed), None)):

@@ -15,7 +15,14 @@ from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.fix import Fix, Fixed, Mend
 from floor_gate.fixing.worklist import WorkLine
 from floor_gate.mends.names import KEYS, SUBJECTS
-from floor_gate.reports.advice import copy_name, needs_rewording, way_to_drop_new_rows, way_to_fix, what_is_counted
+from floor_gate.reports.advice import (
+    copy_name,
+    needs_rewording,
+    way_to_drop_new_rows,
+    way_to_fix,
+    what_is_counted,
+    worklist_command,
+)
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone, section
 from floor_gate.reports.narrative import (
     MOST_FINDINGS,
@@ -46,9 +53,9 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     else:
         yield Title(report.name, "NOT FIXED", "bad", facts)
     kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
-    yield Line(
-        f"{kept}, and it {'passes' if fix.passes else 'does not pass'}{' the gate' if report.judgement else ''}."
-    )
+    what = " the gate" if report.judgement else ""
+    waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
+    yield Line(f"{kept}, and it {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
     if blind := blind_line(result):
         yield Line(blind)
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
@@ -167,5 +174,5 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
     if needs_rewording(report) and not report.split.private:
         yield Line(
             f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
-            command=f"floor-gate report {report.arguments_with_base} --out worklist.csv",
+            command=worklist_command(report),
         )

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from floor_gate.base.text import listing, quote
+from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.accept import Offer
 from floor_gate.onboarding.init import Setup, SplitEntry
 from floor_gate.onboarding.opening import as_flags, untested_note
 from floor_gate.probes.registry import probe_in_words
+from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.narrative import faults_in_brief, size_of
 
@@ -60,6 +62,18 @@ def accept_blocks(name: str, offer: Offer) -> Iterator[Block]:
             for probe, cap in offer.accept.cues.items()
         ]
         yield Grid(["a cue in", "cap", "under `accept.cues`"], rows)
+
+
+def still_blocked(report: SplitReport) -> Iterator[Block]:
+    """`report` is the gate's, of what has not been committed."""
+    if report.fails and report.change and not report.change.passed:
+        yield Line(
+            f"The uncommitted change to {quote(report.name)} is still blocked: its own rows bring in a cue, which "
+            "`accept` does not cover. The caps now count those rows, so once they are mended, tighten the caps with "
+            f"`floor-gate accept {report.split.arguments}`.",
+            "bad",
+        )
+        yield from next_steps(report)
 
 
 def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from floor_gate.base.text import listing
 from floor_gate.findings.report import SplitReport
 from floor_gate.fixing.repair import Repair
 from floor_gate.reports.advice import what_is_counted
@@ -41,6 +42,8 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
         yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
+    if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
+        yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     yield from section("The cues that it had", cues)
     yield from what_is_counted(report) if report.judgement and report.judgement.blamed_rows else ()
     yield from retention_blocks(repair.strata, repair.fidelity)

@@ -133,3 +133,10 @@ def test_only_a_fall_in_a_named_cap_is_a_reason_to_tighten():
         return reason_to_renew(keys, result, None)
 
     assert (reason(), reason(**{"*": 1}), reason(**{mildest: 1})) == (None, None, "Its caps can be tightened.")
+
+
+def test_a_base_within_its_caps_is_said_to_be_so(leak):
+    accept, base = acceptance(leak, "r"), leak.model_copy(update={"items_sha256": "0" * 64})
+    keys = Declaration(name="s", files="f", right="r", wrong="w", accept=accept)
+    notes = decide(keys, leak, base, ["contain a word"], None, TODAY).notes
+    assert notes[-1] == "The base already failed the test, but within what is accepted."

@@ -48,7 +48,7 @@ def test_the_gate_names_what_is_over_its_cap_and_the_key_beside_it(repo, cli, mo
     repo.stage({DATA: leaky(101)})
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     blocked = cli("check", "--hook").text
-    assert re.search(r"one word or mark \(size 0\.\d+; `marker` is capped at 0\.51\)", blocked)
+    assert re.search(r"one word or mark \(size 0\.\d+; `marker` is capped at 0\.51 by \"\*\"\)", blocked)
     assert "does not cover this: too small." in blocked
     assert_plain(blocked)
     assert_plain(cli("check", "--hook", "--override", "Today.").text)

@@ -11,8 +11,10 @@ from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.sources.project import Project
 from floor_gate.fixing.accept import Offer, accept_splits
+from floor_gate.gating.check import CheckSettings, check
+from floor_gate.gating.scope import uncommitted
 from floor_gate.reports.blocks import Block, Line
-from floor_gate.reports.setup import accept_blocks
+from floor_gate.reports.setup import accept_blocks, still_blocked
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +30,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.splits) == options.all or (options.reason is not None and not options.reason.strip()):
         raise FloorGateError("Name the splits to accept or pass --all, and say why with --reason.")
-    done = accept_splits(
-        Project.locate(options.config), options.splits, options.reason, options.expires, ProgressLine()
-    )
+    project = Project.locate(options.config)
+    done = accept_splits(project, options.splits, options.reason, options.expires, ProgressLine())
     blocks: list[Block] = []
     entries: list[dict[str, object]] = []
     for name, offer in done.offers.items():
@@ -45,5 +46,10 @@ def run(options: argparse.Namespace) -> int:
             f"Updated {' and '.join(done.updated)}: `git add` and merge that before any pull request that needs it."
         )
         blocks.append(Line(advice, "quiet"))
+    with_baseline = [name for name, offer in done.offers.items() if isinstance(offer, Offer) and offer.baseline]
+    if with_baseline and project.repository:
+        settings = CheckSettings(only=with_baseline, named_config=options.config)
+        for report in check(project, uncommitted(project.repository), settings).reports:
+            blocks += still_blocked(report)
     emit(options.format, blocks, {"splits": entries})
     return 0 if all(isinstance(offer, Offer) for offer in done.offers.values()) else 2

@@ -36,7 +36,9 @@ def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
     ]
     # In a file without a header, the "names" would be a row.
     hint = "" if private else f"{nearest(path, known, 0.6)} Its columns are {listing(map(quote, known), 20)}."
-    if path.isdigit() and not all(name.isdigit() for name in table.names):
+    if "," in path and set(map(str.strip, path.split(","))) <= set(table.names):
+        hint += " To name several, give the flag once for each, or in the config a list."
+    elif path.isdigit() and not all(name.isdigit() for name in table.names):
         hint += " If it has no header, set `header = false` (--header false)."
     else:
         hint += " If it was renamed, and the split is in floor-gate.toml, give the new name in that config too."
