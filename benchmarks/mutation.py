@@ -54,7 +54,7 @@ AREAS = {
         "changes",
     ),
     "gating": Area("gating/rule.py gating/lineage.py gating/policy.py", "gating changes/test_gate.py"),
-    "mends": Area("mends/plan.py", "mends fixing/test_fix.py"),
+    "mends": Area("mends/[a-z]*.py", "mends fixing/test_fix.py"),
     "certificates": Area("certificates/verdict.py certificates/verify.py certificates/locate.py", "certificates"),
 }
 _SLOWER, _GRACE = 4, 3  # A test that takes this many times its CPU-seconds, and this many more, has hung.

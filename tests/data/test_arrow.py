@@ -78,6 +78,16 @@ def test_maps_are_read_at_any_depth_and_in_memory():
         assert (split.texts, split.labels.tolist()) == (["oak", "elm"], [1, 0])
 
 
+@pytest.mark.parametrize("key", [{"text": "oak"}, ["oak"]])
+def test_a_map_whose_keys_are_not_plain_values_is_refused_only_as_the_options(key):
+    maps = pa.array([[(key, 1)]], pa.map_(pa.scalar(key).type, pa.int8()))
+    table = pa.table({"m": pa.StructArray.from_arrays([maps, ["oak"], ["elm"]], ["scores", "right", "wrong"])})
+    for data in (write("d.parquet", parquet(table)), table):
+        assert split_of(data, right="m.right", wrong="m.wrong").texts == ["oak", "elm"]
+        with pytest.raises(FloorGateError, match="scores"):
+            split_of(data, choices="m.scores")
+
+
 def test_a_subset_of_string_views_keeps_their_type():
     table = pa.table({name: pa.array([row[name] for row in ROWS], pa.string_view()) for name in ("right", "wrong")})
     subset = subset_source(source_of(parquet(table), right="right", wrong="wrong"), {1}, Path("out"))

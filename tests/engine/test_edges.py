@@ -7,10 +7,11 @@ import pytest
 from scipy import sparse
 
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
+from floor_gate.engine.correction import ordered_p
 from floor_gate.engine.features import GramCounts, Presence
 from floor_gate.engine.markers import Feature, Markers, MarkerScan, Occurrences, Tables
 from floor_gate.engine.ranks import Partition
-from floor_gate.engine.stacks import Tiled
+from floor_gate.engine.stacks import Stored, Tiled
 from tests.support import reference
 
 
@@ -49,6 +50,19 @@ def test_the_commonest_gram_may_lie_all_but_once_in_the_other_folds():
 def test_a_fold_that_is_smaller_than_a_tile_is_counted():
     stack = Tiled(held_by_all(3).matrix, np.array([0, 0, 1]), 2, by_feature=False)
     assert stack.counts(np.ones((3, 1), dtype=np.int16)).tolist() == [[2], [1]]
+
+
+def test_columns_past_32_bits_keep_their_fold_and_feature():
+    width = 3 << 29
+    matrix = sparse.csr_array(([1, 1], ([0, 1], [0, width - 1])), shape=(2, width))
+    stack = Stored(matrix, np.array([0, 1]), np.int16, by_feature=False)
+    assert (stack.folds.tolist(), stack.features.tolist()) == ([0, 1], [0, width - 1])
+
+
+def test_a_smaller_p_comes_first_whatever_its_z():
+    """Two of three labellings reach the 1, which lies below its row's mean. All three reach the 5."""
+    order = ordered_p(np.array([[1.0, 10, 0], [5, 5, 5]]))
+    assert order[0, 0] < order[1, 0]
 
 
 def test_a_feature_of_every_option_is_held_only_as_written():

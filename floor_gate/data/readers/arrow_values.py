@@ -49,6 +49,8 @@ def _holds_map(kind: Any) -> bool:
 def _with_dicts(cell: Any, kind: Any) -> Any:
     if not cell or not kind.num_fields:
         return cell
+    if pa.types.is_map(kind) and kind.key_type.num_fields:  # A list or a record can be no key of a dict.
+        return [[_with_dicts(key, kind.key_type), _with_dicts(value, kind.item_type)] for key, value in cell]
     if pa.types.is_map(kind):
         return {key: _with_dicts(value, kind.item_type) for key, value in cell}
     if pa.types.is_struct(kind):
