@@ -166,13 +166,14 @@ def _is_blameless(accept: Accept, result: Result, base: Result, change: Change) 
     if change.since_baseline is None or not (change.passed and change.added and base.failing_cells()):
         return False
     before, now = _cue_sizes(base), _cue_sizes(result)
-    mended = max(before[cell.probe] - now.get(cell.probe, 0.5) for cell in base.failing_cells())
+    # Rounded, since in floats 0.59 - 0.56 is less than 0.03.
+    mended = round(max(before[cell.probe] - now.get(cell.probe, 0.5) for cell in base.failing_cells()), 6)
 
     def is_excused(probe: str) -> bool:
-        rise, cap = now[probe] - before.get(probe, 0.5), accept.cap(probe)
+        rise, cap = round(now[probe] - before.get(probe, 0.5), 6), accept.cap(probe)
         if (change.removed or change.counterweight) and mended >= _LEAST_MENDED and rise <= mended:
             return True  # Mending one cue has uncovered the next.
         was_over = before.get(probe, 0.5) > cap
-        return was_over and (rise <= 0 or (not change.removed and now[probe] <= cap + _MARGIN_AT_500))
+        return was_over and (rise <= 0 or (not change.removed and now[probe] <= round(cap + _MARGIN_AT_500, 6)))
 
     return all(map(is_excused, over_caps(accept, result)))

@@ -77,7 +77,8 @@ def cites_an_option(prose: str) -> bool:
 def are_sorted_numbers(options: Sequence[str]) -> bool:
     """Two numbers are always in one order or the other, so only rising counts for them."""
     steps = [after - before for before, after in itertools.pairwise(map(_number, options))]
-    return all(step >= 0 for step in steps) or (len(steps) > 1 and all(step <= 0 for step in steps))
+    is_sorted = all(step >= 0 for step in steps) or (len(steps) > 1 and all(step <= 0 for step in steps))
+    return is_sorted and any(steps)  # Texts that all cite one figure are in no order.
 
 
 def _number(option: str) -> float:

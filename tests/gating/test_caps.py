@@ -8,7 +8,7 @@ import floor_gate
 from benchmarks.edits import PLAIN
 from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change, Growth
-from floor_gate.gating.policy import decide, tightened
+from floor_gate.gating.policy import decide, over_caps, tightened
 from floor_gate.methods.results import Cell
 from tests.support import mirrored
 
@@ -60,6 +60,20 @@ def test_a_probe_over_its_cap(sized, change, length, before, now, passes):
     split = PLAIN.model_copy(update={"accept": ACCEPT})
     result, base = sized(length=length, caps=now), sized(length=0.875, caps=before)
     assert decide(split, result, base, [], None, datetime.date.min, change=change).faults == ["surface"] * (not passes)
+
+
+def test_a_fall_of_just_the_least_excuses_an_equal_rise(sized):
+    split = PLAIN.model_copy(update={"accept": ACCEPT})
+    result, base = sized(length=0.56, caps=0.64), sized(length=0.59, caps=0.61)
+    assert not decide(split, result, base, [], None, datetime.date.min, change=EDITS).faults
+
+
+@pytest.mark.parametrize(
+    ("cues", "limit"),
+    [({"length": 0.6, "*": 0.7}, "is capped at 0.6"), ({"*": 0.7}, 'is capped at 0.7 by "*"'), ({}, "has no cap")],
+)
+def test_a_probe_over_its_cap_is_told_which_cap_that_is(sized, cues, limit):
+    assert over_caps(Accept(reason="It leaks.", cues=cues), sized(length=0.8))["length"].endswith(f"{limit})")
 
 
 def test_tightening_keeps_only_those_caps_that_are_lower_than_the_rest(sized):

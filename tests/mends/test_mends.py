@@ -43,8 +43,10 @@ def test_prose_that_cites_an_option():
 
 def test_sorted_numbers():
     in_order = [["1", "2", "10"], ["$1,200", "$900", "$15"], ["1 to 5", "6 to 10", "over 10"], ["1/4", "1/2"]]
+    in_order += [["1", "1.0", "2"], ["2", "1", "1.0"]]
     assert all(map(are_sorted_numbers, in_order))
     assert not any(map(are_sorted_numbers, [["2", "1", "3"], ["1", "two", "3"], ["9", "1"], ["x", "y"]]))
+    assert not are_sorted_numbers(["It rose in 1990", "It fell in 1990", "It held in 1990"])
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,8 @@ def test_sorted_numbers():
         (FIRST_CASE, "A new van", "a new van"),
         *((FIRST_CASE, name, None) for name in ("Paris is", "Turkey", "New York", "Rose left", "van Gogh", "I ran")),
         *((FIRST_CASE, symbol, None) for symbol in ("iPhone", "pH 7", "NASA did", "x is 2", "mm", "print(x)", "ßa")),
+        *((FIRST_CASE, text, None) for text in ("total = 3", "h2o is wet", "a is 2")),
+        (FIRST_CASE, "in Paris", "In Paris"),
         (LEADING_SPACE, "  yes", "yes"),
         (LEADING_SPACE, "    a = 1\n    return a", None),
         (TRAILING_SPACE, "yes \n", "yes"),
@@ -78,6 +82,30 @@ def test_options_come_to_agree_unless_their_form_is_the_point():
     ]
     plan = evened(split_of(rows, right="right", wrong="wrong", question="q"), FULL_STOP)
     assert (plan.texts, list(plan.left)) == ({1: "A dog", 2: "A hen."}, [2, 3])
+
+
+def test_a_habit_that_half_of_the_texts_have_is_dropped():
+    plan = evened(split_of([{"right": "A cat", "wrong": "A dog."}], right="right", wrong="wrong"), FULL_STOP)
+    assert plan.texts == {1: "A dog"}
+
+
+@pytest.mark.parametrize(
+    ("habit", "right", "wrong", "expected"),
+    [
+        (FULL_STOP, "A cat.", "Both A and B", {0: "A cat"}),
+        (TRAILING_SPACE, "A cat", "Both A and B ", {1: "Both A and B"}),
+    ],
+)
+def test_an_option_that_refers_to_others_may_lose_only_white_space(habit, right, wrong, expected):
+    rows = [{"right": right, "wrong": wrong}, {"right": "An ox.", "wrong": "An elk."}]
+    assert evened(split_of(rows, right="right", wrong="wrong"), habit).texts == expected
+
+
+def test_questions_with_several_right_answers_are_shuffled():
+    rows = [{"options": [f"{name}{at}" for name in "pqr"], "answer": ["A", "B"]} for at in range(60)]
+    orders = dealt(split_of(rows, choices="options", key="answer"), afresh=False).orders
+    assert {order.index(2) for order in orders.values()} == {0, 1, 2}
+    assert [0, 1, 2] not in orders.values()
 
 
 def test_keys_are_dealt_evenly_around_the_rows_that_must_stay():
