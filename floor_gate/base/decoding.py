@@ -38,10 +38,10 @@ def decode(data: bytes, file: str, encoding: str | None = None) -> Decoded:
     chosen = known or _unmarked_utf16(body) or "utf-8"
     try:
         return Decoded(body.decode(chosen), chosen, mark)
-    except LookupError:
-        raise FloorGateError(f"{file}: {quote(chosen)} is not a text encoding. Try utf-8 or cp1252.") from None
     except UnicodeError as error:
         line = body.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    except (LookupError, ValueError):  # A name with a NUL in it gives the second.
+        raise FloorGateError(f"{file}: {quote(chosen)} is not a text encoding. Try utf-8 or cp1252.") from None
     # Real UTF-8 elsewhere in the file, or whole words of high bytes, mean that it is not Windows-1252.
     if not known and chosen == "utf-8" and not any(p.search(body, 0, _SAMPLE) for p in (_UTF8_LETTER, _HIGH_RUN)):
         try:

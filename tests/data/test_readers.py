@@ -268,3 +268,9 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(make, limit):
     done = process(*capped, "certify", write("bomb", make()), *PAIRS, timeout=120)
     assert done.code == 2
     assert limit in done.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-9", "utf\0-8", "rot13", "hex"])
+def test_a_name_that_is_no_text_encoding_is_refused(encoding):
+    with pytest.raises(FloorGateError, match="is not a text encoding"):
+        texts("data.csv", PLAIN.encode(), encoding=encoding)
