@@ -53,8 +53,9 @@ def _of_feature(cue: Cue, feature: Feature, private: bool) -> str:
     holders = cue.markers.holders(cue.columns[0], as_written=True)
     if feature.kind == "position":
         right = ~cue.labels & (cue.markers.item_populations == cue.markers.feature_populations[cue.columns[0]])
-        counted = f"{(holders & right).sum():,} of {right.sum():,} right answers {cue.record.describe(feature)}"
-        return f"{counted}; chance is {1 / int(feature.parts[1]):.0%}."
+        hits, count, chance = int((holders & right).sum()), int(right.sum()), 1 / int(feature.parts[1])
+        counted = f"{hits:,} of {count:,} right answers {cue.record.describe(feature)}"
+        return f"{counted} ({percent(hits / count, chance)}); chance is {percent(chance, hits / count)}."
     if feature.kind == "standing":
         measure, place = feature.parts
         scale, phrase = scale_of(measure), place_phrase(measure, place, plural=False)

@@ -19,6 +19,12 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
         return "It passes now, so it no longer needs its `accept`."
     if over_caps(accept, result):
         return None  # The decision says so, and only a new reason can raise a cap.
+    growth = change.since_baseline if change else None
+    if growth and growth.leaked_before:
+        return (
+            "The rows outside its baseline already have a cue, which may hide another. "
+            "Mend them first: renewing accepts them as they are."
+        )
     tighter = tightened(accept, result)
     # "*" falls, with no gain, whenever the largest probe under it starts to fail and so gets a cap of its own.
     named = accept.cues.keys() - {"*"} or accept.cues.keys()
@@ -28,11 +34,8 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
         return "Its `accept` covers a fault that it no longer has."
     if change is None or not change.added:
         return None
-    growth = change.since_baseline
     if growth is None:
         return "It has no baseline, so a cue that comes in a few rows at a time would go unseen."
-    if growth.leaked_before:
-        return "The rows outside its baseline already have a cue, which may hide another. Mend them, or take them in."
     if 2 * growth.rows > (result.groups if result.has_options else result.items):
         return f"Most of it, {plural(growth.rows, 'row')}, is newer than its baseline."
     return None

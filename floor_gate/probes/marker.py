@@ -131,6 +131,6 @@ MARKER = register(
         build=_markers,
         phrase=_phrase,
         intricacy=1,
-        advice="Take it out on both sides, or use it as often in the {others}.",
+        advice="Take it out wherever it occurs, or use it as often in the {others}.",
     )
 )

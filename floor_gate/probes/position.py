@@ -40,6 +40,7 @@ POSITION = register(
         build=_places,
         intricacy=0,
         phrase=lambda feature: f"are option {feature.parts[0]} of {feature.parts[1]}",
-        advice="Shuffle the options in the file, or set `shuffled = true` if your harness shuffles them.",
+        advice="Shuffle the options in the file. If your harness shuffles them, set `shuffled = true` instead, "
+        "and merge that before any change to the data.",
     )
 )

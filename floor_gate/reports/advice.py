@@ -42,7 +42,7 @@ def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
         yield way_to_drop_new_rows(report)
     else:
         command = worklist_command(report)
-        yield Line("List the change's texts to reword, with what to do to each:", command=command)
+        yield Line("List the change's texts to mend, with what to do to each:", command=command)
 
 
 def way_to_drop_new_rows(report: SplitReport) -> Line:

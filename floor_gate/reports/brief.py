@@ -43,11 +43,18 @@ def _one_line(report: SplitReport) -> Line:
         facts.append(plural(len(report.remarks), "warning"))
     facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.judgement and report.judgement.reason_to_renew:
-        facts.append(f"worth renewing with `{changes.renewal(report)}`")
+        facts.append(_upkeep(report))
     if too_small and (cue := next((finding for finding in report.findings if finding.changed), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
         facts.append(f"a known cue shows in {places}: {cue.summary}")
     return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)
+
+
+def _upkeep(report: SplitReport) -> str:
+    growth, command = report.change and report.change.since_baseline, changes.renewal(report)
+    if growth and growth.leaked_before and not (report.result and report.result.passes):
+        return f"the rows outside its baseline have a cue: mend them, or accept them with `{command}`"
+    return f"worth renewing with `{command}`"
 
 
 def _block(report: SplitReport) -> Iterator[Block]:

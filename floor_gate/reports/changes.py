@@ -68,7 +68,8 @@ def change_blocks(report: SplitReport) -> list[Block]:
 
 def what_to_do(change: Change) -> str:
     files = listing(dict.fromkeys(example.place.file for cue in change.cues for example in cue.examples), 3)
-    return f"Reword all such rows{f' in {files}' if files else ''}, or leave them out. `accept` does not cover them."
+    mend = "Reorder the options of" if all(cue.probe == "position" for cue in change.cues) else "Mend"
+    return f"{mend} all such rows{f' in {files}' if files else ''}, or leave them out. `accept` does not cover them."
 
 
 def upkeep_line(report: SplitReport) -> Iterator[Line]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,9 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     fix, result = fixed.fix, fixed.examination.result
     changed = bool(fix.edits or any(mend.rows for mend in fix.mends))
-    facts = f"{size_of(result)}, {result.method}, {result.status}"
+    facts = f"{size_of(result)}, {result.method}"
+    if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
+        facts += f", {result.status}"
     if fix.passes:
         yield Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
     else:
@@ -127,15 +130,26 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
         rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
     yield Grid(["texts", "to change", "cue"], rows)
     yield from what_is_counted(report)
-    if report.examination and report.examination.mends:
-        yield way_to_fix(report, report.examination.mends, report.arguments_with_base)
+    yield from section("What to do next", _as_alternatives([*_ways_to_use_a_worklist(report, path), *dropping]))
+
+
+def _ways_to_use_a_worklist(report: SplitReport, path: Path) -> Iterator[Line]:
+    mends = report.examination.mends if report.examination else []
+    if mends:
+        yield way_to_fix(report, mends, report.arguments_with_base)
     if needs_rewording(report):
         flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
+        also = ", which also does that" if mends else ""
         yield Line(
-            "Edit `text` in the lines that are marked `needed`, then bring them back:",
+            f"Edit `text` in the lines that are marked `needed`, then bring them back{also}:",
             command=f"floor-gate fix {report.arguments_with_base} {flags}",
         )
-    yield from dropping
+
+
+def _as_alternatives(ways: Sequence[Line]) -> Iterator[Line]:
+    """Taken one after another they would fail, since a worklist fits only the data that it was made from."""
+    yield from ways[:1]
+    yield from (replace(way, text=f"Or, {way.text[0].lower()}{way.text[1:]}") for way in ways[1:])
 
 
 def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:

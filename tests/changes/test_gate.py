@@ -140,3 +140,13 @@ def test_a_split_that_names_no_method_hears_of_the_newer_one(repo, cli):
     assert cli("check", "--all").err.count("gate-v2") == 1
     repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v1"\n'})
     assert "gate-v2" not in cli("check", "--all").err
+
+
+def test_the_hook_says_that_renewing_would_accept_overridden_rows(accepted, repo, cli, monkeypatch):
+    rows = accepted + giveaways(24, 1)
+    repo.commit({DATA: rows})
+    repo.stage({DATA: rows + leaky(2, "more")})
+    assert "renewing accepts them as they are" in " ".join(cli("check", "--staged").out.split())
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    done = cli("check", "--hook")
+    assert done.code == 0 and "have a cue: mend them, or accept them with `floor-gate accept test`" in done.out

@@ -100,3 +100,23 @@ def test_accept_says_when_the_uncommitted_change_stays_blocked(repo, cli):
 def test_columns_named_with_commas_are_told_to_repeat_the_flag(cli):
     done = cli("certify", write("a.csv", "A,B,answer\nx,y,A\n"), "--choices", "A,B", "--key", "answer")
     assert (done.code, "give the flag once for each" in done.err) == (2, True)
+
+
+def test_each_remedy_beside_a_worklist_is_an_alternative_that_works_alone(repo, cli):
+    old = cue_free("pairs", 330)
+    repo.start(old, V2)
+    repo.stage({DATA: old + [row | {"wrong": row["wrong"][:-1]} for row in cue_free("pairs", 30, "stops")]})
+    listed = cli("report", "test", "--base", "HEAD", "--out", "worklist.csv").out
+    assert [command[0] for command in commands_in(listed)] == ["fix", "fix", "repair"]
+    assert listed.count("\n  Or, ") == 2
+    assert [cli(*command).code for command in commands_in(listed)] == [0, 0, 0]
+
+
+def test_a_batch_with_one_key_is_told_to_reorder_and_not_to_reword(repo, cli):
+    old, new = cue_free("choices", 330), cue_free("choices", 30, "keys")
+    repo.start(
+        old, f'[[split]]\nname = "test"\nfiles = "{DATA}"\nchoices = "options"\nkey = "answer"\nmethod = "gate-v2"\n'
+    )
+    repo.stage({DATA: old + [row | {"answer": "A"} for row in new]})
+    said = " ".join(cli("check").out.split())
+    assert "Reorder the options of all such rows" in said and "reword" not in said.lower()

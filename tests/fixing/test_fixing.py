@@ -67,9 +67,8 @@ def test_the_score_of_a_simple_rule(cli):
 def test_position_and_a_part_of_a_word_are_named(cli):
     rows = [row | {"answer": "C"} if at % 2 else row for at, row in enumerate(cue_free("choices", 200))]
     count = sum(row["answer"] == "C" for row in rows)
-    assert (
-        findings(cli, rows, *CHOICES)[0]["summary"] == f"{count} of 200 right answers are option 3 of 4; chance is 25%."
-    )
+    expected = f"{count} of 200 right answers are option 3 of 4 ({count / 200:.0%}); chance is 25%."
+    assert findings(cli, rows, *CHOICES)[0]["summary"] == expected
     rng = random.Random(0)
     stems = ["".join(rng.choices("abcdefghklnoprstz", k=9)) for _ in range(200)]
     rows = [{"text": f"{s[:4]}{'zium' if at % 2 else s[4:8]}{s[8]}", "label": at % 2} for at, s in enumerate(stems)]

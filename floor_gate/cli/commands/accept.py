@@ -42,10 +42,8 @@ def run(options: argparse.Namespace) -> int:
             say(f"error: {offer}")
             entries.append({"name": name, "error": str(offer)})
     if done.updated:
-        advice = (
-            f"Updated {' and '.join(done.updated)}: `git add` and merge that before any pull request that needs it."
-        )
-        blocks.append(Line(advice, "quiet"))
+        advice = "Commit that. A pull request is judged by its base's config, so it counts once it is merged."
+        blocks.append(Line(f"Updated {' and '.join(done.updated)}. {advice}", "quiet"))
     with_baseline = [name for name, offer in done.offers.items() if isinstance(offer, Offer) and offer.baseline]
     if with_baseline and project.repository:
         settings = CheckSettings(only=with_baseline, named_config=options.config)
