@@ -27,6 +27,13 @@ def parquet(table, **options):
     return sink.getvalue()
 
 
+def arrow_file(table):
+    sink = io.BytesIO()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
+
+
 @pytest.fixture(scope="module")
 def dataset():
     import datasets
@@ -88,10 +95,16 @@ def test_a_map_whose_keys_are_not_plain_values_is_refused_only_as_the_options(ke
             split_of(data, choices="m.scores")
 
 
+def test_lists_of_string_views_are_read():
+    options = pa.array([[row["right"], row["wrong"]] for row in ROWS], pa.large_list(pa.string_view()))
+    file = write("d.arrow", arrow_file(pa.table({"options": options, "key": ["A", "B", "A"]})))
+    assert split_of(file, choices="options", key="key").texts == TEXTS
+
+
 def test_a_subset_of_string_views_keeps_their_type():
     table = pa.table({name: pa.array([row[name] for row in ROWS], pa.string_view()) for name in ("right", "wrong")})
-    subset = subset_source(source_of(parquet(table), right="right", wrong="wrong"), {1}, Path("out"))
-    kept = pq.read_table(io.BytesIO(subset.shards[0].data))
+    subset = subset_source(source_of(arrow_file(table), right="right", wrong="wrong"), {1}, Path("out"))
+    kept = pa.ipc.open_file(subset.shards[0].data).read_all()
     assert (kept.schema, kept["right"].to_pylist()) == (table.schema, ["oak", "red"])
 
 

@@ -95,10 +95,17 @@ def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tup
             column = batch.column(name)
             if pa.types.is_dictionary(column.type):
                 column = column.dictionary_decode()
-            size += column.nbytes
+            size += _size(column)
             DECOMPRESSED.check(size, request.file)
             values += cells_of(column)
     return columns, range(1, rows + 1)
+
+
+def _size(column: Any) -> int:
+    try:
+        return int(column.nbytes)
+    except pa.ArrowTypeError:  # Only recent versions of pyarrow can measure a `string_view`.
+        return len(str(cells_of(column)))
 
 
 def _edited(table: Any, edits: Edits, request: Request) -> Any:
