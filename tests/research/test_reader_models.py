@@ -90,7 +90,7 @@ def test_a_model_that_cannot_embed_the_texts_is_an_error_not_a_crash():
 
 def test_external_weights_are_found_in_the_cache_of_hugging_face(monkeypatch):
     """There each file is a link to a blob in another folder."""
-    from huggingface_hub import constants
+    from huggingface_hub import constants, file_download
 
     expected = Embedder(export("m", weights="model.onnx_data"))
     vectors, commit = expected.embed(["red blue"], silent), "0" * 40
@@ -101,7 +101,8 @@ def test_external_weights_are_found_in_the_cache_of_hugging_face(monkeypatch):
         data = Path("m", Path(name).name).read_bytes()
         blob = write(cached / "blobs" / hashlib.sha256(data).hexdigest(), data)
         (cached / "snapshots" / commit / name).symlink_to(blob.absolute())
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(Path("cache").absolute()))
+    for module in (constants, file_download):  # Older versions copy the setting on import.
+        monkeypatch.setattr(module, "HF_HUB_CACHE", str(Path("cache").absolute()), raising=False)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     found = Embedder("some/encoder")
     assert found.sha256 == expected.sha256
