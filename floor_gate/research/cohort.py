@@ -109,9 +109,11 @@ def _credit(training: Array, cohort: Array) -> Array:
     """For each pair of the cohort: 1 if its wrong answer looks the more wrong, 0 if the less, and a half for a tie."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+    from sklearn.preprocessing import FunctionTransformer, StandardScaler, add_dummy_feature
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(solver="liblinear", max_iter=2000))
+    # The paper's solver, liblinear, penalises the intercept like a feature. scikit-learn is dropping that solver.
+    regression = LogisticRegression(solver="newton-cholesky", fit_intercept=False, tol=1e-8)
+    model = make_pipeline(StandardScaler(), FunctionTransformer(add_dummy_feature), regression)
     wrongness = model.fit(training, np.tile([0, 1], len(training) // 2)).decision_function(cohort)
     leads = wrongness[1::2] - wrongness[0::2]
     return np.where(np.abs(leads) <= _TIE, 0.5, leads > 0)
