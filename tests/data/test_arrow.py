@@ -5,6 +5,7 @@ import io
 import sys
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -85,11 +86,20 @@ def test_maps_are_read_at_any_depth_and_in_memory():
         assert (split.texts, split.labels.tolist()) == (["oak", "elm"], [1, 0])
 
 
-@pytest.mark.parametrize("key", [{"text": "oak"}, ["oak"]])
-def test_a_map_whose_keys_are_not_plain_values_is_refused_only_as_the_options(key):
-    maps = pa.array([[(key, 1)]], pa.map_(pa.scalar(key).type, pa.int8()))
+@pytest.mark.parametrize(
+    ("keys", "save"),
+    [
+        (pa.array([{"text": "oak"}]), parquet),
+        (pa.array([["oak"]]), parquet),
+        (pa.array([{}], pa.struct([])), arrow_file),
+        (pa.DictionaryArray.from_arrays([0], pa.array([["oak"]])), arrow_file),
+        (pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((1, 2))), arrow_file),
+    ],
+)
+def test_a_map_whose_keys_are_not_plain_values_is_refused_only_as_the_options(keys, save):
+    maps = pa.MapArray.from_arrays([0, 1], keys, [1])
     table = pa.table({"m": pa.StructArray.from_arrays([maps, ["oak"], ["elm"]], ["scores", "right", "wrong"])})
-    for data in (write("d.parquet", parquet(table)), table):
+    for data in (write("d", save(table)), table):
         assert split_of(data, right="m.right", wrong="m.wrong").texts == ["oak", "elm"]
         with pytest.raises(FloorGateError, match="scores"):
             split_of(data, choices="m.scores")

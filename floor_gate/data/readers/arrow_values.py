@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Hashable
 from typing import Any
 
 import pyarrow as pa
@@ -49,10 +50,10 @@ def _holds_map(kind: Any) -> bool:
 def _with_dicts(cell: Any, kind: Any) -> Any:
     if not cell or not kind.num_fields:
         return cell
-    if pa.types.is_map(kind) and kind.key_type.num_fields:  # A list or a record can be no key of a dict.
-        return [[_with_dicts(key, kind.key_type), _with_dicts(value, kind.item_type)] for key, value in cell]
     if pa.types.is_map(kind):
-        return {key: _with_dicts(value, kind.item_type) for key, value in cell}
+        pairs = [[_with_dicts(key, kind.key_type), _with_dicts(value, kind.item_type)] for key, value in cell]
+        # A list or a record can be no key of a dict.
+        return dict(pairs) if all(isinstance(key, Hashable) for key, _ in pairs) else pairs
     if pa.types.is_struct(kind):
         return {field.name: _with_dicts(cell[field.name], field.type) for field in kind}
     return [_with_dicts(member, kind.value_type) for member in cell] if hasattr(kind, "value_type") else cell
