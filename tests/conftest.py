@@ -4,11 +4,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.real_data import SHARED
-from floor_gate.cli.process import reuse_freed_memory
+from floor_gate.cli.process import collect_garbage_seldom, reuse_freed_memory
 from tests.support import Repo, Run, missing
 
 # As the command does, since most tests call it in this process.
 reuse_freed_memory()
+collect_garbage_seldom()
+# For the workers, which start later and already fill the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

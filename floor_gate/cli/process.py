@@ -23,12 +23,12 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Or pydantic would read the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    _collect_garbage_seldom()
+    collect_garbage_seldom()
     if sys.platform == "linux":
         reuse_freed_memory()
 
 
-def _collect_garbage_seldom() -> None:
+def collect_garbage_seldom() -> None:
     """Modules and rows are many objects that all stay in use, and Python would search them for cycles over and over."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
