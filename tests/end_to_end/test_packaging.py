@@ -11,14 +11,29 @@ import floor_gate
 from tests.support import ROOT, must, process, read
 
 
+@pytest.fixture(scope="module")
+def new_environment(tmp_path_factory):
+    home = tmp_path_factory.mktemp("environment")
+    must(sys.executable, "-m", "venv", home)
+    yield home / ("Scripts" if sys.platform == "win32" else "bin")
+    shutil.rmtree(home)
+
+
+@pytest.fixture
+def programs(new_environment):
+    """The programs of an environment without floor-gate. Its dependencies stay, as they are most of an install."""
+    assert shutil.which("floor-gate", path=new_environment) is None
+    yield new_environment
+    must(new_environment / "python", "-m", "pip", "uninstall", "-q", "-y", "floor-gate")
+
+
+@pytest.mark.xdist_group("install")
 @pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_install_runs_the_main_job_outside_the_checkout(project_copy, kind):
+def test_an_install_runs_the_main_job_outside_the_checkout(project_copy, programs, kind):
     target = f"git+{project_copy.root.as_uri()}"
     if kind == "wheel":
         must(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", project_copy.root)
         [target] = Path("dist").iterdir()
-    must(sys.executable, "-m", "venv", "empty")
-    programs = Path("empty", "Scripts" if sys.platform == "win32" else "bin").resolve()
     must(programs / "python", "-m", "pip", "install", "-q", "--no-compile", target)
     shutil.copytree(ROOT / "examples/data", "mine/data")
     assert "CERTIFIED" in must(programs / "floor-gate", "certify", "data/shopping.jsonl", cwd="mine")
@@ -26,7 +41,6 @@ def test_an_install_runs_the_main_job_outside_the_checkout(project_copy, kind):
     must(programs / "floor-gate", "report", "data/timetables.csv", cwd="mine")
     must(programs / "floor-gate", "init", cwd="mine")
     assert (project_copy.git("rev-parse", "HEAD") in read("mine/.pre-commit-config.yaml")) == (kind == "git")
-    shutil.rmtree("empty")
 
 
 def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
