@@ -65,6 +65,7 @@ def test_a_repair_that_fails_on_its_last_file_leaves_none(before, cli, monkeypat
     assert files() == before | {Path("fixed.certificate.json"): b"another run's"}
 
 
+@pytest.mark.slow
 def test_ctrl_c():
     arguments = [*FLOOR_GATE, "certify", str(write(DATA, leaky(20000))), *PAIRS]
     with subprocess.Popen(
@@ -87,6 +88,7 @@ def test_two_runs_at_once(repo, cli):
     assert cli("verify", "certificate.json", "--trust", "key.pub", "--any-status").code == 0
 
 
+@pytest.mark.slow
 def test_read_only_folders(repo):
     repo.start()
     write(DATA, leaky())
@@ -123,6 +125,7 @@ def test_data_is_never_overwritten(before, cli):
     assert files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", [{}, {"PYTHONIOENCODING": "cp1252"}])
 def test_an_ascii_locale(repo, encoding):
     name = "data/données 试.jsonl"

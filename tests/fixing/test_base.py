@@ -45,6 +45,7 @@ def test_following_the_advice_for_a_blocked_batch_gets_it_through(accepted, cli)
     assert goes_through(cli, "edited.jsonl")
 
 
+@pytest.mark.slow
 def test_repair_drops_the_batch_alone_and_certifies_nothing(accepted, cli):
     write(DATA, OLD + BATCH + mirrored(10, "good"))
     done = cli(*offered(cli(*offered(cli("check").out, "report")).out, "repair"), *JSON)
@@ -72,6 +73,7 @@ def test_fix_mends_the_batch_and_no_older_row(accepted, cli):
     assert (fixed.passes, read_rows("fixed.jsonl")) == (True, old + batch)
 
 
+@pytest.mark.slow
 def test_a_drip_is_listed_from_its_first_row(accepted, cli):
     accepted.commit({DATA: OLD + BATCH[:10]})
     accepted.commit({DATA: OLD + BATCH[:20]})

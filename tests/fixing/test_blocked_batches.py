@@ -37,6 +37,7 @@ def test_a_stock_phrase_is_what_only_one_side_has_around_the_word(template, othe
     assert stock_phrase("according", *sides) == phrase
 
 
+@pytest.mark.slow
 def test_the_worklist_names_a_stock_phrase_once_and_taking_it_out_is_enough(repo, cli):
     old, honest = cue_free("pairs", 330), cue_free("pairs", 10, "honest")
     repo.start(old, V2)
@@ -73,6 +74,7 @@ def test_a_cue_that_the_base_has_as_much_of_is_not_asked_for(repo, cli):
     assert [line["text"].split()[0] for line in worklist() if line["needed"] == "True"] == ["Obviously"] * 30
 
 
+@pytest.mark.slow
 def test_a_second_round_is_given_names_that_are_free(repo, cli):
     old = cue_free("pairs", 330)
     repo.start(old, V2)
@@ -102,6 +104,7 @@ def test_columns_named_with_commas_are_told_to_repeat_the_flag(cli):
     assert (done.code, "give the flag once for each" in done.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_each_remedy_beside_a_worklist_is_an_alternative_that_works_alone(repo, cli):
     old = cue_free("pairs", 330)
     repo.start(old, V2)

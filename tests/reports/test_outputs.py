@@ -95,6 +95,7 @@ def browse():
     assert events == []
 
 
+@pytest.mark.slow
 def test_the_page_sorts_filters_and_keeps_markup_as_text(hostile, cli, browse):
     assert cli("report", "--out", "page.html").code == 0
     page = browse("page.html")
@@ -110,6 +111,7 @@ def test_the_page_sorts_filters_and_keeps_markup_as_text(hostile, cli, browse):
     assert rows.count() == 1
 
 
+@pytest.mark.slow
 def test_the_overview_fits_a_phone_in_light_and_dark(cli, browse):
     cli("report", "--config", ROOT / "examples/floor-gate.toml", "--out", "page.html")
     colours = set()
@@ -121,6 +123,7 @@ def test_the_overview_fits_a_phone_in_light_and_dark(cli, browse):
     assert len(colours) == 2
 
 
+@pytest.mark.slow
 def test_the_plots_of_the_research_tools(hostile, cli, browse):
     for command in (["audit"], ["prune", NAME, "--sweep"]):
         assert cli(*command, "--out", "plot.html").code == 0
