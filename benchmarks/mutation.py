@@ -32,7 +32,7 @@ ROOT = Path(__file__).parents[1]
 
 class Area(NamedTuple):
     files: str  # Globs in floor_gate/.
-    tests: str  # Paths in tests/.
+    tests: str  # Paths in tests/. Those marked slow are left out, so marking one can let a mutant survive.
 
 
 _REPLAYS = "certificates/test_certificates.py::test_frozen_certificates_verify_and_replay"

@@ -282,7 +282,6 @@ def test_the_authors_certificates_replay(shared, cli, name, code):
     assert ("caveat" in unchecked, "direction" in unchecked, "adj_p" in unchecked) == (True, True, False)
 
 
-@pytest.mark.slow
 def test_an_altered_authors_certificate_is_refused(shared, cli, document):
     folder = shared / "data/floor-certificates"
     theirs = json.loads(read(folder / "postcutoff-trials.v1.json"))

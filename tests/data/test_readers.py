@@ -33,6 +33,7 @@ def test_text_stays_text_in_every_format_whatever_its_name(suffix):
     assert texts("data.bin", FORMATS[suffix](ROWS)) == TEXTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", FLAGS)
 def test_every_format_and_sharding_gives_one_digest_and_result(cli, layout):
     rows = [row | {"topic": f"t{at % 2}"} for at, row in enumerate(cue_free(layout, 60, share=0.4))]

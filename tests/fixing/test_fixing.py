@@ -19,6 +19,7 @@ def findings(cli, rows, *flags):
     return cli("certify", write("d.jsonl", rows), *flags, *JSON).split["findings"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.1, 0.3])
 @pytest.mark.parametrize("layout", FLAGS)
 def test_a_planted_word_is_named_and_repaired(cli, layout, share):

@@ -173,7 +173,6 @@ def modules_loaded(*arguments):
     return int(code), {"numpy", "scipy", "pandas", "sklearn", "pyarrow", "pydantic"} & set(modules)
 
 
-@pytest.mark.slow
 def test_an_untouched_split_and_a_retry_load_no_numerical_library(repo):
     repo.start()
     repo.stage({"README.md": "words"})

@@ -90,7 +90,6 @@ def test_override_and_report_are_shown_and_leave_the_status(repo, cli, monkeypat
     assert cli("check").code == 0
 
 
-@pytest.mark.slow
 def test_a_private_split_is_read_from_disk_and_shows_no_row(repo, cli):
     repo.commit({"floor-gate.toml": CONFIG + "private = true\n", ".gitignore": "data/\n"})
     absent = cli("check", "--all", *JSON)

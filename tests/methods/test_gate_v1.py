@@ -98,7 +98,6 @@ def test_every_real_benchmark_is_certified_from_config_alone(shared, cli, name):
     assert (done.code, done.split["groups"]) == (int(done.split["status"] != "CERTIFIED"), ROW_COUNTS[name])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("layout", "keys"), [("pairs", PAIR), ("labelled", ROW), ("choices", CHOICE)])
 def test_row_order_and_threads_change_nothing(layout, keys, monkeypatch):
     rows = cue_free(layout, 900 if layout == "labelled" else 450, share=0.1)
@@ -132,7 +131,6 @@ def test_a_cue_that_reverses_between_strata_is_found():
     assert {cell.view for cell in cells if cell.probe == "length"} == {"worst_stratum"}
 
 
-@pytest.mark.slow
 def test_position_is_a_cue_unless_shuffled_even_among_mixed_sizes():
     rows = [{"options": row["options"][:2], "answer": "AB"[at % 2]} for at, row in enumerate(cue_free("choices", 300))]
     rows += [

@@ -54,7 +54,6 @@ def test_the_reported_leaks(shared, file, keys, said):
     assert said in first_finding(split_of(shared / f"reported/{file}.jsonl", **keys | {"method": "gate-v2"}))
 
 
-@pytest.mark.slow
 def test_few_clean_splits_are_blocked():
     """The line is 10% at this size. Over 9 of 40 would happen once in 200 sets of seeds."""
     designs = [Design("pairs", (40,)), Design("choices", (30,), strata=3, question=True), Design("labelled", (40, 30))]

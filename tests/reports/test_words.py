@@ -33,6 +33,7 @@ def test_the_pattern_knows_jargon():
     assert all(map(JARGON.search, ("its A* is", "a G of 9", "320 units", "source_below_floor")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["gate-v2", "gate-v1", "floor-v1"])
 def test_testing_and_mending_a_split(cli, method):
     split = (write("pairs.jsonl", leaky(100 if method == "floor-v1" else 330)), *PAIRS, "--method", method)
