@@ -28,6 +28,18 @@ def standardised(values: Array) -> Array:
     return centred / deviation if deviation else np.zeros(len(values))
 
 
+def lead_over_shuffles(statistics: Array) -> float:
+    """How many of the shuffles' standard deviations the observed value stands above their mean.
+
+    It is left out of both, since among 40 values a z that counts it can never reach 6.3.
+    """
+    shuffled = statistics[1:]
+    mean = math.fsum(shuffled.tolist()) / len(shuffled)
+    deviation = math.sqrt(math.fsum(((shuffled - mean) * (shuffled - mean)).tolist()) / len(shuffled))
+    lead = float(statistics[0]) - mean
+    return lead / deviation if deviation else math.inf if lead > 0 else 0
+
+
 def ordered_p(statistics: Array) -> Array:
     """Numbers that order labellings as their p-values do, and equal p-values by z."""
     beyond_any_z = 4 * math.isqrt(statistics.shape[1]) + 4

@@ -14,6 +14,9 @@ from floor_gate.methods.shuffling.status import Screening
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
 # Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
 BLATANT_Z = 4.5
+# A pass is provisional while a large cell leads its own shuffles by this many standard deviations.
+STANDS_OUT = 3.5
+RECHECK, RECHECK_LINE = 1999, 0.003
 
 
 class Limits(NamedTuple):
@@ -40,36 +43,44 @@ def limits_for(units: int) -> BothLimits:
     return BothLimits(Limits(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Limits(0.09, 0.3, (0.055, 0.135)), giveaways)
 
 
+class Shuffled(NamedTuple):
+    """One test's cells, worst first, and the line that they are held to after this many shuffles."""
+
+    cells: list[Evidence]
+    shuffles: int
+    line: float
+
+
+Run = Callable[[int], list[Evidence]]
+
+
 def screen(trial: Trial, *, too_small: bool) -> tuple[Look, Screening]:
     sample, both = trial.sample, limits_for(trial.sample.effective_units())
     looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
-    family, shuffles = _until_decided(trial.family_cells, looks, both.family, trial)
-    giveaways, giveaway_shuffles = _until_decided(trial.giveaways.run, looks, both.giveaways, trial)
-    obstacle = obstacle_to(sample, family)
+    family = _until_decided(trial.family_cells, looks, both.family, trial)
+    giveaways = _until_decided(trial.giveaways.run, looks, both.giveaways, trial)
+    obstacle = obstacle_to(sample, family.cells)
+    if not (too_small or obstacle or _fails(family, trial) or _fails(giveaways, trial)):
+        family = _rechecked(trial.family_cells, family, trial)
+        giveaways = _rechecked(trial.giveaways.run, giveaways, trial)
 
-    def test(name: str, evidence: list[Evidence], permutations: int, limits: Limits, least_size: float) -> Test:
-        cells = worst_first(_cell(trial, cell, limits) for cell in evidence)
+    def test(name: str, shuffled: Shuffled, least_size: float) -> Test:
         return Test(
             name=name,
-            passed=obstacle is None and not any(cell.cue == "failing" for cell in cells),
-            p=p_of(evidence),
-            threshold=limits.fails_at,
+            passed=obstacle is None and not _fails(shuffled, trial),
+            p=p_of(shuffled.cells),
+            threshold=shuffled.line,
             tolerance=least_size,
-            permutations=permutations,
-            cells=cells,
+            permutations=shuffled.shuffles,
+            cells=worst_first(_cell(trial, cell, shuffled.line) for cell in shuffled.cells),
         )
 
-    tests = [
-        test("surface", family, shuffles, both.family, trial.tolerance),
-        test("giveaways", giveaways, giveaway_shuffles, both.giveaways, 0.5),
-    ]
-    of_wording = [cell for cell in family if cell.key.probe not in {*sample.patterns, *sample.blends}]
-    return Look(family, giveaways), Screening(tests, obstacle, related_rows(sample, of_wording))
+    tests = [test("surface", family, trial.tolerance), test("giveaways", giveaways, 0.5)]
+    of_wording = [cell for cell in family.cells if cell.key.probe not in {*sample.patterns, *sample.blends}]
+    return Look(family.cells, giveaways.cells), Screening(tests, obstacle, related_rows(sample, of_wording))
 
 
-def _until_decided(
-    run: Callable[[int], list[Evidence]], looks: tuple[int, ...], limits: Limits, trial: Trial
-) -> tuple[list[Evidence], int]:
+def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, trial: Trial) -> Shuffled:
     for shuffles in looks:
         cells = run(shuffles)
         large = list(filter(trial.is_large, cells))  # Only these can fail.
@@ -79,11 +90,40 @@ def _until_decided(
                 break
         elif not limits.is_near(p_of(large)):
             break
-    return cells, shuffles
+    return Shuffled(cells, shuffles, limits.fails_at)
 
 
-def _cell(trial: Trial, evidence: Evidence, limits: Limits) -> Cell:
+def _rechecked(run: Run, passed: Shuffled, trial: Trial) -> Shuffled:
+    """A longer run, if that fails a cell which stands out; otherwise the pass as it was, so that it still replays.
+
+    Among few shuffles, one freak of a heavy-tailed cell can outrank a real cue.
+    """
+
+    def stands_out(cell: Evidence) -> bool:
+        return trial.is_large(cell) and cell.lead >= STANDS_OUT
+
+    if not any(map(stands_out, passed.cells)):
+        return passed
+    cells = passed.cells
+    for shuffles in (look for look in (SECOND_LOOK, 499, LAST_LOOK, RECHECK) if look > passed.shuffles):
+        if not any(trial.is_large(cell) and _least_p(cell) <= RECHECK_LINE for cell in cells):
+            return passed
+        cells = run(shuffles)
+    fails = any(stands_out(cell) and cell.p <= RECHECK_LINE for cell in cells)
+    return Shuffled(cells, RECHECK, RECHECK_LINE) if fails else passed
+
+
+def _least_p(cell: Evidence) -> float:
+    """The lowest p that it could still have at the end of a recheck, given the shuffles that have matched it."""
+    return int((cell.statistics >= cell.statistics[0]).sum()) / (RECHECK + 1)
+
+
+def _fails(shuffled: Shuffled, trial: Trial) -> bool:
+    return any(cell.p <= shuffled.line and trial.is_large(cell) for cell in shuffled.cells)
+
+
+def _cell(trial: Trial, evidence: Evidence, line: float) -> Cell:
     cell = cell_of(trial.sample, evidence, by_g=evidence.key.view == GIVEAWAY_VIEW)
-    if evidence.p > limits.fails_at:
+    if evidence.p > line:
         return cell
     return cell.model_copy(update={"cue": "failing" if trial.is_large(evidence) else "slight"})

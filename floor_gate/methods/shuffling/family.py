@@ -10,7 +10,7 @@ import numpy as np
 from floor_gate.base.progress import Progress, silent
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import block_ranges, each_in_order
-from floor_gate.engine.correction import adjusted_p, ordered_p, standardised
+from floor_gate.engine.correction import adjusted_p, lead_over_shuffles, ordered_p, standardised
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.methods.shuffling.views import Block, CellValues, Views
 from floor_gate.probes.fitted import Fitted
@@ -38,6 +38,11 @@ class Evidence:
     @property
     def z(self) -> float:
         return float(standardised(self.statistics)[0])
+
+    @property
+    def lead(self) -> float:
+        """Like `z`, but with the observed value left out of the mean and the spread."""
+        return lead_over_shuffles(self.statistics)
 
 
 class Family:
