@@ -40,6 +40,7 @@ class Cue:
     pooled: bool = False  # It tells right answers from wrong ones over the split, but hardly inside a question.
     columns: tuple[int, ...] = ()  # Its features, the surest first.
     giveaway: bool = False
+    giveaway_in: Cue | None = None  # The shadow whose counts make it a giveaway, if its own do not.
     shadows: list[Cue] = field(default_factory=list)  # Other cues that it explains.
 
     @cached_property

@@ -35,7 +35,8 @@ def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
         for shadow in [cue for cue in waiting if _is_shadow(cue, cues, ties)]:
             owner = max(cues, key=lambda cue: (_see_the_same(cue, shadow), ties.correlation(cue, shadow)))
             owner.shadows.append(shadow)
-            owner.giveaway |= shadow.giveaway and ties.correlation(owner, shadow) > 0.9
+            if shadow.giveaway and not owner.giveaway and ties.correlation(owner, shadow) > 0.9:
+                owner.giveaway, owner.giveaway_in = True, shadow
             waiting.remove(shadow)
     return [cues[0], *sorted(cues[1:], key=_place)]
 

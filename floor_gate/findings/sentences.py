@@ -9,6 +9,7 @@ from floor_gate.base.text import listing, plural, quote
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature
 from floor_gate.findings.cue import Cue
+from floor_gate.findings.model import MODERATE
 from floor_gate.findings.terms import Term
 from floor_gate.methods.gate_v2.blind_score import right_shares
 from floor_gate.probes import context_words
@@ -34,6 +35,8 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
         sentence = _of_strata(cue, terms)
     else:
         sentence = _of_scores(cue, terms, cue.scope, cue.direction)
+    if cue.giveaway_in and cue.astar < MODERATE:  # Its own figures would not show why it blocks.
+        sentence += f" {summary(cue.giveaway_in, [], private=private)}"
     if cue.sample.masked:
         sentence = f"without the intended words, {sentence[0].lower()}{sentence[1:]}"
     return sentence[0].upper() + sentence[1:]
@@ -90,7 +93,26 @@ def _counts(cue: Cue, holders: Array, feature: Feature) -> str:
     few = (holders & ~favoured).sum()
     one_of_the_rest = rest.replace("rows", "row", 1) if not cue.sample.has_options else rest.removesuffix("s")
     others = f"{few:,} of {(~favoured).sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
-    return f"{(holders & favoured).sum():,} of {favoured.sum():,} {most} {cue.record.describe(feature)}; {others}."
+    said = f"{(holders & favoured).sum():,} of {favoured.sum():,} {most} {cue.record.describe(feature)}; {others}."
+    return said + (giveaway_counts(cue, holders, np.ones_like(holders)) if cue.giveaway and not cue.giveaway_in else "")
+
+
+def giveaway_counts(cue: Cue, holders: Array, among: Array) -> str:
+    """A further sentence, where the counts that made a feature a giveaway are not those of the texts that have it."""
+    assert cue.markers
+    favoured = cue.labels == (cue.direction > 0)
+    most, rest = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
+    telling = cue.markers.holders(cue.columns[0]) & among
+    if shared := int((cue.sample.groups.total(holders & among & ~telling) > 0).sum()):
+        return (
+            f" Without the {plural(shared, 'question')} in which every option does, "
+            f"that is {(telling & favoured).sum():,} against {(telling & ~favoured).sum():,}."
+        )
+    lacking = among & ~telling
+    if 0 < lacking.sum() < telling.sum():
+        many, few = (lacking & ~favoured).sum(), (lacking & favoured).sum()
+        return f" Those that do not are {many:,} of the {rest} and {few:,} of the {most}."
+    return ""
 
 
 def _of_strata(cue: Cue, terms: list[Term]) -> str:

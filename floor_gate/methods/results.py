@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -19,6 +20,9 @@ FLOOR_UNITS = 320
 TOLERANCE = 0.53  # The leakage that the Audit-Prune paper accepts.
 GIVEAWAY_VIEW = "giveaway"
 WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
+ONE_SIDED_95 = 1.6448536269514722
+# In standard errors. The best of some twenty probes gets this far over chance in about one clean split in a hundred.
+_MOST_BY_LUCK = 3.5
 
 
 class Cell(Record):
@@ -74,6 +78,15 @@ class BlindScore(Record):
     upper: float = Field(ge=0, le=1, description="The one-sided 95% bound on the score.")
     probe: str
 
+    @property
+    def z(self) -> float:
+        """Its gap over chance, in standard errors. `upper` is Wilson's bound, which tells how many rows count."""
+        margin = self.upper - max(self.score, self.chance)
+        if margin <= 0:
+            return math.inf
+        trials = ONE_SIDED_95**2 * self.upper * (1 - self.upper) / margin**2
+        return (self.score - self.chance) * math.sqrt(trials / (self.chance * (1 - self.chance)))
+
 
 class Intended(Record):
     """What a benchmark is about, and so is not held against it."""
@@ -121,6 +134,12 @@ class Result(Record):
     def too_repetitive(self) -> bool:
         most = METHODS[self.method].most_repeats
         return most is not None and self.repeats > most * self.groups
+
+    @property
+    def could_be_luck(self) -> bool:
+        """Whether luck explains all that the probes score over chance."""
+        beats_shuffles = any(cell.cue for test in self.tests for cell in test.cells)
+        return not beats_shuffles and (self.blind_score is None or self.blind_score.z < _MOST_BY_LUCK)
 
     @property
     def has_options(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from floor_gate.base.remarks import NEWER_METHOD_BLOCKS
 from floor_gate.base.shares import percent
 from floor_gate.base.text import plural
 from floor_gate.findings.model import MODERATE, Finding, shown_size
@@ -57,6 +58,8 @@ def diagnosis(report: SplitReport) -> str:
     if result.passes:
         if result.slight_cells():
             return "No cue in the surface of the text is large enough to block."
+        if not result.could_be_luck:
+            return "No one cue in the surface of the text is both large enough and sure enough to block."
         return "No probe could read the labels from the surface of the text."
     said = []
     if "source_below_floor" in result.reasons:
@@ -100,8 +103,10 @@ def blind_line(result: Result) -> str | None:
     said = f"Guessing from the form alone scores {score}{measure}; chance is {chance}."
     if result.failing_cells():
         return said
-    if blind.score > blind.chance and not result.slight_cells():
+    if blind.score > blind.chance and result.could_be_luck:
         said += " That gap could be luck."
+    elif blind.score > blind.chance:
+        said += " That gain is real, but it is tolerated." if result.passes else " That gain is more than luck."
     return f"{said} With 95% confidence, no probe scores over {math.ceil(round(100 * blind.upper, 6))}%."
 
 
@@ -150,7 +155,9 @@ def title_of(report: SplitReport) -> Title:
         facts = [size_of(result), result.method]
         if verdict(report)[0] != result.status:
             facts.append(result.status)
-    faults = (report.decision.faults if report.decision else []) or (result.reasons if result else [])
+    faults = report.decision.faults if report.decision else []
+    if result and not faults:  # A status names only what decided it, and a small split may leak too.
+        faults = [*result.reasons, *(["surface"] if result.reasons and result.failing_cells() else [])]
     link = ", but " if result and result.passes else ": "
     return Title(report.name, *verdict(report), link.join(filter(None, [", ".join(facts), faults_in_words(faults)])))
 
@@ -158,6 +165,7 @@ def title_of(report: SplitReport) -> Title:
 def summary_lines(report: SplitReport) -> Iterator[Line]:
     """What is said of the whole split before its cues, in every medium."""
     result, decision = report.result, report.decision
+    yield from (Line(remark.message, "bad") for remark in report.remarks if remark.code == NEWER_METHOD_BLOCKS)
     if result and (blind := blind_line(result)):
         yield Line(blind)
     yield from (Line(notice, "warn") for notice in report.config_changes)

@@ -12,8 +12,10 @@ from benchmarks.leaks import LEAKS
 from benchmarks.synthetic import Writer
 from floor_gate.base.places import Place
 from floor_gate.config.declaration import Declaration
+from floor_gate.findings.model import MODERATE
 from floor_gate.findings.pipeline import analyse
-from tests.support import split_of
+from floor_gate.findings.sentences import summary
+from tests.support import mirrored, split_of
 from tests.support.recounting import Recount, words
 
 HIGH = r"\b(longer|longest|more|most|larger|largest|later|latest|last|closest|widest|highest|high)\b"
@@ -66,7 +68,14 @@ def check_feature(rows, feature, sentence):
         return
     first, rest = ([one for one in rows.texts if (one.label == subject_of(sentence)) == own] for own in (True, False))
     many, few = len(holders.intersection(first)), len(holders.intersection(rest))
-    assert_numbers(sentence, [many, len(first), *([few, len(rest)] if few else [])])
+    further = []
+    if "Without the" in sentence:
+        shared = [group for group in rows.groups.values() if holders.issuperset(group)]
+        telling = holders.difference(*shared)
+        further = [len(shared), len(telling.intersection(first)), len(telling.intersection(rest))]
+    elif "Those that do not" in sentence:
+        further = [len(rest) - few, len(first) - many]
+    assert_numbers(sentence, [many, len(first), *([few, len(rest)] if few else []), *further])
     assert many / len(first) > few / len(rest), sentence
 
 
@@ -130,10 +139,15 @@ def check_all(split, method):
     declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"], method=method)
     analysis, rows = analyse(declaration, split, with_filter=False), Recount(split)
     for (cue, _), finding in zip(analysis.cues, analysis.findings(), strict=True):
+        told = finding.summary
+        if cue.giveaway_in and cue.astar < MODERATE:
+            counts = summary(cue.giveaway_in, [], private=False)
+            check_feature(rows, cue.giveaway_in.feature, counts)
+            told = told.removesuffix(f" {counts}")
         if cue.feature:
-            check_feature(rows, cue.feature, finding.summary)
+            check_feature(rows, cue.feature, told)
             continue
-        told = re.sub(r" It shows in .* too\.$", "", finding.summary)
+        told = re.sub(r" It shows in .* too\.$", "", told)
         for stratum, sentence in re.findall(r'In the stratum "(\w+)", (.*?)(?= In the stratum|$)', told) or [
             ("", told)
         ]:
@@ -196,3 +210,16 @@ def test_what_is_said_of_any_mix_of_habits_is_true(layout, method, habits, turne
         rows.append(forms[layout]() | {"stratum": stratum})
     keys = {name: name for name in rows[0] if name != "options"} | ({"choices": "options"} if "key" in rows[0] else {})
     check_all(split_of(rows, method=method, **keys), method)
+
+
+def test_a_giveaway_shows_the_counts_that_made_it_one():
+    """28 against 10 is not lopsided. In ten of the questions both answers have the word, and those do not count."""
+    rows = mirrored(420)
+    for at, row in enumerate(rows[:28]):
+        row["right"] = Writer(at).plant(row["right"])
+        row["wrong"] = Writer(at).plant(row["wrong"], "indeed" if at < 10 else f"word{at}")
+    split = split_of(rows, right="right", wrong="wrong", method="gate-v2")
+    declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"], method="gate-v2")
+    [finding] = analyse(declaration, split, with_filter=False).findings()
+    assert finding.summary.endswith("Without the 10 questions in which every option does, that is 18 against 0.")
+    assert check_all(split, "gate-v2")

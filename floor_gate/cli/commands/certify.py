@@ -17,7 +17,9 @@ from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
 from floor_gate.cli.sources import Chosen, examine_sources, source_arguments
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import say
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.load import read_split
+from floor_gate.findings.newer_method import newer_method_warnings
 from floor_gate.findings.report import SplitReport, Written
 
 
@@ -44,7 +46,13 @@ def run(options: argparse.Namespace) -> int:
         old = write_document(issue(report.result, chosen.source, path.parent, key), path)
         if old:
             _warn_of_replacing(old, path, report.name, signing=key is not None)
-        return replace(report, written=Written(certificate=str(path), signed=key is not None))
+        newer = newer_method_warnings(
+            chosen.source.declaration,
+            report.result,
+            lambda declaration: read_split(replace(chosen.source, declaration=declaration)),
+            ProgressLine(),
+        )
+        return replace(report.with_remarks(newer), written=Written(certificate=str(path), signed=key is not None))
 
     reports = examine_sources(options, certify, detailed=False)
     emit_reports(options.format, reports)

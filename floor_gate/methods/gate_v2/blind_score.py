@@ -9,12 +9,10 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Markers, MarkerScan
-from floor_gate.methods.results import BlindScore
+from floor_gate.methods.results import ONE_SIDED_95, BlindScore
 from floor_gate.probes.fitted import Fitted
 from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import FOLDS, Sample
-
-_ONE_SIDED_95 = 1.6448536269514722
 
 
 def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
@@ -39,7 +37,7 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
 
 def upper_bound(share: float, trials: float) -> float:
     """Wilson's, one-sided at 95%."""
-    room = _ONE_SIDED_95 * _ONE_SIDED_95 / trials
+    room = ONE_SIDED_95 * ONE_SIDED_95 / trials
     return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
 
 
