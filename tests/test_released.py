@@ -58,7 +58,9 @@ def test_functions_give_what_they_gave(function):
     ("name", "sha256"),
     [
         ("certificate-v1.schema.json", "c2b449982822e7d31c1bc3e3d35b1f3684d333c4dfd621567a16f49b2a410848"),
+        ("certificate-v2.schema.json", "72a48794b7abb635a723975c45bf0024b8454ae0cafbb97c5c4c2143265ba232"),
         ("config-v1.schema.json", "e85c911f037f0f37b8ba31172aab9fdae2c5424849fd6a168b0bac345abce1c0"),
+        ("config-v2.schema.json", "d80bda2cfbeaf06044fe89a7303d9b3cda54913a9590e1235333faecb036ba07"),
     ],
 )
 def test_a_released_schema_never_changes(name, sha256):
