@@ -18,7 +18,8 @@ def prepare_process() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows gives a pipe its old code page, such as cp1252, though pre-commit and CI logs show it as UTF-8.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     # The engine has threads of its own, and BLAS only ever gets small matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Or pydantic would read the metadata of every installed package.

@@ -131,6 +131,8 @@ def test_an_ascii_locale(repo, encoding):
     name = "data/données 试.jsonl"
     repo.stage({"floor-gate.toml": CONFIG.replace(DATA, name), name: leaky(word="很")})
     bare = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"} | encoding
-    assert process(*FLOOR_GATE, "check", "--staged", "--out", "out", env=bare).code == 1
+    done = process(*FLOOR_GATE, "check", "--staged", "--out", "out", env=bare)
+    assert (done.code, "很" in done.out, name in done.out) == (1, True, True)
+    assert "红" in process(*FLOOR_GATE, "certify", "红", env=bare).err
     assert "很" in read("out/report.html")
     assert process(*FLOOR_GATE, "verify", "out/test.certificate.json", "--any-status", env=bare).code == 0
