@@ -22,11 +22,11 @@ inputs:
     default: ""
   trust-pull-request:
     description: >-
-      Set it to true so that a merge queue lets through the very data that the pull request's own check did,
-      overridden or not. Only for a workflow that runs the gate on pull_request too.
+      Set it to true so that a merge queue keeps a pull request's override, for the very change that it was given for.
+      In a private repository, the job needs the permission `checks: read`.
     default: "false"
   token:
-    description: A token that can read the repository, to fetch the base.
+    description: A token that can read the repository, to fetch the base and to look up an override.
     default: ${{ github.token }}
   shard:
     description: Check only part I of N of the splits, written I/N.

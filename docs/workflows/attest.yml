@@ -1,5 +1,6 @@
 # After each merge: attest one split's certificate with GitHub's keyless signing, so that there is no key to keep.
 # This sample has only been linted: signing cannot be tried anywhere but on GitHub.
+# A private repository needs GitHub Enterprise Cloud for it, and it does not run on Enterprise Server.
 name: floor-gate attestation
 on:
   push:

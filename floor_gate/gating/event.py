@@ -41,6 +41,11 @@ class Event:
         labels = self._field("pull_request.labels")
         return [label.get("name") for label in labels if isinstance(label, dict)] if isinstance(labels, list) else []
 
+    @property
+    def changes_base(self) -> bool:
+        """Whether a pull request has just been given another base branch."""
+        return self._field("changes.base") is not None
+
     def text(self, field: str) -> str | None:
         """By its dotted path, such as `pull_request.base.sha`."""
         value = self._field(field)

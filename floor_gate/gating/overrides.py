@@ -1,66 +1,133 @@
-"""Whether an override holds in a run on GitHub. It covers the data that it was given for, and no other."""
+"""Whether an override holds in a run on GitHub. It covers the change that it was given for, and no other.
+
+A pull request's run that has an override leaves a record of it: an annotation with a digest of the change. A later
+run, in the merge queue or of the same commit, believes only that. A green check or a label proves nothing.
+"""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
 
-from floor_gate.base.text import listing, quote
+from floor_gate.base.errors import FloorGateError
 from floor_gate.config.declaration import Declaration
-from floor_gate.config.document import Config
+from floor_gate.data.sources.git import NotFetchedError
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gating.event import Event, in_pull_request
-from floor_gate.gating.scope import Scope
+from floor_gate.gating.scope import QueueEntry, Scope, between
 
 LABEL = "floor-gate-override"
-
-_Splits = dict[str, tuple[Declaration, dict[str, str]]]  # By name: the declaration, and what each file holds.
+RECORD_TITLE = "floor-gate override"
 
 
 @dataclass(frozen=True)
-class Override:
-    reason: str | None
+class Stage:
+    """A change, or a part of it that is judged on its own, with the override that holds for it."""
+
+    scope: Scope | None
+    override: str | None = None
+    notices: list[str] = field(default_factory=list)
     if_blocked: list[str] = field(default_factory=list)  # Why an override that the user may expect does not hold.
 
 
-def unless_label_is_stale(reason: str | None) -> Override:
-    """A label stays on through later pushes, so it counts only in the run that putting it on starts."""
+def record_of(project: Project, scope: Scope | None) -> str | None:
+    """The text that stands for an override of this change: each altered split, before and after. None if none is."""
+    if scope is None or scope.base is None:
+        return None
+    sides = [(side, _declarations(project, side)) for side in (scope.base, scope.head)]
+    altered = []
+    for name in sorted({name for _, splits in sides for name in splits}):
+        patterns = [pattern for _, splits in sides if name in splits for pattern in splits[name].patterns]
+        before, after = (
+            (splits[name].model_dump(mode="json") if name in splits else None, side.contents(patterns))
+            for side, splits in sides
+        )
+        if before != after:
+            altered.append((before, after))
+    digest = hashlib.sha256(json.dumps(altered, sort_keys=True).encode()).hexdigest()
+    return f"An override was given for the change {digest}." if altered else None
+
+
+def unless_label_is_stale(project: Project, scope: Scope | None, reason: str | None) -> Stage:
+    """A label stays on through pushes and changes of base, so it counts only for the change that it was put on."""
     if reason is None or not in_pull_request():
-        return Override(reason)
+        return Stage(scope, reason)
     event = Event.current()
     action = event.text("action")
     just_given = action == "opened" or (action == "labeled" and event.text("label.name") == LABEL)
     if just_given or LABEL not in event.labels:
-        return Override(reason)
-    why = (
+        return Stage(scope, reason)
+    why = [
         f"The label {LABEL} was put on before this run, so it may have been meant for other data. "
         "To let the present commit through, remove the label and add it again."
-    )
-    return Override(None, [why])
+    ]
+    tip = event.text("pull_request.head.sha")
+    if action != "synchronize" and tip and (record := record_of(project, scope)):
+        try:
+            if record in _records(tip):
+                return Stage(scope, reason)
+        except FloorGateError as error:
+            why.append(f"The earlier runs of this commit could not be read, to see what the label was for. {error}")
+    return Stage(scope, if_blocked=why)
 
 
-def from_queued_pull_request(project: Project, scope: Scope, remote: Remote) -> Override:
-    """A merge queue's event has no labels. But a pull request enters it only once its own check lets it through."""
-    found = re.search(r"/pr-([0-9]+)-[0-9a-f]+$", Event.current().text("merge_group.head_ref") or "")
-    tip = remote.commit(f"refs/pull/{found[1]}/head") if found else None
-    if not (found and tip and scope.base):
-        return Override(None, ["The queued pull request was not found, so no override of it carries over."])
-    before, now, checked = (
-        _splits(project.config(snapshot), snapshot)
-        for snapshot in (scope.base, scope.head, Snapshot.of_commit(remote.repository, tip))
-    )
-    changed = [name for name in sorted({*before, *now}) if before.get(name) != now.get(name)]
-    if mixed := [name for name in changed if now.get(name) != checked.get(name)]:
-        why = (
-            f"Another change has also altered {listing(map(quote, mixed))}, so no override of pull request {found[1]} "
-            "carries over. Update its branch, and have it checked again."
+def in_queue(project: Project, scope: Scope, remote: Remote) -> list[Stage]:
+    """The change, cut before and after each overridden entry, so that an override covers that entry alone."""
+    if not (scope.queue and scope.base):
+        return [Stage(scope, if_blocked=["The queued pull request was not found, so no override of it carries over."])]
+    stages, rest, start = [], Stage(scope), scope.base.diff_arguments[0]
+    for entry in scope.queue:
+        is_last = entry is scope.queue[-1]
+        own = between(remote, entry.base, scope.head if is_last else entry.commit, scope.head)
+        if (record := record_of(project, own)) is None:
+            continue
+        if refusal := _why_not_overridden(entry, record, remote):
+            rest = replace(rest, if_blocked=[*rest.if_blocked, refusal])
+            continue
+        if start != entry.base:
+            stages.append(replace(rest, scope=between(remote, start, entry.base, scope.head)))
+        stages.append(Stage(own, f"pull request {entry.number} was given an override for this very change"))
+        if is_last:
+            return stages
+        start = entry.commit
+        notice = f"Pull request {entry.number}, ahead in the queue, was overridden. This is what came after it."
+        rest = Stage(between(remote, start, scope.head, scope.head), notices=[notice])
+    return [*stages, rest]
+
+
+def _why_not_overridden(entry: QueueEntry, record: str, remote: Remote) -> str | None:
+    name, ref = f"Pull request {entry.number}", f"refs/pull/{entry.number}/head"
+    if (tip := remote.tips(ref).get(ref)) is None:
+        return f"{name} was not found, so no override of it carries over. Run the job again."
+    again = f"put the label {LABEL} on it (remove it first, if it is on), and queue it again."
+    try:
+        records = _records(tip)
+    except FloorGateError as error:
+        return f"{name} may have been overridden, but its checks could not be read. {error} To override it, {again}"
+    if record in records:
+        return None
+    if records:
+        return (
+            f"{name} was overridden for another change: its base has changed, or another change has altered the same "
+            f"split. To override it as it now is, update its branch, {again}"
         )
-        return Override(None, [why])
-    return Override(f"the check of pull request {found[1]} let this very data through")
+    return f"{name} has no override on record for its last commit. To override it, {again}"
 
 
-def _splits(config: Config | None, snapshot: Snapshot) -> _Splits:
-    splits = config.splits if config else []
-    return {split.name: (split, snapshot.contents(split.patterns)) for split in splits}
+def _records(commit: str) -> list[str]:
+    from floor_gate.gating.check_runs import annotations
+
+    return annotations(commit, RECORD_TITLE)
+
+
+def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration]:
+    try:
+        config = project.config(snapshot)
+    except NotFetchedError:
+        raise
+    except FloorGateError:
+        return {}  # The check itself reports this. Here it makes every split count as altered.
+    return {split.name: split for split in config.splits} if config else {}

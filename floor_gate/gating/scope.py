@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
@@ -14,6 +14,16 @@ from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gating.event import Event, in_pull_request, refuse_blind_event
 
 _NO_EARLIER_COMMIT = "there is no earlier commit to compare with"
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<target>.+)/pr-(?P<number>[0-9]+)-(?P<base>[0-9a-f]+)$")
+
+
+@dataclass(frozen=True)
+class QueueEntry:
+    """A pull request in a merge queue, as the commit that the queue made of it and the one that it built on."""
+
+    number: int
+    base: str
+    commit: str
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class Scope:
     # A proposed change is judged by the base's declarations, so that it cannot loosen its own gate.
     proposed: bool = False
     why_everything: str | None = None
+    queue: tuple[QueueEntry, ...] = ()  # The entries of a merge queue that lie between the two sides, in order.
 
     def changed_paths(self) -> set[str]:
         """Added, edited or deleted."""
@@ -66,16 +77,58 @@ def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope
         return _of_pull_request(repository, event, remote)
     if event.name == "push":
         return _of_push(repository, event, remote)
-    if event.name == "merge_group" and (base := event.text("merge_group.base_sha")):
-        return _after(repository, base, remote)
+    if event.name == "merge_group" and event.text("merge_group.base_sha"):
+        return _of_merge_group(repository, event, remote)
     return _without_base(Snapshot.of_work_tree(repository), f"this {event.name} event names no base")
+
+
+def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot) -> Scope:
+    """A stretch of the history that leads to the checkout."""
+    before, after = (
+        Snapshot.of_commit(remote.repository, _require_base(remote.repository, side, remote))
+        if isinstance(side, str)
+        else side
+        for side in (base, head)
+    )
+    for side in (before, after):
+        remote.replaced_content(side, checkout)
+    return Scope(after, before, proposed=True)
+
+
+def as_queue_entry(scope: Scope) -> Scope:
+    """A change whose base the user named, taken as the queued pull request's alone."""
+    branch = _QUEUE_BRANCH.search(Event.current().text("merge_group.head_ref") or "")
+    if scope.queue or not (branch and scope.base):
+        return scope
+    return replace(scope, queue=(QueueEntry(int(branch["number"]), scope.base.diff_arguments[0], "HEAD"),))
+
+
+def _of_merge_group(repository: Repository, event: Event, remote: Remote | None) -> Scope:
+    """From the target branch. The event's base is the entry ahead, which can merge with this one though it failed."""
+    ahead = _require_base(repository, event.require("merge_group.base_sha"), remote)
+    own = _QUEUE_BRANCH.search(event.text("merge_group.head_ref") or "")
+    target = (event.text("merge_group.base_ref") or (own["target"] if own else "")).removeprefix("refs/heads/")
+    if not target:
+        return _after(repository, ahead, remote)
+    tips = remote.tips(f"refs/heads/{target}", f"refs/heads/gh-readonly-queue/{target}/*") if remote else {}
+    tip = tips.get(f"refs/heads/{target}") or repository.commit(f"refs/remotes/origin/{target}")
+    tip = _require_base(repository, tip or f"refs/heads/{target}", remote)
+    base = (remote or repository).merge_base(tip, ahead) or tip
+    branches = {commit: found for ref, commit in tips.items() if (found := _QUEUE_BRANCH.search(ref))}
+    queue = [QueueEntry(int(own["number"]), ahead, "HEAD")] if own else []
+    while ahead != base and (branch := branches.pop(ahead, None)):
+        queue.insert(0, QueueEntry(int(branch["number"]), branch["base"], ahead))
+        ahead = branch["base"]
+    return replace(_after(repository, base, remote), queue=tuple(queue))
 
 
 def _of_pull_request(repository: Repository, event: Event, remote: Remote | None) -> Scope:
     tip, parents = event.text("pull_request.head.sha"), repository.parents("HEAD")
     # Only on GitHub's own merge commit is the first parent the base. On the branch's tip,
     # it would hide every commit but the last.
-    if len(parents) == 2 and tip in (parents[1], None):
+    is_test_merge = len(parents) == 2 and tip in (parents[1], None)
+    # Just after a change of base, that merge may still be the one with the old base.
+    if is_test_merge and (not event.changes_base or parents[0] == event.text("pull_request.base.sha")):
         return _after(repository, parents[0], remote)
     base = event.require("pull_request.base.sha")
     if repository.commit("HEAD") == base and tip not in (base, None):

@@ -34,10 +34,11 @@ _WORKFLOW = """\
 name: floor-gate
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
   merge_group:
 permissions:
   contents: read
+  checks: read
 jobs:
   gate:
     runs-on: ubuntu-latest

@@ -25,9 +25,11 @@ def write_junit(reports: Sequence[SplitReport], path: Path) -> None:
 
 def junit(reports: Sequence[SplitReport]) -> bytes:
     outcomes = list(map(_outcome, reports))
-    counts = {"tests": str(len(reports))} | {name: str(outcomes.count(tag)) for name, tag in _COUNTED.items()}
+    counts = {"tests": str(len(reports) or 1)} | {name: str(outcomes.count(tag)) for name, tag in _COUNTED.items()}
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", {"name": "floor-gate", **counts})
+    if not reports:  # Jenkins fails on a report with no case.
+        SubElement(suite, "testcase", classname="floor-gate", name="No split changed")
     seen: Counter[str] = Counter()
     for report, outcome in zip(reports, outcomes, strict=True):
         name = _xml(visible(report.name))

@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 from tests.support import CONFIG, DATA, ROOT, leaky, mirrored, must, process, read, tool, write
-from tests.support.ci import checkout, labelled, propose, set_event, use_lfs
+from tests.support.ci import checkout, checks_api, enqueue, labelled, propose, set_event, use_lfs
 from tests.support.git_server import private_host
 
 SETUP_PYTHON = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97"
@@ -50,7 +50,13 @@ needs_bash = pytest.mark.skipif(sys.platform == "win32", reason="`bash` there ma
 
 
 @pytest.fixture
-def act(project_copy, tmp_path):
+def api():
+    with checks_api() as started:
+        yield started
+
+
+@pytest.fixture
+def act(project_copy, tmp_path, api):
     python = write(tmp_path / "python/bin/python", RELOCATED_PYTHON)
     python.chmod(0o755)
     stand_in = write(tmp_path / "stand-in/action.yml", STAND_IN.replace("PYTHON", str(python))).parent
@@ -61,6 +67,7 @@ def act(project_copy, tmp_path):
             *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
             *("--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"),
             *("--container-daemon-socket", "-", "-s", "GITHUB_TOKEN=dummy", "--action-cache-path", tmp_path / "act"),
+            *("--env", f"GITHUB_API_URL={api.url}", "--env", "GITHUB_REPOSITORY=o/r"),
             *("--local-repository", f"OWNER/floor-gate@REV={project_copy.root}"),
             *("--local-repository", f"{SETUP_PYTHON}={stand_in}"),
             env=os.environ | {"ACT_DISABLE_VERSION_CHECK": "1"},
@@ -105,13 +112,19 @@ def test_a_leak_in_lfs_is_blocked_despite_a_relaxed_config_and_an_old_label(gate
 
 
 @pytest.mark.xdist_group("action")
-def test_the_label_lets_a_leak_through(gated, act, monkeypatch):
+def test_the_label_lets_a_leak_through_the_pull_request_and_the_queue(gated, act, api, monkeypatch):
     gated.start()
     event = propose(gated, {DATA: leaky()})
     checkout(gated, "side", monkeypatch)
     done = act("pull_request", labelled(event, "labeled", "floor-gate-override"))
     assert_verdict(done, "pass")
     assert "OVERRIDDEN" in done.text
+    api.finish(event["pull_request"]["head"]["sha"], done.text)
+    entry = enqueue(gated, 1, gated.git("rev-parse", "main"))
+    checkout(gated, entry["merge_group"]["head_ref"].removeprefix("refs/heads/"), monkeypatch)
+    done = act("merge_group", entry)
+    assert_verdict(done, "pass")
+    assert "pull request 1 was given an override" in done.text
 
 
 @pytest.mark.xdist_group("action")

@@ -127,32 +127,8 @@ def test_the_label_covers_only_the_commit_that_it_was_put_on(repo, run, monkeypa
     monkeypatch.setenv("FLOOR_GATE_OVERRIDE", "pull request label")
     for given in (labelled(event, "labeled", LABEL), labelled(event, "opened"), event):
         says(run("pull_request", given), 0, "OVERRIDDEN")
-    for stale in (("synchronize",), ("reopened",), ("labeled", "docs"), ("unlabeled", "docs")):
+    for stale in (("synchronize",), ("reopened",), ("edited",), ("labeled", "docs"), ("unlabeled", "docs")):
         says(run("pull_request", labelled(event, *stale)), 1, "remove the label and add it again")
-
-
-@pytest.mark.parametrize(
-    ("meanwhile", "code", "words"),
-    [
-        ({"data/other.jsonl": OTHER_SMALL}, 0, "the check of pull request 7"),
-        ({"data/test-2.jsonl": mirrored(10, 2)}, 1, 'has also altered "test"'),
-        ({"floor-gate.toml": "[defaults]\nmin_units = 999\n" + TWO_SPLITS.replace(DATA, "data/test*")}, 1, "altered"),
-    ],
-)
-def test_a_merge_queue_carries_an_override_only_for_the_same_data(repo, run, monkeypatch, meanwhile, code, words):
-    repo.commit({"floor-gate.toml": TWO_SPLITS.replace(DATA, "data/test*"), DATA: SMALL, "data/other.jsonl": SMALL})
-    propose(repo, {DATA: OTHER_SMALL}, number=7)
-    base = repo.commit(meanwhile)
-    repo.git("checkout", "-qb", "queue")
-    repo.git("merge", "-q", "--squash", "side")
-    repo.commit({})
-    checkout(repo, "queue", monkeypatch)
-    event = {"merge_group": {"base_sha": base, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{base}"}}
-    untrusted = run("merge_group", event, "--fetch", "--format", "json")
-    assert (untrusted.code, untrusted.split["name"]) == (1, "test")
-    says(run("merge_group", event, "--fetch", "--trust-pull-request"), code, words)
-    event["merge_group"]["head_ref"] = f"refs/heads/gh-readonly-queue/main/pr-8-{base}"
-    says(run("merge_group", event, "--fetch", "--trust-pull-request"), 1, "was not found")
 
 
 def test_a_split_that_fails_on_main_does_not_stop_the_queue(repo, run):
@@ -181,7 +157,10 @@ def test_a_junit_report_replaces_only_another(repo, cli):
     repo.start(SMALL)
     assert cli("check", "--all", "--junit", "junit.xml").code == 1
     assert cli("check", "--junit", "junit.xml").code == 0
-    assert ElementTree.parse("junit.xml").getroot().get("tests") == "0"
+    [suite] = ElementTree.parse("junit.xml").getroot()
+    assert (suite.get("tests"), [(case.get("name"), len(case)) for case in suite]) == ("1", [("No split changed", 0)])
+    assert cli("check", "--base", "nowhere", "--junit", "junit.xml").code == 2
+    assert "nowhere" in ElementTree.parse("junit.xml").find("*/testcase/error").text
     before = read(DATA)
     says(cli("check", "--junit", DATA), 2, "does not overwrite")
     assert read(DATA) == before

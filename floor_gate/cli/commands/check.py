@@ -7,20 +7,19 @@ import json
 import os
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import silent
 from floor_gate.base.storage import file_stem, replace_file
-from floor_gate.cli.ci import add_ci_flags, override_in_force, remote_for
+from floor_gate.cli.ci import add_ci_flags, check_with_overrides, remote_for
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_briefly, emit_reports, exit_code
 from floor_gate.cli.stderr import ProgressLine
 from floor_gate.data.sources.project import Project
 from floor_gate.findings.report import SplitReport
 from floor_gate.gating import scope as scopes
-from floor_gate.gating.check import CheckSettings, check
+from floor_gate.gating.check import Checked, CheckSettings
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -40,29 +39,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    project = Project.locate(options.config)
-    scope = _scope(project, options)
-    if options.override is not None and not options.override.strip():
-        raise FloorGateError("--override needs a reason. Say why this change must go in.")
-    reason = (options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None
-    override = override_in_force(reason, project, scope, options)
-    settings = CheckSettings(
-        override=override.reason,
-        shard=options.shard,
-        out=options.out,
-        signing_key=options.signing_key,
-        use_cache=not options.no_cache,
-        named_config=options.config,
-        progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
-        processes=True,
-    )
-    checked = check(project, scope, settings)
-    if any(report.fails for report in checked.reports):
-        checked = replace(checked, notices=checked.notices + override.if_blocked)
-    if options.junit:
-        from floor_gate.reports.junit import write_junit
-
-        write_junit(checked.reports, options.junit)
+    try:
+        scope, checked = _check(options)
+    except FloorGateError as error:
+        _write_junit([SplitReport.of_error("floor-gate", error)], options.junit)
+        raise
+    _write_junit(checked.reports, options.junit)
     if options.out:
         _write_badges_and_page(checked.reports, options.out)
     if options.hook and options.format == "text":
@@ -78,6 +60,24 @@ def run(options: argparse.Namespace) -> int:
             {"verdict": ("pass", "blocked", "error")[code], "certificates": certificates, "out": str(options.out or "")}
         )
     return code
+
+
+def _check(options: argparse.Namespace) -> tuple[scopes.Scope | None, Checked]:
+    project = Project.locate(options.config)
+    scope = _scope(project, options)
+    if options.override is not None and not options.override.strip():
+        raise FloorGateError("--override needs a reason. Say why this change must go in.")
+    settings = CheckSettings(
+        override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
+        shard=options.shard,
+        out=options.out,
+        signing_key=options.signing_key,
+        use_cache=not options.no_cache,
+        named_config=options.config,
+        progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
+        processes=True,
+    )
+    return scope, check_with_overrides(project, scope, settings, options)
 
 
 def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None:
@@ -106,6 +106,13 @@ def _in_full(scope: scopes.Scope | None, config: Path | None) -> str:
     else:
         flags = ["--staged"]
     return shlex.join(["floor-gate", "check", *flags, *(["--config", str(config)] if config else [])])
+
+
+def _write_junit(reports: list[SplitReport], path: Path | None) -> None:
+    if path:
+        from floor_gate.reports.junit import write_junit
+
+        write_junit(reports, path)
 
 
 def _write_badges_and_page(reports: list[SplitReport], folder: Path) -> None:

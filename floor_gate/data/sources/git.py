@@ -145,6 +145,11 @@ class Repository:
         done = _git(self.root, *arguments, given=given, in_submodule=self.is_submodule, downloads=True)
         return " ".join(done.stderr.decode(errors="replace").split()) if done.returncode else None
 
+    def remote_refs(self, *patterns: str) -> dict[str, str]:
+        """The refs of `origin` that match, and their commits."""
+        done = _git(self.root, "ls-remote", "origin", *patterns, in_submodule=self.is_submodule, prompts=False)
+        return dict(line.split("\t")[::-1] for line in os.fsdecode(_output(done)).splitlines())
+
     def _run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return _git(self.root, *arguments, given=given, in_submodule=self.is_submodule)
 
@@ -165,10 +170,15 @@ def _listed(paths: Iterable[str]) -> bytes:
 
 
 def _git(
-    folder: Path, *arguments: str, given: bytes = b"", in_submodule: bool = False, downloads: bool = False
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    in_submodule: bool = False,
+    downloads: bool = False,
+    prompts: bool = True,
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
-    if downloads:
+    if downloads or not prompts:
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
     for name in _OF_THE_OUTER_REPOSITORY if in_submodule else ():
         environment.pop(name, None)

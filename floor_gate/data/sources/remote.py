@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from floor_gate.base.errors import FloorGateError
 from floor_gate.data.sources import lfs
 from floor_gate.data.sources.git import SUBMODULE, Repository
 from floor_gate.data.sources.snapshots import Snapshot
@@ -34,6 +35,14 @@ class Remote:
         depth = ["--depth=1"] if repository.is_shallow() else []
         fetched = self._fetch(depth, [ref.removeprefix("origin/")])
         return repository.commit("FETCH_HEAD") if fetched else None
+
+    def tips(self, *patterns: str) -> dict[str, str]:
+        """The refs that match and their commits, all as they were at one moment."""
+        try:
+            return self.repository.remote_refs(*patterns)
+        except FloorGateError as error:
+            self.warn(f"could not list {' and '.join(patterns)} at origin: {str(error)[:400]}")
+            return {}
 
     def merge_base(self, one: str, other: str) -> str | None:
         """Where two commits forked, with as much of their history fetched as that takes."""
