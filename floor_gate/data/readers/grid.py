@@ -10,7 +10,7 @@ from floor_gate.base.limits import COLUMNS, ITEMS
 from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural, quote
-from floor_gate.data.readers.table import Edits, Request, Table
+from floor_gate.data.readers.table import Edits, Request, Table, Uncomputed
 
 HEADER_SEARCH = 30
 
@@ -36,6 +36,12 @@ def filled(cells: Sequence[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
+def _is_made_of_formulas(cells: Sequence[Any]) -> bool:
+    """Such a row only looks empty. A lone formula with no value, such as a total under the table, is no row."""
+    formulas = [cell for cell in cells if isinstance(cell, Uncomputed)]
+    return len(formulas) > 1 or any(cell.had_placeholder or len(cells) == 1 for cell in formulas)
+
+
 def header_place(rows: Sequence[Row], request: Request) -> int:
     """Which of the first rows is the header. Those above it are a title."""
     # Numbers for names mean that the header was forgotten, and any row might match them.
@@ -51,7 +57,7 @@ def header_place(rows: Sequence[Row], request: Request) -> int:
 def read_grid(
     rows: Iterable[Row], request: Request, write_lines: Callable[[GridEdits], bytes], unit: str = "line"
 ) -> Table:
-    remaining = (row for row in rows if not all(map(is_blank, row.cells)))
+    remaining = (row for row in rows if not all(map(is_blank, row.cells)) or _is_made_of_formulas(row.cells))
     first = list(itertools.islice(remaining, HEADER_SEARCH))
     if not first:
         raise request.empty()

@@ -24,7 +24,8 @@ class Number(str):
 class Uncomputed(str):
     """The blank that stands for a spreadsheet formula which was saved without its value."""
 
-    __slots__ = ()
+    address: str  # Such as "B5".
+    had_placeholder: bool  # A stand-in such as 0 was stored, rather than nothing.
 
 
 @lru_cache(maxsize=4096)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import datetime
 import io
 import itertools
-import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -20,12 +19,10 @@ from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.limits import WORKBOOK
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
+from floor_gate.data.readers.formulas import numbered_rows, uncomputed_cells
 from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, read_grid
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.readers.workbook_edits import edited_workbook
-
-_FORMULA_WITHOUT_VALUE = re.compile(rb"</f>(?!<v>[^<])")
-_LAST_ROW = 1 << 20
 
 
 def read_workbook(data: bytes, request: Request) -> Table:
@@ -54,10 +51,10 @@ def _refusing_damage(request: Request) -> Iterator[None]:
 def _read(data: bytes, request: Request) -> Table:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     sheet = _sheet(book.worksheets, request)
-    write = _refusing_damage(request)(partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path))
-    formulas = _formulas(data, sheet.title, sheet._worksheet_path)
-    table = read_grid(_rows(sheet, formulas), request, write, "row")
-    table.has_uncomputed = bool(formulas)
+    uncomputed = uncomputed_cells(data, sheet)
+    write = partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path, uncomputed)
+    table = read_grid(_rows(sheet, uncomputed), request, _refusing_damage(request)(write), "row")
+    table.has_uncomputed = bool(uncomputed)
     table.rows_key = sheet.title if len(book.worksheets) > 1 else None
     dated = sorted(
         {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
@@ -68,30 +65,16 @@ def _read(data: bytes, request: Request) -> Table:
     return table
 
 
-def _formulas(data: bytes, title: str, part: str) -> set[tuple[int, int]]:
-    """The row and column of each formula, if any was saved without its value."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if not _FORMULA_WITHOUT_VALUE.search(archive.read(part)):
-            return set()
-    sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[title]
-    sheet.reset_dimensions()
-    rows: Iterator[Any] = itertools.islice(sheet.iter_rows(), _LAST_ROW)
-    return {(cell.row, cell.column) for cells in rows for cell in cells if cell.data_type == "f"}
-
-
-def _value(cell: Any, is_formula: bool) -> Any:
+def _value(cell: Any) -> Any:
     if cell.data_type == "e":  # A cell that shows an error such as #REF! has no value.
         return None
-    if is_formula and cell.value is None and cell.data_type == "n":
-        return Uncomputed()
     return unescape(cell.value) if cell.data_type == "s" and cell.value else cell.value
 
 
-def _rows(sheet: Any, formulas: Collection[tuple[int, int]] = ()) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
+def _rows(sheet: Any, uncomputed: Mapping[tuple[int, int], Uncomputed]) -> Iterator[Row]:
     width = 0
-    for number, cells in enumerate(itertools.islice(sheet.iter_rows(), _LAST_ROW), 1):
-        values = [_value(cell, (number, column) in formulas) for column, cell in enumerate(cells, 1)]
+    for number, cells in numbered_rows(sheet):
+        values = [uncomputed.get((number, column), _value(cell)) for column, cell in enumerate(cells, 1)]
         width = max(width, len(values))
         yield Row(number, number, values + [None] * (width - len(values)))
 
@@ -100,7 +83,7 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     if request.rows:
         fitting = [sheet for sheet in sheets if loose(sheet.title) == loose(request.rows)]
     else:
-        tops = [(sheet, list(itertools.islice(_rows(sheet), HEADER_SEARCH))) for sheet in sheets]
+        tops = [(sheet, list(itertools.islice(_rows(sheet, {}), HEADER_SEARCH))) for sheet in sheets]
         fits = [
             (
                 max((request.found_among(row.cells) for row in top), default=0),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -18,7 +19,9 @@ _CELL = re.compile(r"<(?P<prefix>(?:\w+:)?)c\b(?P<attributes>[^>]*?)(?:/>|>(?P<c
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def edited_workbook(data: bytes, file: str, title: str, part: str, edits: GridEdits) -> bytes:
+def edited_workbook(
+    data: bytes, file: str, title: str, part: str, uncomputed: Iterable[tuple[int, int]], edits: GridEdits
+) -> bytes:
     """`part` is the sheet's path inside the archive."""
     if edits.cells:
         values = {
@@ -27,7 +30,7 @@ def edited_workbook(data: bytes, file: str, title: str, part: str, edits: GridEd
             for column, value in cells.items()
         }
         data = _with_values(data, file, part, values)
-    return _without_rows(data, title, edits.dropped) if edits.dropped else data
+    return _without_rows(data, title, edits.dropped, uncomputed) if edits.dropped else data
 
 
 def _with_values(data: bytes, file: str, part: str, values: dict[str, Any]) -> bytes:
@@ -61,10 +64,12 @@ def _cell_xml(prefix: str, attributes: str, value: Any) -> str:
     return f'<{prefix}c{attributes} t="{kind}">{content}</{prefix}c>'
 
 
-def _without_rows(data: bytes, title: str, dropped: set[int]) -> bytes:
+def _without_rows(data: bytes, title: str, dropped: set[int], uncomputed: Iterable[tuple[int, int]]) -> bytes:
     # Formulas become their values: moving rows would break them, and nothing here can recompute them.
     book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
     sheet = book[title]
+    for row, column in uncomputed:  # Or a placeholder would become a value.
+        sheet.cell(row, column).value = None
     last_row, last_column, gone = sheet.max_row, get_column_letter(sheet.max_column), 0
     for number in range(1, last_row + 1):
         if number in dropped:
