@@ -19,7 +19,7 @@ _PAGE_SIZE = 100
 _TIMEOUT_SECONDS = 30
 
 
-def annotations(commit: str, title: str) -> list[str]:
+def annotation_messages(commit: str, title: str) -> list[str]:
     """The messages with this title, from each job's last run that came to a verdict on the commit."""
     try:
         runs = sorted(_listed(f"commits/{quote(commit)}/check-runs?filter=all&", "check_runs"), key=lambda r: r["id"])

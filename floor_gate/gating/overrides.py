@@ -118,9 +118,9 @@ def _why_not_overridden(entry: QueueEntry, record: str, remote: Remote) -> str |
 
 
 def _records(commit: str) -> list[str]:
-    from floor_gate.gating.check_runs import annotations
+    from floor_gate.gating.check_runs import annotation_messages
 
-    return annotations(commit, RECORD_TITLE)
+    return annotation_messages(commit, RECORD_TITLE)
 
 
 def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration]:
