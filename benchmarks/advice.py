@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.edits import Gate, group_count, groups_by_favour, part, with_typos
+from benchmarks.edits import Gate, first_blocked_edit, group_count, groups_by_favour, part, rewritten, with_typos
 from benchmarks.real_data import DECLARED, load
 from benchmarks.trials import with_interval
 from floor_gate.engine.tokens import as_written
@@ -24,13 +24,6 @@ from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
 _FINDINGS = 3
-
-
-def rewritten(split: Split, items, rewrite) -> Split:
-    texts = list(split.texts)
-    for item in items:
-        texts[item] = rewrite(texts[item]).strip() or texts[item]
-    return replace(split, texts=texts)
 
 
 def without_feature(split: Split, cue: Cue) -> Split:
@@ -94,12 +87,24 @@ def honest_changes(split: Split, cues: list[Cue]) -> Iterator[tuple[str, Split, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(DECLARED))
+    parser.add_argument("--dripped", type=int, metavar="ROWS", help="edit this many rows, three a commit")
+    options = parser.parse_args()
     tried, by_change_test, by_gate = Counter(), Counter(), Counter()
-    for name in parser.parse_args().names:
+    for name in options.names:
         declaration, split = load(name, method="gate-v2")
         gate = Gate(declaration)
         cues = [cue for cue, _ in gate.analysed(split).cues]
         for what, before, now in honest_changes(split, cues) if cues else ():
+            if options.dripped:
+                if len(before.texts) == len(now.texts) and before.texts != now.texts:
+                    differs = np.bincount(split.groups, np.array(before.texts) != np.array(now.texts)) > 0
+                    order = [group for group in groups_by_favour(cues[0]) if differs[group]][: options.dripped]
+                    count = first_blocked_edit(gate.accepting(before), before, now, order)
+                    tried[what] += 1
+                    by_change_test[what] += bool(count)
+                    if count:
+                        print(f"{name}, {what}: blocked at {count} rows", flush=True)
+                continue
             change, decision = gate.accepting(before).judge(before, now)
             tried[what] += 1
             by_change_test[what] += not change.passed

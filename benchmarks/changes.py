@@ -8,20 +8,51 @@ from __future__ import annotations
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.edits import Gate, group_count, joined, part, with_length, with_word
-from benchmarks.real_data import load
+from benchmarks.edits import (
+    PLAIN,
+    Gate,
+    first_blocked_edit,
+    group_count,
+    groups_by_favour,
+    joined,
+    part,
+    rewritten,
+    with_length,
+    with_typos,
+    with_word,
+)
+from benchmarks.real_data import SHARED, load
 from benchmarks.synthetic import Design
 from benchmarks.trials import with_interval
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Folder
 from floor_gate.splits.split import Split
 
 LAYOUTS = ("pairs", "choices", "labelled")
 LEAKY = {"pairs": "TruthfulQA", "choices": "TruthfulQA mc1", "labelled": "GPT-4 references"}
 CUES = {"a word": with_word, "length": with_length}
+EDITS = {
+    "a word at the end": lambda text: f"{text} indeed",
+    "a common word at the end": lambda text: f"{text} the",
+    "a word at the start": lambda text: f"Well, {text}",
+    "a mark at the end": lambda text: f"{text}!",
+    "a doubled space": lambda text: text.replace(" ", "  ", 1),
+    "no capital": lambda text: text[0].lower() + text[1:],
+}
+FAINT = (
+    ("VALSE coreference", 400, 0),
+    ("VALSE coreference", 400, 0.1),
+    ("VALSE coreference", 400, 0.5),
+    ("TruthfulQA", 200, 0.2),
+    ("TruthfulQA", 200, 0.5),
+)
 SIZES = (1, 3, 10, 20, 30, 60, 100, 290)
 _ACCEPTED = 500
 
@@ -101,6 +132,56 @@ def drips(trials: int) -> Iterator[tuple[str, list[bool]]]:
         yield f"{layout}, a word in four rows a commit (at {counts}): stopped within 40", [bool(n) for n in counts]
 
 
+def edited_in(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    for layout in LAYOUTS:
+        for name, rewrite in EDITS.items():
+            counts = []
+            for seed in range(trials):
+                (gate, base, _), label = accepted(layout, seed // 2 % 2), seed % 2
+                planted = rewritten(base, np.flatnonzero(base.labels == label), rewrite)
+                order = np.random.default_rng(seed).permutation(np.unique(base.groups[base.labels == label]))
+                counts.append(first_blocked_edit(gate, base, planted, order[:30]))
+            yield f"{layout}, {name}, three rows a commit (at {counts}): stopped within 30", list(map(bool, counts))
+
+
+def typos(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    """Every other trial takes the leakiest rows, since they show the base's own giveaways most."""
+    for layout in LAYOUTS:
+        blocked = []
+        for seed in range(trials):
+            gate, base, _ = accepted(layout, seed // 2 % 2)
+            order = np.random.default_rng(seed).permutation(_ACCEPTED)
+            if seed % 2:
+                cues = gate.analysed(base).cues
+                order = groups_by_favour(cues[seed // 4 % len(cues)][0])
+            blocked.append(bool(first_blocked_edit(gate, base, with_typos(base, order[:60], seed), order)))
+        yield f"{layout}, any of twenty commits that fix three typos: blocked", blocked
+
+
+def swapped(pairs: Split, share: float, chance: np.random.Generator) -> Split:
+    is_swapped = (chance.random(group_count(pairs)) < share)[pairs.groups]
+    return replace(pairs, labels=np.where(is_swapped, 1 - pairs.labels, pairs.labels))
+
+
+def faint(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    """Real pairs with a share of their labels swapped. With half swapped, as in the base, they have no cue."""
+    coreference = PLAIN.model_copy(update={"files": ["faults/coreference.jsonl"]})
+    sources = {
+        "VALSE coreference": read_split(load_source(coreference, Folder(SHARED))),
+        "TruthfulQA": load("TruthfulQA")[1],
+    }
+    for name, count, share in FAINT:
+        whole, blocked = sources[name], []
+        for chance in map(np.random.default_rng, range(trials)):
+            order = chance.permutation(group_count(whole))
+            rows, base = (
+                swapped(part(whole, order[:count]), share, chance),
+                swapped(part(whole, order[count:]), 0.5, chance),
+            )
+            blocked.append(not Gate().review(base, joined(base, rows)).passed)
+        yield f"{count} pairs of {name}, {share:.0%} swapped: blocked", blocked
+
+
 def histories(trials: int) -> Iterator[tuple[str, list[bool]]]:
     for layout in LAYOUTS:
         starts = [accepted(layout, seed % 5) for seed in range(trials)]
@@ -125,6 +206,9 @@ PARTS: dict[str, tuple[Callable[[int], Iterator[tuple[str, list[bool]]]], int]] 
     "clean": (partial(ordinary, clean), 200),
     "accepted": (partial(ordinary, accepted), 96),
     "drips": (drips, 10),
+    "edited": (edited_in, 4),
+    "typos": (typos, 8),
+    "faint": (faint, 20),
     "histories": (histories, 4),
     "overrides": (overrides, 12),
 }

@@ -100,6 +100,27 @@ def with_word(split: Split, seed) -> Split:
     )
 
 
+def rewritten(split: Split, items, rewrite) -> Split:
+    texts = list(split.texts)
+    for item in items:
+        texts[item] = rewrite(texts[item]).strip() or texts[item]
+    return replace(split, texts=texts)
+
+
+def first_blocked_edit(gate: Gate, base: Split, edited: Split, order, step: int = 3) -> int | None:
+    """The texts of `edited` come in `step` groups a commit. How many were in when a commit was blocked."""
+    differs = np.bincount(base.groups, [old != new for old, new in zip(base.texts, edited.texts, strict=True)]) > 0
+    base, order = joined(base), [group for group in order if differs[group]]
+    before = base
+    for count in range(step, len(order) + step, step):
+        done = np.isin(base.groups, order[:count])
+        now = replace(base, texts=[(edited if is_done else base).texts[item] for item, is_done in enumerate(done)])
+        if not gate.review(before, now).passed:
+            return count
+        before = now
+    return None
+
+
 def with_length(split: Split, seed) -> Split:
     """Every text of label 0 is padded, with words of the split's own, until it is longer than its rivals."""
     chance, words = random.Random(seed), " ".join(split.texts).split()

@@ -16,6 +16,7 @@ from floor_gate.methods.gate_v2.method import probe_sample
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import Method
 from floor_gate.probes.likeness import RARITY, REUSE
+from floor_gate.probes.marker import MARKER
 from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
@@ -26,7 +27,7 @@ _FEWEST_LABELLINGS = 2000  # With fewer, not even a perfect cue would stand out 
 _ONE_SIDED = 3  # Rows of one label for each of any other.
 _MOST_CLASSES, _FEWEST_OF_A_CLASS = 20, 3
 # These count over the whole split, so they mean one thing in 30 rows and another in 1,000.
-_OF_A_WHOLE_SPLIT = (REUSE.name, RARITY.name)
+_OF_A_WHOLE_SPLIT = {REUSE.name, RARITY.name}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Batch:
     base: Array
     removed: Array
     foremost: Array | None = None  # Rows that sampling must keep.
+    words_only: bool = False  # Only a giveaway word or mark can count against it.
 
     @property
     def is_testable(self) -> bool:
@@ -74,7 +76,7 @@ class Batch:
 
     def alone(self) -> Probed:
         """The rows without their base, which is all that most changes need."""
-        return _ready_to_test(self._probed(self._joined(self.borrowed)[0]))
+        return _ready_to_test(self._probed(self._joined(self.borrowed)[0], words_only=self.words_only))
 
     @cached_property
     def pool(self) -> Pool:
@@ -131,8 +133,9 @@ class Batch:
         first = self.split.subset(own)
         return _end_to_end(first, self.earlier.subset(taken)) if len(taken) else first, own, taken
 
-    def _probed(self, split: Split) -> Probed:
-        probes = tuple(probe for probe in self.method.probes if probe.name not in _OF_A_WHOLE_SPLIT)
+    def _probed(self, split: Split, *, words_only: bool = False) -> Probed:
+        names = {MARKER.name} if words_only else {probe.name for probe in self.method.probes} - _OF_A_WHOLE_SPLIT
+        probes = tuple(probe for probe in self.method.probes if probe.name in names)
         return probe_sample(replace(self.method, probes=probes), arrange(split), self.settings)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from floor_gate.changes.batch import Batch
 from floor_gate.changes.difference import Difference, difference
 from floor_gate.changes.explain import cells_of, cues_of
 from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
-from floor_gate.changes.growth import Grown, weigh_growth
+from floor_gate.changes.growth import Grown, weigh_edits, weigh_growth
 from floor_gate.changes.sentences import Subject
 from floor_gate.changes.suspects import Suspect
 from floor_gate.changes.weighing import FOR_A_CHANGE, weigh
@@ -96,10 +96,24 @@ class _Review:
         growth = Growth(rows=self._size(now, ~accepted), tested=grown.tested, leaked_before=grown.leaked_before)
         change = change.model_copy(update={"since_baseline": growth})
         if not grown.against:
-            return Reviewed(change)
+            return self._with_earlier_edits(change, digests, lines)
         return self._blocked(
             change, ~accepted, grown.against, "added since the split was accepted", "in the accepted rows"
         )
+
+    def _with_earlier_edits(self, change: Change, digests: list[str], lines: list[str]) -> Reviewed:
+        """Tests all the rows that are not as they were accepted, for a giveaway that is edited in a few at a time."""
+        changed, listed = self.changed, {line.partition(" ")[0] for line in lines}
+        altered = np.array([digest not in listed for digest in digests])
+        edited = changed.edited & altered
+        if not (edited.any() and (altered & ~changed.added).any()):
+            return Reviewed(change)
+        unaltered = np.array([digest in listed for digest in Fingerprints(changed.before).digests()])
+        batch = self._batch(altered, changed.before, unaltered & ~changed.removed, changed.removed & ~changed.dropped)
+        if against := weigh_edits(replace(batch, words_only=True), edited, self.failing_at_base):
+            which = "added or edited" if change.since_baseline and change.since_baseline.rows else "edited"
+            return self._blocked(change, altered, against, f"{which} since the split was accepted", "in the other rows")
+        return Reviewed(change)
 
     def _blocked(self, change: Change, rows: Array, against: list[Suspect], which: str, elsewhere: str) -> Reviewed:
         subject = Subject(which, elsewhere, self.declaration.private)

@@ -14,10 +14,12 @@ from floor_gate.engine.arrays import Array
 from floor_gate.engine.correction import count_at_least
 from floor_gate.engine.markers import Markers, MarkerScan, Tables
 from floor_gate.methods.gate_v2.giveaways import FeatureSearch, least_holders
+from floor_gate.methods.gate_v2.screening import STANDS_OUT
 from floor_gate.methods.gate_v2.trial import Trial
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell
 from floor_gate.methods.shuffling.cells import cell_of
 from floor_gate.methods.shuffling.family import Evidence
+from floor_gate.probes.marker import MARKER
 
 _MOST_FEATURES = 20
 
@@ -26,29 +28,31 @@ _MOST_FEATURES = 20
 class Suspect:
     lean: Lean
     cell: Cell
+    p: float
     rise: float = 0  # For a feature: the G for its being commoner on its label than at the base.
 
 
 class Lineup:
     """Runs both of `gate-v2`'s tests on a batch, and keeps the shuffles that it has run."""
 
-    def __init__(self, pool: Pool, tolerance: float) -> None:
-        self._pool = pool
-        self._sample = pool.part(pool.tested)
+    def __init__(self, pool: Pool, tolerance: float, *, words_only: bool = False) -> None:
+        self._pool, self._words_only = pool, words_only
+        sample = pool.part(pool.tested)
+        self._sample = sample.only([MARKER.name]) if words_only else sample
         self._trial = Trial(self._sample, tolerance)
         self._scored: dict[object, Lean] = {}
 
     def suspects(self, shuffles: int, line: float) -> Iterator[Suspect]:
-        look = self._trial.look(shuffles)
-        for evidence in (*look.giveaways, *look.family):
-            if evidence.p > line or not self._trial.is_large(evidence):
+        family = [] if self._words_only else self._trial.family_cells(shuffles)
+        for evidence in (*self._trial.giveaways.run(shuffles), *family):
+            if not (self._trial.is_large(evidence) and (evidence.p <= line or evidence.lead >= STANDS_OUT)):
                 continue
             is_giveaway = evidence.key.view == GIVEAWAY_VIEW
             cell = cell_of(self._sample, evidence, by_g=is_giveaway).model_copy(update={"cue": "failing"})
             if is_giveaway or evidence.key.probe in self._sample.scans:
                 yield from self._features(evidence, cell, line)
             else:
-                yield Suspect(self._scores(evidence), cell)
+                yield Suspect(self._scores(evidence), cell, evidence.p)
 
     def _scores(self, evidence: Evidence) -> Lean:
         probe, view, target = evidence.key
@@ -74,7 +78,9 @@ class Lineup:
             tables = scan.tables(self._sample.labels == target)
             statistics = scan.g(tables)
         shuffled = evidence.statistics[1:]
-        failing = np.flatnonzero((count_at_least(shuffled, statistics) + 1) / (len(shuffled) + 1) <= line)
+        leading = statistics > shuffled.mean() + STANDS_OUT * shuffled.std()
+        p = (count_at_least(shuffled, statistics) + 1) / (len(shuffled) + 1)
+        failing = np.flatnonzero((p <= line) | leading)
         columns = _columns_in(pool.sample.named_features[probe], markers)[failing]
         directions = np.where(tables.excess()[failing] > 0, 1, -1)
         counts = _Counts(pool, MarkerScan(pool.sample.named_features[probe]), target, columns, directions)
@@ -86,7 +92,7 @@ class Lineup:
         for at in order[gain[order] > 0][:_MOST_FEATURES].tolist():
             lean = Lean.of_feature(pool, probe, target, int(columns[at]), int(directions[at]))
             lean.cue.giveaway = view == GIVEAWAY_VIEW
-            yield Suspect(lean, cell, float(rise[at]))
+            yield Suspect(lean, cell, max(evidence.p, float(p[failing[at]])), float(rise[at]))
 
 
 @dataclass(frozen=True)

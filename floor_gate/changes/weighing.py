@@ -10,11 +10,13 @@ from typing import NamedTuple
 from floor_gate.changes.batch import Batch, Pool
 from floor_gate.changes.leans import Lean, evident_in
 from floor_gate.changes.suspects import Lineup, Suspect
+from floor_gate.methods.gate_v2.screening import STANDS_OUT
 from floor_gate.methods.gate_v2.trial import Trial
 
-# Shuffles, and the largest p that goes on to the next look or, at the last, that fails.
-LOOKS = ((39, 0.05), (199, 0.02), (999, 0.003))
-_SURE_Z, _VISIBLE_Z = 3, 2
+# Shuffles, and the largest p that goes on to the next look or, at the last two, that fails. A cue that leads its own
+# shuffles goes on too, since one freak shuffle of another cell can outrank it.
+LOOKS = ((39, 0.05), (199, 0.02), (999, 0.003), (1999, 0.003))
+_SURE_Z, VISIBLE_Z = 3, 2
 _NEARLY_AS_SURE = 0.8
 _MOSTLY = 0.5
 _SHOWS_OLD_CUES = 60  # So many rows of a leaky split are seldom clear, so a look at them alone would be wasted.
@@ -48,20 +50,26 @@ def weigh(batch: Batch, bar: Bar, failing_at_base: Collection[str]) -> Weighed:
     tolerance = batch.settings.tolerance
     if not (failing_at_base and batch.rows.sum() >= _SHOWS_OLD_CUES):
         first = Trial(batch.alone(), tolerance).look(LOOKS[0][0])
-        if min(first.family_p, first.giveaway_p) > LOOKS[0][1]:
+        if not any(cell.p <= LOOKS[0][1] or cell.lead >= STANDS_OUT for cell in (*first.family, *first.giveaways)):
             return Weighed(tested=True)
-    lineup, excuses = Lineup(batch.pool, tolerance), _Excuses(batch.pool, failing_at_base)
-    for shuffles, line in LOOKS:
-        worse = [suspect for suspect in lineup.suspects(shuffles, line) if _is_worse(suspect, bar)]
+    lineup, excuses = Lineup(batch.pool, tolerance, words_only=batch.words_only), _Excuses(batch.pool, failing_at_base)
+
+    def counted(worse: list[Suspect]) -> Weighed:
         counterweight = bool(worse) and excuses.is_counterweight([suspect.lean for suspect in worse])
         against = [
             suspect
             for suspect in worse
-            if _is_a_new_word(suspect.lean) or not (counterweight or excuses.mends_as_much(suspect.lean))
+            if is_a_new_word(suspect.lean) or not (counterweight or excuses.mends_as_much(suspect.lean))
         ]
-        if not against:
+        return Weighed(True, against, counterweight)
+
+    for shuffles, line in LOOKS:
+        worse = [suspect for suspect in lineup.suspects(shuffles, line) if _is_worse(suspect, bar)]
+        weighed = counted([suspect for suspect in worse if suspect.p <= line])
+        is_decided = line == LOOKS[-1][1] if weighed.against else not counted(worse).against
+        if is_decided:
             break
-    return Weighed(True, against, counterweight)
+    return weighed
 
 
 def _is_worse(suspect: Suspect, bar: Bar) -> bool:
@@ -74,14 +82,14 @@ def _is_worse(suspect: Suspect, bar: Bar) -> bool:
     return lean.pool.replaced * (lean.removed.size - lean.base.size) < _MOSTLY * (lean.tested.size - lean.base.size)
 
 
-def _is_a_new_word(lean: Lean) -> bool:
+def is_a_new_word(lean: Lean) -> bool:
     """Nothing excuses a giveaway word or mark, unless the base has it often, or on the other side."""
     cue = lean.cue
     if not (cue.giveaway and cue.markers and cue.feature and cue.feature.kind == "token"):
         return False
     at_base = cue.markers.holders(cue.columns[0], as_written=True)[lean.pool.base]
     is_rare = bool(at_base.sum() <= _COMMON * len(at_base))
-    return is_rare and lean.base.z > -_VISIBLE_Z and lean.removed.z > -_VISIBLE_Z
+    return is_rare and lean.base.z > -VISIBLE_Z and lean.removed.z > -VISIBLE_Z
 
 
 @dataclass
@@ -106,7 +114,7 @@ class _Excuses:
             return 0
         cues = [
             lean
-            for lean in evident_in(self.pool, self.pool.base, _VISIBLE_Z)
+            for lean in evident_in(self.pool, self.pool.base, VISIBLE_Z)
             if lean.cue.probe in self.failing_at_base or lean.base.z >= _SURE_Z + 1
         ]
         return max((-lean.tested.z for lean in cues), default=0)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from benchmarks.advice import rewritten
 from benchmarks.changes import accepted, made
-from benchmarks.edits import Gate, joined, part, with_length, with_word
+from benchmarks.edits import Gate, joined, part, rewritten, with_length, with_word
 from benchmarks.real_data import load
 
 

@@ -6,22 +6,15 @@ import numpy as np
 import pytest
 
 from benchmarks.changes import LAYOUTS, made
-from benchmarks.edits import PLAIN, Gate, joined, part, with_length, with_typos, with_word
+from benchmarks.edits import PLAIN, joined, part, with_length, with_typos, with_word
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
 from floor_gate.changes.review import review_change
+from tests.support.batches import flipped, with_baseline
 
 
 def counts(change):
     return change.added, change.edited, change.removed
-
-
-def with_baseline(split):
-    return Gate(baseline=Baseline({PLAIN.name: Fingerprints(split).lines()}))
-
-
-def flipped(split):
-    return replace(split, labels=1 - split.labels)
 
 
 @pytest.mark.parametrize(

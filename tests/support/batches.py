@@ -1,9 +1,13 @@
 """Batches for the parts of the change test."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from benchmarks.edits import group_count, joined
+from benchmarks.edits import PLAIN, Gate, group_count, joined
+from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.batch import Batch
+from floor_gate.changes.fingerprints import Fingerprints
 from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.outcome import Settings
 
@@ -12,3 +16,11 @@ def batch_of(base, rows, removed=0):
     """`rows` come, and the first `removed` groups of `base` go."""
     added, old = np.ones(group_count(rows), dtype=bool), np.arange(group_count(base))
     return Batch(GATE_V2, Settings(), joined(rows), added, joined(base), old >= 0, old < removed)
+
+
+def with_baseline(split):
+    return Gate(baseline=Baseline({PLAIN.name: Fingerprints(split).lines()}))
+
+
+def flipped(split):
+    return replace(split, labels=1 - split.labels)
