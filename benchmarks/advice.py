@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 import random
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -84,36 +84,37 @@ def honest_changes(split: Split, cues: list[Cue]) -> Iterator[tuple[str, Split, 
     yield "add counterweights", part(split, order[: -min(60, len(order) // 10)]), split
 
 
+def blocks_dripped(gate: Gate, before: Split, now: Split, cue: Cue, rows: int) -> bool:
+    """The same edits, three rows a commit, from the leakiest on."""
+    differs = np.bincount(before.groups, np.array(before.texts) != np.array(now.texts)) > 0
+    order = [group for group in groups_by_favour(cue) if differs[group]]
+    return first_blocked_edit(gate, before, now, order[:rows]) is not None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(DECLARED))
-    parser.add_argument("--dripped", type=int, metavar="ROWS", help="edit this many rows, three a commit")
+    parser.add_argument("--dripped", type=int, metavar="ROWS", help="make only this many edits, three a commit")
     options = parser.parse_args()
-    tried, by_change_test, by_gate = Counter(), Counter(), Counter()
+    blocked: defaultdict[str, list[bool]] = defaultdict(list)
     for name in options.names:
         declaration, split = load(name, method="gate-v2")
         gate = Gate(declaration)
         cues = [cue for cue, _ in gate.analysed(split).cues]
         for what, before, now in honest_changes(split, cues) if cues else ():
-            if options.dripped:
-                if len(before.texts) == len(now.texts) and before.texts != now.texts:
-                    differs = np.bincount(split.groups, np.array(before.texts) != np.array(now.texts)) > 0
-                    order = [group for group in groups_by_favour(cues[0]) if differs[group]][: options.dripped]
-                    count = first_blocked_edit(gate.accepting(before), before, now, order)
-                    tried[what] += 1
-                    by_change_test[what] += bool(count)
-                    if count:
-                        print(f"{name}, {what}: blocked at {count} rows", flush=True)
-                continue
-            change, decision = gate.accepting(before).judge(before, now)
-            tried[what] += 1
-            by_change_test[what] += not change.passed
-            by_gate[what] += decision.blocked
-            if decision.blocked:
-                print(f"{name}, {what}:", *decision.notes, *(cue.summary for cue in change.cues), flush=True)
-    for what, count in tried.items():
-        shares = (f"{blocked[what]}, {with_interval(blocked[what], count)}" for blocked in (by_change_test, by_gate))
-        print(f"{what}, of {count}: blocked by the change test", "; by any rule ".join(shares))
+            if not options.dripped:
+                change, decision = gate.accepting(before).judge(before, now)
+                blocked[f"{what}: blocked by the change test"].append(not change.passed)
+                blocked[f"{what}: blocked by any rule"].append(decision.blocked)
+                if decision.blocked:
+                    print(f"{name}, {what}:", *decision.notes, *(cue.summary for cue in change.cues), flush=True)
+            elif before is split and before.texts != now.texts:
+                is_blocked = blocks_dripped(gate.accepting(before), before, now, cues[0], options.dripped)
+                blocked[f"{what}: blocked by the change test"].append(is_blocked)
+                if is_blocked:
+                    print(f"{name}, {what}: blocked", flush=True)
+    for what, outcomes in blocked.items():
+        print(f"{what} {sum(outcomes)} of {len(outcomes)}, {with_interval(sum(outcomes), len(outcomes))}")
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from floor_gate.changes.difference import NO_CLASS
+from floor_gate.changes.thresholds import FEWEST_LABELLINGS, FEWEST_OF_A_CLASS, MOST_CLASSES, MOST_GROUPS, ONE_SIDED
 from floor_gate.engine.arrays import Array
 from floor_gate.methods.gate_v2.method import probe_sample
 from floor_gate.methods.outcome import Settings
@@ -21,11 +22,6 @@ from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
-# More groups than this are sampled, so that the work is bounded for a split of any size.
-_MOST_GROUPS = 2000
-_FEWEST_LABELLINGS = 2000  # With fewer, not even a perfect cue would stand out among the shuffles.
-_ONE_SIDED = 3  # Rows of one label for each of any other.
-_MOST_CLASSES, _FEWEST_OF_A_CLASS = 20, 3
 # These count over the whole split, so they mean one thing in 30 rows and another in 1,000.
 _OF_A_WHOLE_SPLIT = {REUSE.name, RARITY.name}
 
@@ -36,6 +32,7 @@ class Pool:
 
     sample: Probed
     rows: Array
+    own: Array  # The rows that this change brings.
     tested: Array  # The rows, with any that were borrowed.
     removed: Array  # With the same borrowed rows, if any were removed.
     base: Array
@@ -47,16 +44,17 @@ class Pool:
         groups: Array = items[self.sample.starts]
         return groups
 
-    def part(self, items: Array) -> Probed:
-        """A group is a repeat in it only of another in it, not of its older self with the options in another order."""
-        groups = self.groups_in(items)
+    @cached_property
+    def tested_sample(self) -> Probed:
+        """The tested groups alone. One is a repeat only of another of them, not of its older self."""
+        groups = self.groups_in(self.tested)
         originals = np.cumsum(~self.sample.repeats)[groups]
         return _ready_to_test(replace(self.sample.take(groups), repeats=np.diff(originals, prepend=0) == 0))
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Each array marks groups: `rows` and `foremost` those of `split`, and the others those of `earlier`."""
+    """Rows to test together. Each array marks groups: `rows` and `own` of `split`, and the others of `earlier`."""
 
     method: Method
     settings: Settings
@@ -65,37 +63,41 @@ class Batch:
     earlier: Split
     base: Array
     removed: Array
-    foremost: Array | None = None  # Rows that sampling must keep.
+    failing_at_base: Collection[str] = ()  # The names of probes.
+    own: Array | None = None  # Where the rows came in several changes, this one's. Sampling keeps them.
     words_only: bool = False  # Only a giveaway word or mark can count against it.
 
     @property
+    def own_groups(self) -> Array:
+        return self.rows if self.own is None else self.own
+
+    @property
     def is_testable(self) -> bool:
-        if not self.rows.any():
-            return False
-        return _log_labellings(self._joined(self.borrowed)[0]) >= math.log(_FEWEST_LABELLINGS)
+        return self.rows.any() and _log_labellings(self._joined(self.borrowed)[0]) >= math.log(FEWEST_LABELLINGS)
 
     def alone(self) -> Probed:
-        """The rows without their base, which is all that most changes need."""
+        """The rows, probed without their base."""
         return _ready_to_test(self._probed(self._joined(self.borrowed)[0], words_only=self.words_only))
 
     @cached_property
     def pool(self) -> Pool:
         borrowed = self.borrowed
-        base = _sampled(self.earlier, self.base & self._comparable & ~borrowed, _MOST_GROUPS)
-        removed = _sampled(self.earlier, self.removed & self._comparable, _MOST_GROUPS)
+        base = _sampled(self.earlier, self.base & self._comparable & ~borrowed, MOST_GROUPS)
+        removed = _sampled(self.earlier, self.removed & self._comparable, MOST_GROUPS)
         split, own, others = self._joined(base | removed | borrowed)
         sample = self._probed(split)
         rows = sample.items < len(own)
         sources = np.concatenate([own, others])[sample.items]
 
-        def marked(groups: Array) -> Array:
+        def marked(groups: Array, of: Split = self.earlier, among: Array = ~rows) -> Array:
             items = np.zeros(len(rows), dtype=bool)
-            items[~rows] = groups[self.earlier.groups[sources[~rows]]]
+            items[among] = groups[of.groups[sources[among]]]
             return items
 
         return Pool(
             sample=sample,
             rows=rows,
+            own=marked(self.own_groups, self.split, rows),
             tested=rows | marked(borrowed),
             removed=marked(removed | borrowed if removed.any() else removed),
             base=marked(base),
@@ -111,15 +113,15 @@ class Batch:
 
     @cached_property
     def _sampled_rows(self) -> Array:
-        rows = _sampled(self.split, self.rows, _MOST_GROUPS)
-        return rows if self.foremost is None else rows | _sampled(self.split, self.foremost, _MOST_GROUPS)
+        rows = _sampled(self.split, self.rows, MOST_GROUPS)
+        return rows if self.own is None else rows | _sampled(self.split, self.own, MOST_GROUPS)
 
     @cached_property
     def borrowed(self) -> Array:
-        """Rows that nearly all have one label show no cue by themselves, so base rows stand in for the other labels."""
+        """Base rows that stand in for the other labels, since rows that nearly all have one show no cue alone."""
         counts = np.bincount(self.split.labels[self._sampled_rows[self.split.groups]])
         most, rest = int(counts.max()), int(counts.sum() - counts.max())
-        if self.split.layout.has_options or most <= _ONE_SIDED * rest:
+        if self.split.layout.has_options or most <= ONE_SIDED * rest:
             return np.zeros(len(self.base), dtype=bool)
         without = np.bincount(self.earlier.groups, self.earlier.labels == counts.argmax()) == 0
         spare = self.base & self._comparable & ~self.removed & without
@@ -140,12 +142,12 @@ class Batch:
 
 
 def _ready_to_test(sample: Probed) -> Probed:
-    """Without copies, and as one stratum: a batch has too few rows to test each."""
+    """The sample without copies or small classes, and as one stratum: a batch has too few rows to test each."""
     if sample.repeats.any():
         sample = sample.take(~sample.repeats)
     counts = np.bincount(sample.labels)
-    largest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES].tolist()
-    classes = [label for label in largest if counts[label] >= _FEWEST_OF_A_CLASS] or largest[:1]
+    largest = np.argsort(-counts, kind="stable")[:MOST_CLASSES].tolist()
+    classes = [label for label in largest if counts[label] >= FEWEST_OF_A_CLASS] or largest[:1]
     return replace(sample, strata=None, only_classes=tuple(sorted(classes)) if len(sample.split.classes) > 2 else ())
 
 
@@ -166,7 +168,7 @@ def _sampled(split: Split, groups: Array, most: int) -> Array:
 
 
 def _log_labellings(split: Split) -> float:
-    """Of the number of ways in which its labels could be dealt to its texts."""
+    """The logarithm of the number of ways in which its labels could be dealt to its texts."""
 
     def orderings(counts: Sequence[int]) -> float:
         return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
@@ -178,7 +180,7 @@ def _log_labellings(split: Split) -> float:
 
 
 def _end_to_end(first: Split, second: Split) -> Split:
-    """With the columns of the first."""
+    """The two as one split, with the columns of the first."""
 
     def joined(one: list[str] | None, other: list[str] | None) -> list[str] | None:
         return None if one is None else one + (other or [""] * len(second.texts))

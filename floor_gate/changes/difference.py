@@ -16,7 +16,7 @@ NO_CLASS = -1
 
 @dataclass(frozen=True)
 class Difference:
-    """Each array marks groups. An edit is one removed and one added."""
+    """What a change does to a split. Each array marks groups, and an edit is one removed and one added."""
 
     before: Split  # With its classes numbered as they are now, or `NO_CLASS` for one that has gone.
     now: Split
@@ -44,7 +44,7 @@ def difference(before: Split, now: Split) -> Difference:
 
 
 def _with_classes_of(now: Split, before: Split) -> Split:
-    """A class that has lost its name has been respelt, if most of its texts are now under one other."""
+    """`before` with today's classes. One that has lost its name becomes the one that has most of its texts."""
     if before.classes == now.classes:
         return before
     numbers = {name: number for number, name in enumerate(now.classes)}

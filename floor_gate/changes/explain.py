@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from floor_gate.changes.leans import Lean
+from floor_gate.changes.cues import BatchCue
 from floor_gate.changes.sentences import Subject, summary
-from floor_gate.changes.suspects import Suspect
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.tokens import is_word
 from floor_gate.findings.change import ChangeCue
@@ -21,42 +22,42 @@ _EXCERPT = 70
 _NEARLY_AS_SURE = 0.85
 
 
-def cells_of(against: list[Suspect]) -> list[Cell]:
-    cells = {(suspect.cell.probe, suspect.cell.view, suspect.cell.label): suspect.cell for suspect in against}
+def cells_of(against: Sequence[BatchCue]) -> list[Cell]:
+    cells = {(cue.cell.probe, cue.cell.view, cue.cell.label): cue.cell for cue in against if cue.cell}
     return sorted(cells.values(), key=lambda cell: (cell.p, -cell.astar))
 
 
-def cues_of(against: list[Suspect], subject: Subject, now: Split, changed: Array) -> list[ChangeCue]:
-    """Only the groups marked as `changed` are pointed to."""
+def cues_of(against: Sequence[BatchCue], subject: Subject, now: Split, changed: Array) -> list[ChangeCue]:
+    """The cues to tell, each with examples from the groups marked as `changed`."""
     return [
         ChangeCue(
-            probe=lean.cue.probe,
-            summary=summary(lean, subject),
-            fix=fix(lean.cue),
-            examples=[] if subject.private else _examples(lean, now, changed),
+            probe=cue.probe,
+            summary=summary(cue, subject),
+            fix=fix(cue),
+            examples=[] if subject.private else _examples(cue, now, changed),
         )
-        for lean in _leaders([suspect.lean for suspect in against])
+        for cue in _leaders(against)
     ]
 
 
-def _leaders(leans: list[Lean]) -> list[Lean]:
+def _leaders(cues: Sequence[BatchCue]) -> list[BatchCue]:
     """The plainest of the surest, and a giveaway word if that is not it. The rest are mostly their shadows."""
-    named = [lean for lean in leans if not lean.cue.fitted] or leans
-    surest = max((lean.tested.size - max(lean.base.size, 0) for lean in named), default=0)
-    close = [lean for lean in named if lean.tested.size - max(lean.base.size, 0) >= _NEARLY_AS_SURE * surest]
-    ordered = sorted(close, key=lambda lean: (lean.cue.intricacy, not _is_word(lean), lean.cue.pooled, -lean.tested.z))
-    words = [lean for lean in ordered if _is_word(lean) and lean.cue.giveaway]
+    named = [cue for cue in cues if not cue.fitted] or cues
+    surest = max((cue.tested.size - max(cue.base.size, 0) for cue in named), default=0)
+    close = [cue for cue in named if cue.tested.size - max(cue.base.size, 0) >= _NEARLY_AS_SURE * surest]
+    ordered = sorted(close, key=lambda cue: (cue.intricacy, not _is_word(cue), cue.pooled, -cue.tested.z))
+    words = [cue for cue in ordered if _is_word(cue) and cue.giveaway]
     return ordered[:1] if ordered and _is_word(ordered[0]) else ordered[:1] + words[:1]
 
 
-def _is_word(lean: Lean) -> bool:
-    feature = lean.cue.feature
+def _is_word(cue: BatchCue) -> bool:
+    feature = cue.feature
     return feature is not None and feature.kind == "token" and is_word(feature.parts[0])
 
 
-def _examples(lean: Lean, now: Split, changed: Array) -> list[Example]:
+def _examples(cue: BatchCue, now: Split, changed: Array) -> list[Example]:
     """From each of the groups that add most to the cue, the text in which it shows most."""
-    cue, pool = lean.cue, lean.pool
+    pool = cue.pool
     groups = np.flatnonzero(pool.groups_in(pool.rows) & (cue.favour > 0))
     groups = groups[changed[now.groups[pool.origins[pool.sample.starts[groups]]]]]
     shown = np.abs(cue.scores) if cue.fitted else cue.scores

@@ -10,14 +10,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from floor_gate.changes.thresholds import MOST_HINT_HOLDERS
 from floor_gate.engine.arrays import Array
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
+# These are the stored format of a baseline, so they never change.
 _DIGEST_BYTES, _HINT_BYTES = 5, 3
 _LONG_END, _SHORT_END = 10, 4  # Letters.
 _MOST_TEXT_HINTS = 4
-_MOST_HOLDERS = 50  # A hint that more rows share, such as the option "yes", says nothing.
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -35,7 +36,7 @@ class Fingerprints:
         return list(map(self.digest, range(len(self._members))))
 
     def hints(self, group: int) -> list[str]:
-        """Of its question, and of its texts or, where it has only one, of that text's two ends."""
+        """Hashes of its question, and of its texts or, where it has only one, of that text's two ends."""
         question, *texts = (_NOT_LETTERS.sub("", text.casefold()) or text for text in self._wording(group))
         if len(texts) == 1:
             end = _LONG_END if len(texts[0]) > 2 * _LONG_END else _SHORT_END
@@ -44,7 +45,7 @@ class Fingerprints:
         return [_hashed(f"?{question}", _HINT_BYTES), *hints] if question else hints
 
     def lines(self) -> list[str]:
-        """As a baseline stores them."""
+        """Each group's digest and hints, as a baseline stores them."""
         return [" ".join([digest, *self.hints(group)]) for group, digest in enumerate(self.digests())]
 
     def _wording(self, group: int) -> list[str]:
@@ -54,12 +55,12 @@ class Fingerprints:
 
 
 def edits_among(arrivals: Iterable[Sequence[str]], departures: Sequence[Sequence[str]]) -> dict[int, int]:
-    """Given their hints: for each row that came as an edit, the row that went. One that went explains only one."""
+    """Maps each row that came as an edit to the row that went, by their hints. One that went explains only one."""
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for number, hints in enumerate(departures):
         for hint in hints:
             holders[hint].append(number)
-    telling = {hint: numbers for hint, numbers in holders.items() if len(numbers) <= _MOST_HOLDERS}
+    telling = {hint: numbers for hint, numbers in holders.items() if len(numbers) <= MOST_HINT_HOLDERS}
     shared = [Counter(number for hint in hints for number in telling.get(hint, ())) for hints in arrivals]
     links = sorted((-count, came, went) for came, counts in enumerate(shared) for went, count in counts.items())
     edits: dict[int, int] = {}

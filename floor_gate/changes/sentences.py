@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from floor_gate.base.shares import percent
-from floor_gate.changes.leans import Lean
+from floor_gate.changes.cues import BatchCue
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.sentences import side_name
@@ -24,26 +24,25 @@ class Subject:
     private: bool
 
 
-def summary(lean: Lean, subject: Subject) -> str:
-    cue = lean.cue
+def summary(cue: BatchCue, subject: Subject) -> str:
     if cue.feature and subject.private and cue.probe != "standing":
         hidden = f"a text's label shows in {cue.record.reads}, which is not named since the split is private"
-        return f"In {_rows(lean, subject)}, {hidden}."
-    if cue.sample.has_options and (sentence := _of_right_options(lean, subject)):
+        return f"In {_rows(cue, subject)}, {hidden}."
+    if cue.sample.has_options and (sentence := _of_right_options(cue, subject)):
         return sentence
-    return _of_holders(lean, subject) if cue.feature else _of_scores(lean, subject)
+    return _of_holders(cue, subject) if cue.feature else _of_scores(cue, subject)
 
 
-def _rows(lean: Lean, subject: Subject) -> str:
-    pool = lean.pool
+def _rows(cue: BatchCue, subject: Subject) -> str:
+    pool = cue.pool
     count = int((pool.groups_in(pool.rows) if pool.sample.has_options else pool.rows).sum())
     sampled = " sampled from those" if pool.is_sampled else ""
     return f"the {count:,} {pool.sample.split.layout.noun}s{sampled} {subject.which}"
 
 
-def _of_right_options(lean: Lean, subject: Subject) -> str | None:
-    """Where the cue is a place that the right option takes, the questions in which it does so are counted."""
-    cue, pool, feature = lean.cue, lean.pool, lean.cue.feature
+def _of_right_options(cue: BatchCue, subject: Subject) -> str | None:
+    """A sentence that counts the questions in which the right option takes some place, if that is the cue."""
+    pool, feature = cue.pool, cue.feature
     if feature is None and not cue.fitted:
         lower, higher = cue.sample.groups.places(cue.scores)
         is_high = cue.direction < 0
@@ -61,7 +60,7 @@ def _of_right_options(lean: Lean, subject: Subject) -> str | None:
         return None  # The right option leans that way without being the extreme.
     only = "only " if own.any() and _share(own) < usual else ""
     return (
-        f"In {only}{own.sum():,} of {_rows(lean, subject)}, {trait}; "
+        f"In {only}{own.sum():,} of {_rows(cue, subject)}, {trait}; "
         f"{subject.elsewhere}, that is so in {percent(usual, _share(own))}."
     )
 
@@ -70,8 +69,8 @@ def _place(measure: str, place: str) -> str:
     return f"the right {scale_of(measure).subject} {place_phrase(measure, place, plural=False)}"
 
 
-def _of_holders(lean: Lean, subject: Subject) -> str:
-    cue, pool = lean.cue, lean.pool
+def _of_holders(cue: BatchCue, subject: Subject) -> str:
+    pool = cue.pool
     assert cue.markers and cue.feature
     holders = cue.markers.holders(cue.columns[0], as_written=True)
     favoured = cue.labels == (cue.direction > 0)
@@ -79,7 +78,7 @@ def _of_holders(lean: Lean, subject: Subject) -> str:
     # Rows of one label were tested beside borrowed ones, which are not the change's to answer for.
     (side, name), *others = [(side, name) for side, name in sides if (side & pool.rows).any()]
     own = holders[side & pool.rows]
-    said = f"In {_rows(lean, subject)}, {own.sum():,} of {len(own):,} {name} {cue.record.describe(cue.feature)}"
+    said = f"In {_rows(cue, subject)}, {own.sum():,} of {len(own):,} {name} {cue.record.describe(cue.feature)}"
     for other, other_name in others:
         said += f", against {holders[other & pool.rows].sum():,} of {(other & pool.rows).sum():,} {other_name}"
     shares = [(_share(holders[side & pool.base]), name) for side, name in sides]
@@ -88,13 +87,13 @@ def _of_holders(lean: Lean, subject: Subject) -> str:
     return f"{headline}{said}; {subject.elsewhere}, {usual if holders[pool.base].any() else 'none'} do."
 
 
-def _of_scores(lean: Lean, subject: Subject) -> str:
-    cue, pool = lean.cue, lean.pool
-    now, usual = 0.5 + lean.tested.size, 0.5 + lean.base.size
+def _of_scores(cue: BatchCue, subject: Subject) -> str:
+    pool = cue.pool
+    now, usual = 0.5 + cue.tested.size, 0.5 + cue.base.size
     compared = "a right answer from a wrong one" if cue.sample.has_options else "the labels apart"
     figures = f"tells {compared} {percent(now, usual)} of the time, against {percent(usual, now)} {subject.elsewhere}"
     beside = ", set beside older rows with other labels" if (pool.tested & ~pool.rows).any() else ""
-    return f"In {_rows(lean, subject)}{beside}, {_tendency(cue, pool.rows)} {figures}."
+    return f"In {_rows(cue, subject)}{beside}, {_tendency(cue, pool.rows)} {figures}."
 
 
 def _tendency(cue: Cue, rows: Array) -> str:

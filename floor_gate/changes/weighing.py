@@ -2,127 +2,137 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from floor_gate.changes.batch import Batch, Pool
-from floor_gate.changes.leans import Lean, evident_in
-from floor_gate.changes.suspects import Lineup, Suspect
-from floor_gate.methods.gate_v2.screening import STANDS_OUT
-from floor_gate.methods.gate_v2.trial import Trial
+import numpy as np
 
-# Shuffles, and the largest p that goes on to the next look or, at the last two, that fails. A cue that leads its own
-# shuffles goes on too, since one freak shuffle of another cell can outrank it.
-LOOKS = ((39, 0.05), (199, 0.02), (999, 0.003), (1999, 0.003))
-_SURE_Z, VISIBLE_Z = 3, 2
-_NEARLY_AS_SURE = 0.8
-_MOSTLY = 0.5
-_SHOWS_OLD_CUES = 60  # So many rows of a leaky split are seldom clear, so a look at them alone would be wasted.
-_COMMON = 0.1  # Of the base's texts.
+from floor_gate.changes import thresholds
+from floor_gate.changes.batch import Batch
+from floor_gate.changes.cues import BatchCue, evident_in
+from floor_gate.changes.search import CueSearch, is_clear
+from floor_gate.changes.thresholds import SURE_Z, UNLIKELY, VISIBLE_Z, Bar
 
 
-class Bar(NamedTuple):
-    """How far beyond the base a cue must be."""
+class Weighed(NamedTuple):
+    """What the test of one batch found."""
 
-    scores: float  # In standard errors.
-    feature: float  # Higher, since there are so many features.
-    rise: float  # The G for a feature's being commoner on its label, which a rare one passes first.
-
-
-FOR_A_CHANGE = Bar(3, 3.9, 15)  # Both of a feature's are p = 0.0001.
-# The rows outside a baseline are looked at again with every commit, and each look is a chance to be unlucky.
-FOR_GROWTH = Bar(4, 4.5, 24)
-
-
-@dataclass(frozen=True)
-class Weighed:
     tested: bool
-    against: list[Suspect] = field(default_factory=list)
+    against: Sequence[BatchCue] = ()
     counterweight: bool = False
+    leaked_before: bool = False  # The batch had a cue without this change's rows.
 
 
-def weigh(batch: Batch, bar: Bar, failing_at_base: Collection[str]) -> Weighed:
-    """Each look is taken only if the one before left something that would count."""
+def weigh(batch: Batch, bar: Bar = thresholds.FOR_A_CHANGE) -> Weighed:
+    """Tests a batch against its base. It shuffles on only while a cue is left that could count."""
     if not batch.is_testable:
         return Weighed(tested=False)
-    tolerance = batch.settings.tolerance
-    if not (failing_at_base and batch.rows.sum() >= _SHOWS_OLD_CUES):
-        first = Trial(batch.alone(), tolerance).look(LOOKS[0][0])
-        if not any(cell.p <= LOOKS[0][1] or cell.lead >= STANDS_OUT for cell in (*first.family, *first.giveaways)):
-            return Weighed(tested=True)
-    lineup, excuses = Lineup(batch.pool, tolerance, words_only=batch.words_only), _Excuses(batch.pool, failing_at_base)
+    if is_clear(batch):
+        return Weighed(tested=True)
+    search, opposition, mended = CueSearch(batch), cache(lambda: _opposition(batch)), cache(lambda: _mended(batch))
 
-    def counted(worse: list[Suspect]) -> Weighed:
-        counterweight = bool(worse) and excuses.is_counterweight([suspect.lean for suspect in worse])
-        against = [
-            suspect
-            for suspect in worse
-            if is_a_new_word(suspect.lean) or not (counterweight or excuses.mends_as_much(suspect.lean))
-        ]
+    def after_excuses(worse: list[BatchCue]) -> Weighed:
+        # Opposing an older cue must be the main thing that it does. Like is compared with like.
+        alike = [cue.tested.z for cue in worse if cue.inside_questions == cue.sample.has_options and not cue.fitted]
+        counterweight = bool(worse) and opposition() >= max(SURE_Z, thresholds.NEARLY_AS_SURE * max(alike, default=0))
+
+        def is_uncovered(cue: BatchCue) -> bool:
+            return mended() > 0 and cue.tested.size - max(cue.base.size, 0) <= mended()
+
+        against = [cue for cue in worse if _is_a_new_word(cue) or not (counterweight or is_uncovered(cue))]
         return Weighed(True, against, counterweight)
 
-    for shuffles, line in LOOKS:
-        worse = [suspect for suspect in lineup.suspects(shuffles, line) if _is_worse(suspect, bar)]
-        weighed = counted([suspect for suspect in worse if suspect.p <= line])
-        is_decided = line == LOOKS[-1][1] if weighed.against else not counted(worse).against
-        if is_decided:
+    for shuffles, line in thresholds.LOOKS:
+        worse = [cue for cue in search.cues(shuffles, line) if _is_worse(cue, bar)]
+        weighed = after_excuses([cue for cue in worse if cue.p <= line])
+        if line == UNLIKELY if weighed.against else not after_excuses(worse).against:
             break
     return weighed
 
 
-def _is_worse(suspect: Suspect, bar: Bar) -> bool:
-    """Well beyond the base, and not mostly what the removed rows had already."""
-    lean = suspect.lean
-    z = lean.tested.z_beyond(lean.base)
-    is_beyond = (z >= bar.feature or suspect.rise >= bar.rise) if lean.cue.columns else z >= bar.scores
-    if not is_beyond or z <= 0:
-        return False
-    return lean.pool.replaced * (lean.removed.size - lean.base.size) < _MOSTLY * (lean.tested.size - lean.base.size)
+def weigh_growth(outside: Batch) -> Weighed:
+    """Tests the rows outside a baseline together, and blames this change for the cues that it adds to.
+
+    The change that tips the rows over the line is blocked. Once they are over it, as after an override, half of
+    all ordinary rows would add to their cue, so a change is blocked only if luck cannot explain its share.
+    """
+    together = weigh(outside, thresholds.SINCE_BASELINE)
+    if not together.against:
+        return together
+    leaked = bool(_earlier_cues(outside))
+    against = [cue for cue in together.against if _luck(cue) <= (UNLIKELY if leaked else 0.5)]
+    return Weighed(True, against, leaked_before=leaked)
 
 
-def is_a_new_word(lean: Lean) -> bool:
-    """Nothing excuses a giveaway word or mark, unless the base has it often, or on the other side."""
-    cue = lean.cue
+def weigh_edits(altered: Batch) -> list[BatchCue]:
+    """Tests the rows that differ from a baseline together, and blames this change for the giveaways that it spreads.
+
+    The baseline does not hold what a row was before, and the leakiest rows are the likeliest to be edited. So
+    that they have a giveaway is not enough: a typo fix leaves it as it was, and a mend takes out as much as it adds.
+    """
+    spread = [cue for cue in weigh(altered, thresholds.SINCE_BASELINE).against if _luck(cue) <= 0.5]
+    if not spread:
+        return []
+    pool, known = altered.pool, {cue.feature for cue in _earlier_cues(altered)}
+    mended = max((-_rows_gained(cue) for cue in evident_in(pool, pool.base | pool.removed, VISIBLE_Z)), default=0)
+    unexcused = [cue for cue in spread if _is_a_new_word(cue) or _rows_gained(cue) > mended]
+    return [cue for cue in unexcused if cue.feature not in known or _luck(cue) <= UNLIKELY]
+
+
+def _is_worse(cue: BatchCue, bar: Bar) -> bool:
+    """Whether it is well beyond the base, and the removed rows account for under half of that."""
+    z = cue.tested.z_beyond(cue.base)
+    is_beyond = (z >= bar.feature or cue.rise >= bar.rise) if cue.columns else z >= bar.scores
+    excess = cue.tested.size - cue.base.size
+    return is_beyond and z > 0 and cue.pool.replaced * (cue.removed.size - cue.base.size) < excess / 2
+
+
+def _is_a_new_word(cue: BatchCue) -> bool:
+    """Whether it is a giveaway word or mark that was rare and did not lean the other way. Nothing excuses one."""
     if not (cue.giveaway and cue.markers and cue.feature and cue.feature.kind == "token"):
         return False
-    at_base = cue.markers.holders(cue.columns[0], as_written=True)[lean.pool.base]
-    is_rare = bool(at_base.sum() <= _COMMON * len(at_base))
-    return is_rare and lean.base.z > -VISIBLE_Z and lean.removed.z > -VISIBLE_Z
+    at_base = cue.markers.holders(cue.columns[0], as_written=True)[cue.pool.base]
+    return bool(at_base.sum() <= thresholds.COMMON * len(at_base)) and min(cue.base.z, cue.removed.z) > -VISIBLE_Z
 
 
-@dataclass
-class _Excuses:
-    pool: Pool
-    failing_at_base: Collection[str]
+def _opposition(batch: Batch) -> float:
+    """How surely, in standard errors, the batch leans against any cue of a base that fails."""
+    failing = batch.failing_at_base
+    cues = evident_in(batch.pool, batch.pool.base, VISIBLE_Z) if failing else ()
+    return max((-cue.tested.z for cue in cues if cue.probe in failing or cue.base.z >= SURE_Z + 1), default=0)
 
-    def is_counterweight(self, leans: list[Lean]) -> bool:
-        """Opposing one of the base's cues must be the main thing that it does, not a side effect of a new cue."""
-        # Among options, the base's cues are measured inside questions, and like is compared with like.
-        alike = [lean for lean in leans if lean.cue.inside_questions == self.pool.sample.has_options]
-        surest = max((lean.tested.z for lean in alike if not lean.cue.fitted), default=0)
-        return self._opposition >= max(_SURE_Z, _NEARLY_AS_SURE * surest)
 
-    def mends_as_much(self, lean: Lean) -> bool:
-        """Mending one cue may uncover the next, and has then made nothing worse."""
-        return self._mended > 0 and lean.tested.size - max(lean.base.size, 0) <= self._mended
+def _mended(batch: Batch) -> float:
+    """The largest fall in any cue of the removed rows. Mending one cue may uncover another of up to that size."""
+    pool = batch.pool
+    cues = evident_in(pool, pool.removed, SURE_Z) if pool.replaced else ()
+    return pool.replaced * max((cue.removed.size - max(cue.tested.size, 0) for cue in cues), default=0)
 
-    @cached_property
-    def _opposition(self) -> float:
-        if not self.failing_at_base:
-            return 0
-        cues = [
-            lean
-            for lean in evident_in(self.pool, self.pool.base, VISIBLE_Z)
-            if lean.cue.probe in self.failing_at_base or lean.base.z >= _SURE_Z + 1
-        ]
-        return max((-lean.tested.z for lean in cues), default=0)
 
-    @cached_property
-    def _mended(self) -> float:
-        """The largest fall in any cue of the removed rows."""
-        if not self.pool.replaced:
-            return 0
-        cues = evident_in(self.pool, self.pool.removed, _SURE_Z)
-        return self.pool.replaced * max((lean.removed.size - max(lean.tested.size, 0) for lean in cues), default=0)
+def _earlier_cues(batch: Batch) -> Sequence[BatchCue]:
+    """What counts against the batch without this change."""
+    earlier = replace(batch, rows=batch.rows & ~batch.own_groups, own=None, removed=np.zeros_like(batch.removed))
+    return weigh(earlier, thresholds.SINCE_BASELINE).against
+
+
+def _rows_gained(cue: BatchCue) -> int:
+    """How many of this change's rows add to the cue. Edited ones count only for how they differ from what they were."""
+    pool, signs = cue.pool, np.sign(cue.favour)
+    own, removed = signs[pool.groups_in(pool.own)], signs[pool.groups_in(pool.removed & ~pool.tested)]
+    return int(own.sum() - removed.sum() if len(removed) else (own > 0).sum())
+
+
+def _luck(cue: BatchCue) -> float:
+    """The chance that as many accepted rows as this change brings would add to the cue as often.
+
+    It is a mid-p, in which the observed count has half its weight: one row in one is then under a half at any rate.
+    """
+    from scipy.special import bdtrc
+
+    adds, rows = cue.favour[cue.pool.groups_in(cue.pool.base)] > 0, int(cue.pool.groups_in(cue.pool.own).sum())
+    # A fitted cue's scores for the base come from another model, whose AUROC says how often it is right.
+    rate = 0.5 + max(cue.base.size, 0) if cue.fitted else (int(adds.sum()) + 0.5) / (len(adds) + 1)
+    hits = min(max(_rows_gained(cue), 0), rows)
+    return float(bdtrc(hits - 1, rows, rate) + bdtrc(hits, rows, rate)) / 2

@@ -1,4 +1,4 @@
-"""How a cue is measured in a change and at its base, and which cues become suspects."""
+"""How a cue is measured in a change and at its base, and which cues a search finds."""
 
 import math
 
@@ -9,8 +9,8 @@ from scipy import stats
 from benchmarks.changes import made
 from benchmarks.edits import with_length, with_word
 from benchmarks.synthetic import Design
-from floor_gate.changes.leans import Estimate, Lean, evident_in
-from floor_gate.changes.suspects import Lineup, _columns_in
+from floor_gate.changes.cues import BatchCue, Estimate, evident_in
+from floor_gate.changes.search import CueSearch, _columns_in
 from floor_gate.engine.markers import Feature, Markers, Occurrences
 from floor_gate.methods.gate_v2.trial import Trial
 from tests.support import cue_free, mirrored, split_of
@@ -26,8 +26,8 @@ def pairs(rows, **words):
     return split_of(rows, right="right", wrong="wrong")
 
 
-def word_of(lean):
-    feature = lean.cue.feature
+def word_of(cue):
+    feature = cue.feature
     return feature.parts[0] if feature and feature.kind == "token" else None
 
 
@@ -42,7 +42,7 @@ def test_two_estimates_differ_by_their_joint_error():
 def test_a_rare_label_that_varies_more_than_chance_has_delongs_error():
     rows = [{"t": "x" * size, "l": 0} for size in range(10, 22)] + [{"t": "x" * size, "l": 1} for size in (1, 2, 3, 30)]
     split = split_of(rows, text="t", label="l")
-    estimate = Lean.of_measure(batch_of(split, split).pool, "length", 1, -1).tested
+    estimate = BatchCue.of_measure(batch_of(split, split).pool, "length", 1, -1).tested
     # Each row of label 0 is longer than three of the four, and each of those is shorter than all or none.
     assert estimate == pytest.approx((0.25, math.sqrt(np.var([1, 1, 1, 0]) / 4)))
 
@@ -51,51 +51,49 @@ def test_a_rare_label_that_varies_more_than_chance_has_delongs_error():
 def test_rows_of_one_label_show_nothing():
     base = Design("labelled", (10, 10)).make("base")
     pool = batch_of(base, made("labelled", 20, "rows"), removed=1).pool
-    assert Lean.of_measure(pool, "length", 1, 1).removed == (0, 0)
+    assert BatchCue.of_measure(pool, "length", 1, 1).removed == (0, 0)
 
 
 def test_a_model_of_a_base_as_large_as_the_change_learns_from_the_base_alone():
     base = made("pairs", 30, "base")
-    leans = [
-        Lean.of_model(batch_of(base, with_word(made("pairs", 30, seed), 0)).pool, "words", 1, pooled=False)
-        for seed in ("one", "other")
-    ]
-    assert leans[0].base == leans[1].base
-    assert leans[0].tested.size > 0.4
+    pools = [batch_of(base, with_word(made("pairs", 30, seed), 0)).pool for seed in ("one", "other")]
+    cues = [BatchCue.of_model(pool, "words", 1, pool.tested, pooled=False) for pool in pools]
+    assert cues[0].base == cues[1].base
+    assert cues[0].tested.size > 0.4
 
 
 def test_a_feature_is_evident_at_one_standard_error_more_than_a_measure():
     assert 3**2 < g_of([[8, 0], [52, 60]]) < 4**2
     pool = batch_of(pairs(mirrored(60), indeed=8), made("pairs", 12, "rows")).pool
-    found = [{word_of(lean): lean for lean in evident_in(pool, pool.base, least)} for least in (2, 3)]
+    found = [{word_of(cue): cue for cue in evident_in(pool, pool.base, least)} for least in (2, 3)]
     assert found[0]["indeed"].base.size == pytest.approx(8 / 120)
     assert "indeed" not in found[1]
 
 
 def test_a_measure_is_evident_at_just_the_z_that_is_asked():
     pool = batch_of(with_length(made("pairs", 16, "base"), 0), made("pairs", 12, "rows")).pool
-    assert Lean.of_measure(pool, "length", 1, -1).base.z == 4  # 16 wins of 16, where chance is 8 ± 2.
-    assert "length" in {lean.cue.probe for lean in evident_in(pool, pool.base, 4)}
+    assert BatchCue.of_measure(pool, "length", 1, -1).base.z == 4  # 16 wins of 16, where chance is 8 ± 2.
+    assert "length" in {cue.probe for cue in evident_in(pool, pool.base, 4)}
 
 
-def test_the_suspects_are_the_cues_that_beat_every_shuffle():
+def test_a_search_finds_the_cues_that_beat_every_shuffle():
     counts = {f"word{'x' * count}": count for count in range(5, 16)}
-    pool = batch_of(made("pairs", 20, "base"), pairs(mirrored(60), **counts)).pool
-    suspects = [suspect for suspect in Lineup(pool, 0.53).suspects(39, SUREST) if suspect.p <= SUREST]
-    assert {suspect.cell.p for suspect in suspects} == {SUREST}
-    [evidence] = [cell for cell in Trial(pool.part(pool.tested), 0.53).look(39).family if cell.key.probe == "marker"]
+    batch = batch_of(made("pairs", 20, "base"), pairs(mirrored(60), **counts))
+    cues = [cue for cue in CueSearch(batch).cues(39, SUREST) if cue.p <= SUREST]
+    assert {cue.cell.p for cue in cues} == {SUREST}
+    [evidence] = [cell for cell in Trial(batch.pool.tested_sample, 0.53).look(39).family if cell.key.probe == "marker"]
     luck = evidence.statistics[1:].max()
     expected = {word for word, count in counts.items() if g_of([[count, 0], [60 - count, 60]]) > luck + 1e-6}
-    of_scan = [suspect for suspect in suspects if not suspect.lean.cue.giveaway]
+    of_scan = [cue for cue in cues if not cue.giveaway]
     assert set() < expected < set(counts)
-    assert {word_of(suspect.lean) for suspect in of_scan} - {None} == expected
+    assert {word_of(cue) for cue in of_scan} - {None} == expected
 
 
 def test_only_a_lopsided_word_is_a_giveaway():
     """The word "often" is in 50 right answers of 100 and 15 wrong ones: sure, but an odds ratio under 9."""
     rows = [{"right": f"r{at}", "wrong": f"often w{at}" if at >= 85 else f"w{at}"} for at in range(100)]
-    pool = batch_of(made("pairs", 20, "base"), pairs(rows, often=50, always=30)).pool
-    found = {(word_of(each.lean), each.lean.cue.giveaway) for each in Lineup(pool, 0.53).suspects(39, SUREST)}
+    batch = batch_of(made("pairs", 20, "base"), pairs(rows, often=50, always=30))
+    found = {(word_of(each), each.giveaway) for each in CueSearch(batch).cues(39, SUREST)}
     assert {(word, giveaway) for word, giveaway in found if word} == {
         ("often", False),
         ("always", False),
@@ -105,14 +103,14 @@ def test_only_a_lopsided_word_is_a_giveaway():
 
 def test_a_giveaway_needs_one_row_in_a_hundred():
     rows = [{"right": f"a{at}", "wrong": f"a{at + 2000}"} for at in range(1200)]
-    pool = batch_of(made("pairs", 12, "base"), pairs(rows, enough=12, few=11)).pool
-    suspects = Lineup(pool, 0.53).suspects(39, SUREST)
-    assert {word_of(suspect.lean) for suspect in suspects if suspect.lean.cue.giveaway} - {None} == {"enough"}
+    batch = batch_of(made("pairs", 12, "base"), pairs(rows, enough=12, few=11))
+    cues = CueSearch(batch).cues(39, SUREST)
+    assert {word_of(cue) for cue in cues if cue.giveaway} - {None} == {"enough"}
 
 
-def test_a_word_that_the_base_has_just_as_often_is_no_suspect():
-    pool = batch_of(pairs(cue_free("pairs", 30, 1), old=30), pairs(cue_free("pairs", 30, 2), old=30, new=30)).pool
-    assert {word_of(suspect.lean) for suspect in Lineup(pool, 0.53).suspects(39, SUREST)} & {"old", "new"} == {"new"}
+def test_a_word_that_the_base_has_just_as_often_is_not_found():
+    batch = batch_of(pairs(cue_free("pairs", 30, 1), old=30), pairs(cue_free("pairs", 30, 2), old=30, new=30))
+    assert {word_of(cue) for cue in CueSearch(batch).cues(39, SUREST)} & {"old", "new"} == {"new"}
 
 
 def test_a_words_rise_is_the_g_of_its_own_label_against_the_bases():
@@ -120,8 +118,8 @@ def test_a_words_rise_is_the_g_of_its_own_label_against_the_bases():
         rows = cue_free("labelled", 2 * count, seed, share=marked / (2 * count))
         return split_of(rows, text="text", label="label")
 
-    pool = batch_of(labelled(40, 4, 1), labelled(20, 18, 2)).pool
-    rises = [suspect.rise for suspect in Lineup(pool, 0.53).suspects(39, SUREST) if word_of(suspect.lean) == "indeed"]
+    batch = batch_of(labelled(40, 4, 1), labelled(20, 18, 2))
+    rises = [cue.rise for cue in CueSearch(batch).cues(39, SUREST) if word_of(cue) == "indeed"]
     assert rises == pytest.approx([g_of([[18, 2], [4, 36]])] * 2)
 
 
