@@ -13,7 +13,7 @@ from floor_gate.changes import thresholds
 from floor_gate.changes.batch import Batch
 from floor_gate.changes.cues import BatchCue, evident_in
 from floor_gate.changes.search import CueSearch, is_clear
-from floor_gate.changes.thresholds import SURE_Z, UNLIKELY, VISIBLE_Z, Bar
+from floor_gate.changes.thresholds import COMMON, SURE_Z, UNLIKELY, VISIBLE_Z, Bar
 
 
 class Weighed(NamedTuple):
@@ -72,7 +72,9 @@ def weigh_edits(altered: Batch) -> list[BatchCue]:
     The baseline does not hold what a row was before, and the leakiest rows are the likeliest to be edited. So
     that they have a giveaway is not enough: a typo fix leaves it as it was, and a mend takes out as much as it adds.
     """
-    spread = [cue for cue in weigh(altered, thresholds.SINCE_BASELINE).against if _luck(cue) <= 0.5]
+    found = weigh(altered, thresholds.SINCE_BASELINE).against
+    # What many of the other texts have, and many lack, does not give these rows away among them.
+    spread = [cue for cue in found if _luck(cue) <= 0.5 and not COMMON < _share_at_base(cue) < 1 - COMMON]
     if not spread:
         return []
     pool, known = altered.pool, {cue.feature for cue in _earlier_cues(altered)}
@@ -91,10 +93,15 @@ def _is_worse(cue: BatchCue, bar: Bar) -> bool:
 
 def _is_a_new_word(cue: BatchCue) -> bool:
     """Whether it is a giveaway word or mark that was rare and did not lean the other way. Nothing excuses one."""
-    if not (cue.giveaway and cue.markers and cue.feature and cue.feature.kind == "token"):
+    if not (cue.giveaway and cue.feature and cue.feature.kind == "token"):
         return False
-    at_base = cue.markers.holders(cue.columns[0], as_written=True)[cue.pool.base]
-    return bool(at_base.sum() <= thresholds.COMMON * len(at_base)) and min(cue.base.z, cue.removed.z) > -VISIBLE_Z
+    return _share_at_base(cue) <= COMMON and min(cue.base.z, cue.removed.z) > -VISIBLE_Z
+
+
+def _share_at_base(cue: BatchCue) -> float:
+    """The share of the base's texts that have its feature."""
+    held = cue.sample.named_features[cue.probe].holders(cue.columns[0], as_written=True)[cue.pool.base]
+    return int(held.sum()) / max(len(held), 1)
 
 
 def _opposition(batch: Batch) -> float:

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.changes import EDITS, LAYOUTS, made
 from benchmarks.edits import first_blocked_edit, joined, part, rewritten, with_typos, with_word
+from benchmarks.real_data import load
 from tests.support import CONFIG, DATA
 from tests.support.batches import with_baseline
 from tests.support.changes import faults
@@ -82,3 +83,10 @@ def test_after_an_override_only_an_edit_that_adds_to_it_is_blocked():
     overridden = joined(part(cued, range(20)), part(base, range(20, 200)))
     assert gate.review(overridden, with_typos(overridden, [0, 1, 30], 0)).passed
     assert not gate.review(overridden, joined(part(cued, range(21)), part(base, range(21, 200)))).passed
+
+
+@pytest.mark.slow
+def test_a_mend_of_one_labels_rows_may_cost_them_a_word_that_half_of_all_rows_lack(shared):
+    _, base = load("Truth is Universal facts")
+    mended = rewritten(base, range(len(base.texts)), lambda text: text.removeprefix("The planet "))
+    assert not first_blocked_edit(with_baseline(base), base, mended, base.groups[base.labels == 1])

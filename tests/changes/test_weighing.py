@@ -81,6 +81,7 @@ def test_a_change_that_adds_no_row_is_not_judged_by_the_rows_outside_the_baselin
     assert (change.passed, change.since_baseline.rows, change.since_baseline.tested) == (True, 20, False)
 
 
+@pytest.mark.slow
 def test_an_ordinary_row_is_not_blamed_for_overridden_ones():
     base, overridden = made("pairs", 200, "base"), with_length(made("pairs", 40, "overridden"), 0)
     before, longer = joined(base, overridden), with_length(made("pairs", 12, "more"), 0)
