@@ -73,7 +73,7 @@ class Batch:
 
     @property
     def is_testable(self) -> bool:
-        return self.rows.any() and _log_labellings(self._joined(self.borrowed)[0]) >= math.log(FEWEST_LABELLINGS)
+        return bool(self.rows.any()) and _log_labellings(self._joined(self.borrowed)[0]) >= math.log(FEWEST_LABELLINGS)
 
     def alone(self) -> Probed:
         """The rows, probed without their base."""
