@@ -27,10 +27,9 @@ from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.pipeline import analyse
 from floor_gate.fixing import in_memory
-from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.fix import Fix, fix_split
 from floor_gate.fixing.repair import Repair, find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.since import Since, since
+from floor_gate.fixing.target import BaseCommit, Target, read_base
 from floor_gate.fixing.worklist import worklist_for
 from floor_gate.fixing.worklist_file import edits_in, read_edits
 from floor_gate.onboarding.opening import open_selection
@@ -73,7 +72,7 @@ def certify(
     analysis = analyse(loaded.declaration, loaded.split)
     if out and loaded.source:
         write_document(issue(analysis.outcome.result, loaded.source, Path(out).parent, key), Path(out))
-    return _explained(Aim(analysis), loaded.cells)
+    return _explained(Target(analysis), loaded.cells)
 
 
 def verify(
@@ -123,11 +122,11 @@ def fix(
         source = in_memory.as_source(declaration, rows)
         split = read_split(source)
     fixed = fix_split(
-        source, split, _path(out), _edited_texts(edits, split), _since(source if rows is None else None, base)
+        source, split, _path(out), _edited_texts(edits, split), _base(source if rows is None else None, base)
     )
     return FixedSplit(
         **dict(fixed.fix),
-        result=_explained(fixed.aim, partial(text_cells, fixed.source)),
+        result=_explained(fixed.target, partial(text_cells, fixed.source)),
         data=None if rows is None else in_memory.changed_rows(rows, source, fixed.source),
     )
 
@@ -150,20 +149,20 @@ def repair(
     key = load_key(_path(signing_key))
     if out:
         refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only)
-    found = find_subset(loaded.declaration, loaded.split, _since(loaded.source, base))
+    found = find_subset(loaded.declaration, loaded.split, _base(loaded.source, base))
     return repair_split(found, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
 
 
-def _explained(aim: Aim, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
-    if aim.whole.declaration.private:
-        return ExplainedResult.of(aim.examination(), None)
-    return ExplainedResult.of(aim.examination(), worklist_for(aim, cells()) if aim.analysis.cues else [])
+def _explained(target: Target, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
+    if target.whole.declaration.private:
+        return ExplainedResult.of(target.examination(), None)
+    return ExplainedResult.of(target.examination(), worklist_for(target, cells()) if target.analysis.cues else [])
 
 
-def _since(source: Source | None, base: str | None) -> Since | None:
+def _base(source: Source | None, base: str | None) -> BaseCommit | None:
     if base is not None and source is None:
         raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
-    return since(source, base, None) if source else None
+    return read_base(source, base, None) if source else None
 
 
 def _edited_texts(edits: Any, split: Split) -> dict[int, str]:

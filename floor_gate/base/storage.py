@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError, MissingFileError
@@ -51,6 +51,12 @@ def create_files(files: Mapping[Path, bytes], *, private: Path | None = None) ->
             _link(source, path)
             undo.callback(path.unlink)
         undo.pop_all()
+
+
+def refuse_existing(paths: Iterable[Path]) -> None:
+    """Raise if an output is in the way, so that the user learns of it before the long test."""
+    for path in filter(os.path.lexists, paths):
+        raise FloorGateError(f"{path} already exists, and floor-gate does not overwrite it. Choose another --out.")
 
 
 def file_stem(name: str) -> str:

@@ -16,8 +16,8 @@ from floor_gate.engine.markers import Markers
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.sentences import side_name
-from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import pulls, scopes_of
+from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist import is_one_sided, telling_words
 from floor_gate.probes.fitted import observed_scores
 from floor_gate.probes.marker import LEAST_HOLDERS
@@ -78,16 +78,16 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
             )
 
 
-def judged_edits(aim: Aim, edited: Aim, items: Collection[int]) -> list[Edit]:
+def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
     """The two splits differ only in the texts of these items."""
-    before, after, split = aim.analysis, aim.analysis_in(edited), edited.whole.split
+    before, after, split = target.analysis, target.analysis_in(edited), edited.whole.split
     known = {_name(one) for cue, _ in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))
     for cue, _ in before.cues:
         total = fitted if cue.fitted else named
-        total[aim.items] += _shift(cue, before, after) * (cue.astar - 0.5)
+        total[target.items] += _shift(cue, before, after) * (cue.astar - 0.5)
     for cue in (cue for cue, _ in after.cues if _name(cue) not in known):
-        new[aim.items] += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
+        new[target.items] += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
     labels_of_text = _labels_of_text(split)
 
     def effect(item: int) -> Effect:
@@ -100,7 +100,7 @@ def judged_edits(aim: Aim, edited: Aim, items: Collection[int]) -> list[Edit]:
 
     private = before.declaration.private
     return [
-        Edit(place=aim.whole.split.place(item), text=None if private else split.texts[item], effect=effect(item))
+        Edit(place=target.whole.split.place(item), text=None if private else split.texts[item], effect=effect(item))
         for item in sorted(items)
     ]
 

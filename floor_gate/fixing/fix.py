@@ -12,17 +12,15 @@ from floor_gate.base.places import Place
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
-from floor_gate.base.storage import create_files
+from floor_gate.base.storage import create_files, refuse_existing
 from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import moved_to, subset_paths
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.report import Examination
-from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
 from floor_gate.fixing.other_columns import out_of_step
-from floor_gate.fixing.outputs import refuse_existing
-from floor_gate.fixing.since import Since, aim_at
+from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.splits.split import Split
 
 # One cue can hide another, so the mended split is looked at again.
@@ -57,12 +55,12 @@ class Fix(Record):
 class Fixed:
     fix: Fix
     source: Source  # The mended files, under their old paths.
-    aim: Aim
+    target: Target
     examination: Examination
 
     @property
     def analysis(self) -> Analysis:
-        return self.aim.whole
+        return self.target.whole
 
 
 @dataclass
@@ -70,8 +68,8 @@ class _Copy:
     """The files as they stand, and what has been done to them."""
 
     source: Source
-    aim: Aim
-    base: Since | None
+    target: Target
+    base: BaseCommit | None
     paths: Mapping[str, str]  # Where each file will be written.
     progress: Progress
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
@@ -79,16 +77,16 @@ class _Copy:
     reordered: set[int] = field(default_factory=set)
 
     def rewrite(self, texts: Mapping[int, str], orders: Mapping[int, list[int]]) -> None:
-        self.source, split = rewritten_source(self.source, self.aim.whole.split, texts, orders)
+        self.source, split = rewritten_source(self.source, self.target.whole.split, texts, orders)
         places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
         remarks = [_moved(remark, self.paths) for remark in split.remarks]
         moved = replace(split, places=places, remarks=remarks)
-        self.aim = aim_at(self.source.declaration, moved, self.base, self.progress)
+        self.target = target_of(self.source.declaration, moved, self.base, self.progress)
         self.reordered.update(orders)
 
     def mend(self) -> bool:
         """One round. False if it changed nothing."""
-        split, plans = self.aim.whole.split, list(self.aim.plans())
+        split, plans = self.target.whole.split, list(self.target.plans())
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
             try:
@@ -124,33 +122,33 @@ def fix_split(
     split: Split,
     out: Path | None,
     edits: Mapping[int, str],
-    base: Since | None = None,
+    base: BaseCommit | None = None,
     progress: Progress = silent,
 ) -> Fixed:
     """`edits` are new texts, by item. With no `out`, nothing is written."""
-    targets = subset_paths(source, out) if out else []
-    refuse_existing(targets)
-    first = aim_at(source.declaration, split, base, progress)
-    paths = {file.path: target.as_posix() for file, target in zip(source.files, targets, strict=False)}
+    outputs = subset_paths(source, out) if out else []
+    refuse_existing(outputs)
+    first = target_of(source.declaration, split, base, progress)
+    paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
     copy = _Copy(source, first, base, paths, progress)
     if edits:
         copy.rewrite(edits, {})
-    judged = judged_edits(first, copy.aim, edits) if edits else []
+    judged = judged_edits(first, copy.target, edits) if edits else []
     for _ in range(_MOST_ROUNDS):
         if not copy.mend():
             break
-    before, after = first.analysis, first.analysis_in(copy.aim)
+    before, after = first.analysis, first.analysis_in(copy.target)
     warnings = [*(out_of_step(source, split, copy.reordered) if copy.reordered else ()), *leftovers(before, after)]
     fix = Fix(
-        passes=copy.aim.is_met,
+        passes=copy.target.is_met,
         rows=len(set(split.rows.tolist())),
         mends=list(copy.mends()),
         edits=judged,
-        cues=[] if copy.aim is first else cue_changes(before, after),
+        cues=[] if copy.target is first else cue_changes(before, after),
         warnings=warnings,
-        written=list(map(str, targets)),
+        written=list(map(str, outputs)),
     )
-    fixed = Fixed(fix, copy.source, copy.aim, copy.aim.examination())
+    fixed = Fixed(fix, copy.source, copy.target, copy.target.examination())
     if out:
         create_files({Path(file.path): file.data for file in moved_to(copy.source, out).files})
     return fixed

@@ -11,9 +11,8 @@ from floor_gate.engine.arrays import Array
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import pulls, until_balanced
-from floor_gate.fixing.since import Since, aim_at
+from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.fixing.worklist import telling_words
 from floor_gate.methods.outcome import Drop
 from floor_gate.splits.quality import group_contents
@@ -22,35 +21,45 @@ from floor_gate.splits.split import Split
 _MOST_ROUNDS = 8
 
 
-def drops_among_new(aim: Aim, base: Since, new: Array, progress: Progress) -> list[Drop] | None:
+def drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Progress) -> list[Drop] | None:
     """None if no subset that the gate lets through is found in this way. `new` marks items."""
-    split, declaration = aim.whole.split, aim.whole.declaration
+    split, declaration = target.whole.split, target.whole.declaration
     kept = np.arange(len(new))
     drops: list[Drop] = []
     for _ in range(_MOST_ROUNDS):
-        items = kept[aim.items]
-        steps = [Drop(items[step.items], step.reason) for step in _steps(aim.analysis, new[items])]
+        items = kept[target.items]
+        steps = [Drop(items[step.items], step.reason) for step in _steps(target.analysis, new[items])]
         if not steps:
             break
         drops += steps
         kept = np.setdiff1d(kept, np.concatenate([step.items for step in steps]))
         if not _is_testable(split, kept):
             return None
-        aim = aim_at(declaration, split.subset(kept), base, progress)
-        if aim.is_met:
+        target = target_of(declaration, split.subset(kept), base, progress)
+        if target.is_met:
             return drops
     # The new rows that are left add nothing that can be named. They still go before any older one.
     old = np.flatnonzero(~new)
     if (
         len(old) < len(kept)
         and _is_testable(split, old)
-        and aim_at(declaration, split.subset(old), base, progress).is_met
+        and target_of(declaration, split.subset(old), base, progress).is_met
     ):
         return [*drops, Drop(kept[new[kept]], "it is new, and no subset was found that passes with it")]
-    outcome = analyse(declaration, split.subset(kept), progress).outcome
-    return (
-        drops + [Drop(kept[drop.items], drop.reason) for drop in outcome.drops] if outcome.result.kept_passes else None
-    )
+    further = filter_drops(analyse(declaration, split.subset(kept), progress), base, progress)
+    return None if further is None else drops + [Drop(kept[drop.items], drop.reason) for drop in further]
+
+
+def filter_drops(analysis: Analysis, base: BaseCommit, progress: Progress) -> list[Drop] | None:
+    """What the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
+    outcome, split = analysis.outcome, analysis.split
+    if not outcome.result.kept_passes:
+        return None
+    kept = np.ones(len(split.texts), dtype=bool)
+    for drop in outcome.drops:
+        kept[drop.items] = False
+    is_met = target_of(analysis.declaration, split.subset(np.flatnonzero(kept)), base, progress).is_met
+    return outcome.drops if is_met else None
 
 
 def _is_testable(split: Split, items: Array) -> bool:

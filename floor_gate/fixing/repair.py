@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
-from floor_gate.base.storage import create_files, read_bytes
+from floor_gate.base.storage import create_files, read_bytes, refuse_existing
 from floor_gate.certificates.document import serialised
 from floor_gate.certificates.issue import issue, origin_of
 from floor_gate.certificates.signing import PrivateKey
@@ -22,12 +21,9 @@ from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.model import Example
-from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing.aim import Aim
-from floor_gate.fixing.new_rows import drops_among_new
-from floor_gate.fixing.outputs import refuse_existing
+from floor_gate.fixing.new_rows import drops_among_new, filter_drops
 from floor_gate.fixing.sheets import not_a_formula, sheet
-from floor_gate.fixing.since import Since, aim_at
+from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.methods.outcome import Drop
 from floor_gate.methods.results import Result
 from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
@@ -42,10 +38,10 @@ _NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest 
 
 
 class Subset(NamedTuple):
-    aim: Aim
+    target: Target
     drops: list[Drop] | None  # None if no subset that passes was found.
     note: str  # What its certificate says of how the rows were chosen.
-    base: Since | None
+    base: BaseCommit | None
     new: Array | None  # Marks the items that the base lacks.
 
 
@@ -77,17 +73,24 @@ def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> 
         refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
 
 
-def find_subset(declaration: Declaration, split: Split, base: Since | None, progress: Progress = silent) -> Subset:
-    """With a `base`, the rows that it lacks go first. If that finds nothing, the filter is tried on them all."""
-    new = None
-    if base:
-        aim, new = aim_at(declaration, split, base, progress), difference(base.split, split).added[split.groups]
-        drops = [] if aim.is_met else drops_among_new(aim, base, new, progress)
-        if drops is not None:
-            return Subset(aim, drops, _NEW_ROWS_NOTE, base, new)
-    analysis = analyse(declaration, split, progress)
-    drops = analysis.outcome.drops if analysis.outcome.result.kept_passes else None
-    return Subset(replace(aim, whole=analysis) if base else Aim(analysis), drops, _ORIGIN_NOTE, base, new)
+def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
+    """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first."""
+    if base is None:
+        target = target_of(declaration, split, None, progress, with_filter=True)
+        outcome = target.whole.outcome
+        return Subset(target, outcome.drops if outcome.result.kept_passes else None, _ORIGIN_NOTE, None, None)
+    target, new = (
+        target_of(declaration, split, base, progress),
+        difference(base.before.split, split).added[split.groups],
+    )
+    drops = [] if target.is_met else drops_among_new(target, base, new, progress)
+    if drops is not None:
+        return Subset(target, drops, _NEW_ROWS_NOTE, base, new)
+    target = target_of(declaration, split, base, progress, with_filter=True)
+    drops = filter_drops(target.whole, base, progress)
+    if drops is None and target.whole.outcome.drops and target.whole.outcome.result.kept_passes:
+        target = target.with_note("The gate would block the change to that subset.")
+    return Subset(target, drops, _ORIGIN_NOTE, base, new)
 
 
 def repair_split(
@@ -101,10 +104,10 @@ def repair_split(
     progress: Progress = silent,
 ) -> Repair:
     """With no `out`, nothing is written."""
-    split, result = found.aim.whole.split, found.aim.whole.outcome.result
+    split, result = found.target.whole.split, found.target.whole.outcome.result
     correctness = read_models(models, split, source) if models else None
     rows = np.unique(split.rows)
-    worst = found.aim.analysis.most_worth_rewriting(_WORTH_REWRITING)
+    worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
     failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
     if found.drops is None:
         return failed
@@ -116,9 +119,9 @@ def repair_split(
     elif out and source:
         subset = subset_source(source, dropped, out)
         # The new bytes are read and tested afresh, so the certificate is about what was written.
-        retest = aim_at(subset.declaration, read_split(subset), found.base, progress)
+        retest = target_of(subset.declaration, read_split(subset), found.base, progress)
         of_subset = retest.whole.outcome.result
-        if not (retest.is_met or of_subset.passes):
+        if not retest.is_met:
             return failed
         files = {Path(file.path): file.data for file in subset.files}
         files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)

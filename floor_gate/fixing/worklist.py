@@ -16,10 +16,10 @@ from floor_gate.engine.tokens import fold
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.explain import Analysis
 from floor_gate.findings.terms import Term, terms_of
-from floor_gate.fixing.aim import Aim
 from floor_gate.fixing.carriers import Carrier, carriers_of
 from floor_gate.fixing.instructions import Instruction, instruction
 from floor_gate.fixing.phrases import stock_phrase
+from floor_gate.fixing.target import Target
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
@@ -79,19 +79,19 @@ def line_id(split: Split, item: int) -> str:
 
 
 def worklist_of(analysis: Analysis, cells: Sequence[TextCell]) -> list[WorkLine]:
-    return worklist_for(Aim(analysis), cells)
+    return worklist_for(Target(analysis), cells)
 
 
-def worklist_for(aim: Aim, cells: Sequence[TextCell]) -> list[WorkLine]:
+def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     """Worst first. `cells` has one for each item."""
-    analysis, split = aim.analysis, aim.whole.split
+    analysis, split = target.analysis, target.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
     tasks: defaultdict[int, list[Task]] = defaultdict(list)
     weights: defaultdict[int, float] = defaultdict(float)
-    items = aim.items[analysis.sample.items].tolist() if analysis.cues else []
+    items = target.items[analysis.sample.items].tolist() if analysis.cues else []
     by_finding = [
-        [lead for lead in _leads(analysis, cue, terms) if aim.may_change(items[lead.carrier.at])]
+        [lead for lead in _leads(analysis, cue, terms) if target.may_change(items[lead.carrier.at])]
         for cue, terms in analysis.cues
     ]
     phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from floor_gate.base.errors import FloorGateError
@@ -11,6 +11,9 @@ from floor_gate.base.text import plural, quote
 from floor_gate.changes.baseline import Baseline, baseline_path
 from floor_gate.config.document import Config
 from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import DataFile
+from floor_gate.gating.case import Case
+from floor_gate.gating.policy import has_change_test
 from floor_gate.gating.scope import Scope
 
 
@@ -30,9 +33,13 @@ class StoredBaseline:
         return self.snapshot.identity(self.path)
 
     @cached_property
+    def file(self) -> DataFile:
+        return DataFile(self.path, self.snapshot.read(self.path))
+
+    @cached_property
     def parsed(self) -> Baseline | FloorGateError:
         try:
-            return Baseline.parse(self.snapshot.read(self.path), self.path)
+            return Baseline.parse(self.file.data, self.path)
         except FloorGateError as error:
             return error
 
@@ -50,14 +57,17 @@ class Baselines:
         before, now = StoredBaseline.beside(base_config, scope.base), StoredBaseline.beside(config, scope.head)
         return cls(before, now, scope.proposed and scope.base is not None)
 
-    @property
-    def in_force(self) -> StoredBaseline | None:
-        """A commit on one's own machine may renew its baseline, as it may its config."""
-        return self.before if self.proposed else self.now or self.before
-
-    def loses(self, name: str) -> bool:
-        """Whether the change takes this split's rows out of the baseline, for the changes that come after it."""
-        return self._differ and name in _sections(self.before) and name not in _sections(self.now)
+    def added_to(self, case: Case) -> Case:
+        """The case with the baseline that judges it. A commit on one's own machine may renew that, as its config."""
+        split = case.source.declaration
+        if not (case.is_changed and has_change_test(split) and any(terms.policy.accept for terms in case.terms)):
+            return case
+        stored = self.before if self.proposed else self.now or self.before
+        loses = bool(split.accept and self._differ) and split.name in _sections(self.before).keys() - _sections(
+            self.now
+        )
+        terms = [replace(terms, loses_baseline=loses) for terms in case.terms]
+        return replace(case, terms=terms, baseline=stored.file if stored else None)
 
     def notices(self) -> Iterator[str]:
         if not self._differ:

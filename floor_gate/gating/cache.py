@@ -13,35 +13,13 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.records import Record
 from floor_gate.base.storage import read_bytes, replace_file
-from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.change import Change
-from floor_gate.findings.report import Examination
-from floor_gate.gating.policy import has_change_test
-from floor_gate.methods.results import Result
 from floor_gate.version import __version__
 
 Cached = TypeVar("Cached", bound=BaseModel)
 _MOST_ENTRIES = 2000
-
-
-class Assessment(Record):
-    """A changed split, tested beside its base."""
-
-    examination: Examination
-    base: Result | None = None
-    new_markers: list[str] = []
-    change: Change | None = None
-    shadowed: list[str] = []  # Each column that a new one has displaced, in words.
-    base_error: str | None = None  # Why the base's data, though all there, gave no result.
-
-    @classmethod
-    def of_unchanged(cls, examination: Examination, declaration: Declaration) -> Assessment:
-        change = Change(added=0, removed=0, edited=0, tested=False) if has_change_test(declaration) else None
-        return cls(examination=examination, base=examination.result, change=change)
 
 
 def fingerprint(source: Source) -> object:

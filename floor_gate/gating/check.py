@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,21 +21,23 @@ from floor_gate.data.sources.stores import Store
 from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
 from floor_gate.gating import surroundings
-from floor_gate.gating.ahead import Errand, Prepared, prepare
 from floor_gate.gating.baselines import Baselines
 from floor_gate.gating.cache import Cache, home_of
 from floor_gate.gating.case import Case, Terms, Untestable
 from floor_gate.gating.configs import config_notices, read_base_config
-from floor_gate.gating.judge import Judge
 from floor_gate.gating.keeping import Keeper
 from floor_gate.gating.lineage import Kin, Lineage
+from floor_gate.gating.policy import enforced
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.rule import Rule
+from floor_gate.gating.runner import CaseRunner
 from floor_gate.gating.scope import Scope
 from floor_gate.gating.sharing import Sharing
 
 Entry = TypeVar("Entry")
 Cases = Iterable[Case | Untestable]
+Ahead = tuple[list[tuple[Case, SplitReport]], SplitReader]
+_WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +79,9 @@ class _Run:
         flag = f" --config {shlex.quote(str(settings.named_config))}" if settings.named_config else ""
         detailed = settings.out is not None
         self._progress = SplitCounter(settings.progress)
-        self._judge = Judge(self._reader, self._cache, self._progress, settings.override, detailed, flag)
+        self._runner = CaseRunner(self._cache, settings.override, detailed, flag, None, self._progress, self._reader)
+        self._baselines = Baselines()
+        self._ahead: list[tuple[Case, SplitReport]] = []  # What other processes have worked out for this turn.
 
     def of_disk(self) -> Checked:
         splits, disk = self._project.require_config().splits, self._project.disk
@@ -99,8 +104,8 @@ class _Run:
         if scope.everything and not now:
             raise _nothing_declared()
         base = scope.base or Snapshot.empty(scope.head.repository)
-        baselines = Baselines.of(scope, config, at_base.config)
-        self._judge = replace(self._judge, baselines=baselines, base_commit=next(iter(base.diff_arguments), None))
+        self._baselines = Baselines.of(scope, config, at_base.config)
+        self._runner = replace(self._runner, base_commit=next(iter(base.diff_arguments), None))
         lineage = Lineage(scope.head, base, now, before, self._reader)
         rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
         groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
@@ -112,7 +117,7 @@ class _Run:
         if any(report.result for report in reports):
             shared = self._sharing.remarks(scope.head, now, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
-        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage), *baselines.notices()]
+        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage), *self._baselines.notices()]
         if scope.why_everything:
             notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
         tested = {path for report in reports for path in report.split.files}
@@ -130,26 +135,29 @@ class _Run:
         return slice(number - 1, None, shards)
 
     def _in_turn(self, entries: list[Entry], cases_of: Callable[[Entry], Cases]) -> Iterator[Entry]:
-        """Each entry, once the judge has whatever other cores have worked out for it."""
+        """Each entry, once other cores have worked out what they can for it."""
         self._progress.count = len(entries)
-        turns: Iterable[tuple[Entry, list[Prepared] | None]] = ((entry, None) for entry in entries)
+        turns: Iterable[tuple[Entry, Ahead | None]] = ((entry, None) for entry in entries)
         if self._settings.processes and len(entries) >= MANY_SPLITS:
             from floor_gate.engine.processes import worked_ahead
 
-            turns = worked_ahead(prepare, entries, lambda entry: self._tasks(cases_of(entry)))
-        for entry, prepared in turns:
-            self._judge = replace(self._judge, prepared=prepared or ())
+            work = partial(_reports_ahead, replace(self._runner, progress=silent, reader=SplitReader()))
+            turns = worked_ahead(work, entries, lambda entry: self._small_and_uncached(cases_of(entry)))
+        for entry, ahead in turns:
+            self._ahead, reader = ahead or ([], SplitReader())
+            self._reader.take_over(reader)
             yield entry
             self._reader.forget()
             self._progress.advance()
 
-    def _tasks(self, cases: Cases) -> list[Errand] | None:
+    def _small_and_uncached(self, cases: Cases) -> list[Case] | None:
         try:
-            small = [case for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT]
-            tasks = [self._judge.task_for(case, with_filter=self._needs_filter(case)) for case in small]
+            small = [
+                self._completed(case) for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT
+            ]
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
-        return list(filter(None, tasks)) or None
+        return [case for case in small if not self._runner.cached(case)] or None
 
     def _of_kin(self, kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
         of_base = [report for old in kin.before for report in self._reports(old.name, rule.as_base_reads(old))]
@@ -169,32 +177,50 @@ class _Run:
         try:
             for case in cases:
                 if isinstance(case, Untestable):
-                    reports.append(self._judge.refusal(case))
+                    reports.append(_refusal(case, self._settings.override))
                 elif case.on_behalf_of:
-                    reports.append(self._judge.report(case, with_filter=False))
+                    reports.append(self._report(self._completed(case)))
                 else:
-                    reports.append(self._own_report(case, refused=refused or any(r.fails for r in reports)))
+                    reports.append(
+                        self._own_report(self._completed(case), refused=refused or any(r.fails for r in reports))
+                    )
         except FloorGateError as error:
             reports.append(SplitReport.of_error(name, error))
         return reports
 
     def _own_report(self, case: Case, *, refused: bool) -> SplitReport:
-        with_filter = self._needs_filter(case)
-        report = self._judge.report(case, with_filter=with_filter)
+        report = self._report(case)
         if self._reader.has_parsed(case.source):
             self._sharing.add(self._reader.split(case.source))
         redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
         if (refused or redeclared) and report.result and report.result.status == "CERTIFIED":
             return report  # No certificate vouches for a declaration that the gate has refused.
-        if not with_filter and report.result and report.result.status == "NOT_CERTIFIED":
+        if not case.with_filter and report.result and report.result.status == "NOT_CERTIFIED":
             self._keeper.drop(report.name)  # A replay would run the filter, and so would not agree.
             return report
         return self._keeper.keep(report, case.source)
 
-    def _needs_filter(self, case: Case) -> bool:
-        """It never alters the verdict. It is for a certificate, and for advice that a waived split has no use for."""
+    def _report(self, case: Case) -> SplitReport:
+        return next((report for done, report in self._ahead if done == case), None) or self._runner.report(case)
+
+    def _completed(self, case: Case) -> Case:
+        """The case with its baseline, and with the filter if a certificate or the advice has a use for that."""
         waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
-        return case.source.declaration.procedure.always_filters or self._settings.out is not None or not waived
+        filters = case.source.declaration.procedure.always_filters or self._settings.out is not None or not waived
+        return replace(self._baselines.added_to(case), with_filter=filters and not case.on_behalf_of)
+
+
+def _reports_ahead(runner: CaseRunner, cases: list[Case]) -> Ahead:
+    """In another process: each case with its report, and what was parsed for them."""
+    runner = replace(runner, reader=SplitReader())
+    return [(case, runner.report(case)) for case in cases], runner.reader
+
+
+def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
+    terms = untestable.terms
+    decision = enforced(terms.policy, ["redeclared"], [*terms.redeclared, _WAY_THROUGH], override)
+    why = Skipped("the base's declaration cannot read the changed data")
+    return SplitReport(Identity(untestable.name), why, Judgement(decision))
 
 
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:

@@ -11,6 +11,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change
 from floor_gate.findings.report import Decision
+from floor_gate.gating.case import Terms
 from floor_gate.methods.faults import faults_in_words
 from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.results import Result
@@ -19,6 +20,8 @@ from floor_gate.probes.registry import probe_in_words
 # Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
 _LEAST_MENDED = 0.03
+_LOST_BASELINE = "This change alters the split's rows and removes its baseline. Restore the baseline from the base."
+NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
 
 
 def today() -> datetime.date:
@@ -29,6 +32,25 @@ def today() -> datetime.date:
 def has_change_test(declaration: Declaration) -> bool:
     """The released methods keep their rule on new markers instead, so that an upgrade changes no verdict."""
     return declaration.procedure is GATE_V2
+
+
+def strictest(
+    terms: Sequence[Terms],
+    result: Result,
+    base: Result | None,
+    new_markers: list[str],
+    change: Change | None,
+    override: str | None,
+) -> Decision:
+    """The decision of whichever policy lets least through."""
+    decisions = []
+    for one in terms:
+        # Or one change could bring in the first rows of a cue, and clear the way for the rest.
+        lost = [_LOST_BASELINE] if one.loses_baseline and change and change.added else []
+        decisions.append(
+            decide(one.policy, result, base, new_markers, override, today(), one.redeclared + lost, change)
+        )
+    return max(decisions, key=lambda decision: (decision.blocked, bool(decision.faults), bool(decision.waiver)))
 
 
 def decide(

@@ -52,6 +52,12 @@ class SplitReader:
         except FloorGateError:
             return None
 
+    def shadowed(self, before: Source, now: Source) -> list[str]:
+        """In words, each column that a new one has displaced."""
+        from floor_gate.gating.shadowing import shadowed_columns
+
+        return list(shadowed_columns(self.parsed(before).spellings, self.parsed(now).spellings))
+
     def has_parsed(self, source: Source) -> bool:
         return _key(source) in self._parsed
 

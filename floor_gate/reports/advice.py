@@ -71,7 +71,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         and {*judgement.decision.faults} <= _CUE_FAULTS
     ):
         yield way_to_drop_new_rows(report)
-    elif result.kept_passes:
+    elif result.kept_passes and not (report.base and 2 * result.kept < report.base.units):  # That would be blocked.
         hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
         command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
         yield Line(

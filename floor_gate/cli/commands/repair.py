@@ -12,7 +12,7 @@ from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.fixing.repair import find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.since import since
+from floor_gate.fixing.target import read_base
 from floor_gate.reports import tools
 from floor_gate.reports.json_output import example_json, split_json
 
@@ -33,14 +33,14 @@ def run(options: argparse.Namespace) -> int:
         source = chosen.source
         check_out(source, options.out, options.ids_only)
         refuse_used_outputs(source, options.out, ids_only=options.ids_only)
-        base = since(source, options.base, options.config, progress)
+        base = read_base(source, options.base, options.config, progress)
         found = find_subset(source.declaration, read_and_warn(chosen), base, progress)
         done = repair_split(
             found, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
         )
         if done.written and source.declaration.private:
             say("warning: the split is private, and these files give its labels away. Do not publish them.")
-        report = chosen.described(found.aim.examination(), found.aim.judgement)
+        report = chosen.described(found.target.examination(), found.target.judgement)
         entry = split_json(report) | done.model_dump(
             mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
         )

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.storage import create_files
+from floor_gate.base.storage import create_files, refuse_existing
 from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import Chosen, examine_sources, for_each_source
@@ -14,8 +14,7 @@ from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.rewriting import text_cells
 from floor_gate.findings.report import SplitReport
-from floor_gate.fixing.outputs import refuse_existing
-from floor_gate.fixing.since import aim_at, since
+from floor_gate.fixing.target import read_base, target_of
 from floor_gate.fixing.worklist import WorkLine, no_worklist, worklist_for
 from floor_gate.fixing.worklist_file import SUFFIXES, worklist_file
 from floor_gate.reports.fixing import worklist_blocks, worklist_json
@@ -59,9 +58,10 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         if declaration.private:
             raise no_worklist(declaration.name)
         progress = ProgressLine()
-        aim = aim_at(declaration, chosen.read(), since(chosen.source, options.base, options.config, progress), progress)
-        worklists[declaration.name] = worklist_for(aim, text_cells(chosen.source))
-        return chosen.described(aim.examination(), aim.judgement)
+        split, base = chosen.read(), read_base(chosen.source, options.base, options.config, progress)
+        target = target_of(declaration, split, base, progress, with_filter=True)  # The filter can alter the status.
+        worklists[declaration.name] = worklist_for(target, text_cells(chosen.source))
+        return chosen.described(target.examination(), target.judgement)
 
     reports = list(for_each_source(options, work))
     if worklists:
