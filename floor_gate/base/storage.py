@@ -32,11 +32,12 @@ def replace_file(path: Path, data: bytes, *, only: Callable[[bytes], bool] | Non
     """Write atomically. With `only`, a file that is already there must be empty or of that kind."""
     if only and os.path.lexists(path) and (old := read_bytes(path)) and not only(old):
         raise _refusal(path)
-    target = path.resolve() if only is None else path
-    with _staged(target, data, 0o666) as staged:
-        if target.exists():
-            staged.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(staged, target)
+    _replace({path.resolve() if only is None else path: data})
+
+
+def replace_files(files: Mapping[Path, bytes]) -> None:
+    """Write all of the files, or leave them all as they were."""
+    _replace({path.resolve(): data for path, data in files.items()})
 
 
 def create_files(files: Mapping[Path, bytes], *, private: Path | None = None) -> None:
@@ -65,6 +66,31 @@ def file_stem(name: str) -> str:
     return safe if safe == name else f"{safe}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
 
 
+def _replace(files: Mapping[Path, bytes]) -> None:
+    """Nothing is moved into place until all is on the disk, with a copy of what a later failure must put back."""
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as undo:
+
+        def staged(path: Path, data: bytes) -> Path:
+            file = stack.enter_context(_staged(path, data, 0o666))
+            if path.exists():
+                file.chmod(stat.S_IMODE(path.stat().st_mode))
+            return file
+
+        old = {path: staged(path, read_bytes(path)) for path in list(files)[:-1] if path.exists()}
+        new = {path: staged(path, data) for path, data in files.items()}
+        for path, file in new.items():
+            existed = path.exists()
+            try:
+                os.replace(file, path)
+            except OSError as error:
+                raise _unwritable(path, error) from None
+            if path in old:
+                undo.callback(os.replace, old[path], path)
+            elif not existed:
+                undo.callback(path.unlink)
+        undo.pop_all()
+
+
 def _link(source: Path, path: Path) -> None:
     try:
         os.link(source, path)  # Unlike a rename, this fails if another run got there first.
@@ -85,12 +111,16 @@ def _staged(path: Path, data: bytes, mode: int) -> Iterator[Path]:
             os.fsync(file.fileno())
         yield staged
     except OSError as error:
-        raise FloorGateError(
-            f"{path}: cannot write it ({_cause(error)}). Free some space, or choose a folder that you can write to."
-        ) from None
+        raise _unwritable(path, error) from None
     finally:
         with contextlib.suppress(OSError):
             staged.unlink()
+
+
+def _unwritable(path: Path, error: OSError) -> FloorGateError:
+    return FloorGateError(
+        f"{path}: cannot write it ({_cause(error)}). Free some space, or choose a folder that you can write to."
+    )
 
 
 def _refusal(path: Path) -> FloorGateError:

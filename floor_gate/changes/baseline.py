@@ -8,11 +8,13 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
+from floor_gate.config.conflicts import refuse_markers
 
 BASELINE_NAME = "floor-gate.baseline"
 _HEADER = "# The rows that `floor-gate accept` let through, as fingerprints without labels. Do not edit it.\n"
@@ -32,12 +34,14 @@ class Baseline:
     def parse(cls, data: bytes, path: str) -> Baseline:
         sections: dict[str, list[str]] = {}
         rows: list[str] | None = None
-        for number, line in enumerate(map(str.strip, decode(data, path).text.split("\n")), 1):
+        text = decode(data, path).text
+        for number, line in enumerate(map(str.strip, text.split("\n")), 1):
             if rows is not None and _ROW.fullmatch(line):
                 rows.append(line)
             elif section := _SECTION.fullmatch(line):
                 rows = sections.setdefault(json.loads(section[1]), [])
             elif line and not line.startswith("#"):
+                refuse_markers(text, path)
                 raise FloorGateError(
                     f"{path}, line {number}: this is not a line of a baseline. Restore the file from git, "
                     'or delete it and run `floor-gate accept --all --reason "WHY"`.',
@@ -45,6 +49,12 @@ class Baseline:
                     line=number,
                 )
         return cls({name: lines for name, lines in sections.items() if lines})
+
+    def joined(self, other: Baseline) -> Baseline:
+        """With the rows of both."""
+        lines = {name: Counter(rows) for name, rows in self.sections.items()}
+        lines |= {name: Counter(rows) | lines.get(name, Counter()) for name, rows in other.sections.items()}
+        return Baseline({name: sorted(rows.elements()) for name, rows in lines.items()})
 
     def serialised(self) -> bytes:
         parts = [

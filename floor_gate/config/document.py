@@ -17,6 +17,7 @@ from floor_gate.base.limits import DEPTH, DOCUMENT
 from floor_gate.base.records import Record
 from floor_gate.base.text import listing, nearest, quote
 from floor_gate.base.validation import KeysError, validated
+from floor_gate.config.conflicts import refuse_markers
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.fields import OneOrMore
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
@@ -71,6 +72,7 @@ def parse_config(data: bytes, path: str) -> Config | None:
     except RecursionError:
         raise DEPTH.error(path) from None
     except ValueError as error:
+        refuse_markers(text, path)
         raise FloorGateError(f"{path} is not valid TOML: {error}. Mend that line.", file=path) from None
     if posixpath.basename(path) == PYPROJECT:
         tools = table.get("tool")

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import posixpath
 import re
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.config.document import parse_config
 from floor_gate.config.names import PYPROJECT
 from floor_gate.config.policy import Accept
+
+_COMMENT = re.compile(r'^(?:[^"#\n]|"(?:[^"\\\n]|\\.)*")*(#[^\r\n]*)', re.MULTILINE)
 
 
 def table_prefix(config_path: str) -> str:
@@ -52,6 +56,27 @@ def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept | Non
         elif str(split["name"]) in accepts and "accept" in split:
             _remove_but_for_trailing_comments(split)
     return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def with_both_accepts(ours: str, theirs: str, config_path: str) -> str:
+    """One config from the two sides of a merge, which may differ only in their `accept` tables."""
+    accepts: dict[str, Accept | None] = {}
+    rests = []
+    for text in (ours, theirs):
+        config = parse_config(text.encode(), config_path)
+        splits = config.splits if config else []
+        for split in splits:
+            if split.accept:
+                accepts[split.name] = split.accept.joined(accepts.get(split.name) or split.accept)
+        rest = with_accepts(text, config_path, dict.fromkeys(split.name for split in splits)) if splits else text
+        rests.append((tomllib.loads(rest), set(_COMMENT.findall(text))))
+    if rests[0] != rests[1]:
+        raise FloorGateError(
+            f"{config_path}: the two sides of the merge differ in more than the values under `accept`. Merge those "
+            "other lines by hand, and then run this again.",
+            file=config_path,
+        )
+    return with_accepts(ours, config_path, accepts)
 
 
 def _add_before_trailing_comments(split: Any, keys: dict[str, Any]) -> None:

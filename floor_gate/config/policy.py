@@ -25,6 +25,17 @@ class Accept(Record):
         """0.5, which lets no cue through, if nothing covers the probe."""
         return self.cues.get(probe, self.cues.get("*", 0.5))
 
+    def joined(self, other: Accept) -> Accept:
+        """What either one lets through, with both reasons, until the earlier of their last days."""
+        return Accept(
+            reason=max(self.reason, other.reason, key=len)
+            if self.reason in other.reason or other.reason in self.reason
+            else f"{self.reason} {other.reason}",
+            cues={probe: max(self.cap(probe), other.cap(probe)) for probe in self.cues | other.cues},
+            reasons=sorted({*self.reasons, *other.reasons}),
+            expires=min(filter(None, (self.expires, other.expires)), default=None),
+        )
+
 
 class Policy(Record):
     private: bool = Field(default=False, description="No output quotes a row or points to one.")

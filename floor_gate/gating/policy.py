@@ -5,11 +5,13 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from floor_gate.base.text import listing
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change
+from floor_gate.findings.model import SERIOUS
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
 from floor_gate.methods.faults import faults_in_words
@@ -76,6 +78,10 @@ def decide(
     if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
         when = " the test, but within what is accepted" if _covers(declaration.accept, base) else ", before this change"
         notes.append(f"The base already failed{when}.")
+    if "surface" in faults and not declaration.accept and base and change and _was_there(result, base, change):
+        notes.append("The new rows did not bring the cue: most of it is in the older rows.")
+        if base.passes:
+            notes.append("The split is near its line, so any change can tip it either way.")
     if change and not change.passed:
         faults, notes = [*faults, "leaky_change"], notes if faults else []
     if redeclared:
@@ -83,6 +89,15 @@ def decide(
     if not faults:
         return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
     return enforced(declaration, faults, notes, override)
+
+
+def _was_there(result: Result, base: Result, change: Change) -> bool:
+    """Whether two thirds of each failing cue were at the base, or the changed rows are too few for a third of it."""
+    before, now = _cue_sizes(base), _cue_sizes(result)
+    most = (change.added + change.removed) / max(result.units, 1) / 2
+    rises = {cell.probe: now[cell.probe] - before.get(cell.probe, 0.5) for cell in result.failing_cells()}
+    is_old = all(3 * min(rise, most) <= now[probe] - 0.5 for probe, rise in rises.items())
+    return change.passed and change.added > change.edited and is_old
 
 
 def _covers(accept: Accept | None, result: Result) -> bool:
@@ -100,26 +115,35 @@ def enforced(declaration: Declaration, faults: list[str], notes: list[str], over
     return Decision(blocked=True, faults=faults, notes=notes)
 
 
-def acceptance(result: Result, reason: str, expires: datetime.date | None = None) -> Accept:
-    """Today's faults, with room for ordinary growth."""
-    faults, sizes = result.faults(), _cue_sizes(result)
+def cap_for(result: Result, size: float) -> float:
+    """A cue's size, with a margin for sampling error in a split as large as this."""
     margin = min(max(_MARGIN_AT_500 * math.sqrt(500 / result.groups), _LEAST_MARGIN), _MOST_MARGIN)
+    return min(1, math.ceil(round((size + margin) * 100, 6)) / 100)
 
-    def cap(size: float) -> float:
-        return min(1, math.ceil(round((size + margin) * 100, 6)) / 100)
 
+def acceptance(result: Result, reason: str, expires: datetime.date | None = None) -> Accept:
+    """An `accept` of today's faults, with room for ordinary growth. For a split that passes, it caps only "*"."""
+    faults, sizes = result.faults(), _cue_sizes(result)
+    cap = partial(cap_for, result)
     failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda probe: (-sizes[probe], probe))
     cues = {probe: cap(sizes[probe]) for probe in failing}
-    if failing:
-        # As a leaky split grows, probes that are near the line today will cross it.
+    if failing or result.passes:
+        # As a split grows, probes that are near the line today will cross it.
         cues["*"] = cap(max((size for probe, size in sizes.items() if probe not in cues), default=0.5))
     reasons = [fault for fault in faults if fault in ("repeats", "source_below_floor")]
     return Accept.model_validate({"reason": reason, "cues": cues, "reasons": reasons, "expires": expires})
 
 
 def tightened(accept: Accept, result: Result) -> Accept:
-    """As for today's faults, but never looser than it was."""
-    fresh = acceptance(result, accept.reason, accept.expires)
+    """An `accept` as for today's faults, but never looser than it was."""
+    fresh, sizes = acceptance(result, accept.reason, accept.expires), _cue_sizes(result)
+    if result.passes:
+        # It is kept for the probes that it names, so they stay named.
+        named = {probe: cap_for(result, sizes[probe]) for probe in accept.cues if probe in sizes}
+        fresh = fresh.model_copy(update={"cues": named | fresh.cues})
+    if accept.cues.keys() == {"*"} and max(sizes.values(), default=0.5) < SERIOUS:
+        # It is for a split near its line, whose sizes rise and fall by luck. Following each fall would undo it.
+        fresh = fresh.model_copy(update={"cues": {"*": cap_for(result, SERIOUS)}})
     # A probe that loses its own cap falls under "*", so it keeps one that is lower.
     probes = [*fresh.cues, *(probe for probe in accept.cues if accept.cap(probe) < fresh.cap(probe))]
     cues = {probe: min(fresh.cap(probe), accept.cap(probe)) for probe in probes}

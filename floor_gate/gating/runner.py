@@ -20,7 +20,7 @@ from floor_gate.gating.declarations import tested_like
 from floor_gate.gating.policy import NO_CHANGE, has_change_test, strictest
 from floor_gate.gating.priming import recall
 from floor_gate.gating.reader import SplitReader
-from floor_gate.gating.upkeep import reason_to_renew
+from floor_gate.gating.upkeep import near_the_line_warning, reason_to_renew
 from floor_gate.methods.results import Result
 
 if TYPE_CHECKING:
@@ -60,14 +60,15 @@ class CaseRunner:
             evidence = entry.base, entry.new_markers, entry.change
             terms = _terms(case, entry.shadowed)
             judgement = Judgement(strictest(terms, entry.examination.result, *evidence, self.override), *evidence)
-        declaration, notices = case.source.declaration, list(case.notices)
+        declaration, result, notices = case.source.declaration, entry.examination.result, list(case.notices)
         if entry.base_error:
             notices.append(f"Its data at the base is faulty, so nothing was compared with it. {entry.base_error}")
         is_settled = not (judgement.decision.faults or case.on_behalf_of)
-        renewal = reason_to_renew(declaration, entry.examination.result, entry.change) if is_settled else None
+        renewal = reason_to_renew(declaration, result, entry.change) if is_settled else None
         identity = Identity.of(case.source, shlex.quote(case.on_behalf_of or declaration.name) + self.config_flag)
         judgement = replace(judgement, reason_to_renew=renewal, base_ref=self._base_ref(case))
-        return SplitReport(identity, entry.examination, judgement, notices)
+        warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
+        return SplitReport(identity, entry.examination, judgement, notices).with_remarks(warnings)
 
     def cached(self, case: Case) -> _Entry | None:
         """From an earlier check; or, where there is nothing to compare, from `init` or `accept`."""
@@ -142,7 +143,7 @@ class CaseRunner:
             raise
 
     def _base_ref(self, case: Case) -> str | None:
-        """The commit for a remedy's `--base`, which reads it with today's paths and keys, and as one undivided split."""
+        """The commit for a remedy's `--base`, if today's paths and keys can read the whole split there."""
         if self.base_commit is None or case.earlier is None or case.earlier.other_parts or case.on_behalf_of:
             return None
         now, before = case.source.declaration, case.earlier.source.declaration

@@ -1,21 +1,77 @@
-"""When an `accept` has fallen behind its split, so that renewing it is worth a commit."""
+"""When a split that goes through should get an `accept`, have it renewed, or lose it."""
 
 from __future__ import annotations
 
+import math
+
+from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural
 from floor_gate.config.declaration import Declaration
+from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change
+from floor_gate.findings.model import shown_size
 from floor_gate.gating.policy import has_change_test, over_caps, tightened
-from floor_gate.methods.results import Result
+from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
+from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
 _WORTH_TIGHTENING = 0.03  # A cap's fall. Less may be the noise of ordinary growth.
+_NEAR_CHANCE = 1.3  # From the size that 5% of shuffles reach to the one that 1% do.
+_NEAR_TOLERANCE = 0.8
+
+
+def near_the_line(result: Result) -> Cell | None:
+    """In a split that passes, the largest cue that a few more ordinary rows could make it fail on."""
+    cells = [cell for cell in _nearly_large(result) if cell.p <= 0.05 or _times_chance(cell) >= _NEAR_CHANCE]
+    return max(cells, key=lambda cell: cell.astar, default=None) if result.passes else None
+
+
+def near_the_line_warning(declaration: Declaration, result: Result, arguments: str) -> list[Remark]:
+    """A warning for a split that is near its line, unless its policy already lets it cross."""
+    if declaration.accept or declaration.enforce == "report" or not (cell := near_the_line(result)):
+        return []
+    message = (
+        f"It passes, but only just: {probe_in_words(cell.probe)} (size {shown_size(cell.astar)}) is near the line, "
+        "so ordinary new rows may get it blocked. To let it grow, with its cues capped, run "
+        f'`floor-gate accept {arguments} --reason "WHY"`.'
+    )
+    return [Remark(code="near_the_line", message=message)]
+
+
+def is_still_needed(accept: Accept, result: Result) -> bool:
+    """Whether a split that passes could soon fail again without its `accept`.
+
+    It is harder to lose than to get, or a lucky commit would take it away.
+    """
+    named = accept.cues.keys() - {"*"}
+    sizes = {cell.probe for cell in _nearly_large(result) if cell.view != GIVEAWAY_VIEW}
+    return bool(accept.cues and (near_the_line(result) or (sizes & named if named else sizes)))
+
+
+def _nearly_large(result: Result) -> list[Cell]:
+    """The cells that are about large enough to block, if they were surer. A blend counts through its parts."""
+    return [
+        cell
+        for test in result.tests
+        for cell in test.cells
+        if test.tolerance is not None
+        and cell.astar - 0.5 >= _NEAR_TOLERANCE * (test.tolerance - 0.5)
+        and not isinstance(PROBES.get(cell.probe), Blend)
+    ]
+
+
+def _times_chance(cell: Cell) -> float:
+    """Its distance from chance, as a multiple of the distance that 95% of the shuffles stay within."""
+    if cell.g and cell.critical_g:
+        return math.sqrt(cell.g / cell.critical_g)  # G goes with the square of a distance.
+    return (cell.astar - 0.5) / (cell.chance - 0.5) if cell.chance and cell.chance > 0.5 else 0
 
 
 def reason_to_renew(declaration: Declaration, result: Result, change: Change | None) -> str | None:
+    """Why running `accept` again is worth a commit, if it is."""
     accept = declaration.accept
     if accept is None or not has_change_test(declaration):
         return None
-    if result.passes:
+    if result.passes and not is_still_needed(accept, result):
         return "It passes now, so it no longer needs its `accept`."
     if over_caps(accept, result):
         return None  # The decision says so, and only a new reason can raise a cap.

@@ -41,6 +41,8 @@ def _one_line(report: SplitReport) -> Line:
         facts += report.decision.notes[-1:]  # What let them through.
     if report.remarks:
         facts.append(plural(len(report.remarks), "warning"))
+    if any(remark.code == "near_the_line" for remark in report.remarks):
+        facts.append(f'near the line: to let it grow, run `{changes.renewal(report)} --reason "WHY"`')
     facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.judgement and report.judgement.reason_to_renew:
         facts.append(_upkeep(report))

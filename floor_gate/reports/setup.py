@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from floor_gate.base.text import listing, quote
 from floor_gate.findings.report import SplitReport
-from floor_gate.fixing.accept import Offer
+from floor_gate.fixing.accept import Acceptance, Offer
 from floor_gate.onboarding.init import Setup, SplitEntry
 from floor_gate.onboarding.opening import as_flags, untested_note
 from floor_gate.probes.registry import probe_in_words
@@ -44,27 +44,48 @@ def setup_json(setup: Setup) -> dict[str, object]:
     return {"splits": splits, "earlier": earlier, "done": setup.done, "declared": setup.declared}
 
 
-def accept_blocks(name: str, offer: Offer) -> Iterator[Block]:
+def accept_blocks(done: Acceptance) -> Iterator[Block]:
+    if done.merged:
+        yield Line(
+            f"Resolved the conflicts in {listing(done.merged)}, keeping what either side accepted. "
+            "Look that over, `git add` it, and finish the merge."
+        )
+    for name, offer in done.offers.items():
+        yield from _offer_blocks(name, offer) if isinstance(offer, Offer) else ()
+    if done.updated:
+        advice = "Commit that. A pull request is judged by its base's config, so it counts once it is merged."
+        yield Line(f"Updated {' and '.join(done.updated)}. {advice}", "quiet")
+    for name in done.let_through:
+        yield Line(f"The gate blocked the uncommitted rows of {quote(name)}. They now count as accepted.", "warn")
+    for report in done.still_blocked:
+        yield from _still_blocked(report)
+
+
+def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
     if offer.accept is None:
         yield Title(name, "CERTIFIED", "good")
         yield Line(f"It passes, so {'its `accept` is removed' if offer.withdraws else 'there is nothing to accept'}.")
         return
     yield Title(name, "ACCEPTED", "warn")
-    yield Line(faults_in_brief(offer.examination))
+    if offer.examination.result.passes:
+        yield Line("It passes today, but without an `accept`, ordinary new rows could get it blocked.")
+    else:
+        yield Line(faults_in_brief(offer.examination))
     if offer.baseline:
         yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")
     elif offer.accept.cues:
         yield Line("No cap covers a giveaway word that a change adds to a committed split.")
     if offer.accept.cues:
         yield Line("The gate now blocks a cue that grows past its cap (0.50 is chance). One cue can show in many ways:")
+        rest = "anything else" if len(offer.accept.cues) > 1 else "anything"
         rows = [
-            ["anything else" if probe == "*" else probe_in_words(probe), f"{cap:.2f}", probe]
+            [rest if probe == "*" else probe_in_words(probe), f"{cap:.2f}", probe]
             for probe, cap in offer.accept.cues.items()
         ]
         yield Grid(["a cue in", "cap", "under `accept.cues`"], rows)
 
 
-def still_blocked(report: SplitReport) -> Iterator[Block]:
+def _still_blocked(report: SplitReport) -> Iterator[Block]:
     """`report` is the gate's, of what has not been committed."""
     if report.fails and report.change and not report.change.passed:
         yield Line(

@@ -114,3 +114,37 @@ def test_no_base_is_offered_that_a_remedy_could_not_read(accepted, cli):
 def test_a_page_takes_no_base(accepted, cli):
     done = cli("report", "test", "--base", "HEAD")
     assert (done.code, "--base is for a worklist" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("flags", [(), ("--ids-only",)])
+def test_repair_writes_no_subset_that_check_would_block(repo, cli, flags):
+    rows = mirrored(400)
+    repo.start(rows + mirrored(600, "cut"), V2)
+    write(DATA, rows)
+    done = cli("repair", "test", "--base", "HEAD", "--out", "kept.jsonl", *flags, *JSON)
+    assert (done.code, done.split["written"], done.split["policy"]["faults"]) == (1, [], ["shrunk_below_half"])
+    assert done.split["policy"] == cli("check", *JSON).split["policy"]
+
+
+def test_no_subset_is_offered_or_written_that_is_under_half_of_the_base(repo, cli):
+    rows = mirrored(400) + cue_free("pairs", 60, share=1)
+    repo.start(rows + mirrored(420, "cut"))
+    write(DATA, rows)
+    blocked = cli("check")
+    assert (blocked.code, "A subset with" in blocked.out, "floor-gate repair" in blocked.out) == (1, True, False)
+    done = cli("repair", "test", "--base", "HEAD", "--out", "kept.jsonl")
+    assert (done.code, "would block the change to that subset" in " ".join(done.out.split())) == (1, True)
+
+
+def test_a_remedy_sees_a_displaced_column_as_check_does(repo, cli):
+    rows = [{"right": row["right"], "Wrong": row["wrong"]} for row in mirrored(330)]
+    repo.start(rows)
+    write(DATA, [row | {"wrong": row["Wrong"]} for row in rows])
+    done = cli("fix", "test", "--base", "HEAD", "--out", "fixed.jsonl", *JSON)
+    assert done.split["policy"]["faults"] == cli("check", *JSON).split["policy"]["faults"] == ["redeclared"]
+
+
+def test_a_worklist_has_the_status_that_certify_gives(repo, cli):
+    repo.start(leaky(330))
+    listed = cli("report", "test", "--out", "list.jsonl", *JSON)
+    assert listed.split["status"] == cli("certify", "test", *JSON).split["status"] == "NOT_CERTIFIABLE"

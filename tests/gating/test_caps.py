@@ -79,3 +79,12 @@ def test_a_probe_over_its_cap_is_told_which_cap_that_is(sized, cues, limit):
 def test_tightening_keeps_only_those_caps_that_are_lower_than_the_rest(sized):
     accept = Accept(reason="It leaks.", cues={"length": 0.9, "caps": 0.6, "digits": 0.55, "*": 0.7})
     assert tightened(accept, sized(length=0.8, caps=0.54)).cues == {"length": 0.86, "digits": 0.55, "*": 0.6}
+
+
+@pytest.mark.parametrize(
+    ("added", "before", "is_said"), [(5, 0.52, True), (100, 0.55, True), (100, 0.52, False), (0, 0.55, False)]
+)
+def test_new_rows_are_cleared_only_of_a_cue_that_they_cannot_have_brought(sized, added, before, is_said):
+    change = Change(added=added, removed=0, edited=0, tested=True)
+    decision = decide(PLAIN, sized(length=0.56), sized(length=before), [], None, datetime.date.min, change=change)
+    assert (decision.blocked, "did not bring the cue" in " ".join(decision.notes)) == (True, is_said)
