@@ -10,7 +10,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.change import Change
 from floor_gate.findings.model import shown_size
-from floor_gate.gating.policy import has_change_test, over_caps, tightened
+from floor_gate.gating.policy import has_change_test, over_caps, tightened, today
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
@@ -42,9 +42,11 @@ def is_still_needed(accept: Accept, result: Result) -> bool:
 
     It is harder to lose than to get, or a lucky commit would take it away.
     """
+    if not accept.cues or (accept.expires and accept.expires < today()):
+        return False
     named = accept.cues.keys() - {"*"}
-    sizes = {cell.probe for cell in _nearly_large(result) if cell.view != GIVEAWAY_VIEW}
-    return bool(accept.cues and (near_the_line(result) or (sizes & named if named else sizes)))
+    large = {cell.probe for cell in _nearly_large(result) if cell.view != GIVEAWAY_VIEW}
+    return bool(near_the_line(result) or (large & named if named else large))
 
 
 def _nearly_large(result: Result) -> list[Cell]:

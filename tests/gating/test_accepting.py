@@ -114,9 +114,9 @@ def test_a_conflict_in_the_baseline_alone_is_named_and_resolved(accepted, cli):
     assert (cli("accept", "--all").code, cli("check").code) == (0, 0)
 
 
-@pytest.mark.parametrize("line", ["# Ask first.\n", "min_units = 400\n"])
+@pytest.mark.parametrize("line", ["# Ask first.\n", '[[split]]\nname = "b"\nfiles = "b"\ntext = "t"\nlabel = "l"\n'])
 def test_a_conflict_beyond_accept_is_left_for_a_person(accepted, cli, line):
-    merged_branches(accepted, cli, edit=lambda text: text.replace("[split.accept]", f"{line}[split.accept]"))
+    merged_branches(accepted, cli, edit=lambda text: text.replace("reasons =", "reasons  =") + f"\n{line}")
     before = list(map(read, FILES))
     done = cli("accept", "--all")
     assert (done.code, "by hand" in done.err, list(map(read, FILES))) == (2, True, before)
