@@ -56,7 +56,7 @@ class Acceptance:
     offers: dict[str, Offer | FloorGateError] = field(default_factory=dict)  # By split.
     updated: list[str] = field(default_factory=list)  # The files that were written.
     merged: list[str] = field(default_factory=list)  # The files whose conflicts were resolved.
-    still_blocked: list[SplitReport] = field(default_factory=list)  # By the change test, for what is uncommitted.
+    still_blocked: list[SplitReport] = field(default_factory=list)  # Of uncommitted changes.
     let_through: list[str] = field(default_factory=list)  # The splits whose blocked rows now count as accepted.
 
 

@@ -125,7 +125,7 @@ def fix_split(
     base: BaseCommit | None = None,
     progress: Progress = silent,
 ) -> Fixed:
-    """`edits` are new texts, by item. With no `out`, nothing is written."""
+    """Put in the `edits` (new texts, by item), make the mends and test the copy. With an `out`, write it."""
     outputs = subset_paths(source, out) if out else []
     refuse_existing(outputs)
     first = target_of(source.declaration, split, base, progress)

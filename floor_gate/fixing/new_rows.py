@@ -22,7 +22,7 @@ _MOST_ROUNDS = 8
 
 
 def drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Progress) -> list[Drop] | None:
-    """None if no subset that the gate lets through is found in this way. `new` marks items."""
+    """The rows to drop, from the items that `new` marks first. None if the gate lets no such subset through."""
     split, declaration = target.whole.split, target.whole.declaration
     kept = np.arange(len(new))
     drops: list[Drop] = []

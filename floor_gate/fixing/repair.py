@@ -103,7 +103,7 @@ def repair_split(
     key: PrivateKey | None = None,
     progress: Progress = silent,
 ) -> Repair:
-    """With no `out`, nothing is written."""
+    """Write the subset that was found, with its certificate if it passes. With no `out`, nothing is written."""
     split, result = found.target.whole.split, found.target.whole.outcome.result
     correctness = read_models(models, split, source) if models else None
     rows = np.unique(split.rows)

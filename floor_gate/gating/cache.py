@@ -39,7 +39,7 @@ def home_of(project: Project) -> Path | None:
 
 @dataclass(frozen=True)
 class Cache:
-    """With no folder, it holds nothing. An entry that fails its checksum is a miss."""
+    """Records by key, in a folder. With no folder, it holds nothing. An entry that fails its checksum is a miss."""
 
     folder: Path | None
 
@@ -78,7 +78,7 @@ def _checksum(name: str, body: bytes) -> bytes:
 
 @cache
 def _release() -> str:
-    """Installs from two commits can share a version number, so the code itself is part of the key."""
+    """The version with a hash of the code, since installs from two commits can share a version number."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         digest.update(path.read_bytes())

@@ -61,7 +61,7 @@ class Checked:
 
 
 def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Checked:
-    """With no scope, as outside a repository, every split is read from the disk."""
+    """Run the gate on the changed splits; with no scope, as outside a repository, on all those on the disk."""
     run = _Run(project, scope, settings)
     return run.of_change(scope) if scope else run.of_disk()
 
@@ -172,7 +172,7 @@ class _Run:
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
     def _reports(self, name: str, cases: Cases, *, refused: bool = False) -> list[SplitReport]:
-        """An error ends the cases of one split, and hides no other split."""
+        """The reports of one split's cases. An error ends them, and hides no other split."""
         reports: list[SplitReport] = []
         try:
             for case in cases:
@@ -224,7 +224,7 @@ def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
 
 
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
-    """git cannot say whether a private split's absent files have changed."""
+    """Whether it must be checked. A private one whose files are absent always is, since git cannot say."""
     return scope.everything or not lineage.is_unchanged(split) or (split.private and not lineage.held[split.name])
 
 

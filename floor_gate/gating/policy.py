@@ -27,12 +27,12 @@ NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
 
 
 def today() -> datetime.date:
-    """In UTC, so that a hook and a runner agree."""
+    """The date in UTC, so that a hook and a runner agree."""
     return datetime.datetime.now(datetime.UTC).date()
 
 
 def has_change_test(declaration: Declaration) -> bool:
-    """The released methods keep their rule on new markers instead, so that an upgrade changes no verdict."""
+    """Whether its method tests changes. The older ones keep their rule on new markers, so that no verdict alters."""
     return declaration.procedure is GATE_V2
 
 
@@ -65,6 +65,7 @@ def decide(
     redeclared: Sequence[str] = (),
     change: Change | None = None,
 ) -> Decision:
+    """What one policy makes of a result, and of how it differs from the base's."""
     faults, notes, waiver = result.faults(), [], None
     if faults and declaration.accept:
         if declaration.accept.expires and today > declaration.accept.expires:
@@ -105,7 +106,7 @@ def _covers(accept: Accept | None, result: Result) -> bool:
 
 
 def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
-    """For faults that no `accept` covers."""
+    """The decision on faults that no `accept` covers."""
     if declaration.enforce == "report":
         return Decision(
             blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"

@@ -9,7 +9,7 @@ from floor_gate.gating.cache import Cache, fingerprint, home_of
 
 
 def remember(project: Project, source: Source, examination: Examination) -> None:
-    """The split was tested alone, and without the filter."""
+    """Cache what was found of a split that was tested alone, and without the filter."""
     Cache.under(home_of(project)).put(examination, fingerprint(source))
 
 

@@ -26,7 +26,7 @@ class ParsedSource:
 
 
 class SplitReader:
-    """NumPy is imported with the first source that has to be parsed."""
+    """Parses each source once. NumPy is imported with the first."""
 
     def __init__(self) -> None:
         self._parsed: dict[str, ParsedSource] = {}
@@ -65,7 +65,7 @@ class SplitReader:
         self._parsed |= other._parsed
 
     def forget(self) -> None:
-        """So that memory holds the splits in hand, and not all of a repository's."""
+        """Drop what was parsed, so that memory holds the splits in hand, and not all of a repository's."""
         self._parsed.clear()
 
 
