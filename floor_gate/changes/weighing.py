@@ -47,7 +47,8 @@ def weigh(batch: Batch, bar: Bar = thresholds.FOR_A_CHANGE) -> Weighed:
     for shuffles, line in thresholds.LOOKS:
         worse = [cue for cue in search.cues(shuffles, line) if _is_worse(cue, bar)]
         weighed = after_excuses([cue for cue in worse if cue.p <= line])
-        if line == UNLIKELY if weighed.against else not after_excuses(worse).against:
+        fails = bool(weighed.against) and line == UNLIKELY
+        if fails or not (weighed.against or after_excuses(worse).against):
             break
     return weighed
 
