@@ -124,11 +124,11 @@ def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
 
 
 def _refuse_uncomputed(rows: Rows, declaration: Declaration) -> None:
-    """Under the first rules, such a formula is a blank wherever a blank is allowed."""
+    """Refuse formulas that have no value. Unless the rules say otherwise, one is a blank where a blank is allowed."""
     columns = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
     if not declaration.side_patterns and "" not in declaration.ignore:
         columns += [declaration.key, declaration.label]
-    if rows.rules >= 2:
+    if rows.rules.no_blank_formulas:
         columns += [*declaration.choices, declaration.choices_in, *declaration.question_columns]
         columns += [None if declaration.stratum == EACH_FILE else declaration.stratum]
     for column in filter(None, columns):
@@ -151,11 +151,15 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
         rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
     TEXT.check(sum(map(len, items.texts)) + sum(map(len, set(questions or ()))), rows.file)
-    strata = _strata(rows, declaration.stratum, declaration.procedure.normalises) if declaration.stratum else None
+    strata = (
+        _strata(rows, declaration.stratum, declaration.procedure.reading_rules.normalises)
+        if declaration.stratum
+        else None
+    )
     split = Split(
         name=declaration.name,
         layout=declaration.layout,
-        texts=list(map(normalised, items.texts)) if declaration.procedure.normalises else items.texts,
+        texts=list(map(normalised, items.texts)) if declaration.procedure.reading_rules.normalises else items.texts,
         labels=np.array(items.labels, dtype=np.int16),
         groups=items.groups,
         rows=np.asarray(rows.numbers)[items.owners],

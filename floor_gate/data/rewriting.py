@@ -130,7 +130,7 @@ class _Writer:
     def _put_text(self, row: int, where: TextCell, text: str) -> None:
         cell = self._shards.get(row, where.column)
         if where.option is None:
-            self._shards.put(row, where.column, with_text(cell, text, spelt_chat=self._rules >= 2))
+            self._shards.put(row, where.column, with_text(cell, text, spelt_chat=self._rules.spelt_chat))
             return
         members = list(as_structure(cell))
         members[where.option] = with_text(members[where.option], text, spelt_chat=False)
@@ -164,7 +164,7 @@ def _read_back(result: Source, split: Split, texts: Mapping[int, str], intended:
     except FloorGateError as error:
         rows = error.rows if isinstance(error, IncompleteRowsError) else []
         raise RewriteError(f"The changed copy could not be read back, so nothing is written. {error}", rows) from None
-    spelling: Callable[[str], str] = normalised if result.declaration.procedure.normalises else str
+    spelling: Callable[[str], str] = normalised if result.declaration.procedure.reading_rules.normalises else str
     wanted = [spelling(texts[item]) if item in texts else split.texts[item] for item in intended]
     expected = _by_row(split, wanted, split.labels[intended].tolist())
     actual = _by_row(found, found.texts, found.labels.tolist())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.registry import Probe
+from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -30,8 +31,7 @@ class Method:
     name: str
     probes: tuple[Probe, ...]  # Those that it runs, and those that explain what it finds.
     rule: Callable[[Method, Split, Settings], Outcome]
-    normalises: bool  # Texts get LF line ends and NFC, and the spellings of a stratum are merged.
-    reading_rules: int = 1  # A rule that would change a released method's items waits for the next number.
+    reading_rules: ReadingRules
     extra_keys: frozenset[str] = frozenset()  # Which of `tolerance`, `probes` and `intended` it takes.
     labelled_units: str  # What its floor counts, for labelled rows.
     weighs_classes: bool = False  # Rows of the commoner labels count for something towards the floor.

@@ -93,7 +93,9 @@ def _separate_questions(fits: list[Fit]) -> dict[str, Guess]:
 def _with_context(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
     testing = validated(Testing, {"method": given["method"]} if "method" in given else {}, shards.paths[0])
     # A released method keeps the one column of questions that it was always given.
-    keys = keys | question_for(keys | dict(given), shards.columns, joined=testing.procedure.reading_rules > 1)
+    keys = keys | question_for(
+        keys | dict(given), shards.columns, joined=testing.procedure.reading_rules.joins_questions
+    )
     strata = [] if "stratum" in given else strata_for(keys | dict(given), shards.columns)
     tried = try_reading(keys | {"stratum": strata[0]} if strata else keys, shards, given)
     if isinstance(tried, Fit) and not tried.split.layout.has_options:

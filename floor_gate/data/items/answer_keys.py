@@ -19,6 +19,7 @@ from floor_gate.data.items.cells import as_value
 from floor_gate.data.items.key_spellings import members, option_at, option_with_text, phrase_members
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
+from floor_gate.splits.reading_rules import ReadingRules
 
 
 class KeyForm(Enum):
@@ -147,7 +148,7 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
 
 
 def _by_text(
-    keys: list[Any], questions: list[OptionList], reading: Reading, rules: int, most_unmatched: int
+    keys: list[Any], questions: list[OptionList], reading: Reading, rules: ReadingRules, most_unmatched: int
 ) -> list[Answers]:
     """One way. None if the declaration says that the keys are places, or once places are known to fit more rows."""
     if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):

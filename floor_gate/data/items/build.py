@@ -45,7 +45,7 @@ def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> It
 
 def _required_texts(rows: Rows, column: str) -> list[str]:
     cells = cells_with_whole_chat(rows, column)
-    texts = [cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells]
+    texts = [cell_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells]
     missing = [row for row, text in enumerate(texts) if text is None]
     problem = f"the text in column {quote(column)} is missing or is not a single text"
     fix = "Fill it in or remove the row. For a column of lists, use `choices`."

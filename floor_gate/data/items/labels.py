@@ -35,8 +35,8 @@ def listed_values(listed: list[str], class_names: list[str]) -> set[str]:
 
 
 def names_apply(rows: Rows, values: list[str], *lists: list[str]) -> bool:
-    """Under the first rules, `ClassLabel` names count only where the split could not be read without them."""
-    return rows.rules >= 2 or any(listed and listed_values(listed, []).isdisjoint(values) for listed in lists)
+    """Whether `ClassLabel` names count: by the rules, or because the split could not be read without them."""
+    return rows.rules.class_names or any(listed and listed_values(listed, []).isdisjoint(values) for listed in lists)
 
 
 def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[int], tuple[str, ...]]:

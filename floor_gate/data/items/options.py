@@ -14,6 +14,7 @@ from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, message
 from floor_gate.data.items.prefixes import part_prefixes
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
+from floor_gate.splits.reading_rules import ReadingRules
 
 _LETTER = re.compile(r"\W*[A-Za-z]\W*")
 
@@ -64,11 +65,11 @@ def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
 def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
     labels = None if all(map(str.isdigit, names)) else [as_value(name) for name in names]
     columns = [cells_with_whole_chat(rows, name) for name in names]
-    # Under the first rules, chat messages beside plain texts are empty options.
-    if rows.rules < 2 and any(as_text(cell) for cells in columns for cell in cells):
+    # Without `spelt_chat`, chat messages beside plain texts are empty options.
+    if not rows.rules.spelt_chat and any(as_text(cell) for cells in columns for cell in cells):
         texts = [list(map(as_text, cells)) for cells in columns]
     else:
-        texts = [[cell_text(cell, spelt_chat=rows.rules >= 2) for cell in cells] for cells in columns]
+        texts = [[cell_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells] for cells in columns]
     return [OptionList(list(row), labels, spelt_labels=names) for row in zip(*texts, strict=True)]
 
 
@@ -125,7 +126,7 @@ def only_letters(texts: list[str | None]) -> bool:
     )
 
 
-def _without_prefixes(options: OptionList, rules: int) -> OptionList:
+def _without_prefixes(options: OptionList, rules: ReadingRules) -> OptionList:
     parted = part_prefixes(options.texts, rules)
     if parted is None:
         return options

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from floor_gate.splits.reading_rules import ReadingRules
+
 _FIRST_RULES = re.compile(
     r"\s*(?:[(\[]([A-Za-z]|\d{1,2})[)\]][.:]?\s*|([A-Za-z]|\d{1,2})[.):]\s+|([A-Z])[)．、])(?=\S)"
 )
@@ -26,9 +28,9 @@ class Parted(NamedTuple):
     texts: list[str | None]
 
 
-def part_prefixes(options: list[str | None], rules: int) -> Parted | None:
+def part_prefixes(options: list[str | None], rules: ReadingRules) -> Parted | None:
     """None if the options have no prefixes."""
-    return _part(options) if rules >= 2 else _part_by_first_rules(options)
+    return _part(options) if rules.any_prefix else _part_by_first_rules(options)
 
 
 def _fits_place(name: str, at: int) -> bool:

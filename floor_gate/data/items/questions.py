@@ -27,7 +27,7 @@ def read_questions(rows: Rows, reading: Reading, options: list[OptionList] | Non
 
 
 def _column(rows: Rows, column: str) -> list[str | None]:
-    texts = [_text(cell, spelt_chat=rows.rules >= 2) for cell in cells_with_whole_chat(rows, column)]
+    texts = [_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells_with_whole_chat(rows, column)]
     rows.refuse(
         [row for row, text in enumerate(texts) if text is None],
         f"the question in column {quote(column)} is not a single text",

@@ -22,6 +22,7 @@ from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.writing.draft import UnwritableError
 from floor_gate.data.writing.options import Rearrangement
 from floor_gate.data.writing.texts import typed_like
+from floor_gate.splits.reading_rules import ReadingRules
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -29,7 +30,7 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 class KeyWriter:
     """Writes keys as the rest of their column spells them."""
 
-    def __init__(self, reading: Reading, answers: Answers, rules: int) -> None:
+    def __init__(self, reading: Reading, answers: Answers, rules: ReadingRules) -> None:
         self._reading = reading
         self._answers = answers
         self._rules = rules

@@ -13,6 +13,7 @@ from floor_gate.data.items.prompts import Prompt
 from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.writing.draft import Draft, UnwritableError
 from floor_gate.data.writing.texts import with_text
+from floor_gate.splits.reading_rules import ReadingRules
 
 _PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.
 
@@ -41,14 +42,14 @@ class Rearrangement:
         ]
 
 
-def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement, rules: int) -> None:
+def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement, rules: ReadingRules) -> None:
     if reading.choices_in:
         assert change.old.prompt
         cell = draft.get(row, reading.choices_in)
         prompt = _prompt_with(change.old.prompt, change.texts)
         draft.put(row, reading.choices_in, with_text(cell, prompt, spelt_chat=True))
     elif len(reading.choices) > 1:
-        cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=rules >= 2)
+        cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=rules.spelt_chat)
         for column, cell in zip(reading.choices, cells, strict=True):
             draft.put(row, column, cell)
     else:

@@ -9,6 +9,7 @@ from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
 from floor_gate.probes.likeness import ODD_ONE_OUT, OVERLAP
 from floor_gate.probes.marker import MARKER
 from floor_gate.probes.position import POSITION
+from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -28,7 +29,7 @@ GATE_V1 = register(
         name="gate-v1",
         probes=IN_FAMILY + HELD_OUT + ADDED,
         rule=_rule,
-        normalises=True,
+        reading_rules=ReadingRules(normalises=True),
         labelled_units="rows of the rarest label",
         most_repeats=0.05,
     )

@@ -15,6 +15,7 @@ from floor_gate.probes.quirks import MARKER_WITH_QUIRKS
 from floor_gate.probes.scripts import where_it_can_see
 from floor_gate.probes.standing import STANDING
 from floor_gate.probes.value import ISOLATION, PRECISION, VALUE
+from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -40,8 +41,15 @@ GATE_V2 = register(
         name="gate-v2",
         probes=tuple(map(where_it_can_see, _PROBES)),
         rule=_rule,
-        normalises=True,
-        reading_rules=2,
+        reading_rules=ReadingRules(
+            normalises=True,
+            spelt_chat=True,
+            any_prefix=True,
+            spaced_keys=True,
+            class_names=True,
+            no_blank_formulas=True,
+            joins_questions=True,
+        ),
         extra_keys=frozenset({"tolerance", "probes", "intended"}),
         labelled_units="rows' worth of the rarest label",
         weighs_classes=True,
