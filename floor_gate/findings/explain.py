@@ -16,6 +16,7 @@ from floor_gate.findings.cues import find_cues
 from floor_gate.findings.model import Example, Finding, severity
 from floor_gate.findings.terms import Term, terms_of
 from floor_gate.methods.outcome import Outcome
+from floor_gate.methods.results import Cell
 from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.quality import group_contents
 from floor_gate.splits.sample import arrange
@@ -33,6 +34,15 @@ class Analysis:
     split: Split
     outcome: Outcome
     matters: Callable[[Cue], bool] = bool  # Unless no cue does, the others are left out.
+    blamed_cells: list[Cell] | None = None  # For the rows of a change: the change test's cells, in the result's place.
+
+    @property
+    def passes(self) -> bool:
+        return self.outcome.result.passes if self.blamed_cells is None else not self.blamed_cells
+
+    @property
+    def failing_cells(self) -> list[Cell]:
+        return self.outcome.result.failing_cells() if self.blamed_cells is None else self.blamed_cells
 
     @cached_property
     def sample(self) -> Probed:
@@ -40,12 +50,11 @@ class Analysis:
 
     @cached_property
     def cues(self) -> list[tuple[Cue, list[Term]]]:
-        result = self.outcome.result
-        if result.passes or not result.failing_cells():
+        if self.passes or not self.failing_cells:
             return []
         # In a private split, a giveaway word would give away the labels of the rows that hold it.
         private, lists = self.declaration.private, self.declaration.words
-        cues = find_cues(self.sample, result.failing_cells())
+        cues = find_cues(self.sample, self.failing_cells)
         return [(cue, [] if private else terms_of(cue, lists)) for cue in list(filter(self.matters, cues)) or cues]
 
     def findings(self, base: Split | None = None) -> list[Finding]:

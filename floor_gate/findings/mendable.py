@@ -21,7 +21,7 @@ from floor_gate.splits.split import Split
 
 def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
     """Those of texts first. One may change nothing, if all its rows must be left alone."""
-    if analysis.outcome.result.passes:
+    if analysis.passes:
         return
     for habit in HABITS.values():
         if _fails(analysis, habit):
@@ -29,7 +29,7 @@ def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
     # A tie between the key and the question may be only the shadow of a lopsided key, or of another cue.
     if any(cue.probe == "context" and is_of_keys(cue) for cue, _ in analysis.cues):
         yield partial(dealt, afresh=True)
-    elif any(cell.probe == "position" for cell in analysis.outcome.result.failing_cells()):
+    elif any(cell.probe == "position" for cell in analysis.failing_cells):
         yield partial(dealt, afresh=False)
 
 
@@ -44,7 +44,7 @@ def is_of_keys(cue: Cue) -> bool:
 def _fails(analysis: Analysis, habit: Habit) -> bool:
     """A probe that sees the habit fails, and the habit alone is sure and too large to tolerate."""
     sample, result = analysis.sample, analysis.outcome.result
-    cells = [cell for cell in result.failing_cells() if cell.probe in habit.seen_by]
+    cells = [cell for cell in analysis.failing_cells if cell.probe in habit.seen_by]
     shown = list(map(habit.shown_by, sample.in_order(sample.split.texts))) if cells else []
     if not {True, False} <= set(shown):
         return False

@@ -61,7 +61,7 @@ def size_in(cue: Cue, sample: Probed) -> float:
 
 def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
     """Giveaways that are now too rare to fail, but that are still there."""
-    if before.declaration.private or not after.outcome.result.passes:
+    if before.declaration.private or not after.passes:
         return
     told: set[int] = set()
     words = [word for leader, _ in before.cues for word in (leader, *telling_words(leader)) if word.probe == "marker"]

@@ -62,6 +62,7 @@ class Target:
 
     @property
     def is_met(self) -> bool:
+        """Whether nothing is left to change."""
         return not self.judgement.decision.faults if self.judgement else self.whole.outcome.result.passes
 
     @cached_property
@@ -73,7 +74,7 @@ class Target:
 
     @cached_property
     def analysis(self) -> Analysis:
-        """With the cues that stand in the way."""
+        """The rows to work on, with the cues that stand in the way."""
         return self.analysis_in(self)
 
     def analysis_in(self, later: Target) -> Analysis:
@@ -85,16 +86,13 @@ class Target:
         sample = probe_sample(declaration.procedure, arrange(split), settings_of(declaration))
         change = later.judgement.change if later.judgement else None
         cells = [cell for cell in (change.cells if change else ()) if cell.probe in sample.probes]
-        of_rows = {
-            "status": "NOT_CERTIFIED" if cells else "CERTIFIED",
-            "kept": result.units,
-            "repeats": 0,
-            "tests": [result.tests[0].model_copy(update={"passed": not cells, "cells": cells})],
-        }
-        return Analysis(declaration, split, Outcome(result.model_copy(update=of_rows), [], sample), later._is_blamed)
+        return Analysis(declaration, split, Outcome(result, [], sample), later._is_blamed, cells)
 
     def _is_blamed(self, cue: Cue) -> bool:
-        """The rows may also show a word or place that the base has as much of, and that the gate does not mind."""
+        """Whether the change test holds this cue against the rows.
+
+        They may also show a word or place that the base has as much of, and that the gate does not mind.
+        """
         if not cue.feature or any(one.feature in self.features for one in (cue, *cue.shadows)):
             return True
         return cue.measure is not None and cue.measure.name in cue.seen_by
