@@ -99,6 +99,8 @@ def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Ta
     incomplete: set[int] = set()
     while True:
         rows = _selected_rows(declaration, tables)
+        if sides:
+            _refuse_formulas(rows, column, rows.in_play(side_cells), blank_allowed=True)
         if incomplete:
             rows.skip(incomplete)
         try:
@@ -114,6 +116,7 @@ def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
     if not len(rows):
         raise FloorGateError(f"{rows.file}: it is empty: there are no rows.")
     for column, listed in declaration.where.items():
+        _refuse_formulas(rows, column, rows.cells(column), blank_allowed=True)
         values = label_values(rows.cells(column))
         wanted = listed_values(listed, rows.class_names(column) if names_apply(rows, values, listed) else [])
         rows.note_unmatched("where", wanted, values)
@@ -125,18 +128,24 @@ def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
 
 def _refuse_uncomputed(rows: Rows, declaration: Declaration) -> None:
     """Refuse formulas that have no value. Unless the rules say otherwise, one is a blank where a blank is allowed."""
-    columns = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
-    if not declaration.side_patterns and "" not in declaration.ignore:
-        columns += [declaration.key, declaration.label]
-    if rows.rules.no_blank_formulas:
-        columns += [*declaration.choices, declaration.choices_in, *declaration.question_columns]
-        columns += [None if declaration.stratum == EACH_FILE else declaration.stratum]
-    for column in filter(None, columns):
-        rows.refuse(
-            [row for row, cell in enumerate(rows.cells(column)) if isinstance(cell, Uncomputed)],
-            f"column {quote(column)} has a formula that was saved without its value",
-            "Open the file in a spreadsheet and save it again, or have the script write values.",
-        )
+    filled = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
+    keys = [] if declaration.side_patterns else [declaration.key, declaration.label]
+    filled += [] if "" in declaration.ignore else keys
+    others = [*keys, *declaration.choices, declaration.choices_in, *declaration.question_columns]
+    others += [None if declaration.stratum == EACH_FILE else declaration.stratum]
+    for column in filter(None, filled + others):
+        _refuse_formulas(rows, column, rows.cells(column), blank_allowed=column not in filled)
+
+
+def _refuse_formulas(rows: Rows, column: str, cells: list[Any], *, blank_allowed: bool) -> None:
+    strict = rows.rules.no_blank_formulas or not blank_allowed
+    rows.refuse(
+        [row for row, cell in enumerate(cells) if isinstance(cell, Uncomputed) and (strict or cell.had_placeholder)],
+        f"column {quote(column)} has a formula that was saved without its value",
+        "Open the file in Excel and save it again (in LibreOffice, choose Data > Calculate > Recalculate Hard "
+        "first), or have the script write values.",
+        lambda row: cells[row].address,
+    )
 
 
 def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:

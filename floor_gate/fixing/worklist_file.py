@@ -16,7 +16,7 @@ from floor_gate.base.text import plural, quote
 from floor_gate.data.items.cells import as_text, normalised
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Request, Table, loose
+from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.findings.model import shown_size
 from floor_gate.fixing.sheets import guarded, sheet, unguarded
 from floor_gate.fixing.worklist import WorkLine, line_id
@@ -83,6 +83,9 @@ def _own_lines(table: Table, name: str) -> Iterator[tuple[Place, str, str | None
     is_named = name in splits
     for row, (identity, text) in enumerate(zip(field(table, "id"), field(table, "text"), strict=True)):
         if not is_named or splits[row] in (name, ""):
+            if isinstance(text, Uncomputed):
+                problem = f"cell {text.address} is a formula that was saved without its value. Write the text itself"
+                raise _error(table.place(row), problem)
             yield table.place(row), (as_text(identity) or "").strip(), as_text(text)
 
 

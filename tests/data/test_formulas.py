@@ -90,6 +90,22 @@ def test_a_row_of_formulas_is_not_skipped_as_empty(cli, cell):
     assert re.search('"right" has a formula .*row 3', done.err)
 
 
+@pytest.mark.parametrize("method", ["gate-v1", "gate-v2"])
+@pytest.mark.parametrize("flag", [("--question", "note"), ("--stratum", "note"), ("--where", "note=x")])
+def test_a_placeholder_is_refused_where_a_blank_is_allowed(cli, method, flag):
+    done = cli("certify", write("f.xlsx", workbook({"C3": ZERO})), *PAIRS, *flag, "--method", method)
+    assert done.code == 2
+    assert re.search('"note" has a formula .*C3', done.err)
+
+
+def test_a_placeholder_in_a_side_file_is_refused(cli):
+    labels = write("l.xlsx", workbook({"A3": ZERO}, rows=[{"label": label} for label in (0, 1, 1)]))
+    flags = ("--text", "right", "--label", "label", "--label-file", labels, "--skip-incomplete")
+    done = cli("certify", write("d.jsonl", ROWS), *flags)
+    assert done.code == 2
+    assert re.search('"label" has a formula .*A3', done.err)
+
+
 def test_a_total_under_the_table_is_no_row():
     assert column(workbook({"A4": ">", "B4": ">", "C4": "><f>SUM(C2:C3)</f>"})) == ["no oak", "no elm"]
 
@@ -108,11 +124,11 @@ def test_a_placeholder_in_a_worklist_is_no_edit(cli):
     edits = write("w.xlsx", workbook({"B2": ZERO}, rows=[{"id": line["id"], "text": line["text"]}]))
     done = cli("fix", *split, "--edits", edits, "--out", "out.jsonl")
     assert done.code == 2
-    assert "w.xlsx row 2" in done.err
+    assert "w.xlsx row 2: cell B2 is a formula" in done.err
 
 
 @pytest.mark.parametrize("flags", [(*PAIRS, "--method", "gate-v2"), PAIRS, ()])
 def test_a_workbook_from_xlsxwriter_is_refused(cli, shared, flags):
     done = cli("certify", shared / "faults/formulas.xlsx", *flags)
     assert done.code == 2
-    assert re.search('"right" has a formula .*row 9', done.err), done.err
+    assert re.search('"right" has a formula .*A9', done.err), done.err
