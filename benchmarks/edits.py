@@ -12,12 +12,11 @@ from benchmarks.synthetic import MARKER
 from floor_gate.base.places import Place
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.fingerprints import Fingerprints
-from floor_gate.changes.review import review_change
+from floor_gate.changes.review import reviewed
 from floor_gate.config.declaration import Declaration
-from floor_gate.findings.change import Change
+from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.explain import Analysis
-from floor_gate.findings.pipeline import analyse
+from floor_gate.findings.model import Change
 from floor_gate.findings.report import Decision
 from floor_gate.gating.policy import acceptance, decide
 from floor_gate.splits.split import Split
@@ -49,7 +48,7 @@ class Gate:
         )
 
     def review(self, before: Split, now: Split) -> Change:
-        return review_change(self.declaration, before, now, self.failing, self.baseline)
+        return reviewed(self.declaration, before, now, self.failing, self.baseline).change
 
     def judge(self, before: Split, now: Split) -> tuple[Change, Decision]:
         change = self.review(before, now)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.real_data import load
-from floor_gate.findings.growth import new_markers
-from floor_gate.findings.pipeline import analyse
+from floor_gate.changes.new_markers import new_markers
+from floor_gate.findings.analysis import analyse
 from floor_gate.findings.report import Decision
 from floor_gate.gating.policy import acceptance, decide
 

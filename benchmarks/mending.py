@@ -16,11 +16,10 @@ from floor_gate.data.load import read_split
 from floor_gate.data.rewriting import text_cells
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.findings.explain import Analysis
-from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing.effects import size_in
-from floor_gate.fixing.fix import fix_split
-from floor_gate.fixing.worklist import line_id, worklist_of
+from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.remedies.effects import size_in
+from floor_gate.remedies.fix import fix_split
+from floor_gate.remedies.worklist import line_id, worklist_of
 from floor_gate.reports.narrative import size_of
 
 

@@ -43,18 +43,19 @@ AREAS = {
         f"engine probes methods/test_gate_v2_statistics.py {_REPLAYS}",
     ),
     "methods": Area(
-        "methods/results.py methods/gate_v1/[a-z]*.py methods/published/filter.py methods/shuffling/balance.py "
+        "methods/results.py methods/gate_v1/[a-z]*.py methods/published/filter.py "
         "methods/shuffling/filtering.py methods/shuffling/status.py methods/gate_v2/filter.py "
-        "methods/gate_v2/giveaways.py methods/gate_v2/method.py methods/gate_v2/screening.py methods/gate_v2/trial.py",
+        "methods/shuffling/giveaways.py methods/shuffling/probing.py methods/shuffling/trial.py "
+        "methods/gate_v2/method.py methods/gate_v2/screening.py",
         f"methods {_REPLAYS}",
     ),
     "changes": Area(
-        "changes/baseline.py changes/batch.py changes/difference.py changes/fingerprints.py changes/growth.py "
-        "changes/leans.py changes/review.py changes/suspects.py changes/weighing.py",
+        "changes/baseline.py changes/batch.py changes/difference.py changes/fingerprints.py changes/cues.py "
+        "changes/review.py changes/search.py changes/weighing.py",
         "changes",
     ),
     "gating": Area("gating/rule.py gating/lineage.py gating/policy.py", "gating changes/test_gate.py"),
-    "mends": Area("mends/[a-z]*.py", "mends fixing/test_fix.py"),
+    "mends": Area("mends/[a-z]*.py", "mends remedies/test_fix.py"),
     "certificates": Area("certificates/verdict.py certificates/verify.py certificates/locate.py", "certificates"),
 }
 _SLOWER, _GRACE = 4, 3  # A test that takes this many times its CPU-seconds, and this many more, has hung.

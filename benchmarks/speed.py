@@ -24,7 +24,7 @@ from floor_gate.base.limits import ITEMS
 from floor_gate.base.progress import silent
 from floor_gate.cli.process import reuse_freed_memory
 from floor_gate.methods.gate_v1 import GATE_V1
-from floor_gate.methods.gate_v1.surface import FIRST_LOOK
+from floor_gate.methods.gate_v1.method import FIRST_LOOK
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.probes.probed import build_probes
 from floor_gate.research.pairs import Pairs

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from benchmarks.real_data import DECLARED, load
-from floor_gate.findings.explain import Analysis
-from floor_gate.findings.pipeline import analyse
-from floor_gate.methods.faults import faults_in_words
+from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.methods.results import faults_in_words
 from floor_gate.reports.narrative import size_of
 from floor_gate.research.guesser import guesser_score
 

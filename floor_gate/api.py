@@ -25,15 +25,15 @@ from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.pipeline import analyse
-from floor_gate.fixing import in_memory
-from floor_gate.fixing.fix import Fix, fix_split
-from floor_gate.fixing.repair import Repair, find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.target import BaseCommit, Target, read_base
-from floor_gate.fixing.worklist import worklist_for
-from floor_gate.fixing.worklist_file import edits_in, read_edits
+from floor_gate.findings.analysis import analyse
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
+from floor_gate.remedies import in_memory
+from floor_gate.remedies.fix import Fix, fix_split
+from floor_gate.remedies.repair import Repair, find_subset, refuse_used_outputs, repair_split
+from floor_gate.remedies.target import BaseCommit, Target, read_base
+from floor_gate.remedies.worklist import worklist_for
+from floor_gate.remedies.worklist_file import edits_in, read_edits
 from floor_gate.reports.notebook import ExplainedResult
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
@@ -155,8 +155,8 @@ def repair(
 
 def _explained(target: Target, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
     if target.whole.declaration.private:
-        return ExplainedResult.of(target.examination(), None)
-    return ExplainedResult.of(target.examination(), worklist_for(target, cells()) if target.analysis.cues else [])
+        return ExplainedResult.of(target.explanation(), None)
+    return ExplainedResult.of(target.explanation(), worklist_for(target, cells()) if target.analysis.cues else [])
 
 
 def _base(source: Source | None, base: str | None) -> BaseCommit | None:

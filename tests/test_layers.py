@@ -1,13 +1,17 @@
 import ast
+import graphlib
+import re
 import sys
 from collections import Counter
 
+import floor_gate.methods  # noqa: F401 (It registers every probe.)
+from floor_gate.probes.registry import PROBES
 from tests.support import ROOT, must, read
 
 # Lowest first. A module imports only from its own entry and those before it.
 LAYERS = (
     "version base engine splits mends probes methods config data findings changes certificates gating research "
-    "fixing onboarding reports api cli __main__ __init__"
+    "remedies onboarding reports api cli __main__ __init__"
 ).split()
 
 
@@ -24,6 +28,38 @@ def test_imports_point_one_way():
         own = LAYERS.index(path.relative_to(ROOT / "floor_gate").parts[0].removesuffix(".py"))
         for name in imports(path):
             assert not name.startswith("floor_gate.") or LAYERS.index(name.split(".")[1]) <= own, (path, name)
+
+
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "floor_gate").rglob("*.py")
+}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Not even inside a function, or for a type alone."""
+    graph = {
+        module: {name if name in MODULES else name.rpartition(".")[0] for name in imports(path)} & MODULES.keys()
+        for module, path in MODULES.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_nothing_outside_methods_imports_the_insides_of_one():
+    packages = [
+        path.parent for path in (ROOT / "floor_gate/methods").glob("*/__init__.py") if "register(" in read(path)
+    ]
+    own = tuple(f"floor_gate.methods.{package.name}." for package in packages)
+    assert "floor_gate.methods.gate_v2." in own
+    for module, path in MODULES.items():
+        if not module.startswith("floor_gate.methods"):
+            assert not [name for name in imports(path) if f"{name}.".startswith(own)], module
+
+
+def test_no_probe_is_told_by_its_name_outside_probes_and_methods():
+    for module, path in MODULES.items():
+        if not module.startswith(("floor_gate.probes", "floor_gate.methods")):
+            assert not re.findall(rf'(?:probe|\.name) (?:[=!]=|in) \(?"(?:{"|".join(PROBES)})"', read(path)), module
 
 
 def test_the_engine_does_no_input_or_output():

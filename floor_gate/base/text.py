@@ -35,3 +35,8 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def percent(value: float, beside: float) -> str:
+    """With a decimal where the two would otherwise look nearly the same."""
+    return f"{value:.1%}" if abs(value - beside) < 0.03 or 0.995 <= value < 1 else f"{value:.0%}"

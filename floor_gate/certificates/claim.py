@@ -12,7 +12,7 @@ from floor_gate.data.sources.source import Source
 from floor_gate.methods.results import Result
 
 if TYPE_CHECKING:
-    from floor_gate.findings.explain import Analysis
+    from floor_gate.findings.analysis import Analysis
 
 CAVEAT = (
     "A pass means that these probes could not read the labels from the surface of the text at this size. "

@@ -12,10 +12,17 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.certificates.claim import Claim, Signature
-from floor_gate.certificates.coverage import added_to_split, named_alike
 from floor_gate.certificates.document import Document, parse_document, read_document
 from floor_gate.certificates.issue import repository_roots
-from floor_gate.certificates.locate import LeavesRootError, Located, find_files, find_in_git, require_inside
+from floor_gate.certificates.locate import (
+    LeavesRootError,
+    Located,
+    added_to_split,
+    find_files,
+    find_in_git,
+    named_alike,
+    require_inside,
+)
 from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
 from floor_gate.certificates.verdict import Step, Verification, replay_step
@@ -23,9 +30,8 @@ from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.findings.pipeline import analyse
-from floor_gate.methods.faults import faults_in_words
-from floor_gate.methods.results import Result
+from floor_gate.findings.analysis import analyse
+from floor_gate.methods.results import Result, faults_in_words
 from floor_gate.splits.layouts import LAYOUTS
 from floor_gate.splits.split import Split
 

@@ -13,17 +13,13 @@ import numpy as np
 from floor_gate.changes.difference import NO_CLASS
 from floor_gate.changes.thresholds import FEWEST_LABELLINGS, FEWEST_OF_A_CLASS, MOST_CLASSES, MOST_GROUPS, ONE_SIDED
 from floor_gate.engine.arrays import Array
-from floor_gate.methods.gate_v2.method import probe_sample
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import Method
-from floor_gate.probes.likeness import RARITY, REUSE
-from floor_gate.probes.marker import MARKER
+from floor_gate.methods.shuffling.probing import probe_sample
+from floor_gate.methods.shuffling.trial import Trial
 from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
-
-# These count over the whole split, so they mean one thing in 30 rows and another in 1,000.
-_OF_A_WHOLE_SPLIT = {REUSE.name, RARITY.name}
 
 
 @dataclass(frozen=True)
@@ -74,6 +70,10 @@ class Batch:
     @property
     def is_testable(self) -> bool:
         return bool(self.rows.any()) and _log_labellings(self._joined(self.borrowed)[0]) >= math.log(FEWEST_LABELLINGS)
+
+    def trial(self, rows: Probed) -> Trial:
+        assert self.method.change_test
+        return self.method.change_test(rows, self.settings)
 
     def alone(self) -> Probed:
         """The rows, probed without their base."""
@@ -136,8 +136,7 @@ class Batch:
         return _end_to_end(first, self.earlier.subset(taken)) if len(taken) else first, own, taken
 
     def _probed(self, split: Split, *, words_only: bool = False) -> Probed:
-        names = {MARKER.name} if words_only else {probe.name for probe in self.method.probes} - _OF_A_WHOLE_SPLIT
-        probes = tuple(probe for probe in self.method.probes if probe.name in names)
+        probes = tuple(p for p in self.method.probes if (p.of_words if words_only else not p.of_whole_split))
         return probe_sample(replace(self.method, probes=probes), arrange(split), self.settings)
 
 

@@ -15,6 +15,7 @@ from floor_gate.changes.thresholds import FITTED_SPREAD, MOST_FEATURES
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.engine.ranks import Partition
+from floor_gate.engine.tokens import is_word
 from floor_gate.findings.cue import Cue
 from floor_gate.methods.results import Cell
 from floor_gate.probes.fitted import observed_scores
@@ -71,10 +72,18 @@ class BatchCue(Cue):
         return self._refitted(self.pool.removed).among(self.pool.removed)
 
     @cached_property
-    def base(self) -> Estimate:
-        """Its size at the base. A model learns more from more rows, so that one is given no fewer than the batch's."""
+    def at_base(self) -> BatchCue:
+        """The cue as the base shows it. A model learns more from more rows, so it gets no fewer than the batch has."""
         base, tested = self.pool.base, self.pool.tested
-        return self._refitted(base if base.sum() >= tested.sum() else base | tested).among(base)
+        return self._refitted(base if base.sum() >= tested.sum() else base | tested)
+
+    @cached_property
+    def base(self) -> Estimate:
+        return self.at_base.among(self.pool.base)
+
+    @property
+    def is_word(self) -> bool:
+        return self.feature is not None and self.feature.kind == "token" and is_word(self.feature.parts[0])
 
     def among(self, items: Array) -> Estimate:
         size, z = self.edge(items)

@@ -8,20 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from floor_gate.base.text import plural
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.batch import Batch
 from floor_gate.changes.cues import BatchCue
 from floor_gate.changes.difference import difference
-from floor_gate.changes.explain import cells_of, cues_of
 from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
-from floor_gate.changes.sentences import Subject
 from floor_gate.changes.weighing import Weighed, weigh, weigh_edits, weigh_growth
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature
-from floor_gate.findings.change import Change, Growth
-from floor_gate.findings.pipeline import settings_of
+from floor_gate.findings import sentences
+from floor_gate.findings.analysis import example_of, settings_of
+from floor_gate.findings.model import Change, ChangeCue, Growth
 from floor_gate.splits.split import Split
+
+_MOST_EXAMPLES, _EXCERPT = 10, 70
+_NEARLY_AS_LARGE = 0.85
 
 
 class Reviewed(NamedTuple):
@@ -32,21 +35,17 @@ class Reviewed(NamedTuple):
     features: frozenset[Feature] = frozenset()  # And the words, marks and places that count against it.
 
 
-def review_change(
+def reviewed(
     declaration: Declaration,
     before: Split,
     now: Split,
     failing_at_base: Collection[str] = (),
     baseline: Baseline | None = None,
-) -> Change:
-    """Tests a change. `failing_at_base` names probes. Both splits have options, or neither has."""
-    return reviewed(declaration, before, now, failing_at_base, baseline).change
-
-
-def reviewed(
-    declaration: Declaration, before: Split, now: Split, failing_at_base: Collection[str], baseline: Baseline | None
 ) -> Reviewed:
-    """Tests the rows that a change adds, and then all those that have come or been edited since the baseline."""
+    """Tests the rows that a change adds, and then all those that have come or been edited since the baseline.
+
+    `failing_at_base` names probes. Both splits have options, or neither has.
+    """
     changed = difference(before, now)
     before, added, removed, edited, new = changed.before, changed.added, changed.removed, changed.edited, changed.new
     batch = Batch(declaration.procedure, settings_of(declaration), now, added, before, np.ones_like(removed), removed)
@@ -61,9 +60,11 @@ def reviewed(
     )
 
     def blocked(rows: Array, against: Sequence[BatchCue], which: str, elsewhere: str = "at the base") -> Reviewed:
-        cues = cues_of(against, Subject(which, elsewhere, declaration.private), now, added)
+        cues = [_told(cue, now, added, which, elsewhere, declaration.private) for cue in _worth_telling(against)]
+        found = {(cue.cell.probe, cue.cell.view, cue.cell.label): cue.cell for cue in against if cue.cell}
+        cells = sorted(found.values(), key=lambda cell: (cell.p, -cell.astar))
         features = frozenset(cue.feature for cue in against if cue.feature)
-        return Reviewed(change.model_copy(update={"cells": cells_of(against), "cues": cues}), rows, features)
+        return Reviewed(change.model_copy(update={"cells": cells, "cues": cues}), rows, features)
 
     if weighed.against:
         verb = "adds or edits" if new.any() and edited.any() else "edits" if edited.any() else "adds"
@@ -103,3 +104,34 @@ def reviewed(
 
 def _size(split: Split, groups: Array) -> int:
     return int((groups if split.layout.has_options else groups[split.groups]).sum())
+
+
+def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
+    """The plainest of the largest, and a giveaway word if that is not it. The rest are mostly their shadows."""
+    rises = {cue: cue.tested.size - max(cue.base.size, 0) for cue in [c for c in cues if not c.fitted] or cues}
+    close = [cue for cue, rise in rises.items() if rise >= _NEARLY_AS_LARGE * max(rises.values())]
+    ordered = sorted(close, key=lambda cue: (cue.intricacy, not cue.is_word, cue.pooled, -cue.tested.z))
+    words = [cue for cue in ordered if cue.is_word and cue.giveaway]
+    return ordered[:1] if ordered and ordered[0].is_word else ordered[:1] + words[:1]
+
+
+def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
+    """A cue in words, with examples from the `changed` groups that add most to it."""
+    pool = cue.pool
+    own, borrowed = (
+        int((pool.groups_in(of) if now.layout.has_options else of).sum())
+        for of in (pool.rows, pool.tested & ~pool.rows)
+    )
+    named = f"the {plural(own, now.layout.noun)}{' sampled from those' if pool.is_sampled else ''} {which}"
+    named += f", set beside {plural(borrowed, 'older row')} with other labels" if borrowed else ""
+    groups = np.flatnonzero(pool.groups_in(pool.rows) & (cue.favour > 0))
+    groups = groups[changed[now.groups[pool.origins[pool.sample.starts[groups]]]]]
+    worst = [] if private else groups[np.argsort(-cue.favour[groups], kind="stable")[:_MOST_EXAMPLES]].tolist()
+    terms = list(cue.feature.parts[:1]) if cue.feature and cue.record.of_words else []
+    items = sorted(int(pool.origins[cue.clearest_in(group)]) for group in worst)
+    return ChangeCue(
+        probe=cue.probe,
+        summary=sentences.comparison(cue, pool.tested, named, cue.at_base, pool.base, elsewhere, private=private),
+        fix=sentences.fix(cue),
+        examples=[example_of(cue, now, item, terms, _EXCERPT) for item in items],
+    )

@@ -12,29 +12,27 @@ from floor_gate.changes.thresholds import LOOKS, MOST_FEATURES
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.correction import count_at_least
 from floor_gate.engine.markers import Markers, MarkerScan, Tables
-from floor_gate.methods.gate_v2.giveaways import FeatureSearch, least_holders
-from floor_gate.methods.gate_v2.screening import STANDS_OUT
-from floor_gate.methods.gate_v2.trial import Trial
 from floor_gate.methods.results import GIVEAWAY_VIEW
-from floor_gate.methods.shuffling.cells import cell_of
-from floor_gate.methods.shuffling.family import CellKey, Evidence
-from floor_gate.probes.marker import MARKER
+from floor_gate.methods.shuffling.family import CellKey, Evidence, cell_of
+from floor_gate.methods.shuffling.giveaways import FeatureSearch, least_holders
+from floor_gate.methods.shuffling.trial import STANDS_OUT
 
 
 def is_clear(batch: Batch) -> bool:
     """Whether nothing stands out at a first look. Most batches end here, without their base being probed."""
     shuffles, line = LOOKS[0]
-    look = Trial(batch.alone(), batch.settings.tolerance).look(shuffles)
+    look = batch.trial(batch.alone()).look(shuffles)
     return not any(_stands_out(evidence, line) for evidence in (*look.family, *look.giveaways))
 
 
 class CueSearch:
-    """Runs both of `gate-v2`'s tests on a batch, and keeps the shuffles that it has run."""
+    """Runs the method's change test on a batch, and keeps the shuffles that it has run."""
 
     def __init__(self, batch: Batch) -> None:
         self._pool, self._words_only = batch.pool, batch.words_only
-        self._sample = self._pool.tested_sample.only([MARKER.name]) if batch.words_only else self._pool.tested_sample
-        self._trial = Trial(self._sample, batch.settings.tolerance)
+        sample = self._pool.tested_sample
+        self._sample = sample.only([p.name for p in sample.probes.values() if p.of_words or not batch.words_only])
+        self._trial = batch.trial(self._sample)
         self._scored: dict[CellKey, BatchCue] = {}
 
     def cues(self, shuffles: int, line: float) -> Iterator[BatchCue]:

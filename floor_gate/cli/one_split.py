@@ -14,7 +14,7 @@ from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.stderr import say, warn
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import subset_paths
-from floor_gate.findings.pipeline import shown_remarks
+from floor_gate.findings.explain import shown_remarks
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block
 from floor_gate.reports.charts import Figure

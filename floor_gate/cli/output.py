@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 
-from floor_gate.base.remarks import Remark
+from floor_gate.base.remarks import NEWER_METHOD_BLOCKS, Remark
 from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block, Line
@@ -81,7 +81,7 @@ def emit_briefly(
 def warn_of_splits(reports: Iterable[SplitReport]) -> None:
     """Each one's warnings, or the error that kept it from being tested."""
     for report in reports:
-        warn(report.remarks, report.name)
+        warn([remark for remark in report.remarks if remark.code != NEWER_METHOD_BLOCKS], report.name)
         if report.failure:
             say(f"error: {report.failure.message}")
 

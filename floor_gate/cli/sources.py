@@ -19,8 +19,9 @@ from floor_gate.data.sources.selection import name_of, select
 from floor_gate.data.sources.source import Source
 from floor_gate.engine.blocks import MANY_SPLITS
 from floor_gate.engine.processes import worked_ahead
-from floor_gate.findings.pipeline import analyse, examine
-from floor_gate.findings.report import Examination, Identity, Judgement, SplitReport
+from floor_gate.findings.analysis import analyse
+from floor_gate.findings.explain import explain
+from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
 from floor_gate.onboarding.jobs import Job
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.research.parsed import Parsed
@@ -38,14 +39,14 @@ class Chosen:
     arguments: str  # What names this split to another command.
     config_arguments: str | None  # The same without flags, if the config declares it.
 
-    def described(self, examination: Examination, judgement: Judgement | None = None) -> SplitReport:
-        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), examination, judgement)
+    def described(self, explanation: Explanation, decision: Decision | None = None) -> SplitReport:
+        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), explanation, decision)
 
 
 _Read = tuple[Chosen, Job] | SplitReport
 
 
-def examine_sources(
+def explain_sources(
     options: argparse.Namespace,
     then: Callable[[Chosen, SplitReport], SplitReport] = lambda _, report: report,
     *,
@@ -54,9 +55,9 @@ def examine_sources(
     """Test each split, do `then` with it, and at the end say which rows they share."""
     progress, shared = SplitCounter(ProgressLine(), len(source_arguments(options))), SharedRows()
     entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())))
-    turns: Iterable[tuple[_Read, Examination | None]] = ((entry, None) for entry in entries)
+    turns: Iterable[tuple[_Read, Explanation | None]] = ((entry, None) for entry in entries)
     if progress.count >= MANY_SPLITS:
-        turns = worked_ahead(partial(_examined, detailed=detailed), entries, _small_job)
+        turns = worked_ahead(partial(_explained, detailed=detailed), entries, _small_job)
     reports = []
     for entry, prepared in turns:
         if isinstance(entry, SplitReport):
@@ -65,8 +66,8 @@ def examine_sources(
             chosen, job = entry
             shared.add(job.split)
             try:
-                examination = prepared or _examined(job, progress, detailed=detailed)
-                reports.append(then(chosen, chosen.described(examination)))
+                explanation = prepared or _explained(job, progress, detailed=detailed)
+                reports.append(then(chosen, chosen.described(explanation)))
             except FloorGateError as error:
                 reports.append(SplitReport.of_error(job.declaration.name, error))
         progress.advance()
@@ -78,8 +79,8 @@ def _small_job(entry: _Read) -> Job | None:
     return None if isinstance(entry, SplitReport) or not entry[1].is_small() else entry[1]
 
 
-def _examined(job: Job, progress: Progress = silent, *, detailed: bool) -> Examination:
-    return examine(analyse(job.declaration, job.split, progress), detailed=detailed)
+def _explained(job: Job, progress: Progress = silent, *, detailed: bool) -> Explanation:
+    return explain(analyse(job.declaration, job.split, progress), detailed=detailed)
 
 
 def source_arguments(options: argparse.Namespace) -> list[str]:

@@ -10,9 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from floor_gate.base.records import Record
 from floor_gate.base.text import quote
 from floor_gate.config.fields import OneOrMore, listed, require_known
-from floor_gate.methods.gate_v1 import GATE_V1
-from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.methods.registry import METHODS, Method
+from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, NEWEST_METHOD, Method
 from floor_gate.methods.results import FLOOR_UNITS, TOLERANCE
 from floor_gate.probes.registry import PROBES
 from floor_gate.probes.word_lists import ENGLISH_WORDS
@@ -35,9 +33,8 @@ class IntendedKeys(Record):
 
 
 class Testing(Record):
-    # This default never changes, so that an upgrade changes no verdict.
     method: str = Field(
-        default=GATE_V1.name,
+        default=DEFAULT_METHOD,
         description="The method that certifies the split.",
         json_schema_extra=lambda schema: schema.update(enum=list(METHODS)),
     )
@@ -72,7 +69,7 @@ class Testing(Record):
     @model_validator(mode="after")
     def _fit_the_method(self) -> Self:
         for key in self.model_dump(include=set(_EXTRA_KEYS) - self.procedure.extra_keys, exclude_defaults=True):
-            raise ValueError(f'{self.method} does not take `{key}`. Set `method = "{GATE_V2.name}"`, or remove it')
+            raise ValueError(f'{self.method} does not take `{key}`. Set `method = "{NEWEST_METHOD}"`, or remove it')
         require_known(self.intended.probes, [probe.name for probe in self.procedure.probes], "probe")
         return self
 
@@ -92,3 +89,7 @@ class Testing(Record):
     def procedure(self) -> Method:
         """The method that `method` names."""
         return METHODS[self.method]
+
+    @property
+    def has_change_test(self) -> bool:
+        return self.procedure.change_test is not None

@@ -19,10 +19,9 @@ from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import with_contents
-from floor_gate.data.writing.draft import Draft, UnwritableError
+from floor_gate.data.writing.draft import Draft, UnwritableError, with_text
 from floor_gate.data.writing.keys import KeyWriter
 from floor_gate.data.writing.options import Rearrangement, put_options
-from floor_gate.data.writing.texts import with_text
 from floor_gate.splits.split import Split
 
 

@@ -14,6 +14,7 @@ Matrix: TypeAlias = Any  # A scipy.sparse.csr_array; SciPy ships no type informa
 
 _LARGEST_LOOKUP = 1 << 26
 _IN_CACHE = 1 << 16
+_LOG_2 = 0.6931471805599453
 
 
 def offsets_of(sizes: Array) -> Array:
@@ -118,3 +119,30 @@ def column_counts(matrix: Matrix) -> Array:
     for start in range(0, matrix.nnz, 1 << 22):
         counts += np.bincount(matrix.indices[start : start + (1 << 22)], minlength=len(counts))
     return counts
+
+
+def fixed_log(values: Array, scale: int) -> Array:
+    """`round(scale * log(values))`, as whole floats.
+
+    `numpy.log` differs in its last bit between processors. This series uses only
+    operations that IEEE 754 defines exactly.
+    """
+    mantissa, exponent = np.frexp(np.asarray(values, dtype=np.float64))
+    ratio = (mantissa - 1) / (mantissa + 1)
+    square = ratio * ratio
+    series = np.zeros_like(ratio)
+    for power in range(35, 0, -2):
+        series = series * square + 1 / power
+    logs: Array = np.rint((2 * ratio * series + exponent * _LOG_2) * scale)
+    return logs
+
+
+def libm_log(values: Array) -> Array:
+    """The C library's logarithm, as in `math.log`.
+
+    The published `char_ngram` breaks ties on the last bit, and some builds of NumPy get that bit otherwise.
+    """
+    from scipy.special import xlogy
+
+    logs: Array = xlogy(1.0, values)
+    return logs

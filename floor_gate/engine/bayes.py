@@ -10,9 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, densify, slices_of_rows
+from floor_gate.engine.arrays import Array, Matrix, densify, fixed_log, libm_log, slices_of_rows
 from floor_gate.engine.features import GramCounts, Presence
-from floor_gate.engine.logarithm import fixed_log, libm_log
 from floor_gate.engine.ranks import Partition
 from floor_gate.engine.stacks import MOST_IN_INT16, Stack, Stored, Tiled
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, owners_of, presence_matrix
-from floor_gate.engine.logarithm import fixed_log
+from floor_gate.engine.arrays import Array, Matrix, column_counts, densify, fixed_log, owners_of, presence_matrix
 from floor_gate.engine.ranks import Partition
 
 _SCALE = 1 << 30

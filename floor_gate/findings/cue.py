@@ -12,7 +12,7 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature, Markers
 from floor_gate.engine.ranks import Partition
-from floor_gate.methods.shuffling.balance import group_favour
+from floor_gate.methods.shuffling.filtering import group_favour
 from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.wording import WORDING
@@ -70,6 +70,10 @@ class Cue:
         if self.feature and self.feature.kind in ("standing", "fifth", "outlier"):
             return self.sample.probes[self.feature.parts[0]]
         return self.record if self.probe in self.sample.measures else None
+
+    @property
+    def of_length(self) -> bool:
+        return self.measure is not None and self.measure.of_length
 
     @property
     def seen_by(self) -> list[str]:
@@ -140,6 +144,12 @@ class Cue:
             # A row that lacks a rare thing is not what a maintainer should edit.
             favour = favour * (self.sample.groups.total(self.scores != 0) > 0)
         return favour
+
+    def clearest_in(self, group: int) -> int:
+        """The item of a group in which it shows most."""
+        start = int(self.sample.starts[group])
+        scores = self.scores[start : start + self.sample.group_sizes[group]]
+        return start + int((np.abs(scores) if self.fitted else scores).argmax())
 
     def _ranked(self, parts: Partition) -> Array:
         ranks = self.scores if self.columns else parts.ranks(self.scores[:, None])[:, 0] / parts.sizes[parts.parts]

@@ -8,13 +8,15 @@ import unicodedata
 import numpy as np
 
 from floor_gate.engine.arrays import Array
-from floor_gate.findings.candidates import scored_cue
+from floor_gate.findings.analysis import Analysis, excerpt
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.explain import Analysis, excerpt
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
+from floor_gate.findings.possible_cues import scored_cue
 from floor_gate.findings.sentences import side_name
 from floor_gate.findings.terms import Term, terms_of
+from floor_gate.probes.form import LENGTH
 from floor_gate.probes.registry import probe_in_words
+from floor_gate.probes.wording import WORDS
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
 _BINS, _EXCERPT = 20, 320
@@ -24,7 +26,7 @@ _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 def details_of(analysis: Analysis) -> Details:
     cues = [cue for cue, _ in analysis.cues] or [
         scored_cue(analysis.sample, probe, analysis.sample.targets[0], [])
-        for probe in ("words", "length")
+        for probe in (WORDS.name, LENGTH.name)
         if probe in analysis.sample.probes
     ]
     return Details(

@@ -1,132 +1,119 @@
-"""Findings for a result, with the rows that show each one."""
+"""All that is said about a tested split, as plain data."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress, prefixed, silent
+from floor_gate.base.remarks import NEWER_METHOD_BLOCKS, Remark
+from floor_gate.base.text import plural, quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.engine.arrays import Array, offsets_of
-from floor_gate.findings import sentences
-from floor_gate.findings.cue import Cue
-from floor_gate.findings.cues import find_cues
-from floor_gate.findings.model import Example, Finding, severity
-from floor_gate.findings.terms import Term, terms_of
-from floor_gate.methods.outcome import Outcome
-from floor_gate.methods.results import Cell
-from floor_gate.probes.probed import Probed, build_probes
-from floor_gate.splits.quality import group_contents
-from floor_gate.splits.sample import arrange
+from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.findings.details import details_of
+from floor_gate.findings.report import Explanation
+from floor_gate.methods.registry import METHODS, NEWEST_METHOD
+from floor_gate.methods.results import FLOOR_UNITS, Result, faults_in_words
 from floor_gate.splits.split import Split
 
-_EXAMPLES, _CHANGED_EXAMPLES = 3, 10
-_EXCERPT = 110
+# The threshold and power from which FLOOR derives its floor: two-sided at 0.05 / 8, and 80%.
+_DETECTABLE_Z = NormalDist().inv_cdf(1 - 0.05 / 16) + NormalDist().inv_cdf(0.8)
 
 
-@dataclass
-class Analysis:
-    """A split, what its method found, and the cues behind that."""
+def shown_remarks(declaration: Declaration, split: Split) -> list[Remark]:
+    return [Remark(code=r.code, message=r.message) if declaration.private else r for r in split.remarks]
 
-    declaration: Declaration
-    split: Split
-    outcome: Outcome
-    matters: Callable[[Cue], bool] = bool  # Unless no cue does, the others are left out.
-    blamed_cells: list[Cell] | None = None  # For the rows of a change: the change test's cells, in the result's place.
 
-    @property
-    def passes(self) -> bool:
-        return self.outcome.result.passes if self.blamed_cells is None else not self.blamed_cells
+def explain(analysis: Analysis, base: Split | None = None, *, detailed: bool = False) -> Explanation:
+    """Put a result into words. With a `base`, each finding also says which of the changed rows add to it."""
+    split, outcome = analysis.split, analysis.outcome
+    of_method = [Remark(code=remark.code, message=remark.message) for remark in outcome.remarks]
+    return Explanation(
+        result=outcome.result,
+        findings=analysis.findings(base),
+        mends=[] if outcome.result.passes else _mends(analysis),
+        outlook=outlook(split, outcome.result),
+        remarks=shown_remarks(analysis.declaration, split) + of_method,
+        details=details_of(analysis) if detailed else None,
+    )
 
-    @property
-    def failing_cells(self) -> list[Cell]:
-        return self.outcome.result.failing_cells() if self.blamed_cells is None else self.blamed_cells
 
-    @cached_property
-    def sample(self) -> Probed:
-        return self.outcome.sample or build_probes(arrange(self.split), self.declaration.procedure.probes, {})
+def _mends(analysis: Analysis) -> list[str]:
+    from floor_gate.findings.mendable import mends_for, subjects_of  # Its patterns are slow to compile.
 
-    @cached_property
-    def cues(self) -> list[tuple[Cue, list[Term]]]:
-        if self.passes or not self.failing_cells:
-            return []
-        # In a private split, a giveaway word would give away the labels of the rows that hold it.
-        private, lists = self.declaration.private, self.declaration.words
-        cues = find_cues(self.sample, self.failing_cells)
-        return [(cue, [] if private else terms_of(cue, lists)) for cue in list(filter(self.matters, cues)) or cues]
+    return subjects_of(planner(analysis.split) for planner in mends_for(analysis))
 
-    def findings(self, base: Split | None = None) -> list[Finding]:
-        changed = self._changed_groups(base) if base and self.cues else None
-        return [self._finding(cue, terms, changed) for cue, terms in self.cues]
 
-    def most_worth_rewriting(self, count: int) -> list[Example]:
-        if self.declaration.private or not self.cues:
-            return []
-        order, strongest, _ = self.leaks()
-        chosen = [(self.cues[int(strongest[group])], group) for group in order[:count]]
-        return [self._example(cue, terms, group) for (cue, terms), group in chosen]
+def outlook(split: Split, result: Result) -> str | None:
+    if "source_below_floor" in result.reasons:
+        return _rows_needed(split, result)
+    if not result.passes or result.blind_score:  # A blind score states its own bound.
+        return None
+    limit = detectable_astar(split, result)
+    return (
+        f"At this size the test finds a {limit:.1%} cue (one that tells two texts of different labels apart "
+        "that often, where chance is 50%) about four times in five. It could have missed a weaker one."
+    )
 
-    def leaks(self) -> tuple[Array, Array, Array]:
-        """The groups that add to the cues, most first; and for every group, its main cue and its total."""
-        weighted = np.array([cue.favour * max(cue.astar - 0.5, 0.001) for cue, _ in self.cues])
-        totals = weighted.sum(axis=0)
-        # A cue that can be named says more about a row than a fitted model does.
-        named = np.array([[1 if cue.fitted else 1000] for cue, _ in self.cues])
-        return _positive_first(totals), (weighted * named).argmax(axis=0), totals
 
-    def _finding(self, cue: Cue, terms: list[Term], changed: Array | None) -> Finding:
-        private = self.declaration.private
-        adding = _positive_first(cue.favour)
-        new = adding[:0] if changed is None else adding[changed[adding]]
-        return Finding(
-            probes=cue.seen_by,
-            astar=cue.astar,
-            severity=severity(cue.astar, giveaway=cue.giveaway),
-            summary=sentences.summary(cue, terms, private=private),
-            fix=sentences.fix(cue),
-            terms=[term.text for term in terms],
-            examples=[] if private else [self._example(cue, terms, group) for group in adding[:_EXAMPLES]],
-            changed=None if changed is None or private else len(new),
-            changed_examples=[] if private else [self._example(cue, terms, g) for g in new[:_CHANGED_EXAMPLES]],
+def detectable_astar(split: Split, result: Result) -> float:
+    """From the variance of the Mann–Whitney statistic under the null."""
+    if not split.layout.has_options:
+        ones = np.bincount(split.labels).min()
+        zeros, groups = len(split.labels) - ones, 1
+    else:
+        ones = np.bincount(split.groups, split.labels)
+        zeros, groups = np.bincount(split.groups) - ones, result.units
+    variance = np.mean((ones + zeros + 1) / (12 * ones * zeros)) / groups
+    return 0.5 + _DETECTABLE_Z * math.sqrt(variance)
+
+
+def _rows_needed(split: Split, result: Result) -> str:
+    missing = result.floor - result.units
+    if split.layout.has_options:
+        noun = split.layout.noun
+        return (
+            f"It has {plural(result.units, f'distinct {noun}')} and needs {result.floor:,}: add about {missing:,} more."
         )
-
-    def members(self, group: int) -> range:
-        return range(*self._offsets[group : group + 2])
-
-    @cached_property
-    def _offsets(self) -> Array:
-        return offsets_of(self.sample.group_sizes)
-
-    def _example(self, cue: Cue, terms: list[Term], group: int) -> Example:
-        """The text of the group in which the cue shows most."""
-        members = self.members(group)
-        shown = np.abs(cue.scores[members]) if cue.fitted else cue.scores[members]
-        item = int(self.sample.items[members[int(shown.argmax())]])
-        label = self.split.classes[self.split.labels[item]]
-        at_end = cue.feature is not None and cue.feature.kind.startswith("last")
-        text = excerpt(self.split.texts[item], [term.text for term in terms], _EXCERPT, at_end=at_end)
-        return Example(place=self.split.place(item), label=label, text=text)
-
-    def _changed_groups(self, base: Split) -> Array:
-        before = {content for _, content in group_contents(base)}
-        changed = np.array([content not in before for _, content in group_contents(self.split)])
-        marked: Array = changed[self.split.groups[self.sample.items[self._offsets[:-1]]]]
-        return marked
+    counts = np.bincount(split.labels)
+    rarest = quote(split.classes[int(counts.argmin())], 30)
+    if METHODS[result.method].certifies_subset:
+        missing = max(missing, int(np.maximum(FLOOR_UNITS - counts, 0).sum()))
+        return f"It needs {result.floor:,} rows, and {FLOOR_UNITS} of each label: add about {missing:,} more."
+    rows = math.ceil(missing * len(split.labels) / max(result.units, 1))
+    if METHODS[result.method].weighs_classes:
+        return (
+            f"Its rarest label, {rarest}, has {plural(int(counts.min()), 'row')}. "
+            f"To reach the floor at today's mix of labels, add about {rows:,} more rows."
+        )
+    return (
+        f"Its rarest label, {rarest}, counts for {result.units:,} rows and each needs {result.floor:,}: add about "
+        f"{missing:,} more of that label, which at today's mix is about {rows:,} more rows."
+    )
 
 
-def excerpt(text: str, terms: list[str], width: int, *, at_end: bool = False) -> str:
-    """The part of a long text where the cue is."""
-    if len(text) <= width:
-        return text
-    lowered = text.lower()
-    found = next((at for term in terms if (at := lowered.find(term)) >= 0), 0)
-    start = len(text) - width if at_end else max(0, min(found - width // 3, len(text) - width))
-    before = "…" if start > 0 else ""
-    after = "…" if start + width < len(text) else ""
-    return before + text[start : start + width] + after
-
-
-def _positive_first(values: Array) -> Array:
-    return np.argsort(-values, kind="stable")[: np.count_nonzero(values > 0)]
+def newer_method_warnings(
+    declaration: Declaration, result: Result, read: Callable[[Declaration], Split], progress: Progress = silent
+) -> list[Remark]:
+    """Run the newest method too, and say so if it blocks. It `read`s the rows afresh, by its own rules."""
+    if not result.passes or "method" in declaration.model_fields_set:
+        return []
+    newer = declaration.model_copy(update={"method": NEWEST_METHOD})
+    try:
+        analysis = analyse(newer, read(newer), prefixed(progress, f"under {newer.method}, "), with_filter=False)
+    except FloorGateError as error:
+        why = f"cannot read it: {error}"
+    else:
+        if analysis.outcome.result.passes:
+            return []
+        cue = [finding.summary for finding in analysis.findings()[:1]]
+        why = " ".join([f"blocks it ({faults_in_words(analysis.outcome.result.faults())}).", *cue])
+    message = (
+        f"This pass is under {result.method}, the default. The newer {newer.method} {why} "
+        f"Use `--method {newer.method}` to see more."
+    )
+    return [Remark(code=NEWER_METHOD_BLOCKS, message=message)]

@@ -2,69 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Tables
+from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.cue import SURE_Z, Cue
-from floor_gate.findings.explain import Analysis
-from floor_gate.mends.dealing import dealt
-from floor_gate.mends.evening import evened
-from floor_gate.mends.habits import HABITS, Habit
 from floor_gate.mends.plan import Plan
-from floor_gate.methods.gate_v2.giveaways import is_lopsided
-from floor_gate.splits.split import Split
+from floor_gate.mends.registry import MENDS, Planner
+from floor_gate.methods.shuffling.giveaways import is_lopsided
+from floor_gate.probes.marker import MARKER
+from floor_gate.probes.registry import is_of_order
 
 
-def mends_for(analysis: Analysis) -> Iterator[Callable[[Split], Plan]]:
-    """Those of texts first. One may change nothing, if all its rows must be left alone."""
-    if analysis.passes:
-        return
-    for habit in HABITS.values():
-        if _fails(analysis, habit):
-            yield partial(evened, habit=habit)
-    # A tie between the key and the question may be only the shadow of a lopsided key, or of another cue.
-    if any(cue.probe == "context" and is_of_keys(cue) for cue, _ in analysis.cues):
-        yield partial(dealt, afresh=True)
-    elif any(cell.probe == "position" for cell in analysis.failing_cells):
-        yield partial(dealt, afresh=False)
+def mends_for(analysis: Analysis) -> list[Planner]:
+    """The mends that a split calls for. One may change nothing, if all its rows must be left alone."""
+    planners = [] if analysis.passes else [mend.planner(_Leaks(analysis)) for mend in MENDS.values()]
+    return [planner for planner in planners if planner]
+
+
+def subjects_of(plans: Iterable[Plan]) -> list[str]:
+    """What is evened out by those that would change something."""
+    return [MENDS[plan.name].subject for plan in plans if plan.changes]
 
 
 def is_of_keys(cue: Cue) -> bool:
     """Whether it is about the right answer's place in the list, alone or beside the question."""
     feature = cue.feature
-    return cue.probe == "position" or (
-        cue.probe == "context" and feature is not None and feature.parts[1:2] == ("key",)
-    )
+    return cue.record.of_order or (cue.record.of_question and feature is not None and feature.parts[1:2] == ("key",))
 
 
-def _fails(analysis: Analysis, habit: Habit) -> bool:
-    """A probe that sees the habit fails, and the habit alone is sure and too large to tolerate."""
-    sample, result = analysis.sample, analysis.outcome.result
-    cells = [cell for cell in analysis.failing_cells if cell.probe in habit.seen_by]
-    shown = list(map(habit.shown_by, sample.in_order(sample.split.texts))) if cells else []
-    if not {True, False} <= set(shown):
-        return False
-    has, applies = np.array([bool(one) for one in shown]), np.array([one is not None for one in shown])
-    tolerated = max((test.tolerance or 0.5 for test in result.tests), default=0.5) - 0.5
-    named = {cell.stratum or cell.view for cell in cells}
-    strata = [sample.strata == at for at, name in enumerate(sample.stratum_names) if name in named]
-    for among in (applies, *(applies & stratum for stratum in strata)):
-        for target in sample.targets:
-            cue = Cue(sample, "marker", target, has.astype(np.float64))
-            edge = cue.edge(among)
-            if abs(edge.z) >= SURE_Z and (abs(edge.size) >= tolerated or _gives_away(has[among], cue.labels[among])):
+class _Leaks(NamedTuple):
+    analysis: Analysis
+
+    def through_keys(self, *, with_question: bool) -> bool:
+        # A tie between the key and the question may be only a shadow, so for that a cell is not enough.
+        if with_question:
+            return any(cue.record.of_question and is_of_keys(cue) for cue, _ in self.analysis.cues)
+        return any(is_of_order(cell.probe) for cell in self.analysis.failing_cells)
+
+    def through(self, trait: Callable[[str], bool | None]) -> bool:
+        sample, result = self.analysis.sample, self.analysis.outcome.result
+        cells = [cell for cell in self.analysis.failing_cells if not is_of_order(cell.probe)]
+        shown = list(map(trait, sample.in_order(sample.split.texts))) if cells else []
+        if not {True, False} <= set(shown):
+            return False
+        has, applies = np.array([bool(one) for one in shown]), np.array([one is not None for one in shown])
+        tolerated = max((test.tolerance or 0.5 for test in result.tests), default=0.5) - 0.5
+        named = {cell.stratum or cell.view for cell in cells}
+        strata = [sample.strata == at for at, name in enumerate(sample.stratum_names) if name in named]
+        for among, target in product([applies, *(applies & stratum for stratum in strata)], sample.targets):
+            cue = Cue(sample, MARKER.name, target, has.astype(np.float64))
+            edge, held, labels = cue.edge(among), has[among], cue.labels[among]
+            table = Tables(held.sum(), (held & labels).sum(), np.array(len(held)), labels.sum())
+            if abs(edge.z) >= SURE_Z and (abs(edge.size) >= tolerated or is_lopsided(table)):
                 return True
-    return False
-
-
-def _gives_away(has: Array, labels: Array) -> bool:
-    return bool(is_lopsided(Tables(has.sum(), (has & labels).sum(), np.array(len(has)), labels.sum())))
-
-
-def mends_on_offer(analysis: Analysis) -> list[str]:
-    """The names of those that would change something."""
-    return [plan.name for mend in mends_for(analysis) if (plan := mend(analysis.split)).changes]
+        return False

@@ -6,7 +6,7 @@ from typing import Literal
 
 from floor_gate.base.places import Place
 from floor_gate.base.records import Record
-from floor_gate.methods.results import TOLERANCE
+from floor_gate.methods.results import TOLERANCE, Cell
 
 Severity = Literal["slight", "moderate", "serious"]
 MODERATE, SERIOUS = 0.55, 0.6  # The least size of each.
@@ -80,3 +80,37 @@ def shown_size(astar: float) -> str:
     places = 3 if 0.5 < astar < TOLERANCE else 2
     ceiling = next((line - 10**-places for line in (TOLERANCE, MODERATE, SERIOUS, 1) if astar < line), 1)
     return f"{min(astar, ceiling):.{places}f}"
+
+
+class ChangeCue(Record):
+    """A cue that a change brings in, in the numbers of its own rows."""
+
+    probe: str
+    summary: str
+    fix: str
+    examples: list[Example]  # The changed rows that add to it most.
+
+
+class Growth(Record):
+    """The rows that an accepted split has gained since its baseline was written."""
+
+    rows: int
+    tested: bool = False  # False if they are too few, or this change adds none to them.
+    leaked_before: bool = False  # They had a cue of their own before this change, as after an override.
+
+
+class Change(Record):
+    """Rows are counted as the split's size is. An edited row is both added and removed."""
+
+    added: int
+    removed: int
+    edited: int
+    tested: bool  # False if too few rows were added for any cue to stand out.
+    counterweight: bool = False
+    cells: list[Cell] = []  # Those that count against it.
+    cues: list[ChangeCue] = []
+    since_baseline: Growth | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.cues

@@ -10,8 +10,7 @@ from floor_gate.base.places import Place
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.change import Change
-from floor_gate.findings.model import Details, Finding
+from floor_gate.findings.model import Change, Details, Finding
 from floor_gate.methods.results import Result
 
 
@@ -45,14 +44,14 @@ class Identity:
         )
 
 
-class Examination(Record):
+class Explanation(Record):
     """What testing a split found. The cache can hold it."""
 
     result: Result
     findings: list[Finding] = []
     outlook: str | None = None
     remarks: list[Remark] = []
-    mends: list[str] = []  # What `fix` would change, by name.
+    mends: list[str] = []  # What `fix` would even out, in words.
     details: Details | None = None
 
 
@@ -69,20 +68,14 @@ class Skipped:
     reason: str
 
 
-class Decision(Record):
-    """What the gate's policy makes of a result. It never changes the status."""
-
-    blocked: bool
-    faults: list[str]  # The codes of the faults that were not accepted.
-    notes: list[str]  # The reasons for the decision, in words.
-    waiver: str | None = None  # "accept", "override" or "report"
-
-
 @dataclass(frozen=True)
-class Judgement:
-    """What `check` adds."""
+class Decision:
+    """What the gate's policy makes of a split and its change, with the evidence. It never changes the status."""
 
-    decision: Decision
+    blocked: bool = False
+    faults: list[str] = field(default_factory=list)  # The codes of the faults that were not accepted.
+    notes: list[str] = field(default_factory=list)  # The reasons for the decision, in words.
+    waiver: str | None = None  # "accept", "override" or "report"
     base: Result | None = None
     new_markers: list[str] = field(default_factory=list)
     change: Change | None = None  # Under a method that tests changes, if there is a base.
@@ -101,8 +94,8 @@ class Written:
 @dataclass(frozen=True)
 class SplitReport:
     split: Identity
-    outcome: Examination | Failure | Skipped
-    judgement: Judgement | None = None
+    outcome: Explanation | Failure | Skipped
+    decision: Decision | None = None
     config_changes: list[str] = field(default_factory=list)  # A reviewer must see them. JSON calls them `notices`.
     written: Written = field(default_factory=Written)
 
@@ -114,9 +107,9 @@ class SplitReport:
         return cls(Identity(name), Failure(str(error), place))
 
     def with_remarks(self, remarks: list[Remark]) -> SplitReport:
-        if self.examination is None:
+        if self.explanation is None:
             return self
-        return replace(self, outcome=self.examination.model_copy(update={"remarks": self.remarks + remarks}))
+        return replace(self, outcome=self.explanation.model_copy(update={"remarks": self.remarks + remarks}))
 
     def with_page(self, page: str) -> SplitReport:
         return replace(self, written=replace(self.written, page=page))
@@ -126,8 +119,8 @@ class SplitReport:
         return self.split.name
 
     @property
-    def examination(self) -> Examination | None:
-        return self.outcome if isinstance(self.outcome, Examination) else None
+    def explanation(self) -> Explanation | None:
+        return self.outcome if isinstance(self.outcome, Explanation) else None
 
     @property
     def failure(self) -> Failure | None:
@@ -139,36 +132,32 @@ class SplitReport:
 
     @property
     def result(self) -> Result | None:
-        return self.examination.result if self.examination else None
+        return self.explanation.result if self.explanation else None
 
     @property
     def findings(self) -> list[Finding]:
-        return self.examination.findings if self.examination else []
+        return self.explanation.findings if self.explanation else []
 
     @property
     def outlook(self) -> str | None:
-        return self.examination.outlook if self.examination else None
+        return self.explanation.outlook if self.explanation else None
 
     @property
     def remarks(self) -> list[Remark]:
-        return self.examination.remarks if self.examination else []
-
-    @property
-    def decision(self) -> Decision | None:
-        return self.judgement.decision if self.judgement else None
+        return self.explanation.remarks if self.explanation else []
 
     @property
     def base(self) -> Result | None:
-        return self.judgement.base if self.judgement else None
+        return self.decision.base if self.decision else None
 
     @property
     def change(self) -> Change | None:
-        return self.judgement.change if self.judgement else None
+        return self.decision.change if self.decision else None
 
     @property
     def arguments_with_base(self) -> str:
-        """What makes a remedy aim at this judgement."""
-        ref = self.judgement.base_ref if self.judgement else None
+        """What makes a remedy aim at this decision."""
+        ref = self.decision.base_ref if self.decision else None
         return self.split.arguments + (f" --base {shlex.quote(ref)}" if ref else "")
 
     @property

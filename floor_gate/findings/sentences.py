@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from floor_gate.base.shares import percent
-from floor_gate.base.text import listing, plural, quote
+from floor_gate.base.text import listing, percent, plural, quote
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.model import MODERATE
 from floor_gate.findings.terms import Term
-from floor_gate.methods.gate_v2.blind_score import right_shares
 from floor_gate.probes import context_words
 from floor_gate.probes.standing import place_phrase, scale_of
 
@@ -28,91 +28,110 @@ def side_name(cue: Cue, target: bool) -> str:
     return "other rows"
 
 
+class Said(NamedTuple):
+    """A sentence about a cue in some rows, and its main figure, to set beside that of other rows."""
+
+    text: str
+    figure: str = ""
+
+
 def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
-    if cue.feature:
-        sentence = _of_feature(cue, cue.feature, private)
-    elif cue.strata:
-        sentence = _of_strata(cue, terms)
-    else:
-        sentence = _of_scores(cue, terms, cue.scope, cue.direction)
+    """What a cue is, in the numbers of the whole split."""
+    sentence = _of_strata(cue, terms) if cue.strata else _said(cue, terms, cue.scope, private).text
     if cue.giveaway_in and cue.astar < MODERATE:  # Its own figures would not show why it blocks.
         sentence += f" {summary(cue.giveaway_in, [], private=private)}"
+    return _as_read(cue, sentence)
+
+
+def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, elsewhere: str, *, private: bool) -> str:
+    """The same in the numbers of some `rows`, and then the figure of the `earlier` cue in those of the `base`."""
+    sentence = _said(cue, [], rows, private).text
+    figure = _said(earlier, [], base, private).figure
+    beside = f" {elsewhere[0].upper()}{elsewhere[1:]}, {figure}." if figure else ""
+    return _as_read(cue, f"in {named}, {sentence[0].lower()}{sentence[1:]}{beside}")
+
+
+def _as_read(cue: Cue, sentence: str) -> str:
     if cue.sample.masked:
         sentence = f"without the intended words, {sentence[0].lower()}{sentence[1:]}"
     return sentence[0].upper() + sentence[1:]
 
 
+def _said(cue: Cue, terms: list[Term], among: Array, private: bool) -> Said:
+    if cue.labels[among].all() or not cue.labels[among].any():
+        return Said("")
+    return (
+        _of_feature(cue, cue.feature, among, private) if cue.feature else _of_scores(cue, terms, among, cue.direction)
+    )
+
+
 def fix(cue: Cue) -> str:
-    if cue.probe == "context" and cue.feature and not context_words.trait_of(cue.feature, plural=True):
+    if cue.record.of_question and cue.feature and not context_words.trait_of(cue.feature, plural=True):
         return "Use questions of each sort under every label, or use each question once with each label."
     advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
     return f"{advice} Do so inside each stratum." if cue.strata else advice
 
 
-def _of_feature(cue: Cue, feature: Feature, private: bool) -> str:
-    if private and cue.probe != "standing":
-        return f"a text's label shows in {cue.record.reads}, which is not named since the split is private."
+def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said:
+    if private and cue.record.quotes_texts:
+        return Said(f"a text's label shows in {cue.record.reads}, which is not named since the split is private.")
     assert cue.markers
-    holders = cue.markers.holders(cue.columns[0], as_written=True)
-    if feature.kind == "position":
-        right = ~cue.labels & (cue.markers.item_populations == cue.markers.feature_populations[cue.columns[0]])
-        hits, count, chance = int((holders & right).sum()), int(right.sum()), 1 / int(feature.parts[1])
+    holders = cue.markers.holders(cue.columns[0], as_written=True) & among
+    if cue.record.of_order:
+        right = among & ~cue.labels & (cue.markers.item_populations == cue.markers.feature_populations[cue.columns[0]])
+        hits, count = int((holders & right).sum()), int(right.sum())
         counted = f"{hits:,} of {count:,} right answers {cue.record.describe(feature)}"
-        return f"{counted} ({percent(hits / count, chance)}); chance is {percent(chance, hits / count)}."
+        return _with_chance(counted, hits, count, count / int(feature.parts[1]))
     if feature.kind == "standing":
         measure, place = feature.parts
         scale, phrase = scale_of(measure), place_phrase(measure, place, plural=False)
         if place == "middle" and not scale.of:
             phrase = f"is one of the middle ones, {phrase.removeprefix('is ')},"
-        return f"the right {scale.subject} {phrase} {_how_often_right(cue, holders)}."
-    if cue.probe != "context":
-        return _counts(cue, holders, feature)
-    if not cue.sample.has_options:
-        return f"{context_words.headline_of(feature)}: {_counts(cue, holders, feature)}"
+        return _how_often_right(f"the right {scale.subject} {phrase}", cue, holders, among)
+    headline = f"{context_words.headline_of(feature)}: " if cue.record.of_question else ""
+    if not (headline and cue.sample.has_options):
+        return _counts(headline, cue, holders, among, feature)
     condition, trait = context_words.condition_of(feature), context_words.trait_of(feature, plural=False)
-    rule = f"when a question {condition}, the right answer {trait}"
-    return f"{context_words.headline_of(feature)}: {rule} {_how_often_right(cue, holders)}."
+    return _how_often_right(f"{headline}when a question {condition}, the right answer {trait}", cue, holders, among)
 
 
-def _how_often_right(cue: Cue, holders: Array) -> str:
-    """Over the questions in which some options have the feature, and some do not."""
+def _with_chance(counted: str, hits: int, count: int, expected: float) -> Said:
+    if not count:
+        return Said("")
+    share, chance = percent(hits / count, expected / count), percent(expected / count, hits / count)
+    return Said(f"{counted} ({share}); chance is {chance}.", f"that is {share}")
+
+
+def _how_often_right(rule: str, cue: Cue, holders: Array, among: Array) -> Said:
+    """A rule, counted over the questions in which some options have the feature and some do not."""
     groups, right = cue.sample.groups, ~cue.labels
     share, rights = groups.total(holders) / groups.sizes, groups.total(right)
     telling = (share > 0) & (share < 1)
     hits, count = int(groups.total(holders & right)[telling].sum()), int(rights[telling].sum())
-    chance = float((share * rights)[telling].sum()) / count
     noun = "question" if count == telling.sum() else "right answer"
-    which = "" if telling.all() else " where that tells the options apart"
-    counted = f"in {hits:,} of {plural(count, noun)}{which}"
-    return f"{counted} ({percent(hits / count, chance)}); chance is {percent(chance, hits / count)}"
+    which = "" if telling[among[cue.sample.starts]].all() else " where that tells the options apart"
+    counted = f"{rule} in {hits:,} of {plural(count, noun)}{which}"
+    return _with_chance(counted, hits, count, float((share * rights)[telling].sum()))
 
 
-def _counts(cue: Cue, holders: Array, feature: Feature) -> str:
+def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feature) -> Said:
     favoured = cue.labels == (cue.direction > 0)
+    own, other = favoured & among, ~favoured & among
     most, rest = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
-    few = (holders & ~favoured).sum()
+    many, few = (holders & own).sum(), (holders & other).sum()
     one_of_the_rest = rest.replace("rows", "row", 1) if not cue.sample.has_options else rest.removesuffix("s")
-    others = f"{few:,} of {(~favoured).sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
-    said = f"{(holders & favoured).sum():,} of {favoured.sum():,} {most} {cue.record.describe(feature)}; {others}."
-    return said + (giveaway_counts(cue, holders, np.ones_like(holders)) if cue.giveaway and not cue.giveaway_in else "")
-
-
-def giveaway_counts(cue: Cue, holders: Array, among: Array) -> str:
-    """A further sentence, where the counts that made a feature a giveaway are not those of the texts that have it."""
-    assert cue.markers
-    favoured = cue.labels == (cue.direction > 0)
-    most, rest = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
-    telling = cue.markers.holders(cue.columns[0]) & among
-    if shared := int((cue.sample.groups.total(holders & among & ~telling) > 0).sum()):
-        return (
-            f" Without the {plural(shared, 'question')} in which every option does, "
-            f"that is {(telling & favoured).sum():,} against {(telling & ~favoured).sum():,}."
-        )
-    lacking = among & ~telling
-    if 0 < lacking.sum() < telling.sum():
-        many, few = (lacking & ~favoured).sum(), (lacking & favoured).sum()
-        return f" Those that do not are {many:,} of the {rest} and {few:,} of the {most}."
-    return ""
+    others = f"{few:,} of {other.sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
+    said = f"{headline}{many:,} of {own.sum():,} {most} {cue.record.describe(feature)}; {others}."
+    if cue.giveaway and not cue.giveaway_in:  # Its counts must be those that made it one.
+        telling = cue.sample.named_features[cue.probe].holders(cue.columns[0]) & among
+        if shared := int((cue.sample.groups.total(holders & ~telling) > 0).sum()):
+            counts = f"{(telling & own).sum():,} against {(telling & other).sum():,}"
+            said += f" Without the {plural(shared, 'question')} in which every option does, that is {counts}."
+        elif 0 < (among & ~holders).sum() < holders.sum():
+            said += f" Those that do not are {other.sum() - few:,} of the {rest}"
+            said += f" and {own.sum() - many:,} of the {most}."
+    usual = f"{many:,} of {own.sum():,} {most} and {few:,} of {other.sum():,} {rest}"
+    return Said(said, f"{usual if holders.any() else 'none'} do")
 
 
 def _of_strata(cue: Cue, terms: list[Term]) -> str:
@@ -122,10 +141,8 @@ def _of_strata(cue: Cue, terms: list[Term]) -> str:
     first, *rest = cue.strata
     opposite = [stratum for stratum in rest if cue.strata[stratum] != cue.strata[first]]
     told = [first, *(opposite or rest)][:_STRATA_IN_FULL]
-    said = [
-        f"In the stratum {quote(names[at])}, {_of_scores(cue, terms, np.equal(cue.sample.strata, at), cue.strata[at])}"
-        for at in told
-    ]
+    inside = {at: _of_scores(cue, terms, np.equal(cue.sample.strata, at), cue.strata[at]) for at in told}
+    said = [f"In the stratum {quote(names[at])}, {inside[at].text}" for at in told]
     if others := [quote(names[stratum], 30) for stratum in rest if stratum not in told]:
         said.append(f"It shows in {listing(others, 3)} too.")
     if opposite:
@@ -133,10 +150,10 @@ def _of_strata(cue: Cue, terms: list[Term]) -> str:
     return " ".join(said)
 
 
-def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> str:
-    score = _score(cue, among, direction)
+def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> Said:
+    by_choosing, figures = _score(cue, among, direction)
     if cue.fitted:
-        return _of_model(cue, terms, *score)
+        return Said(_of_model(cue, terms, by_choosing, figures), f"it {figures.partition(';')[0]}")
     scale = cue.record.scale
     assert scale
     # Among options the sentence is about the right ones, which are not the target class.
@@ -144,13 +161,13 @@ def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> str
     end = 0 if (direction > 0) == about_target else 1
     detail = ", ".join(quote(term.text, 30) for term in terms) or _mean_lengths(cue, among, about_target, end)
     tendency = f"{side_name(cue, about_target)} {scale.do[end]}" + (f" ({detail})" if detail else "")
-    by_choosing, figures = score
-    return f"{tendency}: {f'always choosing the {scale.picked(end)}' if by_choosing else 'that alone'} {figures}."
+    guess = f"always choosing the {scale.picked(end)}" if by_choosing else "that alone"
+    return Said(f"{tendency}: {guess} {figures}.", f"{guess} {figures.partition(';')[0]}")
 
 
 def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
     """Only where the means say the same as the ranks: a few very long texts can turn them round."""
-    if cue.probe != "length" or cue.sample.masked:
+    if not cue.record.of_length or cue.sample.masked:
         return ""
     lengths = np.array(list(map(len, cue.sample.split.texts)))[cue.sample.items]
     own, other = (
@@ -178,8 +195,8 @@ def _score(cue: Cue, among: Array, direction: int) -> tuple[bool, str]:
     sample, edge = cue.sample, direction * cue.edge(among).size
     if cue.inside_questions:
         asked = among[sample.starts]
-        score = float(right_shares(sample, -direction * cue.scores)[asked].mean())
-        chance = float(right_shares(sample, np.zeros(len(among)))[asked].mean())
+        score = float(sample.right_shares(-direction * cue.scores)[asked].mean())
+        chance = float(sample.right_shares(np.zeros(len(among)))[asked].mean())
         if score - chance > edge / 4:
             return True, f"scores {percent(score, chance)}; chance is {percent(chance, score)}"
     compared = "two rows of different labels apart"

@@ -14,6 +14,7 @@ from floor_gate.engine.tokens import as_written, is_word
 from floor_gate.findings.cue import Cue
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.word_lists import ENGLISH_WORDS, word_test
+from floor_gate.probes.wording import WORDS
 
 _EACH_SIDE = 4
 _LEAST_G = 6.6  # p = 0.01 for a feature taken alone.
@@ -32,7 +33,7 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
     if feature := cue.feature:
         named = feature.kind in ("token", "pair", "first_token", "last_token")
         return [Term(as_written(feature.parts), cue.direction > 0, 0)] if named else []
-    markers = cue.sample.scans.get("marker")
+    markers = next((found for name, found in cue.sample.scans.items() if cue.sample.probes[name].of_words), None)
     if markers is None or len(set(cue.strata.values())) > 1:
         return []
     if cue.probe in ENGLISH_WORDS:
@@ -42,15 +43,15 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
     if not cue.of_wording:
         return []
     words = _top(markers, cue.labels, cue.scope, lambda parts: all(map(is_word, parts)))
-    if "words" in cue.seen_by and len(words) >= _EACH_SIDE:
+    if WORDS.name in cue.seen_by and len(words) >= _EACH_SIDE:
         return words
     grams = [gram for gram in _grams(cue) if not any(gram.text in word.text for word in words)]
     return sorted(words + grams[:_EACH_SIDE], key=lambda term: -term.g)
 
 
 def _grams(cue: Cue) -> list[Term]:
-    counts = cue.sample.models.get("char_ngram")
-    if not isinstance(counts, GramCounts):
+    counts = next((model for model in cue.sample.models.values() if isinstance(model, GramCounts)), None)
+    if counts is None:
         return []
     rows = np.flatnonzero(cue.scope)[:_ITEMS_FOR_GRAMS]
     held = (counts.tokens[rows] @ counts.grams).tocoo()

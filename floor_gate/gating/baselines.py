@@ -13,7 +13,6 @@ from floor_gate.config.document import Config
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile
 from floor_gate.gating.case import Case
-from floor_gate.gating.policy import has_change_test
 from floor_gate.gating.scope import Scope
 
 
@@ -60,7 +59,7 @@ class Baselines:
     def added_to(self, case: Case) -> Case:
         """The case with the baseline that judges it. A commit on one's own machine may renew that, as its config."""
         split = case.source.declaration
-        if not (case.is_changed and has_change_test(split) and any(terms.policy.accept for terms in case.terms)):
+        if not (case.is_changed and split.has_change_test and any(terms.policy.accept for terms in case.terms)):
             return case
         stored = self.before if self.proposed else self.now or self.before
         loses = bool(split.accept and self._differ) and split.name in _sections(self.before).keys() - _sections(

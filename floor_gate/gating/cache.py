@@ -16,6 +16,7 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import read_bytes, replace_file
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source
+from floor_gate.findings.report import Explanation
 from floor_gate.version import __version__
 
 Cached = TypeVar("Cached", bound=BaseModel)
@@ -83,3 +84,13 @@ def _release() -> str:
     for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return f"{__version__} {digest.hexdigest()}"
+
+
+def remember(project: Project, source: Source, explanation: Explanation) -> None:
+    """Cache what was found of a split that was tested alone, and without the filter."""
+    Cache.under(home_of(project)).put(explanation, fingerprint(source))
+
+
+def recall(cache: Cache, source: Source, *, with_filter: bool) -> Explanation | None:
+    explanation = cache.get(Explanation, fingerprint(source))
+    return explanation if explanation and (explanation.result.passes or not with_filter) else None

@@ -19,7 +19,7 @@ from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Store
 from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
-from floor_gate.findings.report import Decision, Identity, Judgement, Skipped, SplitReport
+from floor_gate.findings.report import Decision, Identity, Skipped, SplitReport
 from floor_gate.gating import surroundings
 from floor_gate.gating.baselines import Baselines
 from floor_gate.gating.cache import Cache, home_of
@@ -220,7 +220,7 @@ def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
     terms = untestable.terms
     decision = enforced(terms.policy, ["redeclared"], [*terms.redeclared, _WAY_THROUGH], override)
     why = Skipped("the base's declaration cannot read the changed data")
-    return SplitReport(Identity(untestable.name), why, Judgement(decision))
+    return SplitReport(Identity(untestable.name), why, decision)
 
 
 def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
@@ -245,8 +245,7 @@ def _alone(split: Declaration, store: Store) -> Iterator[Case]:
 
 
 def _absent(split: Declaration) -> SplitReport:
-    passed = Judgement(Decision(blocked=False, faults=[], notes=[]))
-    return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), passed)
+    return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), Decision())
 
 
 def _nothing_declared() -> FloorGateError:

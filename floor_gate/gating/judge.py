@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.new_markers import new_markers
 from floor_gate.changes.review import Reviewed, reviewed
 from floor_gate.config.declaration import Declaration
-from floor_gate.findings.explain import Analysis
-from floor_gate.findings.growth import new_markers
-from floor_gate.findings.pipeline import analyse
-from floor_gate.findings.report import Judgement
+from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
-from floor_gate.gating.policy import NO_CHANGE, has_change_test, strictest
+from floor_gate.gating.policy import NO_CHANGE, strictest
 from floor_gate.methods.results import Result
 from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.sample import arrange
@@ -42,14 +41,14 @@ def judge(
     baseline: Baseline | None = None,
     override: str | None = None,
     progress: Progress = silent,
-) -> tuple[Judgement, Reviewed | None]:
+) -> tuple[Decision, Reviewed | None]:
     """Compare a split with what it was, and decide under the strictest of the `terms`.
 
     If the change test ran, its review comes too, since that knows which rows it blames.
     """
     declaration, result = after.declaration, after.outcome.result
     review, markers = None, []
-    if before and not has_change_test(declaration):
+    if before and not declaration.has_change_test:
         if any(cell.critical_g for cell in result.failing_cells()):
             probes = before.probes or build_probes(
                 arrange(before.split), declaration.procedure.probes, declaration.words
@@ -63,4 +62,4 @@ def judge(
         failing = {cell.probe for cell in before.result.failing_cells()}
         review = reviewed(declaration, before.split, after.split, failing, baseline)
     base, change = before.result if before else None, review.change if review else None
-    return Judgement(strictest(terms, result, base, markers, change, override), base, markers, change), review
+    return strictest(terms, result, base, markers, change, override), review

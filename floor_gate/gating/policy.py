@@ -5,18 +5,16 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from floor_gate.base.text import listing
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
-from floor_gate.findings.change import Change
-from floor_gate.findings.model import SERIOUS
+from floor_gate.findings.model import SERIOUS, Change
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
-from floor_gate.methods.faults import faults_in_words
-from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.methods.results import Result
+from floor_gate.methods.results import Result, faults_in_words
 from floor_gate.probes.registry import probe_in_words
 
 # Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
@@ -29,11 +27,6 @@ NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
 def today() -> datetime.date:
     """The date in UTC, so that a hook and a runner agree."""
     return datetime.datetime.now(datetime.UTC).date()
-
-
-def has_change_test(declaration: Declaration) -> bool:
-    """Whether its method tests changes. The older ones keep their rule on new markers, so that no verdict alters."""
-    return declaration.procedure is GATE_V2
 
 
 def strictest(
@@ -52,7 +45,8 @@ def strictest(
         decisions.append(
             decide(one.policy, result, base, new_markers, override, today(), one.redeclared + lost, change)
         )
-    return max(decisions, key=lambda decision: (decision.blocked, bool(decision.faults), bool(decision.waiver)))
+    worst = max(decisions, key=lambda decision: (decision.blocked, bool(decision.faults), bool(decision.waiver)))
+    return replace(worst, base=base, new_markers=new_markers, change=change)
 
 
 def decide(

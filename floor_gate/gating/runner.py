@@ -12,19 +12,18 @@ from floor_gate.base.records import Record
 from floor_gate.changes.baseline import Baseline
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.change import Change
-from floor_gate.findings.report import Examination, Identity, Judgement, SplitReport
-from floor_gate.gating.cache import Cache, fingerprint
+from floor_gate.findings.model import Change
+from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
+from floor_gate.gating.cache import Cache, fingerprint, recall
 from floor_gate.gating.case import Case, Earlier, Terms
 from floor_gate.gating.declarations import tested_like
-from floor_gate.gating.policy import NO_CHANGE, has_change_test, strictest
-from floor_gate.gating.priming import recall
+from floor_gate.gating.policy import NO_CHANGE, strictest
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.upkeep import near_the_line_warning, reason_to_renew
 from floor_gate.methods.results import Result
 
 if TYPE_CHECKING:
-    from floor_gate.findings.explain import Analysis
+    from floor_gate.findings.analysis import Analysis
     from floor_gate.gating.judge import Before
     from floor_gate.splits.split import Split
 
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 class _Entry(Record):
     """What the cache holds of a case. It has no decision, since the policy, the day or an override may alter that."""
 
-    examination: Examination
+    explanation: Explanation
     base: Result | None = None
     new_markers: list[str] = []
     change: Change | None = None
@@ -55,20 +54,20 @@ class CaseRunner:
     def report(self, case: Case) -> SplitReport:
         entry = self.cached(case)
         if entry is None:
-            entry, judgement = self._judged(case)
+            entry, decision = self._judged(case)
         else:
             evidence = entry.base, entry.new_markers, entry.change
             terms = _terms(case, entry.shadowed)
-            judgement = Judgement(strictest(terms, entry.examination.result, *evidence, self.override), *evidence)
-        declaration, result, notices = case.source.declaration, entry.examination.result, list(case.notices)
+            decision = strictest(terms, entry.explanation.result, *evidence, self.override)
+        declaration, result, notices = case.source.declaration, entry.explanation.result, list(case.notices)
         if entry.base_error:
             notices.append(f"Its data at the base is faulty, so nothing was compared with it. {entry.base_error}")
-        is_settled = not (judgement.decision.faults or case.on_behalf_of)
+        is_settled = not (decision.faults or case.on_behalf_of)
         renewal = reason_to_renew(declaration, result, entry.change) if is_settled else None
         identity = Identity.of(case.source, shlex.quote(case.on_behalf_of or declaration.name) + self.config_flag)
-        judgement = replace(judgement, reason_to_renew=renewal, base_ref=self._base_ref(case))
+        decision = replace(decision, reason_to_renew=renewal, base_ref=self._base_ref(case))
         warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
-        return SplitReport(identity, entry.examination, judgement, notices).with_remarks(warnings)
+        return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
 
     def cached(self, case: Case) -> _Entry | None:
         """From an earlier check; or, where there is nothing to compare, from `init` or `accept`."""
@@ -78,15 +77,16 @@ class CaseRunner:
             return entry
         if case.earlier and (case.earlier.other_parts or case.is_changed):
             return None
-        if (examination := recall(self.cache, case.source, with_filter=case.with_filter)) is None:
+        if (explanation := recall(self.cache, case.source, with_filter=case.with_filter)) is None:
             return None
         if case.earlier is None:
-            return _Entry(examination=examination)
-        change = NO_CHANGE if has_change_test(case.source.declaration) else None
-        return _Entry(examination=examination, base=examination.result, change=change)
+            return _Entry(explanation=explanation)
+        change = NO_CHANGE if case.source.declaration.has_change_test else None
+        return _Entry(explanation=explanation, base=explanation.result, change=change)
 
-    def _judged(self, case: Case) -> tuple[_Entry, Judgement]:
-        from floor_gate.findings.pipeline import analyse, examine
+    def _judged(self, case: Case) -> tuple[_Entry, Decision]:
+        from floor_gate.findings.analysis import analyse
+        from floor_gate.findings.explain import explain
         from floor_gate.gating.judge import judge
 
         source, baseline = case.source, self._baseline(case)
@@ -100,20 +100,20 @@ class CaseRunner:
                 shadowed = self.reader.shadowed(base, source) if before else []
             except FloorGateError as error:  # A change must be able to mend a file that could not be read.
                 base_error = str(error)
-        judgement, _ = judge(before, after, _terms(case, shadowed), baseline, self.override, self.progress)
+        decision, _ = judge(before, after, _terms(case, shadowed), baseline, self.override, self.progress)
         changed_from = before.split if before and before.split is not after.split else None
-        examination = examine(after, changed_from, detailed=self.detailed)
+        explanation = explain(after, changed_from, detailed=self.detailed)
         entry = _Entry(
-            examination=examination.model_copy(update={"details": None}),
-            base=judgement.base,
-            new_markers=judgement.new_markers,
-            change=judgement.change,
+            explanation=explanation.model_copy(update={"details": None}),
+            base=decision.base,
+            new_markers=decision.new_markers,
+            change=decision.change,
             shadowed=shadowed,
             base_error=base_error,
         )
         if baseline or not case.baseline:
             self.cache.put(entry, _key(case))
-        return entry.model_copy(update={"examination": examination}), judgement
+        return entry.model_copy(update={"explanation": explanation}), decision
 
     def _before(self, earlier: Earlier, source: Source, after: Analysis) -> Before | None:
         """The base's items, without those that have gone to another split."""

@@ -10,6 +10,7 @@ from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
+from floor_gate.config.document import Config
 from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.findings.report import SplitReport
@@ -67,3 +68,21 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
             named = about[0][0].split.arguments
             message = f"{path} is stale: its data has changed. Run `floor-gate certify {named}` again."
             yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
+
+
+def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
+    """Those that changed, or whose files or split did; all of them if the config or a trusted key did."""
+    head, base = scope.head, scope.base
+
+    def changed(patterns: list[str]) -> bool:
+        # By content, so that a change behind a link or inside a submodule counts.
+        return base is None or head.contents(patterns) != base.contents(patterns)
+
+    everything = scope.everything or bool(config and changed([config.path, *config.trusted_keys]))
+    affected = []
+    for path, result, files in certified_files(head):
+        split = config.find(result.name) if config and result else None
+        declared = split.patterns if split else []
+        if everything or changed([path, *files, *declared]):
+            affected.append(path)
+    return affected

@@ -8,9 +8,8 @@ from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
-from floor_gate.findings.change import Change
-from floor_gate.findings.model import shown_size
-from floor_gate.gating.policy import has_change_test, over_caps, tightened, today
+from floor_gate.findings.model import Change, shown_size
+from floor_gate.gating.policy import over_caps, tightened, today
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
@@ -71,7 +70,7 @@ def _times_chance(cell: Cell) -> float:
 def reason_to_renew(declaration: Declaration, result: Result, change: Change | None) -> str | None:
     """Why running `accept` again is worth a commit, if it is."""
     accept = declaration.accept
-    if accept is None or not has_change_test(declaration):
+    if accept is None or not declaration.has_change_test:
         return None
     if result.passes and not is_still_needed(accept, result):
         return "It passes now, so it no longer needs its `accept`."

@@ -5,8 +5,7 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 
-from floor_gate.mends.names import KEYS
-from floor_gate.mends.plan import Plan
+from floor_gate.mends.plan import KEYS, Plan
 from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split

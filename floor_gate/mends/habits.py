@@ -38,7 +38,7 @@ class Usage:
 @dataclass(frozen=True)
 class Habit:
     name: str
-    seen_by: tuple[str, ...]  # The probes that fail when it is lopsided.
+    subject: str  # In words.
     shown_by: Callable[[str], bool | None]  # None for a text that could neither have it nor lack it.
     switched: Callable[[str, Usage], str | None]  # The text with the habit the other way, if that is safe.
     unsafe: str  # Why a text may have to stay as it is.
@@ -96,33 +96,32 @@ def _with_other_case(text: str, usage: Usage) -> str | None:
     return text[: opening.start(1)] + other + text[opening.start(1) + 1 :]
 
 
-_ANY_CHARACTER = ("marker", "char_ngram", "standing", "combined")
 LEADING_SPACE = Habit(
     name="leading_space",
-    seen_by=(*_ANY_CHARACTER, "length", "shape"),
+    subject="white space at the start",
     shown_by=lambda text: text[0].isspace(),
     switched=_without_leading_space,
     unsafe="the white space may be indentation",
 )
 TRAILING_SPACE = Habit(
     name="trailing_space",
-    seen_by=(*_ANY_CHARACTER, "length", "shape"),
+    subject="white space at the end",
     shown_by=lambda text: text[-1].isspace(),
     switched=_without_trailing_space,
     unsafe="the white space may be part of the answer",
 )
 FULL_STOP = Habit(
     name="full_stop",
-    seen_by=(*_ANY_CHARACTER, "length", "shape", "punct"),
+    subject="the final full stop",
     shown_by=_has_full_stop,
     switched=_with_other_ending,
     unsafe="a text ends in an abbreviation, in code or in another mark",
 )
 FIRST_CASE = Habit(
     name="first_letter",
-    seen_by=(*_ANY_CHARACTER, "shape"),
+    subject="the case of the first letter",
     shown_by=_has_capital,
     switched=_with_other_case,
     unsafe="a text may start with a name or a symbol",
 )
-HABITS = {habit.name: habit for habit in (LEADING_SPACE, TRAILING_SPACE, FULL_STOP, FIRST_CASE)}
+HABITS = (LEADING_SPACE, TRAILING_SPACE, FULL_STOP, FIRST_CASE)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from floor_gate.splits.split import Split
 
+KEYS = "keys"
+
 
 @dataclass(frozen=True)
 class Plan:

@@ -6,29 +6,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from floor_gate.methods.results import RESULT_RULES, ResultRules
 from floor_gate.probes.registry import Probe
 from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
-    from floor_gate.methods.results import Result
+    from floor_gate.methods.shuffling.trial import Trial
+    from floor_gate.probes.probed import Probed
     from floor_gate.splits.split import Split
 
 
-def usual_faults(result: Result) -> list[str]:
-    unscored = "not_scorable" in result.reasons or any(test.verdict == "NOT_SCORABLE" for test in result.tests)
-    found = {
-        "source_below_floor": "source_below_floor" in result.reasons,
-        "not_scorable": unscored,
-        "repeats": result.too_repetitive,
-        "surface": bool(result.failing_cells()),
-    }
-    return [fault for fault, holds in found.items() if holds] or result.reasons or ["filtered"]
+# The default never changes, so that an upgrade changes no verdict. `scan` and `init` use the newest.
+DEFAULT_METHOD, NEWEST_METHOD = "gate-v1", "gate-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
-    name: str
+class Method(ResultRules):
+    """A named way to test a split, and the changes to it."""
+
     probes: tuple[Probe, ...]  # Those that it runs, and those that explain what it finds.
     rule: Callable[[Method, Split, Settings], Outcome]
     reading_rules: ReadingRules
@@ -36,18 +32,11 @@ class Method:
     labelled_units: str  # What its floor counts, for labelled rows.
     weighs_classes: bool = False  # Rows of the commoner labels count for something towards the floor.
     always_filters: bool = True  # Its released results include the filter's, even where no certificate is written.
-    most_repeats: float | None = None  # The share of groups that may copy another.
-    # For a method that certifies what its filter kept: the names of its tests of the whole split.
-    source_test_names: frozenset[str] | None = None
-    # Everything that is wrong with a result that does not pass. A status names only what decided it.
-    faults: Callable[[Result], list[str]] = usual_faults
+    # What the change test runs on the rows that a change adds. Without it, only a new giveaway counts against them.
+    change_test: Callable[[Probed, Settings], Trial] | None = None
 
     def run(self, split: Split, settings: Settings) -> Outcome:
         return self.rule(self, split, settings)
-
-    @property
-    def certifies_subset(self) -> bool:
-        return self.source_test_names is not None
 
 
 METHODS: dict[str, Method] = {}
@@ -56,4 +45,5 @@ METHODS: dict[str, Method] = {}
 def register(method: Method) -> Method:
     if METHODS.setdefault(method.name, method) is not method:
         raise ValueError(f"two methods are named {method.name}")
+    RESULT_RULES[method.name] = method
     return method

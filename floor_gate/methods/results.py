@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -10,7 +12,6 @@ from pydantic import Field
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import PlainRemark
 from floor_gate.base.text import listing, quote
-from floor_gate.methods.registry import METHODS
 from floor_gate.probes.registry import probe_with_name
 from floor_gate.splits.layouts import LAYOUTS
 
@@ -23,6 +24,44 @@ WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
 ONE_SIDED_95 = 1.6448536269514722
 # In standard errors. The best of some twenty probes gets this far over chance in about one clean split in a hundred.
 _MOST_BY_LUCK = 3.5
+_WORDS = {
+    "surface": "leaks",
+    "filter_reached_floor_with_cues": "leaks",
+    "source_below_floor": "too small",
+    "repeats": "too many repeats",
+    "not_scorable": "cannot be scored",
+    # The published methods'.
+    "filtered": "only a subset passes",
+    "kept_below_floor": "too few rows are left once filtered",
+    "in_family_paired": "leaks",
+    "in_family_unpaired": "leaks",
+    "held_out_probes": "leaks",
+    "held_out_within_stratum": "leaks inside a stratum",
+    "negation_cue_absent": "leaks",
+    # The gate's.
+    "leaky_change": "the change leaks",
+    "new_marker": "a new giveaway",
+    "redeclared": "redeclared, so a person should look",
+    "shrunk_below_half": "lost over half its rows",
+    "shrunk_while_small": "too small, and shrinking",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultRules:
+    """The part of a method that says how its results are read."""
+
+    name: str
+    most_repeats: float | None = None  # The share of groups that may copy another.
+    # For a method that certifies what its filter kept: the names of its tests of the whole split.
+    source_test_names: frozenset[str] | None = None
+
+    @property
+    def certifies_subset(self) -> bool:
+        return self.source_test_names is not None
+
+
+RESULT_RULES: dict[str, ResultRules] = {}  # Registering a method adds its own.
 
 
 class Cell(Record):
@@ -132,7 +171,7 @@ class Result(Record):
 
     @property
     def too_repetitive(self) -> bool:
-        most = METHODS[self.method].most_repeats
+        most = RESULT_RULES[self.method].most_repeats
         return most is not None and self.repeats > most * self.groups
 
     @property
@@ -146,11 +185,18 @@ class Result(Record):
         return LAYOUTS[self.layout].has_options
 
     def faults(self) -> list[str]:
-        return [] if self.passes else METHODS[self.method].faults(self)
+        """Everything that is wrong with it. A status names only what decided it."""
+        found = {
+            "source_below_floor": "source_below_floor" in self.reasons,
+            "not_scorable": "not_scorable" in self.reasons or any(t.verdict == "NOT_SCORABLE" for t in self.tests),
+            "repeats": self.too_repetitive,
+            "surface": bool(self.failing_cells()),
+        }
+        return [] if self.passes else [fault for fault in found if found[fault]] or self.reasons or ["filtered"]
 
     def source_tests(self) -> list[Test]:
         """The tests that were run on the whole split rather than on what the filter kept."""
-        names = METHODS[self.method].source_test_names
+        names = RESULT_RULES[self.method].source_test_names
         if names is None:
             return self.tests
         if self.kept == self.units:
@@ -171,3 +217,7 @@ class Result(Record):
             if cell.view in WHOLE_SPLIT_VIEWS:
                 sizes[cell.probe] = max(cell.astar, sizes.get(cell.probe, 0.5))
         return sizes
+
+
+def faults_in_words(codes: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(_WORDS.get(code, code.replace("_", " ")) for code in codes))

@@ -17,7 +17,7 @@ from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import reasons, vocabulary
 from floor_gate.onboarding.profile import best_named, named, of_kind
-from floor_gate.onboarding.proposals import Keys, choices, headerless, labelled, pairs, shapes, winners
+from floor_gate.onboarding.proposals import Keys, choices, headerless, labelled, shapes, winners
 from floor_gate.onboarding.rivals import Guess, in_parts, judged, working
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.tables import worth_reading
@@ -146,7 +146,7 @@ def _with_options(shards: Shards, given: Mapping[str, Any], side_files: list[str
 
 def _option_readings(shards: Shards, side_files: list[str]) -> Iterator[list[Keys]]:
     columns = shards.columns
-    yield list(pairs.pairs(columns))
+    yield list(shapes.pairs(columns))
     keyed = list(choices.choices(columns, side_files))
     yield [as_labels for keys in keyed for as_labels in choices.fixed_options_as_labels(keys, columns)]
     yield keyed

@@ -22,16 +22,17 @@ from floor_gate.config.policy import Accept
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import read_if_present
-from floor_gate.findings.pipeline import shown_remarks
-from floor_gate.findings.report import Examination
-from floor_gate.fixing.accept import Offer, offer_for, record_baselines
-from floor_gate.gating.priming import remember
+from floor_gate.findings.explain import shown_remarks
+from floor_gate.findings.report import Explanation
+from floor_gate.gating.cache import remember
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, data_files, path_from
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
-from floor_gate.onboarding.survey import NEWEST_METHOD, Found, LeftOut, Survey
+from floor_gate.onboarding.survey import Found, LeftOut, Survey
 from floor_gate.onboarding.untested import read_declared
+from floor_gate.remedies.accept import Offer, offer_for, record_baselines
 from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
@@ -42,7 +43,7 @@ class Dialogue(Protocol):
     def choose(self, unsure: LeftOut) -> Keys | None:
         """The reading to use where the guess is unsure, or None to leave the split out."""
 
-    def accepts(self, name: str, examination: Examination) -> bool: ...
+    def accepts(self, name: str, explanation: Explanation) -> bool: ...
 
     def installs_hook(self) -> bool: ...
 
@@ -64,7 +65,7 @@ class SplitEntry:
     alternatives: tuple[Keys, ...] = ()
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
     untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
-    examination: Examination | None = None
+    explanation: Explanation | None = None
     accept: Accept | None = None
     baseline: list[str] = field(default_factory=list)  # Its rows' lines, if it is accepted.
     remarks: list[Remark] = field(default_factory=list)
@@ -169,15 +170,15 @@ class _Drafts:
             if isinstance(offer, str):
                 self.by_name[name] = replace(entry, problem=offer)
                 continue
-            remember(self.project, source, offer.examination)
+            remember(self.project, source, offer.explanation)
             shared.add(job.split)
             self.by_name[name] = replace(
                 entry,
                 item=() if job.declaration.private else _first_group(job.split),
-                examination=offer.examination,
-                accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.examination) else None,
+                explanation=offer.explanation,
+                accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.explanation) else None,
                 baseline=offer.baseline,
-                remarks=offer.examination.remarks,
+                remarks=offer.explanation.remarks,
             )
         remarks = shared.remarks()
         return [replace(entry, remarks=entry.remarks + remarks.get(name, [])) for name, entry in self.by_name.items()]

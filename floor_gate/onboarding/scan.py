@@ -19,12 +19,14 @@ from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.findings.pipeline import analyse, examine
-from floor_gate.findings.report import Examination, Identity, SplitReport, Written
+from floor_gate.findings.analysis import analyse
+from floor_gate.findings.explain import explain
+from floor_gate.findings.report import Explanation, Identity, SplitReport, Written
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.discover import data_files, path_from
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
-from floor_gate.onboarding.survey import NEWEST_METHOD, LeftOut, Survey
+from floor_gate.onboarding.survey import LeftOut, Survey
 from floor_gate.onboarding.trial import Fit
 from floor_gate.onboarding.untested import read_declared
 from floor_gate.splits.quality import SharedRows
@@ -94,9 +96,9 @@ def scan_places(
     return Scanned(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
 
 
-def _tested(job: Job, *, with_filter: bool) -> Examination | str:
+def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
     try:
-        return examine(analyse(job.declaration, job.split, with_filter=with_filter))
+        return explain(analyse(job.declaration, job.split, with_filter=with_filter))
     except FloorGateError as error:
         return str(error).rstrip(".")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.data.sources.stores import Store
-from floor_gate.methods.gate_v2 import GATE_V2
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.discover import Candidate, find_candidates
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
@@ -19,7 +19,6 @@ from floor_gate.onboarding.rivals import Guess
 from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.trial import Fit, problem_of
 
-NEWEST_METHOD = GATE_V2.name
 _GENERIC_WORD = re.compile(
     "|".join(SPLIT_OF_WORD) + r"|(data|dataset|task|question|sample|item|example|row|pair|benchmark|file|split|part)s?"
     r"|main|default|full|final|public|gold|raw|english"

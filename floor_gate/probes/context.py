@@ -12,10 +12,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.context_words import phrase_of
+from floor_gate.probes.form import CAPS, DIGITS, LENGTH
+from floor_gate.probes.likeness import OVERLAP
 from floor_gate.probes.marker import LEAST_HOLDERS
+from floor_gate.probes.position import POSITION
 from floor_gate.probes.registry import Need, Patterns, register
 from floor_gate.probes.standing import places
-from floor_gate.probes.word_lists import word_test
+from floor_gate.probes.value import VALUE
+from floor_gate.probes.word_lists import NEGATION, word_test
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -24,10 +28,10 @@ if TYPE_CHECKING:
     from floor_gate.probes.surface import Surface
 
 
-_CROSSED_MEASURES = ("length", "overlap", "negation", "value", "digits", "caps")
+_CROSSED_MEASURES = (LENGTH, OVERLAP, NEGATION, VALUE, DIGITS, CAPS)
 # The words that an answer must agree with, in gender or number, and so in its last letter.
 _GOVERNING_FORMS = ("last_word", "blank")
-_ONLY_SEARCHED = frozenset({"digits", "caps", "capital", "last_letter"})
+_ONLY_SEARCHED = frozenset({DIGITS.name, CAPS.name, "capital", "last_letter"})
 _BLANK = re.compile(r"_{2,}|\[MASK\]|<blank>|\.{4,}")
 _LAST_WORDS = 50
 _THIRDS = ("short", "of middling length", "long")
@@ -44,7 +48,7 @@ def _forms(surface: Surface) -> Iterator[tuple[str, Tokens]]:
     if surface.questions is None:
         return
     questions, words = surface.distinct_questions, surface.question_words
-    negated = words.total(word_test("negation", surface.word_lists)) > 0
+    negated = words.total(word_test(NEGATION.name, surface.word_lists)) > 0
     lengths = np.array(list(map(len, questions.vocabulary)))
     thirds = np.searchsorted(np.sort(lengths), lengths) * len(_THIRDS) // len(lengths)
     values = {
@@ -52,7 +56,9 @@ def _forms(surface: Surface) -> Iterator[tuple[str, Tokens]]:
         "last_word": words.first_varying(from_end=True),
         "blank": list(map(_before_blank, questions.vocabulary)),
         "last_mark": [mark if not (mark := text.rstrip()[-1:]).isalnum() else "" for text in questions.vocabulary],
-        "negated": ["negated" if flag else "not negated" for flag in negated] if "negation" in surface.probes else [],
+        "negated": ["negated" if flag else "not negated" for flag in negated]
+        if NEGATION.name in surface.running
+        else [],
         "size": [_THIRDS[third] for third in thirds.tolist()],
     }
     for form, of_questions in values.items():
@@ -71,9 +77,9 @@ def _traits(surface: Surface) -> Iterator[Occurrences]:
 
     from floor_gate.engine.markers import Feature, Occurrences
 
-    if surface.positions is not None and "position" in surface.probes:
+    if surface.positions is not None and POSITION.name in surface.running:
         yield Occurrences(np.arange(len(surface.texts)), surface.positions, lambda at: Feature("key", (str(at + 1),)))
-    yield from (places(surface, surface.measures[name]) for name in _CROSSED_MEASURES if name in surface.measures)
+    yield from (places(surface, measure) for measure in _CROSSED_MEASURES if measure.name in surface.measures)
     if surface.option_counts is None:
         return
     spellings = {
@@ -127,7 +133,7 @@ def _question_words(surface: Surface, traits: list[Occurrences]) -> Iterator[Occ
     if surface.option_counts is None:
         held = words.counts()[surface.distinct_questions.ids].tocoo()
         yield Occurrences(held.row, held.col, lambda word: Feature("question_word", (words.vocabulary[word],)))
-    elif surface.positions is not None and "position" in surface.probes:
+    elif surface.positions is not None and POSITION.name in surface.running:
         held = words.last(_LAST_WORDS).counts()[surface.distinct_questions.ids].tocoo()
         yield _crossed("word", words.vocabulary, held.row, held.col, traits[0], surface.positions[held.row])
 
@@ -176,6 +182,7 @@ CONTEXT = register(
             "no `question` column was named",
         ),
         build=_contexts,
+        of_question=True,
         phrase=phrase_of,
         is_fitted=_is_fitted,
         sees="the form of the question beside the form of each text",

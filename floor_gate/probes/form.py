@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.registry import Measure, MinorMeasure, Model, Scale, count_of, register
+from floor_gate.probes.scripts import CASED, LATIN, SPACED
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -54,6 +55,8 @@ def _alphabet(name: str, reads: str, what: str, *, last: bool) -> Measure:
         name=name,
         reads=reads,
         build=lambda surface: surface.words.at_edge(place, last=last),
+        script_needs=LATIN,
+        placed=False,  # `sort_order` reads the same, in any script.
         scale=Scale(
             "place in the alphabet",
             (f"have a {what} later in the alphabet", f"have a {what} earlier in the alphabet"),
@@ -69,6 +72,7 @@ LENGTH = register(
         name="length",
         reads="its length",
         build=_length,
+        of_length=True,
         scale=Scale("length", ("are longer", "are shorter"), ("longest", "shortest")),
         intricacy=0,
         advice="Match their lengths.",
@@ -111,6 +115,7 @@ CAPS = register(
         name="caps",
         reads="its capitalised words",
         build=_later_capitals,
+        script_needs=CASED,
         scale=count_of("capitalised words"),
         advice="Use names and capitals on both sides equally often.",
         marks=r"(?<=\s)[A-Z]\w*",
@@ -121,6 +126,7 @@ WORD_LEN = register(
         name="word_len",
         reads="the length of its words",
         build=lambda surface: surface.per_word(surface.cased_words.total(len)),
+        script_needs=SPACED,
         scale=Scale("word length", ("use longer words", "use shorter words"), ("longest", "shortest"), "words"),
         advice="Use words that are as plain, or as long, on one side as on the other.",
     )

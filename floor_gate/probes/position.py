@@ -38,6 +38,7 @@ POSITION = register(
         reads="its place in the list",
         needs=Need(lambda surface: surface.positions is not None, "the options' order is not part of the data"),
         build=_places,
+        of_order=True,
         intricacy=0,
         phrase=lambda feature: f"are option {feature.parts[0]} of {feature.parts[1]}",
         advice="Shuffle the options in the file. If your harness shuffles them, set `shuffled = true` instead, "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
@@ -11,10 +11,9 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Fittable, Presence
-from floor_gate.engine.markers import Feature, Markers
-from floor_gate.probes.masking import without_emptied_questions
-from floor_gate.probes.registry import Probe
-from floor_gate.probes.surface import Surface
+from floor_gate.engine.markers import Markers
+from floor_gate.probes.registry import Blend, Measure, MinorMeasure, Model, Patterns, Probe, Scan
+from floor_gate.probes.surface import Surface, without_emptied_questions
 from floor_gate.splits.sample import Sample
 
 
@@ -28,11 +27,24 @@ class Built:
     patterns: dict[str, Markers] = field(default_factory=dict)  # The features of a model, where they have names.
     blends: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def add_patterns(self, name: str, markers: Markers, is_fitted: Callable[[Feature], bool]) -> None:
-        sorts, firsts = np.unique(markers.sorts, return_index=True)
-        fitted = [sort for sort, first in zip(sorts, firsts, strict=True) if is_fitted(markers.feature(first))]
-        self.patterns[name] = markers
-        self.models[name] = Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])
+    def add(self, probe: Probe, surface: Surface) -> None:
+        """Build a probe. A minor measure is only worked out, for those that build on it."""
+        name = probe.name
+        if isinstance(probe, MinorMeasure):
+            surface.measure(probe)
+        elif isinstance(probe, Measure):
+            self.measures[name] = surface.measure(probe)
+        elif isinstance(probe, Model):
+            self.models[name] = probe.build(surface)
+        elif isinstance(probe, Patterns):
+            markers = self.patterns[name] = probe.build(surface)
+            sorts, firsts = np.unique(markers.sorts, return_index=True)
+            fitted = [sort for sort, at in zip(sorts, firsts, strict=True) if probe.is_fitted(markers.feature(at))]
+            self.models[name] = Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])
+        elif isinstance(probe, Scan):
+            self.scans[name] = probe.build(surface)
+        elif isinstance(probe, Blend):
+            self.blends[name] = {part: weight for part, weight in probe.weights.items() if part in surface.running}
 
     @property
     def named_features(self) -> dict[str, Markers]:
@@ -80,12 +92,14 @@ def build_probes(
     if hidden and surface.option_counts is not None:
         surface.texts = without_emptied_questions(surface.texts, surface.option_counts.tolist())
     probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)}, masked=bool(hidden))
-    surface.probes = probed.probes
     for probe in probes:
         if probe.needs and not probe.needs.met(surface):
             probed.not_run[probe.name] = probe.needs.otherwise
         else:
             probed.probes[probe.name] = probe
+            if isinstance(probe, Measure):
+                surface.measures[probe.name] = probe
+    surface.running = probed.probes.keys()
     _ = surface.words  # Before the threads start, or each might cut the texts into words.
-    map_in_order(lambda probe: probe.add_to(probed, surface), probed.probes.values())
+    map_in_order(lambda probe: probed.add(probe, surface), probed.probes.values())
     return probed

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
     from floor_gate.engine.features import Fittable
     from floor_gate.engine.markers import Feature, Markers
-    from floor_gate.probes.probed import Built
     from floor_gate.probes.surface import Surface
 
 
@@ -36,8 +35,18 @@ class Need(NamedTuple):
     otherwise: str  # What `not_tested` says.
 
 
+class Setting(NamedTuple):
+    """What lies around a text: the folded words of its question and of its other options, and the user's lists."""
+
+    question: Collection[str]
+    siblings: Collection[str]
+    word_lists: Mapping[str, Sequence[str]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Probe:
+    """A simple guesser: what it needs, and what is said when it finds a cue."""
+
     name: str
     reads: str  # What it reads in a text, such as "its length".
     advice: str
@@ -46,9 +55,17 @@ class Probe:
     sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
     intricacy: int = 2  # Of cues that go together, the one with the least is named first.
     marks: str | None = None  # A pattern for what it reads, which the report page highlights.
-
-    def add_to(self, built: Built, surface: Surface) -> None:
-        raise NotImplementedError
+    script_needs: Need | None = None  # For a method that leaves it out where the script or language blinds it.
+    # The words of a text that raise its measure, given the text's setting.
+    counted: Callable[[Setting], Callable[[str], bool]] | None = None
+    subject: str = ""  # If a benchmark may well be about it, its name for that: "negation".
+    held_out: bool = False  # It has no part in choosing rows or options, so it can show that the others were fooled.
+    of_length: bool = False  # It counts characters.
+    of_words: bool = False  # Its features are the words and marks of a text.
+    of_order: bool = False  # Its features are places in the list of options.
+    of_question: bool = False  # Its features pair a form of question with a trait of the text.
+    of_whole_split: bool = False  # It counts over all the rows, so it means one thing in 30 and another in 1,000.
+    quotes_texts: bool = True  # Naming one of its features would quote the data.
 
     def describe(self, feature: Feature) -> str:
         """One of its features, as what texts do: they "end with a full stop"."""
@@ -61,9 +78,7 @@ class Measure(Probe):
 
     build: Callable[[Surface], Array]
     applies: Callable[[Surface], Array] | None = None  # Marks the texts that have it, if not all do.
-
-    def add_to(self, built: Built, surface: Surface) -> None:
-        built.measures[self.name] = surface.measure(self)
+    placed: bool = True  # Whether `standing` reads it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,18 +87,12 @@ class MinorMeasure(Measure):
 
     goes_with: tuple[str, ...] = ()  # Probes that read much the same, and whose being intended covers it.
 
-    def add_to(self, built: Built, surface: Surface) -> None:
-        surface.measure(self)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Model(Probe):
     """Features for naive Bayes, which scores each fold from the others."""
 
     build: Callable[[Surface], Fittable]
-
-    def add_to(self, built: Built, surface: Surface) -> None:
-        built.models[self.name] = self.build(surface)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +101,6 @@ class Scan(Probe):
 
     build: Callable[[Surface], Markers]
     phrase: Callable[[Feature], str]
-
-    def add_to(self, built: Built, surface: Surface) -> None:
-        built.scans[self.name] = self.build(surface)
 
     def describe(self, feature: Feature) -> str:
         return self.phrase(feature)
@@ -107,18 +113,12 @@ class Patterns(Scan):
     # Whether features of this one's sort are fitted. The others are only searched, since so many would drown the rest.
     is_fitted: Callable[[Feature], bool] = lambda _: True
 
-    def add_to(self, built: Built, surface: Surface) -> None:
-        built.add_patterns(self.name, self.build(surface), self.is_fitted)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Blend(Probe):
     """The sum of other probes' fitted scores, each scaled to the same spread and then by its weight."""
 
     weights: Mapping[str, float]
-
-    def add_to(self, built: Built, surface: Surface) -> None:
-        built.blends[self.name] = {name: weight for name, weight in self.weights.items() if name in surface.probes}
 
 
 PROBES: dict[str, Probe] = {}
@@ -129,6 +129,10 @@ def register(probe: Registered) -> Registered:
     if PROBES.setdefault(probe.name, probe) is not probe:
         raise ValueError(f"two probes are named {probe.name}")
     return probe
+
+
+def is_of_order(name: str) -> bool:
+    return name in PROBES and PROBES[name].of_order
 
 
 def probe_in_words(name: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.registry import Need, Probe
-from floor_gate.probes.word_lists import ENGLISH_WORDS
 
 if TYPE_CHECKING:
     from floor_gate.probes.surface import Surface
@@ -20,18 +19,12 @@ _PROSE_WORDS, _PROSE_WORDS_A_TEXT = 2000, 4
 
 def where_it_can_see(probe: Probe) -> Probe:
     """The probe, with the need that its script or language brings."""
-    needs = {
-        "alpha_first": Need(_is_latin, "the texts are not in the Latin alphabet"),
-        "alpha_last": Need(_is_latin, "the texts are not in the Latin alphabet"),
-        "caps": Need(_has_case, "the texts' script has no capitals"),
-        "word_len": Need(_is_spaced, "the texts' script puts no spaces between words"),
-    }
-    if probe.name in ENGLISH_WORDS:
-        why = f"the texts are not English, and `words.{probe.name}` gives no list for their language"
-        return replace(
-            probe, needs=Need(lambda surface: probe.name in surface.word_lists or _may_be_english(surface), why)
-        )
-    return replace(probe, needs=needs.get(probe.name, probe.needs))
+    return replace(probe, needs=probe.script_needs or probe.needs)
+
+
+def english_or_own_list(name: str) -> Need:
+    why = f"the texts are not English, and `words.{name}` gives no list for their language"
+    return Need(lambda surface: name in surface.word_lists or _may_be_english(surface), why)
 
 
 def _is_latin(surface: Surface) -> bool:
@@ -55,3 +48,8 @@ def _may_be_english(surface: Surface) -> bool:
     is_prose = count >= _PROSE_WORDS and any(len(w.ids) >= _PROSE_WORDS_A_TEXT * max(len(w.sizes), 1) for w in every)
     english = sum(int(words.total(_ENGLISH.__contains__).sum()) for words in every)
     return _is_latin(surface) and not (is_prose and english < _LEAST_ENGLISH_SHARE * count)
+
+
+LATIN = Need(_is_latin, "the texts are not in the Latin alphabet")
+CASED = Need(_has_case, "the texts' script has no capitals")
+SPACED = Need(_is_spaced, "the texts' script puts no spaces between words")

@@ -5,24 +5,32 @@ from __future__ import annotations
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from floor_gate.probes.form import LENGTH
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.own import own_scale
-from floor_gate.probes.registry import PROBES, Measure, Need, Patterns, Scale, register
+from floor_gate.probes.registry import PROBES, Blend, Need, Patterns, Scale, register
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
     from floor_gate.engine.markers import Feature, Markers, Occurrences
-    from floor_gate.probes.surface import Surface
-
+    from floor_gate.probes.surface import Measuring, Surface
 
 _PLACES = ("lowest", "joint lowest", "middle", "joint highest", "highest")
 _OUTLYING = ("longer", "shorter")
 _FIFTHS = ("lowest", "low", "in the middle", "high", "highest")
-# `sort_order` reads what these do, in any script.
-_NOT_PLACED = ("alpha_first", "alpha_last")
+COMBINED = register(
+    Blend(
+        name="combined",
+        reads="all of its form together",
+        # The two models of the wording see much the same, so they share one vote.
+        weights={"lexicality": 0.5, "words": 0.5, "standing": 1, "position": 1, "context": 1},
+        sees="the wording, the order and the form of the texts together",
+        advice="No one cue stands out. Write both sides in the same way, and shuffle the options.",
+    )
+)
 
 
-def places(surface: Surface, measure: Measure) -> Occurrences:
+def places(surface: Surface, measure: Measuring) -> Occurrences:
     """An option's place in its question, where they do not all tie; a row's fifth of the split."""
     import numpy as np
 
@@ -82,15 +90,15 @@ def _outliers(surface: Surface) -> Occurrences:
         outlying &= np.add(*surface.siblings.places(sides)) > 0
     items = np.flatnonzero(outlying)
     return Occurrences(
-        items, (sides[items] < 0).astype(np.int64), lambda side: Feature("outlier", ("length", _OUTLYING[side]))
+        items, (sides[items] < 0).astype(np.int64), lambda side: Feature("outlier", (LENGTH.name, _OUTLYING[side]))
     )
 
 
 def _standings(surface: Surface) -> Markers:
     from floor_gate.engine.markers import Markers
 
-    measures = [measure for name, measure in surface.measures.items() if name not in _NOT_PLACED]
-    outliers = [_outliers(surface)] if "length" in surface.measures else []
+    measures = [measure for measure in surface.measures.values() if measure.placed]
+    outliers = [_outliers(surface)] if LENGTH.name in surface.measures else []
     sorts = chain((places(surface, measure) for measure in measures), outliers)
     return Markers.gather(sorts, len(surface.texts), LEAST_HOLDERS)
 
@@ -134,8 +142,9 @@ STANDING = register(
     Patterns(
         name="standing",
         reads="its rank in length and the like",
-        needs=Need(lambda surface: bool(surface.measures.keys() - set(_NOT_PLACED)), "every measure is left out"),
+        needs=Need(lambda surface: any(one.placed for one in surface.measures.values()), "every measure is left out"),
         build=_standings,
+        quotes_texts=False,
         phrase=_phrase,
         sees="where each text stands among the others, in length and the like",
         advice="Write both sides in the same way, so that neither stands out.",

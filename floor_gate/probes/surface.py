@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -13,10 +15,32 @@ from floor_gate.engine.characters import Characters
 from floor_gate.engine.numbers import sole_number
 from floor_gate.engine.ranks import Partition
 from floor_gate.engine.similarity import sibling_similarities
-from floor_gate.engine.tokens import Tokens, chunks_of, fold, folded_word, is_word, unicode_tokens, words_and_marks
-from floor_gate.probes.masking import masked
-from floor_gate.probes.registry import Measure, Probe
+from floor_gate.engine.tokens import (
+    Tokens,
+    chunks_of,
+    fold,
+    folded_word,
+    is_unspaced,
+    is_word,
+    unicode_tokens,
+    words_and_marks,
+)
 from floor_gate.splits.sample import Sample
+
+_NOTHING = "_"
+
+
+class Measuring(Protocol):
+    """What a surface knows of a measure."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def build(self) -> Callable[[Surface], Array]: ...
+    @property
+    def applies(self) -> Callable[[Surface], Array] | None: ...
+    @property
+    def placed(self) -> bool: ...
 
 
 @dataclass
@@ -29,7 +53,9 @@ class Surface:
     positions: Array | None = None
     questions: Sequence[str] | None = None
     strata: Sequence[str] | None = None
-    probes: dict[str, Probe] = field(default_factory=dict)  # Those that run, since some build on others.
+    # The names of the probes that run, and the measures among them, since some probes build on others.
+    running: Collection[str] = ()
+    measures: dict[str, Measuring] = field(default_factory=dict)
     _measured: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
@@ -111,10 +137,6 @@ class Surface:
     def sibling_similarities(self) -> tuple[Array, Array]:
         return sibling_similarities(self.trigrams[0], self.siblings.sizes)
 
-    @property
-    def measures(self) -> dict[str, Measure]:
-        return {name: probe for name, probe in self.probes.items() if isinstance(probe, Measure)}
-
     def letter_share(self, matches: Callable[[str], bool]) -> float:
         """Of the texts' letters; 1 if they have none, since numbers are in no script."""
         letters = {char: count for char, count in self.characters.frequencies.items() if char.isalpha()}
@@ -130,7 +152,41 @@ class Surface:
         shares: Array = totals / np.maximum(self.cased_words.sizes, 1)
         return shares
 
-    def measure(self, measure: Measure) -> Array:
+    def measure(self, measure: Measuring) -> Array:
         if measure.name not in self._measured:
             self._measured[measure.name] = measure.build(self)
         return self._measured[measure.name]
+
+
+def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
+    """As if the words had never been written: their comma goes too, and a capital passes to the next word."""
+    either = "|".join(_pattern(word) for word in sorted(words, key=lambda word: (-len(word), word)))
+    run = re.compile(rf"(?P<before> ?)(?:{either})(?:,? ?(?:{either}))*,?(?P<after> ?)", re.IGNORECASE)
+
+    def gap(found: re.Match[str]) -> str:
+        return found["after"] if found["before"] else ""
+
+    def mask(text: str) -> str:
+        rest = run.sub(gap, text)
+        if text[:1].isupper() and run.match(text):
+            rest = rest[:1].upper() + rest[1:]
+        return rest if rest.strip() else _NOTHING
+
+    return list(map(mask, texts))
+
+
+def without_emptied_questions(texts: Sequence[str], option_counts: Sequence[int]) -> list[str]:
+    """An option with nothing left would stand out, so the others of its question are emptied too."""
+    kept: list[str] = []
+    for count in option_counts:
+        options = texts[len(kept) : len(kept) + count]
+        kept += [_NOTHING] * count if _NOTHING in options else options
+    return kept
+
+
+def _pattern(word: str) -> str:
+    start, end = (
+        "" if is_unspaced(char) or not char.isalnum() else edge
+        for char, edge in ((word[0], r"(?<![\w'’])"), (word[-1], r"(?!['’]?\w)"))
+    )
+    return start + re.sub("['’]", "['’]", re.escape(word)) + end

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import Measure, count_of, register, share_of
+from floor_gate.probes.registry import Measure, Scale, count_of, register, share_of
+from floor_gate.probes.scripts import english_or_own_list
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
@@ -33,34 +34,39 @@ def word_test(name: str, lists: Mapping[str, Sequence[str]]) -> Callable[[str], 
     return words.__contains__
 
 
-def _listed(name: str, surface: Surface) -> Array:
-    return surface.folded_words.total(word_test(name, surface.word_lists))
+def _listed(name: str, reads: str, scale: Scale, advice: str, *, subject: str = "", per_word: bool = False) -> Measure:
+    def build(surface: Surface) -> Array:
+        counts = surface.folded_words.total(word_test(name, surface.word_lists))
+        return surface.per_word(counts) if per_word else counts
+
+    return register(
+        Measure(
+            name=name,
+            reads=reads,
+            build=build,
+            script_needs=english_or_own_list(name),
+            counted=lambda setting: word_test(name, setting.word_lists),
+            scale=scale,
+            advice=advice,
+            subject=subject,
+        )
+    )
 
 
-NEGATION = register(
-    Measure(
-        name="negation",
-        reads="its negation words",
-        build=lambda surface: _listed("negation", surface),
-        scale=count_of("negation words"),
-        advice="Negate both sides equally often, or state the answers positively.",
-    )
+NEGATION = _listed(
+    "negation",
+    "its negation words",
+    count_of("negation words"),
+    "Negate both sides equally often, or state the answers positively.",
+    subject="negation",
 )
-HEDGE = register(
-    Measure(
-        name="hedge",
-        reads="its hedging words",
-        build=lambda surface: _listed("hedge", surface),
-        scale=count_of("hedging words"),
-        advice="Hedge both sides equally often.",
-    )
+HEDGE = _listed(
+    "hedge", "its hedging words", count_of("hedging words"), "Hedge both sides equally often.", subject="hedging"
 )
-FUNCTION = register(
-    Measure(
-        name="function",
-        reads="its share of small words",
-        build=lambda surface: surface.per_word(_listed("function", surface)),
-        scale=share_of("small words (the, of, is)"),
-        advice="Write both sides in the same style.",
-    )
+FUNCTION = _listed(
+    "function",
+    "its share of small words",
+    share_of("small words (the, of, is)"),
+    "Write both sides in the same style.",
+    per_word=True,
 )

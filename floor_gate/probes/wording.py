@@ -40,5 +40,12 @@ LEXICALITY = register(
 )
 WORDS = register(Model(name="words", reads="its words", sees=WORDING, advice=_ADVICE, build=_words_and_pairs))
 CHAR_NGRAM = register(
-    Model(name="char_ngram", reads="the parts of its words", sees=WORDING, advice=_ADVICE, build=_word_grams)
+    Model(
+        name="char_ngram",
+        reads="the parts of its words",
+        sees=WORDING,
+        advice=_ADVICE,
+        build=_word_grams,
+        held_out=True,
+    )
 )

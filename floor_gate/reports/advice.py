@@ -10,21 +10,20 @@ from pathlib import Path, PurePath
 from floor_gate.base.compression import SUFFIX_PATTERN
 from floor_gate.base.text import plural
 from floor_gate.findings.report import SplitReport
-from floor_gate.mends.names import SUBJECTS
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
+from floor_gate.probes.registry import PROBES, is_of_order
 from floor_gate.reports.blocks import Line
 
 _CUE_FAULTS = {"surface", "new_marker"}
-_SUBJECTS_OF_BENCHMARKS = {"negation": "negation", "hedge": "hedging"}
 
 
 def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.result is None or not report.fails:
         return
     if report.change and not report.change.passed:
-        if report.examination and report.examination.mends and not report.split.accepted:
-            yield way_to_fix(report, report.examination.mends)
+        if report.explanation and report.explanation.mends and not report.split.accepted:
+            yield way_to_fix(report, report.explanation.mends)
         yield from _ways_to_mend_the_change(report)
     elif not report.result.passes:
         yield from _ways_to_mend(report, report.result)
@@ -36,7 +35,7 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
 
 
 def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
-    if not (report.judgement and report.judgement.base_ref):
+    if not (report.decision and report.decision.base_ref):
         return
     if report.split.private:
         yield way_to_drop_new_rows(report)
@@ -54,7 +53,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
     if result.too_repetitive and result.has_options and not report.split.has_question:
         yield Line("If the repeats are different questions with the same answers, name the `question` column.")
     arguments = report.split.arguments
-    mends = report.examination.mends if report.examination else []
+    mends = report.explanation.mends if report.explanation else []
     if mends:
         yield way_to_fix(report, mends)
     if needs_rewording(report):
@@ -62,14 +61,8 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
     elif report.findings and not mends:
         yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
     grown = report.base is not None and report.base.items < result.items
-    judgement = report.judgement
-    if (
-        grown
-        and report.split.accepted
-        and judgement
-        and judgement.base_ref
-        and {*judgement.decision.faults} <= _CUE_FAULTS
-    ):
+    decision = report.decision
+    if grown and report.split.accepted and decision and decision.base_ref and {*decision.faults} <= _CUE_FAULTS:
         yield way_to_drop_new_rows(report)
     elif result.kept_passes and not (report.base and 2 * result.kept < report.base.units):  # That would be blocked.
         hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
@@ -81,24 +74,23 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def way_to_fix(report: SplitReport, mends: list[str], arguments: str | None = None) -> Line:
-    subjects = " and ".join(SUBJECTS[name] for name in mends)
     command = f"floor-gate fix {arguments or report.split.arguments} --out {copy_name('fixed', report)}"
-    return Line(f"Write a copy that keeps every row, and evens out {subjects}:", command=command)
+    return Line(f"Write a copy that keeps every row, and evens out {' and '.join(mends)}:", command=command)
 
 
 def what_is_counted(report: SplitReport) -> Iterator[Line]:
     """By a remedy, where that is not plain: the gate may ask for more than the whole split's test, or for less."""
-    judgement = report.judgement
-    if judgement and judgement.blamed_rows:
-        yield Line(f"The cues count only the {plural(judgement.blamed_rows, 'row')} that the gate tested together.")
+    decision = report.decision
+    if decision and decision.blamed_rows:
+        yield Line(f"The cues count only the {plural(decision.blamed_rows, 'row')} that the gate tested together.")
     elif report.split.accepted and report.findings:
-        way = "" if judgement else " To aim only at getting an uncommitted change through, add --base HEAD."
+        way = "" if decision else " To aim only at getting an uncommitted change through, add --base HEAD."
         said = "This counts every cue, those under the split's `accept` too, so the gate may ask for less."
         yield Line(said + way, "warn")
 
 
 def needs_rewording(report: SplitReport) -> bool:
-    return any(finding.probes[0] != "position" for finding in report.findings)
+    return not all(is_of_order(finding.probes[0]) for finding in report.findings)
 
 
 def _way_to_reword(report: SplitReport) -> Line:
@@ -132,7 +124,7 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
     faults = report.decision.faults if report.decision else []
     if "not_scorable" in result.reasons or {"shrunk_while_small", "redeclared"}.intersection(faults):
         return
-    if report.judgement and report.judgement.new_markers:
+    if report.decision and report.decision.new_markers:
         yield Line("This change brings in a new giveaway, which `accept` does not cover.")
         return
     only_small = "source_below_floor" in result.reasons and not report.findings
@@ -148,9 +140,9 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
 def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
     if not report.findings or "intended" not in METHODS[result.method].extra_keys:
         return
-    if (probe := report.findings[0].probes[0]) in _SUBJECTS_OF_BENCHMARKS:
+    if (probe := report.findings[0].probes[0]) in PROBES and (subject := PROBES[probe].subject):
         yield Line(
-            f"If {_SUBJECTS_OF_BENCHMARKS[probe]} is what it tests, say so in the config, with the words at stake: "
+            f"If {subject} is what it tests, say so in the config, with the words at stake: "
             f'intended = {{ probes = ["{probe}"], words = [...] }}. Commit that apart from any change to the data.',
             "quiet",
         )

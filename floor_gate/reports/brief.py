@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from floor_gate.base.text import listing, plural
 from floor_gate.findings.report import SplitReport
-from floor_gate.methods.faults import faults_in_words
+from floor_gate.methods.results import faults_in_words
 from floor_gate.reports import changes
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Line, Title
@@ -44,7 +44,7 @@ def _one_line(report: SplitReport) -> Line:
     if any(remark.code == "near_the_line" for remark in report.remarks):
         facts.append(f'near the line: to let it grow, run `{changes.renewal(report)} --reason "WHY"`')
     facts += [notice.rstrip(".") for notice in report.config_changes]
-    if report.judgement and report.judgement.reason_to_renew:
+    if report.decision and report.decision.reason_to_renew:
         facts.append(_upkeep(report))
     if too_small and (cue := next((finding for finding in report.findings if finding.changed), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)

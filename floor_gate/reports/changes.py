@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from floor_gate.base.shares import percent
-from floor_gate.base.text import listing, plural
-from floor_gate.findings.change import Change
+from floor_gate.base.text import listing, percent, plural
+from floor_gate.findings.model import Change
 from floor_gate.findings.report import SplitReport
+from floor_gate.probes.registry import is_of_order
 from floor_gate.reports.blocks import Block, Heading, Item, Line
 from floor_gate.splits.layouts import LAYOUTS
 
@@ -68,13 +68,13 @@ def change_blocks(report: SplitReport) -> list[Block]:
 
 def what_to_do(change: Change) -> str:
     files = listing(dict.fromkeys(example.place.file for cue in change.cues for example in cue.examples), 3)
-    mend = "Reorder the options of" if all(cue.probe == "position" for cue in change.cues) else "Mend"
+    mend = "Reorder the options of" if all(is_of_order(cue.probe) for cue in change.cues) else "Mend"
     return f"{mend} all such rows{f' in {files}' if files else ''}, or leave them out. `accept` does not cover them."
 
 
 def upkeep_line(report: SplitReport) -> Iterator[Line]:
-    if report.judgement and report.judgement.reason_to_renew:
-        yield Line(f"{report.judgement.reason_to_renew} To renew it:", "quiet", renewal(report))
+    if report.decision and report.decision.reason_to_renew:
+        yield Line(f"{report.decision.reason_to_renew} To renew it:", "quiet", renewal(report))
 
 
 def renewal(report: SplitReport) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from floor_gate.findings.change import Change
-from floor_gate.findings.model import Example, Finding
+from floor_gate.findings.model import Change, Example, Finding
 from floor_gate.findings.report import SplitReport
 
 
@@ -27,9 +26,9 @@ def split_json(report: SplitReport) -> dict[str, Any]:
         "outlook": report.outlook,
     }
     entry |= {name: value for name, value in optional.items() if value}
-    if report.decision:
-        policy = report.decision.model_dump(exclude={"blocked"})
-        entry |= {"blocked": report.decision.blocked, "policy": policy | {"notices": report.config_changes}}
+    if decision := report.decision:
+        policy = {"faults": decision.faults, "notes": decision.notes, "waiver": decision.waiver}
+        entry |= {"blocked": decision.blocked, "policy": policy | {"notices": report.config_changes}}
     if report.change:
         entry["change"] = _change(report.change)
     if report.base:

@@ -6,13 +6,11 @@ import math
 from collections.abc import Iterator
 
 from floor_gate.base.remarks import NEWER_METHOD_BLOCKS
-from floor_gate.base.shares import percent
-from floor_gate.base.text import plural
+from floor_gate.base.text import percent, plural
 from floor_gate.findings.model import MODERATE, Finding, shown_size
-from floor_gate.findings.report import Examination, Failure, Skipped, SplitReport
-from floor_gate.methods.faults import faults_in_words
+from floor_gate.findings.report import Explanation, Failure, Skipped, SplitReport
 from floor_gate.methods.registry import METHODS
-from floor_gate.methods.results import Result
+from floor_gate.methods.results import Result, faults_in_words
 from floor_gate.probes.registry import probe_in_words
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Item, Line, Title, Tone, section
@@ -122,9 +120,9 @@ def _passing_caveats(result: Result) -> list[str]:
     return said
 
 
-def faults_in_brief(examination: Examination) -> str:
-    repeats = "It has too many repeats." if examination.result.too_repetitive else None
-    return " ".join(filter(None, [examination.outlook, repeats, *(f.summary for f in examination.findings[:1])]))
+def faults_in_brief(explanation: Explanation) -> str:
+    repeats = "It has too many repeats." if explanation.result.too_repetitive else None
+    return " ".join(filter(None, [explanation.outlook, repeats, *(f.summary for f in explanation.findings[:1])]))
 
 
 def unit_name(result: Result) -> str:

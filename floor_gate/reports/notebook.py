@@ -10,10 +10,10 @@ from pydantic import PrivateAttr
 
 from floor_gate.base.text import plural
 from floor_gate.findings.model import Finding
-from floor_gate.findings.report import Examination, Identity, SplitReport
-from floor_gate.fixing.worklist import WorkLine, no_worklist
-from floor_gate.fixing.worklist_file import FLAT_COLUMNS, flat
+from floor_gate.findings.report import Explanation, Identity, SplitReport
 from floor_gate.methods.results import Result
+from floor_gate.remedies.worklist import WorkLine, no_worklist
+from floor_gate.remedies.worklist_file import FLAT_COLUMNS, flat
 from floor_gate.reports import narrative
 from floor_gate.reports.blocks import visible
 
@@ -29,10 +29,10 @@ class ExplainedResult(Result):
     _worklist: list[WorkLine] | None = PrivateAttr(default_factory=list)
 
     @classmethod
-    def of(cls, examination: Examination, worklist: list[WorkLine] | None) -> Self:
+    def of(cls, explanation: Explanation, worklist: list[WorkLine] | None) -> Self:
         """A private split has no worklist."""
-        explained = cls(**dict(examination.result))
-        explained._findings, explained._outlook = examination.findings, examination.outlook
+        explained = cls(**dict(explanation.result))
+        explained._findings, explained._outlook = explanation.findings, explanation.outlook
         explained._worklist = worklist
         return explained
 
@@ -68,8 +68,8 @@ class ExplainedResult(Result):
         return f'<div class="floor-gate tex2jax_ignore mathjax_ignore">{"".join(self._html())}</div>'
 
     def _html(self) -> Iterator[str]:
-        examination = Examination(result=self, findings=self.findings, outlook=self.outlook)
-        report = SplitReport(Identity(self.name), examination)
+        explanation = Explanation(result=self, findings=self.findings, outlook=self.outlook)
+        report = SplitReport(Identity(self.name), explanation)
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"
         yield from (f"<p>{_text(line.text)}</p>" for line in narrative.summary_lines(report))

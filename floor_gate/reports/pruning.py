@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from floor_gate.base.text import plural
-from floor_gate.methods.faults import faults_in_words
+from floor_gate.methods.results import faults_in_words
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
 from floor_gate.reports.tools import AUC_SCALE, retention_blocks

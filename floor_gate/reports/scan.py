@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
-from floor_gate.methods.faults import faults_in_words
+from floor_gate.methods.registry import NEWEST_METHOD
+from floor_gate.methods.results import faults_in_words
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile
-from floor_gate.onboarding.survey import NEWEST_METHOD
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
 from floor_gate.reports.narrative import SCALE, finding_item, score_of, size_of

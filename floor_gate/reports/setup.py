@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from floor_gate.base.text import listing, quote
 from floor_gate.findings.report import SplitReport
-from floor_gate.fixing.accept import Acceptance, Offer
 from floor_gate.onboarding.init import Setup, SplitEntry
 from floor_gate.onboarding.opening import as_flags, untested_note
 from floor_gate.probes.registry import probe_in_words
+from floor_gate.remedies.accept import Acceptance, Offer
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.narrative import faults_in_brief, size_of
@@ -67,10 +67,10 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         yield Line(f"It passes, so {'its `accept` is removed' if offer.withdraws else 'there is nothing to accept'}.")
         return
     yield Title(name, "ACCEPTED", "warn")
-    if offer.examination.result.passes:
+    if offer.explanation.result.passes:
         yield Line("It passes today, but without an `accept`, ordinary new rows could get it blocked.")
     else:
-        yield Line(faults_in_brief(offer.examination))
+        yield Line(faults_in_brief(offer.explanation))
     if offer.baseline:
         yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")
     elif offer.accept.cues:
@@ -101,16 +101,16 @@ def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
     reading = as_flags({key: value for key, value in entry.keys.items() if key not in ("name", "files")})
     files = entry.keys["files"]
     facts = listing([files] if isinstance(files, str) else files, 2)
-    if entry.examination is None:
+    if entry.explanation is None:
         yield Title(entry.keys["name"], "LEFT OUT", "warn", facts)
         yield Line(f"Not declared: {entry.problem}")
         yield Line(f"It is commented out in {config_path}. Mend it there if it is a benchmark.")
         return
-    result = entry.examination.result
+    result = entry.explanation.result
     tag = "CERTIFIED" if result.passes else "ACCEPTED" if entry.accept else "WILL BE BLOCKED"
     yield Title(entry.keys["name"], tag, "good" if result.passes else "warn", f"{facts}, {size_of(result)}")
     yield Line(f"Read as: {reading}{untested_note(entry.untested)}")
     yield from (Line(f"  {role}: {quote(text, 90)}", "quiet") for role, text in entry.item)
     if not result.passes:
         waiver = " An `accept` entry lets that through, and blocks new faults." if entry.accept else ""
-        yield Line(faults_in_brief(entry.examination) + waiver)
+        yield Line(faults_in_brief(entry.explanation) + waiver)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from floor_gate.base.text import listing
 from floor_gate.findings.report import SplitReport
-from floor_gate.fixing.repair import Repair
+from floor_gate.remedies.repair import Repair
 from floor_gate.reports.advice import what_is_counted
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, section
 from floor_gate.reports.charts import Dot, Figure, dot_plot
-from floor_gate.reports.fixing import standing
+from floor_gate.reports.fix import standing
 from floor_gate.reports.narrative import MOST_FINDINGS, bare_item, verdict
 from floor_gate.research.audit import Audit
 from floor_gate.research.retention import Agreement, Fidelity, StratumKept
@@ -32,11 +32,11 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     kept = len(repair.kept_rows)
     yield Title(
         report.name,
-        "REPAIRED" if repair.dropped else verdict(report)[0] if report.judgement else "CERTIFIED",
+        "REPAIRED" if repair.dropped else verdict(report)[0] if report.decision else "CERTIFIED",
         "good",
         repair.result.method,
     )
-    outcome = "have no cue beyond what is accepted" if report.judgement and report.split.accepted else "pass"
+    outcome = "have no cue beyond what is accepted" if report.decision and report.split.accepted else "pass"
     yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they {outcome}.")
     if repair.new_rows is not None and repair.dropped:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
@@ -45,7 +45,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     yield from section("The cues that it had", cues)
-    yield from what_is_counted(report) if report.judgement and report.judgement.blamed_rows else ()
+    yield from what_is_counted(report) if report.decision and report.decision.blamed_rows else ()
     yield from retention_blocks(repair.strata, repair.fidelity)
 
 

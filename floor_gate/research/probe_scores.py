@@ -7,17 +7,16 @@ import numpy as np
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Markers, MarkerScan
-from floor_gate.findings.pipeline import settings_of
-from floor_gate.methods.gate_v1 import GATE_V1
-from floor_gate.methods.gate_v2.method import probe_sample
-from floor_gate.methods.registry import Method
+from floor_gate.findings.analysis import settings_of
+from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, Method
+from floor_gate.methods.shuffling.probing import probe_sample
 from floor_gate.probes.fitted import Fitted
 from floor_gate.splits.sample import Sample
 
 
 def gate_method(declaration: Declaration) -> Method:
     """The split's own method. A published one judges a subset of its own choosing, so `gate-v1` stands in for it."""
-    return GATE_V1 if declaration.procedure.certifies_subset else declaration.procedure
+    return METHODS[DEFAULT_METHOD] if declaration.procedure.certifies_subset else declaration.procedure
 
 
 def probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Array]]:

@@ -13,7 +13,7 @@ from floor_gate.base.records import Record
 from floor_gate.base.storage import create_files
 from floor_gate.data.subsets import row_numbers_file, subset_source
 from floor_gate.engine.arrays import Array
-from floor_gate.findings.pipeline import analyse
+from floor_gate.findings.analysis import analyse
 from floor_gate.methods.results import Status
 from floor_gate.research.audit import LEAST_GROUPS
 from floor_gate.research.cohort import Cohort, CohortTest, score_on_cohort

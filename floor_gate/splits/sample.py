@@ -67,6 +67,12 @@ class Sample:
         """A column of the split, in the sample's order."""
         return [column[item] for item in self.items.tolist()]
 
+    def right_shares(self, liking: Array) -> Array:
+        """For each question, the chance of being right by choosing among the options that are liked most."""
+        top = liking == np.maximum.reduceat(liking, self.starts)[self.groups.parts]
+        shares: Array = self.groups.total(top & (self.labels == 0)) / self.groups.total(top)
+        return shares
+
     def null(self) -> Null:
         return Null(self.labels, self.groups, SHUFFLE_SEED)
 

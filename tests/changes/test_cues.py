@@ -12,7 +12,7 @@ from benchmarks.synthetic import Design
 from floor_gate.changes.cues import BatchCue, Estimate, evident_in
 from floor_gate.changes.search import CueSearch, _columns_in
 from floor_gate.engine.markers import Feature, Markers, Occurrences
-from floor_gate.methods.gate_v2.trial import Trial
+from floor_gate.methods.shuffling.trial import Trial
 from tests.support import cue_free, mirrored, split_of
 from tests.support.batches import batch_of
 

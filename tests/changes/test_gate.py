@@ -130,7 +130,7 @@ def test_the_first_commit_after_init_tests_nothing_again(repo, cli, monkeypatch)
     assert len(read(BASELINE).splitlines()) == 63
     repo.stage({})
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
-    monkeypatch.setattr("floor_gate.gating.assess.Assessor", None)
+    monkeypatch.setattr("floor_gate.gating.judge.judge", None)
     done = cli("check", "--hook")
     assert done.code == 0 and len(done.text.splitlines()) == 1 and "ACCEPTED" in done.out
 

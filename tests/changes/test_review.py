@@ -9,8 +9,8 @@ from benchmarks.changes import LAYOUTS, made
 from benchmarks.edits import PLAIN, joined, part, with_length, with_typos, with_word
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
-from floor_gate.changes.review import review_change
 from tests.support.batches import flipped, with_baseline
+from tests.support.changes import review_change
 
 
 def counts(change):
@@ -71,7 +71,7 @@ def test_removing_one_leaky_row_does_not_pay_for_thirty():
 def test_touching_every_row_does_not_hide_the_new_ones():
     base = made("pairs", 400, "base")
     now = joined(with_typos(base, range(400), 0), with_length(made("pairs", 20, "new"), 0))
-    assert "In 20 of the 20 pairs that this change adds" in review_change(PLAIN, base, now).cues[0].summary
+    assert "In the 20 pairs that this change adds" in review_change(PLAIN, base, now).cues[0].summary
 
 
 def test_moving_every_key_to_one_place_is_blocked_and_shuffling_is_not():

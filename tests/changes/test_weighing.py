@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.changes import made, swapped
 from benchmarks.edits import PLAIN, joined, part, with_length, with_word
-from floor_gate.changes.review import review_change
 from tests.support import read_rows, split_of
 from tests.support.batches import flipped, with_baseline
+from tests.support.changes import review_change
 
 
 def adding(rows, base, failing=()):

@@ -14,12 +14,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 from benchmarks.synthetic import Design
-from floor_gate.engine.arrays import densify, offsets_of, ragged_matrix
+from floor_gate.engine.arrays import densify, fixed_log, offsets_of, ragged_matrix
 from floor_gate.engine.bayes import WEIGHT_SCALE, fit
 from floor_gate.engine.characters import WordGrams
 from floor_gate.engine.correction import adjusted_p, count_at_least, ordered_p
 from floor_gate.engine.draws import Null
-from floor_gate.engine.logarithm import fixed_log
 from floor_gate.engine.markers import MarkerScan
 from floor_gate.engine.ranks import Partition, auroc
 from floor_gate.engine.tokens import Tokens

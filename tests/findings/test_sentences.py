@@ -12,8 +12,8 @@ from benchmarks.leaks import LEAKS
 from benchmarks.synthetic import Writer
 from floor_gate.base.places import Place
 from floor_gate.config.declaration import Declaration
+from floor_gate.findings.analysis import analyse
 from floor_gate.findings.model import MODERATE
-from floor_gate.findings.pipeline import analyse
 from floor_gate.findings.sentences import summary
 from tests.support import mirrored, split_of
 from tests.support.recounting import Recount, words

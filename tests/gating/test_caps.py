@@ -7,7 +7,7 @@ import pytest
 import floor_gate
 from benchmarks.edits import PLAIN
 from floor_gate.config.policy import Accept
-from floor_gate.findings.change import Change, Growth
+from floor_gate.findings.model import Change, Growth
 from floor_gate.gating.policy import decide, over_caps, tightened
 from floor_gate.methods.results import Cell
 from tests.support import mirrored

@@ -6,15 +6,20 @@ import numpy as np
 import pytest
 
 from floor_gate.engine.markers import MarkerScan
-from floor_gate.methods.gate_v1 import filter as first
+from floor_gate.methods.gate_v1 import method as first
 from floor_gate.methods.gate_v2 import filter as second
-from floor_gate.methods.gate_v2.trial import Look, Trial
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.published import filter as published
 from floor_gate.methods.results import Test as Screen
-from floor_gate.methods.shuffling.balance import balancing_groups, favouring_groups, top_feature
 from floor_gate.methods.shuffling.family import CellKey, Evidence
-from floor_gate.methods.shuffling.filtering import Filtered, balance_features
+from floor_gate.methods.shuffling.filtering import (
+    Filtered,
+    balance_features,
+    balancing_groups,
+    favouring_groups,
+    top_feature,
+)
+from floor_gate.methods.shuffling.trial import Look, Trial
 from tests.support import probed, split_of
 
 

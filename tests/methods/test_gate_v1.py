@@ -10,8 +10,8 @@ import pytest
 import floor_gate
 from benchmarks.real_data import CONFIG, DECLARED, load
 from benchmarks.synthetic import Design, Writer
-from floor_gate.findings.pipeline import analyse
-from floor_gate.methods.gate_v1 import filter as filtering
+from floor_gate.findings.analysis import analyse
+from floor_gate.methods.gate_v1 import method as filtering
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import METHODS
 from floor_gate.probes.floor import HELD_OUT, IN_FAMILY

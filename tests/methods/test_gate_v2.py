@@ -12,11 +12,11 @@ from benchmarks.leaks import LEAKS
 from benchmarks.real_data import DECLARED, load
 from benchmarks.synthetic import Design, Writer
 from benchmarks.trials import blocked
-from floor_gate.findings.pipeline import analyse
+from floor_gate.findings.analysis import analyse
 from floor_gate.findings.sentences import summary
 from floor_gate.methods.gate_v2.screening import limits_for
-from floor_gate.methods.gate_v2.trial import Trial
 from floor_gate.methods.shuffling.family import CellKey, Evidence
+from floor_gate.methods.shuffling.trial import Trial
 from floor_gate.research.guesser import guesser_score
 from floor_gate.splits.sample import arrange
 from tests.support import PAIRS, cue_free, leaky, mirrored, probed, read, split_of, write

@@ -9,13 +9,13 @@ import pytest
 from benchmarks.synthetic import Design
 from floor_gate.engine.markers import Feature, Tables
 from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.methods.gate_v2.giveaways import FeatureSearch, GiveawayTest, is_lopsided
-from floor_gate.methods.gate_v2.method import probe_sample
 from floor_gate.methods.gate_v2.screening import _until_decided, limits_for
-from floor_gate.methods.gate_v2.trial import Trial
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.results import Intended
 from floor_gate.methods.shuffling.family import CellKey, Evidence
+from floor_gate.methods.shuffling.giveaways import FeatureSearch, GiveawayTest, is_lopsided
+from floor_gate.methods.shuffling.probing import probe_sample
+from floor_gate.methods.shuffling.trial import Trial
 from floor_gate.splits.sample import arrange
 from tests.support import mirrored, probed, split_of
 

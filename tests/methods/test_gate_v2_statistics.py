@@ -11,10 +11,9 @@ from benchmarks.synthetic import Design
 from floor_gate.engine.markers import Feature
 from floor_gate.engine.numbers import sole_number
 from floor_gate.methods.gate_v2.blind_score import blind_score, upper_bound
-from floor_gate.methods.gate_v2.giveaways import FeatureSearch, GiveawayTest
+from floor_gate.methods.shuffling.giveaways import FeatureSearch, GiveawayTest
 from floor_gate.probes.fitted import Fitted
-from floor_gate.probes.masking import masked
-from floor_gate.probes.surface import Surface
+from floor_gate.probes.surface import Surface, masked
 from tests.support import probed, split_of
 
 

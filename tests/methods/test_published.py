@@ -10,7 +10,7 @@ from benchmarks.real_data import SHARED
 from floor_gate.api import _load
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
-from floor_gate.findings.pipeline import analyse
+from floor_gate.findings.analysis import analyse
 from tests.support import cue_free, mirrored, read
 
 EXPECTED = SHARED / "expected" / "published.json"

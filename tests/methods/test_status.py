@@ -5,10 +5,10 @@ import pytest
 
 import floor_gate
 from benchmarks.synthetic import Design, Writer
-from floor_gate.methods.gate_v1 import surface
+from floor_gate.methods.gate_v1 import method as surface
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import METHODS
-from floor_gate.methods.shuffling import cells as concluding
+from floor_gate.methods.shuffling import family as concluding
 from floor_gate.methods.shuffling import filtering
 from floor_gate.methods.shuffling.family import CellKey, Evidence
 from tests.support import cue_free, leaky, mirrored, probed

@@ -10,9 +10,9 @@ from benchmarks.real_data import DECLARED
 from floor_gate import FloorGateError
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.stores import Folder
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.opening import as_flags, open_selection
-from floor_gate.onboarding.survey import NEWEST_METHOD
 from tests.support import write
 from tests.support.formats import FORMATS, delimited
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from floor_gate.engine.processes import map_on_cores
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.scan import scan_places
-from floor_gate.onboarding.survey import NEWEST_METHOD
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, write
 
 FREE_ANSWERS = [{"question": row["right"], "answer": row["wrong"]} for row in cue_free("pairs", 20)]

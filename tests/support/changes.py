@@ -2,6 +2,7 @@
 
 import tomlkit
 
+from floor_gate.changes.review import reviewed
 from tests.support import DATA
 
 PAIRED = {"name": "test", "files": DATA, "right": "right", "wrong": "wrong"}
@@ -27,3 +28,7 @@ def with_giveaway(rows, column="wrong"):
 
 def faults(done):
     return {fault for split in done.splits for fault in split.get("policy", {}).get("faults", [])}
+
+
+def review_change(*arguments):
+    return reviewed(*arguments).change

@@ -40,10 +40,10 @@ from floor_gate.data.readers.table import Request
 from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.data.subsets import subset_source
-from floor_gate.fixing.fix import fix_split
-from floor_gate.fixing.worklist import line_id
-from floor_gate.fixing.worklist_file import read_edits
 from floor_gate.onboarding.guess import guess_columns
+from floor_gate.remedies.fix import fix_split
+from floor_gate.remedies.worklist import line_id
+from floor_gate.remedies.worklist_file import read_edits
 from floor_gate.reports.badge import badge
 from tests.support import ROOT, cue_free, write
 from tests.support.damage import VALUES, altered, spoilt

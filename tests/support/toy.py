@@ -1,11 +1,11 @@
-"""A probe and a method from one file. Run as a script, it is the command line with both registered."""
+"""A probe and two copies of `gate-v2`. Run as a script, it is the command line with them registered."""
 
 import sys
 from dataclasses import replace
 
 from floor_gate.cli.main import main
 from floor_gate.methods import registry as methods
-from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.probes import registry as probes
 
 ZEDS = probes.Measure(
@@ -17,5 +17,6 @@ ZEDS = probes.Measure(
 )
 
 if __name__ == "__main__":
-    methods.register(replace(GATE_V1, name="toy", probes=(probes.register(ZEDS),)))
+    methods.register(replace(GATE_V2, name="toy"))
+    methods.register(replace(GATE_V2, name="toy-zeds", probes=(probes.register(ZEDS),)))
     sys.exit(main())

@@ -19,7 +19,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Test
 
 if TYPE_CHECKING:
-    from floor_gate.findings.explain import Analysis
+    from floor_gate.findings.analysis import Analysis
 
 METHODS = {"floor/certificate/v1": "floor-v1", "floor/certificate/v1.1": "floor-v1.1"}
 

@@ -15,11 +15,11 @@ from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import signing_key
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.sources import Chosen, examine_sources, source_arguments
+from floor_gate.cli.sources import Chosen, explain_sources, source_arguments
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.load import read_split
-from floor_gate.findings.newer_method import newer_method_warnings
+from floor_gate.findings.explain import newer_method_warnings
 from floor_gate.findings.report import SplitReport, Written
 
 
@@ -54,7 +54,7 @@ def run(options: argparse.Namespace) -> int:
         )
         return replace(report.with_remarks(newer), written=Written(certificate=str(path), signed=key is not None))
 
-    reports = examine_sources(options, certify, detailed=False)
+    reports = explain_sources(options, certify, detailed=False)
     emit_reports(options.format, reports)
     return exit_code(reports)
 

@@ -10,10 +10,10 @@ from floor_gate.cli.one_split import Done, check_out, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say, warn
-from floor_gate.fixing.fix import fix_split
-from floor_gate.fixing.target import read_base
-from floor_gate.fixing.worklist_file import read_edits
-from floor_gate.reports.fixing import fix_blocks, fix_json
+from floor_gate.remedies.fix import fix_split
+from floor_gate.remedies.target import read_base
+from floor_gate.remedies.worklist_file import read_edits
+from floor_gate.reports.fix import fix_blocks, fix_json
 from floor_gate.reports.json_output import split_json
 
 
@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         progress = ProgressLine()
         base = read_base(chosen.source, options.base, options.config, progress)
         fixed = fix_split(chosen.source, split, options.out, edits, base, progress)
-        report = chosen.described(fixed.examination, fixed.target.judgement).with_remarks(fixed.fix.warnings)
+        report = chosen.described(fixed.explanation, fixed.target.decision).with_remarks(fixed.fix.warnings)
         warn(report.remarks, report.name)
         if report.split.private:
             say("warning: the split is private, and so is this copy. Do not publish it.")

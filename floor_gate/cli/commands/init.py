@@ -12,7 +12,7 @@ from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, clear_progress, say, warn
 from floor_gate.data.sources.project import Project
-from floor_gate.findings.report import Examination
+from floor_gate.findings.report import Explanation
 from floor_gate.onboarding.init import Wishes, set_up
 from floor_gate.onboarding.opening import as_flags
 from floor_gate.onboarding.proposals import Keys
@@ -66,10 +66,10 @@ class _Questions:
             say(f"Type a number from 1 to {len(numbered)}.")
         return numbered.get(answer)
 
-    def accepts(self, name: str, examination: Examination) -> bool:
+    def accepts(self, name: str, explanation: Explanation) -> bool:
         if not (self.interactive and self.accepting):
             return self.accepting
-        say(f"{name} would be blocked today. {faults_in_brief(examination)}")
+        say(f"{name} would be blocked today. {faults_in_brief(explanation)}")
         return _agrees("Accept that, so that only new faults block?")
 
     def installs_hook(self) -> bool:

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.cli.cohort import open_cohort
+from floor_gate.base.errors import FloorGateError, MissingColumnError
 from floor_gate.cli.flags import add_config, add_reader, add_subset
 from floor_gate.cli.one_split import Done, check_out, optional_reader, parse_and_warn, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import ProgressLine
+from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.config.reading import Reading
+from floor_gate.data.sources.selection import Selection, select
+from floor_gate.data.sources.source import Source
+from floor_gate.findings.explain import shown_remarks
+from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.reports.pruning import prune_blocks, prune_figures
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.research.prune import Checks, Goal, Output, prune_source
 from floor_gate.research.search import STRATEGIES
+from floor_gate.splits.split import Split
+
+_NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
+_OF_THE_FORMAT = {"rows", "header", "encoding"}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -69,3 +79,34 @@ def _auc(text: str) -> float:
     if not re.fullmatch(r"0?\.[5-9][0-9]*|1(\.0*)?", text):
         raise argparse.ArgumentTypeError("give an AUC from 0.5 to 1")
     return float(text)
+
+
+def open_cohort(argument: str, source: Source, config: Path | None) -> Split:
+    """A file is read by the source's columns if it has them, and otherwise as a bare SOURCE would be."""
+    selection = select(argument, {}, config)
+    if selection.declared:
+        return _read(selection)
+    alike = source.declaration.model_dump(include={"method", "private"}, exclude_defaults=True)
+    selection = replace(selection, keys=selection.keys | alike)
+    if source.side_files:  # They hold the source's keys, not the cohort's.
+        return _read(selection)
+    try:
+        return _read(replace(selection, keys=selection.keys | _answer_keys(source, argument)))
+    except MissingColumnError:
+        return _read(selection)
+
+
+def _answer_keys(source: Source, argument: str) -> dict[str, Any]:
+    keys = set(Reading.model_fields) - _NOT_OF_THE_ANSWERS
+    if Path(argument).suffix.lower() != Path(source.shards[0].path).suffix.lower():
+        keys -= _OF_THE_FORMAT
+    return source.declaration.model_dump(include=keys, exclude_defaults=True)
+
+
+def _read(selection: Selection) -> Split:
+    opened = open_selection(selection)
+    if opened.guessed:
+        say(f"Reading the cohort as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
+    split = opened.read()
+    warn(shown_remarks(opened.source.declaration, split), split.name)
+    return split

@@ -11,8 +11,8 @@ from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.fixing.repair import find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.target import read_base
+from floor_gate.remedies.repair import find_subset, refuse_used_outputs, repair_split
+from floor_gate.remedies.target import read_base
 from floor_gate.reports import tools
 from floor_gate.reports.json_output import example_json, split_json
 
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
         )
         if done.written and source.declaration.private:
             say("warning: the split is private, and these files give its labels away. Do not publish them.")
-        report = chosen.described(found.target.examination(), found.target.judgement)
+        report = chosen.described(found.target.explanation(), found.target.decision)
         entry = split_json(report) | done.model_dump(
             mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
         )

@@ -9,15 +9,15 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, refuse_existing
 from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
-from floor_gate.cli.sources import Chosen, examine_sources, for_each_source
+from floor_gate.cli.sources import Chosen, explain_sources, for_each_source
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.rewriting import text_cells
 from floor_gate.findings.report import SplitReport
-from floor_gate.fixing.target import read_base, target_of
-from floor_gate.fixing.worklist import WorkLine, no_worklist, worklist_for
-from floor_gate.fixing.worklist_file import SUFFIXES, worklist_file
-from floor_gate.reports.fixing import worklist_blocks, worklist_json
+from floor_gate.remedies.target import read_base, target_of
+from floor_gate.remedies.worklist import WorkLine, no_worklist, worklist_for
+from floor_gate.remedies.worklist_file import SUFFIXES, worklist_file
+from floor_gate.reports.fix import worklist_blocks, worklist_json
 from floor_gate.reports.json_output import split_json
 
 
@@ -40,7 +40,7 @@ def _write_page(options: argparse.Namespace) -> list[SplitReport]:
 
     if options.base is not None:
         raise FloorGateError("--base is for a worklist. End --out in .csv or .jsonl, or leave it out.")
-    reports = examine_sources(options, detailed=True)
+    reports = explain_sources(options, detailed=True)
     if readable := any(entry.result for entry in reports):
         write_report(reports, options.out)
     emit_reports(options.format, [entry.with_page(str(options.out)) for entry in reports])
@@ -61,7 +61,7 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         split, base = chosen.read(), read_base(chosen.source, options.base, options.config, progress)
         target = target_of(declaration, split, base, progress, with_filter=True)  # The filter can alter the status.
         worklists[declaration.name] = worklist_for(target, text_cells(chosen.source))
-        return chosen.described(target.examination(), target.judgement)
+        return chosen.described(target.explanation(), target.decision)
 
     reports = list(for_each_source(options, work))
     if worklists:

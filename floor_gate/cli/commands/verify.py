@@ -13,8 +13,8 @@ from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.certified import certificates_to_verify
 from floor_gate.gating.scope import from_hook
+from floor_gate.gating.surroundings import certificates_to_verify
 from floor_gate.reports.blocks import Block
 from floor_gate.reports.verification import verification_blocks, verification_json
 

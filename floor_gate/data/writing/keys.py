@@ -19,9 +19,8 @@ from floor_gate.data.items.key_spellings import (
 )
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.spelt import spelt_like
-from floor_gate.data.writing.draft import UnwritableError
+from floor_gate.data.writing.draft import UnwritableError, typed_like
 from floor_gate.data.writing.options import Rearrangement
-from floor_gate.data.writing.texts import typed_like
 from floor_gate.splits.reading_rules import ReadingRules
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"

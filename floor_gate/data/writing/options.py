@@ -11,8 +11,7 @@ from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import member_path
 from floor_gate.data.items.prompts import Prompt
 from floor_gate.data.items.spelt import spelt_like
-from floor_gate.data.writing.draft import Draft, UnwritableError
-from floor_gate.data.writing.texts import with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, with_text
 from floor_gate.splits.reading_rules import ReadingRules
 
 _PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.

@@ -5,20 +5,21 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from floor_gate.methods.registry import Method, register
-from floor_gate.probes.combined import COMBINED
 from floor_gate.probes.context import CONTEXT
 from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
 from floor_gate.probes.form import SORT_ORDER
 from floor_gate.probes.likeness import CENTRALITY, ECHO, ODD_ONE_OUT, OVERLAP, RARITY, REUSE, TWIN
+from floor_gate.probes.marker import MARKER_WITH_QUIRKS
 from floor_gate.probes.position import POSITION
-from floor_gate.probes.quirks import MARKER_WITH_QUIRKS
 from floor_gate.probes.scripts import where_it_can_see
-from floor_gate.probes.standing import STANDING
+from floor_gate.probes.standing import COMBINED, STANDING
 from floor_gate.probes.value import ISOLATION, PRECISION, VALUE
 from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
+    from floor_gate.methods.shuffling.trial import Trial
+    from floor_gate.probes.probed import Probed
     from floor_gate.splits.split import Split
 
 _PROBES = (
@@ -36,11 +37,18 @@ def _rule(method: Method, split: Split, settings: Settings) -> Outcome:
     return run_gate(method, split, settings)
 
 
+def _change_test(rows: Probed, settings: Settings) -> Trial:
+    from floor_gate.methods.shuffling.trial import Trial
+
+    return Trial(rows, settings.tolerance)
+
+
 GATE_V2 = register(
     Method(
         name="gate-v2",
         probes=tuple(map(where_it_can_see, _PROBES)),
         rule=_rule,
+        change_test=_change_test,
         reading_rules=ReadingRules(
             normalises=True,
             spelt_chat=True,

@@ -23,7 +23,7 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
         return None
     probe, score = best
     if sample.has_options:
-        chance, trials = _mean(right_shares(sample, np.zeros(len(sample.items)))), float((~sample.repeats).sum())
+        chance, trials = _mean(sample.right_shares(np.zeros(len(sample.items)))), float((~sample.repeats).sum())
     else:
         counts = np.bincount(sample.labels)[_classes(sample)]
         chance, trials = 1 / len(counts), len(counts) ** 2 / math.fsum((1 / counts).tolist())
@@ -41,23 +41,16 @@ def upper_bound(share: float, trials: float) -> float:
     return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
 
 
-def right_shares(sample: Sample, liking: Array) -> Array:
-    """For each question, the chance of being right by choosing among the options that are liked most."""
-    top = liking == np.maximum.reduceat(liking, sample.starts)[sample.groups.parts]
-    shares: Array = sample.groups.total(top & (sample.labels == 0)) / sample.groups.total(top)
-    return shares
-
-
 def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
     wrong, folds = sample.labels == 1, sample.folds()[sample.starts]
     for name, scores in _varying(sample).items():
-        highest, lowest = right_shares(sample, scores), right_shares(sample, -scores)
+        highest, lowest = sample.right_shares(scores), sample.right_shares(-scores)
         gain = np.array([math.fsum((highest - lowest)[folds != fold].tolist()) for fold in range(FOLDS)])
         yield name, _mean(np.where(gain[folds] >= 0, highest, lowest))
     for name, markers in _scanned(sample).items():
-        yield name, _mean(right_shares(sample, -_by_top_feature(sample, markers, wrong)))
+        yield name, _mean(sample.right_shares(-_by_top_feature(sample, markers, wrong)))
     observed = fitted.observed(wrong)
-    yield from ((name, _mean(right_shares(sample, -observed[name]))) for name in sample.probes if name in observed)
+    yield from ((name, _mean(sample.right_shares(-observed[name]))) for name in sample.probes if name in observed)
 
 
 def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:

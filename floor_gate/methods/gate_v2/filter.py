@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from floor_gate.engine.markers import MarkerScan
-from floor_gate.methods.gate_v2.trial import Look, Trial
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.results import GIVEAWAY_VIEW, Round
-from floor_gate.methods.shuffling.balance import favouring_groups
 from floor_gate.methods.shuffling.family import Evidence
-from floor_gate.methods.shuffling.filtering import Filtered, Step, balance_features
+from floor_gate.methods.shuffling.filtering import Filtered, Step, balance_features, favouring_groups
+from floor_gate.methods.shuffling.trial import Look, Trial
 from floor_gate.probes.probed import Probed
 
 QUICK_SCREEN, FULL_SCREEN = 19, 99
 STOP_AT = 0.20
-HELD_OUT = "char_ngram"  # It has no part in choosing rows, so it can show that the others were only fooled.
 _ASSIGNMENTS = 3
 
 
 def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Settings) -> Filtered:
     """`first` are the cells that remain in the test of the whole split, which serves as the first screen."""
     state = Filtered.without_repeats(whole)
-    seen = whole.only(whole.probes.keys() - {HELD_OUT})
+    seen = whole.only([name for name, probe in whole.probes.items() if not probe.held_out])
     sample, cells = seen, first
     if whole.repeats.any():
         sample = seen.take(state.kept)
@@ -51,7 +49,8 @@ def _screen(sample: Probed, tolerance: float) -> list[Evidence]:
 
 def remaining(trial: Trial, look: Look) -> list[Evidence]:
     """The cells that the filter must bring down, surest first."""
-    cells = [cell for cell in look.giveaways + look.family if trial.is_large(cell) and cell.key.probe != HELD_OUT]
+    large = filter(trial.is_large, look.giveaways + look.family)
+    cells = [cell for cell in large if not trial.sample.probes[cell.key.probe].held_out]
     return sorted(cells, key=lambda cell: cell.p)
 
 

@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from floor_gate.methods.gate_v2.trial import Look, Trial, p_of
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Test
-from floor_gate.methods.shuffling.cells import cell_of, obstacle_to, related_rows, worst_first
-from floor_gate.methods.shuffling.family import Evidence
+from floor_gate.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows, worst_first
 from floor_gate.methods.shuffling.status import Screening
+from floor_gate.methods.shuffling.trial import STANDS_OUT, Look, Trial, p_of
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
 # Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
 BLATANT_Z = 4.5
-# A pass is provisional while a large cell leads its own shuffles by this many standard deviations.
-STANDS_OUT = 3.5
 RECHECK, RECHECK_LINE = 1999, 0.003
 
 

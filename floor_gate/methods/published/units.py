@@ -53,7 +53,7 @@ class Units:
     def probed(self, probes: Sequence[Probe], surface: Surface) -> Units:
         built = Built()
         for probe in probes:
-            probe.add_to(built, surface)
+            built.add(probe, surface)
         return replace(self, probes=[probe.name for probe in probes], measures=built.measures, models=built.models)
 
     @property

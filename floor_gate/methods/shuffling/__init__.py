@@ -1,1 +1,1 @@
-"""The permutation test and the filter's steps, which the gate's methods share."""
+"""The permutation test and the filter's steps, which the methods, the findings and the change test share."""

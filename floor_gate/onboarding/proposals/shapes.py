@@ -79,3 +79,18 @@ def _fitting_keys(options: list[Column], columns: list[Column]) -> list[Column]:
 
 def _says_yes_or_no(column: Column) -> bool:
     return column.is_boolean and not any(cell[0].isdigit() for cell in column.cells)
+
+
+def pairs(columns: list[Column]) -> Iterator[Keys]:
+    texts = [column for column in of_kind(columns, "value", "chat") if not column.is_boolean]
+    lists = of_kind(columns, "list")
+    wrong = named(texts, vocabulary.WRONG) or named(lists, f"({vocabulary.WRONG})s?")
+    # Numbers under `correct` and `incorrect` are counts, but under `correct_answer` they are answers.
+    rights = [c.path for c in named(texts, vocabulary.RIGHT) if not c.is_numeric or c.is_named(".*answer.*")]
+    rights = rights or [column.path for column in named(texts, vocabulary.RIGHT_BESIDE_WRONG)]
+    rights = rights or [f"{c.path}.0" for c in named(lists, f"({vocabulary.RIGHT})s?")]
+    names = [column.path for column in wrong]
+    numbered = len(names) > 1 and all(name[-1].isdigit() for name in names)
+    for right in rights:
+        for chosen in [names] if numbered else names:
+            yield {"right": right, "wrong": chosen}

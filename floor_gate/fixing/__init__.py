@@ -1,1 +1,0 @@
-"""Acting on a failed split: repairing it, or accepting its faults."""

@@ -1,0 +1,223 @@
+"""Recording a split's faults in the config, and its rows in the baseline."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from floor_gate.base.decoding import Decoded, decode
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.progress import Progress
+from floor_gate.base.storage import replace_files
+from floor_gate.base.text import quote
+from floor_gate.changes.baseline import Baseline, baseline_path
+from floor_gate.changes.fingerprints import Fingerprints
+from floor_gate.config.conflicts import sides
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.document import parse_config
+from floor_gate.config.editing import with_accepts, with_both_accepts
+from floor_gate.config.policy import Accept
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import read_if_present
+from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.findings.explain import explain
+from floor_gate.findings.report import Explanation, SplitReport
+from floor_gate.gating.cache import remember
+from floor_gate.gating.case import Terms
+from floor_gate.gating.check import CheckSettings, check
+from floor_gate.gating.judge import judge
+from floor_gate.gating.policy import acceptance, tightened, today
+from floor_gate.gating.scope import uncommitted
+from floor_gate.gating.upkeep import is_still_needed, near_the_line
+from floor_gate.methods.results import faults_in_words
+from floor_gate.splits.split import Split
+
+# The faults of a change, as opposed to those of the split, which a renewal checks against its caps.
+_FAULTS_OF_A_CHANGE = {"leaky_change", "new_marker", "shrunk_below_half", "shrunk_while_small", "redeclared"}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What `accept` would record of one split."""
+
+    explanation: Explanation
+    accept: Accept | None  # None if the split has no need of one.
+    baseline: list[str] = field(default_factory=list)  # Its rows' lines, under a method that tests changes.
+    withdraws: bool = False  # It passes, so the `accept` that it has is taken away.
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """What `accept` did."""
+
+    offers: dict[str, Offer | FloorGateError] = field(default_factory=dict)  # By split.
+    updated: list[str] = field(default_factory=list)  # The files that were written.
+    merged: list[str] = field(default_factory=list)  # The files whose conflicts were resolved.
+    still_blocked: list[SplitReport] = field(default_factory=list)  # Of uncommitted changes.
+    let_through: list[str] = field(default_factory=list)  # The splits whose blocked rows now count as accepted.
+
+
+def accept_splits(
+    project: Project, names: list[str], reason: str | None, expires: datetime.date | None, settings: CheckSettings
+) -> Acceptance:
+    """Accept these splits, or with no names all of them. One that cannot be accepted does not stop the others.
+
+    Without a `reason`, nothing new is accepted: a merge is finished, or else each `accept` is tightened and its
+    baseline renewed.
+    """
+    if expires and expires < today():
+        raise FloorGateError(f"--expires {expires} is in the past, so nothing would be accepted. Give a later day.")
+    merged = _finish_merge(project)
+    if merged and not (reason or expires):
+        return Acceptance(merged=merged)
+    config = project.require_config()
+    _read_baseline(project, config.path)  # If it is damaged, say so before the long part.
+    chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
+    if not reason and not (chosen and all(split.accept for split in chosen)):
+        raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
+    blocked = _blocked_changes(project, [split.name for split in chosen if split.accept], settings)
+    offers: dict[str, Offer | FloorGateError] = {}
+    for split in chosen:
+        try:
+            source, last_day = load_source(split, project.disk), expires or _still_due(split)
+            offer = offer_for(split, read_split(source), reason, last_day, settings.progress, if_near=bool(names))
+            if split.name in blocked and not reason:
+                raise _refusal(blocked[split.name])
+            remember(project, source, offer.explanation)
+            offers[split.name] = offer
+        except FloorGateError as error:
+            offers[split.name] = error
+    due = {name: o for name, o in offers.items() if isinstance(o, Offer) and (o.accept or o.withdraws)}
+    if not due:
+        return Acceptance(offers, [], merged)
+    files = _config_with(project, config.path, {name: offer.accept for name, offer in due.items()})
+    files |= _baseline_with(project, config.path, {name: offer.baseline for name, offer in due.items()})
+    _write(project, files)
+    after = _blocked_changes(project, [name for name in due if due[name].baseline or name in blocked], settings)
+    let_through = [name for name in due if name in blocked and blocked[name].decision and name not in after]
+    return Acceptance(offers, list(files), merged, list(after.values()), let_through)
+
+
+def _blocked_changes(project: Project, names: list[str], settings: CheckSettings) -> dict[str, SplitReport]:
+    """What `check` says of those splits whose uncommitted change it blocks, or cannot judge."""
+    if not (names and project.repository):
+        return {}
+    reports = check(project, uncommitted(project.repository), replace(settings, only=names)).reports
+    return {
+        report.name: report
+        for report in reports
+        if report.fails and (report.decision is None or _FAULTS_OF_A_CHANGE.intersection(report.decision.faults))
+    }
+
+
+def _refusal(report: SplitReport) -> FloorGateError:
+    name = quote(report.name)
+    if report.decision is None:
+        why = report.failure.message if report.failure else ""
+        return FloorGateError(f"The uncommitted change to {name} cannot be judged, so it was not renewed. {why}")
+    return FloorGateError(
+        f"The gate blocks the uncommitted change to {name} ({faults_in_words(report.decision.faults)}), so it was "
+        "not renewed. MadeMend those rows or leave them out first: `floor-gate check` shows them."
+    )
+
+
+def _still_due(declaration: Declaration) -> datetime.date | None:
+    """Renewing keeps a date that is still to come."""
+    expires = declaration.accept.expires if declaration.accept else None
+    return expires if expires and expires >= today() else None
+
+
+def offer_for(
+    declaration: Declaration,
+    split: Split,
+    reason: str | None,
+    expires: datetime.date | None,
+    progress: Progress,
+    *,
+    if_near: bool = False,
+) -> Offer:
+    """Test a split, and work out its `accept`. Without a `reason`, it must have one already.
+
+    With `if_near`, a split that passes gets one too, if it is near its line.
+    """
+    analysis = analyse(declaration, split, progress, with_filter=False)
+    result, old, tests_changes = analysis.outcome.result, declaration.accept, declaration.has_change_test
+    if result.passes and not ((old and is_still_needed(old, result)) or (if_near and reason and near_the_line(result))):
+        return Offer(explain(analysis), None, withdraws=tests_changes and old is not None)
+    accept = acceptance(result, reason, expires) if reason else _renewed(analysis, expires)
+    if faults := _faults_under(accept, analysis):
+        causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"]
+        why = " ".join(causes) or f"Its fault: {faults_in_words(faults)}."
+        raise FloorGateError(f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {why}")
+    return Offer(explain(analysis), accept, Fingerprints(split).lines() if tests_changes else [])
+
+
+def _renewed(analysis: Analysis, expires: datetime.date | None) -> Accept:
+    accept = analysis.declaration.accept
+    assert accept
+    if (accept.expires and not expires) or _faults_under(accept, analysis):
+        raise FloorGateError(
+            f"{quote(analysis.declaration.name)} is beyond what its `accept` covers, or that has expired. "
+            "To accept it as it is now, say why with --reason."
+        )
+    return tightened(accept, analysis.outcome.result).model_copy(update={"expires": expires})
+
+
+def _faults_under(accept: Accept, analysis: Analysis) -> list[str]:
+    policy = analysis.declaration.model_copy(update={"accept": accept.model_copy(update={"expires": None})})
+    return judge(None, analysis, [Terms(policy)])[0].faults
+
+
+def _finish_merge(project: Project) -> list[str]:
+    """Put what either side accepted in place of the conflicts in the config and the baseline. Returns the paths."""
+    try:
+        path = project.require_config().path
+    except FloorGateError as error:
+        if error.file is None or not sides(_decoded(project, error.file).text):
+            raise
+        path = error.file
+    files, config, baseline = {}, _decoded(project, path), baseline_path(path)
+    if both := sides(config.text):
+        files[path] = config.encode(with_both_accepts(*both, path))
+    if both := sides(_decoded(project, baseline).text):
+        ours, theirs = (Baseline.parse(side.encode(), baseline) for side in both)
+        files[baseline] = ours.joined(theirs).serialised()
+    _write(project, files)
+    return list(files)
+
+
+def record_baselines(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> str | None:
+    """Write these splits' sections of the baseline. Returns the file's path, if it changed."""
+    _write(project, files := _baseline_with(project, config_path, lines))
+    return next(iter(files), None)
+
+
+def _config_with(project: Project, path: str, accepts: Mapping[str, Accept | None]) -> dict[str, bytes]:
+    """The config with these `accept`s, by its path. It is read again, so that an edit made meanwhile is kept."""
+    decoded = _decoded(project, path)
+    data = decoded.encode(with_accepts(decoded.text, path, accepts))
+    parse_config(data, path)
+    return {path: data}
+
+
+def _baseline_with(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> dict[str, bytes]:
+    """The baseline with these splits' sections replaced, by its path; or nothing, if that is no change."""
+    before = _read_baseline(project, config_path)
+    now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
+    return {} if now == before else {baseline_path(config_path): now.serialised()}
+
+
+def _read_baseline(project: Project, config_path: str) -> Baseline:
+    path = baseline_path(config_path)
+    return Baseline.parse(read_if_present(project.disk, path) or b"", path)
+
+
+def _decoded(project: Project, path: str) -> Decoded:
+    return decode(read_if_present(project.disk, path) or b"", path)
+
+
+def _write(project: Project, files: Mapping[str, bytes]) -> None:
+    replace_files({project.root / path: data for path, data in files.items()})

@@ -1,0 +1,156 @@
+"""Writing the subset that the filter found, with the reason for each row that it dropped."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.base.progress import Progress, silent
+from floor_gate.base.records import Record
+from floor_gate.base.storage import create_files, read_bytes, refuse_existing
+from floor_gate.certificates.document import serialised
+from floor_gate.certificates.issue import issue, origin_of
+from floor_gate.certificates.signing import PrivateKey
+from floor_gate.changes.difference import difference
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.source import Source
+from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
+from floor_gate.engine.arrays import Array
+from floor_gate.findings.model import Example
+from floor_gate.methods.outcome import Drop
+from floor_gate.methods.results import Result
+from floor_gate.remedies.new_rows import drops_among_new, filter_drops
+from floor_gate.remedies.sheets import not_a_formula, sheet
+from floor_gate.remedies.target import BaseCommit, Target, target_of
+from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
+from floor_gate.splits.split import Split
+
+_WORTH_REWRITING = 15
+_ORIGIN_NOTE = (
+    "The in-family probes chose these rows from the source, so their pass here is expected. "
+    "The eight held-out probes had no part in the choice."
+)
+_NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest first, so their pass here is expected."
+
+
+class Subset(NamedTuple):
+    target: Target
+    drops: list[Drop] | None  # None if no subset that passes was found.
+    note: str  # What its certificate says of how the rows were chosen.
+    base: BaseCommit | None
+    new: Array | None  # Marks the items that the base lacks.
+
+
+class Repair(Record):
+    """Row numbers count from 0, across the shards."""
+
+    result: Result  # Of the source.
+    repaired: bool
+    rows: int
+    kept_rows: list[int] = []
+    dropped: dict[int, str] = {}
+    new_rows: list[int] | None = None  # With a base: those added or edited since.
+    written: list[str] = []
+    strata: list[StratumKept] = []
+    fidelity: Fidelity | None = None
+    worth_rewriting: list[Example] = []
+
+    @property
+    def new_rows_dropped(self) -> int:
+        return len(self.dropped.keys() & set(self.new_rows or ()))
+
+
+def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
+    if ids_only or source is None:
+        # A second run may write the same numbers again, which is no overwriting.
+        if not (out.is_file() and re.fullmatch(rb"[\d\s,\[\]]+", read_bytes(out))):
+            refuse_existing([out])
+    else:
+        refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
+
+
+def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
+    """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first."""
+    if base is None:
+        target = target_of(declaration, split, None, progress, with_filter=True)
+        outcome = target.whole.outcome
+        return Subset(target, outcome.drops if outcome.result.kept_passes else None, _ORIGIN_NOTE, None, None)
+    target, new = (
+        target_of(declaration, split, base, progress),
+        difference(base.before.split, split).added[split.groups],
+    )
+    drops = [] if target.is_met else drops_among_new(target, base, new, progress)
+    if drops is not None:
+        return Subset(target, drops, _NEW_ROWS_NOTE, base, new)
+    target = target_of(declaration, split, base, progress, with_filter=True)
+    drops = filter_drops(target.whole, base, progress)
+    if drops is None and target.whole.outcome.drops and target.whole.outcome.result.kept_passes:
+        target = target.with_note("The gate would block the change to that subset.")
+    return Subset(target, drops, _ORIGIN_NOTE, base, new)
+
+
+def repair_split(
+    found: Subset,
+    source: Source | None,
+    out: Path | None,
+    *,
+    ids_only: bool = False,
+    models: Path | None = None,
+    key: PrivateKey | None = None,
+    progress: Progress = silent,
+) -> Repair:
+    """Write the subset that was found, with its certificate if it passes. With no `out`, nothing is written."""
+    split, result = found.target.whole.split, found.target.whole.outcome.result
+    correctness = read_models(models, split, source) if models else None
+    rows = np.unique(split.rows)
+    worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
+    failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
+    if found.drops is None:
+        return failed
+    dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
+    kept = np.setdiff1d(rows, list(dropped))
+    files: dict[Path, bytes] = {}
+    if out and (ids_only or source is None):
+        files[out] = row_numbers_file(kept.tolist(), out)
+    elif out and source:
+        subset = subset_source(source, dropped, out)
+        # The new bytes are read and tested afresh, so the certificate is about what was written.
+        retest = target_of(subset.declaration, read_split(subset), found.base, progress)
+        of_subset = retest.whole.outcome.result
+        if not retest.is_met:
+            return failed
+        files = {Path(file.path): file.data for file in subset.files}
+        files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
+        if of_subset.passes:  # Otherwise it is its `accept` that lets it through.
+            origin = origin_of(result, source, out.parent, found.note) if dropped else None
+            certificate = beside(out, ".certificate.json")
+            files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
+    create_files(files)
+    return Repair(
+        result=result,
+        repaired=True,
+        rows=len(rows),
+        kept_rows=kept.tolist(),
+        dropped=dropped,
+        new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
+        written=list(map(str, files)),
+        strata=strata_kept(split, kept),
+        fidelity=rank_fidelity(correctness, split, kept) if correctness else None,
+    )
+
+
+def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
+    texts: dict[int, list[str]] = {row: [] for row in sorted(dropped)}
+    for item in np.flatnonzero(np.isin(split.rows, list(dropped))).tolist():
+        texts[int(split.rows[item])] += [split.classes[split.labels[item]], split.texts[item]]
+    most = max(map(len, texts.values()), default=2)
+    header = ["row", "file", "line", "reason"]
+    header += [f"{name} {at + 1}" for at in range(most // 2) for name in ("label", "text")]
+    rows = (
+        [row, *split.places[row][:2], dropped[row], *cells, *[""] * (most - len(cells))] for row, cells in texts.items()
+    )
+    return sheet(header, rows, not_a_formula)

@@ -1,0 +1,202 @@
+"""The worklist: every text that carries a failing cue, with what to do to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.base.errors import FloorGateError
+from floor_gate.base.records import Record
+from floor_gate.base.text import quote
+from floor_gate.data.rewriting import TextCell
+from floor_gate.engine.tokens import fold
+from floor_gate.findings.analysis import Analysis
+from floor_gate.findings.cue import Cue
+from floor_gate.findings.terms import Term, terms_of
+from floor_gate.remedies.instructions import Instruction, instruction, stock_phrase
+from floor_gate.remedies.target import Target
+from floor_gate.remedies.texts_to_edit import TextToEdit, texts_to_edit
+from floor_gate.splits.quality import members_of
+from floor_gate.splits.split import Split
+
+_ONE_SIDED = 9  # How many times commoner a word is on one side than on the other.
+_MOSTLY = 0.8
+_MOST_READ = 2000  # Texts of each side, in looking for a stock phrase.
+
+
+class Task(Record):
+    """One cue in one text."""
+
+    finding: int  # Its place among the split's findings, from 1.
+    probe: str
+    size: float
+    do: str
+    needed: bool
+    to_balance: int  # How many texts must change to balance the finding.
+    terms: list[str]
+    characters: int | None
+    by: float | None  # For another measure: how far it should move, in its own units.
+
+
+class WorkLine(Record):
+    id: str
+    split: str
+    file: str
+    line: int
+    row: int  # From 0, across the shards.
+    column: str
+    option: int | None
+    label: str
+    question: str | None
+    text: str
+    other_options: list[str]
+    needed: bool
+    cues: list[Task]
+
+
+class _Lead(NamedTuple):
+    """A text, and a cue of one finding that it carries."""
+
+    cue: Cue
+    terms: list[Term]
+    edit: TextToEdit
+
+
+def no_worklist(name: str) -> FloorGateError:
+    return FloorGateError(
+        f"{name} is private, so it has no worklist: one would hold its texts and labels. "
+        "To make one on your own machine, pass --no-private (in Python, private=False)."
+    )
+
+
+def line_id(split: Split, item: int) -> str:
+    """It finds the cell again, and no spreadsheet takes it for a number."""
+    return f"text-{item}-of-{split.digest[:16]}"
+
+
+def worklist_of(analysis: Analysis, cells: Sequence[TextCell]) -> list[WorkLine]:
+    return worklist_for(Target(analysis), cells)
+
+
+def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
+    """Worst first. `cells` has one for each item."""
+    analysis, split = target.analysis, target.whole.split
+    if analysis.declaration.private:
+        raise no_worklist(split.name)
+    tasks: defaultdict[int, list[Task]] = defaultdict(list)
+    weights: defaultdict[int, float] = defaultdict(float)
+    items = target.items[analysis.sample.items].tolist() if analysis.cues else []
+    by_finding = [
+        [lead for lead in _leads(analysis, cue, terms) if target.may_change(items[lead.edit.at])]
+        for cue, terms in analysis.cues
+    ]
+    phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
+    for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
+        leads = _without_bystanders(found, phrases)
+        to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
+        for rank, lead in enumerate(leads):
+            item, said = items[lead.edit.at], instruction(analysis, *lead)
+            phrase = phrases.get(lead.edit.at)
+            if phrase and ((said.characters or 0) < 0 or (said.terms and all(t in fold(phrase) for t in said.terms))):
+                said = Instruction(f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),))
+            weights[item] += (cue.astar - 0.5) * (2 - rank / len(leads))
+            tasks[item].append(
+                Task(
+                    finding=number,
+                    probe=lead.cue.probe,
+                    size=lead.cue.astar,
+                    do=said.do,
+                    needed=lead.edit.needed,
+                    to_balance=to_balance,
+                    terms=list(said.terms),
+                    characters=said.characters,
+                    by=None if said.characters else round(lead.edit.change, 3) or None,
+                )
+            )
+    siblings = list(members_of(split)) if tasks and split.layout.has_options else None
+    lines = [
+        WorkLine(
+            id=line_id(split, item),
+            split=split.name,
+            file=split.place(item).file,
+            line=split.place(item).line,
+            row=int(split.rows[item]),
+            column=cells[item].column,
+            option=cells[item].option,
+            label=split.classes[split.labels[item]],
+            question=split.questions[item] if split.questions else None,
+            text=split.texts[item],
+            other_options=[split.texts[at] for at in siblings[split.groups[item]] if at != item] if siblings else [],
+            needed=any(task.needed for task in tasks[item]),
+            cues=_with_one_length(tasks[item]),
+        )
+        for item in sorted(tasks, key=lambda item: (-weights[item], item))
+    ]
+    return sorted(lines, key=lambda line: not line.needed)
+
+
+def _phrases(analysis: Analysis, leads: list[_Lead]) -> dict[int, str]:
+    """For each text, in the sample's order, whose giveaway word is part of a stock phrase: that phrase."""
+    holders: defaultdict[Cue, list[int]] = defaultdict(list)
+    for lead in leads:
+        if lead.cue.feature and lead.cue.feature.kind == "token":
+            holders[lead.cue].append(lead.edit.at)
+    texts = analysis.sample.in_order(analysis.split.texts) if holders else []
+    phrases: dict[int, str] = {}
+    for cue, own in holders.items():
+        assert cue.feature
+        others = [texts[at] for at in np.flatnonzero(cue.labels != cue.labels[own[0]])[:_MOST_READ].tolist()]
+        if phrase := stock_phrase(cue.feature.parts[0], [texts[at] for at in own[:_MOST_READ]], others):
+            phrases = {at: phrase for at in own if fold(phrase) in fold(texts[at])} | phrases
+    return phrases
+
+
+def _without_bystanders(leads: list[_Lead], phrases: dict[int, str]) -> list[_Lead]:
+    """Where a stock phrase is what makes nearly all the long texts long, the rest need not be cut."""
+    cuts = [lead.edit.at for lead in leads if lead.edit.needed and lead.cue.of_length]
+    if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
+        return leads
+    return [
+        lead._replace(edit=lead.edit._replace(needed=False))
+        if lead.cue.of_length and lead.edit.at not in phrases
+        else lead
+        for lead in leads
+    ]
+
+
+def _with_one_length(tasks: list[Task]) -> list[Task]:
+    """Two findings may each ask for a length, and a text can have only one. Only the first counts its characters."""
+    first = min((task for task in tasks if task.characters), key=lambda task: not task.needed, default=None)
+    if first is None:
+        return tasks
+    as_first = {"do": first.do, "characters": None}
+    return [task.model_copy(update=as_first) if task.characters and task is not first else task for task in tasks]
+
+
+def telling_words(cue: Cue) -> list[Cue]:
+    """Of a cue's shadows, the words and marks that are nearly all on one side, as those of a stock padding are."""
+    return [shadow for shadow in cue.shadows if shadow.record.of_words and is_one_sided(shadow)]
+
+
+def is_one_sided(cue: Cue) -> bool:
+    favoured = cue.labels == (cue.direction > 0)
+    return bool(np.mean(cue.scores[favoured]) > _ONE_SIDED * np.mean(cue.scores[~favoured]))
+
+
+def _leads(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Lead]:
+    """Those of the cue, and of the shadows that say more about a text than it does."""
+    own = texts_to_edit(cue)
+    yield from (_Lead(cue, terms, edit) for edit in own)
+    named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
+    # The word may be only part of a clause that was added.
+    for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
+        cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
+        yield from (_Lead(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
+    for shadow in telling_words(cue):
+        words = terms_of(shadow, analysis.declaration.words)
+        further = [edit for edit in texts_to_edit(shadow) if edit.at not in named]
+        named |= {edit.at: edit.needed for edit in further}
+        yield from (_Lead(shadow, words, edit) for edit in further)

@@ -1,0 +1,193 @@
+"""What to say about a mended copy, and about a worklist."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from floor_gate.base.places import Place
+from floor_gate.base.text import listing, plural
+from floor_gate.findings.model import shown_size
+from floor_gate.findings.report import SplitReport
+from floor_gate.mends.plan import KEYS
+from floor_gate.mends.registry import MENDS
+from floor_gate.remedies.effects import Edit
+from floor_gate.remedies.fix import Fix, Fixed, MadeMend
+from floor_gate.remedies.worklist import WorkLine
+from floor_gate.reports.advice import (
+    copy_name,
+    needs_rewording,
+    way_to_drop_new_rows,
+    way_to_fix,
+    what_is_counted,
+    worklist_command,
+)
+from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone, section
+from floor_gate.reports.narrative import (
+    MOST_FINDINGS,
+    blind_line,
+    diagnosis,
+    diagnosis_with_outlook,
+    finding_item,
+    size_of,
+    title_of,
+    verdict,
+)
+
+_MOST_PLACES = 5
+_EFFECTS: dict[str, tuple[str, Tone]] = {
+    "helped": ("helped", "plain"),
+    "no_help": ("lowered no cue", "plain"),
+    "ambiguous": ("gave a text the wording of one with another label", "bad"),
+    "new_cue": ("made a new cue, which the edited split failed on", "bad"),
+}
+
+
+def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
+    fix, result = fixed.fix, fixed.explanation.result
+    changed = bool(fix.edits or any(mend.rows for mend in fix.mends))
+    facts = f"{size_of(result)}, {result.method}"
+    if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
+        facts += f", {result.status}"
+    if fix.passes:
+        yield Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
+    else:
+        yield Title(report.name, "NOT FIXED", "bad", facts)
+    kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
+    what = " the gate" if report.decision else ""
+    waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
+    yield Line(f"{kept}, and it {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
+    if blind := blind_line(result):
+        yield Line(blind)
+    yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
+    private = report.split.private
+    if fix.edits:
+        yield Heading("Your edits")
+        yield from _of_edits(fix.edits, private)
+    if fix.mends:
+        yield Heading("The mends")
+        places = None if private else fixed.analysis.split.places
+        yield from (line for mend in fix.mends for line in _of_mend(mend, places))
+    if fix.cues:
+        yield Heading("The cues that it had, with their size (0.50 is chance)")
+        sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
+        yield Grid(["before", "now", "the cue, as it was"], sizes)
+    if not fix.passes:
+        yield from (Heading("What is left for a person"), Line(standing(report)))
+        yield from map(finding_item, report.findings[:MOST_FINDINGS])
+        yield from what_is_counted(report)
+    yield from section("What to do next", _next_steps(fix, report, changed))
+
+
+def standing(report: SplitReport) -> str:
+    """Whether what a remedy aims at has been reached, and if not, why."""
+    if report.decision is None:
+        return diagnosis_with_outlook(report)
+    decision, change = report.decision, f"the change since {report.decision.base_ref}"
+    if not decision.faults:
+        return f"The gate lets {change} through."
+    if report.decision.blamed_rows:
+        return f"The gate finds a cue in {change}."
+    return " ".join([diagnosis_with_outlook(report), *decision.notes])
+
+
+def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
+    """Which rows a mend touched would hint at their labels, so for a private split they are only counted."""
+
+    def rows(numbers: list[int]) -> dict[str, Any]:
+        return {"count": len(numbers)} if private else {"count": len(numbers), "rows": numbers}
+
+    def of_edit(edit: Edit) -> dict[str, Any]:
+        shown = {} if private else {"file": edit.place.file, "line": edit.place.line, "text": edit.text}
+        return shown | {"effect": edit.effect}
+
+    mends = [
+        {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
+        for mend in fix.mends
+    ]
+    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "written"})
+    return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
+
+
+def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
+    """`lines` are those of this split."""
+    yield title_of(report)
+    dropping = [way_to_drop_new_rows(report)] if report.decision and report.decision.blamed_rows else []
+    if not lines:
+        if report.decision:
+            yield Line(f"{standing(report)} {path} lists no text to reword.")
+            yield from dropping
+            return
+        yield Line(f"{diagnosis(report)} No text carries a failing cue, so {path} lists none.")
+        return
+    needed = sum(line.needed for line in lines)
+    yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first. To balance the cues, change {needed:,}.")
+    rows = []
+    for number, finding in enumerate(report.findings, 1):
+        tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
+        rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
+    yield Grid(["texts", "to change", "cue"], rows)
+    yield from what_is_counted(report)
+    yield from section("What to do next", _as_alternatives([*_ways_to_use_a_worklist(report, path), *dropping]))
+
+
+def _ways_to_use_a_worklist(report: SplitReport, path: Path) -> Iterator[Line]:
+    mends = report.explanation.mends if report.explanation else []
+    if mends:
+        yield way_to_fix(report, mends, report.arguments_with_base)
+    if needs_rewording(report):
+        flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
+        also = ", which also does that" if mends else ""
+        yield Line(
+            f"Edit `text` in the lines that are marked `needed`, then bring them back{also}:",
+            command=f"floor-gate fix {report.arguments_with_base} {flags}",
+        )
+
+
+def _as_alternatives(ways: Sequence[Line]) -> Iterator[Line]:
+    """Taken one after another they would fail, since a worklist fits only the data that it was made from."""
+    yield from ways[:1]
+    yield from (replace(way, text=f"Or, {way.text[0].lower()}{way.text[1:]}") for way in ways[1:])
+
+
+def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:
+    return {"worklist": {"file": str(path), "texts": len(lines), "needed": sum(line.needed for line in lines)}}
+
+
+def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
+    for effect, (said, tone) in _EFFECTS.items():
+        if places := [edit.place for edit in edits if edit.effect == effect]:
+            where = "" if private or effect == "helped" else _where(places)
+            yield Line(f"{plural(len(places), 'edit')} {said}{where}.", tone)
+    rows = len({edit.place for edit in edits})
+    yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
+
+
+def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
+    count, subject = len(mend.rows), MENDS[mend.name].subject
+    if count and mend.name == KEYS:
+        yield Line(f"Reordered the options of {plural(count, 'question')}, to spread the right answers over the list.")
+    elif count:
+        yield Line(f"Evened out {subject} in {plural(count, 'row')}.")
+    for left in mend.left:
+        where = "" if places is None else _where([places[row] for row in left.rows])
+        yield Line(f"Left {subject} alone in {plural(len(left.rows), 'row')}, since {left.reason}{where}.", "warn")
+
+
+def _where(places: Sequence[Place]) -> str:
+    return f" ({listing(dict.fromkeys(map(str, places)), _MOST_PLACES)})"
+
+
+def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
+    if any(warning.code == "cites_options" for warning in fix.warnings):
+        yield Line("Bring the columns that the warnings name up to date with the new order of options.", "warn")
+    if changed:
+        yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
+    if needs_rewording(report) and not report.split.private:
+        yield Line(
+            f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
+            command=worklist_command(report),
+        )
