@@ -45,10 +45,26 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
 
 def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, elsewhere: str, *, private: bool) -> str:
     """The same in the numbers of some `rows`, and then the figure of the `earlier` cue in those of the `base`."""
-    sentence = _said(cue, [], rows, private).text
-    figure = _said(earlier, [], base, private).figure
+    if said := _at_the_extreme(cue, rows, base):
+        sentence, figure = said
+    else:
+        sentence, figure = _said(cue, [], rows, private).text, _said(earlier, [], base, private).figure
     beside = f" {elsewhere[0].upper()}{elsewhere[1:]}, {figure}." if figure else ""
     return _as_read(cue, f"in {named}, {sentence[0].lower()}{sentence[1:]}{beside}")
+
+
+def _at_the_extreme(cue: Cue, rows: Array, base: Array) -> Said | None:
+    """For a measure on which most right options of a few rows stand at one end, which is plainer than a score."""
+    if cue.feature or cue.fitted or not cue.inside_questions:
+        return None
+    groups, scale = cue.sample.groups, scale_of(cue.probe)
+    extreme = groups.places(cue.scores)[cue.direction > 0] == groups.sizes[groups.parts] - 1
+    hits, usual = ((groups.total(extreme & ~cue.labels) > 0)[among[cue.sample.starts]] for among in (rows, base))
+    if not len(usual) or hits.mean() <= max(0.5, usual.mean()):
+        return None
+    place = place_phrase(cue.probe, "lowest" if cue.direction > 0 else "highest", plural=False)
+    said = f"the right {scale.subject} {place} in {hits.sum():,} of {len(hits):,}."
+    return Said(said, f"that is so in {percent(float(usual.mean()), float(hits.mean()))}")
 
 
 def _as_read(cue: Cue, sentence: str) -> str:

@@ -40,7 +40,7 @@ def test_the_reported_batch_is_blocked_and_annotated(repo, cli, shared, tmp_path
     annotations = [line for line in cli("check", "--staged", "--format", "github").out.splitlines() if ",line=" in line]
     assert len(annotations) == 9
     assert all(int(line.split(",line=")[1][:3]) > 600 for line in annotations)
-    assert "In 30 of the 30 pairs that this change adds, the right option is the longest" in annotations[0]
+    assert "the 30 pairs that this change adds, the right option is the longest in 30 of 30" in annotations[0]
     headers, _, row = read(tmp_path / "summary.md").splitlines()[:3]
     assert "added | edited | removed | blind score before" in headers and "BLOCKED | 30 | 0 | 0" in row
 

@@ -20,9 +20,9 @@ def counts(change):
 @pytest.mark.parametrize(
     ("layout", "plant", "said"),
     [
-        ("pairs", with_word, '20 of 20 right answers contain "indeed", against 0 of 20 wrong answers'),
-        ("choices", with_length, "In 20 of the 20 questions that this change adds, the right option is the longest"),
-        ("labelled", with_length, 'rows labelled "1" are shorter: that alone tells the labels apart 100%'),
+        ("pairs", with_word, '20 of 20 right answers contain "indeed"; no wrong answer does. At the base, none do.'),
+        ("choices", with_length, "questions that this change adds, the right option is the longest in 20 of 20"),
+        ("labelled", with_length, 'rows labelled "1" are shorter (30 characters on average, against 58): that alone'),
     ],
 )
 def test_twenty_rows_with_a_cue_are_blocked_and_twenty_without_pass(layout, plant, said):
@@ -37,7 +37,7 @@ def test_twenty_rows_with_a_cue_are_blocked_and_twenty_without_pass(layout, plan
 def test_rows_of_one_label_are_set_beside_older_rows_of_the_other():
     base, rows = made("labelled", 200, "base"), with_word(made("labelled", 40, "rows"), 0)
     [cue] = review_change(PLAIN, base, joined(base, rows.subset(np.flatnonzero(rows.labels == 0)))).cues
-    assert '20 of 20 rows labelled "0" contain "indeed"; at the base' in cue.summary
+    assert '20 of 20 rows labelled "0" contain "indeed"; no row labelled "1" does. At the base' in cue.summary
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -71,14 +71,14 @@ def test_removing_one_leaky_row_does_not_pay_for_thirty():
 def test_touching_every_row_does_not_hide_the_new_ones():
     base = made("pairs", 400, "base")
     now = joined(with_typos(base, range(400), 0), with_length(made("pairs", 20, "new"), 0))
-    assert "In the 20 pairs that this change adds" in review_change(PLAIN, base, now).cues[0].summary
+    assert "is the longest in 20 of 20" in review_change(PLAIN, base, now).cues[0].summary
 
 
 def test_moving_every_key_to_one_place_is_blocked_and_shuffling_is_not():
     base = joined(made("choices", 60, "base"))
     keys = base.positions[base.labels == 0][base.groups]
     all_last = replace(base, positions=(base.positions - keys + 3) % 4)
-    assert "the right answer is option 4" in review_change(PLAIN, base, all_last).cues[0].summary
+    assert "right answers are option 4 of 4 (100%)" in review_change(PLAIN, base, all_last).cues[0].summary
     assert review_change(PLAIN, all_last, base).passed
 
 
