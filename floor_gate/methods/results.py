@@ -22,8 +22,8 @@ TOLERANCE = 0.53  # The leakage that the Audit-Prune paper accepts.
 GIVEAWAY_VIEW = "giveaway"
 WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
 ONE_SIDED_95 = 1.6448536269514722
-# In standard errors. The best of some twenty probes gets this far over chance in about one clean split in a hundred.
-_MOST_BY_LUCK = 3.5
+# In standard errors. The best of some twenty probes got this far over chance in 5 of 830 clean splits of real texts.
+_MOST_BY_LUCK = 4
 _WORDS = {
     "surface": "leaks",
     "filter_reached_floor_with_cues": "leaks",

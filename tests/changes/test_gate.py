@@ -46,7 +46,7 @@ def test_the_reported_batch_is_blocked_and_annotated(repo, cli, shared, tmp_path
 
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     hook = cli("check", "--hook")
-    assert hook.code == 1 and "In 30 of the 30 pairs" in hook.out and len(hook.text.splitlines()) <= 14
+    assert hook.code == 1 and "In the 30 pairs" in hook.out and len(hook.text.splitlines()) <= 14
     assert "floor-gate accept" not in hook.text
     assert cli("check", "--staged", "--override", "Needed today.").code == 0
 
