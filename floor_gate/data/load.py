@@ -16,12 +16,11 @@ from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.limits import CELL, ITEMS, TEXT
 from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.items.build import Items, read_items
+from floor_gate.data.items.build import Items, read_items, read_questions
 from floor_gate.data.items.cells import as_name, as_text, normalised
 from floor_gate.data.items.labels import label_values, listed_values, names_apply
 from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
-from floor_gate.data.items.questions import read_questions
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.memory import read_memory

@@ -9,20 +9,32 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from floor_gate.base.errors import MissingFileError
+import yaml
+
+from floor_gate.base.decoding import decode
+from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import Store
+from floor_gate.data.sources.stores import Store, read_if_present
 from floor_gate.data.subsets import beside
-from floor_gate.onboarding.cards import card_splits
 
 _SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
 _HARNESS_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT")
 _SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
+SPLIT_OF_WORD = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
+_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_OF_WORD)})(?![a-z])")
+_SHARDED = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
+# `datasets` leaves these out of what a glob matches, and hidden files too.
+_NEVER_GLOBBED = {"README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
 
 
 @dataclass(frozen=True)
@@ -58,9 +70,9 @@ def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
     wanted = set(paths)
     candidates: dict[tuple[str, ...], Candidate] = {}
     for folder in sorted({folder for path in paths for folder in _folders_above(path)}):
-        for name, patterns, files in card_splits(store, folder, paths):
-            if wanted.intersection(files):
-                candidates.setdefault(tuple(files), Candidate(name, patterns, files, from_card=True))
+        for split in card_splits(store, folder, paths):
+            if wanted.intersection(split.paths):
+                candidates.setdefault(tuple(split.paths), split)
     carded = {path for files in candidates for path in files}
     shards: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
@@ -103,3 +115,71 @@ def _folders_above(path: str) -> Iterator[str]:
     while (folder := posixpath.dirname(path)) != path:
         yield folder
         path = folder
+
+
+def words_in(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(name.lower()))
+
+
+def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
+    """The files below a folder by split: from their folders' names, else from their own, else all are `train`."""
+    for part in (posixpath.dirname, posixpath.basename):
+        found: dict[str, list[str]] = {}
+        for path in paths:
+            words = words_in(part(path.removeprefix(folder)))
+            for split in dict.fromkeys(SPLIT_OF_WORD[word] for word in words):
+                found.setdefault(split, []).append(path)
+        if found:
+            return found
+    return {"train": paths} if paths else {}
+
+
+def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Candidate]:
+    """From the card in `folder`, if there is one. A config that lists no files takes them from `data_files`."""
+    configs = _configs(store, posixpath.join(folder, "README.md"))
+    for config in configs:
+        home = posixpath.normpath(posixpath.join(folder, str(config.get("data_dir") or "")))
+        prefix = "" if len(configs) == 1 else f"{config.get('config_name', 'default')}-"
+        if config.get("data_files") is None:
+            for split, paths in _default_splits(data_files, "" if home == "." else f"{home}/").items():
+                yield Candidate(prefix + split, paths, paths, from_card=True)
+        for split, declared in _data_files_of(config.get("data_files")):
+            patterns = [posixpath.normpath(posixpath.join(home, path)) for path in declared]
+            matched = list(dict.fromkeys(path for pattern in patterns for path in store.match(pattern)))
+            paths = [path for path in matched if path in patterns or posixpath.basename(path) not in _NEVER_GLOBBED]
+            yield Candidate(prefix + split, patterns if paths == matched else paths, paths, from_card=True)
+
+
+def _configs(store: Store, path: str) -> list[dict[str, Any]]:
+    try:
+        text = decode(read_if_present(store, path) or b"", path).text
+        front = re.match(r"\s*---[ \t]*\r?\n(.*?)\n---", text, re.DOTALL)
+        card = yaml.safe_load(front[1]) if front else None
+    except (FloorGateError, yaml.YAMLError, ValueError, RecursionError):
+        return []  # The files are still found by their names.
+    listed = _listed(card.get("configs") if isinstance(card, dict) else None)
+    return [config for config in listed if isinstance(config, dict)]
+
+
+def _default_splits(data_files: list[str], home: str) -> dict[str, list[str]]:
+    paths = [path for path in data_files if path.startswith(home) and looks_like_data(path)]
+    sharded: dict[str, list[str]] = {}
+    for path in paths:
+        if found := _SHARDED.fullmatch(path.removeprefix(home)):
+            sharded.setdefault(found[1], []).append(path)
+    return sharded or by_split(paths, home)
+
+
+def _data_files_of(declared: Any) -> Iterator[tuple[str, list[str]]]:
+    entries = (
+        [{"split": k, "path": v} for k, v in declared.items()] if isinstance(declared, dict) else _listed(declared)
+    )
+    if plain := [entry for entry in entries if isinstance(entry, str)]:
+        yield "train", plain
+    for entry in entries:
+        if isinstance(entry, dict):
+            yield str(entry.get("split")), [path for path in _listed(entry.get("path")) if isinstance(path, str)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]

@@ -15,9 +15,8 @@ from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.results import FLOOR_UNITS
-from floor_gate.onboarding.discover import Candidate
+from floor_gate.onboarding.discover import Candidate, words_in
 from floor_gate.onboarding.rivals import Guess
-from floor_gate.onboarding.split_words import words_in
 from floor_gate.onboarding.trial import Fit
 from floor_gate.splits.order import FEWEST_ROWS, order_remarks, outcomes_of
 from floor_gate.splits.quality import members_of

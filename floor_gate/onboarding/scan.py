@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
@@ -110,18 +109,12 @@ def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
     return not split.leaks, -gain, split.name
 
 
-class _Read(NamedTuple):
-    source: Source
-    reading: Keys
-    untested: tuple[str, ...]
-
-
 class _Reader:
     """Reads the splits one after another: as a config declares them, or else as they are guessed."""
 
     def __init__(self, places: list[Path], progress: Progress) -> None:
         self._places, self._progress, self._store = places, progress, Folder(Path.cwd())
-        self.waiting: dict[str, _Read] = {}  # By name, until its test is done.
+        self.waiting: dict[str, tuple[Source, Keys, tuple[str, ...]]] = {}  # By name, until its test is done.
         self.skipped: list[SkippedFile] = []
         self.shared = SharedRows()
 
@@ -152,7 +145,7 @@ class _Reader:
             yield self._job(entry.fit, {"files": entry.candidate.patterns, **entry.fit.keys})
 
     def _job(self, fit: Fit, keys: Keys) -> Job:
-        self.waiting[fit.source.declaration.name] = _Read(fit.source, keys | {"method": NEWEST_METHOD}, fit.untested)
+        self.waiting[fit.source.declaration.name] = fit.source, keys | {"method": NEWEST_METHOD}, fit.untested
         return Job(fit.source.declaration, fit.split)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
@@ -180,5 +173,4 @@ class _Reader:
         return list(configs.values())
 
     def _files_of(self, declaration: Declaration) -> set[Path]:
-        patterns = declaration.patterns
-        return {Path(path).resolve() for pattern in patterns for path in self._store.match(pattern)}
+        return {Path(path).resolve() for pattern in declaration.patterns for path in self._store.match(pattern)}

@@ -11,12 +11,11 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.registry import NEWEST_METHOD
-from floor_gate.onboarding.discover import Candidate, find_candidates
+from floor_gate.onboarding.discover import SPLIT_OF_WORD, Candidate, find_candidates
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.rivals import Guess
-from floor_gate.onboarding.split_words import SPLIT_OF_WORD
 from floor_gate.onboarding.trial import Fit, problem_of
 
 _GENERIC_WORD = re.compile(

@@ -1,4 +1,4 @@
-"""A guess is a claim, so each reading is tried on all of the data."""
+"""Trying a proposed reading on all of the data, since the proposal saw only a sample."""
 
 from __future__ import annotations
 

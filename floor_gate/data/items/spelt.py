@@ -8,8 +8,7 @@ import warnings
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, leaves
-from floor_gate.data.readers.json_patch import JsonPatcher
-from floor_gate.data.readers.json_text import DECODER, JsonText, Member
+from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
 from floor_gate.data.readers.table import Request
 
 _LITERAL = re.compile(

@@ -12,8 +12,7 @@ from floor_gate.base.errors import MissingColumnError, SeveralTablesError
 from floor_gate.base.limits import ITEMS
 from floor_gate.base.text import listing, quote
 from floor_gate.data.readers.grid import GridEdits, Row, read_grid
-from floor_gate.data.readers.json_patch import JsonPatcher
-from floor_gate.data.readers.json_text import DECODER, JsonText, Member
+from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
 from floor_gate.data.readers.table import Edits, Records, Request, Table
 
 

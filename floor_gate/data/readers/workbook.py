@@ -5,24 +5,36 @@ from __future__ import annotations
 import datetime
 import io
 import itertools
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from xml.sax.saxutils import escape
 
 import openpyxl
+from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.formula import ArrayFormula
 
-from floor_gate.base.errors import FloorGateError, SeveralTablesError
+from floor_gate.base.errors import FloorGateError, RewriteError, SeveralTablesError
 from floor_gate.base.limits import WORKBOOK
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
-from floor_gate.data.readers.formulas import numbered_rows, uncomputed_cells
-from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, read_grid
+from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
-from floor_gate.data.readers.workbook_edits import edited_workbook
+
+_CELL = re.compile(r"<(?P<prefix>(?:\w+:)?)c\b(?P<attributes>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=prefix)c>)", re.DOTALL)
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_LAST_ROW = 1 << 20
+_FORMULA = re.compile(rb"[<:]f[\s/>]")
+# A spreadsheet always writes this element. A library leaves it out, or asks in it for a calculation on opening.
+_CALCULATED = re.compile(rb"""[<:]calcPr\b(?![^<>]*\bfullCalcOnLoad\s*=\s*["'](?:1|true))""")
+_PLACEHOLDERS = (None, "", "0", 0, datetime.time(), datetime.timedelta())  # The last two are 0, formatted.
+_QUOTED = re.compile(r"""(")[^"]*"|'[^']*'""")
+_TEXT_EXPRESSION = re.compile(r'=(?:"+|[^<>=&]*&[^<>=]*|(?:_xlfn\.)?(?:CONCAT(?:ENATE)?|TEXTJOIN|TRIM|SUBSTITUTE))')
 
 
 def read_workbook(data: bytes, request: Request) -> Table:
@@ -98,3 +110,120 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     if len(fitting) > 1:
         raise SeveralTablesError(request.file, [sheet.title for sheet in fitting])
     return fitting[0]
+
+
+def edited_workbook(
+    data: bytes, file: str, title: str, part: str, uncomputed: Iterable[tuple[int, int]], edits: GridEdits
+) -> bytes:
+    """`part` is the sheet's path inside the archive."""
+    if edits.cells:
+        values = {
+            f"{get_column_letter(column + 1)}{lines.start}": value
+            for lines, cells in edits.cells.items()
+            for column, value in cells.items()
+        }
+        data = _with_values(data, file, part, values)
+    return _without_rows(data, title, edits.dropped, uncomputed) if edits.dropped else data
+
+
+def _with_values(data: bytes, file: str, part: str, values: dict[str, Any]) -> bytes:
+    """The sheet's XML is changed in place, since saving with openpyxl loses formulas' values, and charts."""
+
+    def changed(cell: re.Match[str]) -> str:
+        address = re.search(r"""\br=["'](\w+)""", cell["attributes"])
+        if not address or address[1] not in values:
+            return cell[0]
+        if re.search(r"<(\w+:)?f\b", cell["content"] or ""):
+            raise RewriteError(f"{file}: cell {address[1]} is a formula. Paste it as a value, or save the file as CSV.")
+        attributes = re.sub(r"""\st=["']\w+["']""", "", cell["attributes"])
+        return _cell_xml(cell["prefix"], attributes, values[address[1]])
+
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(saved, "w") as new:
+        for entry in old.infolist():
+            content = old.read(entry)
+            new.writestr(entry, _CELL.sub(changed, content.decode()).encode() if entry.filename == part else content)
+    return saved.getvalue()
+
+
+def _cell_xml(prefix: str, attributes: str, value: Any) -> str:
+    if isinstance(value, bool):
+        kind, content = "b", f"<{prefix}v>{int(value)}</{prefix}v>"
+    elif isinstance(value, int | float):
+        kind, content = "n", f"<{prefix}v>{value!r}</{prefix}v>"
+    else:
+        text = escape(_NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value)))
+        kind, content = "inlineStr", f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
+    return f'<{prefix}c{attributes} t="{kind}">{content}</{prefix}c>'
+
+
+def _without_rows(data: bytes, title: str, dropped: set[int], uncomputed: Iterable[tuple[int, int]]) -> bytes:
+    # Formulas become their values: moving rows would break them, and nothing here can recompute them.
+    book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+    sheet = book[title]
+    for row, column in uncomputed:  # Or a placeholder would become a value.
+        sheet.cell(row, column).value = None
+    last_row, last_column, gone = sheet.max_row, get_column_letter(sheet.max_column), 0
+    for number in range(1, last_row + 1):
+        if number in dropped:
+            gone += 1
+        elif gone:
+            sheet.move_range(f"A{number}:{last_column}{number}", rows=-gone)
+    if gone:
+        sheet.delete_rows(last_row - gone + 1, gone)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
+
+
+def numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
+    return zip(range(1, _LAST_ROW + 1), sheet.iter_rows(), strict=False)
+
+
+def uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncomputed]:
+    """By row and column. `sheet` has the stored values."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if not _FORMULA.search(archive.read(sheet._worksheet_path)):
+            return {}
+        calculated = any(
+            _CALCULATED.search(archive.read(name)) for name in archive.namelist() if name.endswith("workbook.xml")
+        )
+    formulas = list(_formula_cells(data, sheet))
+    cells = {(cell.row, cell.column): cell for _, cell in formulas}
+    # LibreOffice saves placeholders as it found them. A text that comes to 0 shows that it did.
+    calculated = calculated and not any(cell.value == 0 and _gives_text(formula) for formula, cell in formulas)
+    # A script may store the values itself. Then other formulas of the column have real ones, of the same type.
+    given = {(column, _is_text(cell)) for (_, column), cell in cells.items() if cell.value not in _PLACEHOLDERS}
+    found = {}
+    for (row, column), cell in cells.items():
+        is_missing = cell.value is None and cell.data_type == "n"
+        if is_missing or (cell.value in _PLACEHOLDERS and not calculated and (column, _is_text(cell)) not in given):
+            found[row, column] = blank = Uncomputed()
+            blank.address, blank.had_placeholder = f"{get_column_letter(column)}{row}", cell.value is not None
+    return found
+
+
+def _gives_text(formula: object) -> bool:
+    """Whether it must, going by what stands outside all brackets."""
+    bare = _QUOTED.sub(r"\1", formula) if isinstance(formula, str) else ""
+    depths = itertools.accumulate((char in "([") - (char in ")]") for char in bare)
+    outer = "".join(char for char, depth in zip(bare, depths, strict=True) if not depth and char not in ")] ")
+    return bool(_TEXT_EXPRESSION.fullmatch(outer))
+
+
+def _is_text(cell: Any) -> bool:
+    return cell.data_type in ("s", "str", "inlineStr")
+
+
+def _formula_cells(data: bytes, sheet: Any) -> Iterator[tuple[object, Any]]:
+    """Each formula with the cell that has its value. An array formula is written once, but fills a range."""
+    written = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
+    filled_to: dict[int, int] = {}  # By column, the last row of an array.
+    for (row, formulas), (_, values) in zip(numbered_rows(written), numbered_rows(sheet), strict=True):
+        for column, (formula, value) in enumerate(zip(formulas, values, strict=True), 1):
+            if isinstance(formula.value, ArrayFormula):
+                *_, last_column, last_row = range_boundaries(formula.value.ref)
+                filled_to |= dict.fromkeys(range(column, (last_column or column) + 1), last_row or row)
+            if formula.data_type == "f" or (row <= filled_to.get(column, 0) and value.value is not None):
+                yield formula.value, value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from floor_gate.data.items.cells import as_text, as_value
@@ -14,8 +14,12 @@ from floor_gate.data.readers.table import loose
 from floor_gate.onboarding import vocabulary
 from floor_gate.onboarding.profile import Column, best_named, named, of_kind
 from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.proposals.labelled import named_texts
 
 _FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
+Cells = Callable[[str], list[Any]]  # All the cells of a column, by its path.
+
+_MOST_VALUES = 21  # Each is spelt out in `key_map`.
 
 
 def option_sets(columns: list[Column]) -> list[list[Column]]:
@@ -129,3 +133,155 @@ def _is_fixed(column: Column) -> bool:
         return len({frozenset(cell) for cell in column.cells}) == 1
     texts = (cell.values() if isinstance(cell, dict) else cell for cell in column.cells)
     return column.kind != "chat" and len({tuple(map(as_text, options)) for options in texts}) == 1
+
+
+def score_sets(columns: list[Column]) -> list[list[Column]]:
+    """A column of numbers for each option, such as `score_0` and `score_1`, or `winner_a` and `winner_b`."""
+    sizes = {len(options) for options in option_sets(columns)}
+    return [
+        members
+        for stem, members in families(columns)
+        if re.fullmatch(vocabulary.MERIT, stem) and len(members) in sizes
+        if all(member.is_numeric or member.is_boolean for member in members)
+    ]
+
+
+def by_scores(columns: list[Column], cells: Cells) -> Iterator[Keys]:
+    """The first score serves as the key, if each of its values always goes with the same winner."""
+    for options in _two_options(columns):
+        for scores in score_sets(columns):
+            if len(scores) == 2 and (key := _score_as_key(scores, named(columns, vocabulary.TIED), cells)):
+                yield {"choices": paths_of(options), **key}
+
+
+def by_sign(columns: list[Column]) -> Iterator[Keys]:
+    """Both ways round, since nothing says which option a preference below 0 favours."""
+    for options in _two_options(columns):
+        for column in named(columns, vocabulary.PREFERENCE):
+            numbers = {value: _number(value) or 0 for value in column.values}
+            if column.is_numeric and len(numbers) <= _MOST_VALUES and min(numbers.values()) < 0 < max(numbers.values()):
+                for below, above in ("AB", "BA"):
+                    winners = {value: below if n < 0 else above if n > 0 else None for value, n in numbers.items()}
+                    yield {"choices": paths_of(options), **_mapped(column, winners)}
+
+
+def _two_options(columns: list[Column]) -> list[list[Column]]:
+    return [options for options in option_sets(columns) if len(options) == 2]
+
+
+def _score_as_key(scores: list[Column], tie_flags: list[Column], cells: Cells) -> Keys | None:
+    firsts, seconds = (list(map(as_value, cells(column.path))) for column in scores)
+    ties = list(map(as_value, cells(tie_flags[0].path))) if tie_flags else ["0"] * len(firsts)
+    if not set(ties) <= {"0", "1"}:
+        return None
+    winners: dict[str, str | None] = {}
+    for first, second in {
+        (first, second) for first, second, tie in zip(firsts, seconds, ties, strict=True) if tie == "0"
+    }:
+        own, other = _number(first), _number(second)
+        if own is None or other is None:
+            return None
+        winner = "A" if own > other else "B" if own < other else None
+        if winners.setdefault(first, winner) != winner:
+            return None
+    if len(winners) > _MOST_VALUES or not any(winners.values()):
+        return None
+    keys = _mapped(scores[0], winners)
+    return keys | {"where": keys.get("where", {}) | {tie_flags[0].path: ["0"]}} if tie_flags else keys
+
+
+def _mapped(key: Column, winners: dict[str, str | None]) -> Keys:
+    """Rows whose value has no winner are ties, and are left out."""
+    key_map = {value: winner for value in sorted(winners) if (winner := winners[value])}
+    has_ties = len(key_map) < len(winners)
+    return {"key": key.path, "key_map": key_map} | ({"where": {key.path: list(key_map)}} if has_ties else {})
+
+
+def _number(value: str) -> float | None:
+    try:
+        return float(value.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def choices_by_shape(columns: list[Column]) -> Iterator[Keys]:
+    """Options under names that say nothing, with a key that has a value for each of them."""
+    # Beside a `claim`, two columns of evidence and a label of 0 or 1 are no options. Letters leave no such doubt.
+    letters_only = bool(named_texts(columns))
+    likely = [
+        members for stem, members in _prose_families(columns) if not re.fullmatch(vocabulary.NOT_OPTION_STEM, stem)
+    ]
+    for options in likely + ([] if letters_only else [[column] for column in of_kind(columns, "list", "map")]):
+        for key in _fitting_keys(options, columns):
+            is_telling = key.is_named(vocabulary.KEY) or key.distinct > 2
+            if key.is_lettered or (is_telling and not letters_only):
+                yield {"choices": paths_of(options), "key": key.path}
+
+
+def offered_choices(columns: list[Column]) -> Iterator[Keys]:
+    """Any family of texts with a column that could be its key. Of two, the key may name the wrong one."""
+    for _, options in _prose_families(columns):
+        for key in _fitting_keys(options, columns):
+            keys = {"choices": paths_of(options), "key": key.path}
+            yield keys
+            if len(options) == 2:
+                first, second = sorted(key.values)
+                yield keys | {"key_map": {second: "A", first: "B"}}
+
+
+def offered_pairs(columns: list[Column]) -> Iterator[Keys]:
+    """Two texts whose names differ in one word, such as `sent_more` and `sent_less`, either way round."""
+    by_stem: defaultdict[str, list[str]] = defaultdict(list)
+    for column in columns:
+        words = re.split(r"[\s_.-]+", column.path.casefold())
+        if column.is_prose and column.has_sentences and len(words) > 1:
+            by_stem[" ".join([*words[:-1], "*"])].append(column.path)
+            by_stem[" ".join(["*", *words[1:]])].append(column.path)
+    for paths in by_stem.values():
+        if len(paths) == 2:
+            yield {"right": paths[0], "wrong": paths[1]}
+            yield {"right": paths[1], "wrong": paths[0]}
+
+
+def offered_labels(columns: list[Column]) -> Iterator[Keys]:
+    labels = [column for column in columns if column.is_boolean]
+    labels = labels or [column for column in columns if column.is_categorical and column.distinct > 1]
+    for label in labels[:2]:
+        for text in [column for column in columns if column.is_prose and column is not label][:4]:
+            yield {"text": text.path, "label": label.path}
+
+
+def _prose_families(columns: list[Column]) -> list[tuple[str, list[Column]]]:
+    return [(stem, members) for stem, members in families(columns) if all(member.is_prose for member in members)]
+
+
+def _fitting_keys(options: list[Column], columns: list[Column]) -> list[Column]:
+    """Those that are named as keys. For a family in a table that has none, any column that counts its members."""
+    count = len(options) if len(options) > 1 else max(map(len, options[0].cells))
+    keys = keys_for(options, columns)
+    if len(options) > 1 and not named(columns, f"{vocabulary.KEY}|{vocabulary.MODEL_OUTPUT}"):
+        counts = [frozenset(map(str, range(base, base + count))) for base in (0, 1)]
+        roles = (vocabulary.SCORE, vocabulary.YES_OR_NO, *vocabulary.STRATA)
+        keys = [column for column in columns if column.is_lettered or column.values in counts]
+        keys = [key for key in keys if not key.is_identifier and not any(map(key.is_named, roles))]
+    places = [key for key in keys if key.is_lettered or (key.is_numeric and not _says_yes_or_no(key))]
+    return [key for key in places if key.distinct == count]
+
+
+def _says_yes_or_no(column: Column) -> bool:
+    return column.is_boolean and not any(cell[0].isdigit() for cell in column.cells)
+
+
+def pairs(columns: list[Column]) -> Iterator[Keys]:
+    texts = [column for column in of_kind(columns, "value", "chat") if not column.is_boolean]
+    lists = of_kind(columns, "list")
+    wrong = named(texts, vocabulary.WRONG) or named(lists, f"({vocabulary.WRONG})s?")
+    # Numbers under `correct` and `incorrect` are counts, but under `correct_answer` they are answers.
+    rights = [c.path for c in named(texts, vocabulary.RIGHT) if not c.is_numeric or c.is_named(".*answer.*")]
+    rights = rights or [column.path for column in named(texts, vocabulary.RIGHT_BESIDE_WRONG)]
+    rights = rights or [f"{c.path}.0" for c in named(lists, f"({vocabulary.RIGHT})s?")]
+    names = [column.path for column in wrong]
+    numbered = len(names) > 1 and all(name[-1].isdigit() for name in names)
+    for right in rights:
+        for chosen in [names] if numbered else names:
+            yield {"right": right, "wrong": chosen}
