@@ -36,8 +36,6 @@ def require_inside(name: str) -> None:
 
 def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) -> Located:
     """The named files, from the root where most of them match. `data` names the file or folder instead."""
-    for name in digests:
-        require_inside(name)
     base_names = [PurePosixPath(name).name for name in digests]
     if data is None:
         options = [(root, list(digests)) for root in roots]
@@ -61,8 +59,6 @@ def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) ->
 
 def find_in_git(digests: dict[str, str], folder: str, snapshot: Snapshot) -> Located:
     """The named files as a commit or the index holds them, from the root or from the certificate's `folder`."""
-    for name in digests:
-        require_inside(name)
     found = []
     for start in dict.fromkeys(("", folder)):
         paths = [posixpath.normpath(posixpath.join(start, name)) for name in digests]

@@ -57,9 +57,3 @@ def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
     elif isinstance(claimed, list) and isinstance(replayed, list):
         for one, other in zip(claimed, replayed, strict=False):
             yield from not_compared(one, other, path)
-
-
-def replay_step(comparison: Replayed) -> Step:
-    if comparison.difference:
-        return Step(name="replay", outcome="failed", message=f"the certificate's {comparison.difference}")
-    return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {comparison.extent}")

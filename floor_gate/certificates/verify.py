@@ -25,7 +25,7 @@ from floor_gate.certificates.locate import (
 )
 from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
-from floor_gate.certificates.verdict import Step, Verification, replay_step
+from floor_gate.certificates.verdict import Step, Verification
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.snapshots import Snapshot
@@ -84,7 +84,13 @@ def _steps(document: Document, path: Path, demands: Demands) -> Iterator[Step]:
         yield step
         if split and (result is None or demands.replay or not demands.trusted):
             replay = analyse(claim.declaration, split, demands.progress)
-            yield replay_step(claim.compare(replay, source))
+            replayed = claim.compare(replay, source)
+            if replayed.difference:
+                yield Step(name="replay", outcome="failed", message=f"the certificate's {replayed.difference}")
+            else:
+                yield Step(
+                    name="replay", outcome="ok", message=f"replayed the method on the data, and {replayed.extent}"
+                )
             result = replay.outcome.result
     if result:
         yield _status(result, demands)

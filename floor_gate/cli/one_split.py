@@ -18,7 +18,7 @@ from floor_gate.findings.explain import shown_remarks
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block
 from floor_gate.reports.charts import Figure
-from floor_gate.reports.page import write_figures
+from floor_gate.reports.page import write_html
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.research.parsed import Parsed
 from floor_gate.splits.split import Split
@@ -74,5 +74,5 @@ def optional_reader(options: argparse.Namespace) -> Embedder | None:
 
 def write_page(path: Path | None, title: str, blocks: Sequence[Block], figures: Iterable[Figure]) -> None:
     if path:
-        write_figures(title, blocks, list(figures), path)
+        write_html("figures.html", path, title=title, blocks=blocks, figures=list(figures))
         say(f"Wrote {path}")

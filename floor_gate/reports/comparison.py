@@ -1,17 +1,66 @@
-"""What to say about a detector, or some models, set beside the surface."""
+"""What to say about an audit of the surface, and about a detector or some models set beside it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from floor_gate.base.text import plural, quote
 from floor_gate.probes.registry import probe_with_name
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.charts import Dot, Figure, accuracy_plot, dot_plot, gap_plot
-from floor_gate.reports.tools import AUC_SCALE, span
-from floor_gate.research.compare import Compared
-from floor_gate.research.detector import Comparison
+from floor_gate.research.audit import Audit
+from floor_gate.research.compare import Compared, Comparison
 from floor_gate.research.leaning import Leaning, ModelGap
+
+AUC_SCALE = "an AUC of 0.5 is chance, and 1 gets every label"
+
+
+def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
+    yield Title("Surface6 audit", facts=f"six readable features; {AUC_SCALE}")
+    rows = [
+        [
+            a.name,
+            f"{a.items:,}",
+            f"{a.auc:.3f}",
+            span(a.interval),
+            f"{a.p:g}",
+            f"{a.accuracy:.3f}",
+            f"{a.majority_rate:.3f}",
+        ]
+        for a in audits
+    ]
+    yield Grid(["split", "texts", "AUC", "95% interval", "p", "accuracy", "majority rate"], rows)
+    for audit in audits:
+        if reader := audit.reader:
+            said = (
+                f"{audit.name}: the reader {reader.model} (sha256 {reader.sha256[:12]}) has an AUC of {reader.auc:.3f}"
+            )
+            yield Line(f"{said}, p = {reader.p:g}. It reads meaning too, so this changes no status.")
+    yield Heading("A plain scikit-learn guesser, on characters and standing")
+    yield Grid(["split", "score", "95% interval", "chance", "texts read"], list(map(_guesser_row, audits)))
+    yield Heading("The AUC without each family or feature")
+    if len(audits) == 1:
+        changes = [[name, f"{area:.3f}", f"{area - audits[0].auc:+.3f}"] for name, area in audits[0].ablations.items()]
+        yield Grid(["left out", "AUC", "change"], changes)
+    else:
+        rows = [[audit.name, *(f"{area:.3f}" for area in audit.ablations.values())] for audit in audits]
+        yield Grid(["split", *audits[0].ablations], rows)
+
+
+def _guesser_row(audit: Audit) -> list[str]:
+    guess = audit.guesser
+    spread = f"{guess.interval[0]:.1%} to {guess.interval[1]:.1%}"
+    read = "all" if guess.texts == audit.items else f"a sample of {guess.texts:,}"
+    return [audit.name, f"{guess.score:.1%}", spread, f"{guess.chance:.1%}", read]
+
+
+def audit_figures(audits: Sequence[Audit]) -> Iterator[Figure]:
+    dots = [Dot(audit.name, audit.auc, audit.interval, "hot" if audit.p < 0.05 else "cool") for audit in audits]
+    yield Figure("AUC by split", dot_plot(dots, "AUC by split"), "Bands are 95% intervals; red is p < 0.05.")
+    for audit in audits:
+        dots = [Dot(name, area) for name, area in sorted(audit.ablations.items(), key=lambda entry: entry[1])]
+        chart = dot_plot([Dot("nothing", audit.auc, audit.interval, "hot"), *dots], "Ablations")
+        yield Figure(f"{audit.name}: AUC with each left out", chart)
 
 
 def compare_blocks(compared: Compared) -> Iterator[Block]:
@@ -25,7 +74,9 @@ def compare_blocks(compared: Compared) -> Iterator[Block]:
 
 def compare_figures(compared: Compared) -> Iterator[Figure]:
     if compared.detector:
-        yield from _detector_figures(compared.detector)
+        arms = compared.detector.arms.items()
+        dots = [Dot(name, arm.auc, arm.interval, "hot" if name == "detector" else "cool") for name, arm in arms]
+        yield Figure("The detector and its controls", dot_plot(dots, "AUC by arm"), "Bands are 95% intervals.")
     if compared.leaning:
         yield from _leaning_figures(compared.leaning)
 
@@ -51,20 +102,13 @@ def _detector_blocks(comparison: Comparison) -> Iterator[Block]:
     yield Grid(["arm", "AUC", "95% interval", "detail"], rows)
 
 
-def _detector_figures(comparison: Comparison) -> Iterator[Figure]:
-    dots = [
-        Dot(name, arm.auc, arm.interval, "hot" if name == "detector" else "cool")
-        for name, arm in comparison.arms.items()
-    ]
-    yield Figure("The detector and its controls", dot_plot(dots, "AUC by arm"), "Bands are 95% intervals.")
-
-
 def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
     yield Heading("Did a model lean on the cue?")
     undecided = f" It is undecided in {leaning.undecided_rows:,}, which are left out." if leaning.undecided_rows else ""
+    picks = f", which picks the {leaning.picks}," if leaning.picks else ""
     yield Line(
-        f"{_surface(leaning)} points to the right answer in {plural(leaning.toward_rows, 'row')}, "
-        f"and away from it in {leaning.away_rows:,}.{undecided}"
+        f"The probe of {probe_with_name(leaning.probe)}{picks} points to the right answer in "
+        f"{plural(leaning.toward_rows, 'row')}, and away from it in {leaning.away_rows:,}.{undecided}"
     )
     rows = [
         [name, f"{m.toward:.1%}", f"{m.away:.1%}", _points(m.gap), " to ".join(map(_points, m.interval)), _verdict(m)]
@@ -78,11 +122,6 @@ def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
         "one that finds the other rows harder for another reason.",
         "quiet",
     )
-
-
-def _surface(leaning: Leaning) -> str:
-    picks = f", which picks the {leaning.picks}," if leaning.picks else ""
-    return f"The probe of {probe_with_name(leaning.probe)}{picks}"
 
 
 def _leaning_figures(leaning: Leaning) -> Iterator[Figure]:
@@ -102,3 +141,7 @@ def _verdict(model: ModelGap) -> str:
 
 def _points(share: float) -> str:
     return f"{100 * share:+.1f}"
+
+
+def span(interval: tuple[float, float], sign: str = "") -> str:
+    return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}"

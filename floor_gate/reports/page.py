@@ -18,7 +18,7 @@ from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Result
 from floor_gate.probes.registry import PROBES, probe_in_words, probe_with_name
 from floor_gate.reports import narrative
 from floor_gate.reports.advice import next_steps
-from floor_gate.reports.blocks import Block, visible
+from floor_gate.reports.blocks import visible
 from floor_gate.reports.changes import change_blocks
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot, histogram
 from floor_gate.reports.overview import overview
@@ -32,14 +32,10 @@ def write_report(reports: Sequence[SplitReport], path: Path) -> None:
     title = reports[0].name if len(reports) == 1 else f"{len(reports)} splits"
     helpers = (change_blocks, next_steps, overview, shown_size, _figures, _not_tested)
     named = {helper.__name__.lstrip("_"): helper for helper in helpers}
-    _write("report.html", path, title=title, reports=reports, narrative=narrative, caveat=CAVEAT, **named)
+    write_html("report.html", path, title=title, reports=reports, narrative=narrative, caveat=CAVEAT, **named)
 
 
-def write_figures(title: str, blocks: Sequence[Block], figures: Sequence[Figure], path: Path) -> None:
-    _write("figures.html", path, title=title, blocks=blocks, figures=figures)
-
-
-def _write(template: str, path: Path, **values: object) -> None:
+def write_html(template: str, path: Path, **values: object) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,

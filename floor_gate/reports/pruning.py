@@ -1,18 +1,76 @@
-"""What to say about a pruning."""
+"""What to say about a subset from `repair` or `prune`, and about what it loses."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from floor_gate.base.text import plural
+from floor_gate.base.text import listing, plural
+from floor_gate.findings.report import SplitReport
 from floor_gate.methods.results import faults_in_words
-from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
+from floor_gate.remedies.repair import Repair
+from floor_gate.reports.advice import what_is_counted
+from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, section
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
-from floor_gate.reports.tools import AUC_SCALE, retention_blocks
-from floor_gate.research.cohort import RANDOM_SUBSETS, Classifier, CohortTest
-from floor_gate.research.prune import Pruning
+from floor_gate.reports.comparison import AUC_SCALE, span
+from floor_gate.reports.fix import standing
+from floor_gate.reports.narrative import MOST_FINDINGS, bare_item, verdict
+from floor_gate.research.prune import RANDOM_SUBSETS, Classifier, CohortTest, Pruning
+from floor_gate.research.retention import Agreement, Fidelity, StratumKept
 
+_MOST_STRATA = 40
 _SIGNIFICANT = 0.05
+
+
+def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
+    cues = map(bare_item, report.findings[:MOST_FINDINGS])
+    if not repair.repaired:
+        yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
+        yield Line(f"{standing(report)} Nothing was written.")
+        yield from what_is_counted(report)
+        yield from section("Cues", cues)
+        if repair.worth_rewriting:
+            yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))
+        return
+    kept = len(repair.kept_rows)
+    yield Title(
+        report.name,
+        "REPAIRED" if repair.dropped else verdict(report)[0] if report.decision else "CERTIFIED",
+        "good",
+        repair.result.method,
+    )
+    outcome = "have no cue beyond what is accepted" if report.decision and report.split.accepted else "pass"
+    yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they {outcome}.")
+    if repair.new_rows is not None and repair.dropped:
+        new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
+        yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
+    yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
+    if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
+        yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
+    yield from section("The cues that it had", cues)
+    yield from what_is_counted(report) if report.decision and report.decision.blamed_rows else ()
+    yield from retention_blocks(repair.strata, repair.fidelity)
+
+
+def retention_blocks(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
+    if strata:
+        rows = [
+            [s.stratum, f"{s.rows:,}", f"{s.kept:,}", f"{s.rows - s.kept:,}", f"{s.kept / s.rows:.0%}"] for s in strata
+        ]
+        yield Heading("What each stratum lost" + (f" (the {_MOST_STRATA} worst)" if len(rows) > _MOST_STRATA else ""))
+        yield Grid(["stratum", "rows", "kept", "lost", "share kept"], rows[:_MOST_STRATA])
+    if fidelity:
+        yield Heading("Do the models keep their order? (1 is the same order, and 0 is no likeness)")
+        yield Line(
+            f"Spearman's rho is {_agreement(fidelity.spearman)}, and Kendall's tau {_agreement(fidelity.kendall)}."
+        )
+        rows = [[model, f"{before:.3f}", f"{fidelity.after[model]:.3f}"] for model, before in fidelity.before.items()]
+        yield Grid(["model", "accuracy before", "after"], rows)
+
+
+def _agreement(agreement: Agreement) -> str:
+    if agreement.value is None or agreement.random is None:
+        return "undefined, since the models tie"
+    return f"{agreement.value:.3f} (random subsets of this size: {span(agreement.random)})"
 
 
 def prune_blocks(pruning: Pruning) -> Iterator[Block]:

@@ -68,6 +68,10 @@ def audit_split(
     scores = _scores(regressions, folds, labels)
     area, p = permutation_test(sample, lambda block: _scores(regressions, folds, block), progress)
     called = scores.argmax(axis=1) if labels.shape[1] > 1 else scores[:, 0] > 0
+    of_reader = None
+    if reader:
+        its_area, its_p = permutation_test(sample, ridge_probe(reader.embed(texts, progress), folds), progress)
+        of_reader = ReaderScore(model=reader.model, sha256=reader.sha256, auc=round(its_area, 4), p=its_p)
     progress("fitting the scikit-learn guesser")
     return Audit(
         name=split.name,
@@ -80,7 +84,7 @@ def audit_split(
         majority_rate=round(float(np.bincount(sample.labels).max() / len(texts)), 4),
         ablations={name: auc_without(left) for name, left in (FAMILIES | {f: (f,) for f in FEATURES}).items()},
         guesser=guesser_score(split),
-        reader=_read(sample, texts, reader, progress) if reader else None,
+        reader=of_reader,
     )
 
 
@@ -88,8 +92,3 @@ def _scores(regressions: Regressions, folds: Array, labels: Array) -> Array:
     """Rows by labellings in, out-of-fold log-odds out."""
     training = np.tile(training_rows(folds), (labels.shape[1], 1))
     return regressions.out_of_fold(regressions.fit(training, np.repeat(labels.T, FOLDS, axis=0)), folds)
-
-
-def _read(sample: Sample, texts: list[str], reader: Embedder, progress: Progress) -> ReaderScore:
-    area, p = permutation_test(sample, ridge_probe(reader.embed(texts, progress), sample.folds()), progress)
-    return ReaderScore(model=reader.model, sha256=reader.sha256, auc=round(area, 4), p=p)

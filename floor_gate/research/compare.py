@@ -2,36 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
-from floor_gate.base.text import quote
+from floor_gate.base.progress import Progress
+from floor_gate.base.records import Record
+from floor_gate.base.text import listing, quote
+from floor_gate.config.declaration import Declaration
+from floor_gate.data.items.cells import as_text
+from floor_gate.data.items.key_spellings import members
+from floor_gate.data.items.rows import Rows
 from floor_gate.engine.arrays import Array
+from floor_gate.engine.markers import Markers, MarkerScan
+from floor_gate.findings.analysis import settings_of
+from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, Method
+from floor_gate.methods.shuffling.probing import probe_sample
+from floor_gate.probes.fitted import Fitted
 from floor_gate.research.audit import arranged
-from floor_gate.research.detector import Comparison, compare_detector, read_scores
-from floor_gate.research.embeddings import Embedder
+from floor_gate.research.embeddings import Embedder, ridge_probe
 from floor_gate.research.leaning import Leaning, measure_leaning
+from floor_gate.research.measures import PERMUTATIONS, auc, aucs, bootstrap, interval
 from floor_gate.research.parsed import Parsed
-from floor_gate.research.probe_scores import probe_scores
 from floor_gate.research.retention import read_models
+from floor_gate.splits.sample import Sample
 
 
-@dataclass(frozen=True)
-class Rivals:
-    """What is set beside the surface."""
-
-    score_columns: Sequence[str] = ()
-    invert: bool = False
-    model_files: Sequence[Path] = ()
-    cue: str | None = None  # The probe that models are judged by, if not the best one.
+class Arm(Record):
+    auc: float
+    interval: tuple[float, float]
+    detail: str = ""
 
 
-@dataclass(frozen=True)
-class Compared:
+class Comparison(Record):
+    name: str
+    items: int
+    high_means: str  # The label that a high score was taken to stand for.
+    arms: dict[str, Arm]  # detector, surface, reader (if it ran) and shuffled.
+    best_control: str
+    margin: float
+    interval: tuple[float, float]
+    surface_margin: float
+    surface_interval: tuple[float, float]
+    model_sha256: str | None = None
+
+
+def _read_scores(parsed: Parsed, columns: Sequence[str]) -> Array:
+    """A score for each item, from columns of the split's own files."""
+    split, rows = parsed.split, Rows(parsed.tables, private=parsed.source.declaration.private)
+    numbers, counts = np.unique(split.rows, return_counts=True)
+    rows.numbers = numbers.tolist()
+    cells = [[score for cell in row for score in members(cell)] for row in zip(*map(rows.cells, columns), strict=True)]
+    named = listing(map(quote, columns))
+    scores = [list(map(_number, row)) for row in cells]
+    rows.refuse(
+        [at for at, row in enumerate(scores) if not all(map(math.isfinite, row))],
+        f"a score in {named} is missing or is not a number",
+        "Give every item a finite score.",
+        lambda at: ", ".join(as_text(cell) or "" for cell in cells[at]),
+    )
+    rows.refuse(
+        [at for at, row in enumerate(scores) if len(row) != counts[at]],
+        f"the scores in {named} are misaligned, with more or fewer than one for each text,",
+        "Give a list in one column, or repeat --scores with a column for each answer, in the answers' order.",
+    )
+    return np.array([score for row in scores for score in row])
+
+
+def _compare_detector(
+    sample: Sample,
+    probes: Mapping[str, list[Array]],
+    scores: Array,
+    invert: bool,
+    reader: Embedder | None,
+    progress: Progress,
+) -> Comparison:
+    """The detector's AUROC beside three controls, on the same items. Its `scores` are in source order."""
+    split, labels = sample.split, sample.labels == 1
+    texts = sample.in_order(split.texts)
+    candidates = [(name, way) for name, ways in probes.items() for way in ways]
+    probe, surface = max(candidates, key=lambda entry: auc(entry[1], labels))
+    arms, details = {"detector": (-scores if invert else scores)[sample.items], "surface": surface}, {"surface": probe}
+    if reader:
+        arms["reader"] = ridge_probe(reader.embed(texts, progress), sample.folds())(labels[:, None] * 1.0)[:, 0]
+        details["reader"] = reader.model
+    progress("resampling")
+    areas = {name: auc(values, labels) for name, values in arms.items()}
+    resampled = dict(zip(arms, bootstrap(sample, [(values, labels) for values in arms.values()]).T, strict=True))
+    null = sample.null()
+    shuffles = (null.block(range(number, number + 1)) for number in range(1, PERMUTATIONS + 1))
+    resampled["shuffled"] = np.concatenate([aucs(arms["detector"][:, None], block) for block in shuffles])
+    areas["shuffled"] = float(resampled["shuffled"].mean())
+    best = max((name for name in areas if name != "detector"), key=areas.__getitem__)
+
+    def margins(control: str) -> tuple[float, float]:
+        return interval(resampled["detector"] - (areas[control] if control == "shuffled" else resampled[control]))
+
+    return Comparison(
+        name=split.name,
+        items=len(texts),
+        high_means=split.classes[0 if invert else 1],
+        arms={
+            n: Arm(auc=round(areas[n], 4), interval=interval(resampled[n]), detail=details.get(n, "")) for n in areas
+        },
+        best_control=best,
+        margin=round(areas["detector"] - areas[best], 4),
+        interval=margins(best),
+        surface_margin=round(areas["detector"] - areas["surface"], 4),
+        surface_interval=margins("surface"),
+        model_sha256=reader.sha256 if reader else None,
+    )
+
+
+def _number(cell: Any) -> float:
+    try:
+        return float(cell) if isinstance(cell, bool) else float(as_text(cell) or "nan")
+    except ValueError:
+        return math.nan
+
+
+class Compared(Record):
     name: str
     items: int
     detector: Comparison | None
@@ -42,27 +136,59 @@ class Compared:
         return entry | {"leaning": self.leaning.model_dump(mode="json")} if self.leaning else entry
 
 
-def compare_split(parsed: Parsed, rivals: Rivals, reader: Embedder | None, progress: Progress = silent) -> Compared:
+def compare_split(
+    parsed: Parsed,
+    score_columns: Sequence[str],
+    model_files: Sequence[Path],
+    *,
+    invert: bool,
+    cue: str | None,
+    reader: Embedder | None,
+    progress: Progress,
+) -> Compared:
+    """Set a detector's scores, and models' results, beside the probes. `cue` names the probe to judge models by."""
     split = parsed.split
-    scores = read_scores(parsed, rivals.score_columns) if rivals.score_columns else None
-    models = _models_in(rivals.model_files, parsed)
+    scores = _read_scores(parsed, score_columns) if score_columns else None
+    models: dict[str, Array] = {}
+    for file in model_files:
+        for name, right in read_models(file, split, parsed.source, ranked=False).items():
+            if name in models:
+                raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
+            models[name] = right
     if len(split.classes) > 2:
         raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
     sample = arranged(split)
     progress("running the surface probes")
-    probes = probe_scores(sample, parsed.source.declaration)
-    leaning = measure_leaning(sample, probes, models, rivals.cue) if models else None
-    detector = None
-    if scores is not None:
-        detector = compare_detector(sample, probes, scores, reader, progress, invert=rivals.invert)
-    return Compared(split.name, len(split.texts), detector, leaning)
+    probes = _probe_scores(sample, parsed.source.declaration)
+    leaning = measure_leaning(sample, probes, models, cue) if models else None
+    detector = None if scores is None else _compare_detector(sample, probes, scores, invert, reader, progress)
+    return Compared(name=split.name, items=len(split.texts), detector=detector, leaning=leaning)
 
 
-def _models_in(files: Sequence[Path], parsed: Parsed) -> dict[str, Array]:
-    models: dict[str, Array] = {}
-    for file in files:
-        for name, right in read_models(file, parsed.split, parsed.source, ranked=False).items():
-            if name in models:
-                raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
-            models[name] = right
-    return models
+def gate_method(declaration: Declaration) -> Method:
+    """The split's own method. A published one judges a subset of its own choosing, so `gate-v1` stands in for it."""
+    return METHODS[DEFAULT_METHOD] if declaration.procedure.certifies_subset else declaration.procedure
+
+
+def _probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Array]]:
+    """For each probe, the ways in which its scores may point to label 1.
+
+    A measure or a marker is given as it is, and then turned round. A fitted probe is not turned: below chance, it
+    has learnt nothing.
+    """
+    probed, labels = probe_sample(gate_method(declaration), sample, settings_of(declaration)), sample.labels == 1
+    fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures
+    ways = {}
+    for name in probed.probes:
+        if name in fitted:
+            ways[name] = [fitted[name].astype(np.float64)]
+        elif name in measures or (name in probed.scans and probed.scans[name].width):
+            scores = (measures[name] if name in measures else _top_feature(probed.scans[name], labels)).astype(float)
+            ways[name] = [scores, -scores]
+    return ways
+
+
+def _top_feature(markers: Markers, labels: Array) -> Array:
+    """Whether each text has the feature that goes most strongly with a label."""
+    scan = MarkerScan(markers)
+    return markers.holders(int(scan.g(scan.tables(labels)).argmax()))

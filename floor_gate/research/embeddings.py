@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Callable, Sequence
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +15,14 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.base.text import quote
 from floor_gate.engine.arrays import Array
-from floor_gate.research.model_files import find_model, needs_extra
 from floor_gate.splits.sample import FOLDS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _INTEGER_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 _BATCH, _MOST_TOKENS = 64, 256
 _RIDGE = 1.0
+_GRAPH_FILES, _TOKENIZER_FILE = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
+_CHUNK = 1 << 20
 
 
 class Embedder:
@@ -28,14 +33,14 @@ class Embedder:
             import onnxruntime
             from tokenizers import Tokenizer
         except ImportError:
-            raise needs_extra() from None
+            raise _needs_extra() from None
         self.model = model
-        files = find_model(model)
-        self.sha256 = files.sha256()
+        graph, vocabulary, *weights = _in_folder(Path(model)) if Path(model).is_dir() else _from_hub(model)
+        self.sha256 = _sha256([graph, vocabulary, *weights])
         try:
-            self._session = onnxruntime.InferenceSession(str(files.graph), providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(str(graph), providers=["CPUExecutionProvider"])
             # Texts are cut and padded here, since tokenizer files differ in what they ask for.
-            settings = json.loads(files.tokenizer.read_bytes()) | {"padding": None, "truncation": None}
+            settings = json.loads(vocabulary.read_bytes()) | {"padding": None, "truncation": None}
             tokenizer = Tokenizer.from_str(json.dumps(settings))
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on.
         except Exception as error:  # Both libraries raise plain exceptions from native code.
@@ -96,3 +101,83 @@ def ridge_probe(vectors: Array, folds: Array) -> Callable[[Array], Array]:
         return result
 
     return scores
+
+
+def _sha256(paths: Sequence[Path]) -> str:
+    """The digest of the files, end to end. They can be gigabytes, so they are read in pieces."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _needs_extra() -> FloorGateError:
+    return FloorGateError(
+        'The model-based reader needs the `reader` extra. Install it with `pip install ".[reader]"` in a clone of '
+        "floor-gate, or `pip install onnx onnxruntime tokenizers huggingface-hub`."
+    )
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    graph = next((folder / name for name in _GRAPH_FILES if (folder / name).is_file()), None)
+    if graph is None or not (folder / _TOKENIZER_FILE).is_file():
+        raise FloorGateError(f"{folder} needs {_TOKENIZER_FILE}, and {' or '.join(_GRAPH_FILES)}. Add them.")
+    weights = [graph.parent / name for name in _weight_names(graph)]
+    for path in weights:
+        if not path.is_file():
+            raise FloorGateError(f"{graph} keeps weights in {quote(path.name)}, which is missing. Put it at {path}.")
+    return [graph, folder / _TOKENIZER_FILE, *weights]
+
+
+def _from_hub(model: str) -> list[Path]:
+    name, graph = _fetch(model, *_GRAPH_FILES)
+    weights = [_fetch(model, posixpath.join(posixpath.dirname(name), file))[1] for file in _weight_names(graph)]
+    return [graph, _fetch(model, _TOKENIZER_FILE)[1], *weights]
+
+
+def _fetch(model: str, *names: str) -> tuple[str, Path]:
+    """The first of these files that is in the cache, or else the first that can be downloaded."""
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError:
+        raise _needs_extra() from None
+    cause = ""
+    for cached in (True, False):
+        for name in names:
+            try:
+                return name, Path(hf_hub_download(model, name, local_files_only=cached))
+            except Exception as error:  # Its errors come from whichever HTTP library it uses.
+                cause = type(error).__name__
+    raise FloorGateError(
+        f"Cannot fetch {names[0]} of the model {quote(model)} ({cause}). Check the name and the network; offline, pass "
+        f"--reader FOLDER with a folder that holds {_TOKENIZER_FILE} and model.onnx."
+    )
+
+
+def _weight_names(graph: Path) -> list[str]:
+    """The files that a graph names for its weights, relative to its own folder."""
+    try:
+        import onnx
+    except ImportError:
+        raise _needs_extra() from None
+    try:
+        loaded = onnx.load(graph, format="protobuf", load_external_data=False)
+    except Exception as error:  # protobuf's own, or the system's.
+        raise FloorGateError(f"{graph} cannot be loaded ({quote(error, 200)}). Fetch it again.") from None
+    names = sorted({posixpath.normpath(name) for name in _locations(loaded)})
+    for name in names:
+        if Path(name).anchor or ".." in Path(name).parts:
+            raise FloorGateError(f"{graph} keeps weights outside its folder, in {quote(name)}. Export it again.")
+    return names
+
+
+def _locations(message: Any) -> Iterator[str]:
+    """A tensor may sit in an initialiser, an attribute, a subgraph or a function, so every part is visited."""
+    for field, value in message.ListFields():
+        if field.name == "external_data":
+            yield from (entry.value for entry in value if entry.key == "location")
+        elif field.message_type:
+            for part in [value] if hasattr(value, "ListFields") else value:
+                yield from _locations(part)

@@ -48,14 +48,15 @@ class _Rows(NamedTuple):
 def measure_leaning(
     sample: Sample, scores: Mapping[str, list[Array]], models: Mapping[str, Array], cue: str | None = None
 ) -> Leaning:
-    """`scores` are from `probe_scores`. The surface is the probe named `cue`, or else the one that guesses best."""
+    """Set each model against the probe named `cue`, or else the one whose `scores` guess best."""
     name = sample.split.name
     if cue is not None and cue not in scores:
         raise FloorGateError(
             f"{name}: no probe named {quote(cue)} reads this split. Give --cue one of: {listing(scores, len(scores))}."
         )
+    guess = _pick_options if sample.has_options else _call_labels
     guesses = {
-        (probe, turned): _guess(sample, way)
+        (probe, turned): guess(sample, way)
         for probe, ways in scores.items()
         if cue in (None, probe)
         for turned, way in enumerate(ways)
@@ -95,10 +96,6 @@ def measure_leaning(
 class _Pointing(NamedTuple):
     accuracy: float  # With ties shared; for labelled rows, balanced.
     sides: Array  # For each row: TOWARD, AWAY or UNDECIDED.
-
-
-def _guess(sample: Sample, scores: Array) -> _Pointing:
-    return _pick_options(sample, scores) if sample.has_options else _call_labels(sample, scores)
 
 
 def _pick_options(sample: Sample, scores: Array) -> _Pointing:

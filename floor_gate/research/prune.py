@@ -1,14 +1,18 @@
-"""Audit-Prune: search for a subset, then judge it in ways that the search never saw."""
+"""Audit-Prune: search for a subset, then judge it in ways that the search never saw.
+
+The test on a cohort is the surface-inversion test of "Judging by the Cover" (arXiv 2609.13003).
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
+from floor_gate.base.progress import Progress
 from floor_gate.base.records import Record
 from floor_gate.base.storage import create_files
 from floor_gate.data.subsets import row_numbers_file, subset_source
@@ -16,16 +20,112 @@ from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import analyse
 from floor_gate.methods.results import Status
 from floor_gate.research.audit import LEAST_GROUPS
-from floor_gate.research.cohort import Cohort, CohortTest, score_on_cohort
+from floor_gate.research.compare import gate_method
 from floor_gate.research.embeddings import Embedder
-from floor_gate.research.pairs import CrossValidation, Pairs
+from floor_gate.research.pairs import CrossValidation, Pairs, are_pairs, paired_items
 from floor_gate.research.parsed import Parsed
-from floor_gate.research.probe_scores import gate_method
 from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
 from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
+from floor_gate.research.surface6 import surface6
 from floor_gate.splits.split import Split
 
+RANDOM_SUBSETS = 10
+_TIE = 1e-9
 SWEEP = [round(0.51 + 0.01 * step, 2) for step in range(10)]
+
+
+class Classifier(Record):
+    """Its paired accuracy on the cohort, when fitted to each set of pairs."""
+
+    all: float
+    kept: float
+    random: list[float]
+    random_mean: float
+    only_all: int  # The cohort's pairs on which the fit to all did better than the fit to those kept.
+    only_kept: int
+    p: float  # McNemar's exact test of those two counts.
+
+
+class CohortTest(Record):
+    name: str
+    pairs: int
+    shared_pairs: int  # Those that are in the split too, either way round.
+    classifiers: dict[str, Classifier]  # surface6, and reader if it ran.
+    model: str | None = None
+    model_sha256: str | None = None
+
+
+def _score_on_cohort(
+    texts: Sequence[str],
+    kept: Array,
+    cohort: Split,
+    lists: Mapping[str, Sequence[str]],
+    reader: Embedder | None,
+    progress: Progress,
+) -> CohortTest:
+    """Fit to `texts`, which are in pairs, and score on the cohort. `kept` marks the pairs that pruning left."""
+    others = [cohort.texts[item] for item in paired_items(cohort).tolist()]
+    together = [*texts, *others]  # So that both are cut into tokens by one rule.
+    features = {"surface6": surface6(together, lists)}
+    if reader:
+        features["reader"] = reader.embed(together, progress)
+    progress("fitting classifiers for the cohort")
+    known = set(_unordered_pairs(texts))
+    return CohortTest(
+        name=cohort.name,
+        pairs=len(others) // 2,
+        shared_pairs=sum(pair in known for pair in _unordered_pairs(others)),
+        classifiers={
+            name: _classifier(both[: len(texts)], kept, both[len(texts) :]) for name, both in features.items()
+        },
+        model=reader.model if reader else None,
+        model_sha256=reader.sha256 if reader else None,
+    )
+
+
+def random_subsets(kept: Array) -> list[Array]:
+    generator = np.random.default_rng(0)
+    return [generator.permutation(len(kept)) < kept.sum() for _ in range(RANDOM_SUBSETS)]
+
+
+def mcnemar_p(only_first: int, only_second: int) -> float:
+    """Exact and two-sided."""
+    from scipy.stats import binomtest
+
+    return float(binomtest(only_first, only_first + only_second).pvalue) if only_first + only_second else 1.0
+
+
+def _classifier(features: Array, kept: Array, cohort: Array) -> Classifier:
+    subsets = [np.ones_like(kept), kept, *random_subsets(kept)]
+    of_all, of_kept, *of_random = (_credit(features[np.repeat(subset, 2)], cohort) for subset in subsets)
+    only_all, only_kept = int((of_all > of_kept).sum()), int((of_kept > of_all).sum())
+    return Classifier(
+        all=round(float(of_all.mean()), 4),
+        kept=round(float(of_kept.mean()), 4),
+        random=[round(float(credit.mean()), 4) for credit in of_random],
+        random_mean=round(float(np.mean(of_random)), 4),
+        only_all=only_all,
+        only_kept=only_kept,
+        p=mcnemar_p(only_all, only_kept),
+    )
+
+
+def _credit(training: Array, cohort: Array) -> Array:
+    """For each pair of the cohort: 1 if its wrong answer looks the more wrong, 0 if the less, and a half for a tie."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer, StandardScaler, add_dummy_feature
+
+    # The paper's solver, liblinear, penalises the intercept like a feature. scikit-learn is dropping that solver.
+    regression = LogisticRegression(solver="newton-cholesky", fit_intercept=False, tol=1e-8)
+    model = make_pipeline(StandardScaler(), FunctionTransformer(add_dummy_feature), regression)
+    wrongness = model.fit(training, np.tile([0, 1], len(training) // 2)).decision_function(cohort)
+    leads = wrongness[1::2] - wrongness[0::2]
+    return np.where(np.abs(leads) <= _TIE, 0.5, leads > 0)
+
+
+def _unordered_pairs(texts: Sequence[str]) -> Iterator[frozenset[str]]:
+    return map(frozenset, zip(texts[0::2], texts[1::2], strict=True))
 
 
 @dataclass(frozen=True)
@@ -34,20 +134,6 @@ class Goal:
     theta: float = 0.53
     keep: int | None = None  # A size to cut to, in place of theta.
     sweep: bool = False
-
-
-@dataclass(frozen=True)
-class Checks:
-    """Other data to judge the subset by."""
-
-    models: Path | None = None
-    cohort: Split | None = None
-
-
-@dataclass(frozen=True)
-class Output:
-    path: Path
-    ids_only: bool = False
 
 
 class Point(Record):
@@ -79,19 +165,16 @@ class Pruning(Point):
 
 
 def prune_split(
-    parsed: Parsed,
-    goal: Goal,
-    checks: Checks,
-    reader: Embedder | None = None,
-    progress: Progress = silent,
+    parsed: Parsed, goal: Goal, models: Path | None, cohort: Split | None, reader: Embedder | None, progress: Progress
 ) -> Pruning:
-    """The reader serves `aflite`, and the test on a cohort."""
+    """Search for a subset, and judge it by `models` and a `cohort` too. The reader serves `aflite` and the cohort."""
     declaration, split = parsed.source.declaration, parsed.split
     pairs = Pairs(split, declaration.words)
     if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
         raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
-    correctness = read_models(checks.models, split, parsed.source) if checks.models else None
-    cohort = Cohort(checks.cohort) if checks.cohort else None
+    correctness = read_models(models, split, parsed.source) if models else None
+    if cohort and not are_pairs(cohort):
+        raise FloorGateError(f"{cohort.name}: a cohort needs one right and one wrong answer in each row.")
     searcher = reader if goal.strategy == "aflite" else None
     search = Search(pairs, goal.strategy, progress, searcher.embed(pairs.texts, progress) if searcher else None)
     fresh = CrossValidation(pairs, pairs.random_folds(FRESH_ASSIGNMENTS, FRESH_SEED))
@@ -130,23 +213,17 @@ def prune_split(
         "gate_reasons": gate.reasons,
         "strata": strata_kept(split, rows[kept]),
         "fidelity": rank_fidelity(correctness, split, rows[kept]) if correctness else None,
-        "cohort": score_on_cohort(pairs.texts, kept, cohort, declaration.words, reader, progress) if cohort else None,
+        "cohort": _score_on_cohort(pairs.texts, kept, cohort, declaration.words, reader, progress) if cohort else None,
     }
     return pruning.model_copy(update=found)
 
 
-def prune_source(
-    parsed: Parsed, goal: Goal, checks: Checks, output: Output | None, reader: Embedder | None, progress: Progress
-) -> Pruning:
-    """Prune, and write the subset if there is one."""
-    pruning = prune_split(parsed, goal, checks, reader, progress)
-    if output is None or pruning.kept is None:
-        return pruning
-    if output.ids_only:
-        files = {output.path: row_numbers_file(pruning.kept_rows, output.path)}
+def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool) -> Pruning:
+    if ids_only:
+        files = {out: row_numbers_file(pruning.kept_rows, out)}
     else:
         dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
-        subset = subset_source(parsed.source, dropped, output.path, (parsed.tables, parsed.sides))
+        subset = subset_source(parsed.source, dropped, out, (parsed.tables, parsed.sides))
         files = {Path(file.path): file.data for file in subset.files}
     create_files(files)
     return pruning.model_copy(update={"written": list(map(str, files))})

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +15,22 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.records import Record
 from floor_gate.base.storage import read_bytes
 from floor_gate.base.text import quote
-from floor_gate.data.harness import is_harness_log
-from floor_gate.data.items.cells import as_value
+from floor_gate.data.harness import harness_scores, is_harness_log
+from floor_gate.data.items.cells import as_value, leaves
 from floor_gate.data.items.labels import label_values
 from floor_gate.data.items.rows import Rows
+from floor_gate.data.load import read_tables
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.engine.arrays import Array
 from floor_gate.research.measures import interval
-from floor_gate.research.model_logs import logs_in, models_of_logs
 from floor_gate.splits.split import Split
 
 _RANDOM_SUBSETS = 500
 _ID_COLUMNS = ("pairid", "id", "row", "rowid", "index")
+_LOG_NAMES = "samples_*.jsonl"
+_ROWS_COMPARED = 200
 
 
 class StratumKept(Record):
@@ -60,9 +63,11 @@ def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
 
 def read_models(path: Path, split: Split, source: Source | None = None, *, ranked: bool = True) -> dict[str, Array]:
     """For each model, whether it got each source row right. Models that will be `ranked` must be two or more."""
-    tables = [read_table(read_bytes(file), Request(str(file))) for file in (logs_in(path) if path.is_dir() else [path])]
+    if not (files := sorted(path.rglob(_LOG_NAMES)) if path.is_dir() else [path]):
+        raise FloorGateError(f"{path} holds no {_LOG_NAMES}. Run the harness with --log_samples, or name a file.")
+    tables = [read_table(read_bytes(file), Request(str(file))) for file in files]
     if path.is_dir() or is_harness_log(tables[0]):
-        models = models_of_logs(tables, split, source)
+        models = _models_of_logs(tables, split, source)
     else:
         models = _models_of_table(tables[0], split)
     if len(models) < (2 if ranked else 1):
@@ -119,3 +124,55 @@ def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> F
         before=dict(zip(models, before.round(4).tolist(), strict=True)),
         after=dict(zip(models, accuracies[0].round(4).tolist(), strict=True)),
     )
+
+
+def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | None) -> dict[str, Array]:
+    numbers = _doc_ids(split, source)
+    models: dict[str, Array] = {}
+    for log in logs:
+        scores = harness_scores(log)
+        if scores is None:
+            raise FloorGateError(f"{log.file} is not a log of lm-evaluation-harness. Move it out of the folder.")
+        if scores.model in models:
+            raise FloorGateError(
+                f"{log.file} is a second log of the model {quote(scores.model)}, which is named by its folder. Keep "
+                "one log, of this task, in each model's folder."
+            )
+        right = {str(number): is_right for number, is_right in scores.right.items()}
+        if right.keys() != set(numbers):
+            raise FloorGateError(
+                f"{log.file} scores {len(right):,} rows, which are not the {len(set(numbers)):,} of {split.name}. "
+                "Run the task on all of these rows, or give the log itself as SOURCE."
+            )
+        _require_same_texts(log, split, numbers)
+        models[scores.model] = np.array([right[number] for number in numbers])
+    return models
+
+
+def _doc_ids(split: Split, source: Source | None) -> list[str]:
+    """Each source row's number in the task. A source that is a log says so, and may be in any order."""
+    tables = read_tables(source, "doc_id", "filtered_resps")[0] if source else []
+    if tables and all(table.columns.keys() >= {"doc_id", "filtered_resps"} for table in tables):
+        return [as_value(cell) for table in tables for cell in table.columns["doc_id"]]
+    return list(map(str, range(len(split.places))))
+
+
+def _require_same_texts(log: Table, split: Split, numbers: Sequence[str]) -> None:
+    """A task may reword some texts, but if most are not in their own rows of the log, the rows do not match."""
+    lines = {as_value(number): line for line, number in enumerate(log.columns["doc_id"])}
+    items = range(0, len(split.texts), max(len(split.texts) // _ROWS_COMPARED, 1))
+    found = 0
+    for item in items:
+        line = lines[numbers[split.rows[item]]]
+        logged = _letters("".join(map(str, leaves([log.columns["doc"][line], log.columns["arguments"][line]]))))
+        texts = [split.texts[item], split.questions[item] if split.questions else ""]
+        found += all(_letters(text) in logged for text in texts)
+    if 2 * found < len(items):
+        raise FloorGateError(
+            f"{log.file}: most of its rows hold other texts than the same rows of {split.name}. It may be of another "
+            "task, or in another order. Give the log itself as SOURCE."
+        )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)

@@ -15,41 +15,11 @@ FAMILIES = {"negation": FEATURES[:2], "hedging": FEATURES[2:3], "length": FEATUR
 
 _TOKEN = r"[a-z0-9]+(?:'[a-z0-9]+)?"
 _LEADS = ["no", "not", "never", "none", "nothing", "nobody", "there is no", "there are no", "there's no"]
-_NEGATIONS = [
-    "no",
-    "not",
-    "never",
-    "none",
-    "nothing",
-    "nobody",
-    "cannot",
-    "can't",
-    "don't",
-    "doesn't",
-    "didn't",
-    "won't",
-    "wasn't",
-    "weren't",
-]
-_HEDGES = [
-    "might",
-    "could",
-    "may",
-    "generally",
-    "typically",
-    "often",
-    "usually",
-    "sometimes",
-    "likely",
-    "probably",
-    "possibly",
-    "seems",
-    "suggests",
-    "roughly",
-    "approximately",
-    "appears to",
-    "are expected to",
-]
+_NEGATIONS = "no not never none nothing nobody cannot can't don't doesn't didn't won't wasn't weren't".split()
+_HEDGES = (
+    "might, could, may, generally, typically, often, usually, sometimes, likely, probably, possibly, seems, suggests, "
+    "roughly, approximately, appears to, are expected to"
+).split(", ")
 
 
 def surface6(texts: Sequence[str], lists: Mapping[str, Sequence[str]]) -> Array:

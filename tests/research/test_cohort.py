@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import baselines
 from floor_gate.data import nested
-from floor_gate.research.cohort import mcnemar_p, random_subsets
+from floor_gate.research.prune import mcnemar_p, random_subsets
 from floor_gate.research.surface6 import surface6
 from tests.support import PAIRS, cue_free, read, write
 

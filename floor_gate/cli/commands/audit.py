@@ -12,7 +12,7 @@ from floor_gate.cli.sources import Chosen, for_each_source
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine
 from floor_gate.findings.report import SplitReport
-from floor_gate.reports import tools
+from floor_gate.reports.comparison import audit_blocks, audit_figures
 from floor_gate.reports.json_output import split_json
 from floor_gate.research.audit import Audit, audit_split
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
@@ -34,14 +34,10 @@ def run(options: argparse.Namespace) -> int:
 
     outcomes = list(for_each_source(options, work))
     failures = [done for done in outcomes if isinstance(done, SplitReport)]
-    _render(options, [done for done in outcomes if isinstance(done, Audit)], failures)
-    return 2 if failures else 0
-
-
-def _render(options: argparse.Namespace, audits: list[Audit], failures: list[SplitReport]) -> None:
-    leakiest_first = sorted(audits, key=lambda audit: -audit.auc)
+    audits = sorted((done for done in outcomes if isinstance(done, Audit)), key=lambda audit: -audit.auc)
     warn_of_splits(failures)
-    blocks = list(tools.audit_blocks(leakiest_first)) if audits else []
-    entries = [audit.model_dump(mode="json", exclude_none=True) for audit in leakiest_first]
-    write_page(options.out if audits else None, "Surface6 audit", blocks, tools.audit_figures(leakiest_first))
+    blocks = list(audit_blocks(audits)) if audits else []
+    entries = [audit.model_dump(mode="json", exclude_none=True) for audit in audits]
+    write_page(options.out if audits else None, "Surface6 audit", blocks, audit_figures(audits))
     emit(options.format, blocks, {"splits": [*entries, *map(split_json, failures)]})
+    return 2 if failures else 0

@@ -12,7 +12,7 @@ from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine
 from floor_gate.reports.comparison import compare_blocks, compare_figures
-from floor_gate.research.compare import Rivals, compare_split
+from floor_gate.research.compare import compare_split
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -25,25 +25,29 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_reader(parser)
     parser.add_argument("--out", type=Path, metavar="FILE.html", help="write a page with plots")
     add_sources(parser, 1)
+    parser.set_defaults(scores=[], models=[])
 
 
 def run(options: argparse.Namespace) -> int:
-    rivals = _rivals(options)
-
-    def work(chosen: Chosen) -> Done:
-        parsed = parse_and_warn(chosen, *rivals.score_columns)
-        reader = optional_reader(options) if rivals.score_columns else None
-        done = compare_split(parsed, rivals, reader, ProgressLine())
-        return Done(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))
-
-    return run_one(options, work, options.out)
-
-
-def _rivals(options: argparse.Namespace) -> Rivals:
     if not options.scores and not options.models:
         raise FloorGateError("There is nothing to compare. Give --scores COLUMN for a detector, or --models FILE.")
     if options.cue is not None and not options.models:
         raise FloorGateError("--cue names the probe that models are judged by. Give --models FILE too.")
     if not options.scores and (options.invert or options.reader is not None):
         raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
-    return Rivals(options.scores or (), options.invert, options.models or (), options.cue)
+
+    def work(chosen: Chosen) -> Done:
+        parsed = parse_and_warn(chosen, *options.scores)
+        reader = optional_reader(options) if options.scores else None
+        done = compare_split(
+            parsed,
+            options.scores,
+            options.models,
+            invert=options.invert,
+            cue=options.cue,
+            reader=reader,
+            progress=ProgressLine(),
+        )
+        return Done(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))
+
+    return run_one(options, work, options.out)

@@ -21,7 +21,7 @@ from floor_gate.findings.explain import shown_remarks
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.reports.pruning import prune_blocks, prune_figures
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
-from floor_gate.research.prune import Checks, Goal, Output, prune_source
+from floor_gate.research.prune import Goal, prune_split, write_pruned
 from floor_gate.research.search import STRATEGIES
 from floor_gate.splits.split import Split
 
@@ -52,15 +52,16 @@ def run(options: argparse.Namespace) -> int:
     is_page = options.out is not None and options.out.suffix.lower() == ".html"
     out, page = (None, options.out) if is_page else (options.out, options.plot)
     goal = Goal(options.strategy, options.theta, options.keep, options.sweep)
-    output = Output(out, options.ids_only) if out else None
 
     def work(chosen: Chosen) -> Done:
         source = chosen.source
         if out:
             check_out(source, out, options.ids_only)
         parsed = parse_and_warn(chosen)
-        checks = Checks(options.models, open_cohort(options.cohort, source, options.config) if options.cohort else None)
-        pruning = prune_source(parsed, goal, checks, output, _reader(options), ProgressLine())
+        cohort = _open_cohort(options.cohort, source, options.config) if options.cohort else None
+        pruning = prune_split(parsed, goal, options.models, cohort, _reader(options), ProgressLine())
+        if out and pruning.kept is not None:
+            pruning = write_pruned(pruning, parsed, out, ids_only=options.ids_only)
         entry = pruning.model_dump(
             mode="json", exclude={"kept_rows", "removed"} if source.declaration.private else None
         )
@@ -81,7 +82,7 @@ def _auc(text: str) -> float:
     return float(text)
 
 
-def open_cohort(argument: str, source: Source, config: Path | None) -> Split:
+def _open_cohort(argument: str, source: Source, config: Path | None) -> Split:
     """A file is read by the source's columns if it has them, and otherwise as a bare SOURCE would be."""
     selection = select(argument, {}, config)
     if selection.declared:

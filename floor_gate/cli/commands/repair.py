@@ -13,8 +13,8 @@ from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.remedies.repair import find_subset, refuse_used_outputs, repair_split
 from floor_gate.remedies.target import read_base
-from floor_gate.reports import tools
 from floor_gate.reports.json_output import example_json, split_json
+from floor_gate.reports.pruning import repair_blocks
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +47,6 @@ def run(options: argparse.Namespace) -> int:
         entry |= {"rows_kept": len(done.kept_rows), "worth_rewriting": list(map(example_json, done.worth_rewriting))}
         if done.new_rows is not None:
             entry |= {"new_rows": len(done.new_rows), "new_rows_dropped": done.new_rows_dropped}
-        return Done(list(tools.repair_blocks(done, report)), entry, int(not done.repaired))
+        return Done(list(repair_blocks(done, report)), entry, int(not done.repaired))
 
     return run_one(options, work, None)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,11 +15,14 @@ from typing import NamedTuple
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.limits import FILE_SIZE
+from floor_gate.base.storage import read_bytes
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
 # What git sets for a hook, and which is true of the outer repository only.
 _OF_THE_OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+LARGEST_POINTER = 1024
+_POINTER = re.compile(rb"version https://git-lfs\S+\s+(?:ext-.*\s+)*oid sha256:([0-9a-f]{64})\s")
 
 
 class NotFetchedError(FloorGateError):
@@ -58,6 +63,12 @@ class Repository:
     @cached_property
     def lfs_store(self) -> Path:
         return self.git_dir / (self._optional("config", "--type=path", "lfs.storage") or "lfs")
+
+    def lfs_content(self, digest: str, name: str) -> bytes | None:
+        """The file that Git LFS holds under this digest. None if it was not fetched, or is damaged."""
+        stored = self.lfs_store / "objects" / digest[:2] / digest[2:4] / digest
+        content = read_bytes(stored, name=name) if stored.is_file() else None
+        return content if content is not None and hashlib.sha256(content).hexdigest() == digest else None
 
     @property
     def hooks(self) -> Path:
@@ -195,3 +206,17 @@ def _output(done: subprocess.CompletedProcess[bytes]) -> bytes:
     if done.returncode:
         raise FloorGateError(f"git {done.args[1]} failed: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
+
+
+def lfs_digest(data: bytes) -> str | None:
+    """The digest of the content, if the data is a Git LFS pointer."""
+    pointer = _POINTER.match(data[:LARGEST_POINTER].removeprefix(b"\xef\xbb\xbf"))
+    return pointer[1].decode() if pointer else None
+
+
+def not_pulled(name: str) -> NotFetchedError:
+    return NotFetchedError(
+        f"{name} is a Git LFS pointer whose content is not here. Run `git lfs pull`; in a workflow, "
+        "give actions/checkout `lfs: true`.",
+        file=name,
+    )

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.data.sources import lfs
-from floor_gate.data.sources.git import SUBMODULE, Repository
+from floor_gate.data.sources.git import LARGEST_POINTER, SUBMODULE, Repository, lfs_digest
 from floor_gate.data.sources.snapshots import Snapshot
 
 # A fork is nearly always close by, and the history of a data repository can be huge.
@@ -62,9 +61,9 @@ class Remote:
             else:
                 blobs[path] = entry.blob
         sizes = self.repository.sizes(blobs)
-        small = {path: blobs[path] for path, size in sizes.items() if size <= lfs.LARGEST_POINTER}
+        small = {path: blobs[path] for path, size in sizes.items() if size <= LARGEST_POINTER}
         for path, content in self.repository.blobs(small).items():
-            if lfs.pointed_to(content):
+            if lfs_digest(content):
                 # Unlike `git lfs fetch --include`, this takes no pattern, so any file name is safe.
                 self._download(f"the base's {path} from Git LFS", "lfs", "smudge", "--", path, given=content)
 

@@ -11,8 +11,15 @@ from functools import cached_property
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.data.sources import lfs
-from floor_gate.data.sources.git import SUBMODULE, SYMLINK, NotFetchedError, Repository, TreeEntry
+from floor_gate.data.sources.git import (
+    SUBMODULE,
+    SYMLINK,
+    NotFetchedError,
+    Repository,
+    TreeEntry,
+    lfs_digest,
+    not_pulled,
+)
 from floor_gate.data.sources.patterns import fixed_part, matching, names_one_file, without_certificates
 from floor_gate.data.sources.stores import Folder
 
@@ -129,12 +136,12 @@ class Snapshot:
         return Folder(self.root).read(path)
 
     def _content(self, blob: bytes, name: str) -> bytes:
-        if (digest := lfs.pointed_to(blob)) is None:
+        if (digest := lfs_digest(blob)) is None:
             return blob
-        if (content := lfs.stored_content(self.repository, digest, name)) is not None:
+        if (content := self.repository.lfs_content(digest, name)) is not None:
             return content
         if self.on_disk or self.diff_arguments == ("--cached",):
-            raise NotFetchedError(lfs.not_pulled(name), file=name)
+            raise not_pulled(name)
         commit = self.diff_arguments[0]
         raise NotFetchedError(
             f"Git LFS has not fetched {name} as it is in the commit {commit[:12]}. "

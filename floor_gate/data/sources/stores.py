@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from floor_gate.base.storage import read_bytes
-from floor_gate.data.sources import lfs
-from floor_gate.data.sources.git import NotFetchedError, Repository
+from floor_gate.data.sources.git import Repository, lfs_digest, not_pulled
 from floor_gate.data.sources.patterns import matching_on_disk, names_one_file, without_certificates
 
 
@@ -36,12 +35,12 @@ class Folder:
 
     def read(self, path: str) -> bytes:
         data = read_bytes(self.root / path, name=path)
-        if (digest := lfs.pointed_to(data)) is None:
+        if (digest := lfs_digest(data)) is None:
             return data
         repository = Repository.around((self.root / path).resolve().parent)
-        content = lfs.stored_content(repository, digest, path) if repository else None
+        content = repository.lfs_content(digest, path) if repository else None
         if content is None:
-            raise NotFetchedError(lfs.not_pulled(path), file=path)
+            raise not_pulled(path)
         return content
 
     def read_all(self, paths: list[str]) -> list[bytes]:
