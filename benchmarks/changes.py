@@ -1,6 +1,6 @@
 """How often the change test blocks a change that brings in a cue, and one that does not.
 
-`python -m benchmarks.changes PART` prints the figures of docs/changes.md. The whole-split rule is not run here.
+`python -m benchmarks.changes PART` prints the figures of docs/evidence.md. The whole-split rule is not run here.
 """
 
 from __future__ import annotations

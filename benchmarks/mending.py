@@ -1,4 +1,4 @@
-"""What `fix` gains on each leaky real benchmark under `gate-v2`, as the second table of docs/survey.md.
+"""What `fix` gains on each leaky real benchmark under `gate-v2`, for docs/evidence.md.
 
 The last column follows the worklist's first finding with a script. It cuts characters and deletes words with no
 regard for meaning, so it shows that the advice points the right way, and not that the result is a good benchmark.

@@ -1,4 +1,4 @@
-"""Every real benchmark under `gate-v2`, beside `gate-v1` and a scikit-learn guesser, as the table of docs/survey.md."""
+"""Every real benchmark under `gate-v2`, beside `gate-v1` and a scikit-learn guesser, for docs/evidence.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The change test, from two versions of a split to what is said of the change. docs/changes.md describes it."""
+"""The change test, from two versions of a split to what is said of the change. docs/rules.md describes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Every number that decides the change test. docs/changes.md gives the rule, and what was measured."""
+"""Every number that decides the change test. docs/rules.md gives the rule, and docs/evidence.md the figures."""
 
 from __future__ import annotations
 

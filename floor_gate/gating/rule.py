@@ -1,4 +1,4 @@
-"""The rule that keeps a change from loosening its own gate, as docs/gate.md states it.
+"""The rule that keeps a change from loosening its own gate, as docs/guard.md states it.
 
 Policy comes from the base, unless the change leaves data and items as they were. Changed data is tested as the
 change reads it, and as the base does. If the two readings differ by more than names, the split is `redeclared`.

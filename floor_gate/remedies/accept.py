@@ -120,7 +120,7 @@ def _refusal(report: SplitReport) -> FloorGateError:
         return FloorGateError(f"The uncommitted change to {name} cannot be judged, so it was not renewed. {why}")
     return FloorGateError(
         f"The gate blocks the uncommitted change to {name} ({faults_in_words(report.decision.faults)}), so it was "
-        "not renewed. MadeMend those rows or leave them out first: `floor-gate check` shows them."
+        "not renewed. Mend those rows or leave them out first: `floor-gate check` shows them."
     )
 
 

@@ -1,4 +1,4 @@
-"""Which cues count against a change: each line of the table in docs/changes.md, from both sides."""
+"""Which cues count against a change: each condition in docs/rules.md, from both sides."""
 
 import numpy as np
 import pytest

@@ -77,7 +77,7 @@ def test_the_shipped_schemas_are_those_of_the_models(name):
 def test_the_editor_schema_takes_every_documented_config_and_refuses_a_slip():
     blocks = [
         block
-        for page in ("config", "recipes")
+        for page in ("config",)
         for block in re.findall(r"```toml\n(.*?)```", read(ROOT / f"docs/{page}.md"), re.DOTALL)
     ]
     schema = schemas.shipped(schemas.CONFIG_SCHEMA)

@@ -234,7 +234,7 @@ def test_the_action_pins_what_check_imports_and_no_more():
 
 
 def test_the_manual_shows_the_sample_and_names_every_input_and_output():
-    manual, action = read(ROOT / "docs/action.md"), yaml.safe_load(read(ROOT / "action.yml"))
+    manual, action = read(ROOT / "docs/ci.md"), yaml.safe_load(read(ROOT / "action.yml"))
     assert read(WORKFLOWS / "pull-request.yml").split("\n", 1)[1] in manual
     assert not [name for name in (*action["inputs"], *action["outputs"]) if f"| `{name}` |" not in manual]
 

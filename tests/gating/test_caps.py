@@ -1,4 +1,4 @@
-"""When a change may leave a probe over its cap, as docs/changes.md states it, on results that are given."""
+"""When a change may leave a probe over its cap, as docs/rules.md states it, on results that are given."""
 
 import datetime
 

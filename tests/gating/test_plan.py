@@ -1,4 +1,4 @@
-"""What is tested, and under whose policy, as docs/gate.md states it. No statistics are run."""
+"""What is tested, and under whose policy, as docs/guard.md states it. No statistics are run."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The filters' steps and edges, as docs/method.md and docs/published-method.md state them."""
+"""The filters' steps and edges, as docs/rules.md states them."""
 
 from types import SimpleNamespace as Stub
 

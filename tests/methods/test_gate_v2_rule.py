@@ -1,4 +1,4 @@
-"""The edges of `gate-v2`'s rule, as docs/method.md states it."""
+"""The edges of `gate-v2`'s rule, as docs/rules.md states it."""
 
 from dataclasses import replace
 from types import SimpleNamespace as Stub

@@ -1,4 +1,4 @@
-"""`gate-v1`, the method of a split that names none. It is frozen. docs/earlier-methods.md describes it."""
+"""`gate-v1`, the method of a split that names none. It is frozen. docs/rules.md describes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`gate-v2`, the newest method. docs/method.md describes it."""
+"""`gate-v2`, the newest method. docs/rules.md describes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""FLOOR as published: `floor-v1` and `floor-v1.1`. docs/earlier-methods.md describes them."""
+"""FLOOR as published: `floor-v1` and `floor-v1.1`. docs/rules.md describes them."""
 
 from __future__ import annotations
 
