@@ -54,7 +54,7 @@ AREAS = {
         "changes/review.py changes/search.py changes/weighing.py",
         "changes",
     ),
-    "gating": Area("gating/rule.py gating/lineage.py gating/policy.py", "gating changes/test_gate.py"),
+    "gating": Area("gating/case.py gating/lineage.py gating/policy.py", "gating changes/test_gate.py"),
     "mends": Area("mends/[a-z]*.py", "mends remedies/test_fix.py"),
     "certificates": Area("certificates/verdict.py certificates/verify.py certificates/locate.py", "certificates"),
 }

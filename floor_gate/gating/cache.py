@@ -33,9 +33,9 @@ def fingerprint(source: Source) -> object:
     )
 
 
-def home_of(project: Project) -> Path | None:
-    """The gate's own folder, under the git directory."""
-    return project.repository.git_dir / "floor-gate" if project.repository else None
+def git_folder(project: Project, name: str) -> Path | None:
+    """One of the gate's own folders, under the git directory."""
+    return project.repository.git_dir / "floor-gate" / name if project.repository else None
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,6 @@ class Cache:
     """Records by key, in a folder. With no folder, it holds nothing. An entry that fails its checksum is a miss."""
 
     folder: Path | None
-
-    @classmethod
-    def under(cls, home: Path | None) -> Cache:
-        return cls(home / "cache" if home else None)
 
     def get(self, model: type[Cached], key: object) -> Cached | None:
         if self.folder:
@@ -88,9 +84,4 @@ def _release() -> str:
 
 def remember(project: Project, source: Source, explanation: Explanation) -> None:
     """Cache what was found of a split that was tested alone, and without the filter."""
-    Cache.under(home_of(project)).put(explanation, fingerprint(source))
-
-
-def recall(cache: Cache, source: Source, *, with_filter: bool) -> Explanation | None:
-    explanation = cache.get(Explanation, fingerprint(source))
-    return explanation if explanation and (explanation.result.passes or not with_filter) else None
+    Cache(git_folder(project, "cache")).put(explanation, fingerprint(source))

@@ -2,172 +2,139 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, SplitCounter, silent
+from floor_gate.base.progress import SplitCounter, silent
 from floor_gate.base.remarks import Remark
+from floor_gate.base.storage import file_stem, replace_file
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
-from floor_gate.data.sources.stores import Store
 from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
-from floor_gate.findings.report import Decision, Identity, Skipped, SplitReport
+from floor_gate.findings.report import Decision, Identity, Skipped, SplitReport, Written
 from floor_gate.gating import surroundings
-from floor_gate.gating.baselines import Baselines
-from floor_gate.gating.cache import Cache, home_of
-from floor_gate.gating.case import Case, Terms, Untestable
-from floor_gate.gating.configs import config_notices, read_base_config
-from floor_gate.gating.keeping import Keeper
-from floor_gate.gating.lineage import Kin, Lineage
+from floor_gate.gating.cache import Cache, git_folder
+from floor_gate.gating.case import Case, Terms, Untestable, as_base_reads, as_declared
+from floor_gate.gating.configs import baseline_notices, config_notices, read_base_config
+from floor_gate.gating.lineage import Lineage
 from floor_gate.gating.policy import enforced
 from floor_gate.gating.reader import SplitReader
-from floor_gate.gating.rule import Rule
-from floor_gate.gating.runner import CaseRunner
+from floor_gate.gating.runner import CheckSettings, cached, needs_filter, run_case
 from floor_gate.gating.scope import Scope
-from floor_gate.gating.sharing import Sharing
+from floor_gate.splits.quality import SharedRows
 
 Entry = TypeVar("Entry")
 Cases = Iterable[Case | Untestable]
+# Each split's report, the notices for a reviewer, and the warnings that are about no one split.
+Reported = tuple[list[SplitReport], list[str], list[Remark]]
 Ahead = tuple[list[tuple[Case, SplitReport]], SplitReader]
+_NOTHING_DECLARED = "The config declares no split, so nothing was checked. Run `floor-gate init`."
 _WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckSettings:
-    override: str | None = None
-    shard: tuple[int, int] = (1, 1)
-    only: Collection[str] = ()  # If any are named, a change is checked for these splits alone.
-    out: Path | None = None
-    signing_key: Path | None = None
-    use_cache: bool = True
-    named_config: Path | None = None  # As the user gave it, for the commands that the advice suggests.
-    progress: Progress = silent
-    processes: bool = False  # Whether many small splits may be tested in other processes.
-
-
-@dataclass(frozen=True)
-class Checked:
-    reports: list[SplitReport]
-    notices: list[str]
-    remarks: list[Remark]
-
-
-def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Checked:
+def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Reported:
     """Run the gate on the changed splits; with no scope, as outside a repository, on all those on the disk."""
     run = _Run(project, scope, settings)
-    return run.of_change(scope) if scope else run.of_disk()
+    return run.of_change(scope) if scope else (run.of_disk(), [], [])
 
 
 class _Run:
     def __init__(self, project: Project, scope: Scope | None, settings: CheckSettings) -> None:
-        self._project, self._settings = project, settings
-        home = home_of(project)
-        self._keeper = Keeper(settings.out, home, settings.signing_key)
-        # Nothing that was on the disk beforehand may decide a pull request, or be signed.
-        distrusted = self._keeper.signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
-        self._cache = Cache.under(home if settings.use_cache and not distrusted else None)
-        self._reader = SplitReader()
-        self._sharing = Sharing()
-        flag = f" --config {shlex.quote(str(settings.named_config))}" if settings.named_config else ""
-        detailed = settings.out is not None
         self._progress = SplitCounter(settings.progress)
-        self._runner = CaseRunner(self._cache, settings.override, detailed, flag, None, self._progress, self._reader)
-        self._baselines = Baselines()
+        self._project, self._settings = project, replace(settings, progress=self._progress)
+        self._signs = bool(settings.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
+        # Nothing that was on the disk beforehand may decide a pull request, or be signed.
+        distrusted = self._signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
+        self._cache = Cache(git_folder(project, "cache") if settings.use_cache and not distrusted else None)
+        self._reader, self._rows = SplitReader(), SharedRows()
         self._ahead: list[tuple[Case, SplitReport]] = []  # What other processes have worked out for this turn.
 
-    def of_disk(self) -> Checked:
+    def of_disk(self) -> list[SplitReport]:
         splits, disk = self._project.require_config().splits, self._project.disk
         if not splits:
-            raise _nothing_declared()
-        reports = []
-        for split in self._in_turn(splits[self._shard], lambda split: _alone(split, disk)):
-            if split.private and not any(map(disk.match, split.patterns)):
-                reports.append(_absent(split))
-            else:
-                reports += self._reports(split.name, _alone(split, disk))
-        return Checked(reports, [], [])
+            raise FloorGateError(_NOTHING_DECLARED)
 
-    def of_change(self, scope: Scope) -> Checked:
-        config = self._project.config(scope.head)
-        at_base = read_base_config(self._project, scope, config, self._settings.override)
-        if config is None and at_base.config is None:
+        def alone(split: Declaration) -> Cases:
+            yield Case(load_source(split, disk), [Terms(split)])
+
+        reports = []
+        for split in self._in_turn(splits, alone):
+            is_absent = split.private and not any(map(disk.match, split.patterns))
+            reports += [_absent(split)] if is_absent else self._reports(split.name, alone(split))
+        return reports
+
+    def of_change(self, scope: Scope) -> Reported:
+        config, only = self._project.config(scope.head), self._settings.only
+        base_config, notices = read_base_config(self._project, scope, config, self._settings.override)
+        if config is None and base_config is None:
             raise self._project.no_config()
-        now, before = (config.splits if config else []), (at_base.config.splits if at_base.config else [])
-        if scope.everything and not now:
-            raise _nothing_declared()
-        base = scope.base or Snapshot.empty(scope.head.repository)
-        self._baselines = Baselines.of(scope, config, at_base.config)
-        self._runner = replace(self._runner, base_commit=next(iter(base.diff_arguments), None))
-        lineage = Lineage(scope.head, base, now, before, self._reader)
-        rule = Rule(lineage, self._reader, proposed=scope.proposed and scope.base is not None)
-        groups = [kin for kin in lineage.kin_groups() if _has_work(kin, lineage, scope)]
-        if only := self._settings.only:
-            groups = [kin for kin in groups if any(split.name in only for split in kin.now)]
+        if scope.everything and not (config and config.splits):
+            raise FloorGateError(_NOTHING_DECLARED)
+        lineage = Lineage(scope, config, base_config, self._reader)
+        families = [
+            (before, due)
+            for before, now in lineage.families()
+            if ((due := list(filter(lineage.is_due, now))) or not now)
+            and (not only or any(split.name in only for split in now))
+        ]
         reports: list[SplitReport] = []
-        for kin in self._in_turn(groups[self._shard], lambda kin: _own_cases(kin, lineage, rule, scope)):
-            reports += self._of_kin(kin, lineage, rule, scope)
+        for family in self._in_turn(families, lambda family: (c for s in family[1] for c in as_declared(lineage, s))):
+            reports += self._of_family(lineage, *family)
         if any(report.result for report in reports):
-            shared = self._sharing.remarks(scope.head, now, self._cache)
+            shared = surroundings.shared_rows(lineage, self._rows, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
-        notices = [*at_base.notices, *config_notices(config, at_base.config, lineage), *self._baselines.notices()]
+        notices += [*config_notices(lineage), *baseline_notices(lineage)]
         if scope.why_everything:
             notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
         tested = {path for report in reports for path in report.split.files}
-        fileless = [split for split in now if not (lineage.held[split.name] or _is_due(split, lineage, scope))]
+        fileless = [split for split in lineage.now if not (lineage.held[split.name] or lineage.is_due(split))]
         remarks = [
-            *surroundings.uncovered_files(scope, now, tested),
+            *surroundings.uncovered_files(scope, lineage.now, tested),
             *map(surroundings.fileless_split, fileless),
             *surroundings.stale_certificates(scope.head, reports),
         ]
-        return Checked(reports, notices, remarks)
-
-    @property
-    def _shard(self) -> slice:
-        number, shards = self._settings.shard
-        return slice(number - 1, None, shards)
+        return reports, notices, remarks
 
     def _in_turn(self, entries: list[Entry], cases_of: Callable[[Entry], Cases]) -> Iterator[Entry]:
-        """Each entry, once other cores have worked out what they can for it."""
+        """Each entry of this shard, once other cores have worked out what they can for it."""
+        number, shards = self._settings.shard
+        entries = entries[number - 1 :: shards]
         self._progress.count = len(entries)
         turns: Iterable[tuple[Entry, Ahead | None]] = ((entry, None) for entry in entries)
         if self._settings.processes and len(entries) >= MANY_SPLITS:
             from floor_gate.engine.processes import worked_ahead
 
-            work = partial(_reports_ahead, replace(self._runner, progress=silent, reader=SplitReader()))
+            work = partial(_reports_ahead, replace(self._settings, progress=silent), self._cache)
             turns = worked_ahead(work, entries, lambda entry: self._small_and_uncached(cases_of(entry)))
         for entry, ahead in turns:
             self._ahead, reader = ahead or ([], SplitReader())
-            self._reader.take_over(reader)
+            self._reader.parsed |= reader.parsed
             yield entry
-            self._reader.forget()
+            self._reader.parsed.clear()  # So that memory holds the splits in hand, and not all of a repository's.
             self._progress.advance()
 
     def _small_and_uncached(self, cases: Cases) -> list[Case] | None:
         try:
-            small = [
-                self._completed(case) for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT
-            ]
+            small = [case for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT]
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
-        return [case for case in small if not self._runner.cached(case)] or None
+        return [case for case in small if not cached(case, self._settings, self._cache)] or None
 
-    def _of_kin(self, kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> list[SplitReport]:
-        of_base = [report for old in kin.before for report in self._reports(old.name, rule.as_base_reads(old))]
+    def _of_family(self, lineage: Lineage, before: list[Declaration], due: list[Declaration]) -> list[SplitReport]:
+        of_base = [report for old in before for report in self._reports(old.name, as_base_reads(lineage, old))]
         own: list[SplitReport] = []
-        for split in (split for split in kin.now if _is_due(split, lineage, scope)):
+        for split in due:
             had_files = any(lineage.declared[old.name] for old in lineage.origins(split))
             if split.private and not lineage.held[split.name] and not had_files:
                 own.append(_absent(split))
             else:
-                own += self._reports(split.name, rule.as_declared(split), refused=any(r.fails for r in of_base))
+                own += self._reports(split.name, as_declared(lineage, split), refused=any(r.fails for r in of_base))
         failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
@@ -178,42 +145,54 @@ class _Run:
             for case in cases:
                 if isinstance(case, Untestable):
                     reports.append(_refusal(case, self._settings.override))
-                elif case.on_behalf_of:
-                    reports.append(self._report(self._completed(case)))
-                else:
-                    reports.append(
-                        self._own_report(self._completed(case), refused=refused or any(r.fails for r in reports))
-                    )
+                    continue
+                report = next((report for done, report in self._ahead if done == case), None)
+                report = report or run_case(case, self._settings, self._cache, self._reader)
+                if not case.on_behalf_of:
+                    if self._reader.has_parsed(case.source):
+                        self._rows.add(self._reader.split(case.source))
+                    report = self._with_certificate(report, case, refused=refused or any(r.fails for r in reports))
+                reports.append(report)
         except FloorGateError as error:
             reports.append(SplitReport.of_error(name, error))
         return reports
 
-    def _own_report(self, case: Case, *, refused: bool) -> SplitReport:
-        report = self._report(case)
-        if self._reader.has_parsed(case.source):
-            self._sharing.add(self._reader.split(case.source))
+    def _with_certificate(self, report: SplitReport, case: Case, *, refused: bool) -> SplitReport:
+        """Write its certificate in the folder that the user asked for, or else keep it under the git directory."""
+        out, result = self._settings.out, report.result
+        folder = out or git_folder(self._project, "certificates")
         redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
-        if (refused or redeclared) and report.result and report.result.status == "CERTIFIED":
-            return report  # No certificate vouches for a declaration that the gate has refused.
-        if not case.with_filter and report.result and report.result.status == "NOT_CERTIFIED":
-            self._keeper.drop(report.name)  # A replay would run the filter, and so would not agree.
+        # No certificate vouches for a declaration that the gate has refused.
+        if folder is None or result is None or ((refused or redeclared) and result.status == "CERTIFIED"):
             return report
-        return self._keeper.keep(report, case.source)
+        path = folder / f"{file_stem(report.name)}.certificate.json"
+        if result.status == "NOT_CERTIFIED" and not needs_filter(case, self._settings):
+            with contextlib.suppress(OSError):  # A replay would run the filter, and so would not agree.
+                path.unlink()  # The one that was kept is of older data.
+            return report
+        from floor_gate.certificates.document import serialised, write_document
+        from floor_gate.certificates.issue import issue
 
-    def _report(self, case: Case) -> SplitReport:
-        return next((report for done, report in self._ahead if done == case), None) or self._runner.report(case)
+        key = None
+        if self._signs:
+            from floor_gate.certificates.signing import signing_key
 
-    def _completed(self, case: Case) -> Case:
-        """The case with its baseline, and with the filter if a certificate or the advice has a use for that."""
-        waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
-        filters = case.source.declaration.procedure.always_filters or self._settings.out is not None or not waived
-        return replace(self._baselines.added_to(case), with_filter=filters and not case.on_behalf_of)
+            key = signing_key(self._settings.signing_key)
+        document = issue(result, case.source, folder, key)
+        if out:
+            write_document(document, path)
+            return replace(report, written=Written(certificate=str(path), signed=key is not None))
+        try:
+            replace_file(path, serialised(document, str(path)))
+        except FloorGateError as error:  # Nobody asked for it, and the verdict stands.
+            return report.with_remarks([Remark(code="not_kept", message=f"The certificate was not kept. {error}")])
+        return report
 
 
-def _reports_ahead(runner: CaseRunner, cases: list[Case]) -> Ahead:
+def _reports_ahead(settings: CheckSettings, cache: Cache, cases: list[Case]) -> Ahead:
     """In another process: each case with its report, and what was parsed for them."""
-    runner = replace(runner, reader=SplitReader())
-    return [(case, runner.report(case)) for case in cases], runner.reader
+    reader = SplitReader()
+    return [(case, run_case(case, settings, cache, reader)) for case in cases], reader
 
 
 def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
@@ -223,30 +202,9 @@ def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
     return SplitReport(Identity(untestable.name), why, decision)
 
 
-def _is_due(split: Declaration, lineage: Lineage, scope: Scope) -> bool:
-    """Whether it must be checked. A private one whose files are absent always is, since git cannot say."""
-    return scope.everything or not lineage.is_unchanged(split) or (split.private and not lineage.held[split.name])
-
-
-def _own_cases(kin: Kin, lineage: Lineage, rule: Rule, scope: Scope) -> Cases:
-    return (case for split in kin.now if _is_due(split, lineage, scope) for case in rule.as_declared(split))
-
-
 def _size_of(case: Case) -> int:
     return sum(len(file.data) for file in case.source.files)
 
 
-def _has_work(kin: Kin, lineage: Lineage, scope: Scope) -> bool:
-    return not kin.now or any(_is_due(split, lineage, scope) for split in kin.now)
-
-
-def _alone(split: Declaration, store: Store) -> Iterator[Case]:
-    yield Case(load_source(split, store), [Terms(split)])
-
-
 def _absent(split: Declaration) -> SplitReport:
     return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), Decision())
-
-
-def _nothing_declared() -> FloorGateError:
-    return FloorGateError("The config declares no split, so nothing was checked. Run `floor-gate init`.")

@@ -1,35 +1,36 @@
-"""The base's config, and what a reviewer should know of how the change alters it."""
+"""The config and the baseline on each side of a change, and what a reviewer should know of how they differ."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import quote
+from floor_gate.base.text import plural, quote
+from floor_gate.changes.baseline import Baseline, baseline_path
 from floor_gate.config.document import Config
 from floor_gate.data.sources.git import NotFetchedError
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import DataFile
 from floor_gate.gating.lineage import Lineage
 from floor_gate.gating.scope import Scope
 
 
-@dataclass(frozen=True)
-class BaseConfig:
-    config: Config | None
-    notices: list[str] = field(default_factory=list)
-
-
-def read_base_config(project: Project, scope: Scope, config: Config | None, override: str | None) -> BaseConfig:
+def read_base_config(
+    project: Project, scope: Scope, config: Config | None, override: str | None
+) -> tuple[Config | None, list[str]]:
+    """The base's config, and a notice if it cannot be read."""
     base = scope.base
     if base is None:
-        return BaseConfig(None)
+        return None, []
     if config and base.has(config.path) and base.identity(config.path) == scope.head.identity(config.path):
-        return BaseConfig(config)
+        return config, []
     try:
-        return BaseConfig(project.config(base) or _before_its_move(project, scope.head, base, config))
+        return project.config(base) or _before_its_move(project, scope.head, base, config), []
     except NotFetchedError:
         raise
     except FloorGateError as error:
@@ -38,19 +39,75 @@ def read_base_config(project: Project, scope: Scope, config: Config | None, over
                 f"The base's config cannot be read, so changed data cannot be judged by it. {error} "
                 "Merge a change that only mends the config first, or pass --override."
             ) from None
-        return BaseConfig(None, [f"The base's config cannot be read, so the new one is used. {error}"])
+        return None, [f"The base's config cannot be read, so the new one is used. {error}"]
 
 
-def config_notices(config: Config | None, base_config: Config | None, lineage: Lineage) -> Iterator[str]:
-    splits = config.splits if config else []
-    carried_on = {old.name for split in splits if (old := lineage.predecessor(split))}
-    for old in base_config.splits if base_config else ():
+def config_notices(lineage: Lineage) -> Iterator[str]:
+    config, base_config = lineage.config, lineage.base_config
+    carried_on = {old.name for split in lineage.now if (old := lineage.predecessor(split))}
+    for old in lineage.before:
         if old.name not in carried_on:
             yield f"This change removes the split {quote(old.name)} from the config."
     if config and base_config and config.trusted_keys != base_config.trusted_keys:
         yield "This change alters `trusted_keys`."
-    if config and not splits:
+    if config and not lineage.now:
         yield f"{config.path} declares no split, so no data is gated. Run `floor-gate scan` to see what could be."
+
+
+def baseline_in_force(lineage: Lineage) -> DataFile | None:
+    """The baseline that judges the change. A commit on one's own machine may renew that, as it may its config."""
+    before, now = _baselines(lineage)
+    return before if lineage.proposed else now or before
+
+
+def loses_baseline(lineage: Lineage, name: str) -> bool:
+    before, now = _changed_sections(lineage)
+    return name in before and name not in now
+
+
+def baseline_notices(lineage: Lineage) -> Iterator[str]:
+    if _baseline_differs(lineage) and (file := _baselines(lineage)[1]):
+        try:
+            Baseline.parse(file.data, file.path)
+        except FloorGateError as error:
+            yield f"This change leaves a baseline that cannot be read. {error}"
+            return
+    before, now = _changed_sections(lineage)
+    for name, lines in before.items():
+        if name not in now:
+            yield f"This change removes the baseline of {quote(name)}."
+        elif gained := set(now[name]) - set(lines):
+            yield (
+                f"This change puts {plural(len(gained), 'new or edited row')} in the baseline of {quote(name)}. "
+                "Once it is merged, they count as accepted."
+            )
+        elif lost := set(lines) - set(now[name]):
+            yield f"This change takes {plural(len(lost), 'row')} out of the baseline of {quote(name)}."
+
+
+def _baseline_paths(lineage: Lineage) -> Iterator[tuple[Snapshot, str | None]]:
+    for side, config in ((lineage.base, lineage.base_config), (lineage.head, lineage.config)):
+        yield side, baseline_path(config.path) if config and side.has(baseline_path(config.path)) else None
+
+
+def _baseline_differs(lineage: Lineage) -> bool:
+    return lineage.proposed and len({path and side.identity(path) for side, path in _baseline_paths(lineage)}) > 1
+
+
+@lru_cache(maxsize=1)
+def _baselines(lineage: Lineage) -> list[DataFile | None]:
+    """The base's and the change's. They are read only if a changed split needs one, or the two differ."""
+    return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(lineage)]
+
+
+@lru_cache(maxsize=1)
+def _changed_sections(lineage: Lineage) -> list[Mapping[str, list[str]]]:
+    """Each side's rows by split, if a proposed change alters the baseline. One that cannot be read has none."""
+    sections: list[Mapping[str, list[str]]] = [{}, {}]
+    for side, file in enumerate(_baselines(lineage) if _baseline_differs(lineage) else ()):
+        with contextlib.suppress(FloorGateError):
+            sections[side] = Baseline.parse(file.data, file.path).sections if file else {}
+    return sections
 
 
 def _before_its_move(project: Project, head: Snapshot, base: Snapshot, config: Config | None) -> Config | None:

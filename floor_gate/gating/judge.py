@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
@@ -14,28 +13,22 @@ from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
 from floor_gate.gating.policy import NO_CHANGE, strictest
-from floor_gate.methods.results import Result
-from floor_gate.probes.probed import Probed, build_probes
+from floor_gate.probes.probed import build_probes
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
 
-@dataclass(frozen=True)
-class Before:
-    """A split as it was before a change, with its result under today's method."""
-
-    split: Split
-    result: Result
-    probes: Probed | None = None  # Absent if the result came from the cache.
+class Before(Analysis):
+    """A split as it was before a change, tested under today's method."""
 
     @classmethod
     def tested(cls, declaration: Declaration, split: Split, progress: Progress) -> Before:
         outcome = analyse(declaration, split, prefixed(progress, "at the base, "), with_filter=False).outcome
-        return cls(split, outcome.result, outcome.sample)
+        return cls(declaration, split, outcome)
 
 
 def judge(
-    before: Before | None,
+    before: Analysis | None,
     after: Analysis,
     terms: Sequence[Terms],
     baseline: Baseline | None = None,
@@ -50,16 +43,16 @@ def judge(
     review, markers = None, []
     if before and not declaration.has_change_test:
         if any(cell.critical_g for cell in result.failing_cells()):
-            probes = before.probes or build_probes(
+            probes = before.outcome.sample or build_probes(
                 arrange(before.split), declaration.procedure.probes, declaration.words
             )
-            markers = new_markers(after, probes, before.result)
+            markers = new_markers(after, probes, before.outcome.result)
     elif before and before.split is after.split:
         review = Reviewed(NO_CHANGE)
     # If the layout has changed, every row is new, and the test of the whole split is the test of the change.
     elif before and before.split.layout.has_options == after.split.layout.has_options:
         progress(f"{declaration.name}: testing the change")
-        failing = {cell.probe for cell in before.result.failing_cells()}
+        failing = {cell.probe for cell in before.outcome.result.failing_cells()}
         review = reviewed(declaration, before.split, after.split, failing, baseline)
-    base, change = before.result if before else None, review.change if review else None
+    base, change = before.outcome.result if before else None, review.change if review else None
     return strictest(terms, result, base, markers, change, override), review

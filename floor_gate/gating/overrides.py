@@ -7,8 +7,14 @@ run, in the merge queue or of the same commit, believes only that. A green check
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
+import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import quote
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.config.declaration import Declaration
@@ -16,11 +22,19 @@ from floor_gate.data.sources.git import NotFetchedError
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.gating.check import Reported, check
 from floor_gate.gating.event import Event, in_pull_request
-from floor_gate.gating.scope import QueueEntry, Scope, between
+from floor_gate.gating.runner import CheckSettings
+from floor_gate.gating.scope import QUEUE_BRANCH, QueueEntry, Scope, between
 
 LABEL = "floor-gate-override"
 RECORD_TITLE = "floor-gate override"
+_AHEAD = (
+    "The entries ahead in the merge queue would merge with this one, so they are judged too. "
+    "If the fault is theirs, queue this pull request again once they have left."
+)
+_PAGE_SIZE = 100
+_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,21 @@ class Stage:
     override: str | None = None
     notices: list[str] = field(default_factory=list)
     if_blocked: list[str] = field(default_factory=list)  # Why an override that the user may expect does not hold.
+
+
+def check_in_stages(project: Project, scope: Scope | None, stages: list[Stage], settings: CheckSettings) -> Reported:
+    """Check each stage under its override. Returns what is said of the first that fails, or else of the last."""
+    if len(stages) > 1:
+        settings = replace(settings, shard=(1, 1))  # Each stage would share its splits out differently.
+    for stage in stages:
+        out = settings.out if stage is stages[-1] else None
+        reports, notices, remarks = check(project, stage.scope, replace(settings, override=stage.override, out=out))
+        notices = [*stage.notices, *notices]
+        if any(report.fails for report in reports):
+            if scope and len(scope.queue) > 1:
+                notices.append(_AHEAD)
+            return reports, notices + stage.if_blocked, remarks
+    return reports, notices, remarks
 
 
 def record_of(project: Project, scope: Scope | None) -> str | None:
@@ -76,6 +105,9 @@ def unless_label_is_stale(project: Project, scope: Scope | None, reason: str | N
 
 def in_queue(project: Project, scope: Scope, remote: Remote) -> list[Stage]:
     """The change, cut before and after each overridden entry, so that an override covers that entry alone."""
+    branch = QUEUE_BRANCH.search(Event.current().text("merge_group.head_ref") or "")
+    if branch and scope.base and not scope.queue:  # The user named the base, so the change is this entry's alone.
+        scope = replace(scope, queue=(QueueEntry(int(branch["number"]), scope.base.diff_arguments[0], "HEAD"),))
     if not (scope.queue and scope.base):
         return [Stage(scope, if_blocked=["The queued pull request was not found, so no override of it carries over."])]
     stages, rest, start = [], Stage(scope), scope.base.diff_arguments[0]
@@ -117,12 +149,6 @@ def _why_not_overridden(entry: QueueEntry, record: str, remote: Remote) -> str |
     return f"{name} has no override on record for its last commit. To override it, {again}"
 
 
-def _records(commit: str) -> list[str]:
-    from floor_gate.gating.check_runs import annotation_messages
-
-    return annotation_messages(commit, RECORD_TITLE)
-
-
 def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration]:
     try:
         config = project.config(snapshot)
@@ -131,3 +157,45 @@ def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration
     except FloorGateError:
         return {}  # The check itself reports this. Here it makes every split count as altered.
     return {split.name: split for split in config.splits} if config else {}
+
+
+def _records(commit: str) -> list[str]:
+    """The records left by each job's last run that came to a verdict on the commit, from GitHub's API."""
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+
+    try:
+        runs = sorted(_listed(f"commits/{quote(commit)}/check-runs?filter=all&", "check_runs"), key=lambda r: r["id"])
+        last = {run["name"]: int(run["id"]) for run in runs if run["conclusion"] in ("success", "failure")}
+        # Another job may run the pull request's code, which can print any annotation.
+        # So only this one counts, unless a `name` keeps it from being known by its id.
+        job = re.compile(rf"(.* / )?{re.escape(os.environ.get('GITHUB_JOB', ''))}( \(.*\))?")
+        names = {run["name"] for run in runs if job.fullmatch(run["name"])} or last.keys()
+        found = [note for name in last.keys() & names for note in _listed(f"check-runs/{last[name]}/annotations?")]
+        return [str(note["message"]) for note in found if note["title"] == RECORD_TITLE]
+    except HTTPError as error:
+        error.close()
+        fix = "Add `checks: read` to the workflow's `permissions`" if error.code in (403, 404) else "Run the job again"
+        raise FloorGateError(f"GitHub's API answered {error.code}. {fix}.") from None
+    except (OSError, HTTPException) as error:
+        raise FloorGateError(f"GitHub's API could not be reached ({error}). Run the job again.") from None
+    except (ValueError, KeyError, TypeError):
+        raise FloorGateError("No list of checks came from GITHUB_API_URL. Check that, and the token.") from None
+
+
+def _listed(path: str, key: str | None = None) -> Iterator[Any]:
+    from urllib.request import Request, urlopen
+
+    api, repository = os.environ.get("GITHUB_API_URL"), os.environ.get("GITHUB_REPOSITORY")
+    if not (api and repository):
+        raise FloorGateError("Set GITHUB_API_URL and GITHUB_REPOSITORY, as GitHub Actions does.")
+    for page in itertools.count(1):
+        request = Request(f"{api}/repos/{repository}/{path}per_page={_PAGE_SIZE}&page={page}")
+        if token := os.environ.get("FLOOR_GATE_TOKEN") or os.environ.get("GITHUB_TOKEN"):
+            request.add_unredirected_header("Authorization", f"Bearer {token}")
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+            answer = json.load(response)
+        entries = answer[key] if key else answer
+        yield from entries
+        if len(entries) < _PAGE_SIZE:
+            return

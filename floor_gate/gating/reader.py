@@ -1,48 +1,37 @@
-"""Parsing a source once in a run, however many questions are asked of it."""
+"""Parsing the sources of a change, once each, and following the columns that it renames or displaces."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.base.errors import FloorGateError, MissingColumnError
+from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.names import FILE_KEYS
-from floor_gate.data.sources.git import NotFetchedError
-from floor_gate.data.sources.source import Source, load_source
-from floor_gate.data.sources.stores import Store
-from floor_gate.gating.declarations import READING_KEYS
+from floor_gate.config.reading import Reading
+from floor_gate.data.readers.table import holds
+from floor_gate.data.sources.source import Source
 
 if TYPE_CHECKING:
-    from floor_gate.gating.shadowing import Spellings
     from floor_gate.splits.split import Split
 
-
-@dataclass(frozen=True)
-class ParsedSource:
-    split: Split
-    spellings: Spellings
+Spelling = tuple[str, ...]  # A column, then the fields inside it, as the file has them.
+Spellings = dict[str, set[frozenset[Spelling]]]  # By declared name: what fits it, in each file.
+# Any key that is not listed here is never carried over.
+_COLUMN_KEYS = ("right", "wrong", "choices", "choices_in", "key", "text", "label", "group", "question", "stratum")
 
 
 class SplitReader:
     """Parses each source once. NumPy is imported with the first."""
 
     def __init__(self) -> None:
-        self._parsed: dict[str, ParsedSource] = {}
-
-    def parsed(self, source: Source) -> ParsedSource:
-        if (key := _key(source)) not in self._parsed:
-            from floor_gate.data.load import build_split, read_tables
-            from floor_gate.gating.shadowing import spellings_in
-
-            tables, sides = read_tables(source)
-            split = build_split(source.declaration, tables, sides)
-            self._parsed[key] = ParsedSource(split, spellings_in(source.declaration, tables))
-        return self._parsed[key]
+        self.parsed: dict[str, tuple[Split, Spellings]] = {}
 
     def split(self, source: Source) -> Split:
-        split, name = self.parsed(source).split, source.declaration.name
+        split, name = self._parse(source)[0], source.declaration.name
         return split if split.name == name else replace(split, name=name)
 
     def split_if_readable(self, source: Source | None) -> Split | None:
@@ -52,33 +41,111 @@ class SplitReader:
         except FloorGateError:
             return None
 
-    def shadowed(self, before: Source, now: Source) -> list[str]:
-        """In words, each column that a new one has displaced."""
-        from floor_gate.gating.shadowing import shadowed_columns
-
-        return list(shadowed_columns(self.parsed(before).spellings, self.parsed(now).spellings))
-
     def has_parsed(self, source: Source) -> bool:
-        return _key(source) in self._parsed
+        return _key(source) in self.parsed
 
-    def take_over(self, other: SplitReader) -> None:
-        self._parsed |= other._parsed
+    def shadowed(self, before: Source, now: Source) -> list[str]:
+        """In words, each column that a new one has displaced, as it can since names are matched loosely."""
+        return list(_shadowed_columns(self._parse(before)[1], self._parse(now)[1]))
 
-    def forget(self) -> None:
-        """Drop what was parsed, so that memory holds the splits in hand, and not all of a repository's."""
-        self._parsed.clear()
+    def _parse(self, source: Source) -> tuple[Split, Spellings]:
+        if (key := _key(source)) not in self.parsed:
+            from floor_gate.data.load import build_split, read_tables, request_for
 
-
-def source_if_present(declaration: Declaration, store: Store) -> Source | None:
-    """None if the store does not have such files. Files that it has and cannot give are an error."""
-    try:
-        return load_source(declaration, store)
-    except NotFetchedError:
-        raise
-    except FloorGateError:
-        return None
+            tables, sides = read_tables(source)
+            split = build_split(source.declaration, tables, sides)
+            names = request_for(source.declaration, source.declaration.name).wanted
+            self.parsed[key] = split, {name: {frozenset(_fitting(t.columns, name)) for t in tables} for name in names}
+        return self.parsed[key]
 
 
 def _key(source: Source) -> str:
-    keys = source.declaration.model_dump(include={*READING_KEYS, "method", "private"} - {*FILE_KEYS})
+    keys = source.declaration.model_dump(include={*Reading.model_fields, "method", "private"} - {*FILE_KEYS})
     return json.dumps([keys, len(source.shards), [(file.path, file.sha256) for file in source.files]])
+
+
+def _shadowed_columns(before: Spellings, now: Spellings) -> Iterator[str]:
+    for name in sorted(before.keys() & now.keys()):
+        known = frozenset[Spelling]().union(*before[name])
+        for fitting in sorted(now[name], key=sorted):
+            if not (old := min(fitting & known, default=None)):
+                continue
+            if any(".".join(new) == name or len(new) < len(old) for new in fitting - known):
+                yield (
+                    f"The name {quote(name)} meant the column {quote('.'.join(old))} at the base. That column is "
+                    "still there, but a new one now takes its place. Rename or remove one of the two."
+                )
+                break
+
+
+def _fitting(columns: Mapping[str, list[Any]], name: str) -> Iterator[Spelling]:
+    for column in (column for column in columns if holds(column, name)):
+        rest = ".".join(name.split(".")[column.count(".") + 1 :])
+        inner = list(_fitting(_fields(columns[column]), rest)) if rest else []
+        yield from ((column, *fields) for fields in inner or [()])
+
+
+def _fields(cells: Iterable[Any]) -> dict[str, list[Any]]:
+    fields: dict[str, list[Any]] = {}
+    for cell in cells:
+        for member in cell if isinstance(cell, list) else [cell]:
+            for key, value in member.items() if isinstance(member, dict) else ():
+                fields.setdefault(str(key), []).append(value)
+    return fields
+
+
+def with_renames(source: Source, heirs: Sequence[Declaration], reader: SplitReader) -> Source | None:
+    """The source, under a declaration that can read it. None if no renaming makes the base's fit."""
+    unaltered = reader.split_if_readable(source)
+    for heir in heirs:
+        fitted = _fitted(source, heir, reader)
+        # Where the base's keys still work, as they may once a header is added, the same columns must be meant.
+        if fitted and (unaltered is None or set(reader.split(fitted).texts) <= set(unaltered.texts)):
+            return fitted
+    return source if unaltered else None
+
+
+def _fitted(source: Source, heir: Declaration, reader: SplitReader) -> Source | None:
+    # A header that comes or goes renames every column, from its number or to it.
+    declaration = source.declaration.model_copy(update={"header": heir.header})
+    tried: list[Declaration] = []
+    while declaration not in tried:
+        tried.append(declaration)
+        trial = replace(source, declaration=declaration)
+        try:
+            reader.split(trial)
+        except MissingColumnError as error:
+            declaration = declaration.model_copy(update=_renamed(error.column, declaration, heir))
+        except FloorGateError:
+            if declaration.rows and heir.rows:  # The sheet or list may be what has a new name.
+                declaration = declaration.model_copy(update={"rows": heir.rows})
+        else:
+            return trial
+    return None
+
+
+def _renamed(column: str, old: Declaration, heir: Declaration) -> dict[str, Any]:
+    """The keys that named a column which is gone, with the name that the heir has in the same place."""
+    from floor_gate.data.load import EACH_FILE
+
+    update: dict[str, Any] = {}
+    for key in _COLUMN_KEYS:
+        value = getattr(old, key)
+        if (names := _substituted(column, _listed(value), _listed(getattr(heir, key)))) and EACH_FILE not in names:
+            update[key] = names if isinstance(value, list) else names[0]
+    if names := _substituted(column, list(old.where), list(heir.where)):
+        update["where"] = dict(zip(names, old.where.values(), strict=True))
+    return update
+
+
+def _substituted(column: str, names: list[str], new_names: list[str]) -> list[str] | None:
+    if column not in names or len(names) != len(new_names):
+        return None
+    replaced = [new if name == column else name for name, new in zip(names, new_names, strict=True)]
+    return replaced if len(set(replaced)) == len(replaced) else None
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
+from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.base.records import Record
 from floor_gate.changes.baseline import Baseline
-from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.model import Change
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
-from floor_gate.gating.cache import Cache, fingerprint, recall
-from floor_gate.gating.case import Case, Earlier, Terms
-from floor_gate.gating.declarations import tested_like
+from floor_gate.gating.cache import Cache, fingerprint
+from floor_gate.gating.case import Case, Terms
+from floor_gate.gating.lineage import tested_like
 from floor_gate.gating.policy import NO_CHANGE, strictest
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.upkeep import near_the_line_warning, reason_to_renew
@@ -24,8 +25,20 @@ from floor_gate.methods.results import Result
 
 if TYPE_CHECKING:
     from floor_gate.findings.analysis import Analysis
-    from floor_gate.gating.judge import Before
     from floor_gate.splits.split import Split
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSettings:
+    override: str | None = None
+    shard: tuple[int, int] = (1, 1)
+    only: Collection[str] = ()  # If any are named, a change is checked for these splits alone.
+    out: Path | None = None
+    signing_key: Path | None = None
+    use_cache: bool = True
+    named_config: Path | None = None  # As the user gave it, for the commands that the advice suggests.
+    progress: Progress = silent
+    processes: bool = False  # Whether many small splits may be tested in other processes.
 
 
 class _Entry(Record):
@@ -39,134 +52,116 @@ class _Entry(Record):
     base_error: str | None = None  # Why the base's data, though all there, gave no result.
 
 
-@dataclass(frozen=True)
-class CaseRunner:
-    """Reads a case's files and has them judged, unless the cache has the evidence already."""
+def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> SplitReport:
+    """Read a case's files and have them judged, unless the cache has the evidence already."""
+    if entry := cached(case, settings, cache):
+        evidence = entry.explanation.result, entry.base, entry.new_markers, entry.change
+        decision = strictest(_terms(case, entry.shadowed), *evidence, settings.override)
+    else:
+        entry, decision = _judged(case, settings, cache, reader)
+    declaration, result, notices = case.source.declaration, entry.explanation.result, list(case.notices)
+    if entry.base_error:
+        notices.append(f"Its data at the base is faulty, so nothing was compared with it. {entry.base_error}")
+    is_settled = not (decision.faults or case.on_behalf_of)
+    renewal = reason_to_renew(declaration, result, entry.change) if is_settled else None
+    config_flag = ["--config", str(settings.named_config)] if settings.named_config else []
+    identity = Identity.of(case.source, shlex.join([case.on_behalf_of or declaration.name, *config_flag]))
+    decision = replace(decision, reason_to_renew=renewal, base_ref=case.base_ref)
+    warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
+    return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
 
-    cache: Cache
-    override: str | None
-    detailed: bool
-    config_flag: str  # What a suggested command needs, to find the config.
-    base_commit: str | None = None
-    progress: Progress = silent
-    reader: SplitReader = field(default_factory=SplitReader)
 
-    def report(self, case: Case) -> SplitReport:
-        entry = self.cached(case)
-        if entry is None:
-            entry, decision = self._judged(case)
-        else:
-            evidence = entry.base, entry.new_markers, entry.change
-            terms = _terms(case, entry.shadowed)
-            decision = strictest(terms, entry.explanation.result, *evidence, self.override)
-        declaration, result, notices = case.source.declaration, entry.explanation.result, list(case.notices)
-        if entry.base_error:
-            notices.append(f"Its data at the base is faulty, so nothing was compared with it. {entry.base_error}")
-        is_settled = not (decision.faults or case.on_behalf_of)
-        renewal = reason_to_renew(declaration, result, entry.change) if is_settled else None
-        identity = Identity.of(case.source, shlex.quote(case.on_behalf_of or declaration.name) + self.config_flag)
-        decision = replace(decision, reason_to_renew=renewal, base_ref=self._base_ref(case))
-        warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
-        return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
+def needs_filter(case: Case, settings: CheckSettings) -> bool:
+    """Whether a certificate or the advice has a use for the filter."""
+    waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
+    filters = case.source.declaration.procedure.always_filters or settings.out is not None or not waived
+    return filters and not case.on_behalf_of
 
-    def cached(self, case: Case) -> _Entry | None:
-        """From an earlier check; or, where there is nothing to compare, from `init` or `accept`."""
-        if self.detailed:
-            return None
-        if entry := self.cache.get(_Entry, _key(case)):
-            return entry
-        if case.earlier and (case.earlier.other_parts or case.is_changed):
-            return None
-        if (explanation := recall(self.cache, case.source, with_filter=case.with_filter)) is None:
-            return None
-        if case.earlier is None:
-            return _Entry(explanation=explanation)
-        change = NO_CHANGE if case.source.declaration.has_change_test else None
-        return _Entry(explanation=explanation, base=explanation.result, change=change)
 
-    def _judged(self, case: Case) -> tuple[_Entry, Decision]:
-        from floor_gate.findings.analysis import analyse
-        from floor_gate.findings.explain import explain
-        from floor_gate.gating.judge import judge
+def cached(case: Case, settings: CheckSettings, cache: Cache) -> _Entry | None:
+    """The evidence from an earlier check; or, where there is nothing to compare, from `init` or `accept`."""
+    if settings.out:  # The report page needs details that are not kept.
+        return None
+    if (entry := cache.get(_Entry, _key(case, settings))) or case.other_parts or case.is_changed:
+        return entry
+    explanation = cache.get(Explanation, fingerprint(case.source))
+    if explanation is None or (needs_filter(case, settings) and not explanation.result.passes):
+        return None
+    change = NO_CHANGE if case.base and case.source.declaration.has_change_test else None
+    return _Entry(explanation=explanation, base=explanation.result if case.base else None, change=change)
 
-        source, baseline = case.source, self._baseline(case)
-        after = analyse(source.declaration, self.reader.split(source), self.progress, with_filter=case.with_filter)
-        self.cache.put(after.outcome.result, _result_key(source, after.split))
-        before, shadowed, base_error = None, [], None
-        if case.earlier:
-            base = _tested_alike(case.earlier.source, source)
-            try:
-                before = self._before(replace(case.earlier, source=base), source, after)
-                shadowed = self.reader.shadowed(base, source) if before else []
-            except FloorGateError as error:  # A change must be able to mend a file that could not be read.
-                base_error = str(error)
-        decision, _ = judge(before, after, _terms(case, shadowed), baseline, self.override, self.progress)
-        changed_from = before.split if before and before.split is not after.split else None
-        explanation = explain(after, changed_from, detailed=self.detailed)
-        entry = _Entry(
-            explanation=explanation.model_copy(update={"details": None}),
-            base=decision.base,
-            new_markers=decision.new_markers,
-            change=decision.change,
-            shadowed=shadowed,
-            base_error=base_error,
-        )
-        if baseline or not case.baseline:
-            self.cache.put(entry, _key(case))
-        return entry.model_copy(update={"explanation": explanation}), decision
 
-    def _before(self, earlier: Earlier, source: Source, after: Analysis) -> Before | None:
-        """The base's items, without those that have gone to another split."""
-        from floor_gate.gating.items import share_of
-        from floor_gate.gating.judge import Before
+def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> tuple[_Entry, Decision]:
+    from floor_gate.findings.analysis import analyse
+    from floor_gate.findings.explain import explain
+    from floor_gate.gating.judge import judge
 
-        if fingerprint(earlier.source) == fingerprint(source):
-            return Before(after.split, after.outcome.result, after.outcome.sample)
-        whole = self.reader.split(earlier.source)
-        others = [part for other in earlier.other_parts if (part := self.reader.split_if_readable(other))]
-        split = share_of(whole, after.split, others, takes_the_rest=earlier.takes_the_rest) if others else whole
-        if split is None:
-            return None
-        if result := self.cache.get(Result, _result_key(source, split)):
-            return Before(split, result)
-        before = Before.tested(source.declaration, split, self.progress)
-        self.cache.put(before.result, _result_key(source, split))
-        return before
-
-    def _baseline(self, case: Case) -> Baseline | None:
-        """An override gets past one that is damaged, as it does any other block."""
-        try:
-            return Baseline.parse(case.baseline.data, case.baseline.path) if case.baseline else None
-        except FloorGateError:
-            if self.override:
-                return None
+    source, progress = case.source, settings.progress
+    try:
+        baseline = Baseline.parse(case.baseline.data, case.baseline.path) if case.baseline else None
+    except FloorGateError:
+        if not settings.override:  # That gets past a damaged baseline, as it does any other block.
             raise
+        baseline = None
+    after = analyse(source.declaration, reader.split(source), progress, with_filter=needs_filter(case, settings))
+    cache.put(after.outcome.result, _result_key(source, after.split))
+    before, shadowed, base_error = None, [], None
+    if case.base:
+        # Like is compared with like: the base's files, under the change's name and method.
+        keys = {"name": source.declaration.name, "private": source.declaration.private}
+        base = replace(
+            case.base, declaration=tested_like(case.base.declaration, source.declaration).model_copy(update=keys)
+        )
+        try:
+            before = _at_base(case, base, after, cache, reader, progress)
+            shadowed = reader.shadowed(base, source) if before else []
+        except FloorGateError as error:  # A change must be able to mend a file that could not be read.
+            base_error = str(error)
+    decision, _ = judge(before, after, _terms(case, shadowed), baseline, settings.override, progress)
+    changed_from = before.split if before and before.split is not after.split else None
+    explanation = explain(after, changed_from, detailed=settings.out is not None)
+    entry = _Entry(
+        explanation=explanation.model_copy(update={"details": None}),
+        base=decision.base,
+        new_markers=decision.new_markers,
+        change=decision.change,
+        shadowed=shadowed,
+        base_error=base_error,
+    )
+    if baseline or not case.baseline:
+        cache.put(entry, _key(case, settings))
+    return entry.model_copy(update={"explanation": explanation}), decision
 
-    def _base_ref(self, case: Case) -> str | None:
-        """The commit for a remedy's `--base`, if today's paths and keys can read the whole split there."""
-        if self.base_commit is None or case.earlier is None or case.earlier.other_parts or case.on_behalf_of:
-            return None
-        now, before = case.source.declaration, case.earlier.source.declaration
-        is_alike = all(getattr(now, key) == getattr(before, key) for key in FILE_KEYS)
-        return self.base_commit[:12] if is_alike and now.decisive_keys() == before.decisive_keys() else None
 
+def _at_base(
+    case: Case, base: Source, after: Analysis, cache: Cache, reader: SplitReader, progress: Progress
+) -> Analysis | None:
+    """The test of the base's items, without those that have gone to another split."""
+    from floor_gate.findings.analysis import Analysis, analyse
+    from floor_gate.gating.items import share_of
+    from floor_gate.methods.outcome import Outcome
 
-def _tested_alike(base: Source, source: Source) -> Source:
-    """The base's files under the change's name and method, so that like is compared with like."""
-    now = source.declaration
-    declaration = tested_like(base.declaration, now).model_copy(update={"name": now.name, "private": now.private})
-    return replace(base, declaration=declaration)
+    if fingerprint(base) == fingerprint(case.source):
+        return after
+    whole = reader.split(base)
+    others = [part for other in case.other_parts if (part := reader.split_if_readable(other))]
+    split = share_of(whole, after.split, others, takes_the_rest=case.takes_the_rest) if others else whole
+    if split is None:
+        return None
+    if result := cache.get(Result, _result_key(case.source, split)):
+        return Analysis(after.declaration, split, Outcome(result, [], None))
+    before = analyse(after.declaration, split, prefixed(progress, "at the base, "), with_filter=False)
+    cache.put(before.outcome.result, _result_key(case.source, split))
+    return before
 
 
 def _terms(case: Case, shadowed: list[str]) -> list[Terms]:
     return [replace(terms, redeclared=[*terms.redeclared, *shadowed]) for terms in case.terms]
 
 
-def _key(case: Case) -> object:
-    earlier = case.earlier
-    sources = [case.source, earlier.source, *earlier.other_parts] if earlier else [case.source]
-    baseline = case.baseline and case.baseline.sha256
-    return list(map(fingerprint, sources)), earlier and earlier.takes_the_rest, case.with_filter, baseline
+def _key(case: Case, settings: CheckSettings) -> object:
+    sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
+    return sources, case.takes_the_rest, needs_filter(case, settings), case.baseline and case.baseline.sha256
 
 
 def _result_key(source: Source, split: Split) -> object:

@@ -14,7 +14,7 @@ from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gating.event import Event, in_pull_request, refuse_blind_event
 
 _NO_EARLIER_COMMIT = "there is no earlier commit to compare with"
-_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<target>.+)/pr-(?P<number>[0-9]+)-(?P<base>[0-9a-f]+)$")
+QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<target>.+)/pr-(?P<number>[0-9]+)-(?P<base>[0-9a-f]+)$")
 
 
 @dataclass(frozen=True)
@@ -95,18 +95,10 @@ def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot)
     return Scope(after, before, proposed=True)
 
 
-def as_queue_entry(scope: Scope) -> Scope:
-    """A change whose base the user named, taken as the queued pull request's alone."""
-    branch = _QUEUE_BRANCH.search(Event.current().text("merge_group.head_ref") or "")
-    if scope.queue or not (branch and scope.base):
-        return scope
-    return replace(scope, queue=(QueueEntry(int(branch["number"]), scope.base.diff_arguments[0], "HEAD"),))
-
-
 def _of_merge_group(repository: Repository, event: Event, remote: Remote | None) -> Scope:
     """From the target branch. The event's base is the entry ahead, which can merge with this one though it failed."""
     ahead = _require_base(repository, event.require("merge_group.base_sha"), remote)
-    own = _QUEUE_BRANCH.search(event.text("merge_group.head_ref") or "")
+    own = QUEUE_BRANCH.search(event.text("merge_group.head_ref") or "")
     target = (event.text("merge_group.base_ref") or (own["target"] if own else "")).removeprefix("refs/heads/")
     if not target:
         return _after(repository, ahead, remote)
@@ -114,7 +106,7 @@ def _of_merge_group(repository: Repository, event: Event, remote: Remote | None)
     tip = tips.get(f"refs/heads/{target}") or repository.commit(f"refs/remotes/origin/{target}")
     tip = _require_base(repository, tip or f"refs/heads/{target}", remote)
     base = (remote or repository).merge_base(tip, ahead) or tip
-    branches = {commit: found for ref, commit in tips.items() if (found := _QUEUE_BRANCH.search(ref))}
+    branches = {commit: found for ref, commit in tips.items() if (found := QUEUE_BRANCH.search(ref))}
     queue = [QueueEntry(int(own["number"]), ahead, "HEAD")] if own else []
     while ahead != base and (branch := branches.pop(ahead, None)):
         queue.insert(0, QueueEntry(int(branch["number"]), branch["base"], ahead))

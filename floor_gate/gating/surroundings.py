@@ -1,21 +1,46 @@
-"""Warnings about what lies around the changed splits: stray data, missing data and stale certificates."""
+"""Warnings about what lies around the changed splits: shared rows, stray or missing data, stale certificates."""
 
 from __future__ import annotations
 
+import contextlib
 import posixpath
 from collections.abc import Iterator
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.places import Place
+from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import load_source
 from floor_gate.findings.report import SplitReport
+from floor_gate.gating.cache import Cache
+from floor_gate.gating.lineage import Lineage, store_for
 from floor_gate.gating.scope import Scope
 from floor_gate.methods.results import Result
+from floor_gate.splits.quality import SharedRows
+
+
+class _Shared(Record):
+    by_split: dict[str, list[Remark]]
+
+
+def shared_rows(lineage: Lineage, rows: SharedRows, cache: Cache) -> dict[str, list[Remark]]:
+    """By split, the rows that it shares with another. `rows` has the splits that were parsed to be tested."""
+    if len(lineage.now) < 2:
+        return {}
+    key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in lineage.now]
+    if (shared := cache.get(_Shared, key)) is None:
+        from floor_gate.data.load import read_split
+
+        for split in (split for split in lineage.now if split.name not in rows.names):
+            with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
+                rows.add(read_split(load_source(split, store_for(split, lineage.head))))
+        cache.put(shared := _Shared(by_split=rows.remarks()), key)
+    return shared.by_split
 
 
 def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -> Iterator[Remark]:

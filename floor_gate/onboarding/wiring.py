@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import importlib.metadata
+import io
 import json
 import re
 import subprocess
 import sys
+import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, read_bytes, replace_file
 from floor_gate.data.sources.git import Repository
-from floor_gate.onboarding.hook_list import HookListError, hook_ids, with_repo
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"
@@ -85,10 +91,10 @@ def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> 
     path = root / HOOK_LIST
     decoded = decode(read_bytes(path) if path.exists() else b"", HOOK_LIST)
     try:
-        if "floor-gate" in hook_ids(decoded.text):
+        if "floor-gate" in _hook_ids(decoded.text):
             return f"{HOOK_LIST} already has the hook."
-        text = with_repo(decoded.text, entry)
-    except HookListError as error:
+        text = _with_repo(decoded.text, entry)
+    except _HookListError as error:
         return f"{HOOK_LIST} was left alone, since {error}. Add the hook `floor-gate` to it."
     replace_file(path, decoded.encode(text))
     needs = "" if origin else " It runs the floor-gate on your PATH; --repo and --rev pin one instead."
@@ -128,3 +134,70 @@ def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None)
     if action == UNKNOWN_ACTION:
         return f"{done} In it, replace {UNKNOWN_ACTION} with floor-gate's GitHub repository and a commit."
     return done
+
+
+class _HookListError(Exception):
+    """The message completes "It was left alone, since ..."."""
+
+
+def _hook_ids(text: str) -> list[object]:
+    repos = [repo for repo in _load(text).get("repos") or [] if isinstance(repo, dict)]
+    lists = [repo["hooks"] for repo in repos if isinstance(repo.get("hooks"), list)]
+    return [hook.get("id") for hooks in lists for hook in hooks if isinstance(hook, dict)]
+
+
+def _with_repo(text: str, entry: Mapping[str, object]) -> str:
+    """The config with one more entry at the end of `repos`."""
+    document = _load(text)
+    repos = document.get("repos")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if repos and not repos.fa.flow_style():
+        edited = _inserted(text, document, _dump([entry]), newline)
+    elif "repos" in document:
+        document["repos"] = [*(repos or []), entry]
+        edited = _dump(document).replace("\n", newline)
+    else:
+        edited = _ended(text, newline) + _dump({"repos": [entry]}).replace("\n", newline)
+    if _load(edited) != {**document, "repos": [*(repos or []), entry]}:
+        raise _HookListError("it could not be added to safely")
+    return edited
+
+
+def _inserted(text: str, document: Any, entry: str, newline: str) -> str:
+    """Writing the whole document out again would give every list the same indentation."""
+    lines = _ended(text, newline).splitlines(keepends=True)
+    starts = [document.lc.key(key)[0] for key, _ in document.non_merged_items()]
+    end = min((start for start in starts if start > document["repos"].lc.line), default=len(lines))
+    # Above the comments and blank lines that lead up to whatever follows the list.
+    while not lines[end - 1].strip() or lines[end - 1].startswith(("#", "...")):
+        end -= 1
+    added = textwrap.indent(textwrap.dedent(entry), " " * document["repos"].lc.col)
+    return "".join([*lines[:end], added.replace("\n", newline), *lines[end:]])
+
+
+def _ended(text: str, newline: str) -> str:
+    return text if not text or text.endswith("\n") else text + newline
+
+
+def _load(text: str) -> Any:
+    try:
+        document = _yaml().load(text) or {}
+    except (YAMLError, ValueError, RecursionError):
+        raise _HookListError("it could not be added to safely as YAML") from None
+    if not isinstance(document, dict) or not isinstance(document.get("repos") or [], list):
+        raise _HookListError("it has no list of `repos`")
+    return document
+
+
+def _dump(value: object) -> str:
+    stream = io.StringIO()
+    _yaml().dump(value, stream)
+    return stream.getvalue()
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

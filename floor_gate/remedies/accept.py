@@ -27,9 +27,10 @@ from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Explanation, SplitReport
 from floor_gate.gating.cache import remember
 from floor_gate.gating.case import Terms
-from floor_gate.gating.check import CheckSettings, check
+from floor_gate.gating.check import check
 from floor_gate.gating.judge import judge
 from floor_gate.gating.policy import acceptance, tightened, today
+from floor_gate.gating.runner import CheckSettings
 from floor_gate.gating.scope import uncommitted
 from floor_gate.gating.upkeep import is_still_needed, near_the_line
 from floor_gate.methods.results import faults_in_words
@@ -105,7 +106,7 @@ def _blocked_changes(project: Project, names: list[str], settings: CheckSettings
     """What `check` says of those splits whose uncommitted change it blocks, or cannot judge."""
     if not (names and project.repository):
         return {}
-    reports = check(project, uncommitted(project.repository), replace(settings, only=names)).reports
+    reports, _, _ = check(project, uncommitted(project.repository), replace(settings, only=names))
     return {
         report.name: report
         for report in reports

@@ -5,16 +5,19 @@ from __future__ import annotations
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural, quote
-from floor_gate.splits.split import Split
+
+if TYPE_CHECKING:
+    from floor_gate.splits.split import Split
 
 
 def members_of(split: Split) -> Iterator[list[int]]:
     """The items of each group."""
+    import numpy as np
+
     order = np.argsort(split.groups, kind="stable").tolist()
     edges = [0, *np.cumsum(np.bincount(split.groups)).tolist()]
     return (order[start:end] for start, end in itertools.pairwise(edges))
@@ -75,12 +78,12 @@ class SharedRows:
         # For a question with its right answers: each split that asks it, with a hash of all its texts there.
         self._askers: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
         self._first: Split | None = None
-        self._added = 0
+        self.names: list[str] = []
 
     def add(self, split: Split) -> None:
         # The first split is indexed only when a second comes, since a lone split shares nothing.
-        self._added += 1
-        if self._added == 1:
+        self.names.append(split.name)
+        if len(self.names) == 1:
             self._first = split
             return
         for waiting in filter(None, (self._first, split)):

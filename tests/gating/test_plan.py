@@ -1,11 +1,13 @@
 """What is tested, and under whose policy, as docs/guard.md states it. No statistics are run."""
 
+from dataclasses import replace
+
 import pytest
 
 from floor_gate.data.sources.project import Project
+from floor_gate.gating.case import as_base_reads, as_declared
 from floor_gate.gating.lineage import Lineage
 from floor_gate.gating.reader import SplitReader
-from floor_gate.gating.rule import Rule
 from floor_gate.gating.scope import since
 from tests.support import mirrored
 from tests.support.changes import config, renamed, tagged
@@ -23,13 +25,11 @@ class Plan:
     def __init__(self, repo, before, after, *, proposed=True):
         base = repo.commit(before)
         repo.commit(after)
-        project, reader = Project.locate(), SplitReader()
-        scope = since(project.repository, base)
-        now, self._before = (project.config(side).splits for side in (scope.head, scope.base))
-        self.lineage = Lineage(scope.head, scope.base, now, self._before, reader)
-        rule = Rule(self.lineage, reader, proposed=proposed)
-        cases = [case for old in self._before for case in rule.as_base_reads(old)]
-        cases += [case for entry in now for case in rule.as_declared(entry)]
+        project = Project.locate()
+        scope = replace(since(project.repository, base), proposed=proposed)
+        self.lineage = lineage = Lineage(scope, project.config(scope.head), project.config(scope.base), SplitReader())
+        cases = [case for old in lineage.before for case in as_base_reads(lineage, old)]
+        cases += [case for entry in lineage.now for case in as_declared(lineage, entry)]
         self.cases = {case.source.declaration.name: case for case in cases}
 
     @property
@@ -40,7 +40,7 @@ class Plan:
         return " ".join(why for terms in self.cases[name].terms for why in terms.redeclared)
 
     def _whose(self, policy):
-        return f"base {policy.name}" if any(policy is old for old in self._before) else "own"
+        return f"base {policy.name}" if any(policy is old for old in self.lineage.before) else "own"
 
 
 ONE = config(split("a", "a")) | {"a": A}
@@ -128,10 +128,10 @@ def test_a_file_that_an_entry_stops_naming_is_not_hidden(repo):
     assert Plan(repo, config(split("a", ["a", "b"])) | {"a": A, "b": B}, config(split("a", "a"))).redeclared("a") == ""
 
 
-def test_splits_are_kin_only_through_their_data(repo):
+def test_splits_are_related_only_through_their_data(repo):
     before = config(split("a", ["a", "b"]), split("c", "c")) | {"a": A, "b": B, "c": C}
-    groups = Plan(repo, before, config(*(split(name, name) for name in "acb"))).lineage.kin_groups()
-    names = [["".join(entry.name for entry in side) for side in (kin.before, kin.now)] for kin in groups]
+    groups = Plan(repo, before, config(*(split(name, name) for name in "acb"))).lineage.families()
+    names = [["".join(entry.name for entry in side) for side in family] for family in groups]
     assert sorted(names) == [["a", "ab"], ["c", "c"]]
 
 

@@ -10,7 +10,7 @@ from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.data.sources.project import Project
-from floor_gate.gating.check import CheckSettings
+from floor_gate.gating.runner import CheckSettings
 from floor_gate.remedies.accept import Offer, accept_splits
 from floor_gate.reports.setup import accept_blocks
 

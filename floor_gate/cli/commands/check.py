@@ -7,19 +7,24 @@ import json
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import silent
 from floor_gate.base.storage import file_stem, replace_file
-from floor_gate.cli.ci import add_ci_flags, check_with_overrides, remote_for
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_briefly, emit_reports, exit_code
-from floor_gate.cli.stderr import ProgressLine
+from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.remote import Remote
 from floor_gate.findings.report import SplitReport
+from floor_gate.gating import overrides
 from floor_gate.gating import scope as scopes
-from floor_gate.gating.check import Checked, CheckSettings
+from floor_gate.gating.event import current_name, in_pull_request, refuse_blind_event
+from floor_gate.gating.runner import CheckSettings
+from floor_gate.gating.scope import Scope
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -35,39 +40,49 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--override", metavar="REASON", help="let blocked splits through (or FLOOR_GATE_OVERRIDE)")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write cached results")
     add_signing_key(parser)
-    add_ci_flags(parser)
+    group = parser.add_argument_group("in CI")
+    group.add_argument("--fetch", action="store_true", help="fetch a missing base, and its LFS files, from origin")
+    group.add_argument("--junit", type=Path, metavar="FILE", help="also write a JUnit report, one case a split")
+    group.add_argument(
+        "--trust-pull-request",
+        action="store_true",
+        help="in a merge queue, keep a pull request's override, for the very change that it was given for",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     try:
-        scope, checked = _check(options)
+        project = Project.locate(options.config)
+        repository = project.repository
+        remote = Remote(repository, lambda text: say(f"warning: {text}")) if repository and options.fetch else None
+        scope, settings = _scope(repository, remote, options), _settings(options)
+        stages = _stages(project, scope, remote, settings.override, options)
+        reports, notices, remarks = overrides.check_in_stages(project, scope, stages, settings)
     except FloorGateError as error:
         _write_junit([SplitReport.of_error("floor-gate", error)], options.junit)
         raise
-    _write_junit(checked.reports, options.junit)
+    _write_junit(reports, options.junit)
     if options.out:
-        _write_badges_and_page(checked.reports, options.out)
+        _write_badges_and_page(reports, options.out)
     if options.hook and options.format == "text":
-        emit_briefly(checked.reports, checked.notices, checked.remarks, _in_full(scope, options.config))
-        return exit_code(checked.reports)
-    emit_reports(options.format, checked.reports, checked.notices, checked.remarks, gating=True)
-    code = exit_code(checked.reports)
+        emit_briefly(reports, notices, remarks, _in_full(scope, options.config))
+        return exit_code(reports)
+    emit_reports(options.format, reports, notices, remarks, gating=True)
+    code = exit_code(reports)
     if options.format == "github":
         from floor_gate.reports.github import write_outputs
 
-        certificates = json.dumps([r.written.certificate for r in checked.reports if r.written.certificate])
+        certificates = json.dumps([r.written.certificate for r in reports if r.written.certificate])
         write_outputs(
             {"verdict": ("pass", "blocked", "error")[code], "certificates": certificates, "out": str(options.out or "")}
         )
     return code
 
 
-def _check(options: argparse.Namespace) -> tuple[scopes.Scope | None, Checked]:
-    project = Project.locate(options.config)
-    scope = _scope(project, options)
+def _settings(options: argparse.Namespace) -> CheckSettings:
     if options.override is not None and not options.override.strip():
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
-    settings = CheckSettings(
+    return CheckSettings(
         override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
         shard=options.shard,
         out=options.out,
@@ -77,11 +92,26 @@ def _check(options: argparse.Namespace) -> tuple[scopes.Scope | None, Checked]:
         progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
         processes=True,
     )
-    return scope, check_with_overrides(project, scope, settings, options)
 
 
-def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None:
-    repository = project.repository
+def _stages(
+    project: Project, scope: Scope | None, remote: Remote | None, reason: str | None, options: argparse.Namespace
+) -> list[overrides.Stage]:
+    if options.format == "github":
+        refuse_blind_event()  # The Action's `base` input takes the place of --workflow.
+    queued = options.trust_pull_request and current_name() == "merge_group"
+    if queued and not reason and scope and scope.base and not scope.everything:
+        if remote:
+            return overrides.in_queue(project, scope, remote)
+        raise FloorGateError("--trust-pull-request has to fetch the pull request. Add --fetch.")
+    stage = overrides.unless_label_is_stale(project, scope, reason)
+    if stage.override and in_pull_request() and (record := overrides.record_of(project, scope)):
+        # Before all else, since a step keeps only its first ten notices; and where it spoils no --format.
+        print(f"::notice title={overrides.RECORD_TITLE}::{record}", file=sys.stderr, flush=True)
+    return [stage]
+
+
+def _scope(repository: Repository | None, remote: Remote | None, options: argparse.Namespace) -> Scope | None:
     if repository is None:
         if options.all:
             return None
@@ -89,13 +119,13 @@ def _scope(project: Project, options: argparse.Namespace) -> scopes.Scope | None
     if options.hook:
         return scopes.from_hook(repository)
     if options.workflow:
-        return scopes.from_workflow(repository, remote_for(repository, options))
+        return scopes.from_workflow(repository, remote)
     if options.base is not None:
-        return scopes.since(repository, options.base, remote=remote_for(repository, options))
+        return scopes.since(repository, options.base, remote=remote)
     return scopes.uncommitted(repository, staged=options.staged, everything=options.all)
 
 
-def _in_full(scope: scopes.Scope | None, config: Path | None) -> str:
+def _in_full(scope: Scope | None, config: Path | None) -> str:
     """The command that repeats a hook's check."""
     if scope is None or scope.everything:
         flags = ["--all"]
