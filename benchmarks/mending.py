@@ -19,7 +19,8 @@ from floor_gate.data.sources.stores import Folder
 from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.remedies.effects import size_in
 from floor_gate.remedies.fix import fix_split
-from floor_gate.remedies.worklist import line_id, worklist_of
+from floor_gate.remedies.target import Target
+from floor_gate.remedies.worklist import line_id, worklist_for
 from floor_gate.reports.narrative import size_of
 
 
@@ -72,7 +73,7 @@ def after_first_finding(source: Source, analysis: Analysis) -> tuple[int, float,
     split, cue = analysis.split, analysis.cues[0][0]
     texts, questions, changed = list(split.texts), list(split.questions or split.texts), 0
     items = {line_id(split, item): item for item in range(len(texts))}
-    for line in (line.model_dump() for line in worklist_of(analysis, text_cells(source))):
+    for line in (line.model_dump() for line in worklist_for(Target(analysis), text_cells(source))):
         item = items[line["id"]]
         texts[item] = acted_on(line, 1)
         questions[item] = question_acted_on(line, 1) if split.questions else ""
@@ -106,7 +107,7 @@ def row(name: str) -> list[str] | None:
         return None
     fixed = fix_split(source, analysis.split, None, {})
     mended = ", ".join(f"{mend.name.replace('_', ' ')} in {len(mend.rows):,}" for mend in fixed.fix.mends if mend.rows)
-    scores = f"blind score {_blind(analysis)} to {_blind(fixed.analysis)}"
+    scores = f"blind score {_blind(analysis)} to {_blind(fixed.target.whole)}"
     gain = f"{mended}; {scores}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
     cue = analysis.cues[0][0]
     changed, before, after = after_first_finding(source, analysis)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -24,11 +25,10 @@ from floor_gate.data.readers.table import Request
 from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
-from floor_gate.data.sources.source import Source
+from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
-from floor_gate.remedies import in_memory
 from floor_gate.remedies.fix import Fix, fix_split
 from floor_gate.remedies.repair import Repair, find_subset, refuse_used_outputs, repair_split
 from floor_gate.remedies.target import BaseCommit, Target, read_base
@@ -40,6 +40,7 @@ from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
 from floor_gate.splits.split import Split
 
 PathLike = str | os.PathLike[str]
+Row = dict[str, Any]
 
 
 class _Loaded(NamedTuple):
@@ -51,7 +52,7 @@ class _Loaded(NamedTuple):
 
 class FixedSplit(Fix):
     result: ExplainedResult  # Of the mended copy.
-    data: list[in_memory.Row] | None  # The mended rows, if they came from memory.
+    data: list[Row] | None  # The mended rows, if they came from memory.
 
     def __repr__(self) -> str:
         mended = len({row for mend in self.mends for row in mend.rows})
@@ -118,8 +119,8 @@ def fix(
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
     else:
         declaration = _of_rows(_given(keys))
-        rows = in_memory.rows_of(data, declaration.name)
-        source = in_memory.as_source(declaration, rows)
+        rows = _rows_of(data, declaration.name)
+        source = _as_source(declaration, rows)
         split = read_split(source)
     fixed = fix_split(
         source, split, _path(out), _edited_texts(edits, split), _base(source if rows is None else None, base)
@@ -127,7 +128,7 @@ def fix(
     return FixedSplit(
         **dict(fixed.fix),
         result=_explained(fixed.target, partial(text_cells, fixed.source)),
-        data=None if rows is None else in_memory.changed_rows(rows, source, fixed.source),
+        data=None if rows is None else _changed_rows(rows, source, fixed.source),
     )
 
 
@@ -209,3 +210,22 @@ def _spelt(value: Any) -> Any:
 
 def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+def _rows_of(data: Any, name: str) -> list[Row]:
+    columns = read_memory(data, Request(name)).columns
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _as_source(declaration: Declaration, rows: list[Row]) -> Source:
+    lines = "".join(json.dumps(row, default=str) + "\n" for row in rows)
+    return Source(declaration, Path.cwd(), [DataFile(declaration.name, lines.encode())], [])
+
+
+def _changed_rows(rows: list[Row], before: Source, after: Source) -> list[Row]:
+    """The rows with their changed cells. One that did not change is kept, so a date stays a date."""
+    old_rows, new_rows = (map(json.loads, source.shards[0].data.splitlines()) for source in (before, after))
+    return [
+        row | {name: cell for name, cell in new.items() if repr(cell) != repr(old[name])}
+        for row, old, new in zip(rows, old_rows, new_rows, strict=True)
+    ]

@@ -32,7 +32,7 @@ def subset_paths(source: Source, out: Path) -> list[Path]:
 def subset_source(
     source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
 ) -> Source:
-    """Rows that `where`, `ignore` or `skip_incomplete` leaves out are not part of the split, and stay."""
+    """The files without the `dropped` rows. Those that `where`, `ignore` or `skip_incomplete` leaves out stay."""
     tables, sides = parsed or read_tables(source)
     starts = Places(tables).starts
     local = [

@@ -107,7 +107,7 @@ class Analysis:
     def _changed_groups(self, base: Split) -> Array:
         before = {content for _, content in group_contents(base)}
         changed = np.array([content not in before for _, content in group_contents(self.split)])
-        marked: Array = changed[self.split.groups[self.sample.items[self._offsets[:-1]]]]
+        marked: Array = changed[self.split.groups[self.sample.items[self.sample.starts]]]
         return marked
 
 

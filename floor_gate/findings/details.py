@@ -9,9 +9,9 @@ import numpy as np
 
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import Analysis, excerpt
+from floor_gate.findings.causes import scored_cue
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.model import Details, Histogram, LeakingRow, Span, StratumDetail
-from floor_gate.findings.possible_cues import scored_cue
 from floor_gate.findings.sentences import side_name
 from floor_gate.findings.terms import Term, terms_of
 from floor_gate.probes.form import LENGTH

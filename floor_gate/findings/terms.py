@@ -29,7 +29,7 @@ class Term(NamedTuple):
 
 
 def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
-    """Strongest first."""
+    """The words behind a cue, strongest first."""
     if feature := cue.feature:
         named = feature.kind in ("token", "pair", "first_token", "last_token")
         return [Term(as_written(feature.parts), cue.direction > 0, 0)] if named else []

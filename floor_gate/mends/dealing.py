@@ -12,7 +12,7 @@ from floor_gate.splits.split import Split
 
 
 def dealt(split: Split, *, afresh: bool) -> Plan:
-    """It moves as few as it can. `afresh` deals them all, which also cuts any tie between the key and the question."""
+    """The fewest moves that spread the keys evenly. `afresh` deals them all, to cut any tie with the question."""
     plan, draw = Plan(KEYS), random.Random(split.digest)
     movable: defaultdict[int, dict[int, int]] = defaultdict(dict)  # By number of options: each row's key.
     staying: defaultdict[int, Counter[int]] = defaultdict(Counter)

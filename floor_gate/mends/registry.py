@@ -7,8 +7,7 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from floor_gate.mends.dealing import dealt
-from floor_gate.mends.evening import evened
-from floor_gate.mends.habits import HABITS, Habit
+from floor_gate.mends.habits import HABITS, Habit, evened
 from floor_gate.mends.plan import KEYS, Plan
 from floor_gate.splits.split import Split
 

@@ -52,7 +52,7 @@ def cue_changes(before: Analysis, after: Analysis) -> list[CueChange]:
 
 
 def size_in(cue: Cue, sample: Probed) -> float:
-    """Under 0.5, it now points the other way."""
+    """A cue's size in another version of its split. Under 0.5, it now points the other way."""
     again = _again(cue, sample)
     scopes = scopes_of(again)
     sizes = [way * again.edge(among).size for among, way in scopes]
@@ -79,7 +79,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
 
 
 def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
-    """The two splits differ only in the texts of these items."""
+    """What each edit did to the cues. The two splits differ only in the texts of these items."""
     before, after, split = target.analysis, target.analysis_in(edited), edited.whole.split
     known = {_name(one) for cue, _ in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))

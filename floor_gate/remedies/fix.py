@@ -16,7 +16,6 @@ from floor_gate.base.storage import create_files, refuse_existing
 from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import moved_to, subset_paths
-from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.report import Explanation
 from floor_gate.remedies.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
 from floor_gate.remedies.other_columns import out_of_step
@@ -57,10 +56,6 @@ class Fixed:
     source: Source  # The mended files, under their old paths.
     target: Target
     explanation: Explanation
-
-    @property
-    def analysis(self) -> Analysis:
-        return self.target.whole
 
 
 @dataclass

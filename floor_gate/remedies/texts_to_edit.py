@@ -33,7 +33,7 @@ class _Comparison(NamedTuple):
 
 
 def texts_to_edit(cue: Cue) -> list[TextToEdit]:
-    """Worst first."""
+    """The texts that carry a cue, worst first."""
     if cue.fitted:
         return _of_model(cue)
     if cue.inside_questions and (cue.record.of_order or cue.record.of_question):

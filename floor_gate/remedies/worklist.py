@@ -57,7 +57,7 @@ class WorkLine(Record):
     cues: list[Task]
 
 
-class _Lead(NamedTuple):
+class _Carried(NamedTuple):
     """A text, and a cue of one finding that it carries."""
 
     cue: Cue
@@ -73,16 +73,12 @@ def no_worklist(name: str) -> FloorGateError:
 
 
 def line_id(split: Split, item: int) -> str:
-    """It finds the cell again, and no spreadsheet takes it for a number."""
+    """The name of an item in a worklist, which no spreadsheet takes for a number."""
     return f"text-{item}-of-{split.digest[:16]}"
 
 
-def worklist_of(analysis: Analysis, cells: Sequence[TextCell]) -> list[WorkLine]:
-    return worklist_for(Target(analysis), cells)
-
-
 def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
-    """Worst first. `cells` has one for each item."""
+    """The texts to edit, worst first. `cells` has one for each item."""
     analysis, split = target.analysis, target.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
@@ -90,12 +86,12 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     weights: defaultdict[int, float] = defaultdict(float)
     items = target.items[analysis.sample.items].tolist() if analysis.cues else []
     by_finding = [
-        [lead for lead in _leads(analysis, cue, terms) if target.may_change(items[lead.edit.at])]
+        [lead for lead in _carried(analysis, cue, terms) if target.may_change(items[lead.edit.at])]
         for cue, terms in analysis.cues
     ]
     phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
     for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
-        leads = _without_bystanders(found, phrases)
+        leads = _without_needless_cuts(found, phrases)
         to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
         for rank, lead in enumerate(leads):
             item, said = items[lead.edit.at], instruction(analysis, *lead)
@@ -138,7 +134,7 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     return sorted(lines, key=lambda line: not line.needed)
 
 
-def _phrases(analysis: Analysis, leads: list[_Lead]) -> dict[int, str]:
+def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
     """For each text, in the sample's order, whose giveaway word is part of a stock phrase: that phrase."""
     holders: defaultdict[Cue, list[int]] = defaultdict(list)
     for lead in leads:
@@ -154,7 +150,7 @@ def _phrases(analysis: Analysis, leads: list[_Lead]) -> dict[int, str]:
     return phrases
 
 
-def _without_bystanders(leads: list[_Lead], phrases: dict[int, str]) -> list[_Lead]:
+def _without_needless_cuts(leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
     """Where a stock phrase is what makes nearly all the long texts long, the rest need not be cut."""
     cuts = [lead.edit.at for lead in leads if lead.edit.needed and lead.cue.of_length]
     if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
@@ -186,17 +182,17 @@ def is_one_sided(cue: Cue) -> bool:
     return bool(np.mean(cue.scores[favoured]) > _ONE_SIDED * np.mean(cue.scores[~favoured]))
 
 
-def _leads(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Lead]:
+def _carried(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Carried]:
     """Those of the cue, and of the shadows that say more about a text than it does."""
     own = texts_to_edit(cue)
-    yield from (_Lead(cue, terms, edit) for edit in own)
+    yield from (_Carried(cue, terms, edit) for edit in own)
     named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
     # The word may be only part of a clause that was added.
     for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
         cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
-        yield from (_Lead(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
+        yield from (_Carried(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
     for shadow in telling_words(cue):
         words = terms_of(shadow, analysis.declaration.words)
         further = [edit for edit in texts_to_edit(shadow) if edit.at not in named]
         named |= {edit.at: edit.needed for edit in further}
-        yield from (_Lead(shadow, words, edit) for edit in further)
+        yield from (_Carried(shadow, words, edit) for edit in further)

@@ -69,7 +69,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
         yield from _of_edits(fix.edits, private)
     if fix.mends:
         yield Heading("The mends")
-        places = None if private else fixed.analysis.split.places
+        places = None if private else fixed.target.whole.split.places
         yield from (line for mend in fix.mends for line in _of_mend(mend, places))
     if fix.cues:
         yield Heading("The cues that it had, with their size (0.50 is chance)")

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from floor_gate.mends.dealing import dealt
-from floor_gate.mends.evening import evened
-from floor_gate.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage
+from floor_gate.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage, evened
+from floor_gate.mends.plan import Plan
 from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
-from tests.support import split_of
+from tests.support import mirrored, split_of
 
 USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
 
@@ -115,3 +115,10 @@ def test_keys_are_dealt_evenly_around_the_rows_that_must_stay():
     plan = dealt(split_of(rows, choices="options", key="answer"), afresh=False)
     assert list(plan.left) == list(range(34, 40))
     assert Counter(order.index(0) for order in plan.orders.values()) == {1: 7, 2: 10, 3: 10}
+
+
+def test_a_plan_without_a_row_keeps_all_that_it_had_for_the_others():
+    split = split_of(mirrored(4), right="right", wrong="wrong")
+    plan = Plan("mend", {1: "of row 0", 2: "of row 1"}, {0: [1, 0], 2: [1, 0]}, {0: "why", 3: "why"})
+    rest = plan.without(split, {0})
+    assert (rest, rest.changes) == (Plan("mend", {2: "of row 1"}, {2: [1, 0]}, {3: "why"}), 2)

@@ -18,7 +18,8 @@ from floor_gate.data.load import read_split
 from floor_gate.data.rewriting import text_cells
 from floor_gate.findings.analysis import analyse
 from floor_gate.remedies.sheets import guarded, unguarded
-from floor_gate.remedies.worklist import worklist_of
+from floor_gate.remedies.target import Target
+from floor_gate.remedies.worklist import worklist_for
 from tests.support import CHOICES, FLAGS, PAIRS, ROOT, cue_free, leaky, mirrored, read, read_rows, write
 from tests.support.formats import FORMATS, delimited
 
@@ -228,7 +229,7 @@ def test_acting_on_the_first_finding_of_a_real_benchmark_lowers_that_cue(shared,
     source = source_of(name)
     analysis = analyse(source.declaration, read_split(source), with_filter=False)
     if not analysis.cues:
-        assert worklist_of(analysis, text_cells(source)) == []
+        assert worklist_for(Target(analysis), text_cells(source)) == []
         return
     _, before, after = after_first_finding(source, analysis)
     assert abs(after - 0.5) < before - 0.5
