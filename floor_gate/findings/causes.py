@@ -154,7 +154,7 @@ def _possible_cues(sample: Probed, cells: list[Cell]) -> Iterator[Cue]:
         if probe in sample.scans and of_family:
             yield from _marker_cues(sample, probe, target, of_family[0].critical_g or 0)
         elif of_family:
-            yield _scored_cue(sample, probe, target, of_family)
+            yield scored_cue(sample, probe, target, of_family)
         if probe in sample.patterns and of_family:
             search = FeatureSearch(sample, sample.patterns[probe])
             yield from _pattern_cues(search, sample, probe, target, _sure_among(search))
@@ -163,7 +163,7 @@ def _possible_cues(sample: Probed, cells: list[Cell]) -> Iterator[Cue]:
                 yield from _giveaway_cues(sample, cell, alone=len(by_probe) == 1)
 
 
-def _scored_cue(sample: Probed, probe: str, target: int, cells: list[Cell]) -> Cue:
+def scored_cue(sample: Probed, probe: str, target: int, cells: list[Cell]) -> Cue:
     """Of a measure or a fitted probe: over the whole split, unless it shows far better inside strata."""
     fitted = sample.is_fitted(probe)
     scores = observed_scores(sample, probe, sample.labels == target) if fitted else sample.measures[probe]
