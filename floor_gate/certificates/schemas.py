@@ -10,7 +10,7 @@ from floor_gate.certificates.formats import VERSIONS
 from floor_gate.config.document import config_schema
 
 # It follows the live models. The files of earlier versions stay as they were released.
-CONFIG_SCHEMA = "config-v2.schema.json"
+CONFIG_SCHEMA = "config-v3.schema.json"
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout has it alongside.
 FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"

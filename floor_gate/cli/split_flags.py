@@ -47,7 +47,7 @@ def with_plain_switches(arguments: Sequence[str]) -> list[str]:
 
 def _kind(key: str) -> object:
     annotation = Declaration.model_fields[key].annotation
-    if key == "question":
+    if key in ("question", "media"):
         return list
     return dict if key in _TABLES_OF_WORDS else get_origin(annotation) or annotation
 

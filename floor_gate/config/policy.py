@@ -20,13 +20,16 @@ class Accept(Record):
     )
     reasons: list[Literal["repeats", "source_below_floor"]] = Field(default_factory=list)
     expires: datetime.date | None = Field(default=None, description="The last day on which this holds.")
+    new_rows: Literal["clean"] | None = Field(
+        default=None, description='"clean" tests rows outside the baseline against chance, not the accepted rows.'
+    )
 
     def cap(self, probe: str) -> float:
         """0.5, which lets no cue through, if nothing covers the probe."""
         return self.cues.get(probe, self.cues.get("*", 0.5))
 
     def joined(self, other: Accept) -> Accept:
-        """What either one lets through, with both reasons, until the earlier of their last days."""
+        """What either one lets through, with both reasons, the earlier last day and the stricter `new_rows`."""
         return Accept(
             reason=max(self.reason, other.reason, key=len)
             if self.reason in other.reason or other.reason in self.reason
@@ -34,6 +37,7 @@ class Accept(Record):
             cues={probe: max(self.cap(probe), other.cap(probe)) for probe in self.cues | other.cues},
             reasons=sorted({*self.reasons, *other.reasons}),
             expires=min(filter(None, (self.expires, other.expires)), default=None),
+            new_rows=self.new_rows or other.new_rows,
         )
 
 

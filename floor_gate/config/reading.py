@@ -30,6 +30,9 @@ class Reading(Record):
     ignore: OneOrMore = listed("Labelled rows: leave out the rows with these labels.")
     group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
     question: Columns = Field(default=None, description="The column of questions or premises; several are joined.")
+    media: Columns = Field(default=None, description="The column that names or holds a row's picture, sound or video.")
+    separator: str | None = Field(default=None, min_length=1, description="What divides several answers in one cell.")
+    key_id: Column | None = Field(default=None, description="The column that joins `key_file` or `label_file` to rows.")
     stratum: Column | None = Field(default=None, description='The column of categories, or "@file" for each shard.')
     where: dict[str, OneOrMore] = Field(default_factory=dict, description="Keep rows by a column's value.")
     skip_incomplete: bool = Field(default=False, description="Leave out rows with a blank text or an unusable key.")
@@ -50,9 +53,13 @@ class Reading(Record):
             raise ValueError("`choices` and `choices_in` both name the options. Keep one")
         if (self.choices_in or self.key_map) and not (self.key or self.key_file):
             raise ValueError("`choices_in` and `key_map` need `key` or `key_file`")
+        if self.key_id and not self.side_patterns:
+            raise ValueError("`key_id` needs `key_file` or `label_file`")
         texts = [name for name in (self.right, *self.wrong, *self.choices) if name]
         if len(set(texts)) < len(texts):
             raise ValueError("one column is named as two answers. Name a different column for each")
+        if {*texts, self.text, self.choices_in, self.key, self.label, *self.question_columns} & {*self.media_columns}:
+            raise ValueError("`media` names a column that is also tested. No probe may read it, so name it once")
         return self
 
     def _completes(self, layout: Layout) -> bool:
@@ -64,10 +71,16 @@ class Reading(Record):
 
     @property
     def question_columns(self) -> list[str]:
-        if not self.question:
-            return []
-        return [self.question] if isinstance(self.question, str) else self.question
+        return _names(self.question)
+
+    @property
+    def media_columns(self) -> list[str]:
+        return _names(self.media)
 
     @property
     def side_patterns(self) -> list[str]:
         return self.key_file or self.label_file
+
+
+def _names(columns: str | list[str] | None) -> list[str]:
+    return list(filter(None, [columns])) if not isinstance(columns, list) else columns

@@ -50,7 +50,8 @@ class Testing(Record):
         description="gate-v2: the least size of a cue that blocks. For more, use `accept`.",
     )
     probes: dict[str, str] = Field(
-        default_factory=dict, description="gate-v2: your own probes, each a pattern to count."
+        default_factory=dict,
+        description=r"gate-v2: your own probes, each a pattern to count. \b and \w know only ASCII; \pL is any letter.",
     )
     intended: IntendedKeys = Field(
         default_factory=IntendedKeys, description="gate-v2: the `words` and `probes` that are the benchmark's subject."

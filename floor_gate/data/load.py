@@ -14,7 +14,7 @@ import numpy as np
 from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.limits import CELL, ITEMS, TEXT
-from floor_gate.base.text import quote
+from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.items.build import Items, read_items, read_questions
 from floor_gate.data.items.cells import as_name, as_text, normalised
@@ -24,7 +24,7 @@ from floor_gate.data.items.paths import field
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.memory import read_memory
-from floor_gate.data.readers.side_files import VALUE, read_side_file
+from floor_gate.data.readers.side_files import VALUE, joined_side_file, read_side_file
 from floor_gate.data.readers.table import Request, Table, Uncomputed
 from floor_gate.data.sources.source import Source
 from floor_gate.splits.quality import quality_remarks
@@ -50,6 +50,8 @@ def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
         declaration.text,
         declaration.group,
         *declaration.question_columns,
+        *declaration.media_columns,
+        declaration.key_id,
         *declaration.where,
         *extra,
     ]
@@ -75,20 +77,35 @@ def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
 def read_side_tables(source: Source, tables: list[Table]) -> list[Table]:
     declaration = source.declaration
     column = tuple(name for name in (declaration.key, declaration.label) if name)
-    sides = [
-        read_side_file(
-            file.data, Request(file.path, column, encoding=declaration.encoding, private=declaration.private)
-        )
-        for file in source.side_files
-    ]
-    for table, side in zip(tables, sides, strict=False):
+    sides = []
+    for table, file in zip(tables, source.side_files, strict=False):
+        request = Request(file.path, column, encoding=declaration.encoding, private=declaration.private)
+        if declaration.key_id:
+            side = joined_side_file(file.data, request, declaration.key_id, _ids(table, declaration.key_id, request))
+        else:
+            side = read_side_file(file.data, request)
         if len(table) != len(side):
             raise FloorGateError(
                 f"{side.file} has {len(side):,} values, but {table.file} has {len(table):,} rows. Give one "
-                "for each row, in the same order. If it has a header, name its column as `label` or `key`.",
+                "for each row, in the same order, or join them by `key_id`. If it has a header, name its column as "
+                "`label` or `key`.",
                 file=side.file,
             )
+        sides.append(side)
     return sides
+
+
+def _ids(table: Table, column: str, request: Request) -> list[str]:
+    rows = Rows([table], private=request.private)
+    ids = list(map(as_name, rows.cells(column)))
+    firsts: dict[str, int] = {}
+    rows.refuse(
+        [row for row, name in enumerate(ids) if name and firsts.setdefault(name, row) != row],
+        f"the id in column {quote(column)} repeats an earlier one",
+        "Give each row an id of its own, since `key_id` finds its answer by that.",
+        ids.__getitem__,
+    )
+    return ids
 
 
 def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Table]) -> tuple[Rows, Items]:
@@ -103,6 +120,13 @@ def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Ta
         if incomplete:
             rows.skip(incomplete)
         try:
+            if sides and declaration.key_id and "" not in declaration.ignore:
+                rows.refuse_incomplete(
+                    [row for row, cell in enumerate(rows.in_play(side_cells)) if cell is None],
+                    f"{listing((side.file for side in sides), 2)} has no answer for the id",
+                    "Add it there, or check `key_id`.",
+                    rows.cells(declaration.key_id).__getitem__,
+                )
             return rows, read_items(rows, declaration, rows.in_play(side_cells) if sides else None)
         except IncompleteRowsError as error:
             if not declaration.skip_incomplete:

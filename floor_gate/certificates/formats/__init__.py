@@ -1,7 +1,7 @@
 """The stored forms of a certificate, one file each. A released file never changes."""
 
 from floor_gate.base.records import Record
-from floor_gate.certificates.formats import v1, v2
+from floor_gate.certificates.formats import v1, v2, v3
 
 # By `schema_version`. A certificate is written in the first that can hold it.
-VERSIONS: dict[int, type[Record]] = {1: v1.Certificate, 2: v2.Certificate}
+VERSIONS: dict[int, type[Record]] = {1: v1.Certificate, 2: v2.Certificate, 3: v3.Certificate}

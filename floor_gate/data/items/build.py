@@ -18,6 +18,7 @@ from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, message
 from floor_gate.data.items.labels import read_labels
 from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
+from floor_gate.data.items.separated import is_separated, listed_texts
 from floor_gate.data.readers.table import loose
 from floor_gate.engine.arrays import Array, offsets_of, owners_of
 from floor_gate.splits.layouts import CHOICES, LABELLED, PAIRS
@@ -61,7 +62,7 @@ def _pairs(rows: Rows, reading: Reading, _: list[Any] | None) -> Items:
     rights = _required_texts(rows, reading.right)
     # Where the right answers are spelt like lists too, as in a benchmark of code, both are plain text.
     spelt_lists_count = not all(isinstance(as_structure(text), list) for text in rights)
-    lists = {column: _wrong_lists(rows, column, spelt_lists_count) for column in reading.wrong}
+    lists = {column: _wrong_lists(rows, column, reading, spelt_lists_count) for column in reading.wrong}
     columns: list[Iterable[Sequence[str]]] = [lists[name] or zip(_required_texts(rows, name)) for name in lists]
     answers = [[first, *itertools.chain(*others)] for first, *others in zip(rights, *columns, strict=True)]
     OPTIONS.check(max(map(len, answers)), rows.file)
@@ -70,17 +71,23 @@ def _pairs(rows: Rows, reading: Reading, _: list[Any] | None) -> Items:
     return Items(list(itertools.chain(*answers)), labels, owners, owners, wrong_lists=lists)
 
 
-def _wrong_lists(rows: Rows, column: str, spelt_lists_count: bool) -> list[list[str]] | None:
-    """Each row's several wrong answers, if the whole column holds lists of them."""
+def _wrong_lists(rows: Rows, column: str, reading: Reading, spelt_lists_count: bool) -> list[list[str]] | None:
+    """Each row's several wrong answers, if the whole column holds lists of them, or the separator divides any."""
+    cells = rows.cells(column)
+    if any(is_separated(cell, reading.separator) for cell in cells):
+        return _complete(rows, column, [listed_texts(cell, reading) for cell in cells])
     members: list[list[Any]] = []
-    for cell in rows.cells(column):
+    for cell in cells:
         held = as_structure(cell) if spelt_lists_count else cell
         if isinstance(held, dict) or messages_of(held) or as_text(held):
             return None
         members.append(held if isinstance(held, list) else [])
     if not any(members):
         return None
-    lists = [[cell_text(member, spelt_chat=False) or "" for member in cell] for cell in members]
+    return _complete(rows, column, [[cell_text(one, spelt_chat=False) or "" for one in cell] for cell in members])
+
+
+def _complete(rows: Rows, column: str, lists: list[list[str]]) -> list[list[str]]:
     rows.refuse_incomplete(
         [row for row, texts in enumerate(lists) if not texts or not all(texts)],
         f"a text in the list in column {quote(column)} is missing",

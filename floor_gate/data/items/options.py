@@ -13,6 +13,7 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
+from floor_gate.data.items.separated import divided
 from floor_gate.splits.reading_rules import ReadingRules
 
 _FIRST_RULES = re.compile(
@@ -143,12 +144,15 @@ def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
 def _from_lists(rows: Rows, reading: Reading) -> list[OptionList]:
     cells = rows.cells(reading.choices[0])
     keyed = bool(reading.key or reading.key_file)
-    questions = [_options(cell, own, keyed) for cell, own in zip(cells, _own_labels(rows, reading), strict=True)]
+    labels = _own_labels(rows, reading)
+    questions = [
+        _options(divided(cell, reading.separator), own, keyed) for cell, own in zip(cells, labels, strict=True)
+    ]
     rows.refuse_incomplete(
         [row for row, options in enumerate(questions) if not any(options.texts)],
         f"{quote(reading.choices[0])} holds no list of texts",
         "Name a column of lists, the field inside it that holds the text, or a column for each option. "
-        "For options inside a prompt, use `choices_in`.",
+        "For options inside a prompt, use `choices_in`; for options that a mark divides, `separator`.",
         cells.__getitem__,
     )
     return questions
@@ -164,7 +168,6 @@ def _own_labels(rows: Rows, reading: Reading) -> list[Any]:
 
 
 def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
-    cell = as_structure(cell)
     if isinstance(cell, dict) and isinstance(cell.get("text"), list):
         cell, labels = cell["text"], cell.get("label")
     if isinstance(cell, dict):

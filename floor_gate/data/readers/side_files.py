@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import io
+import itertools
+from dataclasses import replace
+from typing import Any
 
+from floor_gate.base.text import listing, quote
+from floor_gate.data.items.cells import as_name
+from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table, read_text, through_compression
-from floor_gate.data.readers.table import Edits, Request, Table
+from floor_gate.data.readers.json_text import JsonPatcher, JsonText
+from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
 
 VALUE = "value"
 
@@ -29,3 +36,74 @@ def _read_lines(data: bytes, request: Request) -> Table:
         return decoded.encode("".join(line for row, line in enumerate(written) if row not in edits.dropped))
 
     return Table(request.file, [VALUE], {VALUE: values}, range(1, len(values) + 1), write)
+
+
+def joined_side_file(data: bytes, request: Request, key_id: str, ids: list[str]) -> Table:
+    """A side file with its entries in the order of `ids`. Where it has none for an id, the value is None."""
+    own_ids: list[Any] = []
+
+    def read(plain: bytes, _: Request) -> Table:
+        table, found = _read_map(plain, request, set(ids)) or _read_records(plain, request, key_id, set(ids))
+        own_ids.extend(found)
+        return table
+
+    side = through_compression(read, data, request)
+    entries: dict[str, int] = {}
+    for entry, name in enumerate(map(as_name, own_ids)):
+        if name and entries.setdefault(name, entry) != entry:
+            problem = f"an id occurs twice ({request.detail(quote(name))}). Keep one entry for each id."
+            raise request.error(problem, side.lines[entry], side.unit)
+    order = [entries.get(name) for name in ids]
+    names = {name: name for name in side.columns}
+    if not request.wanted:
+        if len(names) != 1:
+            found = request.detail(listing(map(quote, names)))
+            raise request.error(f"it has no one column of answers ({found}). Name it as `key` or `label`.")
+        names = {VALUE: next(iter(names))}
+
+    def write(edits: Edits) -> bytes:
+        cells = {
+            entry: {names[name]: value for name, value in edits.cells[row].items()}
+            for row, entry in enumerate(order)
+            if entry is not None and row in edits.cells
+        }
+        return side.write(Edits({entry for row in edits.dropped if (entry := order[row]) is not None}, cells))
+
+    columns = {here: [None if at is None else side.columns[name][at] for at in order] for here, name in names.items()}
+    return replace(side, columns=columns, lines=[side.lines[at or 0] for at in order], write=write)
+
+
+def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list[Any]] | None:
+    """A JSON object that has the ids for its keys, with those keys. None for any other file."""
+    if data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] != b"{":
+        return None
+    decoded = read_text(data, request)
+    text = JsonText(decoded.text, request)
+    whole, *others = itertools.islice(text.stream(), 2)
+    if others or ids.isdisjoint(map(as_name, whole.value)):
+        return None
+    column = next(iter(request.wanted), VALUE)
+    records = Records(request)
+    for entry in whole.value.values():
+        records.add(entry if isinstance(entry, dict) else {column: entry})
+
+    def write(edits: Edits) -> bytes:
+        changed = {}
+        for row, (name, entry) in enumerate(whole.value.items()):
+            cells = dict(edits.cells.get(row, {}))
+            if row not in edits.dropped:
+                changed[name] = entry | cells if isinstance(entry, dict) else cells.get(column, entry)
+        patched = JsonPatcher(text).patched(whole, changed)
+        return decoded.encode(decoded.text[: whole.start] + patched + decoded.text[whole.end :])
+
+    lines = range(1, records.count + 1)
+    return Table(request.file, records.names, records.columns, lines, write, "row"), list(whole.value)
+
+
+def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> tuple[Table, list[Any]]:
+    """A table without its column of ids, and that column. With no header, the ids come first."""
+    table = read_table(data, replace(request, wanted=request.wanted and (key_id, *request.wanted)))
+    if table.names and as_name(table.names[0]) in ids:
+        table, key_id = read_table(data, replace(request, header=False)), "1"
+    found = field(table, key_id, private=request.private)
+    return replace(table, columns={name: c for name, c in table.columns.items() if loose(name) != loose(key_id)}), found
