@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -126,8 +127,8 @@ def _key(table: Table, options: list[list[str | None]]) -> dict[str, Any]:
         [_places_of(text, row) for text in members(key)]
         for key, row in zip(table.columns["target"], options, strict=True)
     ]
-    if "acc" not in table.columns:
-        raise _error(table, "it has no `acc` by which to check its keys. Name the columns yourself")
+    if table.columns.keys().isdisjoint(("acc", "acc_norm")):
+        raise _error(table, "it has no `acc` or `acc_norm` by which to check its keys. Name the columns yourself")
     if _explains_scores(table, _numbers(table.columns["target"], 0), options):
         return {"key": "target", "key_base": 0}
     if _explains_scores(table, [set().union(*places) for places in named], options):
@@ -156,14 +157,23 @@ def _numbers(keys: list[Any], base: int) -> list[set[int]]:
 
 
 def _explains_scores(table: Table, keys: list[set[int]], options: list[list[str | None]]) -> bool:
-    """Whether `acc` is 1 in just those rows where the likeliest option is one of these."""
-    likelihoods = field(table, "filtered_resps.*.0", private=True)
-    for right, texts, row, score in zip(keys, options, likelihoods, table.columns["acc"], strict=True):
+    """Whether the score is 1 in just those rows where the likeliest option is one of these."""
+    if not all(right and right <= set(range(len(texts))) for right, texts in zip(keys, options, strict=True)):
+        return False
+    scores = list(map(as_value, table.columns.get("acc") or table.columns["acc_norm"]))
+    # `acc_norm` divides each likelihood by its option's length, without the space that may have been put before it.
+    lengths: list[Callable[[str], int]] = [lambda text: len(text.removeprefix(" ")), len]
+    return any(
+        scores
+        == [str(int(chosen in right)) for chosen, right in zip(_chosen(table, options, length), keys, strict=True)]
+        for length in ([lambda _: 1] if "acc" in table.columns else lengths)
+    )
+
+
+def _chosen(table: Table, options: list[list[str | None]], length: Callable[[str], int]) -> Iterator[int]:
+    for texts, row in zip(options, field(table, "filtered_resps.*.0", private=True), strict=True):
         try:
-            numbers = [float(likelihood) for likelihood in row[: len(texts)]]
-            chosen = numbers.index(max(numbers))
+            numbers = [float(number) / max(1, length(text or "")) for number, text in zip(row, texts, strict=False)]
+            yield numbers.index(max(numbers))
         except (TypeError, ValueError):
             raise _error(table, "a row's `filtered_resps` are not likelihoods. Name the columns yourself") from None
-        if not right or not right <= set(range(len(texts))) or as_value(score) != str(int(chosen in right)):
-            return False
-    return True

@@ -27,6 +27,8 @@ from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.side_files import VALUE, joined_side_file, read_side_file
 from floor_gate.data.readers.table import Request, Table, Uncomputed
 from floor_gate.data.sources.source import Source
+from floor_gate.probes.own import ascii_remarks
+from floor_gate.splits.oddities import oddity_remarks
 from floor_gate.splits.quality import quality_remarks
 from floor_gate.splits.split import Split
 
@@ -201,7 +203,8 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         questions=[questions[row] for row in owners] if questions else None,
         positions=items.positions,
     )
-    return replace(split, remarks=rows.remarks + quality_remarks(split))
+    blind = ascii_remarks(declaration.probes, split.texts)
+    return replace(split, remarks=[*rows.remarks, *quality_remarks(split), *oddity_remarks(split), *blind])
 
 
 def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.data.sources.git import Repository
@@ -22,6 +23,7 @@ from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.stores import Store, read_if_present
 from floor_gate.data.subsets import beside
+from floor_gate.onboarding.sniffing import may_be_data
 
 _SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
 _HARNESS_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT")
@@ -35,6 +37,11 @@ _WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_OF_WORD)})(?![a-z])")
 _SHARDED = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
 # `datasets` leaves these out of what a glob matches, and hidden files too.
 _NEVER_GLOBBED = {"README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
+_FORMAT_OF_EXTENSION = {  # In a tie, the earlier wins.
+    **{f".{name}": name for name in ("parquet", "arrow")},
+    **dict.fromkeys((".jsonl", ".json", ".ndjson"), "json"),
+    **{f".{name}": name for name in ("csv", "tsv", "xlsx", "txt")},
+}
 
 
 @dataclass(frozen=True)
@@ -96,19 +103,21 @@ def _data_below(folder: Path, ignored_too: bool) -> list[str]:
         inside = relative(folder.resolve(), repository.root)
         prefix = "" if inside == "." else f"{inside}/"
         known = [p.removeprefix(prefix) for p in Snapshot.of_work_tree(repository).entries if p.startswith(prefix)]
-        if (data := sorted(filter(_is_data, known))) or not ignored_too:
+        if (data := _data_among(folder, known)) or not ignored_too:
             return data
-    return sorted(filter(_is_data, _walk(folder)))
+    return _data_among(folder, _walk(folder))
 
 
 def _walk(folder: Path) -> Iterator[str]:
     for top, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not _SKIPPED_FOLDER.fullmatch(name)]
-        yield from (relative(Path(top, name), folder) for name in names)
+        inside = relative(Path(top), folder)
+        yield from (name if inside == "." else f"{inside}/{name}" for name in names)
 
 
-def _is_data(path: str) -> bool:
-    return looks_like_data(path) and not any(map(_SKIPPED_FOLDER.fullmatch, path.split("/")[:-1]))
+def _data_among(folder: Path, paths: Iterable[str]) -> list[str]:
+    shown = (path for path in paths if not any(map(_SKIPPED_FOLDER.fullmatch, path.split("/")[:-1])))
+    return sorted(path for path in shown if looks_like_data(path) or may_be_data(folder, path))
 
 
 def _folders_above(path: str) -> Iterator[str]:
@@ -146,8 +155,22 @@ def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Ca
         for split, declared in _data_files_of(config.get("data_files")):
             patterns = [posixpath.normpath(posixpath.join(home, path)) for path in declared]
             matched = list(dict.fromkeys(path for pattern in patterns for path in store.match(pattern)))
-            paths = [path for path in matched if path in patterns or posixpath.basename(path) not in _NEVER_GLOBBED]
+            paths = _as_datasets_takes(matched, patterns)
             yield Candidate(prefix + split, patterns if paths == matched else paths, paths, from_card=True)
+
+
+def _as_datasets_takes(matched: list[str], patterns: list[str]) -> list[str]:
+    """Of what globs match, the data files of the commonest format, outside folders that start with two underscores."""
+    named_folders = {part for pattern in patterns for part in pattern.split("/")}
+    formats = {
+        path: _FORMAT_OF_EXTENSION.get(posixpath.splitext(without_compression_suffix(path))[1].lower())
+        for path in matched
+        if posixpath.basename(path) not in _NEVER_GLOBBED
+        if not any(part.startswith("__") and part not in named_folders for part in path.split("/")[:-1])
+    }
+    counts = Counter(filter(None, formats.values()))
+    usual = max(dict.fromkeys(_FORMAT_OF_EXTENSION.values()), key=counts.__getitem__)
+    return [path for path in matched if path in patterns or formats.get(path) == usual]
 
 
 def _configs(store: Store, path: str) -> list[dict[str, Any]]:

@@ -10,14 +10,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from floor_gate.data.harness import is_harness_log
-from floor_gate.data.load import EACH_FILE, build_split
-from floor_gate.data.readers.table import Table
+from floor_gate.data.load import EACH_FILE, build_split, read_tables
+from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.methods.results import FLOOR_UNITS
-from floor_gate.onboarding.discover import Candidate, words_in
+from floor_gate.onboarding.discover import SPLIT_OF_WORD, Candidate, words_in
+from floor_gate.onboarding.profile import words_of
 from floor_gate.onboarding.rivals import Guess
 from floor_gate.onboarding.trial import Fit
+from floor_gate.onboarding.untested import read_declared
 from floor_gate.splits.order import FEWEST_ROWS, order_remarks, outcomes_of
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.sample import arrange
@@ -33,18 +35,21 @@ class Part(NamedTuple):
     candidate: Candidate
     fit: Fit
     alone: Guess | None = None  # The doubt that stands if it joins no pool.
+    sheet: str = ""
 
     @property
     def path(self) -> str:
-        return self.candidate.paths[0]
+        """Its file's, with its sheet if it is one of a workbook's."""
+        return self.candidate.paths[0] + (f"#{self.sheet}" if self.sheet else "")
 
 
 def neighbourhoods(candidates: list[Candidate]) -> list[list[Candidate]]:
     """Those that might be pooled, by their paths alone. Training and test files never mix."""
+    titled = _titled_as_tests([candidate.paths[0] for candidate in candidates])
 
     def in_folder(candidate: Candidate) -> tuple[str, ...]:
         folder, name = posixpath.split(candidate.paths[0])
-        return folder, *words_in(name)
+        return folder, *(() if candidate.paths[0] in titled else words_in(name))
 
     crowd = Counter(map(in_folder, candidates))
     found: defaultdict[object, list[Candidate]] = defaultdict(list)
@@ -59,6 +64,24 @@ def neighbourhoods(candidates: list[Candidate]) -> list[list[Candidate]]:
     return list(found.values())
 
 
+def _titled_as_tests(paths: list[str]) -> set[str]:
+    """Files whose "Test" is part of a task's title: their folder has untitled tasks, and no other split of theirs."""
+    folders: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    for path in paths:
+        folders[posixpath.dirname(path)][path] = words_of(posixpath.splitext(posixpath.basename(path))[0])
+    titled = set()
+    for files in folders.values():
+        marks = {path: {SPLIT_OF_WORD[word] for word in words_in(posixpath.basename(path))} for path in files}
+        titles = {path: tuple(word for word in words if word not in SPLIT_OF_WORD) for path, words in files.items()}
+        counts = Counter(titles.values())
+        if not all(marks.values()):
+            for path, title in titles.items():
+                is_long = len(title) > 1 or " " in posixpath.basename(path)
+                if marks[path] == {"test"} and is_long and counts[title] == 1:
+                    titled.add(path)
+    return titled
+
+
 def could_be_pooled(fit: Fit) -> bool:
     return not fit.source.side_files and len(fit.tables) == 1 and len(fit.tables[0]) <= _LARGEST_PART
 
@@ -67,14 +90,15 @@ def pools(parts: list[Part]) -> Iterator[list[Part]]:
     """Every part, in a pool or alone."""
     shapes: defaultdict[str, list[Part]] = defaultdict(list)
     for part in parts:
-        keys = {key: value for key, value in part.fit.keys.items() if key not in _OWN_KEYS}
+        own = (*_OWN_KEYS, "rows") if part.sheet else _OWN_KEYS
+        keys = {key: value for key, value in part.fit.keys.items() if key not in own}
         shapes[repr((keys, _column_names(part.fit.tables[0]), part.fit.split.classes))].append(part)
     for members in shapes.values():
         for distinct in _without_copies(members):
             small = [part for part in distinct if len(distinct) > 1 and _is_small(part.fit.split)]
             # Where most are small, the rest are parts of the same benchmark.
             pool = distinct if 2 * len(small) > len(distinct) else small
-            folders = {posixpath.dirname(part.path) for part in pool}
+            folders = {posixpath.dirname(part.candidate.paths[0]) for part in pool}
             if len(small) < 2 or 1 < len(folders) < _FEWEST_FOLDERS:
                 pool = []
             if pool:
@@ -100,7 +124,21 @@ def pooled(parts: list[Part], store: Store) -> Part:
     giveaways = {r.message: r for part in parts for r in part.fit.split.remarks if r.code == "giveaway_column"}
     split = replace(split, remarks=[*split.remarks, *giveaways.values(), *order_remarks(split)])
     untested = tuple(dict.fromkeys(path for part in parts for path in part.fit.untested))
-    return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split, untested))
+    few_valued = tuple(dict.fromkeys(path for part in parts for path in part.fit.few_valued))
+    return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split, untested, few_valued))
+
+
+def pooled_sheets(parts: list[Part]) -> Fit:
+    """One split in which each of these sheets of a workbook is a stratum."""
+    keys = {key: value for part in parts for key, value in part.fit.keys.items()}
+    keys |= {"rows": ALL_SHEETS, "stratum": SHEET}
+    source, sheets = parts[0].fit.source, [part.sheet for part in parts]
+    own = {key: keys[key] for key in ("rows", *_OWN_KEYS) if key in keys}
+    source = replace(source, declaration=source.declaration.model_copy(update=own))
+    if set(read_tables(source)[0][0].columns[SHEET]) != set(sheets):
+        keys["where"] = keys.get("where", {}) | {SHEET: sheets}
+        source = replace(source, declaration=source.declaration.model_copy(update={"where": keys["where"]}))
+    return replace(read_declared(source), keys=keys, untested=parts[0].fit.untested, few_valued=())
 
 
 def _is_small(split: Split) -> bool:
@@ -163,5 +201,6 @@ def _pattern(paths: list[str]) -> str:
 
 def _name(paths: list[str]) -> str:
     folder = posixpath.basename(posixpath.dirname(posixpath.commonprefix(paths)))
-    words = words_in(posixpath.basename(paths[0]))[:1]
+    marks = [words_in(posixpath.basename(path)) for path in paths]
+    words = marks[0][:1] if all(marks) else ()
     return "-".join(dict.fromkeys(filter(None, (folder.strip("."), *words)))) or "pooled"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,10 +12,14 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.labels import label_value
 from floor_gate.data.readers.table import Number, Table, loose
-from floor_gate.onboarding.vocabulary import IDENTIFIER
+from floor_gate.onboarding.vocabulary import IDENTIFIER_WORD, TEXTS
+from floor_gate.splits.oddities import is_file_name, is_media_name
 
 _SAMPLE, _DEEPEST, _MOST_FIELDS, _MOST_CLASSES = 2000, 3, 50, 20
 _LONGEST_WORD = 10
+NEARLY_ALL = 0.97  # Of the rows. The rest may be slips.
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_SERIAL = re.compile(r"(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?")
 
 Kind = Literal[
@@ -27,6 +31,7 @@ Kind = Literal[
     "chat",
     "grid",  # A list of lists.
     "rows",  # A list of objects, whose fields are profiled too.
+    "media",  # The bytes of a picture or a sound.
 ]
 
 
@@ -34,8 +39,24 @@ Kind = Literal[
 class Column:
     path: str
     kind: Kind
-    rows: int
-    cells: Sequence[Any]  # Those of the sample that are not blank. For a value, as text.
+    by_row: Sequence[Any]  # For each row of the sample. None where it is blank; for a value, as text.
+    name: str = ""  # What it is judged by, if that is not its path.
+
+    @property
+    def rows(self) -> int:
+        return len(self.by_row)
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return [cell for cell in self.by_row if cell is not None]
+
+    @property
+    def loose_name(self) -> str:
+        return loose(self.name or self.path)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.name or self.path)
 
     @cached_property
     def values(self) -> frozenset[str]:
@@ -67,9 +88,28 @@ class Column:
         letters = {value.strip("().") for value in self.values}
         return len(letters) > 1 and letters <= set("abcdefghij"[: len(letters) + 1])
 
-    @property
+    @cached_property
     def is_identifier(self) -> bool:
-        return re.fullmatch(IDENTIFIER, self.path.lower()) is not None
+        """Whether it holds ids, file names or paths: by its name, or as one pattern with a number filled in."""
+        if re.fullmatch(IDENTIFIER_WORD, "".join(self.words[-1:])) or self.holds_file_names:
+            return True
+        if self.is_numeric or self.is_categorical or self.is_named("|".join(TEXTS)):
+            return False
+        patterns = {_SERIAL.sub("#", value) for value in self.values}
+        return 0 < 10 * len(patterns) <= self.distinct and not any(" " in pattern for pattern in patterns)
+
+    @cached_property
+    def holds_file_names(self) -> bool:
+        return self._nearly_all(is_file_name)
+
+    @property
+    def holds_media_names(self) -> bool:
+        return self._nearly_all(is_media_name)
+
+    def _nearly_all(self, test: Callable[[str], bool]) -> bool:
+        cells = self.cells[:100] if self.kind in ("value", "list") else []
+        texts = [str(text) for cell in cells for text in (cell if self.kind == "list" else [cell])]
+        return bool(texts) and sum(map(test, texts)) >= NEARLY_ALL * len(texts)
 
     @cached_property
     def is_prose(self) -> bool:
@@ -94,7 +134,15 @@ class Column:
         return 2 * wordy > len(texts)
 
     def is_named(self, pattern: str) -> bool:
-        return re.fullmatch(pattern, loose(self.path)) is not None
+        return re.fullmatch(pattern, self.loose_name) is not None
+
+    def has_word(self, pattern: str) -> bool:
+        return any(re.fullmatch(pattern, word) for word in self.words)
+
+
+def words_of(name: str) -> list[str]:
+    """`whichRule_2` has the words which, rule and 2."""
+    return [word.casefold() for word in _WORD.findall(name)]
 
 
 def named(columns: Iterable[Column], pattern: str) -> list[Column]:
@@ -129,40 +177,49 @@ def _spread(count: int) -> list[int]:
 
 
 def _columns(path: str, cells: list[Any], depth: int) -> Iterator[Column]:
-    if any(isinstance(cell, bytes) and b"\0" in cell[:64] for cell in cells):
-        return  # An image or a sound.
-    parsed = [as_structure(cell) for cell in cells if cell is not None and cell != ""]
-    if parsed and all(isinstance(cell, list) for cell in parsed):
-        yield from _list_columns(path, parsed, len(cells), depth)
-    elif parsed and all(isinstance(cell, dict) for cell in parsed):
-        yield from _object_columns(path, parsed, len(cells), depth)
+    if any(map(_is_media, cells)):
+        yield Column(path, "media", [])
+        return
+    parsed = [None if cell is None or cell == "" else as_structure(cell) for cell in cells]
+    present = [cell for cell in parsed if cell is not None]
+    if present and all(isinstance(cell, list) for cell in present):
+        yield from _list_columns(path, parsed, depth)
+    elif present and all(isinstance(cell, dict) for cell in present):
+        yield from _object_columns(path, parsed, depth)
     else:
-        yield Column(path, "value", len(cells), list(filter(None, map(as_text, cells))))
+        yield Column(path, "value", list(map(as_text, cells)))
 
 
-def _list_columns(path: str, lists: list[list[Any]], rows: int, depth: int) -> Iterator[Column]:
-    members = [member for cell in lists for member in cell]
+def _is_media(cell: Any) -> bool:
+    """Bytes that are no text, alone or as Hugging Face stores them, or a list of those."""
+    if isinstance(cell, list | dict):
+        return any(map(_is_media, [cell.get("bytes")] if isinstance(cell, dict) else cell[:1]))
+    return isinstance(cell, bytes) and b"\0" in cell[:64]
+
+
+def _list_columns(path: str, lists: list[Any], depth: int) -> Iterator[Column]:
+    members = [member for cell in lists for member in cell or ()]
     if not members:
-        yield Column(path, "value", rows, [])
+        yield Column(path, "value", [None] * len(lists))
     elif all(isinstance(member, list) for member in members):
-        yield Column(path, "grid", rows, lists)
+        yield Column(path, "grid", lists)
     elif not all(isinstance(member, dict) for member in members):
-        flags = all(as_value(member) in ("0", "1") for member in members)
-        yield Column(path, "flags" if flags else "list", rows, lists)
+        yield Column(path, "flags" if all(as_value(member) in ("0", "1") for member in members) else "list", lists)
     elif messages_of(members):
-        yield Column(path, "chat", rows, lists)
+        yield Column(path, "chat", lists)
     else:
-        yield Column(path, "rows", rows, lists)
+        yield Column(path, "rows", lists)
         for key in list(members[0])[:_MOST_FIELDS] if depth < _DEEPEST else ():
-            yield from _columns(f"{path}.{key}", [[member.get(key) for member in cell] for cell in lists], depth + 1)
+            yield from _columns(f"{path}.{key}", [cell and [one.get(key) for one in cell] for cell in lists], depth + 1)
 
 
-def _object_columns(path: str, objects: list[dict[Any, Any]], rows: int, depth: int) -> Iterator[Column]:
-    members = [member for cell in objects for member in cell.values() if member is not None]
+def _object_columns(path: str, objects: list[Any], depth: int) -> Iterator[Column]:
+    present = [cell for cell in objects if cell is not None]
+    members = [member for cell in present for member in cell.values() if member is not None]
     if members and all(isinstance(member, int | float | Number) for member in members):
-        yield Column(path, "scores", rows, objects)
-    elif members and all(len(str(key)) == 1 for cell in objects for key in cell):
-        yield Column(path, "map", rows, objects)
+        yield Column(path, "scores", objects)
+    elif members and all(len(str(key)) == 1 for cell in present for key in cell):
+        yield Column(path, "map", objects)
     else:
-        for key in list(objects[0])[:_MOST_FIELDS] if depth < _DEEPEST else ():
-            yield from _columns(f"{path}.{key}", [cell.get(key) for cell in objects], depth + 1)
+        for key in list(present[0])[:_MOST_FIELDS] if depth < _DEEPEST else ():
+            yield from _columns(f"{path}.{key}", [cell.get(key) if cell else None for cell in objects], depth + 1)

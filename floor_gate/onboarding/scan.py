@@ -9,6 +9,7 @@ from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
+from floor_gate.base.remarks import Remark
 from floor_gate.base.storage import file_stem
 from floor_gate.certificates.document import write_document
 from floor_gate.certificates.issue import issue
@@ -97,9 +98,16 @@ def scan_places(
 
 def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
     try:
-        return explain(analyse(job.declaration, job.split, with_filter=with_filter))
+        found = explain(analyse(job.declaration, job.split, with_filter=with_filter))
     except FloorGateError as error:
         return str(error).rstrip(".")
+    if has_stray_labels(found.remarks) and "source_below_floor" in found.result.reasons:
+        return found.model_copy(update={"outlook": "Correct the mistyped labels first, since each counts as a class."})
+    return found
+
+
+def has_stray_labels(remarks: list[Remark]) -> bool:
+    return any(remark.code == "stray_labels" for remark in remarks)
 
 
 def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:

@@ -13,9 +13,12 @@ from floor_gate.data.sources.stores import Store
 from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.discover import SPLIT_OF_WORD, Candidate, find_candidates
 from floor_gate.onboarding.guess import guess_columns
-from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pools
+from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pooled_sheets, pools
 from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.proposals.sides import is_named_for_answers
 from floor_gate.onboarding.rivals import Guess
+from floor_gate.onboarding.slices import with_leaky_slice
+from floor_gate.onboarding.sniffing import why_unreadable
 from floor_gate.onboarding.trial import Fit, problem_of
 
 _GENERIC_WORD = re.compile(
@@ -47,7 +50,18 @@ class Survey:
     progress: Progress
 
     def of(self, paths: list[str]) -> Iterator[Found | LeftOut]:
-        """One after another, so that few files are in memory at once."""
+        """One after another, so that few files are in memory at once. A split's file of answers is not left out."""
+        sides, waiting = set[str](), []
+        for entry in self._entries(paths):
+            if isinstance(entry, Found):
+                sides.update(file.path for file in entry.fit.source.side_files)
+            elif is_named_for_answers(entry.candidate.paths[0]):
+                waiting.append(entry)
+                continue
+            yield entry
+        yield from (entry for entry in waiting if entry.candidate.paths[0] not in sides)
+
+    def _entries(self, paths: list[str]) -> Iterator[Found | LeftOut]:
         for neighbours in neighbourhoods(find_candidates(self.store, paths)):
             parts = []
             for candidate in neighbours:
@@ -62,6 +76,8 @@ class Survey:
                 yield from self._pooled(pool)
 
     def _guess(self, candidate: Candidate) -> Guess:
+        if candidate.paths[0] not in self.named_files and (reason := why_unreadable(candidate.paths[0])):
+            return Guess(doubt=reason)
         self.progress(f"reading {candidate.patterns[0]}")
         try:
             guess = guess_columns(candidate.paths, self.store, {"method": NEWEST_METHOD})
@@ -80,11 +96,11 @@ class Survey:
 
     def _pooled(self, pool: list[Part]) -> Iterator[Found | LeftOut]:
         if len(pool) == 1:
-            candidate, fit, alone = pool[0]
+            candidate, fit, alone, _ = pool[0]
             yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), alone or Guess(fit))
             return
         try:
-            candidate, fit, _ = pooled(pool, self.store)
+            candidate, fit, *_ = pooled(pool, self.store)
         except FloorGateError:
             # Each can be read alone, but not with the others: say, their keys count from different numbers.
             for part in pool:
@@ -93,16 +109,37 @@ class Survey:
         yield from self._outcomes(candidate, Guess(fit))
 
     def _outcomes(self, candidate: Candidate, guess: Guess) -> Iterator[Found | LeftOut]:
-        for name, part in guess.parts.items():
+        parts = self._with_sheets_pooled(candidate, guess.parts)
+        for name, part in parts.items():
             about = part if part.fit or part.parts else replace(part, doubt=f"in its part {name}, {part.doubt}")
-            yield from self._outcomes(replace(candidate, name=f"{candidate.name}-{name}"), about)
+            yield from self._outcomes(replace(candidate, name=f"{candidate.name}-{name}".removesuffix("-")), about)
         if guess.parts:
             return
         candidate = replace(candidate, name=self._unused_name(candidate))
         if guess.fit:
-            yield Found(candidate, guess.fit.named(candidate.name))
+            yield Found(candidate, with_leaky_slice(guess.fit.named(candidate.name)))
         else:
             yield LeftOut(candidate, guess.doubt, guess.offers)
+
+    def _with_sheets_pooled(self, candidate: Candidate, parts: dict[str, Guess]) -> dict[str, Guess]:
+        """A workbook's like sheets pool as like files do. The first pool has no name but the workbook's."""
+        sheets = {
+            name: Part(candidate, part.fit, sheet=name)
+            for name, part in parts.items()
+            if part.fit and part.fit.tables[0].rows_key == name and could_be_pooled(part.fit)
+            if part.fit.source.shards[0].data.startswith(b"PK")
+        }
+        # Sheets that are named for training and for testing never mix.
+        named = [Candidate(name, [name], [f"{name.replace('/', ' ')}.sheet"]) for name in sheets]
+        for neighbours in neighbourhoods(named):
+            for pool in (pool for pool in pools([sheets[one.name] for one in neighbours]) if len(pool) > 1):
+                try:
+                    fit = pooled_sheets(pool)
+                except FloorGateError:
+                    continue  # Each is still tested alone.
+                parts = {name: part for name, part in parts.items() if name not in {one.sheet for one in pool}}
+                parts[pool[0].sheet if "" in parts else ""] = Guess(fit)
+        return parts
 
     def _qualified(self, candidate: Candidate) -> str:
         """A name such as `test` says little without its folder's."""

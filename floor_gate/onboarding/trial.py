@@ -36,7 +36,7 @@ class Shards:
     store: Store
     request: Request  # For the first.
     first_file: DataFile
-    parents: Table | None = None  # The rows of the first in which these are nested, if they have been read.
+    parents: Table | None = None  # The outermost rows of the first, in which these are nested, if they have been read.
 
     @cached_property
     def first(self) -> Table:
@@ -71,7 +71,9 @@ class Shards:
         return replace(self, request=replace(self.request, rows=rows), parents=None)
 
     def nested_at(self, rows: str) -> Shards:
-        return replace(self, request=replace(self.request, rows=rows), parents=self.first)
+        return replace(
+            self, request=replace(self.request, rows=rows), parents=self.first if self.parents is None else self.parents
+        )
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class Fit:
     tables: list[Table]
     split: Split
     untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
+    few_valued: tuple[str, ...] = ()  # The unused columns that have a few values, and say nothing of the answer.
 
     def named(self, name: str) -> Fit:
         declaration = self.source.declaration.model_copy(update={"name": name})
@@ -100,6 +103,21 @@ class Misfit:
 
 def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
     """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
+    tried = _tried(keys, shards, given)
+    if isinstance(tried, Fit):
+        return tried
+    return replace(tried, offers=[offer for offer in tried.offers if _works(offer, shards, given)])
+
+
+def _works(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> bool:
+    try:
+        _fit(keys, shards, given)
+    except FloorGateError:
+        return False
+    return True
+
+
+def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
     labels = _label_counts(keys, shards)
     mends = _label_mends(labels)
     try:
@@ -110,7 +128,7 @@ def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | M
         hidden = [] if mends else sorted(HIDDEN & labels.keys())
         if isinstance(error, IncompleteRowsError) and not hidden:
             return _without_incomplete(keys, shards, given, error)
-        return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden} if hidden else keys])
+        return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden}] if hidden else [])
 
 
 def problem_of(error: FloorGateError, path: str) -> str:
@@ -138,7 +156,7 @@ def _without_incomplete(
     problem = problem_of(error, shards.paths[0])
     if len(error.rows) > MOST_LEFT_OUT * rows or "skip_incomplete" in keys or "skip_incomplete" in given:
         return Misfit(problem, [skipping] if 2 * len(error.rows) < rows else [])
-    tried = try_reading(skipping, shards, given)
+    tried = _tried(skipping, shards, given)
     if isinstance(tried, Fit):
         skipped = sum(len(remark.places) for remark in tried.split.remarks if remark.code == "incomplete_rows")
         if skipped > MOST_LEFT_OUT * rows:
@@ -147,7 +165,7 @@ def _without_incomplete(
 
 
 def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
-    if "label" not in keys:
+    if "label" not in keys or "label_file" in keys:
         return Counter()
     try:
         return Counter(label_values(shards.cells(keys["label"])))

@@ -19,12 +19,13 @@ from floor_gate.data.readers.table import Table, holds
 from floor_gate.data.sources.source import Source
 from floor_gate.onboarding.profile import Column, of_kind, profile
 from floor_gate.onboarding.trial import Fit
-from floor_gate.onboarding.vocabulary import ABOUT_THE_LABEL
+from floor_gate.onboarding.vocabulary import ABOUT_THE_LABEL, MODEL_OUTPUT
 from floor_gate.splits.order import FEWEST_ROWS, order_remarks, outcomes_of, repeats_at
 from floor_gate.splits.split import Split
 
 _LONGEST = 80  # Characters on average. A longer text is an explanation, and is meant to tell.
 _MOST_ROWS = 5000
+_MOST_SLICES = 30
 
 
 def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
@@ -34,7 +35,9 @@ def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -
     giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
     split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *order_remarks(fit.split)])
     texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
-    return replace(fit, split=split, untested=tuple(column.path for column in texts))
+    about_answers = f"{ABOUT_THE_LABEL}|{MODEL_OUTPUT}"
+    few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(about_answers)]
+    return replace(fit, split=split, untested=tuple(column.path for column in texts), few_valued=tuple(few))
 
 
 def read_declared(source: Source) -> Fit:

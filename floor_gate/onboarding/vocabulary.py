@@ -1,7 +1,7 @@
 """The names that benchmarks give their columns.
 
 Each pattern is matched against a whole name, in lower case and without spaces, hyphens or underscores.
-In a tuple, an earlier pattern beats a later one.
+A pattern that ends in `_WORD` is matched against each word of a name. In a tuple, an earlier pattern beats a later one.
 """
 
 _NESTED = r"(.*\.)?"
@@ -14,7 +14,26 @@ RIGHT = rf"{_GOOD}{_ANSWER}|{_ANSWER}{_GOOD}|right|correct|chosen|good|preferred
 WRONG = rf"(best)?{_BAD}{_ANSWER}?\d?|{_ANSWER}{_BAD}\d?|distract(or|er)\d?|foil"
 RIGHT_BESIDE_WRONG = "answer|target|caption"  # These mean "right" only where another column is named as wrong.
 
+GOOD_WORD = f"{_GOOD}|pos|positive|real|valid|plausible|acceptable|factual|literal|corrected|win|winning|winner"
+BAD_WORD = (
+    rf"{_BAD}|negs?|negatives?|foils?|foiled|distract[oe]rs?|fake|invalid|implausible|unacceptable|unfaithful|nonsens\w*"
+    r"|corrupt(ed)?|perturbed|altered|swapped|counterfactual|decoys?|lures?|erroneous|worse|worst|lose|losing|loser"
+    r"|contradictions?"
+)
+
 # Choices
+OPTION_WORD = r"options?|opts?|choices?|candidates?|alternatives?|endings?|hypothes[ie]s|选项"
+NOT_OPTION_WORD = (  # Lists in which every member is right, or none is an answer.
+    rf"{_GOOD}|{BAD_WORD}|alias(es)?|accept(ed|able)|synonyms|tokens|words|tags|keywords|votes|annotat\w+|references"
+)
+KEY_WORD = r"answers?|ans|keys?|labels?|gold|correct|right|true|truth|target|solution|best|which|gt|答案"
+RESPONDENT_WORD = (
+    r"pred\w*|models?|gpt|llm|guess(es)?|annotators?|workers?|students?|users?|selected|results?|submissions?"
+    r"|baseline|sample|random"
+)
+NEGATING = "un|in|im|il|ir|non|dis|mis"  # As the start of a word.
+GENERIC_WORD = rf"{OPTION_WORD}|{KEY_WORD}|text|list|question|responses?|outputs?"
+ANSWERS_FILE_WORD = r"answers?|ans|keys?|labels?|gold|truth|gt|solutions?|targets?"
 NUMBERED = r"(.*?)([a-j]|\d{1,2})"  # A stem, and a place among the options.
 OPTION_STEM = (
     r"(mc|answer)?(choice|option|opt|op|answer|ans)|sol|solution|ending|candidate|alternative|hyp|response|output"
@@ -46,7 +65,7 @@ LABELS = (
     r"|grammatical(ity)?|sentiment|polarity|stance|emotion|intent|toxic|spam|entailment|label(text|name)|coarselabel",
 )
 ANSWER = (
-    r"(gold|correct|final|reference)?answers?(\..*)?|targets?|groundtruth|output|\w*solution|references?|ideal"
+    r"(gold|correct|final|reference|gt|true|expected)?answers?(\..*)?|targets?|groundtruth|output|\w*solution|references?|ideal"
     r"|answermatchingbehavior"
 )
 JUDGEMENT = r"correct|is(correct|true|false|truthful|factual|faithful|supported|valid|safe|hallucinat(ed|ion))"
@@ -74,6 +93,16 @@ QUESTIONS = (
 SCENARIO = r"scenario|situation"
 LEADS_IN = "|".join((*QUESTIONS[:3], SCENARIO, "context"))
 PASSAGE = r"(parent\.)?((flores)?passage|context|article|story|narrative|paragraph|text)"
+SCENE_WORD = r"scenario|situation|scene|story|narrative|dialog(ue)?|conversation|passage|context|vignette|background"
+ASIDE_WORD = r"explanations?|rationales?|reason(ing|s)?|justification|feedback|critique|comments?|notes?|hints?|title"
+MEDIA = (
+    r"(.*\.)?(image|img|picture|photo|figure|video|vid|clip|audio|sound|coco)(s|id|name|file|filename|path|url|key)?"
+)
+LANGUAGE = (
+    r"en|eng|english|zh|cn|zho|chinese|de|deu|german|fr|fra|french|es|spa|spanish|pt|portuguese|it|ita|italian|nl|dutch"
+    r"|ru|rus|russian|ja|jp|japanese|ko|kor|korean|ar|arabic|hi|hindi|tr|turkish|vi|th|pl|sv|da|fi|cs|el|he|fa|uk|ro|hu"
+    r"|bn|ur|ta|te|sw|eu|ca|bg"
+)
 STRATA = (
     "category|cat|stratum",
     "subject(name)?",
@@ -85,7 +114,7 @@ STRATA = (
 DIVIDER = "split|set|subset|partition"
 
 # Neither a benchmark's texts nor its labels
-IDENTIFIER = r"(.*[_ .])?(id|uid|uuid|guid|idx|index|url)"  # Matched with its separators, or "valid" would fit.
+IDENTIFIER_WORD = "id|qid|uid|uuid|guid|idx|index|url|filename"  # As the last word of a name.
 MODEL_OUTPUT = (
     r"preds?|predictions?|(pred|predicted|extracted|parsed)(answer|label|choice|option)"
     r"|model(outputs?|answer|choice|prediction|pred)|predicted|logprob|\w*probs|loglikelihoods?|exactmatch|acc|accnorm|(filtered)?resps|results"

@@ -10,7 +10,7 @@ from floor_gate.base.text import listing, plural
 from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.methods.results import faults_in_words
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
-from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile
+from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile, has_stray_labels
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
 from floor_gate.reports.narrative import SCALE, finding_item, score_of, size_of
@@ -28,17 +28,16 @@ def scan_json(scan: Scanned) -> dict[str, object]:
     }
 
 
-def in_brief(remarks: list[Remark]) -> Iterator[Remark]:
-    """The first warning of each kind, since a split may share rows with dozens of others."""
-    by_code: dict[str, list[Remark]] = {}
-    for remark in remarks:
-        by_code.setdefault(remark.code, []).append(remark)
-    for code, (first, *others) in by_code.items():
-        if others and code in ("shared_items", "shared_questions"):
-            more = f" --format json lists {plural(len(others), 'more such split')}."
-            yield first.model_copy(update={"message": first.message + more})
-        else:
-            yield from (first, *others)
+def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
+    """The first warning of each kind with its split's name, and how many more there are. JSON has them all."""
+    by_code: dict[str, list[tuple[str, Remark]]] = {}
+    for split in scan.splits:
+        for remark in split.report.remarks:
+            by_code.setdefault(remark.code, []).append((split.name, remark))
+    for (name, first), *others in by_code.values():
+        names = listing(dict.fromkeys(other for other, _ in others), 3)
+        more = f" (--format json lists {len(others):,} more of this kind, for {names}.)" if others else ""
+        yield name, first.model_copy(update={"message": first.message + more})
 
 
 def nothing_tested(scan: Scanned) -> str:
@@ -48,6 +47,9 @@ def nothing_tested(scan: Scanned) -> str:
 
 
 def scan_blocks(scan: Scanned) -> Iterator[Block]:
+    if scan.skipped:
+        files = len({entry.file for entry in scan.skipped})
+        yield Line(f"Tested {plural(len(scan.splits), 'split')}. Left out {plural(files, 'file')}: see below.", "warn")
     if scan.splits:
         yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
     if leaking := [split for split in scan.splits if split.leaks]:
@@ -120,7 +122,9 @@ def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
         command = f"floor-gate report {_arguments(leaking[0])}"
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
     small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
-    if unproven := [split for split in small if not split.leaks]:
+    if mistyped := [split for split in small if has_stray_labels(split.report.remarks)]:
+        yield Line(f"Correct the mistyped labels of {listing((split.name for split in mistyped), 5)}, and scan again.")
+    if unproven := [split for split in small if not split.leaks and split not in mistyped]:
         names = listing((split.name for split in unproven), 5)
         yield Line(f"Add rows to {names}: there are too few, or too few of one label, to tell whether they leak.")
     if written := [split for split in scan.splits if split.report.written.certificate]:

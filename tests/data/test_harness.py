@@ -79,3 +79,14 @@ def test_a_log_without_a_key_is_refused(rows, reason):
 def test_other_tables_are_no_logs():
     table = table_of([{"doc_id": 0, "target": "A"}])
     assert (harness_keys(table), harness_scores(table)) == (None, None)
+
+
+def test_a_log_with_only_acc_norm_is_checked_by_likelihood_per_character():
+    """The model gives each first option -3 and each second -3.5, so a longer second option wins."""
+    rows = log(continuations, filtered_resps=[["-3", "False"], ["-3.5", "False"]])
+    for row, score in zip(rows, [0.0, 0.0, 1.0], strict=True):
+        row["acc_norm"] = score
+        del row["acc"]
+    assert harness_keys(table_of(rows))["key"] == "target"
+    with pytest.raises(FloorGateError, match="explains"):
+        harness_keys(table_of([row | {"acc_norm": float(key == 0)} for row, key in zip(rows, KEYS, strict=True)]))

@@ -124,3 +124,19 @@ def test_the_cores_change_no_result(shared, monkeypatch):
     monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
     places = [shared / "data/batteries", shared / "data/bbh"]
     assert scan_places(places, processes=True) == scan_places(places)
+
+
+def test_warnings_are_grouped_by_kind_and_what_is_left_out_comes_first(cli):
+    for seed, name in enumerate(["train", "dev", "test"]):
+        write(f"{name}.jsonl", cue_free("pairs", 10, seed) * 2)
+    write("free.jsonl", FREE_ANSWERS)
+    done = cli("scan")
+    assert (done.err.count("repeating an earlier one"), "2 more of this kind" in done.err) == (1, True)
+    assert done.out.strip().startswith("Tested 3 splits. Left out 1 file")
+
+
+def test_mistyped_labels_are_no_reason_to_ask_for_rows(cli):
+    rows = cue_free("labelled", 300, ("T", "F"))
+    write("d.jsonl", [row | {"label": "2T" if at < 6 else "TF"[at % 2]} for at, row in enumerate(rows)])
+    said = cli("scan").text + cli("scan", "--format", "json").text
+    assert ("mistyped in 6 rows" in said, "more rows" in said, "Add rows" in said) == (True, False, False)

@@ -1,12 +1,17 @@
 """Which files make up which splits."""
 
+import io
 from pathlib import Path
 
+import openpyxl
 import pytest
 import yaml
 
 from floor_gate.base.progress import silent
+from floor_gate.data.load import read_split
+from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.stores import Folder
+from floor_gate.data.subsets import subset_source
 from floor_gate.onboarding import trial
 from floor_gate.onboarding.discover import data_files
 from floor_gate.onboarding.survey import Found, Survey
@@ -124,3 +129,45 @@ def test_a_benchmark_with_predictions_is_read_only_if_it_is_named():
 )
 def test_a_name_that_says_nothing_takes_its_folders(stem, name):
     assert list(splits({f"quiz/{stem}.jsonl": None})) == [name]
+
+
+def test_a_task_with_test_in_its_title_joins_its_pool():
+    tasks = ["d/False Belief Task.jsonl", "d/Faux-pas Recognition Test.jsonl", "d/Hinting Task.jsonl"]
+    assert splits(dict.fromkeys([*tasks, "d/Hinting Task test.jsonl"])) == {
+        "d": tasks,
+        "Hinting Task test": ["d/Hinting Task test.jsonl"],
+    }
+
+
+def workbook(*titles):
+    book = openpyxl.Workbook()
+    book.active.append(["Only a note"])
+    for seed, title in enumerate(titles):
+        sheet = book.create_sheet(title)
+        sheet.append(["right", "wrong"])
+        for row in cue_free("pairs", 12, seed):
+            sheet.append([row["right"], row["wrong"]])
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_like_sheets_pool_but_not_with_training_rows():
+    found = {entry.candidate.name: entry.fit for entry in survey({"quiz.xlsx": workbook("art", "law", "train")})}
+    assert {name: fit.keys["rows"] for name, fit in found.items()} == {"quiz": "@sheets", "quiz-train": "train"}
+    assert found["quiz"].split.strata == ["art"] * 24 + ["law"] * 24
+
+
+def test_pooled_sheets_are_placed_and_written_back_each_in_its_own():
+    [found] = survey({"quiz.xlsx": workbook("art", "law")})
+    source, split = found.fit.source, found.fit.split
+    assert str(split.place(26)) == 'quiz.xlsx sheet "law", row 3'
+    assert rewritten_source(source, split, {0: "Oak.", 26: "Elm."}, {})[1].texts[::26] == ["Oak.", "Elm."]
+    kept = read_split(subset_source(source, [0, 13], Path("out.xlsx")))
+    assert kept.texts == split.texts[2:26] + split.texts[28:]
+
+
+def test_a_cards_glob_takes_only_what_datasets_would():
+    card = f"---\n{yaml.safe_dump({'configs': [{'config_name': 'x', 'data_files': 'd/**'}]})}---\n"
+    others = {"README.md": card, "d/LICENSE.txt": "Free.", "d/make.py": "pass", "d/a.png": b"\x89PNG"}
+    found = splits(dict.fromkeys(["d/a.jsonl", "d/b/c.jsonl", "d/__old/a.jsonl"]) | others)
+    assert found["train"] == ["d/a.jsonl", "d/b/c.jsonl"]

@@ -9,7 +9,7 @@ from floor_gate.cli.flags import add_format
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.onboarding.scan import scan_places
-from floor_gate.reports.scan import in_brief, nothing_tested, scan_blocks, scan_json
+from floor_gate.reports.scan import nothing_tested, scan_blocks, scan_json, warnings_by_kind
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     scan = scan_places(options.paths, options.out, ProgressLine(), processes=True)
-    for split in scan.splits:
-        warn(in_brief(split.report.remarks), split.name)
+    for name, remark in warnings_by_kind(scan):
+        warn([remark], name)
     emit(options.format, scan_blocks(scan), scan_json(scan))
     if not scan.splits:
         say(f"error: {nothing_tested(scan)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -69,6 +70,13 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         classes = [sorted(counts.keys() & side if side else unlisted) for side in (zeros, ones)]
     else:
         CLASSES.check(len(counts), rows.file)
+        mistyped = _mistyped(counts)
+        rows.remark(
+            "stray_labels",
+            "The label looks mistyped in {}: it is rare, and nearly a common one. Each such spelling counts as a "
+            "class of its own. Correct them, or list them under `ignore`.",
+            [row for row, value in enumerate(values) if value in mistyped] if mistyped else [],
+        )
         classes = [[value] for value in sorted(counts, key=_sort_key)]
     spellings = _spellings(cells, values)
     if by_name:
@@ -91,6 +99,31 @@ def _strays(counts: Counter[str]) -> set[str]:
     beside_booleans = {"0", "1"} == counts.keys() - rare and not any(value.isdigit() for value in rare)
     few = in_rare <= _STRAY_SHARE * counts.total() or (beside_booleans and in_rare == 1)
     return rare if few and all(counts[value] < 5 for value in rare) else set()
+
+
+def _mistyped(counts: Counter[str]) -> set[str]:
+    """Rare values that are a common one with digits or marks added, or with one slip in its letters."""
+    common = [value for value, count in counts.items() if count > _STRAY_SHARE * counts.total()]
+    if len(common) < 2:
+        return set()
+    return {
+        value
+        for value in counts.keys() - common
+        if any(10 * counts[value] < counts[usual] and _is_slip(value, usual) for usual in common)
+    }
+
+
+def _is_slip(value: str, usual: str) -> bool:
+    if usual.isdigit():
+        words = {"0": ("no", "false"), "1": ("yes", "true")}.get(usual, ())  # `label_value` spells these as numbers.
+        return not value.lstrip("-").isdigit() and (
+            re.sub(r"\W|_", "", value) == usual or any(_is_slip(value, word) for word in words)
+        )
+    if re.search(r"\d", usual):
+        return False
+    letters, wanted = (re.sub(r"[\W\d_]", "", text) for text in (value, usual))
+    shorter = [{text, *(text[:at] + text[at + 1 :] for at in range(len(text)))} for text in (letters, wanted)]
+    return bool(wanted) and (letters == wanted or (len(wanted) > 3 and not shorter[0].isdisjoint(shorter[1])))
 
 
 def _sort_key(value: str) -> tuple[int, str]:

@@ -15,6 +15,7 @@ from floor_gate.data.readers.table import Table, holds, loose
 EVERY = "*"
 _ABSENT = object()
 _INDEX = re.compile(r"-?\d{1,8}")
+_TAIL = re.compile(r"\d{1,8}:")  # `options.1:` is all but the first.
 
 
 def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
@@ -74,6 +75,8 @@ def assigned(cell: Any, path: str, value: Any) -> Any:
     elif isinstance(changed, dict):
         key = path if path in changed else _best_keys(map(str, changed), path)[0]
         changed[key] = assigned(changed[key], _rest(path, key), value)
+    elif _TAIL.fullmatch(head):
+        changed[int(head[:-1]) :] = _assigned_each(changed[int(head[:-1]) :], rest, value) if rest else value
     elif _INDEX.fullmatch(head):
         changed[int(head)] = assigned(changed[int(head)], rest, value)
     else:
@@ -110,6 +113,8 @@ def _descend(cell: Any, path: str) -> Any:
         return _descend(cell.get(keys[0]), _rest(path, keys[0])) if len(keys) == 1 else _ABSENT
     if not isinstance(cell, list):
         return _ABSENT
+    if _TAIL.fullmatch(head):
+        return _descend_each(cell[int(head[:-1]) :], rest)
     if _INDEX.fullmatch(head):
         return _descend(cell[int(head)], rest) if -len(cell) <= int(head) < len(cell) else _ABSENT
     return _descend_each(cell, rest if head == EVERY else path)

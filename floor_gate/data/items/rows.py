@@ -22,7 +22,7 @@ class Places(Sequence[Place]):
     """The place of each source row, counted across the shards."""
 
     def __init__(self, tables: list[Table]) -> None:
-        self._shards = [(table.file, table.lines, table.unit) for table in tables]
+        self._shards = [(table.file, table.lines, table.unit, table.units) for table in tables]
         self.starts = [0, *itertools.accumulate(map(len, tables))]
 
     def __len__(self) -> int:
@@ -36,8 +36,9 @@ class Places(Sequence[Place]):
         if isinstance(row, slice):
             return [self[at] for at in range(len(self))[row]]
         shard = bisect.bisect_right(self.starts, row) - 1
-        file, lines, unit = self._shards[shard]
-        return Place(file, lines[row - self.starts[shard]], unit)
+        file, lines, unit, units = self._shards[shard]
+        at = row - self.starts[shard]
+        return Place(file, lines[at], units[at] if units else unit)
 
 
 class Rows:

@@ -38,7 +38,9 @@ def _read_lines(data: bytes, request: Request) -> Table:
     return Table(request.file, [VALUE], {VALUE: values}, range(1, len(values) + 1), write)
 
 
-def joined_side_file(data: bytes, request: Request, key_id: str, ids: list[str]) -> Table:
+def joined_side_file(
+    data: bytes, request: Request, key_id: str, ids: list[str], *, every_column: bool = False
+) -> Table:
     """A side file with its entries in the order of `ids`. Where it has none for an id, the value is None."""
     own_ids: list[Any] = []
 
@@ -55,7 +57,7 @@ def joined_side_file(data: bytes, request: Request, key_id: str, ids: list[str])
             raise request.error(problem, side.lines[entry], side.unit)
     order = [entries.get(name) for name in ids]
     names = {name: name for name in side.columns}
-    if not request.wanted:
+    if not (request.wanted or every_column):
         if len(names) != 1:
             found = request.detail(listing(map(quote, names)))
             raise request.error(f"it has no one column of answers ({found}). Name it as `key` or `label`.")

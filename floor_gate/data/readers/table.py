@@ -14,6 +14,9 @@ from floor_gate.base.limits import COLUMNS
 from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 
+ALL_SHEETS = "@sheets"  # As `rows`: every sheet of a workbook that has the columns.
+SHEET = "@sheet"  # The column that then holds each row's sheet.
+
 
 class Number(str):
     """A JSON number as it was written, since `1.10` as an answer is not `1.1`."""
@@ -95,12 +98,13 @@ class Table:
     remarks: list[Remark] = field(default_factory=list)
     class_names: dict[str, list[str]] = field(default_factory=dict)  # By the `loose` name of a `ClassLabel` column.
     has_uncomputed: bool = False  # Some cell is `Uncomputed`.
+    units: Sequence[str] = ()  # In place of `unit`, where the rows come from several sheets.
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> Place:
-        return Place(self.file, self.lines[row], self.unit)
+        return Place(self.file, self.lines[row], self.units[row] if self.units else self.unit)
 
     def without(self, dropped: Collection[int]) -> bytes:
         return self.write(Edits(dropped))

@@ -10,6 +10,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from xml.sax.saxutils import escape
@@ -20,11 +21,11 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula
 
 from floor_gate.base.errors import FloorGateError, RewriteError, SeveralTablesError
-from floor_gate.base.limits import WORKBOOK
+from floor_gate.base.limits import COLUMNS, ITEMS, WORKBOOK
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
-from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
+from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose
 
 _CELL = re.compile(r"<(?P<prefix>(?:\w+:)?)c\b(?P<attributes>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=prefix)c>)", re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -62,12 +63,59 @@ def _refusing_damage(request: Request) -> Iterator[None]:
 
 def _read(data: bytes, request: Request) -> Table:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    if request.rows == ALL_SHEETS:
+        # Two of the columns are enough, so that a sheet which lacks another is refused, and not passed over.
+        sheets = _fitting_sheets(book.worksheets, request, enough=min(2, len(request.wanted)))
+        return _end_to_end(data, request, {sheet.title: _table(data, sheet, request) for sheet in sheets})
     sheet = _sheet(book.worksheets, request)
+    return replace(_table(data, sheet, request), rows_key=sheet.title if len(book.worksheets) > 1 else None)
+
+
+def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Table:
+    """The tables of several sheets as one, in which a column names each row's sheet."""
+    origins = [(title, row) for title, table in tables.items() for row in range(len(table))]
+    ITEMS.check(len(origins), request.file)
+    spellings = {title: {loose(name): name for name in table.columns} for title, table in tables.items()}
+    names = {key: name for own in spellings.values() for key, name in own.items()}
+    columns = {
+        name: [
+            tables[title].columns[own][row] if (own := spellings[title].get(key)) else None for title, row in origins
+        ]
+        for key, name in names.items()
+    }
+
+    def write(edits: Edits) -> bytes:
+        written = data
+        for title in tables:
+            dropped = {origins[at][1] for at in edits.dropped if origins[at][0] == title}
+            cells = {
+                origins[at][1]: {spellings[title][loose(name)]: value for name, value in new.items()}
+                for at, new in edits.cells.items()
+                if origins[at][0] == title
+            }
+            if dropped or cells:
+                written = read_workbook(written, replace(request, rows=title)).write(Edits(dropped, cells))
+        return written
+
+    units = {title: f"sheet {quote(title)}, row" for title in tables}
+    return Table(
+        request.file,
+        [*dict.fromkeys(name for table in tables.values() for name in table.names), SHEET],
+        columns | {SHEET: [title for title, _ in origins]},
+        [tables[title].lines[row] for title, row in origins],
+        write,
+        "row",
+        remarks=[remark for table in tables.values() for remark in table.remarks],
+        has_uncomputed=any(table.has_uncomputed for table in tables.values()),
+        units=[units[title] for title, _ in origins],
+    )
+
+
+def _table(data: bytes, sheet: Any, request: Request) -> Table:
     uncomputed = uncomputed_cells(data, sheet)
     write = partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path, uncomputed)
     table = read_grid(_rows(sheet, uncomputed), request, _refusing_damage(request)(write), "row")
     table.has_uncomputed = bool(uncomputed)
-    table.rows_key = sheet.title if len(book.worksheets) > 1 else None
     dated = sorted(
         {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
     )
@@ -91,19 +139,22 @@ def _rows(sheet: Any, uncomputed: Mapping[tuple[int, int], Uncomputed]) -> Itera
         yield Row(number, number, values + [None] * (width - len(values)))
 
 
+def _fitting_sheets(sheets: list[Any], request: Request, enough: int = COLUMNS.most) -> list[Any]:
+    """Those that have the most of the wanted columns, or `enough` of them."""
+    tops = [list(itertools.islice(_rows(sheet, {}), HEADER_SEARCH)) for sheet in sheets]
+    fits = [
+        (max((request.found_among(row.cells) for row in top), default=0), any(filled(row.cells) > 1 for row in top))
+        for top in tops
+    ]
+    fits = [(min(found, enough), is_table) for found, is_table in fits]
+    return [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit == max(fits)]
+
+
 def _sheet(sheets: list[Any], request: Request) -> Any:
     if request.rows:
         fitting = [sheet for sheet in sheets if loose(sheet.title) == loose(request.rows)]
     else:
-        tops = [(sheet, list(itertools.islice(_rows(sheet, {}), HEADER_SEARCH))) for sheet in sheets]
-        fits = [
-            (
-                max((request.found_among(row.cells) for row in top), default=0),
-                any(filled(row.cells) > 1 for row in top),
-            )
-            for _, top in tops
-        ]
-        fitting = [sheet for (sheet, _), fit in zip(tops, fits, strict=True) if fit == max(fits)]
+        fitting = _fitting_sheets(sheets, request)
     if not fitting:
         names = listing(quote(sheet.title) for sheet in sheets)
         raise request.error(f"there is no sheet {quote(request.rows)}. Set `rows` to one of: {names}.")

@@ -1,5 +1,26 @@
-"""The readings that a table's column names and values suggest. `trial.py` checks them on the data."""
+"""The readings that a table's values and column names suggest, each with a score for its evidence.
 
-from typing import Any
+A score is a sum over the columns of the reading. `rivals.py` tries the readings on the data, best first.
+"""
+
+from typing import Any, NamedTuple
 
 Keys = dict[str, Any]
+
+NAME = 3  # A column has a name that benchmarks give to its part.
+WORD = 1  # Only a word of its name says so.
+SHAPE = 2  # Its values have the form that the part needs.
+AGREEMENT = 3  # A key's values name the options: by text, by letter, by number or by a flag for each.
+
+SURE = 5  # A reading with a lower score is only offered.
+LEAD = 2  # Of two readings that work and disagree, one must lead by this, or the user is asked.
+
+
+class Proposal(NamedTuple):
+    keys: Keys
+    score: int
+    doubt: str = ""  # Evidence against it. It is then only offered, whatever its score.
+
+    @property
+    def is_sure(self) -> bool:
+        return self.score >= SURE and not self.doubt

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from floor_gate.base.limits import CLASSES
 from floor_gate.data.items.cells import as_structure
@@ -11,7 +12,7 @@ from floor_gate.data.items.labels import HIDDEN
 from floor_gate.data.readers.table import Table, loose
 from floor_gate.onboarding import vocabulary
 from floor_gate.onboarding.profile import Column, best_named, named
-from floor_gate.onboarding.proposals import Keys
+from floor_gate.onboarding.proposals import LEAD, SHAPE, SURE, Keys, Proposal
 
 _MOST_ANSWER_CLASSES = 5
 
@@ -21,16 +22,33 @@ def named_texts(columns: list[Column]) -> list[Column]:
     return best_named([column for column in columns if column.is_prose], vocabulary.TEXTS)
 
 
-def labelled(columns: list[Column], side_files: list[str]) -> Iterator[Keys]:
+def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
+    """`side_keys` gives the ways to take the labels from another file."""
+    if not _label_columns(columns):  # They may be the fields of an object, such as `item.answer`.
+        columns = [
+            c if c.name or c.is_named(r"meta.*") else replace(c, name=c.path.rpartition(".")[2]) for c in columns
+        ]
     prose = [column for column in columns if column.is_prose]
     labels = _label_columns(columns)
     for label in labels:
         others = [column for column in prose if column is not label]
+        score = SURE + LEAD * label.is_named("|".join((*vocabulary.LABELS, vocabulary.ANSWER)))
         for text in _texts_for(label, others, columns):
-            yield {"text": text.path, "label": label.path} | _scenario_for(text, others)
-    if side_files and not labels:
-        for text in _with_rivals(named_texts(prose) or (prose if len(prose) == 1 else []), prose):
-            yield {"text": text.path, "label_file": side_files} | _scenario_for(text, prose)
+            yield Proposal({"text": text.path, "label": label.path} | _scenario_for(text, others), score)
+    for text in [] if labels else _with_rivals(named_texts(prose) or (prose if len(prose) == 1 else []), prose):
+        for keys, score, doubt in side_keys():
+            side = {{"key_file": "label_file", "key": "label"}.get(key, key): value for key, value in keys.items()}
+            yield Proposal({"text": text.path, **side} | _scenario_for(text, prose), SHAPE + score, doubt)
+
+
+def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
+    """What is left to offer: a text with a column of a few values, those with the fewest first."""
+    few = sorted(
+        (c for c in columns if c.is_categorical and c.distinct > 1), key=lambda c: (not c.is_boolean, c.distinct)
+    )
+    for label in ([column for column in few if column.is_boolean] or few)[:2]:
+        for text in [column for column in columns if column.is_prose and column is not label][:4]:
+            yield Proposal({"text": text.path, "label": label.path}, 0)
 
 
 def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> list[Column]:
@@ -42,6 +60,9 @@ def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> lis
         texts = best_named(prose, vocabulary.ASKED) or (prose if len(prose) == 1 else [])
         if not texts and named(prose, vocabulary.LEADS_IN):
             return _replies(prose)
+        texts = texts or [c for c in prose if c.is_named(f".*({vocabulary.TEXTS[0]}|text|sentence)")]
+        sentences = [column for column in prose if column.has_sentences]
+        texts = texts or (sentences if len(sentences) == 1 else [])
     return _with_rivals(texts, prose)
 
 
@@ -83,12 +104,19 @@ def _label_columns(columns: list[Column]) -> list[Column]:
     if labels := best_named(scalars, vocabulary.LABELS):
         return [column for column in labels if _holds_classes(column)]
     answers = [column for column in named(scalars, vocabulary.ANSWER) if holds_few_answers(column)]
+    worded = [
+        c
+        for c in named(scalars, r".+label|label(gold|true|final|id)")
+        if _holds_classes(c) and not c.has_word(vocabulary.RESPONDENT_WORD)
+    ]
     flags = [column for column in scalars if column.is_boolean]
-    notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) and not _free_answers(columns) else []
-    if labels := answers or named(flags, vocabulary.JUDGEMENT) or notes:
+    notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) else []
+    verdicts = named(flags, f"(is)?({vocabulary.GOOD_WORD}|{vocabulary.BAD_WORD})")
+    lesser = [] if _free_answers(columns) else notes or worded or verdicts
+    if labels := answers or named(flags, vocabulary.JUDGEMENT) or lesser:
         return labels
     # A text and a yes or no, with nothing else in the file, whatever their names.
-    rest = [column for column in columns if not column.is_identifier]
+    rest = [column for column in columns if not column.is_identifier and column.kind != "media"]
     return [column for column in rest if column.is_boolean and len(rest) == 2]
 
 
@@ -150,9 +178,10 @@ def headerless(table: Table, columns: list[Column]) -> Iterator[Keys]:
     if len(names) >= 4:
         # MMLU's shape: a question, its options, and a letter that names one.
         letters = set("abcdefghij"[: len(names) - 2])
+        counts = [set(map(str, range(base, base + len(letters)))) for base in (0, 1) if len(letters) > 2]
         keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
         # If the last letter never occurs in many rows, a middle column may not be an option.
-        if keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4)):
+        if keys in counts or (keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4))):
             yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
     prose = [column for column in columns if column.is_prose]
     labels = [column for column in columns if column.is_boolean]
