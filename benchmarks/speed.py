@@ -40,6 +40,7 @@ TRUTHFULQA = (
     str(SHARED / DECLARED["TruthfulQA"].files[0]),
     *("--right=Best Answer", "--wrong=Best Incorrect Answer", "--stratum=Category"),
 )
+_COMMIT = "-c user.name=x -c user.email=x@example.invalid commit -qm data"
 # About one clean split in twenty needs the second look, so a few seeds seldom show it.
 _WITH_SECOND_LOOK = (
     "import sys; from floor_gate.cli.main import main; from floor_gate.methods.gate_v2 import screening; "
@@ -94,7 +95,7 @@ def declare(files: dict[str, str], method: str = "gate-v2") -> None:
     config = f'[defaults]\nmethod = "{method}"\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
     config += "".join(f'[[split]]\nname = "{name}"\nfiles = "{pattern}"\n' for name, pattern in files.items())
     Path("floor-gate.toml").write_text(config, "utf-8")
-    git("init -q", "add .", "-c user.name=x -c user.email=x@example.invalid commit -qm data")
+    git("init -q", "add .", _COMMIT)
 
 
 def git(*commands: str) -> None:
@@ -110,13 +111,35 @@ def commit(_: Bench) -> None:
         floor_gate("check", "--all").timed()  # As the commit before would have, this leaves the base in the cache.
         git(f"add {write_rows('test.jsonl', questions)}")
         check = ("check", "--staged")
-        rounds.append(in_turns(floor_gate(*check, "--no-cache"), floor_gate(*check), IMPORTS, repeats=1))
-    uncached, usual, imports = (median(list(timings)) for timings in zip(*rounds, strict=True))
-    report("`check --staged`, ten new questions at 1,000, uncached", uncached, "the imports", imports)
-    report("The same, with the commit before it cached", usual, "the imports", imports)
+        uncached, as_json = floor_gate(*check, "--no-cache"), floor_gate(*check, "--no-cache", "--format=json")
+        rounds.append(in_turns(uncached, as_json, floor_gate(*check), IMPORTS, repeats=1))
+    uncached, as_json, usual, imports = (median(list(timings)) for timings in zip(*rounds, strict=True))
+    report("`check --staged`, ten new four-way questions at 1,000, uncached", uncached, "the imports", imports)
+    report("The same as JSON, for which the base is tested too", as_json, "the imports", imports)
+    report("The same as text, with the commit before it cached", usual, "the imports", imports)
     git("reset -q --hard", f"add {write_rows('notes.txt', [{}])}")
     idle, bare = in_turns(floor_gate("check", "--staged"), Command(["-c", "pass"], ROOT), repeats=9)
     report("A commit that touches no split", idle, "a bare Python start", bare)
+
+
+def untouched(_: Bench) -> None:
+    """A small change, with a large split beside it and without."""
+    writer = Writer(0)
+    lines = [writer.text() for _ in range(20_000)]
+    pairs = [{"right": writer.text(), "wrong": writer.text()} for _ in range(402)]
+    large = ({side: f"{writer.random.choice(lines)} {at}" for side in ("right", "wrong")} for at in range(300_000))
+    config = '[defaults]\nmethod = "gate-v2"\nright = "right"\nwrong = "wrong"\n'
+    for name, rows in (("small", pairs[:-2]), ("large", large)):
+        path = write_rows(f"{name}.jsonl", rows)
+        config += f'[[split]]\nname = "{name}"\nfiles = "{path}"\n'
+        Path(f"with-{name}.toml").write_text(config, "utf-8")
+    os.utime("large.jsonl", (0, 0))  # git reads a file again if it is as new as the index, as an untouched one is not.
+    git("init -q", "add .", _COMMIT)
+    git(f"add {write_rows('small.jsonl', pairs)}")
+    for scope in ("--staged", "--base=HEAD"):
+        checks = (floor_gate("check", scope, "--no-cache", f"--config=with-{name}.toml") for name in ("large", "small"))
+        beside, alone = in_turns(*checks, repeats=3)
+        report(f"`check {scope}`, two new pairs at 400 beside 300,000, uncached", beside, "without those", alone)
 
 
 def many_files(_: Bench) -> None:
@@ -264,6 +287,7 @@ def search(_: Bench) -> None:
 
 PARTS = {
     "commit": commit,
+    "untouched": untouched,
     "files": many_files,
     "100k": hundred_thousand,
     "1m": million,

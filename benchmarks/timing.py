@@ -20,7 +20,9 @@ _MEASURE = (
     "sys.exit(done.returncode)"
 )
 HEADER = (
-    "| work | time | CPU time | memory | baseline | its time | its CPU time | ratio of times |\n" + "|---" * 8 + "|"
+    "| work | time | CPU time | memory | baseline | its time | its CPU time | ratio of times | ratio of CPU times |\n"
+    + "|---" * 9
+    + "|"
 )
 
 
@@ -60,7 +62,9 @@ class Command(NamedTuple):
 
 
 def median(timings: list[Timing]) -> Timing:
-    return sorted(timings)[len(timings) // 2]
+    """The median run, with the median CPU time, since on a busy machine that may be another run's."""
+    cpu_seconds = statistics.median_high(timing.cpu_seconds for timing in timings)
+    return sorted(timings)[len(timings) // 2]._replace(cpu_seconds=cpu_seconds)
 
 
 def in_turns(*commands: Command, repeats: int) -> list[Timing]:
@@ -82,6 +86,7 @@ def report(work: str, timing: Timing, baseline: str = "", its: Timing | None = N
     cells = [work, f"{timing.seconds:.2f} s", f"{timing.cpu_seconds:.2f} s", f"{timing.mebibytes:,.0f} MiB", baseline]
     if its:
         cells += [f"{its.seconds:.2f} s", f"{its.cpu_seconds:.2f} s", f"{timing.seconds / its.seconds:.2f}"]
+        cells.append(f"{timing.cpu_seconds / its.cpu_seconds:.2f}")
     else:
-        cells += ["", "", ""]
+        cells += ["", "", "", ""]
     print(f"| {' | '.join(cells)} |", flush=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,7 +59,7 @@ class Batch:
     earlier: Split
     base: Array
     removed: Array
-    failing_at_base: Collection[str] = ()  # The names of probes.
+    failing_at_base: Callable[[], Collection[str]] = tuple  # The names of probes. Few batches need them.
     own: Array | None = None  # Where the rows came in several changes, this one's. Sampling keeps them.
     words_only: bool = False  # Only a giveaway word or mark can count against it.
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,17 +40,17 @@ def reviewed(
     declaration: Declaration,
     before: Split,
     now: Split,
-    failing_at_base: Collection[str] = (),
+    failing_at_base: Iterable[str] = (),
     baseline: Baseline | None = None,
 ) -> Reviewed:
     """Tests the rows that a change adds, and then all those that have come or been edited since the baseline.
 
-    `failing_at_base` names probes. Both splits have options, or neither has.
+    `failing_at_base` names probes, and is read only if the rows have a cue. Both splits have options, or neither has.
     """
     changed = difference(before, now)
     before, added, removed, edited, new = changed.before, changed.added, changed.removed, changed.edited, changed.new
     batch = Batch(declaration.procedure, settings_of(declaration), now, added, before, np.ones_like(removed), removed)
-    batch = replace(batch, failing_at_base=failing_at_base)
+    batch = replace(batch, failing_at_base=cache(lambda: set(failing_at_base)))
     weighed = weigh(batch)
     change = Change(
         added=_size(now, added),

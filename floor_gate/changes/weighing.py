@@ -107,7 +107,7 @@ def _share_at_base(cue: BatchCue) -> float:
 
 def _opposition(batch: Batch) -> float:
     """How surely, in standard errors, the batch leans against any cue of a base that fails."""
-    failing = batch.failing_at_base
+    failing = batch.failing_at_base()
     cues = evident_in(batch.pool, batch.pool.base, VISIBLE_Z) if failing else ()
     return max((-cue.tested.z for cue in cues if cue.probe in failing or cue.base.z >= SURE_Z + 1), default=0)
 

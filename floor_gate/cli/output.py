@@ -20,16 +20,19 @@ def emit(style: str, blocks: Iterable[Block], document: object, annotations: str
     if style == "json":
         sys.stdout.write(dumps(document))
         return
-    from floor_gate.reports import github, markdown, terminal
+    from floor_gate.reports import terminal
+
+    if style == "text":
+        sys.stdout.write(terminal.render(blocks, sys.stdout))
+        return
+    from floor_gate.reports import github, markdown
 
     blocks = list(blocks)
     if style == "markdown":
         sys.stdout.write(markdown.render(blocks))
-    elif style == "github":
+    else:
         sys.stdout.write(github.without_commands(terminal.render(blocks, sys.stdout)) + annotations)
         github.write_summary(markdown.render(blocks))
-    else:
-        sys.stdout.write(terminal.render(blocks, sys.stdout))
 
 
 def emit_reports(

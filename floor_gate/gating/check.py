@@ -86,8 +86,8 @@ class _Run:
         reports: list[SplitReport] = []
         for family in self._in_turn(families, lambda family: (c for s in family[1] for c in as_declared(lineage, s))):
             reports += self._of_family(lineage, *family)
-        if any(report.result for report in reports):
-            shared = surroundings.shared_rows(lineage, self._rows, self._cache)
+        if names := {report.name for report in reports if report.result}:
+            shared = surroundings.shared_rows(lineage, names, self._rows, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
         notices += [*config_notices(lineage), *baseline_notices(lineage)]
         if scope.why_everything:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
@@ -12,7 +13,8 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
-from floor_gate.gating.policy import NO_CHANGE, strictest
+from floor_gate.gating.policy import NO_CHANGE, has_halved, strictest
+from floor_gate.methods.outcome import Outcome
 from floor_gate.probes.probed import build_probes
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
@@ -28,7 +30,7 @@ class Before(Analysis):
 
 
 def judge(
-    before: Analysis | None,
+    before: Analysis | Split | None,
     after: Analysis,
     terms: Sequence[Terms],
     baseline: Baseline | None = None,
@@ -37,22 +39,36 @@ def judge(
 ) -> tuple[Decision, Reviewed | None]:
     """Compare a split with what it was, and decide under the strictest of the `terms`.
 
+    If `before` has not been tested, that is done only where the decision may turn on it.
     If the change test ran, its review comes too, since that knows which rows it blames.
     """
     declaration, result = after.declaration, after.outcome.result
+    if before is None:
+        return strictest(terms, result, None, [], None, override), None
+    earlier = before if isinstance(before, Split) else before.split
+
+    @cache
+    def base() -> Outcome:
+        return (Before.tested(declaration, before, progress) if isinstance(before, Split) else before).outcome
+
+    def failing_at_base() -> Iterator[str]:
+        yield from (cell.probe for cell in base().result.failing_cells())
+
     review, markers = None, []
-    if before and not declaration.has_change_test:
+    if not declaration.has_change_test:
         if any(cell.critical_g for cell in result.failing_cells()):
-            probes = before.outcome.sample or build_probes(
-                arrange(before.split), declaration.procedure.probes, declaration.words
-            )
-            markers = new_markers(after, probes, before.outcome.result)
-    elif before and before.split is after.split:
+            probes = base().sample or build_probes(arrange(earlier), declaration.procedure.probes, declaration.words)
+            markers = new_markers(after, probes, base().result)
+    elif earlier is after.split:
         review = Reviewed(NO_CHANGE)
     # If the layout has changed, every row is new, and the test of the whole split is the test of the change.
-    elif before and before.split.layout.has_options == after.split.layout.has_options:
+    elif earlier.layout.has_options == after.split.layout.has_options:
         progress(f"{declaration.name}: testing the change")
-        failing = {cell.probe for cell in before.outcome.result.failing_cells()}
-        review = reviewed(declaration, before.split, after.split, failing, baseline)
-    base, change = before.outcome.result if before else None, review.change if review else None
-    return strictest(terms, result, base, markers, change, override), review
+        review = reviewed(declaration, earlier, after.split, failing_at_base(), baseline)
+    change = review.change if review else None
+    is_clean = result.passes and change is not None and change.passed
+    if is_clean and isinstance(before, Split):
+        sample = arrange(before)
+        if not has_halved(result, sample.effective_units(), int((~sample.repeats).sum())):
+            return strictest(terms, result, None, markers, change, override), review
+    return strictest(terms, result, base().result, markers, change, override), review

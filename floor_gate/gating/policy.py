@@ -67,7 +67,7 @@ def decide(
         else:
             faults, notes = _beyond_accept(declaration.accept, faults, result, base, new_markers, change)
             waiver = None if faults else "accept"
-    if base and (2 * result.units < base.units or 2 * _distinct(result) < _distinct(base)):
+    if base and has_halved(result, base.units, base.groups - base.repeats):
         faults.append("shrunk_below_half")
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
@@ -151,8 +151,9 @@ def _cue_sizes(result: Result) -> dict[str, float]:
     return {cell.probe: cell.astar for cell in reversed(result.failing_cells())} | result.sizes()
 
 
-def _distinct(result: Result) -> int:
-    return result.groups - result.repeats
+def has_halved(result: Result, units: int, distinct_groups: int) -> bool:
+    """Whether a split is under half of this size, by either count."""
+    return 2 * result.units < units or 2 * (result.groups - result.repeats) < distinct_groups
 
 
 def _beyond_accept(

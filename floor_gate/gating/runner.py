@@ -38,6 +38,7 @@ class CheckSettings:
     use_cache: bool = True
     named_config: Path | None = None  # As the user gave it, for the commands that the advice suggests.
     progress: Progress = silent
+    shows_base: bool = True  # If not, the base is tested only where the decision may turn on it.
     processes: bool = False  # Whether many small splits may be tested in other processes.
 
 
@@ -92,7 +93,7 @@ def cached(case: Case, settings: CheckSettings, cache: Cache) -> _Entry | None:
 
 
 def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> tuple[_Entry, Decision]:
-    from floor_gate.findings.analysis import analyse
+    from floor_gate.findings.analysis import Analysis, analyse
     from floor_gate.findings.explain import explain
     from floor_gate.gating.judge import judge
 
@@ -113,13 +114,15 @@ def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRead
             case.base, declaration=tested_like(case.base.declaration, source.declaration).model_copy(update=keys)
         )
         try:
-            before = _at_base(case, base, after, cache, reader, progress)
+            before = _at_base(case, base, after, cache, reader, settings)
             shadowed = reader.shadowed(base, source) if before else []
         except FloorGateError as error:  # A change must be able to mend a file that could not be read.
             base_error = str(error)
     decision, _ = judge(before, after, _terms(case, shadowed), baseline, settings.override, progress)
-    changed_from = before.split if before and before.split is not after.split else None
-    explanation = explain(after, changed_from, detailed=settings.out is not None)
+    earlier = None if before is after else before.split if isinstance(before, Analysis) else before
+    if earlier and decision.base:
+        cache.put(decision.base, _result_key(source, earlier))
+    explanation = explain(after, earlier, detailed=settings.out is not None)
     entry = _Entry(
         explanation=explanation.model_copy(update={"details": None}),
         base=decision.base,
@@ -134,9 +137,9 @@ def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRead
 
 
 def _at_base(
-    case: Case, base: Source, after: Analysis, cache: Cache, reader: SplitReader, progress: Progress
-) -> Analysis | None:
-    """The test of the base's items, without those that have gone to another split."""
+    case: Case, base: Source, after: Analysis, cache: Cache, reader: SplitReader, settings: CheckSettings
+) -> Analysis | Split | None:
+    """The base's items, without those that have gone to another split; tested, unless that may be of no use."""
     from floor_gate.findings.analysis import Analysis, analyse
     from floor_gate.gating.items import share_of
     from floor_gate.methods.outcome import Outcome
@@ -150,9 +153,9 @@ def _at_base(
         return None
     if result := cache.get(Result, _result_key(case.source, split)):
         return Analysis(after.declaration, split, Outcome(result, [], None))
-    before = analyse(after.declaration, split, prefixed(progress, "at the base, "), with_filter=False)
-    cache.put(before.outcome.result, _result_key(case.source, split))
-    return before
+    if after.outcome.result.passes and not settings.shows_base:
+        return split
+    return analyse(after.declaration, split, prefixed(settings.progress, "at the base, "), with_filter=False)
 
 
 def _terms(case: Case, shadowed: list[str]) -> list[Terms]:
@@ -161,7 +164,8 @@ def _terms(case: Case, shadowed: list[str]) -> list[Terms]:
 
 def _key(case: Case, settings: CheckSettings) -> object:
     sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
-    return sources, case.takes_the_rest, needs_filter(case, settings), case.baseline and case.baseline.sha256
+    baseline = case.baseline and case.baseline.sha256
+    return sources, case.takes_the_rest, needs_filter(case, settings), baseline, settings.shows_base
 
 
 def _result_key(source: Source, split: Split) -> object:

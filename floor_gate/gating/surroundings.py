@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.places import Place
@@ -23,24 +24,43 @@ from floor_gate.gating.scope import Scope
 from floor_gate.methods.results import Result
 from floor_gate.splits.quality import SharedRows
 
+_MORE_BYTES_COMPARED = 1_000_000  # Of untouched splits, beyond as many as were tested.
+
 
 class _Shared(Record):
     by_split: dict[str, list[Remark]]
 
 
-def shared_rows(lineage: Lineage, rows: SharedRows, cache: Cache) -> dict[str, list[Remark]]:
-    """By split, the rows that it shares with another. `rows` has the splits that were parsed to be tested."""
-    if len(lineage.now) < 2:
+def shared_rows(lineage: Lineage, tested: Collection[str], rows: SharedRows, cache: Cache) -> dict[str, list[Remark]]:
+    """By split, the rows that it shares with another. `rows` has those of the `tested` splits that were parsed.
+
+    So that a commit costs what it changes, the others are read only up to a size, and the smallest first.
+    """
+    sizes = {split.name: _size_on_disk(lineage.head, lineage.held[split.name]) for split in lineage.now}
+    room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
+    others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
+    totals = itertools.accumulate(size for size, _ in others)
+    names = {*tested, *(name for (_, name), total in zip(others, totals, strict=True) if total <= room)}
+    splits = [split for split in lineage.now if split.name in names]
+    if len(splits) < 2:
         return {}
-    key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in lineage.now]
+    key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in splits]
     if (shared := cache.get(_Shared, key)) is None:
         from floor_gate.data.load import read_split
 
-        for split in (split for split in lineage.now if split.name not in rows.names):
+        for split in (split for split in splits if split.name not in rows.names):
             with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
                 rows.add(read_split(load_source(split, store_for(split, lineage.head))))
         cache.put(shared := _Shared(by_split=rows.remarks()), key)
     return shared.by_split
+
+
+def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:
+    """None if a file is not there, as in a sparse checkout."""
+    try:
+        return sum((head.root / path).stat().st_size for path in paths)
+    except OSError:
+        return None
 
 
 def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -> Iterator[Remark]:

@@ -284,3 +284,26 @@ def test_a_config_with_no_split_says_so(repo, cli):
     repo.commit({"floor-gate.toml": "# Nothing yet.\n"})
     repo.stage({"notes.txt": "words"})
     assert "declares no split" in cli("check", "--staged").out
+
+
+def test_an_untouched_split_is_compared_only_if_it_is_small_beside_the_change(repo, cli):
+    rows = mirrored(30)
+    config = CONFIG + CONFIG.replace("test", "small") + CONFIG.replace("test", "large")
+    large = [row | {"note": "x" * 40_000} for row in rows]
+    repo.commit({"floor-gate.toml": config, DATA: rows[1:], "data/small.jsonl": rows[:5], "data/large.jsonl": large})
+    repo.stage({DATA: rows})
+    warnings = cli("check", "--staged").err
+    assert 'with the split "small"' in warnings and 'with the split "large"' not in warnings
+    assert 'with the split "large"' in cli("check", "--all").err
+
+
+def test_a_clean_commit_does_not_test_its_base_unless_that_is_shown_or_decides(repo, cli):
+    rows = mirrored(660)
+    repo.start(rows, CONFIG + 'method = "gate-v2"\n')
+    repo.stage({DATA: rows + mirrored(4, 1)})
+    done = cli("check", "--staged")
+    assert done.code == 0 and "4 pairs added" in done.out and "blind score goes" not in done.out
+    assert cli("check", "--staged", *JSON).split["base"]["units"] == 660
+    repo.stage({DATA: rows[:324]})
+    done = cli("check", "--staged", "--no-cache")
+    assert done.code == 1 and "under half its size" in done.out

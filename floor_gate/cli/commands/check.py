@@ -55,7 +55,8 @@ def run(options: argparse.Namespace) -> int:
         project = Project.locate(options.config)
         repository = project.repository
         remote = Remote(repository, lambda text: say(f"warning: {text}")) if repository and options.fetch else None
-        scope, settings = _scope(repository, remote, options), _settings(options)
+        scope = _scope(repository, remote, options)
+        settings = _settings(options, is_commit=not (scope and scope.proposed))
         stages = _stages(project, scope, remote, settings.override, options)
         reports, notices, remarks = overrides.check_in_stages(project, scope, stages, settings)
     except FloorGateError as error:
@@ -79,7 +80,7 @@ def run(options: argparse.Namespace) -> int:
     return code
 
 
-def _settings(options: argparse.Namespace) -> CheckSettings:
+def _settings(options: argparse.Namespace, *, is_commit: bool) -> CheckSettings:
     if options.override is not None and not options.override.strip():
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
     return CheckSettings(
@@ -90,6 +91,7 @@ def _settings(options: argparse.Namespace) -> CheckSettings:
         use_cache=not options.no_cache,
         named_config=options.config,
         progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
+        shows_base=not (is_commit and options.format == "text") or bool(options.out or options.junit),
         processes=True,
     )
 
