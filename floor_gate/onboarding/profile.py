@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +62,14 @@ class Column:
     @cached_property
     def values(self) -> frozenset[str]:
         return frozenset(map(label_value, set(self.cells))) if self.kind == "value" else frozenset()
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each value occurs, as keys are spelt."""
+        found: Counter[str] = Counter()
+        for cell, count in Counter(self.cells).items():
+            found[as_value(cell)] += count
+        return found
 
     @property
     def distinct(self) -> int:

@@ -59,28 +59,31 @@ def judged(
 ) -> Guess | None:
     """The sure reading that works and leads its rivals. One that fails is no rival, nor one with the same items."""
     fits: list[tuple[Proposal, Fit]] = []
-    misfits: list[Misfit] = []
+    misfits: list[tuple[Proposal, Misfit]] = []
     sure = sorted((proposal for proposal in proposals if proposal.is_sure), key=lambda proposal: -proposal.score)
     for proposal in sure[:_MOST_TRIALS]:
         if any(_beats(earlier, proposal) for earlier, _ in fits):
             continue
         tried = _with_context(proposal.keys, shards, columns, given)
         if isinstance(tried, Misfit):
-            misfits.append(tried)
+            misfits.append((proposal, tried))
         elif not any(tried.has_the_items_of(fit) for _, fit in fits):
             fits.append((proposal, tried))
     # Of rivals, one that needs no row left out beats those that do.
     whole = [proposal for proposal, fit in fits if "skip_incomplete" not in fit.keys]
     fits = [(p, fit) for p, fit in fits if p in whole or all(_are_apart(p, other) for other in whole)]
-    if len(fits) == 1:
-        return Guess(fits[0][1])
-    if fits and all(_are_apart(one, other) for at, (one, _) in enumerate(fits) for other, _ in fits[:at]):
-        parts = {str(_listed(proposal.keys["choices"])[0]): Guess(fit) for proposal, fit in fits}
-        return in_parts("it holds several sets of options", parts)
-    if fits:
+    if not fits:
+        doubts = [Guess(doubt=misfit.problem, offers=misfit.offers) for _, misfit in misfits]
+        return max(doubts, key=lambda guess: bool(guess.offers), default=None)
+    if not all(_are_apart(one, other) for at, (one, _) in enumerate(fits) for other, _ in fits[:at]):
         return Guess(doubt=f"it can be read in {len(fits)} ways", offers=[fit.keys for _, fit in fits])
-    nearest = next((misfit for misfit in misfits if misfit.offers), misfits[0] if misfits else None)
-    return Guess(doubt=nearest.problem, offers=nearest.offers) if nearest else None
+    sets = [(proposal, Guess(fit)) for proposal, fit in fits]
+    for proposal, misfit in misfits:  # A second set that nearly works is not to be lost in silence.
+        if misfit.offers and all(_are_apart(proposal, other) for other, _ in sets):
+            sets.append((proposal, Guess(doubt=misfit.problem, offers=misfit.offers)))
+    if len(sets) == 1:
+        return sets[0][1]
+    return in_parts("it holds several sets of options", {_listed(p.keys["choices"])[0]: guess for p, guess in sets})
 
 
 def offered(

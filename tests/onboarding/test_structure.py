@@ -487,3 +487,13 @@ def test_the_reported_folders(shared, folder, sizes, warning):
     splits = [entry.fit.split for entry in Survey(Folder(Path.cwd()), set(), (), silent).of(paths)]
     assert [split.groups.max() + 1 for split in splits] == sizes
     assert {remark.code for split in splits for remark in split.remarks} == {warning} - {None}
+
+
+@pytest.mark.parametrize(("slips", "outcomes"), [(1, [True, True]), (4, [True, False])])
+def test_slips_in_a_second_sets_key_do_not_hide_that_set(slips, outcomes):
+    def shape(r):
+        other = r.texts(4)
+        key = other[r.place] if r.number >= slips else "none"
+        return {"why_choices": r.options, "why_label": r.options[r.place], "how_choices": other, "how_label": key}
+
+    assert [isinstance(entry, Found) for entry in survey({"d.jsonl": rows_of(shape)})] == outcomes

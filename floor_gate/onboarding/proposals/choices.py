@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from floor_gate.base.text import listing, quote
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.onboarding import vocabulary
-from floor_gate.onboarding.profile import NEARLY_ALL, Column, best_named, named, of_kind
+from floor_gate.onboarding.profile import Column, best_named, named, of_kind
 from floor_gate.onboarding.proposals import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal
 from floor_gate.onboarding.proposals.labelled import named_texts
 from floor_gate.onboarding.proposals.options import MARKED, NAMED, OptionSet, possible_option_sets
 from floor_gate.splits.order import repeats_at
 
 _FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
+_MOSTLY = 0.9  # Of the rows. The trial says what to do with the rest.
 _NOT_KEYS = "|".join((vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER, *vocabulary.STRATA))
 
 
@@ -62,7 +63,8 @@ def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[P
     if not is_named and (key.has_word(vocabulary.RESPONDENT_WORD) or (has_other_part and not by_name)):
         return
     own_words = set.intersection(*(set(column.words) for column in options.columns))
-    shares_a_word = any(not re.fullmatch(vocabulary.GENERIC_WORD, word) for word in own_words.intersection(key.words))
+    shared = {word for word in own_words if word in key.words or (len(word) > 3 and word in key.loose_name)}
+    shares_a_word = any(not re.fullmatch(vocabulary.GENERIC_WORD, word) for word in shared)
     by_name += LEAD * (shares_a_word and by_values is not None)
     proposal = Proposal(options.keys | _key_keys(key), options.score + by_name + (by_values or 0))
     if _has_commas_inside(options):
@@ -81,16 +83,24 @@ def _agreement(options: OptionSet, key: Column) -> int | None:
         return AGREEMENT
     if key.kind == "list" and all(len(cell) < options.size for cell in key.cells):
         key = Column(key.path, "value", [as_text(member) for cell in key.cells for member in cell])
-    if key.kind != "value":
+    if key.kind != "value" or key.distinct > options.size + (1 - _MOSTLY) * key.rows:
         return None
     if key.is_lettered:
         return AGREEMENT if key.distinct == options.size or options.score >= MARKED else None
-    if not (key.is_numeric and any(key.values == set(map(str, range(n, n + options.size))) for n in (0, 1))):
+    if _runs_through(key, "abcdefghij"[: options.size]) or _runs_through(key, range(1, options.size + 1)):
+        return AGREEMENT
+    if not _runs_through(key, range(options.size)):
         return None
-    if not key.is_boolean:
+    if options.size > 2:
         return AGREEMENT
     # 0 and 1 may be a yes or no about the first option, unless the options are numbered so.
-    return SHAPE if options.first_number == 0 else -WORD
+    return SHAPE if options.first_number == 0 and any(cell[0].isdigit() for cell in key.cells) else -WORD
+
+
+def _runs_through(key: Column, places: Iterable[object]) -> bool:
+    """Whether it has each of these values, and few others."""
+    counts = [key.counts[str(place)] for place in places]
+    return all(counts) and sum(counts) >= _MOSTLY * len(key.cells)
 
 
 def _flags_the_options(options: OptionSet, key: Column) -> bool:
@@ -101,7 +111,7 @@ def _flags_the_options(options: OptionSet, key: Column) -> bool:
         len(flags or ()) == len(texts) and 1 <= list(map(as_value, flags or ())).count("1") <= most
         for flags, texts in zip(key.by_row, options.by_row, strict=True)
     )
-    return fits >= NEARLY_ALL * key.rows
+    return fits >= _MOSTLY * key.rows
 
 
 def _is_among(options: OptionSet, key: Column) -> bool:
@@ -113,7 +123,7 @@ def _is_among(options: OptionSet, key: Column) -> bool:
         held = {text.strip().casefold() for text in texts}
         own = {(as_text(one) or "").strip().casefold() for one in (cell if isinstance(cell, list) else [cell])}
         misses += not (own and own < held and len(held) > len(texts) / 2 + 0.5)
-        if misses > (1 - NEARLY_ALL) * key.rows:
+        if misses > (1 - _MOSTLY) * key.rows:
             return False
     return True
 
@@ -131,7 +141,7 @@ def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, i
         return True
     if options.score >= MARKED or key.is_lettered:
         return False
-    if key.is_numeric:
+    if key.kind == "value" and (key.is_numeric or key.is_categorical) and not _is_among(options, key):
         # Beside a `claim`, two columns of evidence and a label of 0 or 1 are no options.
         return not options.score or (bool(named_texts(columns)) and key.is_named(vocabulary.LABELS[0]))
     # A list of other spellings of an answer starts with that answer, and has no fixed length.
