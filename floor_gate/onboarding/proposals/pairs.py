@@ -52,7 +52,7 @@ def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
     several = named(of_kind(bad, "value"), f"({vocabulary.WRONG})s")
     others = [column for column in texts if column not in bad and not column.has_word(vocabulary.ASIDE_WORD)]
     for at, right in enumerate(others):
-        if right.path[-1].isdigit() and any(_stem(right) == _stem(earlier) for earlier in others[:at]):
+        if right.path[-1:].isdigit() and any(_stem(right) == _stem(earlier) for earlier in others[:at]):
             continue  # A second right text, such as `caption2`, is left untested.
         # A few stock texts, such as the negative prompts of an image model, are nobody's wrong answers.
         varied = [column for column in bad if column.kind == "list" or 2 * column.distinct > right.distinct]
