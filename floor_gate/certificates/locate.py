@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import posixpath
 from dataclasses import dataclass
@@ -9,16 +10,18 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.base.text import listing, quote
+from floor_gate.config.document import find_config
+from floor_gate.data.sources.hub import HubStore
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile
-from floor_gate.data.sources.stores import Folder, Store
+from floor_gate.data.sources.stores import Folder, Store, read_if_present
 
 
 @dataclass(frozen=True)
 class Located:
-    root: Path
+    store: Store
     paths: list[str]  # Where each file is under the root, which may not be what the certificate calls it.
     files: list[DataFile]
 
@@ -57,6 +60,22 @@ def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) ->
     return _best(found, digests)
 
 
+def find_on_hub(digests: dict[str, str], store: HubStore, place: str) -> Located:
+    """The named files in a repository on the Hub, where `place` is the first of them, their folder or the root."""
+    base_names = [PurePosixPath(name).name for name in digests]
+    if place in store.sizes:
+        options = [[place, *(posixpath.join(posixpath.dirname(place), name) for name in base_names[1:])]]
+        options.append([place, *list(digests)[1:]])
+    else:
+        options = [[posixpath.join(place, name) for name in names] for names in (digests, base_names)]
+        options.append(list(digests) if all(name.startswith(f"{place}/") for name in digests) else options[0])
+    found = [_read(digests, paths, store) for paths in options if all(path in store.sizes for path in paths)]
+    if not found:
+        missing = next(path for path in options[0] if path not in store.sizes)
+        raise MissingFileError(f"{quote(missing, 200)} was not found in {store.address}. Name its folder in --data")
+    return _best(found, digests)
+
+
 def find_in_git(digests: dict[str, str], folder: str, snapshot: Snapshot) -> Located:
     """The named files as a commit or the index holds them, from the root or from the certificate's `folder`."""
     found = []
@@ -74,8 +93,8 @@ def find_in_git(digests: dict[str, str], folder: str, snapshot: Snapshot) -> Loc
 
 
 def _read(digests: dict[str, str], paths: list[str], store: Store) -> Located:
-    files = [DataFile(name, store.read(path)) for name, path in zip(digests, paths, strict=True)]
-    return Located(store.root, paths, files)
+    files = list(map(DataFile, digests, store.read_all(paths)))
+    return Located(store, paths, files)
 
 
 def _best(found: list[Located], digests: dict[str, str]) -> Located:
@@ -84,7 +103,9 @@ def _best(found: list[Located], digests: dict[str, str]) -> Located:
 
 def added_to_split(name: str, located: Located, config_path: Path | None, snapshot: Snapshot | None) -> list[str]:
     """The other files that a config gives the split of this name, if that split holds a certified file."""
-    certified = [(located.root / path).resolve() for path in located.paths]
+    if isinstance(located.store, HubStore):
+        return _added_on_hub(name, located)
+    certified = [(located.store.root / path).resolve() for path in located.paths]
     projects = [Project.locate(config_path)]
     if config_path is None and snapshot is None:
         projects.append(Project.locate(start=certified[0].parent))
@@ -102,6 +123,15 @@ def added_to_split(name: str, located: Located, config_path: Path | None, snapsh
     return []
 
 
+def _added_on_hub(name: str, located: Located) -> list[str]:
+    store = located.store
+    config = find_config(lambda path: read_if_present(store, path), "")
+    split = config.find(name) if config else None
+    declared = dict.fromkeys(path for pattern in (split.patterns if split else ()) for path in store.match(pattern))
+    added = [path for path in declared if path not in located.paths]
+    return added if len(added) < len(declared) else []
+
+
 def named_alike(located: Located, shards: int) -> list[str]:
     """Data files beside several shards whose names begin and end as all of theirs do."""
     paths = located.paths[:shards]
@@ -111,6 +141,6 @@ def named_alike(located: Located, shards: int) -> list[str]:
     start = os.path.commonprefix(paths).rstrip("0123456789")  # noqa: RUF071 By character is what is meant.
     end = os.path.commonprefix([path[::-1] for path in paths])[::-1]  # noqa: RUF071
     folder = folders.pop()
-    beside = (posixpath.join(folder, path.name) for path in sorted((located.root / folder).glob("*")))
+    beside = located.store.match(posixpath.join(glob.escape(folder), "*"))
     alike = (path for path in beside if path.startswith(start) and path.endswith(end) and looks_like_data(path))
     return [path for path in alike if path not in located.paths]

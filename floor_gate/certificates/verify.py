@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
@@ -20,6 +20,7 @@ from floor_gate.certificates.locate import (
     added_to_split,
     find_files,
     find_in_git,
+    find_on_hub,
     named_alike,
     require_inside,
 )
@@ -27,6 +28,7 @@ from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
 from floor_gate.certificates.verdict import Step, Verification
 from floor_gate.data.load import read_split
+from floor_gate.data.sources.hub import Address, Hub
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
@@ -47,6 +49,7 @@ class Demands:
     progress: Progress = silent
     config: Path | None = None  # By default, the one around the working folder or the data.
     snapshot: Snapshot | None = None  # Read this commit or index, and not the disk.
+    hub: Hub = field(default_factory=Hub)
 
 
 def verify_certificate(path: Path, demands: Demands, document: Document | None = None) -> Verification:
@@ -119,6 +122,8 @@ def _in_git(path: Path, snapshot: Snapshot) -> str:
 
 
 def _locate(claim: Claim, path: Path, demands: Demands) -> Located:
+    if demands.data and (address := Address.of(demands.data)):
+        return find_on_hub(claim.files, demands.hub.store(address), address.path)
     if demands.snapshot and demands.data is None:
         return find_in_git(claim.files, posixpath.dirname(_in_git(path, demands.snapshot)), demands.snapshot)
     return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], demands.data)
@@ -130,7 +135,7 @@ def _source(claim: Claim, located: Located) -> Source:
     shards = [file for file in files if file.path not in sides]
     # A certificate does not say whether its split is private, so no message may quote a row.
     declaration = claim.declaration.model_copy(update={"private": True})
-    return Source(declaration, located.root, shards, [file for file in files if file.path in sides])
+    return Source(declaration, located.store.root, shards, [file for file in files if file.path in sides])
 
 
 def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> tuple[Step, Split | None]:

@@ -25,11 +25,19 @@ def add_signing_key(parser: argparse.ArgumentParser) -> None:
 
 def add_subset(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ids-only", action="store_true", help="write only the kept row numbers, from 0")
+    parser.add_argument(
+        "--ids-for", choices=("lm-eval", "inspect"), help="write the kept rows as this harness takes them"
+    )
     parser.add_argument("--models", type=Path, metavar="FILE", help="models' results, to see if their order holds")
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", type=Path, metavar="PATH", help="the data file or its folder, if it has moved")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="PATH",
+        help="the data file or its folder, if it has moved; or hf://datasets/OWNER/NAME",
+    )
 
 
 def add_reader(parser: argparse.ArgumentParser) -> None:

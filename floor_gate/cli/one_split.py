@@ -10,7 +10,7 @@ from typing import Any
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.output import emit, emit_reports
-from floor_gate.cli.sources import Chosen, for_each_source
+from floor_gate.cli.sources import Chosen, for_each_source, named_splits
 from floor_gate.cli.stderr import say, warn
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import subset_paths
@@ -33,6 +33,7 @@ class Done:
 
 
 def run_one(options: argparse.Namespace, work: Callable[[Chosen], Done], page: Path | None) -> int:
+    named_splits(options, one=True)
     [done] = for_each_source(options, work)
     if isinstance(done, SplitReport):
         emit_reports(options.format, [done])

@@ -7,21 +7,24 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, SplitCounter, silent
 from floor_gate.cli.split_flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.load import shard_names
+from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.selection import name_of, select
+from floor_gate.data.sources.selection import Selection, listed, name_of, select
 from floor_gate.data.sources.source import Source
 from floor_gate.engine.blocks import MANY_SPLITS
 from floor_gate.engine.processes import worked_ahead
 from floor_gate.findings.analysis import analyse
 from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
+from floor_gate.onboarding.hub import hub_selections, only_selection
 from floor_gate.onboarding.jobs import Job
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.research.parsed import Parsed
@@ -51,10 +54,11 @@ def explain_sources(
     then: Callable[[Chosen, SplitReport], SplitReport] = lambda _, report: report,
     *,
     detailed: bool,
+    method: str | None = None,
 ) -> list[SplitReport]:
     """Test each split, do `then` with it, and at the end say which rows they share."""
-    progress, shared = SplitCounter(ProgressLine(), len(source_arguments(options))), SharedRows()
-    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())))
+    progress, shared = SplitCounter(ProgressLine(), len(named_splits(options))), SharedRows()
+    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())), method)
     turns: Iterable[tuple[_Read, Explanation | None]] = ((entry, None) for entry in entries)
     if progress.count >= MANY_SPLITS:
         turns = worked_ahead(partial(_explained, detailed=detailed), entries, _small_job)
@@ -80,10 +84,31 @@ def _small_job(entry: _Read) -> Job | None:
 
 
 def _explained(job: Job, progress: Progress = silent, *, detailed: bool) -> Explanation:
-    return explain(analyse(job.declaration, job.split, progress), detailed=detailed)
+    return explain(analyse(job.declaration, job.split, progress), detailed=detailed, by_stratum=True)
 
 
-def source_arguments(options: argparse.Namespace) -> list[str]:
+class _Named(NamedTuple):
+    argument: str
+    on_hub: Selection | None = None
+
+
+def named_splits(options: argparse.Namespace, *, one: bool = False) -> list[_Named]:
+    """Each SOURCE, or for an address on the Hub each split there. It is kept in `options`, so the Hub is asked once."""
+    if not hasattr(options, "named_splits"):
+        hub, named = Hub(say), []
+        for argument in _source_arguments(options):
+            if address := Address.of(argument):
+                selections = hub_selections(hub.store(address), address.path, split_keys(options))
+                selections = [only_selection(selections, address)] if one else selections
+                named += [_Named(argument, selection) for selection in selections]
+            else:
+                named.append(_Named(argument))
+        options.named_splits = named
+    found: list[_Named] = options.named_splits
+    return found
+
+
+def _source_arguments(options: argparse.Namespace) -> list[str]:
     if named := list(dict.fromkeys(options.sources)) or (options.files or [])[:1]:
         return named
     if not (names := [split.name for split in Project.locate(options.config).require_config().splits]):
@@ -91,26 +116,46 @@ def source_arguments(options: argparse.Namespace) -> list[str]:
     return names
 
 
-def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) -> Iterator[Out | SplitReport]:
-    """What the work gives for each split, or a report of why it could not be done."""
-    arguments, keys = source_arguments(options), split_keys(options)
-    if "name" in keys and len(arguments) > 1:
+def for_each_source(
+    options: argparse.Namespace, work: Callable[[Chosen], Out], method: str | None = None
+) -> Iterator[Out | SplitReport]:
+    """What the work gives for each split, or a report of why it could not be done. `method` replaces the default."""
+    named, keys = named_splits(options), split_keys(options)
+    if "name" in keys and len(named) > 1:
         raise FloorGateError("--name names one split. Give one SOURCE, or leave it out.")
-    names = list(map(name_of, arguments))
-    distinct = names if len(set(names)) == len(names) else shard_names(arguments)
-    for argument, name in zip(arguments, distinct, strict=True):
+    names = [on_hub.name if on_hub else name_of(argument) for argument, on_hub in named]
+    if len(set(names)) < len(names):
+        names = shard_names([f"{argument}/{on_hub.name}." if on_hub else argument for argument, on_hub in named])
+    for (argument, on_hub), name in zip(named, names, strict=True):
         try:
-            selection = select(argument, keys, options.config)
+            selection = on_hub or select(argument, keys, options.config)
             if not selection.declared and "name" not in keys:
                 selection = replace(selection, keys=selection.keys | {"name": name})
-            name = selection.name
+            name, flags = selection.name, {key: value for key, value in keys.items() if key != "private"}
+            if method and "method" not in selection.keys:
+                selection, flags = (
+                    replace(selection, keys=selection.keys | {"method": method}),
+                    flags | {"method": method},
+                )
+            if isinstance(store := selection.store, HubStore):
+                argument, flags = _on_hub(selection, store)
             opened = open_selection(selection)
             if opened.guessed:
                 say(f"Reading {argument} as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
-            named = shlex.quote(name if selection.declared else argument)
-            named += f" --config {shlex.quote(str(options.config))}" if options.config else ""
-            flags = as_flags({key: value for key, value in keys.items() if key != "private"})
-            in_config = named if selection.declared else None
-            yield work(Chosen(opened.source, opened.read, opened.parsed, f"{named} {flags}".rstrip(), in_config))
+            spelt = shlex.quote(name if selection.declared else argument)
+            spelt += f" --config {shlex.quote(str(options.config))}" if options.config else ""
+            in_config = spelt if selection.declared else None
+            yield work(
+                Chosen(opened.source, opened.read, opened.parsed, f"{spelt} {as_flags(flags)}".rstrip(), in_config)
+            )
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)
+
+
+def _on_hub(selection: Selection, store: HubStore) -> tuple[str, dict[str, Any]]:
+    """Refuse a split that is too large to fetch. Otherwise, give the address and flags that name it at this commit."""
+    files = {key: listed(selection.keys.get(key)) for key in FILE_KEYS}
+    store.check_sizes([path for patterns in files.values() for pattern in patterns for path in store.match(pattern)])
+    first, *files["files"] = files["files"]
+    flags = {key: value for key, value in selection.keys.items() if key not in ("name", "private", "accept")}
+    return store.address_of(first), flags | files

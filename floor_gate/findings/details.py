@@ -18,7 +18,7 @@ from floor_gate.probes.form import LENGTH
 from floor_gate.probes.registry import probe_in_words
 from floor_gate.probes.wording import WORDS
 
-_MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 200, 4
+_MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 500, 4
 _BINS, _EXCERPT = 20, 320
 _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 

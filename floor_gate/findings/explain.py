@@ -13,11 +13,12 @@ from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.base.remarks import NEWER_METHOD_BLOCKS, Remark
 from floor_gate.base.text import plural, quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.findings.analysis import Analysis, analyse, settings_of
 from floor_gate.findings.details import details_of
-from floor_gate.findings.report import Explanation
+from floor_gate.findings.report import Explanation, Majority
 from floor_gate.methods.registry import METHODS, NEWEST_METHOD
 from floor_gate.methods.results import FLOOR_UNITS, Result, faults_in_words
+from floor_gate.methods.stratum_score import StratumScore
 from floor_gate.splits.split import Split
 
 # The threshold and power from which FLOOR derives its floor: two-sided at 0.05 / 8, and 80%.
@@ -28,8 +29,13 @@ def shown_remarks(declaration: Declaration, split: Split) -> list[Remark]:
     return [Remark(code=r.code, message=r.message) if declaration.private else r for r in split.remarks]
 
 
-def explain(analysis: Analysis, base: Split | None = None, *, detailed: bool = False) -> Explanation:
-    """Put a result into words. With a `base`, each finding also says which of the changed rows add to it."""
+def explain(
+    analysis: Analysis, base: Split | None = None, *, detailed: bool = False, by_stratum: bool = False
+) -> Explanation:
+    """Put a result into words. With a `base`, each finding also says which of the changed rows add to it.
+
+    `by_stratum` tests each stratum alone too, and `detailed` adds that and all else that the report page shows.
+    """
     split, outcome = analysis.split, analysis.outcome
     of_method = [Remark(code=remark.code, message=remark.message) for remark in outcome.remarks]
     return Explanation(
@@ -39,6 +45,29 @@ def explain(analysis: Analysis, base: Split | None = None, *, detailed: bool = F
         outlook=outlook(split, outcome.result),
         remarks=shown_remarks(analysis.declaration, split) + of_method,
         details=details_of(analysis) if detailed else None,
+        majority=_majority(analysis),
+        by_stratum=strata_of(analysis.declaration, split) if by_stratum or detailed else [],
+    )
+
+
+def strata_of(declaration: Declaration, split: Split) -> list[StratumScore]:
+    """Each stratum's blind score, by the split's own probes. The published methods have their own tests of strata."""
+    if not split.strata or declaration.procedure.certifies_subset:
+        return []
+    from floor_gate.methods.strata import score_strata
+
+    return score_strata(declaration.procedure, split, settings_of(declaration))
+
+
+def _majority(analysis: Analysis) -> Majority | None:
+    split = analysis.split
+    if split.layout.has_options:
+        return None
+    counts = np.bincount(split.labels)
+    held = counts[counts > 0]
+    label = None if analysis.declaration.private else split.classes[int(counts.argmax())]
+    return Majority(
+        share=round(float(counts.max() / counts.sum()), 4), label=label, trials=float(len(held) ** 2 / (1 / held).sum())
     )
 
 

@@ -12,6 +12,7 @@ from floor_gate.base.remarks import Remark
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.model import Change, Details, Finding
 from floor_gate.methods.results import Result
+from floor_gate.methods.stratum_score import StratumScore
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Identity:
         )
 
 
+class Majority(Record):
+    """The commonest label, and its share of the rows."""
+
+    share: float
+    label: str | None  # None in a private split.
+    trials: float  # With this mix of labels, how many rows a score that is averaged over them counts for.
+
+
 class Explanation(Record):
     """What testing a split found. The cache can hold it."""
 
@@ -53,6 +62,8 @@ class Explanation(Record):
     remarks: list[Remark] = []
     mends: list[str] = []  # What `fix` would even out, in words.
     details: Details | None = None
+    majority: Majority | None = None  # For labelled rows.
+    by_stratum: list[StratumScore] = []  # The leakiest first. Empty unless it was asked for, since it takes time.
 
 
 @dataclass(frozen=True)
@@ -141,6 +152,10 @@ class SplitReport:
     @property
     def outlook(self) -> str | None:
         return self.explanation.outlook if self.explanation else None
+
+    @property
+    def by_stratum(self) -> list[StratumScore]:
+        return self.explanation.by_stratum if self.explanation else []
 
     @property
     def remarks(self) -> list[Remark]:

@@ -17,6 +17,7 @@ from floor_gate.certificates.issue import issue, origin_of
 from floor_gate.certificates.signing import PrivateKey
 from floor_gate.changes.difference import difference
 from floor_gate.config.declaration import Declaration
+from floor_gate.data.kept_ids import KeptIds, ids_for
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
@@ -61,6 +62,7 @@ class Repair(Record):
     dropped: dict[int, str] = {}
     new_rows: list[int] | None = None  # With a base: those added or edited since.
     written: list[str] = []
+    kept_ids: KeptIds | None = None
     strata: list[StratumKept] = []
     fidelity: Fidelity | None = None
     worth_rewriting: list[Example] = []
@@ -73,7 +75,7 @@ class Repair(Record):
 def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
     if ids_only or source is None:
         # A second run may write the same numbers again, which is no overwriting.
-        if not (out.is_file() and re.fullmatch(rb"[\d\s,\[\]]+", read_bytes(out))):
+        if not (out.is_file() and re.fullmatch(rb'[\d\s,\[\]]+|\{".*": \[.*\]\}+\n', read_bytes(out))):
             refuse_existing([out])
     else:
         refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
@@ -105,6 +107,7 @@ def repair_split(
     out: Path | None,
     *,
     ids_only: bool = False,
+    harness: str | None = None,
     models: Path | None = None,
     key: PrivateKey | None = None,
     progress: Progress = silent,
@@ -120,7 +123,10 @@ def repair_split(
     dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
     kept = np.setdiff1d(rows, list(dropped))
     files: dict[Path, bytes] = {}
-    if out and (ids_only or source is None):
+    kept_ids = None
+    if out and harness and source:
+        files[out], kept_ids = ids_for(harness, source, kept.tolist(), out)
+    elif out and (ids_only or source is None):
         files[out] = row_numbers_file(kept.tolist(), out)
     elif out and source:
         subset = subset_source(source, dropped, out)
@@ -132,7 +138,7 @@ def repair_split(
         files = {Path(file.path): file.data for file in subset.files}
         files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
         if of_subset.passes:  # Otherwise it is its `accept` that lets it through.
-            origin = origin_of(result, source, out.parent, found.note) if dropped else None
+            origin = origin_of(result, source, source.named_from(out.parent), found.note) if dropped else None
             certificate = beside(out, ".certificate.json")
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
@@ -144,6 +150,7 @@ def repair_split(
         dropped=dropped,
         new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
         written=list(map(str, files)),
+        kept_ids=kept_ids,
         strata=strata_kept(split, kept),
         fidelity=rank_fidelity(correctness, split, kept) if correctness else None,
     )

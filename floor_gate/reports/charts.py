@@ -67,6 +67,21 @@ def dot_plot(dots: Sequence[Dot], label: str, shown: Callable[[float], str] = "{
     return _svg(parts, bottom + 20, label)
 
 
+def score_plot(dots: Sequence[Dot], label: str) -> Markup:
+    """Many shares, each with a band, on the scale from 0 to 100%."""
+    x, bottom = Axis(0, 1, 178, _WIDTH - 40), 16 * len(dots) + 4
+    parts = [
+        _line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, f"{t:.0%}") for t in (0, 0.25, 0.5, 0.75, 1)
+    ]
+    for at, dot in enumerate(dots):
+        y = 16 * at + 10
+        if dot.band:
+            parts.append(_rect(x(min(dot.band)), y - 3, max(abs(x(dot.band[1]) - x(dot.band[0])), 1), 6, "band"))
+        parts += [_text(170, y + 4, _shortened(dot.name, 28), "end ink"), _circle(x(dot.value), y, dot.style)]
+        parts.append(_text(_WIDTH, y + 4, f"{dot.value:.0%}", "end"))
+    return _svg(parts, bottom + 20, label)
+
+
 def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str, *, yes_or_no: bool) -> Markup:
     """Two distributions, their bars side by side."""
     x = Axis(edges[0], edges[-1], 40, _WIDTH - 8)
@@ -103,12 +118,17 @@ def curve(
     return _svg(parts, 190, label)
 
 
-def accuracy_plot(accuracies: Mapping[str, tuple[float, float]], label: str) -> Markup:
-    """Two accuracies for each name, joined by a bar. The dots are staggered, so that equal ones both show."""
+def accuracy_plot(
+    accuracies: Mapping[str, tuple[float, float]], label: str, bands: Sequence[tuple[float, float]] = ()
+) -> Markup:
+    """Two accuracies for each name, joined by a bar, or with `bands` for the second.
+
+    The dots are staggered, so that equal ones both show.
+    """
     x = Axis(0, 1, _MARGIN, _WIDTH - _MARGIN)
     parts = _frame(list(accuracies), {x(tick): f"{tick:.0%}" for tick in x.ticks()})
     for at, (first, second) in enumerate(accuracies.values()):
-        parts.append(_bar(x, (first, second), at, 4))
+        parts.append(_bar(x, bands[at], at, 12) if bands else _bar(x, (first, second), at, 4))
         parts += [_circle(x(second), _middle(at) + 2, "series1"), _circle(x(first), _middle(at) - 2, "series0")]
     return _svg(parts, _ROW * len(accuracies) + 24, label)
 
@@ -131,10 +151,14 @@ def _frame(names: Sequence[str], ticks: Mapping[float, str]) -> list[Markup]:
     """A row for each name, which has a line of its own since models' names are long."""
     parts = [_text(place, _ROW * len(names) + 16, tick) for place, tick in ticks.items()]
     for at, name in enumerate(names):
-        shown = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
-        parts.append(_text(0, _middle(at) - 13, shown, "start ink"))
+        parts.append(_text(0, _middle(at) - 13, _shortened(name, _LONGEST_NAME), "start ink"))
         parts += [_line(place, _middle(at) - 9, place, _middle(at) + 9, "grid") for place in ticks]
     return parts
+
+
+def _shortened(name: str, most: int) -> str:
+    """Cut in the middle, since the names of a suite often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
 
 
 def _bar(x: Axis, ends: Iterable[float], row: int, height: float) -> Markup:

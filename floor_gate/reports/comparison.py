@@ -13,6 +13,7 @@ from floor_gate.research.compare import Compared, Comparison
 from floor_gate.research.leaning import Leaning, ModelGap
 
 AUC_SCALE = "an AUC of 0.5 is chance, and 1 gets every label"
+_MOST_SWAPS = 5
 
 
 def audit_blocks(audits: Sequence[Audit]) -> Iterator[Block]:
@@ -70,6 +71,7 @@ def compare_blocks(compared: Compared) -> Iterator[Block]:
         yield Title(compared.name, facts=f"{compared.items:,} texts")
     if compared.leaning:
         yield from _leaning_blocks(compared.leaning)
+        yield from _worth_blocks(compared.leaning)
 
 
 def compare_figures(compared: Compared) -> Iterator[Figure]:
@@ -124,7 +126,53 @@ def _leaning_blocks(leaning: Leaning) -> Iterator[Block]:
     )
 
 
+def _worth_blocks(leaning: Leaning) -> Iterator[Block]:
+    yield Heading("What is each score worth without the cue?")
+    models = leaning.models.values()
+
+    def rank(model: ModelGap) -> str:
+        before = 1 + sum(other.accuracy > model.accuracy for other in models)
+        after = 1 + sum(other.adjusted > model.adjusted for other in models)
+        return str(before) if before == after else f"{before} to {after}"
+
+    rows = [
+        [name, f"{m.accuracy:.1%}", f"{m.adjusted:.1%}", "{:.1%} to {:.1%}".format(*m.adjusted_interval), rank(m)]
+        for name, m in sorted(leaning.models.items(), key=lambda entry: -entry[1].accuracy)
+    ]
+    yield Grid(["model", "accuracy", "adjusted", "95% interval", "rank"], rows)
+    for swap in leaning.swaps[:_MOST_SWAPS]:
+        spread = " to ".join(map(_points, swap.interval))
+        doubt = "" if swap.interval[0] > 0 else " That could be luck."
+        yield Line(
+            f"The ranking changes: {swap.model} passes {swap.passes}, by {100 * swap.lead:.1f} points "
+            f"(95% interval {spread}).{doubt}",
+            "warn",
+        )
+    if more := len(leaning.swaps[_MOST_SWAPS:]):
+        yield Line(f"The JSON output lists {plural(more, 'more such change')}.", "quiet")
+    if len(models) > 1 and not leaning.swaps:
+        yield Line("No model passes another in the ranking.")
+    left_out = (
+        f" It leaves out {plural(leaning.unweighted_rows, 'row')} of a label, or a number of options, for which the "
+        "cue is always on one side of chance."
+    )
+    yield Line(
+        f"Adjusted is the accuracy with the rows weighted so that the cue scores chance, {leaning.chance:.0%}."
+        f"{left_out if leaning.unweighted_rows else ''} Harder rows can look like a cue: if those where it points away "
+        "are harder anyway, a model that ignores it falls too. No other cue is allowed for.",
+        "quiet",
+    )
+
+
 def _leaning_figures(leaning: Leaning) -> Iterator[Figure]:
+    ranked = dict(sorted(leaning.models.items(), key=lambda entry: -entry[1].accuracy))
+    title = "Accuracy with and without the cue"
+    chart = accuracy_plot(
+        {name: (model.accuracy, model.adjusted) for name, model in ranked.items()},
+        title,
+        [model.adjusted_interval for model in ranked.values()],
+    )
+    yield Figure(title, chart, "In order of plain accuracy. Bands are 95% intervals.", ["plain", "adjusted"])
     accuracies = {name: (model.toward, model.away) for name, model in leaning.models.items()}
     title = "Accuracy where the surface points"
     yield Figure(title, accuracy_plot(accuracies, title), legend=["to the right answer", "away from it"])

@@ -20,7 +20,10 @@ def split_json(report: SplitReport) -> dict[str, Any]:
         entry |= report.result.model_dump(mode="json", exclude_none=True)
         entry["warnings"] = [remark.plain().model_dump() for remark in report.remarks]
         entry["findings"] = list(map(_finding, report.findings))
+    majority = report.explanation.majority if report.explanation else None
     optional = {
+        "majority": majority and majority.share,
+        "by_stratum": [stratum.model_dump() for stratum in report.by_stratum],
         "error": report.failure and report.failure.message,
         "not_checked": report.skipped and report.skipped.reason,
         "outlook": report.outlook,

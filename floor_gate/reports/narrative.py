@@ -15,6 +15,7 @@ from floor_gate.probes.registry import probe_in_words
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Item, Line, Title, Tone, section
 from floor_gate.reports.changes import change_blocks, upkeep_line
+from floor_gate.reports.strata import majority_lines, strata_lines
 from floor_gate.splits.layouts import LAYOUTS
 
 SCALE = "0.50 is chance, 1.00 gives every label away"
@@ -108,7 +109,7 @@ def blind_line(result: Result) -> str | None:
     return f"{said} With 95% confidence, no probe scores over {math.ceil(round(100 * blind.upper, 6))}%."
 
 
-def _passing_caveats(result: Result) -> list[str]:
+def passing_caveats(result: Result) -> list[str]:
     """What a result lets through on purpose."""
     said = []
     if slight := [cell for cell in result.slight_cells() if result.passes]:
@@ -166,10 +167,12 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
     yield from (Line(remark.message, "bad") for remark in report.remarks if remark.code == NEWER_METHOD_BLOCKS)
     if result and (blind := blind_line(result)):
         yield Line(blind)
+    yield from majority_lines(report)
     yield from (Line(notice, "warn") for notice in report.config_changes)
     yield Line(diagnosis(report))
+    yield from strata_lines(report)
     if result:
-        yield from (Line(caveat, "warn") for caveat in _passing_caveats(result))
+        yield from (Line(caveat, "warn") for caveat in passing_caveats(result))
     if report.outlook:
         yield Line(report.outlook, "quiet" if result and result.passes else "plain")
     if decision:

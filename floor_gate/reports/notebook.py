@@ -12,6 +12,7 @@ from floor_gate.base.text import plural
 from floor_gate.findings.model import Finding
 from floor_gate.findings.report import Explanation, Identity, SplitReport
 from floor_gate.methods.results import Result
+from floor_gate.methods.stratum_score import StratumScore
 from floor_gate.remedies.worklist import WorkLine, no_worklist
 from floor_gate.remedies.worklist_file import FLAT_COLUMNS, flat
 from floor_gate.reports import narrative
@@ -24,25 +25,35 @@ if TYPE_CHECKING:
 class ExplainedResult(Result):
     """What it adds are not fields, so that no dump or certificate holds a dataset's texts."""
 
-    _findings: list[Finding] = PrivateAttr(default_factory=list)
-    _outlook: str | None = PrivateAttr(default=None)
+    _explanation: Explanation | None = PrivateAttr(default=None)
     _worklist: list[WorkLine] | None = PrivateAttr(default_factory=list)
 
     @classmethod
     def of(cls, explanation: Explanation, worklist: list[WorkLine] | None) -> Self:
         """A private split has no worklist."""
         explained = cls(**dict(explanation.result))
-        explained._findings, explained._outlook = explanation.findings, explanation.outlook
-        explained._worklist = worklist
+        explained._explanation, explained._worklist = explanation, worklist
         return explained
 
     @property
+    def _explained(self) -> Explanation:
+        return self._explanation or Explanation(result=self)
+
+    @property
     def findings(self) -> list[Finding]:
-        return self._findings
+        return self._explained.findings
 
     @property
     def outlook(self) -> str | None:
-        return self._outlook
+        return self._explained.outlook
+
+    @property
+    def majority(self) -> float | None:
+        return self._explained.majority.share if self._explained.majority else None
+
+    @property
+    def by_stratum(self) -> list[StratumScore]:
+        return self._explained.by_stratum
 
     def to_frame(self) -> pd.DataFrame:
         """The worklist. Edit its `text`, and pass it to `fix` as `edits`."""
@@ -68,7 +79,7 @@ class ExplainedResult(Result):
         return f'<div class="floor-gate tex2jax_ignore mathjax_ignore">{"".join(self._html())}</div>'
 
     def _html(self) -> Iterator[str]:
-        explanation = Explanation(result=self, findings=self.findings, outlook=self.outlook)
+        explanation = self._explained.model_copy(update={"remarks": []})
         report = SplitReport(Identity(self.name), explanation)
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"

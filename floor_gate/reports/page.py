@@ -15,22 +15,24 @@ from floor_gate.certificates.claim import CAVEAT
 from floor_gate.findings.model import Details, shown_size
 from floor_gate.findings.report import SplitReport
 from floor_gate.methods.results import WHOLE_SPLIT_VIEWS, Result
+from floor_gate.methods.stratum_score import StratumScore
 from floor_gate.probes.registry import PROBES, probe_in_words, probe_with_name
 from floor_gate.reports import narrative
 from floor_gate.reports.advice import next_steps
-from floor_gate.reports.blocks import visible
+from floor_gate.reports.blocks import Grid, visible
 from floor_gate.reports.changes import change_blocks
-from floor_gate.reports.charts import Dot, Figure, curve, dot_plot, histogram
+from floor_gate.reports.charts import Dot, Figure, curve, dot_plot, histogram, score_plot
 from floor_gate.reports.overview import overview
 from floor_gate.version import __version__
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_STRATA_IN_A_CHART = 40
 _SIGNATURE = b'<meta name="generator" content="floor-gate'
 
 
 def write_report(reports: Sequence[SplitReport], path: Path) -> None:
     title = reports[0].name if len(reports) == 1 else f"{len(reports)} splits"
-    helpers = (change_blocks, next_steps, overview, shown_size, _figures, _not_tested)
+    helpers = (change_blocks, next_steps, overview, _figures, _not_tested, _strata_table, _strata_figures)
     named = {helper.__name__.lstrip("_"): helper for helper in helpers}
     write_html("report.html", path, title=title, reports=reports, narrative=narrative, caveat=CAVEAT, **named)
 
@@ -77,6 +79,46 @@ def _filter_figure(result: Result) -> Figure:
     ending = "What is left passes." if result.kept_passes else "What is left still fails."
     caption = f"Each round drops rows that carry a cue, but never goes under the floor or half the split. {ending}"
     return Figure(title, curve(points, "round", title, (f"{name}: {least:,}", least)), caption)
+
+
+def _strata_table(report: SplitReport) -> Grid | None:
+    """Each stratum as it was tested alone, and its part in the whole split's main cue and subset."""
+    details = report.explanation.details if report.explanation else None
+    in_whole = {stratum.name: stratum for stratum in details.strata} if details else {}
+    rows = {name: [name, f"{stratum.groups:,}"] for name, stratum in in_whole.items()}
+    headers = ["stratum", "rows"]
+    if report.by_stratum:
+        rows = {stratum.name: _stratum_cells(stratum) for stratum in report.by_stratum}
+        headers += ["blind score", "chance", "leaks"]
+    if details and in_whole:
+        headers += ["left in the subset", f"size of the cue ({details.histograms[0].title})"]
+        for name, cells in rows.items():
+            part = in_whole.get(name)
+            cells += [
+                f"{part.kept:,}" if part else "",
+                shown_size(part.auroc) if part and part.auroc is not None else "",
+            ]
+    return Grid(headers, list(rows.values())) if rows else None
+
+
+def _stratum_cells(stratum: StratumScore) -> list[str]:
+    if stratum.leaks is None:
+        return [stratum.name, f"{stratum.rows:,}", "", "", "not tested"]
+    leaks = f"yes: {probe_in_words(stratum.cue)}" if stratum.cue else "none found"
+    return [stratum.name, f"{stratum.rows:,}", f"{stratum.score:.1%}", f"{stratum.chance:.1%}", leaks]
+
+
+def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
+    """Every stratum that was tested, in as many charts as it takes, on one scale."""
+    dots = [
+        Dot(s.name, s.score, (s.chance, s.score), "hot" if s.leaks else "cool")
+        for s in strata
+        if s.score is not None and s.chance is not None
+    ]
+    for start in range(0, len(dots), _STRATA_IN_A_CHART):
+        title = "Each stratum's blind score" + (", continued" if start else "")
+        caption = "A bar runs from chance to the score, which is that of the best of many probes. Red leaks."
+        yield Figure(title, score_plot(dots[start : start + _STRATA_IN_A_CHART], title), "" if start else caption)
 
 
 def _not_tested(result: Result) -> dict[str, list[str]]:

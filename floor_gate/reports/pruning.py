@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 
-from floor_gate.base.text import listing, plural
+from floor_gate.base.text import listing, plural, quote
+from floor_gate.data.kept_ids import KeptIds
 from floor_gate.findings.report import SplitReport
 from floor_gate.methods.results import faults_in_words
 from floor_gate.remedies.repair import Repair
@@ -44,11 +46,40 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
         yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
+    yield from _harness_lines(repair.kept_ids)
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     yield from section("The cues that it had", cues)
     yield from what_is_counted(report) if report.decision and report.decision.blamed_rows else ()
     yield from retention_blocks(repair.strata, repair.fidelity)
+
+
+def _harness_lines(ids: KeptIds | None) -> Iterator[Line]:
+    """How to use the file. Neither harness complains of a list that does not fit its tasks."""
+    if ids is None:
+        return
+    keeping = [name for name, kept in ids.tasks.items() if kept]
+    empty = listing(quote(name) for name, kept in ids.tasks.items() if not kept)
+    names = f"Rename {listing(map(quote, keeping), 3)} in the file if your tasks have other names"
+    if ids.harness == "lm-eval":
+        order = (
+            "their `doc_id`"
+            if ids.id_column
+            else "their order in each task, from 0, so it must not filter or sort them"
+        )
+        command = shlex.join(["lm_eval", "--tasks", ",".join(keeping), "--samples", ids.file])
+        yield Line(
+            f"Rows are named by {order}. {names}: a task that it lacks is run whole.",
+            command=f"{command} --model MODEL",
+        )
+        if empty:
+            yield Line(f"No row is kept of {empty}. Leave that out of --tasks, or all its rows are run.", "warn")
+        return
+    order = "their `id`, which the samples must have" if ids.id_column else "their order in each task, from 1"
+    said = f"Rows are named by {order}." + (f" {names}, and run them together." if len(ids.tasks) > 1 else "")
+    yield Line(said, command=f"inspect eval TASKS --run-config {shlex.quote(ids.file)}")
+    if empty:
+        yield Line(f"No row is kept of {empty}, so Inspect runs none.", "warn")
 
 
 def retention_blocks(strata: Sequence[StratumKept], fidelity: Fidelity | None) -> Iterator[Block]:
@@ -93,6 +124,7 @@ def prune_blocks(pruning: Pruning) -> Iterator[Block]:
             "good" if passed else "warn",
         )
     yield from (Line(f"Wrote {path}", "quiet") for path in pruning.written)
+    yield from _harness_lines(pruning.kept_ids)
     if pruning.sweep:
         rows = [
             [

@@ -15,6 +15,7 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.base.records import Record
 from floor_gate.base.storage import create_files
+from floor_gate.data.kept_ids import KeptIds, ids_for
 from floor_gate.data.subsets import row_numbers_file, subset_source
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import analyse
@@ -162,6 +163,7 @@ class Pruning(Point):
     sweep: list[Point] = []
     model_sha256: str | None = None
     written: list[str] = []
+    kept_ids: KeptIds | None = None
 
 
 def prune_split(
@@ -218,12 +220,16 @@ def prune_split(
     return pruning.model_copy(update=found)
 
 
-def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool) -> Pruning:
-    if ids_only:
+def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool, harness: str | None) -> Pruning:
+    kept_ids = None
+    if harness:
+        data, kept_ids = ids_for(harness, parsed.source, sorted(pruning.kept_rows), out)
+        files = {out: data}
+    elif ids_only:
         files = {out: row_numbers_file(pruning.kept_rows, out)}
     else:
         dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
         subset = subset_source(parsed.source, dropped, out, (parsed.tables, parsed.sides))
         files = {Path(file.path): file.data for file in subset.files}
     create_files(files)
-    return pruning.model_copy(update={"written": list(map(str, files))})
+    return pruning.model_copy(update={"written": list(map(str, files)), "kept_ids": kept_ids})

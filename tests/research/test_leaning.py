@@ -66,7 +66,7 @@ def test_the_page_has_the_plots_and_a_name_stays_text(cli, pairs):
     models = models_file(**{"<b>long</b>": [at < 120 for at in range(200)]})
     done = cli("compare", write("d.jsonl", pairs), *PAIRS, "--models", models, *LENGTH, "--out", "c.html")
     assert ("with the cue" in done.out, "+100.0" in done.out) == (True, True)
-    assert (read("c.html").count("<svg"), "<b>long" in read("c.html")) == (2, False)
+    assert (read("c.html").count("<svg"), "<b>long" in read("c.html")) == (3, False)
 
 
 def test_a_model_that_always_gives_one_label_has_no_gap(cli):
@@ -120,3 +120,53 @@ def test_what_cannot_be_compared(cli, pairs, rows, flags, cause):
 def test_flags_that_would_do_nothing_are_refused(cli, flags):
     done = cli("compare", "d.jsonl", *PAIRS, *flags)
     assert (done.code, "Give --" in done.err) == (2, True)
+
+
+def questions(count, options, draw, *, longest=0.6):
+    """Each with whether its right option is the longest, as it is in about that share of them."""
+    rows = []
+    for at in range(count):
+        key = 0 if draw.random() < longest else draw.randrange(1, options)
+        texts = [f"{options} {at} {'x' * size}" for size in range(options, 0, -1)]
+        rows.append({"options": texts, "answer": "ABCD"[key]})
+    return rows, np.array([row["answer"] == "A" for row in rows])
+
+
+def test_a_follower_of_the_cue_falls_to_chance_and_is_passed_by_a_model_that_ignores_it(cli):
+    draw = random.Random(0)
+    rows, toward = questions(600, 4, draw)
+    ignores = np.array([draw.random() < 0.5 for _ in rows])
+    compare = ("compare", write("d.jsonl", rows), *CHOICES, "--models", models_file(follows=toward, ignores=ignores))
+    found = cli(*compare, *LENGTH, *JSON).split["leaning"]
+    follows, other = found["models"].values()
+    assert (follows["accuracy"], follows["adjusted"], found["chance"]) == (round(toward.mean(), 4), 0.25, 0.25)
+    with_it, without = ignores[toward], ignores[~toward]
+    expected = 0.25 * with_it.mean() + 0.75 * without.mean()
+    margin = 1.96 * np.sqrt(0.25**2 * with_it.var() / len(with_it) + 0.75**2 * without.var() / len(without))
+    assert other["adjusted"] == pytest.approx(expected, abs=1e-4)
+    assert other["adjusted_interval"] == pytest.approx([expected - margin, expected + margin], abs=0.01)
+    assert other["adjusted_interval"][0] < 0.5 < other["adjusted_interval"][1]
+    [swap] = found["swaps"]
+    assert (swap["model"], swap["passes"], swap["interval"][0] > 0) == ("ignores", "follows", True)
+    said = " ".join(cli(*compare, *LENGTH).out.split())
+    assert ("ignores passes follows" in said, "Harder rows can look like a cue" in said) == (True, True)
+
+
+def test_weights_keep_the_mix_of_questions_and_allow_for_ties(cli):
+    draw = random.Random(1)
+    (twos, toward_2), (fours, toward_4) = questions(100, 2, draw, longest=0.8), questions(300, 4, draw)
+    tied = [{"options": [f"{at} aaa", f"{at} bbb", f"{at} c", f"{at} d"], "answer": "A"} for at in range(40)]
+    rare = [{"options": ["three long", "3 b", "3"], "answer": "A"}]
+    models = models_file(follows=[*toward_2, *toward_4, *[0, 1] * 20, 1], twos=[1] * 100 + [0] * 341)
+    done = cli("compare", write("d.jsonl", twos + fours + tied + rare), *CHOICES, "--models", models, *LENGTH, *JSON)
+    found = done.split["leaning"]
+    assert found["models"]["follows"]["adjusted"] == found["chance"] == round((100 / 2 + 340 / 4) / 440, 4)
+    assert (found["models"]["twos"]["adjusted"], found["unweighted_rows"]) == (round(100 / 440, 4), 1)
+
+
+def test_weights_keep_the_mix_of_labels(cli):
+    labels, long = [at < 150 for at in range(200)], [at < 120 or at >= 185 for at in range(200)]
+    rows = [{"text": f"{at:03} {'long' * long[at]}", "label": int(labels[at])} for at in range(200)]
+    models = models_file(ones=labels, follows=np.equal(labels, long))
+    found = cli("compare", write("d.jsonl", rows), *ROWS, "--models", models, *LENGTH, *JSON).split["leaning"]
+    assert [model["adjusted"] for model in found["models"].values()] == [0.75, 0.5]

@@ -51,17 +51,19 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("aflite needs the reader. Leave out --no-reader.")
     is_page = options.out is not None and options.out.suffix.lower() == ".html"
     out, page = (None, options.out) if is_page else (options.out, options.plot)
+    if options.ids_for and out is None:
+        raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
     goal = Goal(options.strategy, options.theta, options.keep, options.sweep)
 
     def work(chosen: Chosen) -> Done:
         source = chosen.source
         if out:
-            check_out(source, out, options.ids_only)
+            check_out(source, out, options.ids_only or bool(options.ids_for))
         parsed = parse_and_warn(chosen)
         cohort = _open_cohort(options.cohort, source, options.config) if options.cohort else None
         pruning = prune_split(parsed, goal, options.models, cohort, _reader(options), ProgressLine())
         if out and pruning.kept is not None:
-            pruning = write_pruned(pruning, parsed, out, ids_only=options.ids_only)
+            pruning = write_pruned(pruning, parsed, out, ids_only=options.ids_only, harness=options.ids_for)
         entry = pruning.model_dump(
             mode="json", exclude={"kept_rows", "removed"} if source.declaration.private else None
         )

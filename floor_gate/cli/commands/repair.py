@@ -30,19 +30,26 @@ def run(options: argparse.Namespace) -> int:
     key, progress = signing_key(options.signing_key), ProgressLine()
 
     def work(chosen: Chosen) -> Done:
-        source = chosen.source
-        check_out(source, options.out, options.ids_only)
-        refuse_used_outputs(source, options.out, ids_only=options.ids_only)
+        source, only_ids = chosen.source, options.ids_only or bool(options.ids_for)
+        check_out(source, options.out, only_ids)
+        refuse_used_outputs(source, options.out, ids_only=only_ids)
         base = read_base(source, options.base, options.config, progress)
         found = find_subset(source.declaration, read_and_warn(chosen), base, progress)
         done = repair_split(
-            found, source, options.out, ids_only=options.ids_only, models=options.models, key=key, progress=progress
+            found,
+            source,
+            options.out,
+            ids_only=only_ids,
+            harness=options.ids_for,
+            models=options.models,
+            key=key,
+            progress=progress,
         )
         if done.written and source.declaration.private:
             say("warning: the split is private, and these files give its labels away. Do not publish them.")
         report = chosen.described(found.target.explanation(), found.target.decision)
         entry = split_json(report) | done.model_dump(
-            mode="json", include={"repaired", "rows", "written", "strata", "fidelity"}
+            mode="json", include={"repaired", "rows", "written", "kept_ids", "strata", "fidelity"}
         )
         entry |= {"rows_kept": len(done.kept_rows), "worth_rewriting": list(map(example_json, done.worth_rewriting))}
         if done.new_rows is not None:

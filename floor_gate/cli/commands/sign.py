@@ -12,6 +12,7 @@ from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.cli.flags import add_config, add_data, add_signing_key
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.sources.hub import Hub
 from floor_gate.reports.verification import verification_blocks, verification_json
 
 
@@ -29,7 +30,12 @@ def run(options: argparse.Namespace) -> int:
     document = read_document(path)
     check(document, str(path))
     demands = Demands(
-        data=options.data, any_status=True, same_bytes=True, progress=ProgressLine(), config=options.config
+        data=options.data,
+        any_status=True,
+        same_bytes=True,
+        progress=ProgressLine(),
+        config=options.config,
+        hub=Hub(say),
     )
     if verification := verify_certificate(path, demands, document):
         write_document(signed(document, key), path)

@@ -11,6 +11,7 @@ from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.flags import add_config, add_data
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.sources.hub import Hub
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gating.scope import from_hook
@@ -55,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
         options.no_data,
         progress=ProgressLine(),
         config=options.config,
+        hub=Hub(say),
     )
     blocks: list[Block] = []
     entries, code = [], 0

@@ -18,7 +18,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.project import Project, relative
-from floor_gate.data.sources.stores import Folder
+from floor_gate.data.sources.stores import Folder, Store
 from floor_gate.splits.layouts import layouts_named
 
 
@@ -27,7 +27,7 @@ class Selection:
     """`keys` may still lack a layout, if the files were named without their columns."""
 
     keys: dict[str, Any]
-    store: Folder
+    store: Store
     declared: bool
 
     @property
@@ -56,9 +56,9 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
         config = project.require_config() if config_path else project.config()
         if declared := _declared(argument, project, config):
             if is_file and "files" in keys:  # They are further shards, named from the working folder as this one is.
-                shards = [argument, *_listed(keys["files"])]
+                shards = [argument, *listed(keys["files"])]
                 keys = {**keys, "files": [relative(Path(path).absolute(), project.root) for path in shards]}
-            return Selection(_overridden(declared, keys), project.disk, declared=True)
+            return Selection(overridden(declared, keys), project.disk, declared=True)
         if not here.match(argument):
             names = [split.name for split in config.splits] if config else []
             hint = nearest(argument, names) or (
@@ -67,7 +67,7 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
                 else " Check the path; for a split's name, pass --config."
             )
             raise MissingFileError(f"{quote(argument, 200)}: no such {'file or split' if config else 'file'}.{hint}")
-    files = [argument, *_listed(keys.get("files"))]
+    files = [argument, *listed(keys.get("files"))]
     return Selection({"name": name_of(argument), **keys, "files": files}, here, False)
 
 
@@ -87,7 +87,7 @@ def _declared(argument: str, project: Project, config: Config | None) -> Declara
     return config.find(argument) or (of_file[0] if len(of_file) == 1 else None)
 
 
-def _overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]:
+def overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]:
     layouts = layouts_named(keys)
     replaced = declared.layout.keys if layouts and declared.layout not in layouts else ()
     return {**declared.model_dump(exclude_unset=True, exclude=set(replaced)), **keys}
@@ -112,11 +112,11 @@ def _holds_private_file(selection: Selection, config_path: Path | None) -> bool:
     )
 
 
-def _files_of(keys: Mapping[str, Any], store: Folder) -> set[Path]:
-    patterns = [pattern for key in FILE_KEYS for pattern in _listed(keys.get(key))]
+def _files_of(keys: Mapping[str, Any], store: Store) -> set[Path]:
+    patterns = [pattern for key in FILE_KEYS for pattern in listed(keys.get(key))]
     return {Path(os.path.realpath(store.root / path)) for pattern in patterns for path in store.match(pattern)}
 
 
-def _listed(paths: object) -> list[str]:
+def listed(paths: object) -> list[str]:
     """From Python, one path may come without a list around it."""
     return list(map(str, paths if isinstance(paths, list | tuple) else [paths] if paths else []))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.config.declaration import Declaration
+from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.stores import Store
 
 
@@ -32,6 +33,10 @@ class Source:
     @property
     def files(self) -> list[DataFile]:
         return self.shards + self.side_files
+
+    def named_from(self, folder: Path) -> Path:
+        """Where a certificate in `folder` names these files from: there, unless they are on the Hub."""
+        return self.root if hub_root(self.root) else folder
 
 
 def expand(patterns: list[str], store: Store) -> list[str]:

@@ -1,0 +1,72 @@
+"""Each stratum of a split, tested on its own rows. This describes the split, and decides nothing."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from floor_gate.engine.arrays import Array
+from floor_gate.methods.gate_v2.blind_score import blind_score
+from floor_gate.methods.outcome import Settings
+from floor_gate.methods.registry import Method
+from floor_gate.methods.shuffling.probing import probe_sample
+from floor_gate.methods.shuffling.trial import Trial, size_of
+from floor_gate.methods.stratum_score import StratumScore
+from floor_gate.splits.sample import arrange
+from floor_gate.splits.split import Split
+
+_MOST_STRATA = 500  # The largest are tested.
+_FEWEST_ROWS = 10  # On fewer, a score is noise, and would give a private split's labels away.
+_LEVEL = 0.05  # The chance that any stratum of a clean split is said to leak.
+_FIRST_SHUFFLES, _ENOUGH_WHEN_PLAIN, _PLAIN_Z = 19, 159, 6
+
+
+def score_strata(method: Method, split: Split, settings: Settings) -> list[StratumScore]:
+    """Score each stratum, the leakiest first. The probes learn afresh in each, so a cue that only one has shows."""
+    members: dict[str, list[int]] = {}
+    for item, name in enumerate(split.strata or ()):
+        members.setdefault(name, []).append(item)
+    rows = {name: len(np.unique(split.rows[items])) for name, items in members.items()}
+    largest = sorted(rows, key=lambda name: (-rows[name], name))[:_MOST_STRATA]
+    tested = {name for name in largest if rows[name] >= _FEWEST_ROWS and np.ptp(split.labels[members[name]])}
+    scores = []
+    for name, items in members.items():
+        sample = arrange(_alone(split, np.array(items)))
+        entry = StratumScore(name=name, rows=rows[name], units=sample.effective_units())
+        if name in tested:
+            trial = Trial(probe_sample(method, sample, settings), settings.tolerance)
+            if blind := blind_score(trial.sample, trial.family.fitted):
+                cue = _cue(trial, _LEVEL / len(tested), is_plain=blind.z >= _PLAIN_Z)
+                entry = entry.model_copy(
+                    update={"score": blind.score, "chance": blind.chance, "leaks": bool(cue), "cue": cue}
+                )
+        scores.append(entry)
+    return sorted(scores, key=lambda entry: (not entry.leaks, entry.score is None, -entry.gain, entry.name))
+
+
+def _alone(split: Split, items: Array) -> Split:
+    """A stratum as a split, with only the labels that it has."""
+    subset = split.subset(items)
+    present, labels = np.unique(subset.labels, return_inverse=True)
+    return replace(subset, labels=labels, classes=tuple(split.classes[at] for at in present), strata=None)
+
+
+def _cue(trial: Trial, level: float, *, is_plain: bool) -> str | None:
+    """The probe that the gate's permutation test finds at this level, if any. A measure is named before a model.
+
+    Many strata need many shuffles, so they stop once two have matched the real labels. They also stop early if none
+    has and the blind score `is_plain`: so far over chance that more shuffles would add nothing.
+    """
+    most, shuffles = math.ceil(2 / level - 1e-9) - 1, _FIRST_SHUFFLES
+    while True:
+        cells = [cell for cell in trial.family_cells(shuffles) if trial.is_large(cell)]
+        matched = [round(cell.p * (shuffles + 1)) - 1 for cell in cells]
+        fewest = min(matched, default=shuffles)
+        if fewest > 1:
+            return None
+        if shuffles == most or (is_plain and not fewest and shuffles >= _ENOUGH_WHEN_PLAIN):
+            sure = [cell for cell, count in zip(cells, matched, strict=True) if count == fewest]
+            return max(sure, key=lambda cell: (not cell.fitted, size_of(cell))).key.probe
+        shuffles = min(2 * shuffles + 1, most)

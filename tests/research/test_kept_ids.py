@@ -1,0 +1,60 @@
+"""`--ids-for`. `python -m benchmarks.harnesses` runs the real harnesses on such files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from floor_gate import FloorGateError
+from floor_gate.api import _load
+from floor_gate.data.kept_ids import ids_for
+from tests.support import PAIRS, cue_free, leaky, read, write
+
+ROWS = cue_free("pairs", 12)
+
+
+def file_for(harness, files, kept):
+    source = _load([write(name, rows) for name, rows in files.items()], {"right": "right", "wrong": "wrong"}).source
+    return json.loads(ids_for(harness, source, kept, Path("kept.json"))[0])
+
+
+@pytest.mark.parametrize(
+    ("files", "lm_eval", "inspect"),
+    [
+        ({"quiz.jsonl": ROWS}, {"quiz": [0, 2, 9]}, [1, 3, 10]),
+        (
+            {"a.jsonl": ROWS[:4], "b.jsonl": ROWS[4:8], "c.jsonl": ROWS[8:]},
+            {"a": [0, 2], "c": [1]},
+            ["a:1", "a:3", "c:2"],
+        ),
+        ({"t-00000-of-00002.jsonl": ROWS[:4], "t-00001-of-00002.jsonl": ROWS[4:]}, {"t": [0, 2, 9]}, [1, 3, 10]),
+        ({"a/t.jsonl": ROWS[:4], "b/t.jsonl": ROWS[4:]}, {"a_t": [0, 2], "b_t": [5]}, ["a_t:1", "a_t:3", "b_t:6"]),
+    ],
+)
+def test_rows_are_numbered_within_each_task_as_each_harness_counts(files, lm_eval, inspect):
+    assert file_for("lm-eval", files, [0, 2, 9]) == lm_eval
+    assert file_for("inspect", files, [0, 2, 9]) == {"eval_config": {"sample_id": inspect}}
+
+
+def test_inspect_is_given_the_rows_own_ids_which_must_tell_them_apart():
+    rows = [row | {"id": own} for row, own in zip(ROWS, [70, "q*", "q1"], strict=False)]
+    assert file_for("inspect", {"d.jsonl": rows}, [0, 1])["eval_config"]["sample_id"] == [70, "q[*]"]
+    with pytest.raises(FloorGateError, match="occurs twice"):
+        file_for("inspect", {"d.jsonl": [*rows, ROWS[3] | {"id": "070"}]}, [0])
+
+
+def test_a_log_gives_its_task_and_its_own_numbers_in_order():
+    rows = [row | {"doc_id": 11 - at} for at, row in enumerate(ROWS)]
+    assert file_for("lm-eval", {"samples_arc_easy_2025-01-02T03.jsonl": rows}, [0, 2]) == {"arc_easy": [9, 11]}
+    assert file_for("lm-eval", {"d.jsonl": rows}, [0, 2]) == {"d": [0, 2]}
+
+
+def test_prune_writes_the_file_and_warns_of_a_task_that_keeps_nothing(cli):
+    write("a.jsonl", cue_free("pairs", 40))
+    write("b.jsonl", [row | {"right": "No, not " + row["right"] * 9} for row in leaky(2)])
+    prune = ("prune", "*.jsonl", *PAIRS, "--keep", 12, "--strategy", "confidence", "--ids-for", "lm-eval")
+    said = " ".join(cli(*prune, "--out", "kept.json").out.split())
+    kept = cli(*prune, "--out", "kept.json", "--format", "json").split["kept_rows"]
+    assert json.loads(read("kept.json")) == {"a": kept}
+    assert ('No row is kept of "b"' in said, "lm_eval --tasks a --samples kept.json" in said) == (True, True)
+    assert cli(*prune).code == 2
