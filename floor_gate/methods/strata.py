@@ -8,9 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from floor_gate.engine.arrays import Array
+from floor_gate.engine.correction import standardised
+from floor_gate.engine.ranks import astar
 from floor_gate.methods.gate_v2.blind_score import blind_score
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import Method
+from floor_gate.methods.shuffling.family import Evidence
 from floor_gate.methods.shuffling.probing import probe_sample
 from floor_gate.methods.shuffling.trial import Trial, size_of
 from floor_gate.methods.stratum_score import StratumScore
@@ -20,7 +23,8 @@ from floor_gate.splits.split import Split
 _MOST_STRATA = 500  # The largest are tested.
 _FEWEST_ROWS = 10  # On fewer, a score is noise, and would give a private split's labels away.
 _LEVEL = 0.05  # The chance that any stratum of a clean split is said to leak.
-_FIRST_SHUFFLES, _ENOUGH_WHEN_PLAIN, _PLAIN_Z = 19, 159, 6
+_FIRST_SHUFFLES, _HOPELESS = 39, 5
+_ENOUGH_WHEN_PLAIN, _PLAIN_Z = 159, 6
 
 
 def score_strata(method: Method, split: Split, settings: Settings) -> list[StratumScore]:
@@ -54,19 +58,31 @@ def _alone(split: Split, items: Array) -> Split:
 
 
 def _cue(trial: Trial, level: float, *, is_plain: bool) -> str | None:
-    """The probe that the gate's permutation test finds at this level, if any. A measure is named before a model.
+    """The probe that a permutation test of all the probes finds at this level, if any: a measure before a model.
 
-    Many strata need many shuffles, so they stop once two have matched the real labels. They also stop early if none
+    Many strata need many shuffles, so these stop once several have matched the real labels. They also stop if none
     has and the blind score `is_plain`: so far over chance that more shuffles would add nothing.
     """
     most, shuffles = math.ceil(2 / level - 1e-9) - 1, _FIRST_SHUFFLES
-    while True:
-        cells = [cell for cell in trial.family_cells(shuffles) if trial.is_large(cell)]
-        matched = [round(cell.p * (shuffles + 1)) - 1 for cell in cells]
-        fewest = min(matched, default=shuffles)
-        if fewest > 1:
-            return None
+    while cells := trial.family.run(shuffles):
+        strengths = np.array([_strengths(trial, cell) for cell in cells])
+        matches = (strengths[:, 1:].max(axis=0) >= strengths[:, :1] - 1e-9).sum(axis=1)
+        large = [(count, cell) for count, cell in zip(matches, cells, strict=True) if trial.is_large(cell)]
+        fewest = min((count for count, _ in large), default=shuffles)
         if shuffles == most or (is_plain and not fewest and shuffles >= _ENOUGH_WHEN_PLAIN):
-            sure = [cell for cell, count in zip(cells, matched, strict=True) if count == fewest]
-            return max(sure, key=lambda cell: (not cell.fitted, size_of(cell))).key.probe
+            sure = [cell for count, cell in large if count <= 1]
+            return max(sure, key=lambda cell: (not cell.fitted, size_of(cell))).key.probe if sure else None
+        if fewest >= _HOPELESS:
+            break
         shuffles = min(2 * shuffles + 1, most)
+    return None
+
+
+def _strengths(trial: Trial, cell: Evidence) -> Array:
+    """A cell's z under each labelling, or 0 where its cue would be tolerated.
+
+    Otherwise a word that a few rows have would now and then get a huge z by luck, and hide a real cue. For the same
+    reason a G is taken by its root.
+    """
+    z = standardised(np.sqrt(cell.statistics) if cell.key.probe in trial.sample.scans else cell.statistics)
+    return np.where((cell.aurocs if cell.fitted else astar(cell.aurocs)) >= trial.tolerance, z, 0)

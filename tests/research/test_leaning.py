@@ -170,3 +170,21 @@ def test_weights_keep_the_mix_of_labels(cli):
     models = models_file(ones=labels, follows=np.equal(labels, long))
     found = cli("compare", write("d.jsonl", rows), *ROWS, "--models", models, *LENGTH, *JSON).split["leaning"]
     assert [model["adjusted"] for model in found["models"].values()] == [0.75, 0.5]
+
+
+@pytest.mark.slow
+def test_intervals_cover_what_simulated_models_are_worth(cli):
+    """Each knows half of the answers. On the rest, one kind guesses at random and the other follows the cue."""
+    rows, toward = questions(400, 4, random.Random(2))
+    draw = np.random.default_rng(0)
+    knows, lucky = draw.random((2, 100, 400)) < [[[0.5]], [[0.25]]]
+    right = knows | np.where(np.arange(100)[:, None] < 50, lucky, toward)
+    models = models_file(**{f"m{at}": cells for at, cells in enumerate(right)})
+    done = cli("compare", write("d.jsonl", rows), *CHOICES, "--models", models, *LENGTH, *JSON)
+    found, worth = list(done.split["leaning"]["models"].values()), 0.5 + 0.5 * 0.25
+    for kind, accuracy in ((found[:50], worth), (found[50:], 0.5 + 0.5 * toward.mean())):
+        assert np.mean([[m["accuracy"], m["adjusted"]] for m in kind], axis=0) == pytest.approx(
+            [accuracy, worth], abs=0.015
+        )
+    covered = sum(low <= worth <= high for low, high in (model["adjusted_interval"] for model in found))
+    assert covered >= 88
