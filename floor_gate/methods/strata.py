@@ -71,7 +71,8 @@ def _cue(trial: Trial, level: float, *, is_plain: bool) -> str | None:
         fewest = min((count for count, _ in large), default=shuffles)
         if shuffles == most or (is_plain and not fewest and shuffles >= _ENOUGH_WHEN_PLAIN):
             sure = [cell for count, cell in large if count <= 1]
-            return max(sure, key=lambda cell: (not cell.fitted, size_of(cell))).key.probe if sure else None
+            measures = [cell for cell in sure if cell.key.probe in trial.sample.measures]
+            return max(measures or sure, key=size_of).key.probe if sure else None
         if fewest >= _HOPELESS:
             break
         shuffles = min(2 * shuffles + 1, most)

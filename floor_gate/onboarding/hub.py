@@ -41,6 +41,28 @@ def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candi
     return declared, candidates
 
 
+def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[str], dict[str, str]]:
+    """The declared splits and the other files to scan, and why each split that is too large was not fetched.
+
+    All is fetched now, so that a failure stops the scan and does not pass for a file that holds no benchmark.
+    """
+    declared, candidates = splits_at(store, path)
+    too_large: dict[str, str] = {}
+
+    def fetched(paths: list[str]) -> bool:
+        try:
+            store.check_sizes(paths)
+        except FloorGateError as error:
+            too_large[store.address_of(paths[0])] = str(error).rstrip(".")
+            return False
+        store.fetch(paths)
+        return True
+
+    declared = [split for split in declared if fetched(sorted(_files_of(split, store)))]
+    files = dict.fromkeys(file for candidate in candidates if fetched(candidate.paths) for file in candidate.paths)
+    return declared, list(files), too_large
+
+
 def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[Selection]:
     """A file or a glob is one split. A folder, or the whole repository, has as many as its config or card says."""
     keys = {**keys, **{key: [_inside(store, file) for file in listed(keys[key])] for key in FILE_KEYS if key in keys}}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from floor_gate.data.sources.hub import Address, is_hub_remote
-from tests.support import PAIRS, leaky, read
+from tests.support import DATA, PAIRS, ROOT, Repo, leaky, mirrored, must, read
 from tests.support.hub import local_hub
 
 QUIZ, JSON = "hf://datasets/org/quiz", ("--format", "json")
@@ -33,6 +33,7 @@ def hub(monkeypatch, tmp_path):
         yield made
 
 
+@pytest.mark.slow
 def test_only_the_cards_splits_are_fetched_once_and_at_one_commit(cli, hub):
     hub.after_look_up = lambda: hub.commit(FILES | {"data/dev.jsonl": ROWS})
     done = cli("certify", QUIZ, f"{QUIZ}/data/dev.jsonl", "--out", "out", *JSON)
@@ -45,6 +46,7 @@ def test_only_the_cards_splits_are_fetched_once_and_at_one_commit(cli, hub):
     assert hub.fetched == ["README.md", *SHARDS, "data/dev.jsonl"]
 
 
+@pytest.mark.slow
 def test_a_certificate_names_files_as_a_clone_would_and_is_verified_on_the_hub(cli, hub):
     cli("certify", f"{QUIZ}/data/test-*", *PAIRS)
     assert [subject["name"] for subject in json.loads(read("certificate.json"))["statement"]["subject"]] == list(SHARDS)
@@ -131,3 +133,21 @@ def test_a_remote_is_the_hubs_by_its_host_alone():
     hubs = ["https://me:x@huggingface.co/datasets/a/b", "git@hf.co:datasets/a/b", "ssh://git@hf.co/datasets/a/b"]
     others = ["https://example.invalid/huggingface.co/b", "git@example.invalid:hf.co/b", "/srv/hf.co", ""]
     assert list(filter(is_hub_remote, hubs + others)) == hubs
+
+
+@pytest.mark.slow
+def test_the_recipe_for_a_pull_request_blocks_a_leaky_one(cli, tmp_path, monkeypatch):
+    origin = Repo(tmp_path / "origin")
+    main = origin.start()
+    origin.git("update-ref", "refs/pr/1", origin.commit({DATA: mirrored(420) + leaky(300, 1)}))
+    origin.git("reset", "--hard", main)
+    must("git", "clone", "--no-local", origin.root, "clone")
+    monkeypatch.chdir("clone")
+    recipe = re.search(
+        r"### A pull request on the Hub.*?```sh\n(.*?)```", read(ROOT / "docs/certificates.md"), re.DOTALL
+    )
+    *fetching, check = map(shlex.split, recipe[1].splitlines())
+    for command in fetching:
+        must(*command)
+    done = cli(*check[1:])
+    assert (done.code, "BLOCKED" in done.out) == (1, True)

@@ -43,6 +43,7 @@ def test_a_stratum_scores_what_it_would_as_a_split_and_opposite_cues_both_show(c
     assert re.search(r"blind score</h3>.*?&lt;law&gt;.*?clean.*?</svg>", page, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_worst_are_named_and_no_certificate_holds_them(cli):
     done = cli("certify", write("d.jsonl", suite()), *BY_SUBJECT)
     assert re.search(r'2 of 3 strata leak: "(<law>|art)" \(blind score 9\d%, chance 50%', " ".join(done.out.split()))
@@ -73,6 +74,7 @@ def verify_command(card):
     return shlex.split(re.search(r"^    floor-gate (verify .*)", read(card), re.MULTILINE)[1])
 
 
+@pytest.mark.slow
 def test_a_card_gives_the_figures_and_its_command_verifies_them_until_the_data_changes(cli, tmp_path):
     data = write("data/d.jsonl", suite())
     blind = cli("report", data, *BY_SUBJECT, "--card", "docs/card.md", *JSON).split["blind_score"]

@@ -132,6 +132,7 @@ def questions(count, options, draw, *, longest=0.6):
     return rows, np.array([row["answer"] == "A" for row in rows])
 
 
+@pytest.mark.slow
 def test_a_follower_of_the_cue_falls_to_chance_and_is_passed_by_a_model_that_ignores_it(cli):
     draw = random.Random(0)
     rows, toward = questions(600, 4, draw)
