@@ -30,6 +30,7 @@ from benchmarks.edits import (
 from benchmarks.real_data import SHARED, load
 from benchmarks.synthetic import Design
 from benchmarks.trials import with_interval
+from floor_gate.changes.review import reviewed
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
@@ -201,6 +202,32 @@ def overrides(trials: int) -> Iterator[tuple[str, list[bool]]]:
         yield f"{layout}, 1 to 20 ordinary rows after 60 overridden ones: blocked", blocked
 
 
+def _stays_clean(start: Start, before: Split, rows: Split) -> bool:
+    gate = start.gate
+    now = joined(before, rows)
+    return reviewed(gate.declaration, before, now, gate.failing, gate.baseline, must_be_clean=True).change.passed
+
+
+def new_rows(trials: int) -> Iterator[tuple[str, list[bool]]]:
+    """`new_rows = "clean"` on 20 accepted rows with a length cue. A coin deals the labels of the real pairs."""
+    real = load("TruthfulQA", question=None, stratum=None)[1]
+    for source in (*LAYOUTS, "real pairs"):
+        blocked, stopped = [], []
+        for seed in range(trials):
+            chance = np.random.default_rng(seed)
+            whole = made(source, 400, ("new", seed)) if source in LAYOUTS else swapped(real, 0.5, chance)
+            order = chance.permutation(group_count(whole))
+            base = with_length(part(whole, order[:20]), seed)
+            start, before, done = Start(Gate().accepting(base), base, whole), base, 20
+            for size in chance.permutation([3, 5, 8, 12, 20, 20, 30, 40, 60, 100]):
+                rows = part(whole, order[done : done + size])
+                blocked.append(not _stays_clean(start, before, rows))
+                before, done = joined(before, rows), done + size
+            stopped.append(not _stays_clean(start, base, with_length(part(whole, order[20:40]), seed)))
+        yield f"{source}, a clean batch of 3 to 100, on the way from 20 rows to 318: blocked", blocked
+        yield f"{source}, 20 more rows that are as leaky as the accepted ones: blocked", stopped
+
+
 PARTS: dict[str, tuple[Callable[[int], Iterator[tuple[str, list[bool]]]], int]] = {
     "catches": (catches, 20),
     "clean": (partial(ordinary, clean), 200),
@@ -211,6 +238,7 @@ PARTS: dict[str, tuple[Callable[[int], Iterator[tuple[str, list[bool]]]], int]] 
     "faint": (faint, 20),
     "histories": (histories, 4),
     "overrides": (overrides, 12),
+    "new-rows": (new_rows, 10),
 }
 
 

@@ -62,6 +62,7 @@ class Batch:
     failing_at_base: Callable[[], Collection[str]] = tuple  # The names of probes. Few batches need them.
     own: Array | None = None  # Where the rows came in several changes, this one's. Sampling keeps them.
     words_only: bool = False  # Only a giveaway word or mark can count against it.
+    against_chance: bool = False  # It has no base, so every cue of its own counts against it.
 
     @property
     def own_groups(self) -> Array:

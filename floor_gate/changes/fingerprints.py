@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.thresholds import MOST_HINT_HOLDERS
 from floor_gate.engine.arrays import Array
 from floor_gate.splits.quality import members_of
@@ -81,6 +82,16 @@ def accepted_groups(prints: Fingerprints, digests: list[str], lines: list[str]) 
         others = np.flatnonzero(~accepted)
         accepted[others[list(edits_among(map(prints.hints, others.tolist()), gone))]] = True
     return accepted
+
+
+def against_baseline(name: str, split: Split, baseline: Baseline | None) -> tuple[list[str], list[str], Array]:
+    """A split's digests, its lines in the baseline, and whether each of its groups is outside that."""
+    if baseline is None:
+        return [], [], np.ones(int(split.groups.max()) + 1, dtype=bool)
+    prints = Fingerprints(split)
+    digests = prints.digests()
+    lines = baseline.lines_of(name, set(digests))
+    return digests, lines, ~accepted_groups(prints, digests, lines)
 
 
 def _hashed(text: str, size: int) -> str:

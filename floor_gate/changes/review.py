@@ -14,7 +14,7 @@ from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.batch import Batch
 from floor_gate.changes.cues import BatchCue
 from floor_gate.changes.difference import difference
-from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
+from floor_gate.changes.fingerprints import Fingerprints, against_baseline
 from floor_gate.changes.weighing import Weighed, weigh, weigh_edits, weigh_growth
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
@@ -42,10 +42,13 @@ def reviewed(
     now: Split,
     failing_at_base: Iterable[str] = (),
     baseline: Baseline | None = None,
+    *,
+    must_be_clean: bool = False,
 ) -> Reviewed:
     """Tests the rows that a change adds, and then all those that have come or been edited since the baseline.
 
     `failing_at_base` names probes, and is read only if the rows have a cue. Both splits have options, or neither has.
+    If new rows `must_be_clean`, they are tested against chance too, so that the accepted rows excuse no cue of theirs.
     """
     changed = difference(before, now)
     before, added, removed, edited, new = changed.before, changed.added, changed.removed, changed.edited, changed.new
@@ -53,9 +56,9 @@ def reviewed(
     batch = replace(batch, failing_at_base=cache(lambda: set(failing_at_base)))
     weighed = weigh(batch)
     change = Change(
-        added=_size(now, added),
-        removed=_size(before, removed),
-        edited=_size(now, edited),
+        added=size_in_rows(now, added),
+        removed=size_in_rows(before, removed),
+        edited=size_in_rows(now, edited),
         tested=weighed.tested,
         counterweight=weighed.counterweight,
     )
@@ -73,21 +76,25 @@ def reviewed(
     # A change that touches every row would otherwise drown the few that it adds.
     if edited.sum() > new.sum() and (against := weigh(replace(batch, rows=new, removed=changed.dropped)).against):
         return blocked(new, against, "that this change adds")
-    if baseline is None:
-        return Reviewed(change)
-    prints = Fingerprints(now)
-    digests = prints.digests()
-    if not (lines := baseline.lines_of(declaration.name, set(digests))):
+    digests, lines, outside = against_baseline(declaration.name, now, baseline)
+    nothing = np.zeros_like(added)
+    alone = replace(batch, earlier=now, base=nothing, removed=nothing, failing_at_base=tuple, against_chance=True)
+    if must_be_clean:
+        rows = new & outside
+        if against := weigh(replace(alone, rows=rows)).against:
+            return blocked(rows, against, "that this change adds")
+    if not lines:
         return Reviewed(change)
 
     # In both of these, a change that is all there is to test has just been tested.
-    outside, grown = ~accepted_groups(prints, digests, lines), Weighed(tested=False)
-    if (outside & new).any() and (outside & ~new).any() and not outside.all():
-        nothing = np.zeros_like(outside)
+    grown = Weighed(tested=False)
+    if must_be_clean and (outside & added).any() and (outside & ~new).any():
+        grown = weigh_growth(replace(alone, rows=outside, own=outside & added))
+    elif (outside & new).any() and (outside & ~new).any() and not outside.all():
         grown = weigh_growth(
             replace(batch, rows=outside, own=outside & new, earlier=now, base=~outside, removed=nothing)
         )
-    growth = Growth(rows=_size(now, outside), tested=grown.tested, leaked_before=grown.leaked_before)
+    growth = Growth(rows=size_in_rows(now, outside), tested=grown.tested, leaked_before=grown.leaked_before)
     change = change.model_copy(update={"since_baseline": growth})
     if grown.against:
         return blocked(outside, grown.against, "added since the split was accepted", "in the accepted rows")
@@ -103,7 +110,8 @@ def reviewed(
     return Reviewed(change)
 
 
-def _size(split: Split, groups: Array) -> int:
+def size_in_rows(split: Split, groups: Array) -> int:
+    """Of the marked groups: pairs, questions or labelled rows."""
     return int((groups if split.layout.has_options else groups[split.groups]).sum())
 
 

@@ -29,7 +29,7 @@ class CueSearch:
     """Runs the method's change test on a batch, and keeps the shuffles that it has run."""
 
     def __init__(self, batch: Batch) -> None:
-        self._pool, self._words_only = batch.pool, batch.words_only
+        self._pool, self._words_only, self._against_chance = batch.pool, batch.words_only, batch.against_chance
         sample = self._pool.tested_sample
         self._sample = sample.only([p.name for p in sample.probes.values() if p.of_words or not batch.words_only])
         self._trial = batch.trial(self._sample)
@@ -80,7 +80,7 @@ class CueSearch:
             for items in (pool.tested, pool.base, pool.removed)
         )
         gain = tested - base - pool.replaced * (removed - base).clip(0)
-        rise = _rise(pool, scan, target, columns, directions)
+        rise = statistics[found] if self._against_chance else _rise(pool, scan, target, columns, directions)
         order = np.argsort(-gain * np.sqrt(statistics[found]), kind="stable")
         for at in order[gain[order] > 0][:MOST_FEATURES].tolist():
             cue = BatchCue.of_feature(pool, probe, target, int(columns[at]), int(directions[at]))

@@ -63,8 +63,14 @@ def weigh_growth(outside: Batch) -> Weighed:
     if not together.against:
         return together
     leaked = bool(_earlier_cues(outside))
-    against = [cue for cue in together.against if _luck(cue) <= (UNLIKELY if leaked else 0.5)]
-    return Weighed(True, against, leaked_before=leaked)
+
+    def is_added_to(cue: BatchCue) -> bool:
+        if not outside.against_chance:
+            return _luck(cue) <= (UNLIKELY if leaked else 0.5)
+        own = cue.pool.own
+        return cue.among(own).z >= SURE_Z if leaked else bool(cue.favour[cue.pool.groups_in(own)].sum() > 0)
+
+    return Weighed(True, list(filter(is_added_to, together.against)), leaked_before=leaked)
 
 
 def weigh_edits(altered: Batch) -> list[BatchCue]:

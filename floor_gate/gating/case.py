@@ -115,7 +115,11 @@ def _against_its_base(lineage: Lineage, split: Declaration) -> Case:
 
 def _with_baseline(lineage: Lineage, case: Case) -> Case:
     split = case.source.declaration
-    if not (case.is_changed and split.has_change_test and any(terms.policy.accept for terms in case.terms)):
+    if not (split.has_change_test and any(terms.policy.accept for terms in case.terms)):
+        return case
+    if split.accept and split.accept.new_rows and not (case.on_behalf_of or lineage.origins(split)):
+        return replace(case, baseline=baseline_in_force(lineage, is_new=True))
+    if not case.is_changed:
         return case
     loses = split.accept is not None and loses_baseline(lineage, split.name)
     terms = [replace(terms, loses_baseline=loses) for terms in case.terms]

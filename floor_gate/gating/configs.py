@@ -54,10 +54,10 @@ def config_notices(lineage: Lineage) -> Iterator[str]:
         yield f"{config.path} declares no split, so no data is gated. Run `floor-gate scan` to see what could be."
 
 
-def baseline_in_force(lineage: Lineage) -> DataFile | None:
-    """The baseline that judges the change. A commit on one's own machine may renew that, as it may its config."""
+def baseline_in_force(lineage: Lineage, *, is_new: bool = False) -> DataFile | None:
+    """The baseline that judges a split. A commit on one's own machine may renew it, and a new split brings its own."""
     before, now = _baselines(lineage)
-    return before if lineage.proposed else now or before
+    return before if lineage.proposed and not is_new else now or before
 
 
 def loses_baseline(lineage: Lineage, name: str) -> bool:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+import numpy as np
+
 from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.fingerprints import against_baseline
 from floor_gate.changes.new_markers import new_markers
 from floor_gate.changes.review import Reviewed, reviewed
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
-from floor_gate.gating.policy import NO_CHANGE, has_halved, strictest
+from floor_gate.gating.policy import NO_CHANGE, has_halved, strictest, wants_clean_rows
 from floor_gate.methods.outcome import Outcome
 from floor_gate.probes.probed import build_probes
 from floor_gate.splits.sample import arrange
@@ -43,6 +46,11 @@ def judge(
     If the change test ran, its review comes too, since that knows which rows it blames.
     """
     declaration, result = after.declaration, after.outcome.result
+    must_be_clean = any(wants_clean_rows(one.policy) for one in terms)
+    if before is None and must_be_clean:  # Its first commit may hold more than was accepted.
+        _, _, outside = against_baseline(declaration.name, after.split, baseline)
+        if outside.any() and not outside.all():
+            before = after.split.subset(np.flatnonzero(~outside[after.split.groups]))
     if before is None:
         return strictest(terms, result, None, [], None, override), None
     earlier = before if isinstance(before, Split) else before.split
@@ -64,7 +72,7 @@ def judge(
     # If the layout has changed, every row is new, and the test of the whole split is the test of the change.
     elif earlier.layout.has_options == after.split.layout.has_options:
         progress(f"{declaration.name}: testing the change")
-        review = reviewed(declaration, earlier, after.split, failing_at_base(), baseline)
+        review = reviewed(declaration, earlier, after.split, failing_at_base(), baseline, must_be_clean=must_be_clean)
     change = review.change if review else None
     is_clean = result.passes and change is not None and change.passed
     if is_clean and isinstance(before, Split):

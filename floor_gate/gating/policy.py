@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from floor_gate.base.text import listing
 from floor_gate.config.declaration import Declaration
@@ -27,6 +28,10 @@ NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
 def today() -> datetime.date:
     """The date in UTC, so that a hook and a runner agree."""
     return datetime.datetime.now(datetime.UTC).date()
+
+
+def wants_clean_rows(declaration: Declaration) -> bool:
+    return declaration.has_change_test and declaration.accept is not None and declaration.accept.new_rows == "clean"
 
 
 def strictest(
@@ -79,6 +84,8 @@ def decide(
             notes.append("The split is near its line, so any change can tip it either way.")
     if change and not change.passed:
         faults, notes = [*faults, "leaky_change"], notes if faults else []
+        if wants_clean_rows(declaration):
+            notes.append('Its `accept` has `new_rows = "clean"`, so new rows may not have even an accepted cue.')
     if redeclared:
         faults, notes = [*faults, "redeclared"], [*redeclared, *(notes if faults else ())]
     if not faults:
@@ -116,22 +123,26 @@ def cap_for(result: Result, size: float) -> float:
     return min(1, math.ceil(round((size + margin) * 100, 6)) / 100)
 
 
-def acceptance(result: Result, reason: str, expires: datetime.date | None = None) -> Accept:
+def acceptance(
+    result: Result, reason: str, expires: datetime.date | None = None, new_rows: Literal["clean"] | None = None
+) -> Accept:
     """An `accept` of today's faults, with room for ordinary growth. For a split that passes, it caps only "*"."""
     faults, sizes = result.faults(), _cue_sizes(result)
     cap = partial(cap_for, result)
     failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda probe: (-sizes[probe], probe))
     cues = {probe: cap(sizes[probe]) for probe in failing}
-    if failing or result.passes:
+    if failing or result.passes or new_rows:
         # As a split grows, probes that are near the line today will cross it.
         cues["*"] = cap(max((size for probe, size in sizes.items() if probe not in cues), default=0.5))
     reasons = [fault for fault in faults if fault in ("repeats", "source_below_floor")]
-    return Accept.model_validate({"reason": reason, "cues": cues, "reasons": reasons, "expires": expires})
+    return Accept.model_validate(
+        {"reason": reason, "cues": cues, "reasons": reasons, "expires": expires, "new_rows": new_rows}
+    )
 
 
 def tightened(accept: Accept, result: Result) -> Accept:
     """An `accept` as for today's faults, but never looser than it was."""
-    fresh, sizes = acceptance(result, accept.reason, accept.expires), _cue_sizes(result)
+    fresh, sizes = acceptance(result, accept.reason, accept.expires, accept.new_rows), _cue_sizes(result)
     if result.passes:
         # It is kept for the probes that it names, so they stay named.
         named = {probe: cap_for(result, sizes[probe]) for probe in accept.cues if probe in sizes}
@@ -171,7 +182,7 @@ def _beyond_accept(
         left.append("shrunk_while_small")
         fall = f"fell from {base.units:,} to {result.units:,}"
         notes.append(f"An accepted small split may not shrink, and its count towards the floor {fall}.")
-    over = over_caps(accept, result)
+    over = {} if _adds_only_clean_rows(accept, change) else over_caps(accept, result)
     is_blameless = bool(over and base and change and _is_blameless(accept, result, base, change))
     if over and not is_blameless:
         left.append("surface")
@@ -186,6 +197,13 @@ def _beyond_accept(
     if is_blameless:
         notes.append(f"Over what is accepted, though this change makes it no worse: {listing(over.values(), 4)}.")
     return [], notes
+
+
+def _adds_only_clean_rows(accept: Accept, change: Change | None) -> bool:
+    """Whether the test against chance has all that the change could have made worse, so that no cap is needed."""
+    if accept.new_rows is None or change is None or change.since_baseline is None:
+        return False
+    return change.passed and change.added > 0 and not (change.removed or change.since_baseline.leaked_before)
 
 
 def over_caps(accept: Accept, result: Result) -> dict[str, str]:

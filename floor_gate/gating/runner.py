@@ -18,9 +18,9 @@ from floor_gate.findings.report import Decision, Explanation, Identity, SplitRep
 from floor_gate.gating.cache import Cache, fingerprint
 from floor_gate.gating.case import Case, Terms
 from floor_gate.gating.lineage import tested_like
-from floor_gate.gating.policy import NO_CHANGE, strictest
+from floor_gate.gating.policy import NO_CHANGE, strictest, wants_clean_rows
 from floor_gate.gating.reader import SplitReader
-from floor_gate.gating.upkeep import near_the_line_warning, reason_to_renew
+from floor_gate.gating.upkeep import near_the_line_warning, new_rows_warning, reason_to_renew
 from floor_gate.methods.results import Result
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRea
     identity = Identity.of(case.source, shlex.join([case.on_behalf_of or declaration.name, *config_flag]))
     decision = replace(decision, reason_to_renew=renewal, base_ref=case.base_ref)
     warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
+    warnings += new_rows_warning(declaration, entry.change, identity.arguments) if is_settled else []
     return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
 
 
@@ -165,7 +166,8 @@ def _terms(case: Case, shadowed: list[str]) -> list[Terms]:
 def _key(case: Case, settings: CheckSettings) -> object:
     sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
     baseline = case.baseline and case.baseline.sha256
-    return sources, case.takes_the_rest, needs_filter(case, settings), baseline, settings.shows_base
+    clean = any(wants_clean_rows(terms.policy) for terms in case.terms)
+    return sources, case.takes_the_rest, needs_filter(case, settings), baseline, settings.shows_base, clean
 
 
 def _result_key(source: Source, split: Split) -> object:

@@ -10,12 +10,14 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.model import Change, shown_size
 from floor_gate.gating.policy import over_caps, tightened, today
+from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
 _WORTH_TIGHTENING = 0.03  # A cap's fall. Less may be the noise of ordinary growth.
 _NEAR_CHANCE = 1.3  # From the size that 5% of shuffles reach to the one that 1% do.
 _NEAR_TOLERANCE = 0.8
+_OUTGROWN = "Its `accept` covers a fault that it no longer has."
 
 
 def near_the_line(result: Result) -> Cell | None:
@@ -34,6 +36,23 @@ def near_the_line_warning(declaration: Declaration, result: Result, arguments: s
         f'`floor-gate accept {arguments} --reason "WHY"`.'
     )
     return [Remark(code="near_the_line", message=message)]
+
+
+def new_rows_warning(declaration: Declaration, change: Change | None, arguments: str) -> list[Remark]:
+    """A warning if rows that should be clean cannot be tested, or had a cue already, as after an override."""
+    growth = change.since_baseline if change else None
+    if not (declaration.accept and declaration.accept.new_rows):
+        return []
+    if not declaration.has_change_test:
+        message = f'`accept.new_rows` does nothing under {declaration.method}. Set `method = "{NEWEST_METHOD}"`.'
+    elif growth and growth.leaked_before:
+        message = (
+            "The rows outside its baseline should be clean, but had a cue before this change. "
+            f'Mend them, or to accept them as they are, run `floor-gate accept {arguments} --reason "WHY"`.'
+        )
+    else:
+        return []
+    return [Remark(code="new_rows", message=message)]
 
 
 def is_still_needed(accept: Accept, result: Result) -> bool:
@@ -77,6 +96,8 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
     if over_caps(accept, result):
         return None  # The decision says so, and only a new reason can raise a cap.
     growth = change.since_baseline if change else None
+    if accept.new_rows and growth:  # Renewing would take in no new row, and the caps do not judge those.
+        return _OUTGROWN if set(accept.reasons) - set(result.faults()) and not growth.leaked_before else None
     if growth and growth.leaked_before:
         return (
             "The rows outside its baseline already have a cue, which may hide another. "
@@ -88,7 +109,7 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
     if tighter.cues and any(round(accept.cap(probe) - tighter.cap(probe), 6) >= _WORTH_TIGHTENING for probe in named):
         return "Its caps can be tightened."
     if set(accept.reasons) - set(tighter.reasons) or (accept.cues and not tighter.cues):
-        return "Its `accept` covers a fault that it no longer has."
+        return _OUTGROWN
     if change is None or not change.added:
         return None
     if growth is None:

@@ -37,6 +37,7 @@ from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
 DEFAULT_REASON = "The split had these faults when the gate was set up."
+NEW_SPLIT = 100  # Rows. A split with fewer is taken to be just begun, so the rest of it can still be kept clean.
 
 
 class Dialogue(Protocol):
@@ -221,8 +222,12 @@ class _Drafts:
 
 
 def _offer(job: Job) -> Offer | str:
+    split = job.split
+    rows = int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)
     try:
-        return offer_for(job.declaration, job.split, DEFAULT_REASON, None, silent)
+        return offer_for(
+            job.declaration, split, DEFAULT_REASON, None, silent, new_rows="clean" if rows < NEW_SPLIT else None
+        )
     except FloorGateError as error:
         return str(error)
 

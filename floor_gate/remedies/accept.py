@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import datetime
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from floor_gate.base.decoding import Decoded, decode
 from floor_gate.base.errors import FloorGateError
@@ -12,7 +14,8 @@ from floor_gate.base.progress import Progress
 from floor_gate.base.storage import replace_files
 from floor_gate.base.text import quote
 from floor_gate.changes.baseline import Baseline, baseline_path
-from floor_gate.changes.fingerprints import Fingerprints
+from floor_gate.changes.fingerprints import Fingerprints, against_baseline
+from floor_gate.changes.review import size_in_rows
 from floor_gate.config.conflicts import sides
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
@@ -29,7 +32,7 @@ from floor_gate.gating.cache import remember
 from floor_gate.gating.case import Terms
 from floor_gate.gating.check import check
 from floor_gate.gating.judge import judge
-from floor_gate.gating.policy import acceptance, tightened, today
+from floor_gate.gating.policy import acceptance, tightened, today, wants_clean_rows
 from floor_gate.gating.runner import CheckSettings
 from floor_gate.gating.scope import uncommitted
 from floor_gate.gating.upkeep import is_still_needed, near_the_line
@@ -48,6 +51,9 @@ class Offer:
     accept: Accept | None  # None if the split has no need of one.
     baseline: list[str] = field(default_factory=list)  # Its rows' lines, under a method that tests changes.
     withdraws: bool = False  # It passes, so the `accept` that it has is taken away.
+    # Where new rows must be clean: how many of them it leaves outside the baseline, and how many it takes in.
+    left_outside: int = 0
+    taken_in: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ def accept_splits(
     if merged and not (reason or expires):
         return Acceptance(merged=merged)
     config = project.require_config()
-    _read_baseline(project, config.path)  # If it is damaged, say so before the long part.
+    baseline = _read_baseline(project, config.path)  # If it is damaged, say so before the long part.
     chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
     if not reason and not (chosen and all(split.accept for split in chosen)):
         raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
@@ -84,9 +90,13 @@ def accept_splits(
     for split in chosen:
         try:
             source, last_day = load_source(split, project.disk), expires or _still_due(split)
-            offer = offer_for(split, read_split(source), reason, last_day, settings.progress, if_near=bool(names))
-            if split.name in blocked and not reason:
-                raise _refusal(blocked[split.name])
+            items, refused = read_split(source), blocked.get(split.name)
+            offer = offer_for(split, items, reason, last_day, settings.progress, if_near=bool(names))
+            has_leaky_rows = refused and refused.change and not refused.change.passed
+            if refused and (not reason or (has_leaky_rows and wants_clean_rows(split))):
+                raise _refusal(refused)
+            if offer.accept and wants_clean_rows(split):
+                offer = _minding_new_rows(offer, items, baseline, takes_them_in=bool(reason))
             remember(project, source, offer.explanation)
             offers[split.name] = offer
         except FloorGateError as error:
@@ -100,6 +110,17 @@ def accept_splits(
     after = _blocked_changes(project, [name for name in due if due[name].baseline or name in blocked], settings)
     let_through = [name for name in due if name in blocked and blocked[name].decision and name not in after]
     return Acceptance(offers, list(files), merged, list(after.values()), let_through)
+
+
+def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
+    """The offer for a split whose new rows must be clean. Renewing leaves them outside the baseline, if it has one."""
+    _, lines, outside = against_baseline(split.name, split, baseline)
+    count = size_in_rows(split, outside)
+    if takes_them_in or not lines:
+        return replace(offer, taken_in=count if lines else 0)
+    # If no accepted row is left, the old lines stay: without any, later rows would not be tested together.
+    kept = list(itertools.compress(offer.baseline, ~outside)) or lines
+    return replace(offer, baseline=kept, left_outside=count)
 
 
 def _blocked_changes(project: Project, names: list[str], settings: CheckSettings) -> dict[str, SplitReport]:
@@ -139,16 +160,21 @@ def offer_for(
     progress: Progress,
     *,
     if_near: bool = False,
+    new_rows: Literal["clean"] | None = None,
 ) -> Offer:
     """Test a split, and work out its `accept`. Without a `reason`, it must have one already.
 
-    With `if_near`, a split that passes gets one too, if it is near its line.
+    With `if_near`, a split that passes gets one too, if it is near its line. An `accept` keeps its `new_rows`.
     """
     analysis = analyse(declaration, split, progress, with_filter=False)
     result, old, tests_changes = analysis.outcome.result, declaration.accept, declaration.has_change_test
     if result.passes and not ((old and is_still_needed(old, result)) or (if_near and reason and near_the_line(result))):
         return Offer(explain(analysis), None, withdraws=tests_changes and old is not None)
-    accept = acceptance(result, reason, expires) if reason else _renewed(analysis, expires)
+    accept = (
+        acceptance(result, reason, expires, old.new_rows if old else new_rows)
+        if reason
+        else _renewed(analysis, expires)
+    )
     if faults := _faults_under(accept, analysis):
         causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"]
         why = " ".join(causes) or f"Its fault: {faults_in_words(faults)}."

@@ -43,6 +43,7 @@ def _one_line(report: SplitReport) -> Line:
         facts.append(plural(len(report.remarks), "warning"))
     if any(remark.code == "near_the_line" for remark in report.remarks):
         facts.append(f'near the line: to let it grow, run `{changes.renewal(report)} --reason "WHY"`')
+    facts += [remark.message.rstrip(".") for remark in report.remarks if remark.code == "new_rows"]
     facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.decision and report.decision.reason_to_renew:
         facts.append(_upkeep(report))

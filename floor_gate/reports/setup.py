@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from floor_gate.base.text import listing, quote
+from floor_gate.base.text import listing, plural, quote
 from floor_gate.findings.report import SplitReport
-from floor_gate.onboarding.init import Setup, SplitEntry
+from floor_gate.onboarding.init import NEW_SPLIT, Setup, SplitEntry
 from floor_gate.onboarding.opening import as_flags, untested_note
 from floor_gate.probes.registry import probe_in_words
 from floor_gate.remedies.accept import Acceptance, Offer
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title
 from floor_gate.reports.narrative import faults_in_brief, size_of
+
+_CLEAN = 'Later rows may have no cue at all, not even an accepted one (`new_rows = "clean"`).'
 
 
 def setup_blocks(setup: Setup) -> Iterator[Block]:
@@ -71,7 +73,13 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         yield Line("It passes today, but without an `accept`, ordinary new rows could get it blocked.")
     else:
         yield Line(faults_in_brief(offer.explanation))
-    if offer.baseline:
+    if offer.left_outside:
+        yield Line(f"Its baseline still leaves out {plural(offer.left_outside, 'newer row')}. {_CLEAN}")
+    elif offer.baseline and offer.accept.new_rows:
+        if offer.taken_in:
+            yield Line(f"This forgives {plural(offer.taken_in, 'row')} that had to be clean until now.", "warn")
+        yield Line(f"Its baseline lists today's rows. {_CLEAN}")
+    elif offer.baseline:
         yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")
     elif offer.accept.cues:
         yield Line("No cap covers a giveaway word that a change adds to a committed split.")
@@ -114,3 +122,11 @@ def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
     if not result.passes:
         waiver = " An `accept` entry lets that through, and blocks new faults." if entry.accept else ""
         yield Line(faults_in_brief(entry.explanation) + waiver)
+    if entry.accept and entry.accept.new_rows:
+        yield Line(f"It has under {NEW_SPLIT} rows, so only these are forgiven. {_CLEAN}")
+        if entry.explanation.findings:
+            yield Line(
+                "This is the cheapest time to mend these rows, and whatever wrote them. "
+                "`floor-gate report SPLIT --out FILE.csv` lists what to change.",
+                "warn",
+            )

@@ -34,7 +34,7 @@ def test_the_first_commit_after_init_passes(repo, cli):
     assert {split["name"]: split.get("accept", {}).keys() - {"reason"} for split in splits()} == {
         "clean": set(),
         "leaky": {"cues"},
-        "small": {"reasons"},
+        "small": {"reasons", "cues", "new_rows"},
     }
     assert "# Not checked: its columns" in read("floor-gate.toml")
     repo.stage({})
