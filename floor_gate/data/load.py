@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import posixpath
 import unicodedata
 from collections import Counter
@@ -14,10 +15,11 @@ import numpy as np
 from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError, IncompleteRowsError
 from floor_gate.base.limits import CELL, ITEMS, TEXT
+from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.items.build import Items, read_items, read_questions
-from floor_gate.data.items.cells import as_name, as_text, normalised
+from floor_gate.data.items.cells import as_name, as_structure, as_text, leaves, normalised
 from floor_gate.data.items.labels import label_values, listed_values, names_apply
 from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
@@ -190,6 +192,7 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         if declaration.stratum
         else None
     )
+    media = _media(rows, declaration.media_columns)
     split = Split(
         name=declaration.name,
         layout=declaration.layout,
@@ -202,9 +205,26 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         strata=[strata[row] for row in owners] if strata else None,
         questions=[questions[row] for row in owners] if questions else None,
         positions=items.positions,
+        media=[media[row] for row in owners] if media else None,
     )
     blind = ascii_remarks(declaration.probes, split.texts)
     return replace(split, remarks=[*rows.remarks, *quality_remarks(split), *oddity_remarks(split), *blind])
+
+
+def _media(rows: Rows, columns: list[str]) -> list[str]:
+    """A hash for each row of what these columns name or hold. Empty if there are none."""
+    if columns:
+        message = f"Only the text was tested, and not the pictures or sounds in {listing(map(quote, columns))}."
+        rows.remarks.append(Remark(code="text_only", message=message))
+    hashes = []
+    for cells in zip(*map(rows.cells, columns), strict=True):
+        digest = hashlib.sha256()
+        for leaf in leaves(list(map(as_structure, cells))):
+            held = leaf.tobytes() if hasattr(leaf, "tobytes") else leaf  # A decoded picture, in memory.
+            data = held if isinstance(held, bytes) else as_name(held).encode()
+            digest.update(len(data).to_bytes(8) + data)
+        hashes.append(digest.hexdigest()[:32])
+    return hashes
 
 
 def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:

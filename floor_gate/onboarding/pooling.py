@@ -180,7 +180,7 @@ class _Marks(NamedTuple):
         entries = set()
         for members in members_of(split):
             texts = [split.texts[at] for at in members if not (split.layout.has_options and split.labels[at])]
-            entries.add(hash((split.questions[members[0]] if split.questions else "", *texts)))
+            entries.add(hash((split.contexts[members[0]] if split.contexts else "", *texts)))
         return cls(_VERSION.sub("", part.path.lower()), frozenset(entries), outcomes_of(split)[1].tolist())
 
     def copies(self, other: _Marks) -> bool:

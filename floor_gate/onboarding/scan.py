@@ -107,7 +107,9 @@ def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
 
 
 def has_stray_labels(remarks: list[Remark]) -> bool:
-    return any(remark.code == "stray_labels" for remark in remarks)
+    """Whether mistyped labels count as classes, since no `ignore` leaves them out."""
+    codes = {remark.code for remark in remarks}
+    return "stray_labels" in codes and "ignored_rows" not in codes
 
 
 def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:

@@ -14,7 +14,7 @@ from floor_gate.base.limits import ITEMS
 from floor_gate.base.validation import validated
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.items import paths
-from floor_gate.data.items.labels import HIDDEN, label_values
+from floor_gate.data.items.labels import HIDDEN, label_values, mistyped_labels
 from floor_gate.data.load import build_split, read_side_tables
 from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.table import Request, Table
@@ -174,7 +174,8 @@ def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
 
 
 def _label_mends(counts: Counter[str]) -> Keys:
-    hidden = sorted(HIDDEN & counts.keys())
-    if hidden and sum(counts[value] for value in hidden) <= MOST_LEFT_OUT * counts.total():
-        return {"ignore": hidden}
+    hidden = HIDDEN & counts.keys()
+    for unusable in (hidden | mistyped_labels(counts), hidden):
+        if unusable and sum(counts[value] for value in unusable) <= MOST_LEFT_OUT * counts.total():
+            return {"ignore": sorted(unusable)}
     return {"label_0": ["-1"]} if counts.keys() == {"-1", "1"} else {}

@@ -24,8 +24,8 @@ def members_of(split: Split) -> Iterator[list[int]]:
 
 
 def group_contents(split: Split) -> Iterator[tuple[int, int]]:
-    """For each group, its first item and a hash of its questions, texts and labels."""
-    items = list(map(hash, zip(split.texts, split.labels.tolist(), split.questions or split.texts, strict=True)))
+    """For each group, its first item and a hash of its questions, media, texts and labels."""
+    items = list(map(hash, zip(split.texts, split.labels.tolist(), split.contexts or split.texts, strict=True)))
     if split.groups[-1] == len(items) - 1:  # Each item is a group, so there is nothing to gather or sort.
         return enumerate(map(hash, zip(items)))
     return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in members_of(split))
@@ -35,7 +35,7 @@ def quality_remarks(split: Split) -> list[Remark]:
     firsts: dict[int, int] = {}
     repeats = [item for item, content in group_contents(split) if firsts.setdefault(content, item) != item]
     labelled = not split.layout.has_options
-    context = (split.questions or split.texts) if labelled else split.groups.tolist()
+    context = (split.contexts or split.texts) if labelled else split.groups.tolist()
     labels: dict[int, int] = {}
     keys = map(hash, zip(split.texts, context, strict=True))
     clashes = [
@@ -129,7 +129,7 @@ class SharedRows:
     def _index(self, split: Split) -> None:
         for members in members_of(split):
             texts = hash(tuple(sorted(split.texts[at] for at in members)))
-            self._holders[texts].append((split.name, hash(split.questions[members[0]]) if split.questions else None))
-            if split.layout.has_options and split.questions and split.questions[members[0]]:
+            self._holders[texts].append((split.name, hash(split.contexts[members[0]]) if split.contexts else None))
+            if split.layout.has_options and split.contexts and split.contexts[members[0]]:
                 rights = sorted(split.texts[at] for at in members if split.labels[at] == 0)
-                self._askers[hash((split.questions[members[0]], *rights))].append((split.name, texts))
+                self._askers[hash((split.contexts[members[0]], *rights))].append((split.name, texts))

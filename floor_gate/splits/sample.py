@@ -149,7 +149,7 @@ def _item_key(split: Split, item: int) -> tuple[str, int, str, str, int, int]:
     return (
         split.texts[item],
         int(split.labels[item]),
-        split.questions[item] if split.questions else "",
+        split.contexts[item] if split.contexts else "",
         split.strata[item] if split.strata else "",
         0 if split.positions is None else int(split.positions[item]),
         item,

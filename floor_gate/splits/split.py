@@ -32,6 +32,18 @@ class Split:
     questions: list[str] | None = None
     positions: Array | None = None
     remarks: list[Remark] = field(default_factory=list)
+    media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
+
+    def __post_init__(self) -> None:
+        if self.media is not None and (missing := len(self.texts) - len(self.media)) > 0:  # Items were appended.
+            object.__setattr__(self, "media", self.media + [""] * missing)
+
+    @cached_property
+    def contexts(self) -> list[str] | None:
+        """What tells items with the same text apart: the question, with the media."""
+        if self.media is None:
+            return self.questions
+        return list(map("\0".join, zip(self.questions, self.media, strict=True))) if self.questions else self.media
 
     def place(self, item: int) -> Place:
         return self.places[int(self.rows[item])]
@@ -40,7 +52,8 @@ class Split:
     def digest(self) -> str:
         """The same for the same items in any file format."""
         digest = hashlib.sha256()
-        for column in (self.texts, self.labels, self.groups, self.strata, self.questions, self.positions):
+        columns = (self.texts, self.labels, self.groups, self.strata, self.questions, self.positions)
+        for column in (*columns, self.media) if self.media else columns:
             digest.update(b"[" if column is not None else b"-")
             for start in range(0, 0 if column is None else len(column), 4096):
                 assert column is not None
@@ -67,4 +80,5 @@ class Split:
             strata=pick(self.strata),
             questions=pick(self.questions),
             positions=None if self.positions is None else self.positions[items],
+            media=pick(self.media),
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate import FloorGateError
+from floor_gate import FloorGateError, certify
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.config.reading import Reading
@@ -16,7 +16,7 @@ from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.subsets import subset_source
-from tests.support import mirrored, read, split_of, write
+from tests.support import CONFIG, DATA, leaky, mirrored, read, split_of, write
 
 
 def source_of(path, **keys):
@@ -106,3 +106,22 @@ def test_only_a_new_key_needs_version_3(cli, flags, version):
 
 def test_a_merge_keeps_the_demand_for_clean_rows():
     assert Accept(reason="a").joined(Accept(reason="b", new_rows="clean")).new_rows == "clean"
+
+
+@pytest.mark.parametrize("picture", [lambda at: f"{at}.png", lambda at: {"bytes": b"\x89\0%d" % at, "path": None}])
+def test_media_tells_rows_apart_and_is_not_probed(picture):
+    rows = [
+        {"image": picture(at % 40), "text": f"Is there an oak {at % 4}?", "label": at % 40 % 3 % 2} for at in range(42)
+    ]
+    plain, told = (certify(rows, text="text", label="label", method="gate-v2", media=m) for m in (None, "image"))
+    assert (plain.repeats, told.repeats) == (34, 2)
+    assert "media: only the text was tested" in told.not_tested
+    assert {warning.code for warning in told.warnings} & {"text_only", "conflicting_labels"} == {"text_only"}
+
+
+@pytest.mark.slow
+def test_a_change_to_a_split_with_media_is_gated(repo, cli):
+    rows = [row | {"image": f"{at}.png"} for at, row in enumerate(mirrored(400))]
+    repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v2"\nmedia = "image"\n', DATA: rows})
+    repo.commit({DATA: rows + [row | {"image": "new.png"} for row in leaky(40)]})
+    assert cli("check", "--base", "HEAD^").code == 1

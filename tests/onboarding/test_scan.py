@@ -135,8 +135,14 @@ def test_warnings_are_grouped_by_kind_and_what_is_left_out_comes_first(cli):
     assert done.out.strip().startswith("Tested 3 splits. Left out 1 file")
 
 
-def test_mistyped_labels_are_no_reason_to_ask_for_rows(cli):
-    rows = cue_free("labelled", 300, ("T", "F"))
-    write("d.jsonl", [row | {"label": "2T" if at < 6 else "TF"[at % 2]} for at, row in enumerate(rows)])
+@pytest.mark.parametrize("strays", [["2T"], ["2T", "3T", "2F", "3F", "T."]], ids=["left out", "too many for that"])
+def test_mistyped_labels_are_no_reason_to_ask_for_rows(cli, strays):
+    labels = strays * 6 + ["T", "F"] * 340
+    rows = cue_free("labelled", len(labels), ("T", "F"))
+    write("d.jsonl", [row | {"label": label} for row, label in zip(rows, labels, strict=False)])
     said = cli("scan").text + cli("scan", "--format", "json").text
-    assert ("mistyped in 6 rows" in said, "more rows" in said, "Add rows" in said) == (True, False, False)
+    assert (f"mistyped in {6 * len(strays)} rows" in said, "more rows" in said, "Add rows" in said) == (
+        True,
+        False,
+        False,
+    )

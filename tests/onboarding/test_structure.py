@@ -404,6 +404,7 @@ def test_other_files_with_the_same_ids_are_no_answers(name):
         lambda r: {"options": r.options, "answer": r.one_of(1, 2)},
     ],
 )
+@pytest.mark.slow
 def test_every_command_that_is_offered_works(cli, shape):
     write("d.jsonl", rows_of(shape, 30))
     commands = [shlex.split(line)[1:] for line in cli("scan").out.splitlines() if line.strip().startswith("floor-gate")]
@@ -445,6 +446,7 @@ def sliced(seed, *, leaks):
     return rows
 
 
+@pytest.mark.slow
 def test_a_slice_that_leaks_becomes_the_stratum_and_clean_ones_do_not():
     found = survey({f"{seed}/d{seed}.jsonl": sliced(seed, leaks=seed == 0) for seed in range(4)})
     assert [entry.fit.keys.get("stratum") for entry in found] == ["desk", None, None, None]
@@ -472,10 +474,12 @@ def test_the_slice_statistic_is_that_of_all_shuffles():
 @pytest.mark.parametrize(
     ("folder", "sizes", "warning"),
     [
-        *((name, [400], None) for name in "named-txt altered-text odd-names list-category keys-by-id".split()),
+        *((name, [400], None) for name in "named-txt odd-names list-category keys-by-id".split()),
         ("choices-in-a-cell", [400], None),
         ("two-sets", [400, 400], None),
-        ("stray-labels", [1000], "stray_labels"),
+        ("stray-labels", [980], "stray_labels ignored_rows"),
+        ("same-question-other-picture", [900], "text_only"),
+        ("altered-text", [400], "text_only"),
         ("doubled-option", [400], "doubled_option"),
         ("pictures-as-options", [400], "file_names"),
         ("one-slice", [420], "leaky_slice"),
@@ -486,7 +490,7 @@ def test_the_reported_folders(shared, folder, sizes, warning):
     paths = [path.as_posix() for path in data_files([shared / "faults/scan" / folder], ignored_too=True)]
     splits = [entry.fit.split for entry in Survey(Folder(Path.cwd()), set(), (), silent).of(paths)]
     assert [split.groups.max() + 1 for split in splits] == sizes
-    assert {remark.code for split in splits for remark in split.remarks} == {warning} - {None}
+    assert {remark.code for split in splits for remark in split.remarks} == set((warning or "").split())
 
 
 @pytest.mark.parametrize(("slips", "outcomes"), [(1, [True, True]), (4, [True, False])])

@@ -51,6 +51,12 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
     )
     if twice := (zeros & ones) | (ignored & (zeros | ones)):
         raise FloorGateError(f"{quote(min(twice))} is in two of `label_0`, `label_1` and `ignore`. Keep it in one.")
+    if mistyped := set() if zeros or ones else mistyped_labels(Counter(values)):
+        advice = "Those rows are left out by `ignore`. Correct them, to have them tested."
+        if not mistyped <= ignored:
+            advice = "Each such spelling counts as a class of its own. Correct them, or list them under `ignore`."
+        message = f"The label looks mistyped in {{}}: it is rare, and nearly a common one. {advice}"
+        rows.remark("stray_labels", message, [row for row, value in enumerate(values) if value in mistyped])
     if ignored:
         rows.keep((value not in ignored for value in values), "ignored_rows", "`ignore`")
         cells = [cell for cell, value in zip(cells, values, strict=True) if value not in ignored]
@@ -70,13 +76,6 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         classes = [sorted(counts.keys() & side if side else unlisted) for side in (zeros, ones)]
     else:
         CLASSES.check(len(counts), rows.file)
-        mistyped = _mistyped(counts)
-        rows.remark(
-            "stray_labels",
-            "The label looks mistyped in {}: it is rare, and nearly a common one. Each such spelling counts as a "
-            "class of its own. Correct them, or list them under `ignore`.",
-            [row for row, value in enumerate(values) if value in mistyped] if mistyped else [],
-        )
         classes = [[value] for value in sorted(counts, key=_sort_key)]
     spellings = _spellings(cells, values)
     if by_name:
@@ -101,10 +100,10 @@ def _strays(counts: Counter[str]) -> set[str]:
     return rare if few and all(counts[value] < 5 for value in rare) else set()
 
 
-def _mistyped(counts: Counter[str]) -> set[str]:
+def mistyped_labels(counts: Counter[str]) -> set[str]:
     """Rare values that are a common one with digits or marks added, or with one slip in its letters."""
     common = [value for value, count in counts.items() if count > _STRAY_SHARE * counts.total()]
-    if len(common) < 2:
+    if len(common) < 2 or len(counts) > CLASSES.most:
         return set()
     return {
         value

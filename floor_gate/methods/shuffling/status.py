@@ -36,6 +36,8 @@ def before_filter(method: str, sample: Probed, settings: Settings, screening: Sc
     not_tested = [f"{probe}: {why}" for probe, why in sample.not_run.items()]
     if sample.strata is None:
         not_tested.append("strata: no `stratum` column was named")
+    if split.media:
+        not_tested.append("media: only the text was tested")
     result = Result(
         name=split.name,
         method=method,
