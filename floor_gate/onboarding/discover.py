@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError, MissingFileError
@@ -174,6 +172,8 @@ def _as_datasets_takes(matched: list[str], patterns: list[str]) -> list[str]:
 
 
 def _configs(store: Store, path: str) -> list[dict[str, Any]]:
+    import yaml  # Slow to import, and every guess imports this module.
+
     try:
         text = decode(read_if_present(store, path) or b"", path).text
         front = re.match(r"\s*---[ \t]*\r?\n(.*?)\n---", text, re.DOTALL)

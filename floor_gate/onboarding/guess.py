@@ -19,7 +19,7 @@ from floor_gate.onboarding import reasons, vocabulary
 from floor_gate.onboarding.discover import SPLIT_OF_WORD
 from floor_gate.onboarding.languages import by_language
 from floor_gate.onboarding.profile import Column, best_named, named, of_kind
-from floor_gate.onboarding.proposals import SURE, WORD, Proposal, labelled, winners
+from floor_gate.onboarding.proposals import NAME, SURE, WORD, Proposal, labelled, winners
 from floor_gate.onboarding.proposals.choices import choices
 from floor_gate.onboarding.proposals.options import option_sets
 from floor_gate.onboarding.proposals.pairs import pairs
@@ -100,7 +100,7 @@ def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
 def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Guess:
     # The first row of a file like MMLU's may hold options such as "Right" and "Wrong", which look like names.
     guess = _without_header(shards, given) if labelled.starts_with_a_key(columns) else None
-    proposals = [] if guess else _proposals(shards, columns)
+    proposals = [] if guess else _proposals(shards, columns, given)
     guess = guess or judged(proposals, shards, columns, given)
     if not (guess and (guess.parts or (guess.fit and guess.fit.split.layout.has_options))):
         # The rows may be other than they seem: inside these, or with the first among them.
@@ -127,8 +127,9 @@ def _best(guesses: list[Guess | None]) -> Guess | None:
     )
 
 
-def _proposals(shards: Shards, columns: list[Column]) -> list[Proposal]:
-    sides = cache(lambda: side_keys(shards.paths, shards.store, shards.first, columns))
+def _proposals(shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> list[Proposal]:
+    own = [Proposal({"key_file": given[key]}, NAME) for key in ("key_file", "label_file") if key in given]
+    sides = cache(lambda: own[:1] or side_keys(shards.paths, shards.store, shards.first, columns))
     found = [*pairs(columns), *choices(columns, sides), *winners.by_sign(columns)]
     keys = {proposal.keys.get("key") for proposal in found if proposal.is_sure} - {None}
     if not keys:

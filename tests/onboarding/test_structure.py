@@ -501,3 +501,9 @@ def test_slips_in_a_second_sets_key_do_not_hide_that_set(slips, outcomes):
         return {"why_choices": r.options, "why_label": r.options[r.place], "how_choices": other, "how_label": key}
 
     assert [isinstance(entry, Found) for entry in survey({"d.jsonl": rows_of(shape)})] == outcomes
+
+
+def test_the_options_are_guessed_beside_a_file_of_keys_that_the_user_names(cli):
+    write("elsewhere/k.json", json.dumps(KEYS))
+    done = cli("certify", write("d.jsonl", rows_of(keyless)), "--key-file", "elsewhere/k.json", "--key-id", "uid")
+    assert (done.code, "--choices options" in done.err) == (1, True)
