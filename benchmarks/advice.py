@@ -19,7 +19,6 @@ from benchmarks.real_data import DECLARED, load
 from benchmarks.trials import with_interval
 from floor_gate.engine.tokens import as_written
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.mendable import is_of_keys
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
@@ -65,7 +64,7 @@ def with_rows_reworded(split: Split, groups) -> Split:
 
 
 def advised(split: Split, cue: Cue) -> tuple[str, Split]:
-    if is_of_keys(cue):
+    if cue.of_keys:
         return "shuffle the options", with_options_shuffled(split)
     if cue.probe == "marker" and cue.feature.kind != "quirk":
         return "take the word or mark out", without_feature(split, cue)

@@ -20,7 +20,7 @@ from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.remedies.effects import size_in
 from floor_gate.remedies.fix import fix_split
 from floor_gate.remedies.target import Target
-from floor_gate.remedies.worklist import line_id, worklist_for
+from floor_gate.remedies.worklist import line_ids, worklist_for
 from floor_gate.reports.narrative import size_of
 
 
@@ -72,7 +72,7 @@ def after_first_finding(source: Source, analysis: Analysis) -> tuple[int, float,
     """How many texts the script changed, and the cue's size before and after."""
     split, cue = analysis.split, analysis.cues[0][0]
     texts, questions, changed = list(split.texts), list(split.questions or split.texts), 0
-    items = {line_id(split, item): item for item in range(len(texts))}
+    items = {name: item for item, name in enumerate(line_ids(split))}
     for line in (line.model_dump() for line in worklist_for(Target(analysis), text_cells(source))):
         item = items[line["id"]]
         texts[item] = acted_on(line, 1)

@@ -105,11 +105,19 @@ def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audi
 
 
 def fix(
-    data: Any, /, *, out: PathLike | None = None, edits: Any = None, base: str | None = None, **keys: Any
+    data: Any,
+    /,
+    *,
+    out: PathLike | None = None,
+    edits: Any = None,
+    base: str | None = None,
+    despite_columns: bool = False,
+    **keys: Any,
 ) -> FixedSplit:
     """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
 
-    `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts.
+    `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts. With `despite_columns`,
+    options are changed even where another column would be left at odds with them.
     """
     rows = None
     if _names_files(data):
@@ -123,7 +131,12 @@ def fix(
         source = _as_source(declaration, rows)
         split = read_split(source)
     fixed = fix_split(
-        source, split, _path(out), _edited_texts(edits, split), _base(source if rows is None else None, base)
+        source,
+        split,
+        _path(out),
+        _edited_texts(edits, split),
+        _base(source if rows is None else None, base),
+        despite_columns=despite_columns,
     )
     return FixedSplit(
         **dict(fixed.fix),

@@ -1,8 +1,9 @@
-"""A split's files with new texts and new orders of options, and every other cell as it was."""
+"""A split's files with new texts, and options moved or removed, and every other cell as it was."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import with_contents
-from floor_gate.data.writing.draft import Draft, UnwritableError, with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, with_text
 from floor_gate.data.writing.keys import KeyWriter
 from floor_gate.data.writing.options import Rearrangement, put_options
 from floor_gate.splits.split import Split
@@ -42,31 +43,44 @@ def text_cells_in(declaration: Declaration, tables: list[Table], sides: list[Tab
 
 
 def rewritten_source(
-    source: Source, split: Split, texts: Mapping[int, str], orders: Mapping[int, Sequence[int]]
+    source: Source,
+    split: Split,
+    texts: Mapping[int, str],
+    orders: Mapping[int, Sequence[int]],
+    cells: Mapping[int, Mapping[str, Any]] | None = None,
 ) -> tuple[Source, Split]:
     """The changed files, under their old paths, and the split that they were checked to hold.
 
     `texts` are by item number in `split`. `orders` are by source row, and give for each new position among
-    that row's items the old one.
+    that row's items the old one; a wrong item that one leaves out is removed. `cells` are new values for other
+    columns, by source row and path.
     """
-    items_of = _items_by_row(split)
+    items_of = items_by_row(split)
     _check_request(split, items_of, texts, orders)
     changed_rows = sorted({*orders, *(int(split.rows[item]) for item in texts)})
-    writer = _Writer(source.declaration, *read_tables(source))
+    cells = cells or {}
+    writer = _Writer(source.declaration, *read_tables(source, *{path for own in cells.values() for path in own}))
     failures: dict[int, str] = {}
     for row in changed_rows:
         try:
             writer.rewrite(row, items_of[row], texts, orders.get(row))
+            writer.put_cells(row, cells.get(row, {}))
         except UnwritableError as error:
             failures[row] = str(error)
     if failures:
         raise _error(split, list(failures), next(iter(failures.values())))
     result = with_contents(source, writer.written(source))
+    if len(source.declaration.wrong) > 1:  # A column that is now empty in every row is no longer read.
+        most = max(len(orders.get(row, row_items)) for row, row_items in items_of.items()) - 1
+        if writer.has_one_text_a_column and most < len(source.declaration.wrong):
+            fewer = source.declaration.model_copy(update={"wrong": source.declaration.wrong[:most]})
+            result = replace(result, declaration=fewer)
     intended = [row_items[at] for row, row_items in items_of.items() for at in orders.get(row, range(len(row_items)))]
     return result, _read_back(result, split, texts, intended)
 
 
-def _items_by_row(split: Split) -> dict[int, range]:
+def items_by_row(split: Split) -> dict[int, range]:
+    """The items of each source row."""
     rows, starts, counts = np.unique(split.rows, return_index=True, return_counts=True)
     return dict(zip(rows.tolist(), map(range, starts.tolist(), (starts + counts).tolist()), strict=True))
 
@@ -76,8 +90,12 @@ def _check_request(
 ) -> None:
     if not all(0 <= item < len(split.texts) for item in texts):
         raise ValueError("a text is given for an item that the split does not have")
-    if not all(row in items_of and sorted(order) == list(range(len(items_of[row]))) for row, order in orders.items()):
-        raise ValueError("an order is not a permutation of its row's items")
+    for row, order in orders.items():
+        positions = set(range(len(items_of.get(row, ()))))
+        if not positions or len(set(order)) < len(order) or not set(order) <= positions:
+            raise ValueError("an order is not a permutation of its row's items")
+        if any(not split.labels[items_of[row][at]] for at in positions.difference(order)):
+            raise ValueError("an order is not a permutation of its row's items: it leaves out a right answer")
     if blank := sorted({int(split.rows[item]) for item, text in texts.items() if not text.strip()}):
         raise _error(split, blank, "a new text is blank")
 
@@ -105,16 +123,35 @@ class _Writer:
         self._items = rows_and_items(declaration, tables, sides)[1]
         self._cells = _text_cells(declaration, self._items)
         self._shards, self._sides = Draft(tables), Draft(sides)
+        self.has_one_text_a_column = not any((self._items.wrong_lists or {}).values())
 
     def rewrite(self, row: int, items: range, texts: Mapping[int, str], order: Sequence[int] | None) -> None:
         if self._items.options is not None:
             self._rewrite_question(row, items, texts, order or range(len(items)))
             return
-        if order is not None:
+        if order is not None and (self._items.wrong_lists is None or list(order) != sorted(order)):
             raise ValueError("only choices have an order")
         for item in items:
             if item in texts:
                 self._put_text(row, self._cells[item], texts[item])
+        if order is not None:
+            self._remove_wrong_answers(row, items, [items[at] for at in order])
+
+    def put_cells(self, row: int, cells: Mapping[str, Any]) -> None:
+        for path, cell in cells.items():
+            self._shards.put(row, path, cell)
+
+    def _remove_wrong_answers(self, row: int, items: range, kept: list[int]) -> None:
+        """Lists get shorter. Among columns of one text, later ones close up and the last are left empty."""
+        single = [(item, self._cells[item].column) for item in items[1:] if self._cells[item].option is None]
+        remaining = (cell for cell in [self._shards.get(row, column) for item, column in single if item in kept])
+        for _, column in single:
+            self._shards.put(row, column, next(remaining, emptied(self._shards.get(row, column))))
+        for item in reversed(items):
+            column, option = self._cells[item]
+            if option is not None and item not in kept:
+                members = as_structure(cell := self._shards.get(row, column))
+                self._shards.put(row, column, spelt_like(cell, members[:option] + members[option + 1 :]))
 
     def written(self, source: Source) -> list[bytes]:
         shards, sides = ([file.data for file in files] for files in (source.shards, source.side_files))
@@ -141,10 +178,11 @@ class _Writer:
         old = self._items.options[int(self._items.owners[items[0]])]
         places = [at for at, text in enumerate(old.texts) if text is not None]
         sources, new_texts = list(range(len(old.texts))), list(old.texts)
-        for at, position in zip(places, order, strict=True):
+        removed = [position for position in range(len(items)) if position not in order]
+        for at, position in zip(places, [*order, *removed], strict=True):
             sources[at] = places[position]
-            new_texts[at] = texts.get(items[position], old.texts[places[position]])
-        change = Rearrangement(old, sources, new_texts)
+            new_texts[at] = None if position in removed else texts.get(items[position], old.texts[places[position]])
+        change = Rearrangement(old, sources, new_texts, frozenset(places[len(order) :]))
         if self._items.answers.form is KeyForm.SCORES:
             put_options(self._shards, row, self._declaration, change, self._rules)
             return
@@ -182,7 +220,7 @@ def _by_row(split: Split, texts: list[str], labels: list[int]) -> dict[int, Any]
             split.questions and split.questions[items.start],
             split.strata and split.strata[items.start],
         )
-        for row, items in _items_by_row(split).items()
+        for row, items in items_by_row(split).items()
     }
 
 

@@ -16,6 +16,7 @@ from floor_gate.findings.causes import find_cues
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.model import Example, Finding, severity
 from floor_gate.findings.terms import Term, terms_of
+from floor_gate.findings.texts_to_edit import texts_to_edit
 from floor_gate.methods.outcome import Outcome, Settings
 from floor_gate.methods.results import Cell, Intended
 from floor_gate.probes.probed import Probed, build_probes
@@ -56,7 +57,10 @@ class Analysis:
         # In a private split, a giveaway word would give away the labels of the rows that hold it.
         private, lists = self.declaration.private, self.declaration.words
         cues = find_cues(self.sample, self.failing_cells)
-        return [(cue, [] if private else terms_of(cue, lists)) for cue in list(filter(self.matters, cues)) or cues]
+        cues = list(filter(self.matters, cues)) or cues
+        if len(cues) > 1:  # One is always kept, to say why the split fails.
+            cues = [cue for cue in cues if any(edit.needed for edit in texts_to_edit(cue))] or cues[:1]
+        return [(cue, [] if private else terms_of(cue, lists)) for cue in cues]
 
     def findings(self, base: Split | None = None) -> list[Finding]:
         changed = self._changed_groups(base) if base and self.cues else None

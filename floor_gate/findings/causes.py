@@ -25,6 +25,7 @@ from floor_gate.probes.probed import Probed
 _FADED, _NEARLY_GONE = 0.8, 0.3  # Shares of a cue's own z.
 _NEARLY_AS_STRONG = 0.7
 _SAME_SIZE = 0.01
+_NEARLY_CERTAIN = 0.97
 _LESS_USEFUL = 0.2
 _GOING_TOGETHER = 0.3  # A correlation.
 _MOST_MARKERS, _MOST_PATTERNS, _MOST_CASES, _MOST_STRATA = 6, 8, 40, 200
@@ -96,7 +97,26 @@ def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:
     is_plain = not cue.sample.is_fitted(cue.probe)
     if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and ties.z(cue, chosen) >= SURE_Z:
         return False
+    if is_plain and ties.z(cue, []) >= SURE_Z and _is_independent(cue, chosen):
+        return False
     return _fades(cue, chosen, ties)
+
+
+def _is_independent(cue: Cue, chosen: list[Cue]) -> bool:
+    """Whether the `chosen` cues cannot be its cause. Any cue fades beside one that gives every label away."""
+    if all(other.of_keys != cue.of_keys for other in chosen):
+        return True  # No edit of a text moves the key, and no new order changes a text.
+    texts = [other for other in chosen if not other.of_keys]
+    if cue.of_keys or not (cue.record.of_words and cue.feature) or chosen[0].astar < _NEARLY_CERTAIN:
+        return False
+    # Length makes every word somewhat commoner, but puts none on one side alone.
+    return cue.is_one_sided and all(
+        other.of_length or (other.record.of_words and not _share_texts(cue, other)) for other in texts
+    )
+
+
+def _share_texts(one: Cue, other: Cue) -> bool:
+    return bool(((one.scores != 0) & (other.scores != 0)).any())
 
 
 def _see_the_same(one: Cue, other: Cue) -> bool:

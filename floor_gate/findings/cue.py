@@ -17,6 +17,7 @@ from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Probe
 from floor_gate.probes.wording import WORDING
 
+_ONE_SIDED = 9
 SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
 
 
@@ -74,6 +75,18 @@ class Cue:
     @property
     def of_length(self) -> bool:
         return self.measure is not None and self.measure.of_length
+
+    @property
+    def of_keys(self) -> bool:
+        """Whether it is about the right answer's place in the list, alone or beside the question."""
+        feature = self.feature
+        return self.record.of_order or (self.record.of_question and bool(feature and feature.parts[1:2] == ("key",)))
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether what it counts is many times commoner on the side that it points to."""
+        favoured = self.labels == (self.direction > 0)
+        return bool(np.mean(self.scores[favoured]) > _ONE_SIDED * np.mean(self.scores[~favoured]))
 
     @property
     def seen_by(self) -> list[str]:

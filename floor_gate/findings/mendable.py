@@ -29,19 +29,13 @@ def subjects_of(plans: Iterable[Plan]) -> list[str]:
     return [MENDS[plan.name].subject for plan in plans if plan.changes]
 
 
-def is_of_keys(cue: Cue) -> bool:
-    """Whether it is about the right answer's place in the list, alone or beside the question."""
-    feature = cue.feature
-    return cue.record.of_order or (cue.record.of_question and feature is not None and feature.parts[1:2] == ("key",))
-
-
 class _Leaks(NamedTuple):
     analysis: Analysis
 
     def through_keys(self, *, with_question: bool) -> bool:
         # A tie between the key and the question may be only a shadow, so for that a cell is not enough.
         if with_question:
-            return any(cue.record.of_question and is_of_keys(cue) for cue, _ in self.analysis.cues)
+            return any(cue.record.of_question and cue.of_keys for cue, _ in self.analysis.cues)
         return any(is_of_order(cell.probe) for cell in self.analysis.failing_cells)
 
     def through(self, trait: Callable[[str], bool | None]) -> bool:

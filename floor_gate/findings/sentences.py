@@ -82,10 +82,27 @@ def _said(cue: Cue, terms: list[Term], among: Array, private: bool) -> Said:
 
 
 def fix(cue: Cue) -> str:
+    """What to do about a cue."""
+    if _is_of_strata_alone(cue):
+        return "Give each stratum the same mix of answers, and of places for the right one."
+    if cue.of_length and cue.sample.has_options and _right_is_longer(cue):
+        within = " Do so inside each stratum." if cue.strata else ""
+        return f"Match their lengths: lengthen the wrong options, or else shorten the right one.{within}"
     if cue.record.of_question and cue.feature and not context_words.trait_of(cue.feature, plural=True):
         return "Use questions of each sort under every label, or use each question once with each label."
     advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
     return f"{advice} Do so inside each stratum." if cue.strata else advice
+
+
+def _is_of_strata_alone(cue: Cue) -> bool:
+    """Whether the probe of the question had only strata to read."""
+    return cue.record.of_question and cue.sample.split.questions is None
+
+
+def _right_is_longer(cue: Cue) -> bool:
+    if cue.feature is None:
+        return cue.direction < 0
+    return cue.direction < 0 and cue.feature.parts[1] in ("highest", "joint highest", "longer")
 
 
 def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said:
@@ -162,7 +179,8 @@ def _of_strata(cue: Cue, terms: list[Term]) -> str:
     if others := [quote(names[stratum], 30) for stratum in rest if stratum not in told]:
         said.append(f"It shows in {listing(others, 3)} too.")
     if opposite:
-        said.insert(0, f"A text's label shows in {cue.record.reads} inside strata, in opposite directions.")
+        reads = "its form" if _is_of_strata_alone(cue) else cue.record.reads
+        said.insert(0, f"A text's label shows in {reads} inside strata, in opposite directions.")
     return " ".join(said)
 
 
@@ -193,13 +211,14 @@ def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
 
 
 def _of_model(cue: Cue, terms: list[Term], by_choosing: bool, figures: str) -> str:
-    blind = ", never the question," if by_choosing and cue.of_wording else ""
+    blind = ", never the question," if by_choosing and cue.of_wording and cue.sample.split.questions else ""
+    sees = "the stratum beside the form of each text" if _is_of_strata_alone(cue) else cue.record.sees
     sides = [
         f"{', '.join(_shown(term) for term in terms if term.for_target == side)} for {side_name(cue, side)}"
         for side in dict.fromkeys(term.for_target for term in terms)
     ]
     leaning = f" It leans on {'; and on '.join(sides)}." if sides else ""
-    return f"a simple model that sees only {cue.record.sees}{blind} {figures}.{leaning}"
+    return f"a simple model that sees only {sees}{blind} {figures}.{leaning}"
 
 
 def _shown(term: Term) -> str:

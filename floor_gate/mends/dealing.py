@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from floor_gate.mends.plan import KEYS, Plan
-from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
+from floor_gate.mends.references import are_sorted_numbers, tied_to_their_order
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
 
-def dealt(split: Split, *, afresh: bool) -> Plan:
-    """The fewest moves that spread the keys evenly. `afresh` deals them all, to cut any tie with the question."""
+def dealt(split: Split, *, afresh: bool, left: Mapping[int, str] | None = None) -> Plan:
+    """The fewest moves that spread the keys evenly. `afresh` deals them all, to cut any tie with the question.
+
+    `left` gives, by source row, reasons to leave a question alone that these rows cannot show.
+    """
+    reasons = {**(left or {}), **tied_to_their_order(split)}
     plan, draw = Plan(KEYS), random.Random(split.digest)
     movable: defaultdict[int, dict[int, int]] = defaultdict(dict)  # By number of options: each row's key.
     staying: defaultdict[int, Counter[int]] = defaultdict(Counter)
@@ -20,7 +25,9 @@ def dealt(split: Split, *, afresh: bool) -> Plan:
     for items in members_of(split):
         row, size = int(split.rows[items[0]]), len(items)
         keys = [place for place, item in enumerate(items) if labels[item] == 0]
-        if reason := _why_it_stays(split, items):
+        if row not in reasons and are_sorted_numbers([split.texts[item] for item in items]):
+            reasons[row] = "the options are numbers in order"
+        if reason := reasons.get(row):
             plan.left[row] = reason
             staying[size].update(keys)
         elif len(keys) == 1:
@@ -32,15 +39,6 @@ def dealt(split: Split, *, afresh: bool) -> Plan:
             if new != (old := keys_by_row[row]):
                 plan.orders[row] = [{old: new, new: old}.get(place, place) for place in range(size)]
     return plan
-
-
-def _why_it_stays(split: Split, items: list[int]) -> str | None:
-    options = [split.texts[item] for item in items]
-    if any(map(refers_to_a_place, options)):
-        return "an option refers to the others"
-    if split.questions and cites_an_option(split.questions[items[0]]):
-        return "the question refers to an option by its place"
-    return "the options are numbers in order" if are_sorted_numbers(options) else None
 
 
 def _new_keys(

@@ -30,8 +30,12 @@ _ABOUT_FORM = re.compile(
     r"|correctly written|written correctly",
     re.IGNORECASE,
 )
+_NOT_IN_PROSE = re.compile(r"[*/#~+\[\]\t]|\s\.|;$|\n\s|[a-z][A-Z]")
+_FEWEST_WORDS = 3
+_ORDINAL = re.compile(r"\b(?:\d{1,2}|[IVX]+)\.\s*$")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _CHANGES_WORTH_ONE_LEFT = 20
+_NOT_PROSE = "a text is not plainly prose, or its form may be part of its meaning"
 
 
 class Usage:
@@ -42,6 +46,22 @@ class Usage:
 
     def is_common(self, word: str) -> bool:
         return word.lower() in self._words and word.capitalize() not in self._words
+
+    def is_prose(self, text: str) -> bool:
+        """Whether a text is plainly a phrase of ordinary words, and no command, formula or name of a symbol."""
+        words = _WORD.findall(text)
+        if _CODE.search(text) or _NOT_IN_PROSE.search(text.strip()) or not words:
+            return False
+        if any(map(is_unspaced, words)):
+            return sum(map(len, words)) >= 2 * _FEWEST_WORDS
+        first = words[0]
+        if first.islower():
+            return len(words) >= _FEWEST_WORDS and (first in self._words or first.capitalize() in self._openings)
+        return len(words) > 1 and first == first.capitalize()
+
+    @cached_property
+    def _openings(self) -> set[str]:
+        return {found[0] for text in self._texts if (found := _WORD.search(text))}
 
     @cached_property
     def _words(self) -> set[str]:
@@ -164,10 +184,14 @@ def evened(split: Split, habit: Habit) -> Plan:
     for items in members_of(split) if split.layout.has_options else [list(range(len(shown)))]:
         if not {True, False} <= {shown[item] for item in items}:
             continue
-        best = min(way(items, usual), way(items, not usual), key=cost)
+        styles = [usual, not usual]
+        rights = {shown[item] for item in items if not split.labels[item]} - {None}
+        if split.layout.has_options and len(rights) == 1 and (habit is FIRST_CASE or rights == {False}):
+            styles = [True in rights]  # The wrong options move toward a right one that cannot move.
+        best = min((way(items, style) for style in styles), key=cost)
         tested = _testing_their_form(split, items)
         plan.texts.update({item: text for item, text in best.texts.items() if item not in tested})
-        plan.left.update(_by_row(split, best.stuck, habit.unsafe))
+        plan.left.update(_by_row(split, best.stuck, habit.unsafe if split.layout.has_options else _NOT_PROSE))
         plan.left.update(_by_row(split, tested.intersection(best.texts), "the form may be what is being tested"))
     return plan
 
@@ -175,13 +199,19 @@ def evened(split: Split, habit: Habit) -> Plan:
 def _switched(split: Split, habit: Habit, usage: Usage, item: int) -> str | None:
     text = split.texts[item]
     changed = habit.switched(text, usage)
-    if changed and changed.strip() != text.strip() and split.layout.has_options and refers_to_a_place(text):
+    if not split.layout.has_options:
+        return changed if usage.is_prose(text) else None
+    if not changed or changed.strip() == text.strip():
+        return changed
+    if refers_to_a_place(text):
         return None
-    return changed
+    # All that a right answer may lose, white space apart, is the full stop after a sentence.
+    may_change = split.labels[item] or (len(changed) < len(text) and usage.is_prose(text) and not _ORDINAL.search(text))
+    return changed if may_change else None
 
 
 def _testing_their_form(split: Split, items: list[int]) -> set[int]:
-    """Texts under a question about form, and those that differ from one of another label in form alone."""
+    """Texts under a question about form, and those that differ in form alone from an option or another label's."""
     alike: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for item in items:
         question = split.questions[item] if split.questions else ""
@@ -189,7 +219,9 @@ def _testing_their_form(split: Split, items: list[int]) -> set[int]:
     tested = {
         item
         for (question, _), twins in alike.items()
-        if len({split.labels[twin] for twin in twins}) > 1 or _ABOUT_FORM.search(question)
+        if len({split.labels[twin] for twin in twins}) > 1
+        or (split.layout.has_options and len({split.texts[twin] for twin in twins}) > 1)
+        or _ABOUT_FORM.search(question)
         for item in twins
     }
     return set(items) if tested and split.layout.has_options else tested

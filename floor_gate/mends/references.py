@@ -5,9 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from floor_gate.engine.numbers import sole_number
+from floor_gate.mends.letters import ALPHABETS, CAPITALS, UNCASED, tokens_of
+from floor_gate.splits.quality import members_of
+from floor_gate.splits.split import Split
 
 _MARK = r"(?:[(\[]?[A-J][)\].]?|[(\[]?[a-j][)\]]|[(\[]?[1-9][)\]]?)"
 _BARE_MARK = r"[(\[]?[A-Ja-j1-9][)\].]?"
@@ -27,7 +31,7 @@ _IN_AN_OPTION = re.compile(
             *_NAMED,
             # "All of the above", "None of these", "Neither".
             r"(?i:\b(?:all|none|both|neither|either|any|each|one|two|three|some)\b(?:\s+\w+){0,3}?\s+"
-            r"(?:above|below|foregoing|preceding|aforementioned|listed)\b)",
+            r"(?:above|below|foregoing|preceding|(?:afore)?mentioned|listed)\b)",
             r"(?i:\b(?:the|as|see)\s+(?:above|below|former|latter)\b)",
             r"(?i:\b(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:the\s+)?"
             rf"(?:these|those|them|others|following|{_OPTION})(?:\s+(?:{_OPTION}|is|are)\b|\W*$))",
@@ -62,6 +66,73 @@ _IN_PROSE = re.compile(
     )
 )
 _FIGURE = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
+_LETTERS = frozenset("".join(ALPHABETS))
+_NEARLY_ALL = 0.9
+_FEWEST_RECURRING, _FEWEST_SHARING = 3, 5
+
+
+def tied_to_their_order(split: Split) -> dict[int, str]:
+    """By source row, why a question's options mean what they do only together and in their order."""
+    questions = list(members_of(split))
+    lists = [tuple(split.texts[item].strip().rstrip(".。").casefold() for item in items) for items in questions]
+    keys = [split.labels[items].tolist().index(0) for items in questions]
+    recurring, orders, sets = _in_one_place(lists, keys), Counter(lists), Counter(map(frozenset, lists))
+    reasons = {}
+    for items, listed in zip(questions, lists, strict=True):
+        row, options = int(split.rows[items[0]]), [split.texts[item] for item in items]
+        # A scale may run both ways, but two options have no other orders.
+        share = _NEARLY_ALL if len(listed) == 2 else 0.4
+        if any(map(refers_to_a_place, options)) or names_others_by_letter(options):
+            reasons[row] = "an option refers to the others"
+        elif split.questions and cites_an_option(split.questions[items[0]]):
+            reasons[row] = "the question refers to an option by its place"
+        elif orders[listed] >= max(_FEWEST_SHARING, share * sets[frozenset(listed)]):
+            reasons[row] = "many questions have these options in this order"
+        elif recurring.intersection(listed):
+            reasons[row] = "an option recurs across the split in one place"
+    return reasons
+
+
+def _in_one_place(lists: list[tuple[str, ...]], keys: list[int]) -> set[str]:
+    """The options that keep one place more than luck would have it, as "All of the above" does in any language."""
+    seen: defaultdict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+    for listed, key in dict.fromkeys(zip(lists, keys, strict=True)):
+        for at, text in enumerate(listed if len(listed) > 2 else ()):
+            seen[text].append((at if at < len(listed) - 1 else -1, len(listed), at == key))
+    recurring = {text: uses for text, uses in seen.items() if len(uses) >= _FEWEST_RECURRING}
+    [(usual_key, usual)] = Counter(keys).most_common(1)
+    found = set()
+    for text, uses in recurring.items():
+        [(place, hits)] = Counter(at for at, _, _ in uses).most_common(1)
+        follows_the_key = place == usual_key and 2 * usual > len(keys) and all(is_right for *_, is_right in uses)
+        is_luck = (hits - 1) * math.log(uses[0][1] - 1) < math.log(len(recurring))
+        if hits >= _NEARLY_ALL * len(uses) and not follows_the_key and not is_luck:
+            found.add(text)
+    return found
+
+
+def names_others_by_letter(options: Sequence[str]) -> bool:
+    """Whether an option is like "A+B", "AB", "Верно А и Б", "Nur B" or "1 и 2", whatever its other words."""
+    tokens = list(map(tokens_of, options))
+    for at, own in enumerate(tokens):
+        if not any(len(word) == 1 or word.isupper() for word in own):
+            continue
+        others = {word for other in tokens if other is not own for word in other}
+        numbers = () if any(map(str.isdigit, others)) else ("123456789",)
+        for alphabet in (*ALPHABETS, *numbers):
+            names = alphabet[: len(options)]
+            named = [(place, word) for place, word in enumerate(own) if len(word) == 1 and word in names]
+            if any(one != other and end - start <= 3 for (start, one), (end, other) in itertools.pairwise(named)):
+                return True
+            if alphabet not in (*CAPITALS, *UNCASED):
+                continue
+            if any(len(word) > 1 and list(word) == sorted(set(word) & set(names), key=names.index) for word in own):
+                return True
+            # One letter counts only in a short option, where no other has any, and not as an article.
+            earlier = [place for place, word in named if word in names[:at] and (place or len(own) == 1)]
+            if earlier and len(own) <= 4 and not _LETTERS & others - set("aаAА"):
+                return True
+    return False
 
 
 def refers_to_a_place(option: str) -> bool:

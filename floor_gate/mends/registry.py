@@ -9,9 +9,8 @@ from typing import NamedTuple, Protocol
 from floor_gate.mends.dealing import dealt
 from floor_gate.mends.habits import HABITS, Habit, evened
 from floor_gate.mends.plan import KEYS, Plan
-from floor_gate.splits.split import Split
 
-Planner = Callable[[Split], Plan]
+Planner = Callable[..., Plan]  # Of a split. The one for keys also takes `left`.
 
 
 class Leaks(Protocol):

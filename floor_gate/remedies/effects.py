@@ -16,14 +16,14 @@ from floor_gate.engine.markers import Markers
 from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.sentences import side_name
+from floor_gate.findings.texts_to_edit import pulls, scopes_of
 from floor_gate.probes.fitted import observed_scores
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Scan
 from floor_gate.probes.surface import Surface
 from floor_gate.remedies.target import Target
-from floor_gate.remedies.texts_to_edit import pulls, scopes_of
-from floor_gate.remedies.worklist import is_one_sided, telling_words
+from floor_gate.remedies.worklist import telling_words
 from floor_gate.splits.split import Split
 
 MOST_PLACES = 20
@@ -33,7 +33,8 @@ Effect = Literal["helped", "no_help", "new_cue", "ambiguous"]
 class Edit(Record):
     place: Place  # In the source.
     text: str | None  # None in a private split.
-    effect: Effect
+    effect: Effect  # "helped" says only that it lowered a cue.
+    right_answer: bool = False
 
 
 class CueChange(Record):
@@ -68,7 +69,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
     for cue in words:
         again = _again(cue, after.sample)
         items = set(after.sample.items[(again.scores > 0) & (again.labels == (cue.direction > 0))].tolist())
-        if cue.feature and items - told and is_one_sided(again):
+        if cue.feature and items - told and again.is_one_sided:
             told |= items
             yield Remark(
                 code="cue_left",
@@ -100,7 +101,12 @@ def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list
 
     private = before.declaration.private
     return [
-        Edit(place=target.whole.split.place(item), text=None if private else split.texts[item], effect=effect(item))
+        Edit(
+            place=target.whole.split.place(item),
+            text=None if private else split.texts[item],
+            effect=effect(item),
+            right_answer=split.layout.has_options and not split.labels[item],
+        )
         for item in sorted(items)
     ]
 

@@ -12,14 +12,15 @@ from floor_gate.base.places import Place
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
-from floor_gate.base.storage import create_files, refuse_existing
-from floor_gate.data.rewriting import rewritten_source
+from floor_gate.base.storage import refuse_existing
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import moved_to, subset_paths
+from floor_gate.data.subsets import subset_paths
 from floor_gate.findings.report import Explanation
+from floor_gate.mends.registry import MENDS
+from floor_gate.remedies.copy import CellChange, Copy, NewText
 from floor_gate.remedies.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
-from floor_gate.remedies.other_columns import out_of_step
 from floor_gate.remedies.target import BaseCommit, Target, target_of
+from floor_gate.remedies.worklist_file import WorklistEdits
 from floor_gate.splits.split import Split
 
 # One cue can hide another, so the mended split is looked at again.
@@ -47,7 +48,9 @@ class Fix(Record):
     edits: list[Edit]
     cues: list[CueChange]
     warnings: list[Remark]
-    written: list[str]
+    written: list[str]  # The copy's files.
+    changes: list[CellChange] = []
+    review_sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,36 +62,37 @@ class Fixed:
 
 
 @dataclass
-class _Copy:
-    """The files as they stand, and what has been done to them."""
+class _Mending:
+    """A copy, its latest test, and the mends that have been made to it."""
 
-    source: Source
+    copy: Copy
     target: Target
     base: BaseCommit | None
     paths: Mapping[str, str]  # Where each file will be written.
     progress: Progress
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
     left: dict[str, dict[int, str]] = field(default_factory=dict)
-    reordered: set[int] = field(default_factory=set)
 
-    def rewrite(self, texts: Mapping[int, str], orders: Mapping[int, list[int]]) -> None:
-        self.source, split = rewritten_source(self.source, self.target.whole.split, texts, orders)
+    def retest(self) -> None:
+        """Test the copy as it stands, under the paths that it will have."""
+        split = self.copy.split
         places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
         remarks = [_moved(remark, self.paths) for remark in split.remarks]
         moved = replace(split, places=places, remarks=remarks)
-        self.target = target_of(self.source.declaration, moved, self.base, self.progress)
-        self.reordered.update(orders)
+        self.target = target_of(self.copy.source.declaration, moved, self.base, self.progress)
 
     def mend(self) -> bool:
         """One round. False if it changed nothing."""
-        split, plans = self.target.whole.split, list(self.target.plans())
+        split, plans = self.target.whole.split, list(self.target.plans(self.copy.blocked_by_columns))
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
+            texts: dict[int, NewText] = {}
+            for plan in plans:
+                for item, text in plan.texts.items():
+                    before = f"{texts[item].why} and" if item in texts else "evened out"
+                    texts[item] = NewText(text, "fix", f"{before} {MENDS[plan.name].subject}", same_meaning=True)
             try:
-                self.rewrite(
-                    {item: text for plan in plans for item, text in plan.texts.items()},
-                    {row: order for plan in plans for row, order in plan.orders.items()},
-                )
+                self.copy.change(texts, orders={row: order for plan in plans for row, order in plan.orders.items()})
             except RewriteError as error:
                 refused = set(error.rows)
                 if not any(refused & plan.rows(split) for plan in plans):
@@ -99,6 +103,7 @@ class _Copy:
                 continue
             for plan in plans:
                 self.changed[plan.name] |= plan.rows(split)
+            self.retest()
             return True
         return False
 
@@ -119,34 +124,44 @@ def fix_split(
     edits: Mapping[int, str],
     base: BaseCommit | None = None,
     progress: Progress = silent,
+    *,
+    despite_columns: bool = False,
 ) -> Fixed:
     """Put in the `edits` (new texts, by item), make the mends and test the copy. With an `out`, write it."""
     outputs = subset_paths(source, out) if out else []
     refuse_existing(outputs)
     first = target_of(source.declaration, split, base, progress)
     paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
-    copy = _Copy(source, first, base, paths, progress)
+    copy = Copy(source, split, despite_columns=despite_columns)
+    mending = _Mending(copy, first, base, paths, progress)
     if edits:
-        copy.rewrite(edits, {})
-    judged = judged_edits(first, copy.target, edits) if edits else []
+        copy.change({item: NewText(text, "worklist", "edited by hand") for item, text in edits.items()})
+        mending.retest()
+    judged = judged_edits(first, mending.target, edits) if edits else []
     for _ in range(_MOST_ROUNDS):
-        if not copy.mend():
+        if not mending.mend():
             break
-    before, after = first.analysis, first.analysis_in(copy.target)
-    warnings = [*(out_of_step(source, split, copy.reordered) if copy.reordered else ()), *leftovers(before, after)]
+    last = mending.target
+    before, after = first.analysis, first.analysis_in(last)
+    explanation, cues = last.explanation(), [] if last is first else cue_changes(before, after)
+    warnings = [
+        *(edits.remarks if isinstance(edits, WorklistEdits) else ()),
+        *copy.warnings(),
+        *leftovers(before, after),
+    ]
+    review_sheet = copy.write(out) if out else None
     fix = Fix(
-        passes=copy.target.is_met,
+        passes=last.is_met,
         rows=len(set(split.rows.tolist())),
-        mends=list(copy.mends()),
+        mends=list(mending.mends()),
         edits=judged,
-        cues=[] if copy.target is first else cue_changes(before, after),
+        cues=cues,
         warnings=warnings,
         written=list(map(str, outputs)),
+        changes=copy.changes(),
+        review_sheet=str(review_sheet) if review_sheet else None,
     )
-    fixed = Fixed(fix, copy.source, copy.target, copy.target.explanation())
-    if out:
-        create_files({Path(file.path): file.data for file in moved_to(copy.source, out).files})
-    return fixed
+    return Fixed(fix, copy.source, last, explanation)
 
 
 def _moved(remark: Remark, paths: Mapping[str, str]) -> Remark:

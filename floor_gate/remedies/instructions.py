@@ -15,11 +15,10 @@ from floor_gate.engine.tokens import fold, is_unspaced, is_word, unicode_tokens
 from floor_gate.findings import sentences
 from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.mendable import is_of_keys
 from floor_gate.findings.terms import Term
+from floor_gate.findings.texts_to_edit import TextToEdit, is_about_numbers
 from floor_gate.probes.registry import Setting
 from floor_gate.probes.standing import place_phrase, scale_of
-from floor_gate.remedies.texts_to_edit import TextToEdit, is_about_numbers
 
 _MOST_TERMS = 8
 _OF_EDGES = {
@@ -46,7 +45,7 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
     """`terms` are those of the cue."""
     item = int(cue.sample.items[edit.at])
     text = analysis.split.texts[item]
-    if is_of_keys(cue):
+    if cue.of_keys:
         return Instruction("leave the text as it is: the options need another order, which `fix` gives where it can")
     if cue.fitted:
         own = tuple(term.text for term in terms if term.for_target == cue.labels[edit.at] and _holds(text, term))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -102,13 +102,20 @@ class Target:
     def may_change(self, item: int) -> bool:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
 
-    def plans(self) -> Iterator[Plan]:
-        """The mends that it calls for. Each builds on the texts of those before it."""
+    def plans(self, blocked: Callable[[], Mapping[int, str]] = dict) -> Iterator[Plan]:
+        """The mends that it calls for. Each builds on the texts of those before it.
+
+        `blocked` gives, by source row, why another column forbids a new order.
+        """
         split = self.whole.split
         for mend in () if self.is_met else mends_for(self.analysis):
             plan = mend(split)
-            if self.blamed is not None and plan.name == KEYS:
-                plan = mend(split.subset(np.flatnonzero(self.blamed)))  # Evenly among themselves.
+            if plan.name == KEYS:
+                left = {**blocked(), **plan.left}
+                if self.blamed is not None:
+                    plan = mend(split.subset(np.flatnonzero(self.blamed)), left=left)  # Evenly among themselves.
+                elif left != plan.left:
+                    plan = mend(split, left=left)
             elif self.blamed is not None:
                 plan = plan.without(split, set(split.rows[~self.blamed].tolist()))
             yield plan

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,18 +12,17 @@ import numpy as np
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.records import Record
 from floor_gate.base.text import quote
-from floor_gate.data.rewriting import TextCell
+from floor_gate.data.rewriting import TextCell, items_by_row
 from floor_gate.engine.tokens import fold
 from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.terms import Term, terms_of
+from floor_gate.findings.texts_to_edit import TextToEdit, side_of, texts_to_edit
 from floor_gate.remedies.instructions import Instruction, instruction, stock_phrase
 from floor_gate.remedies.target import Target
-from floor_gate.remedies.texts_to_edit import TextToEdit, texts_to_edit
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
-_ONE_SIDED = 9  # How many times commoner a word is on one side than on the other.
 _MOSTLY = 0.8
 _MOST_READ = 2000  # Texts of each side, in looking for a stock phrase.
 
@@ -52,6 +52,7 @@ class WorkLine(Record):
     label: str
     question: str | None
     text: str
+    text_was: str  # Nobody edits it, so it shows whether a save lost characters.
     other_options: list[str]
     needed: bool
     cues: list[Task]
@@ -63,6 +64,7 @@ class _Carried(NamedTuple):
     cue: Cue
     terms: list[Term]
     edit: TextToEdit
+    is_last_resort: bool = False
 
 
 def no_worklist(name: str) -> FloorGateError:
@@ -73,12 +75,29 @@ def no_worklist(name: str) -> FloorGateError:
 
 
 def line_id(split: Split, item: int) -> str:
-    """The name of an item in a worklist, which no spreadsheet takes for a number."""
+    """An item's name in a worklist of the first version, which fits only while the whole split is unchanged."""
     return f"text-{item}-of-{split.digest[:16]}"
 
 
+def fingerprints(split: Split) -> list[str]:
+    """For each item, a hash of its text and its row. It survives a change to other rows, and a new order of options."""
+    hashes = []
+    for items in items_by_row(split).values():
+        own = [(split.texts[item], split.classes[split.labels[item]]) for item in items]
+        row = hashlib.sha256(ascii((sorted(own), split.questions and split.questions[items.start])).encode()).digest()
+        hashes += [hashlib.sha256(row + ascii(text).encode()).hexdigest()[:16] for text in own]
+    return hashes
+
+
+def line_ids(split: Split) -> list[str]:
+    """Each item's name in a worklist. One that has a twin is `at` its number, and cannot be sought elsewhere."""
+    hashes = fingerprints(split)
+    counts = Counter(hashes)
+    return [f"text-{item}-{'in' if counts[own] == 1 else 'at'}-{own}" for item, own in enumerate(hashes)]
+
+
 def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
-    """The texts to edit, worst first. `cells` has one for each item."""
+    """The texts to edit, worst first, with a question's lines together. `cells` has one for each item."""
     analysis, split = target.analysis, target.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
@@ -91,10 +110,12 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     ]
     phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
     for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
-        leads = _without_needless_cuts(found, phrases)
+        leads = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
         to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
         for rank, lead in enumerate(leads):
-            item, said = items[lead.edit.at], instruction(analysis, *lead)
+            item, said = items[lead.edit.at], instruction(analysis, lead.cue, lead.terms, lead.edit)
+            if lead.is_last_resort:
+                said = said._replace(do=f"lengthen the wrong options instead, or else {said.do}")
             phrase = phrases.get(lead.edit.at)
             if phrase and ((said.characters or 0) < 0 or (said.terms and all(t in fold(phrase) for t in said.terms))):
                 said = Instruction(f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),))
@@ -112,10 +133,11 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
                     by=None if said.characters else round(lead.edit.change, 3) or None,
                 )
             )
+    ids = line_ids(split) if tasks else []
     siblings = list(members_of(split)) if tasks and split.layout.has_options else None
     lines = [
         WorkLine(
-            id=line_id(split, item),
+            id=ids[item],
             split=split.name,
             file=split.place(item).file,
             line=split.place(item).line,
@@ -125,13 +147,17 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
             label=split.classes[split.labels[item]],
             question=split.questions[item] if split.questions else None,
             text=split.texts[item],
+            text_was=split.texts[item],
             other_options=[split.texts[at] for at in siblings[split.groups[item]] if at != item] if siblings else [],
             needed=any(task.needed for task in tasks[item]),
             cues=_with_one_length(tasks[item]),
         )
         for item in sorted(tasks, key=lambda item: (-weights[item], item))
     ]
-    return sorted(lines, key=lambda line: not line.needed)
+    by_row: defaultdict[int, list[WorkLine]] = defaultdict(list)
+    for line in sorted(lines, key=lambda line: not line.needed):
+        by_row[line.row].append(line)
+    return [line for own in by_row.values() for line in own]
 
 
 def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
@@ -163,6 +189,28 @@ def _without_needless_cuts(leads: list[_Carried], phrases: dict[int, str]) -> li
     ]
 
 
+def _lengthening_first(cue: Cue, leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
+    """Put longer wrong options before each cut to a right answer, which could make that one wrong.
+
+    A text that is far longer than all others, or has a stock phrase, is padded, and is still cut.
+    """
+    if not (cue.of_length and cue.inside_questions) or (cue.feature and cue.feature.kind == "outlier"):
+        return leads
+    sample, offered = cue.sample, []
+    lengths = list(map(len, sample.in_order(sample.split.texts)))
+    for lead in leads:
+        at, needed, change = lead.edit
+        if lead.cue is not cue or cue.labels[at] or change >= 0 or at in phrases:
+            offered.append(lead)
+            continue
+        wrong = side_of(cue, sample.groups.parts[at], True)
+        rising = [other for other in wrong if lengths[at] + change < lengths[other] <= lengths[at]]
+        for other in rising or [max(wrong, key=lengths.__getitem__)]:
+            offered.append(lead._replace(edit=TextToEdit(other, needed, -change)))
+        offered.append(lead._replace(edit=TextToEdit(at, False, change), is_last_resort=True))
+    return offered
+
+
 def _with_one_length(tasks: list[Task]) -> list[Task]:
     """Two findings may each ask for a length, and a text can have only one. Only the first counts its characters."""
     first = min((task for task in tasks if task.characters), key=lambda task: not task.needed, default=None)
@@ -174,12 +222,7 @@ def _with_one_length(tasks: list[Task]) -> list[Task]:
 
 def telling_words(cue: Cue) -> list[Cue]:
     """Of a cue's shadows, the words and marks that are nearly all on one side, as those of a stock padding are."""
-    return [shadow for shadow in cue.shadows if shadow.record.of_words and is_one_sided(shadow)]
-
-
-def is_one_sided(cue: Cue) -> bool:
-    favoured = cue.labels == (cue.direction > 0)
-    return bool(np.mean(cue.scores[favoured]) > _ONE_SIDED * np.mean(cue.scores[~favoured]))
+    return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
 
 
 def _carried(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Carried]:

@@ -39,7 +39,7 @@ from floor_gate.reports.narrative import (
 
 _MOST_PLACES = 5
 _EFFECTS: dict[str, tuple[str, Tone]] = {
-    "helped": ("helped", "plain"),
+    "helped": ("lowered a cue", "plain"),
     "no_help": ("lowered no cue", "plain"),
     "ambiguous": ("gave a text the wording of one with another label", "bad"),
     "new_cue": ("made a new cue, which the edited split failed on", "bad"),
@@ -48,7 +48,7 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 
 def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     fix, result = fixed.fix, fixed.explanation.result
-    changed = bool(fix.edits or any(mend.rows for mend in fix.mends))
+    changed = bool(fix.changes)
     facts = f"{size_of(result)}, {result.method}"
     if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
         facts += f", {result.status}"
@@ -63,6 +63,8 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     if blind := blind_line(result):
         yield Line(blind)
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
+    if fix.review_sheet:
+        yield Line(f"Wrote {fix.review_sheet}, which lists every change", "quiet")
     private = report.split.private
     if fix.edits:
         yield Heading("Your edits")
@@ -108,7 +110,7 @@ def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
         {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
         for mend in fix.mends
     ]
-    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "written"})
+    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "written", "review_sheet"})
     return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
 
 
@@ -162,6 +164,8 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
         if places := [edit.place for edit in edits if edit.effect == effect]:
             where = "" if private or effect == "helped" else _where(places)
             yield Line(f"{plural(len(places), 'edit')} {said}{where}.", tone)
+    if rights := sum(edit.right_answer for edit in edits):
+        yield Line(f"You reworded {plural(rights, 'right answer')}: check that each is still right.", "warn")
     rows = len({edit.place for edit in edits})
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
@@ -183,7 +187,7 @@ def _where(places: Sequence[Place]) -> str:
 
 def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
     if any(warning.code == "cites_options" for warning in fix.warnings):
-        yield Line("Bring the columns that the warnings name up to date with the new order of options.", "warn")
+        yield Line("Bring the columns that the warnings name up to date with the changed options.", "warn")
     if changed:
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     if needs_rewording(report) and not report.split.private:

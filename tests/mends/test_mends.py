@@ -7,7 +7,7 @@ import pytest
 from floor_gate.mends.dealing import dealt
 from floor_gate.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage, evened
 from floor_gate.mends.plan import Plan
-from floor_gate.mends.references import are_sorted_numbers, cites_an_option, refers_to_a_place
+from floor_gate.mends.references import are_sorted_numbers, cites_an_option, names_others_by_letter, refers_to_a_place
 from tests.support import mirrored, split_of
 
 USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
@@ -81,7 +81,7 @@ def test_options_come_to_agree_unless_their_form_is_the_point():
         *[{"q": "Which?", "right": "An ox", "wrong": "An elk"}] * 2,
     ]
     plan = evened(split_of(rows, right="right", wrong="wrong", question="q"), FULL_STOP)
-    assert (plan.texts, list(plan.left)) == ({1: "A dog", 2: "A hen."}, [2, 3])
+    assert (plan.texts, list(plan.left)) == ({1: "A dog"}, [1, 2, 3])
 
 
 def test_a_habit_that_half_of_the_texts_have_is_dropped():
@@ -109,7 +109,7 @@ def test_questions_with_several_right_answers_are_shuffled():
 
 
 def test_keys_are_dealt_evenly_around_the_rows_that_must_stay():
-    rows = [{"options": [f"w{name}" for name in "abcd"], "answer": "A"} for _ in range(34)]
+    rows = [{"options": [f"{name}{'w' * at}" for name in "pqrs"], "answer": "A"} for at in range(1, 35)]
     rows += [{"options": ["p", "q", "r", "None of the above"], "answer": "A"}] * 3
     rows += [{"options": ["1", "2", "3", "4"], "answer": "B"}] * 3
     plan = dealt(split_of(rows, choices="options", key="answer"), afresh=False)
@@ -122,3 +122,27 @@ def test_a_plan_without_a_row_keeps_all_that_it_had_for_the_others():
     plan = Plan("mend", {1: "of row 0", 2: "of row 1"}, {0: [1, 0], 2: [1, 0]}, {0: "why", 3: "why"})
     rest = plan.without(split, {0})
     assert (rest, rest.changes) == (Plan("mend", {2: "of row 1"}, {2: [1, 0]}, {3: "why"}), 2)
+
+
+@pytest.mark.parametrize(
+    "option",
+    "A+B|AB|Son correctas a y b|Верно А и Б|A，B，C均可|Α και Β|أ و ب|甲和乙|①②|Nur B|1 и 2|Ａ와 Ｃ".split("|"),
+)
+def test_an_option_that_names_others_by_letter(option):
+    assert names_others_by_letter(["oak", "elm", "ash", option])
+    assert not names_others_by_letter(["oak", "A cat and a dog", "DNA", "в лесу"])
+
+
+def test_a_scale_and_an_option_that_keeps_its_place_stay():
+    rows = [{"options": [f"{name}{'x' * at}" for name in "pqr"], "answer": "A"} for at in range(30)]
+    rows += [{"options": ["Samaa mieltä", "En tiedä", "Eri mieltä"], "answer": "A"}] * 5
+    rows += [{"options": [f"s{'x' * at}", f"t{'x' * at}", "Kaikki edelliset"], "answer": "A"} for at in range(3)]
+    assert list(dealt(split_of(rows, choices="options", key="answer"), afresh=False).left) == list(range(30, 38))
+
+
+def test_in_labelled_rows_only_prose_is_touched():
+    texts = ["The cat sat down.", "It was a cat.", "So it goes.", "the dog ran off", "ls", "git push origin main"]
+    split = split_of(
+        [{"text": text, "label": int(at > 2)} for at, text in enumerate(texts)], text="text", label="label"
+    )
+    assert not {4, 5} & {*evened(split, FIRST_CASE).texts, *evened(split, FULL_STOP).texts}

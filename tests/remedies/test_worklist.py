@@ -50,7 +50,7 @@ def test_one_round_leaves_none_of_60_in_900(cli, padding):
     edit("work.jsonl", lambda text: text.replace(padding, ""))
     done = cli("fix", "d.jsonl", *PAIRS, *V2, "--edits", "work.jsonl", "--out", "fixed.jsonl")
     assert (done.code, read_rows("fixed.jsonl")) == (0, clean)
-    assert "60 edits helped" in done.out
+    assert "60 edits lowered a cue" in done.out
     assert "labels of the 60 rewritten rows again" in done.out
 
 

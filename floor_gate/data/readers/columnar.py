@@ -51,12 +51,21 @@ def _parquet(data: bytes, request: Request) -> Table:
     @_refusing_damage(request)
     def write(edits: Edits) -> bytes:
         sink = pa.BufferOutputStream()
-        pq.write_table(_edited(file.read(), edits, request), sink)
+        table = _edited(file.read(), edits, request)
+        pq.write_table(table, sink, compression=_compression(file.metadata))
         return bytes(sink.getvalue())
 
     batches = file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
     columns, rows = _columns(batches, wanted, request)
     return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(file.schema_arrow))
+
+
+def _compression(metadata: Any) -> str:
+    """A Parquet file's codec, as `write_table` names it. Only safe once all the columns have been read."""
+    columns = range(metadata.num_columns if metadata.num_row_groups else 0)
+    codecs = (str(metadata.row_group(0).column(at).compression) for at in columns)
+    codec = next((codec for codec in codecs if codec != "UNCOMPRESSED"), "NONE")
+    return codec if codec in ("NONE", "SNAPPY", "GZIP", "BROTLI", "ZSTD") else "LZ4"  # It has several names.
 
 
 def _arrow(data: bytes, request: Request) -> Table:

@@ -14,6 +14,8 @@ from floor_gate.base.errors import FloorGateError
 _DATA_SUFFIX = re.compile(
     rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE
 )
+REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING = ".changes.csv", ".wanted.jsonl", ".candidates.jsonl"
+REVIEW_COLUMNS = ("file", "line", "row", "question", "column", "before", "after", "right_answer", "why", "source")
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
     r"|\.(schema\.json|dropped\.csv)$"
@@ -49,8 +51,26 @@ def matching_on_disk(root: Path, pattern: str) -> list[str]:
 
 
 def without_certificates(paths: Iterable[str], read: Callable[[str], bytes]) -> list[str]:
-    """Certificates often sit beside the data, and `data/*.json` does not mean them. A name alone hides no shard."""
-    return sorted(path for path in paths if not (is_certificate(path) and _holds_certificate(path, read)))
+    """The paths that are not our own outputs, which often sit beside the data: `data/*.json` does not mean them."""
+    return sorted(path for path in paths if not is_own_output(path, read))
+
+
+def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
+    """Whether it is a certificate, review sheet, wanted file or candidates file. A name alone hides no shard."""
+    try:
+        if path.endswith(REVIEW_ENDING):
+            return is_review_sheet(read(path))
+        if path.endswith((WANTED_ENDING, CANDIDATES_ENDING)):
+            return all(_is_of_candidates(json.loads(line)) for line in read(path).splitlines() if line.strip())
+        return is_certificate(path) and _is_a_certificate(json.loads(read(path)))
+    except (FloorGateError, ValueError, RecursionError):
+        return False  # It is then read as a shard, which says what is wrong with it.
+
+
+def is_review_sheet(data: bytes) -> bool:
+    """Whether it opens with the sheet's header, however a spreadsheet has saved that."""
+    names = re.findall(rb"\w+", data[:200].partition(b"\n")[0])
+    return tuple(map(bytes.decode, names[: len(REVIEW_COLUMNS)])) == REVIEW_COLUMNS
 
 
 def is_certificate(path: str) -> bool:
@@ -63,11 +83,15 @@ def looks_like_data(path: str) -> bool:
     return bool(_DATA_SUFFIX.search(name)) and not (is_certificate(path) or _NOT_DATA.search(name))
 
 
-def _holds_certificate(path: str, read: Callable[[str], bytes]) -> bool:
-    try:
-        document = json.loads(read(path))
-    except (FloorGateError, ValueError, RecursionError):
-        return False  # It is then read as a shard, which says what is wrong with it.
+def _is_of_candidates(line: object) -> bool:
+    """In a split of pairs, `right` is one text."""
+    if not isinstance(line, dict) or "row" not in line:
+        return False
+    sides = [line[side] for side in ("wrong", "right") if side in line]
+    return bool(sides) and all(isinstance(side, list) for side in sides)
+
+
+def _is_a_certificate(document: object) -> bool:
     if not isinstance(document, dict):
         return False
     own = document.keys() <= {"payloadType", "statement", "signatures"}

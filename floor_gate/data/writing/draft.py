@@ -71,6 +71,11 @@ def with_text(cell: Any, text: str, *, spelt_chat: bool) -> Any:
     return spelt_like(cell, [*messages[:-1], last] if isinstance(held, list) else last)
 
 
+def emptied(cell: Any) -> Any:
+    """A blank that the cell's column can hold."""
+    return "" if type(cell) is str else None
+
+
 def typed_like(old: Any, text: str) -> Any:
     """A text as a number, truth value or bytes if the old value was one, and if that spells it exactly."""
     if isinstance(old, bytes):

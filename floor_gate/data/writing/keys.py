@@ -60,7 +60,8 @@ class KeyWriter:
     def _key_after(self, key: Any, change: Rearrangement) -> Any:
         form = self._answers.form
         if form is KeyForm.FLAGS:
-            return spelt_like(key, [members(key)[source] for source in change.sources])
+            flags = [members(key)[source] for source in change.sources]
+            return spelt_like(key, flags if len(self._reading.choices) > 1 else change.remaining(flags))
         is_list = isinstance(as_structure(key), list)
         if form is KeyForm.TEXT:
             if is_list and option_with_text(key, change.old, self._rules) is None:

@@ -1,4 +1,4 @@
-"""Putting a question's options back, with new texts or in a new order. Prefixes and labels keep their places."""
+"""Putting a question's options back, with new texts, in a new order or fewer. Prefixes and labels keep their places."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from typing import Any
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.cells import as_structure
 from floor_gate.data.items.options import OptionList
-from floor_gate.data.items.paths import member_path
+from floor_gate.data.items.paths import EVERY, member_path
 from floor_gate.data.items.prompts import Prompt
 from floor_gate.data.items.spelt import spelt_like
-from floor_gate.data.writing.draft import Draft, UnwritableError, with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, with_text
 from floor_gate.splits.reading_rules import ReadingRules
 
-_PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.
+PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,11 @@ class Rearrangement:
     old: OptionList
     sources: list[int]  # The place from which each option comes.
     texts: list[str | None]
+    surplus: frozenset[int] = frozenset()  # The last places, to which the options that are removed have gone.
+
+    def remaining(self, entries: list[Any]) -> list[Any]:
+        """A list with an entry for each place, without those of the surplus ones."""
+        return [entry for at, entry in enumerate(entries) if at not in self.surplus]
 
     @property
     def written(self) -> list[str | None]:
@@ -45,12 +50,12 @@ def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement,
     if reading.choices_in:
         assert change.old.prompt
         cell = draft.get(row, reading.choices_in)
-        prompt = _prompt_with(change.old.prompt, change.texts)
+        prompt = _prompt_with(change.old.prompt, change)
         draft.put(row, reading.choices_in, with_text(cell, prompt, spelt_chat=True))
     elif len(reading.choices) > 1:
         cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=rules.spelt_chat)
-        for column, cell in zip(reading.choices, cells, strict=True):
-            draft.put(row, column, cell)
+        for at, (column, cell) in enumerate(zip(reading.choices, cells, strict=True)):
+            draft.put(row, column, emptied(draft.get(row, column)) if at in change.surplus else cell)
     else:
         path = reading.choices[0]
         cell = draft.get(row, path)
@@ -60,45 +65,62 @@ def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement,
         draft.put(row, path, changed)
 
 
-def _prompt_with(prompt: Prompt, texts: list[str | None]) -> str:
+def _prompt_with(prompt: Prompt, change: Rearrangement) -> str:
     written = prompt.text
-    for (start, end), text in reversed(list(zip(prompt.spans, texts, strict=True))):
-        written = written[:start] + (text or "") + written[end:]
+    for at, (start, end) in reversed(list(enumerate(prompt.spans))):
+        # A surplus option takes its mark with it, and what lies before that.
+        start = prompt.spans[at - 1][1] if at in change.surplus else start
+        written = written[:start] + (change.texts[at] or "") + written[end:]
     return written
 
 
 def _list_or_map_with(cell: Any, change: Rearrangement, *, keyed: bool) -> Any:
     """Each branch reverses one of `items.options`."""
     if isinstance(cell, dict) and isinstance(cell.get("text"), list):
-        return cell | {"text": change.applied(cell["text"])}
+        return _with_fewer_labels(cell, change) | {"text": change.remaining(change.applied(cell["text"]))}
     if isinstance(cell, dict):
         present = [key for key, value in cell.items() if value is not None]
         if keyed:
-            return cell | dict(zip(present, change.applied([cell[key] for key in present]), strict=True))
-        texts = change.applied(present)
+            options = change.applied([cell[key] for key in present])
+            return _with_fewer_members(cell | dict(zip(present, options, strict=True)), change)
+        texts = change.remaining(change.applied(present))
         if len(set(texts)) < len(texts):
             raise UnwritableError("two of its options would be the same, which a map cannot hold")
-        return {text: cell[present[source]] for text, source in zip(texts, change.sources, strict=True)}
+        sources = change.remaining(change.sources)
+        return {text: cell[present[source]] for text, source in zip(texts, sources, strict=True)}
     if all(isinstance(option, dict) and "text" in option for option in cell):
-        texts = change.applied([option["text"] for option in cell])
-        return [option | {"text": text} for option, text in zip(_moved_records(cell, change), texts, strict=True)]
-    return change.applied(cell)
+        moved = zip(_moved_records(cell, change), change.applied([option["text"] for option in cell]), strict=True)
+        return change.remaining([option | {"text": text} for option, text in moved])
+    return change.remaining(change.applied(cell))
+
+
+def _with_fewer_labels(cell: dict[str, Any], change: Rearrangement) -> dict[str, Any]:
+    labels = cell.get("label")
+    return cell | {"label": change.remaining(labels)} if isinstance(labels, list) else cell
+
+
+def _with_fewer_members(cell: dict[str, Any], change: Rearrangement) -> dict[str, Any]:
+    kept = change.remaining([key for key, value in cell.items() if value is not None])
+    return {key: value for key, value in cell.items() if value is None or key in kept}
 
 
 def _move_other_fields(draft: Draft, row: int, reading: Reading, change: Rearrangement) -> None:
     """With `choices.text`, each option is a record, and what else it says of its text must go with it."""
     parent = member_path(reading.choices[0])
-    if change.sources == sorted(change.sources) or not draft.has(row, parent):
+    if (change.sources == sorted(change.sources) and not change.surplus) or not draft.has(row, parent):
         return
     cell = draft.get(row, parent)
     records = as_structure(cell)
     is_list_of_records = isinstance(records, list) and all(isinstance(record, dict) for record in records)
     if is_list_of_records and len(records) == len(change.sources):
-        draft.put(row, parent, spelt_like(cell, _moved_records(records, change)))
+        draft.put(row, parent, spelt_like(cell, change.remaining(_moved_records(records, change))))
+    elif isinstance(records, dict) and change.surplus:
+        fewer = _with_fewer_members if f".{EVERY}" in reading.choices[0] else _with_fewer_labels
+        draft.put(row, parent, spelt_like(cell, fewer(records, change)))
 
 
 def _moved_records(records: list[dict[str, Any]], change: Rearrangement) -> list[dict[str, Any]]:
-    names = [name for name in _PLACE_FIELDS if len({repr(record.get(name)) for record in records}) == len(records)]
+    names = [name for name in PLACE_FIELDS if len({repr(record.get(name)) for record in records}) == len(records)]
     return [
         records[source] | {name: records[at][name] for name in names if name in records[at]}
         for at, source in enumerate(change.sources)
