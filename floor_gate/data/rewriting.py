@@ -14,13 +14,13 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.data.items.answer_keys import KeyForm
 from floor_gate.data.items.build import Items
 from floor_gate.data.items.cells import as_structure, normalised
-from floor_gate.data.items.spelt import spelt_like
+from floor_gate.data.items.separated import listed_texts
 from floor_gate.data.load import read_split, read_tables, rows_and_items
 from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import with_contents
-from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
 from floor_gate.data.writing.keys import KeyWriter
 from floor_gate.data.writing.options import Rearrangement, put_options
 from floor_gate.splits.split import Split
@@ -150,8 +150,9 @@ class _Writer:
         for item in reversed(items):
             column, option = self._cells[item]
             if option is not None and item not in kept:
-                members = as_structure(cell := self._shards.get(row, column))
-                self._shards.put(row, column, spelt_like(cell, members[:option] + members[option + 1 :]))
+                members = self._wrong_list(cell := self._shards.get(row, column))
+                del members[option]
+                self._shards.put(row, column, listed_like(cell, members, self._declaration.separator))
 
     def written(self, source: Source) -> list[bytes]:
         shards, sides = ([file.data for file in files] for files in (source.shards, source.side_files))
@@ -168,9 +169,13 @@ class _Writer:
         if where.option is None:
             self._shards.put(row, where.column, with_text(cell, text, spelt_chat=self._rules.spelt_chat))
             return
-        members = list(as_structure(cell))
+        members = self._wrong_list(cell)
         members[where.option] = with_text(members[where.option], text, spelt_chat=False)
-        self._shards.put(row, where.column, spelt_like(cell, members))
+        self._shards.put(row, where.column, listed_like(cell, members, self._declaration.separator))
+
+    def _wrong_list(self, cell: Any) -> list[Any]:
+        held = as_structure(cell)
+        return list(held) if isinstance(held, list) else listed_texts(cell, self._declaration)
 
     def _rewrite_question(self, row: int, items: range, texts: Mapping[int, str], order: Sequence[int]) -> None:
         assert self._items.options
@@ -203,25 +208,22 @@ def _read_back(result: Source, split: Split, texts: Mapping[int, str], intended:
         raise RewriteError(f"The changed copy could not be read back, so nothing is written. {error}", rows) from None
     spelling: Callable[[str], str] = normalised if result.declaration.procedure.reading_rules.normalises else str
     wanted = [spelling(texts[item]) if item in texts else split.texts[item] for item in intended]
-    expected = _by_row(split, wanted, split.labels[intended].tolist())
-    actual = _by_row(found, found.texts, found.labels.tolist())
+    expected = _by_row(split, intended, wanted)
+    actual = _by_row(found, range(len(found.texts)), found.texts)
     if differing := sorted(row for row in expected.keys() | actual.keys() if expected.get(row) != actual.get(row)):
         reason = "it would not read back with the texts, answers and question that were meant"
         raise _error(split, [row for row in differing if row < len(split.places)], reason)
     return found
 
 
-def _by_row(split: Split, texts: list[str], labels: list[int]) -> dict[int, Any]:
-    """All that a row says. Its group is left out, since a group may be named by the text itself."""
-    return {
-        row: (
-            texts[items.start : items.stop],
-            labels[items.start : items.stop],
-            split.questions and split.questions[items.start],
-            split.strata and split.strata[items.start],
-        )
-        for row, items in items_by_row(split).items()
-    }
+def _by_row(split: Split, items: Sequence[int], texts: list[str]) -> dict[int, list[Any]]:
+    """All that each row says with these items. Its group is left out, since that may be named by the text itself."""
+    rows, labels = split.rows.tolist(), split.labels.tolist()
+    said: dict[int, list[Any]] = {}
+    for item, text in zip(items, texts, strict=True):
+        context = split.questions and split.questions[item], split.strata and split.strata[item]
+        said.setdefault(rows[item], []).append((text, labels[item], context))
+    return said
 
 
 def _error(split: Split, rows: list[int], reason: str) -> RewriteError:

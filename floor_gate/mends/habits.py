@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from floor_gate.engine.tokens import is_unspaced
 from floor_gate.mends.plan import Plan
-from floor_gate.mends.references import refers_to_a_place
+from floor_gate.mends.references import names_others_by_letter, refers_to_a_place
+from floor_gate.splits.layouts import CHOICES
 from floor_gate.splits.quality import members_of
 from floor_gate.splits.split import Split
 
@@ -184,6 +185,9 @@ def evened(split: Split, habit: Habit) -> Plan:
     for items in members_of(split) if split.layout.has_options else [list(range(len(shown)))]:
         if not {True, False} <= {shown[item] for item in items}:
             continue
+        if habit in (FULL_STOP, FIRST_CASE) and split.layout is CHOICES and _stands_for_others(split, items):
+            plan.left.update(_by_row(split, items, "an option refers to the others"))
+            continue
         styles = [usual, not usual]
         rights = {shown[item] for item in items if not split.labels[item]} - {None}
         if split.layout.has_options and len(rights) == 1 and (habit is FIRST_CASE or rights == {False}):
@@ -194,6 +198,12 @@ def evened(split: Split, habit: Habit) -> Plan:
         plan.left.update(_by_row(split, best.stuck, habit.unsafe if split.layout.has_options else _NOT_PROSE))
         plan.left.update(_by_row(split, tested.intersection(best.texts), "the form may be what is being tested"))
     return plan
+
+
+def _stands_for_others(split: Split, items: list[int]) -> bool:
+    """Whether an option names others, or the right one is such as "All of the above", so that they may be right too."""
+    rights = (split.texts[item] for item in items if not split.labels[item])
+    return any(map(refers_to_a_place, rights)) or names_others_by_letter([split.texts[item] for item in items])
 
 
 def _switched(split: Split, habit: Habit, usage: Usage, item: int) -> str | None:

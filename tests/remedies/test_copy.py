@@ -97,6 +97,15 @@ def test_wrong_answers_of_pairs_are_replaced_and_removed():
     assert [warning.code for warning in copy.warnings()] == ["cites_options", "empty_column"]
 
 
+def test_separated_texts_keep_their_separator():
+    copy = copy_of([{"r": "oak", "w": "elm; ash; fir"}, {"r": "tin", "w": "zinc"}], right="r", wrong="w", separator=";")
+    copy.change({3: NewText("yew", "a"), 5: NewText("lead", "a")}, [1])
+    assert columns(copy)["w"] == ["ash; yew", "lead"]
+    copy = copy_of([{"o": "oak|elm|ash", "k": "C"}], choices="o", key="k", separator="|")
+    copy.change({1: NewText("yew", "a")}, [0])
+    assert columns(copy) == {"o": ["yew|ash"], "k": ["B"]}
+
+
 def test_columns_about_an_option_lock_its_question_or_go_with_it():
     rows = list(map(with_columns, keyed()))
     rows[1] = with_columns(rows[1] | {"options": ["oak", "elm", "ash", "Верно А и Б"]})

@@ -79,10 +79,17 @@ def test_labelled_rows_lose_their_edge_space_and_agree_in_case(cli):
 
 
 @pytest.mark.parametrize("extension", ["csv", "xlsx", "parquet", "jsonl.gz"])
-def test_each_format_keeps_its_other_cells_and_warns_of_cited_letters(cli, extension):
+def test_each_format_keeps_its_other_cells_and_warns_of_cited_letters_if_told_to_go_ahead(cli, extension):
     rows = [row | {"why": "Option A is right." if at < 20 else "It just is."} for at, row in enumerate(lopsided(40))]
-    done = cli("fix", write(f"d.{extension}", FORMATS[extension](rows)), *CHOICES, "--out", f"fixed.{extension}")
-    assert 'the column "why" cites an option' in done.err
+    done = cli(
+        "fix",
+        write(f"d.{extension}", FORMATS[extension](rows)),
+        *CHOICES,
+        "--despite-columns",
+        "--out",
+        f"fixed.{extension}",
+    )
+    assert 'the column "why" follows the key, or names an option' in done.err
     split = split_of(f"fixed.{extension}", choices="options", key="answer", question="why", stratum="id")
     right = [at for at, label in enumerate(split.labels) if label == 0]
     kept = [(int(split.strata[at]), split.texts[at], split.questions[at]) for at in right]
@@ -91,15 +98,15 @@ def test_each_format_keeps_its_other_cells_and_warns_of_cited_letters(cli, exten
 
 
 def test_a_side_file_follows_and_nothing_is_overwritten(cli):
-    rows = [{"options": row["options"], "copy": "A", "notes": list("wxyz")} for row in lopsided(40)]
+    rows = [{"options": row["options"], "copy": "A", "notes": [1, 0, 0, 0]} for row in lopsided(40)]
     flags = (write("d.jsonl", rows), "--choices", "options", "--key-file", write("keys.lst", "A\n" * 40))
     done = cli("fix", *flags, "--out", "fixed.jsonl")
     keys = read("fixed-labels.lst").split()
     assert [answer(row | {"answer": key}) for row, key in zip(read_rows("fixed.jsonl"), keys, strict=True)] == [
         row["options"][0] for row in rows
     ]
-    assert '"copy" seems to hold a copy of the old key' in done.err
-    assert '"notes" has an entry for each option' in done.err
+    assert [(row["copy"], "ABCD"[row["notes"].index(1)]) for row in read_rows("fixed.jsonl")] == [(k, k) for k in keys]
+    assert (Counter(keys), "warning" in done.err) == (dict.fromkeys("ABCD", 10), False)
     for out in ("fixed.jsonl", "d.jsonl"):
         again = cli("fix", *flags, "--out", out)
         assert (again.code, "overwrite" in again.err, "reading the surface" in again.err) == (2, True, False)
@@ -115,8 +122,8 @@ def test_a_column_that_goes_with_the_key_is_warned_of():
         }
         for at, row in enumerate(mirrored(80))
     ]
-    [warning] = floor_gate.fix(rows, choices="options", key="answer").warnings
-    assert 'In 32 reordered rows, the column "second_scored" goes with the old key' in warning.message
+    [warning] = floor_gate.fix(rows, choices="options", key="answer", despite_columns=True).warnings
+    assert 'In 32 changed rows, the column "second_scored" follows the key' in warning.message
 
 
 def test_a_private_split_is_mended_without_a_word_of_its_rows(cli):

@@ -1,6 +1,7 @@
 """The worklist, and `fix --edits`."""
 
 import csv
+import itertools
 import json
 import pickle
 import re
@@ -110,7 +111,7 @@ def test_a_word_on_both_sides_is_balanced_and_not_purged():
 
 
 @pytest.mark.parametrize("layout", ["pairs", "choices", "labelled"])
-def test_cutting_as_told_balances_length_and_makes_no_other_cue_of_it(cli, layout):
+def test_doing_as_told_balances_length_and_makes_no_other_cue_of_it(cli, layout):
     writer, rows = Writer(layout), []
     for number in range(300):
         long, others = writer.text(6, 14), [writer.text(4, 10) for _ in range(3)]
@@ -124,7 +125,15 @@ def test_cutting_as_told_balances_length_and_makes_no_other_cue_of_it(cli, layou
     source = (write("d.jsonl", rows), *flags[layout], *V2)
     cli("report", *source, "--out", "work.jsonl")
     lines = read_rows("work.jsonl")
-    assert re.fullmatch(r"cut about \d+ characters", lines[0]["cues"][0]["do"])
+    asked = {
+        (line["label"] == "right", task["do"].split()[0])
+        for line in lines
+        for task in line["cues"][:1]
+        if task["needed"] and task["finding"] == 1
+    }
+    assert asked == {(False, "add" if layout == "choices" else "cut")}
+    rows_listed = [row for row, _ in itertools.groupby(line["row"] for line in lines)]
+    assert len(rows_listed) == len(set(rows_listed))
     write("work.jsonl", [line | {"text": acted_on(line, 1)} for line in lines])
     done = cli("fix", *source, "--edits", "work.jsonl", "--out", "fixed.jsonl", *JSON).split
     assert done["cues"][0]["before"] > 0.7
@@ -173,7 +182,7 @@ def test_what_a_spreadsheet_would_convert_is_guarded():
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
-        (lambda lines: write("d.jsonl", leaky(60)[1:]), "has changed since this worklist was made"),
+        (lambda lines: write("d.jsonl", leaky(60, 1)), "has changed since this worklist was made"),
         (lambda lines: write("work.jsonl", [lines[0] | {"text": " "}]), "work.jsonl:1: its `text` is blank"),
         (lambda lines: write("work.jsonl", [lines[0] | {"id": "7"}]), "is not an `id`"),
         (lambda lines: write("work.jsonl", [lines[0] | {"text": text} for text in "ab"]), "work.jsonl:2: an earlier"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import re
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text
@@ -69,6 +70,17 @@ def with_text(cell: Any, text: str, *, spelt_chat: bool) -> Any:
         return typed_like(cell, text)
     last = _message_with_text(messages[-1], text)
     return spelt_like(cell, [*messages[:-1], last] if isinstance(held, list) else last)
+
+
+def listed_like(cell: Any, members: Any, separator: str | None) -> Any:
+    """The reverse of `divided`: a list in the cell's own notation, or joined by its separator and spacing."""
+    if not separator or isinstance(as_structure(cell), list | dict):
+        return spelt_like(cell, members)
+    if any(separator in member for member in members):
+        raise UnwritableError("a new text holds the separator")
+    text = as_text(cell) or ""
+    joint = re.search(rf" *{re.escape(separator)} *", text)
+    return (joint[0] if joint else separator).join(members) + separator * text.rstrip(" ").endswith(separator)
 
 
 def emptied(cell: Any) -> Any:

@@ -10,8 +10,9 @@ from floor_gate.data.items.cells import as_structure
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import EVERY, member_path
 from floor_gate.data.items.prompts import Prompt
+from floor_gate.data.items.separated import divided
 from floor_gate.data.items.spelt import spelt_like
-from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
 from floor_gate.splits.reading_rules import ReadingRules
 
 PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.
@@ -60,7 +61,8 @@ def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement,
         path = reading.choices[0]
         cell = draft.get(row, path)
         keyed = bool(reading.key or reading.key_file)
-        changed = spelt_like(cell, _list_or_map_with(as_structure(cell), change, keyed=keyed))
+        options = _list_or_map_with(divided(cell, reading.separator), change, keyed=keyed)
+        changed = listed_like(cell, options, reading.separator)
         _move_other_fields(draft, row, reading, change)
         draft.put(row, path, changed)
 
