@@ -196,17 +196,15 @@ def _lengthening_first(cue: Cue, leads: list[_Carried], phrases: dict[int, str])
     """
     if not (cue.of_length and cue.inside_questions) or (cue.feature and cue.feature.kind == "outlier"):
         return leads
-    sample, offered = cue.sample, []
-    lengths = list(map(len, sample.in_order(sample.split.texts)))
+    offered = []
     for lead in leads:
         at, needed, change = lead.edit
         if lead.cue is not cue or cue.labels[at] or change >= 0 or at in phrases:
             offered.append(lead)
             continue
-        wrong = side_of(cue, sample.groups.parts[at], True)
-        rising = [other for other in wrong if lengths[at] + change < lengths[other] <= lengths[at]]
-        for other in rising or [max(wrong, key=lengths.__getitem__)]:
-            offered.append(lead._replace(edit=TextToEdit(other, needed, -change)))
+        # All of them grow by as much, which keeps their own order.
+        wrong = side_of(cue, cue.sample.groups.parts[at], True)
+        offered += [lead._replace(edit=TextToEdit(other, needed, -change)) for other in wrong]
         offered.append(lead._replace(edit=TextToEdit(at, False, change), is_last_resort=True))
     return offered
 
