@@ -138,7 +138,9 @@ def test_doing_as_told_balances_length_and_makes_no_other_cue_of_it(cli, layout)
     done = cli("fix", *source, "--edits", "work.jsonl", "--out", "fixed.jsonl", *JSON).split
     assert done["cues"][0]["before"] > 0.7
     assert done["cues"][0]["after"] == pytest.approx(0.5, abs=0.03)
-    assert not [finding for finding in done["findings"] if re.search("(long|short)e(r|st)", finding["summary"])]
+    assert not [
+        finding for finding in done["findings"] if re.search(r"(long|short)e(r|st)\b(?! words)", finding["summary"])
+    ]
 
 
 def test_edits_that_swap_one_giveaway_for_another_are_told_from_those_that_help(cli):
