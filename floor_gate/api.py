@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence, Sized
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.load import build_split, read_split, table_from_memory
 from floor_gate.data.readers.memory import read_memory
-from floor_gate.data.readers.table import Request
+from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
@@ -29,6 +29,7 @@ from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
+from floor_gate.remedies.candidates import choosing_for
 from floor_gate.remedies.fix import Fix, fix_split
 from floor_gate.remedies.repair import Repair, find_subset, refuse_used_outputs, repair_split
 from floor_gate.remedies.target import BaseCommit, Target, read_base
@@ -100,8 +101,7 @@ def scan(*paths: PathLike, out: PathLike | None = None) -> Scanned:
 def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audit:
     """The Surface6 audit. `reader` is True, a Hugging Face name or a folder to add the model-based reader."""
     loaded = _load(data, keys)
-    model = DEFAULT_MODEL if reader is True else os.fspath(reader or "")
-    return audit_split(loaded.split, loaded.declaration.words, Embedder(model) if model else None)
+    return audit_split(loaded.split, loaded.declaration.words, _reader(reader))
 
 
 def fix(
@@ -112,12 +112,20 @@ def fix(
     edits: Any = None,
     base: str | None = None,
     despite_columns: bool = False,
+    wrong_from: str | Sequence[str] = (),
+    right_from: str | Sequence[str] = (),
+    candidates: Any = None,
+    keep_options: int | None = None,
+    reader: bool | PathLike = False,
     **keys: Any,
 ) -> FixedSplit:
     """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
 
     `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts. With `despite_columns`,
     options are changed even where another column would be left at odds with them.
+
+    `wrong_from`, `right_from`, `candidates` and `keep_options` give it options to choose among. `candidates` is a
+    path, several paths, a DataFrame or a list of dicts; an empty list only finds which questions need some.
     """
     rows = None
     if _names_files(data):
@@ -130,6 +138,12 @@ def fix(
         rows = _rows_of(data, declaration.name)
         source = _as_source(declaration, rows)
         split = read_split(source)
+    choosing = None
+    if wrong_from or right_from or candidates is not None or keep_options is not None:
+        columns = ([names] if isinstance(names, str) else names for names in (wrong_from, right_from))
+        choosing = choosing_for(
+            source, split, next(columns), next(columns), _candidate_files(candidates), keep_options, _reader(reader)
+        )
     fixed = fix_split(
         source,
         split,
@@ -137,6 +151,7 @@ def fix(
         _edited_texts(edits, split),
         _base(source if rows is None else None, base),
         despite_columns=despite_columns,
+        choosing=choosing,
     )
     return FixedSplit(
         **dict(fixed.fix),
@@ -177,6 +192,17 @@ def _base(source: Source | None, base: str | None) -> BaseCommit | None:
     if base is not None and source is None:
         raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
     return read_base(source, base, None) if source else None
+
+
+def _reader(reader: bool | PathLike) -> Embedder | None:
+    return Embedder(DEFAULT_MODEL if reader is True else os.fspath(reader)) if reader else None
+
+
+def _candidate_files(candidates: Any) -> list[Path | Table]:
+    if _names_files(candidates):
+        return list(map(Path, candidates if isinstance(candidates, list | tuple) else [candidates]))
+    is_empty = candidates is None or (isinstance(candidates, Sized) and not len(candidates))
+    return [] if is_empty else [read_memory(candidates, Request("candidates"))]
 
 
 def _edited_texts(edits: Any, split: Split) -> dict[int, str]:

@@ -10,8 +10,8 @@ from tests.support import ROOT, must, read
 
 # Lowest first. A module imports only from its own entry and those before it.
 LAYERS = (
-    "version base engine splits mends probes methods config data findings changes certificates gating research "
-    "remedies onboarding reports api cli __main__ __init__"
+    "version base engine splits mends probes methods config data findings choosing changes certificates gating "
+    "research remedies onboarding reports api cli __main__ __init__"
 ).split()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from floor_gate.probes.registry import Measure, MinorMeasure, Need, Scale, count_of, register, share_of
@@ -54,8 +55,10 @@ def _echo(surface: Surface) -> Array:
 def _reuse(surface: Surface) -> Array:
     import numpy as np
 
-    counts = Counter(surface.texts)
-    return np.array([counts[text] for text in surface.texts])
+    counted = np.ones(len(surface.texts), dtype=bool) if surface.in_split is None else surface.in_split
+    counts = Counter(compress(surface.texts, counted.tolist()))
+    reuse: Array = np.array([counts[text] for text in surface.texts]) + ~counted
+    return reuse
 
 
 def _rarity(surface: Surface) -> Array:
@@ -64,7 +67,9 @@ def _rarity(surface: Surface) -> Array:
     from floor_gate.engine.arrays import run_sums
 
     words = surface.words
-    return surface.per_word(run_sums((np.bincount(words.ids) == 1)[words.ids], words.offsets))
+    counted = np.ones(len(words.ids), dtype=bool) if surface.in_split is None else surface.in_split.repeat(words.sizes)
+    counts = np.bincount(words.ids[counted], minlength=len(words.vocabulary))
+    return surface.per_word(run_sums(counts[words.ids] + ~counted == 1, words.offsets))
 
 
 OVERLAP = register(

@@ -13,7 +13,7 @@ from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Fittable, Presence
 from floor_gate.engine.markers import Markers
 from floor_gate.probes.registry import Blend, Measure, MinorMeasure, Model, Patterns, Probe, Scan
-from floor_gate.probes.surface import Surface, without_emptied_questions
+from floor_gate.probes.surface import Surface
 from floor_gate.splits.sample import Sample
 
 
@@ -88,10 +88,12 @@ class Probed(Built, Sample):
 def build_probes(
     sample: Sample, probes: Iterable[Probe], word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()
 ) -> Probed:
-    surface = Surface.of(sample, word_lists, hidden)
-    if hidden and surface.option_counts is not None:
-        surface.texts = without_emptied_questions(surface.texts, surface.option_counts.tolist())
-    probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)}, masked=bool(hidden))
+    return replace(probed_on(sample, Surface.of(sample, word_lists, hidden), probes), masked=bool(hidden))
+
+
+def probed_on(sample: Sample, surface: Surface, probes: Iterable[Probe]) -> Probed:
+    """Build those of the probes whose needs a sample's surface meets."""
+    probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)})
     for probe in probes:
         if probe.needs and not probe.needs.met(surface):
             probed.not_run[probe.name] = probe.needs.otherwise

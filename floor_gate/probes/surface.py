@@ -56,7 +56,9 @@ class Surface:
     # The names of the probes that run, and the measures among them, since some probes build on others.
     running: Collection[str] = ()
     measures: dict[str, Measuring] = field(default_factory=dict)
-    _measured: dict[str, Array] = field(default_factory=dict)
+    measured: dict[str, Array] = field(default_factory=dict)
+    # Marks the texts that are in the split, if the others are candidates. Each of those is measured as if it joined.
+    in_split: Array | None = None
 
     @classmethod
     def of(cls, sample: Sample, word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()) -> Surface:
@@ -66,8 +68,11 @@ class Surface:
         def seen(column: list[str]) -> list[str]:
             return masked(sample.in_order(column), hidden) if hidden else sample.in_order(column)
 
+        texts = seen(split.texts)
         return cls(
-            texts=seen(split.texts),
+            texts=without_emptied_questions(texts, sample.group_sizes.tolist())
+            if hidden and sample.has_options
+            else texts,
             word_lists=word_lists,
             option_counts=sample.group_sizes if sample.has_options else None,
             positions=None if split.positions is None else split.positions[sample.items],
@@ -153,9 +158,9 @@ class Surface:
         return shares
 
     def measure(self, measure: Measuring) -> Array:
-        if measure.name not in self._measured:
-            self._measured[measure.name] = measure.build(self)
-        return self._measured[measure.name]
+        if measure.name not in self.measured:
+            self.measured[measure.name] = measure.build(self)
+        return self.measured[measure.name]
 
 
 def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:

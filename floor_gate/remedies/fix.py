@@ -1,4 +1,4 @@
-"""Writing a copy of a split that keeps every row, with the edits put in and the safe mends made."""
+"""Writing a copy of a split that keeps every row, with the edits and chosen options put in and the safe mends made."""
 
 from __future__ import annotations
 
@@ -6,21 +6,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from floor_gate.base.errors import RewriteError
 from floor_gate.base.places import Place
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
-from floor_gate.base.storage import refuse_existing
+from floor_gate.base.storage import create_files, refuse_existing
 from floor_gate.data.sources.source import Source
 from floor_gate.data.subsets import subset_paths
 from floor_gate.findings.report import Explanation
 from floor_gate.mends.registry import MENDS
+from floor_gate.remedies.candidates import Choosing
 from floor_gate.remedies.copy import CellChange, Copy, NewText
 from floor_gate.remedies.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
+from floor_gate.remedies.replacing import Replaced, put_in_choices
 from floor_gate.remedies.target import BaseCommit, Target, target_of
+from floor_gate.remedies.wanted import Wanted, wanted_file, wanted_for, wanted_path
 from floor_gate.remedies.worklist_file import WorklistEdits
+from floor_gate.research.guesser import guesser_score
 from floor_gate.splits.split import Split
 
 # One cue can hide another, so the mended split is looked at again.
@@ -41,6 +46,24 @@ class MadeMend(Record):
     left: list[LeftAlone]
 
 
+class Replacements(Record):
+    """The texts that candidates took the place of, and the surplus options that went."""
+
+    questions: int = 0
+    texts: int = 0
+    right_answers: int = 0
+    removed: int = 0
+    left: list[LeftAlone] = []
+
+
+class GuesserScores(Record):
+    """Of the independent guesser, which the search never sees."""
+
+    before: float
+    after: float
+    chance: float  # In the copy.
+
+
 class Fix(Record):
     passes: bool
     rows: int
@@ -51,6 +74,15 @@ class Fix(Record):
     written: list[str]  # The copy's files.
     changes: list[CellChange] = []
     review_sheet: str | None = None
+    replaced: Replacements = Replacements()
+    guesser: GuesserScores | None = None  # Only if there were options to choose among.
+    requests: list[Wanted] = []
+    wanted_file: str | None = None
+
+    @property
+    def wanted(self) -> int:
+        """How many questions need a new candidate."""
+        return len(self.requests)
 
 
 @dataclass(frozen=True)
@@ -72,6 +104,30 @@ class _Mending:
     progress: Progress
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
     left: dict[str, dict[int, str]] = field(default_factory=dict)
+    edited: list[Edit] = field(default_factory=list)
+    replaced: Replaced | None = None
+    wanted: list[Wanted] = field(default_factory=list)
+
+    def run(self, edits: Mapping[int, str], choosing: Choosing | None) -> Self:
+        """Put in the edits, then the chosen options, and make the mends."""
+        first = self.target
+        if edits:
+            self.copy.change({item: NewText(text, "worklist", "edited by hand") for item, text in edits.items()})
+            self.retest()
+            self.edited = judged_edits(first, self.target, edits)
+        if choosing:
+            unchosen = self.copy.split
+            self.replaced = put_in_choices(self.copy, self.target, choosing, self.base, self.progress)
+            if self.copy.split is not unchosen:
+                self.retest()
+        for _ in range(_MOST_ROUNDS):
+            if not self.mend():
+                break
+        if choosing and self.replaced and not self.target.is_met:
+            self.wanted = wanted_for(
+                self.target.analysis, first.whole.split, self.replaced.open_rows, choosing.candidates
+            )
+        return self
 
     def retest(self) -> None:
         """Test the copy as it stands, under the paths that it will have."""
@@ -83,7 +139,8 @@ class _Mending:
 
     def mend(self) -> bool:
         """One round. False if it changed nothing."""
-        split, plans = self.target.whole.split, list(self.target.plans(self.copy.blocked_by_columns))
+        split = self.target.whole.split
+        plans = list(self.target.plans(self.copy.blocked_by_columns, keep_rights=self.replaced is not None))
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
             texts: dict[int, NewText] = {}
@@ -109,12 +166,27 @@ class _Mending:
 
     def mends(self) -> Iterator[MadeMend]:
         for name, left in self.left.items():
-            by_reason: defaultdict[str, list[int]] = defaultdict(list)
-            for row, reason in sorted(left.items()):
-                by_reason[reason].append(row)
-            alone = [LeftAlone(reason=reason, rows=rows) for reason, rows in by_reason.items()]
-            if self.changed[name] or alone:
-                yield MadeMend(name=name, rows=sorted(self.changed[name]), left=alone)
+            if self.changed[name] or left:
+                yield MadeMend(name=name, rows=sorted(self.changed[name]), left=_by_reason(left))
+
+    def replacements(self) -> Replacements:
+        if self.replaced is None:
+            return Replacements()
+        texts, rights, removed, left, _ = self.replaced
+        return Replacements(
+            questions=len(texts),
+            texts=sum(texts.values()),
+            right_answers=rights,
+            removed=removed,
+            left=_by_reason(left),
+        )
+
+
+def _by_reason(left: Mapping[int, str]) -> list[LeftAlone]:
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    for row, reason in sorted(left.items()):
+        rows[reason].append(row)
+    return [LeftAlone(reason=reason, rows=own) for reason, own in rows.items()]
 
 
 def fix_split(
@@ -126,22 +198,30 @@ def fix_split(
     progress: Progress = silent,
     *,
     despite_columns: bool = False,
+    choosing: Choosing | None = None,
+    wanted_out: Path | None = None,
 ) -> Fixed:
-    """Put in the `edits` (new texts, by item), make the mends and test the copy. With an `out`, write it."""
+    """Put in the `edits` (new texts, by item), choose among candidates, make the mends and test the copy.
+
+    With an `out`, write it, and beside it the wanted file, unless that is to go to `wanted_out`.
+    """
     outputs = subset_paths(source, out) if out else []
-    refuse_existing(outputs)
+    refuse_existing([*outputs, *filter(None, [wanted_out])])
     first = target_of(source.declaration, split, base, progress)
     paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
-    copy = Copy(source, split, despite_columns=despite_columns)
-    mending = _Mending(copy, first, base, paths, progress)
-    if edits:
-        copy.change({item: NewText(text, "worklist", "edited by hand") for item, text in edits.items()})
-        mending.retest()
-    judged = judged_edits(first, mending.target, edits) if edits else []
-    for _ in range(_MOST_ROUNDS):
-        if not mending.mend():
+
+    def attempt() -> _Mending:
+        copy = Copy(source, split, despite_columns=despite_columns, unrelated=choosing.columns if choosing else ())
+        return _Mending(copy, first, base, paths, progress).run(edits, choosing)
+
+    mending = attempt()
+    # Each attempt starts afresh, so that the same candidates give the same copy however they came.
+    while choosing and choosing.ask and mending.wanted and (more := choosing.ask(mending.wanted)):
+        choosing, earlier = choosing.with_more(more), mending
+        mending = attempt()
+        if len(mending.wanted) >= len(earlier.wanted) and mending.target.gap >= earlier.target.gap:
             break
-    last = mending.target
+    copy, last = mending.copy, mending.target
     before, after = first.analysis, first.analysis_in(last)
     explanation, cues = last.explanation(), [] if last is first else cue_changes(before, after)
     warnings = [
@@ -149,19 +229,34 @@ def fix_split(
         *copy.warnings(),
         *leftovers(before, after),
     ]
+    guesser = _guessed(split, copy.split, progress) if choosing else None
     review_sheet = copy.write(out) if out else None
+    wanted = wanted_file(mending.wanted)
+    if wanted_out := (wanted_out or (out and wanted_path(out, wanted)) if wanted else None):
+        create_files({wanted_out: wanted})
     fix = Fix(
         passes=last.is_met,
         rows=len(set(split.rows.tolist())),
         mends=list(mending.mends()),
-        edits=judged,
+        edits=mending.edited,
         cues=cues,
         warnings=warnings,
         written=list(map(str, outputs)),
         changes=copy.changes(),
         review_sheet=str(review_sheet) if review_sheet else None,
+        replaced=mending.replacements(),
+        guesser=guesser,
+        requests=mending.wanted,
+        wanted_file=str(wanted_out) if wanted_out else None,
     )
     return Fixed(fix, copy.source, last, explanation)
+
+
+def _guessed(before: Split, after: Split, progress: Progress) -> GuesserScores:
+    progress("running the independent guesser")
+    first = guesser_score(before)
+    last = first if after is before else guesser_score(after)
+    return GuesserScores(before=first.score, after=last.score, chance=last.chance)
 
 
 def _moved(remark: Remark, paths: Mapping[str, str]) -> Remark:

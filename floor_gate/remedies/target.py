@@ -63,6 +63,12 @@ class Target:
         """Whether nothing is left to change."""
         return not self.decision.faults if self.decision else self.whole.outcome.result.passes
 
+    @property
+    def gap(self) -> float:
+        """How far the blind score is over chance, under a method that has one."""
+        blind = self.whole.outcome.result.blind_score
+        return blind.score - blind.chance if blind else 0
+
     @cached_property
     def items(self) -> Array:
         """For each item of `analysis`, its number in the whole split."""
@@ -102,10 +108,10 @@ class Target:
     def may_change(self, item: int) -> bool:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
 
-    def plans(self, blocked: Callable[[], Mapping[int, str]] = dict) -> Iterator[Plan]:
+    def plans(self, blocked: Callable[[], Mapping[int, str]] = dict, *, keep_rights: bool = False) -> Iterator[Plan]:
         """The mends that it calls for. Each builds on the texts of those before it.
 
-        `blocked` gives, by source row, why another column forbids a new order.
+        `blocked` gives, by source row, why another column forbids a new order. `keep_rights` spares the right answers.
         """
         split = self.whole.split
         for mend in () if self.is_met else mends_for(self.analysis):
@@ -118,6 +124,8 @@ class Target:
                     plan = mend(split, left=left)
             elif self.blamed is not None:
                 plan = plan.without(split, set(split.rows[~self.blamed].tolist()))
+            if keep_rights:
+                plan = plan.without(split, {int(split.rows[item]) for item in plan.texts if not split.labels[item]})
             yield plan
             split = replace(split, texts=[plan.texts.get(item, text) for item, text in enumerate(split.texts)])
 

@@ -14,6 +14,7 @@ from floor_gate.findings.model import shown_size
 from floor_gate.findings.report import SplitReport
 from floor_gate.mends.plan import KEYS
 from floor_gate.mends.registry import MENDS
+from floor_gate.methods.results import Result
 from floor_gate.remedies.effects import Edit
 from floor_gate.remedies.fix import Fix, Fixed, MadeMend
 from floor_gate.remedies.worklist import WorkLine
@@ -46,7 +47,8 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
+def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "") -> Iterator[Block]:
+    """`flags` are those that a further round of choosing has to be given again."""
     fix, result = fixed.fix, fixed.explanation.result
     changed = bool(fix.changes)
     facts = f"{size_of(result)}, {result.method}"
@@ -65,13 +67,16 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
     if fix.review_sheet:
         yield Line(f"Wrote {fix.review_sheet}, which lists every change", "quiet")
+    if fix.wanted_file:
+        yield Line(f"Wrote {fix.wanted_file}, which asks for new answers to {plural(fix.wanted, 'question')}", "quiet")
     private = report.split.private
     if fix.edits:
         yield Heading("Your edits")
         yield from _of_edits(fix.edits, private)
+    places = None if private else fixed.target.whole.split.places
+    yield from section("The choice among candidates", _of_choosing(fix, result, places))
     if fix.mends:
         yield Heading("The mends")
-        places = None if private else fixed.target.whole.split.places
         yield from (line for mend in fix.mends for line in _of_mend(mend, places))
     if fix.cues:
         yield Heading("The cues that it had, with their size (0.50 is chance)")
@@ -81,7 +86,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport) -> Iterator[Block]:
         yield from (Heading("What is left for a person"), Line(standing(report)))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
         yield from what_is_counted(report)
-    yield from section("What to do next", _next_steps(fix, report, changed))
+    yield from section("What to do next", _next_steps(fix, report, changed, flags))
 
 
 def standing(report: SplitReport) -> str:
@@ -110,7 +115,11 @@ def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
         {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
         for mend in fix.mends
     ]
-    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "written", "review_sheet"})
+    plain = fix.model_dump(
+        mode="json", include={"passes", "rows", "cues", "written", "review_sheet", "guesser", "wanted_file"}
+    )
+    left = [{"reason": one.reason, **rows(one.rows)} for one in fix.replaced.left]
+    plain |= {"replaced": fix.replaced.model_dump() | {"left": left}, "wanted": fix.wanted}
     return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
 
 
@@ -170,6 +179,30 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
 
+def _of_choosing(fix: Fix, result: Result, places: Sequence[Place] | None) -> Iterator[Line]:
+    replaced, guesser = fix.replaced, fix.guesser
+    if guesser is None:
+        return
+    if replaced.removed:
+        yield Line(f"Took out {plural(replaced.removed, 'surplus wrong option')}.")
+    if replaced.texts:
+        rights = f", {replaced.right_answers:,} of them right answers" if replaced.right_answers else ""
+        yield Line(f"Replaced {plural(replaced.texts, 'text')} in {plural(replaced.questions, 'question')}{rights}.")
+        yield Line(
+            "No test here reads meaning: check that each new answer is as right, or as wrong, as it should be.", "warn"
+        )
+    elif not replaced.removed:
+        yield Line("No text was replaced.")
+    for left in replaced.left:
+        where = "" if places is None else _where([places[row] for row in left.rows])
+        yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
+    before, after, chance = (f"{share:.1%}" for share in (guesser.before, guesser.after, guesser.chance))
+    yield Line(f"An independent guesser, which had no part in it, goes from {before} to {after}; chance is {chance}.")
+    if result.passes and result.blind_score and guesser.after > result.blind_score.upper:
+        said = "That is over the bound that the probes state, so the copy is easier to guess than its pass suggests."
+        yield Line(f"{said} Give more candidates, and more varied ones.", "bad")
+
+
 def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
     count, subject = len(mend.rows), MENDS[mend.name].subject
     if count and mend.name == KEYS:
@@ -185,7 +218,15 @@ def _where(places: Sequence[Place]) -> str:
     return f" ({listing(dict.fromkeys(map(str, places)), _MOST_PLACES)})"
 
 
-def _next_steps(fix: Fix, report: SplitReport, changed: bool) -> Iterator[Line]:
+def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Iterator[Line]:
+    if fix.wanted_file:
+        again = f"{flags} --candidates {shlex.quote(fix.wanted_file)} --out {copy_name('fixed', report)}".lstrip()
+        yield Line(
+            f"No choice among these answers removes what is left. Put one or more in `wrong` on each line of "
+            f"{fix.wanted_file}, as its `ask` says, and choose again:",
+            command=f"floor-gate fix {report.arguments_with_base} {again}",
+        )
+        return
     if any(warning.code == "cites_options" for warning in fix.warnings):
         yield Line("Bring the columns that the warnings name up to date with the changed options.", "warn")
     if changed:
