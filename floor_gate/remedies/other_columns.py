@@ -16,20 +16,23 @@ from typing import Any, NamedTuple
 
 from floor_gate.base.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value, leaves, normalised
+from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import member_path
+from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.load import read_tables, request_for, rows_and_items
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.rewriting import items_by_row, text_cells_in
 from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.draft import emptied, typed_like
-from floor_gate.data.writing.options import PLACE_FIELDS
+from floor_gate.data.writing.options import PLACE_FIELDS, Rearrangement, prompt_with
 from floor_gate.mends.letters import ALPHABETS, CAPITALS, UNCASED, tokens_of
 from floor_gate.mends.references import cites_an_option
 from floor_gate.splits.split import Split
 
 _NEARLY_ALL = 0.9
 _FEWEST_ROWS = 3
+_MOST_FIELDS = 50  # A map with more names than this, over all its rows, is keyed by data.
 _MOST_READ = 2000  # Rows, in learning what a column is about.
 _NUMBERINGS = tuple([str(base + place) for place in range(100)] for base in (0, 1))
 _ARTICLE = re.compile(r"\b[AEАВ] (?=[a-zа-я]{3})")
@@ -65,7 +68,7 @@ class OtherColumns:
     def __init__(self, source: Source, split: Split, unrelated: Collection[str] = ()) -> None:
         declaration = self._declaration = source.declaration
         self._split, self._items = split, items_by_row(split)
-        self._read = [*request_for(declaration, "").wanted, *unrelated]
+        self._read = {*map(loose, request_for(declaration, "").wanted), *map(loose, unrelated)}
         tables, sides = read_tables(source)
         self.text_cells = text_cells_in(declaration, tables, sides)
         options = rows_and_items(declaration, tables, sides)[1].options
@@ -74,6 +77,7 @@ class OtherColumns:
         for (row, items), listed in zip(self._items.items(), options or (), strict=False):
             filled = iter(items)
             self._places[row] = [None if text is None else next(filled) for text in listed.texts]
+        self._most_places = max(map(len, self._places.values()))
         self._own_labels = options[0].spelt_labels if options else None
         self._has_key = options is not None
         self._columns: defaultdict[str, _Cells] = defaultdict(dict)
@@ -83,9 +87,13 @@ class OtherColumns:
         start = 0
         for table in read_tables(source, *others)[0] if others else tables:
             for name, cells in table.columns.items():
-                for row, cell in enumerate(cells, start):
-                    if row in self._items:
-                        self._gather(name, row, cell)
+                own = {row: cell for row, cell in enumerate(cells, start) if row in self._items}
+                maps = [held for _, cell in _sample(own) if isinstance(held := as_structure(cell), dict)]
+                if name in others and len({field for held in maps for field in held}) > _MOST_FIELDS:
+                    self._columns[name] |= {row: cell for row, cell in own.items() if cell}
+                    continue
+                for row, cell in own.items():
+                    self._gather(name, row, cell)
             start += len(table)
 
     def obstacles(self, *, replacing: bool) -> dict[int, list[Obstacle]]:
@@ -115,6 +123,14 @@ class OtherColumns:
         for path, names in self._roles.key_copies.items():
             if _places_named(self.cell(row, path), names) == self._key(row):
                 cells[path] = _renamed(self.cell(row, path), names, sorted(map(sources.index, self._key(row))))
+        for path, prompts in self._prompts.items():
+            if row in prompts:
+                written = [
+                    None if item is None or item < 0 else texts.get(item, self._split.texts[item]) for item in moved
+                ]
+                surplus = frozenset(at for at, source in enumerate(sources) if source is None)
+                change = Rearrangement(OptionList(prompts[row].options), [], written, surplus)
+                cells[path] = prompt_with(prompts[row], change)
         for paths, by_row in self._roles.per_option:
             if (old := by_row.get(row)) is None:
                 continue
@@ -137,7 +153,7 @@ class OtherColumns:
         for path, cells in self._columns.items():
             if row not in cells or path in self._text_copies or path in self._per_option_paths:
                 continue
-            said = _prose(cells[row])
+            said = "" if row in self._prompts.get(path, ()) else _prose(cells[row])
             if any(_quotes(said, self._split.texts[item]) for item in items):
                 yield Obstacle(path, "quotes a text as it was")
             elif any(_is_named_after(path, self.text_cells[item].column) for item in items):
@@ -147,7 +163,7 @@ class OtherColumns:
         return self._columns[path].get(row)
 
     def _is_read(self, path: str) -> bool:
-        return loose(path) in map(loose, self._read)
+        return loose(path) in self._read
 
     def _gather(self, path: str, row: int, cell: Any) -> None:
         """Take in a cell, field by field if it is a map."""
@@ -191,6 +207,20 @@ class OtherColumns:
         }
 
     @cached_property
+    def _prompts(self) -> dict[str, dict[int, Prompt]]:
+        """By column and source row: the texts that end with the row's own options, marked as (A), (B) and so on."""
+
+        def parted(cells: Sequence[tuple[int, Any]]) -> dict[int, Prompt]:
+            prompts = zip(cells, part_prompts([normalised(cell) for _, cell in cells]), strict=True)
+            return {row: one for (row, _), one in prompts if one.options == list(map(str.strip, self._options(row)))}
+
+        return {
+            path: parted(list(cells.items()))
+            for path, cells in self._columns.items()
+            if self._has_key and all(isinstance(cell, str) for cell in cells.values()) and parted(_sample(cells)[:20])
+        }
+
+    @cached_property
     def _per_option_paths(self) -> set[str]:
         return {path for group in self._roles.per_option for path in group.paths}
 
@@ -231,7 +261,9 @@ class OtherColumns:
                 roles.obstacles[row].append(Obstacle(group.paths[0], problem))
         for path, cells in self._columns.items() if self._has_key else ():
             if path not in settled and path not in self._text_copies:
-                for row in self._rows_that_follow_the_key(cells):
+                prompts = self._prompts.get(path, {})  # Their options are rewritten, so only the rest of them counts.
+                rest = {row: one.question + one.text[one.spans[-1][1] :] for row, one in prompts.items()}
+                for row in self._rows_that_follow_the_key(cells | rest):
                     roles.obstacles[row].append(Obstacle(path, "follows the key, or names an option by its place"))
         return roles
 
@@ -247,7 +279,7 @@ class OtherColumns:
 
     def _names_in_a_copy_of_the_key(self, cells: _Cells) -> Sequence[str] | None:
         telling, varies = self._telling(cells)
-        most = max(map(len, self._places.values()))
+        most = self._most_places
         # Where the key never varies, a column of ones could be anything.
         for names in (*ALPHABETS, *(_NUMBERINGS if varies else ()), self._own_labels or ""):
             if len(names) >= most and all(
@@ -259,7 +291,7 @@ class OtherColumns:
 
     def _groups(self, settled: set[str]) -> Iterator[tuple[_PerOption, bool]]:
         """All that has as many entries as there are options, and whether its names alone show that it is theirs."""
-        most = max(map(len, self._places.values()))
+        most = self._most_places
         paths = [path for path in self._columns if path not in settled]
         for path in paths if most > 1 else ():
             lists = {row: as_structure(cell) for row, cell in self._columns[path].items()}

@@ -4,6 +4,7 @@ import csv
 import io
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from floor_gate.data.load import read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.patterns import is_own_output
+from floor_gate.data.sources.source import DataFile
 from floor_gate.remedies.copy import Copy, NewText
 from tests.support import CHOICES, PAIRS, cue_free, leaky, read, read_rows, write
 from tests.support.formats import FORMATS, delimited, json_lines
@@ -104,6 +106,33 @@ def test_separated_texts_keep_their_separator():
     copy = copy_of([{"o": "oak|elm|ash", "k": "C"}], choices="o", key="k", separator="|")
     copy.change({1: NewText("yew", "a")}, [0])
     assert columns(copy) == {"o": ["yew|ash"], "k": ["B"]}
+
+
+def test_a_prompt_that_repeats_the_options_is_rewritten_and_a_map_keyed_by_texts_is_no_obstacle():
+    rows = [
+        row
+        | {
+            "asked": "Which? (A) {} (B) {} (C) {} (D) {}".format(*row["options"]),
+            "seen": dict.fromkeys(row["options"], 1),
+        }
+        for row in keyed()
+    ]
+    rows[0]["answer"] = "D"
+    copy = copy_of(rows, **KEYS)
+    assert copy.locked_questions() == {}
+    copy.change({2: NewText("yew", "a list")}, [0])
+    assert columns(copy)["asked"][0] == "Which? (A) {1} (B) yew (C) {3}".format(*rows[0]["options"])
+    assert ['"seen" quotes' in warning.message for warning in copy.warnings()] == [True]
+
+
+def test_a_removal_lands_in_its_own_shard():
+    rows = [{"o": ["oak", "elm", "ash"], "k": "C"}]
+    source = source_of(json_lines(rows), choices="o", key="k")
+    source = replace(source, shards=[*source.shards, DataFile("g", FORMATS["parquet"](rows))])
+    copy = Copy(source, read_split(source))
+    copy.change({4: NewText("yew", "a list")}, [3])
+    assert (copy.source.shards[0], copy.split.texts[3:]) == (source.shards[0], ["yew", "ash"])
+    assert {(change.file, change.line, change.row) for change in copy.changes()} == {("g", 1, 1)}
 
 
 def test_columns_about_an_option_lock_its_question_or_go_with_it():

@@ -51,7 +51,7 @@ def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement,
     if reading.choices_in:
         assert change.old.prompt
         cell = draft.get(row, reading.choices_in)
-        prompt = _prompt_with(change.old.prompt, change)
+        prompt = prompt_with(change.old.prompt, change)
         draft.put(row, reading.choices_in, with_text(cell, prompt, spelt_chat=True))
     elif len(reading.choices) > 1:
         cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=rules.spelt_chat)
@@ -67,7 +67,8 @@ def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement,
         draft.put(row, path, changed)
 
 
-def _prompt_with(prompt: Prompt, change: Rearrangement) -> str:
+def prompt_with(prompt: Prompt, change: Rearrangement) -> str:
+    """A prompt with its options changed, and its marks where they were."""
     written = prompt.text
     for at, (start, end) in reversed(list(enumerate(prompt.spans))):
         # A surplus option takes its mark with it, and what lies before that.
