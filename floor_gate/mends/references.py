@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from floor_gate.engine.numbers import sole_number
 from floor_gate.mends.letters import ALPHABETS, CAPITALS, UNCASED, tokens_of
@@ -77,12 +77,15 @@ def tied_to_their_order(split: Split) -> dict[int, str]:
     lists = [tuple(split.texts[item].strip().rstrip(".。").casefold() for item in items) for items in questions]
     keys = [split.labels[items].tolist().index(0) for items in questions]
     recurring, orders, sets = _in_one_place(lists, keys), Counter(lists), Counter(map(frozenset, lists))
+    all_options = [[split.texts[item] for item in items] for items in questions]
+    # "Vitamin D" is a name if it stands anywhere before the fifth place.
+    plain = {text for options in all_options for text, is_earlier in _with_a_lone_letter(options) if not is_earlier}
     reasons = {}
-    for items, listed in zip(questions, lists, strict=True):
-        row, options = int(split.rows[items[0]]), [split.texts[item] for item in items]
+    for items, listed, options in zip(questions, lists, all_options, strict=True):
+        row = int(split.rows[items[0]])
         # A scale may run both ways, but two options have no other orders.
         share = _NEARLY_ALL if len(listed) == 2 else 0.4
-        if any(map(refers_to_a_place, options)) or names_others_by_letter(options):
+        if any(map(refers_to_a_place, options)) or names_others_by_letter(options, plain):
             reasons[row] = "an option refers to the others"
         elif split.questions and cites_an_option(split.questions[items[0]]):
             reasons[row] = "the question refers to an option by its place"
@@ -111,28 +114,40 @@ def _in_one_place(lists: list[tuple[str, ...]], keys: list[int]) -> set[str]:
     return found
 
 
-def names_others_by_letter(options: Sequence[str]) -> bool:
-    """Whether an option is like "A+B", "AB", "Верно А и Б", "Nur B" or "1 и 2", whatever its other words."""
-    tokens = list(map(tokens_of, options))
-    for at, own in enumerate(tokens):
-        if not any(len(word) == 1 or word.isupper() for word in own):
-            continue
-        others = {word for other in tokens if other is not own for word in other}
+def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) -> bool:
+    """Whether an option is like "A+B", "AB", "Верно А и Б", "Nur B" or "1 и 2", whatever its other words.
+
+    The lone letter of a `plain` text is known to name no option.
+    """
+    for _, own, others in _with_letters(options):
         numbers = () if any(map(str.isdigit, others)) else ("123456789",)
         for alphabet in (*ALPHABETS, *numbers):
             names = alphabet[: len(options)]
             named = [(place, word) for place, word in enumerate(own) if len(word) == 1 and word in names]
             if any(one != other and end - start <= 3 for (start, one), (end, other) in itertools.pairwise(named)):
                 return True
-            if alphabet not in (*CAPITALS, *UNCASED):
-                continue
-            if any(len(word) > 1 and list(word) == sorted(set(word) & set(names), key=names.index) for word in own):
+            if alphabet in (*CAPITALS, *UNCASED) and any(
+                len(word) > 1 and list(word) == sorted(set(word) & set(names), key=names.index) for word in own
+            ):
                 return True
-            # One letter counts only in a short option, where no other has any, and not as an article.
-            earlier = [place for place, word in named if word in names[:at] and (place or len(own) == 1)]
-            if earlier and len(own) <= 4 and not _LETTERS & others - set("aаAА"):
-                return True
-    return False
+    return any(is_earlier and text not in plain for text, is_earlier in _with_a_lone_letter(options))
+
+
+def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[str]]]:
+    """The place and words of each option that may hold letters, and the words of the others."""
+    tokens = list(map(tokens_of, options))
+    for at, own in enumerate(tokens):
+        if any(len(word) == 1 or word.isupper() for word in own):
+            yield at, own, {word for other in tokens if other is not own for word in other}
+
+
+def _with_a_lone_letter(options: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """A short option with a letter that is no article, where no other has any; and whether it is an earlier one's."""
+    for at, own, others in _with_letters(options):
+        if len(own) <= 4 and not _LETTERS & others - set("aаAА"):
+            for word, alphabet in itertools.product(own[len(own) > 1 :], (*CAPITALS, *UNCASED)):
+                if len(word) == 1 and word in alphabet:
+                    yield options[at], word in alphabet[:at]
 
 
 def refers_to_a_place(option: str) -> bool:

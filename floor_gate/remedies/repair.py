@@ -25,11 +25,11 @@ from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.cue import Cue
 from floor_gate.findings.model import Example
+from floor_gate.findings.texts_to_edit import pulls, until_balanced
 from floor_gate.methods.outcome import Drop
 from floor_gate.methods.results import Result
 from floor_gate.remedies.sheets import not_a_formula, sheet
 from floor_gate.remedies.target import BaseCommit, Target, target_of
-from floor_gate.remedies.texts_to_edit import pulls, until_balanced
 from floor_gate.remedies.worklist import telling_words
 from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
 from floor_gate.splits.quality import group_contents

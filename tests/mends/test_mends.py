@@ -7,7 +7,13 @@ import pytest
 from floor_gate.mends.dealing import dealt
 from floor_gate.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage, evened
 from floor_gate.mends.plan import Plan
-from floor_gate.mends.references import are_sorted_numbers, cites_an_option, names_others_by_letter, refers_to_a_place
+from floor_gate.mends.references import (
+    are_sorted_numbers,
+    cites_an_option,
+    names_others_by_letter,
+    refers_to_a_place,
+    tied_to_their_order,
+)
 from tests.support import mirrored, split_of
 
 USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
@@ -146,3 +152,11 @@ def test_in_labelled_rows_only_prose_is_touched():
         [{"text": text, "label": int(at > 2)} for at, text in enumerate(texts)], text="text", label="label"
     )
     assert not {4, 5} & {*evened(split, FIRST_CASE).texts, *evened(split, FULL_STOP).texts}
+
+
+def test_a_letter_that_is_seen_to_name_no_option_ties_nothing():
+    lists = [["iron", "zinc", "salt", "fat", "Vitamin D"], ["oak", "elm", "ash", "fir", "Nur B"]]
+    rows = [{"options": options, "answer": "A"} for options in lists]
+    assert list(tied_to_their_order(split_of(rows, choices="options", key="answer"))) == [0, 1]
+    rows.append({"options": ["sugar", "Vitamin D", "starch"], "answer": "A"})
+    assert list(tied_to_their_order(split_of(rows, choices="options", key="answer"))) == [1]
