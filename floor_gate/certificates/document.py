@@ -1,16 +1,13 @@
-"""A certificate as a JSON document: read strictly, and checked against its schema both ways."""
+"""A certificate as a JSON document: read strictly, and checked before it is used or written."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
 import rfc8785
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
@@ -48,19 +45,22 @@ def parse_document(data: bytes, name: str) -> Document:
     return document
 
 
-def check(document: Document, name: str) -> None:
-    """That it is valid under the version of floor-gate's own format that it names."""
+def check(document: Document, name: str, *, by_schema: bool = True) -> None:
+    """Raise unless it is valid under the version that it names: by that version's models, and `by_schema` too."""
     version = dig(document, "statement", "predicate", "schema_version")
     if version is not None and version not in list(VERSIONS):
         raise FloorGateError(
             f"{name} has the unknown schema version {quote(version)}; this release reads "
             f"{listing(map(str, VERSIONS))}. Upgrade floor-gate."
         )
-    version = version or min(VERSIONS)
-    if error := best_match(_validator(version).iter_errors(document)):
-        raise FloorGateError(
-            f"{name} does not fit the certificate schema at {error.json_path}: {error.message[:160]}. Issue it again."
-        )
+    version = int(version or min(VERSIONS))
+    if by_schema:
+        from jsonschema import Draft202012Validator, exceptions  # It is slow to load, and a commit can do without.
+
+        validator = Draft202012Validator(shipped(certificate_schema_name(version)))
+        if error := exceptions.best_match(validator.iter_errors(document)):
+            problem = f"{error.json_path}: {error.message[:160]}"
+            raise FloorGateError(f"{name} does not fit the certificate schema at {problem}. Issue it again.")
     try:
         payload(document)
     except (rfc8785.CanonicalizationError, UnicodeError) as fault:
@@ -68,17 +68,13 @@ def check(document: Document, name: str) -> None:
     validated(VERSIONS[version], document, name)
 
 
-def fits(document: Document, version: int) -> bool:
-    return _validator(version).is_valid(document)
-
-
 def payload(document: Document) -> bytes:
     """The statement in the one form that re-indenting cannot change."""
     return rfc8785.dumps(document["statement"])
 
 
-def serialised(document: Document, name: str) -> bytes:
-    check(document, name)
+def serialised(document: Document, name: str, *, by_schema: bool = True) -> bytes:
+    check(document, name, by_schema=by_schema)
     data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
     DOCUMENT.check(len(data), name)
     return data
@@ -101,11 +97,6 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-@cache
-def _validator(version: int) -> Draft202012Validator:
-    return Draft202012Validator(shipped(certificate_schema_name(int(version))))
 
 
 def _no_constant(name: str) -> NoReturn:

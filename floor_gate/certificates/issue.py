@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import ValidationError
+
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import encodable, quote
 from floor_gate.certificates.claim import CAVEAT
-from floor_gate.certificates.document import PAYLOAD_TYPE, Document, fits
+from floor_gate.certificates.document import PAYLOAD_TYPE, Document
 from floor_gate.certificates.formats import VERSIONS
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.source import Source
@@ -38,7 +41,7 @@ def issue(
         "caveat": CAVEAT,
         **({"repaired_from": origin} if origin else {}),
     }
-    for version in VERSIONS:
+    for version, model in VERSIONS.items():
         statement = {
             "_type": "https://in-toto.io/Statement/v1",
             "subject": named,
@@ -46,7 +49,8 @@ def issue(
             "predicate": {"schema_version": version, **predicate},
         }
         document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
-        if version == max(VERSIONS) or fits(document, version):
+        with contextlib.suppress(ValidationError):  # If no version holds it, writing the last one says why.
+            model.model_validate(document)
             break
     if key is None:
         return document

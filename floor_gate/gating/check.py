@@ -183,7 +183,7 @@ class _Run:
             write_document(document, path)
             return replace(report, written=Written(certificate=str(path), signed=key is not None))
         try:
-            replace_file(path, serialised(document, str(path)))
+            replace_file(path, serialised(document, str(path), by_schema=False))
         except FloorGateError as error:  # Nobody asked for it, and the verdict stands.
             return report.with_remarks([Remark(code="not_kept", message=f"The certificate was not kept. {error}")])
         return report

@@ -170,7 +170,7 @@ def test_findings_name_the_changed_rows_that_add_to_the_cue(repo, cli):
 def modules_loaded(*arguments):
     script = "import sys; from floor_gate.cli.main import main; print(main(sys.argv[1:]), *sys.modules)"
     code, *modules = must(sys.executable, "-c", script, *arguments).splitlines()[-1].split()
-    return int(code), {"numpy", "scipy", "pandas", "sklearn", "pyarrow", "pydantic"} & set(modules)
+    return int(code), {"numpy", "scipy", "pandas", "sklearn", "pyarrow", "pydantic", "jsonschema"} & set(modules)
 
 
 def test_an_untouched_split_and_a_retry_load_no_numerical_library(repo):
