@@ -13,10 +13,7 @@ def silent(_message: str, _share: float | None = None) -> None:
 
 
 def prefixed(progress: Progress, prefix: str) -> Progress:
-    def say(message: str, share: float | None = None) -> None:
-        progress(prefix + message, share)
-
-    return say
+    return lambda message, share=None: progress(prefix + message, share)
 
 
 class SplitCounter:

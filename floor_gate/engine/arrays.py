@@ -45,12 +45,6 @@ def slices_of_rows(block: Array) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(block), step)]
 
 
-def column_sums(block: Array) -> Array:
-    """Of whole numbers, for which the order is of no account. `sum` is several times slower over short rows."""
-    sums: Array = np.einsum("ij->j", block)
-    return sums
-
-
 def looked_up(table: Array, places: Array) -> Array:
     """`table[places]`. NumPy widens the places to 64 bits, which is far quicker a slice at a time."""
     found = np.empty(len(places), dtype=table.dtype)

@@ -142,8 +142,7 @@ def _redeclared(lineage: Lineage, old: Declaration, split: Declaration) -> list[
     keys = reading_differences(old, split)
     if not keys or not lineage.data_changed(old):
         return []
-    is_another_view = lineage.predecessor(split) is not old and _is_carried_on(lineage, old)
-    if is_another_view:
+    if lineage.predecessor(split) is not old and _is_carried_on(lineage, old):  # It is only another view of the data.
         return []
     source = lineage.under_base_keys(old, [split], on_their_files=True)
     if (source and lineage.gives_the_same(source, split)) or lineage.heirs_hold_its_items(old):

@@ -121,9 +121,10 @@ class _Run:
 
     def _small_and_uncached(self, cases: Cases) -> list[Case] | None:
         try:
-            small = [case for case in cases if isinstance(case, Case) and _size_of(case) <= SMALL_SPLIT]
+            testable = [case for case in cases if isinstance(case, Case)]
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
+        small = [case for case in testable if sum(len(file.data) for file in case.source.files) <= SMALL_SPLIT]
         return [case for case in small if not cached(case, self._settings, self._cache)] or None
 
     def _of_family(self, lineage: Lineage, before: list[Declaration], due: list[Declaration]) -> list[SplitReport]:
@@ -200,10 +201,6 @@ def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
     decision = enforced(terms.policy, ["redeclared"], [*terms.redeclared, _WAY_THROUGH], override)
     why = Skipped("the base's declaration cannot read the changed data")
     return SplitReport(Identity(untestable.name), why, decision)
-
-
-def _size_of(case: Case) -> int:
-    return sum(len(file.data) for file in case.source.files)
 
 
 def _absent(split: Declaration) -> SplitReport:

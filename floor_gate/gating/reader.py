@@ -146,6 +146,4 @@ def _substituted(column: str, names: list[str], new_names: list[str]) -> list[st
 
 
 def _listed(value: str | list[str] | None) -> list[str]:
-    if isinstance(value, list):
-        return value
-    return [] if value is None else [value]
+    return [value] if isinstance(value, str) else value or []

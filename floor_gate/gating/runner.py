@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, prefixed, silent
+from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.changes.baseline import Baseline
 from floor_gate.data.sources.source import Source
@@ -141,8 +141,9 @@ def _at_base(
     case: Case, base: Source, after: Analysis, cache: Cache, reader: SplitReader, settings: CheckSettings
 ) -> Analysis | Split | None:
     """The base's items, without those that have gone to another split; tested, unless that may be of no use."""
-    from floor_gate.findings.analysis import Analysis, analyse
+    from floor_gate.findings.analysis import Analysis
     from floor_gate.gating.items import share_of
+    from floor_gate.gating.judge import Before
     from floor_gate.methods.outcome import Outcome
 
     if fingerprint(base) == fingerprint(case.source):
@@ -156,7 +157,7 @@ def _at_base(
         return Analysis(after.declaration, split, Outcome(result, [], None))
     if after.outcome.result.passes and not settings.shows_base:
         return split
-    return analyse(after.declaration, split, prefixed(settings.progress, "at the base, "), with_filter=False)
+    return Before.tested(after.declaration, split, settings.progress)
 
 
 def _terms(case: Case, shadowed: list[str]) -> list[Terms]:

@@ -68,18 +68,16 @@ class Cell(Record):
     """One probe, seen in one way."""
 
     probe: str
-    view: str = Field(description="For the published methods, the stratum.")
-    astar: float = Field(ge=0.5, le=1, description="0.5 is chance and 1 reads every label.")
-    p: float = Field(ge=0, le=1, description="Adjusted for all the cells of the test.")
-    label: str | None = Field(default=None, description="With three or more classes, the one set against the rest.")
-    stratum: str | None = Field(default=None, description="The worst stratum.")
-    units: int | None = Field(default=None, description="Published methods: the size of the cell.")
-    chance: float | None = Field(default=None, description="The A* that 95% of shuffled labellings stay under.")
-    g: float | None = Field(default=None, description="marker and position: the largest G statistic.")
-    critical_g: float | None = Field(default=None, description="The G that 95% of shuffled labellings stay under.")
-    cue: Literal["failing", "slight"] | None = Field(
-        default=None, description="With a tolerance, if it is significant."
-    )
+    view: str  # For the published methods, the stratum.
+    astar: float = Field(ge=0.5, le=1)  # 0.5 is chance and 1 reads every label.
+    p: float = Field(ge=0, le=1)  # Adjusted for all the cells of the test.
+    label: str | None = None  # With three or more classes, the one set against the rest.
+    stratum: str | None = None  # The worst stratum.
+    units: int | None = None  # Published methods: the size of the cell.
+    chance: float | None = None  # The A* that 95% of shuffled labellings stay under.
+    g: float | None = None  # marker and position: the largest G statistic.
+    critical_g: float | None = None  # The G that 95% of shuffled labellings stay under.
+    cue: Literal["failing", "slight"] | None = None  # With a tolerance, if it is significant.
 
 
 class Test(Record):
@@ -88,13 +86,13 @@ class Test(Record):
     name: str
     passed: bool
     p: float = Field(ge=0, le=1)
-    threshold: float = Field(description="The test fails when p is under this, or with a tolerance equal to it.")
+    threshold: float  # The test fails when p is under this, or with a tolerance equal to it.
     permutations: int
     cells: list[Cell]
     verdict: Literal["PASS", "DISQUALIFIED", "NOT_SCORABLE"] | None = None
     borderline: bool | None = None
     figures: dict[str, float] = Field(default_factory=dict)
-    tolerance: float | None = Field(default=None, description="A cell with a smaller A* does not fail.")
+    tolerance: float | None = None  # A cell with a smaller A* does not fail.
 
     def failing_cells(self) -> list[Cell]:
         if self.tolerance is None:
@@ -114,7 +112,7 @@ class BlindScore(Record):
 
     score: float = Field(ge=0, le=1)
     chance: float = Field(ge=0, le=1)
-    upper: float = Field(ge=0, le=1, description="The one-sided 95% bound on the score.")
+    upper: float = Field(ge=0, le=1)  # The one-sided 95% bound on the score.
     probe: str
 
     @property
@@ -130,8 +128,8 @@ class BlindScore(Record):
 class Intended(Record):
     """What a benchmark is about, and so is not held against it."""
 
-    words: list[str] = Field(default_factory=list, description="Words that no probe sees.")
-    probes: list[str] = Field(default_factory=list, description="Probes that are left out.")
+    words: list[str] = Field(default_factory=list)  # Words that no probe sees.
+    probes: list[str] = Field(default_factory=list)  # Probes that are left out.
 
     def in_words(self) -> str:
         words = f"the word{'s' if len(self.words) > 1 else ''} {listing(map(quote, self.words))}"
@@ -149,16 +147,16 @@ class Result(Record):
     items: int
     items_sha256: str = Field(pattern="^[0-9a-f]{64}$")
     groups: int
-    repeats: int = Field(description="Groups that copy an earlier one.")
+    repeats: int  # Groups that copy an earlier one.
     units: int
     floor: int
-    kept: int = Field(description="The units that the filter kept.")
-    kept_passes: bool = Field(description="Whether the kept units pass and reach the floor.")
+    kept: int  # The units that the filter kept.
+    kept_passes: bool  # Whether the kept units pass and reach the floor.
     stopped_at_floor: bool
     warnings: list[PlainRemark]
     rounds: list[Round]
-    tests: list[Test] = Field(description="The tests that gate the split.")
-    supporting_tests: list[Test] = Field(description="Tests of the kept set or of the source, and sub-tests.")
+    tests: list[Test]  # The tests that gate the split.
+    supporting_tests: list[Test]  # Tests of the kept set or of the source, and sub-tests.
     not_tested: list[str]
     word_lists: Literal["english", "custom"]
     blind_score: BlindScore | None = None

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from floor_gate.engine.occurrences import Feature, Occurrences
 from floor_gate.probes.context_words import phrase_of
 from floor_gate.probes.form import CAPS, DIGITS, LENGTH
 from floor_gate.probes.likeness import OVERLAP
@@ -23,7 +24,7 @@ from floor_gate.probes.word_lists import NEGATION, word_test
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
-    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.engine.markers import Markers
     from floor_gate.engine.tokens import Tokens
     from floor_gate.probes.surface import Surface
 
@@ -75,8 +76,6 @@ def _before_blank(question: str) -> str:
 def _traits(surface: Surface) -> Iterator[Occurrences]:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     if surface.positions is not None and POSITION.name in surface.running:
         yield Occurrences(np.arange(len(surface.texts)), surface.positions, lambda at: Feature("key", (str(at + 1),)))
     yield from (places(surface, measure) for measure in _CROSSED_MEASURES if measure.name in surface.measures)
@@ -95,8 +94,6 @@ def _traits(surface: Surface) -> Iterator[Occurrences]:
 def _last_letters(surface: Surface) -> Occurrences:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     # In a script without spaces a character is a word, and words are never crossed with words.
     points = surface.words.at_edge(lambda word: ord(word[-1]) if word[-1].isalpha() and len(word) > 1 else 0, last=True)
     differing = np.flatnonzero(np.add(*surface.siblings.places(points)) * points)
@@ -104,16 +101,12 @@ def _last_letters(surface: Surface) -> Occurrences:
 
 
 def _spelling(kind: str, flag: int) -> Feature:
-    from floor_gate.engine.markers import Feature
-
     return Feature(kind, (str(flag),))
 
 
 def _crossed(form: str, values: list[str], items: Array, held: Array, trait: Occurrences, traits: Array) -> Occurrences:
     """Item `items[i]` has the value numbered `held[i]` and the trait numbered `traits[i]`."""
     import numpy as np
-
-    from floor_gate.engine.markers import Feature, Occurrences
 
     width, name_trait = int(traits.max(initial=0)) + 1, trait.name
 
@@ -127,8 +120,6 @@ def _crossed(form: str, values: list[str], items: Array, held: Array, trait: Occ
 
 def _question_words(surface: Surface, traits: list[Occurrences]) -> Iterator[Occurrences]:
     """Alone for labelled rows, and otherwise with the key."""
-    from floor_gate.engine.markers import Feature, Occurrences
-
     words = surface.question_words
     if surface.option_counts is None:
         held = words.counts()[surface.distinct_questions.ids].tocoo()
@@ -140,8 +131,6 @@ def _question_words(surface: Surface, traits: list[Occurrences]) -> Iterator[Occ
 
 def _sorts(surface: Surface) -> Iterator[Occurrences]:
     import numpy as np
-
-    from floor_gate.engine.markers import Feature, Occurrences
 
     def alone(form: str, values: Tokens, items: Array) -> Occurrences:
         return Occurrences(items, values.ids[items], lambda at: Feature(f"context_{form}", (values.vocabulary[at],)))

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from floor_gate.base.text import quote
+from floor_gate.engine.occurrences import Feature
 from floor_gate.probes.standing import STANDING, place_phrase, scale_of
-
-if TYPE_CHECKING:
-    from floor_gate.engine.markers import Feature
 
 # For each form: its name, and what a question of that form does.
 _FORMS = {
@@ -39,8 +35,6 @@ def condition_of(feature: Feature) -> str:
 
 def trait_of(feature: Feature, *, plural: bool) -> str:
     """What the text does, such as "starts with a vowel". Nothing, where the question alone is the cue."""
-    from floor_gate.engine.markers import Feature
-
     if len(feature.parts) == 1:
         return ""
     _, kind, *parts = feature.parts

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array, column_sums, slices_of_rows
+from floor_gate.engine.arrays import Array, slices_of_rows
 from floor_gate.engine.bayes import Folds, fit
 from floor_gate.engine.blocks import map_in_order
 from floor_gate.engine.features import Presence
@@ -66,7 +66,8 @@ class Fitted:
         def centred(rows: slice) -> Array:
             return np.subtract(scores[rows], centres.take(siblings.parts[rows], axis=0))
 
-        distance = sum(column_sums(np.abs(centred(rows))) for rows in slices)
+        # Over short rows, einsum is faster than `sum`.
+        distance = sum(np.einsum("ij->j", np.abs(centred(rows))) for rows in slices)
         factor = weight * _SPREAD * len(scores) / np.maximum(distance, 1)
         for rows in slices:
             total[rows] += np.rint(centred(rows) * factor)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from floor_gate.base.text import quote
+from floor_gate.engine.occurrences import Feature, Occurrences
 from floor_gate.probes.registry import Scan, register
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
-    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.engine.markers import Markers
     from floor_gate.engine.tokens import Tokens
     from floor_gate.probes.surface import Surface
 
@@ -56,7 +57,6 @@ _IN_SEQUENCE: dict[str, tuple[Callable[[str], bool], Callable[[str], bool]]] = {
 def text_features(surface: Surface) -> list[Occurrences]:
     """Simpler features come first, so that they win a tie."""
     from floor_gate.engine.arrays import owners_of
-    from floor_gate.engine.markers import Feature, Occurrences
     from floor_gate.engine.tokens import fold
 
     tokens = surface.tokens.mapped(fold)
@@ -73,8 +73,6 @@ def text_features(surface: Surface) -> list[Occurrences]:
 def _neighbours(tokens: Tokens) -> Occurrences:
     """Adjacent pairs, with each text's start and end standing in as one more token."""
     import numpy as np
-
-    from floor_gate.engine.markers import Feature, Occurrences
 
     words = tokens.vocabulary
     edge = len(words)
@@ -98,8 +96,6 @@ def _neighbours(tokens: Tokens) -> Occurrences:
 def _edge_class(surface: Surface, kind: str, place: int) -> Occurrences:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     classes, edges = list(_CLASSES), [text[place] for text in surface.texts]
     numbers = {char: classes.index(_class_of(char)) for char in set(edges)}
     held = np.array([numbers[char] for char in edges])
@@ -115,10 +111,10 @@ def _class_of(char: str) -> str:
     return by_category.get(category) or by_major.get(category[0], "symbol")
 
 
-def _markers(surface: Surface) -> Markers:
+def _markers(surface: Surface, *more: Occurrences) -> Markers:
     from floor_gate.engine.markers import Markers
 
-    return Markers.gather(text_features(surface), len(surface.texts), LEAST_HOLDERS, surface.option_counts)
+    return Markers.gather([*text_features(surface), *more], len(surface.texts), LEAST_HOLDERS, surface.option_counts)
 
 
 def _phrase(feature: Feature) -> str:
@@ -157,8 +153,6 @@ MARKER = register(
 def _quirks(surface: Surface) -> Occurrences:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     characters = surface.characters
     holders = {name: np.flatnonzero(characters.count(test)) for name, test in _IN_CHARACTERS.items()}
     holders |= {name: characters.with_sequence(*tests) for name, tests in _IN_SEQUENCE.items()}
@@ -172,8 +166,6 @@ def _quirks(surface: Surface) -> Occurrences:
 def _edge_character(surface: Surface, kind: str, places: Array) -> Occurrences:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     alphabet, ids = surface.characters.alphabet, surface.characters.ids[places]
     # Marks and spaces at an edge are tokens or classes already.
     items = np.flatnonzero(np.array([chr(point).isalnum() for point in alphabet], dtype=bool)[ids])
@@ -181,15 +173,10 @@ def _edge_character(surface: Surface, kind: str, places: Array) -> Occurrences:
 
 
 def _markers_with_quirks(surface: Surface) -> Markers:
-    from floor_gate.engine.markers import Markers
-
     offsets = surface.characters.offsets
-    edges = [
-        _edge_character(surface, "first_character", offsets[:-1]),
-        _edge_character(surface, "last_character", offsets[1:] - 1),
-    ]
-    sorts = [*text_features(surface), _quirks(surface), *edges]
-    return Markers.gather(sorts, len(surface.texts), LEAST_HOLDERS, surface.option_counts)
+    firsts = _edge_character(surface, "first_character", offsets[:-1])
+    lasts = _edge_character(surface, "last_character", offsets[1:] - 1)
+    return _markers(surface, _quirks(surface), firsts, lasts)
 
 
 MARKER_WITH_QUIRKS = replace(MARKER, build=_markers_with_quirks)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from floor_gate.engine.occurrences import Feature, Occurrences
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.registry import Need, Scan, register
 
 if TYPE_CHECKING:
-    from floor_gate.engine.markers import Feature, Markers
+    from floor_gate.engine.markers import Markers
     from floor_gate.probes.surface import Surface
 
 
@@ -17,7 +18,7 @@ def _places(surface: Surface) -> Markers:
     """The features "option k of n", each compared among the questions that have n options."""
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.engine.markers import Markers
 
     assert surface.option_counts is not None and surface.positions is not None
     sizes = np.repeat(surface.option_counts, surface.option_counts).astype(np.int64)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from floor_gate.engine.occurrences import Feature, Occurrences
 from floor_gate.probes.form import LENGTH
 from floor_gate.probes.marker import LEAST_HOLDERS
 from floor_gate.probes.own import own_scale
@@ -12,7 +13,7 @@ from floor_gate.probes.registry import PROBES, Blend, Need, Patterns, Scale, reg
 
 if TYPE_CHECKING:
     from floor_gate.engine.arrays import Array
-    from floor_gate.engine.markers import Feature, Markers, Occurrences
+    from floor_gate.engine.markers import Markers
     from floor_gate.probes.surface import Measuring, Surface
 
 _PLACES = ("lowest", "joint lowest", "middle", "joint highest", "highest")
@@ -33,8 +34,6 @@ COMBINED = register(
 def places(surface: Surface, measure: Measuring) -> Occurrences:
     """An option's place in its question, where they do not all tie; a row's fifth of the split."""
     import numpy as np
-
-    from floor_gate.engine.markers import Feature, Occurrences
 
     scores = surface.measure(measure)
     known = np.ones(len(scores), dtype=bool) if measure.applies is None else measure.applies(surface)
@@ -60,8 +59,6 @@ def places(surface: Surface, measure: Measuring) -> Occurrences:
 def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
     import numpy as np
 
-    from floor_gate.engine.markers import Feature, Occurrences
-
     items = np.flatnonzero(known)
     _, levels, counts = np.unique(scores[items], return_inverse=True, return_counts=True)
     fifths = (2 * np.cumsum(counts) - counts) * len(_FIFTHS) // (2 * len(items))
@@ -79,8 +76,6 @@ def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
 def _outliers(surface: Surface) -> Occurrences:
     """A few padded or cut-off texts hardly move a rank, but anyone can see them. The upper fence is Tukey's."""
     import numpy as np
-
-    from floor_gate.engine.markers import Feature, Occurrences
 
     lengths = surface.characters.sizes
     low, high = np.sort(lengths)[[len(lengths) // 4, 3 * len(lengths) // 4]]

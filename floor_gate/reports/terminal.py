@@ -23,11 +23,11 @@ def render(blocks: Iterable[Block], stream: TextIO) -> str:
     console = Console(file=stream, markup=False, highlight=False, emoji=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _NEVER_WRAP
     with console.capture() as captured:
-        print_blocks(blocks, console)
+        _print(blocks, console)
     return inert_in_logs("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
 
 
-def print_blocks(blocks: Iterable[Block], console: Console) -> None:
+def _print(blocks: Iterable[Block], console: Console) -> None:
     previous: Block | None = None
     for block in blocks:
         apart = isinstance(block, Title | Heading | Grid) or (isinstance(previous, Item) and bool(previous.fix))

@@ -44,24 +44,15 @@ def quality_remarks(split: Split) -> list[Remark]:
         if labels.setdefault(key, label) != label
     ]
     advice = "" if labelled or split.questions else " If their questions differ, name the `question` column."
-    found = [
-        (
-            "repeats",
-            repeats,
-            "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice,
-        ),
-        (
-            "conflicting_labels",
-            clashes if labelled else [],
-            "Found {} whose text also occurs under another label.",
-        ),
-        (
-            "right_equals_wrong",
-            [] if labelled else clashes,
-            "Found {} whose right answer is also a wrong one.",
-        ),
-    ]
-    return [_remark(split, code, message, items) for code, items, message in found if items]
+    repeated = "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice
+    remarks = [_remark(split, "repeats", repeated, repeats)] if repeats else []
+    if clashes and labelled:
+        message = "Found {} whose text also occurs under another label."
+        remarks.append(_remark(split, "conflicting_labels", message, clashes))
+    elif clashes:
+        message = "Found {} whose right answer is also a wrong one."
+        remarks.append(_remark(split, "right_equals_wrong", message, clashes))
+    return remarks
 
 
 def _remark(split: Split, code: str, message: str, items: Sequence[int]) -> Remark:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -68,17 +68,15 @@ class Split:
         def pick(column: list[str] | None) -> list[str] | None:
             return None if column is None else [column[item] for item in chosen]
 
-        return Split(
-            name=self.name,
-            layout=self.layout,
+        return replace(
+            self,
             texts=[self.texts[item] for item in chosen],
             labels=self.labels[items],
             groups=np.unique(self.groups[items], return_inverse=True)[1],
             rows=self.rows[items],
-            places=self.places,
-            classes=self.classes,
             strata=pick(self.strata),
             questions=pick(self.questions),
             positions=None if self.positions is None else self.positions[items],
+            remarks=[],
             media=pick(self.media),
         )

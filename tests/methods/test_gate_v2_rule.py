@@ -43,7 +43,7 @@ def marked(count, holders):
 )
 def test_when_shuffling_stops(units, p, z, shuffles):
     looks = dict(zip((39, 199, 999), p, strict=False))
-    trial, limits = Stub(is_large=lambda _: True), limits_for(units).family
+    trial, limits = Stub(is_large=lambda _: True), limits_for(units)[0]
     assert _until_decided(lambda look: [Stub(p=looks[look], z=z)], (39, 199, 999), limits, trial)[1] == shuffles
 
 

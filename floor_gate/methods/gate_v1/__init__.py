@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
     from floor_gate.splits.split import Split
 
-ADDED = (MARKER, POSITION, OVERLAP, ODD_ONE_OUT)
-
 
 def _rule(method: Method, split: Split, settings: Settings) -> Outcome:
     from floor_gate.methods.gate_v1.method import run_gate
@@ -27,7 +25,7 @@ def _rule(method: Method, split: Split, settings: Settings) -> Outcome:
 GATE_V1 = register(
     Method(
         name="gate-v1",
-        probes=IN_FAMILY + HELD_OUT + ADDED,
+        probes=(*IN_FAMILY, *HELD_OUT, MARKER, POSITION, OVERLAP, ODD_ONE_OUT),
         rule=_rule,
         reading_rules=ReadingRules(normalises=True),
         labelled_units="rows of the rarest label",

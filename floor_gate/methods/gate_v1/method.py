@@ -9,6 +9,7 @@ from floor_gate.methods.results import Round, Test
 from floor_gate.methods.shuffling.family import Evidence, Family, cell_of, obstacle_to, related_rows, worst_first
 from floor_gate.methods.shuffling.filtering import Filtered, Step, balance_features, favouring_groups
 from floor_gate.methods.shuffling.status import Screening, after_filter, before_filter
+from floor_gate.methods.shuffling.trial import p_of
 from floor_gate.probes.floor import HELD_OUT
 from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.splits.sample import FOLD_ASSIGNMENTS, arrange
@@ -40,7 +41,7 @@ def surface_test(sample: Probed, progress: Progress = silent) -> Screening:
         evidence = family.run(SECOND_LOOK)
     threshold = SMALL_THRESHOLD if sample.units() < SMALL_UNITS else THRESHOLD
     obstacle = obstacle_to(sample, evidence)
-    p = evidence[0].p if evidence else 1.0
+    p = p_of(evidence)
     test = Test(
         name="surface",
         passed=obstacle is None and p >= threshold,
@@ -61,8 +62,8 @@ def run_filter(whole: Probed, floor: int, settings: Settings) -> Filtered:
         evidence = family.run(QUICK_SCREEN)
         if evidence and evidence[0].p > 1 / (QUICK_SCREEN + 1):
             evidence = family.run(FULL_SCREEN)
-        state.rounds.append(Round(units=sample.units(), p=[evidence[0].p if evidence else 1.0]))
-        if not evidence or evidence[0].p >= STOP_AT:
+        state.rounds.append(Round(units=sample.units(), p=[p_of(evidence)]))
+        if p_of(evidence) >= STOP_AT:
             return state
         staying = state.drop(sample, _steps(family, evidence), sample.units, floor)
         if state.stopped_at_floor:
@@ -75,10 +76,6 @@ def _steps(family: Family, evidence: list[Evidence]) -> list[Step]:
     for cell in evidence:
         if cell.p < STOP_AT and (scan := family.scans.get(cell.key.probe)):
             return balance_features(family.sample, cell.key, scan, cell.statistics[1:].max())
-    worst = evidence[0]
-    return [
-        (
-            favouring_groups(family.sample, worst, FOLD_ASSIGNMENTS),
-            f"its label shows in {family.sample.probes[worst.key.probe].reads}",
-        )
-    ]
+    sample, worst = family.sample, evidence[0]
+    reason = f"its label shows in {sample.probes[worst.key.probe].reads}"
+    return [(favouring_groups(sample, worst, FOLD_ASSIGNMENTS), reason)]

@@ -7,7 +7,7 @@ from floor_gate.methods.outcome import Settings
 from floor_gate.methods.results import GIVEAWAY_VIEW, Round
 from floor_gate.methods.shuffling.family import Evidence
 from floor_gate.methods.shuffling.filtering import Filtered, Step, balance_features, favouring_groups
-from floor_gate.methods.shuffling.trial import Look, Trial
+from floor_gate.methods.shuffling.trial import Look, Trial, p_of
 from floor_gate.probes.probed import Probed
 
 QUICK_SCREEN, FULL_SCREEN = 19, 99
@@ -25,8 +25,8 @@ def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Setti
         cells = _screen(sample, settings.tolerance)
     while True:
         settings.progress(f"looking for a clean subset, {len(sample.items):,} texts left", state.share_done)
-        state.rounds.append(Round(units=sample.effective_units(), p=[cells[0].p if cells else 1.0]))
-        if not cells or cells[0].p >= STOP_AT:
+        state.rounds.append(Round(units=sample.effective_units(), p=[p_of(cells)]))
+        if p_of(cells) >= STOP_AT:
             return state
         cell = _first_to_mend(sample, cells)
         staying = state.drop(sample, _steps(sample, cell), sample.effective_units, floor)

@@ -27,17 +27,12 @@ class Limits(NamedTuple):
         return self.near is not None and self.near[0] <= p <= self.near[1]
 
 
-class BothLimits(NamedTuple):
-    family: Limits
-    giveaways: Limits
-
-
-def limits_for(units: int) -> BothLimits:
-    """A small split needs a loose line to catch a 60/40 cue. A larger one can afford fewer false blocks."""
+def limits_for(units: int) -> tuple[Limits, Limits]:
+    """The family's limits and the giveaways'. A small split needs a loose line to catch a 60/40 cue."""
     if units >= 800:
-        return BothLimits(Limits(0.005, 0.05), Limits(0.005, 0.05))
-    giveaways = Limits(0.01, 0.075, (0.01, 0.02))
-    return BothLimits(Limits(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Limits(0.09, 0.3, (0.055, 0.135)), giveaways)
+        return Limits(0.005, 0.05), Limits(0.005, 0.05)
+    family = Limits(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Limits(0.09, 0.3, (0.055, 0.135))
+    return family, Limits(0.01, 0.075, (0.01, 0.02))
 
 
 class Shuffled(NamedTuple):
@@ -52,10 +47,10 @@ Run = Callable[[int], list[Evidence]]
 
 
 def screen(trial: Trial, *, too_small: bool) -> tuple[Look, Screening]:
-    sample, both = trial.sample, limits_for(trial.sample.effective_units())
+    sample, (of_family, of_giveaways) = trial.sample, limits_for(trial.sample.effective_units())
     looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
-    family = _until_decided(trial.family_cells, looks, both.family, trial)
-    giveaways = _until_decided(trial.giveaways.run, looks, both.giveaways, trial)
+    family = _until_decided(trial.family_cells, looks, of_family, trial)
+    giveaways = _until_decided(trial.giveaways.run, looks, of_giveaways, trial)
     obstacle = obstacle_to(sample, family.cells)
     if not (too_small or obstacle or _fails(family, trial) or _fails(giveaways, trial)):
         family = _rechecked(trial.family_cells, family, trial)

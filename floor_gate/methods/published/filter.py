@@ -74,7 +74,7 @@ def _screens(units: Units) -> list[Test]:
     if not units.paired:
         return [in_family_test("source_screen_unpaired", units, SCREEN_PERMUTATIONS, SCREEN_SEED)]
     return [
-        in_family_test("source_screen_paired", units.without_strata(), SCREEN_PERMUTATIONS, SCREEN_SEED),
+        in_family_test("source_screen_paired", replace(units, strata=None), SCREEN_PERMUTATIONS, SCREEN_SEED),
         in_family_test("source_screen_unpaired", units.unpaired(), SCREEN_PERMUTATIONS, FOLD_SEED),
     ]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,14 +20,8 @@ _TOKEN = r"[A-Za-z]+(?:'[A-Za-z]+)?|\d+"
 _TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    pooled: Test
-    within_stratum: Test | None
-    negation: Test
-
-
-def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: bool) -> HeldOut:
+def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: bool) -> list[Test]:
+    """The pooled test of the held-out probes; the same `within_strata`, if asked for; and the negation test."""
     # Built afresh for each set of rows, because grams are summed in order of first appearance.
     texts = [all_texts[item] for item in units.items.tolist()]
     scoring = Scoring(units.probed(HELD_OUT, PublishedSurface(texts, _TOKEN)), FOLD_SEED)
@@ -45,12 +38,10 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
 
     statistics = scoring.permuted(read, PERMUTATIONS, DRAW_SEED, list(dict.fromkeys(units.unit_strata.tolist())))
     probe_count = len(HELD_OUT)
-    within = statistics[probe_count:-1]
-    return HeldOut(
-        pooled=_family("held_out_probes", ALL, statistics[:probe_count]),
-        within_stratum=_family("held_out_within_stratum", "within_stratum", within) if within_strata else None,
-        negation=_negation_test(units, negations, statistics[-1], float(statistics[0, 0])),
-    )
+    tests = [_family("held_out_probes", ALL, statistics[:probe_count])]
+    if within_strata:
+        tests.append(_family("held_out_within_stratum", "within_stratum", statistics[probe_count:-1]))
+    return [*tests, _negation_test(units, negations, statistics[-1], float(statistics[0, 0]))]
 
 
 def significant(value: float, digits: int) -> float:

@@ -22,7 +22,8 @@ def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Tes
     strata = np.unique(units.unit_strata).tolist()
     by_stratum = Parts(scoring, units.unit_strata)
     partitions = [by_stratum]
-    parts = [(units.stratum_name(at), int(size)) for at, size in enumerate(by_stratum.partition.sizes)]
+    names = [ALL] if units.strata is None else units.stratum_names
+    parts = [(names[at], int(size)) for at, size in enumerate(by_stratum.partition.sizes)]
     if units.paired and len(strata) > 1:
         partitions.append(Parts(scoring, np.zeros(len(units), dtype=np.int64)))
         parts.append((ALL, len(units)))

@@ -96,15 +96,11 @@ def _gates(
     kept = filtered.kept
     gates = [in_family_test("in_family_paired", kept, GATE_PERMUTATIONS, FOLD_SEED)] if kept.paired else []
     gates.append(in_family_test("in_family_unpaired", kept.unpaired(), GATE_PERMUTATIONS, FOLD_SEED))
-    held_out = held_out_tests(kept, split.texts, within_strata=within_strata)
-    supporting = [held_out.within_stratum] if held_out.within_stratum else []
-    both_pass = all(test.passed for test in (held_out.pooled, *supporting))
-    gates += [held_out.pooled.model_copy(update={"passed": both_pass}), held_out.negation]
+    pooled, *supporting, negation = held_out_tests(kept, split.texts, within_strata=within_strata)
+    both_pass = all(test.passed for test in (pooled, *supporting))
+    gates += [pooled.model_copy(update={"passed": both_pass}), negation]
     if filtered.drops:
         before = held_out_tests(source, split.texts, within_strata=within_strata)
-        supporting += filtered.first_screens + [
-            test.model_copy(update={"name": f"source_{test.name}"})
-            for test in (before.pooled, before.within_stratum, before.negation)
-            if test
-        ]
+        supporting += filtered.first_screens
+        supporting += [test.model_copy(update={"name": f"source_{test.name}"}) for test in before]
     return gates, supporting

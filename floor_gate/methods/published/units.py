@@ -67,12 +67,6 @@ class Units:
     def unit_strata(self) -> Array:
         return np.zeros(len(self), dtype=np.int64) if self.strata is None else self.strata[:: self.step]
 
-    def stratum_name(self, stratum: int) -> str:
-        return ALL if self.strata is None else self.stratum_names[stratum]
-
-    def without_strata(self) -> Units:
-        return replace(self, strata=None)
-
     def unpaired(self) -> Units:
         """A paired split as single items without strata; an unpaired one as it is."""
         return replace(self, paired=False, strata=None) if self.paired else self

@@ -26,14 +26,13 @@ class FeatureSearch:
         self.markers = markers
         self._sample = sample
         self._scan = MarkerScan(markers)
-        self._by_feature = self._scan.by_feature
         self._holders = column_counts(markers.matrix)[:, None]
         self._ones: dict[int, Array] = {}
 
     def tables(self, labels: Array, target: int) -> Tables:
         """Features by labellings."""
         items, holders = len(labels), self._holders
-        holders_1 = (self._by_feature @ labels.astype(np.float32)).astype(np.int64)
+        holders_1 = (self._scan.by_feature @ labels.astype(np.float32)).astype(np.int64)
         items_1 = np.clip(self._expected_ones(target), holders_1, items - holders + holders_1)
         return Tables(
             np.broadcast_to(holders, holders_1.shape), holders_1, np.broadcast_to(items, holders_1.shape), items_1
@@ -64,7 +63,7 @@ class FeatureSearch:
             sample = self._sample
             sizes = sample.group_sizes[sample.groups.parts]
             rates = np.bincount(sizes, sample.labels == target) / np.maximum(np.bincount(sizes), 1)
-            expected = self._by_feature @ np.rint(rates * _RATE_SCALE)[sizes][:, None]
+            expected = self._scan.by_feature @ np.rint(rates * _RATE_SCALE)[sizes][:, None]
             self._ones[target] = np.rint(expected / _RATE_SCALE / self._holders * len(sizes)).astype(np.int64)
         return self._ones[target]
 
@@ -84,20 +83,16 @@ def least_holders(sample: Probed) -> int:
     return -(-sample.effective_units() // 100)
 
 
-def giveaway_searches(sample: Probed) -> dict[str, FeatureSearch]:
-    least = least_holders(sample)
-    searched = [name for name, probe in sample.probes.items() if name in sample.named_features and not probe.of_order]
-    common = {name: sample.named_features[name].held_by(least) for name in searched}
-    return {name: FeatureSearch(sample, markers) for name, markers in common.items() if markers.width}
-
-
 class GiveawayTest:
     """Does the largest G of any giveaway stand out among the shuffles' largest? It keeps the shuffles it has run."""
 
     def __init__(self, sample: Probed) -> None:
         self.permutations = -1
         self._sample, self._null = sample, sample.null()
-        self._searches = giveaway_searches(sample)
+        features, least = sample.named_features, least_holders(sample)
+        searched = [name for name, probe in sample.probes.items() if name in features and not probe.of_order]
+        common = {name: features[name].held_by(least) for name in searched}
+        self._searches = {name: FeatureSearch(sample, markers) for name, markers in common.items() if markers.width}
         self._largest: list[Array] = []
         self._observed = [
             (CellKey(probe, GIVEAWAY_VIEW, target), *top)
