@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, file: str, encoding: str | None = None) -> Decoded:
-    """A byte-order mark wins, then the declared encoding, then UTF-8, then Windows-1252."""
+    """Decode a file by its byte-order mark, else the declared encoding, else as UTF-8, else as Windows-1252."""
     mark, known = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", encoding))
     body = data[len(mark) :]
     chosen = known or _unmarked_utf16(body) or "utf-8"

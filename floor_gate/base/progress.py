@@ -5,7 +5,7 @@ from typing import Protocol
 
 class Progress(Protocol):
     def __call__(self, message: str, share: float | None = None, /) -> None:
-        """`share` runs from 0 to 1, for the step that the message names."""
+        """Report a step, and the `share` of it, from 0 to 1, that is done."""
 
 
 def silent(_message: str, _share: float | None = None) -> None:

@@ -9,14 +9,14 @@ NEWER_METHOD_BLOCKS = "newer_method_blocks"  # It undercuts a pass, so it is sho
 
 
 class PlainRemark(Record):
-    """It quotes no row and points to none, so a certificate can hold it."""
+    """A remark that quotes no row and points to none, so that a certificate can hold it."""
 
     code: str
     message: str
 
 
 class Remark(PlainRemark):
-    """With its first few places, which stay out of certificates and private output."""
+    """A remark with its first few places, which stay out of certificates and private output."""
 
     places: tuple[Place, ...] = ()
 

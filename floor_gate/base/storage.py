@@ -67,7 +67,7 @@ def file_stem(name: str) -> str:
 
 
 def _replace(files: Mapping[Path, bytes]) -> None:
-    """Nothing is moved into place until all is on the disk, with a copy of what a later failure must put back."""
+    """Move the files into place once all are on the disk, with a copy of what a later failure must put back."""
     with contextlib.ExitStack() as stack, contextlib.ExitStack() as undo:
 
         def staged(path: Path, data: bytes) -> Path:

@@ -38,5 +38,5 @@ def plural(count: int, noun: str) -> str:
 
 
 def percent(value: float, beside: float) -> str:
-    """With a decimal where the two would otherwise look nearly the same."""
+    """A share as a percentage, with a decimal where it would otherwise look nearly the same as the one `beside` it."""
     return f"{value:.1%}" if abs(value - beside) < 0.03 or 0.995 <= value < 1 else f"{value:.0%}"

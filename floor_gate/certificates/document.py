@@ -81,7 +81,7 @@ def serialised(document: Document, name: str, *, by_schema: bool = True) -> byte
 
 
 def write_document(document: Document, path: Path) -> Document | None:
-    """An earlier certificate at the path is replaced, and returned. Any other file is left alone."""
+    """Write a certificate, and return the earlier one that it replaces. Any other file is left alone."""
     replaced: list[Document] = []
 
     def is_certificate(data: bytes) -> bool:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def issue(
     result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: Document | None = None
 ) -> Document:
-    """In the earliest version that can hold it. `folder` is where the certificate will lie."""
+    """A result's certificate, in the earliest version that can hold it. `folder` is where it will lie."""
     named = subjects(source, folder)
     reading = source.declaration.decisive_keys()
     if source.side_files:
@@ -65,7 +65,7 @@ def origin_of(result: Result, source: Source, folder: Path, note: str) -> Docume
 
 
 def subjects(source: Source, folder: Path) -> list[Document]:
-    """Named from the repository's root, else from the certificate's folder, else from their own."""
+    """Each file's name and hash. Names start at the repository's root, the certificate's folder or their own."""
     paths = [(source.root / file.path).parent.resolve() / Path(file.path).name for file in source.files]
     roots = [*repository_roots(folder, source.root), folder.resolve()]
     root = next((root for root in roots if all(path.is_relative_to(root) for path in paths)), None)

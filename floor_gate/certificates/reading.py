@@ -21,7 +21,7 @@ def read_claim(document: Document, name: str) -> Claim:
 
 
 def read_own(document: Document, name: str) -> Claim:
-    """One of floor-gate's own versions."""
+    """The claim of a certificate in one of floor-gate's own versions."""
     check(document, name)
     predicate = document["statement"]["predicate"]
     files = {subject["name"]: subject["digest"]["sha256"] for subject in document["statement"]["subject"]}

@@ -33,7 +33,7 @@ def generate_keys(path: Path) -> str:
 
 
 def signing_key(path: Path | None) -> PrivateKey | None:
-    """From the file, else from the environment. No message quotes the key."""
+    """The private key in the file, else the one in the environment. No message quotes the key."""
     if path and not os.path.isfile(path):
         # The "path" may be the key itself, pasted in the wrong place.
         raise FloorGateError(f"--signing-key does not name a file. Give a path, or put the key in {KEY_VARIABLE}.")
@@ -67,7 +67,7 @@ def key_id(key: PublicKey) -> str:
 
 
 def signed(document: Document, key: PrivateKey) -> Document:
-    """With this key's signature added, or replaced if it had one."""
+    """The certificate with this key's signature added, or replaced if it had one."""
     mine = {"keyid": key_id(key.public_key()), "sig": base64.b64encode(key.sign(_encoding(document))).decode()}
     return {**document, "signatures": [s for s in document["signatures"] if s["keyid"] != mine["keyid"]] + [mine]}
 

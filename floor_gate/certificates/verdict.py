@@ -16,7 +16,7 @@ class Step(Record):
 
 
 class Verification(Record):
-    """True if no step failed. The steps stop at the first that does."""
+    """The steps of verifying one certificate, up to the first that failed. It is true if none did."""
 
     certificate: str
     steps: list[Step]

@@ -139,7 +139,7 @@ def _source(claim: Claim, located: Located) -> Source:
 
 
 def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> tuple[Step, Split | None]:
-    """The split too, if it is the one that was certified."""
+    """Compare the files with the claim. Returns the step, and the split if it is the one that was certified."""
 
     def failed(message: str) -> tuple[Step, None]:
         return Step(name="data", outcome="failed", message=message), None

@@ -51,7 +51,7 @@ class Baseline:
         return cls({name: lines for name, lines in sections.items() if lines})
 
     def joined(self, other: Baseline) -> Baseline:
-        """With the rows of both."""
+        """A baseline with the rows of both."""
         lines = {name: Counter(rows) for name, rows in self.sections.items()}
         lines |= {name: Counter(rows) | lines.get(name, Counter()) for name, rows in other.sections.items()}
         return Baseline({name: sorted(rows.elements()) for name, rows in lines.items()})
@@ -64,7 +64,7 @@ class Baseline:
         return "".join([_HEADER, *parts]).encode()
 
     def lines_of(self, name: str, digests: Collection[str]) -> list[str]:
-        """A split that was renamed or divided is known by the `digests` of its rows, if most are in one section."""
+        """A split's lines. One that was renamed or divided is known by its `digests`, if most are in one section."""
 
         def shared(lines: list[str]) -> int:
             return sum(line.partition(" ")[0] in digests for line in lines)

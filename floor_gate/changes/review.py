@@ -111,7 +111,7 @@ def reviewed(
 
 
 def size_in_rows(split: Split, groups: Array) -> int:
-    """Of the marked groups: pairs, questions or labelled rows."""
+    """How many pairs, questions or labelled rows the marked groups hold."""
     return int((groups if split.layout.has_options else groups[split.groups]).sum())
 
 

@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _is_idle_commit(words: list[str]) -> bool:
-    """Most commits touch no data. They are answered before the parser and the config's models load."""
+    """Whether this is a commit that touches no data. Most are, so they are answered before any model loads."""
     hooks = (["check", "--hook"], ["verify", "--hook", "--any-status"])
     in_commit = words in hooks and "GIT_INDEX_FILE" in os.environ and "PRE_COMMIT_TO_REF" not in os.environ
     if not in_commit and words != ["check", "--staged"]:
@@ -74,6 +74,6 @@ def _fail(message: str, code: int) -> int:
 
 
 def _discard(stream: TextIO) -> None:
-    """Or Python would fail again as it flushes on exit, and change the exit code."""
+    """Send a broken stream nowhere, or Python would fail again as it flushes on exit, and change the exit code."""
     with contextlib.suppress(OSError, ValueError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -30,13 +30,13 @@ def prepare_process() -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """Modules and rows are many objects that all stay in use, and Python would search them for cycles over and over."""
+    """Make collections rare: modules and rows all stay in use, and Python would search them over and over."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
 
 
 def reuse_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and faulting it in again can double the time."""
+    """Have glibc keep freed arrays. It would hand each to the kernel, and faulting it in again can double the time."""
     trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
     with contextlib.suppress(ImportError, OSError, AttributeError):
         import ctypes

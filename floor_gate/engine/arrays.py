@@ -68,7 +68,7 @@ def densify(keys: Array) -> tuple[Array, Array]:
 
 
 def _densified_by_sorting(keys: Array, span: int) -> tuple[Array, Array]:
-    """Sorting keys with their places packed in is far quicker than the argsort of `np.unique`."""
+    """`densify` for scattered keys. Sorting them with their places packed in is far quicker than `np.unique`."""
     bits = len(keys).bit_length()
     if span << bits >= 1 << 63:
         distinct, places = np.unique(keys, return_inverse=True)

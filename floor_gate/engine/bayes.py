@@ -42,7 +42,7 @@ class Folds(Partition):
         return others
 
     def shifted(self, sums: Array, features: Array, shifts: Array) -> Array:
-        """The class sizes add the same amount to every weight of a fold, so they are applied per item."""
+        """The sums with the class sizes' term, which is alike for every weight of a fold and so is added per item."""
         scores = np.empty(sums.shape)
         for rows in slices_of_rows(sums):
             np.add(sums[rows], features[rows] * shifts.take(self.parts[rows], axis=0), out=scores[rows])
@@ -132,7 +132,7 @@ class _Grams:
         self._occurrences = training.sum(axis=1)[:, None]
 
     def class_sizes(self, labels: Array) -> Array:
-        """Of label 0 and of label 1, each as folds by labellings: its grams in the other folds, with smoothing."""
+        """The smoothed number of grams in the other folds, for label 0 and for label 1, each as folds by labellings."""
         ones = self.folds.training_total(self.lengths * labels)
         sizes: Array = np.array([self._occurrences - ones, ones]) + self._distinct
         return sizes

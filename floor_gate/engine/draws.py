@@ -23,7 +23,7 @@ class Null:
         self._stride = len(labels) + len(groups.sizes)
 
     def block(self, numbers: range) -> Array:
-        """Items by labellings."""
+        """The labellings with these numbers, as items by labellings."""
         step = max(1, _CELLS_AT_ONCE // self._stride)
         drawn = np.concatenate([self._drawn(numbers[start : start + step]) for start in range(0, len(numbers), step)])
         if numbers.start == 0:

@@ -37,7 +37,7 @@ class Markers:
     def gather(
         cls, sorts: Iterable[Occurrences], items: int, least_holders: int, group_sizes: Array | None = None
     ) -> Markers:
-        """Columns follow the sorts, then the numbers, and the earlier wins a tie.
+        """Put features in one matrix. Columns follow the sorts, then the numbers, and the earlier wins a tie.
 
         With `group_sizes`, a feature is ignored in each group where every option has it.
         """
@@ -106,7 +106,7 @@ class Tables(NamedTuple):
     items_1: Array
 
     def auroc(self) -> Array:
-        """Of the feature's presence, for label 1."""
+        """The AUROC of the feature's presence, for label 1."""
         share_1 = self.holders_1 / np.maximum(self.items_1, 1)
         share_0 = (self.holders - self.holders_1) / np.maximum(self.items - self.items_1, 1)
         area: Array = 0.5 + (share_1 - share_0) / 2
@@ -172,7 +172,7 @@ class MarkerScan:
 
 
 def _joined(arrays: list[Array]) -> Array:
-    """It empties the list, so that a large split's are not held twice."""
+    """The arrays end to end. It empties the list, so that a large split's are not held twice."""
     joined = np.concatenate([np.zeros(0, dtype=np.int32), *arrays])
     arrays.clear()
     return joined

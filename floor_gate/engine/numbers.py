@@ -42,7 +42,7 @@ _LONGEST_DATED_TEXT = 200
 
 
 def sole_number(text: str) -> float:
-    """Such as 1200 for "$1,200" and 0.75 for "3/4 km". NaN if the text has no number, or several.
+    """A text's one number, such as 1200 for "$1,200" and 0.75 for "3/4 km". NaN if it has none, or several.
 
     A date counts in years, and a time in hours.
     """

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Feature(NamedTuple):
-    """Its name, which is the same in any split. The probe that made it can put it in words."""
+    """A feature's name, which is the same in any split. The probe that made it can put it in words."""
 
     kind: str
     parts: tuple[str, ...]

@@ -119,7 +119,7 @@ class Ranked:
 
 
 def auroc(lead: Array, pairs: Array) -> Array:
-    """One division of exact counts; 0.5 where there is no pair."""
+    """The area under the ROC curve, by one division of exact counts; 0.5 where there is no pair."""
     some = np.maximum(pairs, 1)
     area: Array = (some + lead) / (2 * some)
     return area

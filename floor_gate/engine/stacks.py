@@ -22,11 +22,11 @@ class Stack:
         self._summing = sparse.csc_array(parts, shape=(width, len(columns)))
 
     def counts(self, labels: Array) -> Array:
-        """Columns by labellings."""
+        """Each column's count among the rows with label 1, as columns by labellings."""
         raise NotImplementedError
 
     def times(self, weights: Array) -> Array:
-        """Rows by labellings."""
+        """Each row's sum of its columns' weights, as rows by labellings."""
         raise NotImplementedError
 
     def training_counts(self, labels: Array) -> Array:
@@ -38,7 +38,7 @@ class Stack:
 
 
 class Stored(Stack):
-    """Only the columns that hold anything. Stored `by_feature`, both products scatter less, but it costs one more."""
+    """A stack of only the columns that hold anything. Storing it `by_feature` is slower, and speeds both products."""
 
     def __init__(self, matrix: Matrix, folds: Array, count_type: type, *, by_feature: bool) -> None:
         starts = folds * matrix.shape[1]
@@ -61,7 +61,7 @@ class Stored(Stack):
 
 
 class Tiled(Stack):
-    """For a large binary matrix. Tiles of rows are cut from it as they are needed, so it is never held twice."""
+    """A stack of a large binary matrix. Tiles of rows are cut as they are needed, so it is never held twice."""
 
     def __init__(self, matrix: Matrix, folds: Array, fold_count: int, *, by_feature: bool) -> None:
         super().__init__(np.arange(matrix.shape[1] * fold_count), matrix.shape[1], np.int32)

@@ -107,7 +107,7 @@ class Tokens:
             depth += 1
 
     def counts(self) -> Matrix:
-        """Texts by vocabulary."""
+        """How often each text has each token, as texts by vocabulary."""
         return ragged_matrix(self.ids.copy(), self.offsets, len(self.vocabulary), np.int32)
 
     def neighbours(self) -> tuple[Array, Array, Array]:

@@ -98,7 +98,7 @@ def as_base_reads(lineage: Lineage, old: Declaration) -> Iterator[Case | Untesta
 
 
 def _against_its_base(lineage: Lineage, split: Declaration) -> Case:
-    """Its case, still without terms. Files that were there before they were declared count as a base too."""
+    """A split's case, still without terms. Files that were there before they were declared count as a base too."""
     source, old = lineage.source(split), (lineage.origins(split) or [split])[0]
     base = source if lineage.is_unchanged(split) else lineage.source_at_base(old)
     if base is None:

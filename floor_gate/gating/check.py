@@ -191,7 +191,7 @@ class _Run:
 
 
 def _reports_ahead(settings: CheckSettings, cache: Cache, cases: list[Case]) -> Ahead:
-    """In another process: each case with its report, and what was parsed for them."""
+    """Run cases in another process. Returns each with its report, and what was parsed for them."""
     reader = SplitReader()
     return [(case, run_case(case, settings, cache, reader)) for case in cases], reader
 

@@ -96,7 +96,7 @@ def _baseline_differs(lineage: Lineage) -> bool:
 
 @lru_cache(maxsize=1)
 def _baselines(lineage: Lineage) -> list[DataFile | None]:
-    """The base's and the change's. They are read only if a changed split needs one, or the two differ."""
+    """The base's baseline and the change's. They are read only if a changed split needs one, or the two differ."""
     return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(lineage)]
 
 

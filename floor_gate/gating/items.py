@@ -57,7 +57,7 @@ def _groups(split: Split) -> Counter[object]:
 
 
 def _labels(split: Split) -> list[int]:
-    """Classes are numbered by their first text, so that spelling a label another way changes nothing."""
+    """The labels, numbered by each class's first text, so that spelling a label another way changes nothing."""
     labels: list[int] = split.labels.tolist()
     if split.layout.has_options:
         return labels

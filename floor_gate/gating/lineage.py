@@ -44,11 +44,11 @@ class Lineage:
         return self._predecessors.get(split.name)
 
     def origins(self, split: Declaration) -> list[Declaration]:
-        """Its predecessor comes first."""
+        """The base's splits whose data this one holds, its predecessor first."""
         return self._origins[split.name]
 
     def heirs(self, old: Declaration) -> list[Declaration]:
-        """The one whose predecessor it is comes first."""
+        """Today's splits that hold this one's data, first the one whose predecessor it is."""
         found = [split for split in self.now if any(origin is old for origin in self.origins(split))]
         return sorted(found, key=lambda split: self.predecessor(split) is not old)
 
@@ -133,7 +133,7 @@ class Lineage:
         return items is not None and same_items([items], self.reader.split(source))
 
     def _private_as_heirs(self, old: Declaration) -> Declaration:
-        """Rows that the change makes private are so at once."""
+        """The base's declaration, private if any heir is, since rows that a change makes private are so at once."""
         return old.model_copy(update={"private": old.private or any(heir.private for heir in self.heirs(old))})
 
     def _paired(self) -> dict[str, Declaration]:
@@ -148,7 +148,7 @@ class Lineage:
         return pairs
 
     def _origins_by_files(self, split: Declaration) -> list[Declaration]:
-        """Entries may share a file, each with its own policy, and stay apart for as long as each is carried on."""
+        """The origins that its files show. Entries that share a file stay apart for as long as each is carried on."""
         predecessor, held = self.predecessor(split), set(self.held[split.name])
         gained = held - self.declared[predecessor.name].keys() if predecessor else held
         origins = [predecessor] if predecessor else []
@@ -162,7 +162,7 @@ class Lineage:
         return origins
 
     def _origins_by_texts(self, split: Declaration) -> list[Declaration]:
-        """git misses a move when the file is in LFS, is cut up, or has every line edited."""
+        """The origins that only its texts show: git misses a move when a file is in LFS, cut up, or wholly edited."""
         known = self.origins(split)
         others = [old for old in self.before if old not in known]
         if known:  # A split that merely gains a shard has taken it from another only if that one lost a file.
@@ -178,7 +178,7 @@ class Lineage:
         return [old for old, old_items in earlier if items and old_items and came_from(items, old_items)]
 
     def _contents_before(self, old: Declaration) -> dict[str, str]:
-        """Under the paths that the files have now."""
+        """The identity of each of its files at the base, under the path that the file has now."""
         return {self._moved(path): identity for path, identity in self.declared[old.name].items()}
 
     def _contents_now(self, old: Declaration) -> dict[str, str]:
@@ -212,7 +212,7 @@ def tested_like(split: Declaration, model: Declaration) -> Declaration:
 
 
 def _if_present(load: Callable[[], Source]) -> Source | None:
-    """None if there are no such files. Files that are there and cannot be had are an error."""
+    """The source, or None if there are no such files. Files that are there and cannot be had are an error."""
     try:
         return load()
     except NotFetchedError:

@@ -81,7 +81,7 @@ def record_of(project: Project, scope: Scope | None) -> str | None:
 
 
 def unless_label_is_stale(project: Project, scope: Scope | None, reason: str | None) -> Stage:
-    """A label stays on through pushes and changes of base, so it counts only for the change that it was put on."""
+    """The change with its override, unless that is a label which was put on for an earlier push or another base."""
     if reason is None or not in_pull_request():
         return Stage(scope, reason)
     event = Event.current()

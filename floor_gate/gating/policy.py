@@ -158,7 +158,7 @@ def tightened(accept: Accept, result: Result) -> Accept:
 
 
 def _cue_sizes(result: Result) -> dict[str, float]:
-    """Over the whole split; for a probe that was scored only by stratum, in its worst one."""
+    """Each probe's A* over the whole split; for one that was scored only by stratum, in its worst one."""
     return {cell.probe: cell.astar for cell in reversed(result.failing_cells())} | result.sizes()
 
 
@@ -207,7 +207,7 @@ def _adds_only_clean_rows(accept: Accept, change: Change | None) -> bool:
 
 
 def over_caps(accept: Accept, result: Result) -> dict[str, str]:
-    """In words, by probe."""
+    """The failing probes that are over their caps, each with the words that say so."""
     sizes, over = _cue_sizes(result), {}
     for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
         cap = accept.cues.get(probe, accept.cues.get("*"))

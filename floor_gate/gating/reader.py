@@ -35,7 +35,7 @@ class SplitReader:
         return split if split.name == name else replace(split, name=name)
 
     def split_if_readable(self, source: Source | None) -> Split | None:
-        """For a caller to whom "this reading does not fit these files" is an answer."""
+        """The split, or None if this reading does not fit these files, for a caller to whom that is an answer."""
         try:
             return self.split(source) if source else None
         except FloorGateError:

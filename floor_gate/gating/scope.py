@@ -37,7 +37,7 @@ class Scope:
     queue: tuple[QueueEntry, ...] = ()  # The entries of a merge queue that lie between the two sides, in order.
 
     def changed_paths(self) -> set[str]:
-        """Added, edited or deleted."""
+        """The paths that were added, edited or deleted."""
         deleted = self.base.entries.keys() - self.head.entries.keys() if self.base else set()
         return deleted.union(self.head.changed_since(self.base))
 
@@ -49,7 +49,7 @@ def uncommitted(repository: Repository, *, staged: bool = False, everything: boo
 
 
 def since(repository: Repository, ref: str, to_ref: str | None = None, *, remote: Remote | None = None) -> Scope:
-    """From where the branch left `ref`, to `to_ref` or the work tree. With a `remote`, what is missing is fetched."""
+    """The change from where the branch left `ref` to `to_ref` or the work tree. A `remote` fetches what it lacks."""
     head = _pushed(repository, to_ref) if to_ref else Snapshot.of_work_tree(repository)
     if _is_no_commit(ref):
         return _without_base(head, _NO_EARLIER_COMMIT)
@@ -59,7 +59,7 @@ def since(repository: Repository, ref: str, to_ref: str | None = None, *, remote
 
 
 def from_hook(repository: Repository) -> Scope:
-    """pre-commit passes its scope in the environment, and git names an index only during a commit."""
+    """The scope of a hook. pre-commit passes it in the environment, and git names an index only during a commit."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:
         return since(repository, start, end)
@@ -70,7 +70,7 @@ def from_hook(repository: Repository) -> Scope:
 
 
 def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope:
-    """From the event that started a GitHub Actions run."""
+    """The scope of the event that started a GitHub Actions run."""
     refuse_blind_event()
     event = Event.current()
     if in_pull_request():
@@ -96,7 +96,7 @@ def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot)
 
 
 def _of_merge_group(repository: Repository, event: Event, remote: Remote | None) -> Scope:
-    """From the target branch. The event's base is the entry ahead, which can merge with this one though it failed."""
+    """The change since the target branch, not the entry ahead, which can merge with this one though it failed."""
     ahead = _require_base(repository, event.require("merge_group.base_sha"), remote)
     own = QUEUE_BRANCH.search(event.text("merge_group.head_ref") or "")
     target = (event.text("merge_group.base_ref") or (own["target"] if own else "")).removeprefix("refs/heads/")
@@ -145,7 +145,7 @@ def _of_push(repository: Repository, event: Event, remote: Remote | None) -> Sco
 
 
 def _after(repository: Repository, ref: str, remote: Remote | None) -> Scope:
-    """From the very commit that the checkout was built on."""
+    """The change since the very commit that the checkout was built on."""
     return _proposed(Snapshot.of_work_tree(repository), _require_base(repository, ref, remote), remote)
 
 
@@ -167,7 +167,7 @@ def _pushed(repository: Repository, ref: str) -> Snapshot:
 
 
 def _is_no_commit(ref: str) -> bool:
-    """git and the CI services write zeros for the commit before a branch's first."""
+    """Whether it is all zeros, which git and the CI services write for the commit before a branch's first."""
     return bool(re.fullmatch("0+", ref))
 
 

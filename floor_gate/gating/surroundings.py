@@ -56,7 +56,7 @@ def shared_rows(lineage: Lineage, tested: Collection[str], rows: SharedRows, cac
 
 
 def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:
-    """None if a file is not there, as in a sparse checkout."""
+    """The files' total size. None if one is not there, as in a sparse checkout."""
     try:
         return sum((head.root / path).stat().st_size for path in paths)
     except OSError:
@@ -64,7 +64,7 @@ def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:
 
 
 def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -> Iterator[Remark]:
-    """A changed data file beside declared ones, or a new one anywhere under the same top folder."""
+    """Warn of undeclared data files: a changed one beside declared ones, or a new one under the same top folder."""
     patterns = [pattern for split in splits for pattern in split.patterns]
     covered = tested.union(*map(scope.head.match, patterns))
     folders = {posixpath.dirname(path) for path in (*covered, *map(fixed_part, patterns))}
@@ -116,7 +116,7 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
 
 
 def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
-    """Those that changed, or whose files or split did; all of them if the config or a trusted key did."""
+    """The certificates that changed, or whose files or split did; all of them if the config or a trusted key did."""
     head, base = scope.head, scope.base
 
     def changed(patterns: list[str]) -> bool:

@@ -164,7 +164,7 @@ class Result(Record):
 
     @property
     def passes(self) -> bool:
-        """The published methods certify a subset, so all of the split must also have been kept."""
+        """Whether it is certified with all of it kept, since the published methods certify a subset."""
         return self.status == "CERTIFIED" and self.kept == self.units
 
     @property
@@ -205,7 +205,7 @@ class Result(Record):
         return [cell for test in self.source_tests() for cell in test.failing_cells()]
 
     def slight_cells(self) -> list[Cell]:
-        """Those that are significant, but under the tolerance."""
+        """The cells that are significant, but under the tolerance."""
         return [cell for test in self.tests for cell in test.cells if cell.cue == "slight"]
 
     def sizes(self) -> dict[str, float]:

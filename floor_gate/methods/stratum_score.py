@@ -6,7 +6,7 @@ from floor_gate.base.records import Record
 
 
 class StratumScore(Record):
-    """The last four are None for a stratum that was not tested."""
+    """A stratum's size, blind score and cue. The last four fields are None if it was not tested."""
 
     name: str
     rows: int

@@ -119,7 +119,7 @@ def _crossed(form: str, values: list[str], items: Array, held: Array, trait: Occ
 
 
 def _question_words(surface: Surface, traits: list[Occurrences]) -> Iterator[Occurrences]:
-    """Alone for labelled rows, and otherwise with the key."""
+    """The question's words as features: alone for labelled rows, and otherwise crossed with the key."""
     words = surface.question_words
     if surface.option_counts is None:
         held = words.counts()[surface.distinct_questions.ids].tocoo()

@@ -17,7 +17,7 @@ _SPREAD = 1 << 10
 
 
 class Fitted:
-    """Prepared for one assignment of folds. If it will score only `once`, it prepares less."""
+    """The fitted probes, prepared for one assignment of folds; less so if they will score only `once`."""
 
     def __init__(self, sample: Probed, assignment: int = 0, *, once: bool = False) -> None:
         self._sample = sample
@@ -32,7 +32,7 @@ class Fitted:
         self._seen: tuple[Array, dict[str, Array]] | None = None
 
     def scores(self, labels: Array) -> Iterator[tuple[str, Array]]:
-        """Items by labellings, as `labels` is. One probe at a time, to hold less in memory."""
+        """Each probe's scores, as items by labellings. They come one probe at a time, to hold less in memory."""
         blends = {name: np.zeros(labels.shape) for name in self._sample.blends}
         for name, scorer in self._scorers.items():
             scores = scorer(labels)
@@ -59,7 +59,7 @@ class Fitted:
         return {name: scores[:, 0] for name, scores in self.scores(labels[:, None].astype(np.float64))}
 
     def _add_evened(self, scores: Array, weight: float, total: Array) -> None:
-        """Centred among siblings and scaled by the mean distance from the centre, in whole numbers that sum exactly."""
+        """Add scores to a blend, centred among siblings and scaled to one spread, in whole numbers that sum exactly."""
         siblings, slices = self._siblings, slices_of_rows(scores)
         centres = np.rint(siblings.total(scores) / siblings.sizes[:, None])
 

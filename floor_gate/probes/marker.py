@@ -55,7 +55,7 @@ _IN_SEQUENCE: dict[str, tuple[Callable[[str], bool], Callable[[str], bool]]] = {
 
 
 def text_features(surface: Surface) -> list[Occurrences]:
-    """Simpler features come first, so that they win a tie."""
+    """Each text's tokens, adjacent pairs and edge characters. Simpler features come first, so that they win a tie."""
     from floor_gate.engine.arrays import owners_of
     from floor_gate.engine.tokens import fold
 

@@ -83,7 +83,7 @@ class Measure(Probe):
 
 @dataclass(frozen=True, kw_only=True)
 class MinorMeasure(Measure):
-    """It is tested only through `standing`, since every probe with cells of its own costs the test some power."""
+    """A measure that is tested only through `standing`, since every probe with its own cells costs some power."""
 
     goes_with: tuple[str, ...] = ()  # Probes that read much the same, and whose being intended covers it.
 
@@ -141,7 +141,7 @@ def probe_in_words(name: str) -> str:
 
 
 def probe_with_name(name: str) -> str:
-    """For where a user may have to type the name."""
+    """What a probe reads and its name, for where a user may have to type that."""
     return f"{probe_in_words(name)} (`{name}`)"
 
 

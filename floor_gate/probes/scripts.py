@@ -42,7 +42,7 @@ def _is_spaced(surface: Surface) -> bool:
 
 
 def _may_be_english(surface: Surface) -> bool:
-    """Names and numbers are in no language, so only prose can show that the texts are not English."""
+    """Whether the texts may be English. Names and numbers are in no language, so only prose can show otherwise."""
     every = [surface.words, surface.question_words]
     count = sum(len(words.ids) for words in every)
     is_prose = count >= _PROSE_WORDS and any(len(w.ids) >= _PROSE_WORDS_A_TEXT * max(len(w.sizes), 1) for w in every)

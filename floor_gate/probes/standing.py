@@ -74,7 +74,7 @@ def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
 
 
 def _outliers(surface: Surface) -> Occurrences:
-    """A few padded or cut-off texts hardly move a rank, but anyone can see them. The upper fence is Tukey's."""
+    """The texts far longer (past Tukey's fence) or shorter than most. They hardly move a rank, but anyone sees them."""
     import numpy as np
 
     lengths = surface.characters.sizes
@@ -103,7 +103,7 @@ def scale_of(measure: str) -> Scale:
 
 
 def place_phrase(measure: str, place: str, *, plural: bool) -> str:
-    """Such as "is the longest", or "have the joint fewest digits"."""
+    """A place on a measure in words, such as "is the longest" or "have the joint fewest digits"."""
     scale = scale_of(measure)
     high, low = scale.extremes
     named = {

@@ -21,7 +21,7 @@ NUMBERS = Need(lambda surface: bool(_known(surface).any()), "the texts are not n
 
 
 def _value(surface: Surface) -> Array:
-    """As a rank, so that a text with no number can stand in the middle."""
+    """Each text's number as a rank, so that a text with none can stand in the middle."""
     import numpy as np
 
     from floor_gate.engine.ranks import Partition

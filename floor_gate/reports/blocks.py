@@ -55,7 +55,7 @@ Block = Title | Heading | Line | Item | Grid
 
 
 def section(heading: str, blocks: Iterable[Block]) -> list[Block]:
-    """Nothing, if there are no blocks to go under the heading."""
+    """The blocks under a heading, or nothing if there are none."""
     body = list(blocks)
     return [Heading(heading), *body] if body else []
 
@@ -66,5 +66,5 @@ def visible(text: str) -> str:
 
 
 def inert_in_logs(text: str) -> str:
-    """GitHub's runner obeys `::` at the start of a line and `##[` anywhere, whoever printed them."""
+    """The text with no workflow command: GitHub's runner obeys `::` at the start of a line, and `##[` anywhere."""
     return re.sub(r"(?m)^(\s*)::", r"\1> ::", text.replace("##[", "## ["))

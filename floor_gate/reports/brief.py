@@ -17,7 +17,7 @@ _EXAMPLES, _MOST_NAMED = 3, 3
 
 
 def in_brief(reports: Sequence[SplitReport], details: str) -> list[Block]:
-    """`details` is the command that says more. What is blocked comes last, where the eye lands."""
+    """The hook's output, with what is blocked last, where the eye lands. `details` is the command that says more."""
     blocked = [report for report in reports if report.fails]
     blocks: list[Block] = [_one_line(report) for report in reports if not report.fails]
     if not blocked:

@@ -15,12 +15,12 @@ _EXAMPLES = 5
 
 
 def counts_of(change: Change) -> dict[str, int]:
-    """As a reader counts them, with an edited row neither added nor removed."""
+    """A change's rows as a reader counts them, with an edited row neither added nor removed."""
     return {"added": change.added - change.edited, "edited": change.edited, "removed": change.removed - change.edited}
 
 
 def extent(report: SplitReport) -> str | None:
-    """Such as "30 pairs added, 2 edited"."""
+    """The size of the change in words, such as "30 pairs added, 2 edited"."""
     if not (report.change and report.result):
         return None
     counts = [(count, what) for what, count in counts_of(report.change).items() if count]
@@ -47,7 +47,7 @@ def cue_items(change: Change, examples: int = _EXAMPLES) -> list[Item]:
 
 
 def change_blocks(report: SplitReport) -> list[Block]:
-    """They go between a split's title and what is said of the whole of it."""
+    """What is said of the change, between a split's title and what is said of the whole of it."""
     change = report.change
     if change is None or not (change.added or change.removed):
         return []

@@ -21,7 +21,7 @@ Annotation = tuple[str, str, str, Place | None]  # Severity, title, message and 
 
 
 def annotate(reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark]) -> str:
-    """A step shows ten of each severity, so every split's verdict goes before any split's rows."""
+    """The annotations. A step shows ten of each severity, so every split's verdict goes before any split's rows."""
     ordered: list[Annotation] = [("warning", "floor-gate config", notice, None) for notice in notices]
     ordered += [annotation for report in reports for annotation in _verdicts(report)]
     ordered += [annotation for report in reports for annotation in _rows(report)]
@@ -87,7 +87,7 @@ def _command(severity: str, title: str, message: str, place: Place | None) -> st
 
 
 def _data(text: str) -> str:
-    """`visible` has already spelt out CR and LF."""
+    """A text escaped for a workflow command. `visible` spells out CR and LF."""
     return inert_in_logs(visible(text)).replace("%", "%25")
 
 

@@ -19,7 +19,7 @@ _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def write_junit(reports: Sequence[SplitReport], path: Path) -> None:
-    """An earlier JUnit report at the path is replaced, and no other file."""
+    """Write the report. It replaces an earlier JUnit report at the path, and no other file."""
     replace_file(path, junit(reports), only=lambda old: b"<testsuite" in old[:1024] and old.lstrip().startswith(b"<"))
 
 
@@ -58,5 +58,5 @@ def _outcome(report: SplitReport) -> str:
 
 
 def _xml(text: str) -> str:
-    """Without the colours that FORCE_COLOR asks for, or the two characters that `visible` keeps and XML forbids."""
+    """The text without FORCE_COLOR's colours, or the two characters that `visible` keeps and XML forbids."""
     return re.sub("[\ufffe\uffff]", "\ufffd", re.sub("\x1b\\[[0-9;]*m", "", text))

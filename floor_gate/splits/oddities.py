@@ -17,7 +17,7 @@ _GLANCE = 1000  # Texts.
 
 
 def is_media_name(text: str) -> bool:
-    """A sentence may end with a file's name, so a name has few spaces."""
+    """Whether it names a picture, sound or video. It must have few spaces, since a sentence may end with a name."""
     return text.count(" ") < 4 and _MEDIA_NAME.fullmatch(text.strip()) is not None
 
 

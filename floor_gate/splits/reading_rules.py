@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingRules:
-    """Each is off unless a method turns it on, since a released method's items may never change."""
+    """One method's switches. Each is off by default, since a released method's items may never change."""
 
     normalises: bool = False  # Texts get LF line ends and NFC, and the spellings of a stratum are merged.
     spelt_chat: bool = False  # Chat messages count where a text spells them out, and beside plain texts.

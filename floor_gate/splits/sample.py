@@ -22,7 +22,7 @@ FOLDS, FOLD_ASSIGNMENTS, SHUFFLE_SEED = 5, 5, 20260724
 
 @dataclass(frozen=True)
 class Sample:
-    """Groups lie end to end, sorted by content, so the source's row order changes nothing."""
+    """A split's groups end to end, sorted by content, so that the source's row order changes nothing."""
 
     split: Split
     items: Array  # Each item's index in the split.
@@ -50,7 +50,7 @@ class Sample:
 
     @property
     def _classes_to_test(self) -> range:
-        """With two, one of them is enough."""
+        """Every class, or of two only one, since the other would show the same."""
         classes = len(self.split.classes)
         return range(1, 2) if classes == 2 else range(classes)
 

@@ -18,7 +18,7 @@ from floor_gate.splits.layouts import Layout
 
 @dataclass(frozen=True)
 class Split:
-    """Every list and array holds one entry for each item, in source order."""
+    """Texts with labels, in groups. Every list and array holds one entry for each item, in source order."""
 
     name: str
     layout: Layout
@@ -50,7 +50,7 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same items in any file format."""
+        """The SHA-256 of its items, which is the same in any file format."""
         digest = hashlib.sha256()
         columns = (self.texts, self.labels, self.groups, self.strata, self.questions, self.positions)
         for column in (*columns, self.media) if self.media else columns:

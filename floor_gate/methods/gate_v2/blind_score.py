@@ -16,7 +16,7 @@ from floor_gate.splits.sample import FOLDS, Sample
 
 
 def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
-    """None if no probe sees any difference between the texts."""
+    """The best probe's score. None if no probe sees any difference between the texts."""
     scores = _among_options(sample, fitted) if sample.has_options else _among_classes(sample, fitted)
     best = max(scores, key=lambda entry: entry[1], default=None)
     if best is None:
@@ -36,7 +36,7 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
 
 
 def upper_bound(share: float, trials: float) -> float:
-    """Wilson's, one-sided at 95%."""
+    """Wilson's upper bound on a share, one-sided at 95%."""
     room = ONE_SIDED_95 * ONE_SIDED_95 / trials
     return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
 
@@ -54,7 +54,7 @@ def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
 
 
 def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
-    """Each probe calls the class whose line a row is furthest past."""
+    """Each probe's balanced accuracy, when it calls the class whose line a row is furthest past."""
     classes, folds = _classes(sample), sample.folds()
     leads: dict[str, tuple[Array, Array]] = {}
     for target in sample.targets:

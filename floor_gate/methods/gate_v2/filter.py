@@ -16,7 +16,7 @@ _ASSIGNMENTS = 3
 
 
 def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Settings) -> Filtered:
-    """`first` are the cells that remain in the test of the whole split, which serves as the first screen."""
+    """Drop groups until no large cue is left. `first` are the whole split's remaining cells, as the first screen."""
     state = Filtered.without_repeats(whole)
     seen = whole.only([name for name, probe in whole.probes.items() if not probe.held_out])
     sample, cells = seen, first
@@ -55,7 +55,7 @@ def remaining(trial: Trial, look: Look) -> list[Evidence]:
 
 
 def _is_blatant(cell: Evidence) -> bool:
-    """Well beyond every shuffle, so that more shuffles or more probes beside it would not clear it."""
+    """Whether it is so far beyond every shuffle that more shuffles, or more probes beside it, would not clear it."""
     shuffled = cell.statistics[1:]
     if cell.key.view == GIVEAWAY_VIEW:
         return bool(cell.statistics[0] > max(2 * shuffled.max(), 20))
@@ -63,7 +63,7 @@ def _is_blatant(cell: Evidence) -> bool:
 
 
 def _first_to_mend(sample: Probed, cells: list[Evidence]) -> Evidence:
-    """One word or place is balanced at the least cost, and a blend only when none of its parts stands out."""
+    """The cell to work on: a word or place first, which costs least; a blend only if none of its parts stands out."""
     cells = [cell for cell in cells if cell.p < STOP_AT]
     single = [cell for cell in cells if cell.key.probe in sample.scans]
     as_sure = [cell for cell in cells if cell.p == cells[0].p and cell.key.view != GIVEAWAY_VIEW]

@@ -49,7 +49,7 @@ def significant(value: float, digits: int) -> float:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """Exact and two-sided."""
+    """The exact two-sided p of a sign test."""
     from scipy.special import bdtr
 
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0

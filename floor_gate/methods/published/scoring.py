@@ -15,7 +15,7 @@ from floor_gate.methods.published.units import FOLDS, Units
 
 
 class Areas(NamedTuple):
-    """Parts by labellings."""
+    """Each part's AUROC, and whether it cannot be scored, as parts by labellings."""
 
     auroc: Array
     blank: Array
@@ -33,7 +33,7 @@ class Scoring:
         self.observed = units.labels[:, None].astype(np.float64)
 
     def scores(self, labels: Array) -> dict[str, Array]:
-        """Measures give one column, whatever the block."""
+        """Each probe's scores under a block of labellings. A measure gives one column, whatever the block."""
         return {
             name: self._scorers[name](labels) if name in self._scorers else self.units.measures[name][:, None]
             for name in self.units.probes

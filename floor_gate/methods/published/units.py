@@ -22,7 +22,7 @@ FOLDS = 5
 
 
 class PublishedSurface(Surface):
-    """Its words are whatever a pattern matches."""
+    """A surface whose words are whatever a pattern matches."""
 
     def __init__(self, texts: Sequence[str], pattern: str) -> None:
         super().__init__(texts)
@@ -39,7 +39,7 @@ class PublishedSurface(Surface):
 
 @dataclass(frozen=True)
 class Units:
-    """When `paired`, item 2i is pair i's right answer and item 2i + 1 its wrong one."""
+    """Pairs or single items. When `paired`, item 2i is pair i's right answer and item 2i + 1 its wrong one."""
 
     paired: bool
     items: Array  # Each item's index in the split.
@@ -83,7 +83,7 @@ class Units:
         )
 
     def folds(self, seed: int) -> Array:
-        """Of each item."""
+        """Each item's fold, dealt as the published code deals them."""
         order = list(range(len(self)))
         random.Random(seed).shuffle(order)
         folds = np.empty(len(self), dtype=np.int64)

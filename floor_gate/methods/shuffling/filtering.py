@@ -41,7 +41,7 @@ class Filtered:
 
     @property
     def share_done(self) -> float:
-        """Of the longest way that a filter can go, which ends at half the split."""
+        """The share of the longest way that a filter can go, which ends at half the split."""
         return min(2 * (1 - float(self.kept.mean())), 1)
 
     def drop(self, sample: Sample, steps: Iterable[Step], units: Callable[[Array], int], floor: int) -> Array:

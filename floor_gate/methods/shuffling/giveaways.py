@@ -30,7 +30,7 @@ class FeatureSearch:
         self._ones: dict[int, Array] = {}
 
     def tables(self, labels: Array, target: int) -> Tables:
-        """Features by labellings."""
+        """Each feature's table against a class, as features by labellings."""
         items, holders = len(labels), self._holders
         holders_1 = (self._scan.by_feature @ labels.astype(np.float32)).astype(np.int64)
         items_1 = np.clip(self._expected_ones(target), holders_1, items - holders + holders_1)
@@ -42,7 +42,7 @@ class FeatureSearch:
         return self._scan.g(tables)
 
     def giveaway_g(self, tables: Tables) -> Array:
-        """0 for a feature that is not lopsided enough."""
+        """Each feature's G, or 0 if it is not lopsided enough."""
         lopsided = is_lopsided(tables)
         statistics = np.zeros(lopsided.shape)
         statistics[lopsided] = self.g(Tables(*(counts[lopsided] for counts in tables)))
@@ -52,7 +52,7 @@ class FeatureSearch:
         return Tables(*(counts[:, 0] for counts in self.tables((self._sample.labels == target)[:, None], target)))
 
     def top_giveaway(self, target: int) -> tuple[float, float] | None:
-        """Its G and its AUROC."""
+        """The G and the AUROC of a class's surest giveaway, if it has one."""
         tables = self.observed(target)
         statistics = self.giveaway_g(tables)
         top = statistics.argmax()
@@ -79,7 +79,7 @@ def is_lopsided(tables: Tables) -> Array:
 
 
 def least_holders(sample: Probed) -> int:
-    """1% of the units."""
+    """The fewest items that a giveaway must have: 1% of the units."""
     return -(-sample.effective_units() // 100)
 
 

@@ -29,7 +29,7 @@ def floor_of(settings: Settings) -> int:
 
 
 def before_filter(method: str, sample: Probed, settings: Settings, screening: Screening, units: int) -> Outcome:
-    """If its status is NOT_CERTIFIED, the filter may have more to say."""
+    """The outcome of the whole split's tests. If its status is NOT_CERTIFIED, the filter may have more to say."""
     split, floor = sample.split, floor_of(settings)
     remarks = [PlainRemark(code="not_scorable", message=screening.obstacle)] if screening.obstacle else []
     remarks += screening.remarks

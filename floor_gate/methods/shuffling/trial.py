@@ -51,7 +51,7 @@ class Trial:
         return cell.key.view == GIVEAWAY_VIEW or size_of(cell) >= round(0.5 + allowance, 6)
 
     def _at_its_largest(self, cell: Evidence) -> Evidence:
-        """A cell is the surest of its strata or features. If that one is tolerated, another sure one may not be."""
+        """The cell, moved from its surest stratum or feature, if that is tolerated, to another sure one that is not."""
         if self.is_large(cell):
             return cell
         if cell.strata is not None:

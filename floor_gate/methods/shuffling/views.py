@@ -56,7 +56,7 @@ class Block:
                 self._mixed_by_stratum = views.strata_of_groups.total(pairs > 0)
 
     def contrasts(self, partitions: Mapping[str, Partition], scores: Array) -> dict[str, Contrast]:
-        """The pooled view has no use for a spread, and is much quicker without one."""
+        """The scores' contrast in each partition. The pooled view needs no spread, and is much quicker without one."""
         return {
             name: Contrast(partition.leads(scores, self._labels), np.empty(0))
             if name == "split"
