@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural
 from floor_gate.base.validation import validated
 from floor_gate.certificates.document import write_document
@@ -27,6 +29,7 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
+from floor_gate.findings.explain import newer_method_warnings
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
 from floor_gate.remedies.candidates import choosing_for
@@ -49,6 +52,7 @@ class _Loaded(NamedTuple):
     split: Split
     source: Source | None  # None for rows in memory.
     cells: Callable[[], list[TextCell]]
+    read_as: Callable[[Declaration], Split]  # The same rows, by the rules of another method.
 
 
 class FixedSplit(Fix):
@@ -74,7 +78,8 @@ def certify(
     analysis = analyse(loaded.declaration, loaded.split)
     if out and loaded.source:
         write_document(issue(analysis.outcome.result, loaded.source, Path(out).parent, key), Path(out))
-    return _explained(Target(analysis), loaded.cells)
+    newer = newer_method_warnings(loaded.declaration, analysis.outcome.result, loaded.read_as)
+    return _explained(Target(analysis), loaded.cells, newer)
 
 
 def verify(
@@ -129,7 +134,7 @@ def fix(
     """
     rows = None
     if _names_files(data):
-        _, split, source, _ = _load(data, keys)
+        _, split, source, *_ = _load(data, keys)
         assert source
     elif out:
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
@@ -182,10 +187,14 @@ def repair(
     return repair_split(found, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
 
 
-def _explained(target: Target, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
+def _explained(target: Target, cells: Callable[[], list[TextCell]], warnings: Sequence[Remark] = ()) -> ExplainedResult:
+    explanation = target.explanation()
+    result = explanation.result
+    result = result.model_copy(update={"warnings": [*result.warnings, *(remark.plain() for remark in warnings)]})
+    explanation = explanation.model_copy(update={"result": result, "remarks": [*explanation.remarks, *warnings]})
     if target.whole.declaration.private:
-        return ExplainedResult.of(target.explanation(), None)
-    return ExplainedResult.of(target.explanation(), worklist_for(target, cells()) if target.analysis.cues else [])
+        return ExplainedResult.of(explanation, None)
+    return ExplainedResult.of(explanation, worklist_for(target, cells()) if target.analysis.cues else [])
 
 
 def _base(source: Source | None, base: str | None) -> BaseCommit | None:
@@ -222,12 +231,21 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
     if not _names_files(data):
         declaration = _of_rows(keys)
         tables = [table_from_memory(declaration, data)]
-        split = build_split(declaration, tables, [])
-        return _Loaded(declaration, split, None, partial(text_cells_in, declaration, tables, []))
+        cells = partial(text_cells_in, declaration, tables, [])
+        return _Loaded(
+            declaration, build_split(declaration, tables, []), None, cells, lambda other: build_split(other, tables, [])
+        )
     if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
     opened = open_selection(select(os.fspath(data), keys, None))
-    return _Loaded(opened.source.declaration, opened.read(), opened.source, partial(text_cells, opened.source))
+    source = opened.source
+    return _Loaded(
+        source.declaration,
+        opened.read(),
+        source,
+        partial(text_cells, source),
+        lambda other: read_split(replace(source, declaration=other)),
+    )
 
 
 def _of_rows(keys: dict[str, Any]) -> Declaration:

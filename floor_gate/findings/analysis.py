@@ -92,6 +92,7 @@ class Analysis:
             summary=sentences.summary(cue, terms, private=private),
             fix=sentences.fix(cue),
             terms=[term.text for term in terms],
+            fitted=cue.fitted,
             examples=[] if private else [self._example(cue, terms, group) for group in adding[:_EXAMPLES]],
             changed=None if changed is None or private else len(new),
             changed_examples=[] if private else [self._example(cue, terms, g) for g in new[:_CHANGED_EXAMPLES]],

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import operator
+import re
+from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +15,16 @@ import numpy as np
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature, Markers
 from floor_gate.engine.ranks import Partition
+from floor_gate.engine.tokens import fold, is_word
 from floor_gate.methods.shuffling.filtering import group_favour
 from floor_gate.probes.probed import Probed
 from floor_gate.probes.registry import Probe
+from floor_gate.probes.word_lists import ENGLISH_WORDS
 from floor_gate.probes.wording import WORDING
 
 _ONE_SIDED = 9
+# A word, or else one character: a mark, or one of Chinese or Japanese, which put no spaces between words.
+_PIECE = re.compile(r"(?:[^\W\u3040-\u9fff]|(?<=\w)['’](?=\w))+|\S")
 SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
 
 
@@ -157,6 +164,27 @@ class Cue:
             # A row that lacks a rare thing is not what a maintainer should edit.
             favour = favour * (self.sample.groups.total(self.scores != 0) > 0)
         return favour
+
+    def deciding_words(self, group: int) -> dict[int, str]:
+        """For a cue of words, in a question whose options are the same but for a word: each item's, or "" for none.
+
+        Such a word is the answer, so no rewording can take it out.
+        """
+        of_words = self.of_wording or (self.measure is not None and self.measure.name in ENGLISH_WORDS)
+        # A measure may stand for a word, as length does for "no" beside "yes".
+        features = [cue.feature for cue in (self, *(self.shadows if self.measure else ())) if cue.record.of_words]
+        blamed = {part for feature in features if feature for part in feature.parts}
+        if not (self.sample.has_options and (of_words or blamed)):
+            return {}
+        start = int(self.sample.starts[group])
+        items = range(start, start + self.sample.group_sizes[group])
+        counts = [Counter(_PIECE.findall(fold(self.sample.split.texts[self.sample.items[at]]))) for at in items]
+        shared = reduce(operator.and_, counts)
+        own = [list((count - shared).elements()) for count in counts]
+        if not any(own) or any(len(words) > 1 or not all(map(is_word, words)) for words in own):
+            return {}
+        deciding = {at: "".join(words) for at, words in zip(items, own, strict=True)}
+        return deciding if of_words or blamed.intersection(deciding.values()) else {}
 
     def clearest_in(self, group: int) -> int:
         """The item of a group in which it shows most."""

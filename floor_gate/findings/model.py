@@ -10,6 +10,10 @@ from floor_gate.methods.results import TOLERANCE, Cell
 
 Severity = Literal["slight", "moderate", "serious"]
 MODERATE, SERIOUS = 0.55, 0.6  # The least size of each.
+ADD_QUESTIONS = (
+    "Do not reword these: one word is all that tells a question's options apart. "
+    "Add or keep questions whose right answer has the other word."
+)
 
 
 class Example(Record):
@@ -27,6 +31,7 @@ class Finding(Record):
     summary: str
     fix: str
     terms: list[str]
+    fitted: bool = False  # Only a model sees it, so it shows in no one row.
     examples: list[Example]
     # In `check`: how many of the changed rows add to the cue, and those that add most.
     changed: int | None = None
@@ -110,6 +115,7 @@ class Change(Record):
     cells: list[Cell] = []  # Those that count against it.
     cues: list[ChangeCue] = []
     since_baseline: Growth | None = None
+    blames_edits: bool = False  # Most of the rows that add most to its cues are edits of older ones.
 
     @property
     def passed(self) -> bool:

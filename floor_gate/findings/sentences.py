@@ -10,12 +10,13 @@ from floor_gate.base.text import listing, percent, plural, quote
 from floor_gate.engine.arrays import Array
 from floor_gate.engine.markers import Feature
 from floor_gate.findings.cue import Cue
-from floor_gate.findings.model import MODERATE
+from floor_gate.findings.model import ADD_QUESTIONS, MODERATE
 from floor_gate.findings.terms import Term
 from floor_gate.probes import context_words
 from floor_gate.probes.standing import place_phrase, scale_of
 
 _STRATA_IN_FULL = 2
+_MOST_READ = 200  # Questions, of those that add to a cue.
 
 
 def side_name(cue: Cue, target: bool) -> str:
@@ -85,6 +86,10 @@ def fix(cue: Cue) -> str:
     """What to do about a cue."""
     if _is_of_strata_alone(cue):
         return "Give each stratum the same mix of answers, and of places for the right one."
+    adding = np.flatnonzero(cue.favour > 0)
+    read = adding[:: len(adding) // _MOST_READ + 1].tolist()
+    if 2 * sum(bool(cue.deciding_words(group)) for group in read) > len(read):
+        return ADD_QUESTIONS
     if cue.of_length and cue.sample.has_options and _right_is_longer(cue):
         within = " Do so inside each stratum." if cue.strata else ""
         return f"Match their lengths: lengthen the wrong options, or else shorten the right one.{within}"

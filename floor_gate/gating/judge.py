@@ -9,11 +9,13 @@ import numpy as np
 
 from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
+from floor_gate.changes.difference import difference
 from floor_gate.changes.fingerprints import against_baseline
 from floor_gate.changes.new_markers import new_markers
 from floor_gate.changes.review import Reviewed, reviewed
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.analysis import Analysis, analyse
+from floor_gate.findings.model import Change
 from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
 from floor_gate.gating.policy import NO_CHANGE, has_halved, strictest, wants_clean_rows
@@ -74,9 +76,20 @@ def judge(
         progress(f"{declaration.name}: testing the change")
         review = reviewed(declaration, earlier, after.split, failing_at_base(), baseline, must_be_clean=must_be_clean)
     change = review.change if review else None
+    if change and change.edited and not change.passed:
+        change = change.model_copy(update={"blames_edits": _blames_edits(change, earlier, after.split)})
     is_clean = result.passes and change is not None and change.passed
     if is_clean and isinstance(before, Split):
         sample = arrange(before)
         if not has_halved(result, sample.effective_units(), int((~sample.repeats).sum())):
             return strictest(terms, result, None, markers, change, override), review
     return strictest(terms, result, base().result, markers, change, override), review
+
+
+def _blames_edits(change: Change, before: Split, now: Split) -> bool:
+    """Whether most of the rows that its cues show are edits; or if they show none, most of the changed rows."""
+    shown = {example.place for cue in change.cues for example in cue.examples}
+    if not shown:
+        return 2 * change.edited >= change.added
+    edited = np.flatnonzero(difference(before, now).edited[now.groups]).tolist()
+    return 2 * len(shown.intersection(map(now.place, edited))) >= len(shown)

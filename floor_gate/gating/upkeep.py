@@ -32,7 +32,8 @@ def near_the_line_warning(declaration: Declaration, result: Result, arguments: s
         return []
     message = (
         f"It passes, but only just: {probe_in_words(cell.probe)} (size {shown_size(cell.astar)}) is near the line, "
-        "so ordinary new rows may get it blocked. To let it grow, with its cues capped, run "
+        "so ordinary new rows may get it blocked. A cue blocks once it is both large enough and too sure to be luck. "
+        "To let it grow, with its cues capped, run "
         f'`floor-gate accept {arguments} --reason "WHY"`.'
     )
     return [Remark(code="near_the_line", message=message)]

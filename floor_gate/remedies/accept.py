@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from floor_gate.base.decoding import Decoded, decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
@@ -15,7 +17,7 @@ from floor_gate.base.storage import replace_files
 from floor_gate.base.text import quote
 from floor_gate.changes.baseline import Baseline, baseline_path
 from floor_gate.changes.fingerprints import Fingerprints, against_baseline
-from floor_gate.changes.review import size_in_rows
+from floor_gate.changes.review import reviewed, size_in_rows
 from floor_gate.config.conflicts import sides
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
@@ -54,6 +56,9 @@ class Offer:
     # Where new rows must be clean: how many of them it leaves outside the baseline, and how many it takes in.
     left_outside: int = 0
     taken_in: int = 0
+    unlisted: int = 0  # The rows that it takes in which the old baseline lacks, or has in another wording.
+    their_cues: list[str] = field(default_factory=list)  # What the change test holds against those, in words.
+    replaces: Accept | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,7 @@ def accept_splits(
                 raise _refusal(refused)
             if offer.accept and wants_clean_rows(split):
                 offer = _minding_new_rows(offer, items, baseline, takes_them_in=bool(reason))
+            offer = _with_unlisted_rows(replace(offer, replaces=split.accept), split, items, baseline)
             remember(project, source, offer.explanation)
             offers[split.name] = offer
         except FloorGateError as error:
@@ -121,6 +127,23 @@ def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_t
     # If no accepted row is left, the old lines stay: without any, later rows would not be tested together.
     kept = list(itertools.compress(offer.baseline, ~outside)) or lines
     return replace(offer, baseline=kept, left_outside=count)
+
+
+def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, baseline: Baseline) -> Offer:
+    """The offer, with the rows that it adds to a baseline tested as one change. They may have gone round the gate."""
+    if not (offer.baseline and declaration.accept):
+        return offer
+    digests, lines, _ = against_baseline(split.name, split, baseline)
+    old, new = ({line.partition(" ")[0] for line in own} for own in (lines, offer.baseline))
+    listed, taken = (np.array([digest in among for digest in digests]) for among in (old, new))
+    if not (lines and (taken & ~listed).any()):
+        return offer
+    offer = replace(offer, unlisted=size_in_rows(split, taken & ~listed))
+    if not listed.any():
+        return offer
+    before, now = (split.subset(np.flatnonzero(rows[split.groups])) for rows in (listed, taken))
+    cues = reviewed(declaration, before, now, declaration.accept.cues).change.cues
+    return replace(offer, their_cues=[cue.summary for cue in cues])
 
 
 def _blocked_changes(project: Project, names: list[str], settings: CheckSettings) -> dict[str, SplitReport]:

@@ -47,6 +47,8 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
     text = analysis.split.texts[item]
     if cue.of_keys:
         return Instruction("leave the text as it is: the options need another order, which `fix` gives where it can")
+    if words := cue.deciding_words(int(cue.sample.groups.parts[edit.at])):
+        return _of_deciding_words(cue, words)
     if cue.fitted:
         own = tuple(term.text for term in terms if term.for_target == cue.labels[edit.at] and _holds(text, term))
         others = sentences.side_name(cue, not cue.labels[edit.at])
@@ -67,6 +69,15 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
     if cue.record.of_question:
         return Instruction(f"edit the row in the data, question and all. {sentences.fix(cue)}")
     return _of_marker(cue, cue.feature, terms, text)
+
+
+def _of_deciding_words(cue: Cue, words: dict[int, str]) -> Instruction:
+    right, wrong = ([quote(w, 30) for at, w in words.items() if w and cue.labels[at] == side] for side in (False, True))
+    wanted = f"has {' or '.join(wrong)}" if wrong else f"lacks {listing(right)}"
+    return Instruction(
+        "leave the text as it is, since one word tells its options apart: "
+        f"add or keep questions whose right answer {wanted}"
+    )
 
 
 def _of_length(change: float) -> Instruction:

@@ -50,6 +50,7 @@ class Subset(NamedTuple):
     note: str  # What its certificate says of how the rows were chosen.
     base: BaseCommit | None
     new: Array | None  # Marks the items that the base lacks.
+    edited: Array | None = None  # And those of them that are edits of its rows.
 
 
 class Repair(Record):
@@ -61,6 +62,8 @@ class Repair(Record):
     kept_rows: list[int] = []
     dropped: dict[int, str] = {}
     new_rows: list[int] | None = None  # With a base: those added or edited since.
+    edited_rows_dropped: int = 0  # Of those, the dropped ones that the base has in another wording.
+    older_rows_blamed: int = 0  # Kept rows of the base that the gate tested together with the change.
     written: list[str] = []
     kept_ids: KeptIds | None = None
     strata: list[StratumKept] = []
@@ -87,18 +90,16 @@ def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None,
         target = target_of(declaration, split, None, progress, with_filter=True)
         outcome = target.whole.outcome
         return Subset(target, outcome.drops if outcome.result.kept_passes else None, _ORIGIN_NOTE, None, None)
-    target, new = (
-        target_of(declaration, split, base, progress),
-        difference(base.before.split, split).added[split.groups],
-    )
+    target, changed = target_of(declaration, split, base, progress), difference(base.before.split, split)
+    new, edited = changed.added[split.groups], changed.edited[split.groups]
     drops = [] if target.is_met else _drops_among_new(target, base, new, progress)
     if drops is not None:
-        return Subset(target, drops, _NEW_ROWS_NOTE, base, new)
+        return Subset(target, drops, _NEW_ROWS_NOTE, base, new, edited)
     target = target_of(declaration, split, base, progress, with_filter=True)
     drops = _filter_drops(target.whole, base, progress)
     if drops is None and target.whole.outcome.drops and target.whole.outcome.result.kept_passes:
         target = target.with_note("The gate would block the change to that subset.")
-    return Subset(target, drops, _ORIGIN_NOTE, base, new)
+    return Subset(target, drops, _ORIGIN_NOTE, base, new, edited)
 
 
 def repair_split(
@@ -142,6 +143,8 @@ def repair_split(
             certificate = beside(out, ".certificate.json")
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
+    edited = [] if found.edited is None else split.rows[found.edited]
+    older = [] if found.new is None or found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
     return Repair(
         result=result,
         repaired=True,
@@ -149,6 +152,8 @@ def repair_split(
         kept_rows=kept.tolist(),
         dropped=dropped,
         new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
+        edited_rows_dropped=len(np.setdiff1d(edited, kept)),
+        older_rows_blamed=len(np.intersect1d(older, kept)),
         written=list(map(str, files)),
         kept_ids=kept_ids,
         strata=strata_kept(split, kept),

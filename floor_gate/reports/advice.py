@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path, PurePath
 
 from floor_gate.base.compression import SUFFIX_PATTERN
 from floor_gate.base.text import plural
+from floor_gate.findings.model import ADD_QUESTIONS
 from floor_gate.findings.report import SplitReport
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
@@ -45,8 +47,14 @@ def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
 
 
 def way_to_drop_new_rows(report: SplitReport) -> Line:
+    """Or to undo edits, since dropping an edited row would lose the older one too."""
+    change, ref = report.change, report.decision and report.decision.base_ref
+    if change and change.blames_edits and ref:
+        command = shlex.join(["git", "checkout", "--patch", ref, "--", *report.split.files])
+        return Line("To undo the edits that bring the cue, and keep their rows (git asks about each):", command=command)
+    edits = " (an edited row counts as new)" if change and change.edited else ""
     command = f"floor-gate repair {report.arguments_with_base} --out {copy_name('repaired', report)}"
-    return Line("To leave out the new rows that add to a cue, and keep the older ones:", command=command)
+    return Line(f"To leave out the new rows that add to a cue{edits}, and keep the older ones:", command=command)
 
 
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
@@ -58,6 +66,8 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield way_to_fix(report, mends)
     if needs_rewording(report):
         yield _way_to_reword(report)
+    elif any(finding.fix == ADD_QUESTIONS for finding in report.findings):
+        yield Line("Add questions whose right answer has the other word, until neither word is right more often.")
     elif report.findings and not mends:
         yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
     grown = report.base is not None and report.base.items < result.items
@@ -90,7 +100,7 @@ def what_is_counted(report: SplitReport) -> Iterator[Line]:
 
 
 def needs_rewording(report: SplitReport) -> bool:
-    return not all(is_of_order(finding.probes[0]) for finding in report.findings)
+    return not all(is_of_order(finding.probes[0]) or finding.fix == ADD_QUESTIONS for finding in report.findings)
 
 
 def _way_to_reword(report: SplitReport) -> Line:

@@ -47,7 +47,7 @@ def _one_line(report: SplitReport) -> Line:
     facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.decision and report.decision.reason_to_renew:
         facts.append(_upkeep(report))
-    if too_small and (cue := next((finding for finding in report.findings if finding.changed), None)):
+    if too_small and (cue := next(iter(changes.known_cues(report)), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
         facts.append(f"a known cue shows in {places}: {cue.summary}")
     return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from floor_gate.base.text import listing, percent, plural
-from floor_gate.findings.model import Change
+from floor_gate.findings.model import Change, Finding
 from floor_gate.findings.report import SplitReport
 from floor_gate.probes.registry import is_of_order
 from floor_gate.reports.blocks import Block, Heading, Item, Line
@@ -40,6 +40,11 @@ def score_shift(report: SplitReport) -> str | None:
 
 def is_too_small(change: Change | None) -> bool:
     return change is not None and change.added > 0 and change.passed and not change.tested
+
+
+def known_cues(report: SplitReport) -> list[Finding]:
+    """The split's cues that show in the changed rows. Not a model's: about half of any rows lean its way by luck."""
+    return [finding for finding in report.findings if finding.changed and not finding.fitted]
 
 
 def cue_items(change: Change, examples: int = _EXAMPLES) -> list[Item]:
@@ -87,7 +92,6 @@ def _too_small(report: SplitReport, change: Change) -> Iterator[Block]:
     if growth and growth.tested:
         said += f" It was tested with the others since the split was accepted, {plural(growth.rows, 'row')} in all."
     yield Line(said, "quiet")
-    for finding in report.findings:
-        if finding.changed:
-            lead = f"{plural(finding.changed, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
-            yield Item(finding.summary, "known cue", "warn", lead, finding.changed_examples[:_EXAMPLES])
+    for finding in known_cues(report):
+        lead = f"{plural(finding.changed or 0, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
+        yield Item(finding.summary, "known cue", "warn", lead, finding.changed_examples[:_EXAMPLES])

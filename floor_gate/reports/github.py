@@ -11,7 +11,7 @@ from floor_gate.base.places import Place
 from floor_gate.base.remarks import Remark
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import inert_in_logs, visible
-from floor_gate.reports.changes import is_too_small
+from floor_gate.reports.changes import is_too_small, known_cues
 from floor_gate.reports.narrative import grounds, verdict
 
 _SHOWN_BY_A_STEP = 10
@@ -68,7 +68,7 @@ def _rows(report: SplitReport) -> Iterator[Annotation]:
                 message = f"{example.place} adds to a cue. {cue.summary} {cue.fix}"
                 yield "error" if report.fails else "warning", title, message, example.place
         return
-    for finding in report.findings if is_too_small(report.change) and not report.fails else ():
+    for finding in known_cues(report) if is_too_small(report.change) and not report.fails else ():
         for example in finding.changed_examples[:5]:
             yield "notice", title, f"{example.place} adds to a known cue. {finding.summary}", example.place
     for finding in report.findings if report.fails else ():

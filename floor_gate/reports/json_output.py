@@ -47,7 +47,7 @@ def example_json(example: Example) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    entry = finding.model_dump(mode="json", exclude={"examples", "changed_examples"}, exclude_none=True)
+    entry = finding.model_dump(mode="json", exclude={"examples", "changed_examples", "fitted"}, exclude_none=True)
     entry["examples"] = list(map(example_json, finding.examples))
     if finding.changed is not None:
         entry["changed_examples"] = list(map(example_json, finding.changed_examples))
@@ -56,4 +56,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 def _change(change: Change) -> dict[str, Any]:
     cues = [cue.model_dump() | {"examples": list(map(example_json, cue.examples))} for cue in change.cues]
-    return change.model_dump(mode="json", exclude_none=True) | {"passed": change.passed, "cues": cues}
+    return change.model_dump(mode="json", exclude={"blames_edits"}, exclude_none=True) | {
+        "passed": change.passed,
+        "cues": cues,
+    }

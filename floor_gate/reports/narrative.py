@@ -42,8 +42,8 @@ def size_of(result: Result) -> str:
     return plural(result.groups if result.has_options else result.items, LAYOUTS[result.layout].noun)
 
 
-def score_of(result: Result) -> str:
-    blind = result.blind_score
+def score_of(result: Result | None) -> str:
+    blind = result.blind_score if result else None
     return f"{blind.score:.0%} (chance {blind.chance:.0%})" if blind else "-"
 
 
@@ -59,7 +59,8 @@ def diagnosis(report: SplitReport) -> str:
             return "No cue in the surface of the text is large enough to block."
         if not result.could_be_luck:
             return "No one cue in the surface of the text is both large enough and sure enough to block."
-        return "No probe could read the labels from the surface of the text."
+        of_method = f" of {result.method}" if newer_method_lines(report) else ""
+        return f"No probe{of_method} could read the labels from the surface of the text."
     said = []
     if "source_below_floor" in result.reasons:
         said.append(
@@ -158,13 +159,19 @@ def title_of(report: SplitReport) -> Title:
     if result and not faults:  # A status names only what decided it, and a small split may leak too.
         faults = [*result.reasons, *(["surface"] if result.reasons and result.failing_cells() else [])]
     link = ", but " if result and result.passes else ": "
+    if result and not result.passes and faults == ["leaky_change"]:  # The status is the split's, and has other grounds.
+        link = ", and "
     return Title(report.name, *verdict(report), link.join(filter(None, [", ".join(facts), faults_in_words(faults)])))
+
+
+def newer_method_lines(report: SplitReport) -> list[Line]:
+    return [Line(remark.message, "bad") for remark in report.remarks if remark.code == NEWER_METHOD_BLOCKS]
 
 
 def summary_lines(report: SplitReport) -> Iterator[Line]:
     """What is said of the whole split before its cues, in every medium."""
     result, decision = report.result, report.decision
-    yield from (Line(remark.message, "bad") for remark in report.remarks if remark.code == NEWER_METHOD_BLOCKS)
+    yield from newer_method_lines(report)
     if result and (blind := blind_line(result)):
         yield Line(blind)
     yield from majority_lines(report)
@@ -177,6 +184,8 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
         yield Line(report.outlook, "quiet" if result and result.passes else "plain")
     if decision:
         yield from (Line(note, "bad" if decision.blocked else "warn") for note in decision.notes)
+        if decision.waiver == "accept" and report.findings:
+            yield Line("That was written of the split as it was then. Today's cues may include later ones.", "quiet")
 
 
 def grounds(report: SplitReport) -> str:
@@ -192,7 +201,7 @@ def describe(report: SplitReport) -> list[Block]:
     if report.written.certificate:
         signed = "signed" if report.written.signed else "unsigned"
         blocks.append(Line(f"Certificate: {report.written.certificate} ({signed})", "quiet"))
-    blocks += section(f"Cues, with their size ({SCALE})", _cue_blocks(report))
+    blocks += section(f"Cues, in the order to mend them, with their size ({SCALE})", _cue_blocks(report))
     return blocks + section("What to do next", [*next_steps(report), *upkeep_line(report)])
 
 

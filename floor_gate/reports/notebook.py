@@ -79,8 +79,7 @@ class ExplainedResult(Result):
         return f'<div class="floor-gate tex2jax_ignore mathjax_ignore">{"".join(self._html())}</div>'
 
     def _html(self) -> Iterator[str]:
-        explanation = self._explained.model_copy(update={"remarks": []})
-        report = SplitReport(Identity(self.name), explanation)
+        report = SplitReport(Identity(self.name), self._explained)
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"
         yield from (f"<p>{_text(line.text)}</p>" for line in narrative.summary_lines(report))

@@ -19,7 +19,7 @@ def summary_tables(reports: Sequence[SplitReport]) -> list[Grid]:
     """The change comes first. Splits whose rows it leaves alone, or whose method does not test changes, follow."""
     rows, others = [], []
     for report in reports:
-        if report.change and (report.change.added or report.change.removed) and report.base and report.result:
+        if report.change and (report.change.added or report.change.removed) and report.result:
             counts = (f"{count:,}" for count in counts_of(report.change).values())
             rows.append([report.name, verdict(report)[0], *counts, score_of(report.base), score_of(report.result)])
         else:

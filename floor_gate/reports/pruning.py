@@ -10,7 +10,7 @@ from floor_gate.data.kept_ids import KeptIds
 from floor_gate.findings.report import SplitReport
 from floor_gate.methods.results import faults_in_words
 from floor_gate.remedies.repair import Repair
-from floor_gate.reports.advice import what_is_counted
+from floor_gate.reports.advice import what_is_counted, worklist_command
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line, Title, section
 from floor_gate.reports.charts import Dot, Figure, curve, dot_plot
 from floor_gate.reports.comparison import AUC_SCALE, span
@@ -40,11 +40,20 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         "good",
         repair.result.method,
     )
-    outcome = "have no cue beyond what is accepted" if report.decision and report.split.accepted else "pass"
+    outcome = "get through the gate" if report.decision and report.split.accepted else "pass"
     yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they {outcome}.")
     if repair.new_rows is not None and repair.dropped:
         new, older = repair.new_rows_dropped, len(repair.dropped) - repair.new_rows_dropped
         yield Line(f"Dropped {new:,} of the {len(repair.new_rows):,} new or edited rows, and {older:,} of the older.")
+    if repair.edited_rows_dropped:
+        lost = plural(repair.edited_rows_dropped, "older row")
+        yield Line(f"That loses {lost} that had only been edited. To lose none, undo the edits instead.", "warn")
+    if repair.older_rows_blamed:
+        left = plural(repair.older_rows_blamed, "committed row")
+        said = (
+            f"The cue was found in this change together with {left}, which the copy keeps. To list the texts to mend:"
+        )
+        yield Line(said, "warn", None if report.split.private else worklist_command(report))
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
     yield from _harness_lines(repair.kept_ids)
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 
 from floor_gate.base.text import listing, plural, quote
@@ -73,6 +74,12 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         yield Line("It passes today, but without an `accept`, ordinary new rows could get it blocked.")
     else:
         yield Line(faults_in_brief(offer.explanation))
+    if offer.unlisted:
+        yield Line(f"This takes in {plural(offer.unlisted, 'row')} added or edited since its old baseline.")
+    if offer.their_cues:
+        said = "Tested as one change, they have a cue of their own, which now counts as accepted."
+        undo = "If that is not wanted, restore the config and the baseline from git, and mend those rows."
+        yield Line(" ".join([said, *offer.their_cues, undo]), "bad")
     if offer.left_outside:
         yield Line(f"Its baseline still leaves out {plural(offer.left_outside, 'newer row')}. {_CLEAN}")
     elif offer.baseline and offer.accept.new_rows:
@@ -90,7 +97,13 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
             [rest if probe == "*" else probe_in_words(probe), f"{cap:.2f}", probe]
             for probe, cap in offer.accept.cues.items()
         ]
-        yield Grid(["a cue in", "cap", "under `accept.cues`"], rows)
+        headers = ["a cue in", "cap", "under `accept.cues`"]
+        if old := offer.replaces:
+            headers.append("change")
+            for row, (probe, cap) in zip(rows, offer.accept.cues.items(), strict=True):
+                was = old.cues.get(probe, old.cues.get("*"))
+                row.append("new" if was is None else "" if was == cap else f"was {was:.2f}")
+        yield Grid(headers, rows)
 
 
 def _still_blocked(report: SplitReport) -> Iterator[Block]:
@@ -127,6 +140,6 @@ def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
         if entry.explanation.findings:
             yield Line(
                 "This is the cheapest time to mend these rows, and whatever wrote them. "
-                "`floor-gate report SPLIT --out FILE.csv` lists what to change.",
+                f"`floor-gate report {shlex.quote(entry.keys['name'])} --out worklist.csv` lists what to change.",
                 "warn",
             )

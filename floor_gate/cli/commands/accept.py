@@ -34,6 +34,8 @@ def run(options: argparse.Namespace) -> int:
     for name, offer in done.offers.items():
         if isinstance(offer, Offer):
             entries.append({"name": name, "accept": offer.accept and offer.accept.model_dump(mode="json")})
+            if offer.unlisted:
+                entries[-1]["taken_in"] = {"rows": offer.unlisted, "cues": offer.their_cues}
         else:
             say(f"error: {offer}")
             entries.append({"name": name, "error": str(offer)})

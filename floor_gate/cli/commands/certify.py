@@ -9,14 +9,11 @@ from pathlib import Path
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import file_stem
 from floor_gate.certificates.signing import signing_key
-from floor_gate.cli.certifying import write_certificate
+from floor_gate.cli.certifying import with_newer_method, write_certificate
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
 from floor_gate.cli.sources import Chosen, explain_sources, named_splits
 from floor_gate.cli.split_flags import add_sources
-from floor_gate.cli.stderr import ProgressLine
-from floor_gate.data.load import read_split
-from floor_gate.findings.explain import newer_method_warnings
 from floor_gate.findings.report import SplitReport, Written
 
 
@@ -41,13 +38,8 @@ def run(options: argparse.Namespace) -> int:
             raise FloorGateError(f"Two splits would both be written to {path}. Certify them one at a time.")
         written.add(str(path).casefold())
         write_certificate(report.result, chosen.source, path, key)
-        newer = newer_method_warnings(
-            chosen.source.declaration,
-            report.result,
-            lambda declaration: read_split(replace(chosen.source, declaration=declaration)),
-            ProgressLine(),
-        )
-        return replace(report.with_remarks(newer), written=Written(certificate=str(path), signed=key is not None))
+        report = with_newer_method(report, chosen.source)
+        return replace(report, written=Written(certificate=str(path), signed=key is not None))
 
     reports = explain_sources(options, certify, detailed=False)
     emit_reports(options.format, reports)

@@ -11,7 +11,7 @@ from pathlib import Path
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, file_stem, read_bytes, refuse_existing, replace_file
 from floor_gate.certificates.issue import repository_roots
-from floor_gate.cli.certifying import write_certificate
+from floor_gate.cli.certifying import with_newer_method, write_certificate
 from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import Chosen, explain_sources, for_each_source
@@ -30,6 +30,7 @@ from floor_gate.reports.blocks import Block
 from floor_gate.reports.card import card, card_blocks, is_card
 from floor_gate.reports.fix import worklist_blocks, worklist_json
 from floor_gate.reports.json_output import split_json
+from floor_gate.reports.narrative import newer_method_lines
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +63,7 @@ def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
 
     def add_to_card(chosen: Chosen, report: SplitReport) -> SplitReport:
         if options.card is None:
-            return report
+            return with_newer_method(report, chosen.source)
         assert report.result
         path = options.card.with_name(f"{options.card.stem}.{file_stem(report.name)}.certificate.json")
         write_certificate(report.result, chosen.source, path, None)
@@ -107,9 +108,12 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
             raise no_worklist(declaration.name)
         progress = ProgressLine()
         split, base = chosen.read(), read_base(chosen.source, options.base, options.config, progress)
-        target = target_of(declaration, split, base, progress, with_filter=True)  # The filter can alter the status.
+        # The filter can alter the status, so it runs just where `certify`, or with a base `check`, would run it.
+        is_waived = base is not None and (declaration.accept is not None or declaration.enforce == "report")
+        with_filter = declaration.procedure.always_filters or not is_waived
+        target = target_of(declaration, split, base, progress, with_filter=with_filter)
         worklists[declaration.name] = worklist_for(target, text_cells(chosen.source))
-        return chosen.described(target.explanation(), target.decision)
+        return with_newer_method(chosen.described(target.explanation(), target.decision), chosen.source)
 
     reports = list(for_each_source(options, work))
     if worklists:
@@ -121,7 +125,8 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         if report.failure:
             entries.append(split_json(report))
         else:
-            blocks += list(worklist_blocks(worklists[report.name], report, options.out))
+            title, *rest = worklist_blocks(worklists[report.name], report, options.out)
+            blocks += [title, *newer_method_lines(report), *rest]
             entries.append(split_json(report) | worklist_json(worklists[report.name], options.out))
     emit(options.format, blocks, {"splits": entries})
     if worklists:
