@@ -143,8 +143,10 @@ def repair_split(
             certificate = beside(out, ".certificate.json")
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
-    edited = [] if found.edited is None else split.rows[found.edited]
-    older = [] if found.new is None or found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
+    edited = rows[:0] if found.edited is None else split.rows[found.edited]
+    older = (
+        rows[:0] if found.new is None or found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
+    )
     return Repair(
         result=result,
         repaired=True,

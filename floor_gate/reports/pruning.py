@@ -50,10 +50,9 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         yield Line(f"That loses {lost} that had only been edited. To lose none, undo the edits instead.", "warn")
     if repair.older_rows_blamed:
         left = plural(repair.older_rows_blamed, "committed row")
-        said = (
-            f"The cue was found in this change together with {left}, which the copy keeps. To list the texts to mend:"
-        )
-        yield Line(said, "warn", None if report.split.private else worklist_command(report))
+        yield Line(f"The cue was found in this change together with {left}, which the copy keeps.", "warn")
+        if not report.split.private:
+            yield Line("To list the texts to mend, those too:", command=worklist_command(report))
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
     yield from _harness_lines(repair.kept_ids)
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.

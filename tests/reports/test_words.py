@@ -53,7 +53,7 @@ def test_the_gate_names_what_is_over_its_cap_and_the_key_beside_it(repo, cli, mo
     assert "does not cover this: too small." in blocked
     assert_plain(blocked)
     assert_plain(cli("check", "--hook", "--override", "Today.").text)
-    assert re.search(r"one word or mark +0\.\d\d +marker\n", cli("accept", "test", "--reason", "New.").out)
+    assert re.search(r"one word or mark +0\.\d\d +marker +was 0\.51\n", cli("accept", "test", "--reason", "New.").out)
 
 
 def test_every_medium_gives_the_changes_cue_when_only_the_change_leaks(repo, cli):
