@@ -15,11 +15,11 @@ from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.data.sources.git import Repository
-from floor_gate.data.sources.patterns import looks_like_data
+from floor_gate.data.sources.patterns import is_own_output, looks_like_data
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.data.sources.stores import Store, read_if_present
+from floor_gate.data.sources.stores import Folder, Store, read_if_present
 from floor_gate.data.subsets import beside
 from floor_gate.onboarding.sniffing import may_be_data
 
@@ -115,7 +115,8 @@ def _walk(folder: Path) -> Iterator[str]:
 
 def _data_among(folder: Path, paths: Iterable[str]) -> list[str]:
     shown = (path for path in paths if not any(map(_SKIPPED_FOLDER.fullmatch, path.split("/")[:-1])))
-    return sorted(path for path in shown if looks_like_data(path) or may_be_data(folder, path))
+    found = (path for path in shown if looks_like_data(path) or may_be_data(folder, path))
+    return sorted(path for path in found if not is_own_output(path, Folder(folder).read))
 
 
 def _folders_above(path: str) -> Iterator[str]:

@@ -125,3 +125,23 @@ def test_a_change_to_a_split_with_media_is_gated(repo, cli):
     repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v2"\nmedia = "image"\n', DATA: rows})
     repo.commit({DATA: rows + [row | {"image": "new.png"} for row in leaky(40)]})
     assert cli("check", "--base", "HEAD^").code == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "keys", "orders", "written"),
+    [
+        (
+            {"o": "oak, elm, ash", "k": "A"},
+            {"choices": "o", "key": "k"},
+            {0: [2, 1, 0]},
+            {"o": "ash, fir, oak", "k": "C"},
+        ),
+        ({"r": "oak", "w": "elm, ash,"}, {"right": "r", "wrong": "w"}, {}, {"r": "oak", "w": "fir, ash,"}),
+    ],
+)
+def test_a_separated_cell_is_written_back_in_its_own_form(row, keys, orders, written):
+    source = source_of(write("d.jsonl", [row]), separator=",", **keys)
+    split = read_split(source)
+    assert json.loads(rewritten_source(source, split, {1: "fir"}, orders)[0].shards[0].data) == written
+    with pytest.raises(FloorGateError, match="holds the separator"):
+        rewritten_source(source, split, {1: "fir, pine"}, {})

@@ -10,6 +10,7 @@ import yaml
 from floor_gate.base.progress import silent
 from floor_gate.data.load import read_split
 from floor_gate.data.rewriting import rewritten_source
+from floor_gate.data.sources.patterns import REVIEW_COLUMNS
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.subsets import subset_source
 from floor_gate.onboarding import trial
@@ -171,3 +172,9 @@ def test_a_cards_glob_takes_only_what_datasets_would():
     others = {"README.md": card, "d/LICENSE.txt": "Free.", "d/make.py": "pass", "d/a.png": b"\x89PNG"}
     found = splits(dict.fromkeys(["d/a.jsonl", "d/b/c.jsonl", "d/__old/a.jsonl"]) | others)
     assert found["train"] == ["d/a.jsonl", "d/b/c.jsonl"]
+
+
+def test_what_fix_wrote_beside_a_copy_is_no_data():
+    own = {"d.wanted.jsonl": [{"row": 1, "wrong": []}], "d.changes.csv": ",".join(REVIEW_COLUMNS) + "\n"}
+    found = survey({"d.jsonl": None, "real.wanted.jsonl": cue_free("pairs", 12)} | own)
+    assert sorted(entry.candidate.paths[0] for entry in found) == ["d.jsonl", "real.wanted.jsonl"]
