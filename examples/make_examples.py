@@ -1,4 +1,4 @@
-"""Writes the example splits and the tutorial's new questions: `python examples/make_examples.py [FOLDER]`.
+"""Writes the example splits, candidates and new questions: `python examples/make_examples.py [FOLDER]`.
 
 Each wrong answer is the right answer to another question of the same kind, so the two
 cannot differ on the surface unless a habit is added on purpose, as it is in `timetables`.
@@ -15,6 +15,7 @@ VEHICLES = ["train", "ferry", "coach", "tram", "night bus", "shuttle"]
 # Both answers start from one departure. Otherwise only the right one would share its hour with the question.
 DEPARTURES = [(vehicle, minute) for vehicle in VEHICLES for minute in range(300, 1200)]
 PLACES = ["the harbour", "the airport", "the old town", "the university", "the coast", "the market", "the stadium"]
+CAVEATS = [", if it is not late", " when it is not delayed", ", not counting delays"]
 GOODS = ["apples", "stamps", "tiles", "candles", "notebooks", "bolts", "seedlings", "postcards"]
 
 
@@ -69,9 +70,8 @@ def connection(rng, departure):
     return question, f"You catch the {clock(start + gap * missed)} {vehicle}"
 
 
-def ask(rng, kind, things, options):
+def ask(rng, kind, thing, options):
     """A question, then its right answer and some wrong ones."""
-    thing = rng.choice(things)
     question, right = kind(rng, thing)
     answers = [right]
     while len(answers) < options:
@@ -83,7 +83,7 @@ def ask(rng, kind, things, options):
 def shopping(rng, count=480, ending=""):
     for _ in range(count):
         kind = rng.choice([boxes, change, delivery, weight])
-        question, answers = ask(rng, kind, GOODS, 4)
+        question, answers = ask(rng, kind, rng.choice(GOODS), 4)
         answers[0] += ending
         options = rng.sample(answers, 4)
         yield {
@@ -94,17 +94,20 @@ def shopping(rng, count=480, ending=""):
         }
 
 
-def timetables(rng):
+def timetables(rng, spare_rng):
+    """Each row, with some further wrong answers for it."""
     for _ in range(900):
-        kind = rng.choice([arrival, duration, connection])
-        question, (right, wrong) = ask(rng, kind, DEPARTURES, 2)
+        kind, departure = rng.choice([arrival, duration, connection]), rng.choice(DEPARTURES)
+        question, (right, wrong) = ask(rng, kind, departure, 2)
+        spares = [other for other in ask(spare_rng, kind, departure, 3)[1] if other not in (right, wrong)]
+        spares[0] += spare_rng.choice(CAVEATS)
         # Two habits: a careful writer of right answers, and a script that punctuates wrong ones.
         habit = rng.random()
         if habit < 0.22:
-            right += rng.choice([", if it is not late", " when it is not delayed", ", not counting delays"])
+            right += rng.choice(CAVEATS)
         elif habit < 0.34:
             wrong += "."
-        yield {"question": question, "right answer": right, "wrong answer": wrong, "topic": kind.__name__}
+        yield {"question": question, "right answer": right, "wrong answer": wrong, "topic": kind.__name__}, spares
 
 
 def calendar(rng):
@@ -129,7 +132,9 @@ def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     write_lines(folder / "shopping.jsonl", shopping(random.Random(1)))
     write_lines(folder.parent / "new-questions.jsonl", shopping(random.Random(4), 30, ending="."))
-    write_csv(folder / "timetables.csv", list(timetables(random.Random(2))))
+    rows, spares = zip(*timetables(random.Random(2), random.Random(5)), strict=True)
+    write_csv(folder / "timetables.csv", rows)
+    write_lines(folder.parent / "candidates.jsonl", ({"row": row, "wrong": own} for row, own in enumerate(spares)))
     write_csv(folder / "calendar.csv", list(calendar(random.Random(3))))
 
 

@@ -22,6 +22,7 @@ from floor_gate.data.sources.source import Source
 from floor_gate.engine.blocks import MANY_SPLITS
 from floor_gate.engine.processes import worked_ahead
 from floor_gate.findings.analysis import analyse
+from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
 from floor_gate.onboarding.hub import hub_selections, only_selection
@@ -43,7 +44,8 @@ class Chosen:
     config_arguments: str | None  # The same without flags, if the config declares it.
 
     def described(self, explanation: Explanation, decision: Decision | None = None) -> SplitReport:
-        return SplitReport(Identity.of(self.source, self.arguments, self.config_arguments), explanation, decision)
+        identity = Identity.of(self.source, self.arguments, self.config_arguments)
+        return with_candidate_columns(SplitReport(identity, explanation, decision), self.source)
 
 
 _Read = tuple[Chosen, Job] | SplitReport

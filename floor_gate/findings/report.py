@@ -28,6 +28,7 @@ class Identity:
     names_method: bool = True  # False if the method is only the default.
     arguments: str = ""  # What names it to another command.
     config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
+    candidate_flags: str = ""  # What gives `fix` the columns that look like further answers.
 
     @classmethod
     def of(cls, source: Source, arguments: str | None = None, config_arguments: str | None = None) -> Identity:

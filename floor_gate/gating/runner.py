@@ -13,6 +13,7 @@ from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.changes.baseline import Baseline
 from floor_gate.data.sources.source import Source
+from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.model import Change
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
 from floor_gate.gating.cache import Cache, fingerprint
@@ -70,7 +71,8 @@ def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRea
     decision = replace(decision, reason_to_renew=renewal, base_ref=case.base_ref)
     warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
     warnings += new_rows_warning(declaration, entry.change, identity.arguments) if is_settled else []
-    return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
+    report = SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
+    return with_candidate_columns(report, case.source)
 
 
 def needs_filter(case: Case, settings: CheckSettings) -> bool:

@@ -20,6 +20,7 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.findings.analysis import analyse
+from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Explanation, Identity, SplitReport, Written
 from floor_gate.methods.registry import NEWEST_METHOD
@@ -85,7 +86,7 @@ def scan_places(
         if isinstance(outcome, str):
             reader.skipped.append(SkippedFile(job.declaration.files[0], outcome))
             continue
-        report = SplitReport(Identity.of(source), outcome)
+        report = with_candidate_columns(SplitReport(Identity.of(source), outcome), source)
         if out:
             path = out / f"{file_stem(report.name)}.certificate.json"
             write_document(issue(outcome.result, source, out, None), path)

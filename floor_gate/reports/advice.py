@@ -24,6 +24,8 @@ def next_steps(report: SplitReport) -> Iterator[Line]:
     if report.result is None or not report.fails:
         return
     if report.change and not report.change.passed:
+        if report.decision and report.decision.base_ref:
+            yield from way_to_choose(report, report.arguments_with_base)
         if report.explanation and report.explanation.mends and not report.split.accepted:
             yield way_to_fix(report, report.explanation.mends)
         yield from _ways_to_mend_the_change(report)
@@ -62,6 +64,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield Line("If the repeats are different questions with the same answers, name the `question` column.")
     arguments = report.split.arguments
     mends = report.explanation.mends if report.explanation else []
+    yield from way_to_choose(report, arguments)
     if mends:
         yield way_to_fix(report, mends)
     if needs_rewording(report):
@@ -80,6 +83,27 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield Line(
             f"{'Or drop' if mends or report.findings else 'Drop'} rows, and write the subset that passes{hint}:",
             command=command,
+        )
+
+
+def way_to_choose(report: SplitReport, arguments: str) -> Iterator[Line]:
+    """For options with a cue in their wording, which is one more than the mends can account for."""
+    cues = report.change.cues if report.change else []
+    probes = [cue.probe for cue in cues] or [finding.probes[0] for finding in report.findings]
+    mends = report.explanation.mends if report.explanation else []
+    if report.split.private or not (report.result and report.result.has_options):
+        return
+    if len(probes) <= len(mends) or all(map(is_of_order, probes)):
+        return
+    if flags := report.split.candidate_flags:
+        yield Line(
+            "These columns look like further answers. If they are, choose among them, and keep every question:",
+            command=f"floor-gate fix {arguments} {flags} --out {copy_name('fixed', report)}",
+        )
+    else:
+        yield Line(
+            "To keep every question, give `fix` more wrong answers to choose among. List those that need one:",
+            command=f"floor-gate fix {arguments} --wanted {_unused('wanted')}.jsonl",
         )
 
 

@@ -11,6 +11,7 @@ from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.methods.results import faults_in_words
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile, has_stray_labels
+from floor_gate.reports.advice import way_to_choose
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
 from floor_gate.reports.narrative import SCALE, finding_item, score_of, size_of
@@ -119,6 +120,7 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
 
 def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
     if leaking:
+        yield from way_to_choose(leaking[0].report, _arguments(leaking[0]))
         command = f"floor-gate report {_arguments(leaking[0])}"
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
     small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
