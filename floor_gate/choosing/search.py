@@ -142,8 +142,10 @@ class ChoiceSearch:
         return SingleFeatures(excess, allowances, 3.0**pressures, self._sums[""])
 
     def _model(self, probe: str, vectors: Matrix) -> ManyFeatures:
+        """It is held at or under chance, since a guesser that is not quite the same finds some of the cue again."""
         pressure = self._pressure[probe]
-        return ManyFeatures(vectors, self._sums[probe], _MODEL_ALLOWANCE, -_MODEL_ALLOWANCE * pressure, 3**pressure)
+        centre = -_MODEL_ALLOWANCE * (pressure + 1)
+        return ManyFeatures(vectors, self._sums[probe], _MODEL_ALLOWANCE, centre, 3**pressure)
 
 
 def _include_bands(descent: Descent, name: str, features: ChoiceFeatures, measures: list[Array], chosen: Array) -> None:
