@@ -198,4 +198,5 @@ def _end_to_end(first: Split, second: Split) -> Split:
         strata=joined(first.strata, second.strata),
         questions=joined(first.questions, second.questions),
         positions=positions,
+        media=joined(first.media, second.media),
     )

@@ -64,6 +64,8 @@ def _contents(split: Split, other: Split) -> Array:
     columns = [split.texts, list(map(str, split.labels.tolist()))]
     if split.questions and other.questions:
         columns.append(split.questions)
+    if split.media and other.media:
+        columns.append(split.media)
     if split.positions is not None and other.positions is not None:
         columns.append(list(map(str, split.positions.tolist())))
     items = np.fromiter(map(hash, map("\0".join, zip(*columns, strict=True))), np.int64, len(split.texts))

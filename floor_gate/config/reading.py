@@ -31,7 +31,7 @@ class Reading(Record):
     group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
     question: Columns = Field(default=None, description="The column of questions or premises; several are joined.")
     media: Columns = Field(default=None, description="The column that names or holds a row's picture, sound or video.")
-    separator: str | None = Field(default=None, min_length=1, description="What divides several answers in one cell.")
+    separator: str | None = Field(default=None, min_length=1, description="What divides several answers in one column.")
     key_id: Column | None = Field(default=None, description="The column that joins `key_file` or `label_file` to rows.")
     stratum: Column | None = Field(default=None, description='The column of categories, or "@file" for each shard.')
     where: dict[str, OneOrMore] = Field(default_factory=dict, description="Keep rows by a column's value.")

@@ -88,12 +88,12 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
 
 def way_to_choose(report: SplitReport, arguments: str) -> Iterator[Line]:
     """For options with a cue in their wording, which is one more than the mends can account for."""
-    cues = report.change.cues if report.change else []
-    probes = [cue.probe for cue in cues] or [finding.probes[0] for finding in report.findings]
+    cues = [(cue.probe, cue.fix) for cue in (report.change.cues if report.change else [])]
+    cues = cues or [(finding.probes[0], finding.fix) for finding in report.findings]
     mends = report.explanation.mends if report.explanation else []
     if report.split.private or not (report.result and report.result.has_options):
         return
-    if len(probes) <= len(mends) or all(map(is_of_order, probes)):
+    if len(cues) <= len(mends) or all(is_of_order(probe) or fix == ADD_QUESTIONS for probe, fix in cues):
         return
     if flags := report.split.candidate_flags:
         yield Line(

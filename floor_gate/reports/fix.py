@@ -135,7 +135,8 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
         yield Line(f"{diagnosis(report)} No text carries a failing cue, so {path} lists none.")
         return
     needed = sum(line.needed for line in lines)
-    yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first. To balance the cues, change {needed:,}.")
+    aim = f" To balance the cues, change {needed:,}." if report.decision or needs_rewording(report) else ""
+    yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first.{aim}")
     rows = []
     for number, finding in enumerate(report.findings, 1):
         tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]

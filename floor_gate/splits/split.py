@@ -34,10 +34,6 @@ class Split:
     remarks: list[Remark] = field(default_factory=list)
     media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
 
-    def __post_init__(self) -> None:
-        if self.media is not None and (missing := len(self.texts) - len(self.media)) > 0:  # Items were appended.
-            object.__setattr__(self, "media", self.media + [""] * missing)
-
     @cached_property
     def contexts(self) -> list[str] | None:
         """What tells items with the same text apart: the question, with the media."""
