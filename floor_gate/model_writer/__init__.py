@@ -1,0 +1,1 @@
+"""Asking the user's own language model for candidates. Only `fix` does, and only when a writer is named."""
