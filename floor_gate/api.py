@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import replace
@@ -30,6 +31,8 @@ from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
 from floor_gate.findings.explain import newer_method_warnings
+from floor_gate.model_writer.options import WriterOptions, writer_for
+from floor_gate.model_writer.usage import WriterUsage
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
 from floor_gate.remedies.candidates import choosing_for
@@ -58,6 +61,7 @@ class _Loaded(NamedTuple):
 class FixedSplit(Fix):
     result: ExplainedResult  # Of the mended copy.
     data: list[Row] | None  # The mended rows, if they came from memory.
+    writer: WriterUsage | None = None
 
     def __repr__(self) -> str:
         mended = len({row for mend in self.mends for row in mend.rows})
@@ -122,6 +126,12 @@ def fix(
     candidates: Any = None,
     keep_options: int | None = None,
     reader: bool | PathLike = False,
+    writer: str | None = None,
+    writer_url: str | None = None,
+    checker: str | None = None,
+    max_requests: int | None = None,
+    writer_timeout: float | None = None,
+    send_private: bool = False,
     **keys: Any,
 ) -> FixedSplit:
     """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
@@ -131,6 +141,7 @@ def fix(
 
     `wrong_from`, `right_from`, `candidates` and `keep_options` give it options to choose among. `candidates` is a
     path, several paths, a DataFrame or a list of dicts; an empty list only finds which questions need some.
+    `writer` names a language model at `writer_url` that writes them. Where the data goes is logged as a warning.
     """
     rows = None
     if _names_files(data):
@@ -143,12 +154,15 @@ def fix(
         rows = _rows_of(data, declaration.name)
         source = _as_source(declaration, rows)
         split = read_split(source)
+    asking = WriterOptions(writer, writer_url, checker, max_requests, writer_timeout, send_private)
+    model = writer_for(asking, split, logging.getLogger("floor_gate").warning, private=source.declaration.private)
     choosing = None
-    if wrong_from or right_from or candidates is not None or keep_options is not None:
+    if wrong_from or right_from or candidates is not None or keep_options is not None or model:
         columns = ([names] if isinstance(names, str) else names for names in (wrong_from, right_from))
         choosing = choosing_for(
             source, split, next(columns), next(columns), _candidate_files(candidates), keep_options, _reader(reader)
         )
+        choosing = replace(choosing, ask=model.candidates_for if model else None)
     fixed = fix_split(
         source,
         split,
@@ -162,6 +176,7 @@ def fix(
         **dict(fixed.fix),
         result=_explained(fixed.target, partial(text_cells, fixed.source)),
         data=None if rows is None else _changed_rows(rows, source, fixed.source),
+        writer=model.finish(_path(out)) if model else None,
     )
 
 

@@ -11,7 +11,7 @@ from tests.support import ROOT, must, read
 # Lowest first. A module imports only from its own entry and those before it.
 LAYERS = (
     "version base engine splits mends probes methods config data findings choosing changes certificates gating "
-    "research remedies onboarding reports api cli __main__ __init__"
+    "research remedies model_writer onboarding reports api cli __main__ __init__"
 ).split()
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.text import plural, quote
-from floor_gate.config.declaration import Declaration
 from floor_gate.model_writer.server import Server
+from floor_gate.splits.split import Split
 
 if TYPE_CHECKING:
     from floor_gate.model_writer.writer import ModelWriter
@@ -33,7 +33,7 @@ class WriterOptions:
 
 
 def writer_for(
-    options: WriterOptions, declaration: Declaration, tell: Callable[[str], None], progress: Progress = silent
+    options: WriterOptions, split: Split, tell: Callable[[str], None], progress: Progress = silent, *, private: bool
 ) -> ModelWriter | None:
     """None if no writer is named. `tell` is told where the data is going, just before any goes."""
     if not options.writer:
@@ -44,9 +44,9 @@ def writer_for(
         if value is not None and not 0 < value < math.inf:
             raise FloorGateError(f"{flag} is {value}. Give a number above 0.")
     server = Server.at(options.writer_url)
-    if declaration.private and not options.send_private:
+    if private and not options.send_private:
         raise FloorGateError(
-            f"{declaration.name} is private, and --writer would send its questions and right answers to {server}. "
+            f"{split.name} is private, and --writer would send its questions and right answers to {server}. "
             "If that server may see them, add --send-private."
         )
     if not (find_spec("openai") and find_spec("platformdirs")):
@@ -60,8 +60,10 @@ def writer_for(
     checker, most = options.checker or options.writer, options.max_requests or MOST_REQUESTS
     models = " and ".join(map(quote, dict.fromkeys([options.writer, checker])))
     notice = (
-        f"Sending questions of {declaration.name}, with their passages and answers, to {models} at {server}, "
+        f"Sending questions of {split.name}, with their passages and answers, to {models} at {server}, "
         f"in at most {plural(most, 'request')}."
     )
+    if not split.questions:
+        notice += " No `question` is named, so only the answers go. If there is one, stop, and add --question COLUMN."
     chat = Chat(server, most, options.writer_timeout or SECONDS_FOR_A_REPLY, lambda: tell(notice))
     return ModelWriter(chat, options.writer, checker, progress)

@@ -21,7 +21,8 @@ Give each answer alone, with no letter, number or explanation, and never one suc
 {_AS_DATA}
 Reply in JSON: {{"wrong": ["..."]}}"""
 _TO_CHECK = f"""\
-You check candidates for the wrong answers of a benchmark. Vouch for one only if it answers the question and is surely wrong.
+You check candidates for the wrong answers of a benchmark.
+Vouch for one only if it answers the question and is surely wrong.
 Leave it out if it is right, partly right, the right answer in other words, or nonsense, or if you are in doubt.
 {_AS_DATA}
 Reply in JSON, quoting exactly those that you vouch for, without their tags: {{"surely_wrong": ["..."]}}"""

@@ -15,6 +15,7 @@ from floor_gate.findings.report import SplitReport
 from floor_gate.mends.plan import KEYS
 from floor_gate.mends.registry import MENDS
 from floor_gate.methods.results import Result
+from floor_gate.model_writer.usage import WriterUsage
 from floor_gate.remedies.effects import Edit
 from floor_gate.remedies.fix import Fix, Fixed, MadeMend
 from floor_gate.remedies.worklist import WorkLine
@@ -27,6 +28,7 @@ from floor_gate.reports.advice import (
     worklist_command,
 )
 from floor_gate.reports.blocks import Block, Grid, Heading, Line, Title, Tone, section
+from floor_gate.reports.model_writer import writer_lines
 from floor_gate.reports.narrative import (
     MOST_FINDINGS,
     blind_line,
@@ -47,7 +49,7 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "") -> Iterator[Block]:
+def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: WriterUsage | None = None) -> Iterator[Block]:
     """`flags` are those that a further round of choosing has to be given again."""
     fix, result = fixed.fix, fixed.explanation.result
     changed = bool(fix.changes)
@@ -74,6 +76,10 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "") -> Iterator[B
         yield Heading("Your edits")
         yield from _of_edits(fix.edits, private)
     places = None if private else fixed.target.whole.split.places
+    if usage:
+        yield from section("The writer", writer_lines(usage, fix))
+        if usage.candidates_file:
+            flags += f" --candidates {shlex.quote(usage.candidates_file)}"
     yield from section("The choice among candidates", _of_choosing(fix, result, places))
     if fix.mends:
         yield Heading("The mends")
@@ -101,7 +107,7 @@ def standing(report: SplitReport) -> str:
     return " ".join([diagnosis_with_outlook(report), *decision.notes])
 
 
-def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
+def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> dict[str, Any]:
     """Which rows a mend touched would hint at their labels, so for a private split they are only counted."""
 
     def rows(numbers: list[int]) -> dict[str, Any]:
@@ -120,6 +126,7 @@ def fix_json(fix: Fix, *, private: bool) -> dict[str, Any]:
     )
     left = [{"reason": one.reason, **rows(one.rows)} for one in fix.replaced.left]
     plain |= {"replaced": fix.replaced.model_dump() | {"left": left}, "wanted": fix.wanted}
+    plain["writer"] = usage and usage.model_dump()
     return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
 
 

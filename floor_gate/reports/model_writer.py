@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from floor_gate.base.text import plural, quote
 from floor_gate.model_writer.usage import WriterUsage
+from floor_gate.remedies.fix import Fix
 from floor_gate.reports.blocks import Line
 
 _FAULTS = {
@@ -20,9 +21,9 @@ _FAULTS = {
 }
 
 
-def writer_lines(usage: WriterUsage, passes: bool) -> Iterator[Line]:
+def writer_lines(usage: WriterUsage, fix: Fix) -> Iterator[Line]:
     if not (usage.requests or usage.reused):
-        yield Line("No question was wanted, so nothing was sent.")
+        yield Line("No question was found that a new answer would help, so nothing was sent.")
         return
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     counted = f", for {tokens}" if usage.input_tokens or usage.output_tokens else ""
@@ -37,10 +38,10 @@ def writer_lines(usage: WriterUsage, passes: bool) -> Iterator[Line]:
         yield Line(f"Replies that were skipped: {faults}.", "warn")
     if usage.last_failure:
         yield Line(f"The last request that failed: {usage.last_failure}", "warn")
-    if usage.at_limit and not passes:
+    if usage.at_limit and fix.wanted:
         yield Line("It stopped at --max-requests. Run it again with another --out, and it goes on from there.", "warn")
-    elif not passes:
-        yield Line("It stopped, since asking again gained nothing. A stronger model may get further.", "warn")
+    elif fix.wanted:
+        yield Line("It stopped, since asking again gained nothing. Another model may get further.", "warn")
     if usage.candidates_file:
         flag = f"--candidates {shlex.quote(usage.candidates_file)}"
         yield Line(f"Wrote {usage.candidates_file}. In place of the writer, `{flag}` gives the same copy.", "quiet")

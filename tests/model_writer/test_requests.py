@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from floor_gate import FloorGateError
-from floor_gate.config.declaration import Declaration
 from floor_gate.model_writer.options import WriterOptions, writer_for
 from floor_gate.remedies.wanted import Wanted
-from tests.support import read, read_rows, write
+from tests.support import read, read_rows, split_of, write
 from tests.support.chat_server import Response, chat_server, fails, says
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0123456789abcdef"
-SPLIT = Declaration(name="quiz", files="quiz.jsonl", right="right", wrong="wrong")
 WANTED = [
     Wanted(row=row, question=f"Passage.\nQuestion {row}?", right_now=["Paris"], wrong_now=["Rome"], ask="Be brief.")
     for row in range(12)
@@ -29,7 +29,8 @@ def server():
 
 
 def writer_at(url, tell=lambda notice: None, **options):
-    return writer_for(WriterOptions("pen", url, **options), SPLIT, tell)
+    split = split_of([{"q": "Where?", "right": "Paris", "wrong": "Rome"}], right="right", wrong="wrong", question="q")
+    return writer_for(WriterOptions("pen", url, **options), split, tell, private=False)
 
 
 def asked(server, count=1, **options):
@@ -169,7 +170,6 @@ def test_a_wrong_setting_ends_it_at_the_first_request(server, monkeypatch, respo
     assert KEY[:12] not in str(raised.value)
 
 
-@pytest.mark.slow
 def test_a_server_that_is_not_there_ends_it():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
