@@ -16,7 +16,7 @@ from typing import Any
 from floor_gate.base.progress import Progress
 from floor_gate.base.storage import create_files, read_bytes
 from floor_gate.base.text import plural
-from floor_gate.choosing.pool import Candidate, usable
+from floor_gate.choosing.pool import CandidateAnswer, usable
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.sources.patterns import CANDIDATES_ENDING
 from floor_gate.data.subsets import beside
@@ -53,7 +53,9 @@ class ModelWriter:
                 line = one.model_dump(include={"row", "file", "question"}, exclude_none=True)
                 self._lines.append(line | {"wrong": texts, "source": self._source})
         return {
-            row: [Candidate(text, False, self._source) for text in found[row]] for row in sorted(found) if found[row]
+            row: [CandidateAnswer(text, False, self._source) for text in found[row]]
+            for row in sorted(found)
+            if found[row]
         }
 
     def finish(self, out: Path | None) -> WriterUsage:
@@ -141,7 +143,9 @@ class ModelWriter:
 def _usable(written: Sequence[str], known: Sequence[str]) -> list[str]:
     """Without those that repeat a known answer, hold a control character, or are like "None of the above"."""
     texts = (normalised(text).strip() for text in written)
-    plain = [Candidate(text, False, "") for text in texts if not (_NOT_TEXT.search(text) or refers_to_a_place(text))]
+    plain = [
+        CandidateAnswer(text, False, "") for text in texts if not (_NOT_TEXT.search(text) or refers_to_a_place(text))
+    ]
     return [candidate.text for candidate in usable(known, plain)]
 
 

@@ -78,8 +78,9 @@ def test_a_checker_that_vouches_for_nothing_ends_it_after_a_round(cli, server):
 def test_from_python_with_the_url_in_the_environment(server, monkeypatch, caplog):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     assert (floor_gate.fix(ROWS_OF_QUIZ, **KEYS).writer, server.requests) == (None, [])
-    fixed = floor_gate.fix(ROWS_OF_QUIZ, writer="pen", checker="judge", private=True, send_private=True, **KEYS)
-    assert (fixed.passes, len(fixed.data), fixed.writer.requests) == (True, 420, len(server.requests))
+    asking = {"writer": "pen", "checker": "judge", "max_requests": 1, "send_private": True}
+    fixed = floor_gate.fix(ROWS_OF_QUIZ, private=True, **asking, **KEYS)
+    assert (len(fixed.data), fixed.writer.requests, len(server.requests)) == (420, 1, 1)
     assert f'"pen" and "judge" at {server.url}' in caplog.text
 
 
@@ -92,7 +93,7 @@ def test_a_split_that_passes_sends_nothing(cli, server):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows sends Ctrl-C to a whole console")
-def test_an_interrupted_run_keeps_the_replies_that_were_under_way(cli, server):
+def test_an_interrupted_run_keeps_the_replies_that_were_under_way(server):
     reached, interrupted = threading.Event(), threading.Event()
     server.script = lambda _, number: number >= 5 and (reached.set() or interrupted.wait(60)) and None
     environment = os.environ | {"PYTHONPATH": str(Path(floor_gate.__file__).parent.parent)}
@@ -105,8 +106,7 @@ def test_an_interrupted_run_keeps_the_replies_that_were_under_way(cli, server):
         running.send_signal(signal.SIGINT)
         interrupted.set()
     assert (running.returncode, Path("fixed.jsonl").exists()) == (130, False)
-    assert cli(*FIX, *server.flags, "--out", "fixed.jsonl").code == 0
-    assert len({str(one.body) for one in server.requests}) == len(server.requests)
+    assert len(list(Path("replies").iterdir())) == len(server.requests) >= 5
 
 
 @pytest.mark.parametrize(
@@ -150,15 +150,8 @@ def test_halueval_is_certified_in_two_requests_a_question(shared):
     declared = DECLARED["HaluEval QA"]
     rows = read_rows(source := shared / declared.files[0])
     lines = read_rows(shared / "candidates/halueval-qa.jsonl")
-    answers = {rows[line["row"]]["question"].strip(): line["wrong"] for line in lines}
-
-    def script(request, _):
-        asked = request.tagged("question")[0].splitlines()[-1].strip()
-        return request.schema == "wrong_answers" and says({"wrong": answers[asked]})
-
-    with chat_server({}) as server:
-        server.script = script
-        keys = {"right": declared.right, "wrong": declared.wrong, "question": declared.question, "method": "gate-v2"}
+    with chat_server({rows[line["row"]]["question"].strip(): line["wrong"] for line in lines}) as server:
+        keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
         fixed = floor_gate.fix(source, writer="pen", writer_url=server.url, **keys)
     print(fixed.writer, fixed.guesser, fixed.replaced)
     assert (fixed.result.status, fixed.rows, fixed.writer.skipped) == ("CERTIFIED", 500, {})

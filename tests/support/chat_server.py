@@ -57,7 +57,7 @@ class ScriptedServer:
             return scripted
         if request.schema == "verdicts":
             return says({"surely_wrong": [one for one in request.tagged("candidate") if one not in self.really_right]})
-        return says({"wrong": self.answers.get(request.tagged("question")[0], [])})
+        return says({"wrong": self.answers.get(request.tagged("question")[0].strip(), [])})
 
 
 class _Listener(ThreadingHTTPServer):
