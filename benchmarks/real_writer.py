@@ -1,6 +1,6 @@
 """`fix --writer` against a real server, on HaluEval QA. It shows that the protocol works, not that the writing is good.
 
-llama-server -m SmolLM2-135M-Instruct.gguf --host 127.0.0.1 --port 8080
+llama-server -m SmolLM2-135M-Instruct.gguf --host 127.0.0.1 --port 8080 -c 512 -np 1 --repeat-penalty 1.3
 python -m benchmarks.real_writer MODEL http://127.0.0.1:8080/v1
 """
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("url")
-    parser.add_argument("--requests", type=int, default=30)
+    parser.add_argument("--requests", type=int, default=24)
     options, declared = parser.parse_args(), DECLARED["HaluEval QA"]
     keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
     source = SHARED / declared.files[0]
@@ -33,7 +33,7 @@ def main() -> None:
         print(f"{fixed.replaced.texts} texts replaced; {fixed.result.status}")
         if fixed.writer.candidates_file:
             for line in map(json.loads, Path(fixed.writer.candidates_file).read_text("utf-8").splitlines()):
-                print(repr(line["question"].splitlines()[-1]), line["wrong"])
+                print(repr(line["question"]), line["wrong"])
             floor_gate.fix(source, out=again, candidates=fixed.writer.candidates_file, **keys)
             print("The same copy from its candidates:", first.read_bytes() == again.read_bytes())
 
