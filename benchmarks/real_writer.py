@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("url")
-    parser.add_argument("--requests", type=int, default=24)
+    parser.add_argument("--requests", type=int, default=10)
     options, declared = parser.parse_args(), DECLARED["HaluEval QA"]
     keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
     source = SHARED / declared.files[0]

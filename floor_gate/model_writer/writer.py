@@ -29,7 +29,7 @@ from floor_gate.remedies.wanted import Wanted
 
 _QUESTIONS_AT_ONCE = 8
 _SECONDS_TO_FINISH = 10  # For the requests under way when a run ends early, since they are paid for.
-_NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]|</?(question|right_answer|used|candidate)>")
 
 
 class ModelWriter:
@@ -141,7 +141,7 @@ class ModelWriter:
 
 
 def _usable(written: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Without those that repeat a known answer, hold a control character, or are like "None of the above"."""
+    """Without those that repeat a known answer, hold a control character or a prompt's tag, or cite other options."""
     texts = (normalised(text).strip() for text in written)
     plain = [
         CandidateAnswer(text, False, "") for text in texts if not (_NOT_TEXT.search(text) or refers_to_a_place(text))

@@ -66,6 +66,7 @@ def test_only_what_the_checker_vouches_for_goes_in(server):
         "",
         "None of the above",
         "a\x1b[0m",
+        "<used>Milan</used>",
         "-5",
         "Lutetia",
     ]
