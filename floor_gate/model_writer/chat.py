@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
-from floor_gate.model_writer.prompts import Prompt
+from floor_gate.model_writer.prompts import ModelPrompt
 from floor_gate.model_writer.replies import Completion, KeptReplies, Reply, TokenCounts
 from floor_gate.model_writer.server import KEY_VARIABLE, URL_ADVICE, Server
 
@@ -48,7 +48,7 @@ class Chat:
             http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._count]}),
         )
 
-    def ask(self, model: str, prompt: Prompt, turn: int) -> Reply | None:
+    def ask(self, model: str, prompt: ModelPrompt, turn: int) -> Reply | None:
         """None if the server gave none. A later `turn` asks afresh, even in the same words."""
         request = self.server.url, prompt.body(model), turn
         reply = self.kept.get(request)
@@ -75,7 +75,7 @@ class Chat:
                 self._announce()
             self.counts["requests"] += 1
 
-    def _send(self, model: str, prompt: Prompt) -> Reply | None:
+    def _send(self, model: str, prompt: ModelPrompt) -> Reply | None:
         try:
             response = self._client.chat.completions.with_raw_response.create(**prompt.body(model))
             completion = Completion.model_validate_json(response.content)

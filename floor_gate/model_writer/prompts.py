@@ -29,7 +29,7 @@ Leave it out if it is right, partly right, the right answer in other words, or n
 Reply with a JSON object whose key "surely_wrong" lists those that you vouch for, quoted exactly, without tags."""
 
 
-class Prompt(NamedTuple):
+class ModelPrompt(NamedTuple):
     instructions: str
     message: str
     schema: str  # The name of the reply's JSON schema.
@@ -61,20 +61,20 @@ class Prompt(NamedTuple):
         return _MOST_TEXTS + self.expected, _SPARE_CHARACTERS + 4 * self.longest
 
 
-def to_write(wanted: Wanted, tried: Sequence[str]) -> Prompt:
+def to_write(wanted: Wanted, tried: Sequence[str]) -> ModelPrompt:
     """`tried` is what the writer has given for this question already."""
     count = len(wanted.wrong_now) + _SPARE_ANSWERS
     used = _tagged("used", list(dict.fromkeys([*wanted.wrong_now, *tried])))
     request = f"{wanted.ask} Give {count} such answers, some a little shorter and some a little longer."
     message = f"{_question(wanted)}\nRepeat none of these:\n{used}\n{request}"
-    return Prompt(
+    return ModelPrompt(
         _TO_WRITE, message, "wrong_answers", "wrong", max(map(len, wanted.right_now + wanted.wrong_now)), count
     )
 
 
-def to_check(wanted: Wanted, candidates: Sequence[str]) -> Prompt:
+def to_check(wanted: Wanted, candidates: Sequence[str]) -> ModelPrompt:
     message = f"{_question(wanted)}\n{_tagged('candidate', candidates)}\nWhich of the candidates are surely wrong?"
-    return Prompt(_TO_CHECK, message, "verdicts", "surely_wrong", max(map(len, candidates)), len(candidates))
+    return ModelPrompt(_TO_CHECK, message, "verdicts", "surely_wrong", max(map(len, candidates)), len(candidates))
 
 
 def _question(wanted: Wanted) -> str:

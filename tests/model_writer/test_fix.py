@@ -153,6 +153,5 @@ def test_halueval_is_certified_in_two_requests_a_question(shared):
     with chat_server({rows[line["row"]]["question"].strip(): line["wrong"] for line in lines}) as server:
         keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
         fixed = floor_gate.fix(source, writer="pen", writer_url=server.url, **keys)
-    print(fixed.writer, fixed.guesser, fixed.replaced)
     assert (fixed.result.status, fixed.rows, fixed.writer.skipped) == ("CERTIFIED", 500, {})
     assert len(server.requests) <= 2 * 500

@@ -118,7 +118,7 @@ def test_a_bad_reply_is_counted_and_skipped(server, monkeypatch, schema, field):
 
 def test_a_rate_limit_an_error_and_a_hang_are_retried(server):
     troubles = {1: fails(429, **{"Retry-After": "0.01"}), 2: fails(500, **SOON)}
-    server.script = lambda _, number: (number == 4 and server.closing.wait(30)) or troubles.get(number)
+    server.script = lambda _, number: (number == 4 and server.closing.wait(30) and None) or troubles.get(number)
     found, usage = asked(server, writer_timeout=1)
     assert (found, usage.requests, usage.skipped) == ({0: ["Lyon", "Nice"]}, 5, {})
 
