@@ -13,11 +13,16 @@ from floor_gate.config.document import find_config
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.patterns import looks_like_data
-from floor_gate.data.sources.selection import Selection, listed, name_of, overridden
+from floor_gate.data.sources.selection import Selection, listed, name_of, overridden, select
 from floor_gate.data.sources.stores import read_if_present
 from floor_gate.onboarding.discover import Candidate, find_candidates
 
 _CARD = "README.md"
+NO_WORKFLOW = (
+    "This repository is on the Hugging Face Hub, which runs no workflow, so none was written. To check its pull "
+    "request 1, run `git fetch origin refs/pr/1`, `git checkout FETCH_HEAD` and `floor-gate check --base origin/main "
+    "--fetch --format markdown`. See docs/certificates.md in floor-gate."
+)
 
 
 def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
@@ -81,6 +86,13 @@ def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[
             name = candidate.name if names.count(candidate.name) == 1 else candidate.patterns[0]
             found.append({"name": name, **keys, "files": candidate.patterns})
     return [Selection(own, store, declared=False) for own in found]
+
+
+def select_anywhere(argument: str, keys: Mapping[str, Any]) -> Selection:
+    """The one split that an argument names, on the Hub or here."""
+    if address := Address.of(argument):
+        return only_selection(hub_selections(HubStore.at(address), address.path, keys), address)
+    return select(argument, keys, None)
 
 
 def only_selection(selections: list[Selection], address: Address) -> Selection:

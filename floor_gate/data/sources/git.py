@@ -75,6 +75,12 @@ class Repository:
         """Which `core.hooksPath` may have moved."""
         return self.root / os.fsdecode(_output(self._run("rev-parse", "--git-path", "hooks"))).rstrip("\n")
 
+    def remote_url(self) -> str:
+        """Of `origin`, or else of the first remote. Empty if it has none."""
+        names = (self._optional("remote") or "").split()
+        name = "origin" if "origin" in names or not names else names[0]
+        return self._optional("config", "--get", f"remote.{name}.url") or ""
+
     def commit(self, ref: str) -> str | None:
         return self._optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
