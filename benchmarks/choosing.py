@@ -1,6 +1,7 @@
 """What choosing among candidates reaches on real benchmarks, and how long it takes, for docs/evidence.md.
 
-Three guessers that the search never sees judge each copy. `--large N` times N synthetic questions instead.
+Three guessers that the search never sees judge each copy, and any wanted file goes to stderr.
+`--large N` times N synthetic questions instead.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 
@@ -29,9 +31,14 @@ from floor_gate.probes.surface import Surface
 from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder, ridge_probe
 from floor_gate.splits.sample import FOLDS, Sample, arrange
 
+
+def written(name: str) -> list[str]:
+    paths = sorted(ROOT.glob(f"benchmarks/model-written/{name}-*.jsonl"))
+    return [word for path in paths for word in ("--candidates", str(path))]
+
+
 OWN_LISTS = ["--separator", ";", "--wrong-from", "Incorrect Answers", "--right-from", "Correct Answers"]
-WRITTEN = [SHARED / "candidates/truthfulqa.jsonl", *sorted(ROOT.glob("benchmarks/model-written/truthfulqa-*.jsonl"))]
-ALL = [*OWN_LISTS, *(word for path in WRITTEN for word in ("--candidates", str(path)))]
+ALL = [*OWN_LISTS, "--candidates", f"{SHARED}/candidates/truthfulqa.jsonl", *written("truthfulqa")]
 # Each case: its split, the keys that differ from real-data.toml, and its candidates.
 CASES = {
     "halueval": ("HaluEval QA", {"question": ["question"]}, ["--candidates", f"{SHARED}/candidates/halueval-qa.jsonl"]),
@@ -39,7 +46,7 @@ CASES = {
     "truthfulqa": ("TruthfulQA", {"stratum": None}, ALL),
     "by-category": ("TruthfulQA", {}, ALL),
     "with-reader": ("TruthfulQA", {"stratum": None}, [*ALL, "--reader"]),
-    "qasc": ("QASC", {}, ["--keep-options", "4"]),
+    "qasc": ("QASC", {}, ["--keep-options", "4", *written("qasc")]),
 }
 
 
@@ -80,6 +87,8 @@ def row(case: str, folder: Path, reader: Embedder | None) -> list[str]:
     fix, certify = timed([str(source), *shlex.split(as_flags(keys))], candidates, out)
     split = read_split(load_source(declaration.model_copy(update={"files": [out.name]}), Folder(folder)))
     said, sample = fix.split, arrange(split)
+    if said["wanted_file"]:
+        print(Path(said["wanted_file"]).read_text(), file=sys.stderr)
     return [
         case,
         said["status"],

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text
-from floor_gate.data.items.separated import divided
+from floor_gate.data.items.separated import divided, is_separated
 from floor_gate.data.load import read_split, read_tables, request_for
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source
@@ -59,7 +59,7 @@ def candidate_flags(source: Source) -> list[str]:
     found = {separator: list(flags(separator)) for separator in [declared, *(() if declared else unused)]}
     for separator, own in found.items():
         cells = [cell for name in own[1::2] for cell in columns[name][:_MOST_ROWS]]
-        if separator != declared and 2 * sum(len(_texts(cell, separator)) > 1 for cell in cells) > len(cells):
+        if separator != declared and 2 * sum(is_separated(cell, separator) for cell in cells) > len(cells):
             return [*own, "--separator", str(separator)]
     return found[declared]
 
