@@ -34,7 +34,7 @@ class ChoiceSearch:
     """Each block is balanced together with those before it, whose sums are all that is kept of them.
 
     `pressure` counts how often each probe has been found to leak still. Each time narrows its allowance, and
-    triples its weight. `number` counts the rounds before this one, and seeds it.
+    raises its weight. `number` counts the rounds before this one, and seeds it.
     """
 
     def __init__(self, of_texts: TextFeatures, chosen: list[Choice], pressure: Counter[str], number: int) -> None:
@@ -137,14 +137,15 @@ class ChoiceSearch:
         keys = self._columns[""].numbers
         pressures = np.array([self._pressure[probe] for probe, _ in keys])
         of_measure = np.array([isinstance(name, str) for _, name in keys])
-        allowances = np.where(of_measure, _MEASURE_ALLOWANCE / 2.0**pressures, _FEATURE_ALLOWANCE - 0.25 * pressures)
+        allowances = np.where(of_measure, _MEASURE_ALLOWANCE / 2.0**pressures, _FEATURE_ALLOWANCE - 0.5 * pressures)
         allowances *= max(1, math.sqrt(self._settled / _TOLERATED_FROM))
-        return SingleFeatures(excess, allowances, 3.0**pressures, self._sums[""])
+        # A giveaway rests on a few questions, which the forests would otherwise claim.
+        return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 10.0) ** pressures, self._sums[""])
 
     def _model(self, probe: str, vectors: Matrix) -> ManyFeatures:
-        """It is held at or under chance, since a guesser that is not quite the same finds some of the cue again."""
+        """One of the wording is held at or under chance, since a guesser of other n-grams finds some of it again."""
         pressure = self._pressure[probe]
-        centre = -_MODEL_ALLOWANCE * (pressure + 1)
+        centre = -_MODEL_ALLOWANCE * (pressure + (probe in self._of_texts.models))
         return ManyFeatures(vectors, self._sums[probe], _MODEL_ALLOWANCE, centre, 3**pressure)
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -55,10 +56,14 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
     order = np.lexsort((-favour, np.isin(rows, list(offered)), -(gains > 0).sum(axis=0)))
     order = order[np.isin(rows[order], list(open_rows))]
     taken = np.zeros(len(rows), dtype=bool)
-    for (cue, _), own in zip(cues, gains, strict=True):
+    asked: defaultdict[int, list[tuple[Cue, list[Term]]]] = defaultdict(list)
+    for (cue, terms), own in zip(cues, gains, strict=True):
+        if _is_the_answer_itself(cue, terms):
+            for group in _most_alike(cue, own, order):
+                asked[group].append((cue, terms))
+            own[:] = 0
         for among, _ in scopes_of(cue):
             taken[_enough(own * among[sample.starts] * ~taken, order)] = True
-    asked: defaultdict[int, list[tuple[Cue, list[Term]]]] = defaultdict(list)
     for number, group in np.argwhere((gains > 0) & taken).tolist():
         asked[group].append(cues[number])
     items, several = items_by_row(split), source.places[0].file != source.places[len(source.places) - 1].file
@@ -77,6 +82,34 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
             )
         )
     return wanted
+
+
+def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
+    """Whether the words at fault are most of the right answers that hold them. No wrong answer beside those can."""
+    if not (cue.feature and terms) or cue.record.of_question or terms[0].for_target:
+        return False
+    words, sample = terms[0].text.casefold(), cue.sample
+    rights = (sample.split.texts[item].casefold() for item in sample.items[sample.labels == 0].tolist())
+    lengths = [len(text) for text in rights if words in text]
+    return bool(lengths) and 2 * len(words) > median(lengths)
+
+
+def _most_alike(cue: Cue, gains: Array, order: Array) -> list[int]:
+    """As many other groups as add to a cue: those that share most words with them, where its words may fit."""
+    sample, split = cue.sample, cue.sample.split
+    spans = zip(sample.starts.tolist(), sample.group_sizes.tolist(), strict=True)
+    texts = (
+        [split.questions[sample.items[at]]]
+        if split.questions
+        else [split.texts[i] for i in sample.items[at : at + size]]
+        for at, size in spans
+    )
+    words = [set(" ".join(own).casefold().split()) for own in texts]
+    everywhere = Counter(word for own in words for word in own)
+    theirs = set[str]().union(*(words[group] for group in np.flatnonzero(gains > 0)))
+    others = order[gains[order] == 0].tolist()
+    others.sort(key=lambda group: -sum(1 / everywhere[word] for word in sorted(words[group] & theirs)))
+    return list(others[: np.count_nonzero(gains > 0)])
 
 
 def _enough(gains: Array, order: Array) -> Array:

@@ -63,7 +63,8 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
     what = " the gate" if report.decision else ""
     waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
-    yield Line(f"{kept}, and it {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
+    start = f"{kept}, and it" if fix.written else "No copy was written. It"
+    yield Line(f"{start} {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
     if blind := blind_line(result):
         yield Line(blind)
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
