@@ -27,12 +27,12 @@ from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
-from floor_gate.findings.explain import newer_method_warnings
+from floor_gate.findings.explain import newer_method_warnings, strata_of
 from floor_gate.model_writer.options import WriterOptions, writer_for
 from floor_gate.model_writer.usage import WriterUsage
+from floor_gate.onboarding.hub import select_anywhere
 from floor_gate.onboarding.opening import open_selection
 from floor_gate.onboarding.scan import Scanned, scan_places
 from floor_gate.remedies.candidates import choosing_for
@@ -81,7 +81,9 @@ def certify(
     key = load_key(_path(signing_key)) if out else None
     analysis = analyse(loaded.declaration, loaded.split)
     if out and loaded.source:
-        write_document(issue(analysis.outcome.result, loaded.source, Path(out).parent, key), Path(out))
+        write_document(
+            issue(analysis.outcome.result, loaded.source, loaded.source.named_from(Path(out).parent), key), Path(out)
+        )
     newer = newer_method_warnings(loaded.declaration, analysis.outcome.result, loaded.read_as)
     return _explained(Target(analysis), loaded.cells, newer)
 
@@ -187,26 +189,31 @@ def repair(
     out: PathLike | None = None,
     base: str | None = None,
     ids_only: bool = False,
+    ids_for: str | None = None,
     models: PathLike | None = None,
     signing_key: PathLike | None = None,
     **keys: Any,
 ) -> Repair:
     """Find the largest certifiable subset. With `out`, write it as the command does."""
     loaded = _load(data, keys)
-    if out and loaded.source is None and not ids_only:
+    if out and loaded.source is None and (ids_for or not ids_only):
         raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
     key = load_key(_path(signing_key))
     if out:
-        refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only)
+        refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only or bool(ids_for))
     found = find_subset(loaded.declaration, loaded.split, _base(loaded.source, base))
-    return repair_split(found, loaded.source, _path(out), ids_only=ids_only, models=_path(models), key=key)
+    return repair_split(
+        found, loaded.source, _path(out), ids_only=ids_only, harness=ids_for, models=_path(models), key=key
+    )
 
 
 def _explained(target: Target, cells: Callable[[], list[TextCell]], warnings: Sequence[Remark] = ()) -> ExplainedResult:
     explanation = target.explanation()
-    result = explanation.result
+    result, strata = explanation.result, strata_of(target.whole.declaration, target.whole.split)
     result = result.model_copy(update={"warnings": [*result.warnings, *(remark.plain() for remark in warnings)]})
-    explanation = explanation.model_copy(update={"result": result, "remarks": [*explanation.remarks, *warnings]})
+    explanation = explanation.model_copy(
+        update={"result": result, "by_stratum": strata, "remarks": [*explanation.remarks, *warnings]}
+    )
     if target.whole.declaration.private:
         return ExplainedResult.of(explanation, None)
     return ExplainedResult.of(explanation, worklist_for(target, cells()) if target.analysis.cues else [])
@@ -252,7 +259,7 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
         )
     if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
-    opened = open_selection(select(os.fspath(data), keys, None))
+    opened = open_selection(select_anywhere(os.fspath(data), keys))
     source = opened.source
     return _Loaded(
         source.declaration,

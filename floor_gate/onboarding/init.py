@@ -19,6 +19,7 @@ from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.config.policy import Accept
+from floor_gate.data.sources.hub import is_hub_remote
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import read_if_present
@@ -28,6 +29,7 @@ from floor_gate.gating.cache import remember
 from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, data_files, path_from
+from floor_gate.onboarding.hub import NO_WORKFLOW
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import Found, LeftOut, Survey
@@ -134,7 +136,9 @@ def _wired(project: Project, config_path: str, wishes: Wishes, dialogue: Dialogu
             yield wiring.install_hook(project.root)
         else:
             yield "The hook is not on yet. To turn it on, run `pre-commit install`."
-    if wishes.workflow:
+    if wishes.workflow and project.repository and is_hub_remote(project.repository.remote_url()):
+        yield NO_WORKFLOW
+    elif wishes.workflow:
         yield wiring.add_workflow(project.root, wishes.origin, elsewhere)
 
 

@@ -16,15 +16,17 @@ from floor_gate.certificates.issue import issue
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
+from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source
-from floor_gate.data.sources.stores import Folder
+from floor_gate.data.sources.stores import Folder, Store
 from floor_gate.findings.analysis import analyse
 from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Explanation, Identity, SplitReport, Written
 from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.discover import data_files, path_from
+from floor_gate.onboarding.hub import fetch_for_scan
 from floor_gate.onboarding.jobs import Job, run_jobs
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import LeftOut, Survey
@@ -74,12 +76,17 @@ class Scanned:
 
 
 def scan_places(
-    places: list[Path], out: Path | None = None, progress: Progress = silent, *, processes: bool = False
+    places: list[Path],
+    out: Path | None = None,
+    progress: Progress = silent,
+    *,
+    processes: bool = False,
+    hub: Hub | None = None,
 ) -> Scanned:
     """With `out`, a certificate for each split is written in that folder. Nothing else is ever written."""
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
-    reader = _Reader(places or [Path()], progress)
+    reader = _Reader(places or [Path()], progress, hub or Hub())
     splits = []
     for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
         source, reading, untested = reader.waiting.pop(job.declaration.name)
@@ -89,7 +96,7 @@ def scan_places(
         report = with_candidate_columns(SplitReport(Identity.of(source), outcome), source)
         if out:
             path = out / f"{file_stem(report.name)}.certificate.json"
-            write_document(issue(outcome.result, source, out, None), path)
+            write_document(issue(outcome.result, source, source.named_from(out), None), path)
             report = replace(report, written=Written(certificate=str(path)))
         splits.append(ScannedSplit(report, reading, untested))
     shared = reader.shared.remarks()
@@ -99,7 +106,7 @@ def scan_places(
 
 def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
     try:
-        found = explain(analyse(job.declaration, job.split, with_filter=with_filter))
+        found = explain(analyse(job.declaration, job.split, with_filter=with_filter), by_stratum=True)
     except FloorGateError as error:
         return str(error).rstrip(".")
     if has_stray_labels(found.remarks) and "source_below_floor" in found.result.reasons:
@@ -123,8 +130,11 @@ def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
 class _Reader:
     """Reads the splits one after another: as a config declares them, or else as they are guessed."""
 
-    def __init__(self, places: list[Path], progress: Progress) -> None:
-        self._places, self._progress, self._store = places, progress, Folder(Path.cwd())
+    def __init__(self, places: list[Path], progress: Progress, hub: Hub) -> None:
+        self._places = [place for place in places if not Address.of(place)]
+        self._addresses = [address for place in dict.fromkeys(places) if (address := Address.of(place))]
+        self._progress, self._store, self._hub = progress, Folder(Path.cwd()), hub
+        self._names: set[str] = set()  # Those that are taken, in lower case.
         self.waiting: dict[str, tuple[Source, Keys, tuple[str, ...]]] = {}  # By name, until its test is done.
         self.skipped: list[SkippedFile] = []
         self.shared = SharedRows()
@@ -138,22 +148,39 @@ class _Reader:
     def _read(self) -> Iterator[Job]:
         files = data_files(self._places, ignored_too=True)
         declared = self._declared(files)
+        covered = {file for declaration in declared for file in self._files_of(declaration)}
+        others = [file.as_posix() for file in files if file.resolve() not in covered]
+        yield from self._read_from(self._store, declared, others, [place.as_posix() for place in self._places])
+        for address in self._addresses:
+            store = self._hub.store(address)
+            declared, others, too_large = fetch_for_scan(store, address.path)
+            self.skipped += [SkippedFile(file, reason) for file, reason in too_large.items()]
+            for at, split in enumerate(declared):
+                name = split.name
+                while name.casefold() in self._names:
+                    name = f"{address.repository}-{name}"
+                declared[at] = split.model_copy(update={"name": name, "method": NEWEST_METHOD})
+            yield from self._read_from(store, declared, others, [address.path])
+
+    def _read_from(
+        self, store: Store, declared: list[Declaration], files: list[str], named: list[str]
+    ) -> Iterator[Job]:
+        spelt = store.address_of if isinstance(store, HubStore) else str
         for declaration in declared:
+            self._names.add(declaration.name.casefold())
             try:
-                fit = read_declared(load_source(declaration, self._store))
+                fit = read_declared(load_source(declaration, store))
             except FloorGateError as error:
-                self.skipped.append(SkippedFile(declaration.files[0], str(error).rstrip(".")))
+                self.skipped.append(SkippedFile(spelt(declaration.files[0]), str(error).rstrip(".")))
                 continue
             others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
-            yield self._job(fit, fit.keys | others)
-        covered = {file for declaration in declared for file in self._files_of(declaration)}
-        names = {declaration.name.casefold() for declaration in declared}
-        survey = Survey(self._store, names, [place.as_posix() for place in self._places], self._progress)
-        for entry in survey.of([file.as_posix() for file in files if file.resolve() not in covered]):
+            yield self._job(fit, fit.keys | others | {"files": list(map(spelt, declaration.files))})
+        for entry in Survey(store, self._names, named, self._progress).of(files):
+            patterns = list(map(spelt, entry.candidate.patterns))
             if isinstance(entry, LeftOut):
-                self.skipped += [SkippedFile(file, entry.reason, entry.offers) for file in entry.candidate.patterns]
-                continue
-            yield self._job(entry.fit, {"files": entry.candidate.patterns, **entry.fit.keys})
+                self.skipped += [SkippedFile(file, entry.reason, entry.offers) for file in patterns]
+            else:
+                yield self._job(entry.fit, {"files": patterns, **entry.fit.keys})
 
     def _job(self, fit: Fit, keys: Keys) -> Job:
         self.waiting[fit.source.declaration.name] = fit.source, keys | {"method": NEWEST_METHOD}, fit.untested

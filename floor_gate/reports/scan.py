@@ -15,6 +15,7 @@ from floor_gate.reports.advice import way_to_choose
 from floor_gate.reports.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.reports.json_output import split_json
 from floor_gate.reports.narrative import SCALE, finding_item, score_of, size_of
+from floor_gate.reports.strata import majority_lines, strata_lines
 
 _MOST_CUES = 3
 
@@ -53,6 +54,9 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
         yield Line(f"Tested {plural(len(scan.splits), 'split')}. Left out {plural(files, 'file')}: see below.", "warn")
     if scan.splits:
         yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
+    for split in scan.splits:
+        for line in (*majority_lines(split.report), *strata_lines(split.report)):
+            yield Line(f"{split.name}: {line.text}", line.tone)
     if leaking := [split for split in scan.splits if split.leaks]:
         yield from _cues(leaking)
     if scan.splits:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import floor_gate
 from floor_gate.data.sources.hub import Address, is_hub_remote
 from tests.support import DATA, PAIRS, ROOT, Repo, leaky, mirrored, must, read
 from tests.support.hub import local_hub
@@ -151,3 +152,23 @@ def test_the_recipe_for_a_pull_request_blocks_a_leaky_one(cli, tmp_path, monkeyp
         must(*command)
     done = cli(*check[1:])
     assert (done.code, "BLOCKED" in done.out) == (1, True)
+
+
+@pytest.mark.slow
+def test_scan_reads_a_repository_and_a_failed_download_stops_it(cli, hub):
+    hub.broken = ["data/dev.jsonl"]
+    assert cli("scan", QUIZ).code == 2
+    hub.broken = []
+    done = cli("scan", QUIZ, "--out", "out", *JSON)
+    files = sorted(file for split in done.splits for file in split["reading"]["files"])
+    assert files == [f"{QUIZ}@{hub.first}/data/{name}" for name in ("dev.jsonl", "test-*")]
+    assert (hub.first in done.err, hub.fetched) == (True, ["README.md", *SHARDS, "data/dev.jsonl"])
+    assert cli("verify", *Path("out").iterdir(), "--any-status", "--data", QUIZ).code == 0
+    assert floor_gate.certify(f"{QUIZ}/data/dev.jsonl").groups == 15
+
+
+def test_init_writes_no_workflow_in_a_clone_from_the_hub(cli, repo):
+    repo.commit({DATA: ROWS})
+    repo.git("remote", "add", "origin", "git@hf.co:datasets/org/quiz")
+    done = cli("init", "--yes", "--no-hook")
+    assert (done.code, "refs/pr/1" in done.out, Path(".github").exists()) == (0, True, False)

@@ -99,3 +99,10 @@ def test_a_card_replaces_only_a_card(cli):
 def test_no_card_is_written_that_lacks_a_split(cli, tmp_path):
     done = cli("report", write("d.jsonl", mirrored(30)), "gone.jsonl", *PAIRS, "--card", "card.md")
     assert (done.code, (tmp_path / "card.md").exists()) == (2, False)
+
+
+@pytest.mark.slow
+def test_scan_and_python_name_the_strata_that_leak(cli):
+    assert "2 of 3 strata leak" in " ".join(cli("scan", write("d.jsonl", suite())).out.split())
+    result = floor_gate.certify("d.jsonl", right="right", wrong="wrong", stratum="subject")
+    assert {stratum.name for stratum in result.by_stratum if stratum.leaks} == {"<law>", "art"}

@@ -8,18 +8,25 @@ from pathlib import Path
 from floor_gate.cli.flags import add_format
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.data.sources.hub import Hub
 from floor_gate.onboarding.scan import scan_places
 from floor_gate.reports.scan import nothing_tested, scan_blocks, scan_json, warnings_by_kind
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders; default: this folder")
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="files, folders or hf://datasets/OWNER/NAME; default: this folder",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a certificate for each split there")
     add_format(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    scan = scan_places(options.paths, options.out, ProgressLine(), processes=True)
+    scan = scan_places(options.paths, options.out, ProgressLine(), processes=True, hub=Hub(say))
     for name, remark in warnings_by_kind(scan):
         warn([remark], name)
     emit(options.format, scan_blocks(scan), scan_json(scan))
