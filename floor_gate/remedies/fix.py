@@ -30,6 +30,7 @@ from floor_gate.splits.split import Split
 
 # One cue can hide another, so the mended split is looked at again.
 _MOST_ROUNDS = 3
+_GAIN = 0.95  # A round of asking must leave less than this share of the wanted questions, or of the gap.
 _UNWRITABLE = "the change could not be written back in the file's own form"
 
 
@@ -219,7 +220,10 @@ def fix_split(
     while choosing and choosing.ask and mending.wanted and (more := choosing.ask(mending.wanted)):
         choosing, earlier = choosing.with_more(more), mending
         mending = attempt()
-        if len(mending.wanted) >= len(earlier.wanted) and mending.target.gap >= earlier.target.gap:
+        has_gained = (
+            len(mending.wanted) < _GAIN * len(earlier.wanted) or mending.target.gap < _GAIN * earlier.target.gap
+        )
+        if not has_gained:
             break
     copy, last = mending.copy, mending.target
     before, after = first.analysis, first.analysis_in(last)
