@@ -22,6 +22,7 @@ from floor_gate.engine.arrays import Array, Matrix, offsets_of
 _MEASURE_ALLOWANCE, _BAND_ALLOWANCE, _FEATURE_ALLOWANCE, _MODEL_ALLOWANCE = 1.5, 1.8, 2.5, 0.7
 _TOLERATED_FROM = 2500  # Questions. With more, an allowance stays at the size that it has here, half the tolerance.
 _FORESTS = 2
+_SETTLING = 2  # How often the measures of the whole split are taken again at the end, since each choice moves them.
 # The work goes with the options that the probes read. A block has this many, and so has a whole pass if the choices
 # can be sampled down to that.
 _BLOCK_OPTIONS, _OPTIONS_AGAIN = 100_000, 400_000
@@ -101,18 +102,24 @@ class ChoiceSearch:
         chosen = take_stock()
         if steady := [values for name, values in measures.items() if name not in moving]:
             _include_bands(descent, "steady", features, steady, chosen)
-        for number in range(_FORESTS if measures else 0):
-            key = number, *measures
+        keys = [(number, *measures) for number in range(_FORESTS if measures else 0)]
+
+        def include_forests(keys: Sequence[Hashable]) -> None:
+            values = beside_siblings(sample, measures.values())
+            for key in keys:
+                descent.include(key, _of_one_block(features.vectors(features.excess(self._forests[key](values)))))
+
+        for number, key in enumerate(keys):
             if key not in self._forests:  # The first block fits them, each to what the search before it has left.
                 descent.run()
                 chosen = take_stock()
                 values = beside_siblings(sample, measures.values())[chosen]
                 self._forests[key] = fitted_forest(values, sample.labels[chosen], self._number * _FORESTS + number)
-            leaves = self._forests[key](beside_siblings(sample, measures.values()))
-            descent.include(key, _of_one_block(features.vectors(features.excess(leaves))))
+            include_forests([key])
         descent.run()
-        if moving:
+        for _ in range(_SETTLING if moving else 0):
             take_stock()
+            include_forests(keys)
             descent.run()
         self._note(block, choices, now)
 
@@ -140,7 +147,7 @@ class ChoiceSearch:
         allowances = np.where(of_measure, _MEASURE_ALLOWANCE / 2.0**pressures, _FEATURE_ALLOWANCE - 0.5 * pressures)
         allowances *= max(1, math.sqrt(self._settled / _TOLERATED_FROM))
         # A giveaway rests on a few questions, which the forests would otherwise claim.
-        return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 10.0) ** pressures, self._sums[""])
+        return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 30.0) ** pressures, self._sums[""])
 
     def _model(self, probe: str, vectors: Matrix) -> ManyFeatures:
         """One of the wording is held at or under chance, since a guesser of other n-grams finds some of it again."""
