@@ -125,7 +125,8 @@ def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRead
     earlier = None if before is after else before.split if isinstance(before, Analysis) else before
     if earlier and decision.base:
         cache.put(decision.base, _result_key(source, earlier))
-    explanation = explain(after, earlier, detailed=settings.out is not None)
+    by_stratum = settings.shows_base and decision.blocked  # The hook does not pay for it.
+    explanation = explain(after, earlier, detailed=settings.out is not None, by_stratum=by_stratum)
     entry = _Entry(
         explanation=explanation.model_copy(update={"details": None}),
         base=decision.base,

@@ -12,6 +12,7 @@ from floor_gate.reports import changes
 from floor_gate.reports.advice import next_steps
 from floor_gate.reports.blocks import Block, Line, Title
 from floor_gate.reports.narrative import diagnosis, finding_item, score_of, size_of, verdict
+from floor_gate.reports.strata import strata_lines
 
 _EXAMPLES, _MOST_NAMED = 3, 3
 
@@ -74,4 +75,5 @@ def _block(report: SplitReport) -> Iterator[Block]:
         yield from (Line(note, "bad") for note in (decision.notes if decision else ()))
         for item in map(finding_item, report.findings[:1]):
             yield replace(item, examples=item.examples[:_EXAMPLES])
+        yield from strata_lines(report)
     yield from next_steps(report)
