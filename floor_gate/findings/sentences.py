@@ -40,7 +40,8 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
     """What a cue is, in the numbers of the whole split."""
     sentence = _of_strata(cue, terms) if cue.strata else _said(cue, terms, cue.scope, private).text
     if cue.giveaway_in and cue.astar < MODERATE:  # Its own figures would not show why it blocks.
-        sentence += f" {summary(cue.giveaway_in, [], private=private)}"
+        why = summary(cue.giveaway_in, [], private=private)
+        sentence += "" if why == _as_read(cue, sentence) else f" {why}"
     return _as_read(cue, sentence)
 
 

@@ -65,7 +65,7 @@ def to_write(wanted: Wanted, tried: Sequence[str]) -> ModelPrompt:
     """`tried` is what the writer has given for this question already."""
     count = len(wanted.wrong_now) + _SPARE_ANSWERS
     used = _tagged("used", list(dict.fromkeys([*wanted.wrong_now, *tried])))
-    request = f"{wanted.ask} Give {count} such answers, some a little shorter and some a little longer."
+    request = f"{wanted.ask} Give {count} such answers in all, some a little shorter and some a little longer."
     message = f"{_question(wanted)}\nRepeat none of these:\n{used}\n{request}"
     return ModelPrompt(
         _TO_WRITE, message, "wrong_answers", "wrong", max(map(len, wanted.right_now + wanted.wrong_now)), count

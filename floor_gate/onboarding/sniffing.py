@@ -44,6 +44,7 @@ _UNREADABLE = {
         "in a format that cannot be read. If it is a benchmark, save it as CSV, JSON Lines or Parquet",
     ),
 }
+_NAMED_AS_A_SPLIT = re.compile(r"(?i)(?!requirements)(.*[-_.])?(train|dev|valid(ation)?|test|eval)\.(txt|xml)")
 _DATA_START = re.compile(rb'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*"|\[\s*["\[\d])')
 
 
@@ -53,10 +54,12 @@ def why_unreadable(path: str) -> str | None:
 
 
 def may_be_data(folder: Path, path: str) -> bool:
-    """For a file with no data extension: whether it starts as JSON rows or a table do, or is in another data format."""
+    """For a file with no data extension: whether its name, its format or its start shows that it is data."""
     extension, name = _extension(path), posixpath.basename(path)
     if extension in _NEVER_DATA or name.startswith((".", "~$")) or not (file := folder / path).is_file():
         return False
+    if _NAMED_AS_A_SPLIT.fullmatch(name):
+        return True
     if extension in _UNREADABLE:
         return extension not in ("xml", "yaml", "yml") or (file.stat().st_size > _LARGE and "lock" not in name)
     try:

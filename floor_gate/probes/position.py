@@ -42,7 +42,8 @@ POSITION = register(
         of_order=True,
         intricacy=0,
         phrase=lambda feature: f"are option {feature.parts[0]} of {feature.parts[1]}",
-        advice="Shuffle the options in the file. If your harness shuffles them, set `shuffled = true` instead, "
+        advice="Shuffle the options, and any column that goes with them. "
+        "If your harness shuffles them, set `shuffled = true` instead, "
         "and merge that before any change to the data.",
     )
 )

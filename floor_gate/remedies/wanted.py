@@ -29,7 +29,7 @@ from floor_gate.splits.split import Split
 
 _LEFT_OVER = 1  # The standard errors of a cue that may stay.
 _PAST_THE_RIGHT_ONE = 0.1  # A share of its length.
-_MOST_CLAUSES = 3
+_MOST_CLAUSES, _MOST_ANSWERS = 3, 3
 
 
 class Wanted(Record):
@@ -78,7 +78,7 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
                 question=split.questions[items[row].start] if split.questions else None,
                 right_now=rights,
                 wrong_now=wrongs,
-                ask=_request(asked[group], int(sample.starts[group]), len(rights[0])),
+                ask=_request(asked[group], int(sample.starts[group]), len(rights[0]), len(wrongs)),
             )
         )
     return wanted
@@ -120,8 +120,11 @@ def _enough(gains: Array, order: Array) -> Array:
     return adding[: int(is_enough.argmax())] if is_enough.any() else adding
 
 
-def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int) -> str:
-    """For the question whose first option is `at`: a wrong answer that has what sets the right one apart."""
+def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int, wrongs: int) -> str:
+    """For the question whose first option is `at`: wrong answers that have what sets the right one apart.
+
+    With several options, one such answer would only move the right one from first place to second.
+    """
     clauses: list[str] = []
     aim = length
     for cue, terms in cues:
@@ -135,8 +138,9 @@ def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int) -> st
         else:
             clauses += _other_clauses(cue, terms)
     should = ", and ".join(list(dict.fromkeys(clauses))[:_MOST_CLAUSES])
-    said = f"Write a wrong answer of about {plural(aim, 'character')}, in the style of the right one."
-    return f"{said} It should {should}." if should else said
+    what, subject = ("a wrong answer", "It") if wrongs == 1 else (f"{min(wrongs, _MOST_ANSWERS)} wrong answers", "Each")
+    said = f"Write {what} of about {plural(aim, 'character')}, in the style of the right one."
+    return f"{said} {subject} should {should}." if should else said
 
 
 def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:

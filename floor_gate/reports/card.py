@@ -29,9 +29,9 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
     yield from majority_lines(report)
     yield Line(" ".join([narrative.diagnosis(report), *narrative.passing_caveats(result)]))
     if report.findings:
-        more = report.findings[_MOST_CUES:]
-        rest = f" It has {plural(len(more), 'smaller cue')} too." if more else ""
-        yield Line(f"Its cues, with their size ({narrative.SCALE}):{rest}")
+        count = len(report.findings)
+        which = f"The first {_MOST_CUES} of its {plural(count, 'cue')}" if count > _MOST_CUES else "Its cues"
+        yield Line(f"{which}, with their size ({narrative.SCALE}):")
         yield from map(narrative.bare_item, report.findings[:_MOST_CUES])
     yield from (Line(line.text) for line in strata_lines(report))
     yield Line(f"{CAVEAT + ' ' if result.passes else ''}To verify the result on the data:", command=verify)

@@ -14,7 +14,6 @@ from floor_gate.findings.model import shown_size
 from floor_gate.findings.report import SplitReport
 from floor_gate.mends.plan import KEYS
 from floor_gate.mends.registry import MENDS
-from floor_gate.methods.results import Result
 from floor_gate.model_writer.usage import WriterUsage
 from floor_gate.remedies.effects import Edit
 from floor_gate.remedies.fix import Fix, Fixed, MadeMend
@@ -67,6 +66,9 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     yield Line(f"{start} {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
     if blind := blind_line(result):
         yield Line(blind)
+    if result.passes and result.blind_score and fix.guesser and fix.guesser.after > result.blind_score.upper:
+        said = f"But an independent guesser scores {fix.guesser.after:.1%}, over the probes' bound, so the copy is"
+        yield Line(f"{said} easier to guess than its pass suggests. Give more candidates, and more varied ones.", "bad")
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
     if fix.review_sheet:
         yield Line(f"Wrote {fix.review_sheet}, which lists every change", "quiet")
@@ -81,7 +83,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         yield from section("The writer", writer_lines(usage, fix))
         if usage.candidates_file:
             flags += f" --candidates {shlex.quote(usage.candidates_file)}"
-    yield from section("The choice among candidates", _of_choosing(fix, result, places))
+    yield from section("The choice among candidates", _of_choosing(fix, places))
     if fix.mends:
         yield Heading("The mends")
         yield from (line for mend in fix.mends for line in _of_mend(mend, places))
@@ -188,7 +190,7 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
 
-def _of_choosing(fix: Fix, result: Result, places: Sequence[Place] | None) -> Iterator[Line]:
+def _of_choosing(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
     replaced, guesser = fix.replaced, fix.guesser
     if guesser is None:
         return
@@ -207,9 +209,6 @@ def _of_choosing(fix: Fix, result: Result, places: Sequence[Place] | None) -> It
         yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
     before, after, chance = (f"{share:.1%}" for share in (guesser.before, guesser.after, guesser.chance))
     yield Line(f"An independent guesser, which had no part in it, goes from {before} to {after}; chance is {chance}.")
-    if result.passes and result.blind_score and guesser.after > result.blind_score.upper:
-        said = "That is over the bound that the probes state, so the copy is easier to guess than its pass suggests."
-        yield Line(f"{said} Give more candidates, and more varied ones.", "bad")
 
 
 def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
@@ -238,6 +237,9 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
         return
     if any(warning.code == "cites_options" for warning in fix.warnings):
         yield Line("Bring the columns that the warnings name up to date with the changed options.", "warn")
+    if not fix.passes and any(edit.effect == "new_cue" for edit in fix.edits):
+        yield Line("Do not put this copy in place. Reword the edits that made a new cue, and run this again.")
+        return
     if changed:
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     if needs_rewording(report) and not report.split.private:

@@ -100,7 +100,8 @@ def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
     if shown:
         del keys["method"]
         return f"{listing(map(shlex.quote, files), 3)} {as_flags(keys)}"
-    return f"{shlex.quote(first)} {as_flags({'files': others} | keys)}"
+    name = {"name": split.name} if others else {}  # Or it would go by that of its first file.
+    return f"{shlex.quote(first)} {as_flags({'files': others} | name | keys)}"
 
 
 def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
