@@ -176,7 +176,8 @@ def _refuse_formulas(rows: Rows, column: str, cells: list[Any], *, blank_allowed
 
 
 def build_split(declaration: Declaration, tables: list[Table], sides: list[Table]) -> Split:
-    return split_of_items(declaration, *rows_and_items(declaration, tables, sides))
+    split = split_of_items(declaration, *rows_and_items(declaration, tables, sides))
+    return replace(split, column_names=list(tables[0].names))
 
 
 def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:

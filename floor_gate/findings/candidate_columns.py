@@ -27,23 +27,26 @@ _Answers = tuple[set[str], set[str]]  # A question's right and wrong ones.
 
 def with_candidate_columns(report: SplitReport, source: Source) -> SplitReport:
     """Name them, for the advice on a cue. Any other split does not pay for reading them."""
-    has_cue = report.findings or (report.change and report.change.cues)
-    if source.declaration.private or not (report.fails and has_cue and report.result and report.result.has_options):
+    if not (report.fails and report.findings and report.result and report.result.has_options):
         return report
-    return replace(report, split=replace(report.split, candidate_flags=shlex.join(candidate_flags(source))))
+    return replace(report, split=replace(report.split, candidate_flags=candidate_flags(source, read_split(source))))
 
 
-def candidate_flags(source: Source) -> list[str]:
+def candidate_flags(source: Source, split: Split) -> str:
     """What gives them to `fix`, judged by the first rows."""
+    return "" if source.declaration.private or not split.layout.has_options else shlex.join(_flags(source, split))
+
+
+def _flags(source: Source, split: Split) -> list[str]:
     read = request_for(source.declaration, "").wanted
     names = [
         name
-        for name in read_tables(source)[0][0].names
+        for name in split.column_names
         if name.strip() and not any(loose(name) == loose(path) or holds(name, path) for path in read)
     ]
     if not names:
         return []
-    columns, split = read_tables(source, *names)[0][0].columns, read_split(source)
+    columns = read_tables(source, *names)[0][0].columns
     answers, declared = _first_answers(split), source.declaration.separator
     # Another separator would divide the options too.
     unused = (mark for mark in _SEPARATORS if not any(mark in text for text in split.texts))

@@ -13,7 +13,6 @@ from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.changes.baseline import Baseline
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.model import Change
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
 from floor_gate.gating.cache import Cache, fingerprint
@@ -52,6 +51,7 @@ class _Entry(Record):
     change: Change | None = None
     shadowed: list[str] = []  # Each column that a new one has displaced, in words.
     base_error: str | None = None  # Why the base's data, though all there, gave no result.
+    candidate_flags: str = ""
 
 
 def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> SplitReport:
@@ -71,8 +71,8 @@ def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRea
     decision = replace(decision, reason_to_renew=renewal, base_ref=case.base_ref)
     warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
     warnings += new_rows_warning(declaration, entry.change, identity.arguments) if is_settled else []
-    report = SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
-    return with_candidate_columns(report, case.source)
+    identity = replace(identity, candidate_flags=entry.candidate_flags)
+    return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
 
 
 def needs_filter(case: Case, settings: CheckSettings) -> bool:
@@ -97,6 +97,7 @@ def cached(case: Case, settings: CheckSettings, cache: Cache) -> _Entry | None:
 
 def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> tuple[_Entry, Decision]:
     from floor_gate.findings.analysis import Analysis, analyse
+    from floor_gate.findings.candidate_columns import candidate_flags
     from floor_gate.findings.explain import explain
     from floor_gate.gating.judge import judge
 
@@ -134,6 +135,7 @@ def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRead
         change=decision.change,
         shadowed=shadowed,
         base_error=base_error,
+        candidate_flags=candidate_flags(source, after.split) if decision.blocked else "",
     )
     if baseline or not case.baseline:
         cache.put(entry, _key(case, settings))

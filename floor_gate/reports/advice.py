@@ -20,11 +20,12 @@ from floor_gate.reports.blocks import Line
 _CUE_FAULTS = {"surface", "new_marker"}
 
 
-def next_steps(report: SplitReport) -> Iterator[Line]:
+def next_steps(report: SplitReport, *, brief: bool = False) -> Iterator[Line]:
+    """If `brief`, a change is told to choose among candidates only where it has some."""
     if report.result is None or not report.fails:
         return
     if report.change and not report.change.passed:
-        if report.decision and report.decision.base_ref:
+        if report.decision and report.decision.base_ref and (report.split.candidate_flags or not brief):
             yield from way_to_choose(report, report.arguments_with_base)
         if report.explanation and report.explanation.mends and not report.split.accepted:
             yield way_to_fix(report, report.explanation.mends)

@@ -33,6 +33,7 @@ class Split:
     positions: Array | None = None
     remarks: list[Remark] = field(default_factory=list)
     media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
+    column_names: Sequence[str] = ()  # Of its first file, those that it does not read too.
 
     @cached_property
     def contexts(self) -> list[str] | None:

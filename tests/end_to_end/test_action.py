@@ -228,7 +228,8 @@ def test_the_action_pins_what_check_imports_and_no_more():
 
     roots = ("floor_gate.cli.main", "floor_gate.cli.commands.check", "floor_gate.cli.commands.export")
     packages = importlib.metadata.packages_distributions()
-    needed = {packages[library][0].lower() for library in libraries_reached(*roots)}
+    # The Hub's client is an extra, which only an hf:// address imports. The runs under `act` do without it.
+    needed = {packages[library][0].lower() for library in libraries_reached(*roots) - {"huggingface_hub"}}
     assert names("requirements.in") == needed | {"defusedxml", "hatchling"}
     assert names("requirements.in") <= names("requirements.txt")
 

@@ -80,7 +80,8 @@ def test_a_second_round_is_given_names_that_are_free(repo, cli):
     repo.start(old, V2)
     repo.stage({DATA: old + padded(30)})
     for name in ("worklist.csv", "worklist2.csv"):
-        [command] = commands_in(cli("check").out)
+        choosing, command = commands_in(cli("check").out)
+        assert choosing[-2:] == ["--wanted", "wanted.jsonl"]
         assert command[-1] == name
         listed = cli(*command)
         assert listed.code == 0

@@ -35,7 +35,7 @@ def test_each_remedy_is_offered_only_where_it_would_do_something(cli, method):
 
     first = [{"options": [row["right"], row["wrong"]], "answer": "A"} for row in mirrored(60)]
     assert offered(first, *CHOICES) == ["fix", "init"]
-    assert offered(leaky(60), *PAIRS) == ["report", "init"]
+    assert offered(leaky(60), *PAIRS) == ["fix", "report", "init"]
     cited = [row | {"q": "Is option A right?"} for row in first]
     assert offered(cited, *CHOICES, "--question", "q") == ["init"]
 
