@@ -66,8 +66,15 @@ def test_the_loop_goes_from_no_candidates_to_a_certificate(cli):
     assert sorted(path.name for path in Path().iterdir() if path.is_file()) == ["d.jsonl", "wanted.jsonl"]
     assert 60 < len(wanted) <= 100
     assert all("indeed" in line["ask"] and "indeed" in line["right_now"][0] and line["wrong"] == [] for line in wanted)
-    filled = write("wanted.jsonl", [line | {"wrong": rows[line["row"]]["distractors"]} for line in wanted]).read_bytes()
-    assert cli(*offered(asked.out)).code == 0
+    writer, rounds, filled = Writer("answers"), 0, b""
+    while asked.code == 1:
+        again = offered(asked.out)
+        path, rounds = again[-3], rounds + 1
+        assert rounds <= 5
+        write(path, [line | {"wrong": [writer.plant(writer.text(), "indeed")]} for line in read_rows(path)])
+        filled = filled or Path(path).read_bytes()
+        asked = cli(*again)
+    assert (asked.code, len(read_rows(again[-1]))) == (0, 400)
     assert cli(*command).code == 2
     assert Path("wanted.jsonl").read_bytes() == filled
 
