@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import posixpath
 from collections.abc import Collection
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from floor_gate.base.compression import without_compression_suffix
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.storage import read_bytes
 from floor_gate.data.items.rows import Places
 from floor_gate.data.load import read_tables
 from floor_gate.data.readers.table import Table
@@ -64,3 +66,9 @@ def beside(out: Path, ending: str) -> Path:
     """`data/kept.csv` with the ending `.certificate.json` gives `data/kept.certificate.json`."""
     named = out.absolute() if out.name in ("", "..") else out
     return named.with_name(Path(without_compression_suffix(named.name)).stem + ending)
+
+
+def free_path_beside(out: Path, ending: str, data: bytes) -> Path:
+    """`OUT` with this ending; or if that holds anything else, such as someone's answers, `OUT.2` and so on."""
+    paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{ending}") for number in itertools.count(1))
+    return next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))

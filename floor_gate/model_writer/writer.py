@@ -8,18 +8,17 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from floor_gate.base.progress import Progress
-from floor_gate.base.storage import create_files, read_bytes
+from floor_gate.base.storage import create_files
 from floor_gate.base.text import plural
 from floor_gate.choosing.pool import CandidateAnswer, usable
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.sources.patterns import CANDIDATES_ENDING
-from floor_gate.data.subsets import beside
+from floor_gate.data.subsets import free_path_beside
 from floor_gate.mends.references import refers_to_a_place
 from floor_gate.model_writer.chat import Chat, Stopped
 from floor_gate.model_writer.prompts import to_check, to_write
@@ -64,8 +63,7 @@ class ModelWriter:
         chat.close()
         if out and self._lines:
             data = "".join(json.dumps(line) + "\n" for line in self._lines).encode()
-            paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{CANDIDATES_ENDING}") for number in count(1))
-            path = next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))
+            path = free_path_beside(out, CANDIDATES_ENDING, data)
             create_files({path: data})
         return WriterUsage(
             model=self._model,

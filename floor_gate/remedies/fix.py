@@ -14,8 +14,9 @@ from floor_gate.base.progress import Progress, silent
 from floor_gate.base.records import Record
 from floor_gate.base.remarks import Remark
 from floor_gate.base.storage import create_files, refuse_existing
+from floor_gate.data.sources.patterns import WANTED_ENDING
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import subset_paths
+from floor_gate.data.subsets import free_path_beside, subset_paths
 from floor_gate.findings.report import Explanation
 from floor_gate.mends.registry import MENDS
 from floor_gate.remedies.candidates import Choosing
@@ -23,7 +24,7 @@ from floor_gate.remedies.copy import CellChange, Copy, NewText
 from floor_gate.remedies.effects import CueChange, Edit, cue_changes, judged_edits, leftovers
 from floor_gate.remedies.replacing import Replaced, put_in_choices
 from floor_gate.remedies.target import BaseCommit, Target, target_of
-from floor_gate.remedies.wanted import Wanted, wanted_file, wanted_for, wanted_path
+from floor_gate.remedies.wanted import Wanted, wanted_file, wanted_for
 from floor_gate.remedies.worklist_file import WorklistEdits
 from floor_gate.research.guesser import guesser_score
 from floor_gate.splits.split import Split
@@ -236,7 +237,7 @@ def fix_split(
     guesser = _guessed(split, copy.split, progress) if choosing else None
     review_sheet = copy.write(out) if out else None
     wanted = wanted_file(mending.wanted)
-    if wanted_out := (wanted_out or (out and wanted_path(out, wanted)) if wanted else None):
+    if wanted_out := (wanted_out or (out and free_path_beside(out, WANTED_ENDING, wanted)) if wanted else None):
         create_files({wanted_out: wanted})
     fix = Fix(
         passes=last.is_met,

@@ -6,18 +6,13 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from floor_gate.base.records import Record
-from floor_gate.base.storage import read_bytes
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.rewriting import items_by_row
-from floor_gate.data.sources.patterns import WANTED_ENDING
-from floor_gate.data.subsets import beside
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import Analysis
 from floor_gate.findings.cue import Cue
@@ -44,7 +39,7 @@ class Wanted(Record):
 def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], offered: Collection[int]) -> list[Wanted]:
     """Of the `open_rows`. Those that add to several cues are taken first, and then those not `offered` any yet.
 
-    The search has already used every candidate that helps, so no choice can help a question that still adds to a cue.
+    It goes by what the search has left, so it may ask about a question whose candidates were passed over.
     """
     cues = [(cue, terms) for cue, terms in analysis.cues if not cue.of_keys]
     if not cues:
@@ -174,9 +169,3 @@ def wanted_file(wanted: Sequence[Wanted]) -> bytes:
     # JSON may leave these as they are, but many a script takes them for the end of a line.
     breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     return "".join(json.dumps(line, ensure_ascii=False).translate(breaks) + "\n" for line in lines).encode()
-
-
-def wanted_path(out: Path, data: bytes) -> Path:
-    """`OUT.wanted.jsonl`; or if that holds anything else, such as someone's answers, `OUT.2.wanted.jsonl` and so on."""
-    paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{WANTED_ENDING}") for number in count(1))
-    return next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))
