@@ -16,6 +16,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from floor_gate.methods.gate_v1 import GATE_V1
+from floor_gate.methods.gate_v1.method import FIRST_LOOK
+
 from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
@@ -23,8 +26,6 @@ from benchmarks.timing import HEADER, Command, Timing, in_turns, median, report,
 from floor_gate.base.limits import ITEMS
 from floor_gate.base.progress import silent
 from floor_gate.cli.process import reuse_freed_memory
-from floor_gate.methods.gate_v1 import GATE_V1
-from floor_gate.methods.gate_v1.method import FIRST_LOOK
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.probes.probed import build_probes
 from floor_gate.research.pairs import Pairs

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from floor_gate.base.errors import FloorGateError
-from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural
 from floor_gate.base.validation import validated
 from floor_gate.certificates.document import write_document
@@ -29,7 +28,7 @@ from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
-from floor_gate.findings.explain import newer_method_warnings, strata_of
+from floor_gate.findings.explain import strata_of
 from floor_gate.model_writer.options import WriterOptions, writer_for
 from floor_gate.model_writer.usage import WriterUsage
 from floor_gate.onboarding.hub import select_anywhere
@@ -55,7 +54,6 @@ class _Loaded(NamedTuple):
     split: Split
     source: Source | None  # None for rows in memory.
     cells: Callable[[], list[TextCell]]
-    read_as: Callable[[Declaration], Split]  # The same rows, by the rules of another method.
 
 
 class FixedSplit(Fix):
@@ -84,8 +82,7 @@ def certify(
         write_document(
             issue(analysis.outcome.result, loaded.source, loaded.source.named_from(Path(out).parent), key), Path(out)
         )
-    newer = newer_method_warnings(loaded.declaration, analysis.outcome.result, loaded.read_as)
-    return _explained(Target(analysis), loaded.cells, newer)
+    return _explained(Target(analysis), loaded.cells)
 
 
 def verify(
@@ -207,13 +204,10 @@ def repair(
     )
 
 
-def _explained(target: Target, cells: Callable[[], list[TextCell]], warnings: Sequence[Remark] = ()) -> ExplainedResult:
+def _explained(target: Target, cells: Callable[[], list[TextCell]]) -> ExplainedResult:
     explanation = target.explanation()
-    result, strata = explanation.result, strata_of(target.whole.declaration, target.whole.split)
-    result = result.model_copy(update={"warnings": [*result.warnings, *(remark.plain() for remark in warnings)]})
-    explanation = explanation.model_copy(
-        update={"result": result, "by_stratum": strata, "remarks": [*explanation.remarks, *warnings]}
-    )
+    strata = strata_of(target.whole.declaration, target.whole.split)
+    explanation = explanation.model_copy(update={"by_stratum": strata})
     if target.whole.declaration.private:
         return ExplainedResult.of(explanation, None)
     return ExplainedResult.of(explanation, worklist_for(target, cells()) if target.analysis.cues else [])
@@ -254,9 +248,7 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
         declaration = _of_rows(keys)
         tables = [table_from_memory(declaration, data)]
         cells = partial(text_cells_in, declaration, tables, [])
-        return _Loaded(
-            declaration, build_split(declaration, tables, []), None, cells, lambda other: build_split(other, tables, [])
-        )
+        return _Loaded(declaration, build_split(declaration, tables, []), None, cells)
     if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
     opened = open_selection(select_anywhere(os.fspath(data), keys))
@@ -266,7 +258,6 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
         opened.read(),
         source,
         partial(text_cells, source),
-        lambda other: read_split(replace(source, declaration=other)),
     )
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from floor_gate.base.places import Place
 from floor_gate.base.records import Record
 
-NEWER_METHOD_BLOCKS = "newer_method_blocks"  # It undercuts a pass, so it is shown with the verdict.
-
 
 class PlainRemark(Record):
     """A remark that quotes no row and points to none, so that a certificate can hold it."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 
-from floor_gate.base.remarks import NEWER_METHOD_BLOCKS, Remark
+from floor_gate.base.remarks import Remark
 from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.findings.report import SplitReport
 from floor_gate.reports.blocks import Block, Line
@@ -45,7 +45,6 @@ def emit_reports(
 ) -> None:
     warn_of_splits(reports)
     warn(remarks)
-    _suggest_newer_method(reports)
     if style == "text" and not notices and not any(r.result or r.skipped for r in reports):
         sys.stdout.write("" if reports else "No split changed.\n")  # Without loading the renderers.
         return
@@ -75,7 +74,6 @@ def emit_briefly(
     """For the hook. A split's own warnings are only counted, and `details` is the command that shows them."""
     warn_of_splits(report for report in reports if report.failure)
     warn(remarks)
-    _suggest_newer_method(reports)
     blocks = [*(Line(notice, "warn") for notice in notices), *in_brief([r for r in reports if not r.failure], details)]
     if blocks:
         emit("text", blocks, None)
@@ -84,17 +82,9 @@ def emit_briefly(
 def warn_of_splits(reports: Iterable[SplitReport]) -> None:
     """Each one's warnings, or the error that kept it from being tested."""
     for report in reports:
-        warn([remark for remark in report.remarks if remark.code != NEWER_METHOD_BLOCKS], report.name)
+        warn(report.remarks, report.name)
         if report.failure:
             say(f"error: {report.failure.message}")
-
-
-def _suggest_newer_method(reports: Sequence[SplitReport]) -> None:
-    if any(report.result and not report.split.names_method for report in reports):
-        say(
-            'note: a split that names no method uses gate-v1. `method = "gate-v2"` also catches cues among the '
-            "options, lets slight ones through, tests each change and gives a blind score."
-        )
 
 
 def exit_code(reports: Sequence[SplitReport]) -> int:

@@ -56,11 +56,10 @@ def explain_sources(
     then: Callable[[Chosen, SplitReport], SplitReport] = lambda _, report: report,
     *,
     detailed: bool,
-    method: str | None = None,
 ) -> list[SplitReport]:
     """Test each split, do `then` with it, and at the end say which rows they share."""
     progress, shared = SplitCounter(ProgressLine(), len(named_splits(options))), SharedRows()
-    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())), method)
+    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())))
     turns: Iterable[tuple[_Read, Explanation | None]] = ((entry, None) for entry in entries)
     if progress.count >= MANY_SPLITS:
         turns = worked_ahead(partial(_explained, detailed=detailed), entries, _small_job)
@@ -118,10 +117,8 @@ def _source_arguments(options: argparse.Namespace) -> list[str]:
     return names
 
 
-def for_each_source(
-    options: argparse.Namespace, work: Callable[[Chosen], Out], method: str | None = None
-) -> Iterator[Out | SplitReport]:
-    """What the work gives for each split, or a report of why it could not be done. `method` replaces the default."""
+def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) -> Iterator[Out | SplitReport]:
+    """What the work gives for each split, or a report of why it could not be done."""
     named, keys = named_splits(options), split_keys(options)
     if "name" in keys and len(named) > 1:
         raise FloorGateError("--name names one split. Give one SOURCE, or leave it out.")
@@ -134,11 +131,6 @@ def for_each_source(
             if not selection.declared and "name" not in keys:
                 selection = replace(selection, keys=selection.keys | {"name": name})
             name, flags = selection.name, {key: value for key, value in keys.items() if key != "private"}
-            if method and "method" not in selection.keys:
-                selection, flags = (
-                    replace(selection, keys=selection.keys | {"method": method}),
-                    flags | {"method": method},
-                )
             if isinstance(store := selection.store, HubStore):
                 argument, flags = _on_hub(selection, store)
             opened = open_selection(selection)

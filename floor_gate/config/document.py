@@ -21,6 +21,7 @@ from floor_gate.config.conflicts import refuse_markers
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.fields import OneOrMore
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
+from floor_gate.methods.registry import DEFAULT_METHOD, RETIRED_METHOD
 from floor_gate.splits.layouts import LAYOUTS, layouts_named
 
 
@@ -39,6 +40,7 @@ class Config:
     path: str
     trusted_keys: list[str]
     splits: list[Declaration]
+    notices: tuple[str, ...] = ()  # What a user should know of how it was read.
 
     def find(self, name: str) -> Declaration | None:
         return next((split for split in self.splits if split.name == name), None)
@@ -99,14 +101,19 @@ def _config(table: Any, path: str) -> Config:
             raise FloorGateError(f"{path}, [defaults]: unknown key {quote(key)}.{nearest(key, known, 0)}", file=path)
     folder = posixpath.dirname(path)
     splits: dict[str, Declaration] = {}
+    notices: tuple[str, ...] = ()
     for number, keys in enumerate(document.split, 1):
         place = f"{path}, split {quote(keys['name']) if 'name' in keys else number}"
-        split = validated(Declaration, {**_inherited(document.defaults, keys), **keys}, place)
+        keys = _inherited(document.defaults, keys) | keys
+        if keys.get("method") == RETIRED_METHOD:
+            del keys["method"]
+            notices = (f"{path} names {RETIRED_METHOD}, which is gone, so {DEFAULT_METHOD} is used. Delete that line.",)
+        split = validated(Declaration, keys, place)
         if split.name.casefold() in splits:
             raise FloorGateError(f"{place}: two splits have this name. Rename one.", file=path)
         moved = {key: _rebased(folder, getattr(split, key)) for key in FILE_KEYS}
         splits[split.name.casefold()] = split.model_copy(update=moved)
-    return Config(path, _rebased(folder, document.trusted_keys), list(splits.values()))
+    return Config(path, _rebased(folder, document.trusted_keys), list(splits.values()), notices)
 
 
 def _inherited(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from floor_gate.base.records import Record
 from floor_gate.base.text import quote
 from floor_gate.config.fields import OneOrMore, listed, require_known
-from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, NEWEST_METHOD, Method
+from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, RETIRED_METHOD, Method
 from floor_gate.methods.results import FLOOR_UNITS, TOLERANCE
 from floor_gate.probes.registry import PROBES
 from floor_gate.probes.word_lists import ENGLISH_WORDS
@@ -47,14 +47,14 @@ class Testing(Record):
         default=TOLERANCE,
         ge=0.5,
         le=TOLERANCE,
-        description="gate-v2: the least size of a cue that blocks. For more, use `accept`.",
+        description="The least size of a cue that blocks. For more, use `accept`.",
     )
     probes: dict[str, str] = Field(
         default_factory=dict,
-        description=r"gate-v2: your own probes, each a pattern to count. \b and \w know only ASCII; \pL is any letter.",
+        description=r"Your own probes, each a pattern to count. \b and \w know only ASCII; \pL is any letter.",
     )
     intended: IntendedKeys = Field(
-        default_factory=IntendedKeys, description="gate-v2: the `words` and `probes` that are the benchmark's subject."
+        default_factory=IntendedKeys, description="The `words` and `probes` that are the benchmark's subject."
     )
 
     @field_validator("probes")
@@ -70,7 +70,7 @@ class Testing(Record):
     @model_validator(mode="after")
     def _fit_the_method(self) -> Self:
         for key in self.model_dump(include=set(_EXTRA_KEYS) - self.procedure.extra_keys, exclude_defaults=True):
-            raise ValueError(f'{self.method} does not take `{key}`. Set `method = "{NEWEST_METHOD}"`, or remove it')
+            raise ValueError(f"{self.method} does not take `{key}`. Remove it, or `method`")
         require_known(self.intended.probes, [probe.name for probe in self.procedure.probes], "probe")
         return self
 
@@ -83,6 +83,8 @@ class Testing(Record):
     @field_validator("method")
     @classmethod
     def _known_method(cls, name: str) -> str:
+        if name == RETIRED_METHOD:
+            raise ValueError(f"{name} is gone, since it passed splits that could be guessed. Leave `method` out")
         require_known([name], METHODS, "method")
         return name
 

@@ -20,7 +20,7 @@ from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.items.build import Items, read_items, read_questions
 from floor_gate.data.items.cells import as_name, as_structure, as_text, leaves, normalised
-from floor_gate.data.items.labels import label_values, listed_values, names_apply
+from floor_gate.data.items.labels import label_values, listed_values
 from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
 from floor_gate.data.items.rows import Rows
@@ -120,7 +120,7 @@ def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Ta
     while True:
         rows = _selected_rows(declaration, tables)
         if sides:
-            _refuse_formulas(rows, column, rows.in_play(side_cells), blank_allowed=True)
+            _refuse_formulas(rows, column, rows.in_play(side_cells))
         if incomplete:
             rows.skip(incomplete)
         try:
@@ -139,13 +139,13 @@ def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Ta
 
 
 def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
-    rows = Rows(tables, private=declaration.private, rules=declaration.procedure.reading_rules)
+    rows = Rows(tables, private=declaration.private)
     if not len(rows):
         raise FloorGateError(f"{rows.file}: it is empty: there are no rows.")
     for column, listed in declaration.where.items():
-        _refuse_formulas(rows, column, rows.cells(column), blank_allowed=True)
+        _refuse_formulas(rows, column, rows.cells(column))
         values = label_values(rows.cells(column))
-        wanted = listed_values(listed, rows.class_names(column) if names_apply(rows, values, listed) else [])
+        wanted = listed_values(listed, rows.class_names(column))
         rows.note_unmatched("where", wanted, values)
         rows.keep((value in wanted for value in values), "where", f"`where` on {quote(column)}")
     if any(table.has_uncomputed for table in tables):
@@ -154,20 +154,18 @@ def _selected_rows(declaration: Declaration, tables: list[Table]) -> Rows:
 
 
 def _refuse_uncomputed(rows: Rows, declaration: Declaration) -> None:
-    """Refuse formulas that have no value. Unless the rules say otherwise, one is a blank where a blank is allowed."""
-    filled = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
-    keys = [] if declaration.side_patterns else [declaration.key, declaration.label]
-    filled += [] if "" in declaration.ignore else keys
-    others = [*keys, *declaration.choices, declaration.choices_in, *declaration.question_columns]
-    others += [None if declaration.stratum == EACH_FILE else declaration.stratum]
-    for column in filter(None, filled + others):
-        _refuse_formulas(rows, column, rows.cells(column), blank_allowed=column not in filled)
+    """Refuse formulas that have no value, in every column that is read."""
+    columns = [declaration.right, *declaration.wrong, declaration.text, declaration.group]
+    columns += [] if declaration.side_patterns else [declaration.key, declaration.label]
+    columns += [*declaration.choices, declaration.choices_in, *declaration.question_columns]
+    columns += [None if declaration.stratum == EACH_FILE else declaration.stratum]
+    for column in filter(None, columns):
+        _refuse_formulas(rows, column, rows.cells(column))
 
 
-def _refuse_formulas(rows: Rows, column: str, cells: list[Any], *, blank_allowed: bool) -> None:
-    strict = rows.rules.no_blank_formulas or not blank_allowed
+def _refuse_formulas(rows: Rows, column: str, cells: list[Any]) -> None:
     rows.refuse(
-        [row for row, cell in enumerate(cells) if isinstance(cell, Uncomputed) and (strict or cell.had_placeholder)],
+        [row for row, cell in enumerate(cells) if isinstance(cell, Uncomputed)],
         f"column {quote(column)} has a formula that was saved without its value",
         "Open the file in Excel and save it again (in LibreOffice, choose Data > Calculate > Recalculate Hard "
         "first), or have the script write values.",
@@ -188,16 +186,12 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
         rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
     TEXT.check(sum(map(len, items.texts)) + sum(map(len, set(questions or ()))), rows.file)
-    strata = (
-        _strata(rows, declaration.stratum, declaration.procedure.reading_rules.normalises)
-        if declaration.stratum
-        else None
-    )
+    strata = _strata(rows, declaration.stratum, declaration.procedure.normalises) if declaration.stratum else None
     media = _media(rows, declaration.media_columns)
     split = Split(
         name=declaration.name,
         layout=declaration.layout,
-        texts=list(map(normalised, items.texts)) if declaration.procedure.reading_rules.normalises else items.texts,
+        texts=list(map(normalised, items.texts)) if declaration.procedure.normalises else items.texts,
         labels=np.array(items.labels, dtype=np.int16),
         groups=items.groups,
         rows=np.asarray(rows.numbers)[items.owners],

@@ -119,7 +119,6 @@ def _text_cells(declaration: Declaration, items: Items) -> list[TextCell]:
 class _Writer:
     def __init__(self, declaration: Declaration, tables: list[Table], sides: list[Table]) -> None:
         self._declaration = declaration
-        self._rules = declaration.procedure.reading_rules
         self._items = rows_and_items(declaration, tables, sides)[1]
         self._cells = _text_cells(declaration, self._items)
         self._shards, self._sides = Draft(tables), Draft(sides)
@@ -167,7 +166,7 @@ class _Writer:
     def _put_text(self, row: int, where: TextCell, text: str) -> None:
         cell = self._shards.get(row, where.column)
         if where.option is None:
-            self._shards.put(row, where.column, with_text(cell, text, spelt_chat=self._rules.spelt_chat))
+            self._shards.put(row, where.column, with_text(cell, text, spelt_chat=True))
             return
         members = self._wrong_list(cell)
         members[where.option] = with_text(members[where.option], text, spelt_chat=False)
@@ -189,13 +188,13 @@ class _Writer:
             new_texts[at] = None if position in removed else texts.get(items[position], old.texts[places[position]])
         change = Rearrangement(old, sources, new_texts, frozenset(places[len(order) :]))
         if self._items.answers.form is KeyForm.SCORES:
-            put_options(self._shards, row, self._declaration, change, self._rules)
+            put_options(self._shards, row, self._declaration, change)
             return
         draft = self._sides if self._declaration.key_file else self._shards
         column = self._declaration.key or VALUE
         # Worked out first, since a key may lie in the options' own records, and move with them.
-        key = KeyWriter(self._declaration, self._items.answers, self._rules).rewritten(draft.get(row, column), change)
-        put_options(self._shards, row, self._declaration, change, self._rules)
+        key = KeyWriter(self._declaration, self._items.answers).rewritten(draft.get(row, column), change)
+        put_options(self._shards, row, self._declaration, change)
         draft.put(row, column, key)
 
 
@@ -206,7 +205,7 @@ def _read_back(result: Source, split: Split, texts: Mapping[int, str], intended:
     except FloorGateError as error:
         rows = error.rows if isinstance(error, IncompleteRowsError) else []
         raise RewriteError(f"The changed copy could not be read back, so nothing is written. {error}", rows) from None
-    spelling: Callable[[str], str] = normalised if result.declaration.procedure.reading_rules.normalises else str
+    spelling: Callable[[str], str] = normalised if result.declaration.procedure.normalises else str
     wanted = [spelling(texts[item]) if item in texts else split.texts[item] for item in intended]
     expected = _by_row(split, intended, wanted)
     actual = _by_row(found, range(len(found.texts)), found.texts)

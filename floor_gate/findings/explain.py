@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, prefixed, silent
-from floor_gate.base.remarks import NEWER_METHOD_BLOCKS, Remark
+from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural, quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.findings.analysis import Analysis, analyse, settings_of
+from floor_gate.findings.analysis import Analysis, settings_of
 from floor_gate.findings.details import details_of
 from floor_gate.findings.report import Explanation, Majority
-from floor_gate.methods.registry import METHODS, NEWEST_METHOD
-from floor_gate.methods.results import FLOOR_UNITS, Result, faults_in_words
+from floor_gate.methods.registry import METHODS
+from floor_gate.methods.results import FLOOR_UNITS, Result
 from floor_gate.methods.stratum_score import StratumScore
 from floor_gate.splits.split import Split
 
@@ -114,35 +111,7 @@ def _rows_needed(split: Split, result: Result) -> str:
         missing = max(missing, int(np.maximum(FLOOR_UNITS - counts, 0).sum()))
         return f"It needs {result.floor:,} rows, and {FLOOR_UNITS} of each label: add about {missing:,} more."
     rows = math.ceil(missing * len(split.labels) / max(result.units, 1))
-    if METHODS[result.method].weighs_classes:
-        return (
-            f"Its rarest label, {rarest}, has {plural(int(counts.min()), 'row')}. "
-            f"To reach the floor at today's mix of labels, add about {rows:,} more rows."
-        )
     return (
-        f"Its rarest label, {rarest}, counts for {result.units:,} rows and each needs {result.floor:,}: add about "
-        f"{missing:,} more of that label, which at today's mix is about {rows:,} more rows."
+        f"Its rarest label, {rarest}, has {plural(int(counts.min()), 'row')}. "
+        f"To reach the floor at today's mix of labels, add about {rows:,} more rows."
     )
-
-
-def newer_method_warnings(
-    declaration: Declaration, result: Result, read: Callable[[Declaration], Split], progress: Progress = silent
-) -> list[Remark]:
-    """Run the newest method too, and say so if it blocks. It `read`s the rows afresh, by its own rules."""
-    if not result.passes or "method" in declaration.model_fields_set:
-        return []
-    newer = declaration.model_copy(update={"method": NEWEST_METHOD})
-    try:
-        analysis = analyse(newer, read(newer), prefixed(progress, f"under {newer.method}, "), with_filter=False)
-    except FloorGateError as error:
-        why = f"cannot read it: {error}"
-    else:
-        if analysis.outcome.result.passes:
-            return []
-        cue = [finding.summary for finding in analysis.findings()[:1]]
-        why = " ".join([f"blocks it ({faults_in_words(analysis.outcome.result.faults())}).", *cue])
-    message = (
-        f"This pass is under {result.method}, the default. The newer {newer.method} {why} "
-        f"Use `--method {newer.method}` to see more."
-    )
-    return [Remark(code=NEWER_METHOD_BLOCKS, message=message)]

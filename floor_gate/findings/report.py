@@ -25,7 +25,6 @@ class Identity:
     private: bool = False
     accepted: bool = False  # Its config has an `accept`.
     has_question: bool = False
-    names_method: bool = True  # False if the method is only the default.
     arguments: str = ""  # What names it to another command.
     config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
     candidate_flags: str = ""  # What gives `fix` the columns that look like further answers.
@@ -40,7 +39,6 @@ class Identity:
             private=declaration.private,
             accepted=declaration.accept is not None,
             has_question=bool(declaration.question or declaration.choices_in),
-            names_method="method" in declaration.model_fields_set,
             arguments=arguments or shlex.quote(declaration.name),
             config_arguments=config_arguments,
         )

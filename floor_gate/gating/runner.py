@@ -78,7 +78,7 @@ def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRea
 def needs_filter(case: Case, settings: CheckSettings) -> bool:
     """Whether a certificate or the advice has a use for the filter."""
     waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
-    filters = case.source.declaration.procedure.always_filters or settings.out is not None or not waived
+    filters = case.source.declaration.procedure.certifies_subset or settings.out is not None or not waived
     return filters and not case.on_behalf_of
 
 

@@ -10,7 +10,6 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.model import Change, shown_size
 from floor_gate.gating.policy import over_caps, tightened, today
-from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
@@ -45,7 +44,7 @@ def new_rows_warning(declaration: Declaration, change: Change | None, arguments:
     if not (declaration.accept and declaration.accept.new_rows):
         return []
     if not declaration.has_change_test:
-        message = f'`accept.new_rows` does nothing under {declaration.method}. Set `method = "{NEWEST_METHOD}"`.'
+        message = f"`accept.new_rows` does nothing under {declaration.method}. Remove it, or `method`."
     elif growth and growth.leaked_before:
         message = (
             "The rows outside its baseline should be clean, but had a cue before this change. "

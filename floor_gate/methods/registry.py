@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from floor_gate.methods.results import RESULT_RULES, ResultRules
 from floor_gate.probes.registry import Probe
-from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -17,8 +16,9 @@ if TYPE_CHECKING:
     from floor_gate.splits.split import Split
 
 
-# The default never changes, so that an upgrade changes no verdict. `scan` and `init` use the newest.
-DEFAULT_METHOD, NEWEST_METHOD = "gate-v1", "gate-v2"
+DEFAULT_METHOD = "gate-v2"
+# It passed splits that could be guessed, and is gone. Stored configs and certificates still name it.
+RETIRED_METHOD = "gate-v1"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +27,10 @@ class Method(ResultRules):
 
     probes: tuple[Probe, ...]  # Those that it runs, and those that explain what it finds.
     rule: Callable[[Method, Split, Settings], Outcome]
-    reading_rules: ReadingRules
+    normalises: bool = True  # Texts get LF line ends and NFC, and the spellings of a stratum are merged.
     extra_keys: frozenset[str] = frozenset()  # Which of `tolerance`, `probes` and `intended` it takes.
     labelled_units: str  # What its floor counts, for labelled rows.
-    weighs_classes: bool = False  # Rows of the commoner labels count for something towards the floor.
-    always_filters: bool = True  # Its released results include the filter's, even where no certificate is written.
-    # What the change test runs on the rows that a change adds. Without it, only a new giveaway counts against them.
+    # What the change test runs on the rows that a change adds.
     change_test: Callable[[Probed, Settings], Trial] | None = None
 
     def run(self, split: Split, settings: Settings) -> Outcome:

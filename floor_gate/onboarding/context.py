@@ -23,11 +23,11 @@ def unused(columns: list[Column], keys: Keys) -> list[Column]:
     return [column for column in columns if column.path not in paths]
 
 
-def question_for(keys: Keys, columns: list[Column], *, joined: bool) -> Keys:
-    """With `joined`, what sets the scene goes before the question."""
+def question_for(keys: Keys, columns: list[Column]) -> Keys:
+    """The columns that hold the question, with those that set its scene first."""
     # A prompt holds its own question, but a text of options alone does not.
     in_prompt = "choices_in" in keys and not re.fullmatch(vocabulary.OPTION_LIST, loose(keys["choices_in"]))
-    if in_prompt and joined:
+    if in_prompt:
         cells = [cell for column in columns if column.path == keys["choices_in"] for cell in column.cells[:20]]
         prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
         in_prompt = any(prompt.spans and prompt.question for prompt in prompts)
@@ -36,9 +36,6 @@ def question_for(keys: Keys, columns: list[Column], *, joined: bool) -> Keys:
     others = unused(columns, keys)
     free = [column for column in of_kind(others, "value", "chat") if _could_ask(column)]
     questions = best_named(free, vocabulary.QUESTIONS)
-    if not joined:
-        found = questions or named(free, vocabulary.PASSAGE)
-        return {"question": found[0].path} if len(found) == 1 else {} if found else _opening_message(keys, columns)
     tested = [column for column in columns if column not in others]
     free = [column for column in free if column in questions or not _is_aside(column)]
     asking = _nearest(questions or [column for column in free if _asks(column)], tested)

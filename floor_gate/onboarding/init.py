@@ -26,7 +26,6 @@ from floor_gate.data.sources.stores import read_if_present
 from floor_gate.findings.explain import shown_remarks
 from floor_gate.findings.report import Explanation
 from floor_gate.gating.cache import remember
-from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, data_files, path_from
 from floor_gate.onboarding.hub import NO_WORKFLOW
@@ -211,7 +210,7 @@ class _Drafts:
             return None
 
     def _keys(self, candidate: Candidate, reading: Keys) -> Keys:
-        keys = {"name": candidate.name, "files": candidate.patterns, "method": NEWEST_METHOD, **reading}
+        keys = {"name": candidate.name, "files": candidate.patterns, **reading}
         for key in keys.keys() & set(FILE_KEYS):
             paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
             keys[key] = paths[0] if len(paths) == 1 else paths

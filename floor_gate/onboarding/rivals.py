@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floor_gate.base.validation import validated
-from floor_gate.config.testing import Testing
 from floor_gate.onboarding.context import media_for, question_for, strata_for
 from floor_gate.onboarding.profile import Column
 from floor_gate.onboarding.proposals import LEAD, SURE, WORD, Keys, Proposal
@@ -121,11 +119,8 @@ def _listed(names: str | list[str]) -> list[str]:
 
 def _with_context(keys: Keys, shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Fit | Misfit:
     """A reading with its question, media and stratum. None of those is ever the reason that it fails."""
-    testing = validated(Testing, {"method": given["method"]} if "method" in given else {}, shards.paths[0])
-    # An older method keeps the one column of questions that it was always given, and gets no media.
-    joined = testing.procedure.reading_rules.joins_questions
-    extras = question_for(keys | dict(given), columns, joined=joined)
-    if joined and "media" not in given:
+    extras = question_for(keys | dict(given), columns)
+    if "media" not in given:
         extras |= media_for(keys | extras | dict(given), columns)
     strata = [] if "stratum" in given else strata_for(keys | extras | dict(given), columns)
     tried = try_reading(keys | extras | {"stratum": strata[0]} if strata else keys | extras, shards, given)

@@ -24,7 +24,7 @@ from floor_gate.findings.analysis import analyse
 from floor_gate.findings.candidate_columns import with_candidate_columns
 from floor_gate.findings.explain import explain
 from floor_gate.findings.report import Explanation, Identity, SplitReport, Written
-from floor_gate.methods.registry import NEWEST_METHOD
+from floor_gate.methods.registry import DEFAULT_METHOD
 from floor_gate.onboarding.discover import data_files, path_from
 from floor_gate.onboarding.hub import fetch_for_scan
 from floor_gate.onboarding.jobs import Job, run_jobs
@@ -159,7 +159,7 @@ class _Reader:
                 name = split.name
                 while name.casefold() in self._names:
                     name = f"{address.repository}-{name}"
-                declared[at] = split.model_copy(update={"name": name, "method": NEWEST_METHOD})
+                declared[at] = split.model_copy(update={"name": name, "method": DEFAULT_METHOD})
             yield from self._read_from(store, declared, others, [address.path])
 
     def _read_from(
@@ -183,7 +183,7 @@ class _Reader:
                 yield self._job(entry.fit, {"files": patterns, **entry.fit.keys})
 
     def _job(self, fit: Fit, keys: Keys) -> Job:
-        self.waiting[fit.source.declaration.name] = fit.source, keys | {"method": NEWEST_METHOD}, fit.untested
+        self.waiting[fit.source.declaration.name] = fit.source, keys, fit.untested
         return Job(fit.source.declaration, fit.split)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
@@ -196,7 +196,7 @@ class _Reader:
                 while name.casefold() in declared:  # Another config has a split of this name.
                     name = f"{root.name}-{name}"
                 moved = {key: [path_from(self._store.root, root / p) for p in getattr(split, key)] for key in FILE_KEYS}
-                declaration = split.model_copy(update=moved | {"name": name, "method": NEWEST_METHOD})
+                declaration = split.model_copy(update=moved | {"name": name, "method": DEFAULT_METHOD})
                 if found & self._files_of(declaration):
                     declared[name.casefold()] = declaration
         return list(declared.values())

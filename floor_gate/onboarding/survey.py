@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
 from floor_gate.data.sources.stores import Store
-from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.onboarding.discover import SPLIT_OF_WORD, Candidate, find_candidates
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.pooling import Part, could_be_pooled, neighbourhoods, pooled, pooled_sheets, pools
@@ -80,7 +79,7 @@ class Survey:
             return Guess(doubt=reason)
         self.progress(f"reading {candidate.patterns[0]}")
         try:
-            guess = guess_columns(candidate.paths, self.store, {"method": NEWEST_METHOD})
+            guess = guess_columns(candidate.paths, self.store, {})
         except FloorGateError as error:
             return Guess(doubt=problem_of(error, candidate.paths[0]))
         if guess.model_outputs and candidate.paths[0] not in self.named_files:
@@ -91,7 +90,7 @@ class Survey:
         """A few rows may not show whether keys count from 0 or from 1, where the rest of their pool does."""
         if [offer.get("key_base") for offer in guess.offers] != [0, 1]:
             return None
-        fit = guess_columns(candidate.paths, self.store, {"method": NEWEST_METHOD, "key_base": 0}).fit
+        fit = guess_columns(candidate.paths, self.store, {"key_base": 0}).fit
         return Part(candidate, fit, alone=guess) if fit and could_be_pooled(fit) else None
 
     def _pooled(self, pool: list[Part]) -> Iterator[Found | LeftOut]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from floor_gate.base.remarks import NEWER_METHOD_BLOCKS
 from floor_gate.base.text import percent, plural
 from floor_gate.findings.model import MODERATE, Finding, shown_size
 from floor_gate.findings.report import Explanation, Failure, Skipped, SplitReport
@@ -59,8 +58,7 @@ def diagnosis(report: SplitReport) -> str:
             return "No cue in the surface of the text is large enough to block."
         if not result.could_be_luck:
             return "No one cue in the surface of the text is both large enough and sure enough to block."
-        of_method = f" of {result.method}" if newer_method_lines(report) else ""
-        return f"No probe{of_method} could read the labels from the surface of the text."
+        return "No probe could read the labels from the surface of the text."
     said = []
     if "source_below_floor" in result.reasons:
         said.append(
@@ -78,7 +76,7 @@ def diagnosis(report: SplitReport) -> str:
         said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
     if result.kept_passes and result.kept == result.units:
         said.append("Without the repeats, it passes.")
-    elif result.kept_passes and METHODS[result.method].weighs_classes and not result.has_options:
+    elif result.kept_passes and not (result.has_options or METHODS[result.method].certifies_subset):
         said.append(f"A subset of about {min(result.kept / result.units, 0.99):.0%} of its size passes.")
     elif result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
@@ -164,14 +162,9 @@ def title_of(report: SplitReport) -> Title:
     return Title(report.name, *verdict(report), link.join(filter(None, [", ".join(facts), faults_in_words(faults)])))
 
 
-def newer_method_lines(report: SplitReport) -> list[Line]:
-    return [Line(remark.message, "bad") for remark in report.remarks if remark.code == NEWER_METHOD_BLOCKS]
-
-
 def summary_lines(report: SplitReport) -> Iterator[Line]:
     """What is said of the whole split before its cues, in every medium."""
     result, decision = report.result, report.decision
-    yield from newer_method_lines(report)
     if result and (blind := blind_line(result)):
         yield Line(blind)
     yield from majority_lines(report)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural
-from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.methods.results import faults_in_words
 from floor_gate.onboarding.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.onboarding.scan import Scanned, ScannedSplit, SkippedFile, has_stray_labels
@@ -113,8 +112,7 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
         said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
         first = entries[0]
         commands = [
-            f"floor-gate certify {shlex.quote(first.file)} {as_flags(offer | {'method': NEWEST_METHOD})}"
-            for offer in first.offers[:MOST_OFFERS]
+            f"floor-gate certify {shlex.quote(first.file)} {as_flags(offer)}" for offer in first.offers[:MOST_OFFERS]
         ]
         if commands:
             yield Line(f"{said} To test it, name the right columns, such as:", command=commands[0])

@@ -166,7 +166,7 @@ def compare_split(
 
 
 def gate_method(declaration: Declaration) -> Method:
-    """The split's own method. A published one judges a subset of its own choosing, so `gate-v1` stands in for it."""
+    """The split's own method. A published one judges a subset of its own choosing, so the default stands in for it."""
     return METHODS[DEFAULT_METHOD] if declaration.procedure.certifies_subset else declaration.procedure
 
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace as Stub
 
 import numpy as np
 import pytest
+from floor_gate.methods.gate_v1 import method as first
 
 from floor_gate.engine.markers import MarkerScan
-from floor_gate.methods.gate_v1 import method as first
 from floor_gate.methods.gate_v2 import filter as second
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.published import filter as published

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from floor_gate.methods.gate_v1 import method as surface
 
 import floor_gate
 from benchmarks.synthetic import Design, Writer
-from floor_gate.methods.gate_v1 import method as surface
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import METHODS
 from floor_gate.methods.shuffling import family as concluding

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from floor_gate.engine.processes import map_on_cores
-from floor_gate.methods.registry import NEWEST_METHOD
+from floor_gate.methods.registry import DEFAULT_METHOD
 from floor_gate.onboarding.scan import scan_places
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, write
 
@@ -25,7 +25,7 @@ def test_scan_puts_the_leakiest_first_and_writes_nothing(cli):
     ]
     done = cli("scan", "--format", "json")
     assert (done.code, [split["name"] for split in done.splits]) == (1, ["leaky", "clean"])
-    reading = {"files": ["b/leaky.jsonl"], "right": "right", "wrong": "wrong", "method": NEWEST_METHOD}
+    reading = {"files": ["b/leaky.jsonl"], "right": "right", "wrong": "wrong", "method": DEFAULT_METHOD}
     assert done.splits[0]["reading"] == reading
     [skipped] = json.loads(done.out)["skipped"]
     assert (skipped["file"], "free answers" in skipped["reason"]) == ("free.jsonl", True)
@@ -57,7 +57,7 @@ def test_a_declared_split_is_read_as_declared():
     write("theirs/floor-gate.toml", CONFIG.replace('= "right"', '= "x"').replace('= "wrong"', '= "y"'))
     write(f"theirs/{DATA}", [{"x": row["right"], "y": row["wrong"]} for row in mirrored(20)])
     [split] = scan_places([Path("theirs")]).splits
-    assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", NEWEST_METHOD)
+    assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", DEFAULT_METHOD)
 
 
 def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):

@@ -74,7 +74,7 @@ def rights(split):
     return [text for text, label in zip(split.texts, split.labels, strict=True) if label == 0]
 
 
-def probed(split, words=None, method="gate-v1"):
+def probed(split, words=None, method="gate-v2"):
     from floor_gate.probes.probed import build_probes
     from floor_gate.splits.sample import arrange
 

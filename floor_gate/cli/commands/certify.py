@@ -9,7 +9,7 @@ from pathlib import Path
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import file_stem
 from floor_gate.certificates.signing import signing_key
-from floor_gate.cli.certifying import with_newer_method, write_certificate
+from floor_gate.cli.certifying import write_certificate
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_reports, exit_code
 from floor_gate.cli.sources import Chosen, explain_sources, named_splits
@@ -38,7 +38,6 @@ def run(options: argparse.Namespace) -> int:
             raise FloorGateError(f"Two splits would both be written to {path}. Certify them one at a time.")
         written.add(str(path).casefold())
         write_certificate(report.result, chosen.source, path, key)
-        report = with_newer_method(report, chosen.source)
         return replace(report, written=Written(certificate=str(path), signed=key is not None))
 
     reports = explain_sources(options, certify, detailed=False)

@@ -11,7 +11,7 @@ from pathlib import Path
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, file_stem, read_bytes, refuse_existing, replace_file
 from floor_gate.certificates.issue import repository_roots
-from floor_gate.cli.certifying import with_newer_method, write_certificate
+from floor_gate.cli.certifying import write_certificate
 from floor_gate.cli.flags import add_base, add_config
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import Chosen, explain_sources, for_each_source
@@ -22,7 +22,6 @@ from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.source import Source
 from floor_gate.findings.report import SplitReport, Written
-from floor_gate.methods.registry import NEWEST_METHOD
 from floor_gate.remedies.target import read_base, target_of
 from floor_gate.remedies.worklist import WorkLine, no_worklist, worklist_for
 from floor_gate.remedies.worklist_file import SUFFIXES, worklist_file
@@ -30,7 +29,6 @@ from floor_gate.reports.blocks import Block
 from floor_gate.reports.card import card, card_blocks, is_card
 from floor_gate.reports.fix import worklist_blocks, worklist_json
 from floor_gate.reports.json_output import split_json
-from floor_gate.reports.narrative import newer_method_lines
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -63,16 +61,14 @@ def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
 
     def add_to_card(chosen: Chosen, report: SplitReport) -> SplitReport:
         if options.card is None:
-            return with_newer_method(report, chosen.source)
+            return report
         assert report.result
         path = options.card.with_name(f"{options.card.stem}.{file_stem(report.name)}.certificate.json")
         write_certificate(report.result, chosen.source, path, None)
         blocks.extend(card_blocks(report, _verify_command(path, chosen.source, passes=report.result.passes)))
         return replace(report, written=Written(certificate=str(path)))
 
-    # A card needs a blind score, which the default method lacks.
-    method = NEWEST_METHOD if options.card else None
-    reports = explain_sources(options, add_to_card, detailed=options.out is not None, method=method)
+    reports = explain_sources(options, add_to_card, detailed=options.out is not None)
     written = []
     if options.out and any(entry.result for entry in reports):
         write_report(reports, options.out)
@@ -110,23 +106,23 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
         split, base = chosen.read(), read_base(chosen.source, options.base, options.config, progress)
         # The filter can alter the status, so it runs just where `certify`, or with a base `check`, would run it.
         is_waived = base is not None and (declaration.accept is not None or declaration.enforce == "report")
-        with_filter = declaration.procedure.always_filters or not is_waived
+        with_filter = declaration.procedure.certifies_subset or not is_waived
         target = target_of(declaration, split, base, progress, with_filter=with_filter)
         worklists[declaration.name] = worklist_for(target, text_cells(chosen.source))
-        return with_newer_method(chosen.described(target.explanation(), target.decision), chosen.source)
+        return chosen.described(target.explanation(), target.decision)
 
     reports = list(for_each_source(options, work))
     if worklists:
         lines = [line for worklist in worklists.values() for line in worklist]
         create_files({options.out: worklist_file(lines, options.out)})
-    blocks, entries = [], []
+    blocks: list[Block] = []
+    entries = []
     warn_of_splits(reports)
     for report in reports:
         if report.failure:
             entries.append(split_json(report))
         else:
-            title, *rest = worklist_blocks(worklists[report.name], report, options.out)
-            blocks += [title, *newer_method_lines(report), *rest]
+            blocks += worklist_blocks(worklists[report.name], report, options.out)
             entries.append(split_json(report) | worklist_json(worklists[report.name], options.out))
     emit(options.format, blocks, {"splits": entries})
     if worklists:

@@ -19,7 +19,6 @@ from floor_gate.data.items.cells import as_value
 from floor_gate.data.items.key_spellings import members, option_at, option_with_text, phrase_members
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
-from floor_gate.splits.reading_rules import ReadingRules
 
 
 class KeyForm(Enum):
@@ -59,7 +58,7 @@ def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList],
         _refuse_unmatched(rows, [row for row, key in enumerate(keys) if _is_blank(key)], cells)
         return flags
     by_place = _by_place(KeyForm.PLACE, keys, questions, reading)
-    by_text = _by_text(keys, questions, reading, rows.rules, len(_best(by_place).unmatched) if by_place else len(keys))
+    by_text = _by_text(keys, questions, reading, len(_best(by_place).unmatched) if by_place else len(keys))
     best = _best([*by_place, *by_text])
     if best.unmatched:
         # Tried last, since "AC" may well be an option's text.
@@ -147,9 +146,7 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
     return ways
 
 
-def _by_text(
-    keys: list[Any], questions: list[OptionList], reading: Reading, rules: ReadingRules, most_unmatched: int
-) -> list[Answers]:
+def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading, most_unmatched: int) -> list[Answers]:
     """One way. None if the declaration says that the keys are places, or once places are known to fit more rows."""
     if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):
         return []
@@ -157,8 +154,8 @@ def _by_text(
     for key, options in zip(keys, questions, strict=True):
         # A key that looks like a list may still be one option's text.
         right.append(
-            _all_found([option_with_text(key, options, rules)])
-            or _all_found(option_with_text(member, options, rules) for member in members(key))
+            _all_found([option_with_text(key, options)])
+            or _all_found(option_with_text(member, options) for member in members(key))
         )
         unmatched += not right[-1]
         if unmatched > most_unmatched:

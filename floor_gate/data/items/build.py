@@ -47,7 +47,7 @@ def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> It
 
 def _required_texts(rows: Rows, column: str) -> list[str]:
     cells = cells_with_whole_chat(rows, column)
-    texts = [cell_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells]
+    texts = [cell_text(cell, spelt_chat=True) for cell in cells]
     missing = [row for row, text in enumerate(texts) if text is None]
     problem = f"the text in column {quote(column)} is missing or is not a single text"
     fix = "Fill it in or remove the row. For a column of lists, use `choices`."
@@ -164,7 +164,7 @@ def read_questions(rows: Rows, reading: Reading, options: list[OptionList] | Non
 
 
 def _column(rows: Rows, column: str) -> list[str | None]:
-    texts = [_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells_with_whole_chat(rows, column)]
+    texts = [_text(cell) for cell in cells_with_whole_chat(rows, column)]
     rows.refuse(
         [row for row, text in enumerate(texts) if text is None],
         f"the question in column {quote(column)} is not a single text",
@@ -173,9 +173,9 @@ def _column(rows: Rows, column: str) -> list[str | None]:
     return texts
 
 
-def _text(cell: Any, *, spelt_chat: bool) -> str | None:
+def _text(cell: Any) -> str | None:
     """Chat messages, or the paragraphs of a passage, are joined. None for any other list, and for a map."""
-    if messages := messages_of(as_structure(cell) if spelt_chat else cell):
+    if messages := messages_of(as_structure(cell)):
         return _joined(list(map(message_text, messages)))
     if isinstance(cell, list) and all(isinstance(paragraph, str) for paragraph in cell):
         return _joined(list(map(as_text, cell)))

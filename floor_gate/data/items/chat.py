@@ -56,7 +56,7 @@ def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
 def cells_with_whole_chat(rows: Rows, column: str) -> list[Any]:
     """A column's cells. Damaged messages among whole ones are refused, and never read as plain text."""
     cells = rows.cells(column)
-    damaged = [row for row, cell in enumerate(cells) if _is_damaged_chat(cell)] if rows.rules.spelt_chat else []
+    damaged = [row for row, cell in enumerate(cells) if _is_damaged_chat(cell)]
     if damaged and any(messages_of(as_structure(cell)) for cell in cells):
         rows.refuse_incomplete(
             damaged, f"the chat messages in column {quote(column)} are cut short or damaged", "Mend their JSON."

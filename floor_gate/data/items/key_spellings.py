@@ -8,7 +8,6 @@ from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
 from floor_gate.data.items.options import OptionList
-from floor_gate.splits.reading_rules import ReadingRules
 
 _PLACE = re.compile(r"[(\[]?([a-z]|\d{1,3})[)\].]?", re.ASCII)  # As `as_value` spells "B", "(b)" or "2.".
 _LEAD_IN = re.compile(
@@ -84,11 +83,11 @@ def _is_number(name: str) -> bool:
     return name.isdigit() and _PLACE.fullmatch(name) is not None
 
 
-def option_with_text(key: Any, options: OptionList, rules: ReadingRules) -> int | None:
+def option_with_text(key: Any, options: OptionList) -> int | None:
     """The option whose text the key repeats, with or without its prefix. An exact match beats a loose one."""
     if (key_text := as_text(key)) is None:
         return None
-    for spelling in (normalised, _stripped, _loosely) if rules.spaced_keys else (normalised, _loosely):
+    for spelling in (normalised, _stripped, _loosely):
         wanted = spelling(key_text)
         for texts in (options.texts, options.written or ()):
             for at, text in enumerate(texts):

@@ -35,19 +35,12 @@ def listed_values(listed: list[str], class_names: list[str]) -> set[str]:
     return {numbers.get(as_name(value).casefold(), label_value(value)) for value in listed}
 
 
-def names_apply(rows: Rows, values: list[str], *lists: list[str]) -> bool:
-    """Whether `ClassLabel` names count: by the rules, or because the split could not be read without them."""
-    return rows.rules.class_names or any(listed and listed_values(listed, []).isdisjoint(values) for listed in lists)
-
-
 def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[int], tuple[str, ...]]:
     """Each row's class, and the classes' names. Rows with an ignored label leave `rows`."""
     values = label_values(cells)
     class_names = [] if reading.label_file else rows.class_names(reading.label)
-    by_name = names_apply(rows, values, reading.label_0, reading.label_1)
     ignored, zeros, ones = (
-        listed_values(listed, class_names if by_name else [])
-        for listed in (reading.ignore, reading.label_0, reading.label_1)
+        listed_values(listed, class_names) for listed in (reading.ignore, reading.label_0, reading.label_1)
     )
     if twice := (zeros & ones) | (ignored & (zeros | ones)):
         raise FloorGateError(f"{quote(min(twice))} is in two of `label_0`, `label_1` and `ignore`. Keep it in one.")
@@ -78,8 +71,7 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
         CLASSES.check(len(counts), rows.file)
         classes = [[value] for value in sorted(counts, key=_sort_key)]
     spellings = _spellings(cells, values)
-    if by_name:
-        spellings |= {str(number): name for number, name in enumerate(class_names) if str(number) in spellings}
+    spellings |= {str(number): name for number, name in enumerate(class_names) if str(number) in spellings}
     names = tuple("/".join(spellings[value] for value in merged) for merged in classes)
     if sum(map(bool, classes)) < 2:
         found = "private" if rows.private else listing(map(quote, sorted(spellings.values())), 5)

@@ -14,11 +14,7 @@ from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, message
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.items.separated import divided
-from floor_gate.splits.reading_rules import ReadingRules
 
-_FIRST_RULES = re.compile(
-    r"\s*(?:[(\[]([A-Za-z]|\d{1,2})[)\]][.:]?\s*|([A-Za-z]|\d{1,2})[.):]\s+|([A-Z])[)．、])(?=\S)"
-)
 _PREFIX = re.compile(
     r"""(?P<before>\s*)
     (?P<mark>
@@ -38,17 +34,15 @@ class Parted(NamedTuple):
     texts: list[str | None]
 
 
-def part_prefixes(options: list[str | None], rules: ReadingRules) -> Parted | None:
-    """None if the options have no prefixes."""
-    return _part(options) if rules.any_prefix else _part_by_first_rules(options)
-
-
 def _fits_place(name: str, at: int) -> bool:
     return name.lower() in (chr(ord("a") + at), str(at + 1))
 
 
-def _part(options: list[str | None]) -> Parted | None:
-    """White space that all the options share goes with the prefix. The rest stays, since it is a cue."""
+def part_prefixes(options: list[str | None]) -> Parted | None:
+    """Take marks such as "(A) " off the options, or return None if they have none.
+
+    White space that all the options share goes with the prefix. The rest stays, since it is a cue.
+    """
     found: dict[int, re.Match[str]] = {}
     for at, text in enumerate(options):
         if text:
@@ -74,17 +68,6 @@ def _shared_start(spaces: list[str]) -> str:
     while not all(space.startswith(shared) for space in spaces):
         shared = shared[: min(len(shared) - 1, *map(len, spaces))]
     return shared
-
-
-def _part_by_first_rules(options: list[str | None]) -> Parted | None:
-    parted = Parted([], [])
-    for at, text in enumerate(options):
-        prefix = _FIRST_RULES.match(text) if text else None
-        if text and not (prefix and _fits_place(prefix[prefix.lastindex or 0], at)):
-            return None
-        parted.prefixes.append(prefix[0] if prefix else "")
-        parted.texts.append(text[prefix.end() :] if text and prefix else None)
-    return parted
 
 
 class OptionList(NamedTuple):
@@ -116,7 +99,7 @@ def read_options(rows: Rows, reading: Reading) -> list[OptionList]:
             f"{rows.file}: the options are only letters, which test nothing. Name the columns that hold their texts, "
             "or set `choices_in` (--choices-in) to a prompt that ends with them."
         )
-    return questions if reading.choices_in else [_without_prefixes(options, rows.rules) for options in questions]
+    return questions if reading.choices_in else [_without_prefixes(options) for options in questions]
 
 
 def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
@@ -133,11 +116,7 @@ def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
 def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
     labels = None if all(map(str.isdigit, names)) else [as_value(name) for name in names]
     columns = [cells_with_whole_chat(rows, name) for name in names]
-    # Without `spelt_chat`, chat messages beside plain texts are empty options.
-    if not rows.rules.spelt_chat and any(as_text(cell) for cells in columns for cell in cells):
-        texts = [list(map(as_text, cells)) for cells in columns]
-    else:
-        texts = [[cell_text(cell, spelt_chat=rows.rules.spelt_chat) for cell in cells] for cells in columns]
+    texts = [[cell_text(cell, spelt_chat=True) for cell in cells] for cells in columns]
     return [OptionList(list(row), labels, spelt_labels=names) for row in zip(*texts, strict=True)]
 
 
@@ -196,8 +175,8 @@ def only_letters(texts: list[str | None]) -> bool:
     )
 
 
-def _without_prefixes(options: OptionList, rules: ReadingRules) -> OptionList:
-    parted = part_prefixes(options.texts, rules)
+def _without_prefixes(options: OptionList) -> OptionList:
+    parted = part_prefixes(options.texts)
     if parted is None:
         return options
     return options._replace(texts=parted.texts, written=options.texts, prefixes=parted.prefixes)

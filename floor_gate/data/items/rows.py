@@ -13,7 +13,6 @@ from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.table import Table, loose
-from floor_gate.splits.reading_rules import ReadingRules
 
 _SHOWN = 3
 
@@ -44,13 +43,12 @@ class Places(Sequence[Place]):
 class Rows:
     """`numbers` are the source rows still in play; every list of cells is aligned with it."""
 
-    def __init__(self, tables: list[Table], *, private: bool = False, rules: ReadingRules | None = None) -> None:
+    def __init__(self, tables: list[Table], *, private: bool = False) -> None:
         self.tables = tables
         self.places = Places(tables)
         self.numbers: Sequence[int] = range(len(self.places))
         self.remarks = [remark for table in tables for remark in table.remarks]
         self.private = private
-        self.rules = rules or ReadingRules()
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -53,6 +53,7 @@ class Request:
     encoding: str | None = None
     private: bool = False  # No error may quote the file.
     nested: str | None = None  # The column in which each row holds rows of its own.
+    optional: tuple[str, ...] = ()  # Read too where the file has them, but no help in finding the rows.
 
     @property
     def sought(self) -> tuple[str, ...]:
@@ -60,7 +61,7 @@ class Request:
         return (self.nested,) if self.nested else self.wanted
 
     def wants(self, column: str) -> bool:
-        return not self.wanted or any(holds(column, path) for path in self.wanted)
+        return not self.wanted or any(holds(column, path) for path in (*self.wanted, *self.optional))
 
     def found_among(self, columns: Iterable[object]) -> int:
         names = [str(column) for column in columns if column not in (None, "") and len(str(column)) < 500]

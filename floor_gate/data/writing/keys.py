@@ -21,7 +21,6 @@ from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.writing.draft import UnwritableError, typed_like
 from floor_gate.data.writing.options import Rearrangement
-from floor_gate.splits.reading_rules import ReadingRules
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -29,10 +28,9 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 class KeyWriter:
     """Writes keys as the rest of their column spells them."""
 
-    def __init__(self, reading: Reading, answers: Answers, rules: ReadingRules) -> None:
+    def __init__(self, reading: Reading, answers: Answers) -> None:
         self._reading = reading
         self._answers = answers
-        self._rules = rules
         self._base_is_declared = reading.key_base is not None
 
     def rewritten(self, cell: Any, change: Rearrangement) -> Any:
@@ -64,7 +62,7 @@ class KeyWriter:
             return spelt_like(key, flags if len(self._reading.choices) > 1 else change.remaining(flags))
         is_list = isinstance(as_structure(key), list)
         if form is KeyForm.TEXT:
-            if is_list and option_with_text(key, change.old, self._rules) is None:
+            if is_list and option_with_text(key, change.old) is None:
                 return spelt_like(key, [self._text_after(member, change) for member in members(key)])
             return self._text_after(key, change)
         if is_list:
@@ -78,10 +76,10 @@ class KeyWriter:
 
     def _text_after(self, key: Any, change: Rearrangement) -> Any:
         old = change.old
-        source = option_with_text(key, old, self._rules)
+        source = option_with_text(key, old)
         assert source is not None
         at = change.sources.index(source)
-        has_prefix = option_with_text(key, OptionList([old.texts[source]]), self._rules) is None
+        has_prefix = option_with_text(key, OptionList([old.texts[source]])) is None
         if change.texts[at] == old.texts[source] and (at == source or not has_prefix):
             return key
         text = change.texts[at] or ""

@@ -13,7 +13,6 @@ from floor_gate.data.items.prompts import Prompt
 from floor_gate.data.items.separated import divided
 from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
-from floor_gate.splits.reading_rules import ReadingRules
 
 PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.
 
@@ -47,14 +46,14 @@ class Rearrangement:
         ]
 
 
-def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement, rules: ReadingRules) -> None:
+def put_options(draft: Draft, row: int, reading: Reading, change: Rearrangement) -> None:
     if reading.choices_in:
         assert change.old.prompt
         cell = draft.get(row, reading.choices_in)
         prompt = prompt_with(change.old.prompt, change)
         draft.put(row, reading.choices_in, with_text(cell, prompt, spelt_chat=True))
     elif len(reading.choices) > 1:
-        cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=rules.spelt_chat)
+        cells = change.applied([draft.get(row, column) for column in reading.choices], spelt_chat=True)
         for at, (column, cell) in enumerate(zip(reading.choices, cells, strict=True)):
             draft.put(row, column, emptied(draft.get(row, column)) if at in change.surplus else cell)
     else:

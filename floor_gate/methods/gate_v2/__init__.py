@@ -1,4 +1,4 @@
-"""`gate-v2`, the newest method. docs/rules.md describes it."""
+"""`gate-v2`, the default method. docs/rules.md describes it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from floor_gate.probes.position import POSITION
 from floor_gate.probes.scripts import where_it_can_see
 from floor_gate.probes.standing import COMBINED, STANDING
 from floor_gate.probes.value import ISOLATION, PRECISION, VALUE
-from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -49,19 +48,8 @@ GATE_V2 = register(
         probes=tuple(map(where_it_can_see, _PROBES)),
         rule=_rule,
         change_test=_change_test,
-        reading_rules=ReadingRules(
-            normalises=True,
-            spelt_chat=True,
-            any_prefix=True,
-            spaced_keys=True,
-            class_names=True,
-            no_blank_formulas=True,
-            joins_questions=True,
-        ),
         extra_keys=frozenset({"tolerance", "probes", "intended"}),
         labelled_units="rows' worth of the rarest label",
-        weighs_classes=True,
-        always_filters=False,
         most_repeats=0.05,
     )
 )

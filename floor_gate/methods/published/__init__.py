@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from floor_gate.methods.registry import Method, register
 from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
 from floor_gate.probes.marker import MARKER
-from floor_gate.splits.reading_rules import ReadingRules
 
 if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
@@ -36,7 +35,7 @@ def _published(name: str, *, within_strata: bool) -> Method:
         name=name,
         probes=(*IN_FAMILY, *HELD_OUT, MARKER),  # The last only names the words behind a finding.
         rule=partial(_rule, within_strata=within_strata),
-        reading_rules=ReadingRules(),
+        normalises=False,  # The authors read texts as they are, and their figures must come out digit for digit.
         labelled_units="rows",
         source_test_names=_SOURCE_TESTS,
     )

@@ -64,13 +64,13 @@ def run_published(method: str, split: Split, settings: Settings, *, within_strat
 
 def _obstacle(split: Split, settings: Settings, *, within_strata: bool) -> str | None:
     if settings.words:
-        return "has fixed word lists, so it cannot take `words`. Use gate-v1"
+        return "has fixed word lists, so it cannot take `words`. Leave out `method`"
     if not split.layout.has_options:
-        return "takes two classes only. Use gate-v1" if len(split.classes) > 2 else None
+        return "takes two classes only. Leave out `method`" if len(split.classes) > 2 else None
     if within_strata:
         return "takes labelled rows only. For pairs, use floor-v1"
     if (np.bincount(split.groups) != 2).any():
-        return "takes one right and one wrong answer for each question, and no more. Use gate-v1"
+        return "takes one right and one wrong answer for each question, and no more. Leave out `method`"
     return None
 
 
