@@ -251,7 +251,10 @@ def _load(data: Any, given: dict[str, Any]) -> _Loaded:
         return _Loaded(declaration, build_split(declaration, tables, []), None, cells)
     if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
-    opened = open_selection(select_anywhere(os.fspath(data), keys))
+    selection = select_anywhere(os.fspath(data), keys)
+    for notice in selection.notices:
+        logging.getLogger("floor_gate").warning(notice)
+    opened = open_selection(selection)
     source = opened.source
     return _Loaded(
         source.declaration,

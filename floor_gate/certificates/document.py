@@ -81,16 +81,39 @@ def serialised(document: Document, name: str, *, by_schema: bool = True) -> byte
 
 
 def write_document(document: Document, path: Path) -> Document | None:
-    """Write a certificate, and return the earlier one that it replaces. Any other file is left alone."""
+    """Write a certificate, and return the earlier one that it replaces.
+
+    Any other file is left alone. So is a signed certificate, unless the new one is signed and of the same split.
+    """
     replaced: list[Document] = []
 
-    def is_certificate(data: bytes) -> bool:
+    def may_replace(data: bytes) -> bool:
         with contextlib.suppress(FloorGateError):
             replaced.append(parse_document(data, ""))
-        return any(old.get("payloadType") == PAYLOAD_TYPE for old in replaced)
+        if not replaced or replaced[0].get("payloadType") != PAYLOAD_TYPE:
+            return False
+        if replaced[0].get("signatures"):
+            _refuse_to_lose_signature(replaced[0], document, path)
+        return True
 
-    replace_file(path, serialised(document, str(path)), only=is_certificate)
+    replace_file(path, serialised(document, str(path)), only=may_replace)
     return replaced[0] if replaced else None
+
+
+def split_name(document: Document) -> Any:
+    return dig(document, "statement", "predicate", "name")
+
+
+def _refuse_to_lose_signature(old: Document, new: Document, path: Path) -> None:
+    if split_name(old) != split_name(new):
+        raise FloorGateError(
+            f"{path} holds a signed certificate of another split, {quote(split_name(old))}. Choose another --out."
+        )
+    if not new["signatures"]:
+        raise FloorGateError(
+            f"{path} holds a signed certificate, and an unsigned one may not replace it. "
+            "Add --signing-key FILE, or choose another --out."
+        )
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import encodable, quote
 from floor_gate.certificates.claim import CAVEAT
 from floor_gate.certificates.document import PAYLOAD_TYPE, Document
-from floor_gate.certificates.formats import VERSIONS
+from floor_gate.certificates.formats import NEWEST_VERSION
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.source import Source
 from floor_gate.methods.results import Result
@@ -27,31 +24,30 @@ if TYPE_CHECKING:
 def issue(
     result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: Document | None = None
 ) -> Document:
-    """A result's certificate, in the earliest version that can hold it. `folder` is where it will lie."""
+    """Make a result's certificate, and sign it if there is a key. `folder` is where it will lie."""
     named = subjects(source, folder)
-    reading = source.declaration.decisive_keys()
+    # A certificate names the question that was read, so that no later default can change a replay.
+    asking = [column for column in result.question if column != source.declaration.choices_in]
+    question = source.declaration.question or (asking if len(asking) > 1 else next(iter(asking), None))
+    reading = source.declaration.model_copy(update={"question": question}).decisive_keys() | {"method": result.method}
     if source.side_files:
         side_key = "key_file" if source.declaration.key_file else "label_file"
         reading[side_key] = [subject["name"] for subject in named[len(source.shards) :]]
     predicate = {
-        **result.model_dump(mode="json", exclude_none=True),
+        **result.model_dump(mode="json", exclude_none=True, exclude={"question"}),
         "reading": reading,
         "tool": {"name": "floor-gate", "version": __version__},
         "issued": _now().strftime("%Y-%m-%dT%H:%M:%SZ"),
         "caveat": CAVEAT,
         **({"repaired_from": origin} if origin else {}),
     }
-    for version, model in VERSIONS.items():
-        statement = {
-            "_type": "https://in-toto.io/Statement/v1",
-            "subject": named,
-            "predicateType": f"urn:floor-gate:certificate:v{version}",
-            "predicate": {"schema_version": version, **predicate},
-        }
-        document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
-        with contextlib.suppress(ValidationError):  # If no version holds it, writing the last one says why.
-            model.model_validate(document)
-            break
+    statement = {
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": named,
+        "predicateType": f"urn:floor-gate:certificate:v{NEWEST_VERSION}",
+        "predicate": {"schema_version": NEWEST_VERSION, **predicate},
+    }
+    document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
     if key is None:
         return document
     from floor_gate.certificates.signing import signed

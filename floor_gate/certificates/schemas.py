@@ -9,8 +9,8 @@ from typing import Any
 from floor_gate.certificates.formats import VERSIONS
 from floor_gate.config.document import config_schema
 
-# It follows the live models. The files of earlier versions stay as they were released.
-CONFIG_SCHEMA = "config-v3.schema.json"
+# It follows the live models, and every earlier config fits it once `method = "gate-v1"` is taken out.
+CONFIG_SCHEMA = "config-v4.schema.json"
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout has it alongside.
 FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"

@@ -26,13 +26,15 @@ from floor_gate.certificates.locate import (
 )
 from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
-from floor_gate.certificates.verdict import Step, Verification
+from floor_gate.certificates.verdict import Replayed, Step, Verification
+from floor_gate.config.declaration import Declaration
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.hub import Address, Hub
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.findings.analysis import analyse
+from floor_gate.methods.registry import METHODS, RETIRED_METHOD
 from floor_gate.methods.results import Result, faults_in_words
 from floor_gate.splits.layouts import LAYOUTS
 from floor_gate.splits.split import Split
@@ -74,6 +76,7 @@ def verify_certificate(path: Path, demands: Demands, document: Document | None =
 def _steps(document: Document, path: Path, demands: Demands) -> Iterator[Step]:
     claim = read_claim(document, str(path))
     yield Step(name="schema", outcome="ok", message=claim.form)
+    declaration = claim.declaration(str(path)) if claim.can_replay else None
     yield _signatures(document, claim.signatures, demands.trusted)
     for name in claim.files:
         require_inside(name)
@@ -82,21 +85,35 @@ def _steps(document: Document, path: Path, demands: Demands) -> Iterator[Step]:
         yield Step(name="data", outcome="unchecked", message="waived by --no-data")
     else:
         located = _locate(claim, path, demands)
-        source = _source(claim, located)
-        step, split = _data(claim, source, located, demands)
-        yield step
-        if split and (result is None or demands.replay or not demands.trusted):
-            replay = analyse(claim.declaration, split, demands.progress)
-            replayed = claim.compare(replay, source)
-            if replayed.difference:
-                yield Step(name="replay", outcome="failed", message=f"the certificate's {replayed.difference}")
-            else:
-                yield Step(
-                    name="replay", outcome="ok", message=f"replayed the method on the data, and {replayed.extent}"
-                )
-            result = replay.outcome.result
+        must_replay = result is None or demands.replay or not demands.trusted
+        if uncovered := _uncovered(claim, located, demands):
+            yield Step(name="data", outcome="failed", message=uncovered)
+        elif declaration is None:
+            yield _hashes(claim, located)
+            if must_replay:
+                message = f"this release cannot run {claim.keys['method']}. {_way_on(claim.keys['method'])}"
+                yield Step(name="replay", outcome="failed" if demands.replay else "unchecked", message=message)
+        else:
+            source = _source(declaration, located)
+            step, split = _data(claim, source, located, demands)
+            yield step
+            if split and must_replay:
+                replay = analyse(declaration, split, demands.progress)
+                yield _replay(claim.compare(replay, source))
+                result = replay.outcome.result
     if result:
         yield _status(result, demands)
+
+
+def _replay(replayed: Replayed) -> Step:
+    if replayed.difference:
+        return Step(name="replay", outcome="failed", message=f"the certificate's {replayed.difference}")
+    return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {replayed.extent}")
+
+
+def _way_on(method: str) -> str:
+    """Say what to do about a certificate whose method this release lacks."""
+    return "Certify the split again" if method == RETIRED_METHOD else "Upgrade floor-gate, or certify the split again"
 
 
 def _signatures(document: Document, signatures: list[Signature], trusted: Sequence[PublicKey]) -> Step:
@@ -114,7 +131,7 @@ def _signatures(document: Document, signatures: list[Signature], trusted: Sequen
     if by_id:
         message = f"no signature by a trusted key (from --trust or the config's trusted_keys): {found}"
         return Step(name="signatures", outcome="failed", message=f"{message}. Have the key's holder sign it")
-    return Step(name="signatures", outcome="unchecked", message=f"{found}; no key is trusted, so it is replayed")
+    return Step(name="signatures", outcome="unchecked", message=f"{found}; no key is trusted")
 
 
 def _in_git(path: Path, snapshot: Snapshot) -> str:
@@ -129,12 +146,32 @@ def _locate(claim: Claim, path: Path, demands: Demands) -> Located:
     return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], demands.data)
 
 
-def _source(claim: Claim, located: Located) -> Source:
+def _uncovered(claim: Claim, located: Located, demands: Demands) -> str | None:
+    """Say which files of the split the certificate leaves out, if it leaves out any."""
+    if claim.result and (added := added_to_split(claim.name, located, demands.config, demands.snapshot)):
+        return (
+            f"the config's split {quote(claim.name)} also holds {listing(added, 3)}, which the certificate does not "
+            "cover. Certify it again"
+        )
+    return None
+
+
+def _hashes(claim: Claim, located: Located) -> Step:
+    """Compare the files' hashes alone, since the items cannot be read as a method that is not here read them."""
+    changed = [file.path for file in located.files if not _same_but_for_line_ends(file, claim.files[file.path])]
+    if changed:
+        return Step(name="data", outcome="failed", message=f"{listing(changed, 3)} has changed. Certify it again")
+    exact = all(file.sha256 == claim.files[file.path] for file in located.files)
+    message = f"the hashes of {plural(len(located.files), 'file')} match{'' if exact else ', but for line ends'}"
+    return Step(name="data", outcome="ok", message=message)
+
+
+def _source(declaration: Declaration, located: Located) -> Source:
     files = located.files
-    sides = claim.declaration.side_patterns
+    sides = declaration.side_patterns
     shards = [file for file in files if file.path not in sides]
     # A certificate does not say whether its split is private, so no message may quote a row.
-    declaration = claim.declaration.model_copy(update={"private": True})
+    declaration = declaration.model_copy(update={"private": True})
     return Source(declaration, located.store.root, shards, [file for file in files if file.path in sides])
 
 
@@ -149,12 +186,6 @@ def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> t
         return failed(f"{changed} has changed: its SHA-256 is not the source hash")
     if changed and demands.same_bytes:
         return failed(f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again")
-    name = claim.declaration.name
-    if claim.result and (added := added_to_split(name, located, demands.config, demands.snapshot)):
-        return failed(
-            f"the config's split {quote(name)} also holds {listing(added, 3)}, which the certificate does not cover. "
-            "Certify it again"
-        )
     try:
         split = read_split(source)
     except FloorGateError as error:
@@ -193,7 +224,14 @@ def _status(result: Result, demands: Demands) -> Step:
         message += f"; blind score {blind.score:.1%}, where chance is {blind.chance:.1%}"
     if result.intended:
         message += f"; intended, and so not tested: {result.intended.in_words()}"
-    if result.passes:
+    if result.method not in METHODS:
+        why = (
+            "is gone, since it passed splits that could be guessed" if result.method == RETIRED_METHOD else "is unknown"
+        )
+        message += f"; {result.method} {why}, so this is no pass. {_way_on(result.method)}"
+    elif not result.question and not METHODS[result.method].certifies_subset:
+        message += "; no question was read"
+    if result.passes and result.method in METHODS:
         return Step(name="status", outcome="ok", message=message)
     if demands.any_status:
         return Step(name="status", outcome="unchecked", message=f"{message}; any status will do")

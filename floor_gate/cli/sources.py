@@ -125,9 +125,13 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
     names = [on_hub.name if on_hub else name_of(argument) for argument, on_hub in named]
     if len(set(names)) < len(names):
         names = shard_names([f"{argument}/{on_hub.name}." if on_hub else argument for argument, on_hub in named])
+    said: set[str] = set()
     for (argument, on_hub), name in zip(named, names, strict=True):
         try:
             selection = on_hub or select(argument, keys, options.config)
+            for notice in set(selection.notices) - said:
+                say(f"notice: {notice}")
+                said.add(notice)
             if not selection.declared and "name" not in keys:
                 selection = replace(selection, keys=selection.keys | {"name": name})
             name, flags = selection.name, {key: value for key, value in keys.items() if key != "private"}

@@ -25,7 +25,11 @@ def add_sources(parser: argparse.ArgumentParser, count: str | int) -> None:
     group = parser.add_argument_group("KEYS, as a split has them in the config; repeat a flag to give a list")
     for key in SPLIT_KEYS:
         about = (Declaration.model_fields[key].description or f"The split's {key}.").replace("%", "%%")
-        group.add_argument(f"--{key.replace('_', '-')}", help=about, **_settings(key))
+        flag = group.add_mutually_exclusive_group() if key == "question" else group
+        flag.add_argument(f"--{key.replace('_', '-')}", help=about, **_settings(key))
+        if key == "question":
+            about = "Read no question, though a column is named like one."
+            flag.add_argument("--no-question", action="store_const", const=False, dest=key, help=about)
 
 
 def split_keys(options: argparse.Namespace) -> dict[str, Any]:
@@ -40,7 +44,7 @@ def with_plain_switches(arguments: Sequence[str]) -> list[str]:
     def switch(found: re.Match[str]) -> str:
         return f"--{found[1]}" if found[2].lower() == "true" else f"--no-{found[1]}"
 
-    switches = "|".join(key.replace("_", "-") for key in SPLIT_KEYS if _kind(key) is bool)
+    switches = "|".join(key.replace("_", "-") for key in SPLIT_KEYS if _kind(key) is bool or key == "question")
     pattern = rf"(?<![^\0])--({switches})[=\0]((?i:true|false))(?![^\0])"
     return re.sub(pattern, switch, "\0".join(arguments)).split("\0") if arguments else []
 
@@ -54,7 +58,7 @@ def _kind(key: str) -> object:
 
 def _settings(key: str) -> dict[str, Any]:
     special: dict[str, dict[str, Any]] = {
-        "method": {"choices": list(METHODS)},
+        "method": {"metavar": f"{{{','.join(METHODS)}}}"},
         "key_base": {"type": int, "choices": (0, 1)},
         "key_map": {"action": "append", "type": _respelling, "metavar": "SPELLING=KEY"},
     }

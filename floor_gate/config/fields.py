@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -21,9 +21,9 @@ def _as_texts(value: Any) -> Any:
 
 
 def _as_columns(value: Any) -> Any:
-    """One column stays a string, which is how version 1 certificates store it."""
+    """Read a name or a list of names. One name stays a string, which is how certificates store it."""
     names = [] if value is None else _as_texts(value)
-    if not all(isinstance(name, str) for name in names):
+    if value is True or not all(isinstance(name, str) for name in names):
         raise ValueError("give a column's name, or a list of names")
     return names if len(names) > 1 else next(iter(names), None)
 
@@ -35,6 +35,13 @@ Columns = Annotated[
     str | list[str] | None,
     BeforeValidator(_as_columns),
     WithJsonSchema({"anyOf": [_NAME, {"type": "array", "items": _NAME}, {"type": "null"}]}, "validation"),
+]
+ColumnsOrFalse = Annotated[
+    str | list[str] | Literal[False] | None,
+    BeforeValidator(lambda value: False if value is False else _as_columns(value)),
+    WithJsonSchema(
+        {"anyOf": [_NAME, {"type": "array", "items": _NAME}, {"const": False}, {"type": "null"}]}, "validation"
+    ),
 ]
 OneOrMore = Annotated[
     list[str],

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from floor_gate.base.records import Record
-from floor_gate.config.fields import Column, Columns, OneOrMore, listed
+from floor_gate.config.fields import Column, Columns, ColumnsOrFalse, OneOrMore, listed
 from floor_gate.splits.layouts import LAYOUTS, Layout, layouts_named
 
 
@@ -29,7 +29,9 @@ class Reading(Record):
     label_0: OneOrMore = listed("Labelled rows: the values that count as label 0.")
     ignore: OneOrMore = listed("Labelled rows: leave out the rows with these labels.")
     group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
-    question: Columns = Field(default=None, description="The column of questions or premises; several are joined.")
+    question: ColumnsOrFalse = Field(
+        default=None, description="The columns of questions, or false. Default: one named question, prompt or premise."
+    )
     media: Columns = Field(default=None, description="The column that names or holds a row's picture, sound or video.")
     separator: str | None = Field(default=None, min_length=1, description="What divides several answers in one column.")
     key_id: Column | None = Field(default=None, description="The column that joins `key_file` or `label_file` to rows.")
@@ -38,7 +40,7 @@ class Reading(Record):
     skip_incomplete: bool = Field(default=False, description="Leave out rows with a blank text or an unusable key.")
     rows: str | None = Field(None, description='Where the rows sit: a JSON path, "*.field" in each row, or a sheet.')
     header: bool = Field(default=True, description="False if the file has no header: columns are then 1, 2, ...")
-    encoding: str | None = Field(default=None, description="The text encoding, if it is not detected.")
+    encoding: str | None = Field(default=None, description="The text encoding, such as cp1252, if it is not UTF-8.")
 
     @model_validator(mode="after")
     def _one_whole_layout(self) -> Self:
@@ -71,7 +73,8 @@ class Reading(Record):
 
     @property
     def question_columns(self) -> list[str]:
-        return _names(self.question)
+        """The columns that `question` names. Those that are read by default depend on the file."""
+        return _names(self.question or None)
 
     @property
     def media_columns(self) -> list[str]:

@@ -18,11 +18,12 @@ from floor_gate.base.limits import CELL, ITEMS, TEXT
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.items.build import Items, read_items, read_questions
+from floor_gate.data.items.build import Items, read_items
 from floor_gate.data.items.cells import as_name, as_structure, as_text, leaves, normalised
 from floor_gate.data.items.labels import label_values, listed_values
 from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
+from floor_gate.data.items.questions import QUESTION_NAMES, read_questions, usual_question_columns
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.memory import read_memory
@@ -63,7 +64,20 @@ def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
     if not declaration.side_patterns:
         named += [declaration.key, declaration.label]
     wanted = tuple(name for name in named if name)
-    return Request(file, wanted, declaration.rows, declaration.header, declaration.encoding, declaration.private)
+    return Request(
+        file,
+        wanted,
+        declaration.rows,
+        declaration.header,
+        declaration.encoding,
+        declaration.private,
+        optional=QUESTION_NAMES if _seeks_question(declaration) else (),
+    )
+
+
+def _seeks_question(declaration: Declaration) -> bool:
+    """Say whether the question is read by default. The published methods have no use for one."""
+    return declaration.question is None and not declaration.procedure.certifies_subset
 
 
 def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
@@ -181,7 +195,8 @@ def build_split(declaration: Declaration, tables: list[Table], sides: list[Table
 def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
     ITEMS.check(len(items.texts), rows.file)
     owners = items.owners.tolist()
-    questions = read_questions(rows, declaration, items.options)
+    asking = usual_question_columns(rows, declaration) if _seeks_question(declaration) else declaration.question_columns
+    questions = read_questions(rows, asking, declaration.choices_in, items.options)
     for texts, owned_by in ((items.texts, owners), (questions or [], range(len(rows)))):
         long = [row for text, row in zip(texts, owned_by, strict=False) if len(text) > CELL.most]
         rows.refuse(long, f"a text over the {CELL.name} limit of {CELL.most:,} {CELL.unit}", "Shorten it.")
@@ -199,6 +214,7 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         classes=items.classes,
         strata=[strata[row] for row in owners] if strata else None,
         questions=[questions[row] for row in owners] if questions else None,
+        question_columns=list(dict.fromkeys(filter(None, [*asking, declaration.choices_in]))),
         positions=items.positions,
         media=[media[row] for row in owners] if media else None,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -134,7 +134,9 @@ def analyse(
 ) -> Analysis:
     """Run a split's method on it."""
     settings = settings_of(declaration, progress, with_filter=with_filter)
-    return Analysis(declaration, split, declaration.procedure.run(split, settings))
+    outcome = declaration.procedure.run(split, settings)
+    result = outcome.result.model_copy(update={"question": list(split.question_columns)})
+    return Analysis(declaration, split, replace(outcome, result=result))
 
 
 def example_of(cue: Cue, split: Split, item: int, terms: list[str], width: int) -> Example:

@@ -161,6 +161,7 @@ class Result(Record):
     word_lists: Literal["english", "custom"]
     blind_score: BlindScore | None = None
     intended: Intended | None = None
+    question: list[str] = Field(default_factory=list)  # The columns from which questions were read, if any were.
 
     @property
     def passes(self) -> bool:

@@ -28,6 +28,8 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
     yield Line(_blind_score(result, report.explanation.majority))
     yield from majority_lines(report)
     yield Line(" ".join([narrative.diagnosis(report), *narrative.passing_caveats(result)]))
+    if narrative.no_question_line(result):
+        yield Line("No question was read, so cues in one were not tested.")
     if report.findings:
         count = len(report.findings)
         which = f"The first {_MOST_CUES} of its {plural(count, 'cue')}" if count > _MOST_CUES else "Its cues"

@@ -120,6 +120,13 @@ def passing_caveats(result: Result) -> list[str]:
     return said
 
 
+def no_question_line(result: Result) -> str | None:
+    """Say that no question was read, since the probes that need one did not run."""
+    if result.question or METHODS[result.method].certifies_subset:
+        return None
+    return "No question was read, so cues in one were not tested. If the rows have one, name its column as `question`."
+
+
 def faults_in_brief(explanation: Explanation) -> str:
     repeats = "It has too many repeats." if explanation.result.too_repetitive else None
     return " ".join(filter(None, [explanation.outlook, repeats, *(f.summary for f in explanation.findings[:1])]))
@@ -173,6 +180,8 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
     yield from strata_lines(report)
     if result:
         yield from (Line(caveat, "warn") for caveat in passing_caveats(result))
+    if result and (unread := no_question_line(result)):
+        yield Line(unread, "quiet")
     if report.outlook:
         yield Line(report.outlook, "quiet" if result and result.passes else "plain")
     if decision:

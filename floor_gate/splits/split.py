@@ -33,6 +33,7 @@ class Split:
     positions: Array | None = None
     remarks: list[Remark] = field(default_factory=list)
     media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
+    question_columns: Sequence[str] = ()  # Those from which `questions` were read, named or by default.
     column_names: Sequence[str] = ()  # Of its first file, those that it does not read too.
 
     @cached_property

@@ -3,5 +3,6 @@
 from floor_gate.base.records import Record
 from floor_gate.certificates.formats import v1, v2, v3
 
-# By `schema_version`. A certificate is written in the first that can hold it.
+# By `schema_version`. All are read, and only the newest is written.
 VERSIONS: dict[int, type[Record]] = {1: v1.Certificate, 2: v2.Certificate, 3: v3.Certificate}
+NEWEST_VERSION = max(VERSIONS)

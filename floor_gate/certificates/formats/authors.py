@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
-from floor_gate.base.validation import validated
 from floor_gate.certificates.claim import Claim
 from floor_gate.certificates.document import Document, dig
 from floor_gate.certificates.verdict import Replayed, first_difference, not_compared
-from floor_gate.config.declaration import Declaration
 from floor_gate.methods.results import Test
 
 if TYPE_CHECKING:
@@ -37,7 +35,7 @@ def read(document: Document, name: str) -> Claim:
     return Claim(
         form=f"the FLOOR authors' format, {document['format']}",
         files={document["source"]["file"]: document["source"]["sha256"]},
-        declaration=validated(Declaration, keys, name),
+        keys=keys,
         compare=lambda replay, source: _compared(document, _in_their_form(replay, source.shards[0].data)),
     )
 

@@ -31,6 +31,7 @@ def run(options: argparse.Namespace) -> int:
     check(document, str(path))
     demands = Demands(
         data=options.data,
+        replay=True,
         any_status=True,
         same_bytes=True,
         progress=ProgressLine(),

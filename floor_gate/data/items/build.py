@@ -13,13 +13,12 @@ from floor_gate.base.limits import ITEMS, OPTIONS
 from floor_gate.base.text import quote
 from floor_gate.config.reading import Reading
 from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answers_from_scores
-from floor_gate.data.items.cells import as_name, as_structure, as_text, normalised
-from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, message_text, messages_of
+from floor_gate.data.items.cells import as_name, as_structure, as_text
+from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.labels import read_labels
 from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.items.separated import is_separated, listed_texts
-from floor_gate.data.readers.table import loose
 from floor_gate.engine.arrays import Array, offsets_of, owners_of
 from floor_gate.splits.layouts import CHOICES, LABELLED, PAIRS
 
@@ -148,39 +147,3 @@ def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
 
 
 _READERS = {PAIRS: _pairs, CHOICES: _choices, LABELLED: _labelled}
-
-
-def read_questions(rows: Rows, reading: Reading, options: list[OptionList] | None) -> list[str] | None:
-    # The prompt as a whole is never the question, since it holds the options.
-    columns = [name for name in reading.question_columns if loose(name) != loose(reading.choices_in or "")]
-    parts = [_column(rows, name) for name in columns]
-    if reading.choices_in:
-        parts.append([listed.prompt.question if listed.prompt else "" for listed in options or ()])
-    if not parts:
-        return None
-    questions = [normalised(_joined(list(texts))) for texts in zip(*parts, strict=True)]
-    rows.remark("empty_question", "The question is empty in {}.", [at for at, q in enumerate(questions) if not q])
-    return questions
-
-
-def _column(rows: Rows, column: str) -> list[str | None]:
-    texts = [_text(cell) for cell in cells_with_whole_chat(rows, column)]
-    rows.refuse(
-        [row for row, text in enumerate(texts) if text is None],
-        f"the question in column {quote(column)} is not a single text",
-        f"Name the field inside it, such as {quote(column + '.stem')}.",
-    )
-    return texts
-
-
-def _text(cell: Any) -> str | None:
-    """Chat messages, or the paragraphs of a passage, are joined. None for any other list, and for a map."""
-    if messages := messages_of(as_structure(cell)):
-        return _joined(list(map(message_text, messages)))
-    if isinstance(cell, list) and all(isinstance(paragraph, str) for paragraph in cell):
-        return _joined(list(map(as_text, cell)))
-    return None if isinstance(cell, list | dict) else as_text(cell) or ""
-
-
-def _joined(texts: list[str | None]) -> str:
-    return "\n".join(filter(None, texts))

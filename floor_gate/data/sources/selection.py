@@ -29,6 +29,7 @@ class Selection:
     keys: dict[str, Any]
     store: Store
     declared: bool
+    notices: tuple[str, ...] = ()  # The config's, if that declares the split.
 
     @property
     def name(self) -> str:
@@ -58,7 +59,7 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
             if is_file and "files" in keys:  # They are further shards, named from the working folder as this one is.
                 shards = [argument, *listed(keys["files"])]
                 keys = {**keys, "files": [relative(Path(path).absolute(), project.root) for path in shards]}
-            return Selection(overridden(declared, keys), project.disk, declared=True)
+            return Selection(overridden(declared, keys), project.disk, True, config.notices if config else ())
         if not here.match(argument):
             names = [split.name for split in config.splits] if config else []
             hint = nearest(argument, names) or (
