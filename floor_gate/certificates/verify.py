@@ -225,9 +225,7 @@ def _status(result: Result, demands: Demands) -> Step:
     if result.intended:
         message += f"; intended, and so not tested: {result.intended.in_words()}"
     if result.method not in METHODS:
-        why = (
-            "is gone, since it passed splits that could be guessed" if result.method == RETIRED_METHOD else "is unknown"
-        )
+        why = "passed splits that could be guessed" if result.method == RETIRED_METHOD else "is unknown here"
         message += f"; {result.method} {why}, so this is no pass. {_way_on(result.method)}"
     elif not result.question and not METHODS[result.method].certifies_subset:
         message += "; no question was read"

@@ -14,7 +14,8 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 import floor_gate
-from floor_gate.certificates.schemas import shipped
+from floor_gate.certificates.formats import NEWEST_VERSION
+from floor_gate.certificates.schemas import certificate_schema_name, shipped
 from floor_gate.certificates.signing import public_key, signed, signing_key
 from floor_gate.certificates.verdict import first_difference
 from floor_gate.certificates.verify import Demands, verify_certificate
@@ -65,10 +66,10 @@ def test_a_certificate_is_valid_reproducible_and_quotes_no_row(cli, monkeypatch)
     first = read(CERTIFICATE)
     assert "(unsigned)" in cli("certify", DATA, *PAIRS).out
     assert (read(CERTIFICATE), done.code) == (first, 1)
-    jsonschema.validate(json.loads(first), shipped("certificate-v1.schema.json"))
+    jsonschema.validate(json.loads(first), shipped(certificate_schema_name(NEWEST_VERSION)))
     predicate = json.loads(first)["statement"]["predicate"]
     assert predicate["issued"] == "1970-01-02T00:00:00Z"
-    assert all(predicate[key] == value for key, value in done.split.items() if key != "findings")
+    assert all(predicate[key] == value for key, value in done.split.items() if key not in ("findings", "question"))
     assert "indeed" not in first
 
 
@@ -161,9 +162,9 @@ def test_a_replay_compares_the_limits_too_and_names_what_it_does_not(cli, docume
     refused(verify(cli, claiming(document, caveat="The labels are right.")), "caveat")
 
 
-def test_version_2_shows_and_replays_what_was_intended_and_the_blind_score(cli):
+def test_a_certificate_shows_and_replays_what_was_intended_and_the_blind_score(cli):
     path = write(DATA, mirrored(20))
-    floor_gate.certify(path, out=CERTIFICATE, method="gate-v2", intended={"words": ["indeed"]})
+    floor_gate.certify(path, out=CERTIFICATE, intended={"words": ["indeed"]})
     honest = json.loads(read(CERTIFICATE))
     done = verify(cli, honest, "--any-status")
     assert (done.code, "blind score 50.0%" in done.out, 'not tested: the word "indeed"' in done.out) == (0, True, True)
@@ -191,7 +192,7 @@ def test_a_published_pass_of_a_subset_is_not_a_pass(cli, document):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda text: text.replace('"schema_version": 1', '"schema_version": 9'), "unknown schema version"),
+        (lambda text: text.replace('"schema_version": ', '"schema_version": 9'), "unknown schema version"),
         (lambda text: text.replace('"kept":', '"extra": 1, "kept":'), "extra"),
         (lambda text: text.replace('"kept":', '"status": "CERTIFIED", "kept":'), "occurs twice"),
         (lambda text: text.replace('"kept": 400', '"kept": NaN'), "NaN"),
@@ -296,9 +297,7 @@ def test_an_altered_authors_certificate_is_refused(shared, cli, document):
     refused(verify(cli, theirs | {"format": "floor/certificate/v9"}), "unknown schema version", 2)
 
 
-@pytest.mark.parametrize(
-    "name", ["gate-v1", "gate-v1-filtered", "floor-v1", "floor-v1.1", "gate-v2", "gate-v2-filtered", "gate-v2-own"]
-)
+@pytest.mark.parametrize("name", ["floor-v1", "floor-v1.1", "gate-v2", "gate-v2-filtered", "gate-v2-own"])
 def test_frozen_certificates_verify_and_replay(cli, name):
     done = cli(
         "verify",
@@ -328,20 +327,62 @@ def test_the_frozen_config_still_means_the_same(cli):
         "--format",
         "json",
     ).splits
-    frozen = json.loads(read(FROZEN / "gate-v1-filtered.certificate.json"))["statement"]["predicate"]
-    assert [(split["tests"], split["blocked"]) for split in splits] == [(frozen["tests"], False)]
+    assert [(split["name"], split["method"], split["blocked"]) for split in splits] == [
+        ("gate-v1-filtered", "gate-v2", False)
+    ]
+
+
+@pytest.mark.parametrize("name", ["gate-v1", "gate-v1-filtered"])
+def test_a_certificate_of_the_retired_method_opens_and_is_no_pass(cli, name):
+    shutil.copytree(FROZEN, ".", dirs_exist_ok=True)
+    path = f"{name}.certificate.json"
+    done = cli("verify", path, "--any-status")
+    assert (done.code, "signed by trusted key" in done.out, "hashes of 1 file match" in done.out) == (0, True, True)
+    refused(cli("verify", path), "Certify the split again")
+    refused(cli("verify", path, "--any-status", "--replay"), "cannot run gate-v1")
+    refused(cli("badge", path), "Certify the split again")
+    stored = json.loads(read(path))
+    assert json.loads(cli("export", path, "--predicate").out) == stored["statement"]["predicate"]
+    cli("keygen", "--out", "key")
+    refused(cli("sign", path, "--signing-key", "key"), "NOT SIGNED")
+    refused(verify(cli, claiming(stored, units=999), "--any-status"), "does not hold")
+    data = stored["statement"]["subject"][0]["name"]
+    write(data, read(data) + "\n")
+    refused(cli("verify", path, "--any-status"), "has changed")
 
 
 def test_a_badge_names_the_method_and_the_status(cli, document):
-    assert "FLOOR gate-v1: certified" in cli("badge", CERTIFICATE).out
-    write(CERTIFICATE, json.dumps(claiming(document, method="floor-v1", kept=399)))
-    assert cli("badge", CERTIFICATE, "--out", "badge.svg").code == 0
+    assert "FLOOR gate-v2: certified" in cli("badge", CERTIFICATE).out
+    subset = signed(claiming(document, method="floor-v1", kept=399), signing_key(Path("key")))
+    assert cli("badge", write(CERTIFICATE, json.dumps(subset)), "--out", "badge.svg", *TRUST, "--no-data").code == 0
     assert "FLOOR floor-v1: subset certified" in read("badge.svg")
 
 
-def test_replacing_a_signed_certificate_and_an_exposed_key_are_warned_of(repo, cli, document):
-    assert "held a signed certificate" in cli("certify", DATA, *PAIRS).err
-    assert "held a" not in cli("certify", DATA, *PAIRS).err
+@pytest.mark.parametrize("trusted", ["", 'trusted_keys = ["key.pub"]'])
+@pytest.mark.parametrize("signing", [(), ("--signing-key", "key")])
+def test_a_forged_status_gets_no_badge(cli, trusted, signing):
+    cli("keygen", "--out", "key")
+    write("floor-gate.toml", trusted)
+    cli("certify", write(DATA, mirrored(20)), *PAIRS, *signing)
+    assert "not certifiable" in cli("badge", CERTIFICATE).out
+    write(CERTIFICATE, json.dumps(claiming(json.loads(read(CERTIFICATE)), status="CERTIFIED", reasons=[])))
+    refused(cli("badge", CERTIFICATE, "--out", "badge.svg"), "No badge was drawn")
+    assert not Path("badge.svg").exists()
+
+
+def test_a_signed_certificate_is_replaced_only_by_a_signed_one_of_its_split(cli, document):
+    before = read(CERTIFICATE)
+    small = write(DATA, mirrored(20))
+    refused(cli("certify", small, *PAIRS), "--signing-key", 2)
+    refused(cli("certify", small, *PAIRS, "--name", "other", "--signing-key", "key"), "another split", 2)
+    with pytest.raises(floor_gate.FloorGateError, match="signed certificate"):
+        floor_gate.certify(small, out=CERTIFICATE)
+    assert read(CERTIFICATE) == before
+    assert cli("certify", small, *PAIRS, "--signing-key", "key").code == 1
+    assert read(CERTIFICATE) != before
+
+
+def test_an_exposed_key_is_warned_of(repo, cli):
     assert "git does not ignore" in cli("keygen", "--out", "exposed").err
 
 
