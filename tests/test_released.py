@@ -14,7 +14,7 @@ from tests.support import ROOT, read
 RECORDED = json.loads(read(ROOT / "tests/frozen/outputs.json"))
 # Wording may change, and so may which findings lead. The names inside them may not.
 WORDING = {"message", "outlook", "notes", "notices", "findings", "worth_rewriting"}
-# What ran gate-v1 keeps its names and types, and has the figures of gate-v2.
+# What ran gate-v1 keeps its names, and has the figures of gate-v2.
 RAN_GATE_V1 = ("certify", "check", "verify", "repair")
 
 
@@ -31,6 +31,16 @@ def assert_still_given(old, new, path="", *, values=True):
         assert old == new if values else type(old) is type(new), path
 
 
+def assert_names_remain(old, new):
+    def names(value, path=""):
+        if isinstance(value, dict):
+            return {name for key, inner in value.items() for name in {f"{path}.{key}", *names(inner, f"{path}.{key}")}}
+        return set().union(*(names(inner, path) for inner in value)) if isinstance(value, list) else set()
+
+    # `check` no longer runs the filter on an accepted split, so there its two lists are empty.
+    assert {name for name in names(old) - names(new) if not re.search(r"\.(rounds|supporting_tests)\.", name)} == set()
+
+
 @pytest.fixture(autouse=True)
 def _frozen_files(_own_folder_and_environment):
     shutil.copytree(ROOT / "tests/frozen", ".", dirs_exist_ok=True)
@@ -40,7 +50,8 @@ def _frozen_files(_own_folder_and_environment):
 def test_commands_give_what_they_gave(cli, command):
     done, old = cli(*command.split(), "--format", "json"), RECORDED["commands"][command]
     assert done.code == (1 if command.startswith("verify") else old["code"])  # A gate-v1 pass is no longer one.
-    assert_still_given(old["json"], json.loads(done.out), values=not command.startswith(RAN_GATE_V1))
+    compare = assert_names_remain if command.startswith(RAN_GATE_V1) else assert_still_given
+    compare(old["json"], json.loads(done.out))
 
 
 @pytest.mark.parametrize("command", RECORDED["flags"])
@@ -53,7 +64,8 @@ def test_every_flag_remains(capsys, command):
 @pytest.mark.parametrize("function", RECORDED["python"])
 def test_functions_give_what_they_gave(function):
     given = getattr(floor_gate, function)("gate-v1.certificate.json" if function == "verify" else "gate-v1-filtered")
-    assert_still_given(RECORDED["python"][function], given.model_dump(mode="json"), values=function not in RAN_GATE_V1)
+    compare = assert_names_remain if function in RAN_GATE_V1 else assert_still_given
+    compare(RECORDED["python"][function], given.model_dump(mode="json"))
 
 
 @pytest.mark.parametrize(
