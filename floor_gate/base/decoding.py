@@ -2,61 +2,58 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from typing import NamedTuple
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.text import quote
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc6-\xef][\x80-\xbf]{1,2}){3}")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{4}|(?:[\x80-\xff][\x40-\x7e]?){6}")
-_SAMPLE = 1 << 22
+# The codecs that read a byte-order mark, and write one back.
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_NUL_IN_FIRST_LINE = re.compile(rb"[^\n\0]*+\n?\0")
+_FIX = "Save it as UTF-8. Only a split's own data may be in another encoding, which `encoding` (--encoding) must name"
+
+
+class DecodingError(FloorGateError):
+    """A file is not text in the encoding that it is read in."""
+
+    def __init__(self, problem: str, file: str, line: int) -> None:
+        super().__init__(f"{file}, line {line}: {problem}", file=file, line=line)
 
 
 class Decoded(NamedTuple):
     text: str
     encoding: str
-    mark: bytes = b""
-    guessed: bool = False
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.encoding)
+        return text.encode(self.encoding)
 
 
 def decode(data: bytes, file: str, encoding: str | None = None) -> Decoded:
-    """Decode a file by its byte-order mark, else the declared encoding, else as UTF-8, else as Windows-1252."""
-    mark, known = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", encoding))
-    body = data[len(mark) :]
-    chosen = known or _unmarked_utf16(body) or "utf-8"
+    """Decode a file as its byte-order mark says, or else in the declared encoding, or else as UTF-8.
+
+    Nothing is guessed, since a wrong guess changes the texts in silence.
+    """
+    marked = found if (found := json.detect_encoding(data)) in _MARKED else None
+    chosen = marked or encoding or "utf-8"
+    if not (marked or encoding) and _NUL_IN_FIRST_LINE.match(data):  # Such bytes can be valid UTF-8 too.
+        raise DecodingError(f"it has NUL bytes, as UTF-16 has. {_FIX}, such as utf-16-le.", file, 1)
     try:
-        return Decoded(body.decode(chosen), chosen, mark)
-    except UnicodeError as error:
-        line = body.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        return Decoded(data.decode(chosen), chosen)
+    except UnicodeDecodeError as error:
+        line = len(re.findall("\r\n?|\n", error.object[: error.start].decode(chosen, "replace"))) + 1
     except (LookupError, ValueError):  # A name with a NUL in it gives the second.
         raise FloorGateError(f"{file}: {quote(chosen)} is not a text encoding. Try utf-8 or cp1252.") from None
-    # Real UTF-8 elsewhere in the file, or whole words of high bytes, mean that it is not Windows-1252.
-    if not known and chosen == "utf-8" and not any(p.search(body, 0, _SAMPLE) for p in (_UTF8_LETTER, _HIGH_RUN)):
-        try:
-            return Decoded(body.decode("cp1252"), "cp1252", guessed=True)
-        except UnicodeError:
-            pass
-    raise FloorGateError(
-        f"{file}, line {line}: this is not valid {chosen} text. Save the file as UTF-8, or set `encoding`.",
-        file=file,
-        line=line,
-    )
+    if marked:
+        fix = "Its byte-order mark says that it is, so the file is damaged. Correct the line, and save it as UTF-8."
+    elif encoding:
+        fix = "Correct `encoding` (--encoding), or save the file as UTF-8 and leave that out."
+    else:
+        fix = f"{_FIX}, such as cp1252."
+    raise DecodingError(f"this is not valid {chosen.removesuffix('-sig')} text. {fix}", file, line)
 
 
-def _unmarked_utf16(data: bytes) -> str | None:
-    even, odd = data[0:2048:2].count(0), data[1:2048:2].count(0)
-    if max(even, odd) * 16 <= min(len(data), 2048):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
+def glimpse(start: bytes) -> str:
+    """Turn a file's first bytes into text that shows what kind of file it is. Never read data this way."""
+    return start.decode(json.detect_encoding(start), "replace")

@@ -18,6 +18,7 @@ from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.patterns import is_own_output, looks_like_data
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
+from floor_gate.data.sources.shards import Shard, missing_shards
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.stores import Folder, Store, read_if_present
 from floor_gate.data.subsets import beside
@@ -25,7 +26,6 @@ from floor_gate.onboarding.sniffing import may_be_data
 
 _SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
 _HARNESS_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT")
-_SHARD = re.compile(r"(?<=[-_])\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
 SPLIT_OF_WORD = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
@@ -33,6 +33,7 @@ SPLIT_OF_WORD = {
 }
 _WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_OF_WORD)})(?![a-z])")
 _SHARDED = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
+_FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
 # `datasets` leaves these out of what a glob matches, and hidden files too.
 _NEVER_GLOBBED = {"README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
 _FORMAT_OF_EXTENSION = {  # In a tie, the earlier wins.
@@ -79,15 +80,24 @@ def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
             if wanted.intersection(split.paths):
                 candidates.setdefault(tuple(split.paths), split)
     carded = {path for files in candidates for path in files}
-    shards: defaultdict[str, list[str]] = defaultdict(list)
-    for path in paths:
-        if path not in carded:
-            shards[_SHARD.sub("*", path)].append(path)
     loose = [
         Candidate(_name(pattern), [pattern] if pattern in files or store.match(pattern) == files else files, files)
-        for pattern, files in shards.items()
+        for pattern, files in _with_their_shards([path for path in paths if path not in carded])
     ]
     return [*candidates.values(), *loose]
+
+
+def _with_their_shards(paths: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """The files of each split, after a pattern for them."""
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        alike[shard.pattern if (shard := Shard.of(path)) else path].append(path)
+    # Shards that end in different ways, as when only some are compressed, may complete each other.
+    splits: dict[object, tuple[str, list[str]]] = {}
+    for pattern, files in alike.items():
+        shard = Shard.of(files[0])
+        splits.setdefault(shard.series if shard and missing_shards(files) else pattern, (pattern, []))[1].extend(files)
+    yield from splits.values()
 
 
 def _name(pattern: str) -> str:
@@ -176,9 +186,8 @@ def _configs(store: Store, path: str) -> list[dict[str, Any]]:
     import yaml  # Slow to import, and every guess imports this module.
 
     try:
-        text = decode(read_if_present(store, path) or b"", path).text
-        front = re.match(r"\s*---[ \t]*\r?\n(.*?)\n---", text, re.DOTALL)
-        card = yaml.safe_load(front[1]) if front else None
+        front = _FRONT_MATTER.match(read_if_present(store, path) or b"")
+        card = yaml.safe_load(decode(front[1], path).text) if front else None
     except (FloorGateError, yaml.YAMLError, ValueError, RecursionError):
         return []  # The files are still found by their names.
     listed = _listed(card.get("configs") if isinstance(card, dict) else None)

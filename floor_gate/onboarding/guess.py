@@ -13,6 +13,7 @@ from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.text import listing, quote
 from floor_gate.data.harness import harness_keys
 from floor_gate.data.readers.table import Request, loose
+from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import reasons, vocabulary
@@ -39,6 +40,7 @@ _ABOUT_ANSWERS = "|".join(
 def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
     """From the first shard, then tried on them all. `given` are keys that are already settled."""
     given = given or {}
+    require_every_shard(paths)
     request = Request(
         paths[0], (), given.get("rows"), given.get("header", True), given.get("encoding"), given.get("private", False)
     )
@@ -129,7 +131,7 @@ def _best(guesses: list[Guess | None]) -> Guess | None:
 
 def _proposals(shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> list[Proposal]:
     own = [Proposal({"key_file": given[key]}, NAME) for key in ("key_file", "label_file") if key in given]
-    sides = cache(lambda: own[:1] or side_keys(shards.paths, shards.store, shards.first, columns))
+    sides = cache(lambda: own[:1] or side_keys(shards, columns))
     found = [*pairs(columns), *choices(columns, sides), *winners.by_sign(columns)]
     keys = {proposal.keys.get("key") for proposal in found if proposal.is_sure} - {None}
     if not keys:

@@ -30,6 +30,7 @@ from floor_gate.onboarding import wiring
 from floor_gate.onboarding.discover import Candidate, data_files, path_from
 from floor_gate.onboarding.hub import NO_WORKFLOW
 from floor_gate.onboarding.jobs import Job, run_jobs
+from floor_gate.onboarding.origin import ToolSource
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import Found, LeftOut, Survey
 from floor_gate.onboarding.untested import read_declared
@@ -38,6 +39,7 @@ from floor_gate.splits.quality import SharedRows
 from floor_gate.splits.split import Split
 
 DEFAULT_REASON = "The split had these faults when the gate was set up."
+_UNREADABLE = "unreadable"
 NEW_SPLIT = 100  # Rows. A split with fewer is taken to be just begun, so the rest of it can still be kept clean.
 
 
@@ -55,7 +57,7 @@ class Wishes:
     places: list[Path]
     hook: bool
     workflow: bool
-    origin: wiring.ToolSource | None
+    origin: ToolSource | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class SplitEntry:
 
     keys: Keys
     problem: str = ""
+    is_error: bool = False  # The problem is that its data could not be read, or not whole.
     alternatives: tuple[Keys, ...] = ()
     item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
     untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
@@ -80,6 +83,12 @@ class Setup:
     done: list[str]  # What was done, or is left for the user to do.
     declared: int  # The splits that the config now has, old and new.
     earlier: dict[str, list[Remark]]  # The warnings of the splits that it already had, by name.
+
+    @property
+    def unread(self) -> list[str]:
+        """The splits, old and new, whose data could not be read."""
+        old = [name for name, remarks in self.earlier.items() if any(one.code == _UNREADABLE for one in remarks)]
+        return old + [entry.keys["name"] for entry in self.entries if entry.is_error]
 
 
 def set_up(project: Project, wishes: Wishes, dialogue: Dialogue, progress: Progress) -> Setup:
@@ -120,7 +129,7 @@ def _warnings(declaration: Declaration, project: Project, progress: Progress) ->
     try:
         return shown_remarks(declaration, read_declared(load_source(declaration, project.disk)).split)
     except FloorGateError as error:
-        return [Remark(code="unreadable", message=f"It is declared, but cannot be read. {error}")]
+        return [Remark(code=_UNREADABLE, message=f"It is declared, but cannot be read. {error}")]
 
 
 def _wired(project: Project, config_path: str, wishes: Wishes, dialogue: Dialogue) -> Iterator[str]:
@@ -192,7 +201,8 @@ class _Drafts:
         chosen = surveyed.fit.keys if isinstance(surveyed, Found) else self.dialogue.choose(surveyed)
         if isinstance(surveyed, LeftOut) and chosen is None:
             first, *others = surveyed.offers or [{}]
-            self.by_name[name] = SplitEntry(self._keys(surveyed.candidate, first), f"{surveyed.reason}.", tuple(others))
+            keys = self._keys(surveyed.candidate, first)
+            self.by_name[name] = SplitEntry(keys, f"{surveyed.reason}.", surveyed.is_error, tuple(others))
             return None
         keys = self._keys(surveyed.candidate, chosen or {})
         self.by_name[name] = SplitEntry(keys)

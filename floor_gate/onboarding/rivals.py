@@ -25,6 +25,7 @@ class Guess:
     offers: list[Keys] = field(default_factory=list)
     parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
     model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
+    is_error: bool = False  # The doubt is not about the columns: the data could not be read, or not whole.
 
     @property
     def readings(self) -> list[Keys]:

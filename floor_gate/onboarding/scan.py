@@ -38,7 +38,7 @@ from floor_gate.splits.quality import SharedRows
 @dataclass(frozen=True)
 class ScannedSplit:
     report: SplitReport
-    reading: Keys  # The keys that declare it, with `files` and `method`.
+    reading: Keys  # The keys that declare it, with `files`.
     untested: tuple[str, ...] = ()  # The columns of texts that the reading does not use.
 
     @property
@@ -59,6 +59,7 @@ class SkippedFile:
     file: str
     reason: str
     offers: list[Keys] = field(default_factory=list)  # Readings that might be right.
+    is_error: bool = False  # It is data that could not be read or tested, and not just a file of no known shape.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,11 @@ class Scanned:
 
     @property
     def passes(self) -> bool:
-        return bool(self.splits) and all(split.passes for split in self.splits)
+        return bool(self.splits) and not self.errors and all(split.passes for split in self.splits)
+
+    @property
+    def errors(self) -> list[SkippedFile]:
+        return [skipped for skipped in self.skipped if skipped.is_error]
 
     def __repr__(self) -> str:
         failing = sum(not split.passes for split in self.splits)
@@ -91,7 +96,7 @@ def scan_places(
     for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
         source, reading, untested = reader.waiting.pop(job.declaration.name)
         if isinstance(outcome, str):
-            reader.skipped.append(SkippedFile(job.declaration.files[0], outcome))
+            reader.skipped.append(SkippedFile(job.declaration.files[0], outcome, is_error=True))
             continue
         report = with_candidate_columns(SplitReport(Identity.of(source), outcome), source)
         if out:
@@ -154,7 +159,7 @@ class _Reader:
         for address in self._addresses:
             store = self._hub.store(address)
             declared, others, too_large = fetch_for_scan(store, address.path)
-            self.skipped += [SkippedFile(file, reason) for file, reason in too_large.items()]
+            self.skipped += [SkippedFile(file, reason, is_error=True) for file, reason in too_large.items()]
             for at, split in enumerate(declared):
                 name = split.name
                 while name.casefold() in self._names:
@@ -171,14 +176,15 @@ class _Reader:
             try:
                 fit = read_declared(load_source(declaration, store))
             except FloorGateError as error:
-                self.skipped.append(SkippedFile(spelt(declaration.files[0]), str(error).rstrip(".")))
+                self.skipped.append(SkippedFile(spelt(declaration.files[0]), str(error).rstrip("."), is_error=True))
                 continue
             others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
-            yield self._job(fit, fit.keys | others | {"files": list(map(spelt, declaration.files))})
+            keys = {key: value for key, value in fit.keys.items() if key != "method"}
+            yield self._job(fit, keys | others | {"files": list(map(spelt, declaration.files))})
         for entry in Survey(store, self._names, named, self._progress).of(files):
             patterns = list(map(spelt, entry.candidate.patterns))
             if isinstance(entry, LeftOut):
-                self.skipped += [SkippedFile(file, entry.reason, entry.offers) for file in patterns]
+                self.skipped += [SkippedFile(file, entry.reason, entry.offers, entry.is_error) for file in patterns]
             else:
                 yield self._job(entry.fit, {"files": patterns, **entry.fit.keys})
 

@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 
 from floor_gate.base.compression import compression_of, without_compression_suffix
+from floor_gate.base.decoding import glimpse
 
 _START = 1 << 14  # Bytes.
 _FEWEST_LINES = 5
@@ -45,7 +46,7 @@ _UNREADABLE = {
     ),
 }
 _NAMED_AS_A_SPLIT = re.compile(r"(?i)(?!requirements)(.*[-_.])?(train|dev|valid(ation)?|test|eval)\.(txt|xml)")
-_DATA_START = re.compile(rb'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*"|\[\s*["\[\d])')
+_DATA_START = re.compile(r'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*"|\[\s*["\[\d])')
 
 
 def why_unreadable(path: str) -> str | None:
@@ -69,20 +70,18 @@ def may_be_data(folder: Path, path: str) -> bool:
             start = compression.open(io.BytesIO(start)).read(_START // 4)
     except (OSError, EOFError, zlib.error, lzma.LZMAError):
         return True  # Reading it whole will say what is wrong, if anything is.
-    start = start.removeprefix(b"\xef\xbb\xbf")
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        start = start.decode("utf-16", "ignore").encode()
-    return bool(_DATA_START.match(start)) or (b"\0" not in start and _is_table(start))
+    text = glimpse(start)
+    return bool(_DATA_START.match(text)) or ("\0" not in text and _is_table(text, is_cut=len(start) >= _START // 4))
 
 
 def _extension(path: str) -> str:
     return posixpath.splitext(without_compression_suffix(path))[1][1:].lower()
 
 
-def _is_table(start: bytes) -> bool:
+def _is_table(start: str, *, is_cut: bool) -> bool:
     """Whether one separator divides nearly all of its lines into the same number of cells."""
-    lines = start.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1]
-    fewest = 2 if len(start) >= _START // 4 else _FEWEST_LINES
+    lines = start.replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1]
+    fewest = 2 if is_cut else _FEWEST_LINES
     for separator in "\t,;|" if len(lines) >= fewest else "":
         rows = (line.split("\t") for line in lines) if separator == "\t" else csv.reader(lines, delimiter=separator)
         widths = [len(cells) for cells in rows if any(cells)]

@@ -7,8 +7,10 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from floor_gate.base.decoding import DecodingError
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress
+from floor_gate.data.sources.shards import MissingShardError
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding.discover import SPLIT_OF_WORD, Candidate, find_candidates
 from floor_gate.onboarding.guess import guess_columns
@@ -39,6 +41,7 @@ class LeftOut:
     candidate: Candidate
     reason: str
     offers: list[Keys]
+    is_error: bool = False  # It could not be read, or not whole, so the run must not pass.
 
 
 @dataclass
@@ -81,7 +84,8 @@ class Survey:
         try:
             guess = guess_columns(candidate.paths, self.store, {})
         except FloorGateError as error:
-            return Guess(doubt=problem_of(error, candidate.paths[0]))
+            is_error = isinstance(error, DecodingError | MissingShardError)
+            return Guess(doubt=problem_of(error, candidate.paths[0]), is_error=is_error)
         if guess.model_outputs and candidate.paths[0] not in self.named_files:
             return Guess(doubt=guess.model_outputs, offers=guess.readings)
         return guess
@@ -118,7 +122,7 @@ class Survey:
         if guess.fit:
             yield Found(candidate, with_leaky_slice(guess.fit.named(candidate.name)))
         else:
-            yield LeftOut(candidate, guess.doubt, guess.offers)
+            yield LeftOut(candidate, guess.doubt, guess.offers, guess.is_error)
 
     def _with_sheets_pooled(self, candidate: Candidate, parts: dict[str, Guess]) -> dict[str, Guess]:
         """A workbook's like sheets pool as like files do. The first pool has no name but the workbook's."""

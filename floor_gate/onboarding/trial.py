@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from floor_gate.base.decoding import DecodingError
 from floor_gate.base.errors import FloorGateError, IncompleteRowsError, KeyBaseError
 from floor_gate.base.limits import ITEMS
 from floor_gate.base.validation import validated
@@ -122,6 +123,8 @@ def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit
     mends = _label_mends(labels)
     try:
         return _fit(keys | mends, shards, given)
+    except DecodingError:
+        raise  # No other reading would get past it.
     except KeyBaseError as error:
         return Misfit(problem_of(error, shards.paths[0]), [keys | {"key_base": base} for base in (0, 1)])
     except FloorGateError as error:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import io
 import json
 import re
@@ -10,7 +9,6 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +19,7 @@ from floor_gate.base.decoding import decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.storage import create_files, read_bytes, replace_file
 from floor_gate.data.sources.git import Repository
+from floor_gate.onboarding.origin import ToolSource, why_not_shareable
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"
@@ -60,29 +59,6 @@ jobs:
 """  # noqa: E501
 
 
-@dataclass(frozen=True)
-class ToolSource:
-    """The git repository that floor-gate is installed from."""
-
-    url: str
-    rev: str
-
-    @classmethod
-    def installed(cls) -> ToolSource | None:
-        try:
-            record = json.loads(importlib.metadata.distribution("floor-gate").read_text("direct_url.json") or "{}")
-        except importlib.metadata.PackageNotFoundError:
-            return None
-        if "vcs_info" not in record:
-            return None
-        return cls(re.sub(r"^(https?://)[^/@]*@", r"\1", record["url"]), record["vcs_info"]["commit_id"])
-
-    @property
-    def action(self) -> str | None:
-        found = re.search(r"github\.com[:/]([\w.-]+/[\w.-]+?)(\.git)?/?$", self.url)
-        return f"{found[1]}@{self.rev}" if found else None
-
-
 def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
     """Returns what was done, or what the user must do."""
     hook = {"id": "floor-gate"} if origin else _LOCAL_HOOK
@@ -91,8 +67,10 @@ def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> 
     path = root / HOOK_LIST
     decoded = decode(read_bytes(path) if path.exists() else b"", HOOK_LIST)
     try:
-        if "floor-gate" in _hook_ids(decoded.text):
-            return f"{HOOK_LIST} already has the hook."
+        if repos := _repos_with_the_hook(decoded.text):
+            fault = None if repos[0] == "local" else why_not_shareable(repos[0])
+            fix = f" Its address {fault}: change its `repo`, or remove the entry and run init again." if fault else ""
+            return f"{HOOK_LIST} already has the hook.{fix}"
         text = _with_repo(decoded.text, entry)
     except _HookListError as error:
         return f"{HOOK_LIST} was left alone, since {error}. Add the hook `floor-gate` to it."
@@ -140,10 +118,14 @@ class _HookListError(Exception):
     """The message completes "It was left alone, since ..."."""
 
 
-def _hook_ids(text: str) -> list[object]:
+def _repos_with_the_hook(text: str) -> list[str]:
     repos = [repo for repo in _load(text).get("repos") or [] if isinstance(repo, dict)]
-    lists = [repo["hooks"] for repo in repos if isinstance(repo.get("hooks"), list)]
-    return [hook.get("id") for hooks in lists for hook in hooks if isinstance(hook, dict)]
+    return [
+        str(repo.get("repo"))
+        for repo in repos
+        if isinstance(repo.get("hooks"), list)
+        if any(isinstance(hook, dict) and hook.get("id") == "floor-gate" for hook in repo["hooks"])
+    ]
 
 
 def _with_repo(text: str, entry: Mapping[str, object]) -> str:

@@ -41,7 +41,14 @@ def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
         yield name, first.model_copy(update={"message": first.message + more})
 
 
-def nothing_tested(scan: Scanned) -> str:
+def scan_error(scan: Scanned) -> str | None:
+    """Why the scan is no verdict on all that it was given, if it is not."""
+    if scan.errors:
+        first, *others = scan.errors
+        more = f" Also not tested: {listing((entry.file for entry in others), 3)}." if others else ""
+        return f"{first.file} was not tested: {first.reason.removeprefix(f'{first.file}: ')}.{more}"
+    if scan.splits:
+        return None
     if scan.skipped:
         return "Nothing could be tested. If a file is a benchmark, name its columns: see `floor-gate certify --help`."
     return "Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate scan PATH."
@@ -97,7 +104,6 @@ def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
     keys = dict(split.reading)
     first, *others = files = keys.pop("files")
     if shown:
-        del keys["method"]
         return f"{listing(map(shlex.quote, files), 3)} {as_flags(keys)}"
     name = {"name": split.name} if others else {}  # Or it would go by that of its first file.
     return f"{shlex.quote(first)} {as_flags({'files': others} | name | keys)}"

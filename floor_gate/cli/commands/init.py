@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from floor_gate.base.errors import FloorGateError
+from floor_gate.base.text import listing
 from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, clear_progress, say, warn
@@ -15,9 +16,9 @@ from floor_gate.data.sources.project import Project
 from floor_gate.findings.report import Explanation
 from floor_gate.onboarding.init import Wishes, set_up
 from floor_gate.onboarding.opening import as_flags
+from floor_gate.onboarding.origin import ToolSource
 from floor_gate.onboarding.proposals import Keys
 from floor_gate.onboarding.survey import LeftOut
-from floor_gate.onboarding.wiring import ToolSource
 from floor_gate.reports.narrative import faults_in_brief
 from floor_gate.reports.setup import setup_blocks, setup_json
 
@@ -37,7 +38,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.repo) != bool(options.rev):
         raise FloorGateError("--repo and --rev go together. Give both, or neither.")
-    origin = ToolSource(options.repo, options.rev) if options.repo else ToolSource.installed()
+    origin = ToolSource.named(options.repo, options.rev) if options.repo else ToolSource.installed()
     wishes = Wishes(options.paths, not options.no_hook, not options.no_workflow, origin)
     questions = _Questions(sys.stdin.isatty() and not options.yes, not options.no_accept, not options.no_install)
     setup = set_up(Project.locate(options.config), wishes, questions, ProgressLine())
@@ -46,6 +47,9 @@ def run(options: argparse.Namespace) -> int:
     for entry in setup.entries:
         warn(entry.remarks, entry.keys["name"])
     emit(options.format, setup_blocks(setup), setup_json(setup))
+    if setup.unread:
+        say(f"error: {listing(setup.unread, 5)} could not be read. Mend that, and run `floor-gate init` again.")
+        return 2
     return 0
 
 

@@ -10,7 +10,7 @@ from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.data.sources.hub import Hub
 from floor_gate.onboarding.scan import scan_places
-from floor_gate.reports.scan import nothing_tested, scan_blocks, scan_json, warnings_by_kind
+from floor_gate.reports.scan import scan_blocks, scan_error, scan_json, warnings_by_kind
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
     for name, remark in warnings_by_kind(scan):
         warn([remark], name)
     emit(options.format, scan_blocks(scan), scan_json(scan))
-    if not scan.splits:
-        say(f"error: {nothing_tested(scan)}")
+    if error := scan_error(scan):
+        say(f"error: {error}")
         return 2
     return 0 if scan.passes else 1

@@ -10,7 +10,6 @@ from floor_gate.base.compression import compression_of, without_compression_suff
 from floor_gate.base.decoding import Decoded, decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.limits import LINES
-from floor_gate.base.remarks import Remark
 from floor_gate.data.readers.delimited import read_delimited
 from floor_gate.data.readers.json_rows import read_json
 from floor_gate.data.readers.table import Request, Table
@@ -65,12 +64,7 @@ def _read_plain(data: bytes, request: Request) -> Table:
     for magic, kind in _UNSUPPORTED.items():
         if data.startswith(magic):
             raise request.error(f"it is {kind}. Save it as CSV, JSON Lines, Parquet or xlsx.")
-    decoded = read_text(data, request)
-    table = _read_decoded(decoded, request)
-    if decoded.guessed:
-        message = "A file is not UTF-8, and was read as Windows-1252. If that is wrong, set `encoding`."
-        table.remarks.append(Remark(code="encoding_guessed", message=message))
-    return table
+    return _read_decoded(read_text(data, request), request)
 
 
 def _read_decoded(decoded: Decoded, request: Request) -> Table:

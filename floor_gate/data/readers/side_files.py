@@ -7,6 +7,7 @@ import itertools
 from dataclasses import replace
 from typing import Any
 
+from floor_gate.base.decoding import glimpse
 from floor_gate.base.text import listing, quote
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
@@ -77,7 +78,7 @@ def joined_side_file(
 
 def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list[Any]] | None:
     """A JSON object that has the ids for its keys, with those keys. None for any other file."""
-    if data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] != b"{":
+    if not glimpse(data[:256]).lstrip().startswith("{"):
         return None
     decoded = read_text(data, request)
     text = JsonText(decoded.text, request)

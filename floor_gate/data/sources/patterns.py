@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from floor_gate.base.compression import SUFFIX_PATTERN
+from floor_gate.base.decoding import glimpse
 from floor_gate.base.errors import FloorGateError
 
 _DATA_SUFFIX = re.compile(
@@ -69,8 +70,8 @@ def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
 
 def is_review_sheet(data: bytes) -> bool:
     """Whether it opens with the sheet's header, however a spreadsheet has saved that."""
-    names = re.findall(rb"\w+", data[:200].partition(b"\n")[0])
-    return tuple(map(bytes.decode, names[: len(REVIEW_COLUMNS)])) == REVIEW_COLUMNS
+    names = re.findall(r"\w+", glimpse(data[:800]).partition("\n")[0])
+    return tuple(names[: len(REVIEW_COLUMNS)]) == REVIEW_COLUMNS
 
 
 def is_certificate(path: str) -> bool:

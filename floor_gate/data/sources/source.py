@@ -10,6 +10,7 @@ from pathlib import Path
 from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.hub import hub_root
+from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.stores import Store
 
 
@@ -52,10 +53,13 @@ def expand(patterns: list[str], store: Store) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def load_source(declaration: Declaration, store: Store) -> Source:
+def load_source(declaration: Declaration, store: Store, *, whole: bool = True) -> Source:
+    """Read a split's files. A base need not be `whole`, since the change may be the one that adds its missing shard."""
     sides = expand(declaration.side_patterns, store)
     side_set = set(sides)
     shards = [path for path in expand(declaration.files, store) if path not in side_set]
+    if whole:
+        require_every_shard(shards)
     if sides and len(sides) != len(shards):
         raise FloorGateError(
             f"{declaration.name}: {len(shards)} data files but {len(sides)} files of labels or keys. "

@@ -13,22 +13,24 @@ from floor_gate.base.text import quote
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.side_files import VALUE, joined_side_file
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
 from floor_gate.onboarding import vocabulary
 from floor_gate.onboarding.discover import SPLIT_OF_WORD, words_in
 from floor_gate.onboarding.profile import NEARLY_ALL, Column, of_kind, words_of
 from floor_gate.onboarding.proposals import AGREEMENT, NAME, Proposal
+from floor_gate.onboarding.trial import Shards
 
 _ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
 _MOST_FILES = 4
 
 
-def side_keys(paths: list[str], store: Store, table: Table, columns: list[Column]) -> list[Proposal]:
-    """`key_file`, with any `key_id` and `key`. The table and its columns are the first shard's."""
+def side_keys(shards: Shards, columns: list[Column]) -> list[Proposal]:
+    """`key_file`, with any `key_id` and `key`. The columns are the first shard's."""
+    paths, store = shards.paths, shards.store
     ids = [c for c in of_kind(columns, "value") if c.is_identifier and c.distinct == c.rows]
     sides = _neighbours(paths[0], store) if ids and len(paths) == 1 else []
-    if joined := [found for side in sides for column in ids for found in _joined(side, store, table, column)]:
+    if joined := [found for side in sides for column in ids for found in _joined(side, shards, column)]:
         return joined
     for ending in _ENDINGS:
         sides = [_stem(path) + ending for path in paths]
@@ -67,11 +69,12 @@ def _neighbours(path: str, store: Store) -> list[str]:
     return sorted(found, key=lambda side: (not is_named_for_answers(side), len(side)))[:_MOST_FILES]
 
 
-def _joined(side: str, store: Store, table: Table, ids: Column) -> Iterator[Proposal]:
+def _joined(side: str, shards: Shards, ids: Column) -> Iterator[Proposal]:
     """A reading for each column of the side file that may be the key, if it has these rows' ids."""
-    names = list(map(as_name, field(table, ids.path)))
+    names = list(map(as_name, field(shards.first, ids.path)))
+    request = Request(side, encoding=shards.request.encoding)
     try:
-        answers = joined_side_file(store.read(side), Request(side), ids.path, names, every_column=True)
+        answers = joined_side_file(shards.store.read(side), request, ids.path, names, every_column=True)
     except FloorGateError:
         return  # It is no file of these rows' answers. If it is data, it is listed on its own.
     doubt = "" if is_named_for_answers(side) else f"{quote(side)} has the same ids, and may hold its answers"
