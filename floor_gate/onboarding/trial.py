@@ -148,6 +148,10 @@ def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
     side_files = [DataFile(path, shards.store.read(path)) for path in side_paths]
     source = Source(declaration, shards.store.root, shards.files, side_files)
     split = build_split(declaration, shards.tables, read_side_tables(source, shards.tables))
+    asking = [column for column in split.question_columns if column != declaration.choices_in]
+    if declaration.question is None and asking:  # It was read by default, and a reading shows all that it reads.
+        found = {"question": asking if len(asking) > 1 else asking[0]}
+        keys, source = keys | found, replace(source, declaration=declaration.model_copy(update=found))
     return Fit(keys, source, shards.tables, split)
 
 

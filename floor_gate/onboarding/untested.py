@@ -30,7 +30,7 @@ _MOST_SLICES = 30
 
 def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
     """`columns` describe the first shard. `table` is that shard with all its columns, if the fit has only some."""
-    used = request_for(fit.source.declaration, "").wanted
+    used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
     others = [column for column in columns if not any(_overlap(column.path, path) for path in used)]
     giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
     split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *order_remarks(fit.split)])

@@ -57,6 +57,13 @@ def test_a_certificate_names_files_as_a_clone_would_and_is_verified_on_the_hub(c
     assert [cli(*verify, QUIZ + place).code for place in places] == [0, 0, 0, 1, 2]
 
 
+@pytest.mark.parametrize("command", [("scan", QUIZ), ("certify", QUIZ), ("certify", f"{QUIZ}/data/test-*", *PAIRS)])
+def test_a_missing_shard_is_named(cli, hub, command):
+    hub.commit({"README.md": CARD, "data/test-00000-of-00002.jsonl": ROWS, "data/dev.jsonl": ROWS[30:]})
+    done = cli(*command)
+    assert (done.code, "lacks data/test-00001-of-00002.jsonl" in done.err) == (2, True)
+
+
 def test_a_cards_command_names_the_commit(cli, hub):
     cli("report", f"{QUIZ}/data/dev.jsonl", "--card", "card.md")
     command = shlex.split(re.search(r"floor-gate (verify .*)", read("card.md"))[1])

@@ -64,11 +64,9 @@ def test_every_form_of_a_dataset(dataset, form):
 def test_labels_may_be_given_by_their_class_names(dataset):
     dataset.to_parquet("d.parquet")
     for data in (dataset, "d.parquet", pq.read_table("d.parquet")):
-        split = split_of(data, text="right", label="label", label_1="True", ignore="neutral", method="gate-v2")
+        split = split_of(data, text="right", label="label", label_1="True", ignore="neutral")
         assert (split.texts, split.labels.tolist(), split.classes) == (["oak", "red"], [1, 0], ("false", "true"))
     assert split_of(dataset, right="right", wrong="wrong", where={"label": "neutral"}).texts == ["tin", "zinc"]
-    # The released methods could read this without the names, and so still do.
-    assert len(split_of(dataset, text="right", label="label", ignore="neutral").texts) == 3
 
 
 def test_a_class_label_as_the_key_counts_from_0(dataset):

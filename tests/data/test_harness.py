@@ -55,7 +55,7 @@ def prompt(options):
 )
 def test_a_log_gives_the_task_as_the_model_saw_it(rows):
     table = table_of(rows)
-    split = split_of(LOG, method="gate-v2", **harness_keys(table))
+    split = split_of(LOG, **harness_keys(table))
     assert [text.strip() for text in split.texts] == [text for options in OPTIONS for text in options]
     assert split.labels.tolist() == [1, 0, 0, 1, 1, 0]
     assert harness_scores(table) == ("org/model", {0: False, 1: True, 2: False})

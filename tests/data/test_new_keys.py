@@ -20,7 +20,7 @@ from tests.support import CONFIG, DATA, leaky, mirrored, read, split_of, write
 
 
 def source_of(path, **keys):
-    return load_source(Declaration(name="d", files=str(path), method="gate-v2", **keys), Folder(Path.cwd()))
+    return load_source(Declaration(name="d", files=str(path), **keys), Folder(Path.cwd()))
 
 
 def rights(split):
@@ -99,7 +99,7 @@ def test_a_join_that_is_not_one_to_one_is_refused(rows, keys, cause):
 @pytest.mark.parametrize(("flags", "version"), [([], 2), (["--separator", ";"], 3), (["--media", "image"], 3)])
 def test_only_a_new_key_needs_version_3(cli, flags, version):
     path = write("d.jsonl", [row | {"image": f"{at}.png"} for at, row in enumerate(mirrored(20))])
-    cli("certify", path, "--right", "right", "--wrong", "wrong", "--method", "gate-v2", "--out", "c.json", *flags)
+    cli("certify", path, "--right", "right", "--wrong", "wrong", "--out", "c.json", *flags)
     assert json.loads(read(Path("c.json")))["statement"]["predicate"]["schema_version"] == version
     assert cli("verify", "c.json", "--replay", "--any-status").code == 0
 
@@ -113,7 +113,7 @@ def test_media_tells_rows_apart_and_is_not_probed(picture):
     rows = [
         {"image": picture(at % 40), "text": f"Is there an oak {at % 4}?", "label": at % 40 % 3 % 2} for at in range(42)
     ]
-    plain, told = (certify(rows, text="text", label="label", method="gate-v2", media=m) for m in (None, "image"))
+    plain, told = (certify(rows, text="text", label="label", media=m) for m in (None, "image"))
     assert (plain.repeats, told.repeats) == (34, 2)
     assert "media: only the text was tested" in told.not_tested
     assert {warning.code for warning in told.warnings} & {"text_only", "conflicting_labels"} == {"text_only"}
@@ -122,7 +122,7 @@ def test_media_tells_rows_apart_and_is_not_probed(picture):
 @pytest.mark.slow
 def test_a_change_to_a_split_with_media_is_gated(repo, cli):
     rows = [row | {"image": f"{at}.png"} for at, row in enumerate(mirrored(400))]
-    repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v2"\nmedia = "image"\n', DATA: rows})
+    repo.commit({"floor-gate.toml": CONFIG + 'media = "image"\n', DATA: rows})
     repo.commit({DATA: rows + [row | {"image": "new.png"} for row in leaky(40)]})
     assert cli("check", "--base", "HEAD^").code == 1
 

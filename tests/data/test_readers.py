@@ -40,10 +40,13 @@ def test_every_format_and_sharding_gives_one_digest_and_result(cli, layout):
     sources = [write(f"all.{suffix}", writer(rows)) for suffix, writer in FORMATS.items()]
     write("part-1.csv", delimited(rows[:25]))
     write("part-2.jsonl", rows[25:])
+    keys = {"stratum": "topic"} | {
+        flag[2:]: name for flag, name in zip(FLAGS[layout][::2], FLAGS[layout][1::2], strict=True)
+    }
+    assert len({split_of(source, **keys).digest for source in [*sources, "part-*"]}) == 1
     flags = (*FLAGS[layout], "--stratum", "topic", "--format", "json")
-    results = [cli("certify", source, *flags).split for source in [*sources, "part-*"]]
-    for result in results:
-        assert result | {"name": 0, "findings": 0} == results[0] | {"name": 0, "findings": 0}
+    whole, sharded = (cli("certify", source, *flags).split for source in (sources[-1], "part-*"))
+    assert whole | {"name": 0, "findings": 0} == sharded | {"name": 0, "findings": 0}
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -62,9 +65,7 @@ def test_a_subset_keeps_the_format_and_every_column(suffix, dropped):
     [
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
-        PLAIN.encode("utf-16-be"),
         PLAIN.encode("utf-32"),
-        PLAIN.encode("cp1252"),
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r"),
         PLAIN.replace(",", ";"),

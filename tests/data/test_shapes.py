@@ -22,10 +22,6 @@ LIST = {"choices": "o", "key": "k"}
 OPTION = st.text(st.sampled_from("xyz9 ,;'\"?é红"), min_size=1, max_size=8).map(str.strip).filter(bool)
 
 
-def newest(data, **keys):
-    return split_of(data, method="gate-v2", **keys)
-
-
 @pytest.mark.parametrize("name", CHOICE_SHAPES)
 def test_every_shape_gives_the_items_of_a_plain_list(name):
     rng = random.Random(name)
@@ -42,7 +38,7 @@ def test_the_reported_shapes(shared):
     digests = {}
     for name, flags, twin in listed:
         keys = split_keys(parse(["certify", name, *flags.replace("'", "").split()]))
-        digests[name] = newest(shared / "reported" / name, **keys).digest
+        digests[name] = split_of(shared / "reported" / name, **keys).digest
         assert digests[name] == digests[twin or name], name
     assert len(listed) == shapes.count("| `--")
 
@@ -92,19 +88,18 @@ def test_an_instruction_after_the_options_of_most_rows_is_no_option():
 
 
 @pytest.mark.parametrize(
-    ("options", "first_rules", "second_rules"),
+    ("options", "texts"),
     [
-        (["A.oak", "B.elm"], ["A.oak", "B.elm"], ["oak", "elm"]),
-        (["A. oak", "B.  elm"], ["oak", "elm"], ["oak", " elm"]),
-        (["(A)oak", "(B) elm"], ["oak", "elm"], ["oak", " elm"]),
-        ([" A. oak", "B. elm"], ["oak", "elm"], [" oak", "elm"]),
-        (["1.5", "2.5"], ["1.5", "2.5"], ["1.5", "2.5"]),
-        (["A.D. 70", "B.C. 70"], ["A.D. 70", "B.C. 70"], ["A.D. 70", "B.C. 70"]),
+        (["A.oak", "B.elm"], ["oak", "elm"]),
+        (["A. oak", "B.  elm"], ["oak", " elm"]),
+        (["(A)oak", "(B) elm"], ["oak", " elm"]),
+        ([" A. oak", "B. elm"], [" oak", "elm"]),
+        (["1.5", "2.5"], ["1.5", "2.5"]),
+        (["A.D. 70", "B.C. 70"], ["A.D. 70", "B.C. 70"]),
     ],
 )
-def test_prefixes_by_method(options, first_rules, second_rules):
-    rows = [{"o": options, "k": "A"}]
-    assert (split_of(rows, **LIST).texts, newest(rows, **LIST).texts) == (first_rules, second_rules)
+def test_prefixes_are_no_part_of_the_text(options, texts):
+    assert split_of([{"o": options, "k": "A"}], **LIST).texts == texts
 
 
 @pytest.mark.parametrize("key", ["AC", "ac", "A, C", "A;C", "A C", "(A)(C)", "A and C", "Answer: A, C", "1, 3"])
@@ -168,10 +163,9 @@ def test_forms_of_chat(messages):
     assert split_of([{"r": messages, "w": chat("Hi", "elm")}], right="r", wrong="w").texts == ["oak", "elm"]
 
 
-def test_chat_spelt_in_a_cell_stays_a_text_under_the_released_methods():
+def test_chat_spelt_in_a_cell_is_read_as_a_chat():
     rows = [{"r": str(chat("Hi", "oak")), "w": str(chat("Hi", "elm"))}]
-    assert split_of(rows, right="r", wrong="w").texts == list(rows[0].values())
-    assert newest(rows, right="r", wrong="w").texts == ["oak", "elm"]
+    assert split_of(rows, right="r", wrong="w").texts == ["oak", "elm"]
 
 
 @pytest.mark.parametrize("name", ["chat pairs", "chat as NumPy prints it", "last messages"])
@@ -185,7 +179,7 @@ def test_chat_gives_the_items_of_plain_pairs(name):
 def test_chat_that_was_cut_short_is_not_read_as_text():
     whole = str(chat("Hi", "oak"))
     with pytest.raises(IncompleteRowsError, match="cut short or damaged in 1 row: row 2"):
-        newest([{"r": whole, "w": "elm"}, {"r": whole[:-9], "w": "elm"}], right="r", wrong="w")
+        split_of([{"r": whole, "w": "elm"}, {"r": whole[:-9], "w": "elm"}], right="r", wrong="w")
 
 
 def test_rows_nest_at_any_depth_and_see_their_parents():

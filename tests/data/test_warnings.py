@@ -6,7 +6,7 @@ from tests.support import split_of, write
 
 
 def codes(rows, **keys):
-    return {remark.code for remark in split_of(write("d.jsonl", rows), method="gate-v2", **keys).remarks}
+    return {remark.code for remark in split_of(write("d.jsonl", rows), **keys).remarks}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from benchmarks.real_data import DECLARED
 from floor_gate import FloorGateError
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.stores import Folder
-from floor_gate.methods.registry import DEFAULT_METHOD
 from floor_gate.onboarding.guess import guess_columns
 from floor_gate.onboarding.opening import as_flags, open_selection
 from tests.support import write
@@ -55,7 +54,7 @@ def each(flag, *names):
 
 
 def guess(content, name="d.jsonl"):
-    return guess_columns([str(write(name, content))], Folder(Path.cwd()), {"method": DEFAULT_METHOD})
+    return guess_columns([str(write(name, content))], Folder(Path.cwd()))
 
 
 def rows_of(shape, count=ROWS):
@@ -522,7 +521,7 @@ def test_texts_that_are_not_tested_are_named():
 def test_a_fault_in_the_users_own_keys_is_no_doubt_about_the_guess(keys, ending):
     path = str(write("d.jsonl", rows_of(READ["CoLA"][0])))
     with pytest.raises(FloorGateError) as raised:
-        open_selection(select(path, keys | {"method": DEFAULT_METHOD}, None))
+        open_selection(select(path, keys, None))
     assert str(raised.value).endswith(ending)
 
 

@@ -123,7 +123,7 @@ def test_in_a_terminal_it_asks(repo):
     os.write(keyboard, b"9\n2\nn\nn\n")
     done = subprocess.run([*FLOOR_GATE, "init"], stdin=terminal, capture_output=True, timeout=120)
     assert done.returncode == 0
-    assert splits() == [{"name": "odd", "files": "odd.jsonl", "method": "gate-v2", "text": "b2y", "label": "found"}]
+    assert splits() == [{"name": "odd", "files": "odd.jsonl", "text": "b2y", "label": "found"}]
     assert not (repo.root / ".git/hooks/pre-commit").exists()
 
 

@@ -1,12 +1,14 @@
 import json
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from floor_gate.engine.processes import map_on_cores
 from floor_gate.methods.registry import DEFAULT_METHOD
+from floor_gate.onboarding.opening import as_flags
 from floor_gate.onboarding.scan import scan_places
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, write
 
@@ -25,7 +27,7 @@ def test_scan_puts_the_leakiest_first_and_writes_nothing(cli):
     ]
     done = cli("scan", "--format", "json")
     assert (done.code, [split["name"] for split in done.splits]) == (1, ["leaky", "clean"])
-    reading = {"files": ["b/leaky.jsonl"], "right": "right", "wrong": "wrong", "method": DEFAULT_METHOD}
+    reading = {"files": ["b/leaky.jsonl"], "right": "right", "wrong": "wrong"}
     assert done.splits[0]["reading"] == reading
     [skipped] = json.loads(done.out)["skipped"]
     assert (skipped["file"], "free answers" in skipped["reason"]) == ("free.jsonl", True)
@@ -70,6 +72,25 @@ def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):
     assert codes <= {remark.code for remark in split.report.remarks}
     assert codes <= {warning["code"] for warning in earlier["warnings"]}
     assert split.untested == ("c",)
+
+
+def test_a_question_that_is_read_by_default_is_shown_and_can_be_turned_off(cli):
+    rows = [row | {"question": ["cause", "effect"][at % 2]} for at, row in enumerate(mirrored(20))]
+    rows = [{"text": row["right"], "label": at // 2 % 2, "question": row["question"]} for at, row in enumerate(rows)]
+    guessed = cli("scan", write("d.jsonl", rows), "--format", "json").split
+    plain = cli("certify", "d.jsonl", "--text", "text", "--label", "label", "--format", "json").split
+    assert (guessed["reading"]["question"], guessed["items_sha256"]) == ("question", plain["items_sha256"])
+    without = cli("certify", "d.jsonl", "--no-question", "--format", "json")
+    assert ("--question" in without.err, without.split["question"]) == (False, [])
+
+
+@pytest.mark.parametrize(("line", "untested"), [("", ()), ("question = false\n", ("question",))])
+def test_a_declared_splits_question_is_untested_only_if_it_is_off(cli, line, untested):
+    write("floor-gate.toml", CONFIG + line)
+    write(DATA, [row | {"question": f"Which of these is number {at}?"} for at, row in enumerate(mirrored(20))])
+    [split] = scan_places([]).splits
+    again = cli("certify", DATA, *shlex.split(as_flags(split.reading)), "--format", "json").split
+    assert (split.untested, again["items_sha256"]) == (untested, split.report.result.items_sha256)
 
 
 def test_a_config_further_down_keeps_its_split_private(cli):
@@ -120,10 +141,13 @@ def test_this_process_takes_the_jobs_that_the_others_have_no_time_for(monkeypatc
 
 
 @pytest.mark.slow
-def test_the_cores_change_no_result(shared, monkeypatch):
+def test_the_cores_change_no_result(monkeypatch):
     monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
-    places = [shared / "data/batteries", shared / "data/bbh"]
-    assert scan_places(places, processes=True) == scan_places(places)
+    monkeypatch.setattr("floor_gate.onboarding.jobs.map_on_cores", partial(map_on_cores, patience=0))
+    for seed, layout in enumerate(["pairs", "labelled", "choices"] * 2):
+        write(f"{['train', 'test'][seed // 3]}-{layout}.jsonl", cue_free(layout, 60, seed, share=0.4))
+    scan = scan_places([], processes=True)
+    assert (len(scan.splits), scan) == (6, scan_places([]))
 
 
 def test_warnings_are_grouped_by_kind_and_what_is_left_out_comes_first(cli):

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from floor_gate.onboarding import wiring
+from floor_gate.onboarding.origin import ToolSource
 from tests.support import ROOT, write
 
 META = "- repo: meta\n  hooks: [{id: identity}]\n"
@@ -29,7 +30,7 @@ def added_to(text, origin=None, config=None):
     ],
 )
 def test_the_hook_is_added_and_no_other_byte_changes(above, below):
-    _, after = added_to(above + below, wiring.ToolSource("https://example.invalid/x", "1.10"), "a: b.toml")
+    _, after = added_to(above + below, ToolSource("https://example.invalid/x", "1.10"), "a: b.toml")
     assert after.startswith(above) and after.endswith(below)
     hooks = [{"id": "floor-gate", "args": ["--config", "a: b.toml"]}]
     assert yaml.safe_load(after)["repos"][-1] == {"repo": "https://example.invalid/x", "rev": "1.10", "hooks": hooks}

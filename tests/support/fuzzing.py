@@ -99,8 +99,8 @@ def _use(name, data, keys, rng, sides=()):
     """What `scan` does with a file, or what `check` does and then `repair` or `fix`."""
     if rng.random() < 0.1:
         return guess_columns([name], Files({name: data} | {side.path: side.data for side in sides}))
-    testing = rng.choice([{"method": "gate-v1"}, {"method": "gate-v2"}, {"method": "gate-v2", "skip_incomplete": True}])
-    declaration = Declaration(name="f", files=name, private=rng.random() < 0.2, **testing, **keys)
+    testing = rng.choice([{}, {"question": False}, {"skip_incomplete": True}])
+    declaration = Declaration(name="f", files=name, private=rng.random() < 0.2, **(testing | keys))
     source = Source(declaration, Path(), [DataFile(name, data)], list(sides))
     split = read_split(source)
     assert split.digest
@@ -293,7 +293,7 @@ def _small_certificate(layout):
         "labelled": {"intended": {"words": ["not"], "probes": ["negation"]}, "stratum": "topic"},
         "choices": {"key_map": {"first": "A"}, "skip_incomplete": True, "question": ["topic", "answer"]},
     }
-    floor_gate.certify("d.csv", out="made.json", method="gate-v2", **KEYS[layout], **keys[layout])
+    floor_gate.certify("d.csv", out="made.json", **KEYS[layout], **keys[layout])
     return signed(json.loads(Path("made.json").read_bytes()), KEY)
 
 

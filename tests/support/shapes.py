@@ -137,7 +137,7 @@ SHAPES = CHOICE_SHAPES | OTHER_SHAPES
 
 
 def source_of(data, side=None, **keys):
-    keys = {"method": "gate-v2", **({"key_file": "keys"} if side else {}), **keys}
+    keys = {**({"key_file": "keys"} if side else {}), **keys}
     sides = [DataFile("keys", side)] if side else []
     return Source(Declaration(name="f", files="f", **keys), Path(), [DataFile("f", data)], sides)
 
