@@ -91,6 +91,8 @@ def _layout_keys(table: Table) -> dict[str, Any]:
     if all(len(row) == 1 for row in prompts):
         if not _end_with_options(prompts):
             raise _error(table, "its answers are free text, with no wrong ones to set beside them")
+        if _rewards_another_letter(table):
+            raise _error(table, "it scores as right a letter that is not the `target`. Name the key yourself")
         return {"choices_in": prompt, "key": "target"}
     if all(len(set(row)) == 1 for row in continuations):  # As in WinoGrande, it is the prompts that differ.
         return {"choices": paths.of("*", paths.prompt), **_key(table, prompts)}
@@ -119,6 +121,21 @@ def _texts(table: Table, path: str) -> list[list[str | None]]:
 def _end_with_options(prompts: list[list[str | None]]) -> bool:
     parted = part_prompts([row[0] or "" for row in prompts])
     return 2 * sum(bool(prompt.spans) for prompt in parted) > len(parted)
+
+
+def _rewards_another_letter(table: Table) -> bool:
+    """Whether the scores show that `target` is not the key. A 0 shows nothing, since a stray space can earn one."""
+
+    def letter(cell: Any) -> str | None:
+        found = re.fullmatch(r"\W*([A-Za-z])\W*", as_text(cell) or "") if isinstance(cell, str) else None
+        return found[1].upper() if found else None
+
+    answers = map(letter, field(table, "filtered_resps.0", private=True))
+    pairs = zip(answers, map(letter, table.columns["target"]), strict=True)
+    differing = [row for row, (answer, key) in enumerate(pairs) if answer and key and answer != key]
+    return any(
+        as_value(table.columns[name][row]) == "1" for name in _METRICS if name in table.columns for row in differing
+    )
 
 
 def _key(table: Table, options: list[list[str | None]]) -> dict[str, Any]:

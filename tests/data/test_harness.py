@@ -61,6 +61,11 @@ def test_a_log_gives_the_task_as_the_model_saw_it(rows):
     assert harness_scores(table) == ("org/model", {0: False, 1: True, 2: False})
 
 
+def test_generated_letters_that_fit_the_scores_keep_the_target():
+    rows = log(lambda options: [(prompt(options), {})], lambda options, key: "AB"[key], filtered_resps=[" a"])
+    assert harness_keys(table_of(rows))["key"] == "target"
+
+
 def test_a_task_with_fixed_options_is_labelled_rows():
     keys = harness_keys(table_of(log(lambda options: [(options[0], " no"), (options[0], " yes")])))
     split = split_of(LOG, **keys)
@@ -69,7 +74,14 @@ def test_a_task_with_fixed_options_is_labelled_rows():
 
 @pytest.mark.parametrize(
     ("rows", "reason"),
-    [(log(lambda options: [("Which?", {})]), "free text"), (log(continuations, acc=0.4), "explains its `acc`")],
+    [
+        (log(lambda options: [("Which?", {})]), "free text"),
+        (log(continuations, acc=0.4), "explains its `acc`"),
+        (
+            log(lambda options: [(prompt(options), {})], lambda options, key: "BA"[key], filtered_resps=["(A)"]),
+            "not the `target`",
+        ),
+    ],
 )
 def test_a_log_without_a_key_is_refused(rows, reason):
     with pytest.raises(FloorGateError, match=reason):
