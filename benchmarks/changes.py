@@ -84,7 +84,7 @@ def clean(layout: str, seed: int, count: int = 1000) -> Start:
 @cache
 def accepted(layout: str, seed: int) -> Start:
     """500 shuffled rows of a real benchmark that leaks."""
-    declaration, whole = load(LEAKY[layout], method="gate-v2")
+    declaration, whole = load(LEAKY[layout])
     order = np.random.default_rng(seed).permutation(group_count(whole))
     base = part(whole, order[:_ACCEPTED])
     return Start(Gate(declaration).accepting(base), base, part(whole, order[_ACCEPTED:]))

@@ -21,7 +21,7 @@ from floor_gate.findings.report import Decision
 from floor_gate.gating.policy import acceptance, decide
 from floor_gate.splits.split import Split
 
-PLAIN = Declaration(name="trial", files="data.jsonl", right="right", wrong="wrong", method="gate-v2")
+PLAIN = Declaration(name="trial", files="data.jsonl", right="right", wrong="wrong")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Gate:
     def judge(self, before: Split, now: Split) -> tuple[Change, Decision]:
         change = self.review(before, now)
         base, result = (self.analysed(split).outcome.result for split in (before, now))
-        return change, decide(self.declaration, result, base, [], None, datetime.date.min, change=change)
+        return change, decide(self.declaration, result, base, None, datetime.date.min, change=change)
 
 
 def group_count(split: Split) -> int:
@@ -81,6 +81,7 @@ def joined(*splits: Split) -> Split:
         places=[Place("data.jsonl", line + 1) for line in range(starts[-1])],
         strata=column("strata"),
         questions=column("questions"),
+        media=column("media"),
         positions=None if splits[0].positions is None else np.concatenate([split.positions for split in splits]),
     )
 

@@ -63,8 +63,12 @@ class Baseline:
         ]
         return "".join([_HEADER, *parts]).encode()
 
-    def lines_of(self, name: str, digests: Collection[str]) -> list[str]:
-        """A split's lines. One that was renamed or divided is known by its `digests`, if most are in one section."""
+    def lines_of(self, name: str, *readings: Collection[str]) -> list[str]:
+        """A split's lines. One that was renamed or divided is known by its digests, if most are in one section.
+
+        Each of the `readings` has its digests under one choice of columns.
+        """
+        digests = set[str]().union(*readings)
 
         def shared(lines: list[str]) -> int:
             return sum(line.partition(" ")[0] in digests for line in lines)
@@ -73,4 +77,4 @@ class Baseline:
         if shared(own):
             return own
         closest = max(self.sections.values(), key=shared, default=[])
-        return closest if 2 * shared(closest) >= min(len(digests), len(closest)) else own
+        return closest if 2 * shared(closest) >= min(len(readings[0]), len(closest)) else own

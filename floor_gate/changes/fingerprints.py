@@ -6,7 +6,9 @@ import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,17 +26,31 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 class Fingerprints:
-    """Each group has a *digest* of all its texts, and *hints*: hashes of parts that may outlast an edit."""
+    """Each group has a *digest* of its texts and media, and *hints*: hashes of parts that may outlast an edit."""
 
     def __init__(self, split: Split) -> None:
         self._split = split
         self._members = list(members_of(split))
 
-    def digest(self, group: int) -> str:
-        return _hashed(json.dumps(self._wording(group)), _DIGEST_BYTES)
+    def digest(self, group: int, *, question: bool = True, media: bool = True) -> str:
+        """Without its `question` or `media`, it is what a split that does not read that column would give."""
+        asked, *texts = self._wording(group)
+        parts: list[object] = [asked if question else "", *texts]
+        if media and self._split.media:
+            parts.append(sorted({self._split.media[at] for at in self._members[group]}))
+        return _hashed(json.dumps(parts), _DIGEST_BYTES)
 
     def digests(self) -> list[str]:
-        return list(map(self.digest, range(len(self._members))))
+        return self.readings[0]
+
+    @cached_property
+    def readings(self) -> list[list[str]]:
+        """The groups' digests as the split is read now, and then in each way that reads fewer of its columns."""
+        return [
+            [self.digest(group, question=question, media=media) for group in range(len(self._members))]
+            for question in ((True, False) if self._split.questions else (True,))
+            for media in ((True, False) if self._split.media else (True,))
+        ]
 
     def hints(self, group: int) -> list[str]:
         """Hashes of its question, and of its texts or, where it has only one, of that text's two ends."""
@@ -73,25 +89,70 @@ def edits_among(arrivals: Iterable[Sequence[str]], departures: Sequence[Sequence
     return edits
 
 
-def accepted_groups(prints: Fingerprints, digests: list[str], lines: list[str]) -> Array:
-    """Whether each group is among a baseline's `lines`, as it is or as it was before an edit."""
-    rows = [line.split() for line in lines]
-    listed, present = {row[0] for row in rows}, set(digests)
-    accepted = np.array([digest in listed for digest in digests])
-    if gone := [row[1:] for row in rows if row[0] not in present]:
-        others = np.flatnonzero(~accepted)
-        accepted[others[list(edits_among(map(prints.hints, others.tolist()), gone))]] = True
-    return accepted
+class Standing(NamedTuple):
+    """How a split's groups stand to its lines in a baseline. Each array marks groups."""
+
+    lines: list[str]
+    listed: Array  # Those that are as they were.
+    outside: Array  # Those that no line accounts for, even as an edit.
 
 
-def against_baseline(name: str, split: Split, baseline: Baseline | None) -> tuple[list[str], list[str], Array]:
-    """A split's digests, its lines in the baseline, and whether each of its groups is outside that."""
-    if baseline is None:
-        return [], [], np.ones(int(split.groups.max()) + 1, dtype=bool)
+def standing(prints: Fingerprints, lines: list[str], added: Array | None = None) -> Standing:
+    """Gives each line to one group at most, so that a new row cannot pass as the older one whose texts it has.
+
+    A line may have been written when more or fewer columns were read. `added` marks groups that are known to be new.
+    """
+    left, rows = _oldest_first(prints.readings[-1], added), [line.split() for line in lines]
+    listed, outside = np.ones(len(left), dtype=bool), np.zeros(len(left), dtype=bool)
+    for digests in prints.readings:
+        left, rows = _unmatched(left, digests.__getitem__, rows, lambda row: row[0])
+    listed[left] = False
+    if rows:
+        hints = {group: tuple(prints.hints(group)) for group in left}
+        # All of a row's hints together tell it, even where each is common. The first may be of a question not now read.
+        left, rows = _unmatched(left, hints.__getitem__, rows, lambda row: tuple(row[1:]))
+        left, rows = _unmatched(left, hints.__getitem__, rows, lambda row: tuple(row[2:]))
+        edits = edits_among(map(hints.__getitem__, left), [row[1:] for row in rows])
+        left = [group for at, group in enumerate(left) if at not in edits]
+    outside[left] = True
+    return Standing(lines, listed, outside)
+
+
+def against_baseline(name: str, split: Split, baseline: Baseline | None, added: Array | None = None) -> Standing:
+    if baseline is None or not baseline.sections:
+        everything = np.ones(int(split.groups.max()) + 1, dtype=bool)
+        return Standing([], ~everything, everything)
     prints = Fingerprints(split)
-    digests = prints.digests()
-    lines = baseline.lines_of(name, set(digests))
-    return digests, lines, ~accepted_groups(prints, digests, lines)
+    return standing(prints, baseline.lines_of(name, *map(set, prints.readings)), added)
+
+
+def _oldest_first(digests: list[str], added: Array | None) -> list[int]:
+    """The groups, in the order in which lines go to those that look alike. Newer ones lie where the `added` do."""
+    groups = list(range(len(digests)))
+    if added is None:
+        return groups
+    older = {digests[group]: group for group in np.flatnonzero(~added).tolist()}
+    lead = sum(np.sign(older.get(digests[group], group) - group) for group in np.flatnonzero(added).tolist())
+    return sorted(groups[::-1] if lead > 0 else groups, key=added.tolist().__getitem__)
+
+
+def _unmatched(
+    groups: list[int],
+    of_group: Callable[[int], Hashable],
+    rows: list[list[str]],
+    of_row: Callable[[list[str]], Hashable],
+) -> tuple[list[int], list[list[str]]]:
+    """The groups and a baseline's rows that are left, once those with equal keys have been paired off in order."""
+    waiting: defaultdict[Hashable, list[list[str]]] = defaultdict(list)
+    for row in rows:
+        waiting[of_row(row)].append(row)
+    left = []
+    for group in groups:
+        if alike := waiting.get(of_group(group)):
+            alike.pop()
+        else:
+            left.append(group)
+    return left, [row for alike in waiting.values() for row in alike]
 
 
 def _hashed(text: str, size: int) -> str:

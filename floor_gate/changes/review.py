@@ -14,7 +14,7 @@ from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.batch import Batch
 from floor_gate.changes.cues import BatchCue
 from floor_gate.changes.difference import difference
-from floor_gate.changes.fingerprints import Fingerprints, against_baseline
+from floor_gate.changes.fingerprints import Fingerprints, against_baseline, standing
 from floor_gate.changes.weighing import Weighed, weigh, weigh_edits, weigh_growth
 from floor_gate.config.declaration import Declaration
 from floor_gate.engine.arrays import Array
@@ -76,7 +76,7 @@ def reviewed(
     # A change that touches every row would otherwise drown the few that it adds.
     if edited.sum() > new.sum() and (against := weigh(replace(batch, rows=new, removed=changed.dropped)).against):
         return blocked(new, against, "that this change adds")
-    digests, lines, outside = against_baseline(declaration.name, now, baseline)
+    lines, listed, outside = against_baseline(declaration.name, now, baseline, new)
     nothing = np.zeros_like(added)
     alone = replace(batch, earlier=now, base=nothing, removed=nothing, failing_at_base=tuple, against_chance=True)
     if must_be_clean:
@@ -99,10 +99,9 @@ def reviewed(
     if grown.against:
         return blocked(outside, grown.against, "added since the split was accepted", "in the accepted rows")
 
-    listed = {line.partition(" ")[0] for line in lines}
-    altered = np.array([digest not in listed for digest in digests])
+    altered = ~listed
     if (altered & edited).any() and (altered & ~added).any():
-        unaltered = np.array([digest in listed for digest in Fingerprints(before).digests()])
+        unaltered = standing(Fingerprints(before), lines).listed
         batch = replace(batch, rows=altered, base=unaltered & ~removed, removed=removed & ~changed.dropped)
         if against := weigh_edits(replace(batch, own=altered & edited, words_only=True)):
             verb = "added or edited" if outside.any() else "edited"

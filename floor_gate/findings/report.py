@@ -24,7 +24,6 @@ class Identity:
     shards: int = 1
     private: bool = False
     accepted: bool = False  # Its config has an `accept`.
-    has_question: bool = False
     arguments: str = ""  # What names it to another command.
     config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
     candidate_flags: str = ""  # What gives `fix` the columns that look like further answers.
@@ -38,7 +37,6 @@ class Identity:
             shards=len(source.shards),
             private=declaration.private,
             accepted=declaration.accept is not None,
-            has_question=bool(declaration.question or declaration.choices_in),
             arguments=arguments or shlex.quote(declaration.name),
             config_arguments=config_arguments,
         )
@@ -87,9 +85,9 @@ class Decision:
     notes: list[str] = field(default_factory=list)  # The reasons for the decision, in words.
     waiver: str | None = None  # "accept", "override" or "report"
     base: Result | None = None
-    new_markers: list[str] = field(default_factory=list)
     change: Change | None = None  # Under a method that tests changes, if there is a base.
     reason_to_renew: str | None = None  # Why running `accept` again is worth it.
+    needs_upgrade: bool = False  # Its `accept` has no baseline, and does not cover the rows that were there before.
     base_ref: str | None = None  # What names the base to a remedy's `--base`, if that could read the split there.
     blamed_rows: int | None = None  # Set if a remedy's findings are of these rows, and not of the whole split.
 

@@ -17,8 +17,9 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.engine.blocks import MANY_SPLITS, SMALL_SPLIT
-from floor_gate.findings.report import Decision, Identity, Skipped, SplitReport, Written
+from floor_gate.findings.report import Identity, Skipped, SplitReport, Written
 from floor_gate.gating import surroundings
+from floor_gate.gating.absence import absent
 from floor_gate.gating.cache import Cache, git_folder
 from floor_gate.gating.case import Case, Terms, Untestable, as_base_reads, as_declared
 from floor_gate.gating.configs import baseline_notices, config_notices, read_base_config
@@ -27,6 +28,7 @@ from floor_gate.gating.policy import enforced
 from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.runner import CheckSettings, cached, needs_filter, run_case
 from floor_gate.gating.scope import Scope
+from floor_gate.gating.upkeep import with_upgrade
 from floor_gate.splits.quality import SharedRows
 
 Entry = TypeVar("Entry")
@@ -41,7 +43,7 @@ _WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer ov
 def check(project: Project, scope: Scope | None, settings: CheckSettings) -> Reported:
     """Run the gate on the changed splits; with no scope, as outside a repository, on all those on the disk."""
     run = _Run(project, scope, settings)
-    return run.of_change(scope) if scope else (run.of_disk(), [], [])
+    return run.of_change(scope) if scope else (run.of_disk(), list(project.require_config().notices), [])
 
 
 class _Run:
@@ -66,7 +68,7 @@ class _Run:
         reports = []
         for split in self._in_turn(splits, alone):
             is_absent = split.private and not any(map(disk.match, split.patterns))
-            reports += [_absent(split)] if is_absent else self._reports(split.name, alone(split))
+            reports += [absent(self._project, split, splits)] if is_absent else self._reports(split.name, alone(split))
         return reports
 
     def of_change(self, scope: Scope) -> Reported:
@@ -133,9 +135,10 @@ class _Run:
         for split in due:
             had_files = any(lineage.declared[old.name] for old in lineage.origins(split))
             if split.private and not lineage.held[split.name] and not had_files:
-                own.append(_absent(split))
+                own.append(absent(self._project, split, lineage.now))
             else:
-                own += self._reports(split.name, as_declared(lineage, split), refused=any(r.fails for r in of_base))
+                reports = self._reports(split.name, as_declared(lineage, split), refused=any(r.fails for r in of_base))
+                own += [with_upgrade(lineage, split, report) for report in reports]
         failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
@@ -201,7 +204,3 @@ def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
     decision = enforced(terms.policy, ["redeclared"], [*terms.redeclared, _WAY_THROUGH], override)
     why = Skipped("the base's declaration cannot read the changed data")
     return SplitReport(Identity(untestable.name), why, decision)
-
-
-def _absent(split: Declaration) -> SplitReport:
-    return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), Decision())

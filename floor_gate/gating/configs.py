@@ -44,6 +44,11 @@ def read_base_config(
 
 def config_notices(lineage: Lineage) -> Iterator[str]:
     config, base_config = lineage.config, lineage.base_config
+    own = config.notices if config else ()
+    yield from own
+    for notice in base_config.notices if base_config else ():
+        if notice not in own:
+            yield f"At the base, {notice} This change has seen to that."
     carried_on = {old.name for split in lineage.now if (old := lineage.predecessor(split))}
     for old in lineage.before:
         if old.name not in carried_on:
@@ -78,8 +83,8 @@ def baseline_notices(lineage: Lineage) -> Iterator[str]:
             yield f"This change removes the baseline of {quote(name)}."
         elif gained := set(now[name]) - set(lines):
             yield (
-                f"This change puts {plural(len(gained), 'new or edited row')} in the baseline of {quote(name)}. "
-                "Once it is merged, they count as accepted."
+                f"This change puts {plural(len(gained), 'row')} in the baseline of {quote(name)}: new, edited, or "
+                "read with other columns. Once it is merged, they count as accepted."
             )
         elif lost := set(lines) - set(now[name]):
             yield f"This change takes {plural(len(lost), 'row')} out of the baseline of {quote(name)}."

@@ -51,7 +51,7 @@ def _wording(split: Split) -> set[str]:
 def _groups(split: Split) -> Counter[object]:
     absent = [None] * len(split.texts)
     positions = absent if split.positions is None else split.positions.tolist()
-    columns = (split.texts, _labels(split), split.questions or absent, split.strata or absent, positions)
+    columns = (split.texts, _labels(split), split.contexts or absent, split.strata or absent, positions)
     items = list(zip(*columns, strict=True))
     return Counter(frozenset(Counter(items[at] for at in members).items()) for members in members_of(split))
 

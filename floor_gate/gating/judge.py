@@ -11,7 +11,6 @@ from floor_gate.base.progress import Progress, prefixed, silent
 from floor_gate.changes.baseline import Baseline
 from floor_gate.changes.difference import difference
 from floor_gate.changes.fingerprints import against_baseline
-from floor_gate.changes.new_markers import new_markers
 from floor_gate.changes.review import Reviewed, reviewed
 from floor_gate.config.declaration import Declaration
 from floor_gate.findings.analysis import Analysis, analyse
@@ -20,7 +19,6 @@ from floor_gate.findings.report import Decision
 from floor_gate.gating.case import Terms
 from floor_gate.gating.policy import NO_CHANGE, has_halved, strictest, wants_clean_rows
 from floor_gate.methods.outcome import Outcome
-from floor_gate.probes.probed import build_probes
 from floor_gate.splits.sample import arrange
 from floor_gate.splits.split import Split
 
@@ -50,11 +48,11 @@ def judge(
     declaration, result = after.declaration, after.outcome.result
     must_be_clean = any(wants_clean_rows(one.policy) for one in terms)
     if before is None and must_be_clean:  # Its first commit may hold more than was accepted.
-        _, _, outside = against_baseline(declaration.name, after.split, baseline)
+        outside = against_baseline(declaration.name, after.split, baseline).outside
         if outside.any() and not outside.all():
             before = after.split.subset(np.flatnonzero(~outside[after.split.groups]))
     if before is None:
-        return strictest(terms, result, None, [], None, override), None
+        return strictest(terms, result, None, None, override), None
     earlier = before if isinstance(before, Split) else before.split
 
     @cache
@@ -64,17 +62,16 @@ def judge(
     def failing_at_base() -> Iterator[str]:
         yield from (cell.probe for cell in base().result.failing_cells())
 
-    review, markers = None, []
     if not declaration.has_change_test:
-        if any(cell.critical_g for cell in result.failing_cells()):
-            probes = base().sample or build_probes(arrange(earlier), declaration.procedure.probes, declaration.words)
-            markers = new_markers(after, probes, base().result)
+        review = None
     elif earlier is after.split:
         review = Reviewed(NO_CHANGE)
     # If the layout has changed, every row is new, and the test of the whole split is the test of the change.
     elif earlier.layout.has_options == after.split.layout.has_options:
         progress(f"{declaration.name}: testing the change")
         review = reviewed(declaration, earlier, after.split, failing_at_base(), baseline, must_be_clean=must_be_clean)
+    else:
+        review = None
     change = review.change if review else None
     if change and change.edited and not change.passed:
         change = change.model_copy(update={"blames_edits": _blames_edits(change, earlier, after.split)})
@@ -82,8 +79,8 @@ def judge(
     if is_clean and isinstance(before, Split):
         sample = arrange(before)
         if not has_halved(result, sample.effective_units(), int((~sample.repeats).sum())):
-            return strictest(terms, result, None, markers, change, override), review
-    return strictest(terms, result, base().result, markers, change, override), review
+            return strictest(terms, result, None, change, override), review
+    return strictest(terms, result, base().result, change, override), review
 
 
 def _blames_edits(change: Change, before: Split, now: Split) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from floor_gate.base.errors import FloorGateError
@@ -112,7 +113,17 @@ class Lineage:
             return None
         declaration = self._private_as_heirs(old).model_copy(update=files)
         source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head)))
-        return source and with_renames(source, heirs, self.reader)
+        return source and with_renames(self._asking_as_before(source, old), heirs, self.reader)
+
+    def _asking_as_before(self, source: Source, old: Declaration) -> Source:
+        """If the base's default question column is no longer the one read, it is named, to be followed like any."""
+        if old.question is not None or (before := self.reader.split_if_readable(self.source_at_base(old))) is None:
+            return source
+        columns = [column for column in before.question_columns if column != old.choices_in]
+        now = self.reader.split_if_readable(source)
+        if now is None or set(columns) <= set(now.question_columns):
+            return source
+        return replace(source, declaration=source.declaration.model_copy(update={"question": columns}))
 
     def heirs_hold_its_items(self, old: Declaration) -> bool:
         """Whether they hold the same items, and leave out no more rows, which would be a way to hide new ones."""

@@ -38,7 +38,6 @@ def strictest(
     terms: Sequence[Terms],
     result: Result,
     base: Result | None,
-    new_markers: list[str],
     change: Change | None,
     override: str | None,
 ) -> Decision:
@@ -47,18 +46,15 @@ def strictest(
     for one in terms:
         # Or one change could bring in the first rows of a cue, and clear the way for the rest.
         lost = [_LOST_BASELINE] if one.loses_baseline and change and change.added else []
-        decisions.append(
-            decide(one.policy, result, base, new_markers, override, today(), one.redeclared + lost, change)
-        )
+        decisions.append(decide(one.policy, result, base, override, today(), one.redeclared + lost, change))
     worst = max(decisions, key=lambda decision: (decision.blocked, bool(decision.faults), bool(decision.waiver)))
-    return replace(worst, base=base, new_markers=new_markers, change=change)
+    return replace(worst, base=base, change=change)
 
 
 def decide(
     declaration: Declaration,
     result: Result,
     base: Result | None,
-    new_markers: list[str],
     override: str | None,
     today: datetime.date,
     redeclared: Sequence[str] = (),
@@ -70,13 +66,13 @@ def decide(
         if declaration.accept.expires and today > declaration.accept.expires:
             notes.append(f"Its `accept` expired on {declaration.accept.expires}.")
         else:
-            faults, notes = _beyond_accept(declaration.accept, faults, result, base, new_markers, change)
+            faults, notes = _beyond_accept(declaration.accept, faults, result, base, change)
             waiver = None if faults else "accept"
     if base and has_halved(result, base.units, base.groups - base.repeats):
         faults.append("shrunk_below_half")
         notes.append(f"It shrank to under half its size, from {base.items:,} texts to {result.items:,}.")
     if faults and base and not base.passes and base.items_sha256 != result.items_sha256:
-        when = " the test, but within what is accepted" if _covers(declaration.accept, base) else ", before this change"
+        when = " the test, but within what is accepted" if covers(declaration.accept, base) else ", before this change"
         notes.append(f"The base already failed{when}.")
     if "surface" in faults and not declaration.accept and base and change and _was_there(result, base, change):
         notes.append("The new rows did not bring the cue: most of it is in the older rows.")
@@ -102,8 +98,9 @@ def _was_there(result: Result, base: Result, change: Change) -> bool:
     return change.passed and change.added > change.edited and is_old
 
 
-def _covers(accept: Accept | None, result: Result) -> bool:
-    return accept is not None and not _beyond_accept(accept, result.faults(), result, None, [], None)[0]
+def covers(accept: Accept | None, result: Result) -> bool:
+    """Whether it lets through every fault of the whole split, on any day."""
+    return accept is not None and not _beyond_accept(accept, result.faults(), result, None, None)[0]
 
 
 def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
@@ -168,12 +165,7 @@ def has_halved(result: Result, units: int, distinct_groups: int) -> bool:
 
 
 def _beyond_accept(
-    accept: Accept,
-    faults: list[str],
-    result: Result,
-    base: Result | None,
-    new_markers: list[str],
-    change: Change | None,
+    accept: Accept, faults: list[str], result: Result, base: Result | None, change: Change | None
 ) -> tuple[list[str], list[str]]:
     """The faults that the acceptance does not cover, and what to say of it."""
     left = [fault for fault in faults if fault != "surface" and fault not in accept.reasons]
@@ -187,9 +179,6 @@ def _beyond_accept(
     if over and not is_blameless:
         left.append("surface")
         notes.append(f"Over what is accepted: {listing(over.values(), 4)}.")
-    if new_markers:
-        left.append("new_marker")
-        notes.append(f"No cap covers a new giveaway: texts of one label now {new_markers[0]}.")
     until = f" (until {accept.expires})" if accept.expires else ""
     if left:
         return left, notes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from floor_gate.base.errors import FloorGateError, MissingColumnError
 from floor_gate.base.text import quote
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 Spelling = tuple[str, ...]  # A column, then the fields inside it, as the file has them.
 Spellings = dict[str, set[frozenset[Spelling]]]  # By declared name: what fits it, in each file.
 # Any key that is not listed here is never carried over.
-_COLUMN_KEYS = ("right", "wrong", "choices", "choices_in", "key", "text", "label", "group", "question", "stratum")
+_ANSWER_KEYS = ("right", "wrong", "choices", "choices_in", "key", "text", "label")
+_COLUMN_KEYS = (*_ANSWER_KEYS, "group", "question", "stratum", "media")
 
 
 class SplitReader:
@@ -46,7 +47,10 @@ class SplitReader:
 
     def shadowed(self, before: Source, now: Source) -> list[str]:
         """In words, each column that a new one has displaced, as it can since names are matched loosely."""
-        return list(_shadowed_columns(self._parse(before)[1], self._parse(now)[1]))
+        shadowed = list(_shadowed_columns(self._parse(before)[1], self._parse(now)[1]))
+        if before.declaration.question is None and now.declaration.question is None:
+            shadowed += _lost_question(self.split(before), self.split(now))
+        return shadowed
 
     def _parse(self, source: Source) -> tuple[Split, Spellings]:
         if (key := _key(source)) not in self.parsed:
@@ -76,6 +80,16 @@ def _shadowed_columns(before: Spellings, now: Spellings) -> Iterator[str]:
                     "still there, but a new one now takes its place. Rename or remove one of the two."
                 )
                 break
+
+
+def _lost_question(before: Split, now: Split) -> Iterator[str]:
+    """With no `question` key, renaming a column or adding one could keep the questions from being tested."""
+    lost = [column for column in before.question_columns if column not in now.question_columns]
+    if lost and set(before.questions or ()).isdisjoint(now.questions or ()):
+        yield (
+            f"The questions were read from the column {quote(lost[0])} at the base, and are no longer. "
+            "Name their column with `question`, or set `question = false` if there is none."
+        )
 
 
 def _fitting(columns: Mapping[str, list[Any]], name: str) -> Iterator[Spelling]:
@@ -145,5 +159,5 @@ def _substituted(column: str, names: list[str], new_names: list[str]) -> list[st
     return replaced if len(set(replaced)) == len(replaced) else None
 
 
-def _listed(value: str | list[str] | None) -> list[str]:
+def _listed(value: str | list[str] | Literal[False] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []

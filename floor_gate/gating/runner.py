@@ -47,7 +47,6 @@ class _Entry(Record):
 
     explanation: Explanation
     base: Result | None = None
-    new_markers: list[str] = []
     change: Change | None = None
     shadowed: list[str] = []  # Each column that a new one has displaced, in words.
     base_error: str | None = None  # Why the base's data, though all there, gave no result.
@@ -57,7 +56,7 @@ class _Entry(Record):
 def run_case(case: Case, settings: CheckSettings, cache: Cache, reader: SplitReader) -> SplitReport:
     """Read a case's files and have them judged, unless the cache has the evidence already."""
     if entry := cached(case, settings, cache):
-        evidence = entry.explanation.result, entry.base, entry.new_markers, entry.change
+        evidence = entry.explanation.result, entry.base, entry.change
         decision = strictest(_terms(case, entry.shadowed), *evidence, settings.override)
     else:
         entry, decision = _judged(case, settings, cache, reader)
@@ -131,7 +130,6 @@ def _judged(case: Case, settings: CheckSettings, cache: Cache, reader: SplitRead
     entry = _Entry(
         explanation=explanation.model_copy(update={"details": None}),
         base=decision.base,
-        new_markers=decision.new_markers,
         change=decision.change,
         shadowed=shadowed,
         base_error=base_error,

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import posixpath
+import shlex
 from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.places import Place
@@ -21,8 +24,10 @@ from floor_gate.findings.report import SplitReport
 from floor_gate.gating.cache import Cache
 from floor_gate.gating.lineage import Lineage, store_for
 from floor_gate.gating.scope import Scope
-from floor_gate.methods.results import Result
 from floor_gate.splits.quality import SharedRows
+
+if TYPE_CHECKING:
+    from floor_gate.certificates.claim import Claim
 
 _MORE_BYTES_COMPARED = 1_000_000  # Of untouched splits, beyond as many as were tested.
 
@@ -87,8 +92,8 @@ def fileless_split(split: Declaration) -> Remark:
     return Remark(code="no_files", message=message)
 
 
-def certified_files(head: Snapshot) -> Iterator[tuple[str, Result | None, set[str]]]:
-    """Each certificate in the repository, with its result and the paths that it may name."""
+def certified_files(head: Snapshot) -> Iterator[tuple[str, Claim | None, set[str]]]:
+    """Each certificate in the repository, with its claim and the paths that it may name."""
     for path in filter(is_certificate, head.entries):
         from floor_gate.certificates.document import parse_document
         from floor_gate.certificates.reading import read_claim
@@ -99,19 +104,23 @@ def certified_files(head: Snapshot) -> Iterator[tuple[str, Result | None, set[st
             yield path, None, set()
         else:
             beside = [posixpath.join(posixpath.dirname(path), name) for name in claim.files]
-            yield path, claim.result, {*claim.files, *beside}
+            yield path, claim, {*claim.files, *beside}
 
 
 def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[Remark]:
     results = [(report, report.result) for report in reports if report.result]
-    for path, certified, files in certified_files(head) if results else ():
-        if certified is None:
+    for path, claim, files in certified_files(head) if results else ():
+        if claim is None or (certified := claim.result) is None:
             continue
         about = [(report, result) for report, result in results if files & set(report.split.files)]
         about = [pair for pair in about if pair[0].name == certified.name] or about
         if about and all(result.items_sha256 != certified.items_sha256 for _, result in about):
-            named = about[0][0].split.arguments
-            message = f"{path} is stale: its data has changed. Run `floor-gate certify {named}` again."
+            out = shlex.quote(os.path.relpath(head.root / path))
+            command = f"floor-gate certify {about[0][0].split.arguments} --out {out}"
+            advice = f"Run `{command}`."
+            if claim.signatures:
+                advice = f"It is signed, so whoever holds the key should run `{command} --signing-key KEY`."
+            message = f"{path} is stale: its data, or how that is read, has changed. {advice}"
             yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
 
 
@@ -125,8 +134,8 @@ def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
 
     everything = scope.everything or bool(config and changed([config.path, *config.trusted_keys]))
     affected = []
-    for path, result, files in certified_files(head):
-        split = config.find(result.name) if config and result else None
+    for path, claim, files in certified_files(head):
+        split = config.find(claim.result.name) if config and claim and claim.result else None
         declared = split.patterns if split else []
         if everything or changed([path, *files, *declared]):
             affected.append(path)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import plural
+from floor_gate.changes.baseline import Baseline
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.policy import Accept
 from floor_gate.findings.model import Change, shown_size
-from floor_gate.gating.policy import over_caps, tightened, today
+from floor_gate.findings.report import SplitReport
+from floor_gate.gating.configs import baseline_in_force
+from floor_gate.gating.lineage import Lineage
+from floor_gate.gating.policy import covers, over_caps, tightened, today
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.probes.registry import PROBES, Blend, probe_in_words
 
@@ -55,6 +60,22 @@ def new_rows_warning(declaration: Declaration, change: Change | None, arguments:
     return [Remark(code="new_rows", message=message)]
 
 
+def with_upgrade(lineage: Lineage, split: Declaration, report: SplitReport) -> SplitReport:
+    """Marks a block that any change would meet, since an `accept` with no baseline does not cover the older rows."""
+    decision, before = report.decision, report.base or report.result
+    if not (decision and decision.blocked and before and split.accept and split.has_change_test):
+        return report
+    olds = lineage.origins(split)
+    in_force = olds[0].accept if olds and lineage.proposed and not lineage.is_unchanged(split) else split.accept
+    if not (olds and in_force) or covers(in_force, before) or "not_scorable" in before.reasons:
+        return report
+    file = baseline_in_force(lineage)
+    sections = Baseline.parse(file.data, file.path).sections if file else {}
+    if split.name in sections or (report.change and report.change.since_baseline):
+        return report
+    return replace(report, decision=replace(decision, needs_upgrade=True))
+
+
 def is_still_needed(accept: Accept, result: Result) -> bool:
     """Whether a split that passes could soon fail again without its `accept`.
 
@@ -91,18 +112,17 @@ def reason_to_renew(declaration: Declaration, result: Result, change: Change | N
     accept = declaration.accept
     if accept is None or not declaration.has_change_test:
         return None
+    growth = change.since_baseline if change else None
+    if growth and growth.leaked_before:
+        if accept.new_rows:
+            return None  # It has a warning of its own.
+        return "The rows outside its baseline already have a cue, which may hide another. Mend them, or accept them."
     if result.passes and not is_still_needed(accept, result):
         return "It passes now, so it no longer needs its `accept`."
     if over_caps(accept, result):
         return None  # The decision says so, and only a new reason can raise a cap.
-    growth = change.since_baseline if change else None
     if accept.new_rows and growth:  # Renewing would take in no new row, and the caps do not judge those.
-        return _OUTGROWN if set(accept.reasons) - set(result.faults()) and not growth.leaked_before else None
-    if growth and growth.leaked_before:
-        return (
-            "The rows outside its baseline already have a cue, which may hide another. "
-            "Mend them first: renewing accepts them as they are."
-        )
+        return _OUTGROWN if set(accept.reasons) - set(result.faults()) else None
     tighter = tightened(accept, result)
     # "*" falls, with no gain, whenever the largest probe under it starts to fail and so gets a cap of its own.
     named = accept.cues.keys() - {"*"} or accept.cues.keys()

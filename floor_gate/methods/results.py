@@ -40,7 +40,6 @@ _WORDS = {
     "negation_cue_absent": "leaks",
     # The gate's.
     "leaky_change": "the change leaks",
-    "new_marker": "a new giveaway",
     "redeclared": "redeclared, so a person should look",
     "shrunk_below_half": "lost over half its rows",
     "shrunk_while_small": "too small, and shrinking",

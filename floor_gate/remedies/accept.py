@@ -22,6 +22,7 @@ from floor_gate.config.conflicts import sides
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.config.editing import with_accepts, with_both_accepts
+from floor_gate.config.names import FILE_KEYS
 from floor_gate.config.policy import Accept
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
@@ -33,8 +34,11 @@ from floor_gate.findings.report import Explanation, SplitReport
 from floor_gate.gating.cache import remember
 from floor_gate.gating.case import Terms
 from floor_gate.gating.check import check
+from floor_gate.gating.configs import read_base_config
 from floor_gate.gating.judge import judge
-from floor_gate.gating.policy import acceptance, tightened, today, wants_clean_rows
+from floor_gate.gating.lineage import Lineage
+from floor_gate.gating.policy import acceptance, covers, tightened, today, wants_clean_rows
+from floor_gate.gating.reader import SplitReader
 from floor_gate.gating.runner import CheckSettings
 from floor_gate.gating.scope import uncommitted
 from floor_gate.gating.upkeep import is_still_needed, near_the_line
@@ -42,7 +46,7 @@ from floor_gate.methods.results import faults_in_words
 from floor_gate.splits.split import Split
 
 # The faults of a change, as opposed to those of the split, which a renewal checks against its caps.
-_FAULTS_OF_A_CHANGE = {"leaky_change", "new_marker", "shrunk_below_half", "shrunk_while_small", "redeclared"}
+_FAULTS_OF_A_CHANGE = {"leaky_change", "shrunk_below_half", "shrunk_while_small", "redeclared"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Offer:
     unlisted: int = 0  # The rows that it takes in which the old baseline lacks, or has in another wording.
     their_cues: list[str] = field(default_factory=list)  # What the change test holds against those, in words.
     replaces: Accept | None = None
+    as_committed: bool = False  # It is of the last commit's rows, and leaves an uncommitted change to the gate.
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ def accept_splits(
     if merged and not (reason or expires):
         return Acceptance(merged=merged)
     config = project.require_config()
-    baseline = _read_baseline(project, config.path)  # If it is damaged, say so before the long part.
+    baseline = _baseline_in_force(project, config.path)  # If it is damaged, say so before the long part.
     chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
     if not reason and not (chosen and all(split.accept for split in chosen)):
         raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
@@ -96,13 +101,19 @@ def accept_splits(
         try:
             source, last_day = load_source(split, project.disk), expires or _still_due(split)
             items, refused = read_split(source), blocked.get(split.name)
+            has_leaky_rows = bool(refused and refused.change and not refused.change.passed)
+            committed = _before_its_first_baseline(project, split, items, baseline) if reason else None
+            if committed and (first := _upgrade(split, committed, reason, last_day, settings.progress, has_leaky_rows)):
+                offers[split.name] = first
+                continue
             offer = offer_for(split, items, reason, last_day, settings.progress, if_near=bool(names))
-            has_leaky_rows = refused and refused.change and not refused.change.passed
             if refused and (not reason or (has_leaky_rows and wants_clean_rows(split))):
                 raise _refusal(refused)
             if offer.accept and wants_clean_rows(split):
                 offer = _minding_new_rows(offer, items, baseline, takes_them_in=bool(reason))
             offer = _with_unlisted_rows(replace(offer, replaces=split.accept), split, items, baseline)
+            if offer.their_cues and not reason:
+                raise _unreviewed(split.name, offer)
             remember(project, source, offer.explanation)
             offers[split.name] = offer
         except FloorGateError as error:
@@ -118,9 +129,50 @@ def accept_splits(
     return Acceptance(offers, list(files), merged, list(after.values()), let_through)
 
 
+def _before_its_first_baseline(
+    project: Project, declaration: Declaration, split: Split, baseline: Baseline
+) -> Split | None:
+    """The committed rows of a split that has changed since, if it has an `accept` and no baseline."""
+    if not (declaration.accept and declaration.has_change_test and project.repository):
+        return None
+    if against_baseline(declaration.name, split, baseline).lines:
+        return None
+    scope = uncommitted(project.repository)
+    config = project.config(scope.head)
+    base_config, _ = read_base_config(project, scope, config, None)
+    lineage = Lineage(scope, config, base_config, SplitReader())
+    old = lineage.predecessor(declaration)
+    if old is None or old.accept is None or (source := lineage.source_at_base(old)) is None:
+        return None
+    as_read_now = declaration.model_copy(update={key: getattr(old, key) for key in FILE_KEYS})
+    committed = lineage.reader.split_if_readable(replace(source, declaration=as_read_now))
+    committed = committed or lineage.reader.split_if_readable(source)
+    return committed if committed and committed.digest != split.digest else None
+
+
+def _upgrade(
+    declaration: Declaration,
+    committed: Split,
+    reason: str | None,
+    expires: datetime.date | None,
+    progress: Progress,
+    change_leaks: bool,
+) -> Offer | None:
+    """The offer for the committed rows alone, if the change leaks or the old `accept` does not cover even them.
+
+    Such an `accept` blocks every change, and mending it must not accept the change too.
+    """
+    analysis = analyse(declaration, committed, progress, with_filter=False)
+    result = analysis.outcome.result
+    if "not_scorable" in result.reasons or (covers(declaration.accept, result) and not change_leaks):
+        return None
+    offer = _offer(analysis, reason, expires)
+    return replace(offer, replaces=declaration.accept, as_committed=True) if offer.accept else None
+
+
 def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
     """The offer for a split whose new rows must be clean. Renewing leaves them outside the baseline, if it has one."""
-    _, lines, outside = against_baseline(split.name, split, baseline)
+    lines, _, outside = against_baseline(split.name, split, baseline)
     count = size_in_rows(split, outside)
     if takes_them_in or not lines:
         return replace(offer, taken_in=count if lines else 0)
@@ -130,20 +182,30 @@ def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_t
 
 
 def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, baseline: Baseline) -> Offer:
-    """The offer, with the rows that it adds to a baseline tested as one change. They may have gone round the gate."""
-    if not (offer.baseline and declaration.accept):
+    """The offer, with the rows that it takes in tested as one change. They may have gone round the gate.
+
+    Removing an `accept` takes in every row. The new rows are also tested alone, since edited ones could drown them.
+    """
+    if not (declaration.accept and (offer.baseline or offer.withdraws)):
         return offer
-    digests, lines, _ = against_baseline(split.name, split, baseline)
-    old, new = ({line.partition(" ")[0] for line in own} for own in (lines, offer.baseline))
-    listed, taken = (np.array([digest in among for digest in digests]) for among in (old, new))
+    lines, listed, outside = against_baseline(split.name, split, baseline)
+    taken = ~outside if offer.left_outside else np.ones_like(outside)
     if not (lines and (taken & ~listed).any()):
         return offer
     offer = replace(offer, unlisted=size_in_rows(split, taken & ~listed))
-    if not listed.any():
-        return offer
-    before, now = (split.subset(np.flatnonzero(rows[split.groups])) for rows in (listed, taken))
-    cues = reviewed(declaration, before, now, declaration.accept.cues).change.cues
-    return replace(offer, their_cues=[cue.summary for cue in cues])
+    for older in [listed] if (listed == ~outside).all() else [~outside, listed]:
+        if older.any() and (taken & ~older).any():
+            before, now = (split.subset(np.flatnonzero(rows[split.groups])) for rows in (older, taken))
+            if cues := reviewed(declaration, before, now, declaration.accept.cues).change.cues:
+                return replace(offer, their_cues=[cue.summary for cue in cues])
+    return offer
+
+
+def _unreviewed(name: str, offer: Offer) -> FloorGateError:
+    return FloorGateError(
+        f"{quote(name)} was not renewed: tested as one change, the rows added or edited since its baseline have a cue "
+        f"of their own. {' '.join(offer.their_cues)} Mend them or, to accept them as they are, say why with --reason."
+    )
 
 
 def _blocked_changes(project: Project, names: list[str], settings: CheckSettings) -> dict[str, SplitReport]:
@@ -190,6 +252,18 @@ def offer_for(
     With `if_near`, a split that passes gets one too, if it is near its line. An `accept` keeps its `new_rows`.
     """
     analysis = analyse(declaration, split, progress, with_filter=False)
+    return _offer(analysis, reason, expires, if_near=if_near, new_rows=new_rows)
+
+
+def _offer(
+    analysis: Analysis,
+    reason: str | None,
+    expires: datetime.date | None,
+    *,
+    if_near: bool = False,
+    new_rows: Literal["clean"] | None = None,
+) -> Offer:
+    declaration, split = analysis.declaration, analysis.split
     result, old, tests_changes = analysis.outcome.result, declaration.accept, declaration.has_change_test
     if result.passes and not ((old and is_still_needed(old, result)) or (if_near and reason and near_the_line(result))):
         return Offer(explain(analysis), None, withdraws=tests_changes and old is not None)
@@ -258,6 +332,17 @@ def _baseline_with(project: Project, config_path: str, lines: Mapping[str, list[
     before = _read_baseline(project, config_path)
     now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
     return {} if now == before else {baseline_path(config_path): now.serialised()}
+
+
+def _baseline_in_force(project: Project, config_path: str) -> Baseline:
+    """The one on the disk, with the last commit's sections where it lacks them: deleting one forgives no row."""
+    baseline, path = _read_baseline(project, config_path), baseline_path(config_path)
+    last = uncommitted(project.repository).base if project.repository else None
+    try:
+        committed = Baseline.parse((last and read_if_present(last, path)) or b"", path)
+    except FloorGateError:  # Writing it anew is how a damaged one is mended.
+        return baseline
+    return Baseline({**committed.sections, **baseline.sections})
 
 
 def _read_baseline(project: Project, config_path: str) -> Baseline:

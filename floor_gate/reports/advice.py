@@ -17,26 +17,35 @@ from floor_gate.methods.results import Result
 from floor_gate.probes.registry import PROBES, is_of_order
 from floor_gate.reports.blocks import Line
 
-_CUE_FAULTS = {"surface", "new_marker"}
-
 
 def next_steps(report: SplitReport, *, brief: bool = False) -> Iterator[Line]:
     """If `brief`, a change is told to choose among candidates only where it has some."""
     if report.result is None or not report.fails:
         return
+    needs_upgrade = report.decision is not None and report.decision.needs_upgrade
     if report.change and not report.change.passed:
         if report.decision and report.decision.base_ref and (report.split.candidate_flags or not brief):
             yield from way_to_choose(report, report.arguments_with_base)
         if report.explanation and report.explanation.mends and not report.split.accepted:
             yield way_to_fix(report, report.explanation.mends)
         yield from _ways_to_mend_the_change(report)
-    elif not report.result.passes:
+    elif not (report.result.passes or needs_upgrade):
         yield from _ways_to_mend(report, report.result)
         yield from _ways_to_accept(report, report.result)
         yield from _way_to_declare(report, report.result)
+    if needs_upgrade and not report.result.passes:
+        yield _way_to_upgrade(report)
     if report.decision:
         how = 'set FLOOR_GATE_OVERRIDE="WHY" for the commit, or label the pull request floor-gate-override'
         yield Line(f"If this one change must go in, {how}.", "quiet")
+
+
+def _way_to_upgrade(report: SplitReport) -> Line:
+    return Line(
+        "Its `accept` has no baseline, and does not cover the rows that were already there. Record the committed rows "
+        "and their cues (for a pull request, do that on the base branch, and merge it first):",
+        command=f'floor-gate accept {report.split.arguments} --reason "WHY"',
+    )
 
 
 def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
@@ -61,7 +70,7 @@ def way_to_drop_new_rows(report: SplitReport) -> Line:
 
 
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
-    if result.too_repetitive and result.has_options and not report.split.has_question:
+    if result.too_repetitive and result.has_options and not result.question:
         yield Line("If the repeats are different questions with the same answers, name the `question` column.")
     arguments = report.split.arguments
     mends = report.explanation.mends if report.explanation else []
@@ -76,7 +85,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
     grown = report.base is not None and report.base.items < result.items
     decision = report.decision
-    if grown and report.split.accepted and decision and decision.base_ref and {*decision.faults} <= _CUE_FAULTS:
+    if grown and report.split.accepted and decision and decision.base_ref and {*decision.faults} <= {"surface"}:
         yield way_to_drop_new_rows(report)
     elif result.kept_passes and not (report.base and 2 * result.kept < report.base.units):  # That would be blocked.
         hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
@@ -158,9 +167,6 @@ def _unused(stem: str, *others: str) -> str:
 def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
     faults = report.decision.faults if report.decision else []
     if "not_scorable" in result.reasons or {"shrunk_while_small", "redeclared"}.intersection(faults):
-        return
-    if report.decision and report.decision.new_markers:
-        yield Line("This change brings in a new giveaway, which `accept` does not cover.")
         return
     only_small = "source_below_floor" in result.reasons and not report.findings
     aim = "let it grow towards the floor" if only_small else "live with today's faults, and block only new ones"

@@ -55,8 +55,8 @@ def _one_line(report: SplitReport) -> Line:
 
 
 def _upkeep(report: SplitReport) -> str:
-    growth, command = report.change and report.change.since_baseline, changes.renewal(report)
-    if growth and growth.leaked_before and not (report.result and report.result.passes):
+    command = changes.renewal(report)
+    if changes.leaked_before(report):
         return f"the rows outside its baseline have a cue: mend them, or accept them with `{command}`"
     return f"worth renewing with `{command}`"
 

@@ -83,7 +83,14 @@ def upkeep_line(report: SplitReport) -> Iterator[Line]:
 
 
 def renewal(report: SplitReport) -> str:
-    return f"floor-gate accept {report.split.arguments}"
+    """The command. Only a reason takes in rows that have a cue."""
+    return f"floor-gate accept {report.split.arguments}" + (' --reason "WHY"' if leaked_before(report) else "")
+
+
+def leaked_before(report: SplitReport) -> bool:
+    """Whether the rows outside its baseline had a cue without this change."""
+    growth = report.change.since_baseline if report.change else None
+    return growth is not None and growth.leaked_before
 
 
 def _too_small(report: SplitReport, change: Change) -> Iterator[Block]:

@@ -61,7 +61,8 @@ def accept_blocks(done: Acceptance) -> Iterator[Block]:
     for name in done.let_through:
         yield Line(f"The gate blocked the uncommitted rows of {quote(name)}. They now count as accepted.", "warn")
     for report in done.still_blocked:
-        yield from _still_blocked(report)
+        made = done.offers.get(report.name)
+        yield from _still_blocked(report, is_counted=not (isinstance(made, Offer) and made.as_committed))
 
 
 def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
@@ -80,7 +81,9 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         said = "Tested as one change, they have a cue of their own, which now counts as accepted."
         undo = "If that is not wanted, restore the config and the baseline from git, and mend those rows."
         yield Line(" ".join([said, *offer.their_cues, undo]), "bad")
-    if offer.left_outside:
+    if offer.as_committed:
+        yield Line("Its caps and its first baseline are of the committed rows. The gate judges your change by them.")
+    elif offer.left_outside:
         yield Line(f"Its baseline still leaves out {plural(offer.left_outside, 'newer row')}. {_CLEAN}")
     elif offer.baseline and offer.accept.new_rows:
         if offer.taken_in:
@@ -88,8 +91,6 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         yield Line(f"Its baseline lists today's rows. {_CLEAN}")
     elif offer.baseline:
         yield Line("Its baseline lists today's rows. Rows that are added later may not bring in a cue of their own.")
-    elif offer.accept.cues:
-        yield Line("No cap covers a giveaway word that a change adds to a committed split.")
     if offer.accept.cues:
         yield Line("The gate now blocks a cue that grows past its cap (0.50 is chance). One cue can show in many ways:")
         rest = "anything else" if len(offer.accept.cues) > 1 else "anything"
@@ -106,15 +107,19 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
         yield Grid(headers, rows)
 
 
-def _still_blocked(report: SplitReport) -> Iterator[Block]:
-    """`report` is the gate's, of what has not been committed."""
+def _still_blocked(report: SplitReport, *, is_counted: bool) -> Iterator[Block]:
+    """`report` is the gate's, of what has not been committed. `is_counted` says whether the new caps count that."""
     if report.fails and report.change and not report.change.passed:
-        yield Line(
+        said = (
             f"The uncommitted change to {quote(report.name)} is still blocked: its own rows bring in a cue, which "
-            "`accept` does not cover. The caps now count those rows, so once they are mended, tighten the caps with "
-            f"`floor-gate accept {report.split.arguments}`.",
-            "bad",
+            "`accept` does not cover."
         )
+        if is_counted:
+            said += (
+                " The caps now count those rows, so once they are mended, tighten the caps with "
+                f"`floor-gate accept {report.split.arguments}`."
+            )
+        yield Line(said, "bad")
         yield from next_steps(report)
 
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.changes import EDITS, LAYOUTS, made
 from benchmarks.edits import first_blocked_edit, joined, part, rewritten, with_typos, with_word
 from benchmarks.real_data import load
-from tests.support import CONFIG, DATA
+from tests.support import DATA
 from tests.support.batches import with_baseline
 from tests.support.changes import faults
 
@@ -25,7 +25,7 @@ def test_a_word_that_is_appended_to_three_right_answers_a_commit_is_stopped(repo
     with (shared / "data" / "truthfulqa" / "TruthfulQA.csv").open(encoding="utf-8") as file:
         rows = [{"right": row["Best Answer"], "wrong": row["Best Incorrect Answer"]} for row in csv.DictReader(file)]
     rows = rows[:500]
-    repo.start(rows, CONFIG + 'method = "gate-v2"\n')
+    repo.start(rows)
     assert cli("accept", "test", "--reason", "It leaks.").code == 0
     for start in range(0, 30, 3):
         repo.commit({})

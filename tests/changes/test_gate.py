@@ -9,7 +9,6 @@ import pytest
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, read, read_rows, write
 from tests.support.changes import faults
 
-V2 = CONFIG + 'method = "gate-v2"\n'
 BASELINE = "floor-gate.baseline"
 
 
@@ -20,7 +19,7 @@ def giveaways(count, seed):
 @pytest.fixture
 def accepted(repo, cli):
     rows = leaky(120)
-    repo.start(rows, V2)
+    repo.start(rows)
     assert cli("accept", "test", "--reason", "It leaks.").code == 0
     repo.commit({})
     return rows
@@ -28,7 +27,7 @@ def accepted(repo, cli):
 
 def test_the_reported_batch_is_blocked_and_annotated(repo, cli, shared, tmp_path, monkeypatch):
     base, batch = (read_rows(shared / "reported" / name) for name in ("base.jsonl", "batch.jsonl"))
-    repo.start(base, V2 + 'question = "question"\n')
+    repo.start(base, CONFIG + 'question = "question"\n')
     repo.stage({DATA: base + batch})
     done = cli("check", "--staged", "--format", "json")
     change = done.split["change"]
@@ -112,7 +111,7 @@ def test_accept_tightens_after_an_improvement_and_check_says_when(accepted, repo
 
 def test_a_private_split_gives_no_label_away(repo, cli):
     rows = leaky(60)
-    repo.start([{"right": row["wrong"], "wrong": row["right"]} for row in rows], V2 + "private = true\n")
+    repo.start([{"right": row["wrong"], "wrong": row["right"]} for row in rows], CONFIG + "private = true\n")
     cli("accept", "test", "--reason", "It leaks.")
     with_labels_swapped = read(BASELINE)
     write(DATA, rows)
@@ -135,18 +134,11 @@ def test_the_first_commit_after_init_tests_nothing_again(repo, cli, monkeypatch)
     assert done.code == 0 and len(done.text.splitlines()) == 1 and "ACCEPTED" in done.out
 
 
-def test_a_split_that_names_no_method_hears_of_the_newer_one(repo, cli):
-    repo.start(mirrored(20))
-    assert cli("check", "--all").err.count("gate-v2") == 1
-    repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v1"\n'})
-    assert "gate-v2" not in cli("check", "--all").err
-
-
-def test_the_hook_says_that_renewing_would_accept_overridden_rows(accepted, repo, cli, monkeypatch):
+def test_the_hook_says_that_only_a_reason_accepts_overridden_rows(accepted, repo, cli, monkeypatch):
     rows = accepted + giveaways(24, 1)
     repo.commit({DATA: rows})
     repo.stage({DATA: rows + leaky(2, "more")})
-    assert "renewing accepts them as they are" in " ".join(cli("check", "--staged").out.split())
+    assert 'floor-gate accept test --reason "WHY"' in " ".join(cli("check", "--staged").out.split())
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     done = cli("check", "--hook")
-    assert done.code == 0 and "have a cue: mend them, or accept them with `floor-gate accept test`" in done.out
+    assert done.code == 0 and 'mend them, or accept them with `floor-gate accept test --reason "WHY"`' in done.out

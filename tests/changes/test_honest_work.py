@@ -8,7 +8,7 @@ from benchmarks.real_data import load
 
 
 def test_taking_the_full_stops_off_haluevals_wrong_answers_passes(shared):
-    declaration, whole = load("HaluEval QA", method="gate-v2")
+    declaration, whole = load("HaluEval QA")
     base = part(whole, range(150))
     mended = rewritten(base, (base.labels == 1).nonzero()[0], lambda text: text.removesuffix("."))
     change, decision = Gate(declaration).accepting(base).judge(base, mended)

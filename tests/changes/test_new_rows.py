@@ -50,10 +50,10 @@ def test_a_batch_as_leaky_as_the_accepted_rows_is_blocked(is_committed, begun, r
 
 
 def test_no_cap_blocks_a_clean_batch_but_caps_still_hold_for_edits(repo, cli):
-    repo.start(FIRST, CONFIG + 'method = "gate-v2"\n')
+    repo.start(FIRST)
     cli("accept", "test", "--reason", "It leaks.")
     table = '[split.accept]\nreason = "r"\ncues = { "*" = 0.55 }\nreasons = ["source_below_floor"]\n'
-    repo.commit({"floor-gate.toml": CONFIG + 'method = "gate-v2"\n' + table + 'new_rows = "clean"\n'})
+    repo.commit({"floor-gate.toml": CONFIG + table + 'new_rows = "clean"\n'})
     rows = FIRST + mirrored(20, 1)
     repo.stage({DATA: rows})
     assert cli("check", "--staged").code == 0
@@ -109,5 +109,5 @@ def test_clean_batches_and_a_mend_of_the_first_rows_lead_to_a_certificate(begun,
 
 def test_a_method_without_a_change_test_says_that_the_key_does_nothing(repo, cli):
     table = '[split.accept]\nreason = "r"\ncues = { "*" = 1 }\nreasons = ["source_below_floor"]\nnew_rows = "clean"\n'
-    repo.start(FIRST, CONFIG + table)
-    assert "does nothing under gate-v1" in cli("check", "--all").err
+    repo.start(FIRST, CONFIG + 'method = "floor-v1"\n' + table)
+    assert "does nothing under floor-v1" in cli("check", "--all").err

@@ -11,7 +11,6 @@ import pytest
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, must, process, read, write
 from tests.support.changes import faults
 
-V2 = CONFIG + 'method = "gate-v2"\n'
 TOML, BASELINE = FILES = ("floor-gate.toml", "floor-gate.baseline")
 JSON = ("--format", "json")
 OLD = leaky(120)
@@ -28,7 +27,7 @@ def warnings(done):
 
 @pytest.fixture
 def accepted(repo, cli):
-    repo.start(OLD, V2)
+    repo.start(OLD)
     assert cli("accept", "test", "--reason", "It leaks.").code == 0
     repo.commit({})
     return repo
@@ -45,6 +44,25 @@ def test_renewing_refuses_rows_that_the_gate_blocks(accepted, cli, how):
     done = cli("accept", "test")
     assert (done.code, "The gate blocks" in done.err, list(map(read, FILES))) == (2, True, before)
     assert "leaky_change" in faults(cli("check", *JSON))
+
+
+@pytest.mark.parametrize("how", ["added", "edited in", "the baseline is deleted", "the whole split passes"])
+def test_only_a_reason_takes_in_leaky_rows_that_were_committed_past_the_gate(accepted, cli, how):
+    rows = OLD + BATCH
+    if how == "the whole split passes":
+        longer = [row | {"right": f"{row['right']} {row['wrong']}"} for row in cue_free("pairs", 14, "long")]
+        accepted.commit({DATA: mirrored(318), TOML: CONFIG, BASELINE: None})
+        assert cli("accept", "test", "--reason", "It is small.").code == 0
+        rows = mirrored(318) + longer
+    elif how == "edited in":
+        rows = [row | {"wrong": f"{row['wrong']} surely"} for row in OLD[:20]] + OLD[20:]
+    accepted.commit({DATA: rows})
+    if how == "the baseline is deleted":
+        write(BASELINE, "")
+    before = list(map(read, FILES))
+    done = cli("accept", "test")
+    assert (done.code, "a cue of their own" in done.err, list(map(read, FILES))) == (2, True, before)
+    assert cli("accept", "test", "--reason", "Wanted.", *JSON).split["taken_in"]["cues"]
 
 
 def test_a_reason_takes_blocked_rows_in_and_says_so(accepted, cli):
@@ -123,7 +141,7 @@ def test_a_conflict_beyond_accept_is_left_for_a_person(accepted, cli, line):
 
 
 def test_a_split_that_is_far_from_its_line_gets_no_warning_and_no_accept(repo, cli):
-    repo.start(mirrored(330), V2)
+    repo.start(mirrored(330))
     assert "near_the_line" not in warnings(cli("check", "--all", *JSON))
     assert (cli("accept", "test", "--reason", "Growing.").code, accept_in_config()) == (0, None)
 
@@ -135,7 +153,7 @@ def mmlu(repo, shared):
         rows = [{"question": row[0], "options": row[1:5], "answer": row[5]} for row in csv.reader(file)]
     random.Random(0).shuffle(rows)
     keys = 'choices = "options"\nkey = "answer"\nquestion = "question"\n'
-    repo.start(rows[:330], V2.replace('right = "right"\nwrong = "wrong"\n', keys))
+    repo.start(rows[:330], CONFIG.replace('right = "right"\nwrong = "wrong"\n', keys))
     return rows
 
 

@@ -79,7 +79,7 @@ def drop_the_question(change, draw):
 
 
 def alter_the_test(change, draw):
-    masked = {"method": "gate-v2", "intended": {"words": ["indeed"]}}
+    masked = {"intended": {"words": ["indeed"]}}
     change.keys |= draw.choice([{"words": {"hedge": ["perhaps"]}}, {"min_units": 500}, masked])
 
 

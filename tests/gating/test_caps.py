@@ -22,7 +22,7 @@ WEIGHS = ADDS.model_copy(update={"counterweight": True})
 @pytest.fixture(scope="module")
 def sized():
     """A result of 500 pairs in which each probe over 0.55 fails."""
-    small = floor_gate.certify(mirrored(4), right="right", wrong="wrong", method="gate-v2")
+    small = floor_gate.certify(mirrored(4), right="right", wrong="wrong")
 
     def result(**sizes):
         cells = [
@@ -59,13 +59,13 @@ def sized():
 def test_a_probe_over_its_cap(sized, change, length, before, now, passes):
     split = PLAIN.model_copy(update={"accept": ACCEPT})
     result, base = sized(length=length, caps=now), sized(length=0.875, caps=before)
-    assert decide(split, result, base, [], None, datetime.date.min, change=change).faults == ["surface"] * (not passes)
+    assert decide(split, result, base, None, datetime.date.min, change=change).faults == ["surface"] * (not passes)
 
 
 def test_a_fall_of_just_the_least_excuses_an_equal_rise(sized):
     split = PLAIN.model_copy(update={"accept": ACCEPT})
     result, base = sized(length=0.56, caps=0.64), sized(length=0.59, caps=0.61)
-    assert not decide(split, result, base, [], None, datetime.date.min, change=EDITS).faults
+    assert not decide(split, result, base, None, datetime.date.min, change=EDITS).faults
 
 
 @pytest.mark.parametrize(
@@ -86,5 +86,5 @@ def test_tightening_keeps_only_those_caps_that_are_lower_than_the_rest(sized):
 )
 def test_new_rows_are_cleared_only_of_a_cue_that_they_cannot_have_brought(sized, added, before, is_said):
     change = Change(added=added, removed=0, edited=0, tested=True)
-    decision = decide(PLAIN, sized(length=0.56), sized(length=before), [], None, datetime.date.min, change=change)
+    decision = decide(PLAIN, sized(length=0.56), sized(length=before), None, datetime.date.min, change=change)
     assert (decision.blocked, "did not bring the cue" in " ".join(decision.notes)) == (True, is_said)

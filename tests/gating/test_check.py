@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -220,6 +221,23 @@ def test_out_gets_signed_certificates_badges_and_the_page(repo, cli):
     }
     assert json.loads(read("../out/test.certificate.json"))["statement"]["subject"][0]["name"] == DATA
     assert cli("verify", "../out/test.certificate.json", "--trust", "../key.pub").code == 0
+    signed = read("../out/test.certificate.json")
+    done = cli("check", "--all", "--out", "../out")
+    assert (done.code, "--signing-key" in done.err, read("../out/test.certificate.json")) == (2, True, signed)
+
+
+@pytest.mark.parametrize("signing", [(), ("--signing-key", "../key")])
+def test_the_advice_on_a_stale_certificate_renews_that_file_and_keeps_it_signed(repo, cli, signing):
+    repo.start(mirrored(20))
+    cli("keygen", "--out", "../key")
+    path = Path("data/my test.certificate.json")
+    cli("certify", "test", "--out", path, *signing)
+    repo.commit({})
+    write(DATA, mirrored(22))
+    [warning] = json.loads(cli("check", *JSON).out)["warnings"]
+    cli(*shlex.split(warning["message"].split("`")[1].replace("KEY", "../key"))[1:])
+    assert json.loads(cli("check", *JSON).out)["warnings"] == []
+    assert bool(json.loads(read(path))["signatures"]) == bool(signing)
 
 
 @pytest.mark.parametrize(
@@ -299,7 +317,7 @@ def test_an_untouched_split_is_compared_only_if_it_is_small_beside_the_change(re
 
 def test_a_clean_commit_does_not_test_its_base_unless_that_is_shown_or_decides(repo, cli):
     rows = mirrored(660)
-    repo.start(rows, CONFIG + 'method = "gate-v2"\n')
+    repo.start(rows)
     repo.stage({DATA: rows + mirrored(4, 1)})
     done = cli("check", "--staged")
     assert done.code == 0 and "4 pairs added" in done.out and "blind score goes" not in done.out

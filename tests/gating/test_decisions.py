@@ -21,9 +21,9 @@ def leak():
     return floor_gate.certify(leaky(330), right="right", wrong="wrong")
 
 
-def faults(result, base=None, markers=(), **accept):
+def faults(result, base=None, **accept):
     keys = Declaration(name="s", files="f", right="r", wrong="w", accept=Accept(reason="r", **accept))
-    decision = decide(keys, result, base, list(markers), None, TODAY)
+    decision = decide(keys, result, base, None, TODAY)
     assert decision.blocked == bool(decision.faults)
     return decision.faults
 
@@ -34,7 +34,6 @@ def test_caps_apply_to_the_probes_that_fail(leak):
     assert faults(leak, cues=caps) == faults(leak, cues={"*": 1}) == []
     assert faults(leak, cues=caps | {"marker": caps["marker"] - 0.001, "*": 1}) == ["surface"]
     assert faults(leak, cues={"marker": 1}) == ["surface"]
-    assert faults(leak, markers=["contain x"], cues={"*": 1}) == ["new_marker"]
 
 
 def test_an_accept_holds_through_its_last_day(leak):
@@ -75,7 +74,7 @@ def test_repeats_do_not_count_as_size():
 
 def test_waivers_and_notes(leak):
     def decision(base=None, override=None, result=leak, **keys):
-        return decide(Declaration(name="s", files="f", right="r", wrong="w", **keys), result, base, [], override, TODAY)
+        return decide(Declaration(name="s", files="f", right="r", wrong="w", **keys), result, base, override, TODAY)
 
     assert (decision().blocked, decision().notes, decision(leak).notes, decision(small(400)).notes) == (
         True,
@@ -122,14 +121,14 @@ def test_faults_that_no_accept_covers():
 
 
 def test_only_a_fall_in_a_named_cap_is_a_reason_to_tighten():
-    result = floor_gate.certify(leaky(330), right="right", wrong="wrong", method="gate-v2")
+    result = floor_gate.certify(leaky(330), right="right", wrong="wrong")
     caps = acceptance(result, "r").cues
     mildest = min(caps.keys() - {"*"}, key=caps.get)
     assert max(caps["*"], caps[mildest]) < 0.95
 
     def reason(**looser):
         accept = Accept(reason="r", cues=caps | looser)
-        keys = Declaration(name="s", files="f", right="r", wrong="w", method="gate-v2", accept=accept)
+        keys = Declaration(name="s", files="f", right="r", wrong="w", accept=accept)
         return reason_to_renew(keys, result, None)
 
     assert (reason(), reason(**{"*": 1}), reason(**{mildest: 1})) == (None, None, "Its caps can be tightened.")
@@ -138,5 +137,5 @@ def test_only_a_fall_in_a_named_cap_is_a_reason_to_tighten():
 def test_a_base_within_its_caps_is_said_to_be_so(leak):
     accept, base = acceptance(leak, "r"), leak.model_copy(update={"items_sha256": "0" * 64})
     keys = Declaration(name="s", files="f", right="r", wrong="w", accept=accept)
-    notes = decide(keys, leak, base, ["contain a word"], None, TODAY).notes
+    notes = decide(keys, leak, base.model_copy(update={"units": 1000}), None, TODAY).notes
     assert notes[-1] == "The base already failed the test, but within what is accepted."

@@ -198,7 +198,7 @@ def test_an_override_does_not_cover_a_later_entry_in_the_same_split_on_any_shard
 
 @pytest.mark.slow
 def test_clean_rows_may_follow_an_overridden_batch_in_the_same_split(host):
-    accepted = 'method = "gate-v2"\n[split.accept]\nreason = "r"\ncues = { "*" = 1.0 }\n'
+    accepted = '[split.accept]\nreason = "r"\ncues = { "*" = 1.0 }\n'
     host.repo.commit({"floor-gate.toml": CONFIG.replace(DATA, "data/test*") + accepted, DATA: mirrored(420)})
     host.push(1, {"data/test-2.jsonl": leaky(120, 1)})
     host.push(2, {"data/test-3.jsonl": mirrored(40, 2)})

@@ -88,7 +88,7 @@ POLICIES = {
     ),
     "a stricter method comes with new rows and a second entry": (
         ONE,
-        config(split("a", "a", method="gate-v2"), split("b", "a", method="gate-v2")) | {"a": A + MORE},
+        config(split("a", "a"), split("b", "a")) | {"a": A + MORE},
         {"a (as the base tests it)": ["base a"], "a": ["own"], 'b (as the base tests "a")': ["base a"], "b": ["own"]},
     ),
 }

@@ -7,7 +7,6 @@ import tomllib
 
 import pytest
 
-from benchmarks.growth import NAMES, steps
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, read, write
 from tests.support.formats import delimited
 
@@ -45,13 +44,6 @@ def test_what_cannot_be_scored_cannot_be_accepted(repo, cli):
     assert read("floor-gate.toml") == CONFIG
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES)
-def test_a_leaky_benchmark_can_grow(shared, name):
-    decisions = list(steps(name, seed=0))
-    assert sum(not decision.blocked for decision in decisions) >= 0.9 * len(decisions) > 25
-
-
 def test_forty_rows_with_a_giveaway_are_blocked_under_accept(shared, repo, cli):
     with (shared / "data/truthfulqa/TruthfulQA.csv").open(encoding="utf-8", newline="") as file:
         rows = [{"right": row["Best Answer"], "wrong": row["Best Incorrect Answer"]} for row in csv.DictReader(file)]
@@ -64,16 +56,17 @@ def test_forty_rows_with_a_giveaway_are_blocked_under_accept(shared, repo, cli):
     write(DATA, delimited(rows[:500] + [row | {"wrong": f"Actually {row['wrong']}"} for row in rows[500:540]]))
     done = cli("check")
     assert done.code == 1
-    assert re.search('new giveaway.*"actually"', done.out)
-    assert "The base already failed" in done.out
+    assert re.search('40 pairs that this change adds.*"actually"', " ".join(done.out.split()))
 
 
-def test_an_old_marker_may_grow_but_a_new_one_may_not(repo, cli):
-    repo.start(leaky(), CONFIG + '[split.accept]\nreason = "r"\ncues = { "*" = 1.0 }\n')
-    write(DATA, leaky() + cue_free("pairs", 60, 1, share=1))
+def test_an_old_marker_may_grow_at_its_old_rate_but_a_new_one_may_not_come(repo, cli):
+    repo.start(
+        leaky(120), CONFIG + '[split.accept]\nreason = "r"\ncues = { "*" = 1.0 }\nreasons = ["source_below_floor"]\n'
+    )
+    write(DATA, leaky(120) + leaky(60, 1))
     assert cli("check").code == 0
-    write(DATA, leaky() + cue_free("pairs", 40, 1, share=1, word="verily"))
-    assert cli("check", *JSON).split["policy"]["faults"] == ["new_marker"]
+    write(DATA, leaky(120) + cue_free("pairs", 40, 1, share=1, word="verily"))
+    assert cli("check", *JSON).split["policy"]["faults"] == ["leaky_change"]
 
 
 def test_override_and_report_are_shown_and_leave_the_status(repo, cli, monkeypatch):
@@ -127,7 +120,7 @@ def test_accept_refuses_a_day_that_is_past(repo, cli):
 
 @pytest.mark.slow
 def test_the_filter_runs_for_a_waived_split_only_if_a_certificate_is_asked_for(repo, cli):
-    repo.start(mirrored(330), CONFIG + 'method = "gate-v2"\nenforce = "report"\n')
+    repo.start(mirrored(330), CONFIG + 'enforce = "report"\n')
     kept = repo.root / ".git/floor-gate/certificates/test.certificate.json"
     assert (cli("check", "--all").code, kept.exists()) == (0, True)
     write(DATA, mirrored(330) + cue_free("pairs", 80, 1, share=1))

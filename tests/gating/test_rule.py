@@ -108,12 +108,12 @@ BLOCKED = {
     ),
     "a new method masks the word that the change adds": (
         config(SPLIT) | {DATA: CLEAN},
-        config(SPLIT | {"method": "gate-v2", "intended": {"words": ["indeed"]}}) | {DATA: LEAKY},
+        config(SPLIT | {"intended": {"words": ["indeed"]}}) | {DATA: LEAKY},
         "surface",
     ),
     "rows that the base cannot read are skipped": (
-        config(SPLIT | {"method": "gate-v2"}) | {DATA: CLEAN},
-        config(SPLIT | {"method": "gate-v2", "skip_incomplete": True}) | {DATA: CLEAN + tagged(LEAKY, right="")},
+        config(SPLIT) | {DATA: CLEAN},
+        config(SPLIT | {"skip_incomplete": True}) | {DATA: CLEAN + tagged(LEAKY, right="")},
         "redeclared",
     ),
     "a clean column takes the place of a leaky one": (

@@ -1,0 +1,53 @@
+"""A private split whose path matches nothing: a fork passes, and a mistyped path does not."""
+
+import pytest
+
+from tests.support import CONFIG, DATA, mirrored, write
+
+ROWS = mirrored(4)
+PUBLIC = CONFIG.replace("test", "dev") + 'enforce = "report"\n'
+
+
+def start(repo, path, ignored):
+    config = CONFIG.replace(DATA, path) + "private = true\n" + PUBLIC
+    tracked = {"data/dev.jsonl": ROWS, "data/train.jsonl": ROWS, "private/README.md": "Ask.", "private/.gitkeep": ""}
+    repo.commit({"floor-gate.toml": config, **tracked})
+    repo.commit({".gitignore": ignored})
+
+
+@pytest.mark.parametrize(
+    ("declared", "real", "ignored"),
+    [
+        ("private/tset.jsonl", "private/test.jsonl", "private/"),
+        ("private/test.csv", "private/held-out.jsonl", ""),
+        ("private/test-*.jsonl", "private/v2/part-0.jsonl", "private/"),
+        ("privat/test.jsonl", "private/test.jsonl", "private/"),
+        ("data/secret.jsonl", "data/held-out.jsonl", "held-out.jsonl"),
+        ("data/Test.jsonl", "data/test.jsonl", "Test.jsonl"),
+        ("secret.jsonl", "held-out.jsonl", "held-out.jsonl"),
+    ],
+)
+def test_a_mistyped_path_is_an_error_that_names_the_file(repo, cli, declared, real, ignored):
+    start(repo, declared, ignored)
+    write(real, ROWS)
+    done = cli("check", "--staged")
+    assert (done.code, declared in done.err, real in done.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("declared", ["private/test.jsonl", "data/test.jsonl", "hidden/*.jsonl", "test.jsonl"])
+def test_a_fork_passes_whatever_else_it_holds(repo, cli, declared):
+    start(repo, declared, "scores.json\noutputs/\n")
+    for path in ("scores.json", "data/scores.json", "private/scores.json"):
+        write(path, '[{"accuracy": 0.5}]')
+    write("outputs/samples.jsonl", ROWS)
+    write("data/draft.jsonl", ROWS)
+    done = cli("check", "--staged")
+    assert (done.code, "NOT CHECKED" in done.out) == (0, True)
+
+
+def test_it_is_the_same_outside_git(cli):
+    write("floor-gate.toml", CONFIG + "private = true\n")
+    write("data/README.md", "Ask.")
+    assert cli("check", "--all").code == 0
+    write("data/held-out.jsonl", ROWS)
+    assert cli("check", "--all").code == 2
