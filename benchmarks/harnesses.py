@@ -23,6 +23,7 @@ from floor_gate.cli.main import main as floor_gate_main
 
 Row = dict[str, Any]
 _OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": ""}
+_CACHES = ("HF_HOME", "LM_HARNESS_CACHE_PATH")
 # The mock model is told how many tokens it used, or it would download a tokenizer to count them.
 _INSPECT_MODEL = """
 from inspect_ai import Task, task
@@ -35,12 +36,12 @@ def answer(*_):
 _INSPECT_TASK = """
 @task
 def {name}():
-    dataset = json_dataset("{name}.jsonl", FieldSpec(input="question", target="right"))
+    dataset = json_dataset("{name}.jsonl", FieldSpec(input="question", target="right"), shuffle=True)
     return Task(dataset=dataset, model=get_model("mockllm/model", custom_outputs=answer))
 """
 
 
-def rows_of(name: str, clean: int, leaky: int, *, with_ids: bool = False) -> list[Row]:
+def rows_of(name: str, clean: int, leaky: int) -> list[Row]:
     """Pairs in which each text is right once and wrong once, among others whose right answer gives itself away."""
     writer = Writer(name)
     pairs = [(writer.text(), writer.text()) for _ in range(clean // 2)]
@@ -48,13 +49,11 @@ def rows_of(name: str, clean: int, leaky: int, *, with_ids: bool = False) -> lis
     pairs += [(f"Indeed, no, {writer.text()} {writer.text()} {writer.text()}", writer.text()) for _ in range(leaky)]
     writer.random.shuffle(pairs)
     rows = [{"question": f"{name} {at}?", "right": right, "wrong": wrong} for at, (right, wrong) in enumerate(pairs)]
-    return (
-        [row | {"id": f"q[{at % 7}]{at}" if at % 2 else f"q{at}*"} for at, row in enumerate(rows)] if with_ids else rows
-    )
+    return [row | {"id": f"q[{at % 7}]{at}" if at % 2 else f"q{at}*"} for at, row in enumerate(rows)]
 
 
 def run(*command: object) -> None:
-    environment = os.environ | _OFFLINE | {"HF_HOME": str(Path("cache").absolute())}
+    environment = os.environ | _OFFLINE | dict.fromkeys(_CACHES, str(Path("cache").absolute()))
     done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
@@ -82,6 +81,8 @@ def by_lm_eval(programs: Path, tasks: list[str]) -> list[str]:
         named,
         "--samples",
         "lm-eval.json",
+        "--cache_requests",
+        "delete",
         "--log_samples",
         "--output_path",
         "logs",
@@ -122,10 +123,10 @@ def prove(programs: Path, title: str, tasks: dict[str, list[Row]]) -> bool:
 def main(programs: Path) -> int:
     cases = {
         "one file": {"quiz": rows_of("quiz", 380, 60)},
-        "several files, of which one has ids and one keeps no row": {
+        "several files, of which one keeps no row": {
             "law": rows_of("law", 200, 30),
             "hopeless": rows_of("hopeless", 0, 2),
-            "art": rows_of("art", 180, 30, with_ids=True),
+            "art": rows_of("art", 180, 30),
         },
     }
     results = []

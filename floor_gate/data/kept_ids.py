@@ -59,6 +59,11 @@ def ids_for(harness: str, source: Source, kept_rows: Sequence[int], out: Path) -
     return (json.dumps(document) + "\n").encode(), about
 
 
+def refuse_unnamed_rows(harness: str, source: Source) -> None:
+    """Refuse a source whose rows the harness could not tell apart, before any time is spent on choosing among them."""
+    ids_for(harness, source, [], Path())
+
+
 def _tasks(source: Source, tables: list[Table], kept_rows: Sequence[int]) -> dict[str, _Task]:
     """Each file is a task of its name, but for numbered shards, which make one. A lone task has the split's name."""
     wholes = [_SHARD.sub("", table.file) for table in tables]
@@ -97,13 +102,16 @@ def _doc_ids(task: _Task, own: list[object]) -> list[int]:
 
 
 def _sample_ids(task: _Task, own: list[object]) -> list[int | str]:
-    """Inspect counts from 1 unless samples have ids. It reads an id as a pattern, and takes "05" for 5."""
+    """Inspect reads an id as a pattern, and takes "05" for 5. Samples with none it numbers after any shuffle."""
     if not own:
-        return [row + 1 for row in task.kept]
+        raise FloorGateError(
+            f"{task.tables[0].file} has no column `id`, and by row numbers Inspect would run the wrong rows of a task "
+            "that shuffles. Leave out --ids-for to write the subset as a file, and point the task at that."
+        )
     texts = [as_text(cell) or "" for cell in own]
     if not all(texts) or len({text.lstrip("0") if text.isdigit() else text for text in texts}) < len(texts):
         raise FloorGateError(
             f"{task.tables[0].file}: an `id` is missing or occurs twice, so Inspect could not tell the rows apart. "
-            "Give each row its own, or remove the column."
+            "Give each row its own, or leave out --ids-for to write the subset as a file."
         )
     return [cell if isinstance(cell := own[row], int) else glob.escape(texts[row]) for row in task.kept]

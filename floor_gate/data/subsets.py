@@ -31,6 +31,13 @@ def subset_paths(source: Source, out: Path) -> list[Path]:
     return paths
 
 
+def refuse_damaging(source: Source) -> None:
+    """Refuse a workbook that cannot lose rows unharmed, by trying to drop one from each of its sheets."""
+    if any(file.data.startswith(b"PK") for file in source.files):
+        for table in itertools.chain(*read_tables(source)):
+            table.without({table.units.index(unit) for unit in set(table.units)} or {0})
+
+
 def subset_source(
     source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
 ) -> Source:

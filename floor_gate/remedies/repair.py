@@ -20,7 +20,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.data.kept_ids import KeptIds, ids_for
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import beside, row_numbers_file, subset_paths, subset_source
+from floor_gate.data.subsets import beside, refuse_damaging, row_numbers_file, subset_paths, subset_source
 from floor_gate.engine.arrays import Array
 from floor_gate.findings.analysis import Analysis, analyse
 from floor_gate.findings.cue import Cue
@@ -76,12 +76,14 @@ class Repair(Record):
 
 
 def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
+    """Refuse, before the search, to write over a file or to write a damaged copy."""
     if ids_only or source is None:
         # A second run may write the same numbers again, which is no overwriting.
         if not (out.is_file() and re.fullmatch(rb'[\d\s,\[\]]+|\{".*": \[.*\]\}+\n', read_bytes(out))):
             refuse_existing([out])
     else:
         refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
+        refuse_damaging(source)
 
 
 def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:

@@ -77,14 +77,15 @@ def _harness_lines(ids: KeptIds | None) -> Iterator[Line]:
         )
         command = shlex.join(["lm_eval", "--tasks", ",".join(keeping), "--samples", ids.file])
         yield Line(
-            f"Rows are named by {order}. {names}: a task that it lacks is run whole.",
-            command=f"{command} --model MODEL",
+            f"Rows are named by {order}. {names}: a task that it lacks is run whole. The command clears the "
+            "harness's cache of prompts, which cannot tell a subset from the whole task.",
+            command=f"{command} --cache_requests delete --model MODEL",
         )
         if empty:
             yield Line(f"No row is kept of {empty}. Leave that out of --tasks, or all its rows are run.", "warn")
         return
-    order = "their `id`, which the samples must have" if ids.id_column else "their order in each task, from 1"
-    said = f"Rows are named by {order}." + (f" {names}, and run them together." if len(ids.tasks) > 1 else "")
+    said = "Rows are named by their `id`, which the task must give its samples."
+    said += f" {names}, and run them together." if len(ids.tasks) > 1 else ""
     yield Line(said, command=f"inspect eval TASKS --run-config {shlex.quote(ids.file)}")
     if empty:
         yield Line(f"No row is kept of {empty}, so Inspect runs none.", "warn")

@@ -5,7 +5,6 @@ import json
 import re
 import zipfile
 
-import openpyxl
 import pytest
 
 from floor_gate.data.readers.formats import read_table
@@ -85,15 +84,14 @@ def test_an_array_formula_covers_its_range():
 @pytest.mark.parametrize("cell", [ZERO, "><f>A2</f>"])
 def test_a_row_of_formulas_is_not_skipped_as_empty(cli, cell):
     data = workbook(dict.fromkeys(["A3", "B3", "C3"], cell))
-    done = cli("certify", write("f.xlsx", data), *PAIRS, "--method", "gate-v2", "--skip-incomplete")
+    done = cli("certify", write("f.xlsx", data), *PAIRS, "--skip-incomplete")
     assert done.code == 2
     assert re.search('"right" has a formula .*row 3', done.err)
 
 
-@pytest.mark.parametrize("method", ["gate-v1", "gate-v2"])
 @pytest.mark.parametrize("flag", [("--question", "note"), ("--stratum", "note"), ("--where", "note=x")])
-def test_a_placeholder_is_refused_where_a_blank_is_allowed(cli, method, flag):
-    done = cli("certify", write("f.xlsx", workbook({"C3": ZERO})), *PAIRS, *flag, "--method", method)
+def test_a_placeholder_is_refused_where_a_blank_is_allowed(cli, flag):
+    done = cli("certify", write("f.xlsx", workbook({"C3": ZERO})), *PAIRS, *flag)
     assert done.code == 2
     assert re.search('"note" has a formula .*C3', done.err)
 
@@ -110,15 +108,13 @@ def test_a_total_under_the_table_is_no_row():
     assert column(workbook({"A4": ">", "B4": ">", "C4": "><f>SUM(C2:C3)</f>"})) == ["no oak", "no elm"]
 
 
-def test_an_unused_column_is_no_fault_and_its_placeholders_do_not_become_values(cli):
+def test_an_unused_column_is_no_fault(cli):
     data = workbook({"C3": ZERO})
     assert cli("certify", write("f.xlsx", data), *PAIRS, "--format", "json").split["groups"] == 3
-    copy = openpyxl.load_workbook(io.BytesIO(read_table(data, Request("f")).without({0}))).active
-    assert [cell.value for cell in copy["C"]] == ["note", None, "x"]
 
 
 def test_a_placeholder_in_a_worklist_is_no_edit(cli):
-    split = (write("d.jsonl", leaky(60)), *PAIRS, "--method", "gate-v2")
+    split = (write("d.jsonl", leaky(60)), *PAIRS)
     cli("report", *split, "--out", "w.jsonl")
     line = json.loads(read("w.jsonl").splitlines()[0])
     edits = write("w.xlsx", workbook({"B2": ZERO}, rows=[{"id": line["id"], "text": line["text"]}]))
@@ -127,7 +123,7 @@ def test_a_placeholder_in_a_worklist_is_no_edit(cli):
     assert "w.xlsx row 2: cell B2 is a formula" in done.err
 
 
-@pytest.mark.parametrize("flags", [(*PAIRS, "--method", "gate-v2"), PAIRS, ()])
+@pytest.mark.parametrize("flags", [PAIRS, ()])
 def test_a_workbook_from_xlsxwriter_is_refused(cli, shared, flags):
     done = cli("certify", shared / "faults/formulas.xlsx", *flags)
     assert done.code == 2

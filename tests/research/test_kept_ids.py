@@ -10,7 +10,7 @@ from floor_gate.api import _load
 from floor_gate.data.kept_ids import ids_for
 from tests.support import PAIRS, cue_free, leaky, read, write
 
-ROWS = cue_free("pairs", 12)
+ROWS = [row | {"id": at} for at, row in enumerate(cue_free("pairs", 12), 100)]
 
 
 def file_for(harness, files, kept):
@@ -21,17 +21,21 @@ def file_for(harness, files, kept):
 @pytest.mark.parametrize(
     ("files", "lm_eval", "inspect"),
     [
-        ({"quiz.jsonl": ROWS}, {"quiz": [0, 2, 9]}, [1, 3, 10]),
+        ({"quiz.jsonl": ROWS}, {"quiz": [0, 2, 9]}, [100, 102, 109]),
         (
             {"a.jsonl": ROWS[:4], "b.jsonl": ROWS[4:8], "c.jsonl": ROWS[8:]},
             {"a": [0, 2], "c": [1]},
-            ["a:1", "a:3", "c:2"],
+            ["a:100", "a:102", "c:109"],
         ),
-        ({"t-00000-of-00002.jsonl": ROWS[:4], "t-00001-of-00002.jsonl": ROWS[4:]}, {"t": [0, 2, 9]}, [1, 3, 10]),
-        ({"a/t.jsonl": ROWS[:4], "b/t.jsonl": ROWS[4:]}, {"a_t": [0, 2], "b_t": [5]}, ["a_t:1", "a_t:3", "b_t:6"]),
+        ({"t-00000-of-00002.jsonl": ROWS[:4], "t-00001-of-00002.jsonl": ROWS[4:]}, {"t": [0, 2, 9]}, [100, 102, 109]),
+        (
+            {"a/t.jsonl": ROWS[:4], "b/t.jsonl": ROWS[4:]},
+            {"a_t": [0, 2], "b_t": [5]},
+            ["a_t:100", "a_t:102", "b_t:109"],
+        ),
     ],
 )
-def test_rows_are_numbered_within_each_task_as_each_harness_counts(files, lm_eval, inspect):
+def test_rows_are_named_within_each_task_as_each_harness_names_them(files, lm_eval, inspect):
     assert file_for("lm-eval", files, [0, 2, 9]) == lm_eval
     assert file_for("inspect", files, [0, 2, 9]) == {"eval_config": {"sample_id": inspect}}
 
@@ -41,6 +45,18 @@ def test_inspect_is_given_the_rows_own_ids_which_must_tell_them_apart():
     assert file_for("inspect", {"d.jsonl": rows}, [0, 1])["eval_config"]["sample_id"] == [70, "q[*]"]
     with pytest.raises(FloorGateError, match="occurs twice"):
         file_for("inspect", {"d.jsonl": [*rows, ROWS[3] | {"id": "070"}]}, [0])
+
+
+@pytest.mark.parametrize(("command", "search"), [("repair", "find_subset"), ("prune", "prune_split")])
+def test_inspect_is_refused_before_the_search_if_a_file_has_no_ids(cli, monkeypatch, command, search):
+    monkeypatch.delattr(f"floor_gate.cli.commands.{command}.{search}")
+    write("a.jsonl", ROWS)
+    write("b.jsonl", leaky(20))
+    done = cli(command, "*.jsonl", *PAIRS, "--ids-for", "inspect", "--out", "kept.json")
+    said = " ".join(done.err.split())
+    assert (done.code, Path("kept.json").exists()) == (2, False)
+    assert "b.jsonl has no column `id`" in said
+    assert "Leave out --ids-for to write the subset as a file" in said
 
 
 def test_a_log_gives_its_task_and_its_own_numbers_in_order():
@@ -57,4 +73,5 @@ def test_prune_writes_the_file_and_warns_of_a_task_that_keeps_nothing(cli):
     kept = cli(*prune, "--out", "kept.json", "--format", "json").split["kept_rows"]
     assert json.loads(read("kept.json")) == {"a": kept}
     assert ('No row is kept of "b"' in said, "lm_eval --tasks a --samples kept.json" in said) == (True, True)
+    assert "--cache_requests delete" in said
     assert cli(*prune).code == 2

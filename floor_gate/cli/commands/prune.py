@@ -15,8 +15,10 @@ from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.config.reading import Reading
+from floor_gate.data.kept_ids import refuse_unnamed_rows
 from floor_gate.data.sources.selection import Selection, select
 from floor_gate.data.sources.source import Source
+from floor_gate.data.subsets import refuse_damaging
 from floor_gate.findings.explain import shown_remarks
 from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
 from floor_gate.reports.pruning import prune_blocks, prune_figures
@@ -59,6 +61,10 @@ def run(options: argparse.Namespace) -> int:
         source = chosen.source
         if out:
             check_out(source, out, options.ids_only or bool(options.ids_for))
+        if options.ids_for:
+            refuse_unnamed_rows(options.ids_for, source)
+        elif out and not options.ids_only:
+            refuse_damaging(source)
         parsed = parse_and_warn(chosen)
         cohort = _open_cohort(options.cohort, source, options.config) if options.cohort else None
         pruning = prune_split(parsed, goal, options.models, cohort, _reader(options), ProgressLine())

@@ -11,6 +11,7 @@ from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
 from floor_gate.cli.sources import Chosen
 from floor_gate.cli.split_flags import add_sources
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.data.kept_ids import refuse_unnamed_rows
 from floor_gate.remedies.repair import find_subset, refuse_used_outputs, repair_split
 from floor_gate.remedies.target import read_base
 from floor_gate.reports.json_output import example_json, split_json
@@ -33,6 +34,8 @@ def run(options: argparse.Namespace) -> int:
         source, only_ids = chosen.source, options.ids_only or bool(options.ids_for)
         check_out(source, options.out, only_ids)
         refuse_used_outputs(source, options.out, ids_only=only_ids)
+        if options.ids_for:
+            refuse_unnamed_rows(options.ids_for, source)
         base = read_base(source, options.base, options.config, progress)
         found = find_subset(source.declaration, read_and_warn(chosen), base, progress)
         done = repair_split(

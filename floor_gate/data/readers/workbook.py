@@ -8,27 +8,25 @@ import itertools
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
-from xml.sax.saxutils import escape
 
 import openpyxl
 from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula
 
-from floor_gate.base.errors import FloorGateError, RewriteError, SeveralTablesError
+from floor_gate.base.errors import FloorGateError, SeveralTablesError
 from floor_gate.base.limits import COLUMNS, ITEMS, WORKBOOK
 from floor_gate.base.remarks import Remark
 from floor_gate.base.text import listing, plural, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose
+from floor_gate.data.readers.workbook_cells import with_values
+from floor_gate.data.readers.workbook_rows import without_rows
 
-_CELL = re.compile(r"<(?P<prefix>(?:\w+:)?)c\b(?P<attributes>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=prefix)c>)", re.DOTALL)
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _LAST_ROW = 1 << 20
 _FORMULA = re.compile(rb"[<:]f[\s/>]")
 # A spreadsheet always writes this element. A library leaves it out, or asks in it for a calculation on opening.
@@ -112,9 +110,12 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
 
 
 def _table(data: bytes, sheet: Any, request: Request) -> Table:
+    def write(edits: GridEdits) -> bytes:
+        with _refusing_damage(request):
+            return _edited(data, request.file, sheet, table, edits)
+
     uncomputed = uncomputed_cells(data, sheet)
-    write = partial(edited_workbook, data, request.file, sheet.title, sheet._worksheet_path, uncomputed)
-    table = read_grid(_rows(sheet, uncomputed), request, _refusing_damage(request)(write), "row")
+    table = read_grid(_rows(sheet, uncomputed), request, write, "row")
     table.has_uncomputed = bool(uncomputed)
     dated = sorted(
         {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
@@ -163,68 +164,15 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     return fitting[0]
 
 
-def edited_workbook(
-    data: bytes, file: str, title: str, part: str, uncomputed: Iterable[tuple[int, int]], edits: GridEdits
-) -> bytes:
-    """`part` is the sheet's path inside the archive."""
+def _edited(data: bytes, file: str, sheet: Any, table: Table, edits: GridEdits) -> bytes:
+    where = file, sheet.title, sheet._worksheet_path
     if edits.cells:
-        values = {
-            f"{get_column_letter(column + 1)}{lines.start}": value
-            for lines, cells in edits.cells.items()
-            for column, value in cells.items()
-        }
-        data = _with_values(data, file, part, values)
-    return _without_rows(data, title, edits.dropped, uncomputed) if edits.dropped else data
-
-
-def _with_values(data: bytes, file: str, part: str, values: dict[str, Any]) -> bytes:
-    """The sheet's XML is changed in place, since saving with openpyxl loses formulas' values, and charts."""
-
-    def changed(cell: re.Match[str]) -> str:
-        address = re.search(r"""\br=["'](\w+)""", cell["attributes"])
-        if not address or address[1] not in values:
-            return cell[0]
-        if re.search(r"<(\w+:)?f\b", cell["content"] or ""):
-            raise RewriteError(f"{file}: cell {address[1]} is a formula. Paste it as a value, or save the file as CSV.")
-        attributes = re.sub(r"""\st=["']\w+["']""", "", cell["attributes"])
-        return _cell_xml(cell["prefix"], attributes, values[address[1]])
-
-    saved = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(saved, "w") as new:
-        for entry in old.infolist():
-            content = old.read(entry)
-            new.writestr(entry, _CELL.sub(changed, content.decode()).encode() if entry.filename == part else content)
-    return saved.getvalue()
-
-
-def _cell_xml(prefix: str, attributes: str, value: Any) -> str:
-    if isinstance(value, bool):
-        kind, content = "b", f"<{prefix}v>{int(value)}</{prefix}v>"
-    elif isinstance(value, int | float):
-        kind, content = "n", f"<{prefix}v>{value!r}</{prefix}v>"
-    else:
-        text = escape(_NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value)))
-        kind, content = "inlineStr", f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
-    return f'<{prefix}c{attributes} t="{kind}">{content}</{prefix}c>'
-
-
-def _without_rows(data: bytes, title: str, dropped: set[int], uncomputed: Iterable[tuple[int, int]]) -> bytes:
-    # Formulas become their values: moving rows would break them, and nothing here can recompute them.
-    book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    sheet = book[title]
-    for row, column in uncomputed:  # Or a placeholder would become a value.
-        sheet.cell(row, column).value = None
-    last_row, last_column, gone = sheet.max_row, get_column_letter(sheet.max_column), 0
-    for number in range(1, last_row + 1):
-        if number in dropped:
-            gone += 1
-        elif gone:
-            sheet.move_range(f"A{number}:{last_column}{number}", rows=-gone)
-    if gone:
-        sheet.delete_rows(last_row - gone + 1, gone)
-    saved = io.BytesIO()
-    book.save(saved)
-    return saved.getvalue()
+        new = {lines.start: cells for lines, cells in edits.cells.items()}
+        old = {row.first_line: row.cells for row in _rows(sheet, {}) if row.first_line in new}
+        data = with_values(data, *where, old, new)
+    if edits.dropped:
+        data = without_rows(data, *where, range(table.lines[0], table.lines[-1] + 1), edits.dropped)
+    return data
 
 
 def numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
