@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,7 +103,8 @@ class Copy:
             return
         cells = {row: self._columns.updates(row, latest, kept.get(row, self._items[row])) for row in rows}
         positions = {row: [item - self._items[row].start for item in items] for row, items in kept.items()}
-        self.source, self.split = rewritten_source(self._source, self._split, latest, positions, cells)
+        meant = replace(self._split, questions=self._columns.questions_after(cells))
+        self.source, self.split = rewritten_source(self._source, meant, latest, positions, cells)
         self._texts, self._kept, self._cells = new_texts, kept, cells
 
     def changes(self) -> list[CellChange]:

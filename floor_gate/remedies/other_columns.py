@@ -19,6 +19,7 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value, leaves,
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import member_path
 from floor_gate.data.items.prompts import Prompt, part_prompts
+from floor_gate.data.items.rows import Rows
 from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.load import read_tables, request_for, rows_and_items
 from floor_gate.data.readers.table import holds, loose
@@ -68,8 +69,14 @@ class OtherColumns:
     def __init__(self, source: Source, split: Split, unrelated: Collection[str] = ()) -> None:
         declaration = self._declaration = source.declaration
         self._split, self._items = split, items_by_row(split)
-        self._read = {*map(loose, request_for(declaration, "").wanted), *map(loose, unrelated)}
+        self._read = set(map(loose, [*request_for(declaration, "").wanted, *split.question_columns, *unrelated]))
         tables, sides = read_tables(source)
+        # A question's column is no obstacle, but it may list the options, and then changes with them.
+        self._questions = {
+            path: {row: cell for row, cell in enumerate(Rows(tables).cells(path)) if cell and row in self._items}
+            for path in split.question_columns
+            if loose(path) != loose(declaration.choices_in or "")
+        }
         self.text_cells = text_cells_in(declaration, tables, sides)
         options = rows_and_items(declaration, tables, sides)[1].options
         # By source row: the item at each place, or None for an empty option. In pairs, only wrong answers have places.
@@ -160,7 +167,18 @@ class OtherColumns:
                 yield Obstacle(path, "may be about a text as it was")
 
     def cell(self, row: int, path: str) -> Any:
-        return self._columns[path].get(row)
+        return (self._questions.get(path) or self._columns[path]).get(row)
+
+    def questions_after(self, updates: Mapping[int, Mapping[str, Any]]) -> list[str] | None:
+        """Return each item's question once the rows have these `updates`."""
+        if not self._split.questions:
+            return None
+        questions = list(self._split.questions)
+        for row, cells in updates.items():
+            for path in cells.keys() & self._questions.keys():
+                for item in self._items[row]:
+                    questions[item] = questions[item].replace(normalised(self.cell(row, path)), normalised(cells[path]))
+        return questions
 
     def _is_read(self, path: str) -> bool:
         return loose(path) in self._read
@@ -216,7 +234,7 @@ class OtherColumns:
 
         return {
             path: parted(list(cells.items()))
-            for path, cells in self._columns.items()
+            for path, cells in (self._columns | self._questions).items()
             if self._has_key and all(isinstance(cell, str) for cell in cells.values()) and parted(_sample(cells)[:20])
         }
 

@@ -6,6 +6,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,9 +81,8 @@ def read_edits(path: Path, split: Split) -> WorklistEdits:
 
 def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
     """The edits in each line whose own row is unchanged. A worklist that was damaged is refused."""
-    lines, hashes = list(_own_lines(table, split.name)), fingerprints(split)
-    by_hash = {own: item for item, own in enumerate(hashes)}
-    found = [(line, _item(line, split, hashes, by_hash)) for line in lines]
+    lines = list(_own_lines(table, split.name))
+    found = list(zip(lines, _items(lines, split), strict=True))
     placed = [(line, item) for line, item in found if item is not None]
     if lines and not placed:
         raise _error(
@@ -191,6 +191,31 @@ def _own_lines(table: Table, name: str) -> Iterator[_Line]:
                 raise _error(table.place(row), problem)
             seen = {key: "".join(as_text(one) or "" for one in leaves(cells[row])) for key, cells in witnesses.items()}
             yield _Line(table.place(row), (as_text(identity) or "").strip(), as_text(text), seen)
+
+
+def _items(lines: list[_Line], split: Split) -> list[int | None]:
+    """Find the item that each line is about, or None if its row has changed."""
+    items: list[int | None] = [None] * len(lines)
+    for reading in _readings(split, lines):
+        hashes = fingerprints(reading)
+        by_hash = {own: item for item, own in enumerate(hashes)}
+        for at, line in enumerate(lines):
+            if items[at] is None:
+                items[at] = _item(line, reading, hashes, by_hash)
+        if None not in items:
+            break
+    return items
+
+
+def _readings(split: Split, lines: list[_Line]) -> Iterator[Split]:
+    """Yield the split as the worklist may have been made from it, since an `id` covers the question if it was read."""
+    yield split
+    if split.questions:
+        yield replace(split, questions=None)
+        # A prompt that lists its options has a question of its own, which is read last.
+        shown = {line.witnesses.get("question") for line in lines}
+        endings = ([asked[end.end() :] for end in re.finditer("^|\n", asked)] for asked in split.questions)
+        yield replace(split, questions=[next((one for one in own if one in shown), own[0]) for own in endings])
 
 
 def _item(line: _Line, split: Split, hashes: list[str], by_hash: dict[str, int]) -> int | None:

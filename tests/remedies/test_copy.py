@@ -125,6 +125,16 @@ def test_a_prompt_that_repeats_the_options_is_rewritten_and_a_map_keyed_by_texts
     assert ['"seen" quotes' in warning.message for warning in copy.warnings()] == [True]
 
 
+@pytest.mark.parametrize("named", [{}, {"question": "prompt"}])
+def test_a_question_that_repeats_the_options_changes_with_them(named):
+    listing = "Which?\nA. {}\nB. {}\nC. {}\nD. {}".format
+    rows = [row | {"prompt": listing(*row["options"])} for row in keyed()]
+    copy = copy_of(rows, **KEYS, **named)
+    copy.change({5: NewText("yew", "a list")}, orders={0: [3, 2, 1, 0]})
+    assert columns(copy)["prompt"] == [listing(*options) for options in columns(copy)["options"]]
+    assert "B. yew" in copy.split.questions[4]
+
+
 def test_a_removal_lands_in_its_own_shard():
     rows = [{"o": ["oak", "elm", "ash"], "k": "C"}]
     source = source_of(json_lines(rows), choices="o", key="k")
