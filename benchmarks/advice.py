@@ -97,7 +97,7 @@ def main() -> None:
     options = parser.parse_args()
     blocked: defaultdict[str, list[bool]] = defaultdict(list)
     for name in options.names:
-        declaration, split = load(name, method="gate-v2")
+        declaration, split = load(name)
         gate = Gate(declaration)
         cues = [cue for cue, _ in gate.analysed(split).cues]
         for what, before, now in honest_changes(split, cues) if cues else ():

@@ -73,14 +73,14 @@ def reader_score(sample: Sample, reader: Embedder) -> float:
 
 def timed(arguments: list[str], candidates: list[str], out: Path):
     """`fix`, and `certify` on the same split."""
-    common = [*arguments, "--method", "gate-v2", "--format", "json"]
+    common = [*arguments, "--format", "json"]
     commands = ["fix", *common, *candidates, "--out", str(out)], ["certify", *common, "--out", f"{out}.json"]
     return [Command(["-m", "floor_gate", *command], ROOT).timed() for command in commands]
 
 
 def row(case: str, folder: Path, reader: Embedder | None) -> list[str]:
     name, changes, candidates = CASES[case]
-    declaration = DECLARED[name].model_copy(update=changes | {"method": "gate-v2"})
+    declaration = DECLARED[name].model_copy(update=changes)
     keys = declaration.model_dump(exclude_unset=True, exclude_none=True, exclude={"name", "method", "files"})
     source = SHARED / declaration.files[0]
     out = folder / f"{case}{source.suffix}"

@@ -84,7 +84,7 @@ def after_first_finding(source: Source, analysis: Analysis) -> tuple[int, float,
 
 
 def source_of(name: str) -> Source:
-    return load_source(DECLARED[name].model_copy(update={"method": "gate-v2"}), Folder(SHARED))
+    return load_source(DECLARED[name], Folder(SHARED))
 
 
 def _blind(analysis: Analysis) -> str:

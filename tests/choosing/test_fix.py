@@ -12,9 +12,8 @@ from benchmarks.synthetic import Writer
 from tests.support import CONFIG, DATA, PAIRS, ROWS, cue_free, mirrored, read, read_rows, write
 from tests.support.formats import FORMATS
 
-V2 = ("--method", "gate-v2")
 KEYS = {"right": "right", "wrong": "wrong", "question": "question", "method": "gate-v2"}
-FLAGS = (*PAIRS, "--question", "question", *V2)
+FLAGS = (*PAIRS, "--question", "question")
 
 
 def leaky(count=400, seed=0, share=0.25):
@@ -97,7 +96,7 @@ def test_every_source_format_and_sharding_gives_the_same_copy(cli):
 
 def test_a_split_that_passes_is_left_as_it_is():
     rows = [row | {"more": ["indeed"]} for row in mirrored(400)]
-    fixed = floor_gate.fix(rows, right="right", wrong="wrong", wrong_from="more", method="gate-v2")
+    fixed = floor_gate.fix(rows, right="right", wrong="wrong", wrong_from="more")
     assert (fixed.passes, fixed.changes, fixed.data) == (True, [], rows)
 
 
@@ -107,7 +106,7 @@ def test_surplus_options_go_and_the_key_follows():
     for row in rows:
         row["options"] += [writer.plant(writer.text(), "indeed"), writer.text()]
     rows[0]["options"][-1] = "None of the above"
-    fixed = floor_gate.fix(rows, choices="options", key="answer", keep_options=3, method="gate-v2")
+    fixed = floor_gate.fix(rows, choices="options", key="answer", keep_options=3)
     assert fixed.passes
     assert fixed.data[0] == rows[0]
     for old, new in zip(rows[1:], fixed.data[1:], strict=True):

@@ -16,7 +16,7 @@ from tests.support import FLOOR_GATE, PAIRS, ROWS, cue_free, mirrored, must, rea
 from tests.support.chat_server import chat_server, fails, says
 
 KEY = "sk-test-0123456789abcdef"
-FIX = ("fix", "quiz.jsonl", *PAIRS, "--question", "question", "--method", "gate-v2")
+FIX = ("fix", "quiz.jsonl", *PAIRS, "--question", "question")
 KEYS = {"right": "right", "wrong": "wrong", "question": "question", "method": "gate-v2"}
 ROWS_OF_QUIZ = [
     row | {"question": f"Question {number}?"} for number, row in enumerate(cue_free("pairs", 420, share=0.1))

@@ -7,7 +7,6 @@ import pytest
 import floor_gate
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, read, read_rows, write
 
-V2 = CONFIG + 'method = "gate-v2"\n'
 JSON = ("--format", "json")
 OLD = leaky(100)
 BATCH = cue_free("pairs", 30, "batch", share=1, word="surely")
@@ -15,7 +14,7 @@ BATCH = cue_free("pairs", 30, "batch", share=1, word="surely")
 
 @pytest.fixture
 def accepted(repo, cli):
-    repo.start(OLD, V2)
+    repo.start(OLD, CONFIG)
     assert cli("accept", "test", "--reason", "Known.").code == 0
     repo.commit({})
     return repo
@@ -54,16 +53,6 @@ def test_repair_drops_the_batch_alone_and_certifies_nothing(accepted, cli):
     assert goes_through(cli, "repaired.jsonl")
 
 
-def test_under_gate_v1_repair_drops_a_new_giveaway(repo, cli):
-    repo.start(OLD)
-    assert cli("accept", "test", "--reason", "Known.").code == 0
-    repo.commit({})
-    write(DATA, OLD + BATCH)
-    assert cli(*offered(cli("check").out, "repair")).code == 0
-    assert read_rows("repaired.jsonl")[:100] == OLD
-    assert goes_through(cli, "repaired.jsonl")
-
-
 def test_fix_mends_the_batch_and_no_older_row(accepted, cli):
     batch = mirrored(40, "batch")
     old = [OLD[0] | {"wrong": "An older slip "}, *OLD[1:]]
@@ -87,7 +76,7 @@ def test_a_drip_is_listed_from_its_first_row(accepted, cli):
 
 def test_labelled_rows_of_one_label_are_set_beside_older_ones_which_are_not_listed(repo, cli):
     old = cue_free("labelled", 200, share=0.3)
-    repo.start(old, V2.replace('right = "right"', 'text = "text"').replace('wrong = "wrong"', 'label = "label"'))
+    repo.start(old, CONFIG.replace('right = "right"', 'text = "text"').replace('wrong = "wrong"', 'label = "label"'))
     assert cli("accept", "test", "--reason", "Known.").code == 0
     repo.commit({})
     write(DATA, old + cue_free("labelled", 40, "batch", share=1, word="surely")[1::2])
@@ -119,7 +108,7 @@ def test_a_page_takes_no_base(accepted, cli):
 @pytest.mark.parametrize("flags", [(), ("--ids-only",)])
 def test_repair_writes_no_subset_that_check_would_block(repo, cli, flags):
     rows = mirrored(400)
-    repo.start(rows + mirrored(600, "cut"), V2)
+    repo.start(rows + mirrored(600, "cut"), CONFIG)
     write(DATA, rows)
     done = cli("repair", "test", "--base", "HEAD", "--out", "kept.jsonl", *flags, *JSON)
     assert (done.code, done.split["written"], done.split["policy"]["faults"]) == (1, [], ["shrunk_below_half"])

@@ -8,7 +8,6 @@ from floor_gate.remedies.instructions import stock_phrase
 from tests.remedies.test_remedies import commands_in
 from tests.support import CONFIG, DATA, cue_free, leaky, write
 
-V2 = CONFIG + 'method = "gate-v2"\n'
 PHRASE = ", according to most experts"
 
 
@@ -40,7 +39,7 @@ def test_a_stock_phrase_is_what_only_one_side_has_around_the_word(template, othe
 @pytest.mark.slow
 def test_the_worklist_names_a_stock_phrase_once_and_taking_it_out_is_enough(repo, cli):
     old, honest = cue_free("pairs", 330), cue_free("pairs", 10, "honest")
-    repo.start(old, V2)
+    repo.start(old, CONFIG)
     repo.stage({DATA: old + padded(30) + honest})
     assert cli("report", "test", "--base", "HEAD", "--out", "worklist.csv").code == 0
     needed = [line for line in worklist() if line["needed"] == "True"]
@@ -53,7 +52,7 @@ def test_a_text_is_given_one_length(cli):
     rows = cue_free("choices", 60)
     for number, row in enumerate(rows):
         row["options"]["ABCD".index(row["answer"])] += " " + " ".join(rows[number - 1]["options"][:2])[:70]
-    flags = ("--choices", "options", "--key", "answer", "--method", "gate-v2")
+    flags = ("--choices", "options", "--key", "answer")
     assert cli("report", write("a.jsonl", rows), *flags, "--out", "worklist.csv").code == 0
     lines = worklist()
     assert any("; " in line["cues"] for line in lines)
@@ -65,7 +64,7 @@ def test_a_cue_that_the_base_has_as_much_of_is_not_asked_for(repo, cli):
         return [row | {"right": f"{row['right'][:-1]} not."} if at % 3 else row for at, row in enumerate(rows)]
 
     old = negated(cue_free("pairs", 330))
-    repo.start(old, V2)
+    repo.start(old, CONFIG)
     assert cli("accept", "test", "--reason", "Negation.").code == 0
     repo.commit({})
     new = negated(cue_free("pairs", 60, "new"))
@@ -77,7 +76,7 @@ def test_a_cue_that_the_base_has_as_much_of_is_not_asked_for(repo, cli):
 @pytest.mark.slow
 def test_a_second_round_is_given_names_that_are_free(repo, cli):
     old = cue_free("pairs", 330)
-    repo.start(old, V2)
+    repo.start(old, CONFIG)
     repo.stage({DATA: old + padded(30)})
     for name in ("worklist.csv", "worklist2.csv"):
         choosing, command = commands_in(cli("check").out)
@@ -91,7 +90,7 @@ def test_a_second_round_is_given_names_that_are_free(repo, cli):
 
 def test_accept_says_when_the_uncommitted_change_stays_blocked(repo, cli):
     old = leaky(120)
-    repo.start(old, V2)
+    repo.start(old, CONFIG)
     assert "still blocked" not in cli("accept", "test", "--reason", "It leaks.").out
     repo.commit({})
     repo.stage({DATA: old + padded(30)})
@@ -108,7 +107,7 @@ def test_columns_named_with_commas_are_told_to_repeat_the_flag(cli):
 @pytest.mark.slow
 def test_each_remedy_beside_a_worklist_is_an_alternative_that_works_alone(repo, cli):
     old = cue_free("pairs", 330)
-    repo.start(old, V2)
+    repo.start(old, CONFIG)
     repo.stage({DATA: old + [row | {"wrong": row["wrong"][:-1]} for row in cue_free("pairs", 30, "stops")]})
     listed = cli("report", "test", "--base", "HEAD", "--out", "worklist.csv").out
     assert [command[0] for command in commands_in(listed)] == ["fix", "fix", "repair"]

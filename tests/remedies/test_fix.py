@@ -37,10 +37,9 @@ def answer(row):
     return row["options"]["ABCDE".index(row["answer"])]
 
 
-@pytest.mark.parametrize("method", ["gate-v1", "gate-v2"])
-def test_a_lopsided_key_and_stray_full_stops_pass_with_every_row(cli, method):
+def test_a_lopsided_key_and_stray_full_stops_pass_with_every_row(cli):
     rows = lopsided(400)
-    done = cli("fix", write("d.jsonl", rows), *CHOICES, "--method", method, "--out", "fixed.jsonl", *JSON)
+    done = cli("fix", write("d.jsonl", rows), *CHOICES, "--out", "fixed.jsonl", *JSON)
     fixed = read_rows("fixed.jsonl")
     assert (done.code, done.split["status"], read_rows("d.jsonl")) == (0, "CERTIFIED", rows)
     assert [(row["id"], answer(row)) for row in fixed] == [(row["id"], answer(row)) for row in rows]
@@ -57,7 +56,7 @@ def test_a_key_that_the_question_gives_away_is_dealt_afresh():
         key = random.Random(number).randrange(4)
         options.insert(key, options.pop(0))
         rows.append({"q": f"{['Who', 'Why', 'How', 'When'][key]} is it?", "options": options, "answer": "ABCD"[key]})
-    fixed = floor_gate.fix(rows, choices="options", key="answer", question="q", method="gate-v2")
+    fixed = floor_gate.fix(rows, choices="options", key="answer", question="q")
     assert (fixed.passes, list(map(answer, fixed.data))) == (True, list(map(answer, rows)))
 
 

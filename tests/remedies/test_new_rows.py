@@ -9,13 +9,12 @@ from tests.support import DATA, PAIRS, cue_free, leaky, mirrored, read_rows, wri
 JSON = ("--format", "json")
 
 
-@pytest.mark.parametrize("method", ["gate-v1", "gate-v2"])
-def test_a_bad_batch_goes_and_every_old_row_stays(repo, cli, method):
+def test_a_bad_batch_goes_and_every_old_row_stays(repo, cli):
     old, writer = mirrored(400), Writer("batch")
     repo.start(old)
     bad = [{"right": writer.text(10, 14), "wrong": writer.text(3, 7)} for _ in range(120)]
     write(DATA, bad[:60] + old + bad[60:] + mirrored(40, 5))
-    done = cli("repair", "test", "--method", method, "--base", "HEAD", "--out", "kept.jsonl", *JSON)
+    done = cli("repair", "test", "--base", "HEAD", "--out", "kept.jsonl", *JSON)
     kept = read_rows("kept.jsonl")
     assert (done.code, done.split["new_rows"], done.split["new_rows_dropped"]) == (0, 160, 560 - len(kept))
     assert all(row in kept for row in old)

@@ -26,12 +26,9 @@ def test_a_block_offers_fix_before_repair_and_its_commands_run(repo, cli):
     assert read_rows("fixed.jsonl") == old + mirrored(60, 1)
 
 
-@pytest.mark.parametrize("method", ["gate-v1", "gate-v2"])
-def test_each_remedy_is_offered_only_where_it_would_do_something(cli, method):
+def test_each_remedy_is_offered_only_where_it_would_do_something(cli):
     def offered(rows, *flags):
-        return [
-            words[0] for words in commands_in(cli("certify", write("d.jsonl", rows), *flags, "--method", method).out)
-        ]
+        return [words[0] for words in commands_in(cli("certify", write("d.jsonl", rows), *flags).out)]
 
     first = [{"options": [row["right"], row["wrong"]], "answer": "A"} for row in mirrored(60)]
     assert offered(first, *CHOICES) == ["fix", "init"]
@@ -47,7 +44,7 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
         for at, row in enumerate(mirrored(80))
     ]
     sources = (write("a.jsonl", rows), write("b.jsonl", mirrored(40)), *PAIRS)
-    said = cli("report", *sources, "--method", "gate-v2").out
+    said = cli("report", *sources).out
     assert "80 pairs, gate-v2: too small" in said
     assert "source_below_floor" not in said
     assert re.search(r"  negation words, [01]\.\d\d", said)
@@ -94,5 +91,5 @@ def test_a_lopsided_key_is_not_blamed_on_a_word_in_the_question():
         }
         for at, key in enumerate(keys)
     ]
-    found = floor_gate.certify(rows, choices="options", key="answer", question="q", method="gate-v2").findings
+    found = floor_gate.certify(rows, choices="options", key="answer", question="q").findings
     assert [finding.probes[0] for finding in found] == ["position"]

@@ -25,7 +25,6 @@ from tests.support import CHOICES, FLAGS, PAIRS, ROOT, cue_free, leaky, mirrored
 from tests.support.formats import FORMATS, delimited
 
 JSON = ("--format", "json")
-V2 = ("--method", "gate-v2")
 KEYS = {"right": "right", "wrong": "wrong"}
 
 
@@ -44,12 +43,12 @@ def edit(path, change):
 def test_one_round_leaves_none_of_60_in_900(cli, padding):
     clean = mirrored(900)
     rows = [row | {"right": row["right"] + padding} if at % 15 == 0 else row for at, row in enumerate(clean)]
-    assert cli("report", write("d.jsonl", rows), *PAIRS, *V2, "--out", "work.jsonl").code == 0
+    assert cli("report", write("d.jsonl", rows), *PAIRS, "--out", "work.jsonl").code == 0
     lines = read_rows("work.jsonl")
     assert all(padding in line["text"] and line["needed"] for line in lines[:60])
     assert all(rows[line["line"] - 1][line["column"]] == line["text"] for line in lines)
     edit("work.jsonl", lambda text: text.replace(padding, ""))
-    done = cli("fix", "d.jsonl", *PAIRS, *V2, "--edits", "work.jsonl", "--out", "fixed.jsonl")
+    done = cli("fix", "d.jsonl", *PAIRS, "--edits", "work.jsonl", "--out", "fixed.jsonl")
     assert (done.code, read_rows("fixed.jsonl")) == (0, clean)
     assert "60 edits lowered a cue" in done.out
     assert "labels of the 60 rewritten rows again" in done.out
@@ -65,7 +64,7 @@ def test_padding_of_any_words_on_60_of_900_is_listed_in_full_and_cut(cli, layout
             cells, name = row["options"], "ABCD".index(row["answer"])
         cells[name] += f" {writer.text(22, 30).lower()}"
         padded.add(cells[name])
-    source = (write("d.jsonl", rows), *FLAGS[layout], *V2)
+    source = (write("d.jsonl", rows), *FLAGS[layout])
     cli("report", *source, "--out", "work.jsonl")
     lines = read_rows("work.jsonl")
     assert {line["text"] for line in lines[:60]} == padded
@@ -122,7 +121,7 @@ def test_doing_as_told_balances_length_and_makes_no_other_cue_of_it(cli, layout)
         }
         rows.append(forms[layout])
     flags = {"pairs": PAIRS, "choices": (*CHOICES, "--shuffled"), "labelled": ("--text", "text", "--label", "label")}
-    source = (write("d.jsonl", rows), *flags[layout], *V2)
+    source = (write("d.jsonl", rows), *flags[layout])
     cli("report", *source, "--out", "work.jsonl")
     lines = read_rows("work.jsonl")
     asked = {
@@ -220,7 +219,7 @@ def test_the_result_in_python_explains_itself_and_dumps_as_it_did(cli):
     printed = cli("report", "d.jsonl", *PAIRS, *JSON).split
     assert [finding.summary for finding in result.findings] == [finding["summary"] for finding in printed["findings"]]
     assert result.outlook == printed["outlook"]
-    assert re.fullmatch(r"<d: NOT_CERTIFIABLE, 60 pairs, gate-v1, \d findings?>", repr(result))
+    assert re.fullmatch(r"<d: NOT_CERTIFIABLE, 60 pairs, gate-v2, \d findings?>", repr(result))
     assert "&lt;b&gt;" in result._repr_html_()
     assert "<b>" not in result._repr_html_()
     assert not re.search(

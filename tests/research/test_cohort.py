@@ -75,9 +75,8 @@ def test_a_bad_cohort_writes_nothing(cli, rows, cohort, cause):
     assert not os.path.exists("p.jsonl")
 
 
-@pytest.mark.parametrize(("named", "used"), [("floor-v1.1", "gate-v1"), ("gate-v1", "gate-v1"), ("gate-v2", "gate-v2")])
-def test_the_subset_is_judged_by_the_splits_own_gate(cli, rows, named, used):
-    assert f"Under {used} the subset" in cli(*PRUNE, "--method", named).out
+def test_the_subset_is_judged_by_the_gate_even_under_a_published_method(cli, rows):
+    assert "Under gate-v2 the subset" in cli(*PRUNE, "--method", "floor-v1.1").out
 
 
 @pytest.mark.parametrize("command", [PRUNE, ("prune", "d.jsonl")])
