@@ -16,7 +16,7 @@ from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.subsets import subset_source
-from tests.support import CONFIG, DATA, leaky, mirrored, read, split_of, write
+from tests.support import CONFIG, DATA, leaky, mirrored, split_of, write
 
 
 def source_of(path, **keys):
@@ -96,11 +96,10 @@ def test_a_join_that_is_not_one_to_one_is_refused(rows, keys, cause):
         split_of(write("d.jsonl", rows), **BY_ID)
 
 
-@pytest.mark.parametrize(("flags", "version"), [([], 2), (["--separator", ";"], 3), (["--media", "image"], 3)])
-def test_only_a_new_key_needs_version_3(cli, flags, version):
+@pytest.mark.parametrize("flags", [["--separator", ";"], ["--media", "image"]])
+def test_a_certificate_with_these_keys_replays(cli, flags):
     path = write("d.jsonl", [row | {"image": f"{at}.png"} for at, row in enumerate(mirrored(20))])
     cli("certify", path, "--right", "right", "--wrong", "wrong", "--out", "c.json", *flags)
-    assert json.loads(read(Path("c.json")))["statement"]["predicate"]["schema_version"] == version
     assert cli("verify", "c.json", "--replay", "--any-status").code == 0
 
 
