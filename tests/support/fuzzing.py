@@ -30,7 +30,7 @@ from floor_gate.certificates.reading import read_claim, read_own
 from floor_gate.certificates.signing import PrivateKey, envelope, signed
 from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.changes.baseline import Baseline
-from floor_gate.changes.fingerprints import Fingerprints, accepted_groups
+from floor_gate.changes.fingerprints import Fingerprints, standing
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.data.harness import harness_scores
@@ -270,7 +270,7 @@ def baseline(rng):
     data = spoilt(Baseline({"f": old.lines(), 'caf\u00e9 "2"': old.lines()[:2]}).serialised(), rng)
     parsed = Baseline.parse(data, "floor-gate.baseline")
     assert Baseline.parse(parsed.serialised(), "again").serialised() == parsed.serialised()
-    return accepted_groups(new, new.digests(), parsed.lines_of("f", set(new.digests())))
+    return standing(new, parsed.lines_of("f", set(new.digests())))
 
 
 def config(rng):
