@@ -18,11 +18,11 @@ from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.items.rows import Places
 from floor_gate.data.load import read_tables, shard_names
 from floor_gate.data.readers.table import Table
+from floor_gate.data.sources.shards import Shard
 from floor_gate.data.sources.source import Source
 
 HARNESSES = ("lm-eval", "inspect")
 _LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT.*")
-_SHARD = re.compile(r"[-_]\d{3,}-of-\d{3,}(-[0-9a-f]+)?(?=\.)")
 
 
 class KeptIds(Record):
@@ -66,11 +66,11 @@ def refuse_unnamed_rows(harness: str, source: Source) -> None:
 
 def _tasks(source: Source, tables: list[Table], kept_rows: Sequence[int]) -> dict[str, _Task]:
     """Each file is a task of its name, but for numbered shards, which make one. A lone task has the split's name."""
-    wholes = [_SHARD.sub("", table.file) for table in tables]
+    wholes = [_unnumbered(table.file) for table in tables]
     distinct = list(dict.fromkeys(wholes))
     names = [name.replace("/", "_") for name in shard_names(distinct)]
     if len(distinct) == 1:
-        names = [_SHARD.sub("", f"{source.declaration.name}.")[:-1]]
+        names = [_unnumbered(source.declaration.name)]
     logs = [_LOG.fullmatch(posixpath.basename(path)) for path in distinct]
     names = [log[1] if log else name for log, name in zip(logs, names, strict=True)]
     if len(set(names)) < len(names):
@@ -84,6 +84,12 @@ def _tasks(source: Source, tables: list[Table], kept_rows: Sequence[int]) -> dic
         task.kept.extend(row + shift for row in inside)
         task.tables.append(table)
     return dict(zip(names, tasks.values(), strict=True))
+
+
+def _unnumbered(path: str) -> str:
+    """Return the name that a shard shares with the others of its split."""
+    shard = Shard.of(path)
+    return shard.start.rstrip("-_") + shard.end if shard else path
 
 
 def _own_ids(tables: list[Table], column: str) -> list[object]:
