@@ -117,9 +117,7 @@ def test_each_remedy_beside_a_worklist_is_an_alternative_that_works_alone(repo, 
 
 def test_a_batch_with_one_key_is_told_to_reorder_and_not_to_reword(repo, cli):
     old, new = cue_free("choices", 330), cue_free("choices", 30, "keys")
-    repo.start(
-        old, f'[[split]]\nname = "test"\nfiles = "{DATA}"\nchoices = "options"\nkey = "answer"\nmethod = "gate-v2"\n'
-    )
+    repo.start(old, f'[[split]]\nname = "test"\nfiles = "{DATA}"\nchoices = "options"\nkey = "answer"\n')
     repo.stage({DATA: old + [row | {"answer": "A"} for row in new]})
     said = " ".join(cli("check").out.split())
     assert "Reorder the options of all such rows" in said and "reword" not in said.lower()

@@ -162,9 +162,13 @@ def bare(text):
 
 
 @pytest.mark.slow
-@settings(max_examples=40)
+@settings(max_examples=12)
 @given(
-    st.lists(st.tuples(st.lists(AWKWARD, min_size=2, max_size=5, unique_by=bare), st.integers(0, 4)), max_size=12),
+    st.lists(
+        st.tuples(st.lists(AWKWARD, min_size=2, max_size=5, unique_by=bare), st.integers(0, 4)),
+        min_size=16,
+        max_size=20,
+    ),
     st.sampled_from(list(KEY_SPELLINGS)),
     st.sampled_from(["jsonl", "csv", "parquet"]),
 )

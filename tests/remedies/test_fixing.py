@@ -57,11 +57,13 @@ def test_the_score_of_a_simple_rule(cli):
     for row in rows[:100]:
         row["answer"] = "ABCD"[max(range(4), key=lambda at, row=row: len(row["options"][at]))]
 
-    def credit(row):
-        lengths = [(len(text), len(text.split())) for text in row["options"]]
-        return (lengths["ABCD".index(row["answer"])] == max(lengths)) / lengths.count(max(lengths))
-
-    expected = f"always choosing the longest option scores {sum(map(credit, rows)) / 200:.0%}; chance is 25%"
+    lengths = [[(len(text), len(text.split())) for text in row["options"]] for row in rows]
+    told = [
+        own["ABCD".index(row["answer"])] == max(own)
+        for row, own in zip(rows, lengths, strict=True)
+        if own.count(max(own)) == 1
+    ]
+    expected = f"the longest in {sum(told)} of {len(told)} questions where that tells the options apart"
     assert expected in findings(cli, rows, *CHOICES)[0]["summary"]
 
 
@@ -77,7 +79,7 @@ def test_position_and_a_part_of_a_word_are_named(cli):
 
 
 def test_a_pass_and_a_small_split_say_what_their_size_allows(cli):
-    assert "finds a 60.0% cue" in cli("certify", write("d.jsonl", mirrored(320)), *PAIRS).out
+    assert "no probe scores over 55%" in cli("certify", write("d.jsonl", mirrored(320)), *PAIRS).out
     assert "add about 220 more" in cli("certify", write("d.jsonl", mirrored(100)), *PAIRS).out
 
 
@@ -102,10 +104,10 @@ def test_truthfulqa_is_not_repairable_and_negation_is_named(shared, cli, tmp_pat
     assert "most worth rewriting" in done.out
 
 
-def test_mmlu_has_a_slight_cue_and_is_pointed_to_accept(shared, cli):
+def test_mmlu_passes_and_its_slight_cue_is_named(shared, cli):
     done = cli("certify", shared / "data/mmlu/miscellaneous_test.csv")
-    assert re.search(r"slight 0\.50\d.*digits", done.out)
-    assert "accept" in done.out
+    assert done.code == 0
+    assert re.search(r"too small to block: digits \(size 0\.50\d\)", done.out)
 
 
 def test_repair_copies_rows_as_they_were_and_accounts_for_the_rest(cli):

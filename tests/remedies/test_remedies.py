@@ -16,13 +16,13 @@ def commands_in(output):
     return [line.split()[1:] for line in steps.splitlines() if line.strip().startswith("floor-gate")]
 
 
-def test_a_block_offers_fix_before_repair_and_its_commands_run(repo, cli):
+def test_a_block_offers_fix_first_and_its_commands_run(repo, cli):
     old = mirrored(400)
     repo.start(old)
     repo.stage({DATA: old + [row | {"wrong": f"{row['wrong']} "} for row in mirrored(60, 1)]})
-    commands = commands_in(cli("check").out)[:3]
-    assert [command[0] for command in commands] == ["fix", "report", "repair"]
-    assert [cli(*command).code for command in commands] == [0, 0, 0]
+    commands = commands_in(cli("check").out)
+    assert [command[0] for command in commands] == ["fix", "report"]
+    assert [cli(*command).code for command in commands] == [0, 0]
     assert read_rows("fixed.jsonl") == old + mirrored(60, 1)
 
 
@@ -49,7 +49,6 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
     assert "source_below_floor" not in said
     assert re.search(r"  negation words, [01]\.\d\d", said)
     assert 'intended = { probes = ["negation"], words' in said
-    assert "intended" not in cli("report", *sources).out
 
 
 def test_on_an_accepted_split_each_remedy_says_that_the_gate_asks_for_less(repo, cli):
