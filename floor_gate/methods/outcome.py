@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.remarks import PlainRemark
 from floor_gate.engine.arrays import Array
-from floor_gate.methods.results import TOLERANCE, Intended, Result
+from floor_gate.methods.results import FLOOR_UNITS, TOLERANCE, Intended, Result
 from floor_gate.probes.probed import Probed
 
 
@@ -17,11 +17,15 @@ class Settings:
     min_units: int = 0
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     progress: Progress = silent
-    # Without its filter, a gate's method passes the same splits but learns nothing of their subsets.
+    # Without its filter, `gate-v2` passes the same splits but learns nothing of their subsets.
     with_filter: bool = True
     tolerance: float = TOLERANCE
     own_probes: Mapping[str, str] = field(default_factory=dict)  # Patterns, by name.
     intended: Intended = field(default_factory=Intended)
+
+    @property
+    def floor(self) -> int:
+        return max(FLOOR_UNITS, self.min_units)
 
 
 @dataclass(frozen=True)

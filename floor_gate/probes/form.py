@@ -55,7 +55,7 @@ def _alphabet(name: str, reads: str, what: str, *, last: bool) -> Measure:
         name=name,
         reads=reads,
         build=lambda surface: surface.words.at_edge(place, last=last),
-        script_needs=LATIN,
+        needs=LATIN,
         placed=False,  # `sort_order` reads the same, in any script.
         scale=Scale(
             "place in the alphabet",
@@ -115,7 +115,7 @@ CAPS = register(
         name="caps",
         reads="its capitalised words",
         build=_later_capitals,
-        script_needs=CASED,
+        needs=CASED,
         scale=count_of("capitalised words"),
         advice="Use names and capitals on both sides equally often.",
         marks=r"(?<=\s)[A-Z]\w*",
@@ -126,7 +126,7 @@ WORD_LEN = register(
         name="word_len",
         reads="the length of its words",
         build=lambda surface: surface.per_word(surface.cased_words.total(len)),
-        script_needs=SPACED,
+        needs=SPACED,
         scale=Scale("word length", ("use longer words", "use shorter words"), ("longest", "shortest"), "words"),
         advice="Use words that are as plain, or as long, on one side as on the other.",
     )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from floor_gate.base.text import quote
@@ -54,20 +53,24 @@ _IN_SEQUENCE: dict[str, tuple[Callable[[str], bool], Callable[[str], bool]]] = {
 }
 
 
-def text_features(surface: Surface) -> list[Occurrences]:
-    """Each text's tokens, adjacent pairs and edge characters. Simpler features come first, so that they win a tie."""
+def _markers(surface: Surface) -> Markers:
+    """Each text's tokens, adjacent pairs, edges and quirks. Simpler features come first, so that they win a tie."""
     from floor_gate.engine.arrays import owners_of
+    from floor_gate.engine.markers import Markers
     from floor_gate.engine.tokens import fold
 
-    tokens = surface.tokens.mapped(fold)
+    tokens, offsets = surface.tokens.mapped(fold), surface.characters.offsets
     words = tokens.vocabulary
-    singles = Occurrences(owners_of(tokens.sizes), tokens.ids, lambda number: Feature("token", (words[number],)))
-    return [
-        singles,
+    features = [
+        Occurrences(owners_of(tokens.sizes), tokens.ids, lambda number: Feature("token", (words[number],))),
         _neighbours(tokens),
         _edge_class(surface, "first_class", 0),
         _edge_class(surface, "last_class", -1),
+        _quirks(surface),
+        _edge_character(surface, "first_character", offsets[:-1]),
+        _edge_character(surface, "last_character", offsets[1:] - 1),
     ]
+    return Markers.gather(features, len(surface.texts), LEAST_HOLDERS, surface.option_counts)
 
 
 def _neighbours(tokens: Tokens) -> Occurrences:
@@ -111,10 +114,26 @@ def _class_of(char: str) -> str:
     return by_category.get(category) or by_major.get(category[0], "symbol")
 
 
-def _markers(surface: Surface, *more: Occurrences) -> Markers:
-    from floor_gate.engine.markers import Markers
+def _quirks(surface: Surface) -> Occurrences:
+    import numpy as np
 
-    return Markers.gather([*text_features(surface), *more], len(surface.texts), LEAST_HOLDERS, surface.option_counts)
+    characters = surface.characters
+    holders = {name: np.flatnonzero(characters.count(test)) for name, test in _IN_CHARACTERS.items()}
+    holders |= {name: characters.with_sequence(*tests) for name, tests in _IN_SEQUENCE.items()}
+    owners, left, right = surface.words.neighbours()
+    holders["a word twice in a row"] = owners[left == right]
+    names = list(holders)
+    numbers = np.repeat(np.arange(len(names)), list(map(len, holders.values())))
+    return Occurrences(np.concatenate(list(holders.values())), numbers, lambda at: Feature("quirk", (names[at],)))
+
+
+def _edge_character(surface: Surface, kind: str, places: Array) -> Occurrences:
+    import numpy as np
+
+    alphabet, ids = surface.characters.alphabet, surface.characters.ids[places]
+    # Marks and spaces at an edge are tokens or classes already.
+    items = np.flatnonzero(np.array([chr(point).isalnum() for point in alphabet], dtype=bool)[ids])
+    return Occurrences(items, ids[items], lambda at: Feature(kind, (chr(alphabet[at]),)))
 
 
 def _phrase(feature: Feature) -> str:
@@ -148,35 +167,3 @@ MARKER = register(
         advice="Take it out wherever it occurs, or use it as often in the {others}.",
     )
 )
-
-
-def _quirks(surface: Surface) -> Occurrences:
-    import numpy as np
-
-    characters = surface.characters
-    holders = {name: np.flatnonzero(characters.count(test)) for name, test in _IN_CHARACTERS.items()}
-    holders |= {name: characters.with_sequence(*tests) for name, tests in _IN_SEQUENCE.items()}
-    owners, left, right = surface.words.neighbours()
-    holders["a word twice in a row"] = owners[left == right]
-    names = list(holders)
-    numbers = np.repeat(np.arange(len(names)), list(map(len, holders.values())))
-    return Occurrences(np.concatenate(list(holders.values())), numbers, lambda at: Feature("quirk", (names[at],)))
-
-
-def _edge_character(surface: Surface, kind: str, places: Array) -> Occurrences:
-    import numpy as np
-
-    alphabet, ids = surface.characters.alphabet, surface.characters.ids[places]
-    # Marks and spaces at an edge are tokens or classes already.
-    items = np.flatnonzero(np.array([chr(point).isalnum() for point in alphabet], dtype=bool)[ids])
-    return Occurrences(items, ids[items], lambda at: Feature(kind, (chr(alphabet[at]),)))
-
-
-def _markers_with_quirks(surface: Surface) -> Markers:
-    offsets = surface.characters.offsets
-    firsts = _edge_character(surface, "first_character", offsets[:-1])
-    lasts = _edge_character(surface, "last_character", offsets[1:] - 1)
-    return _markers(surface, _quirks(surface), firsts, lasts)
-
-
-MARKER_WITH_QUIRKS = replace(MARKER, build=_markers_with_quirks)

@@ -55,7 +55,6 @@ class Probe:
     sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
     intricacy: int = 2  # Of cues that go together, the one with the least is named first.
     marks: str | None = None  # A pattern for what it reads, which the report page highlights.
-    script_needs: Need | None = None  # For a method that leaves it out where the script or language blinds it.
     # The words of a text that raise its measure, given the text's setting.
     counted: Callable[[Setting], Callable[[str], bool]] | None = None
     subject: str = ""  # If a benchmark may well be about it, its name for that: "negation".

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from floor_gate.probes.registry import Need, Probe
+from floor_gate.probes.registry import Need
 
 if TYPE_CHECKING:
     from floor_gate.probes.surface import Surface
@@ -15,11 +14,6 @@ _LEAST_LETTER_SHARE = 0.1
 _ENGLISH = frozenset("the and that with what which not you this from are it they have".split())
 _LEAST_ENGLISH_SHARE = 0.005
 _PROSE_WORDS, _PROSE_WORDS_A_TEXT = 2000, 4
-
-
-def where_it_can_see(probe: Probe) -> Probe:
-    """The probe, with the need that its script or language brings."""
-    return replace(probe, needs=probe.script_needs or probe.needs)
 
 
 def english_or_own_list(name: str) -> Need:

@@ -9,9 +9,8 @@ from floor_gate.probes.context import CONTEXT
 from floor_gate.probes.floor import HELD_OUT, IN_FAMILY
 from floor_gate.probes.form import SORT_ORDER
 from floor_gate.probes.likeness import CENTRALITY, ECHO, ODD_ONE_OUT, OVERLAP, RARITY, REUSE, TWIN
-from floor_gate.probes.marker import MARKER_WITH_QUIRKS
+from floor_gate.probes.marker import MARKER
 from floor_gate.probes.position import POSITION
-from floor_gate.probes.scripts import where_it_can_see
 from floor_gate.probes.standing import COMBINED, STANDING
 from floor_gate.probes.value import ISOLATION, PRECISION, VALUE
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 _PROBES = (
     *IN_FAMILY,
     *HELD_OUT,
-    *(MARKER_WITH_QUIRKS, POSITION, OVERLAP, ODD_ONE_OUT, VALUE, CENTRALITY),
+    *(MARKER, POSITION, OVERLAP, ODD_ONE_OUT, VALUE, CENTRALITY),
     *(SORT_ORDER, ECHO, TWIN, REUSE, RARITY, ISOLATION, PRECISION),
     *(STANDING, CONTEXT, COMBINED),
 )
@@ -45,7 +44,7 @@ def _change_test(rows: Probed, settings: Settings) -> Trial:
 GATE_V2 = register(
     Method(
         name="gate-v2",
-        probes=tuple(map(where_it_can_see, _PROBES)),
+        probes=_PROBES,
         rule=_rule,
         change_test=_change_test,
         extra_keys=frozenset({"tolerance", "probes", "intended"}),

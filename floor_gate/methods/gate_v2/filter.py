@@ -12,10 +12,9 @@ from floor_gate.probes.probed import Probed
 
 QUICK_SCREEN, FULL_SCREEN = 19, 99
 STOP_AT = 0.20
-_ASSIGNMENTS = 3
 
 
-def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Settings) -> Filtered:
+def run_filter(whole: Probed, first: list[Evidence], settings: Settings) -> Filtered:
     """Drop groups until no large cue is left. `first` are the whole split's remaining cells, as the first screen."""
     state = Filtered.without_repeats(whole)
     seen = whole.only([name for name, probe in whole.probes.items() if not probe.held_out])
@@ -29,7 +28,7 @@ def run_filter(whole: Probed, first: list[Evidence], floor: int, settings: Setti
         if p_of(cells) >= STOP_AT:
             return state
         cell = _first_to_mend(sample, cells)
-        staying = state.drop(sample, _steps(sample, cell), sample.effective_units, floor)
+        staying = state.drop(sample, _steps(sample, cell), settings.floor)
         if state.stopped_at_floor:
             return state
         # While the probe that was just worked on still beats every shuffle, the others need no screen.
@@ -75,4 +74,4 @@ def _steps(sample: Probed, cell: Evidence) -> list[Step]:
     if probe in sample.scans or cell.key.view == GIVEAWAY_VIEW:
         scan = MarkerScan(sample.named_features[probe])
         return balance_features(sample, cell.key, scan, max(cell.statistics[1:].max(), cell.statistics[0] / 4))
-    return [(favouring_groups(sample, cell, _ASSIGNMENTS), f"its label shows in {sample.probes[probe].reads}")]
+    return [(favouring_groups(sample, cell), f"its label shows in {sample.probes[probe].reads}")]

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from floor_gate.base.remarks import PlainRemark
 from floor_gate.methods.gate_v2.blind_score import blind_score
 from floor_gate.methods.gate_v2.filter import remaining, run_filter
-from floor_gate.methods.gate_v2.screening import screen
+from floor_gate.methods.gate_v2.screening import Screening, screen
 from floor_gate.methods.outcome import Outcome, Settings
 from floor_gate.methods.registry import Method
+from floor_gate.methods.results import Result
+from floor_gate.methods.shuffling.filtering import Filtered
 from floor_gate.methods.shuffling.probing import probe_sample
-from floor_gate.methods.shuffling.status import Screening, after_filter, before_filter, floor_of
 from floor_gate.methods.shuffling.trial import Look, Trial
 from floor_gate.probes.probed import Probed
 from floor_gate.splits.sample import arrange
@@ -23,24 +25,78 @@ def run_gate(method: Method, split: Split, settings: Settings) -> Outcome:
     settings.progress(f"reading the surface of {len(split.texts):,} texts")
     sample = probe_sample(method, arrange(split), settings)
     trial, look, screening = _screen(sample, settings)
-    outcome = before_filter(method.name, sample, settings, screening, sample.effective_units())
-    additions = {
-        "blind_score": None if screening.obstacle else blind_score(sample, trial.family.fitted),
-        "intended": settings.intended if settings.intended.words or settings.intended.probes else None,
-    }
-    outcome = replace(outcome, result=outcome.result.model_copy(update=additions))
+    outcome = _before_filter(method.name, trial, settings, screening)
     if outcome.result.status != "NOT_CERTIFIED" or not settings.with_filter:
         return outcome
     first = remaining(trial, look)
     del trial
-    filtered = run_filter(sample, first, outcome.result.floor, settings)
+    filtered = run_filter(sample, first, settings)
     if not filtered.kept.all():
         # Some features depend on the whole split, so they are built afresh, as for the file that `repair` writes.
         subset = split.subset(np.sort(sample.items[filtered.kept[sample.groups.parts]]))
         screening = _screen(probe_sample(method, arrange(subset), settings), settings)[2]
-    return after_filter(outcome, filtered, screening, sample.effective_units(filtered.kept))
+    return _after_filter(outcome, filtered, screening, sample.effective_units(filtered.kept))
 
 
 def _screen(sample: Probed, settings: Settings) -> tuple[Trial, Look, Screening]:
     trial = Trial(sample, settings.tolerance, settings.progress)
-    return trial, *screen(trial, too_small=sample.effective_units() < floor_of(settings))
+    return trial, *screen(trial, too_small=sample.effective_units() < settings.floor)
+
+
+def _before_filter(method: str, trial: Trial, settings: Settings, screening: Screening) -> Outcome:
+    """The outcome of the whole split's tests. If its status is NOT_CERTIFIED, the filter may have more to say."""
+    sample, floor = trial.sample, settings.floor
+    split, units = sample.split, sample.effective_units()
+    remarks = [PlainRemark(code="not_scorable", message=screening.obstacle)] if screening.obstacle else []
+    remarks += screening.remarks
+    not_tested = [f"{probe}: {why}" for probe, why in sample.not_run.items()]
+    if sample.strata is None:
+        not_tested.append("strata: no `stratum` column was named")
+    if split.media:
+        not_tested.append("media: only the text was tested")
+    result = Result(
+        name=split.name,
+        method=method,
+        layout=split.layout.name,
+        status="CERTIFIED",
+        reasons=[],
+        items=len(split.texts),
+        items_sha256=split.digest,
+        groups=len(sample.group_sizes),
+        repeats=int(sample.repeats.sum()),
+        units=units,
+        floor=floor,
+        kept=units,
+        kept_passes=True,
+        stopped_at_floor=False,
+        warnings=[remark.plain() for remark in split.remarks] + remarks,
+        rounds=[],
+        tests=screening.tests,
+        supporting_tests=[],
+        not_tested=not_tested,
+        word_lists="custom" if settings.words else "english",
+        blind_score=None if screening.obstacle else blind_score(sample, trial.family.fitted),
+        intended=settings.intended if settings.intended.words or settings.intended.probes else None,
+    )
+    if obstacles := _holding(source_below_floor=units < floor, not_scorable=screening.obstacle is not None):
+        result = result.model_copy(update={"status": "NOT_CERTIFIABLE", "reasons": obstacles, "kept_passes": False})
+    elif faults := _holding(surface=not screening.passed, repeats=result.too_repetitive):
+        result = result.model_copy(update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False})
+    return Outcome(result, [], sample, remarks)
+
+
+def _after_filter(outcome: Outcome, filtered: Filtered, of_kept: Screening, units: int) -> Outcome:
+    update: dict[str, object] = {
+        "kept": units,
+        "kept_passes": of_kept.passed,
+        "stopped_at_floor": filtered.stopped_at_floor,
+        "rounds": filtered.rounds,
+        "supporting_tests": [test.model_copy(update={"name": f"kept_{test.name}"}) for test in of_kept.tests],
+    }
+    if filtered.stopped_at_floor and not of_kept.passed:
+        update |= {"status": "NOT_CERTIFIABLE", "reasons": ["filter_reached_floor_with_cues"]}
+    return replace(outcome, result=outcome.result.model_copy(update=update), drops=filtered.drops)
+
+
+def _holding(**reasons: bool) -> list[str]:
+    return [reason for reason, holds in reasons.items() if holds]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from floor_gate.base.remarks import PlainRemark
 from floor_gate.methods.results import GIVEAWAY_VIEW, Cell, Test
 from floor_gate.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows, worst_first
-from floor_gate.methods.shuffling.status import Screening
 from floor_gate.methods.shuffling.trial import STANDS_OUT, Look, Trial, p_of
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
@@ -41,6 +41,18 @@ class Shuffled(NamedTuple):
     cells: list[Evidence]
     shuffles: int
     line: float
+
+
+class Screening(NamedTuple):
+    """What the tests conclude about one set of rows."""
+
+    tests: list[Test]
+    obstacle: str | None  # Why it could not be scored.
+    remarks: list[PlainRemark]
+
+    @property
+    def passed(self) -> bool:
+        return all(test.passed for test in self.tests)
 
 
 Run = Callable[[int], list[Evidence]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from floor_gate.methods.outcome import Outcome, Settings
     from floor_gate.splits.split import Split
 
+# They run every probe, whatever the script or language. `marker` only names the words behind a finding.
+_PROBES = tuple(replace(probe, needs=None) for probe in (*IN_FAMILY, *HELD_OUT, MARKER))
 _SOURCE_TESTS = frozenset(
     {
         "source_screen_paired",
@@ -33,7 +36,7 @@ def _rule(method: Method, split: Split, settings: Settings, *, within_strata: bo
 def _published(name: str, *, within_strata: bool) -> Method:
     return Method(
         name=name,
-        probes=(*IN_FAMILY, *HELD_OUT, MARKER),  # The last only names the words behind a finding.
+        probes=_PROBES,
         rule=partial(_rule, within_strata=within_strata),
         normalises=False,  # The authors read texts as they are, and their figures must come out digit for digit.
         labelled_units="rows",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -23,6 +23,7 @@ from floor_gate.splits.sample import Sample
 Step = tuple[Array, str]  # Groups of the current sample, and why they go.
 STEP = 0.05
 STRATUM_STEP = 0.2
+_ASSIGNMENTS = 3  # Of folds, over which a model's leanings are summed.
 
 
 @dataclass
@@ -44,13 +45,13 @@ class Filtered:
         """The share of the longest way that a filter can go, which ends at half the split."""
         return min(2 * (1 - float(self.kept.mean())), 1)
 
-    def drop(self, sample: Sample, steps: Iterable[Step], units: Callable[[Array], int], floor: int) -> Array:
+    def drop(self, sample: Sample, steps: Iterable[Step], floor: int) -> Array:
         """Take the steps that leave the floor and half the split. Returns which groups of `sample` stay."""
         staying = np.ones(len(sample.group_sizes), dtype=bool)
         for groups, reason in steps:
             trial = staying.copy()
             trial[groups] = False
-            if units(trial) < floor or 2 * trial.sum() < len(self.kept):
+            if sample.effective_units(trial) < floor or 2 * trial.sum() < len(self.kept):
                 break
             self.drops.append(Drop(sample.items[(staying & ~trial)[sample.groups.parts]], reason))
             staying = trial
@@ -101,10 +102,10 @@ def top_feature(scan: MarkerScan, labels: Array, among: Array) -> tuple[int, flo
     return column, float(statistics[column]), Tables(*(counts[column] for counts in tables))
 
 
-def favouring_groups(sample: Probed, worst: Evidence, assignments: int) -> Array:
-    """The 5% of groups that most favour a cell's probe; a fitted one under this many assignments of folds."""
+def favouring_groups(sample: Probed, worst: Evidence) -> Array:
+    """The 5% of groups that most favour a cell's probe."""
     labels = sample.labels == worst.key.target
-    favour = group_favour(sample, labels, _leanings(sample, worst, labels, assignments))
+    favour = group_favour(sample, labels, _leanings(sample, worst, labels))
     count = max(1, round(STEP * len(favour)))
     eligible = np.ones(len(favour), dtype=bool)
     if worst.stratum is not None and sample.strata is not None:
@@ -131,7 +132,7 @@ def group_favour(sample: Sample, labels: Array, leanings: Array) -> Array:
     return favour
 
 
-def _leanings(sample: Probed, worst: Evidence, labels: Array, assignments: int) -> Array:
+def _leanings(sample: Probed, worst: Evidence, labels: Array) -> Array:
     """Centred ranks, signed so that a high one points to label 1."""
     view, parts = worst.key.view, Partition.whole(len(labels))
     if view in ("worst_stratum", "within_strata") and sample.strata is not None and not sample.has_options:
@@ -146,7 +147,7 @@ def _leanings(sample: Probed, worst: Evidence, labels: Array, assignments: int) 
         elif worst.aurocs[0] < 0.5:
             ranks = -ranks
     else:
-        scores = map_in_order(partial(observed_scores, sample, worst.key.probe, labels), range(assignments))
+        scores = map_in_order(partial(observed_scores, sample, worst.key.probe, labels), range(_ASSIGNMENTS))
         ranks = parts.ranks(np.column_stack(scores)).sum(axis=1)
     leanings: Array = ranks / parts.sizes[parts.parts]
     return leanings

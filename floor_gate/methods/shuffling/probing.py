@@ -8,7 +8,6 @@ import numpy as np
 
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.registry import Method
-from floor_gate.methods.shuffling.status import floor_of
 from floor_gate.probes.own import own_probe
 from floor_gate.probes.probed import Probed, build_probes
 from floor_gate.probes.registry import MinorMeasure, Probe
@@ -36,7 +35,7 @@ def probe_sample(method: Method, sample: Sample, settings: Settings) -> Probed:
         if name in probed.measures and probed.measures[name].min() == probed.measures[name].max():
             not_run[name] = "it is the same for every text"
     not_run |= dict.fromkeys(intended.probes, "it is intended")
-    if len(sample.targets) > _MOST_CLASSES_WHEN_SMALL and sample.effective_units() < floor_of(settings):
+    if len(sample.targets) > _MOST_CLASSES_WHEN_SMALL and sample.effective_units() < settings.floor:
         largest = np.argsort(-np.bincount(sample.labels), kind="stable")[:_MOST_CLASSES_WHEN_SMALL]
         not_run["classes"] = f"the split is too small, so only its {_MOST_CLASSES_WHEN_SMALL} largest were tested"
         probed = replace(probed, only_classes=tuple(sorted(largest.tolist())))
