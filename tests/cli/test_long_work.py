@@ -11,7 +11,7 @@ from floor_gate.engine import processes
 from floor_gate.methods.registry import Method
 from tests.support import CONFIG, cue_free, leaky, mirrored, write
 
-PAIRS = ("--right", "right", "--wrong", "wrong", "--method", "gate-v2")
+PAIRS = ("--right", "right", "--wrong", "wrong")
 BAR = re.compile(r"\[(#*) *\] +(\d+)% ([^\r]*)")
 
 
@@ -53,7 +53,7 @@ def test_a_log_gets_no_bar(cli):
 def test_other_processes_give_the_same_reports(cli, repo, monkeypatch, command):
     files = {f"data/{at}.jsonl": cue_free("pairs", 30, at % 6) for at in range(7)}
     files |= {"data/7.jsonl": leaky(60), "data/8.jsonl": '{"right": "a"}\n'}
-    config = "".join(CONFIG.replace("test", Path(path).stem) + 'method = "gate-v2"\n' for path in files)
+    config = "".join(CONFIG.replace("test", Path(path).stem) for path in files)
     repo.commit({"floor-gate.toml": config, **files})
     repo.stage({path: rows[:-1] for path, rows in files.items()})
     monkeypatch.setenv("FLOOR_GATE_THREADS", "1")

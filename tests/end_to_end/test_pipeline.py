@@ -29,4 +29,4 @@ def test_the_recipe_goes_from_no_rows_to_a_certificate(repo, tmp_path, monkeypat
     assert repo.git("rev-list", "--count", "HEAD") == "5"
     assert 'new_rows = "clean"' in read("floor-gate.toml")
     assert floor_gate.verify("certificate.json").ok
-    assert not floor_gate.certify(written, choices="options", key="answer", method="gate-v2").passes
+    assert not floor_gate.certify(written, choices="options", key="answer").passes

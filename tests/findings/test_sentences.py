@@ -134,9 +134,9 @@ def has_words(text, term):
     return f" {' '.join(words(term))} " in f" {' '.join(words(text))} "
 
 
-def check_all(split, method):
+def check_all(split):
     """Returns how many findings there were."""
-    declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"], method=method)
+    declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"])
     analysis, rows = analyse(declaration, split, with_filter=False), Recount(split)
     for (cue, _), finding in zip(analysis.cues, analysis.findings(), strict=True):
         told = finding.summary
@@ -163,7 +163,7 @@ def check_all(split, method):
 @pytest.mark.parametrize("name", LEAKS)
 def test_what_is_said_of_each_kind_of_leak_is_true(name):
     split = LEAKS[name].make(name, 420)
-    assert check_all(replace(split, places=[Place("d", line) for line in range(len(split.texts))]), "gate-v2")
+    assert check_all(replace(split, places=[Place("d", line) for line in range(len(split.texts))]))
 
 
 HABITS = {
@@ -184,12 +184,11 @@ HABITS = {
 @settings(max_examples=25)
 @given(
     st.sampled_from(["pairs", "choices", "labelled"]),
-    st.sampled_from(["gate-v1", "gate-v2"]),
     st.lists(st.tuples(st.sampled_from(list(HABITS)), st.booleans(), st.floats(0.6, 1)), min_size=1, max_size=3),
     st.booleans(),
     st.integers(0, 99),
 )
-def test_what_is_said_of_any_mix_of_habits_is_true(layout, method, habits, turned_in_one_stratum, seed):
+def test_what_is_said_of_any_mix_of_habits_is_true(layout, habits, turned_in_one_stratum, seed):
     writer = Writer(seed)
 
     def text(is_right, stratum):
@@ -209,7 +208,7 @@ def test_what_is_said_of_any_mix_of_habits_is_true(layout, method, habits, turne
         }
         rows.append(forms[layout]() | {"stratum": stratum})
     keys = {name: name for name in rows[0] if name != "options"} | ({"choices": "options"} if "key" in rows[0] else {})
-    check_all(split_of(rows, method=method, **keys), method)
+    check_all(split_of(rows, **keys))
 
 
 def test_a_giveaway_shows_the_counts_that_made_it_one():
@@ -218,8 +217,8 @@ def test_a_giveaway_shows_the_counts_that_made_it_one():
     for at, row in enumerate(rows[:28]):
         row["right"] = Writer(at).plant(row["right"])
         row["wrong"] = Writer(at).plant(row["wrong"], "indeed" if at < 10 else f"word{at}")
-    split = split_of(rows, right="right", wrong="wrong", method="gate-v2")
-    declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"], method="gate-v2")
+    split = split_of(rows, right="right", wrong="wrong")
+    declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"])
     [finding] = analyse(declaration, split, with_filter=False).findings()
     assert finding.summary.endswith("Without the 10 questions in which every option does, that is 18 against 0.")
-    assert check_all(split, "gate-v2")
+    assert check_all(split)

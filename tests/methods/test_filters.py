@@ -4,10 +4,9 @@ from types import SimpleNamespace as Stub
 
 import numpy as np
 import pytest
-from floor_gate.methods.gate_v1 import method as first
 
 from floor_gate.engine.markers import MarkerScan
-from floor_gate.methods.gate_v2 import filter as second
+from floor_gate.methods.gate_v2 import filter as gate_filter
 from floor_gate.methods.outcome import Settings
 from floor_gate.methods.published import filter as published
 from floor_gate.methods.results import Test as Screen
@@ -29,7 +28,7 @@ def pairs(count, right=(), wrong=(), small_stratum=0):
     for side, words in (("right", right), ("wrong", wrong)):
         for row, word in zip(rows, words, strict=False):
             row[side] = f"{row[side]} {word}".strip()
-    return probed(split_of(rows, right="right", wrong="wrong", stratum="s"), method="gate-v2")
+    return probed(split_of(rows, right="right", wrong="wrong", stratum="s"))
 
 
 def rows_of(sample, groups):
@@ -62,19 +61,19 @@ def test_further_words_are_balanced_while_they_beat_luck_and_under_a_twentieth_h
 @pytest.mark.parametrize(("longer", "dropped"), [(53, 3), (80, 10)])
 def test_a_measure_loses_a_twentieth_or_stops_at_balance(longer, dropped):
     sample = pairs(200, ["x"] * longer, [""] * longer + ["x"] * 50)
-    rows = rows_of(sample, favouring_groups(sample, cell("length", "within_group"), 1))
+    rows = rows_of(sample, favouring_groups(sample, cell("length", "within_group")))
     assert len(rows) == dropped and rows <= set(range(longer))
 
 
 def test_a_measure_that_is_level_loses_a_whole_step_as_if_high_scores_meant_label_1():
     sample = pairs(200, ["x"] * 50, [""] * 50 + ["x"] * 50)
-    rows = rows_of(sample, favouring_groups(sample, cell("length", "within_group", area=0.5), 1))
+    rows = rows_of(sample, favouring_groups(sample, cell("length", "within_group", area=0.5)))
     assert len(rows) == 10 and rows <= set(range(50, 100))
 
 
 def test_a_cue_in_one_stratum_takes_a_fifth_of_that_stratum():
     sample = pairs(200, ["x"] * 200, small_stratum=20)
-    rows = rows_of(sample, favouring_groups(sample, cell("length", "worst_stratum", stratum=1), 1))
+    rows = rows_of(sample, favouring_groups(sample, cell("length", "worst_stratum", stratum=1)))
     assert len(rows) == 4 and rows <= set(range(20))
 
 
@@ -82,25 +81,18 @@ def test_a_cue_in_one_stratum_takes_a_fifth_of_that_stratum():
 def test_dropping_may_reach_the_floor_or_half_but_not_pass_them(floor, kept, share_done):
     sample = pairs(10)
     state = Filtered.without_repeats(sample)
-    state.drop(sample, [(np.array([group]), "why") for group in range(10)], np.sum, floor)
+    state.drop(sample, [(np.array([group]), "why") for group in range(10)], floor)
     assert (state.kept.sum(), state.share_done) == (kept, pytest.approx(share_done))
 
 
-def test_gate_v1_stops_at_a_p_of_a_fifth(monkeypatch):
-    monkeypatch.setattr(first, "Family", lambda _: Stub(run=lambda _: [cell("length", p=0.2)]))
-    assert first.run_filter(pairs(40, ["x"] * 40), 1, Settings()).kept.all()
-
-
-@pytest.mark.parametrize(("p", "reason"), [(0.15, "too many texts"), (0.2, "its label shows in")])
-def test_gate_v1_balances_a_word_first_if_its_p_is_under_a_fifth(p, reason):
-    sample = pairs(40, ["oak"] * 40)
-    steps = first._steps(first.Family(sample), [cell("length"), cell("marker", p=p)])
-    assert steps[0][1].startswith(reason)
+def test_gate_v2_stops_at_a_p_of_a_fifth():
+    filtered = gate_filter.run_filter(pairs(40, ["x"] * 40), [cell("length", p=0.2)], Settings())
+    assert (filtered.kept.all(), filtered.stopped_at_floor) == (True, False)
 
 
 def test_gate_v2_leaves_alone_what_is_tolerated_and_the_probe_that_is_held_out():
     look = Look([cell("char_ngram"), cell("caps", area=0.49), cell("length")], [])
-    assert [each.key.probe for each in second.remaining(Trial(pairs(4), 0.53), look)] == ["length"]
+    assert [each.key.probe for each in gate_filter.remaining(Trial(pairs(4), 0.53), look)] == ["length"]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +107,7 @@ def test_gate_v2_leaves_alone_what_is_tolerated_and_the_probe_that_is_held_out()
     ],
 )
 def test_what_gate_v2_takes_for_blatant(view, statistics, z, is_blatant):
-    assert second._is_blatant(Stub(key=Stub(view=view), statistics=np.array(statistics), z=z)) == is_blatant
+    assert gate_filter._is_blatant(Stub(key=Stub(view=view), statistics=np.array(statistics), z=z)) == is_blatant
 
 
 @pytest.mark.parametrize(
@@ -128,12 +120,12 @@ def test_what_gate_v2_takes_for_blatant(view, statistics, z, is_blatant):
     ],
 )
 def test_gate_v2_mends_a_word_first_and_a_blend_last(cells, chosen):
-    assert second._first_to_mend(pairs(4), cells).key.probe == chosen
+    assert gate_filter._first_to_mend(pairs(4), cells).key.probe == chosen
 
 
 @pytest.mark.parametrize("worst", [cell("marker"), cell("standing", "giveaway")])
 def test_gate_v2_balances_a_scan_or_a_giveaway_by_its_feature(worst):
-    assert second._steps(pairs(40, ["oak"] * 40), worst)[0][1].startswith("too many texts")
+    assert gate_filter._steps(pairs(40, ["oak"] * 40), worst)[0][1].startswith("too many texts")
 
 
 @pytest.mark.parametrize(

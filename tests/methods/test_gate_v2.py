@@ -14,20 +14,26 @@ from benchmarks.synthetic import Design, Writer
 from benchmarks.trials import blocked
 from floor_gate.findings.analysis import analyse
 from floor_gate.findings.sentences import summary
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.gate_v2.screening import limits_for
+from floor_gate.methods.outcome import Settings
 from floor_gate.methods.shuffling.family import CellKey, Evidence
 from floor_gate.methods.shuffling.trial import Trial
-from floor_gate.research.guesser import guesser_score
 from floor_gate.splits.sample import arrange
-from tests.support import PAIRS, cue_free, leaky, mirrored, probed, read, split_of, write
+from tests.support import PAIRS, cue_free, mirrored, probed, read, split_of, write
 
-PAIR = {"right": "right", "wrong": "wrong", "method": "gate-v2"}
-ASKED = {"choices": "options", "key": "answer", "question": "question"}
-V2 = ("--method", "gate-v2")
+PAIR = {"right": "right", "wrong": "wrong"}
+ROW = {"text": "text", "label": "label"}
+CHOICE = {"choices": "options", "key": "answer"}
+ASKED = CHOICE | {"question": "question"}
+
+
+def failing(result):
+    return {cell.probe for cell in result.failing_cells()}
 
 
 def first_finding(split):
-    analysis = analyse(DECLARED["TruthfulQA"].model_copy(update={"method": "gate-v2"}), split, with_filter=False)
+    analysis = analyse(DECLARED["TruthfulQA"], split, with_filter=False)
     assert not analysis.outcome.result.passes
     return summary(*analysis.cues[0], private=False)
 
@@ -51,13 +57,13 @@ def test_a_plain_leak_is_blocked_and_named(name):
     ],
 )
 def test_the_reported_leaks(shared, file, keys, said):
-    assert said in first_finding(split_of(shared / f"reported/{file}.jsonl", **keys | {"method": "gate-v2"}))
+    assert said in first_finding(split_of(shared / f"reported/{file}.jsonl", **keys))
 
 
 def test_few_clean_splits_are_blocked():
     """The line is 10% at this size. Over 9 of 40 would happen once in 200 sets of seeds."""
     designs = [Design("pairs", (40,)), Design("choices", (30,), strata=3, question=True), Design("labelled", (40, 30))]
-    verdicts = [blocked(designs[seed % 3].make(seed), "gate-v2", ignore_floor=True) for seed in range(40)]
+    verdicts = [blocked(designs[seed % 3].make(seed), ignore_floor=True) for seed in range(40)]
     assert sum(verdicts) <= 9
 
 
@@ -69,18 +75,21 @@ def test_the_lines_by_size(units, family, giveaways):
 
 
 def test_a_clear_pass_stops_at_the_first_look_and_states_its_bound(cli):
-    done = cli("certify", write("a.jsonl", mirrored(420)), *PAIRS, *V2)
+    done = cli("certify", write("a.jsonl", mirrored(420)), *PAIRS)
     predicate = json.loads(read("certificate.json"))["statement"]["predicate"]
-    assert (done.code, predicate["schema_version"], predicate["tests"][0]["permutations"]) == (0, 2, 39)
+    assert (done.code, predicate["tests"][0]["permutations"]) == (0, 39)
     assert done.out.splitlines()[1].strip().startswith("Guessing from the form alone scores 5")
     assert "no probe scores over" in done.out
     assert cli("verify", "certificate.json").code == 0
     assert f"blind {predicate['blind_score']['score']:.0%}, chance 50%" in cli("badge", "certificate.json").out
 
 
-def test_version_1_is_still_written_when_it_can_hold_the_result(cli):
-    cli("certify", write("a.jsonl", leaky(30)), *PAIRS)
-    assert json.loads(read("certificate.json"))["statement"]["predicate"]["schema_version"] == 1
+def test_with_no_flag_no_command_passes_a_split_that_its_questions_give_away(shared, repo, cli):
+    article = shared / "reported/article.jsonl"
+    repo.start(read(article))
+    for command in (("certify", article), ("check", "--all"), ("fix", article, "--out", "fixed.jsonl")):
+        done = cli(*command)
+        assert (done.code, "last word gives away" in done.out) == (1, True), done.text
 
 
 def slightly_cued():
@@ -105,7 +114,7 @@ def test_a_sure_cue_under_the_tolerance_is_shown_and_passes():
     [("length", 0.4701, False), ("length", 0.47, True), ("combined", 0.5899, False), ("combined", 0.59, True)],
 )
 def test_the_edges_of_the_tolerance(probe, area, large):
-    trial = Trial(probed(Design("pairs", (20,)).make(0), method="gate-v2"), 0.53)
+    trial = Trial(probed(Design("pairs", (20,)).make(0)), 0.53)
     cell = Evidence(CellKey(probe, "pooled", 1), probe == "combined", np.zeros(1), np.array([area]), None, 0.005)
     assert trial.is_large(cell) == large
 
@@ -137,7 +146,7 @@ def test_unbalanced_classes_count_by_their_variance(sizes, units):
 def test_a_small_split_takes_one_look_at_its_largest_classes():
     writer = Writer(0)
     rows = [{"text": writer.text(), "label": f"c{at % 30}"} for at in range(150)]
-    result = floor_gate.certify(rows, text="text", label="label", method="gate-v2")
+    result = floor_gate.certify(rows, text="text", label="label")
     assert ([test.permutations for test in result.tests], result.reasons) == ([39, 39], ["source_below_floor"])
     assert len({cell.label for cell in result.tests[0].cells}) == 20
     assert any(line.startswith("classes:") for line in result.not_tested)
@@ -146,8 +155,8 @@ def test_a_small_split_takes_one_look_at_its_largest_classes():
 def test_intended_words_and_probes_are_left_out_and_shown(cli):
     rows = [row | {"right": f"Not, {row['right'][0].lower()}{row['right'][1:]}"} for row in mirrored(420)]
     write("a.jsonl", rows)
-    assert cli("certify", "a.jsonl", *PAIRS, *V2, "--intended", "probes=negation").code == 1
-    done = cli("certify", "a.jsonl", *PAIRS, *V2, "--intended", "words=not", "--intended", "probes=caps")
+    assert cli("certify", "a.jsonl", *PAIRS, "--intended", "probes=negation").code == 1
+    done = cli("certify", "a.jsonl", *PAIRS, "--intended", "words=not", "--intended", "probes=caps")
     assert done.code == 0
     for shown in (done, cli("verify", "certificate.json")):
         assert 'the word "not"; capitalised words (`caps`)' in shown.out
@@ -185,7 +194,7 @@ def test_several_padding_words_lead_the_length_that_they_add():
 def test_an_own_probe_counts_matches_and_replays(cli):
     rows = [{"right": f"ab {at} q", "wrong": f"aab {at}"} for at in range(40)]
     done = cli(
-        "certify", write("a.jsonl", rows), *PAIRS, *V2, "--probes", "opens=^a", "--probes", "each=a", "--format", "json"
+        "certify", write("a.jsonl", rows), *PAIRS, "--probes", "opens=^a", "--probes", "each=a", "--format", "json"
     )
     assert "opens: it is the same for every text" in done.split["not_tested"]
     assert {cell["astar"] for cell in done.split["tests"][0]["cells"] if cell["probe"] == "each"} == {1}
@@ -200,7 +209,7 @@ def test_an_own_probe_counts_matches_and_replays(cli):
         ({"tolerance": 0.54}, "0.53"),
         ({"intended": {"probes": ["negaton"]}}, 'Did you mean "negation"'),
         ({"intended": {"word": ["a"]}}, 'Did you mean "words"'),
-        ({"tolerance": 0.51, "method": "gate-v1"}, "gate-v1 does not take `tolerance`"),
+        ({"tolerance": 0.51, "method": "floor-v1"}, "floor-v1 does not take `tolerance`"),
     ],
 )
 def test_bad_keys(keys, cause):
@@ -218,9 +227,7 @@ def test_probes_that_cannot_see_a_script_are_reported_as_untested():
 
 
 def test_english_lists_do_not_read_italian(shared):
-    italian, english = (
-        analyse(*load(name, method="gate-v2"), with_filter=False) for name in ("XCOPA Italian", "TruthfulQA")
-    )
+    italian, english = (analyse(*load(name), with_filter=False) for name in ("XCOPA Italian", "TruthfulQA"))
     assert ("hedge" in italian.sample.not_run, "hedge" in english.sample.not_run) == (True, False)
 
 
@@ -229,14 +236,13 @@ def test_row_order_and_threads_change_nothing(layout, monkeypatch):
     writer = Writer(layout)
     rows = cue_free(layout, 800 if layout == "labelled" else 380, share=0.08)
     rows = [row | {"q": writer.text(), "s": at % 3} for at, row in enumerate(rows)]
-    keys = {"pairs": PAIR, "choices": ASKED, "labelled": {"text": "text", "label": "label"}}[layout]
+    rows += [rows[0] | {"s": 2}, rows[1]]  # Which copy of a repeat counts must not depend on the order either.
+    keys = {"pairs": PAIR, "choices": ASKED, "labelled": ROW}[layout]
     results = []
     for threads in ("1", "3"):
         monkeypatch.setenv("FLOOR_GATE_THREADS", threads)
-        result = floor_gate.certify(rows, **keys | {"question": "q", "stratum": "s", "method": "gate-v2"})
-        results.append(
-            result.model_dump(include={"status", "kept", "rounds", "tests", "supporting_tests", "blind_score"})
-        )
+        result = floor_gate.certify(rows, **keys | {"question": "q", "stratum": "s"})
+        results.append(result.model_dump(exclude={"items_sha256"}))
         random.Random(0).shuffle(rows)
     assert results[0] == results[1]
     assert results[0]["rounds"]
@@ -248,20 +254,41 @@ def test_the_smallest_and_oddest_splits_are_never_a_pass(rows):
     assert floor_gate.certify(made, question="q", **PAIR).status == "NOT_CERTIFIABLE"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "passes", "said"),
-    [
-        ("TruthfulQA", False, "negation"),
-        ("QASC", False, "neither the shortest nor the longest"),
-        ("LLMBar", False, "shorter"),
-        ("HaluEval QA", False, "shorter (13 characters on average, against 58)"),
-        ("MMLU miscellaneous", True, None),
-    ],
-)
-def test_real_benchmarks(shared, name, passes, said):
-    analysis = analyse(*load(name, method="gate-v2"), with_filter=False)
-    result = analysis.outcome.result
-    assert result.passes == passes
-    assert passes or said in analysis.findings()[0].summary
-    assert guesser_score(analysis.split).score <= result.blind_score.upper
+def test_one_class_of_three_is_found():
+    writer = Writer(0)
+    rows = [
+        {"text": writer.plant(writer.text()) if at % 9 == 2 else writer.text(), "label": "abc"[at % 3]}
+        for at in range(300)
+    ]
+    cell = next(cell for cell in floor_gate.certify(rows, **ROW).failing_cells() if cell.probe == "marker")
+    assert cell.label == "c"
+
+
+def test_a_cue_that_reverses_between_strata_is_found():
+    rows = [
+        dict(zip(("right", "wrong"), sorted(row.values(), key=len, reverse=bool(at % 2)), strict=True), topic=at % 2)
+        for at, row in enumerate(cue_free("pairs", 200))
+    ]
+    cells = floor_gate.certify(rows, stratum="topic", **PAIR).failing_cells()
+    assert {cell.view for cell in cells if cell.probe == "length"} == {"worst_stratum"}
+
+
+def test_position_is_a_cue_unless_shuffled_even_among_mixed_sizes():
+    rows = [{"options": row["options"][:2], "answer": "AB"[at % 2]} for at, row in enumerate(cue_free("choices", 300))]
+    rows += [
+        {"options": row["options"] + [f"{t} x" for t in row["options"]], "answer": "ABCDEFGHAAA"[at % 11]}
+        for at, row in enumerate(cue_free("choices", 200, 1))
+    ]
+    assert "position" in failing(floor_gate.certify(rows, **CHOICE))
+    assert "position" not in floor_gate.certify(rows, shuffled=True, **CHOICE).sizes()
+
+
+@pytest.mark.parametrize("layout", ["pairs", "labelled"])
+def test_the_filter_removes_a_length_cue(layout):
+    split = Design(layout, (900,) if layout == "pairs" else (900, 600), cue="length").make(0)
+    result = GATE_V2.run(split, Settings()).result
+    assert (result.status, result.reasons, result.kept_passes) == ("NOT_CERTIFIED", ["surface"], True)
+    assert "length" in failing(result)
+    assert all(entry.p[0] < 0.2 for entry in result.rounds[:-1])
+    assert result.rounds[-1].p[0] >= 0.2
+    assert 0.7 * result.units < result.kept == result.rounds[-1].units

@@ -85,14 +85,14 @@ def test_an_odds_ratio_of_just_nine_is_lopsided(ones, zeros, lopsided):
 
 
 def test_a_split_with_no_lopsided_feature_has_no_giveaway_cell():
-    assert GiveawayTest(probed(split_of(mirrored(40), right="right", wrong="wrong"), method="gate-v2")).run(7) == []
+    assert GiveawayTest(probed(split_of(mirrored(40), right="right", wrong="wrong"))).run(7) == []
 
 
 def test_a_feature_is_never_set_against_more_texts_than_lack_it():
     """Shuffling would give label 1 to 86% of its holders, or 103 of the 120 texts. Only 80 + 20 can have it."""
     rows = [{"o": [f"oak a{at}", f"b{at}"], "k": "A"} for at in range(10)]
     rows += [{"o": [*(f"oak c{at}x{option}" for option in range(9)), f"d{at}"], "k": "A"} for at in range(10)]
-    sample = probed(split_of(rows, choices="o", key="k"), method="gate-v2")
+    sample = probed(split_of(rows, choices="o", key="k"))
     markers = sample.scans["marker"]
     column = [markers.feature(at) for at in range(markers.width)].index(Feature("token", ("oak",)))
     assert [counts[column] for counts in FeatureSearch(sample, markers).observed(1)] == [100, 80, 120, 100]

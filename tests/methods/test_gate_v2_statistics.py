@@ -18,7 +18,7 @@ from tests.support import probed, split_of
 
 
 def sample_of(split):
-    return probed(split, method="gate-v2")
+    return probed(split)
 
 
 def groups_of(sample):

@@ -29,7 +29,7 @@ def test_the_lead_leaves_the_observed_value_out():
 
 @pytest.mark.slow
 def test_a_real_cue_that_one_freak_shuffle_outranks_is_blocked(cli, shared):
-    done = cli("certify", shared / "faults/coreference.jsonl", *PAIRS, "--method", "gate-v2", "--format", "json")
+    done = cli("certify", shared / "faults/coreference.jsonl", *PAIRS, "--format", "json")
     surface = done.split["tests"][0]
     assert (done.code, done.split["reasons"], surface["permutations"]) == (1, ["surface"], 1999)
     assert surface["p"] <= surface["threshold"] == 0.003
@@ -56,7 +56,7 @@ def test_a_wrong_pass_of_the_last_release_opens_and_fails_its_replay(cli, shared
 def test_the_subset_that_the_filter_keeps_is_rechecked_too(shared):
     """Its filter is stopped at once, so that what it keeps is the leaky benchmark without the repeats."""
     rows = list(map(json.loads, (shared / "faults/coreference.jsonl").read_text("utf-8").splitlines()))
-    split = split_of(rows + rows[:100], right="right", wrong="wrong", method="gate-v2")
+    split = split_of(rows + rows[:100], right="right", wrong="wrong")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("floor_gate.methods.gate_v2.filter.STOP_AT", 0)
         result, _ = run(split)

@@ -20,7 +20,7 @@ def test_a_copy_of_a_method_under_another_name_keeps_its_rule_and_its_change_tes
     repo.start(mirrored(420), CONFIG + 'method = "toy"\n')
     repo.stage({DATA: mirrored(420) + leaky(40, seed=1)})
     copy = process(*TOY, "check", "--format", "json").split
-    repo.start(mirrored(420), CONFIG + 'method = "gate-v2"\n')
+    repo.start(mirrored(420))
     repo.stage({DATA: mirrored(420) + leaky(40, seed=1)})
     assert copy | {"method": "gate-v2"} == cli("check", "--format", "json").split
     assert "leaky_change" in copy["policy"]["faults"]

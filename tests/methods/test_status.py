@@ -1,79 +1,48 @@
-"""`gate-v1`: the floor, the thresholds and the statuses, at their edges."""
+"""`gate-v2`: the floor, the thresholds and the statuses, at their edges."""
 
 import numpy as np
 import pytest
-from floor_gate.methods.gate_v1 import method as surface
 
 import floor_gate
 from benchmarks.synthetic import Design, Writer
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.outcome import Settings
-from floor_gate.methods.registry import METHODS
-from floor_gate.methods.shuffling import family as concluding
 from floor_gate.methods.shuffling import filtering
-from floor_gate.methods.shuffling.family import CellKey, Evidence
-from tests.support import cue_free, leaky, mirrored, probed
+from floor_gate.methods.shuffling.family import CellKey, Evidence, critical_value, obstacle_to, related_rows
+from tests.support import cue_free, leaky, mirrored, probed, split_of
 
 PAIR = {"right": "right", "wrong": "wrong"}
 ROW = {"text": "text", "label": "label"}
 
 
-def surface_with(monkeypatch, p, design=None, **evidence):
-    """The test's conclusion when its one cell is as given."""
-    values = {"fitted": True, "statistics": np.arange(20.0), "aurocs": np.full(20, 0.5), "stratum": None} | evidence
-    cell = Evidence(CellKey("words", values.pop("view", "pooled"), 1), p=p, **values)
-
-    def run(family, permutations):
-        family.permutations = permutations
-        return [cell]
-
-    monkeypatch.setattr(surface.Family, "run", run)
-    return surface.surface_test(probed((design or Design("pairs", (20,))).make(0)))
-
-
-@pytest.mark.parametrize(
-    ("p", "permutations", "passed"),
-    [
-        (0.005, 199, False),
-        (0.01, 1999, False),
-        (0.0995, 1999, False),
-        (0.1, 1999, True),
-        (0.25, 1999, True),
-        (0.255, 199, True),
-    ],
-)
-def test_the_edges_of_the_test(monkeypatch, p, permutations, passed):
-    test = surface_with(monkeypatch, p).tests[0]
-    assert (test.permutations, test.passed, bool(test.failing_cells())) == (permutations, passed, not passed)
-    assert (test.cells[0].label, test.cells[0].stratum) == (None, None)
+def evidence_of(view="pooled", fitted=True, aurocs=(0.56, 0.56)):
+    return Evidence(CellKey("words", view, 1), fitted, np.arange(2.0), np.array(aurocs), None, 0.5)
 
 
 @pytest.mark.parametrize(
     ("design", "evidence", "scorable"),
     [
         (Design("labelled", (10, 10), grouped=True), {}, False),
-        (Design("labelled", (10, 10), grouped=True), {"aurocs": np.array([0.9, 0.55])}, True),
+        (Design("labelled", (10, 10), grouped=True), {"aurocs": (0.9, 0.55)}, True),
         (Design("labelled", (10, 10), grouped=True), {"fitted": False}, True),
         (Design("labelled", (10, 10), grouped=True), {"view": "within_group"}, True),
         (Design("labelled", (10, 10)), {}, True),
         (Design("pairs", (20,)), {}, True),
     ],
 )
-def test_when_the_null_is_blind(monkeypatch, design, evidence, scorable):
-    assert (
-        surface_with(monkeypatch, 0.5, design, **({"aurocs": np.full(20, 0.56)} | evidence)).obstacle is None
-    ) == scorable
+def test_when_the_null_is_blind(design, evidence, scorable):
+    assert (obstacle_to(probed(design.make(0)), [evidence_of(**evidence)]) is None) == scorable
 
 
-def test_the_second_look_and_related_rows_at_their_edges(monkeypatch):
-    assert surface_with(monkeypatch, 0.00501).tests[0].permutations == 1999
-    for z, warnings in ((-3.5, 0), (-3.51, 1)):
-        monkeypatch.setattr(Evidence, "z", z)
-        assert len(surface_with(monkeypatch, 1).remarks) == warnings
+@pytest.mark.parametrize(("z", "warnings"), [(-3.5, 0), (-3.51, 1)])
+def test_related_rows_at_their_edge(monkeypatch, z, warnings):
+    monkeypatch.setattr(Evidence, "z", z)
+    assert len(related_rows(probed(Design("pairs", (20,)).make(0)), [evidence_of()])) == warnings
 
 
 def test_the_critical_value_is_the_tenth_largest_of_199():
-    assert concluding.critical_value(np.arange(199.0)) == 189
-    assert concluding.critical_value(np.arange(20.0)) == 18
+    assert critical_value(np.arange(199.0)) == 189
+    assert critical_value(np.arange(20.0)) == 18
 
 
 def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():
@@ -83,7 +52,7 @@ def test_cells_come_worst_first_and_sizes_are_of_the_whole_split():
     in_strata = [cell.stratum is not None for cell in cells if cell.p == cells[0].p]
     assert in_strata == sorted(in_strata) != [False] * len(in_strata)
     assert result.sizes()["length"] == max(c.astar for c in cells if c.probe == "length" and c.stratum is None)
-    assert [line.split(":")[0] for line in result.not_tested] == ["position", "overlap", "odd_one_out"]
+    assert {line.split(":")[0] for line in result.not_tested} >= {"position", "overlap", "odd_one_out"}
 
 
 def test_which_tests_are_about_the_source():
@@ -99,20 +68,20 @@ def test_which_tests_are_about_the_source():
 
 
 def test_a_filter_that_stops_at_the_floor_on_a_set_that_passes_is_repairable(monkeypatch):
-    def stopped(sample, floor, settings):
+    def stopped(sample, first, settings):
         return filtering.Filtered(
             np.array(["indeed" not in str(pair) for pair in np.array(sample.split.texts)[sample.items].reshape(-1, 2)]),
             stopped_at_floor=True,
         )
 
-    monkeypatch.setattr("floor_gate.methods.gate_v1.method.run_filter", stopped)
+    monkeypatch.setattr("floor_gate.methods.gate_v2.method.run_filter", stopped)
     result = floor_gate.certify(mirrored(320) + cue_free("pairs", 60, 1, share=1), **PAIR)
     assert (result.status, result.kept, result.kept_passes) == ("NOT_CERTIFIED", 320, True)
 
 
 @pytest.mark.parametrize(
     ("count", "status", "threshold"),
-    [(318, "NOT_CERTIFIABLE", 0.1), (320, "CERTIFIED", 0.1), (398, "CERTIFIED", 0.1), (400, "CERTIFIED", 0.05)],
+    [(318, "NOT_CERTIFIABLE", 0.09), (320, "CERTIFIED", 0.09), (398, "CERTIFIED", 0.09), (400, "CERTIFIED", 0.04)],
 )
 def test_the_floor_and_the_threshold(count, status, threshold):
     result = floor_gate.certify(mirrored(count), **PAIR)
@@ -130,7 +99,7 @@ def test_units():
     rows = [*mirrored(20), mirrored(20)[0], {"right": "same", "wrong": "same"}]
     assert floor_gate.certify(rows, **PAIR).units == 20
     rows = [{"text": f"w{at}", "label": "abc"[min(at % 6, 2)]} for at in range(61)]
-    assert floor_gate.certify(rows, **ROW).units == 10
+    assert floor_gate.certify(rows, **ROW).units == 2 * 10 * 51 // 61
     rows = [
         {"text": f"w{at}", "label": label, "g": group}
         for at, (group, label) in enumerate(zip("aabbccde", "01011101", strict=True))
@@ -145,15 +114,10 @@ def test_over_five_percent_of_repeats_blocks(copies, reasons):
     assert (result.reasons, result.units, result.repeats, result.kept_passes) == (reasons, 380, copies, True)
 
 
-def test_the_second_look_is_taken_only_when_the_first_is_unclear():
-    tests = [
-        METHODS["gate-v1"].run(Design("pairs", (40,)).make(seed), Settings()).result.tests[0] for seed in range(12)
-    ]
-    assert {test.permutations for test in tests} == {199, 1999}
-    assert all(test.p > 0.25 or test.p == 0.005 for test in tests if test.permutations == 199)
-    assert all(test.passed == (test.p >= 0.1) for test in tests)
-    clear = floor_gate.certify(leaky(100), **PAIR)
-    assert (clear.tests[0].p, clear.tests[0].permutations, clear.reasons) == (0.005, 199, ["source_below_floor"])
+def test_a_blatant_cue_is_decided_at_the_first_look():
+    [test, _] = GATE_V2.run(split_of(leaky(320), **PAIR), Settings(with_filter=False)).result.tests
+    assert (test.p, test.permutations, test.passed) == (1 / 40, 39, False)
+    assert (test.cells[0].label, test.cells[0].stratum) == (None, None)
 
 
 def test_identical_texts_are_never_a_pass():

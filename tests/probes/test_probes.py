@@ -78,4 +78,5 @@ def test_marker_features_and_the_rule_for_unanimous_groups():
         Feature("last_token", (".",)),
         *(Feature("first_class", (kind,)) for kind in ("upper", "lower")),
         *(Feature("last_class", (kind,)) for kind in ("punctuation", "space")),
+        *(Feature("first_character", (letter,)) for letter in "Tt"),
     }

@@ -11,8 +11,7 @@ from floor_gate.findings.model import ADD_QUESTIONS, Change
 from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
 from floor_gate.reports.brief import in_brief
 from floor_gate.reports.overview import summary_tables
-from tests.reports.test_verdicts import agreeing
-from tests.support import CHOICES, CONFIG, DATA, PAIRS, cue_free, leaky, mirrored, read, write
+from tests.support import DATA, PAIRS, cue_free, leaky, mirrored, read, write
 
 OLD = leaky(120)
 
@@ -27,27 +26,16 @@ def with_word(rows, word="verily"):
 
 @pytest.fixture
 def accepted(repo, cli):
-    repo.start(OLD, CONFIG + 'method = "gate-v2"\n')
+    repo.start(OLD)
     assert cli("accept", "test", "--reason", "It leaks.").code == 0
     repo.commit({})
     return repo
 
 
 @pytest.mark.slow
-def test_report_and_python_warn_that_the_newer_method_blocks(cli):
-    rows = agreeing()
-    flags = (write("d.jsonl", rows), *CHOICES, "--question", "question")
-    for shown in (said(cli("report", *flags)), read("report.html"), said(cli("report", *flags, "--out", "w.csv"))):
-        assert ("gate-v2 blocks it" in shown, "No probe of gate-v1 could" in shown) == (True, True)
-    result = floor_gate.certify(rows, choices="options", key="answer", question="question")
-    assert [warning.code for warning in result.warnings] == ["newer_method_blocks"]
-    assert "gate-v2 blocks it" in result._repr_html_()
-
-
-@pytest.mark.slow
 def test_blocked_edits_are_undone_and_not_dropped(repo, cli):
     rows = leaky(330)
-    repo.start(rows, CONFIG + 'method = "gate-v2"\n')
+    repo.start(rows)
     assert cli("accept", "test", "--reason", "It leaks.").code == 0
     repo.commit({DATA: with_word(rows[:15]) + rows[15:]})
     repo.stage({DATA: with_word(rows[:18]) + rows[18:]})
@@ -87,7 +75,7 @@ def test_a_word_that_is_the_answer_is_never_to_be_reworded(cli):
     answers = [("no", "yes"), ("no", "yes"), ("no", "yes"), ("yes", "no")] * 40
     stems = [row["right"] for row in cue_free("pairs", len(answers), 1)]
     rows = [{"right": f"{stem}? {a}.", "wrong": f"{stem}? {b}."} for stem, (a, b) in zip(stems, answers, strict=True)]
-    flags = (write("d.jsonl", rows), *PAIRS, "--method", "gate-v2")
+    flags = (write("d.jsonl", rows), *PAIRS)
     done = cli("report", *flags, "--out", "w.csv", "--format", "json")
     assert {finding["fix"] for finding in done.split["findings"]} == {ADD_QUESTIONS}
     lines = list(csv.DictReader(read("w.csv").splitlines()))

@@ -10,19 +10,22 @@ from markdown_it import MarkdownIt
 
 from tests.support import DATA, ROOT, cue_free, mirrored, missing, read, write
 
-HOSTILE = "\n::error::x ##[y] \x1b[31m[b]z[/b] <img src=x onerror=alert(1)> **a** |`c`| [l](//h.invalid) %0A\u202e"
+MARKUP = "<img src=x onerror=alert(1)> **a** |`c`| [l](//h.invalid)"
+HOSTILE = f"\n::error::x ##[y] \x1b[31m[b]z[/b] {MARKUP} %0A\u202e"
 NAME = "::error::<b>*n*,"
 CONFIG = f'[[split]]\nname = "{NAME}"\nfiles = "{DATA}"\nright = "right"\nwrong = "wrong"\nstratum = "topic"\n'
 
 
+def add_rows_with(text, repo):
+    old = [row | {"topic": "t"} for row in mirrored(400)]
+    new = [row | {"right": f"{at}{text}", "topic": text} for at, row in enumerate(cue_free("pairs", 60))]
+    repo.start(old, CONFIG)
+    write(DATA, old + new)
+
+
 @pytest.fixture
 def hostile(repo):
-    repo.start([row | {"topic": "t"} for row in mirrored(400)], CONFIG)
-    rows = [
-        {"right": f"{at}{HOSTILE}", "wrong": row["wrong"], "topic": HOSTILE}
-        for at, row in enumerate(cue_free("pairs", 60))
-    ]
-    write(DATA, [row | {"topic": "t"} for row in mirrored(400)] + rows)
+    add_rows_with(HOSTILE, repo)
 
 
 @pytest.mark.parametrize("style", ["text", "json", "markdown", "github"])
@@ -50,7 +53,8 @@ def test_wrapping_in_a_terminal_makes_no_command_and_markup_is_not_read(hostile,
         assert not re.search(r"(?m)^\s*::", out)
 
 
-def test_annotations_summary_and_outputs(hostile, cli, monkeypatch, tmp_path):
+def test_annotations_summary_and_outputs(repo, cli, monkeypatch, tmp_path):
+    add_rows_with(MARKUP, repo)  # Short enough to be quoted whole.
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     monkeypatch.setenv("GITHUB_OUTPUT", str(tmp_path / "outputs"))
     done = cli("check", "--format", "github", "--out", "../out")
@@ -63,7 +67,7 @@ def test_annotations_summary_and_outputs(hostile, cli, monkeypatch, tmp_path):
     page = MarkdownIt("commonmark").enable("table").render(read(tmp_path / "summary"))
     assert "&lt;img src=x onerror=alert(1)&gt; **a** |`c`| [l](//h.invalid)" in page
     assert not re.search("<(img|a|b|em)[ >]", page)
-    assert re.search(r"<td>400 pairs</td>\s*<td>none</td>\s*<td>460 pairs</td>\s*<td>[a-z ]+, 0\.\d\d", page)
+    assert re.search(r"<td>BLOCKED</td>\s*<td>60</td>\s*<td>0</td>\s*<td>0</td>\s*<td>50% \(chance 50%\)", page)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import floor_gate
 from floor_gate.version import __version__
 from tests.support import PAIRS, ROWS, cue_free, leaky, mirrored, read, write
 
-V2, JSON = ("--method", "gate-v2"), ("--format", "json")
+JSON = ("--format", "json")
 BY_SUBJECT = (*PAIRS, "--stratum", "subject")
 
 
@@ -27,7 +27,7 @@ def suite():
 
 
 def test_a_stratum_scores_what_it_would_as_a_split_and_opposite_cues_both_show(cli):
-    done = cli("report", write("d.jsonl", suite()), *BY_SUBJECT, *V2, *JSON)
+    done = cli("report", write("d.jsonl", suite()), *BY_SUBJECT, *JSON)
     strata = {stratum["name"]: stratum for stratum in done.split["by_stratum"]}
     assert {name: s["leaks"] for name, s in strata.items()} == {
         "<law>": True,
@@ -36,7 +36,7 @@ def test_a_stratum_scores_what_it_would_as_a_split_and_opposite_cues_both_show(c
         "tiny": None,
     }
     assert [strata["art"][name] for name in ("units", "score", "chance")] == pytest.approx([60, 54 / 60, 0.5], abs=0.02)
-    alone = floor_gate.certify(suite()[120:180], right="right", wrong="wrong", method="gate-v2")
+    alone = floor_gate.certify(suite()[120:180], right="right", wrong="wrong")
     assert strata["clean"]["score"] == alone.blind_score.score
     page = read("report.html")
     assert ("<td>&lt;law&gt;</td><td>60</td>" in page, "<law>" in page) == (True, False)
@@ -57,14 +57,14 @@ def test_a_stratum_is_scored_on_its_own_labels(cli):
         for seed, (task, labels) in enumerate(names.items())
         for at, row in enumerate(cue_free("labelled", 24, seed))
     ]
-    found = cli("certify", write("d.jsonl", rows), *ROWS, "--stratum", "task", *V2, *JSON).split["by_stratum"]
+    found = cli("certify", write("d.jsonl", rows), *ROWS, "--stratum", "task", *JSON).split["by_stratum"]
     assert {stratum["name"]: stratum["chance"] for stratum in found} == {"a": 0.5, "b": 0.3333, "c": None}
 
 
 @pytest.mark.parametrize(("flags", "named"), [((), True), (("--private",), False)])
 def test_the_commonest_label_is_scored_too(cli, flags, named):
     rows = [row | {"label": "yes" if at < 74 else "no"} for at, row in enumerate(cue_free("labelled", 100))]
-    certify = ("certify", write("d.jsonl", rows), *ROWS, *V2, *flags)
+    certify = ("certify", write("d.jsonl", rows), *ROWS, *flags)
     said = " ".join(cli(*certify).out.split())
     assert ("is right in 74% of the rows" in said, 'label, "yes",' in said) == (True, named)
     assert (cli(*certify, *JSON).split["majority"], "majority" in read("certificate.json")) == (0.74, False)

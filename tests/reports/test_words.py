@@ -14,7 +14,6 @@ from tests.support import CONFIG, DATA, PAIRS, cue_free, leaky, mirrored, read, 
 # The other probes are named by plain words, such as "length".
 INNER_NAMES = "lexicality|centrality|markers?|punct|shape|standing|overlap|combined"
 JARGON = re.compile(rf"A\*|\b(G|AUROC|astar|units?|cells?|permutations?|{INNER_NAMES}|[a-z]+(_[a-z]+)+)\b")
-V2 = CONFIG + 'method = "gate-v2"\n'
 
 
 def assert_plain(text):
@@ -34,7 +33,7 @@ def test_the_pattern_knows_jargon():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["gate-v2", "gate-v1", "floor-v1"])
+@pytest.mark.parametrize("method", ["gate-v2", "floor-v1"])
 def test_testing_and_mending_a_split(cli, method):
     split = (write("pairs.jsonl", leaky(100 if method == "floor-v1" else 330)), *PAIRS, "--method", method)
     for command in (["certify"], ["report"], ["fix", "--out", "fixed.jsonl"], ["report", "--out", "list.csv"]):
@@ -45,7 +44,7 @@ def test_testing_and_mending_a_split(cli, method):
 
 
 def test_the_gate_names_what_is_over_its_cap_and_the_key_beside_it(repo, cli, monkeypatch):
-    repo.start(leaky(100), V2 + 'accept = { reason = "Old.", cues = { "*" = 0.51 } }\n')
+    repo.start(leaky(100), CONFIG + 'accept = { reason = "Old.", cues = { "*" = 0.51 } }\n')
     repo.stage({DATA: leaky(101)})
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     blocked = cli("check", "--hook").text
@@ -57,7 +56,7 @@ def test_the_gate_names_what_is_over_its_cap_and_the_key_beside_it(repo, cli, mo
 
 
 def test_every_medium_gives_the_changes_cue_when_only_the_change_leaks(repo, cli):
-    repo.start(mirrored(1600), V2)
+    repo.start(mirrored(1600))
     write(DATA, mirrored(1600) + cue_free("pairs", 14, "new", share=1))
     done = cli("check", "--out", "../out", "--junit", "../junit.xml")
     assert "gate-v2, CERTIFIED, but the change leaks" in done.out

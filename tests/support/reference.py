@@ -1,4 +1,4 @@
-"""`gate-v1`'s statistics in plain loops and SciPy, sharing no code with the engine."""
+"""The engine's statistics in plain loops and SciPy, sharing no code with it."""
 
 import math
 from collections import Counter
