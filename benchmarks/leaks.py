@@ -1,6 +1,6 @@
 """Plain leaks, of the kinds that a test-wise student looks for or a careless generator leaves.
 
-`python -m benchmarks.leaks` prints how often each method blocks each, at 420 units.
+`python -m benchmarks.leaks` prints how often `gate-v2` blocks each, at 420 units.
 """
 
 from __future__ import annotations
@@ -276,23 +276,19 @@ LEAKS = {
 }
 
 
-def _caught(name: str, method: str, number: int) -> bool:
-    return blocked(LEAKS[name].make(f"{name} {number}"), method)
+def _caught(name: str, number: int) -> bool:
+    return blocked(LEAKS[name].make(f"{name} {number}"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=40)
-    parser.add_argument("--earlier-trials", type=int, default=5, help="for gate-v1")
     options = parser.parse_args()
-    print("| leak | layout | script | gate-v2 | gate-v1 |\n|---|---|---|---|---|")
+    print("| leak | layout | script | blocked |\n|---|---|---|---|")
     with on_cores() as pool:
         for name, leak in LEAKS.items():
-            counts = [
-                f"{sum(pool.map(partial(_caught, name, method), range(trials)))} of {trials}"
-                for method, trials in (("gate-v2", options.trials), ("gate-v1", options.earlier_trials))
-            ]
-            print(f"| {name} | {leak.layout} | {leak.script} | {' | '.join(counts)} |", flush=True)
+            caught = sum(pool.map(partial(_caught, name), range(options.trials)))
+            print(f"| {name} | {leak.layout} | {leak.script} | {caught} of {options.trials} |", flush=True)
 
 
 if __name__ == "__main__":

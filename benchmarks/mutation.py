@@ -43,8 +43,8 @@ AREAS = {
         f"engine probes methods/test_gate_v2_statistics.py {_REPLAYS}",
     ),
     "methods": Area(
-        "methods/results.py methods/gate_v1/[a-z]*.py methods/published/filter.py "
-        "methods/shuffling/filtering.py methods/shuffling/status.py methods/gate_v2/filter.py "
+        "methods/results.py methods/published/filter.py "
+        "methods/shuffling/filtering.py methods/gate_v2/filter.py "
         "methods/shuffling/giveaways.py methods/shuffling/probing.py methods/shuffling/trial.py "
         "methods/gate_v2/method.py methods/gate_v2/screening.py",
         f"methods {_REPLAYS}",

@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("url")
     parser.add_argument("--requests", type=int, default=10)
     options, declared = parser.parse_args(), DECLARED["HaluEval QA"]
-    keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
+    keys = {"right": declared.right, "wrong": declared.wrong, "question": "question"}
     source = SHARED / declared.files[0]
     with tempfile.TemporaryDirectory() as folder:
         os.environ["FLOOR_GATE_REPLIES"] = str(Path(folder, "replies"))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import compileall
 import contextlib
-import itertools
 import json
 import os
 import subprocess
@@ -16,9 +15,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from floor_gate.methods.gate_v1 import GATE_V1
-from floor_gate.methods.gate_v1.method import FIRST_LOOK
-
 from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
@@ -26,6 +22,7 @@ from benchmarks.timing import HEADER, Command, Timing, in_turns, median, report,
 from floor_gate.base.limits import ITEMS
 from floor_gate.base.progress import silent
 from floor_gate.cli.process import reuse_freed_memory
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.shuffling.family import Family
 from floor_gate.probes.probed import build_probes
 from floor_gate.research.pairs import Pairs
@@ -63,8 +60,9 @@ def floor_gate(*arguments: str, code: Path = ROOT) -> Command:
 
 
 def certify(*arguments: str, method: str = "gate-v2", code: Path = ROOT) -> Command:
-    # A file for each method, since earlier code cannot read a later certificate.
-    return floor_gate("certify", *arguments, f"--method={method}", f"--out={method}.json", "--format=json", code=code)
+    # Earlier code may have another default method, and may not read a later certificate.
+    out = "now.json" if code == ROOT else "earlier.json"
+    return floor_gate("certify", *arguments, f"--method={method}", f"--out={out}", "--format=json", code=code)
 
 
 def write_rows(path: str, rows: Iterable[dict]) -> str:
@@ -91,9 +89,9 @@ def clean_questions(count: int, seed: int) -> list[dict]:
     ]
 
 
-def declare(files: dict[str, str], method: str = "gate-v2") -> None:
+def declare(files: dict[str, str]) -> None:
     """Commit a config that has a split of questions for each name, and all that is in the folder."""
-    config = f'[defaults]\nmethod = "{method}"\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
+    config = '[defaults]\nmethod = "gate-v2"\nchoices = "options"\nkey = "answer"\nquestion = "question"\n'
     config += "".join(f'[[split]]\nname = "{name}"\nfiles = "{pattern}"\n' for name, pattern in files.items())
     Path("floor-gate.toml").write_text(config, "utf-8")
     git("init -q", "add .", _COMMIT)
@@ -129,7 +127,7 @@ def untouched(_: Bench) -> None:
     lines = [writer.text() for _ in range(20_000)]
     pairs = [{"right": writer.text(), "wrong": writer.text()} for _ in range(402)]
     large = ({side: f"{writer.random.choice(lines)} {at}" for side in ("right", "wrong")} for at in range(300_000))
-    config = '[defaults]\nmethod = "gate-v2"\nright = "right"\nwrong = "wrong"\n'
+    config = '[defaults]\nright = "right"\nwrong = "wrong"\n'
     for name, rows in (("small", pairs[:-2]), ("large", large)):
         path = write_rows(f"{name}.jsonl", rows)
         config += f'[[split]]\nname = "{name}"\nfiles = "{path}"\n'
@@ -159,22 +157,14 @@ def many_files(_: Bench) -> None:
 
 
 @cache
-def _hundred_thousand() -> list[Timing]:
-    return [certify(clean_items(100_000, seed), *LABELLED).timed() for seed in SEEDS]
-
-
-def _usual_under_gate_v1(code: Path) -> Timing:
-    """The first seed that needs no second look."""
-    runs = (certify(clean_items(100_000, seed), *LABELLED, method="gate-v1", code=code) for seed in itertools.count())
-    return next(timing for timing in map(Command.timed, runs) if timing.shuffles == FIRST_LOOK)
+def _hundred_thousand(code: Path) -> list[Timing]:
+    return [certify(clean_items(100_000, seed), *LABELLED, code=code).timed() for seed in SEEDS]
 
 
 def hundred_thousand(bench: Bench) -> None:
-    timings, usual = _hundred_thousand(), _usual_under_gate_v1(bench.earlier)
-    baseline, work = f"`gate-v1`, {bench.earlier_name}", "100,000 clean items"
+    timings, usual = _hundred_thousand(ROOT), median(_hundred_thousand(bench.earlier))
+    baseline, work = bench.earlier_name, "100,000 clean items"
     report(f"{work}, median of {len(SEEDS)} seeds", median(timings), baseline, usual)
-    if bench.earlier != ROOT:
-        report("The same", median(timings), "`gate-v1`, this code", _usual_under_gate_v1(ROOT))
     report(f"{work}, slowest seed ({max(timings).shuffles} shuffles)", max(timings), baseline, usual)
     forced = Command(
         ["-c", _WITH_SECOND_LOOK, *certify(clean_items(100_000, 0), *LABELLED).arguments[2:]], ROOT
@@ -184,7 +174,7 @@ def hundred_thousand(bench: Bench) -> None:
 
 def million(_: Bench) -> None:
     timings = [certify(clean_items(1_000_000, seed), *LABELLED).timed() for seed in SEEDS[:3]]
-    usual = median(_hundred_thousand())
+    usual = median(_hundred_thousand(ROOT))
     for which, timing in (("median of 3 seeds", median(timings)), ("slowest seed", max(timings))):
         report(f"1,000,000 clean items, {which} ({timing.shuffles} shuffles)", timing, "100,000 items", usual)
 
@@ -200,7 +190,7 @@ def leaky(_: Bench) -> None:
     rows = ({"text": writer.text() + " Yes" * (at % 10 == 1), "label": at % 2} for at in range(100_000))
     timing = certify(write_rows("leaky.jsonl", rows), *LABELLED).timed()
     work = f"100,000 items, with a word on a fifth of one label, {timing.split['status']}"
-    report(work, timing, "100,000 clean items", median(_hundred_thousand()))
+    report(work, timing, "100,000 clean items", median(_hundred_thousand(ROOT)))
 
 
 def many_classes(_: Bench) -> None:
@@ -210,10 +200,9 @@ def many_classes(_: Bench) -> None:
 
 def many_splits(bench: Bench) -> None:
     files = {str(seed): write_rows(f"data/{seed}.jsonl", clean_questions(250, seed)) for seed in range(57)}
-    check, baseline = ("check", "--all", "--no-cache"), f"`check --all`, `gate-v1`, {bench.earlier_name}"
-    declare(files, "gate-v1")
-    before = floor_gate(*check, code=bench.earlier).timed()
+    check, baseline = ("check", "--all", "--no-cache"), f"`check --all`, {bench.earlier_name}"
     declare(files)
+    before = floor_gate(*check, code=bench.earlier).timed()
     report("57 splits of 250 questions, `check --all`", floor_gate(*check).timed(), baseline, before)
     report("The same, `certify`", floor_gate("certify", "--out=certificates").timed(), baseline, before)
 
@@ -232,14 +221,10 @@ def init(bench: Bench) -> None:
 
 
 def truthfulqa(bench: Bench) -> None:
-    under_v1 = (certify(*TRUTHFULQA, method="gate-v1", code=code) for code in (bench.earlier, ROOT))
-    timing, before, now = in_turns(certify(*TRUTHFULQA), *under_v1, repeats=3)
-    report("TruthfulQA", timing, f"`gate-v1`, {bench.earlier_name}", before)
-    if bench.earlier != ROOT:
-        report("The same", timing, "`gate-v1`, this code", now)
-    published = (certify(*TRUTHFULQA, method="floor-v1", code=code) for code in (ROOT, bench.earlier))
-    timing, before = in_turns(*published, repeats=3)
-    report("TruthfulQA, `floor-v1`", timing, bench.earlier_name, before)
+    for method in ("gate-v2", "floor-v1"):
+        runs = (certify(*TRUTHFULQA, method=method, code=code) for code in (ROOT, bench.earlier))
+        timing, before = in_turns(*runs, repeats=3)
+        report(f"TruthfulQA, `{method}`", timing, bench.earlier_name, before)
 
 
 def item_limit(_: Bench) -> None:
@@ -261,7 +246,7 @@ def text_limit(_: Bench) -> None:
 
 def permutation(_: Bench) -> None:
     """Both sides on one thread, with the same three fitted probes."""
-    sample = build_probes(arrange(load("TruthfulQA", question=None, stratum=None)[1]), GATE_V1.probes, {})
+    sample = build_probes(arrange(load("TruthfulQA", question=False, stratum=None)[1]), GATE_V2.probes, {})
     texts, labels, folds = [sample.split.texts[item] for item in sample.items], sample.labels, sample.folds()
     three = sample.only(("lexicality", "words", "char_ngram"))
     os.environ["FLOOR_GATE_THREADS"] = "1"
@@ -305,7 +290,9 @@ ON_REQUEST = {"1m-options": million_options, "item-limit": item_limit, "text-lim
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS | ON_REQUEST)}")
-    parser.add_argument("--earlier", type=Path, default=ROOT, metavar="DIR", help="a checkout to give the baselines")
+    parser.add_argument(
+        "--earlier", type=Path, default=ROOT, metavar="DIR", help="a checkout of 0.3.0 or later, for baselines"
+    )
     options = parser.parse_args()
     bench = Bench(options.earlier.resolve())
     reuse_freed_memory()  # As the command does; here, for the baselines too.

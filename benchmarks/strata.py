@@ -33,7 +33,6 @@ def suite(real: Split, subjects: int, seed: int) -> Split:
 
 def main(suites: int, subjects: int) -> None:
     declaration, real = load("MMLU miscellaneous")
-    declaration = declaration.model_copy(update={"method": "gate-v2"})
     found = wrongly = 0
     for seed in range(suites):
         leaking = {stratum.name for stratum in strata_of(declaration, suite(real, subjects, seed)) if stratum.leaks}

@@ -1,4 +1,4 @@
-"""Every real benchmark under `gate-v2`, beside `gate-v1` and a scikit-learn guesser, for docs/evidence.md."""
+"""Every real benchmark under `gate-v2`, beside a scikit-learn guesser, for docs/evidence.md."""
 
 from __future__ import annotations
 
@@ -34,20 +34,19 @@ def scores(analysis: Analysis) -> list[str]:
 
 
 def rows(name: str) -> list[list[str]]:
-    analysis = analyse(*load(name, method="gate-v2"))
+    analysis = analyse(*load(name))
     result, split = analysis.outcome.result, analysis.split
-    earlier = verdict(analyse(*load(name), with_filter=False))
-    table = [[name, size_of(result), earlier, verdict(analysis), *scores(analysis), main_cue(analysis)]]
+    table = [[name, size_of(result), verdict(analysis), *scores(analysis), main_cue(analysis)]]
     if result.kept_passes and analysis.outcome.drops:
         kept = np.setdiff1d(np.arange(result.items), np.concatenate([drop.items for drop in analysis.outcome.drops]))
         subset = analyse(analysis.declaration, split.subset(kept))
-        table.append([f"{name}, repaired", size_of(subset.outcome.result), "", verdict(subset), *scores(subset), ""])
+        table.append([f"{name}, repaired", size_of(subset.outcome.result), verdict(subset), *scores(subset), ""])
     return table
 
 
 if __name__ == "__main__":
-    print("| benchmark | size | gate-v1 | gate-v2 | chance | blind score | bound | guesser | first cue, and its size |")
-    print("|---" * 9 + "|")
+    print("| benchmark | size | verdict | chance | blind score | bound | guesser | first cue, and its size |")
+    print("|---" * 8 + "|")
     for name in DECLARED:
         for row in rows(name):
             print(f"| {' | '.join(row)} |", flush=True)

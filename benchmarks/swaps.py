@@ -18,8 +18,8 @@ import numpy as np
 from benchmarks.real_data import SHARED, load
 from benchmarks.synthetic import trial_split
 from benchmarks.trials import on_cores, with_interval
+from floor_gate.methods.gate_v2 import GATE_V2
 from floor_gate.methods.outcome import Settings
-from floor_gate.methods.registry import METHODS
 from floor_gate.methods.results import Result
 from floor_gate.splits.split import Split
 
@@ -69,7 +69,7 @@ def corpus(name: str) -> Split:
     if name == "single sentences":
         pairs = corpus("sentences")
         return trial_split("labelled", pairs.texts, pairs.labels.tolist(), list(range(len(pairs.texts))))
-    return load(name, method="gate-v2")[1]
+    return load(name)[1]
 
 
 def drawn(row: Row, number: int) -> Split:
@@ -85,7 +85,7 @@ def drawn(row: Row, number: int) -> Split:
 
 
 def trial(row: Row, number: int) -> Result:
-    return METHODS["gate-v2"].run(drawn(row, number), Settings(with_filter=False)).result
+    return GATE_V2.run(drawn(row, number), Settings(with_filter=False)).result
 
 
 def figures(results: list[Result]) -> list[str]:
