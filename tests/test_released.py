@@ -34,11 +34,12 @@ def assert_still_given(old, new, path="", *, values=True):
 def assert_names_remain(old, new):
     def names(value, path=""):
         if isinstance(value, dict):
-            return {name for key, inner in value.items() for name in {f"{path}.{key}", *names(inner, f"{path}.{key}")}}
+            named = {f"{path}.{key}": inner for key, inner in value.items() if not key.isdigit()}  # Not row numbers.
+            return set(named).union(*map(names, named.values(), named))
         return set().union(*(names(inner, path) for inner in value)) if isinstance(value, list) else set()
 
-    # `check` no longer runs the filter on an accepted split, so there its two lists are empty.
-    assert {name for name in names(old) - names(new) if not re.search(r"\.(rounds|supporting_tests)\.", name)} == set()
+    # `check` no longer filters an accepted split, and a pass now has a blind score in place of an outlook.
+    assert not [name for name in names(old) - names(new) if not re.search(r"(rounds|supporting_tests)\.|outlook", name)]
 
 
 @pytest.fixture(autouse=True)
