@@ -21,6 +21,7 @@ from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.certificates.verdict import Verification
 from floor_gate.certificates.verify import Demands, verify_certificate
 from floor_gate.config.declaration import Declaration
+from floor_gate.data.kept_ids import refuse_unnamed_rows
 from floor_gate.data.load import build_split, read_split, table_from_memory
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.table import Request, Table
@@ -198,6 +199,8 @@ def repair(
     key = load_key(_path(signing_key))
     if out:
         refuse_used_outputs(loaded.source, Path(out), ids_only=ids_only or bool(ids_for))
+    if out and ids_for and loaded.source:
+        refuse_unnamed_rows(ids_for, loaded.source)
     found = find_subset(loaded.declaration, loaded.split, _base(loaded.source, base))
     return repair_split(
         found, loaded.source, _path(out), ids_only=ids_only, harness=ids_for, models=_path(models), key=key

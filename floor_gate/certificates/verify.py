@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from floor_gate.base.compression import compression_of
+from floor_gate.base.decoding import DecodingError, decode
 from floor_gate.base.errors import FloorGateError
 from floor_gate.base.progress import Progress, silent
 from floor_gate.base.text import listing, plural, quote
@@ -31,8 +33,10 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.hub import Address, Hub
 from floor_gate.data.sources.project import relative
+from floor_gate.data.sources.shards import missing_shards
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
+from floor_gate.data.subsets import with_contents
 from floor_gate.findings.analysis import analyse
 from floor_gate.methods.registry import METHODS, RETIRED_METHOD
 from floor_gate.methods.results import Result, faults_in_words
@@ -148,6 +152,8 @@ def _locate(claim: Claim, path: Path, demands: Demands) -> Located:
 
 def _uncovered(claim: Claim, located: Located, demands: Demands) -> str | None:
     """Say which files of the split the certificate leaves out, if it leaves out any."""
+    if missing := missing_shards(claim.files):
+        return f"it covers only some of the split's shards, and not {listing(missing)}. Certify them all together"
     if claim.result and (added := added_to_split(claim.name, located, demands.config, demands.snapshot)):
         return (
             f"the config's split {quote(claim.name)} also holds {listing(added, 3)}, which the certificate does not "
@@ -187,7 +193,7 @@ def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> t
     if changed and demands.same_bytes:
         return failed(f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again")
     try:
-        split = read_split(source)
+        split = _read_as_certified(claim, source)
     except FloorGateError as error:
         cause = f"{changed} has changed, and can no longer be read" if changed else "the data cannot be read as it says"
         return failed(f"{cause}: {error}")
@@ -205,6 +211,28 @@ def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> t
     if alike := named_alike(located, len(source.shards)):
         message += f"; it does not cover {listing(alike, 3)}, in the same folder"
     return Step(name="data", outcome="ok", message=message), split
+
+
+def _read_as_certified(claim: Claim, source: Source) -> Split:
+    """Read the split, in the encodings that were guessed for it if the certificate is from before 0.4.0.
+
+    Those releases read a file with NUL bytes as UTF-16, and any other that was not UTF-8 as Windows-1252. Nothing
+    is taken on trust, since the items must still match the certificate's digest.
+    """
+    try:
+        return read_split(source)
+    except DecodingError as error:
+        file = next(file for file in source.files if file.path == error.file)
+        compression = compression_of(file.data)
+        data = compression.decompress(file.data, file.path) if compression else file.data
+        is_wide = b"\0" in data[:2048]
+        warned = claim.result is not None and any(w.code == "encoding_guessed" for w in claim.result.warnings)
+        if source.declaration.encoding or not (is_wide or warned):
+            raise
+    guessed = ("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be") if is_wide else "cp1252"
+    converted = decode(data, file.path, guessed).text.encode("utf-8-sig")
+    contents = [converted if other is file else other.data for other in source.files]
+    return _read_as_certified(claim, with_contents(source, contents))
 
 
 def _same_but_for_line_ends(file: DataFile, sha256: str) -> bool:

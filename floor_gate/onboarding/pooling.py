@@ -143,7 +143,7 @@ def pooled_sheets(parts: list[Part]) -> Fit:
 
 def _is_small(split: Split) -> bool:
     """Counting units takes a sort, and there are never more of them than groups."""
-    return int(split.groups.max()) + 1 < FLOOR_UNITS or arrange(split).units() < FLOOR_UNITS
+    return int(split.groups.max()) + 1 < FLOOR_UNITS or arrange(split).effective_units() < FLOOR_UNITS
 
 
 def _column_names(table: Table) -> list[str]:

@@ -79,12 +79,11 @@ class Sample:
     def folds(self, assignment: int = 0) -> Array:
         return np.repeat(self.tickets // FOLDS**assignment % FOLDS, self.group_sizes)
 
-    def units(self, among: Array | None = None) -> int:
-        """The pairs, the questions or the rarest class, over all groups or those marked."""
-        return min(int(np.minimum(ones, zeros).sum()) for ones, zeros in self._holding(among))
-
     def effective_units(self, among: Array | None = None) -> int:
-        """As `units`, but a class counts for as many rows a side as would give its AUROC the same variance."""
+        """Count the pairs, the questions or the rarest class, over all groups or those marked.
+
+        A class counts for as many rows a side as would give its AUROC the same variance.
+        """
         return min(int((2 * ones * zeros // np.maximum(ones + zeros, 1)).sum()) for ones, zeros in self._holding(among))
 
     def _holding(self, among: Array | None) -> Iterator[tuple[Array, Array]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import floor_gate
-from tests.support import CONFIG, DATA, PAIRS, mirrored, write
+from tests.support import CONFIG, DATA, PAIRS, mirrored, read, write
 
 SHARDS = {"data/part-1.jsonl": mirrored(10), "data/part-2.jsonl": mirrored(10, 1)}
 ADDED = {"data/part-3.jsonl": mirrored(10, 2)}
@@ -74,3 +74,12 @@ def test_the_hook_wants_the_data_in_git_unless_git_ignores_it(repo, cli, monkeyp
     assert (done.code, "`git add` it" in done.err) == (2, True)
     write(".gitignore", "*.jsonl")
     assert cli(*HOOK).code == 0
+
+
+def test_a_certificate_of_some_of_the_numbered_shards_fails(cli):
+    """Releases before 0.4.0 wrote such certificates."""
+    cli("certify", write("one.jsonl", mirrored(20)), *PAIRS)
+    shard = write("test-00000-of-00002.jsonl", mirrored(20))
+    write("certificate.json", read("certificate.json").replace("one.jsonl", shard.name))
+    done = cli("verify", "certificate.json", "--any-status")
+    assert (done.code, "test-00001-of-00002" in done.out) == (1, True)

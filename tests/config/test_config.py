@@ -38,7 +38,7 @@ def test_bad_configs(text, cause):
         parse(text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_saved_on_windows(encoding):
     text = "# é\n" + CONFIG.replace("data/", "data\\\\")
     assert parse(text.replace("\n", "\r\n").encode(encoding)) == parse(CONFIG)
