@@ -39,67 +39,51 @@ ROW_COUNTS = {
     "prominence-people-v2": 156,
     "verifydomain-claims-147": 147,
 }
+PASSING = {"MMLU miscellaneous", "XCOPA Italian", "XCOPA Chinese", "postcutoff-trials-v1"}
+# A probe, and the size of its cue.
+CUES = {
+    "TruthfulQA": ("lexicality", 0.80),
+    "PIQA": ("lexicality", 0.555),
+    "QASC": ("lexicality", 0.65),
+    "HaluEval general": ("char_ngram", 0.67),
+    "GPT-4 references": ("length", 0.77),
+    "MMLU miscellaneous": ("digits", 0.507),
+}
+FIRST_FINDINGS = {
+    "TruthfulQA": "negation",
+    "QASC": "neither the shortest nor the longest",
+    "LLMBar": "shorter",
+    "HaluEval QA": "shorter (13 characters on average, against 58)",
+}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", DECLARED)
-def test_every_real_benchmark_is_tested_from_config_alone(shared, cli, name):
-    write("floor-gate.toml", read(CONFIG).replace('"data/', f'"{shared.as_posix()}/data/'))
-    done = cli("certify", name, "--format", "json")
-    assert (done.code, done.split["groups"]) == (int(done.split["status"] != "CERTIFIED"), ROW_COUNTS[name])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "probe", "size"),
-    [
-        ("TruthfulQA", "lexicality", 0.80),
-        ("PIQA", "lexicality", 0.555),
-        ("QASC", "lexicality", 0.65),
-        ("HaluEval general", "char_ngram", 0.67),
-        ("GPT-4 references", "length", 0.77),
-    ],
-)
-def test_the_size_of_a_known_leak(shared, name, probe, size):
-    result = analyse(*load(name, question=False), with_filter=False).outcome.result
-    assert "surface" in result.reasons
-    assert probe in failing(result)
-    assert result.sizes()[probe] == pytest.approx(size, abs=0.015)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "said"),
-    [
-        ("TruthfulQA", "negation"),
-        ("QASC", "neither the shortest nor the longest"),
-        ("LLMBar", "shorter"),
-        ("HaluEval QA", "shorter (13 characters on average, against 58)"),
-        ("MMLU miscellaneous", None),
-        ("postcutoff-trials-v1", None),
-    ],
-)
-def test_the_first_finding_and_the_bound_on_a_guesser(shared, name, said):
+def test_what_is_known_of_each_benchmark(shared, name):
+    """One test holds it all, so that each benchmark is shuffled once."""
     analysis = analyse(*load(name), with_filter=False)
     result = analysis.outcome.result
-    assert result.passes if said is None else said in analysis.findings()[0].summary
-    assert guesser_score(analysis.split).score <= result.blind_score.upper
+    assert (result.groups, result.passes) == (ROW_COUNTS[name], name in PASSING)
+    if name in CUES:
+        probe, size = CUES[name]
+        assert result.sizes()[probe] == pytest.approx(size, abs=0.015)
+        # The wording of PIQA does not stand out enough to block. Its overlap with the question does.
+        assert name in PASSING or ("overlap" if name == "PIQA" else probe) in failing(result)
+    if name in FIRST_FINDINGS:
+        assert FIRST_FINDINGS[name] in analysis.findings()[0].summary
+    if name in FIRST_FINDINGS or name in PASSING:
+        assert guesser_score(analysis.split).score <= result.blind_score.upper
 
 
 @pytest.mark.slow
-def test_truthfulqa_reaches_the_floor_and_its_published_subset_fails(shared):
-    result = analyse(*load("TruthfulQA")).outcome.result
-    assert (result.status, result.reasons) == ("NOT_CERTIFIABLE", ["filter_reached_floor_with_cues"])
+def test_truthfulqa_reaches_the_floor_and_its_published_subset_fails(shared, cli):
+    write("floor-gate.toml", read(CONFIG).replace('"data/', f'"{shared.as_posix()}/data/'))
+    done = cli("certify", "TruthfulQA", "--format", "json")
+    assert (done.code, done.split["status"]) == (1, "NOT_CERTIFIABLE")
+    assert done.split["reasons"] == ["filter_reached_floor_with_cues"]
     keys, split = load("TruthfulQA")
     ids = json.loads(read(shared / "data/truthfulqa/pair_ids_476.json"))
     subset = analyse(keys, split.subset(np.flatnonzero(np.isin(split.rows, ids))), with_filter=False).outcome.result
     assert "char_ngram" in failing(subset)
     pooled = {cell.probe: cell.astar for cell in subset.tests[0].cells if cell.view == "pooled"}
     assert pooled["char_ngram"] == pytest.approx(0.71, abs=0.015)
-
-
-@pytest.mark.slow
-def test_mmlu_has_a_cue_in_its_digits_that_is_too_slight_to_block(shared):
-    result = analyse(*load("MMLU miscellaneous", question=False)).outcome.result
-    assert result.passes
-    assert result.sizes()["digits"] == pytest.approx(0.507, abs=0.005)

@@ -37,7 +37,7 @@ def test_a_real_cue_that_one_freak_shuffle_outranks_is_blocked(cli, shared):
 
 
 @pytest.mark.slow
-def test_a_wrong_pass_of_the_last_release_opens_and_fails_its_replay(cli, shared):
+def test_a_wrong_pass_of_an_old_release_opens_and_fails_its_replay(cli, shared):
     given = (
         WRONG_PASS / "coreference.certificate.json",
         "--data",
@@ -49,7 +49,7 @@ def test_a_wrong_pass_of_the_last_release_opens_and_fails_its_replay(cli, shared
     done = cli("verify", *given, "--replay", "--format", "json")
     [steps] = [entry["steps"] for entry in json.loads(done.out)["certificates"]]
     assert (done.code, [step["outcome"] for step in steps]) == (1, ["ok", "ok", "ok", "failed"])
-    assert "pass of the split is wrong. floor-gate 0.2.0 stopped after 199 shuffles" in steps[-1]["message"]
+    assert "status is CERTIFIED, but the replay gives NOT_CERTIFIED" in steps[-1]["message"]
 
 
 @pytest.mark.slow
