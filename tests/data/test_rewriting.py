@@ -158,4 +158,4 @@ def test_what_cannot_be_written_is_refused_with_its_rows(row, keys, texts, reaso
 
 def test_a_text_that_the_encoding_lacks_is_refused():
     with pytest.raises(RewriteError, match="Save the file as UTF-8"):
-        rewritten(source_of("r,w\ncafé,b\n".encode("cp1252"), right="r", wrong="w"), {1: "红"})
+        rewritten(source_of("r,w\ncafé,b\n".encode("cp1252"), right="r", wrong="w", encoding="cp1252"), {1: "红"})
