@@ -65,5 +65,5 @@ def _can_read(project: Project, split: Declaration, path: str) -> bool:
     """One with a file of labels or keys cannot be tried on a single file, so any may be its data."""
     if split.side_patterns:
         return True
-    source = load_source(split.model_copy(update={"files": [path]}), project.disk)
+    source = load_source(split.model_copy(update={"files": [path]}), project.disk, whole=False)
     return SplitReader().split_if_readable(source) is not None

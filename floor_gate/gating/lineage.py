@@ -101,7 +101,7 @@ class Lineage:
         return _if_present(lambda: self.source(split))
 
     def source_at_base(self, old: Declaration) -> Source | None:
-        return _if_present(lambda: load_source(self._private_as_heirs(old), self.base))
+        return _if_present(lambda: load_source(self._private_as_heirs(old), self.base, whole=False))
 
     def under_base_keys(self, old: Declaration, heirs: list[Declaration], *, on_their_files: bool) -> Source | None:
         """The change's data under the base's keys. None if they no longer fit it."""
@@ -112,7 +112,7 @@ class Lineage:
         if not all(files.values()):
             return None
         declaration = self._private_as_heirs(old).model_copy(update=files)
-        source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head)))
+        source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
         return source and with_renames(self._asking_as_before(source, old), heirs, self.reader)
 
     def _asking_as_before(self, source: Source, old: Declaration) -> Source:

@@ -114,13 +114,15 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
             continue
         about = [(report, result) for report, result in results if files & set(report.split.files)]
         about = [pair for pair in about if pair[0].name == certified.name] or about
-        if about and all(result.items_sha256 != certified.items_sha256 for _, result in about):
+        has_changed = all(result.items_sha256 != certified.items_sha256 for _, result in about)
+        if about and (has_changed or not claim.can_replay):
             out = shlex.quote(os.path.relpath(head.root / path))
             command = f"floor-gate certify {about[0][0].split.arguments} --out {out}"
             advice = f"Run `{command}`."
             if claim.signatures:
                 advice = f"It is signed, so whoever holds the key should run `{command} --signing-key KEY`."
-            message = f"{path} is stale: its data, or how that is read, has changed. {advice}"
+            why = "its data, or how that is read, has changed" if claim.can_replay else f"{certified.method} is gone"
+            message = f"{path} is stale: {why}. {advice}"
             yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
 
 

@@ -180,7 +180,7 @@ def read_base(source: Source, ref: str | None, config: Path | None, progress: Pr
             f"{declaration.name} has no file at {quote(ref)}, so none of its rows is older. Leave out --base."
         )
     try:
-        earlier = load_source(declaration.model_copy(update=patterns), snapshot)
+        earlier = load_source(declaration.model_copy(update=patterns), snapshot, whole=False)
         before = Before.tested(declaration, reader.split(earlier), progress)
     except FloorGateError as error:
         raise FloorGateError(f"At {quote(ref)}: {error} Name another commit, or leave out --base.") from None

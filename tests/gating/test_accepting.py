@@ -50,7 +50,7 @@ def test_renewing_refuses_rows_that_the_gate_blocks(accepted, cli, how):
 def test_only_a_reason_takes_in_leaky_rows_that_were_committed_past_the_gate(accepted, cli, how):
     rows = OLD + BATCH
     if how == "the whole split passes":
-        longer = [row | {"right": f"{row['right']} {row['wrong']}"} for row in cue_free("pairs", 14, "long")]
+        longer = [row | {"right": f"{row['right']} {row['wrong']}"} for row in cue_free("pairs", 12, "long")]
         accepted.commit({DATA: mirrored(318), TOML: CONFIG, BASELINE: None})
         assert cli("accept", "test", "--reason", "It is small.").code == 0
         rows = mirrored(318) + longer

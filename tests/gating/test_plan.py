@@ -86,9 +86,9 @@ POLICIES = {
         config(split("a", "a"), split("b", "b")) | {"a": A + MORE},
         {"a (as the base reads it)": ["base a"], "a": ["base a", "own"], "b": ["base a", "own"]},
     ),
-    "a stricter method comes with new rows and a second entry": (
+    "a stricter test comes with new rows and a second entry": (
         ONE,
-        config(split("a", "a"), split("b", "a")) | {"a": A + MORE},
+        config(split("a", "a", tolerance=0.52), split("b", "a", tolerance=0.52)) | {"a": A + MORE},
         {"a (as the base tests it)": ["base a"], "a": ["own"], 'b (as the base tests "a")': ["base a"], "b": ["own"]},
     ),
 }

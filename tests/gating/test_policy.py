@@ -26,7 +26,7 @@ def test_an_accepted_small_split_may_grow_or_be_edited_but_not_shrink(repo, cli)
 
 def test_accept_keeps_the_config_as_it_was_and_can_be_renewed(repo, cli):
     config = f"# top\n{CONFIG}\n# about the other\n{CONFIG.replace('test', 'other')}".replace("\n", "\r\n")
-    repo.commit({"floor-gate.toml": config, DATA: leaky(), "data/other.jsonl": mirrored(400)})
+    repo.commit({"floor-gate.toml": config, DATA: leaky(120), "data/other.jsonl": mirrored(320)})
     cli("accept", "--all", "--reason", "old", "--expires", "2999-01-01")
     assert cli("accept", "test", "--reason", 'A "known" cue.').code == 0
     text = (repo.root / "floor-gate.toml").read_bytes().decode()
@@ -77,7 +77,7 @@ def test_override_and_report_are_shown_and_leave_the_status(repo, cli, monkeypat
     assert "Overridden: a typo fix" in done.out
     write("floor-gate.toml", CONFIG + 'enforce = "report"')
     done = cli("check", *JSON)
-    assert (done.code, done.split["status"], done.split["policy"]["waiver"]) == (0, "NOT_CERTIFIABLE", "report")
+    assert (done.code, done.split["status"], done.split["policy"]["waiver"]) == (0, "NOT_CERTIFIED", "report")
     write("floor-gate.toml", CONFIG)
     monkeypatch.setenv("FLOOR_GATE_OVERRIDE", "from the hook")
     assert cli("check").code == 0
