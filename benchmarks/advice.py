@@ -17,10 +17,10 @@ import numpy as np
 from benchmarks.edits import Gate, first_blocked_edit, group_count, groups_by_favour, part, rewritten, with_typos
 from benchmarks.real_data import DECLARED, load
 from benchmarks.trials import with_interval
-from floor_gate.engine.tokens import as_written
-from floor_gate.findings.cue import Cue
-from floor_gate.splits.quality import members_of
-from floor_gate.splits.split import Split
+from floor_gate.core.split import Split
+from floor_gate.data.quality import members_of
+from floor_gate.explain.cue import Cue
+from floor_gate.stats.engine.tokens import as_written
 
 _FINDINGS = 3
 

@@ -30,11 +30,11 @@ from benchmarks.edits import (
 from benchmarks.real_data import SHARED, load
 from benchmarks.synthetic import Design
 from benchmarks.trials import with_interval
-from floor_gate.changes.review import reviewed
+from floor_gate.core.split import Split
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.splits.split import Split
+from floor_gate.gate.change_test.review import reviewed
 
 LAYOUTS = ("pairs", "choices", "labelled")
 LEAKY = {"pairs": "TruthfulQA", "choices": "TruthfulQA mc1", "labelled": "GPT-4 references"}

@@ -19,17 +19,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from benchmarks.real_data import DECLARED, ROOT, SHARED
 from benchmarks.synthetic import Writer
 from benchmarks.timing import Command
-from floor_gate.base.progress import silent
-from floor_gate.choosing.trees import beside_siblings
+from floor_gate.core.progress import silent
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.onboarding.opening import as_flags
-from floor_gate.probes.probed import probed_on
-from floor_gate.probes.registry import Measure
-from floor_gate.probes.surface import Surface
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder, ridge_probe
-from floor_gate.splits.sample import FOLDS, Sample, arrange
+from floor_gate.discover.opening import as_flags
+from floor_gate.fixing.candidates.search import beside_siblings
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder, ridge_probe
+from floor_gate.stats.probes.probed import probed_on
+from floor_gate.stats.probes.registry import Measure
+from floor_gate.stats.probes.surface import Surface
+from floor_gate.stats.sample import FOLDS, Sample, arrange
 
 
 def written(name: str) -> list[str]:

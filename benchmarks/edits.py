@@ -9,17 +9,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.synthetic import MARKER
-from floor_gate.base.places import Place
-from floor_gate.changes.baseline import Baseline
-from floor_gate.changes.fingerprints import Fingerprints
-from floor_gate.changes.review import reviewed
 from floor_gate.config.declaration import Declaration
-from floor_gate.findings.analysis import Analysis, analyse
-from floor_gate.findings.cue import Cue
-from floor_gate.findings.model import Change
-from floor_gate.findings.report import Decision
-from floor_gate.gating.policy import acceptance, decide
-from floor_gate.splits.split import Split
+from floor_gate.core.remarks import Place
+from floor_gate.core.split import Split
+from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.explain.cue import Cue
+from floor_gate.gate.baseline import Baseline
+from floor_gate.gate.change_test.review import reviewed
+from floor_gate.gate.decision import Change, Decision
+from floor_gate.gate.fingerprints import Fingerprints
+from floor_gate.gate.policy import acceptance, decide
 
 PLAIN = Declaration(name="trial", files="data.jsonl", right="right", wrong="wrong")
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.synthetic import Writer, trial_split
 from benchmarks.trials import blocked, on_cores
-from floor_gate.splits.split import Split
+from floor_gate.core.split import Split
 
 UNITS = 420
 _CYRILLIC = str.maketrans(

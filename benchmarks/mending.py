@@ -13,15 +13,15 @@ from typing import Any
 
 from benchmarks.real_data import DECLARED, SHARED
 from floor_gate.data.load import read_split
-from floor_gate.data.rewriting import text_cells
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.findings.analysis import Analysis, analyse
-from floor_gate.remedies.effects import size_in
-from floor_gate.remedies.fix import fix_split
-from floor_gate.remedies.target import Target
-from floor_gate.remedies.worklist import line_ids, worklist_for
-from floor_gate.reports.narrative import size_of
+from floor_gate.data.writing.rewriting import text_cells
+from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.fixing.effects import size_in
+from floor_gate.fixing.fix import fix_split
+from floor_gate.fixing.target import Target
+from floor_gate.fixing.worklist.lines import line_ids, worklist_for
+from floor_gate.render.narrative import size_of
 
 
 def acted_on(line: dict[str, Any], finding: int) -> str:

@@ -38,25 +38,20 @@ class Area(NamedTuple):
 _REPLAYS = "certificates/test_certificates.py::test_frozen_certificates_verify_and_replay"
 AREAS = {
     "engine": Area(
-        "engine/bayes.py engine/markers.py engine/correction.py engine/draws.py engine/ranks.py "
-        "engine/stacks.py methods/shuffling/views.py",
-        f"engine probes methods/test_gate_v2_statistics.py {_REPLAYS}",
+        "stats/engine/bayes.py stats/engine/markers.py stats/engine/permutations.py stats/engine/ranks.py",
+        f"stats/engine stats/probes stats/methods/test_gate_v2_statistics.py {_REPLAYS}",
     ),
     "methods": Area(
-        "methods/results.py methods/published/filter.py "
-        "methods/shuffling/filtering.py methods/gate_v2/filter.py "
-        "methods/shuffling/giveaways.py methods/shuffling/probing.py methods/shuffling/trial.py "
-        "methods/gate_v2/method.py methods/gate_v2/screening.py",
-        f"methods {_REPLAYS}",
+        "stats/methods/results.py stats/methods/published/filter.py stats/methods/shuffling/[a-z]*.py "
+        "stats/methods/gate_v2/[a-z]*.py",
+        f"stats/methods {_REPLAYS}",
     ),
     "changes": Area(
-        "changes/baseline.py changes/batch.py changes/difference.py changes/fingerprints.py changes/cues.py "
-        "changes/review.py changes/search.py changes/weighing.py",
-        "changes",
+        "gate/baseline.py gate/difference.py gate/fingerprints.py gate/change_test/[a-z]*.py", "gate/change_test"
     ),
-    "gating": Area("gating/case.py gating/lineage.py gating/policy.py", "gating changes/test_gate.py"),
-    "mends": Area("mends/[a-z]*.py", "mends remedies/test_fix.py"),
-    "certificates": Area("certificates/verdict.py certificates/verify.py certificates/locate.py", "certificates"),
+    "gate": Area("gate/case.py gate/lineage.py gate/policy.py", "gate"),
+    "mends": Area("fixing/mends/[a-z]*.py", "fixing/test_mends.py fixing/test_fix.py"),
+    "certificates": Area("certificates/claim.py certificates/verify.py certificates/locate.py", "certificates"),
 }
 _SLOWER, _GRACE = 4, 3  # A test that takes this many times its CPU-seconds, and this many more, has hung.
 _WALL_SECONDS = 600

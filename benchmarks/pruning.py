@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from benchmarks.real_data import load
-from floor_gate.base.progress import silent
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+from floor_gate.core.progress import silent
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
 from floor_gate.research.pairs import CrossValidation, Pairs
 from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
+from floor_gate.core.split import Split
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.splits.split import Split
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("FLOOR_GATE_SHARED", ROOT.parent / "shared")).resolve()

@@ -19,16 +19,16 @@ from benchmarks import baselines
 from benchmarks.real_data import DECLARED, ROOT, SHARED, load
 from benchmarks.synthetic import Writer
 from benchmarks.timing import HEADER, Command, Timing, in_turns, median, report, seconds_of
-from floor_gate.base.limits import ITEMS
-from floor_gate.base.progress import silent
 from floor_gate.cli.process import reuse_freed_memory
-from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.methods.shuffling.family import Family
-from floor_gate.probes.probed import build_probes
+from floor_gate.core.limits import ITEMS
+from floor_gate.core.progress import silent
 from floor_gate.research.pairs import Pairs
 from floor_gate.research.search import Search
 from floor_gate.research.surface6 import surface6
-from floor_gate.splits.sample import arrange
+from floor_gate.stats.methods.gate_v2 import GATE_V2
+from floor_gate.stats.methods.shuffling.family import Family
+from floor_gate.stats.probes.probed import build_probes
+from floor_gate.stats.sample import arrange
 
 SEEDS = range(5)
 IMPORTS = Command(["-c", "import numpy, scipy.sparse, pydantic; pydantic.BaseModel"], ROOT)
@@ -41,7 +41,7 @@ TRUTHFULQA = (
 _COMMIT = "-c user.name=x -c user.email=x@example.invalid commit -qm data"
 # About one clean split in twenty needs the second look, so a few seeds seldom show it.
 _WITH_SECOND_LOOK = (
-    "import sys; from floor_gate.cli.main import main; from floor_gate.methods.gate_v2 import screening; "
+    "import sys; from floor_gate.cli.main import main; from floor_gate.stats.methods.gate_v2 import screening; "
     "screening.FIRST_LOOK = screening.SECOND_LOOK; sys.exit(main())"
 )
 

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.real_data import load
-from floor_gate.findings.explain import strata_of
-from floor_gate.splits.split import Split
+from floor_gate.core.split import Split
+from floor_gate.explain.explain import strata_of
 
 QUESTIONS, PLANTED = 100, 0.3  # In a subject; and in the first, the share whose right option is made the longest.
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from benchmarks.real_data import DECLARED, load
-from floor_gate.findings.analysis import Analysis, analyse
-from floor_gate.methods.results import faults_in_words
-from floor_gate.reports.narrative import size_of
-from floor_gate.research.guesser import guesser_score
+from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.render.narrative import size_of
+from floor_gate.stats.guesser import guesser_score
+from floor_gate.stats.methods.results import faults_in_words
 
 
 def verdict(analysis: Analysis) -> str:

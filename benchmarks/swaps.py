@@ -18,10 +18,10 @@ import numpy as np
 from benchmarks.real_data import SHARED, load
 from benchmarks.synthetic import trial_split
 from benchmarks.trials import on_cores, with_interval
-from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.methods.outcome import Settings
-from floor_gate.methods.results import Result
-from floor_gate.splits.split import Split
+from floor_gate.core.split import Split
+from floor_gate.stats.methods.gate_v2 import GATE_V2
+from floor_gate.stats.methods.outcome import MethodOptions
+from floor_gate.stats.methods.results import Result
 
 PLAIN = 0.10  # A blind score this far over chance should never pass.
 
@@ -85,7 +85,7 @@ def drawn(row: Row, number: int) -> Split:
 
 
 def trial(row: Row, number: int) -> Result:
-    return GATE_V2.run(drawn(row, number), Settings(with_filter=False)).result
+    return GATE_V2.run(drawn(row, number), MethodOptions(with_filter=False)).result
 
 
 def figures(results: list[Result]) -> list[str]:

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from floor_gate.splits.layouts import LAYOUTS
-from floor_gate.splits.split import Split
+from floor_gate.core.layouts import LAYOUTS
+from floor_gate.core.split import Split
 
 _COMMON = [
     "the",

@@ -8,13 +8,13 @@ from concurrent.futures import ProcessPoolExecutor
 from scipy.stats import binomtest
 
 from floor_gate.cli.process import reuse_freed_memory
-from floor_gate.methods.outcome import Settings
-from floor_gate.methods.registry import DEFAULT_METHOD, METHODS
-from floor_gate.splits.split import Split
+from floor_gate.core.split import Split
+from floor_gate.stats.methods.outcome import MethodOptions
+from floor_gate.stats.methods.registry import DEFAULT_METHOD, METHODS
 
 
 def blocked(split: Split, method: str = DEFAULT_METHOD, *, ignore_floor: bool = False) -> bool:
-    result = METHODS[method].run(split, Settings(with_filter=False)).result
+    result = METHODS[method].run(split, MethodOptions(with_filter=False)).result
     return not (all(test.passed for test in result.tests) if ignore_floor else result.passes)
 
 

@@ -5,7 +5,7 @@ The names in `__all__` are the whole public interface. Every submodule is privat
 
 from typing import TYPE_CHECKING, Any
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.core.errors import FloorGateError
 from floor_gate.version import __version__
 
 if TYPE_CHECKING:

@@ -11,40 +11,40 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import plural
-from floor_gate.base.validation import validated
+from floor_gate.certificates.claim import Verification
 from floor_gate.certificates.document import write_document
 from floor_gate.certificates.issue import issue
 from floor_gate.certificates.signing import public_key
 from floor_gate.certificates.signing import signing_key as load_key
-from floor_gate.certificates.verdict import Verification
-from floor_gate.certificates.verify import Demands, verify_certificate
+from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.kept_ids import refuse_unnamed_rows
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import validated
+from floor_gate.core.split import Split
+from floor_gate.core.text import plural
 from floor_gate.data.load import build_split, read_split, table_from_memory
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.table import Request, Table
-from floor_gate.data.rewriting import TextCell, text_cells, text_cells_in
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.findings.analysis import analyse
-from floor_gate.findings.explain import strata_of
-from floor_gate.model_writer.options import WriterOptions, writer_for
-from floor_gate.model_writer.usage import WriterUsage
-from floor_gate.onboarding.hub import select_anywhere
-from floor_gate.onboarding.opening import open_selection
-from floor_gate.onboarding.scan import Scanned, scan_places
-from floor_gate.remedies.candidates import choosing_for
-from floor_gate.remedies.fix import Fix, fix_split
-from floor_gate.remedies.repair import Repair, find_subset, refuse_used_outputs, repair_split
-from floor_gate.remedies.target import BaseCommit, Target, read_base
-from floor_gate.remedies.worklist import worklist_for
-from floor_gate.remedies.worklist_file import edits_in, read_edits
-from floor_gate.reports.notebook import ExplainedResult
+from floor_gate.data.writing.rewriting import TextCell, text_cells, text_cells_in
+from floor_gate.discover.hub import select_anywhere
+from floor_gate.discover.opening import open_selection
+from floor_gate.discover.scan import Scanned, scan_places
+from floor_gate.explain.analysis import analyse
+from floor_gate.explain.explain import strata_of
+from floor_gate.fixing.candidates.reading import candidate_options
+from floor_gate.fixing.fix import Fix, fix_split
+from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
+from floor_gate.fixing.target import BaseCommit, Target, read_base
+from floor_gate.fixing.worklist.file import edits_in, read_edits
+from floor_gate.fixing.worklist.lines import worklist_for
+from floor_gate.fixing.writer.options import WriterOptions, writer_for
+from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
+from floor_gate.render.notebook import ExplainedResult
 from floor_gate.research.audit import Audit, audit_split
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
-from floor_gate.splits.split import Split
 
 PathLike = str | os.PathLike[str]
 Row = dict[str, Any]
@@ -99,7 +99,7 @@ def verify(
     """Check a certificate, as the command does. The answer is true only if it is verified."""
     named = [Path(trust)] if isinstance(trust, str | os.PathLike) else list(map(Path, trust))
     trusted = list(map(public_key, named or Project.locate().trusted_keys()))
-    return verify_certificate(Path(certificate), Demands(trusted, _path(data), replay, any_status, no_data))
+    return verify_certificate(Path(certificate), VerifyOptions(trusted, _path(data), replay, any_status, no_data))
 
 
 def scan(*paths: PathLike, out: PathLike | None = None) -> Scanned:
@@ -159,7 +159,7 @@ def fix(
     choosing = None
     if wrong_from or right_from or candidates is not None or keep_options is not None or model:
         columns = ([names] if isinstance(names, str) else names for names in (wrong_from, right_from))
-        choosing = choosing_for(
+        choosing = candidate_options(
             source, split, next(columns), next(columns), _candidate_files(candidates), keep_options, _reader(reader)
         )
         choosing = replace(choosing, ask=model.candidates_for if model else None)

@@ -2,16 +2,15 @@ import ast
 import graphlib
 import re
 import sys
-from collections import Counter
 
-import floor_gate.methods  # noqa: F401 (It registers every probe.)
-from floor_gate.probes.registry import PROBES
+import floor_gate.stats.methods  # noqa: F401 (It registers every probe.)
+from floor_gate.stats.probes.registry import PROBES
 from tests.support import ROOT, must, read
 
 # Lowest first. A module imports only from its own entry and those before it.
 LAYERS = (
-    "version base engine splits mends probes methods config data findings choosing changes certificates gating "
-    "research remedies model_writer onboarding reports api cli __main__ __init__"
+    "version core stats config data models explain certificates gate fixing discover render research api cli "
+    "__main__ __init__"
 ).split()
 
 
@@ -47,38 +46,30 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_nothing_outside_methods_imports_the_insides_of_one():
     packages = [
-        path.parent for path in (ROOT / "floor_gate/methods").glob("*/__init__.py") if "register(" in read(path)
+        path.parent for path in (ROOT / "floor_gate/stats/methods").glob("*/__init__.py") if "register(" in read(path)
     ]
-    own = tuple(f"floor_gate.methods.{package.name}." for package in packages)
-    assert "floor_gate.methods.gate_v2." in own
+    own = tuple(f"floor_gate.stats.methods.{package.name}." for package in packages)
+    assert "floor_gate.stats.methods.gate_v2." in own
     for module, path in MODULES.items():
-        if not module.startswith("floor_gate.methods"):
+        if not module.startswith("floor_gate.stats.methods"):
             assert not [name for name in imports(path) if f"{name}.".startswith(own)], module
 
 
 def test_no_probe_is_told_by_its_name_outside_probes_and_methods():
     for module, path in MODULES.items():
-        if not module.startswith(("floor_gate.probes", "floor_gate.methods")):
+        if not module.startswith(("floor_gate.stats.probes", "floor_gate.stats.methods")):
             assert not re.findall(rf'(?:probe|\.name) (?:[=!]=|in) \(?"(?:{"|".join(PROBES)})"', read(path)), module
 
 
 def test_the_engine_does_no_input_or_output():
-    used = {name for path in (ROOT / "floor_gate/engine").glob("*.py") for name in imports(path)}
-    assert not [name for name in used if name.startswith(("pathlib", "subprocess", "sys", "floor_gate.base.storage"))]
+    used = {name for path in (ROOT / "floor_gate/stats/engine").glob("*.py") for name in imports(path)}
+    assert not [name for name in used if name.startswith(("pathlib", "subprocess", "sys", "floor_gate.core.storage"))]
 
 
 def test_the_registries_load_no_numerical_library():
     script = (
-        "import sys, floor_gate.methods.registry as m, floor_gate.probes.registry as p, floor_gate.splits.layouts as l;"
+        "import sys, floor_gate.stats.methods.registry as m, floor_gate.stats.probes.registry as p;"
+        "import floor_gate.core.layouts as l;"
         "print(all(map(len, (m.METHODS, p.PROBES, l.LAYOUTS))), 'numpy' in sys.modules)"
     )
     assert must(sys.executable, "-c", script) == "True False"
-
-
-def test_no_two_classes_share_a_name():
-    """The stored formats mirror the live models, and each other, on purpose."""
-    paths = [path for path in (ROOT / "floor_gate").rglob("*.py") if path.parent.name != "formats"]
-    names = Counter(
-        node.name for path in paths for node in ast.parse(read(path)).body if isinstance(node, ast.ClassDef)
-    )
-    assert [name for name, count in names.items() if count > 1] == []

@@ -9,14 +9,13 @@ from typing import Any, NoReturn
 
 import rfc8785
 
-from floor_gate.base.decoding import decode
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import DEPTH, DOCUMENT
-from floor_gate.base.storage import read_bytes, replace_file
-from floor_gate.base.text import listing, quote
-from floor_gate.base.validation import validated
 from floor_gate.certificates.formats import VERSIONS
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import DEPTH, DOCUMENT
+from floor_gate.core.records import validated
+from floor_gate.core.storage import decode, read_bytes, replace_file
+from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.json_text import RepeatedKeyError, too_deep, unique_keys
 
 Document = dict[str, Any]

@@ -7,14 +7,14 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import encodable, quote
 from floor_gate.certificates.claim import CAVEAT
 from floor_gate.certificates.document import PAYLOAD_TYPE, Document
 from floor_gate.certificates.formats import NEWEST_VERSION
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.text import encodable, quote
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.source import Source
-from floor_gate.methods.results import Result
+from floor_gate.stats.methods.results import Result
 from floor_gate.version import __version__
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import posixpath
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from floor_gate.base.errors import FloorGateError, MissingFileError
-from floor_gate.base.text import listing, quote
 from floor_gate.config.document import find_config
+from floor_gate.core.errors import FloorGateError, MissingFileError
+from floor_gate.core.text import listing, quote
 from floor_gate.data.sources.hub import HubStore
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.project import Project

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from floor_gate.base.validation import validated
-from floor_gate.certificates.claim import CAVEAT, Claim, Signature
+from floor_gate.certificates.claim import CAVEAT, Claim, Replayed, Signature, first_difference
 from floor_gate.certificates.document import Document, check
 from floor_gate.certificates.formats import authors
-from floor_gate.certificates.verdict import Replayed, first_difference
-from floor_gate.methods.results import Result
+from floor_gate.core.records import validated
+from floor_gate.stats.methods.results import Result
 
 # The wording of a warning may improve between releases, and some depend on the file's format.
 _NOT_REPLAYED = {"name", "warnings"}

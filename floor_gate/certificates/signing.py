@@ -11,12 +11,11 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from floor_gate.base.decoding import decode
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import DOCUMENT
-from floor_gate.base.storage import create_files, read_bytes
 from floor_gate.certificates.claim import Signature
 from floor_gate.certificates.document import PAYLOAD_TYPE, Document, payload
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import DOCUMENT
+from floor_gate.core.storage import create_files, decode, read_bytes
 
 KEY_VARIABLE = "FLOOR_GATE_SIGNING_KEY"
 PrivateKey = Ed25519PrivateKey

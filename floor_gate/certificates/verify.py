@@ -8,12 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from floor_gate.base.compression import compression_of
-from floor_gate.base.decoding import DecodingError, decode
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
-from floor_gate.base.text import listing, plural, quote
-from floor_gate.certificates.claim import Claim, Signature
+from floor_gate.certificates.claim import Claim, Replayed, Signature, Step, Verification
 from floor_gate.certificates.document import Document, parse_document, read_document
 from floor_gate.certificates.issue import repository_roots
 from floor_gate.certificates.locate import (
@@ -28,24 +23,28 @@ from floor_gate.certificates.locate import (
 )
 from floor_gate.certificates.reading import read_claim
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
-from floor_gate.certificates.verdict import Replayed, Step, Verification
 from floor_gate.config.declaration import Declaration
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.layouts import LAYOUTS
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.split import Split
+from floor_gate.core.storage import DecodingError, decode
+from floor_gate.core.text import listing, plural, quote
 from floor_gate.data.load import read_split
+from floor_gate.data.readers.compression import compression_of
 from floor_gate.data.sources.hub import Address, Hub
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.shards import missing_shards
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.data.subsets import with_contents
-from floor_gate.findings.analysis import analyse
-from floor_gate.methods.registry import METHODS, RETIRED_METHOD
-from floor_gate.methods.results import Result, faults_in_words
-from floor_gate.splits.layouts import LAYOUTS
-from floor_gate.splits.split import Split
+from floor_gate.data.writing.subsets import with_contents
+from floor_gate.explain.analysis import analyse
+from floor_gate.stats.methods.registry import METHODS, RETIRED_METHOD
+from floor_gate.stats.methods.results import Result, faults_in_words
 
 
 @dataclass(frozen=True)
-class Demands:
+class VerifyOptions:
     trusted: Sequence[PublicKey] = ()
     data: Path | None = None
     replay: bool = False
@@ -58,17 +57,17 @@ class Demands:
     hub: Hub = field(default_factory=Hub)
 
 
-def verify_certificate(path: Path, demands: Demands, document: Document | None = None) -> Verification:
-    if demands.no_data and not demands.trusted:
+def verify_certificate(path: Path, options: VerifyOptions, document: Document | None = None) -> Verification:
+    if options.no_data and not options.trusted:
         raise FloorGateError("--no-data needs a trusted key, or nothing would be checked. Add --trust KEY.pub.")
-    if demands.no_data and (demands.replay or demands.data):
+    if options.no_data and (options.replay or options.data):
         raise FloorGateError("--no-data cannot go with --replay or --data. Leave one out.")
-    if document is None and demands.snapshot:
-        document = parse_document(demands.snapshot.read(_in_git(path, demands.snapshot)), str(path))
+    if document is None and options.snapshot:
+        document = parse_document(options.snapshot.read(_in_git(path, options.snapshot)), str(path))
     document = read_document(path) if document is None else document
     steps: list[Step] = []
     try:
-        for step in _steps(document, path, demands):
+        for step in _steps(document, path, options):
             steps.append(step)
             if step.outcome == "failed":
                 break
@@ -77,36 +76,36 @@ def verify_certificate(path: Path, demands: Demands, document: Document | None =
     return Verification(certificate=str(path), steps=steps)
 
 
-def _steps(document: Document, path: Path, demands: Demands) -> Iterator[Step]:
+def _steps(document: Document, path: Path, options: VerifyOptions) -> Iterator[Step]:
     claim = read_claim(document, str(path))
     yield Step(name="schema", outcome="ok", message=claim.form)
     declaration = claim.declaration(str(path)) if claim.can_replay else None
-    yield _signatures(document, claim.signatures, demands.trusted)
+    yield _signatures(document, claim.signatures, options.trusted)
     for name in claim.files:
         require_inside(name)
     result = claim.result
-    if result and demands.no_data:
+    if result and options.no_data:
         yield Step(name="data", outcome="unchecked", message="waived by --no-data")
     else:
-        located = _locate(claim, path, demands)
-        must_replay = result is None or demands.replay or not demands.trusted
-        if uncovered := _uncovered(claim, located, demands):
+        located = _locate(claim, path, options)
+        must_replay = result is None or options.replay or not options.trusted
+        if uncovered := _uncovered(claim, located, options):
             yield Step(name="data", outcome="failed", message=uncovered)
         elif declaration is None:
             yield _hashes(claim, located)
             if must_replay:
                 message = f"this release cannot run {claim.keys['method']}. {_way_on(claim.keys['method'])}"
-                yield Step(name="replay", outcome="failed" if demands.replay else "unchecked", message=message)
+                yield Step(name="replay", outcome="failed" if options.replay else "unchecked", message=message)
         else:
             source = _source(declaration, located)
-            step, split = _data(claim, source, located, demands)
+            step, split = _data(claim, source, located, options)
             yield step
             if split and must_replay:
-                replay = analyse(declaration, split, demands.progress)
+                replay = analyse(declaration, split, options.progress)
                 yield _replay(claim.compare(replay, source))
                 result = replay.outcome.result
     if result:
-        yield _status(result, demands)
+        yield _status(result, options)
 
 
 def _replay(replayed: Replayed) -> Step:
@@ -142,19 +141,19 @@ def _in_git(path: Path, snapshot: Snapshot) -> str:
     return relative(path.absolute(), snapshot.root)
 
 
-def _locate(claim: Claim, path: Path, demands: Demands) -> Located:
-    if demands.data and (address := Address.of(demands.data)):
-        return find_on_hub(claim.files, demands.hub.store(address), address.path)
-    if demands.snapshot and demands.data is None:
-        return find_in_git(claim.files, posixpath.dirname(_in_git(path, demands.snapshot)), demands.snapshot)
-    return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], demands.data)
+def _locate(claim: Claim, path: Path, options: VerifyOptions) -> Located:
+    if options.data and (address := Address.of(options.data)):
+        return find_on_hub(claim.files, options.hub.store(address), address.path)
+    if options.snapshot and options.data is None:
+        return find_in_git(claim.files, posixpath.dirname(_in_git(path, options.snapshot)), options.snapshot)
+    return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], options.data)
 
 
-def _uncovered(claim: Claim, located: Located, demands: Demands) -> str | None:
+def _uncovered(claim: Claim, located: Located, options: VerifyOptions) -> str | None:
     """Say which files of the split the certificate leaves out, if it leaves out any."""
     if missing := missing_shards(claim.files):
         return f"it covers only some of the split's shards, and not {listing(missing)}. Certify them all together"
-    if claim.result and (added := added_to_split(claim.name, located, demands.config, demands.snapshot)):
+    if claim.result and (added := added_to_split(claim.name, located, options.config, options.snapshot)):
         return (
             f"the config's split {quote(claim.name)} also holds {listing(added, 3)}, which the certificate does not "
             "cover. Certify it again"
@@ -181,7 +180,7 @@ def _source(declaration: Declaration, located: Located) -> Source:
     return Source(declaration, located.store.root, shards, [file for file in files if file.path in sides])
 
 
-def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> tuple[Step, Split | None]:
+def _data(claim: Claim, source: Source, located: Located, options: VerifyOptions) -> tuple[Step, Split | None]:
     """Compare the files with the claim. Returns the step, and the split if it is the one that was certified."""
 
     def failed(message: str) -> tuple[Step, None]:
@@ -190,7 +189,7 @@ def _data(claim: Claim, source: Source, located: Located, demands: Demands) -> t
     changed = listing((file.path for file in source.files if file.sha256 != claim.files[file.path]), 3)
     if changed and claim.result is None:
         return failed(f"{changed} has changed: its SHA-256 is not the source hash")
-    if changed and demands.same_bytes:
+    if changed and options.same_bytes:
         return failed(f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again")
     try:
         split = _read_as_certified(claim, source)
@@ -241,7 +240,7 @@ def _same_but_for_line_ends(file: DataFile, sha256: str) -> bool:
     return file.sha256 == sha256 or any(hashlib.sha256(form).hexdigest() == sha256 for form in forms)
 
 
-def _status(result: Result, demands: Demands) -> Step:
+def _status(result: Result, options: VerifyOptions) -> Step:
     message = f"{result.status} under {result.method}"
     if result.reasons:
         message += f" ({faults_in_words(result.reasons)})"
@@ -259,6 +258,6 @@ def _status(result: Result, demands: Demands) -> Step:
         message += "; no question was read"
     if result.passes and result.method in METHODS:
         return Step(name="status", outcome="ok", message=message)
-    if demands.any_status:
+    if options.any_status:
         return Step(name="status", outcome="unchecked", message=f"{message}; any status will do")
     return Step(name="status", outcome="failed", message=message)

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.process import prepare_process
+from floor_gate.core.errors import FloorGateError
 
 UNUSABLE, BUG, INTERRUPTED = 2, 3, 130
 
@@ -55,7 +55,7 @@ def _is_idle_commit(words: list[str]) -> bool:
     in_commit = words in hooks and "GIT_INDEX_FILE" in os.environ and "PRE_COMMIT_TO_REF" not in os.environ
     if not in_commit and words != ["check", "--staged"]:
         return False
-    from floor_gate.gating.idle import nothing_to_check
+    from floor_gate.gate.idle import nothing_to_check
 
     if (idle := nothing_to_check(certificates_too=words[0] == "verify")) and not in_commit:
         print("No split changed.")

@@ -8,31 +8,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.output import emit, emit_reports
-from floor_gate.cli.sources import Chosen, for_each_source, named_splits
+from floor_gate.cli.sources import NamedSplit, for_each_source, named_splits
 from floor_gate.cli.stderr import say, warn
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.split import Split
+from floor_gate.data.load import Parsed
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import subset_paths
-from floor_gate.findings.explain import shown_remarks
-from floor_gate.findings.report import SplitReport
-from floor_gate.reports.blocks import Block
-from floor_gate.reports.charts import Figure
-from floor_gate.reports.page import write_html
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
-from floor_gate.research.parsed import Parsed
-from floor_gate.splits.split import Split
+from floor_gate.data.writing.subsets import subset_paths
+from floor_gate.explain.explain import shown_remarks
+from floor_gate.gate.report import SplitReport
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
+from floor_gate.render.blocks import Block
+from floor_gate.render.charts import Figure
+from floor_gate.render.page import write_html
 
 
 @dataclass(frozen=True)
-class Done:
+class Output:
     blocks: list[Block]
     entry: dict[str, Any]
     code: int = 0
     figures: list[Figure] = field(default_factory=list)
 
 
-def run_one(options: argparse.Namespace, work: Callable[[Chosen], Done], page: Path | None) -> int:
+def run_one(options: argparse.Namespace, work: Callable[[NamedSplit], Output], page: Path | None) -> int:
     named_splits(options, one=True)
     [done] = for_each_source(options, work)
     if isinstance(done, SplitReport):
@@ -50,13 +50,13 @@ def check_out(source: Source, out: Path, ids_only: bool) -> None:
         say(f"warning: {out} will be in the format of its source, whatever its name. End it in {suffix}.")
 
 
-def read_and_warn(chosen: Chosen) -> Split:
+def read_and_warn(chosen: NamedSplit) -> Split:
     split = chosen.read()
     warn(shown_remarks(chosen.source.declaration, split), split.name)
     return split
 
 
-def parse_and_warn(chosen: Chosen, *extra_columns: str) -> Parsed:
+def parse_and_warn(chosen: NamedSplit, *extra_columns: str) -> Parsed:
     parsed = chosen.parse(*extra_columns)
     warn(shown_remarks(chosen.source.declaration, parsed.split), parsed.split.name)
     return parsed

@@ -5,14 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 
-from floor_gate.base.remarks import Remark
 from floor_gate.cli.stderr import clear_progress, say, warn
-from floor_gate.findings.report import SplitReport
-from floor_gate.reports.blocks import Block, Line
-from floor_gate.reports.brief import in_brief
-from floor_gate.reports.json_output import dumps, split_json
-from floor_gate.reports.narrative import describe
-from floor_gate.reports.overview import summary_tables
+from floor_gate.core.remarks import Remark
+from floor_gate.gate.report import SplitReport
+from floor_gate.render.blocks import Block, Line
+from floor_gate.render.brief import in_brief
+from floor_gate.render.json_output import dumps, split_json
+from floor_gate.render.narrative import describe
+from floor_gate.render.overview import summary_tables
 
 
 def emit(style: str, blocks: Iterable[Block], document: object, annotations: str = "") -> None:
@@ -20,12 +20,12 @@ def emit(style: str, blocks: Iterable[Block], document: object, annotations: str
     if style == "json":
         sys.stdout.write(dumps(document))
         return
-    from floor_gate.reports import terminal
+    from floor_gate.render import terminal
 
     if style == "text":
         sys.stdout.write(terminal.render(blocks, sys.stdout))
         return
-    from floor_gate.reports import github, markdown
+    from floor_gate.render import github, markdown
 
     blocks = list(blocks)
     if style == "markdown":
@@ -62,7 +62,7 @@ def emit_reports(
         document |= {"notices": list(notices), "warnings": [remark.plain().model_dump() for remark in remarks]}
     annotations = ""
     if style == "github":
-        from floor_gate.reports import github
+        from floor_gate.render import github
 
         annotations = github.annotate(reports, notices, remarks)
     emit(style, blocks, document, annotations)

@@ -7,8 +7,8 @@ import importlib
 from collections.abc import Sequence
 from typing import NoReturn
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.cli.split_flags import StoreOnce, with_plain_switches
+from floor_gate.cli.flags import StoreOnce, with_plain_switches
+from floor_gate.core.errors import FloorGateError
 from floor_gate.version import __version__
 
 # By job. Each is a file in `commands/`.

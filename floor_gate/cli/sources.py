@@ -9,34 +9,35 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, SplitCounter, silent
-from floor_gate.cli.split_flags import split_keys
+from floor_gate.cli.flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.config.names import FILE_KEYS
-from floor_gate.data.load import shard_names
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.processes import worked_ahead
+from floor_gate.core.progress import Progress, SplitCounter, silent
+from floor_gate.core.split import Split
+from floor_gate.core.threads import MANY_SPLITS
+from floor_gate.data.load import Parsed, shard_names
+from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import Selection, listed, name_of, select
 from floor_gate.data.sources.source import Source
-from floor_gate.engine.blocks import MANY_SPLITS
-from floor_gate.engine.processes import worked_ahead
-from floor_gate.findings.analysis import analyse
-from floor_gate.findings.candidate_columns import with_candidate_columns
-from floor_gate.findings.explain import explain
-from floor_gate.findings.report import Decision, Explanation, Identity, SplitReport
-from floor_gate.onboarding.hub import hub_selections, only_selection
-from floor_gate.onboarding.jobs import Job
-from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
-from floor_gate.research.parsed import Parsed
-from floor_gate.splits.quality import SharedRows
-from floor_gate.splits.split import Split
+from floor_gate.discover.hub import hub_selections, only_selection
+from floor_gate.discover.jobs import Job
+from floor_gate.discover.opening import as_flags, open_selection, untested_note
+from floor_gate.explain.analysis import analyse
+from floor_gate.explain.explain import explain
+from floor_gate.explain.model import Explanation
+from floor_gate.fixing.advice import with_candidate_columns
+from floor_gate.gate.decision import Decision
+from floor_gate.gate.report import Identity, SplitReport
 
 Out = TypeVar("Out")
 
 
 @dataclass(frozen=True)
-class Chosen:
+class NamedSplit:
     source: Source
     read: Callable[[], Split]
     parse: Callable[..., Parsed]  # Given any further columns that are wanted.
@@ -48,12 +49,12 @@ class Chosen:
         return with_candidate_columns(SplitReport(identity, explanation, decision), self.source)
 
 
-_Read = tuple[Chosen, Job] | SplitReport
+_Read = tuple[NamedSplit, Job] | SplitReport
 
 
 def explain_sources(
     options: argparse.Namespace,
-    then: Callable[[Chosen, SplitReport], SplitReport] = lambda _, report: report,
+    then: Callable[[NamedSplit, SplitReport], SplitReport] = lambda _, report: report,
     *,
     detailed: bool,
 ) -> list[SplitReport]:
@@ -117,7 +118,7 @@ def _source_arguments(options: argparse.Namespace) -> list[str]:
     return names
 
 
-def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) -> Iterator[Out | SplitReport]:
+def for_each_source(options: argparse.Namespace, work: Callable[[NamedSplit], Out]) -> Iterator[Out | SplitReport]:
     """What the work gives for each split, or a report of why it could not be done."""
     named, keys = named_splits(options), split_keys(options)
     if "name" in keys and len(named) > 1:
@@ -144,7 +145,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[Chosen], Out]) 
             spelt += f" --config {shlex.quote(str(options.config))}" if options.config else ""
             in_config = spelt if selection.declared else None
             yield work(
-                Chosen(opened.source, opened.read, opened.parsed, f"{spelt} {as_flags(flags)}".rstrip(), in_config)
+                NamedSplit(opened.source, opened.read, opened.parsed, f"{spelt} {as_flags(flags)}".rstrip(), in_config)
             )
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)

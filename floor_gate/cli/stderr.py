@@ -8,9 +8,9 @@ import sys
 import time
 from collections.abc import Iterable
 
-from floor_gate.base.remarks import Remark
-from floor_gate.base.text import listing
-from floor_gate.reports.blocks import inert_in_logs, visible
+from floor_gate.core.remarks import Remark
+from floor_gate.core.text import listing
+from floor_gate.render.blocks import inert_in_logs, visible
 
 _PRIVATE_KEY = re.compile(r"-*BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
 _CLEAR_LINE = "\r\x1b[K"

@@ -1,4 +1,4 @@
-"""The config: `floor-gate.toml`, or `[tool.floor-gate]` in `pyproject.toml`."""
+"""The config file, `floor-gate.toml` or `[tool.floor-gate]` in `pyproject.toml`, and merge conflicts left in it."""
 
 from __future__ import annotations
 
@@ -11,18 +11,15 @@ from typing import Any
 
 from pydantic import Field
 
-from floor_gate.base.decoding import decode
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import DEPTH, DOCUMENT
-from floor_gate.base.records import Record
-from floor_gate.base.text import listing, nearest, quote
-from floor_gate.base.validation import KeysError, validated
-from floor_gate.config.conflicts import refuse_markers
-from floor_gate.config.declaration import Declaration
-from floor_gate.config.fields import OneOrMore
+from floor_gate.config.declaration import Declaration, OneOrMore
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
-from floor_gate.methods.registry import DEFAULT_METHOD, RETIRED_METHOD
-from floor_gate.splits.layouts import LAYOUTS, layouts_named
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.layouts import LAYOUTS, layouts_named
+from floor_gate.core.limits import DEPTH, DOCUMENT
+from floor_gate.core.records import KeysError, Record, validated
+from floor_gate.core.storage import decode
+from floor_gate.core.text import listing, nearest, quote
+from floor_gate.stats.methods.registry import DEFAULT_METHOD, RETIRED_METHOD
 
 
 class Document(Record):
@@ -136,3 +133,27 @@ def config_schema() -> dict[str, Any]:
     schema["properties"]["split"]["items"] = {**split, "required": ["name"]}
     schema["properties"]["defaults"] |= {"properties": inheritable, "additionalProperties": False}
     return {**schema, "$defs": definitions, "title": "floor-gate config"}
+
+
+_CONFLICT = re.compile(
+    r"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7,}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?",
+    re.MULTILINE | re.DOTALL,
+)
+_MARKER = re.compile(r"^(<{7}|\|{7}|={7}|>{7})", re.MULTILINE)
+
+
+def sides(text: str) -> tuple[str, str] | None:
+    """The text with our side of each conflict, and with theirs. None if it has no conflict."""
+    return (_CONFLICT.sub(r"\g<ours>", text), _CONFLICT.sub(r"\g<theirs>", text)) if _CONFLICT.search(text) else None
+
+
+def refuse_markers(text: str, path: str) -> None:
+    """Raise if a text that could not be parsed has conflict markers, since they are then the cause."""
+    if marker := _MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        way = (
+            "If both branches ran `accept`, run `floor-gate accept --all`: it keeps what either one accepted."
+            if sides(text)
+            else "Finish the merge by hand, and delete the markers."
+        )
+        raise FloorGateError(f"{path}, line {line}: a merge left conflict markers here. {way}", file=path, line=line)

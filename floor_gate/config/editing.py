@@ -10,10 +10,10 @@ from typing import Any
 
 import tomlkit
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.config.declaration import Accept
 from floor_gate.config.document import parse_config
 from floor_gate.config.names import PYPROJECT
-from floor_gate.config.policy import Accept
+from floor_gate.core.errors import FloorGateError
 
 _COMMENT = re.compile(r'^(?:[^"#\n]|"(?:[^"\\\n]|\\.)*")*(#[^\r\n]*)', re.MULTILINE)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.options import only_letters

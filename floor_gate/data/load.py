@@ -1,4 +1,4 @@
-"""Reading a whole split."""
+"""Reading a whole split, from the bytes of its files to its items."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ import hashlib
 import posixpath
 import unicodedata
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from floor_gate.base.compression import without_compression_suffix
-from floor_gate.base.errors import FloorGateError, IncompleteRowsError
-from floor_gate.base.limits import CELL, ITEMS, TEXT
-from floor_gate.base.remarks import Remark
-from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
+from floor_gate.core.errors import FloorGateError, IncompleteRowsError
+from floor_gate.core.limits import CELL, ITEMS, TEXT
+from floor_gate.core.remarks import Remark
+from floor_gate.core.split import Split
+from floor_gate.core.text import listing, quote
 from floor_gate.data.items.build import Items, read_items
 from floor_gate.data.items.cells import as_name, as_structure, as_text, leaves, normalised
 from floor_gate.data.items.labels import label_values, listed_values
@@ -25,15 +25,14 @@ from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
 from floor_gate.data.items.questions import QUESTION_NAMES, read_questions, usual_question_columns
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.nested import read_rows, with_nested_rows
+from floor_gate.data.quality import oddity_remarks, quality_remarks
+from floor_gate.data.readers.compression import without_compression_suffix
 from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.readers.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.side_files import VALUE, joined_side_file, read_side_file
 from floor_gate.data.readers.table import Request, Table, Uncomputed
 from floor_gate.data.sources.source import Source
-from floor_gate.probes.own import ascii_remarks
-from floor_gate.splits.oddities import oddity_remarks
-from floor_gate.splits.quality import quality_remarks
-from floor_gate.splits.split import Split
+from floor_gate.stats.probes.own import ascii_remarks
 
 EACH_FILE = "@file"
 
@@ -269,3 +268,11 @@ def shard_names(paths: list[str]) -> list[str]:
         if len(set(names)) == len(names):
             return names
     return [posixpath.basename(path) for path in paths]
+
+
+@dataclass(frozen=True)
+class Parsed:
+    source: Source
+    tables: list[Table]
+    sides: list[Table]
+    split: Split

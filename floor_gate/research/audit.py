@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress, silent
-from floor_gate.base.records import Record
-from floor_gate.engine.arrays import Array
-from floor_gate.research.embeddings import Embedder, ridge_probe
-from floor_gate.research.guesser import GuesserScore, guesser_score
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.records import Record
+from floor_gate.core.split import Split
+from floor_gate.models.reader import Embedder, ridge_probe
 from floor_gate.research.logistic import Regressions, training_rows
-from floor_gate.research.measures import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
-from floor_gate.splits.sample import FOLDS, Sample, arrange
-from floor_gate.splits.split import Split
+from floor_gate.stats.bootstrap import PERMUTATIONS, auc, bootstrap, interval, permutation_test
+from floor_gate.stats.guesser import GuesserScore, guesser_score
+from floor_gate.stats.sample import FOLDS, Sample, arrange
 
 LEAST_GROUPS = 10
 

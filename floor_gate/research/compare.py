@@ -9,27 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress
-from floor_gate.base.records import Record
-from floor_gate.base.text import listing, quote
 from floor_gate.config.declaration import Declaration
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress
+from floor_gate.core.records import Record
+from floor_gate.core.text import listing, quote
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.rows import Rows
-from floor_gate.engine.arrays import Array
-from floor_gate.engine.markers import Markers, MarkerScan
-from floor_gate.findings.analysis import settings_of
-from floor_gate.methods.registry import DEFAULT_METHOD, METHODS, Method
-from floor_gate.methods.shuffling.probing import probe_sample
-from floor_gate.probes.fitted import Fitted
+from floor_gate.data.load import Parsed
+from floor_gate.explain.analysis import method_options
+from floor_gate.fixing.subset.retention import read_models
+from floor_gate.models.reader import Embedder, ridge_probe
 from floor_gate.research.audit import arranged
-from floor_gate.research.embeddings import Embedder, ridge_probe
 from floor_gate.research.leaning import Leaning, measure_leaning
-from floor_gate.research.measures import PERMUTATIONS, auc, aucs, bootstrap, interval
-from floor_gate.research.parsed import Parsed
-from floor_gate.research.retention import read_models
-from floor_gate.splits.sample import Sample
+from floor_gate.stats.bootstrap import PERMUTATIONS, auc, aucs, bootstrap, interval
+from floor_gate.stats.engine.markers import Markers, MarkerScan
+from floor_gate.stats.methods.registry import DEFAULT_METHOD, METHODS, Method
+from floor_gate.stats.methods.shuffling.probing import probe_sample
+from floor_gate.stats.probes.fitted import Fitted
+from floor_gate.stats.sample import Sample
 
 
 class Arm(Record):
@@ -176,7 +176,7 @@ def _probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Ar
     A measure or a marker is given as it is, and then turned round. A fitted probe is not turned: below chance, it
     has learnt nothing.
     """
-    probed, labels = probe_sample(gate_method(declaration), sample, settings_of(declaration)), sample.labels == 1
+    probed, labels = probe_sample(gate_method(declaration), sample, method_options(declaration)), sample.labels == 1
     fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures
     ways = {}
     for name in probed.probes:

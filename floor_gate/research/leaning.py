@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.records import Record
-from floor_gate.base.text import listing, plural, quote
-from floor_gate.engine.arrays import Array
-from floor_gate.engine.ranks import Partition
-from floor_gate.probes.registry import PROBES
-from floor_gate.research.measures import interval, resampled_groups
-from floor_gate.splits.sample import Sample
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import Record
+from floor_gate.core.text import listing, plural, quote
+from floor_gate.stats.bootstrap import interval, resampled_groups
+from floor_gate.stats.engine.ranks import Partition
+from floor_gate.stats.probes.registry import PROBES
+from floor_gate.stats.sample import Sample
 
 LEAST_ROWS = 10  # On each side.
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from floor_gate.engine.arrays import Array
-from floor_gate.splits.sample import FOLDS
+from floor_gate.core.arrays import Array
+from floor_gate.stats.sample import FOLDS
 
 _TOLERANCE = 1e-4
 _MOST_STEPS = 60

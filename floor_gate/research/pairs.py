@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.engine.arrays import Array
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.split import Split
 from floor_gate.research.audit import arranged
 from floor_gate.research.logistic import Regressions, training_rows
-from floor_gate.research.measures import aucs
 from floor_gate.research.surface6 import surface6
-from floor_gate.splits.sample import FOLDS
-from floor_gate.splits.split import Split
+from floor_gate.stats.bootstrap import aucs
+from floor_gate.stats.sample import FOLDS
 
 
 def are_pairs(split: Split) -> bool:

@@ -11,24 +11,24 @@ from pathlib import Path
 
 import numpy as np
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import Progress
-from floor_gate.base.records import Record
-from floor_gate.base.storage import create_files
-from floor_gate.data.kept_ids import KeptIds, ids_for
-from floor_gate.data.subsets import row_numbers_file, subset_source
-from floor_gate.engine.arrays import Array
-from floor_gate.findings.analysis import analyse
-from floor_gate.methods.results import Status
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress
+from floor_gate.core.records import Record
+from floor_gate.core.split import Split
+from floor_gate.core.storage import create_files
+from floor_gate.data.load import Parsed
+from floor_gate.data.writing.subsets import row_numbers_file, subset_source
+from floor_gate.explain.analysis import analyse
+from floor_gate.fixing.subset.harness_ids import KeptIds, ids_for
+from floor_gate.fixing.subset.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
+from floor_gate.models.reader import Embedder
 from floor_gate.research.audit import LEAST_GROUPS
 from floor_gate.research.compare import gate_method
-from floor_gate.research.embeddings import Embedder
 from floor_gate.research.pairs import CrossValidation, Pairs, are_pairs, paired_items
-from floor_gate.research.parsed import Parsed
-from floor_gate.research.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
 from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
 from floor_gate.research.surface6 import surface6
-from floor_gate.splits.split import Split
+from floor_gate.stats.methods.results import Status
 
 RANDOM_SUBSETS = 10
 _TIE = 1e-9

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from floor_gate.base.progress import Progress
-from floor_gate.engine.arrays import Array
+from floor_gate.core.arrays import Array
+from floor_gate.core.progress import Progress
 from floor_gate.research.audit import LEAST_GROUPS
 from floor_gate.research.pairs import CrossValidation, Pairs
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from floor_gate.engine.arrays import Array
-from floor_gate.engine.tokens import fold, is_word, unicode_pattern
+from floor_gate.core.arrays import Array
+from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
 
 FEATURES = ("neg_lead", "neg_cnt", "hedge_rate", "word_count", "avg_token_len", "type_token")
 FAMILIES = {"negation": FEATURES[:2], "hedging": FEATURES[2:3], "length": FEATURES[3:]}

@@ -14,11 +14,11 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 import floor_gate
+from floor_gate.certificates.claim import first_difference
 from floor_gate.certificates.formats import NEWEST_VERSION
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
 from floor_gate.certificates.signing import public_key, signed, signing_key
-from floor_gate.certificates.verdict import first_difference
-from floor_gate.certificates.verify import Demands, verify_certificate
+from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from tests.support import CONFIG, DATA, PAIRS, ROOT, cue_free, leaky, mirrored, read, write
 
 CERTIFICATE, TRUST = "certificate.json", ("--trust", "key.pub")
@@ -90,9 +90,9 @@ def test_a_change_to_any_field_is_refused(document):
     paths = list(leaves(document["statement"], ("statement",)))
     assert len(paths) > 40
     for path in paths:
-        forged, demands = changed(document, path, nudged), Demands([public_key(Path("key.pub"))])
+        forged, verify_options = changed(document, path, nudged), VerifyOptions([public_key(Path("key.pub"))])
         try:
-            last = verify_certificate(Path(CERTIFICATE), demands, forged).steps[-1]
+            last = verify_certificate(Path(CERTIFICATE), verify_options, forged).steps[-1]
         except floor_gate.FloorGateError as error:
             assert "schema" in str(error)
         else:

@@ -114,7 +114,7 @@ def test_output_that_cannot_be_written_is_not_a_pass():
 def test_a_bug_has_its_own_exit_code(monkeypatch, capsys):
     from floor_gate.cli.main import main
 
-    monkeypatch.setattr("floor_gate.methods.registry.Method.run", lambda *_: 1 / 0)
+    monkeypatch.setattr("floor_gate.stats.methods.registry.Method.run", lambda *_: 1 / 0)
     assert main(["certify", str(write(DATA, mirrored(20))), *PAIRS]) == 3
     assert "a bug in floor-gate" in capsys.readouterr().err
 

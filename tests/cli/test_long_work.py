@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.engine import processes
-from floor_gate.methods.registry import Method
+from floor_gate.core import processes
+from floor_gate.stats.methods.registry import Method
 from tests.support import CONFIG, cue_free, leaky, mirrored, write
 
 PAIRS = ("--right", "right", "--wrong", "wrong")

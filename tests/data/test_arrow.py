@@ -12,7 +12,7 @@ import pytest
 from pyarrow.parquet import encryption
 
 from floor_gate import FloorGateError
-from floor_gate.data.subsets import subset_source
+from floor_gate.data.writing.subsets import subset_source
 from tests.support import FLOOR_GATE, PAIRS, must, process, split_of, write
 from tests.support.formats import FORMATS
 from tests.support.shapes import source_of

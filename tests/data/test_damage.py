@@ -9,7 +9,7 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.data.load import read_split
-from floor_gate.data.rewriting import rewritten_source
+from floor_gate.data.writing.rewriting import rewritten_source
 from tests.support.formats import FORMATS
 from tests.support.shapes import source_of
 

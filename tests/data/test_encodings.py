@@ -5,7 +5,7 @@ import json
 import pytest
 
 from floor_gate import FloorGateError
-from floor_gate.base.decoding import decode
+from floor_gate.core.storage import decode
 from tests.support import CONFIG, PAIRS, mirrored, split_of, write
 from tests.support.formats import delimited
 

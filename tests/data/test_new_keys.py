@@ -7,15 +7,13 @@ from pathlib import Path
 import pytest
 
 from floor_gate import FloorGateError, certify
-from floor_gate.config.declaration import Declaration
-from floor_gate.config.policy import Accept
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Accept, Declaration, Reading
 from floor_gate.data.items.separated import listed_texts
 from floor_gate.data.load import read_split
-from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.data.subsets import subset_source
+from floor_gate.data.writing.rewriting import rewritten_source
+from floor_gate.data.writing.subsets import subset_source
 from tests.support import CONFIG, DATA, leaky, mirrored, split_of, write
 
 

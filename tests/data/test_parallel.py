@@ -5,7 +5,7 @@ import json
 import pytest
 
 from floor_gate.data.items.prompts import part_prompts
-from floor_gate.data.nested import read_rows
+from floor_gate.data.readers.nested import read_rows
 from floor_gate.data.readers.table import Edits, Request
 
 STORY = {

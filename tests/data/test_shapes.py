@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from floor_gate import FloorGateError
-from floor_gate.base.errors import IncompleteRowsError, KeyBaseError
+from floor_gate.cli.flags import split_keys
 from floor_gate.cli.parser import parse
-from floor_gate.cli.split_flags import split_keys
+from floor_gate.core.errors import IncompleteRowsError, KeyBaseError
 from floor_gate.data.items.prompts import part_prompts
 from floor_gate.data.load import read_split
 from tests.support import read, rights, split_of, write

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import baselines
-from floor_gate.data import nested
+from floor_gate.data.readers import nested
 from floor_gate.research.prune import mcnemar_p, random_subsets
 from floor_gate.research.surface6 import surface6
 from tests.support import PAIRS, cue_free, read, write

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from floor_gate.research import guesser
-from floor_gate.research.guesser import guesser_score, out_of_fold_scores
-from floor_gate.splits.sample import arrange
+from floor_gate.stats import guesser
+from floor_gate.stats.guesser import guesser_score, out_of_fold_scores
+from floor_gate.stats.sample import arrange
 from tests.support import PAIRS, cue_free, split_of, write
 
 KEYS = {

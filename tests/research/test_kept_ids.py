@@ -7,7 +7,7 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.api import _load
-from floor_gate.data.kept_ids import ids_for
+from floor_gate.fixing.subset.harness_ids import ids_for
 from tests.support import PAIRS, cue_free, leaky, read, write
 
 ROWS = [row | {"id": at} for at, row in enumerate(cue_free("pairs", 12), 100)]

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import silent
-from floor_gate.research.embeddings import Embedder
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import silent
+from floor_gate.models.reader import Embedder
 from tests.support import missing, write
 
 WORDS = ["?", "red", "green", "blue"]

@@ -15,12 +15,12 @@ import floor_gate
 from benchmarks import baselines
 from benchmarks.real_data import load
 from benchmarks.synthetic import Design
-from floor_gate.research.embeddings import DEFAULT_MODEL, ridge_probe
-from floor_gate.research.measures import bootstrap
+from floor_gate.models.reader import DEFAULT_MODEL, ridge_probe
 from floor_gate.research.pairs import CrossValidation, Pairs
 from floor_gate.research.search import Search
 from floor_gate.research.surface6 import surface6
-from floor_gate.splits.sample import arrange
+from floor_gate.stats.bootstrap import bootstrap
+from floor_gate.stats.sample import arrange
 from tests.support import FLAGS, FLOOR_GATE, PAIRS, ROWS, cue_free, leaky, missing, process, read, read_rows, write
 
 JSON = ("--format", "json")

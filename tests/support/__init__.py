@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.real_data import ROOT
 from benchmarks.synthetic import Writer
-from floor_gate.methods.registry import METHODS
+from floor_gate.stats.methods.registry import METHODS
 
 PAIRS = ("--right", "right", "--wrong", "wrong")
 ROWS = ("--text", "text", "--label", "label")
@@ -75,8 +75,8 @@ def rights(split):
 
 
 def probed(split, words=None, method="gate-v2"):
-    from floor_gate.probes.probed import build_probes
-    from floor_gate.splits.sample import arrange
+    from floor_gate.stats.probes.probed import build_probes
+    from floor_gate.stats.sample import arrange
 
     return build_probes(arrange(split), METHODS[method].probes, words or {})
 

@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from floor_gate.changes.review import reviewed
+from floor_gate.gate.change_test.review import reviewed
 from tests.support import DATA
 
 PAIRED = {"name": "test", "files": DATA, "right": "right", "wrong": "wrong"}

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 
-from floor_gate.base.compression import compression_of
+from floor_gate.data.readers.compression import compression_of
 
 SPLICES = [
     *(bytes([mark]) for mark in b"\"'[]{},;:\t\n\r\\\0.=#\xff"),

@@ -24,27 +24,27 @@ import pyarrow.parquet as pq
 
 import floor_gate
 from floor_gate import FloorGateError
-from floor_gate.base.text import encodable
 from floor_gate.certificates.document import parse_document
 from floor_gate.certificates.reading import read_claim, read_own
 from floor_gate.certificates.signing import PrivateKey, envelope, signed
-from floor_gate.certificates.verify import Demands, verify_certificate
-from floor_gate.changes.baseline import Baseline
-from floor_gate.changes.fingerprints import Fingerprints, standing
+from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
+from floor_gate.core.text import encodable
 from floor_gate.data.harness import harness_scores
 from floor_gate.data.load import read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
-from floor_gate.data.rewriting import rewritten_source
 from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.data.subsets import subset_source
-from floor_gate.onboarding.guess import guess_columns
-from floor_gate.remedies.fix import fix_split
-from floor_gate.remedies.worklist import line_id
-from floor_gate.remedies.worklist_file import read_edits
-from floor_gate.reports.badge import badge
+from floor_gate.data.writing.rewriting import rewritten_source
+from floor_gate.data.writing.subsets import subset_source
+from floor_gate.discover.columns.guess import guess_columns
+from floor_gate.fixing.fix import fix_split
+from floor_gate.fixing.worklist.file import read_edits
+from floor_gate.fixing.worklist.lines import line_id
+from floor_gate.gate.baseline import Baseline
+from floor_gate.gate.fingerprints import Fingerprints, standing
+from floor_gate.render.verification import badge
 from tests.support import ROOT, cue_free, write
 from tests.support.damage import VALUES, altered, spoilt
 from tests.support.formats import FORMATS, delimited, json_lines
@@ -315,7 +315,9 @@ def verification(rng):
         holder[part] = altered(holder[part], rng)
     path = write("c.json", _spoilt_json(document, rng) if part == "anything" else json.dumps(document))
     trusted = rng.choice([[], [KEY.public_key()]])
-    verified = verify_certificate(path, Demands(trusted, rng.choice([Path(), Path("d.csv"), None]), any_status=True))
+    verified = verify_certificate(
+        path, VerifyOptions(trusted, rng.choice([Path(), Path("d.csv"), None]), any_status=True)
+    )
     assert not (verified and trusted) or parse_document(path.read_bytes(), "c")["statement"] == original["statement"]
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import mean
 from typing import NamedTuple
 
-from floor_gate.probes.word_lists import ENGLISH_WORDS
+from floor_gate.stats.probes.word_lists import ENGLISH_WORDS
 
 HAN = "\u4e00-\u9fff"
 QUIRKS = {

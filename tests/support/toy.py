@@ -4,9 +4,9 @@ import sys
 from dataclasses import replace
 
 from floor_gate.cli.main import main
-from floor_gate.methods import registry as methods
-from floor_gate.methods.gate_v2 import GATE_V2
-from floor_gate.probes import registry as probes
+from floor_gate.stats.methods import registry as methods
+from floor_gate.stats.methods.gate_v2 import GATE_V2
+from floor_gate.stats.probes import registry as probes
 
 ZEDS = probes.Measure(
     name="zeds",

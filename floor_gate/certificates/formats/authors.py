@@ -9,15 +9,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import quote
-from floor_gate.certificates.claim import Claim
+from floor_gate.certificates.claim import Claim, Replayed, first_difference, not_compared
 from floor_gate.certificates.document import Document, dig
-from floor_gate.certificates.verdict import Replayed, first_difference, not_compared
-from floor_gate.methods.results import Test
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.text import quote
+from floor_gate.stats.methods.results import Test
 
 if TYPE_CHECKING:
-    from floor_gate.findings.analysis import Analysis
+    from floor_gate.explain.analysis import Analysis
 
 METHODS = {"floor/certificate/v1": "floor-v1", "floor/certificate/v1.1": "floor-v1.1"}
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from floor_gate.base.records import Record
+from floor_gate.core.records import Record
 
 Method = Literal["gate-v1", "floor-v1", "floor-v1.1"]
 _SHA256 = "^[0-9a-f]{64}$"

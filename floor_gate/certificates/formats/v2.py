@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from floor_gate.base.records import Record
 from floor_gate.certificates.formats import v1
+from floor_gate.core.records import Record
 
 # Any name, so that a later method needs no new version unless its result has new parts.
 _METHOD = r"^[a-z][a-z0-9.-]{0,39}$"

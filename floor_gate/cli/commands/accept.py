@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 import datetime
 
-from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.project import Project
-from floor_gate.gating.runner import CheckSettings
-from floor_gate.remedies.accept import Offer, accept_splits
-from floor_gate.reports.setup import accept_blocks
+from floor_gate.gate.accept import Offer, accept_splits
+from floor_gate.gate.runner import CheckOptions
+from floor_gate.render.setup import accept_blocks
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.splits) == options.all or (options.reason is not None and not options.reason.strip()):
         raise FloorGateError("Name the splits to accept or pass --all, and say why with --reason.")
-    settings = CheckSettings(named_config=options.config, progress=ProgressLine())
+    settings = CheckOptions(named_config=options.config, progress=ProgressLine())
     done = accept_splits(Project.locate(options.config), options.splits, options.reason, options.expires, settings)
     entries: list[dict[str, object]] = []
     for name, offer in done.offers.items():

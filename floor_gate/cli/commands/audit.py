@@ -5,17 +5,16 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from floor_gate.cli.flags import add_config, add_reader
+from floor_gate.cli.flags import add_config, add_reader, add_sources
 from floor_gate.cli.one_split import read_and_warn, write_page
 from floor_gate.cli.output import emit, warn_of_splits
-from floor_gate.cli.sources import Chosen, for_each_source
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.sources import NamedSplit, for_each_source
 from floor_gate.cli.stderr import ProgressLine
-from floor_gate.findings.report import SplitReport
-from floor_gate.reports.comparison import audit_blocks, audit_figures
-from floor_gate.reports.json_output import split_json
+from floor_gate.gate.report import SplitReport
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
+from floor_gate.render.json_output import split_json
 from floor_gate.research.audit import Audit, audit_split
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+from floor_gate.research.comparison_report import audit_blocks, audit_figures
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     reader = None if options.reader is None else Embedder(options.reader or DEFAULT_MODEL)
     progress = ProgressLine()
 
-    def work(chosen: Chosen) -> Audit:
+    def work(chosen: NamedSplit) -> Audit:
         return audit_split(read_and_warn(chosen), chosen.source.declaration.words, reader, progress)
 
     outcomes = list(for_each_source(options, work))

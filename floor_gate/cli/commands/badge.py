@@ -6,18 +6,18 @@ import argparse
 import sys
 from pathlib import Path
 
-from floor_gate.base.storage import replace_file
 from floor_gate.certificates.document import read_document
 from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import key_id, public_key
-from floor_gate.certificates.verify import Demands, verify_certificate
+from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from floor_gate.cli.flags import add_data
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.core.storage import replace_file
 from floor_gate.data.sources.hub import Hub
 from floor_gate.data.sources.project import Project
-from floor_gate.reports import badge as badges
-from floor_gate.reports.blocks import Line
+from floor_gate.render import verification as badges
+from floor_gate.render.blocks import Line
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     claim = read_own(document, str(options.certificate))
     signers = {signature.keyid for signature in claim.signatures}
     keys = map(public_key, options.trust or Project.locate().trusted_keys())
-    demands = Demands(
+    verify_options = VerifyOptions(
         [key for key in keys if options.trust or key_id(key) in signers],
         options.data,
         any_status=claim.can_replay,
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         progress=ProgressLine(),
         hub=Hub(say),
     )
-    verification = verify_certificate(options.certificate, demands, document)
+    verification = verify_certificate(options.certificate, verify_options, document)
     if not verification:
         say(f"No badge was drawn, since {options.certificate} is not verified: {verification.steps[-1].message}.")
         return 1

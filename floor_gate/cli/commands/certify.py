@@ -6,15 +6,14 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.storage import file_stem
 from floor_gate.certificates.signing import signing_key
 from floor_gate.cli.certifying import write_certificate
-from floor_gate.cli.flags import add_config, add_signing_key
+from floor_gate.cli.flags import add_config, add_signing_key, add_sources
 from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.sources import Chosen, explain_sources, named_splits
-from floor_gate.cli.split_flags import add_sources
-from floor_gate.findings.report import SplitReport, Written
+from floor_gate.cli.sources import NamedSplit, explain_sources, named_splits
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.storage import file_stem
+from floor_gate.gate.report import SplitReport, Written
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     in_folder = len(named_splits(options)) > 1 or (options.out and options.out.is_dir())
     written: set[str] = set()
 
-    def certify(chosen: Chosen, report: SplitReport) -> SplitReport:
+    def certify(chosen: NamedSplit, report: SplitReport) -> SplitReport:
         assert report.result
         path = options.out or Path("certificate.json")
         if in_folder:

@@ -10,21 +10,21 @@ import shlex
 import sys
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.progress import silent
-from floor_gate.base.storage import file_stem, replace_file
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_briefly, emit_reports, exit_code
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import silent
+from floor_gate.core.storage import file_stem, replace_file
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
-from floor_gate.findings.report import SplitReport
-from floor_gate.gating import overrides
-from floor_gate.gating import scope as scopes
-from floor_gate.gating.event import current_name, in_pull_request, refuse_blind_event
-from floor_gate.gating.runner import CheckSettings
-from floor_gate.gating.scope import Scope
+from floor_gate.gate import overrides
+from floor_gate.gate import scope as scopes
+from floor_gate.gate.event import current_name, in_pull_request, refuse_blind_event
+from floor_gate.gate.report import SplitReport
+from floor_gate.gate.runner import CheckOptions
+from floor_gate.gate.scope import Scope
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
     emit_reports(options.format, reports, notices, remarks, gating=True)
     code = exit_code(reports)
     if options.format == "github":
-        from floor_gate.reports.github import write_outputs
+        from floor_gate.render.github import write_outputs
 
         certificates = json.dumps([r.written.certificate for r in reports if r.written.certificate])
         write_outputs(
@@ -80,10 +80,10 @@ def run(options: argparse.Namespace) -> int:
     return code
 
 
-def _settings(options: argparse.Namespace, *, is_commit: bool) -> CheckSettings:
+def _settings(options: argparse.Namespace, *, is_commit: bool) -> CheckOptions:
     if options.override is not None and not options.override.strip():
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
-    return CheckSettings(
+    return CheckOptions(
         override=(options.override or os.environ.get("FLOOR_GATE_OVERRIDE", "")).strip() or None,
         shard=options.shard,
         out=options.out,
@@ -142,14 +142,14 @@ def _in_full(scope: Scope | None, config: Path | None) -> str:
 
 def _write_junit(reports: list[SplitReport], path: Path | None) -> None:
     if path:
-        from floor_gate.reports.junit import write_junit
+        from floor_gate.render.junit import write_junit
 
         write_junit(reports, path)
 
 
 def _write_badges_and_page(reports: list[SplitReport], folder: Path) -> None:
-    from floor_gate.reports.badge import badge, is_badge
-    from floor_gate.reports.page import write_report
+    from floor_gate.render.page import write_report
+    from floor_gate.render.verification import badge, is_badge
 
     for report in reports:
         if report.result and report.written.certificate:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.cli.flags import add_config, add_reader
-from floor_gate.cli.one_split import Done, optional_reader, parse_and_warn, run_one
-from floor_gate.cli.sources import Chosen
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.flags import add_config, add_reader, add_sources
+from floor_gate.cli.one_split import Output, optional_reader, parse_and_warn, run_one
+from floor_gate.cli.sources import NamedSplit
 from floor_gate.cli.stderr import ProgressLine
-from floor_gate.reports.comparison import compare_blocks, compare_figures
+from floor_gate.core.errors import FloorGateError
 from floor_gate.research.compare import compare_split
+from floor_gate.research.comparison_report import compare_blocks, compare_figures
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
     if not options.scores and (options.invert or options.reader is not None):
         raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
 
-    def work(chosen: Chosen) -> Done:
+    def work(chosen: NamedSplit) -> Output:
         parsed = parse_and_warn(chosen, *options.scores)
         reader = optional_reader(options) if options.scores else None
         done = compare_split(
@@ -48,6 +47,6 @@ def run(options: argparse.Namespace) -> int:
             reader=reader,
             progress=ProgressLine(),
         )
-        return Done(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))
+        return Output(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))
 
     return run_one(options, work, options.out)

@@ -6,11 +6,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
 from floor_gate.certificates.document import read_document
 from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import envelope
-from floor_gate.reports.json_output import dumps
+from floor_gate.core.errors import FloorGateError
+from floor_gate.render.json_output import dumps
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

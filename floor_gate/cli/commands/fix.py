@@ -7,24 +7,23 @@ import shlex
 from dataclasses import fields, replace
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.cli.flags import add_base, add_config
-from floor_gate.cli.one_split import Done, check_out, run_one
-from floor_gate.cli.sources import Chosen
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.flags import add_base, add_config, add_sources
+from floor_gate.cli.one_split import Output, check_out, run_one
+from floor_gate.cli.sources import NamedSplit
 from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.split import Split
 from floor_gate.data.sources.source import Source
-from floor_gate.model_writer.options import MOST_REQUESTS, SECONDS_FOR_A_REPLY, WriterOptions, writer_for
-from floor_gate.model_writer.server import KEY_VARIABLE, URL_VARIABLE
-from floor_gate.remedies.candidates import Choosing, choosing_for
-from floor_gate.remedies.copy import GO_AHEAD
-from floor_gate.remedies.fix import fix_split
-from floor_gate.remedies.target import read_base
-from floor_gate.remedies.worklist_file import WorklistEdits, read_edits
-from floor_gate.reports.fix import fix_blocks, fix_json
-from floor_gate.reports.json_output import split_json
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
-from floor_gate.splits.split import Split
+from floor_gate.fixing.candidates.reading import CandidateOptions, candidate_options
+from floor_gate.fixing.copy import GO_AHEAD
+from floor_gate.fixing.fix import fix_split
+from floor_gate.fixing.target import read_base
+from floor_gate.fixing.worklist.file import WorklistEdits, read_edits
+from floor_gate.fixing.writer.options import MOST_REQUESTS, SECONDS_FOR_A_REPLY, WriterOptions, writer_for
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
+from floor_gate.models.server import KEY_VARIABLE, URL_VARIABLE
+from floor_gate.render.fix import fix_blocks, fix_json
+from floor_gate.render.json_output import split_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +68,7 @@ def run(options: argparse.Namespace) -> int:
     if not options.out and (options.writer or not options.wanted):
         raise FloorGateError("Say where the copy should go, with --out FILE.")
 
-    def work(chosen: Chosen) -> Done:
+    def work(chosen: NamedSplit) -> Output:
         if options.out:
             check_out(chosen.source, options.out, ids_only=False)
         split = chosen.read()
@@ -100,12 +99,12 @@ def run(options: argparse.Namespace) -> int:
         if report.split.private:
             say("warning: the split is private, and so is this copy, with the files beside it. Do not publish it.")
         entry = split_json(report) | fix_json(fixed.fix, usage, private=report.split.private)
-        return Done(list(fix_blocks(fixed, report, _same_flags(options), usage)), entry, int(not fixed.fix.passes))
+        return Output(list(fix_blocks(fixed, report, _same_flags(options), usage)), entry, int(not fixed.fix.passes))
 
     return run_one(options, work, None)
 
 
-def _choosing(options: argparse.Namespace, source: Source, split: Split) -> Choosing | None:
+def _choosing(options: argparse.Namespace, source: Source, split: Split) -> CandidateOptions | None:
     model = options.reader_model or (DEFAULT_MODEL if options.reader else None)
     sources = options.wrong_from, options.right_from, options.candidates
     if not (any(sources) or options.keep_options is not None or options.wanted or options.writer):
@@ -114,7 +113,7 @@ def _choosing(options: argparse.Namespace, source: Source, split: Split) -> Choo
                 "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
             )
         return None
-    return choosing_for(source, split, *sources, options.keep_options, Embedder(model) if model else None)
+    return candidate_options(source, split, *sources, options.keep_options, Embedder(model) if model else None)
 
 
 def _same_flags(options: argparse.Namespace) -> str:

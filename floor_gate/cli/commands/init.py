@@ -7,20 +7,20 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import listing
 from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, clear_progress, say, warn
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.text import listing
 from floor_gate.data.sources.project import Project
-from floor_gate.findings.report import Explanation
-from floor_gate.onboarding.init import Wishes, set_up
-from floor_gate.onboarding.opening import as_flags
-from floor_gate.onboarding.origin import ToolSource
-from floor_gate.onboarding.proposals import Keys
-from floor_gate.onboarding.survey import LeftOut
-from floor_gate.reports.narrative import faults_in_brief
-from floor_gate.reports.setup import setup_blocks, setup_json
+from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.init import InitOptions, set_up
+from floor_gate.discover.opening import as_flags
+from floor_gate.discover.origin import ToolSource
+from floor_gate.discover.survey import LeftOut
+from floor_gate.explain.model import Explanation
+from floor_gate.render.narrative import faults_in_brief
+from floor_gate.render.setup import setup_blocks, setup_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     if bool(options.repo) != bool(options.rev):
         raise FloorGateError("--repo and --rev go together. Give both, or neither.")
     origin = ToolSource.named(options.repo, options.rev) if options.repo else ToolSource.installed()
-    wishes = Wishes(options.paths, not options.no_hook, not options.no_workflow, origin)
+    wishes = InitOptions(options.paths, not options.no_hook, not options.no_workflow, origin)
     questions = _Questions(sys.stdin.isatty() and not options.yes, not options.no_accept, not options.no_install)
     setup = set_up(Project.locate(options.config), wishes, questions, ProgressLine())
     for name, remarks in setup.earlier.items():

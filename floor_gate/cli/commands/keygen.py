@@ -10,7 +10,7 @@ from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import say
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.project import relative
-from floor_gate.reports.blocks import Line
+from floor_gate.render.blocks import Line
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

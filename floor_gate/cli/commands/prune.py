@@ -8,24 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError, MissingColumnError
-from floor_gate.cli.flags import add_config, add_reader, add_subset
-from floor_gate.cli.one_split import Done, check_out, optional_reader, parse_and_warn, run_one
-from floor_gate.cli.sources import Chosen
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.flags import add_config, add_reader, add_sources, add_subset
+from floor_gate.cli.one_split import Output, check_out, optional_reader, parse_and_warn, run_one
+from floor_gate.cli.sources import NamedSplit
 from floor_gate.cli.stderr import ProgressLine, say, warn
-from floor_gate.config.reading import Reading
-from floor_gate.data.kept_ids import refuse_unnamed_rows
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import FloorGateError, MissingColumnError
+from floor_gate.core.split import Split
 from floor_gate.data.sources.selection import Selection, select
 from floor_gate.data.sources.source import Source
-from floor_gate.data.subsets import refuse_damaging
-from floor_gate.findings.explain import shown_remarks
-from floor_gate.onboarding.opening import as_flags, open_selection, untested_note
-from floor_gate.reports.pruning import prune_blocks, prune_figures
-from floor_gate.research.embeddings import DEFAULT_MODEL, Embedder
+from floor_gate.data.writing.subsets import refuse_damaging
+from floor_gate.discover.opening import as_flags, open_selection, untested_note
+from floor_gate.explain.explain import shown_remarks
+from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.models.reader import DEFAULT_MODEL, Embedder
 from floor_gate.research.prune import Goal, prune_split, write_pruned
+from floor_gate.research.prune_report import prune_blocks, prune_figures
 from floor_gate.research.search import STRATEGIES
-from floor_gate.splits.split import Split
 
 _NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
 _OF_THE_FORMAT = {"rows", "header", "encoding"}
@@ -57,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
     goal = Goal(options.strategy, options.theta, options.keep, options.sweep)
 
-    def work(chosen: Chosen) -> Done:
+    def work(chosen: NamedSplit) -> Output:
         source = chosen.source
         if out:
             check_out(source, out, options.ids_only or bool(options.ids_for))
@@ -73,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
         entry = pruning.model_dump(
             mode="json", exclude={"kept_rows", "removed"} if source.declaration.private else None
         )
-        return Done(list(prune_blocks(pruning)), entry, int(pruning.kept is None), list(prune_figures(pruning)))
+        return Output(list(prune_blocks(pruning)), entry, int(pruning.kept is None), list(prune_figures(pruning)))
 
     return run_one(options, work, page)
 

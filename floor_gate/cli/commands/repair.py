@@ -6,16 +6,15 @@ import argparse
 from pathlib import Path
 
 from floor_gate.certificates.signing import signing_key
-from floor_gate.cli.flags import add_base, add_config, add_signing_key, add_subset
-from floor_gate.cli.one_split import Done, check_out, read_and_warn, run_one
-from floor_gate.cli.sources import Chosen
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.flags import add_base, add_config, add_signing_key, add_sources, add_subset
+from floor_gate.cli.one_split import Output, check_out, read_and_warn, run_one
+from floor_gate.cli.sources import NamedSplit
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.data.kept_ids import refuse_unnamed_rows
-from floor_gate.remedies.repair import find_subset, refuse_used_outputs, repair_split
-from floor_gate.remedies.target import read_base
-from floor_gate.reports.json_output import example_json, split_json
-from floor_gate.reports.pruning import repair_blocks
+from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.fixing.subset.repair import find_subset, refuse_used_outputs, repair_split
+from floor_gate.fixing.target import read_base
+from floor_gate.render.json_output import example_json, split_json
+from floor_gate.render.repair import repair_blocks
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +29,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     key, progress = signing_key(options.signing_key), ProgressLine()
 
-    def work(chosen: Chosen) -> Done:
+    def work(chosen: NamedSplit) -> Output:
         source, only_ids = chosen.source, options.ids_only or bool(options.ids_for)
         check_out(source, options.out, only_ids)
         refuse_used_outputs(source, options.out, ids_only=only_ids)
@@ -57,6 +56,6 @@ def run(options: argparse.Namespace) -> int:
         entry |= {"rows_kept": len(done.kept_rows), "worth_rewriting": list(map(example_json, done.worth_rewriting))}
         if done.new_rows is not None:
             entry |= {"new_rows": len(done.new_rows), "new_rows_dropped": done.new_rows_dropped}
-        return Done(list(repair_blocks(done, report)), entry, int(not done.repaired))
+        return Output(list(repair_blocks(done, report)), entry, int(not done.repaired))
 
     return run_one(options, work, None)

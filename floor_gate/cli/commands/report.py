@@ -8,27 +8,26 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.storage import create_files, file_stem, read_bytes, refuse_existing, replace_file
 from floor_gate.certificates.issue import repository_roots
 from floor_gate.cli.certifying import write_certificate
-from floor_gate.cli.flags import add_base, add_config
+from floor_gate.cli.flags import add_base, add_config, add_sources
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
-from floor_gate.cli.sources import Chosen, explain_sources, for_each_source
-from floor_gate.cli.split_flags import add_sources
+from floor_gate.cli.sources import NamedSplit, explain_sources, for_each_source
 from floor_gate.cli.stderr import ProgressLine, say
-from floor_gate.data.rewriting import text_cells
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.storage import create_files, file_stem, read_bytes, refuse_existing, replace_file
 from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.source import Source
-from floor_gate.findings.report import SplitReport, Written
-from floor_gate.remedies.target import read_base, target_of
-from floor_gate.remedies.worklist import WorkLine, no_worklist, worklist_for
-from floor_gate.remedies.worklist_file import SUFFIXES, worklist_file
-from floor_gate.reports.blocks import Block
-from floor_gate.reports.card import card, card_blocks, is_card
-from floor_gate.reports.fix import worklist_blocks, worklist_json
-from floor_gate.reports.json_output import split_json
+from floor_gate.data.writing.rewriting import text_cells
+from floor_gate.fixing.target import read_base, target_of
+from floor_gate.fixing.worklist.file import SUFFIXES, worklist_file
+from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
+from floor_gate.gate.report import SplitReport, Written
+from floor_gate.render.blocks import Block
+from floor_gate.render.card import card, card_blocks, is_card
+from floor_gate.render.fix import worklist_blocks, worklist_json
+from floor_gate.render.json_output import split_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +50,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
-    from floor_gate.reports.page import write_report
+    from floor_gate.render.page import write_report
 
     if options.base is not None:
         raise FloorGateError("--base is for a worklist. End --out in .csv or .jsonl, or leave it out.")
@@ -59,7 +58,7 @@ def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
         raise FloorGateError(f"{options.card} holds other text, which --card does not overwrite. Name a new file.")
     blocks: list[Block] = []
 
-    def add_to_card(chosen: Chosen, report: SplitReport) -> SplitReport:
+    def add_to_card(chosen: NamedSplit, report: SplitReport) -> SplitReport:
         if options.card is None:
             return report
         assert report.result
@@ -98,7 +97,7 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
     refuse_existing([options.out])  # It may hold someone's edits.
     worklists: dict[str, list[WorkLine]] = {}
 
-    def work(chosen: Chosen) -> SplitReport:
+    def work(chosen: NamedSplit) -> SplitReport:
         declaration = chosen.source.declaration
         if declaration.private:
             raise no_worklist(declaration.name)

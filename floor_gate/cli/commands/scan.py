@@ -9,8 +9,8 @@ from floor_gate.cli.flags import add_format
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.data.sources.hub import Hub
-from floor_gate.onboarding.scan import scan_places
-from floor_gate.reports.scan import scan_blocks, scan_error, scan_json, warnings_by_kind
+from floor_gate.discover.scan import scan_places
+from floor_gate.render.scan import scan_blocks, scan_error, scan_json, warnings_by_kind
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

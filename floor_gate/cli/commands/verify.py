@@ -7,17 +7,17 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
 from floor_gate.cli.flags import add_config, add_data
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.hub import Hub
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
-from floor_gate.gating.scope import from_hook
-from floor_gate.gating.surroundings import certificates_to_verify
-from floor_gate.reports.blocks import Block
-from floor_gate.reports.verification import verification_blocks, verification_json
+from floor_gate.gate.scope import from_hook
+from floor_gate.gate.warnings import certificates_to_verify
+from floor_gate.render.blocks import Block
+from floor_gate.render.verification import verification_blocks, verification_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +45,10 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("Name a certificate to verify, such as certificate.json.")
     # Late, because the hook runs on every commit and most touch no certificate.
     from floor_gate.certificates.signing import public_key
-    from floor_gate.certificates.verify import Demands, verify_certificate
+    from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 
     trusted = list(map(public_key, options.trust or project.trusted_keys()))
-    demands = Demands(
+    verify_options = VerifyOptions(
         trusted,
         options.data,
         options.replay,
@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
     entries, code = [], 0
     for path, snapshot in wanted:
         try:
-            verification = verify_certificate(path, replace(demands, snapshot=snapshot))
+            verification = verify_certificate(path, replace(verify_options, snapshot=snapshot))
         except FloorGateError as error:
             say(f"error: {error}")
             entries.append({"certificate": str(path), "verified": False, "error": str(error)})

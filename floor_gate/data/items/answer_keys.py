@@ -13,8 +13,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from floor_gate.base.errors import KeyBaseError
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import KeyBaseError
 from floor_gate.data.items.cells import as_value
 from floor_gate.data.items.key_spellings import members, option_at, option_with_text, phrase_members
 from floor_gate.data.items.options import OptionList

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from floor_gate.base.limits import ITEMS, OPTIONS
-from floor_gate.base.text import quote
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
+from floor_gate.core.arrays import Array, offsets_of, owners_of
+from floor_gate.core.layouts import CHOICES, LABELLED, PAIRS
+from floor_gate.core.limits import ITEMS, OPTIONS
+from floor_gate.core.text import quote
 from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answers_from_scores
 from floor_gate.data.items.cells import as_name, as_structure, as_text
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
@@ -19,8 +21,6 @@ from floor_gate.data.items.labels import read_labels
 from floor_gate.data.items.options import OptionList, read_options
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.items.separated import is_separated, listed_texts
-from floor_gate.engine.arrays import Array, offsets_of, owners_of
-from floor_gate.splits.layouts import CHOICES, LABELLED, PAIRS
 
 
 @dataclass(frozen=True)

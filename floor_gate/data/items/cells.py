@@ -1,4 +1,4 @@
-"""What one cell means: as a text, as a label, or as a list spelt out in text."""
+"""What one cell means, as a text, a label or a list, and how a changed list is spelt back into it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from floor_gate.base.limits import CELL
-from floor_gate.base.text import encodable
-from floor_gate.data.readers.json_text import DECODER
+from floor_gate.core.limits import CELL
+from floor_gate.core.text import encodable
+from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
+from floor_gate.data.readers.table import Request
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?", re.ASCII)
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -99,3 +100,46 @@ def _literal(node: ast.expr | None) -> Any:
     if node is None:
         raise ValueError("** is not a literal")
     return ast.literal_eval(node)
+
+
+_LITERAL = re.compile(
+    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?<![\w.])(?:-?\d[\d.]*(?:e[+-]?\d+)?|True|False|None)(?!\w)""", re.DOTALL
+)
+
+
+def spelt_like(cell: Any, value: Any) -> Any:
+    """`value` in the form of `cell`: as it is, or spelt in JSON, Python or NumPy's notation."""
+    old = as_structure(cell)
+    if not isinstance(cell, str) or old is cell:
+        return value
+    start = len(cell) - len(cell.lstrip())
+    end = len(cell.rstrip())
+    try:
+        DECODER.decode(cell[start:end])
+    except ValueError:
+        return _with_literals(cell, old, value) or repr(value)
+    patcher = JsonPatcher(JsonText(cell, Request("a cell")))
+    return cell[:start] + patcher.patched(Member(start, start, end, "", old), value) + cell[end:]
+
+
+def _with_literals(cell: str, old: Any, new: Any) -> str | None:
+    """Only the literals are changed, so `array(...)` and the like stay. None if they do not pair up."""
+    literals = _LITERAL.findall(cell)
+    before, after = list(leaves(old)), list(leaves(new))
+    if not len(literals) == len(before) == len(after) or not all(map(_spells, literals, before)):
+        return None
+    known = dict(zip(map(repr, before), literals, strict=True))
+    # NumPy's numbers are read as texts, and must not gain quotation marks.
+    bare = not any(literal.startswith(("'", '"')) for literal in literals)
+    written = iter(
+        known.get(repr(leaf), str(leaf) if bare and _LITERAL.fullmatch(str(leaf)) else repr(leaf)) for leaf in after
+    )
+    return _LITERAL.sub(lambda _: next(written), cell)
+
+
+def _spells(literal: str, leaf: Any) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(literal == leaf or ast.literal_eval(literal) == leaf)
+    except (SyntaxError, ValueError):
+        return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from floor_gate.base.text import quote
+from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.items.rows import Rows
 

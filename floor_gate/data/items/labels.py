@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import CLASSES
-from floor_gate.base.text import listing, quote
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import CLASSES
+from floor_gate.core.text import listing, quote
 from floor_gate.data.items.cells import as_name, as_text, as_value
 from floor_gate.data.items.rows import Rows
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from floor_gate.base.errors import FloorGateError, MissingColumnError
-from floor_gate.base.limits import OPTIONS
-from floor_gate.base.text import quote
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import FloorGateError, MissingColumnError
+from floor_gate.core.limits import OPTIONS
+from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.prompts import Prompt, part_prompts

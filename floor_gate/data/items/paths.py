@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError, MissingColumnError
-from floor_gate.base.text import listing, nearest, quote
-from floor_gate.data.items.cells import as_structure
-from floor_gate.data.items.spelt import spelt_like
+from floor_gate.core.errors import FloorGateError, MissingColumnError
+from floor_gate.core.text import listing, nearest, quote
+from floor_gate.data.items.cells import as_structure, spelt_like
 from floor_gate.data.readers.table import Table, holds, loose
 
 EVERY = "*"

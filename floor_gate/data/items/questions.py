@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from floor_gate.base.errors import MissingColumnError
-from floor_gate.base.text import quote
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import MissingColumnError
+from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, normalised
 from floor_gate.data.items.chat import cells_with_whole_chat, message_text, messages_of
 from floor_gate.data.items.options import OptionList

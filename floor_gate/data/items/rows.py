@@ -7,10 +7,9 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any, overload
 
-from floor_gate.base.errors import FloorGateError, IncompleteRowsError
-from floor_gate.base.places import Place
-from floor_gate.base.remarks import Remark
-from floor_gate.base.text import listing, plural, quote
+from floor_gate.core.errors import FloorGateError, IncompleteRowsError
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.text import listing, plural, quote
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.table import Table, loose
 

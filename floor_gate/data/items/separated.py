@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
 from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.items.chat import cell_text, messages_of
 

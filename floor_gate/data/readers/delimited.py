@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from floor_gate.base.decoding import Decoded
-from floor_gate.base.limits import ANY_CELL
+from floor_gate.core.limits import ANY_CELL
+from floor_gate.core.storage import Decoded
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, header_place, read_grid
 from floor_gate.data.readers.table import Request, Table
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from floor_gate.base.compression import compression_of, without_compression_suffix
-from floor_gate.base.decoding import Decoded, decode
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import LINES
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import LINES
+from floor_gate.core.storage import Decoded, decode
+from floor_gate.data.readers.compression import compression_of, without_compression_suffix
 from floor_gate.data.readers.delimited import read_delimited
 from floor_gate.data.readers.json_rows import read_json
 from floor_gate.data.readers.table import Request, Table
@@ -52,7 +52,7 @@ def read_text(data: bytes, request: Request) -> Decoded:
 
 def _read_plain(data: bytes, request: Request) -> Table:
     if data.startswith(_COLUMNAR):
-        from floor_gate.data.readers.columnar import read_columnar
+        from floor_gate.data.readers.arrow import read_columnar
 
         return read_columnar(data, request)
     if data.startswith(b"PK\x03\x04"):

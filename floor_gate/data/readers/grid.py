@@ -6,10 +6,9 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from floor_gate.base.limits import COLUMNS, ITEMS
-from floor_gate.base.places import Place
-from floor_gate.base.remarks import Remark
-from floor_gate.base.text import plural, quote
+from floor_gate.core.limits import COLUMNS, ITEMS
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.text import plural, quote
 from floor_gate.data.readers.table import Edits, Request, Table, Uncomputed
 
 HEADER_SEARCH = 30

@@ -7,10 +7,10 @@ from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from floor_gate.base.decoding import Decoded
-from floor_gate.base.errors import MissingColumnError, SeveralTablesError
-from floor_gate.base.limits import ITEMS
-from floor_gate.base.text import listing, quote
+from floor_gate.core.errors import MissingColumnError, SeveralTablesError
+from floor_gate.core.limits import ITEMS
+from floor_gate.core.storage import Decoded
+from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.grid import GridEdits, Row, read_grid
 from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
 from floor_gate.data.readers.table import Edits, Records, Request, Table

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from floor_gate.base.limits import DEPTH
-from floor_gate.base.text import quote
+from floor_gate.core.limits import DEPTH
+from floor_gate.core.text import quote
 from floor_gate.data.readers.table import Number, Request
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")

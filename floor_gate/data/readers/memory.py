@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from floor_gate.base.limits import ITEMS
+from floor_gate.core.limits import ITEMS
 from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
 
 
@@ -16,7 +16,7 @@ def read_memory(data: Any, request: Request) -> Table:
     if hasattr(data, "column_names") and not isinstance(data, Mapping):
         table = _from_columns(data, list(data.column_names), request)
         if hasattr(getattr(data, "schema", None), "metadata"):
-            from floor_gate.data.readers.arrow_values import class_names_in
+            from floor_gate.data.readers.arrow import class_names_in
 
             table.class_names = class_names_in(data.schema)
         return table
@@ -81,7 +81,7 @@ def _is_column(value: Any) -> bool:
 def _cells(column: Any) -> list[Any]:
     if not hasattr(column, "to_pylist"):
         return list(column)
-    from floor_gate.data.readers.arrow_values import python_values
+    from floor_gate.data.readers.arrow import python_values
 
     return python_values(column)
 

@@ -7,8 +7,8 @@ import itertools
 from dataclasses import replace
 from typing import Any
 
-from floor_gate.base.decoding import glimpse
-from floor_gate.base.text import listing, quote
+from floor_gate.core.storage import glimpse
+from floor_gate.core.text import listing, quote
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table, read_text, through_compression

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import COLUMNS
-from floor_gate.base.places import Place
-from floor_gate.base.remarks import Remark
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import COLUMNS
+from floor_gate.core.remarks import Place, Remark
 
 ALL_SHEETS = "@sheets"  # As `rows`: every sheet of a workbook that has the columns.
 SHEET = "@sheet"  # The column that then holds each row's sheet.

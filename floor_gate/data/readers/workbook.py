@@ -18,10 +18,10 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula
 
-from floor_gate.base.errors import FloorGateError, SeveralTablesError
-from floor_gate.base.limits import COLUMNS, ITEMS, WORKBOOK
-from floor_gate.base.remarks import Remark
-from floor_gate.base.text import listing, plural, quote
+from floor_gate.core.errors import FloorGateError, SeveralTablesError
+from floor_gate.core.limits import COLUMNS, ITEMS, WORKBOOK
+from floor_gate.core.remarks import Remark
+from floor_gate.core.text import listing, plural, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose
 from floor_gate.data.readers.workbook_cells import with_values

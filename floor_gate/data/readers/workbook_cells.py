@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
 from openpyxl.worksheet.cell_range import MultiCellRange
 
-from floor_gate.base.errors import RewriteError
-from floor_gate.base.text import quote
+from floor_gate.core.errors import RewriteError
+from floor_gate.core.text import quote
 from floor_gate.data.readers.workbook_parts import FORMULA, Parts, attribute, element, rebuilt, with_rows
 
 _CELL = element("c")

@@ -11,8 +11,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 
-from floor_gate.base.errors import RewriteError
-from floor_gate.base.text import quote
+from floor_gate.core.errors import RewriteError
+from floor_gate.core.text import quote
 from floor_gate.data.readers.workbook_parts import FORMULA, Parts, attribute, element, rebuilt, with_rows
 
 _SAFE_PARTS = re.compile(

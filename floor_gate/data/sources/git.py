@@ -13,9 +13,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.limits import FILE_SIZE
-from floor_gate.base.storage import read_bytes
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import FILE_SIZE
+from floor_gate.core.storage import read_bytes
 
 SYMLINK = "120000"
 SUBMODULE = "160000"

@@ -11,10 +11,10 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from floor_gate.base.errors import FloorGateError, MissingFileError
-from floor_gate.base.limits import FILE_SIZE, MIB, Limit
-from floor_gate.base.storage import read_bytes
-from floor_gate.base.text import quote
+from floor_gate.core.errors import FloorGateError, MissingFileError
+from floor_gate.core.limits import FILE_SIZE, MIB, Limit
+from floor_gate.core.storage import read_bytes
+from floor_gate.core.text import quote
 from floor_gate.data.sources.patterns import matching, names_one_file, without_certificates
 
 DOWNLOAD = Limit("download", 2048 * MIB, "bytes for a split", "Name some of its files, or clone the repository.")

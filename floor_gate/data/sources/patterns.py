@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from floor_gate.base.compression import SUFFIX_PATTERN
-from floor_gate.base.decoding import glimpse
-from floor_gate.base.errors import FloorGateError
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.storage import glimpse
+from floor_gate.data.readers.compression import SUFFIX_PATTERN
 
 _DATA_SUFFIX = re.compile(
     rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE

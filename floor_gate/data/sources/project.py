@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.config.document import Config, find_config, parse_config
 from floor_gate.config.names import CONFIG_NAME
+from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.stores import Folder, Store, read_if_present
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.git import LARGEST_POINTER, SUBMODULE, Repository, lfs_digest
 from floor_gate.data.sources.snapshots import Snapshot
 

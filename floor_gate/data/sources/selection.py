@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from floor_gate.base.compression import without_compression_suffix
-from floor_gate.base.errors import FloorGateError, MissingFileError
-from floor_gate.base.text import encodable, listing, nearest, quote
-from floor_gate.base.validation import validated
 from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.errors import FloorGateError, MissingFileError
+from floor_gate.core.layouts import layouts_named
+from floor_gate.core.records import validated
+from floor_gate.core.text import encodable, listing, nearest, quote
+from floor_gate.data.readers.compression import without_compression_suffix
 from floor_gate.data.sources.project import Project, relative
 from floor_gate.data.sources.stores import Folder, Store
-from floor_gate.splits.layouts import layouts_named
 
 
 @dataclass(frozen=True)

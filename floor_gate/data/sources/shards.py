@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from floor_gate.base.errors import FloorGateError
-from floor_gate.base.text import listing
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.text import listing
 
 _NUMBERED = re.compile(
     r"(?P<start>.*?)(?<!\d)(?P<number>\d{1,9})(?P<of>[-_]?of[-_]?(?P<total>\d{1,9}))(?!\d)"

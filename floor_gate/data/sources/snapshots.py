@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.git import (
     SUBMODULE,
     SYMLINK,

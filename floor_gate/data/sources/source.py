@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from floor_gate.base.errors import FloorGateError, MissingFileError
 from floor_gate.config.declaration import Declaration
+from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.stores import Store

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from floor_gate.base.storage import read_bytes
+from floor_gate.core.storage import read_bytes
 from floor_gate.data.sources.git import Repository, lfs_digest, not_pulled
 from floor_gate.data.sources.patterns import matching_on_disk, names_one_file, without_certificates
 

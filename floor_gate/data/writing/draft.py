@@ -6,11 +6,10 @@ import bisect
 import re
 from typing import Any
 
-from floor_gate.data.items.cells import as_structure, as_text
+from floor_gate.data.items.cells import as_structure, as_text, spelt_like
 from floor_gate.data.items.chat import cell_text, is_text_part, messages_of, text_field
 from floor_gate.data.items.paths import assigned, column_of, descended
 from floor_gate.data.items.rows import Places
-from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.readers.json_text import DECODER
 from floor_gate.data.readers.table import Edits, Number, Table, holds
 

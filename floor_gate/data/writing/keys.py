@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from floor_gate.config.reading import Reading
+from floor_gate.config.declaration import Reading
 from floor_gate.data.items.answer_keys import Answers, KeyForm, respelt
-from floor_gate.data.items.cells import as_structure, as_text, as_value
+from floor_gate.data.items.cells import as_structure, as_text, as_value, spelt_like
 from floor_gate.data.items.key_spellings import (
     bare_name,
     is_own_label,
@@ -18,7 +18,6 @@ from floor_gate.data.items.key_spellings import (
     phrase_members,
 )
 from floor_gate.data.items.options import OptionList
-from floor_gate.data.items.spelt import spelt_like
 from floor_gate.data.writing.draft import UnwritableError, typed_like
 from floor_gate.data.writing.options import Rearrangement
 

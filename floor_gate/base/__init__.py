@@ -1,1 +1,0 @@
-"""Errors, limits, files and text: what every other layer needs."""

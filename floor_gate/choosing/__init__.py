@@ -1,1 +1,0 @@
-"""Choosing among candidate answers for a whole split at once, so that its form gives nothing away."""

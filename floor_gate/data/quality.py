@@ -1,0 +1,162 @@
+"""Faults in the rows that a maintainer wants to hear of, such as repeats, whether or not they make a cue."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from floor_gate.core.remarks import Remark
+from floor_gate.core.split import Split
+from floor_gate.core.text import plural, quote
+
+if TYPE_CHECKING:
+    from floor_gate.core.split import Split
+
+
+def members_of(split: Split) -> Iterator[list[int]]:
+    """The items of each group."""
+    import numpy as np
+
+    order = np.argsort(split.groups, kind="stable").tolist()
+    edges = [0, *np.cumsum(np.bincount(split.groups)).tolist()]
+    return (order[start:end] for start, end in itertools.pairwise(edges))
+
+
+def group_contents(split: Split) -> Iterator[tuple[int, int]]:
+    """For each group, its first item and a hash of its questions, media, texts and labels."""
+    items = list(map(hash, zip(split.texts, split.labels.tolist(), split.contexts or split.texts, strict=True)))
+    if split.groups[-1] == len(items) - 1:  # Each item is a group, so there is nothing to gather or sort.
+        return enumerate(map(hash, zip(items)))
+    return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in members_of(split))
+
+
+def quality_remarks(split: Split) -> list[Remark]:
+    firsts: dict[int, int] = {}
+    repeats = [item for item, content in group_contents(split) if firsts.setdefault(content, item) != item]
+    labelled = not split.layout.has_options
+    context = (split.contexts or split.texts) if labelled else split.groups.tolist()
+    labels: dict[int, int] = {}
+    keys = map(hash, zip(split.texts, context, strict=True))
+    clashes = [
+        at
+        for at, (key, label) in enumerate(zip(keys, split.labels.tolist(), strict=True))
+        if labels.setdefault(key, label) != label
+    ]
+    advice = "" if labelled or split.questions else " If their questions differ, name the `question` column."
+    repeated = "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice
+    remarks = [_remark(split, "repeats", repeated, repeats)] if repeats else []
+    if clashes and labelled:
+        message = "Found {} whose text also occurs under another label."
+        remarks.append(_remark(split, "conflicting_labels", message, clashes))
+    elif clashes:
+        message = "Found {} whose right answer is also a wrong one."
+        remarks.append(_remark(split, "right_equals_wrong", message, clashes))
+    return remarks
+
+
+def _remark(split: Split, code: str, message: str, items: Sequence[int]) -> Remark:
+    rows = list(dict.fromkeys(split.rows[items].tolist()))
+    places = tuple(split.places[row] for row in rows[:3])
+    return Remark(code=code, message=message.format(plural(len(rows), "row")), places=places)
+
+
+class SharedRows:
+    """Finds the groups that several splits hold, and the questions that they share with other wrong answers."""
+
+    def __init__(self) -> None:
+        self._holders: defaultdict[int, list[tuple[str, int | None]]] = defaultdict(list)
+        # For a question with its right answers: each split that asks it, with a hash of all its texts there.
+        self._askers: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
+        self._first: Split | None = None
+        self.names: list[str] = []
+
+    def add(self, split: Split) -> None:
+        # The first split is indexed only when a second comes, since a lone split shares nothing.
+        self.names.append(split.name)
+        if len(self.names) == 1:
+            self._first = split
+            return
+        for waiting in filter(None, (self._first, split)):
+            self._index(waiting)
+        self._first = None
+
+    def remarks(self) -> dict[str, list[Remark]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for holding in self._holders.values():
+            if holding[0][0] == holding[-1][0]:
+                continue
+            by_question: defaultdict[int | None, set[str]] = defaultdict(set)
+            for name, question in holding:
+                by_question[question].add(name)
+            # A split that names no question can only be compared by its texts.
+            unasked = by_question.pop(None, set())
+            for names in by_question.values() or [set()]:
+                counts.update(itertools.permutations(names | unasked, 2))
+        remarks: dict[str, list[Remark]] = {}
+        for (name, other), count in sorted(counts.items()):
+            message = f"{quote(name)} shares the texts of {plural(count, 'row')} with the split {quote(other)}."
+            remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
+        for (name, other), count in sorted(self._shared_questions().items()):
+            message = (
+                f"{quote(name)} shares {plural(count, 'question')} with the split {quote(other)}: "
+                "the right answer is the same, though the wrong ones differ."
+            )
+            remarks.setdefault(name, []).append(Remark(code="shared_questions", message=message))
+        return remarks
+
+    def _shared_questions(self) -> Counter[tuple[str, str]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for asking in self._askers.values():
+            if asking[0][0] == asking[-1][0]:
+                continue
+            texts_by_split: defaultdict[str, set[int]] = defaultdict(set)
+            for name, texts in asking:
+                texts_by_split[name].add(texts)
+            pairs = itertools.permutations(texts_by_split, 2)
+            counts.update(pair for pair in pairs if texts_by_split[pair[0]].isdisjoint(texts_by_split[pair[1]]))
+        return counts
+
+    def _index(self, split: Split) -> None:
+        for members in members_of(split):
+            texts = hash(tuple(sorted(split.texts[at] for at in members)))
+            self._holders[texts].append((split.name, hash(split.contexts[members[0]]) if split.contexts else None))
+            if split.layout.has_options and split.contexts and split.contexts[members[0]]:
+                rights = sorted(split.texts[at] for at in members if split.labels[at] == 0)
+                self._askers[hash((split.contexts[members[0]], *rights))].append((split.name, texts))
+
+
+_MEDIA = "png|jpe?g|gif|webp|bmp|tiff?|svg|wav|mp3|flac|ogg|opus|m4a|mp4|avi|mov|mkv|webm"
+_MEDIA_NAME = re.compile(
+    rf"[^\n]{{1,300}}\.(?:{_MEDIA})(?:\?\S*)?|data:(?:image|audio|video)/.*", re.IGNORECASE | re.DOTALL
+)
+_OTHER_NAME = re.compile(r"\S{1,300}\.(?:txt|json|csv|pdf|html?|xml|np[yz]|pt|pkl)|(?:https?://|\.{0,2}/)\S+/\S+")
+_GLANCE = 1000  # Texts.
+
+
+def is_media_name(text: str) -> bool:
+    """Whether it names a picture, sound or video. It must have few spaces, since a sentence may end with a name."""
+    return text.count(" ") < 4 and _MEDIA_NAME.fullmatch(text.strip()) is not None
+
+
+def is_file_name(text: str) -> bool:
+    return is_media_name(text) or _OTHER_NAME.fullmatch(text.strip()) is not None
+
+
+def oddity_remarks(split: Split) -> list[Remark]:
+    remarks = []
+    if split.layout.has_options and len(split.texts) > 2 * (int(split.groups[-1]) + 1):
+        firsts: dict[int, int] = {}
+        rows = split.rows.tolist()
+        keys = map(hash, zip(rows, split.texts, split.labels.tolist(), strict=True))
+        if doubled := list(dict.fromkeys(rows[at] for at, key in enumerate(keys) if firsts.setdefault(key, at) != at)):
+            message = f"Found {plural(len(doubled), 'row')} with the same option twice. Replace one of the two."
+            places = tuple(split.places[row] for row in doubled[:3])
+            remarks.append(Remark(code="doubled_option", message=message, places=places))
+    texts = split.texts[:: max(1, len(split.texts) // _GLANCE)]
+    if 2 * sum(map(is_file_name, texts)) > len(texts):
+        message = "Most texts are file names. Only those names were tested, and not what the files hold."
+        remarks.append(Remark(code="file_names", message=message))
+    return remarks

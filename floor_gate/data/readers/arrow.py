@@ -1,0 +1,208 @@
+"""Parquet and Arrow, in a file or in memory, with their columns as Python values."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from floor_gate.core.errors import RewriteError
+from floor_gate.core.limits import DECOMPRESSED, ITEMS
+from floor_gate.core.text import quote
+from floor_gate.data.readers.table import Edits, Request, Table, loose
+
+_MICROSECONDS_END = len("2000-01-01 00:00:00.000000")
+
+
+def cells_of(column: Any) -> list[Any]:
+    """Maps become dicts at any depth. Arrow itself gives lists of pairs."""
+    cells = python_values(column)
+    return [_with_dicts(cell, column.type) for cell in cells] if _holds_map(column.type) else cells
+
+
+def python_values(column: Any) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except ValueError:  # Without pandas, Arrow has no value for a time in nanoseconds.
+        return list(map(_value_of, column))
+
+
+def _value_of(scalar: Any) -> Any:
+    kind = scalar.type
+    if scalar.is_valid and pa.types.is_struct(kind):
+        return {name: _value_of(member) for name, member in scalar.items()}
+    if scalar.is_valid and hasattr(scalar, "values"):
+        members = list(map(_value_of, scalar.values))
+        return [tuple(pair.values()) for pair in members] if pa.types.is_map(kind) else members
+    if not (scalar.is_valid and getattr(kind, "unit", None) == "ns" and scalar.value % 1000):
+        return scalar.as_py()
+    microseconds, nanoseconds = divmod(scalar.value, 1000)
+    if not pa.types.is_timestamp(kind):
+        return str(pa.scalar(1000 * microseconds, kind).as_py())
+    # As pandas spells it, so that a split has the same items with and without pandas.
+    spelt = pa.scalar(microseconds, pa.timestamp("us", kind.tz)).as_py().isoformat(" ", "microseconds")
+    return f"{spelt[:_MICROSECONDS_END]}{nanoseconds:03}{spelt[_MICROSECONDS_END:]}"
+
+
+def _holds_map(kind: Any) -> bool:
+    return pa.types.is_map(kind) or any(_holds_map(kind.field(at).type) for at in range(kind.num_fields))
+
+
+def _with_dicts(cell: Any, kind: Any) -> Any:
+    if not cell or not kind.num_fields:
+        return cell
+    if pa.types.is_map(kind):
+        pairs = [[_with_dicts(key, kind.key_type), _with_dicts(value, kind.item_type)] for key, value in cell]
+        # A list or a record can be no key of a dict.
+        return dict(pairs) if all(isinstance(key, Hashable) for key, _ in pairs) else pairs
+    if pa.types.is_struct(kind):
+        return {field.name: _with_dicts(cell[field.name], field.type) for field in kind}
+    return [_with_dicts(member, kind.value_type) for member in cell] if hasattr(kind, "value_type") else cell
+
+
+def class_names_in(schema: Any) -> dict[str, list[str]]:
+    """The names of each `ClassLabel` column, which Hugging Face keeps in the schema's metadata."""
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"].items()
+    except (TypeError, KeyError, ValueError, AttributeError, RecursionError):  # Any writer may put anything there.
+        return {}
+    return {
+        loose(column): list(map(str, feature["names"]))
+        for column, feature in features
+        if isinstance(feature, dict) and isinstance(feature.get("names"), list)
+    }
+
+
+# Small, because one dictionary entry can stand for a large text in every row.
+_BATCH_ROWS = 256
+
+
+def read_columnar(data: bytes, request: Request) -> Table:
+    with _refusing_damage(request):
+        return _parquet(data, request) if data.startswith(b"PAR1") else _arrow(data, request)
+
+
+@contextmanager
+def _refusing_damage(request: Request) -> Iterator[None]:
+    """Writing needs it too, since it meets the columns that reading passed over."""
+    try:
+        yield
+    except MemoryError:
+        raise DECOMPRESSED.error(request.file) from None
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
+        if "crypt" in str(error):  # pyarrow has no error class for it.
+            raise request.error(
+                "it is a Parquet file with encrypted columns. Save a copy without encryption."
+            ) from None
+        problem = f"cannot read it as Parquet or Arrow ({request.detail(error)}). Save or fetch it again."
+        raise request.error(problem) from None
+
+
+def _parquet(data: bytes, request: Request) -> Table:
+    file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
+    ITEMS.check(file.metadata.num_rows, request.file)
+    names = file.schema_arrow.names
+    # Sizes are counted as batches arrive. Asking for a damaged column's own metadata aborts the process.
+    wanted = [name for name in names if request.wants(name)]
+
+    @_refusing_damage(request)
+    def write(edits: Edits) -> bytes:
+        sink = pa.BufferOutputStream()
+        table = _edited(file.read(), edits, request)
+        pq.write_table(table, sink, compression=_compression(file.metadata))
+        return bytes(sink.getvalue())
+
+    batches = file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
+    columns, rows = _columns(batches, wanted, request)
+    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(file.schema_arrow))
+
+
+def _compression(metadata: Any) -> str:
+    """A Parquet file's codec, as `write_table` names it. Only safe once all the columns have been read."""
+    columns = range(metadata.num_columns if metadata.num_row_groups else 0)
+    codecs = (str(metadata.row_group(0).column(at).compression) for at in columns)
+    codec = next((codec for codec in codecs if codec != "UNCOMPRESSED"), "NONE")
+    return codec if codec in ("NONE", "SNAPPY", "GZIP", "BROTLI", "ZSTD") else "LZ4"  # It has several names.
+
+
+def _arrow(data: bytes, request: Request) -> Table:
+    is_file = data.startswith(b"ARROW1")
+    opener, writer = (pa.ipc.open_file, pa.ipc.new_file) if is_file else (pa.ipc.open_stream, pa.ipc.new_stream)
+    names = opener(data).schema.names
+    places = [at for at, name in enumerate(names) if request.wants(name)]
+    reader = opener(data, options=pa.ipc.IpcReadOptions(included_fields=places, use_threads=False))
+
+    @_refusing_damage(request)
+    def write(edits: Edits) -> bytes:
+        kept, sink = _edited(opener(data).read_all(), edits, request), pa.BufferOutputStream()
+        with writer(sink, kept.schema) as out:
+            out.write_table(kept)
+        return bytes(sink.getvalue())
+
+    def batches() -> Iterator[Any]:
+        for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+            ITEMS.check(batch.num_rows, request.file)
+            batch.validate(full=True)  # Offsets in a damaged file could otherwise crash the process.
+            yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, batch.num_rows, _BATCH_ROWS))
+
+    columns, rows = _columns(batches(), [names[at] for at in places], request)
+    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(opener(data).schema))
+
+
+def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tuple[dict[str, list[Any]], range]:
+    columns: dict[str, list[Any]] = {name: [] for name in wanted}
+    if len(columns) < len(wanted):
+        raise request.error("two of its columns have one name. Rename one.")
+    rows = size = 0
+    for batch in batches:
+        rows += batch.num_rows
+        ITEMS.check(rows, request.file)
+        for name, values in columns.items():
+            column = batch.column(name)
+            if pa.types.is_dictionary(column.type):
+                column = column.dictionary_decode()
+            size += _size(column)
+            DECOMPRESSED.check(size, request.file)
+            values += cells_of(column)
+    return columns, range(1, rows + 1)
+
+
+def _size(column: Any) -> int:
+    try:
+        return int(column.nbytes)
+    except pa.ArrowTypeError:  # Only recent versions of pyarrow can measure a `string_view`.
+        return len(str(cells_of(column)))
+
+
+def _edited(table: Any, edits: Edits, request: Request) -> Any:
+    table.validate(full=True)
+    for name in {name for cells in edits.cells.values() for name in cells}:
+        field = table.schema.field(name)
+        values = cells_of(table.column(name))
+        for row, cells in edits.cells.items():
+            values[row] = cells.get(name, values[row])
+        try:
+            column = pa.array(values, field.type)
+        except (pa.ArrowException, OverflowError):
+            column = None
+        if column is None or column.type != field.type:
+            raise RewriteError(
+                f"{request.file}: the type of column {quote(name)} cannot hold its new values. "
+                "Save the file as JSON Lines."
+            )
+        table = table.set_column(table.schema.get_field_index(name), field, column)
+    return _without(table, edits.dropped) if edits.dropped else table
+
+
+def _without(table: Any, dropped: Collection[int]) -> Any:
+    """By slices, since `filter` lacks some types, such as `string_view`."""
+    edges = [-1, *sorted(dropped), table.num_rows]
+    runs = [
+        table.slice(after + 1, until - after - 1) for after, until in itertools.pairwise(edges) if until > after + 1
+    ]
+    return pa.concat_tables(runs).combine_chunks() if runs else table.slice(0, 0)

@@ -1,0 +1,81 @@
+"""A split's files without some of their rows, each in its own format."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import posixpath
+from collections.abc import Collection
+from pathlib import Path
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.storage import read_bytes
+from floor_gate.data.items.rows import Places
+from floor_gate.data.load import read_tables
+from floor_gate.data.readers.compression import without_compression_suffix
+from floor_gate.data.readers.table import Table
+from floor_gate.data.sources.source import DataFile, Source
+
+
+def subset_paths(source: Source, out: Path) -> list[Path]:
+    """One for each shard, then each side file. Several shards go into `out` as a folder."""
+    if len(source.shards) == 1:
+        paths = [out, *(beside(out, f"-labels{''.join(Path(side.path).suffixes)}") for side in source.side_files)]
+    else:
+        common = posixpath.commonpath([(source.root / file.path).resolve().parent.as_posix() for file in source.files])
+        paths = [out / (source.root / file.path).resolve().relative_to(common) for file in source.files]
+    inputs = {(source.root / file.path).resolve() for file in source.files}
+    for path in paths:
+        if path.resolve() in inputs:
+            raise FloorGateError(f"{path} is the input, and floor-gate never overwrites it. Choose another --out.")
+    return paths
+
+
+def refuse_damaging(source: Source) -> None:
+    """Refuse a workbook that cannot lose rows unharmed, by trying to drop one from each of its sheets."""
+    if any(file.data.startswith(b"PK") for file in source.files):
+        for table in itertools.chain(*read_tables(source)):
+            table.without({table.units.index(unit) for unit in set(table.units)} or {0})
+
+
+def subset_source(
+    source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
+) -> Source:
+    """The files without the `dropped` rows. Those that `where`, `ignore` or `skip_incomplete` leaves out stay."""
+    tables, sides = parsed or read_tables(source)
+    starts = Places(tables).starts
+    local = [
+        {row - start for row in dropped if 0 <= row - start < len(t)} for t, start in zip(tables, starts, strict=False)
+    ]
+    contents = [table.without(rows) for table, rows in zip(tables + sides, local + local, strict=False)]
+    return moved_to(with_contents(source, contents), out)
+
+
+def with_contents(source: Source, contents: list[bytes]) -> Source:
+    """`contents` are for each shard, then each side file."""
+    files = [DataFile(file.path, data) for file, data in zip(source.files, contents, strict=True)]
+    return Source(source.declaration, source.root, files[: len(source.shards)], files[len(source.shards) :])
+
+
+def moved_to(source: Source, out: Path) -> Source:
+    """The same files, under the paths that `subset_paths` gives them."""
+    paths = subset_paths(source, out)
+    files = [DataFile(path.as_posix(), file.data) for path, file in zip(paths, source.files, strict=True)]
+    return Source(source.declaration, Path.cwd(), files[: len(source.shards)], files[len(source.shards) :])
+
+
+def row_numbers_file(rows: list[int], out: Path) -> bytes:
+    """A JSON list if the name ends in .json, and otherwise one number a line."""
+    return (json.dumps(rows) + "\n" if out.suffix.lower() == ".json" else "".join(f"{row}\n" for row in rows)).encode()
+
+
+def beside(out: Path, ending: str) -> Path:
+    """`data/kept.csv` with the ending `.certificate.json` gives `data/kept.certificate.json`."""
+    named = out.absolute() if out.name in ("", "..") else out
+    return named.with_name(Path(without_compression_suffix(named.name)).stem + ending)
+
+
+def free_path_beside(out: Path, ending: str, data: bytes) -> Path:
+    """`OUT` with this ending; or if that holds anything else, such as someone's answers, `OUT.2` and so on."""
+    paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{ending}") for number in itertools.count(1))
+    return next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))

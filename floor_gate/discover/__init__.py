@@ -1,0 +1,1 @@
+"""`scan` and `init`: finding a repository's splits, with no config to go by."""

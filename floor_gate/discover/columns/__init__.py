@@ -1,0 +1,1 @@
+"""Guessing which columns of a table hold its texts and its labels."""

@@ -1,0 +1,239 @@
+"""Options and their key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from floor_gate.core.text import listing, quote
+from floor_gate.data.items.cells import as_text, as_value
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.labelled import named_texts
+from floor_gate.discover.columns.options import MARKED, NAMED, OptionSet, possible_option_sets
+from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
+from floor_gate.discover.columns.proposal import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal
+from floor_gate.discover.untested import repeats_at
+
+_FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
+_MOSTLY = 0.9  # Of the rows. The trial says what to do with the rest.
+_NOT_KEYS = "|".join((vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER, *vocabulary.STRATA))
+
+
+def choices(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
+    """`side_keys` gives the ways to take the keys from another file."""
+    for column in of_kind(columns, "scores"):
+        yield from _scored(column, columns)
+    for options in possible_option_sets(columns):
+        found = [proposal for key in _possible_keys(options, columns) for proposal in _keyed(options, key, columns)]
+        if options.score >= MARKED and not any(proposal.is_sure for proposal in found):
+            found += [Proposal(options.keys | keys, options.score + n, doubt) for keys, n, doubt in side_keys()]
+            found += _first_is_right(options) if not found and not named(columns, vocabulary.KEY) else []
+        for proposal in found:
+            yield from _as_labels(proposal, options, columns)
+            yield proposal
+
+
+def _possible_keys(options: OptionSet, columns: list[Column]) -> list[Column]:
+    parent, _, own_name = options.columns[0].path.rpartition(".")
+    keys = [
+        column
+        for column in of_kind(columns, "value", "flags", "list")
+        if column not in options.columns and not column.is_named(vocabulary.MODEL_OUTPUT)
+        # Beside `choices.text`, a field named `label` holds the options' own labels.
+        if not (own_name == "text" and column.path == f"{parent}.label" and column.kind != "flags")
+    ]
+    # Where a letter and a text name the same option, the letter is the one that a harness reads.
+    return sorted(keys, key=lambda column: column.mean_length)
+
+
+def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[Proposal]:
+    is_beside = key.path.rpartition(".")[0] in ("", options.columns[0].path.rpartition(".")[0])
+    is_named = key.is_named(vocabulary.KEY) and is_beside
+    by_name = NAME if is_named else WORD * key.has_word(vocabulary.KEY_WORD)
+    by_values = _agreement(options, key)
+    if by_values is None and not (is_named and options.score >= MARKED):
+        return
+    if by_values is None and key.is_prose and options.columns[0].kind == "list":
+        doubt = f"{quote(key.path)} is not among {quote(options.columns[0].path)}, which may be the wrong answers alone"
+        if not any(cell in texts for cell, texts in zip(key.by_row, options.by_row, strict=True)):
+            yield Proposal({"right": key.path, "wrong": options.columns[0].path}, options.score, doubt)
+    has_other_part = key.is_identifier or key.is_named(_NOT_KEYS)
+    if not is_named and (key.has_word(vocabulary.RESPONDENT_WORD) or (has_other_part and not by_name)):
+        return
+    own_words = set.intersection(*(set(column.words) for column in options.columns))
+    shared = {word for word in own_words if word in key.words or (len(word) > 3 and word in key.loose_name)}
+    shares_a_word = any(not re.fullmatch(vocabulary.GENERIC_WORD, word) for word in shared)
+    by_name += LEAD * (shares_a_word and by_values is not None)
+    proposal = Proposal(options.keys | _key_keys(key), options.score + by_name + (by_values or 0))
+    if _has_commas_inside(options):
+        yield proposal._replace(doubt=f"some options in {quote(options.columns[0].path)} may hold a comma themselves")
+    elif proposal.is_sure and not _speaks_against(options, key, columns, is_hinted=by_name > 0):
+        yield proposal
+    else:
+        yield from _offered(proposal, options, key)
+
+
+def _agreement(options: OptionSet, key: Column) -> int | None:
+    """How well a column's values name these options. None if they do not."""
+    if key.kind == "flags" and _flags_the_options(options, key):
+        return AGREEMENT
+    if _is_among(options, key):
+        return AGREEMENT
+    if key.kind == "list" and all(len(cell) < options.size for cell in key.cells):
+        key = Column(key.path, "value", [as_text(member) for cell in key.cells for member in cell])
+    if key.kind != "value" or key.distinct > options.size + (1 - _MOSTLY) * key.rows:
+        return None
+    if key.is_lettered:
+        return AGREEMENT if key.distinct == options.size or options.score >= MARKED else None
+    if _runs_through(key, "abcdefghij"[: options.size]) or _runs_through(key, range(1, options.size + 1)):
+        return AGREEMENT
+    if not _runs_through(key, range(options.size)):
+        return None
+    if options.size > 2:
+        return AGREEMENT
+    # 0 and 1 may be a yes or no about the first option, unless the options are numbered so.
+    return SHAPE if options.first_number == 0 and any(cell[0].isdigit() for cell in key.cells) else -WORD
+
+
+def _runs_through(key: Column, places: Iterable[object]) -> bool:
+    """Whether it has each of these values, and few others."""
+    counts = [key.counts[str(place)] for place in places]
+    return all(counts) and sum(counts) >= _MOSTLY * len(key.cells)
+
+
+def _flags_the_options(options: OptionSet, key: Column) -> bool:
+    if "choices_in" in options.keys:
+        return False
+    most = options.size - 1 if key.has_word(vocabulary.KEY_WORD) else 1
+    fits = sum(
+        len(flags or ()) == len(texts) and 1 <= list(map(as_value, flags or ())).count("1") <= most
+        for flags, texts in zip(key.by_row, options.by_row, strict=True)
+    )
+    return fits >= _MOSTLY * key.rows
+
+
+def _is_among(options: OptionSet, key: Column) -> bool:
+    """Whether a row's key is one of its options. Annotators' votes, which repeat, are no options."""
+    if "choices_in" in options.keys:
+        return False
+    misses = 0
+    for cell, texts in zip(key.by_row, options.by_row, strict=True):
+        held = {text.strip().casefold() for text in texts}
+        own = {(as_text(one) or "").strip().casefold() for one in (cell if isinstance(cell, list) else [cell])}
+        misses += not (own and own < held and len(held) > len(texts) / 2 + 0.5)
+        if misses > (1 - _MOSTLY) * key.rows:
+            return False
+    return True
+
+
+def _has_commas_inside(options: OptionSet) -> bool:
+    return options.keys.get("separator") in (",", "，") and len(set(map(len, filter(None, options.by_row)))) > 1
+
+
+def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, is_hinted: bool) -> bool:
+    """Whether something says that the column, though it fits, is not the key to these options."""
+    if key.has_word(vocabulary.BAD_WORD):
+        return True
+    has_named_key = any(column.kind == "value" and not column.is_prose for column in named(columns, vocabulary.KEY))
+    if not is_hinted and (has_named_key or _counts_rows(key)):
+        return True
+    if options.score >= MARKED or key.is_lettered:
+        return False
+    if key.kind == "value" and (key.is_numeric or key.is_categorical) and not _is_among(options, key):
+        # Beside a `claim`, two columns of evidence and a label of 0 or 1 are no options.
+        return not options.score or (bool(named_texts(columns)) and key.is_named(vocabulary.LABELS[0]))
+    # A list of other spellings of an answer starts with that answer, and has no fixed length.
+    is_first = all(texts[:1] == [cell] for cell, texts in zip(key.by_row, options.by_row, strict=True))
+    return is_first or not options.is_regular
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether it runs or cycles, as the number of a question in its passage does."""
+    if not column.is_numeric:
+        return False
+    values = np.unique(column.cells, return_inverse=True)[1]
+    return repeats_at(values, 1) or repeats_at(values, column.distinct)
+
+
+def _offered(proposal: Proposal, options: OptionSet, key: Column) -> Iterator[Proposal]:
+    """Of two options, the key may name the wrong one, so both ways round are offered."""
+    texts = listing(quote(column.path) for column in options.columns)
+    doubt = f"{quote(key.path)} may name the right one of {texts}, or a wrong one, or be a label of another kind"
+    ways = [proposal.keys]
+    if options.size == key.distinct == 2 and (key.is_numeric or key.is_lettered):
+        first, second = sorted(key.values)
+        ways.append(proposal.keys | {"key_map": {second: "A", first: "B"}})
+        if key.has_word(vocabulary.BAD_WORD):
+            ways.reverse()
+        elif key.is_boolean and options.score and options.first_number != 0:
+            doubt = f"{quote(key.path)} may be the place of the right option, or a yes or no about the first"
+            ways.reverse()
+    return (Proposal(keys, proposal.score, doubt) for keys in ways)
+
+
+def _first_is_right(options: OptionSet) -> list[Proposal]:
+    column = options.columns[0]
+    if len(options.columns) > 1:
+        right, *wrong = (member.path for member in options.columns)
+    elif column.kind == "map":
+        right, *wrong = (f"{column.path}.{name}" for name in column.cells[0])
+    elif column.kind == "list" and not column.is_named(vocabulary.ANSWER):
+        right, wrong = f"{column.path}.0", [f"{column.path}.1:"]
+    else:
+        return []
+    doubt = (
+        f"it has options ({listing((quote(member.path) for member in options.columns), 4)}), but no column was found "
+        "that says which is right. The command below holds if the first option is right in every row"
+    )
+    return [Proposal({"right": right, "wrong": wrong}, options.score, doubt)]
+
+
+def _scored(column: Column, columns: list[Column]) -> Iterator[Proposal]:
+    """A map from each option to its marks. A benchmark gives its right option full marks, and a model does not."""
+    marks = [list(map(as_value, cell.values())) for cell in column.cells[:20]]
+    names = {frozenset(cell) for cell in column.cells}
+    score = NAMED + AGREEMENT
+    if not column.is_named(vocabulary.SCORED_OPTIONS):
+        score = SHAPE + AGREEMENT
+        if 2 * len(names) <= column.rows or not all({"0", "1"} >= set(row) >= {"0"} for row in marks):
+            return
+    if all("1" in row for row in marks):
+        if len(names) == 1 and len(column.cells[0]) == 2 and column.rows >= _FEWEST_TO_SHOW_FIXED:
+            label = f"{column.path}.{next(iter(column.cells[0]))}"
+            yield from (Proposal({"text": text.path, "label": label}, score + LEAD) for text in _asked(columns))
+        yield Proposal({"choices": column.path}, score)
+
+
+def _as_labels(proposal: Proposal, options: OptionSet, columns: list[Column]) -> Iterator[Proposal]:
+    """Options that every row shares, such as yes and no, are classes: only the question can leak."""
+    rows, keys = options.by_row, proposal.keys
+    if len(rows) < _FEWEST_TO_SHOW_FIXED or any(row != rows[0] for row in rows) or "right" in keys:
+        return
+    if all(len(text) == 1 and text.isalpha() for text in rows[0]):
+        return  # Letters stand for options that are somewhere else.
+    renamed = {"key": "label", "key_file": "label_file", "key_id": "key_id"}
+    label = {new: keys[old] for old, new in renamed.items() if old in keys}
+    for text in options.columns if "choices_in" in keys else _asked(columns):
+        yield Proposal({"text": text.path, **label}, proposal.score + LEAD, proposal.doubt)
+
+
+def _asked(columns: list[Column]) -> list[Column]:
+    prose = [column for column in columns if column.is_prose]
+    found = best_named(prose, (vocabulary.TEXTS[0], *vocabulary.ASKED, *vocabulary.TEXTS[1:]))
+    return found or (prose if len(prose) == 1 else [])
+
+
+def _key_keys(key: Column) -> Keys:
+    """The key, with what it takes to read a verdict such as `A>B` or `model_a`."""
+    if key.kind != "value":
+        return {"key": key.path}
+    verdicts = sorted(cell for cell in set(key.cells) if not re.fullmatch(vocabulary.TIE, as_value(cell)))
+    winner = r"([ab]) ?>+ ?[ab]|(?:model|response|output|answer|option|choice|assistant)[ _]?([a-j]|\d)"
+    matches = [re.fullmatch(winner, as_value(verdict)) for verdict in verdicts]
+    key_map = {verdict: (m[1] or m[2]).upper() for verdict, m in zip(verdicts, matches, strict=True) if m}
+    if not verdicts or len(key_map) < len(verdicts):
+        return {"key": key.path}
+    has_ties = len(verdicts) < len(set(key.cells))
+    return {"key": key.path, "key_map": key_map} | ({"where": {key.path: verdicts}} if has_ties else {})

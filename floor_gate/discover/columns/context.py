@@ -1,0 +1,129 @@
+"""Proposing the question, the media and the stratum that go with a reading."""
+
+from __future__ import annotations
+
+import re
+
+from floor_gate.data.items.chat import cell_text
+from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.readers.table import loose
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.options import families
+from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
+from floor_gate.discover.columns.proposal import Keys
+
+_SHORTEST_STOCK_QUESTION = 12  # Characters. COPA's `question` is only "cause" or "effect".
+_MOST_STRATA = 60
+
+
+def unused(columns: list[Column], keys: Keys) -> list[Column]:
+    values = (value for key, value in keys.items() if key not in ("name", "files", "method", "rows"))
+    paths = [name for value in values for name in (value if isinstance(value, list) else [value])]
+    paths += [re.sub(r"\.(0|1:)$", "", path) for path in paths if isinstance(path, str)]
+    return [column for column in columns if column.path not in paths]
+
+
+def question_for(keys: Keys, columns: list[Column]) -> Keys:
+    """The columns that hold the question, with those that set its scene first."""
+    # A prompt holds its own question, but a text of options alone does not.
+    in_prompt = "choices_in" in keys and not re.fullmatch(vocabulary.OPTION_LIST, loose(keys["choices_in"]))
+    if in_prompt:
+        cells = [cell for column in columns if column.path == keys["choices_in"] for cell in column.cells[:20]]
+        prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
+        in_prompt = any(prompt.spans and prompt.question for prompt in prompts)
+    if "question" in keys or in_prompt:
+        return {}
+    others = unused(columns, keys)
+    free = [column for column in of_kind(others, "value", "chat") if _could_ask(column)]
+    questions = best_named(free, vocabulary.QUESTIONS)
+    tested = [column for column in columns if column not in others]
+    free = [column for column in free if column in questions or not _is_aside(column)]
+    asking = _nearest(questions or [column for column in free if _asks(column)], tested)
+    asking = asking if len(asking) == 1 else []
+    scenes = [c for c in others if c not in asking and _sets_the_scene(c, asking, columns)]
+    found = (scenes if asking or not questions else []) + asking
+    if not found and not questions:
+        if opening := _opening_message(keys, columns):
+            return opening
+        found = _before_the_options(keys, columns, free)
+    paths = [column.path for column in found]
+    return {"question": paths if len(paths) > 1 else paths[0]} if paths else {}
+
+
+def media_for(keys: Keys, columns: list[Column]) -> Keys:
+    """The columns that hold or name files of pictures or sound; failing those, their ids."""
+    others = unused(columns, keys)
+    found = [column for column in others if column.kind == "media" or column.holds_media_names]
+    found = found or [c for c in others if c.is_named(vocabulary.MEDIA) and c.distinct > 2 and not c.has_sentences]
+    paths = [column.path for column in found]
+    return {"media": paths if len(paths) > 1 else paths[0]} if paths else {}
+
+
+def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
+    """Columns of a few categories, the likeliest first."""
+    fitting = [column for column in of_kind(unused(columns, keys), "value") if 1 < column.distinct <= column.rows / 3]
+    few = [column for column in fitting if column.distinct <= min(_MOST_STRATA, column.rows / 10)]
+    plainly_named, others = vocabulary.STRATA[:3], vocabulary.STRATA[3:]
+    found = [column for pattern in plainly_named for column in named(fitting, pattern)]
+    found += [column for pattern in others for column in named(few, rf"(meta(data)?\.)?({pattern})")]
+    found += [column for pattern in plainly_named for column in named(few, rf"meta(data)?\.({pattern})")]
+    return [column.path for column in found]
+
+
+def _could_ask(column: Column) -> bool:
+    if column.is_prose:
+        return True
+    is_stock = column.distinct > 1 and column.mean_length >= _SHORTEST_STOCK_QUESTION
+    return is_stock and not (column.is_numeric or column.is_identifier)
+
+
+def _is_aside(column: Column) -> bool:
+    return column.is_named(vocabulary.ABOUT_THE_LABEL) or column.has_word(vocabulary.ASIDE_WORD)
+
+
+def _asks(column: Column) -> bool:
+    """Whether a word of its name, or its question marks, show it to be a question."""
+    if column.kind != "value" or not column.has_sentences:
+        return False
+    marked = sum(cell.rstrip().endswith(("?", "？", "؟")) for cell in column.cells)
+    return column.has_word("question") or 2 * marked > len(column.cells)
+
+
+def _nearest(questions: list[Column], tested: list[Column]) -> list[Column]:
+    """Of several questions, those whose names share the most words with the tested columns'."""
+    words = {word for column in tested for word in column.words}
+    shared = [len(words.intersection(column.words)) for column in questions]
+    return [column for column, count in zip(questions, shared, strict=True) if count == max(shared)]
+
+
+def _sets_the_scene(column: Column, asking: list[Column], columns: list[Column]) -> bool:
+    """A passage, story or dialogue: by its name, or as a longer text that comes before the question."""
+    if column.kind not in ("value", "chat", "list") or not column.cells:
+        return False
+    if column.is_named(vocabulary.PASSAGE) and column.kind != "list":
+        return _could_ask(column)
+    if _is_aside(column) or column.is_identifier or not column.has_sentences:
+        return False
+    if column.has_word(vocabulary.SCENE_WORD):
+        return True
+    comes_first = bool(asking) and column.kind == "value" and columns.index(column) < columns.index(asking[0])
+    is_other = column.has_word("question|prompt") or column.is_named(vocabulary.ASIDE)
+    return comes_first and not is_other and column.mean_length > 2 * asking[0].mean_length
+
+
+def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
+    """Where the right answer is a whole chat, the user's first message is the question."""
+    for chat in of_kind(columns, "chat"):
+        if chat.path == keys.get("right") and all(len(c) > 1 and c[0].get("role") == "user" for c in chat.cells):
+            return {"question": f"{chat.path}.0.content"}
+    return {}
+
+
+def _before_the_options(keys: Keys, columns: list[Column], free: list[Column]) -> list[Column]:
+    """The text or two before the options, whatever their names. One after them may be an explanation."""
+    others = unused(columns, {"choices": keys.get("choices") or keys.get("choices_in")})
+    first = next((at for at, column in enumerate(columns) if column not in others), 0)
+    # What follows an earlier list of options belongs to that list.
+    first = next((at for at, c in enumerate(columns[:first]) if c.kind == "list" and at), first)
+    texts = [column for column in columns[:first] if column in free and column.is_prose]
+    return texts if len(texts) <= 2 and not any(families(texts)) else []

@@ -1,0 +1,188 @@
+"""Trying a proposed reading on all of the data, since the proposal saw only a sample."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.core.errors import FloorGateError, IncompleteRowsError, KeyBaseError
+from floor_gate.core.limits import ITEMS
+from floor_gate.core.records import validated
+from floor_gate.core.split import Split
+from floor_gate.core.storage import DecodingError
+from floor_gate.data.items import paths
+from floor_gate.data.items.labels import HIDDEN, label_values, mistyped_labels
+from floor_gate.data.load import build_split, read_side_tables
+from floor_gate.data.readers.nested import read_rows, with_nested_rows
+from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.sources.source import DataFile, Source
+from floor_gate.data.sources.stores import Store
+from floor_gate.discover.columns.profile import Column, profile
+from floor_gate.discover.columns.proposal import Keys
+
+# A few bad rows are slips. More than this share may mean that the reading is wrong.
+MOST_LEFT_OUT = 0.03
+
+
+@dataclass
+class Shards:
+    """The files of one split, each parsed once with all its columns."""
+
+    paths: list[str]
+    store: Store
+    request: Request  # For the first.
+    first_file: DataFile
+    parents: Table | None = None  # The outermost rows of the first, in which these are nested, if they have been read.
+
+    @cached_property
+    def first(self) -> Table:
+        if (parents := self.parents) is not None:
+            return with_nested_rows(lambda _: parents, self.request)
+        return read_rows(self.first_file.data, self.request)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return profile(self.first)
+
+    @cached_property
+    def files(self) -> list[DataFile]:
+        return [self.first_file, *map(DataFile, self.paths[1:], self.store.read_all(self.paths[1:]))]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        tables = [self.first]
+        for file in self.files[1:]:
+            tables.append(read_rows(file.data, replace(self.request, file=file.path)))
+            ITEMS.check(sum(map(len, tables)), file.path)
+        return tables
+
+    def cells(self, path: str) -> list[Any]:
+        return [cell for table in self.tables for cell in paths.field(table, path)]
+
+    @cached_property
+    def without_header(self) -> Shards:
+        return replace(self, request=replace(self.request, header=False), parents=None)
+
+    def table_at(self, rows: str) -> Shards:
+        return replace(self, request=replace(self.request, rows=rows), parents=None)
+
+    def nested_at(self, rows: str) -> Shards:
+        return replace(
+            self, request=replace(self.request, rows=rows), parents=self.first if self.parents is None else self.parents
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A reading that works, and what it read."""
+
+    keys: Keys
+    source: Source
+    tables: list[Table]
+    split: Split
+    untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
+    few_valued: tuple[str, ...] = ()  # The unused columns that have a few values, and say nothing of the answer.
+
+    def named(self, name: str) -> Fit:
+        declaration = self.source.declaration.model_copy(update={"name": name})
+        return replace(self, source=replace(self.source, declaration=declaration), split=replace(self.split, name=name))
+
+    def has_the_items_of(self, other: Fit) -> bool:
+        return self.split.texts == other.split.texts and self.split.labels.tolist() == other.split.labels.tolist()
+
+
+@dataclass(frozen=True)
+class Misfit:
+    problem: str
+    offers: list[Keys] = field(default_factory=list)  # They would get past it. Only the user can say which is right.
+
+
+def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+    """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
+    tried = _tried(keys, shards, given)
+    if isinstance(tried, Fit):
+        return tried
+    return replace(tried, offers=[offer for offer in tried.offers if _works(offer, shards, given)])
+
+
+def _works(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> bool:
+    try:
+        _fit(keys, shards, given)
+    except FloorGateError:
+        return False
+    return True
+
+
+def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+    labels = _label_counts(keys, shards)
+    mends = _label_mends(labels)
+    try:
+        return _fit(keys | mends, shards, given)
+    except DecodingError:
+        raise  # No other reading would get past it.
+    except KeyBaseError as error:
+        return Misfit(problem_of(error, shards.paths[0]), [keys | {"key_base": base} for base in (0, 1)])
+    except FloorGateError as error:
+        hidden = [] if mends else sorted(HIDDEN & labels.keys())
+        if isinstance(error, IncompleteRowsError) and not hidden:
+            return _without_incomplete(keys, shards, given, error)
+        return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden}] if hidden else [])
+
+
+def problem_of(error: FloorGateError, path: str) -> str:
+    """An error's message, to follow the file's name."""
+    return re.sub(rf"^{re.escape(path)}(: |, )", "", str(error).rstrip("."))
+
+
+def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
+    merged = {"name": "trial", "files": shards.paths, **keys, **given}
+    if "where" in keys and "where" in given:
+        merged["where"] = keys["where"] | given["where"]
+    declaration = validated(Declaration, merged, shards.paths[0])
+    side_paths = [path for pattern in declaration.side_patterns for path in shards.store.match(pattern)]
+    side_files = [DataFile(path, shards.store.read(path)) for path in side_paths]
+    source = Source(declaration, shards.store.root, shards.files, side_files)
+    split = build_split(declaration, shards.tables, read_side_tables(source, shards.tables))
+    asking = [column for column in split.question_columns if column != declaration.choices_in]
+    if declaration.question is None and asking:  # It was read by default, and a reading shows all that it reads.
+        found = {"question": asking if len(asking) > 1 else asking[0]}
+        keys, source = keys | found, replace(source, declaration=declaration.model_copy(update=found))
+    return Fit(keys, source, shards.tables, split)
+
+
+def _without_incomplete(
+    keys: Keys, shards: Shards, given: Mapping[str, Any], error: IncompleteRowsError
+) -> Fit | Misfit:
+    rows = sum(map(len, shards.tables))
+    skipping = keys | {"skip_incomplete": True}
+    problem = problem_of(error, shards.paths[0])
+    if len(error.rows) > MOST_LEFT_OUT * rows or "skip_incomplete" in keys or "skip_incomplete" in given:
+        return Misfit(problem, [skipping] if 2 * len(error.rows) < rows else [])
+    tried = _tried(skipping, shards, given)
+    if isinstance(tried, Fit):
+        skipped = sum(len(remark.places) for remark in tried.split.remarks if remark.code == "incomplete_rows")
+        if skipped > MOST_LEFT_OUT * rows:
+            return Misfit(problem, [skipping])
+    return tried
+
+
+def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
+    if "label" not in keys or "label_file" in keys:
+        return Counter()
+    try:
+        return Counter(label_values(shards.cells(keys["label"])))
+    except FloorGateError:
+        return Counter()  # The trial meets the same error, and reports it.
+
+
+def _label_mends(counts: Counter[str]) -> Keys:
+    hidden = HIDDEN & counts.keys()
+    for unusable in (hidden | mistyped_labels(counts), hidden):
+        if unusable and sum(counts[value] for value in unusable) <= MOST_LEFT_OUT * counts.total():
+            return {"ignore": sorted(unusable)}
+    return {"label_0": ["-1"]} if counts.keys() == {"-1", "1"} else {}

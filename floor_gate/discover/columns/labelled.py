@@ -1,0 +1,192 @@
+"""A text and its label."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from floor_gate.core.limits import CLASSES
+from floor_gate.data.items.cells import as_structure
+from floor_gate.data.items.labels import HIDDEN
+from floor_gate.data.readers.table import Table, loose
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.profile import Column, best_named, named
+from floor_gate.discover.columns.proposal import LEAD, SHAPE, SURE, Keys, Proposal
+
+_MOST_ANSWER_CLASSES = 5
+
+
+def named_texts(columns: list[Column]) -> list[Column]:
+    """The columns whose names say that they hold the text to be labelled."""
+    return best_named([column for column in columns if column.is_prose], vocabulary.TEXTS)
+
+
+def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
+    """`side_keys` gives the ways to take the labels from another file."""
+    if not _label_columns(columns):  # They may be the fields of an object, such as `item.answer`.
+        columns = [
+            c if c.name or c.is_named(r"meta.*") else replace(c, name=c.path.rpartition(".")[2]) for c in columns
+        ]
+    prose = [column for column in columns if column.is_prose]
+    labels = _label_columns(columns)
+    for label in labels:
+        others = [column for column in prose if column is not label]
+        score = SURE + LEAD * label.is_named("|".join((*vocabulary.LABELS, vocabulary.ANSWER)))
+        for text in _texts_for(label, others, columns):
+            yield Proposal({"text": text.path, "label": label.path} | _scenario_for(text, others), score)
+    for text in [] if labels else _with_rivals(named_texts(prose) or (prose if len(prose) == 1 else []), prose):
+        for keys, score, doubt in side_keys():
+            side = {{"key_file": "label_file", "key": "label"}.get(key, key): value for key, value in keys.items()}
+            yield Proposal({"text": text.path, **side} | _scenario_for(text, prose), SHAPE + score, doubt)
+
+
+def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
+    """What is left to offer: a text with a column of a few values, those with the fewest first."""
+    few = sorted(
+        (c for c in columns if c.is_categorical and c.distinct > 1), key=lambda c: (not c.is_boolean, c.distinct)
+    )
+    for label in ([column for column in few if column.is_boolean] or few)[:2]:
+        for text in [column for column in columns if column.is_prose and column is not label][:4]:
+            yield Proposal({"text": text.path, "label": label.path}, 0)
+
+
+def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> list[Column]:
+    """The columns that the label may be about. With several, the user is asked."""
+    if label.is_named(vocabulary.ANSWER) and (asked := best_named(prose, (vocabulary.TEXTS[0], *vocabulary.ASKED))):
+        return asked + _replies(prose)
+    texts = named_texts(prose)
+    if not texts and _could_answer_a_question(label, columns):
+        texts = best_named(prose, vocabulary.ASKED) or (prose if len(prose) == 1 else [])
+        if not texts and named(prose, vocabulary.LEADS_IN):
+            return _replies(prose)
+        texts = texts or [c for c in prose if c.is_named(f".*({vocabulary.TEXTS[0]}|text|sentence)")]
+        sentences = [column for column in prose if column.has_sentences]
+        texts = texts or (sentences if len(sentences) == 1 else [])
+    return _with_rivals(texts, prose)
+
+
+def _with_rivals(texts: list[Column], prose: list[Column]) -> list[Column]:
+    """What follows a question takes its place as the text. Beside any other text, it is a second candidate."""
+    if not texts or texts[0].is_named(vocabulary.TEXTS[0]):
+        return texts
+    replies = [column for column in _replies(prose) if column not in texts]
+    unknown = [column for column in prose if column not in texts + replies and not _has_another_role(column, texts)]
+    sentences = [column for column in unknown if column.has_sentences]
+    if texts[0].is_named(vocabulary.LEADS_IN):
+        # A word or two under an unknown name may be a short answer, or only a note.
+        return replies or sentences or texts + unknown
+    # A column that is only called `text` or `sentence` may itself be what leads in to the others.
+    may_lead_in = any(map(texts[0].is_named, (vocabulary.PASSAGE, *vocabulary.QUESTIONS)))
+    return texts + replies + sentences if may_lead_in else texts + replies
+
+
+def _replies(prose: list[Column]) -> list[Column]:
+    return [column for column in named(prose, vocabulary.REPLY) if not column.is_named(vocabulary.ASIDE)]
+
+
+def _has_another_role(column: Column, texts: list[Column]) -> bool:
+    roles = (vocabulary.LEADS_IN, vocabulary.PASSAGE, vocabulary.ASIDE, *vocabulary.QUESTIONS, *vocabulary.STRATA)
+    is_a_version = any(loose(text.path) in loose(column.path) for text in texts)  # Such as `clean_text`.
+    return is_a_version or any(map(column.is_named, roles))
+
+
+def _scenario_for(text: Column, prose: list[Column]) -> Keys:
+    """A scenario alone is the text. Before another text, it is the question."""
+    others = [column for column in prose if column is not text]
+    scenarios = named(others, vocabulary.SCENARIO)
+    return {"question": scenarios[0].path} if scenarios and not best_named(others, vocabulary.QUESTIONS) else {}
+
+
+def _label_columns(columns: list[Column]) -> list[Column]:
+    scalars = [column for column in columns if column.kind == "value"]
+    # A column with such a name is the label even if it is unusable: no lesser one may stand in for it.
+    if labels := best_named(scalars, vocabulary.LABELS):
+        return [column for column in labels if _holds_classes(column)]
+    answers = [column for column in named(scalars, vocabulary.ANSWER) if holds_few_answers(column)]
+    worded = [
+        c
+        for c in named(scalars, r".+label|label(gold|true|final|id)")
+        if _holds_classes(c) and not c.has_word(vocabulary.RESPONDENT_WORD)
+    ]
+    flags = [column for column in scalars if column.is_boolean]
+    notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) else []
+    verdicts = named(flags, f"(is)?({vocabulary.GOOD_WORD}|{vocabulary.BAD_WORD})")
+    lesser = [] if _free_answers(columns) else notes or worded or verdicts
+    if labels := answers or named(flags, vocabulary.JUDGEMENT) or lesser:
+        return labels
+    # A text and a yes or no, with nothing else in the file, whatever their names.
+    rest = [column for column in columns if not column.is_identifier and column.kind != "media"]
+    return [column for column in rest if column.is_boolean and len(rest) == 2]
+
+
+def _free_answers(columns: list[Column]) -> list[Column]:
+    return [column for column in named(columns, vocabulary.ANSWER) if column.cells and not holds_few_answers(column)]
+
+
+def _could_answer_a_question(label: Column, columns: list[Column]) -> bool:
+    """Letters are keys to options that were not found, and many numbers are free answers."""
+    if label.is_lettered:
+        return False
+    if named(columns, "|".join(vocabulary.ASKED)) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
+        return False
+    # Beside the real answer, a column such as `class` is a topic.
+    return label.is_named(vocabulary.LABELS[0]) or not _free_answers(columns)
+
+
+def _holds_classes(column: Column) -> bool:
+    many_but_common = column.distinct <= min(CLASSES.most, column.rows / 10)
+    return bool(column.values - HIDDEN) and (column.is_categorical or many_but_common) and not column.is_fractional
+
+
+def holds_few_answers(column: Column) -> bool:
+    """Yes and no, or a few words, as opposed to free answers that happen to repeat."""
+    if column.is_boolean:
+        return True
+    if not 1 < column.distinct <= min(_MOST_ANSWER_CLASSES, column.rows / 5) or column.is_lettered:
+        return False
+    counted_from_zero = column.values == set(map(str, range(column.distinct)))
+    return not column.is_numeric or (counted_from_zero and column.is_named("targets?"))
+
+
+def starts_with_structures(table: Table) -> bool:
+    """Whether a column of lists or objects has one for its name."""
+    return any(
+        isinstance(as_structure(name), list | dict)
+        and any(isinstance(as_structure(c), list | dict) for c in cells[:20])
+        for name, cells in table.columns.items()
+    )
+
+
+def starts_with_a_key(columns: list[Column]) -> bool:
+    """Whether the last column holds letters, and is named by one."""
+    return any(column.is_named("[a-j]") and column.is_lettered for column in columns[-1:])
+
+
+def may_lack_header(columns: list[Column]) -> bool:
+    """Whether a column's name looks like one of its values."""
+    return any(
+        (column.is_categorical and column.path in column.cells) or re.fullmatch("[A-Ja-j01]", column.path.strip())
+        for column in columns
+    )
+
+
+def headerless(table: Table, columns: list[Column]) -> Iterator[Keys]:
+    names = table.names
+    if not all(name.isdigit() for name in names):
+        return
+    if len(names) >= 4:
+        # MMLU's shape: a question, its options, and a letter that names one.
+        letters = set("abcdefghij"[: len(names) - 2])
+        counts = [set(map(str, range(base, base + len(letters)))) for base in (0, 1) if len(letters) > 2]
+        keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
+        # If the last letter never occurs in many rows, a middle column may not be an option.
+        if keys in counts or (keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4))):
+            yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
+    prose = [column for column in columns if column.is_prose]
+    labels = [column for column in columns if column.is_boolean]
+    if len(columns) == 2:
+        labels = [column for column in columns if holds_few_answers(column)]
+    # A label that the first row alone has is a header after all.
+    if len(prose) == len(labels) == 1 and labels[0].cells.count(labels[0].cells[0]) > 1:
+        yield {"header": False, "text": prose[0].path, "label": labels[0].path}

@@ -1,0 +1,139 @@
+"""The places in which a table may keep the options of its questions."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from floor_gate.data.items.cells import as_text
+from floor_gate.data.items.chat import cell_text
+from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.separated import divided
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind
+from floor_gate.discover.columns.proposal import NAME, SHAPE, WORD, Keys
+
+NAMED, MARKED = NAME + SHAPE, WORD + SHAPE
+_SEPARATORS = ("|||", "||", "|", "###", "\n", "\t", ";", "；", "、", " / ", ",", "，")
+_ORDINALS = ("first second third fourth fifth".split(), "one two three four five".split())
+_MOST_UNNAMED = 10  # A longer list is more often a text's tokens or sentences.
+_GLANCE = 30  # Rows.
+
+
+@dataclass(frozen=True)
+class OptionSet:
+    columns: list[Column]  # One for each option, or one that holds them all.
+    keys: Keys
+    score: int
+    by_row: list[list[str]]  # The options of each row of the profile's sample, as far as they were looked at.
+    first_number: int | None = None  # With which the columns' names start counting.
+
+    @cached_property
+    def size(self) -> int:
+        return max(map(len, self.by_row))
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether most rows have the same few options."""
+        return self.size <= _MOST_UNNAMED and 2 * max(Counter(map(len, self.by_row)).values()) > len(self.by_row)
+
+
+def option_sets(columns: list[Column]) -> list[OptionSet]:
+    """Those whose columns are plainly named as options."""
+    return [found for found in (*_in_siblings(columns), *_in_lists(columns)) if found.score == NAMED]
+
+
+def possible_option_sets(columns: list[Column]) -> list[OptionSet]:
+    return [*_in_siblings(columns), *_in_texts(columns), *_in_lists(columns)]
+
+
+def families(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Column]]]:
+    """Columns whose names differ only in a place that counts up: the rest of the name, any first number, and they."""
+    found: defaultdict[tuple[str, str, str], dict[int, Column]] = defaultdict(dict)
+    for column in of_kind(columns, "value", "chat"):
+        for before, after, mark in _places_in(column):
+            style, place = _place(mark)
+            found[before, after, style][place] = column
+    seen = set()
+    for (before, after, style), members in found.items():
+        family = [members[place] for place in sorted(members)]
+        if len(members) > 1 and min(members) <= 1 and max(members) - min(members) == len(members) - 1:
+            if tuple(family) not in seen:
+                yield (before + after).rpartition(".")[2], min(members) if style == "1" else None, family
+            seen.add(tuple(family))
+
+
+def _places_in(column: Column) -> Iterator[tuple[str, str, str]]:
+    """Each way to cut a name into what comes before a place, what comes after, and the place."""
+    if (parts := re.fullmatch(vocabulary.NUMBERED, column.loose_name)) and not column.loose_name.isdigit():
+        yield parts[1], "", parts[2]
+    for at, word in enumerate(column.words):
+        if re.fullmatch(r"[a-j]|\d{1,2}", word) or any(word in ordinals for ordinals in _ORDINALS):
+            before, after = "".join(column.words[:at]), "".join(column.words[at + 1 :])
+            if before or after:
+                yield before, after, word
+
+
+def _place(mark: str) -> tuple[str, int]:
+    for ordinals in _ORDINALS:
+        if mark in ordinals:
+            return ordinals[0], ordinals.index(mark) + 1
+    return ("1", int(mark)) if mark.isdigit() else ("a", ord(mark) - ord("a") + 1)
+
+
+def _in_siblings(columns: list[Column]) -> Iterator[OptionSet]:
+    for stem, first_number, members in families(columns):
+        if re.fullmatch(vocabulary.OPTION_STEM, stem):
+            score = NAMED
+        elif all(member.has_word(vocabulary.OPTION_WORD) and member.distinct > 2 for member in members):
+            score = MARKED
+        elif all(member.is_prose or member.holds_file_names for member in members):
+            score = 0 if re.fullmatch(vocabulary.NOT_OPTION_STEM, stem) else SHAPE
+        else:
+            continue
+        rows = zip(*(member.by_row for member in members), strict=True)
+        texts = [[text for cell in row if (text := cell_text(cell, spelt_chat=False))] for row in rows]
+        yield OptionSet(members, {"choices": [member.path for member in members]}, score, texts, first_number)
+
+
+def _in_lists(columns: list[Column]) -> Iterator[OptionSet]:
+    for column in of_kind(columns, "list", "map"):
+        rows = (cell.values() if isinstance(cell, dict) else cell or () for cell in column.by_row)
+        texts = [list(filter(None, map(as_text, row))) for row in rows]
+        score = _score_of_name(column)
+        are_marks = all(len(text) == 1 for row in texts for text in row)  # Such as the options' own labels.
+        is_other = are_marks or column.has_word(vocabulary.NOT_OPTION_WORD)
+        if max(map(len, texts)) > 1 and (score == NAMED or not is_other):
+            yield OptionSet([column], {"choices": column.path}, score, texts)
+
+
+def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
+    """Options that are marked (A), (B) at the end of a text, or that a separator divides."""
+    for column in of_kind(columns, "value", "chat"):
+        if column.is_numeric:
+            continue
+        cells = column.cells[:: max(1, len(column.cells) // _GLANCE)]
+        prompts = part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
+        marked = [[text or "" for text in prompt.options] for prompt in prompts if prompt.spans]
+        if 2 * len(marked) > len(prompts):
+            yield OptionSet([column], {"choices_in": column.path}, MARKED, marked)
+        elif column.kind == "value" and (separator := separator_of(column, NEARLY_ALL)):
+            texts = [parts if isinstance(parts := divided(cell, separator), list) else [] for cell in column.by_row]
+            score = _score_of_name(column)
+            if len(set(map(len, filter(None, texts)))) == 1 or score > SHAPE:
+                yield OptionSet([column], {"choices": column.path, "separator": separator}, score, texts)
+
+
+def separator_of(column: Column, share: float) -> str | None:
+    """The first of the usual separators that this share of a column's cells hold."""
+    least = share * len(column.cells)
+    return next((mark for mark in _SEPARATORS if sum(mark in cell.strip() for cell in column.cells) >= least), None)
+
+
+def _score_of_name(column: Column) -> int:
+    if column.is_named(vocabulary.OPTION_LIST):
+        return NAMED
+    return MARKED if column.has_word(vocabulary.OPTION_WORD) else SHAPE

@@ -1,0 +1,112 @@
+"""A right text and wrong ones, each in a column of its own."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from floor_gate.core.text import quote
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.options import NAMED, families, separator_of
+from floor_gate.discover.columns.profile import Column, named, of_kind
+from floor_gate.discover.columns.proposal import NAME, SHAPE, SURE, WORD, Proposal
+
+_BY_NAME = 2 * NAMED + NAME  # Each name gives its column's part, and the two need no key.
+_MOST_TEXTS = 12
+_GLANCE = 100  # Rows.
+
+
+def pairs(columns: list[Column]) -> list[Proposal]:
+    texts = [c for c in columns if (c.is_prose and c.kind == "value") or (c.kind == "list" and c.has_sentences)]
+    return [*_by_names(columns), *_by_contrast(texts[:_MOST_TEXTS]), *_alike(texts[:_MOST_TEXTS])]
+
+
+def _by_names(columns: list[Column]) -> Iterator[Proposal]:
+    texts = [column for column in of_kind(columns, "value", "chat") if not column.is_boolean]
+    lists = of_kind(columns, "list")
+    wrong = named(texts, vocabulary.WRONG) or named(lists, f"({vocabulary.WRONG})s?")
+    # Numbers under `correct` and `incorrect` are counts, but under `correct_answer` they are answers.
+    rights = [c.path for c in named(texts, vocabulary.RIGHT) if not c.is_numeric or c.is_named(".*answer.*")]
+    rights = rights or [column.path for column in named(texts, vocabulary.RIGHT_BESIDE_WRONG)]
+    rights = rights or [f"{c.path}.0" for c in named(lists, f"({vocabulary.RIGHT})s?")]
+    if not wrong and not rights:
+        wrong = next((m for _, _, m in families(texts) if all(c.has_word(vocabulary.BAD_WORD) for c in m)), [])
+    if not rights:  # Beside wrong answers, the one other answer is the right one.
+        answers = named(texts, f"{vocabulary.ANSWER}|{vocabulary.REPLY}")
+        rights = [column.path for column in answers if column.is_prose and not column.has_word(vocabulary.BAD_WORD)]
+    names = [column.path for column in wrong]
+    numbered = len(names) > 1 and all(name[-1].isdigit() for name in names)
+    for right in rights:
+        for chosen in [names] if numbered else names:
+            yield Proposal({"right": right, "wrong": chosen}, _BY_NAME)
+        for several in [] if wrong else named(of_kind(texts, "value"), f"({vocabulary.WRONG})s"):
+            if several.is_prose and (separator := separator_of(several, 0.5)):
+                doubt = f"a text in {quote(several.path)} may hold a comma itself" if separator in ",，" else ""
+                yield Proposal({"right": right, "wrong": several.path, "separator": separator}, SURE, doubt)
+
+
+def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
+    """A word such as "negative" marks the wrong texts. The right one has the rest of their name, or is nearly them."""
+    bad = [column for column in texts if column.has_word(vocabulary.BAD_WORD)]
+    several = named(of_kind(bad, "value"), f"({vocabulary.WRONG})s")
+    others = [column for column in texts if column not in bad and not column.has_word(vocabulary.ASIDE_WORD)]
+    for at, right in enumerate(others):
+        if right.path[-1:].isdigit() and any(_stem(right) == _stem(earlier) for earlier in others[:at]):
+            continue  # A second right text, such as `caption2`, is left untested.
+        # A few stock texts, such as the negative prompts of an image model, are nobody's wrong answers.
+        varied = [column for column in bad if column.kind == "list" or 2 * column.distinct > right.distinct]
+        varied = [column for column in varied if not (column in several and separator_of(column, 0.5))]
+        wrong = [column for column in varied if _stem(column) == _stem(right) or _are_near_copies(right, column)]
+        if wrong:
+            paths = [column.path for column in wrong]
+            keys = {"right": right.path + ".0" * (right.kind == "list"), "wrong": paths if len(paths) > 1 else paths[0]}
+            yield Proposal(keys, SURE + WORD * any(_stem(column) == _stem(right) for column in wrong))
+
+
+def _alike(texts: list[Column]) -> Iterator[Proposal]:
+    """Near-copies, and texts whose names differ in one word. Unless one is named as right, either may be."""
+    for one, other in itertools.combinations(of_kind(texts, "value"), 2):
+        if any(column.has_word(f"{vocabulary.BAD_WORD}|{vocabulary.RESPONDENT_WORD}") for column in (one, other)):
+            continue
+        are_copies = _are_near_copies(one, other)
+        differing = sum(a != b for a, b in itertools.zip_longest(one.words, other.words))
+        if not (are_copies or (differing == 1 < len(one.words) == len(other.words) and one.has_sentences)):
+            continue
+        for right, wrong in ((one, other), (other, one)):
+            keys = {"right": right.path, "wrong": wrong.path}
+            is_good = right.has_word(vocabulary.GOOD_WORD) and not wrong.has_word(vocabulary.GOOD_WORD)
+            if (are_copies and is_good) or _negates(wrong, right):
+                yield Proposal(keys, SURE)
+            else:
+                doubt = f"{quote(one.path)} and {quote(other.path)} look like a pair, but nothing says which is right"
+                yield Proposal(keys, WORD + SHAPE * are_copies, doubt)
+
+
+def _negates(wrong: Column, right: Column) -> bool:
+    """As `immoral_action` does `moral_action`."""
+    words = zip(wrong.words, right.words, strict=False)
+    return any(
+        len(other) > 3 and re.fullmatch(f"({vocabulary.NEGATING}){re.escape(other)}", own) for own, other in words
+    )
+
+
+def _stem(column: Column) -> list[str]:
+    """The words of its name, without those that say right or wrong, numbers and plurals."""
+    others = rf"{vocabulary.GOOD_WORD}|{vocabulary.BAD_WORD}|hard|\d+"
+    return [word.removesuffix("s") for word in column.words if not re.fullmatch(others, word)]
+
+
+def _are_near_copies(one: Column, other: Column) -> bool:
+    """Whether in most rows the two differ, and yet share most of their words."""
+    rows = list(zip(one.by_row, other.by_row, strict=True))[:_GLANCE]
+    near = 0
+    for cells in rows:
+        first, second = (_pieces(cell[0] if isinstance(cell, list) and cell else cell) for cell in cells)
+        near += first != second and 2 * len({*first} & {*second}) > max(len({*first}), len({*second}))
+    return 3 * near > 2 * len(rows)
+
+
+def _pieces(text: object) -> list[str]:
+    """Words, or the characters of a script that has no spaces."""
+    return re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|\w+", str(text or "").casefold())

@@ -1,0 +1,88 @@
+"""Two options whose winner is told by a number for each, or by the sign of one number."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from floor_gate.core.text import quote
+from floor_gate.data.items.cells import as_value
+from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.options import OptionSet, families, option_sets
+from floor_gate.discover.columns.profile import Column, named
+from floor_gate.discover.columns.proposal import SURE, Keys, Proposal
+
+Cells = Callable[[str], list[Any]]  # All the cells of a column, by its path.
+
+_MOST_VALUES = 21  # Each is spelt out in `key_map`.
+
+
+def score_sets(columns: list[Column]) -> list[list[Column]]:
+    """A column of numbers for each option, such as `score_0` and `score_1`, or `winner_a` and `winner_b`."""
+    sizes = {len(options.columns) for options in option_sets(columns)}
+    return [
+        members
+        for stem, _, members in families(columns)
+        if re.fullmatch(vocabulary.MERIT, stem) and len(members) in sizes
+        if all(member.is_numeric or member.is_boolean for member in members)
+    ]
+
+
+def by_scores(columns: list[Column], cells: Cells) -> Iterator[Proposal]:
+    """The first score serves as the key, if each of its values always goes with the same winner."""
+    for options in _two_options(columns):
+        for scores in score_sets(columns):
+            if len(scores) == 2 and (key := _score_as_key(scores, named(columns, vocabulary.TIED), cells)):
+                yield Proposal(options.keys | key, SURE)
+
+
+def by_sign(columns: list[Column]) -> Iterator[Proposal]:
+    """Both ways round, since nothing says which option a preference below 0 favours."""
+    for options in _two_options(columns):
+        for column in named(columns, vocabulary.PREFERENCE):
+            numbers = {value: _number(value) or 0 for value in column.values}
+            if column.is_numeric and len(numbers) <= _MOST_VALUES and min(numbers.values()) < 0 < max(numbers.values()):
+                doubt = f"the sign of {quote(column.path)} says which option is better, but not which sign is for which"
+                for below, above in ("AB", "BA"):
+                    winners = {value: below if n < 0 else above if n > 0 else None for value, n in numbers.items()}
+                    yield Proposal(options.keys | _mapped(column, winners), 2 * SURE, doubt)
+
+
+def _two_options(columns: list[Column]) -> list[OptionSet]:
+    return [options for options in option_sets(columns) if len(options.columns) == 2]
+
+
+def _score_as_key(scores: list[Column], tie_flags: list[Column], cells: Cells) -> Keys | None:
+    firsts, seconds = (list(map(as_value, cells(column.path))) for column in scores)
+    ties = list(map(as_value, cells(tie_flags[0].path))) if tie_flags else ["0"] * len(firsts)
+    if not set(ties) <= {"0", "1"}:
+        return None
+    winners: dict[str, str | None] = {}
+    for first, second in {
+        (first, second) for first, second, tie in zip(firsts, seconds, ties, strict=True) if tie == "0"
+    }:
+        own, other = _number(first), _number(second)
+        if own is None or other is None:
+            return None
+        winner = "A" if own > other else "B" if own < other else None
+        if winners.setdefault(first, winner) != winner:
+            return None
+    if len(winners) > _MOST_VALUES or not any(winners.values()):
+        return None
+    keys = _mapped(scores[0], winners)
+    return keys | {"where": keys.get("where", {}) | {tie_flags[0].path: ["0"]}} if tie_flags else keys
+
+
+def _mapped(key: Column, winners: dict[str, str | None]) -> Keys:
+    """Rows whose value has no winner are ties, and are left out."""
+    key_map = {value: winner for value in sorted(winners) if (winner := winners[value])}
+    has_ties = len(key_map) < len(winners)
+    return {"key": key.path, "key_map": key_map} | ({"where": {key.path: list(key_map)}} if has_ties else {})
+
+
+def _number(value: str) -> float | None:
+    try:
+        return float(value.replace(",", "."))
+    except ValueError:
+        return None

@@ -1,0 +1,118 @@
+"""The splits that an address on the Hugging Face Hub names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.document import find_config
+from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.errors import FloorGateError, MissingFileError
+from floor_gate.core.text import listing
+from floor_gate.data.sources.hub import Address, HubStore
+from floor_gate.data.sources.patterns import looks_like_data
+from floor_gate.data.sources.selection import Selection, listed, name_of, overridden, select
+from floor_gate.data.sources.stores import read_if_present
+from floor_gate.discover.files import Candidate, find_candidates
+
+_CARD = "README.md"
+NO_WORKFLOW = (
+    "This repository is on the Hugging Face Hub, which runs no workflow, so none was written. To check its pull "
+    "request 1, run `git fetch origin refs/pr/1`, `git checkout FETCH_HEAD` and `floor-gate check --base origin/main "
+    "--fetch --format markdown`. See docs/certificates.md in floor-gate."
+)
+
+
+def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
+    """Those of the repository's config, and the others. Only the card and the config are fetched.
+
+    Where the card names a folder's splits, the files that it leaves out are not data.
+    """
+    store.fetch(store.match(_CARD))  # Here, since the search for splits takes a card that it cannot read for none.
+    named = store.match(path) if path else []
+    below = [file for file in sorted(store.sizes) if file.startswith(f"{path}/" if path else "")]
+    files = named or [file for file in below if looks_like_data(file) and "/." not in f"/{file}"]
+    config = find_config(partial(read_if_present, store), "")
+    declared = [split for split in (config.splits if config else ()) if _files_of(split, store) & {*named, *below}]
+    covered = {file for split in declared for file in _files_of(split, store)}
+    others = [file for file in files if file not in covered]
+    candidates = [found for found in find_candidates(store, files) if set(found.paths).intersection(others)]
+    if not named:
+        candidates = [candidate for candidate in candidates if candidate.from_card] or candidates
+    if not declared and not candidates:
+        raise MissingFileError(f"{store.address_of(path)} names no data file. Check the path.")
+    return declared, candidates
+
+
+def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[str], dict[str, str]]:
+    """The declared splits and the other files to scan, and why each split that is too large was not fetched.
+
+    All is fetched now, so that a failure stops the scan and does not pass for a file that holds no benchmark.
+    """
+    declared, candidates = splits_at(store, path)
+    too_large: dict[str, str] = {}
+
+    def fetched(paths: list[str]) -> bool:
+        try:
+            store.check_sizes(paths)
+        except FloorGateError as error:
+            too_large[store.address_of(paths[0])] = str(error).rstrip(".")
+            return False
+        store.fetch(paths)
+        return True
+
+    declared = [split for split in declared if fetched(sorted(_files_of(split, store)))]
+    files = dict.fromkeys(file for candidate in candidates if fetched(candidate.paths) for file in candidate.paths)
+    return declared, list(files), too_large
+
+
+def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[Selection]:
+    """A file or a glob is one split. A folder, or the whole repository, has as many as its config or card says."""
+    keys = {**keys, **{key: [_inside(store, file) for file in listed(keys[key])] for key in FILE_KEYS if key in keys}}
+    declared, candidates = splits_at(store, path)
+    if path and store.match(path):
+        whole = [split for split in declared if split.files == [path]]
+        private = {"private": True} if any(split.private for split in declared) else {}
+        own = overridden(whole[0], keys) if len(whole) == 1 else {"name": name_of(path), **private, **keys}
+        found = [own | {"files": [path, *keys.get("files", ())]}]
+    elif "files" in keys:
+        raise FloorGateError(f"{store.address_of(path)} is a folder, so --files cannot add to it. Name a file.")
+    else:
+        found = [overridden(split, keys) for split in declared]
+        names = [candidate.name for candidate in candidates]
+        for candidate in candidates:
+            name = candidate.name if names.count(candidate.name) == 1 else candidate.patterns[0]
+            found.append({"name": name, **keys, "files": candidate.patterns})
+    return [Selection(own, store, declared=False) for own in found]
+
+
+def select_anywhere(argument: str, keys: Mapping[str, Any]) -> Selection:
+    """The one split that an argument names, on the Hub or here."""
+    if address := Address.of(argument):
+        return only_selection(hub_selections(HubStore.at(address), address.path, keys), address)
+    return select(argument, keys, None)
+
+
+def only_selection(selections: list[Selection], address: Address) -> Selection:
+    if len(selections) > 1:
+        files = (str(address._replace(path=listed(selection.keys["files"])[0])) for selection in selections)
+        raise FloorGateError(f"{address} holds {len(selections):,} splits. Name one: {listing(files, 4)}")
+    return selections[0]
+
+
+def _inside(store: HubStore, file: str) -> str:
+    """A further file of a split is given by its address, or by its path in the repository."""
+    if (address := Address.of(file)) is None:
+        return file
+    if address.repository != store.address.repository or address.revision not in (
+        store.asked_for,
+        store.address.revision,
+    ):
+        raise FloorGateError(f"{file} is not in {store.address}. Take all of a split's files from one commit.")
+    return address.path
+
+
+def _files_of(split: Declaration, store: HubStore) -> set[str]:
+    return {file for pattern in split.patterns for file in store.match(pattern)}

@@ -1,0 +1,252 @@
+"""Setting up a repository: the config, the hook and a workflow."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from floor_gate.config.declaration import Accept, Declaration
+from floor_gate.config.document import parse_config
+from floor_gate.config.editing import appended, commented, split_block
+from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.remarks import Remark
+from floor_gate.core.split import Split
+from floor_gate.core.storage import decode, replace_file
+from floor_gate.data.quality import SharedRows
+from floor_gate.data.sources.hub import is_hub_remote
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.stores import read_if_present
+from floor_gate.discover import wiring
+from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.files import Candidate, data_files, path_from
+from floor_gate.discover.hub import NO_WORKFLOW
+from floor_gate.discover.jobs import Job, run_jobs
+from floor_gate.discover.origin import ToolSource
+from floor_gate.discover.survey import Found, LeftOut, Survey
+from floor_gate.discover.untested import read_declared
+from floor_gate.explain.explain import shown_remarks
+from floor_gate.explain.model import Explanation
+from floor_gate.gate.accept import Offer, offer_for, record_baselines
+from floor_gate.gate.cache import remember
+
+DEFAULT_REASON = "The split had these faults when the gate was set up."
+_UNREADABLE = "unreadable"
+NEW_SPLIT = 100  # Rows. A split with fewer is taken to be just begun, so the rest of it can still be kept clean.
+
+
+class Dialogue(Protocol):
+    def choose(self, unsure: LeftOut) -> Keys | None:
+        """The reading to use where the guess is unsure, or None to leave the split out."""
+
+    def accepts(self, name: str, explanation: Explanation) -> bool: ...
+
+    def installs_hook(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class InitOptions:
+    places: list[Path]
+    hook: bool
+    workflow: bool
+    origin: ToolSource | None
+
+
+@dataclass(frozen=True)
+class SplitEntry:
+    """One split as it goes into the config. With a `problem`, it goes in commented out."""
+
+    keys: Keys
+    problem: str = ""
+    is_error: bool = False  # The problem is that its data could not be read, or not whole.
+    alternatives: tuple[Keys, ...] = ()
+    item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
+    untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
+    explanation: Explanation | None = None
+    accept: Accept | None = None
+    baseline: list[str] = field(default_factory=list)  # Its rows' lines, if it is accepted.
+    remarks: list[Remark] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Setup:
+    config_path: str
+    entries: list[SplitEntry]
+    done: list[str]  # What was done, or is left for the user to do.
+    declared: int  # The splits that the config now has, old and new.
+    earlier: dict[str, list[Remark]]  # The warnings of the splits that it already had, by name.
+
+    @property
+    def unread(self) -> list[str]:
+        """The splits, old and new, whose data could not be read."""
+        old = [name for name, remarks in self.earlier.items() if any(one.code == _UNREADABLE for one in remarks)]
+        return old + [entry.keys["name"] for entry in self.entries if entry.is_error]
+
+
+def set_up(project: Project, wishes: InitOptions, dialogue: Dialogue, progress: Progress) -> Setup:
+    config, store = project.config(), project.disk
+    splits = config.splits if config else []
+    path = config.path if config else project.config_path or CONFIG_NAME
+    covered = {file for old in splits for pattern in old.patterns for file in store.match(pattern)}
+    found = [path_from(project.root, file) for file in data_files(wishes.places or [project.start])]
+    if not found and not splits:
+        raise FloorGateError("Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate init PATH.")
+    before = read_if_present(store, path)
+    decoded = decode(before or b"", path)
+    named_files = [path_from(project.root, place) for place in wishes.places if place.is_file()]
+    survey = Survey(store, {old.name.casefold() for old in splits}, named_files, progress)
+    drafts = _Drafts(project, path, decoded.text, dialogue, progress)
+    entries = drafts.entries(survey.of([file for file in found if file not in covered]))
+    text = _with_entries(decoded.text, entries, path)
+    done = f"{path} needs no change."
+    if text != decoded.text:
+        if read_if_present(store, path) != before:
+            raise FloorGateError(f"{path} changed while init was running, so it was left alone. Run init again.")
+        replace_file(project.root / path, decoded.encode(text))
+        done = f"{'Added to' if before else 'Wrote'} {path}."
+        accepted = {entry.keys["name"]: entry.baseline for entry in entries if entry.accept}
+        if accepted and (written := record_baselines(project, path, accepted)):
+            done += f" The accepted rows are listed in {written}: commit it too."
+    declared = len(splits) + sum(not entry.problem for entry in entries)
+    earlier = {old.name: _warnings(old, project, progress) for old in splits if _holds_any(old, found, project)}
+    return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared, earlier)
+
+
+def _holds_any(declaration: Declaration, files: list[str], project: Project) -> bool:
+    return any(set(project.disk.match(pattern)).intersection(files) for pattern in declaration.files)
+
+
+def _warnings(declaration: Declaration, project: Project, progress: Progress) -> list[Remark]:
+    progress(f"reading {declaration.name}")
+    try:
+        return shown_remarks(declaration, read_declared(load_source(declaration, project.disk)).split)
+    except FloorGateError as error:
+        return [Remark(code=_UNREADABLE, message=f"It is declared, but cannot be read. {error}")]
+
+
+def _wired(project: Project, config_path: str, wishes: InitOptions, dialogue: Dialogue) -> Iterator[str]:
+    elsewhere = None if config_path in (CONFIG_NAME, PYPROJECT) else posixpath.normpath(config_path)
+    if wishes.hook:
+        yield wiring.add_hook(project.root, wishes.origin, elsewhere)
+        if project.repository is None:
+            yield "This is not a git repository, so the hook is not on. After `git init`, run `pre-commit install`."
+        elif wiring.hook_is_installed(project.root):
+            yield "pre-commit is already on in this clone."
+        elif dialogue.installs_hook():
+            yield wiring.install_hook(project.root)
+        else:
+            yield "The hook is not on yet. To turn it on, run `pre-commit install`."
+    if wishes.workflow and project.repository and is_hub_remote(project.repository.remote_url()):
+        yield NO_WORKFLOW
+    elif wishes.workflow:
+        yield wiring.add_workflow(project.root, wishes.origin, elsewhere)
+
+
+def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str:
+    for entry in entries:
+        block = split_block(entry.keys, entry.accept, config_path)
+        if entry.problem:
+            files = commented(next(line for line in block.splitlines() if line.startswith("files")))
+            if files in text.replace("\r", ""):
+                continue  # An earlier run has said so.
+            others = "".join(f"Or: {json.dumps(keys, ensure_ascii=False)}\n" for keys in entry.alternatives)
+            block = commented(f"Not checked: {entry.problem}\n{others}{block}")
+        text = appended(text, block)
+    return text
+
+
+@dataclass
+class _Drafts:
+    """Turns what the survey found into entries, and tests each as the gate will."""
+
+    project: Project
+    config_path: str
+    config_text: str
+    dialogue: Dialogue
+    progress: Progress
+    by_name: dict[str, SplitEntry] = field(default_factory=dict)
+    _sources: dict[str, Source] = field(default_factory=dict)  # Of the splits that are being tested.
+
+    def entries(self, surveyed: Iterator[Found | LeftOut]) -> list[SplitEntry]:
+        shared = SharedRows()
+        for job, offer in run_jobs(_offer, filter(None, map(self._job, surveyed)), processes=True):
+            name, entry = job.declaration.name, self.by_name[job.declaration.name]
+            source = self._sources.pop(name)
+            if isinstance(offer, str):
+                self.by_name[name] = replace(entry, problem=offer)
+                continue
+            remember(self.project, source, offer.explanation)
+            shared.add(job.split)
+            self.by_name[name] = replace(
+                entry,
+                item=() if job.declaration.private else _first_group(job.split),
+                explanation=offer.explanation,
+                accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.explanation) else None,
+                baseline=offer.baseline,
+                remarks=offer.explanation.remarks,
+            )
+        remarks = shared.remarks()
+        return [replace(entry, remarks=entry.remarks + remarks.get(name, [])) for name, entry in self.by_name.items()]
+
+    def _job(self, surveyed: Found | LeftOut) -> Job | None:
+        name = surveyed.candidate.name
+        chosen = surveyed.fit.keys if isinstance(surveyed, Found) else self.dialogue.choose(surveyed)
+        if isinstance(surveyed, LeftOut) and chosen is None:
+            first, *others = surveyed.offers or [{}]
+            keys = self._keys(surveyed.candidate, first)
+            self.by_name[name] = SplitEntry(keys, f"{surveyed.reason}.", surveyed.is_error, tuple(others))
+            return None
+        keys = self._keys(surveyed.candidate, chosen or {})
+        self.by_name[name] = SplitEntry(keys)
+        self.progress(f"testing {name}")
+        try:
+            declaration = self._as_the_gate_sees(keys)
+            tried = surveyed.fit if isinstance(surveyed, Found) else None
+            if tried is None or tried.source.declaration.decisive_keys() != declaration.decisive_keys():
+                tried = read_declared(load_source(declaration, self.project.disk))
+            self._sources[name] = replace(tried.source, declaration=declaration)
+            self.by_name[name] = SplitEntry(keys, untested=tried.untested)
+            return Job(declaration, tried.split)
+        except FloorGateError as error:
+            self.by_name[name] = SplitEntry(keys, str(error))
+            return None
+
+    def _keys(self, candidate: Candidate, reading: Keys) -> Keys:
+        keys = {"name": candidate.name, "files": candidate.patterns, **reading}
+        for key in keys.keys() & set(FILE_KEYS):
+            paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
+            keys[key] = paths[0] if len(paths) == 1 else paths
+        return keys
+
+    def _as_the_gate_sees(self, keys: Keys) -> Declaration:
+        """Through the config itself, so that its defaults apply."""
+        text = appended(self.config_text, split_block(keys, None, self.config_path))
+        config = parse_config(text.encode(), self.config_path)
+        assert config
+        return config.splits[-1]
+
+
+def _offer(job: Job) -> Offer | str:
+    split = job.split
+    rows = int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)
+    try:
+        return offer_for(
+            job.declaration, split, DEFAULT_REASON, None, silent, new_rows="clean" if rows < NEW_SPLIT else None
+        )
+    except FloorGateError as error:
+        return str(error)
+
+
+def _first_group(split: Split) -> tuple[tuple[str, str], ...]:
+    context = [
+        (role, values[0]) for role, values in (("question", split.questions), ("stratum", split.strata)) if values
+    ]
+    members = (split.groups == 0).nonzero()[0][:8]
+    prefix = "label " if not split.layout.has_options else ""
+    return (*context, *((prefix + split.classes[split.labels[item]], split.texts[item]) for item in members))

@@ -1,0 +1,221 @@
+"""Testing every benchmark in a folder, with no set-up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from floor_gate.certificates.document import write_document
+from floor_gate.certificates.issue import issue
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.document import Config
+from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.remarks import Remark
+from floor_gate.core.storage import file_stem
+from floor_gate.data.quality import SharedRows
+from floor_gate.data.sources.hub import Address, Hub, HubStore
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.stores import Folder, Store
+from floor_gate.discover.columns.fit import Fit
+from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.files import data_files, path_from
+from floor_gate.discover.hub import fetch_for_scan
+from floor_gate.discover.jobs import Job, run_jobs
+from floor_gate.discover.survey import LeftOut, Survey
+from floor_gate.discover.untested import read_declared
+from floor_gate.explain.analysis import analyse
+from floor_gate.explain.explain import explain
+from floor_gate.explain.model import Explanation
+from floor_gate.fixing.advice import with_candidate_columns
+from floor_gate.gate.report import Identity, SplitReport, Written
+from floor_gate.stats.methods.registry import DEFAULT_METHOD
+
+
+@dataclass(frozen=True)
+class ScannedSplit:
+    report: SplitReport
+    reading: Keys  # The keys that declare it, with `files`.
+    untested: tuple[str, ...] = ()  # The columns of texts that the reading does not use.
+
+    @property
+    def name(self) -> str:
+        return self.report.name
+
+    @property
+    def passes(self) -> bool:
+        return not self.report.fails
+
+    @property
+    def leaks(self) -> bool:
+        return self.report.result is not None and bool(self.report.result.failing_cells())
+
+
+@dataclass(frozen=True)
+class SkippedFile:
+    file: str
+    reason: str
+    offers: list[Keys] = field(default_factory=list)  # Readings that might be right.
+    is_error: bool = False  # It is data that could not be read or tested, and not just a file of no known shape.
+
+
+@dataclass(frozen=True)
+class Scanned:
+    splits: list[ScannedSplit]  # The leakiest first.
+    skipped: list[SkippedFile]
+
+    @property
+    def passes(self) -> bool:
+        return bool(self.splits) and not self.errors and all(split.passes for split in self.splits)
+
+    @property
+    def errors(self) -> list[SkippedFile]:
+        return [skipped for skipped in self.skipped if skipped.is_error]
+
+    def __repr__(self) -> str:
+        failing = sum(not split.passes for split in self.splits)
+        return f"<Scan: {len(self.splits)} tested, {failing} not certified, {len(self.skipped)} skipped>"
+
+
+def scan_places(
+    places: list[Path],
+    out: Path | None = None,
+    progress: Progress = silent,
+    *,
+    processes: bool = False,
+    hub: Hub | None = None,
+) -> Scanned:
+    """With `out`, a certificate for each split is written in that folder. Nothing else is ever written."""
+    if out and out.exists() and not out.is_dir():
+        raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
+    reader = _Reader(places or [Path()], progress, hub or Hub())
+    splits = []
+    for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
+        source, reading, untested = reader.waiting.pop(job.declaration.name)
+        if isinstance(outcome, str):
+            reader.skipped.append(SkippedFile(job.declaration.files[0], outcome, is_error=True))
+            continue
+        report = with_candidate_columns(SplitReport(Identity.of(source), outcome), source)
+        if out:
+            path = out / f"{file_stem(report.name)}.certificate.json"
+            write_document(issue(outcome.result, source, source.named_from(out), None), path)
+            report = replace(report, written=Written(certificate=str(path)))
+        splits.append(ScannedSplit(report, reading, untested))
+    shared = reader.shared.remarks()
+    splits = [replace(split, report=split.report.with_remarks(shared.get(split.name, []))) for split in splits]
+    return Scanned(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
+
+
+def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
+    try:
+        found = explain(analyse(job.declaration, job.split, with_filter=with_filter), by_stratum=True)
+    except FloorGateError as error:
+        return str(error).rstrip(".")
+    if has_stray_labels(found.remarks) and "source_below_floor" in found.result.reasons:
+        return found.model_copy(update={"outlook": "Correct the mistyped labels first, since each counts as a class."})
+    return found
+
+
+def has_stray_labels(remarks: list[Remark]) -> bool:
+    """Whether mistyped labels count as classes, since no `ignore` leaves them out."""
+    codes = {remark.code for remark in remarks}
+    return "stray_labels" in codes and "ignored_rows" not in codes
+
+
+def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
+    """By how far the blind score gets from chance to 1. On a few rows that may be luck, so proven leaks come first."""
+    blind = split.report.result.blind_score if split.report.result else None
+    gain = (blind.score - blind.chance) / (1 - blind.chance) if blind and blind.chance < 1 else 0
+    return not split.leaks, -gain, split.name
+
+
+class _Reader:
+    """Reads the splits one after another: as a config declares them, or else as they are guessed."""
+
+    def __init__(self, places: list[Path], progress: Progress, hub: Hub) -> None:
+        self._places = [place for place in places if not Address.of(place)]
+        self._addresses = [address for place in dict.fromkeys(places) if (address := Address.of(place))]
+        self._progress, self._store, self._hub = progress, Folder(Path.cwd()), hub
+        self._names: set[str] = set()  # Those that are taken, in lower case.
+        self.waiting: dict[str, tuple[Source, Keys, tuple[str, ...]]] = {}  # By name, until its test is done.
+        self.skipped: list[SkippedFile] = []
+        self.shared = SharedRows()
+
+    def jobs(self) -> Iterator[Job]:
+        for job in self._read():
+            self._progress(f"testing {job.declaration.name}")
+            self.shared.add(job.split)
+            yield job
+
+    def _read(self) -> Iterator[Job]:
+        files = data_files(self._places, ignored_too=True)
+        declared = self._declared(files)
+        covered = {file for declaration in declared for file in self._files_of(declaration)}
+        others = [file.as_posix() for file in files if file.resolve() not in covered]
+        yield from self._read_from(self._store, declared, others, [place.as_posix() for place in self._places])
+        for address in self._addresses:
+            store = self._hub.store(address)
+            declared, others, too_large = fetch_for_scan(store, address.path)
+            self.skipped += [SkippedFile(file, reason, is_error=True) for file, reason in too_large.items()]
+            for at, split in enumerate(declared):
+                name = split.name
+                while name.casefold() in self._names:
+                    name = f"{address.repository}-{name}"
+                declared[at] = split.model_copy(update={"name": name, "method": DEFAULT_METHOD})
+            yield from self._read_from(store, declared, others, [address.path])
+
+    def _read_from(
+        self, store: Store, declared: list[Declaration], files: list[str], named: list[str]
+    ) -> Iterator[Job]:
+        spelt = store.address_of if isinstance(store, HubStore) else str
+        for declaration in declared:
+            self._names.add(declaration.name.casefold())
+            try:
+                fit = read_declared(load_source(declaration, store))
+            except FloorGateError as error:
+                self.skipped.append(SkippedFile(spelt(declaration.files[0]), str(error).rstrip("."), is_error=True))
+                continue
+            others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
+            keys = {key: value for key, value in fit.keys.items() if key != "method"}
+            yield self._job(fit, keys | others | {"files": list(map(spelt, declaration.files))})
+        for entry in Survey(store, self._names, named, self._progress).of(files):
+            patterns = list(map(spelt, entry.candidate.patterns))
+            if isinstance(entry, LeftOut):
+                self.skipped += [SkippedFile(file, entry.reason, entry.offers, entry.is_error) for file in patterns]
+            else:
+                yield self._job(entry.fit, {"files": patterns, **entry.fit.keys})
+
+    def _job(self, fit: Fit, keys: Keys) -> Job:
+        self.waiting[fit.source.declaration.name] = fit.source, keys, fit.untested
+        return Job(fit.source.declaration, fit.split)
+
+    def _declared(self, files: list[Path]) -> list[Declaration]:
+        """The splits that hold any of these files, from the configs around them."""
+        found = {file.resolve() for file in files}
+        declared: dict[str, Declaration] = {}
+        for root, config in self._configs(files):
+            for split in config.splits:
+                name = split.name
+                while name.casefold() in declared:  # Another config has a split of this name.
+                    name = f"{root.name}-{name}"
+                moved = {key: [path_from(self._store.root, root / p) for p in getattr(split, key)] for key in FILE_KEYS}
+                declaration = split.model_copy(update=moved | {"name": name, "method": DEFAULT_METHOD})
+                if found & self._files_of(declaration):
+                    declared[name.casefold()] = declaration
+        return list(declared.values())
+
+    def _configs(self, files: list[Path]) -> list[tuple[Path, Config]]:
+        """Each with its project's root. They may mark a split as private, so one that cannot be read is an error."""
+        above = {folder for file in files for folder in file.parents}
+        starts = [place if place.is_dir() else place.parent for place in self._places]
+        starts += sorted(f for f in above if any(map(f.is_relative_to, starts)) and (f / CONFIG_NAME).is_file())
+        projects = (Project.locate(start=folder) for folder in dict.fromkeys(starts))
+        configs = {(p.root, config.path): (p.root, config) for p in projects if (config := p.config())}
+        return list(configs.values())
+
+    def _files_of(self, declaration: Declaration) -> set[Path]:
+        return {Path(path).resolve() for pattern in declaration.patterns for path in self._store.match(pattern)}

@@ -1,0 +1,156 @@
+"""What the test of a split does not see: its other columns, and what the order of its rows gives away."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.remarks import Remark
+from floor_gate.core.split import Split
+from floor_gate.core.text import quote
+from floor_gate.data.harness import is_harness_log
+from floor_gate.data.items.cells import as_name
+from floor_gate.data.items.paths import field
+from floor_gate.data.load import build_split, read_tables, request_for
+from floor_gate.data.readers.nested import read_rows
+from floor_gate.data.readers.table import Table, holds
+from floor_gate.data.sources.source import Source
+from floor_gate.discover.columns.fit import Fit
+from floor_gate.discover.columns.profile import Column, of_kind, profile
+from floor_gate.discover.columns.vocabulary import ABOUT_THE_LABEL, MODEL_OUTPUT
+
+_LONGEST = 80  # Characters on average. A longer text is an explanation, and is meant to tell.
+_MOST_ROWS = 5000
+_MOST_SLICES = 30
+
+
+def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
+    """`columns` describe the first shard. `table` is that shard with all its columns, if the fit has only some."""
+    used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
+    others = [column for column in columns if not any(_overlap(column.path, path) for path in used)]
+    giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
+    split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *order_remarks(fit.split)])
+    texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
+    about_answers = f"{ABOUT_THE_LABEL}|{MODEL_OUTPUT}"
+    few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(about_answers)]
+    return replace(fit, split=split, untested=tuple(column.path for column in texts), few_valued=tuple(few))
+
+
+def read_declared(source: Source) -> Fit:
+    """A declared split, with the warnings that a guessed one gets."""
+    declaration = source.declaration
+    tables, sides = read_tables(source)
+    fit = Fit(declaration.decisive_keys(), source, tables, build_split(declaration, tables, sides))
+    first = tables[0]
+    # A private split's other columns are not to be named.
+    if declaration.private:
+        return with_warnings(fit, [])
+    whole = first if len(first.columns) == len(first.names) else _with_every_column(source, first)
+    if whole is None:
+        message = "Its other columns could not be read, so none was checked for giving the answers away."
+        remarks = [*fit.split.remarks, Remark(code="unread_columns", message=message)]
+        return with_warnings(replace(fit, split=replace(fit.split, remarks=remarks)), [])
+    return with_warnings(fit, _own_columns(whole), whole)
+
+
+def _own_columns(table: Table) -> list[Column]:
+    """A harness's log repeats each row and its answer in many columns, none of which a model is shown."""
+    return [] if is_harness_log(table) else profile(table)
+
+
+def _with_every_column(source: Source, first: Table) -> Table | None:
+    """None if the same rows cannot be read without the declared columns to find them by."""
+    request = request_for(source.declaration, first.file)
+    try:
+        whole = read_rows(source.shards[0].data, replace(request, wanted=(), rows=request.rows or first.rows_key))
+    except FloorGateError:
+        return None
+    return whole if list(whole.lines) == list(first.lines) else None
+
+
+def _overlap(one: str, other: str) -> bool:
+    return holds(one, other) or holds(other, one)
+
+
+def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:
+    """`table` is the split's first shard, and `columns` are those that its reading leaves unused."""
+    what = "key" if split.layout.has_options else "label"
+    return [
+        Remark(
+            code="giveaway_column", message=f"The column {quote(column.path)} gives the {what} away. {_advice(column)}"
+        )
+        for column in of_kind(columns, "value")
+        if column.distinct > 1 and column.mean_length <= _LONGEST and not column.is_named(ABOUT_THE_LABEL)
+        if gives_away(split, table, column.path)
+    ]
+
+
+def _advice(column: Column) -> str:
+    if column.is_prose and column.has_sentences:
+        return "It is not tested. If a model is shown it, the split leaks: name it as the text or as an option."
+    return "It is not tested. If it only restates the answer, that is fine; never show it to a model."
+
+
+def gives_away(split: Split, table: Table, path: str) -> bool:
+    """Whether rows with like values nearly always share a label: a category, a range, a start or an end."""
+    rows, outcomes = outcomes_of(split)
+    # Shuffled, so that rows with equal values do not keep the order of a sorted file.
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(rows < len(table)))[:_MOST_ROWS]
+    if len(chosen) < FEWEST_ROWS:
+        return False
+    cells = field(table, path)
+    values = [as_name(cells[row]) for row in rows[chosen].tolist()]
+    by_start = [re.sub(r"\d+", lambda digits: digits[0].zfill(12), value) for value in values]
+    by_end = [value[::-1] for value in values]
+    orders = (sorted(range(len(values)), key=spelt.__getitem__) for spelt in (by_start, by_end))
+    return any(repeats_at(outcomes[chosen][order], 1) for order in orders)
+
+
+FEWEST_ROWS = 40
+_FEWEST_OTHERS = 15  # Rows without the commonest value. With fewer, a pattern could be luck.
+_LONGEST_CYCLE = 12
+_NEARLY_ALWAYS = 0.85  # Of the way from the agreement that chance gives to full agreement.
+
+
+def outcomes_of(split: Split) -> tuple[Array, Array]:
+    """The source rows, and the label or the place of the first right option in each. Pairs have neither."""
+    if not split.layout.has_options:
+        return split.rows, split.labels
+    if split.positions is None:
+        return split.rows[:0], split.labels[:0]
+    right = np.flatnonzero(split.labels == 0)
+    firsts = right[np.unique(split.groups[right], return_index=True)[1]]
+    return split.rows[firsts], split.positions[firsts]
+
+
+def repeats_at(outcomes: Array, step: int) -> bool:
+    """Whether a value nearly always equals the one `step` before it."""
+    counts = np.bincount(outcomes)
+    if len(outcomes) < FEWEST_ROWS or len(outcomes) - counts.max() < _FEWEST_OTHERS:
+        return False
+    chance = float(np.square(counts / len(outcomes)).sum())
+    agreement = float(np.mean(outcomes[step:] == outcomes[:-step]))
+    return agreement - chance >= _NEARLY_ALWAYS * (1 - chance)
+
+
+def order_remarks(split: Split) -> list[Remark]:
+    outcomes = outcomes_of(split)[1]
+    what = "key" if split.layout.has_options else "label"
+    if repeats_at(outcomes, 1):
+        message = (
+            f"The rows are sorted by {what}, or come in long runs of one, so a row's place gives its {what} away. "
+            "Shuffle the rows if anyone may use only the first few, or show several at once."
+        )
+        return [Remark(code="sorted_by_label", message=message)]
+    for step in range(2, _LONGEST_CYCLE + 1):
+        if repeats_at(outcomes, step):
+            message = (
+                f"The {what}s cycle, repeating every {step} rows, so a row's place gives its {what} away. "
+                "Shuffle the rows if a model may see their numbers, or several at once."
+            )
+            return [Remark(code="cycling_labels", message=message)]
+    return []

@@ -1,0 +1,198 @@
+"""One cue: a score for each text, and the label that a high score points to."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.stats.engine.markers import Feature, Markers
+from floor_gate.stats.engine.ranks import Partition
+from floor_gate.stats.engine.tokens import fold, is_word
+from floor_gate.stats.methods.shuffling.filtering import group_favour
+from floor_gate.stats.probes.floor import WORDING
+from floor_gate.stats.probes.probed import Probed
+from floor_gate.stats.probes.registry import Probe
+from floor_gate.stats.probes.word_lists import ENGLISH_WORDS
+
+_ONE_SIDED = 9
+# A word, or else one character: a mark, or one of Chinese or Japanese, which put no spaces between words.
+_PIECE = re.compile(r"(?:[^\W\u3040-\u9fff]|(?<=\w)['’](?=\w))+|\S")
+SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
+
+
+class Edge(NamedTuple):
+    """How far a score's AUROC for the target class is above one half, and that in standard errors."""
+
+    size: float
+    z: float
+
+
+@dataclass(eq=False)
+class Cue:
+    sample: Probed
+    probe: str
+    target: int  # The class that is set against the rest. Among options it is the wrong ones.
+    scores: Array
+    direction: int = 1  # 1 if a high score points to the target class, and -1 if a low one does.
+    astar: float = 0.5  # Where it was found.
+    # If it shows only inside strata: each one's direction, by its number, the surest first.
+    strata: dict[int, int] = field(default_factory=dict)
+    pooled: bool = False  # It tells right answers from wrong ones over the split, but hardly inside a question.
+    columns: tuple[int, ...] = ()  # Its features, the surest first.
+    giveaway: bool = False
+    giveaway_in: Cue | None = None  # The shadow whose counts make it a giveaway, if its own do not.
+    shadows: list[Cue] = field(default_factory=list)  # Other cues that it explains.
+
+    @cached_property
+    def labels(self) -> Array:
+        labels: Array = self.sample.labels == self.target
+        return labels
+
+    @property
+    def markers(self) -> Markers | None:
+        return self.sample.named_features[self.probe] if self.columns else None
+
+    @property
+    def feature(self) -> Feature | None:
+        return self.markers.feature(self.columns[0]) if self.markers else None
+
+    @property
+    def fitted(self) -> bool:
+        return not self.columns and self.sample.is_fitted(self.probe)
+
+    @property
+    def record(self) -> Probe:
+        return self.sample.probes[self.probe]
+
+    @property
+    def measure(self) -> Probe | None:
+        """The measure that it is about: its own, or the one in which a text's standing is the cue."""
+        if self.feature and self.feature.kind in ("standing", "fifth", "outlier"):
+            return self.sample.probes[self.feature.parts[0]]
+        return self.record if self.probe in self.sample.measures else None
+
+    @property
+    def of_length(self) -> bool:
+        return self.measure is not None and self.measure.of_length
+
+    @property
+    def of_keys(self) -> bool:
+        """Whether it is about the right answer's place in the list, alone or beside the question."""
+        feature = self.feature
+        return self.record.of_order or (self.record.of_question and bool(feature and feature.parts[1:2] == ("key",)))
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether what it counts is many times commoner on the side that it points to."""
+        favoured = self.labels == (self.direction > 0)
+        return bool(np.mean(self.scores[favoured]) > _ONE_SIDED * np.mean(self.scores[~favoured]))
+
+    @property
+    def seen_by(self) -> list[str]:
+        return list(dict.fromkeys(cue.probe for cue in (self, *self.shadows)))
+
+    @property
+    def of_wording(self) -> bool:
+        return self.record.sees == WORDING
+
+    @property
+    def intricacy(self) -> float:
+        """A measure is simpler than a standing in it."""
+        return self.measure.intricacy + 0.5 if self.measure and self.feature else self.record.intricacy
+
+    @property
+    def inside_questions(self) -> bool:
+        return self.sample.has_options and not self.pooled
+
+    @cached_property
+    def signs(self) -> Array:
+        """Each item's direction, or 0 where the cue was not found."""
+        if not self.strata or self.sample.strata is None:
+            return np.full(len(self.scores), self.direction)
+        by_stratum = np.array([self.strata.get(number, 0) for number in range(len(self.sample.stratum_names))])
+        signs: Array = by_stratum[self.sample.strata]
+        return signs
+
+    @property
+    def scope(self) -> Array:
+        found: Array = self.signs != 0
+        return found
+
+    def edge(self, among: Array) -> Edge:
+        """Over the items marked in `among`."""
+        if not among.any():
+            return Edge(0, 0)
+        parts = Partition(self.sample.groups.parts[among]) if self.inside_questions else Partition.whole(among.sum())
+        labels = self.labels[among, None].astype(np.float64)
+        contrast, pairs = parts.contrast(self.scores[among, None], labels), parts.pairs(labels)
+        mixed = pairs[:, 0] > 0
+        sizes = parts.sizes[mixed, None]
+        variance = float((contrast.spread[mixed] / (pairs[mixed] * sizes * (sizes - 1))).sum())
+        lead = float((contrast.lead[mixed] / pairs[mixed]).sum())
+        return Edge(lead / (2 * int(mixed.sum())), lead / math.sqrt(variance)) if variance else Edge(0, 0)
+
+    @cached_property
+    def leanings(self) -> Array:
+        """From -1 to 1: how far each item's score points to the target class, beside all the others."""
+        strata = self.sample.strata
+        return self._ranked(
+            Partition(strata) if self.strata and strata is not None else Partition.whole(len(self.scores))
+        )
+
+    @property
+    def pointing(self) -> Array:
+        """The same, but beside the items that a guesser would compare it with."""
+        return self._ranked(self.sample.groups) if self.inside_questions else self.leanings
+
+    @cached_property
+    def favour(self) -> Array:
+        """For each group, how much it adds to the cue."""
+        favour = group_favour(self.sample, self.labels, self.leanings)
+        if self.inside_questions:
+            favour = np.where(
+                group_favour(self.sample, self.labels, self.pointing) > 0, np.abs(favour), np.minimum(favour, 0)
+            )
+        elif self.probe in self.sample.measures and not self.sample.has_options:
+            # A row that lacks a rare thing is not what a maintainer should edit.
+            favour = favour * (self.sample.groups.total(self.scores != 0) > 0)
+        return favour
+
+    def deciding_words(self, group: int) -> dict[int, str]:
+        """For a cue of words, in a question whose options are the same but for a word: each item's, or "" for none.
+
+        Such a word is the answer, so no rewording can take it out.
+        """
+        of_words = self.of_wording or (self.measure is not None and self.measure.name in ENGLISH_WORDS)
+        # A measure may stand for a word, as length does for "no" beside "yes".
+        features = [cue.feature for cue in (self, *(self.shadows if self.measure else ())) if cue.record.of_words]
+        blamed = {part for feature in features if feature for part in feature.parts}
+        if not (self.sample.has_options and (of_words or blamed)):
+            return {}
+        start = int(self.sample.starts[group])
+        items = range(start, start + self.sample.group_sizes[group])
+        counts = [Counter(_PIECE.findall(fold(self.sample.split.texts[self.sample.items[at]]))) for at in items]
+        shared = reduce(operator.and_, counts)
+        own = [list((count - shared).elements()) for count in counts]
+        if not any(own) or any(len(words) > 1 or not all(map(is_word, words)) for words in own):
+            return {}
+        deciding = {at: "".join(words) for at, words in zip(items, own, strict=True)}
+        return deciding if of_words or blamed.intersection(deciding.values()) else {}
+
+    def clearest_in(self, group: int) -> int:
+        """The item of a group in which it shows most."""
+        start = int(self.sample.starts[group])
+        scores = self.scores[start : start + self.sample.group_sizes[group]]
+        return start + int((np.abs(scores) if self.fitted else scores).argmax())
+
+    def _ranked(self, parts: Partition) -> Array:
+        ranks = self.scores if self.columns else parts.ranks(self.scores[:, None])[:, 0] / parts.sizes[parts.parts]
+        signed: Array = ranks * self.signs
+        return signed

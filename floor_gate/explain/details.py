@@ -1,0 +1,130 @@
+"""The distributions, strata and rows that the report page draws."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.explain.analysis import Analysis, excerpt
+from floor_gate.explain.causes import scored_cue
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.model import Details, Histogram, LeakingRow, Span, StratumDetail
+from floor_gate.explain.sentences import side_name
+from floor_gate.explain.terms import Term, terms_of
+from floor_gate.stats.probes.floor import LENGTH, WORDS
+from floor_gate.stats.probes.registry import probe_in_words
+
+_MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 500, 4
+_BINS, _EXCERPT = 20, 320
+_EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
+
+
+def details_of(analysis: Analysis) -> Details:
+    cues = [cue for cue, _ in analysis.cues] or [
+        scored_cue(analysis.sample, probe, analysis.sample.targets[0], [])
+        for probe in (WORDS.name, LENGTH.name)
+        if probe in analysis.sample.probes
+    ]
+    return Details(
+        histograms=[_histogram(cue, private=analysis.declaration.private) for cue in cues[:_MOST_CHARTS]],
+        strata=_strata(analysis, cues[0]) if cues else [],
+        rows=[] if analysis.declaration.private or not analysis.cues else _rows(analysis),
+    )
+
+
+def _title(cue: Cue, *, private: bool) -> str:
+    if len(cue.columns) == 1 and cue.feature and not private:
+        return cue.record.describe(cue.feature)
+    return "wording" if cue.of_wording else probe_in_words(cue.probe)
+
+
+def _histogram(cue: Cue, *, private: bool) -> Histogram:
+    scores = cue.scores / (cue.scores.std() or 1) if cue.fitted else cue.scores
+    low, high = np.quantile(scores, [0.01, 0.99], method="nearest")
+    if (scores == np.rint(scores)).all() and high - low < _BINS:
+        edges = np.arange(low, max(high, low + 1) + 2) - 0.5
+    else:
+        edges = np.linspace(low, high if high > low else low + 1, _BINS + 1)
+    clipped = np.clip(scores, edges[0], edges[-1])
+    shares = {}
+    for side in (False, True):
+        counts = np.histogram(clipped[cue.labels == side], edges)[0]
+        shares[side_name(cue, side)] = (counts / counts.sum()).tolist()
+    return Histogram(
+        title=_title(cue, private=private),
+        edges=edges.tolist(),
+        shares=shares,
+        yes_or_no=len(cue.columns) == 1 and not private,
+    )
+
+
+def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
+    sample = analysis.sample
+    if sample.strata is None:
+        return []
+    kept = np.ones(len(sample.items), dtype=bool)
+    for drop in analysis.outcome.drops:
+        kept[drop.items] = False
+    rows = analysis.split.rows[sample.items]
+
+    def detail(stratum: int, inside: Array) -> StratumDetail:
+        mixed = len(np.unique(cue.labels[inside])) == 2
+        return StratumDetail(
+            name=sample.stratum_names[stratum],
+            groups=len(np.unique(rows[inside])),
+            kept=len(np.unique(rows[inside & kept[sample.items]])),
+            # A stratum of a few rows would give their labels away.
+            auroc=0.5 + cue.direction * cue.edge(inside).size if mixed and not analysis.declaration.private else None,
+        )
+
+    largest = np.argsort(-np.bincount(sample.strata), kind="stable")[:_MOST_STRATA]
+    return [detail(stratum, sample.strata == stratum) for stratum in largest]
+
+
+def _rows(analysis: Analysis) -> list[LeakingRow]:
+    split = analysis.split
+    order, strongest, totals = analysis.leaks()
+    # A word that a length cue explains is still the thing to look at.
+    lists = analysis.declaration.words
+    shown = [
+        (cue, terms + [t for s in cue.shadows if s.feature for t in terms_of(s, lists)]) for cue, terms in analysis.cues
+    ]
+    rows = []
+    for group in order[:_MOST_ROWS]:
+        cue = analysis.cues[strongest[group]][0]
+        added_to = [(other, terms) for other, terms in shown if other.favour[group] > 0]
+        items = sorted(analysis.sample.items[analysis.members(group)].tolist(), key=lambda at: (split.labels[at], at))
+        rows.append(
+            LeakingRow(
+                place=split.place(items[0]),
+                stratum=split.strata[items[0]] if split.strata else "",
+                cue=_title(cue, private=False),
+                strength=float(totals[group] / totals.max()),
+                texts=[
+                    (split.classes[split.labels[item]], _spans(split.texts[item], split.labels[item], cue, added_to))
+                    for item in items[:_MOST_TEXTS]
+                ],
+            )
+        )
+    return rows
+
+
+def _spans(text: str, label: int, main: Cue, cues: list[tuple[Cue, list[Term]]]) -> list[Span]:
+    """The text, with the terms that point to its own label marked."""
+    terms = [term for cue, terms in cues for term in terms if term.for_target == (label == cue.target)]
+    patterns = [_pattern(term) for term in sorted(terms, key=lambda term: -len(term.text))]
+    kind = main.feature.kind if main.feature else ""
+    if (main.direction > 0) == (label == main.target) and (general := main.record.marks or _EDGES.get(kind)):
+        patterns.append(f"(?-i:{general})")
+    shown = excerpt(text, [term.text for term in terms], _EXCERPT, at_end=kind.startswith("last"))
+    pieces = re.split(f"({'|'.join(patterns)})", shown, flags=re.IGNORECASE | re.DOTALL) if patterns else [shown]
+    return [Span(text=piece, marked=at % 2 == 1) for at, piece in enumerate(pieces) if piece]
+
+
+def _pattern(term: Term) -> str:
+    body = r"\s*".join(map(re.escape, term.text.split())).replace("'", "['’]")
+    spaced = term.whole and unicodedata.category(term.text[0]) in ("Ll", "Nd") and term.text[-1].isalnum()
+    return rf"\b{body}\b" if spaced else body

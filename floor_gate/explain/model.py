@@ -1,0 +1,108 @@
+"""Explanations as plain data, which the cache can hold and every output can show."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from floor_gate.core.records import Record
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.stats.methods.results import TOLERANCE, Result, StratumScore
+
+Severity = Literal["slight", "moderate", "serious"]
+MODERATE, SERIOUS = 0.55, 0.6  # The least size of each.
+ADD_QUESTIONS = (
+    "Do not reword these: one word is all that tells a question's options apart. "
+    "Add or keep questions whose right answer has the other word."
+)
+
+
+class Example(Record):
+    place: Place
+    label: str
+    text: str
+
+
+class Finding(Record):
+    """One cue, however many probes see it."""
+
+    probes: list[str]
+    astar: float
+    severity: Severity
+    summary: str
+    fix: str
+    terms: list[str]
+    fitted: bool = False  # Only a model sees it, so it shows in no one row.
+    examples: list[Example]
+    # In `check`: how many of the changed rows add to the cue, and those that add most.
+    changed: int | None = None
+    changed_examples: list[Example] = []
+
+
+class Histogram(Record):
+    title: str
+    edges: list[float]
+    shares: dict[str, list[float]]  # By label.
+    yes_or_no: bool
+
+
+class StratumDetail(Record):
+    name: str
+    groups: int
+    kept: int
+    auroc: float | None  # Of the first cue, in its direction.
+
+
+class Span(Record):
+    text: str
+    marked: bool = False
+
+
+class LeakingRow(Record):
+    place: Place
+    stratum: str
+    cue: str
+    strength: float
+    texts: list[tuple[str, list[Span]]]  # Each with its label.
+
+
+class Details(Record):
+    """What only the report page shows."""
+
+    histograms: list[Histogram]
+    strata: list[StratumDetail]
+    rows: list[LeakingRow]
+
+
+def severity(astar: float, *, giveaway: bool = False) -> Severity:
+    """A rare giveaway hardly moves A*, but it is not slight in the rows that have it."""
+    if astar >= SERIOUS:
+        return "serious"
+    return "moderate" if astar >= MODERATE or giveaway else "slight"
+
+
+def shown_size(astar: float) -> str:
+    """Never rounded up into the next band, or to 1.00. Under the tolerance, it takes a third decimal to show."""
+    places = 3 if 0.5 < astar < TOLERANCE else 2
+    ceiling = next((line - 10**-places for line in (TOLERANCE, MODERATE, SERIOUS, 1) if astar < line), 1)
+    return f"{min(astar, ceiling):.{places}f}"
+
+
+class Majority(Record):
+    """The commonest label, and its share of the rows."""
+
+    share: float
+    label: str | None  # None in a private split.
+    trials: float  # With this mix of labels, how many rows a score that is averaged over them counts for.
+
+
+class Explanation(Record):
+    """What testing a split found. The cache can hold it."""
+
+    result: Result
+    findings: list[Finding] = []
+    outlook: str | None = None
+    remarks: list[Remark] = []
+    mends: list[str] = []  # What `fix` would even out, in words.
+    details: Details | None = None
+    majority: Majority | None = None  # For labelled rows.
+    by_stratum: list[StratumScore] = []  # The leakiest first. Empty unless it was asked for, since it takes time.

@@ -1,1 +1,0 @@
-"""From failing cells to plain words: what leaks, how much, and in which rows."""

@@ -1,0 +1,1 @@
+"""Choosing among further answers, so that the split is hard to guess."""

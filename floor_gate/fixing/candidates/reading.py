@@ -1,0 +1,165 @@
+"""The candidates that `fix` may choose among: from columns of the data, and from files."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.limits import CELL
+from floor_gate.core.remarks import Place
+from floor_gate.core.split import Split
+from floor_gate.core.storage import read_bytes
+from floor_gate.core.text import quote
+from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
+from floor_gate.data.items.chat import messages_of
+from floor_gate.data.items.rows import Rows
+from floor_gate.data.items.separated import listed_texts
+from floor_gate.data.load import read_tables
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.rewriting import items_by_row
+from floor_gate.fixing.candidates.pool import CandidateAnswer
+from floor_gate.fixing.candidates.wanted import Wanted
+
+if TYPE_CHECKING:
+    from floor_gate.models.reader import Embedder
+
+Candidates = dict[int, list[CandidateAnswer]]  # By source row.
+_SIDES = {"wrong": False, "right": True}
+_FIELDS = ("row", *_SIDES, "file", "question", "source")
+
+
+@dataclass(frozen=True)
+class CandidateOptions:
+    """What `fix` is to choose among, and how."""
+
+    candidates: Candidates = field(default_factory=dict)
+    keep: int | None = None  # The most options that a question is to have.
+    reader: Embedder | None = None
+    columns: Sequence[str] = ()  # Those that hold candidates, and so need not agree with the options.
+    ask: Callable[[list[Wanted]], Candidates] | None = None  # Gives more, for as long as that helps.
+
+    def with_more(self, more: Mapping[int, Sequence[CandidateAnswer]]) -> CandidateOptions:
+        rows = {**self.candidates, **more}
+        return replace(self, candidates={row: [*self.candidates.get(row, ()), *more.get(row, ())] for row in rows})
+
+
+def candidate_options(
+    source: Source,
+    split: Split,
+    wrong_from: Sequence[str],
+    right_from: Sequence[str],
+    files: Sequence[Path | Table],
+    keep: int | None,
+    reader: Embedder | None,
+) -> CandidateOptions:
+    """Read the candidates in these columns and files, in that order."""
+    if not split.layout.has_options:
+        raise FloorGateError(
+            f"{split.name} has labelled rows, which have no options to choose among. Reword its texts with a "
+            "worklist instead: `floor-gate report SPLIT --out worklist.csv`, and then `fix` with --edits."
+        )
+    if keep is not None and keep < 2:
+        raise FloorGateError(f"--keep-options {keep} would leave nothing to choose from. Give 2 or more.")
+    if both := set(map(loose, wrong_from)) & set(map(loose, right_from)):
+        raise FloorGateError(f"The column {quote(min(both))} is named for wrong and for right answers. Keep one.")
+    candidates: Candidates = defaultdict(list)
+    columns = dict.fromkeys(wrong_from, False) | dict.fromkeys(right_from, True)
+    found = [*_in_columns(source, columns)]
+    for file in files:
+        if table := file if isinstance(file, Table) else _read_file(file):
+            found += _in_table(table, split, source.declaration)
+    for row, candidate in found:
+        candidates[row].append(candidate)
+    return CandidateOptions(dict(candidates), keep, reader, list(columns))
+
+
+def _in_columns(source: Source, columns: Mapping[str, bool]) -> Iterator[tuple[int, CandidateAnswer]]:
+    """`columns` says of each whether it holds right answers."""
+    declaration = source.declaration
+    rows = Rows(read_tables(source, *columns)[0], private=declaration.private) if columns else None
+    for column, is_right in columns.items():
+        assert rows is not None
+        cells = rows.cells(column)
+        texts = [_texts_in(cell, declaration) for cell in cells]
+        rows.refuse(
+            [row for row, own in enumerate(texts) if own is None],
+            f"column {quote(column)} holds something that is not an answer or a list of answers",
+            "Name the field inside it that holds the texts.",
+        )
+        yield from (
+            (row, CandidateAnswer(t, is_right, f"column {column}")) for row, own in enumerate(texts) for t in own or ()
+        )
+
+
+def _read_file(path: Path) -> Table | None:
+    data = read_bytes(path)
+    return read_table(data, Request(str(path), _FIELDS)) if data.strip() else None
+
+
+def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[int, CandidateAnswer]]:
+    columns = {loose(name): cells for name, cells in table.columns.items()}
+    if "row" not in columns or not columns.keys() & _SIDES.keys():
+        raise _error(
+            table.place(0), 'a line of candidates needs `row`, and `wrong` or `right`: {"row": 0, "wrong": ["..."]}'
+        )
+    items = items_by_row(split)
+    for at in range(len(table)):
+        place, line = table.place(at), {name: cells[at] for name, cells in columns.items()}
+        row = _row_of(line, place, split)
+        if row not in items:  # The split's keys leave it out.
+            continue
+        given, asked = as_text(line.get("question")), split.questions[items[row].start] if split.questions else None
+        if given and asked is not None and not _is_the_question(given, asked):
+            raise _error(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
+        source = as_text(line.get("source")) or str(place)
+        for side, is_right in _SIDES.items():
+            if (texts := _texts_in(line.get(side), reading)) is None:
+                raise _error(
+                    place, f"its `{side}` is not a list of answers. Give texts, of at most {CELL.most:,} characters"
+                )
+            yield from ((row, CandidateAnswer(text, is_right, source)) for text in texts)
+
+
+def _row_of(line: Mapping[str, Any], place: Place, split: Split) -> int:
+    spelt, last = as_value(line["row"]), len(split.places) - 1
+    if isinstance(line["row"], bool) or not (
+        spelt.isascii() and spelt.isdecimal() and len(spelt) < 10 and int(spelt) <= last
+    ):
+        shown = quote(as_text(line["row"]) or "")
+        raise _error(place, f"its `row` is {shown}, and {split.name} has rows 0 to {last}. Give one of those")
+    named, own = as_text(line.get("file")), split.places[int(spelt)].file
+    several = split.places[0].file != split.places[last].file  # A lone file may be the copy, under a new name.
+    if several and named and posixpath.basename(named.replace("\\", "/")) != posixpath.basename(own):
+        raise _error(place, f"row {spelt} is in {own}, and not in {named}. Rows count from 0, across the files")
+    return int(spelt)
+
+
+def _is_the_question(given: str, asked: str) -> bool:
+    """Whether it is the question, or one of the columns that it was joined from. Spacing does not count."""
+
+    def lines(text: str) -> str:
+        return "\n".join(["", *(" ".join(line.split()) for line in normalised(text).strip().splitlines()), ""])
+
+    return lines(given) in lines(asked) or given.split() == asked.split()
+
+
+def _texts_in(cell: Any, reading: Reading) -> list[str] | None:
+    """The answers in a cell. None if it holds anything else."""
+    held = as_structure(cell) if not isinstance(cell, str) or cell.lstrip().startswith("[") else cell
+    members = held if isinstance(held, list) and not messages_of(held) else [held]
+    if any(isinstance(one, Uncomputed) or (isinstance(one, list | dict) and not messages_of(one)) for one in members):
+        return None
+    texts = [normalised(text).strip() for text in listed_texts(cell, reading)]
+    return texts if max(map(len, texts), default=0) <= CELL.most else None
+
+
+def _error(place: Place, problem: str) -> FloorGateError:
+    return FloorGateError(f"{place}: {problem}.", file=place.file, line=place.line if place.unit == "line" else None)

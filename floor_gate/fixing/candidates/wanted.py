@@ -1,0 +1,171 @@
+"""The fewest questions that need a new candidate, each with what to ask for."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from statistics import median
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.core.records import Record
+from floor_gate.core.split import Split
+from floor_gate.core.text import listing, plural, quote
+from floor_gate.data.writing.rewriting import items_by_row
+from floor_gate.explain.analysis import Analysis
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.terms import Term
+from floor_gate.explain.texts_to_edit import pulls, scopes_of
+from floor_gate.stats.probes import context_words
+from floor_gate.stats.probes.standing import scale_of
+
+_LEFT_OVER = 1  # The standard errors of a cue that may stay.
+_PAST_THE_RIGHT_ONE = 0.1  # A share of its length.
+_MOST_CLAUSES, _MOST_ANSWERS = 3, 3
+
+
+class Wanted(Record):
+    row: int  # From 0, across the shards.
+    file: str | None = None  # If the split has several.
+    question: str | None
+    right_now: list[str]
+    wrong_now: list[str]
+    ask: str
+
+
+def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], offered: Collection[int]) -> list[Wanted]:
+    """Of the `open_rows`. Those that add to several cues are taken first, and then those not `offered` any yet.
+
+    It goes by what the search has left, so it may ask about a question whose candidates were passed over.
+    """
+    cues = [(cue, terms) for cue, terms in analysis.cues if not cue.of_keys]
+    if not cues:
+        return []
+    sample, split = analysis.sample, analysis.split
+    rows = split.rows[sample.items[sample.starts]]
+    gains = np.array([sample.groups.total(pulls(cue)) for cue, _ in cues])
+    favour = np.sum([cue.favour for cue, _ in cues], axis=0)
+    order = np.lexsort((-favour, np.isin(rows, list(offered)), -(gains > 0).sum(axis=0)))
+    order = order[np.isin(rows[order], list(open_rows))]
+    taken = np.zeros(len(rows), dtype=bool)
+    asked: defaultdict[int, list[tuple[Cue, list[Term]]]] = defaultdict(list)
+    for (cue, terms), own in zip(cues, gains, strict=True):
+        if _is_the_answer_itself(cue, terms):
+            for group in _most_alike(cue, own, order):
+                asked[group].append((cue, terms))
+            own[:] = 0
+        for among, _ in scopes_of(cue):
+            taken[_enough(own * among[sample.starts] * ~taken, order)] = True
+    for number, group in np.argwhere((gains > 0) & taken).tolist():
+        asked[group].append(cues[number])
+    items, several = items_by_row(split), source.places[0].file != source.places[len(source.places) - 1].file
+    wanted = []
+    for group in sorted(asked, key=rows.__getitem__):
+        row = int(rows[group])
+        rights, wrongs = ([split.texts[at] for at in items[row] if split.labels[at] == side] for side in (0, 1))
+        wanted.append(
+            Wanted(
+                row=row,
+                file=source.places[row].file if several else None,
+                question=split.questions[items[row].start] if split.questions else None,
+                right_now=rights,
+                wrong_now=wrongs,
+                ask=_request(asked[group], int(sample.starts[group]), len(rights[0]), len(wrongs)),
+            )
+        )
+    return wanted
+
+
+def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
+    """Whether the words at fault are most of the right answers that hold them. No wrong answer beside those can."""
+    if not (cue.feature and terms) or cue.record.of_question or terms[0].for_target:
+        return False
+    words, sample = terms[0].text.casefold(), cue.sample
+    rights = (sample.split.texts[item].casefold() for item in sample.items[sample.labels == 0].tolist())
+    lengths = [len(text) for text in rights if words in text]
+    return bool(lengths) and 2 * len(words) > median(lengths)
+
+
+def _most_alike(cue: Cue, gains: Array, order: Array) -> list[int]:
+    """As many other groups as add to a cue: those that share most words with them, where its words may fit."""
+    sample, split = cue.sample, cue.sample.split
+    spans = zip(sample.starts.tolist(), sample.group_sizes.tolist(), strict=True)
+    texts = (
+        [split.questions[sample.items[at]]]
+        if split.questions
+        else [split.texts[i] for i in sample.items[at : at + size]]
+        for at, size in spans
+    )
+    words = [set(" ".join(own).casefold().split()) for own in texts]
+    everywhere = Counter(word for own in words for word in own)
+    theirs = set[str]().union(*(words[group] for group in np.flatnonzero(gains > 0)))
+    others = order[gains[order] == 0].tolist()
+    others.sort(key=lambda group: -sum(1 / everywhere[word] for word in sorted(words[group] & theirs)))
+    return list(others[: np.count_nonzero(gains > 0)])
+
+
+def _enough(gains: Array, order: Array) -> Array:
+    """The first groups that add to a cue, until what the others leave of it is no more than luck."""
+    adding = order[gains[order] > 0]
+    left, variance = (values.sum() - np.cumsum([0, *values[adding]]) for values in (gains, np.square(gains)))
+    is_enough = left <= _LEFT_OVER * np.sqrt(variance.clip(0)) + 1e-9
+    return adding[: int(is_enough.argmax())] if is_enough.any() else adding
+
+
+def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int, wrongs: int) -> str:
+    """For the question whose first option is `at`: wrong answers that have what sets the right one apart.
+
+    With several options, one such answer would only move the right one from first place to second.
+    """
+    clauses: list[str] = []
+    aim = length
+    for cue, terms in cues:
+        measure, more = _measure_to_match(cue, at)
+        if measure and cue.sample.probes[measure].of_length:
+            aim = max(1, length + (1 if more else -1) * math.ceil(_PAST_THE_RIGHT_ONE * length))
+        elif measure:
+            words = listing((quote(term.text, 30) for term in terms if more and not term.for_target), 3)
+            trait = scale_of(measure).do[not more]
+            clauses.append(f"{trait} than the wrong answers do now" + (f" (such as {words})" if words else ""))
+        else:
+            clauses += _other_clauses(cue, terms)
+    should = ", and ".join(list(dict.fromkeys(clauses))[:_MOST_CLAUSES])
+    what, subject = ("a wrong answer", "It") if wrongs == 1 else (f"{min(wrongs, _MOST_ANSWERS)} wrong answers", "Each")
+    said = f"Write {what} of about {plural(aim, 'character')}, in the style of the right one."
+    return f"{said} {subject} should {should}." if should else said
+
+
+def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
+    """The measure that a cue is about, and whether a new wrong answer needs more of it."""
+    right_has_it = bool(cue.signs[at] < 0)
+    if cue.feature is None:
+        return None if cue.fitted else cue.probe, right_has_it
+    kind, parts = cue.feature
+    if cue.record.of_question and parts[1:2] == ("standing",):
+        kind, parts = parts[1], parts[2:]
+    if kind not in ("standing", "outlier"):
+        return None, False
+    return parts[0], right_has_it != ("lowest" in parts[1] or parts[1] == "shorter")
+
+
+def _other_clauses(cue: Cue, terms: list[Term]) -> Iterator[str]:
+    if cue.feature:
+        trait = context_words.trait_of(cue.feature, plural=True) if cue.record.of_question else ""
+        yield f"{'' if cue.direction < 0 else 'not '}{trait or cue.record.describe(cue.feature)}"
+        return
+    for for_wrong, verb in ((False, "use"), (True, "avoid")):
+        if words := [quote(term.text, 30) for term in terms if term.whole and term.for_target == for_wrong]:
+            yield f"{verb} words such as {', '.join(words)}"
+
+
+def wanted_file(wanted: Sequence[Wanted]) -> bytes:
+    """Filled in, it is a file of candidates."""
+    lines: Iterator[dict[str, object]] = (
+        one.model_dump(exclude=None if one.file else {"file"}) | {"wrong": []} for one in wanted
+    )
+    # JSON may leave these as they are, but many a script takes them for the end of a line.
+    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return "".join(json.dumps(line, ensure_ascii=False).translate(breaks) + "\n" for line in lines).encode()

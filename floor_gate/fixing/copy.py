@@ -1,0 +1,198 @@
+"""A copy of a split in the making: its files, every change to them, and the other columns kept in step."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.layouts import CHOICES
+from floor_gate.core.records import Record
+from floor_gate.core.remarks import Remark
+from floor_gate.core.split import Split
+from floor_gate.core.storage import create_files, read_bytes, replace_file
+from floor_gate.core.text import plural
+from floor_gate.data.items.cells import as_text
+from floor_gate.data.sources.patterns import REVIEW_COLUMNS, REVIEW_ENDING, is_review_sheet
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.rewriting import items_by_row, rewritten_source
+from floor_gate.data.writing.subsets import beside, moved_to
+from floor_gate.fixing.effects import MOST_PLACES
+from floor_gate.fixing.mends.references import tied_to_their_order
+from floor_gate.fixing.other_columns import Obstacle, OtherColumns
+from floor_gate.fixing.sheets import guarded, sheet
+
+GO_AHEAD = "--despite-columns"
+
+
+class NewText(NamedTuple):
+    text: str
+    source: str  # Where it came from, in a few words.
+    why: str = "replaced"
+    same_meaning: bool = False  # Then what other columns say of it still holds.
+
+
+class CellChange(Record):
+    """A line of the review sheet. For a private split, all that would show a text or a label is None."""
+
+    file: str
+    line: int
+    row: int  # From 0, across the shards.
+    question: str | None = None
+    column: str | None = None
+    before: str | None = None
+    after: str | None = None  # None for an option that was removed.
+    right_answer: bool | None = None  # None if it is no option.
+    why: str
+    source: str = ""
+
+
+class Copy:
+    """`source` and `split` are the copy as it stands. Items are always numbered as in that `split`."""
+
+    def __init__(
+        self, source: Source, split: Split, *, despite_columns: bool = False, unrelated: Collection[str] = ()
+    ) -> None:
+        """`unrelated` names columns that need not agree with the options, such as those that hold candidates."""
+        self.source, self.split = self._source, self._split = source, split
+        self._despite_columns, self._unrelated = despite_columns, unrelated
+        self._items = items_by_row(split)
+        # All changes so far, in the items of the split as it was read.
+        self._texts: dict[int, list[NewText]] = {}
+        self._kept: dict[int, list[int]] = {}
+        self._cells: dict[int, dict[str, Any]] = {}
+
+    def locked_questions(self, *, replacing: bool = True) -> dict[int, str]:
+        """By source row, why its options may not be replaced or removed. Without `replacing`: not even removed."""
+        citing = tied_to_their_order(self._split) if self._split.layout is CHOICES else {}
+        return self.blocked_by_columns(replacing=replacing) | citing
+
+    def blocked_by_columns(self, *, replacing: bool = False) -> dict[int, str]:
+        """By source row, the other columns that stand in the way, and how to go ahead."""
+        obstacles = {} if self._despite_columns else self._columns.obstacles(replacing=replacing)
+        return {
+            row: f"{' and '.join(map(str, found))} (to go ahead anyway, add {GO_AHEAD})"
+            for row, found in obstacles.items()
+        }
+
+    def change(
+        self,
+        texts: Mapping[int, NewText],
+        removed: Collection[int] = (),
+        orders: Mapping[int, Sequence[int]] | None = None,
+    ) -> None:
+        """Put in new `texts`, take out the `removed` wrong items, and give rows new `orders` of their positions.
+
+        On a RewriteError, whose `rows` are those at fault, the copy stays as it was.
+        """
+        first = [item for row, items in self._items.items() for item in self._kept.get(row, items)]
+        new_texts, kept, now, gone = dict(self._texts), dict(self._kept), items_by_row(self.split), set(removed)
+        for item, new in texts.items():
+            if new.text != self.split.texts[item] and item not in gone:
+                new_texts[first[item]] = [*new_texts.get(first[item], ()), new]
+        for row in {*(orders or ()), *self.split.rows[list(gone)].tolist()}:
+            order = (orders or {}).get(row, range(len(now[row])))
+            kept[row] = [first[now[row][at]] for at in order if now[row][at] not in gone]
+        latest = {item: steps[-1].text for item, steps in new_texts.items()}
+        rows = {*kept, *self._split.rows[list(latest)].tolist()}
+        if not rows:
+            return
+        cells = {row: self._columns.updates(row, latest, kept.get(row, self._items[row])) for row in rows}
+        positions = {row: [item - self._items[row].start for item in items] for row, items in kept.items()}
+        meant = replace(self._split, questions=self._columns.questions_after(cells))
+        self.source, self.split = rewritten_source(self._source, meant, latest, positions, cells)
+        self._texts, self._kept, self._cells = new_texts, kept, cells
+
+    def changes(self) -> list[CellChange]:
+        """Every change so far, by row."""
+        return [change for row in sorted(self._cells) for change in self._changes_in(row)]
+
+    def warnings(self) -> Iterator[Remark]:
+        """One for each column that the changes may have left at odds with its row."""
+        rows: defaultdict[Obstacle, list[int]] = defaultdict(list)
+        for row, obstacles in self._at_odds():
+            for obstacle in dict.fromkeys(obstacles):
+                rows[obstacle].append(row)
+        private = self._source.declaration.private
+        for obstacle, own in rows.items():
+            yield Remark(
+                code="cites_options",
+                message=f"In {plural(len(own), 'changed row')}, {obstacle}. `fix` has not rewritten it: check it.",
+                places=() if private else tuple(self._split.places[row] for row in own[:MOST_PLACES]),
+            )
+        for column in self._source.declaration.wrong[len(self.source.declaration.wrong) :]:
+            message = f"The column {column} is now empty. Leave it out of `wrong` to read the copy."
+            yield Remark(code="empty_column", message=message)
+
+    def write(self, out: Path) -> Path | None:
+        """Write the files, and the review sheet if a row was altered. Returns the sheet's path."""
+        files = {Path(file.path): file.data for file in moved_to(self.source, out).files}
+        path, changes = beside(out, REVIEW_ENDING), self.changes()
+        data = sheet(REVIEW_COLUMNS, (_sheet_line(change) for change in changes), guarded)
+        is_earlier = path.is_file() and is_review_sheet(read_bytes(path))
+        if changes and path.exists() and not is_earlier:
+            raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
+        create_files(files | ({path: data} if changes and not is_earlier else {}))
+        if is_earlier:  # Even by an empty one, since it would seem to be about this copy.
+            replace_file(path, data, only=is_review_sheet)
+        return path if changes else None
+
+    @cached_property
+    def _columns(self) -> OtherColumns:
+        return OtherColumns(self._source, self._split, self._unrelated)
+
+    def _at_odds(self) -> Iterator[tuple[int, list[Obstacle]]]:
+        reworded = {item for item, steps in self._texts.items() if not all(step.same_meaning for step in steps)}
+        if not (reworded or self._kept):
+            return
+        to_moving, to_replacing = (self._columns.obstacles(replacing=replacing) for replacing in (False, True))
+        for row in sorted(self._cells):
+            items = list(self._items[row])
+            kept = self._kept.get(row, items)
+            obstacles = to_replacing if reworded.intersection(kept) else to_moving if kept != items else {}
+            lost = [item for item in items if item in reworded or item not in kept]
+            yield row, [*obstacles.get(row, ()), *(self._columns.mentions(row, lost) if lost else ())]
+
+    def _changes_in(self, row: int) -> Iterator[CellChange]:
+        split, items, private = self._split, self._items[row], self._source.declaration.private
+        place, kept = split.places[row], self._kept.get(row, items)
+
+        def line(why: str, source: str, **shown: Any) -> CellChange:
+            shown["question"] = split.questions[items.start] if split.questions else None
+            return CellChange(
+                file=place.file, line=place.line, row=row, why=why, source=source, **{} if private else shown
+            )
+
+        for item in items:
+            steps = self._texts.get(item, [])
+            after = steps[-1].text if steps else split.texts[item]
+            whys = [step.why for step in steps if after != split.texts[item]]
+            if item not in kept:
+                whys = ["removed"]
+            elif split.layout is CHOICES and (at := kept.index(item)) != item - items.start:
+                whys.append("moved" if private else f"moved from place {item - items.start + 1} to {at + 1}")
+            if whys:
+                yield line(
+                    "; ".join(whys),
+                    "; ".join(dict.fromkeys(step.source for step in steps)) or "fix",
+                    column=self._columns.text_cells[item].column,
+                    before=split.texts[item],
+                    after=after if item in kept else None,
+                    right_answer=not split.labels[item] if split.layout.has_options else None,
+                )
+        for path, cell in self._cells[row].items():
+            before, after = (_shown(one) for one in (self._columns.cell(row, path), cell))
+            yield line("kept in step with the options", "fix", column=path, before=before, after=after)
+
+
+def _shown(cell: Any) -> str:
+    return str(cell) if isinstance(cell, list | dict) else as_text(cell) or ""
+
+
+def _sheet_line(change: CellChange) -> list[object]:
+    cells = dict(change) | {"right_answer": {True: "yes", False: "no", None: ""}[change.right_answer]}
+    return [cells[name] for name in REVIEW_COLUMNS]

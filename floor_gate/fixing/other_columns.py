@@ -1,0 +1,458 @@
+"""The columns that a split does not read, and what a change to its options means for each.
+
+What a column is about is learnt from its cells. One that copies the key or a text is updated, one that has an entry
+for each option follows the options, and one that can do neither stands in the way of the change.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from floor_gate.core.split import Split
+from floor_gate.core.text import quote
+from floor_gate.data.items.cells import as_structure, as_text, as_value, leaves, normalised, spelt_like
+from floor_gate.data.items.options import OptionList
+from floor_gate.data.items.paths import member_path
+from floor_gate.data.items.prompts import Prompt, part_prompts
+from floor_gate.data.items.rows import Rows
+from floor_gate.data.load import read_tables, request_for, rows_and_items
+from floor_gate.data.readers.table import holds, loose
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.draft import emptied, typed_like
+from floor_gate.data.writing.options import PLACE_FIELDS, Rearrangement, prompt_with
+from floor_gate.data.writing.rewriting import items_by_row, text_cells_in
+from floor_gate.fixing.mends.references import ALPHABETS, CAPITALS, UNCASED, cites_an_option, tokens_of
+
+_NEARLY_ALL = 0.9
+_FEWEST_ROWS = 3
+_MOST_FIELDS = 50  # A map with more names than this, over all its rows, is keyed by data.
+_MOST_READ = 2000  # Rows, in learning what a column is about.
+_NUMBERINGS = tuple([str(base + place) for place in range(100)] for base in (0, 1))
+_ARTICLE = re.compile(r"\b[AEАВ] (?=[a-zа-я]{3})")
+_Cells = dict[int, Any]  # By source row, where they are not blank.
+
+
+class Obstacle(NamedTuple):
+    """A column that a change would leave at odds with its row."""
+
+    column: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"the column {quote(self.column)} {self.problem}"
+
+
+class _PerOption(NamedTuple):
+    """An entry for each option: in one cell, or in a column each."""
+
+    paths: list[str]
+    entries: dict[int, list[Any]]  # By source row.
+
+
+class _Roles(NamedTuple):
+    key_copies: dict[str, Sequence[str]]  # By column: the names that it gives the places.
+    per_option: list[_PerOption]
+    obstacles: dict[int, list[Obstacle]]  # To any change of the options, by source row.
+
+
+class OtherColumns:
+    """Of a split as it was read. Those named as `unrelated`, such as columns of candidates, are passed over."""
+
+    def __init__(self, source: Source, split: Split, unrelated: Collection[str] = ()) -> None:
+        declaration = self._declaration = source.declaration
+        self._split, self._items = split, items_by_row(split)
+        self._read = set(map(loose, [*request_for(declaration, "").wanted, *split.question_columns, *unrelated]))
+        tables, sides = read_tables(source)
+        # A question's column is no obstacle, but it may list the options, and then changes with them.
+        self._questions = {
+            path: {row: cell for row, cell in enumerate(Rows(tables).cells(path)) if cell and row in self._items}
+            for path in split.question_columns
+            if loose(path) != loose(declaration.choices_in or "")
+        }
+        self.text_cells = text_cells_in(declaration, tables, sides)
+        options = rows_and_items(declaration, tables, sides)[1].options
+        # By source row: the item at each place, or None for an empty option. In pairs, only wrong answers have places.
+        self._places: dict[int, list[int | None]] = {row: list(items[1:]) for row, items in self._items.items()}
+        for (row, items), listed in zip(self._items.items(), options or (), strict=False):
+            filled = iter(items)
+            self._places[row] = [None if text is None else next(filled) for text in listed.texts]
+        self._most_places = max(map(len, self._places.values()))
+        self._own_labels = options[0].spelt_labels if options else None
+        self._has_key = options is not None
+        self._columns: defaultdict[str, _Cells] = defaultdict(dict)
+        self._in_records: defaultdict[str, dict[int, list[Any]]] = defaultdict(dict)  # These move with their option.
+        names = dict.fromkeys(name for table in tables for name in table.names if name.strip())
+        others = [name for name in names if not self._is_read(name)]
+        start = 0
+        for table in read_tables(source, *others)[0] if others else tables:
+            for name, cells in table.columns.items():
+                own = {row: cell for row, cell in enumerate(cells, start) if row in self._items}
+                maps = [held for _, cell in _sample(own) if isinstance(held := as_structure(cell), dict)]
+                if name in others and len({field for held in maps for field in held}) > _MOST_FIELDS:
+                    self._columns[name] |= {row: cell for row, cell in own.items() if cell}
+                    continue
+                for row, cell in own.items():
+                    self._gather(name, row, cell)
+            start += len(table)
+
+    def obstacles(self, *, replacing: bool) -> dict[int, list[Obstacle]]:
+        """By source row: what stands in the way of moving or removing options, or of `replacing` them too."""
+        found = {row: list(obstacles) for row, obstacles in self._roles.obstacles.items()}
+        for group in self._about_texts if replacing else ():
+            for row in group.entries:
+                found.setdefault(row, []).append(Obstacle(group.paths[0], "is about the options as they were"))
+        return found
+
+    def updates(self, row: int, texts: Mapping[int, str], kept: Sequence[int]) -> dict[str, Any]:
+        """The cells that change, by path, when a row takes new `texts` and has the `kept` items in that order."""
+        renamed = {self._split.texts[item]: texts[item] for item in self._items[row] if item in texts}
+        gone = {self._split.texts[item] for item in self._items[row] if item not in kept}
+        gone -= {self._split.texts[item] for item in kept}
+
+        def updated(cell: Any) -> Any:
+            text = normalised(as_text(cell) or "")
+            return typed_like(cell, renamed[text]) if text in renamed else emptied(cell) if text in gone else cell
+
+        cells = {path: updated(self.cell(row, path)) for path in self._text_copies}
+        order = iter(kept if self._has_key else kept[1:])
+        places = self._places[row]
+        moved = [None if item is None else next(order, -1) for item in places]
+        # For each place, the one whose option comes there; None if it is left over.
+        sources = [at if item is None else None if item < 0 else places.index(item) for at, item in enumerate(moved)]
+        for path, names in self._roles.key_copies.items():
+            if _places_named(self.cell(row, path), names) == self._key(row):
+                cells[path] = _renamed(self.cell(row, path), names, sorted(map(sources.index, self._key(row))))
+        for path, prompts in self._prompts.items():
+            if row in prompts:
+                written = [
+                    None if item is None or item < 0 else texts.get(item, self._split.texts[item]) for item in moved
+                ]
+                surplus = frozenset(at for at, source in enumerate(sources) if source is None)
+                change = Rearrangement(OptionList(prompts[row].options), [], written, surplus)
+                cells[path] = prompt_with(prompts[row], change)
+        for paths, by_row in self._roles.per_option:
+            if (old := by_row.get(row)) is None:
+                continue
+            new = [None if source is None else updated(old[source]) for source in sources]
+            if len(paths) > 1:
+                entries = [emptied(old[at]) if entry is None else entry for at, entry in enumerate(new)]
+                cells |= dict(zip(paths, entries, strict=False))
+                continue
+            cell = self.cell(row, paths[0])
+            new = old if self._names_the_places(old) else new
+            cells[paths[0]] = spelt_like(cell, [new[at] for at, source in enumerate(sources) if source is not None])
+        return {
+            path: cell
+            for path, cell in cells.items()
+            if cell != self.cell(row, path) and (as_text(cell) or row in self._columns[path])
+        }
+
+    def mentions(self, row: int, items: Collection[int]) -> Iterator[Obstacle]:
+        """The columns that quote these items' texts, or are named after their column. They forbid no change."""
+        for path, cells in self._columns.items():
+            if row not in cells or path in self._text_copies or path in self._per_option_paths:
+                continue
+            said = "" if row in self._prompts.get(path, ()) else _prose(cells[row])
+            if any(_quotes(said, self._split.texts[item]) for item in items):
+                yield Obstacle(path, "quotes a text as it was")
+            elif any(_is_named_after(path, self.text_cells[item].column) for item in items):
+                yield Obstacle(path, "may be about a text as it was")
+
+    def cell(self, row: int, path: str) -> Any:
+        return (self._questions.get(path) or self._columns[path]).get(row)
+
+    def questions_after(self, updates: Mapping[int, Mapping[str, Any]]) -> list[str] | None:
+        """Return each item's question once the rows have these `updates`."""
+        if not self._split.questions:
+            return None
+        questions = list(self._split.questions)
+        for row, cells in updates.items():
+            for path in cells.keys() & self._questions.keys():
+                for item in self._items[row]:
+                    questions[item] = questions[item].replace(normalised(self.cell(row, path)), normalised(cells[path]))
+        return questions
+
+    def _is_read(self, path: str) -> bool:
+        return loose(path) in self._read
+
+    def _gather(self, path: str, row: int, cell: Any) -> None:
+        """Take in a cell, field by field if it is a map."""
+        held, choices = as_structure(cell), self._declaration.choices
+        holds_options = len(choices) == 1 and loose(path) in (loose(choices[0]), loose(member_path(choices[0])))
+        if holds_options and isinstance(held, list):
+            records = [record for record in held if isinstance(record, dict) and "role" not in record]
+            for name in {name for record in records for name in record} - {"text", *PLACE_FIELDS}:
+                if not (self._is_read(f"{path}.{name}") or self._is_read(f"{path}.*.{name}")):
+                    self._in_records[f"{path}.{name}"][row] = [record.get(name) for record in records]
+        elif holds_options and isinstance(held, dict) and isinstance(held.get("text"), list):
+            for name in held.keys() - {"text", "label"}:
+                self._gather(f"{path}.{name}", row, held[name])
+        elif self._is_read(path) or (holds_options and "*" in choices[0]):
+            return
+        elif isinstance(held, dict):
+            for name, member in held.items():
+                self._gather(f"{path}.{name}", row, member)
+        elif isinstance(cell, bytes) or any(holds(path, read) for read in self._read):
+            return
+        elif as_text(cell) or isinstance(held, list):
+            self._columns[path][row] = cell
+
+    def _key(self, row: int) -> list[int]:
+        return [at for at, item in enumerate(self._places[row]) if item is not None and not self._split.labels[item]]
+
+    def _options(self, row: int) -> list[str]:
+        return ["" if item is None else self._split.texts[item] for item in self._places[row]]
+
+    def _names_the_places(self, entries: list[Any]) -> bool:
+        spelt = [(as_text(entry) or "").strip("()[].") for entry in entries]
+        return any(spelt == list(names[: len(spelt)]) for names in (*ALPHABETS, *_NUMBERINGS[: 2 * (len(spelt) > 2)]))
+
+    @cached_property
+    def _text_copies(self) -> set[str]:
+        def is_copy(row: int, cell: Any) -> bool:
+            return normalised(as_text(cell) or "") in (self._split.texts[item] for item in self._items[row])
+
+        return {
+            path for path, cells in self._columns.items() if _share([is_copy(*one) for one in _sample(cells)]) > 0.5
+        }
+
+    @cached_property
+    def _prompts(self) -> dict[str, dict[int, Prompt]]:
+        """By column and source row: the texts that end with the row's own options, marked as (A), (B) and so on."""
+
+        def parted(cells: Sequence[tuple[int, Any]]) -> dict[int, Prompt]:
+            prompts = zip(cells, part_prompts([normalised(cell) for _, cell in cells]), strict=True)
+            return {row: one for (row, _), one in prompts if one.options == list(map(str.strip, self._options(row)))}
+
+        return {
+            path: parted(list(cells.items()))
+            for path, cells in (self._columns | self._questions).items()
+            if self._has_key and all(isinstance(cell, str) for cell in cells.values()) and parted(_sample(cells)[:20])
+        }
+
+    @cached_property
+    def _per_option_paths(self) -> set[str]:
+        return {path for group in self._roles.per_option for path in group.paths}
+
+    @cached_property
+    def _about_texts(self) -> list[_PerOption]:
+        """The entries that say more than an option's text, its place and whether it is right."""
+
+        def says_more(group: _PerOption) -> bool:
+            rows = _sample(group.entries)
+            marks = {(at in self._key(row), repr(entry)) for row, entries in rows for at, entry in enumerate(entries)}
+            return len(marks) > 2 and not all(
+                self._names_the_places(entries) or [as_text(entry) or "" for entry in entries] == self._options(row)
+                for row, entries in rows
+            )
+
+        in_records = [_PerOption([path], entries) for path, entries in self._in_records.items()]
+        return list(filter(says_more, [*self._roles.per_option, *in_records]))
+
+    @cached_property
+    def _roles(self) -> _Roles:
+        roles = _Roles({}, [], defaultdict(list))
+        if not self._split.layout.has_options:
+            return roles
+        for path, cells in self._columns.items() if self._has_key else ():
+            if names := self._names_in_a_copy_of_the_key(cells):
+                roles.key_copies[path] = names
+        settled = set(roles.key_copies)
+        for group, is_named_so in self._groups(settled):
+            if is_named_so or self._goes_with_the_options(group):
+                roles.per_option.append(group)
+                rows, problem = self._citing_entries(group), "names an option by its letter or place"
+            elif self._has_key:
+                rows, problem = list(group.entries), "may have an entry for each option"
+            else:
+                continue
+            settled.update(group.paths)
+            for row in rows:
+                roles.obstacles[row].append(Obstacle(group.paths[0], problem))
+        for path, cells in self._columns.items() if self._has_key else ():
+            if path not in settled and path not in self._text_copies:
+                prompts = self._prompts.get(path, {})  # Their options are rewritten, so only the rest of them counts.
+                rest = {row: one.question + one.text[one.spans[-1][1] :] for row, one in prompts.items()}
+                for row in self._rows_that_follow_the_key(cells | rest):
+                    roles.obstacles[row].append(Obstacle(path, "follows the key, or names an option by its place"))
+        return roles
+
+    def _telling(self, cells: _Cells) -> tuple[list[tuple[int, Any]], bool]:
+        """The cells by which to judge a tie with the key, and whether the key varies among them.
+
+        A constant agrees with a lopsided key in most rows, so the rows with another key are the ones that tell.
+        """
+        rows = _sample(cells)
+        usual = Counter(tuple(self._key(row)) for row, _ in rows).most_common(1)[0][0]
+        unusual = [(row, cell) for row, cell in rows if tuple(self._key(row)) != usual]
+        return (unusual, True) if len(unusual) >= _FEWEST_ROWS else (rows, False)
+
+    def _names_in_a_copy_of_the_key(self, cells: _Cells) -> Sequence[str] | None:
+        telling, varies = self._telling(cells)
+        most = self._most_places
+        # Where the key never varies, a column of ones could be anything.
+        for names in (*ALPHABETS, *(_NUMBERINGS if varies else ()), self._own_labels or ""):
+            if len(names) >= most and all(
+                _share([_places_named(cell, names) == self._key(row) for row, cell in rows]) > _NEARLY_ALL
+                for rows in (telling, _sample(cells))
+            ):
+                return names
+        return None
+
+    def _groups(self, settled: set[str]) -> Iterator[tuple[_PerOption, bool]]:
+        """All that has as many entries as there are options, and whether its names alone show that it is theirs."""
+        most = self._most_places
+        paths = [path for path in self._columns if path not in settled]
+        for path in paths if most > 1 else ():
+            lists = {row: as_structure(cell) for row, cell in self._columns[path].items()}
+            fitting = {r: one for r, one in lists.items() if isinstance(one, list) and len(one) == len(self._places[r])}
+            if len(fitting) > _NEARLY_ALL * len(lists):
+                yield _PerOption([path], fitting), len(set(map(len, fitting.values()))) > 1
+                continue
+            for names in (*ALPHABETS, *_NUMBERINGS, self._declaration.choices):
+                for first in re.finditer(re.escape(names[0]), path) if len(names) >= most else ():
+                    series = [path[: first.start()] + name + path[first.end() :] for name in names[: most + 1]]
+                    counts_from_0 = (
+                        names is _NUMBERINGS[1] and f"{path[: first.start()]}0{path[first.end() :]}" in paths
+                    )
+                    if set(series[:most]) <= set(paths) and not set(series[most:]) & set(paths) and not counts_from_0:
+                        rows = sorted({row for one in series[:most] for row in self._columns[one]})
+                        entries = {r: [self.cell(r, one) for one in series[: len(self._places[r])]] for r in rows}
+                        yield _PerOption(series[:most], entries), names not in _NUMBERINGS
+
+    def _goes_with_the_options(self, group: _PerOption) -> bool:
+        """Whether the entries name the places, echo their own options' words, or set the right option apart."""
+        rows = _sample(group.entries)
+        if all(self._names_the_places(entries) for _, entries in rows):
+            return True
+        own, other = 0, 0
+        openings: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+        highest, chance = [], []
+        for row, entries in rows:
+            options, key = [set(tokens_of(text.casefold())) for text in self._options(row)], self._key(row)
+            for at, entry in enumerate(entries):
+                words = tokens_of(_prose(entry).casefold())
+                shared = [len(option.intersection(words)) / max(len(option), 1) for option in options]
+                own, other = own + (shared[at] > shared[at - 1]), other + (shared[at] < shared[at - 1])
+                openings[at in key].update(words[:1])
+            if all(re.fullmatch(r"-?\d+(\.\d+)?(e-?\d+)?", as_value(entry)) for entry in entries):
+                numbers = [float(as_value(entry)) for entry in entries]
+                highest.append(numbers.index(max(numbers)) in key)
+        if own > 3 * other + _FEWEST_ROWS and own > len(rows) / 2:
+            return True
+        telling, varies = self._telling(group.entries)
+        if varies and len(highest) == len(rows):
+            marked = dict(zip((row for row, _ in rows), highest, strict=True))
+            chance = [len(self._key(row)) / len(entries) for row, entries in telling]
+            hits = sum(marked[row] for row, _ in telling)
+            return _share(highest) > _share(chance) and hits > sum(chance) + 3 * math.sqrt(sum(chance))
+        right, wrong = openings[True], openings[False]
+        return any(count > _NEARLY_ALL * len(rows) > 9 * wrong[word] for word, count in right.items())
+
+    def _citing_entries(self, group: _PerOption) -> list[int]:
+        """The rows in which an entry names a place, so that it would be wrong in another."""
+        if all(self._names_the_places(entries) for _, entries in _sample(group.entries)):
+            return []
+
+        def cites(entries: list[Any]) -> bool:
+            said = list(map(_prose, entries))
+            own = (
+                sum(name in tokens_of(text) for name, text in zip(names, said, strict=False))
+                for names in (*CAPITALS, *UNCASED)
+            )
+            return max(own) > 1 or any(map(cites_an_option, said))
+
+        return [row for row, entries in group.entries.items() if cites(entries)]
+
+    def _rows_that_follow_the_key(self, cells: _Cells) -> list[int]:
+        """Those whose cell cites an option, or holds a letter or word that this column uses for the key's place."""
+        naming = self._words_for_places(cells)
+        telling, _ = self._telling(cells)
+        tokens = [(self._key(row), len(self._places[row]), _words_in(cell)) for row, cell in telling]
+        for names in (*ALPHABETS, *_NUMBERINGS):
+            held = [(at in key, name in own) for key, size, own in tokens for at, name in enumerate(names[:size])]
+            right, wrong = ([has for is_key, has in held if is_key == side] for side in (True, False))
+            # Small letters and numbers are common in any text.
+            least = 0 if names in (*CAPITALS, *UNCASED) else 0.5
+            if sum(right) >= min(_FEWEST_ROWS, len(right)) and _share(right) > max(least, 2 * _share(wrong)):
+                naming.update(names[: max(size for _, size, _ in tokens)])
+        return [
+            row for row, cell in cells.items() if cites_an_option(_prose(cell)) or (naming and naming & _words_in(cell))
+        ]
+
+    def _words_for_places(self, cells: _Cells) -> set[str]:
+        """The words that go with one key beyond luck, as "second" may, if there are such for several keys."""
+        rows = _sample(cells)
+        keys = Counter(tuple(self._key(row)) for row, _ in rows)
+        seen: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+        for row, cell in rows:
+            key = tuple(self._key(row))
+            for word in _words_in(cell):
+                seen[word][key] += 1
+        found = {}
+        for word, counts in seen.items():
+            [(key, hits)] = counts.most_common(1)
+            if hits > _NEARLY_ALL * counts.total():
+                luck = math.log(math.comb(counts.total(), hits)) + hits * math.log(keys[key] / len(rows))
+                if luck < -math.log(100 * len(seen)):
+                    found[word] = key
+        return set(found) if len(set(found.values())) > 1 else set()
+
+
+def _sample(cells: Mapping[int, Any]) -> list[tuple[int, Any]]:
+    return list(cells.items())[:: len(cells) // _MOST_READ + 1]
+
+
+def _share(values: Sequence[float]) -> float:
+    return sum(values) / max(len(values), 1)
+
+
+def _prose(cell: Any) -> str:
+    return "\n".join(as_text(leaf) or "" for leaf in leaves(cell) if not isinstance(leaf, bytes))
+
+
+def _words_in(cell: Any) -> set[str]:
+    """A cell's words, each single letter with its neighbours, and a short cell as a whole."""
+    said = _prose(cell)
+    words = tokens_of(_ARTICLE.sub("", said))
+    pairs = (" ".join(pair) for pair in pairwise(["", *words, ""]) if 1 in map(len, pair))
+    return {*words, *pairs, said[:20] + "\n"}
+
+
+def _quotes(prose: str, text: str) -> bool:
+    text = text.strip().rstrip(".。")
+    return len(text) > 1 and text in prose and set(tokens_of(text)) <= set(tokens_of(prose))
+
+
+def _is_named_after(path: str, column: str) -> bool:
+    return re.search(rf"(?<![^\W_]){re.escape(column)}(?![^\W_])", path, re.IGNORECASE) is not None
+
+
+def _places_named(cell: Any, names: Sequence[str]) -> list[int] | None:
+    """The places in a cell such as "B", "(b)", 2, "AC" or ["A", "C"]. None if it holds anything else."""
+    held = as_structure(cell)
+    if isinstance(held, list):
+        named = [_places_named(member, names) or [] for member in held]
+        return sorted(one[0] for one in named) if all(len(one) == 1 for one in named) else None
+    text = as_value(cell) if names in _NUMBERINGS else as_text(cell) or ""
+    words = [text] if text in list(names) else re.findall(r"[^\W_]" if isinstance(names, str) else r"-?\w+", text)
+    return sorted(map(names.index, words)) if set(words) <= set(names) else None
+
+
+def _renamed(cell: Any, names: Sequence[str], places: list[int]) -> Any:
+    """The cell with the names of other places, and all else as it was."""
+    held = as_structure(cell)
+    if isinstance(held, list):
+        return spelt_like(cell, [_renamed(member, names, [at]) for member, at in zip(held, places, strict=True)])
+    text, new = as_text(cell) or "", (names[at] for at in places)
+    if text.lower() in ("true", "false") and places[0] < 2:
+        return bool(places[0]) if isinstance(cell, bool) else ("false", "true")[places[0]]
+    name = r"[^\W_]" if isinstance(names, str) else r"\d+" if names in _NUMBERINGS else r"\w+"
+    whole = text in list(names) or text.lower() in ("true", "false")
+    return typed_like(cell, next(new) if whole else re.sub(name, lambda _: next(new), text, count=len(places)))

@@ -1,0 +1,262 @@
+"""Writing the subset that the filter found, with the reason for each row that it dropped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.certificates.document import serialised
+from floor_gate.certificates.issue import issue, origin_of
+from floor_gate.certificates.signing import PrivateKey
+from floor_gate.config.declaration import Declaration
+from floor_gate.core.arrays import Array
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.records import Record
+from floor_gate.core.split import Split
+from floor_gate.core.storage import create_files, read_bytes, refuse_existing
+from floor_gate.data.load import read_split
+from floor_gate.data.quality import group_contents
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.subsets import beside, refuse_damaging, row_numbers_file, subset_paths, subset_source
+from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.model import Example
+from floor_gate.explain.texts_to_edit import pulls, until_balanced
+from floor_gate.fixing.sheets import not_a_formula, sheet
+from floor_gate.fixing.subset.harness_ids import KeptIds, ids_for
+from floor_gate.fixing.subset.retention import Fidelity, StratumKept, rank_fidelity, read_models, strata_kept
+from floor_gate.fixing.target import BaseCommit, Target, target_of
+from floor_gate.fixing.worklist.lines import telling_words
+from floor_gate.gate.difference import difference
+from floor_gate.stats.methods.outcome import Drop
+from floor_gate.stats.methods.results import Result
+
+_WORTH_REWRITING = 15
+_ORIGIN_NOTE = (
+    "The in-family probes chose these rows from the source, so their pass here is expected. "
+    "The eight held-out probes had no part in the choice."
+)
+_NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest first, so their pass here is expected."
+_MOST_ROUNDS = 8
+
+
+class Subset(NamedTuple):
+    target: Target
+    drops: list[Drop] | None  # None if no subset that passes was found.
+    note: str  # What its certificate says of how the rows were chosen.
+    base: BaseCommit | None
+    new: Array | None  # Marks the items that the base lacks.
+    edited: Array | None = None  # And those of them that are edits of its rows.
+
+
+class Repair(Record):
+    """Row numbers count from 0, across the shards."""
+
+    result: Result  # Of the source.
+    repaired: bool
+    rows: int
+    kept_rows: list[int] = []
+    dropped: dict[int, str] = {}
+    new_rows: list[int] | None = None  # With a base: those added or edited since.
+    edited_rows_dropped: int = 0  # Of those, the dropped ones that the base has in another wording.
+    older_rows_blamed: int = 0  # Kept rows of the base that the gate tested together with the change.
+    written: list[str] = []
+    kept_ids: KeptIds | None = None
+    strata: list[StratumKept] = []
+    fidelity: Fidelity | None = None
+    worth_rewriting: list[Example] = []
+
+    @property
+    def new_rows_dropped(self) -> int:
+        return len(self.dropped.keys() & set(self.new_rows or ()))
+
+
+def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
+    """Refuse, before the search, to write over a file or to write a damaged copy."""
+    if ids_only or source is None:
+        # A second run may write the same numbers again, which is no overwriting.
+        if not (out.is_file() and re.fullmatch(rb'[\d\s,\[\]]+|\{".*": \[.*\]\}+\n', read_bytes(out))):
+            refuse_existing([out])
+    else:
+        refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
+        refuse_damaging(source)
+
+
+def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
+    """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first."""
+    if base is None:
+        target = target_of(declaration, split, None, progress, with_filter=True)
+        outcome = target.whole.outcome
+        return Subset(target, outcome.drops if outcome.result.kept_passes else None, _ORIGIN_NOTE, None, None)
+    target, changed = target_of(declaration, split, base, progress), difference(base.before.split, split)
+    new, edited = changed.added[split.groups], changed.edited[split.groups]
+    drops = [] if target.is_met else _drops_among_new(target, base, new, progress)
+    if drops is not None:
+        return Subset(target, drops, _NEW_ROWS_NOTE, base, new, edited)
+    target = target_of(declaration, split, base, progress, with_filter=True)
+    drops = _filter_drops(target.whole, base, progress)
+    if drops is None and target.whole.outcome.drops and target.whole.outcome.result.kept_passes:
+        target = target.with_note("The gate would block the change to that subset.")
+    return Subset(target, drops, _ORIGIN_NOTE, base, new, edited)
+
+
+def repair_split(
+    found: Subset,
+    source: Source | None,
+    out: Path | None,
+    *,
+    ids_only: bool = False,
+    harness: str | None = None,
+    models: Path | None = None,
+    key: PrivateKey | None = None,
+    progress: Progress = silent,
+) -> Repair:
+    """Write the subset that was found, with its certificate if it passes. With no `out`, nothing is written."""
+    split, result = found.target.whole.split, found.target.whole.outcome.result
+    correctness = read_models(models, split, source) if models else None
+    rows = np.unique(split.rows)
+    worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
+    failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
+    if found.drops is None:
+        return failed
+    dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
+    kept = np.setdiff1d(rows, list(dropped))
+    files: dict[Path, bytes] = {}
+    kept_ids = None
+    if out and harness and source:
+        files[out], kept_ids = ids_for(harness, source, kept.tolist(), out)
+    elif out and (ids_only or source is None):
+        files[out] = row_numbers_file(kept.tolist(), out)
+    elif out and source:
+        subset = subset_source(source, dropped, out)
+        # The new bytes are read and tested afresh, so the certificate is about what was written.
+        retest = target_of(subset.declaration, read_split(subset), found.base, progress)
+        of_subset = retest.whole.outcome.result
+        if not retest.is_met:
+            return failed
+        files = {Path(file.path): file.data for file in subset.files}
+        files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
+        if of_subset.passes:  # Otherwise it is its `accept` that lets it through.
+            origin = origin_of(result, source, source.named_from(out.parent), found.note) if dropped else None
+            certificate = beside(out, ".certificate.json")
+            files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
+    create_files(files)
+    edited = rows[:0] if found.edited is None else split.rows[found.edited]
+    older = (
+        rows[:0] if found.new is None or found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
+    )
+    return Repair(
+        result=result,
+        repaired=True,
+        rows=len(rows),
+        kept_rows=kept.tolist(),
+        dropped=dropped,
+        new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
+        edited_rows_dropped=len(np.setdiff1d(edited, kept)),
+        older_rows_blamed=len(np.intersect1d(older, kept)),
+        written=list(map(str, files)),
+        kept_ids=kept_ids,
+        strata=strata_kept(split, kept),
+        fidelity=rank_fidelity(correctness, split, kept) if correctness else None,
+    )
+
+
+def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
+    texts: dict[int, list[str]] = {row: [] for row in sorted(dropped)}
+    for item in np.flatnonzero(np.isin(split.rows, list(dropped))).tolist():
+        texts[int(split.rows[item])] += [split.classes[split.labels[item]], split.texts[item]]
+    most = max(map(len, texts.values()), default=2)
+    header = ["row", "file", "line", "reason"]
+    header += [f"{name} {at + 1}" for at in range(most // 2) for name in ("label", "text")]
+    rows = (
+        [row, *split.places[row][:2], dropped[row], *cells, *[""] * (most - len(cells))] for row, cells in texts.items()
+    )
+    return sheet(header, rows, not_a_formula)
+
+
+def _drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Progress) -> list[Drop] | None:
+    """The rows to drop, from the items that `new` marks first. None if the gate lets no such subset through."""
+    split, declaration = target.whole.split, target.whole.declaration
+    kept = np.arange(len(new))
+    drops: list[Drop] = []
+    for _ in range(_MOST_ROUNDS):
+        items = kept[target.items]
+        steps = [Drop(items[step.items], step.reason) for step in _steps(target.analysis, new[items])]
+        if not steps:
+            break
+        drops += steps
+        kept = np.setdiff1d(kept, np.concatenate([step.items for step in steps]))
+        if not _is_testable(split, kept):
+            return None
+        target = target_of(declaration, split.subset(kept), base, progress)
+        if target.is_met:
+            return drops
+    # The new rows that are left add nothing that can be named. They still go before any older one.
+    old = np.flatnonzero(~new)
+    if (
+        len(old) < len(kept)
+        and _is_testable(split, old)
+        and target_of(declaration, split.subset(old), base, progress).is_met
+    ):
+        return [*drops, Drop(kept[new[kept]], "it is new, and no subset was found that passes with it")]
+    further = _filter_drops(analyse(declaration, split.subset(kept), progress), base, progress)
+    return None if further is None else drops + [Drop(kept[drop.items], drop.reason) for drop in further]
+
+
+def _filter_drops(analysis: Analysis, base: BaseCommit, progress: Progress) -> list[Drop] | None:
+    """What the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
+    outcome, split = analysis.outcome, analysis.split
+    if not outcome.result.kept_passes:
+        return None
+    kept = np.ones(len(split.texts), dtype=bool)
+    for drop in outcome.drops:
+        kept[drop.items] = False
+    is_met = target_of(analysis.declaration, split.subset(np.flatnonzero(kept)), base, progress).is_met
+    return outcome.drops if is_met else None
+
+
+def _is_testable(split: Split, items: Array) -> bool:
+    return len(np.unique(split.labels[items])) == len(np.unique(split.labels))
+
+
+def _steps(analysis: Analysis, new: Array) -> Iterator[Drop]:
+    """For each cue, the new groups that add most to it, until the new ones are balanced among themselves."""
+    sample = analysis.sample
+    staying = new[sample.items[sample.starts]]
+    if analysis.outcome.result.too_repetitive and (copies := _copies(analysis.split) & new).any():
+        yield Drop(np.flatnonzero(copies), "it is new, and repeats another row")
+        return
+    cues = [one for cue, _ in analysis.cues for one in (*telling_words(cue), cue)]
+    # A model's scores hold the plainer cues too, so it waits until those are gone.
+    for turn in ([cue for cue in cues if not cue.fitted], [cue for cue in cues if cue.fitted]):
+        before = staying.sum()
+        for cue in turn:
+            if len(groups := _adding(cue, staying)):
+                staying[groups] = False
+                yield Drop(sample.items[np.isin(sample.groups.parts, groups)], f"it is new, and {_why(cue)}")
+        if staying.sum() < before:
+            return
+
+
+def _copies(split: Split) -> Array:
+    firsts: dict[int, int] = {}
+    marked: Array = np.array([firsts.setdefault(content, at) != at for at, content in group_contents(split)])
+    return marked[split.groups]
+
+
+def _adding(cue: Cue, among: Array) -> Array:
+    gains = cue.sample.groups.total(pulls(cue)) * among
+    groups = np.flatnonzero(gains > 0)
+    groups = groups[np.argsort(-cue.favour[groups], kind="stable")]
+    chosen: Array = groups[until_balanced(gains[groups], float(gains.sum()))]
+    return chosen
+
+
+def _why(cue: Cue) -> str:
+    if cue.feature and len(cue.columns) == 1:
+        return f"too many texts of one label {cue.record.describe(cue.feature)}"
+    return f"its label shows in {cue.record.reads}"

@@ -1,0 +1,200 @@
+"""What `fix`, `repair` and the worklist work on: the cues of a whole split, or with `--base` what the gate blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.arrays import Array
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.split import Split
+from floor_gate.core.text import quote
+from floor_gate.data.sources.git import Repository
+from floor_gate.data.sources.project import Project, relative
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.stores import read_if_present
+from floor_gate.explain.analysis import Analysis, analyse, method_options
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.explain import explain
+from floor_gate.explain.model import Explanation
+from floor_gate.fixing.advice import mends_for, subjects_of
+from floor_gate.fixing.mends.plan import KEYS, Plan
+from floor_gate.gate.baseline import Baseline, baseline_path
+from floor_gate.gate.case import RequiredPolicy
+from floor_gate.gate.change_test.batch import Batch
+from floor_gate.gate.decision import Decision
+from floor_gate.gate.judge import Before, judge
+from floor_gate.gate.reader import SplitReader
+from floor_gate.stats.engine.markers import Feature
+from floor_gate.stats.methods.outcome import Outcome
+from floor_gate.stats.methods.shuffling.probing import probe_sample
+from floor_gate.stats.sample import arrange
+
+
+@dataclass(frozen=True)
+class BaseCommit:
+    """What `--base` names: the split as that commit has it, and today's policy and baseline, as for a commit."""
+
+    ref: str
+    before: Before
+    terms: RequiredPolicy
+    baseline: Baseline | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """A tested split, with the rows and cues that a remedy has to change. Each array marks its items."""
+
+    whole: Analysis
+    decision: Decision | None = None  # Of the change since a base.
+    blamed: Array | None = None  # Those that the change test holds against it. No other is then to be changed.
+    borrowed: Array | None = None  # Older ones that they are set beside.
+    features: frozenset[Feature] = frozenset()  # Those that the change test holds against it.
+
+    @property
+    def is_met(self) -> bool:
+        """Whether nothing is left to change."""
+        return not self.decision.faults if self.decision else self.whole.outcome.result.passes
+
+    @property
+    def gap(self) -> float:
+        """How far the blind score is over chance, under a method that has one."""
+        blind = self.whole.outcome.result.blind_score
+        return blind.score - blind.chance if blind else 0
+
+    @cached_property
+    def items(self) -> Array:
+        """For each item of `analysis`, its number in the whole split."""
+        if self.blamed is None:
+            return np.arange(len(self.whole.split.texts))
+        return np.flatnonzero(self.blamed | self.borrowed)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """The rows to work on, with the cues that stand in the way."""
+        return self.analysis_in(self)
+
+    def analysis_in(self, later: Target) -> Analysis:
+        """The same rows in another version of the split, with the cues that count against that one."""
+        if self.blamed is None:
+            return later.whole
+        declaration, result = later.whole.declaration, later.whole.outcome.result
+        split = replace(later.whole.split.subset(self.items), strata=None)
+        sample = probe_sample(declaration.procedure, arrange(split), method_options(declaration))
+        change = later.decision.change if later.decision else None
+        cells = [cell for cell in (change.cells if change else ()) if cell.probe in sample.probes]
+        return Analysis(declaration, split, Outcome(result, [], sample), later._is_blamed, cells)
+
+    def _is_blamed(self, cue: Cue) -> bool:
+        """Whether the change test holds this cue against the rows.
+
+        They may also show a word or place that the base has as much of, and that the gate does not mind.
+        """
+        if not cue.feature or any(one.feature in self.features for one in (cue, *cue.shadows)):
+            return True
+        return cue.measure is not None and cue.measure.name in cue.seen_by
+
+    def with_note(self, note: str) -> Target:
+        assert self.decision
+        return replace(self, decision=replace(self.decision, notes=[*self.decision.notes, note]))
+
+    def may_change(self, item: int) -> bool:
+        return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
+
+    def plans(self, blocked: Callable[[], Mapping[int, str]] = dict, *, keep_rights: bool = False) -> Iterator[Plan]:
+        """The mends that it calls for. Each builds on the texts of those before it.
+
+        `blocked` gives, by source row, why another column forbids a new order. `keep_rights` spares the right answers.
+        """
+        split = self.whole.split
+        for mend in () if self.is_met else mends_for(self.analysis):
+            plan = mend(split)
+            if plan.name == KEYS:
+                left = {**blocked(), **plan.left}
+                if self.blamed is not None:
+                    plan = mend(split.subset(np.flatnonzero(self.blamed)), left=left)  # Evenly among themselves.
+                elif left != plan.left:
+                    plan = mend(split, left=left)
+            elif self.blamed is not None:
+                plan = plan.without(split, set(split.rows[~self.blamed].tolist()))
+            if keep_rights:
+                plan = plan.without(split, {int(split.rows[item]) for item in plan.texts if not split.labels[item]})
+            yield plan
+            split = replace(split, texts=[plan.texts.get(item, text) for item, text in enumerate(split.texts)])
+
+    def explanation(self) -> Explanation:
+        """The whole split's result, with only those findings and mends that stand in the way."""
+        explanation = explain(self.whole)
+        if self.blamed is None and not self.is_met:
+            return explanation
+        findings = [] if self.is_met else self.analysis.findings()
+        mends = subjects_of(self.plans())
+        return explanation.model_copy(update={"findings": findings, "mends": mends})
+
+
+def target_of(
+    declaration: Declaration,
+    split: Split,
+    base: BaseCommit | None,
+    progress: Progress = silent,
+    *,
+    with_filter: bool = False,
+) -> Target:
+    """Test a split, and with a `base` have the gate judge the change since."""
+    after = analyse(declaration, split, progress, with_filter=with_filter)
+    if base is None:
+        return Target(after)
+    decision, review = judge(base.before, after, [base.terms], base.baseline, progress=progress)
+    decision = replace(decision, base_ref=base.ref)
+    if review is None or (rows := review.blamed) is None:
+        return Target(after, decision)
+    batch = Batch(declaration.procedure, method_options(declaration), split, rows, split, ~rows, np.zeros_like(rows))
+    blamed, borrowed = rows[split.groups], batch.borrowed[split.groups]
+    count = len(np.unique(split.rows[blamed | borrowed]))
+    return Target(after, replace(decision, blamed_rows=count), blamed, borrowed, review.features)
+
+
+def read_base(source: Source, ref: str | None, config: Path | None, progress: Progress = silent) -> BaseCommit | None:
+    """Read and test a split at a commit, with today's keys."""
+    if ref is None:
+        return None
+    repository = Repository.around((source.root / source.shards[0].path).resolve().parent)
+    if repository is None:
+        raise FloorGateError(f"--base needs git, and {source.shards[0].path} is in no repository. Leave it out.")
+    if (commit := repository.commit(ref)) is None:
+        raise FloorGateError(f"--base {quote(ref)} is not a commit in this clone. Check the name, or fetch it.")
+    snapshot, declaration, reader = Snapshot.of_commit(repository, commit), source.declaration, SplitReader()
+    patterns = {}
+    for key in FILE_KEYS:
+        from_root = (relative(source.root.resolve() / path, repository.root) for path in getattr(declaration, key))
+        patterns[key] = list(filter(snapshot.match, from_root))
+    if not patterns["files"]:
+        raise FloorGateError(
+            f"{declaration.name} has no file at {quote(ref)}, so none of its rows is older. Leave out --base."
+        )
+    try:
+        earlier = load_source(declaration.model_copy(update=patterns), snapshot, whole=False)
+        before = Before.tested(declaration, reader.split(earlier), progress)
+    except FloorGateError as error:
+        raise FloorGateError(f"At {quote(ref)}: {error} Name another commit, or leave out --base.") from None
+    baseline = (
+        _baseline(Project.locate(config), snapshot) if declaration.accept and declaration.has_change_test else None
+    )
+    return BaseCommit(ref, before, RequiredPolicy(declaration, reader.shadowed(earlier, source)), baseline)
+
+
+def _baseline(project: Project, base: Snapshot) -> Baseline | None:
+    """The one on the disk, or else the base's, as for `check`."""
+    if (config := project.config()) is None:
+        return None
+    path = baseline_path(config.path)
+    data = read_if_present(project.disk, path)
+    return Baseline.parse((read_if_present(base, path) or b"") if data is None else data, path)

@@ -1,0 +1,239 @@
+"""The worklist: every text that carries a failing cue, with what to do to it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import Record
+from floor_gate.core.split import Split
+from floor_gate.core.text import quote
+from floor_gate.data.quality import members_of
+from floor_gate.data.writing.rewriting import TextCell, items_by_row
+from floor_gate.explain.analysis import Analysis
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.terms import Term, terms_of
+from floor_gate.explain.texts_to_edit import TextToEdit, side_of, texts_to_edit
+from floor_gate.fixing.target import Target
+from floor_gate.fixing.worklist.instructions import Instruction, instruction, stock_phrase
+from floor_gate.stats.engine.tokens import fold
+
+_MOSTLY = 0.8
+_MOST_READ = 2000  # Texts of each side, in looking for a stock phrase.
+
+
+class Task(Record):
+    """One cue in one text."""
+
+    finding: int  # Its place among the split's findings, from 1.
+    probe: str
+    size: float
+    do: str
+    needed: bool
+    to_balance: int  # How many texts must change to balance the finding.
+    terms: list[str]
+    characters: int | None
+    by: float | None  # For another measure: how far it should move, in its own units.
+
+
+class WorkLine(Record):
+    id: str
+    split: str
+    file: str
+    line: int
+    row: int  # From 0, across the shards.
+    column: str
+    option: int | None
+    label: str
+    question: str | None
+    text: str
+    text_was: str  # Nobody edits it, so it shows whether a save lost characters.
+    other_options: list[str]
+    needed: bool
+    cues: list[Task]
+
+
+class _Carried(NamedTuple):
+    """A text, and a cue of one finding that it carries."""
+
+    cue: Cue
+    terms: list[Term]
+    edit: TextToEdit
+    is_last_resort: bool = False
+
+
+def no_worklist(name: str) -> FloorGateError:
+    return FloorGateError(
+        f"{name} is private, so it has no worklist: one would hold its texts and labels. "
+        "To make one on your own machine, pass --no-private (in Python, private=False)."
+    )
+
+
+def line_id(split: Split, item: int) -> str:
+    """An item's name in a worklist of the first version, which fits only while the whole split is unchanged."""
+    return f"text-{item}-of-{split.digest[:16]}"
+
+
+def fingerprints(split: Split) -> list[str]:
+    """For each item, a hash of its text and its row. It survives a change to other rows, and a new order of options."""
+    hashes = []
+    for items in items_by_row(split).values():
+        own = [(split.texts[item], split.classes[split.labels[item]]) for item in items]
+        row = hashlib.sha256(ascii((sorted(own), split.questions and split.questions[items.start])).encode()).digest()
+        hashes += [hashlib.sha256(row + ascii(text).encode()).hexdigest()[:16] for text in own]
+    return hashes
+
+
+def line_ids(split: Split) -> list[str]:
+    """Each item's name in a worklist. One that has a twin is `at` its number, and cannot be sought elsewhere."""
+    hashes = fingerprints(split)
+    counts = Counter(hashes)
+    return [f"text-{item}-{'in' if counts[own] == 1 else 'at'}-{own}" for item, own in enumerate(hashes)]
+
+
+def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
+    """The texts to edit, worst first, with a question's lines together. `cells` has one for each item."""
+    analysis, split = target.analysis, target.whole.split
+    if analysis.declaration.private:
+        raise no_worklist(split.name)
+    tasks: defaultdict[int, list[Task]] = defaultdict(list)
+    weights: defaultdict[int, float] = defaultdict(float)
+    items = target.items[analysis.sample.items].tolist() if analysis.cues else []
+    by_finding = [
+        [lead for lead in _carried(analysis, cue, terms) if target.may_change(items[lead.edit.at])]
+        for cue, terms in analysis.cues
+    ]
+    phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
+    for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
+        leads = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
+        to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
+        for rank, lead in enumerate(leads):
+            item, said = items[lead.edit.at], instruction(analysis, lead.cue, lead.terms, lead.edit)
+            if lead.is_last_resort:
+                said = said._replace(do=f"lengthen the wrong options instead, or else {said.do}")
+            phrase = phrases.get(lead.edit.at)
+            if phrase and ((said.characters or 0) < 0 or (said.terms and all(t in fold(phrase) for t in said.terms))):
+                said = Instruction(f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),))
+            weights[item] += (cue.astar - 0.5) * (2 - rank / len(leads))
+            tasks[item].append(
+                Task(
+                    finding=number,
+                    probe=lead.cue.probe,
+                    size=lead.cue.astar,
+                    do=said.do,
+                    needed=lead.edit.needed,
+                    to_balance=to_balance,
+                    terms=list(said.terms),
+                    characters=said.characters,
+                    by=None if said.characters else round(lead.edit.change, 3) or None,
+                )
+            )
+    ids = line_ids(split) if tasks else []
+    siblings = list(members_of(split)) if tasks and split.layout.has_options else None
+    lines = [
+        WorkLine(
+            id=ids[item],
+            split=split.name,
+            file=split.place(item).file,
+            line=split.place(item).line,
+            row=int(split.rows[item]),
+            column=cells[item].column,
+            option=cells[item].option,
+            label=split.classes[split.labels[item]],
+            question=split.questions[item] if split.questions else None,
+            text=split.texts[item],
+            text_was=split.texts[item],
+            other_options=[split.texts[at] for at in siblings[split.groups[item]] if at != item] if siblings else [],
+            needed=any(task.needed for task in tasks[item]),
+            cues=_with_one_length(tasks[item]),
+        )
+        for item in sorted(tasks, key=lambda item: (-weights[item], item))
+    ]
+    by_row: defaultdict[int, list[WorkLine]] = defaultdict(list)
+    for line in sorted(lines, key=lambda line: not line.needed):
+        by_row[line.row].append(line)
+    return [line for own in by_row.values() for line in own]
+
+
+def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
+    """For each text, in the sample's order, whose giveaway word is part of a stock phrase: that phrase."""
+    holders: defaultdict[Cue, list[int]] = defaultdict(list)
+    for lead in leads:
+        if lead.cue.feature and lead.cue.feature.kind == "token":
+            holders[lead.cue].append(lead.edit.at)
+    texts = analysis.sample.in_order(analysis.split.texts) if holders else []
+    phrases: dict[int, str] = {}
+    for cue, own in holders.items():
+        assert cue.feature
+        others = [texts[at] for at in np.flatnonzero(cue.labels != cue.labels[own[0]])[:_MOST_READ].tolist()]
+        if phrase := stock_phrase(cue.feature.parts[0], [texts[at] for at in own[:_MOST_READ]], others):
+            phrases = {at: phrase for at in own if fold(phrase) in fold(texts[at])} | phrases
+    return phrases
+
+
+def _without_needless_cuts(leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
+    """Where a stock phrase is what makes nearly all the long texts long, the rest need not be cut."""
+    cuts = [lead.edit.at for lead in leads if lead.edit.needed and lead.cue.of_length]
+    if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
+        return leads
+    return [
+        lead._replace(edit=lead.edit._replace(needed=False))
+        if lead.cue.of_length and lead.edit.at not in phrases
+        else lead
+        for lead in leads
+    ]
+
+
+def _lengthening_first(cue: Cue, leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
+    """Put longer wrong options before each cut to a right answer, which could make that one wrong.
+
+    A text that is far longer than all others, or has a stock phrase, is padded, and is still cut.
+    """
+    if not (cue.of_length and cue.inside_questions) or (cue.feature and cue.feature.kind == "outlier"):
+        return leads
+    offered = []
+    for lead in leads:
+        at, needed, change = lead.edit
+        if lead.cue is not cue or cue.labels[at] or change >= 0 or at in phrases:
+            offered.append(lead)
+            continue
+        # All of them grow by as much, which keeps their own order.
+        wrong = side_of(cue, cue.sample.groups.parts[at], True)
+        offered += [lead._replace(edit=TextToEdit(other, needed, -change)) for other in wrong]
+        offered.append(lead._replace(edit=TextToEdit(at, False, change), is_last_resort=True))
+    return offered
+
+
+def _with_one_length(tasks: list[Task]) -> list[Task]:
+    """Two findings may each ask for a length, and a text can have only one. Only the first counts its characters."""
+    first = min((task for task in tasks if task.characters), key=lambda task: not task.needed, default=None)
+    if first is None:
+        return tasks
+    as_first = {"do": first.do, "characters": None}
+    return [task.model_copy(update=as_first) if task.characters and task is not first else task for task in tasks]
+
+
+def telling_words(cue: Cue) -> list[Cue]:
+    """Of a cue's shadows, the words and marks that are nearly all on one side, as those of a stock padding are."""
+    return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
+
+
+def _carried(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Carried]:
+    """Those of the cue, and of the shadows that say more about a text than it does."""
+    own = texts_to_edit(cue)
+    yield from (_Carried(cue, terms, edit) for edit in own)
+    named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
+    # The word may be only part of a clause that was added.
+    for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
+        cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
+        yield from (_Carried(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
+    for shadow in telling_words(cue):
+        words = terms_of(shadow, analysis.declaration.words)
+        further = [edit for edit in texts_to_edit(shadow) if edit.at not in named]
+        named |= {edit.at: edit.needed for edit in further}
+        yield from (_Carried(shadow, words, edit) for edit in further)

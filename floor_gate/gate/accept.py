@@ -1,0 +1,356 @@
+"""Recording a split's faults in the config, and its rows in the baseline."""
+
+from __future__ import annotations
+
+import datetime
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from floor_gate.config.declaration import Accept, Declaration
+from floor_gate.config.document import parse_config, sides
+from floor_gate.config.editing import with_accepts, with_both_accepts
+from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress
+from floor_gate.core.split import Split
+from floor_gate.core.storage import Decoded, decode, replace_files
+from floor_gate.core.text import quote
+from floor_gate.data.load import read_split
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import read_if_present
+from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.explain.explain import explain
+from floor_gate.explain.model import Explanation
+from floor_gate.gate.baseline import Baseline, baseline_path
+from floor_gate.gate.cache import remember
+from floor_gate.gate.case import RequiredPolicy
+from floor_gate.gate.change_test.review import reviewed, size_in_rows
+from floor_gate.gate.check import check
+from floor_gate.gate.configs import read_base_config
+from floor_gate.gate.fingerprints import Fingerprints, against_baseline
+from floor_gate.gate.judge import judge
+from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.policy import acceptance, covers, tightened, today, wants_clean_rows
+from floor_gate.gate.reader import SplitReader
+from floor_gate.gate.renewal import is_still_needed, near_the_line
+from floor_gate.gate.report import SplitReport
+from floor_gate.gate.runner import CheckOptions
+from floor_gate.gate.scope import uncommitted
+from floor_gate.stats.methods.results import faults_in_words
+
+# The faults of a change, as opposed to those of the split, which a renewal checks against its caps.
+_FAULTS_OF_A_CHANGE = {"leaky_change", "shrunk_below_half", "shrunk_while_small", "redeclared"}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What `accept` would record of one split."""
+
+    explanation: Explanation
+    accept: Accept | None  # None if the split has no need of one.
+    baseline: list[str] = field(default_factory=list)  # Its rows' lines, under a method that tests changes.
+    withdraws: bool = False  # It passes, so the `accept` that it has is taken away.
+    # Where new rows must be clean: how many of them it leaves outside the baseline, and how many it takes in.
+    left_outside: int = 0
+    taken_in: int = 0
+    unlisted: int = 0  # The rows that it takes in which the old baseline lacks, or has in another wording.
+    their_cues: list[str] = field(default_factory=list)  # What the change test holds against those, in words.
+    replaces: Accept | None = None
+    as_committed: bool = False  # It is of the last commit's rows, and leaves an uncommitted change to the gate.
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """What `accept` did."""
+
+    offers: dict[str, Offer | FloorGateError] = field(default_factory=dict)  # By split.
+    updated: list[str] = field(default_factory=list)  # The files that were written.
+    merged: list[str] = field(default_factory=list)  # The files whose conflicts were resolved.
+    still_blocked: list[SplitReport] = field(default_factory=list)  # Of uncommitted changes.
+    let_through: list[str] = field(default_factory=list)  # The splits whose blocked rows now count as accepted.
+
+
+def accept_splits(
+    project: Project, names: list[str], reason: str | None, expires: datetime.date | None, settings: CheckOptions
+) -> Acceptance:
+    """Accept these splits, or with no names all of them. One that cannot be accepted does not stop the others.
+
+    Without a `reason`, nothing new is accepted: a merge is finished, or else each `accept` is tightened and its
+    baseline renewed.
+    """
+    if expires and expires < today():
+        raise FloorGateError(f"--expires {expires} is in the past, so nothing would be accepted. Give a later day.")
+    merged = _finish_merge(project)
+    if merged and not (reason or expires):
+        return Acceptance(merged=merged)
+    config = project.require_config()
+    baseline = _baseline_in_force(project, config.path)  # If it is damaged, say so before the long part.
+    chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
+    if not reason and not (chosen and all(split.accept for split in chosen)):
+        raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
+    blocked = _blocked_changes(project, [split.name for split in chosen if split.accept], settings)
+    offers: dict[str, Offer | FloorGateError] = {}
+    for split in chosen:
+        try:
+            source, last_day = load_source(split, project.disk), expires or _still_due(split)
+            items, refused = read_split(source), blocked.get(split.name)
+            has_leaky_rows = bool(refused and refused.change and not refused.change.passed)
+            committed = _before_its_first_baseline(project, split, items, baseline) if reason else None
+            if committed and (first := _upgrade(split, committed, reason, last_day, settings.progress, has_leaky_rows)):
+                offers[split.name] = first
+                continue
+            offer = offer_for(split, items, reason, last_day, settings.progress, if_near=bool(names))
+            if refused and (not reason or (has_leaky_rows and wants_clean_rows(split))):
+                raise _refusal(refused)
+            if offer.accept and wants_clean_rows(split):
+                offer = _minding_new_rows(offer, items, baseline, takes_them_in=bool(reason))
+            offer = _with_unlisted_rows(replace(offer, replaces=split.accept), split, items, baseline)
+            if offer.their_cues and not reason:
+                raise _unreviewed(split.name, offer)
+            remember(project, source, offer.explanation)
+            offers[split.name] = offer
+        except FloorGateError as error:
+            offers[split.name] = error
+    due = {name: o for name, o in offers.items() if isinstance(o, Offer) and (o.accept or o.withdraws)}
+    if not due:
+        return Acceptance(offers, [], merged)
+    files = _config_with(project, config.path, {name: offer.accept for name, offer in due.items()})
+    files |= _baseline_with(project, config.path, {name: offer.baseline for name, offer in due.items()})
+    _write(project, files)
+    after = _blocked_changes(project, [name for name in due if due[name].baseline or name in blocked], settings)
+    let_through = [name for name in due if name in blocked and blocked[name].decision and name not in after]
+    return Acceptance(offers, list(files), merged, list(after.values()), let_through)
+
+
+def _before_its_first_baseline(
+    project: Project, declaration: Declaration, split: Split, baseline: Baseline
+) -> Split | None:
+    """The committed rows of a split that has changed since, if it has an `accept` and no baseline."""
+    if not (declaration.accept and declaration.has_change_test and project.repository):
+        return None
+    if against_baseline(declaration.name, split, baseline).lines:
+        return None
+    scope = uncommitted(project.repository)
+    config = project.config(scope.head)
+    base_config, _ = read_base_config(project, scope, config, None)
+    lineage = Lineage(scope, config, base_config, SplitReader())
+    old = lineage.predecessor(declaration)
+    if old is None or old.accept is None or (source := lineage.source_at_base(old)) is None:
+        return None
+    as_read_now = declaration.model_copy(update={key: getattr(old, key) for key in FILE_KEYS})
+    committed = lineage.reader.split_if_readable(replace(source, declaration=as_read_now))
+    committed = committed or lineage.reader.split_if_readable(source)
+    return committed if committed and committed.digest != split.digest else None
+
+
+def _upgrade(
+    declaration: Declaration,
+    committed: Split,
+    reason: str | None,
+    expires: datetime.date | None,
+    progress: Progress,
+    change_leaks: bool,
+) -> Offer | None:
+    """The offer for the committed rows alone, if the change leaks or the old `accept` does not cover even them.
+
+    Such an `accept` blocks every change, and mending it must not accept the change too.
+    """
+    analysis = analyse(declaration, committed, progress, with_filter=False)
+    result = analysis.outcome.result
+    if "not_scorable" in result.reasons or (covers(declaration.accept, result) and not change_leaks):
+        return None
+    offer = _offer(analysis, reason, expires)
+    return replace(offer, replaces=declaration.accept, as_committed=True) if offer.accept else None
+
+
+def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
+    """The offer for a split whose new rows must be clean. Renewing leaves them outside the baseline, if it has one."""
+    lines, _, outside = against_baseline(split.name, split, baseline)
+    count = size_in_rows(split, outside)
+    if takes_them_in or not lines:
+        return replace(offer, taken_in=count if lines else 0)
+    # If no accepted row is left, the old lines stay: without any, later rows would not be tested together.
+    kept = list(itertools.compress(offer.baseline, ~outside)) or lines
+    return replace(offer, baseline=kept, left_outside=count)
+
+
+def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, baseline: Baseline) -> Offer:
+    """The offer, with the rows that it takes in tested as one change. They may have gone round the gate.
+
+    Removing an `accept` takes in every row. The new rows are also tested alone, since edited ones could drown them.
+    """
+    if not (declaration.accept and (offer.baseline or offer.withdraws)):
+        return offer
+    lines, listed, outside = against_baseline(split.name, split, baseline)
+    taken = ~outside if offer.left_outside else np.ones_like(outside)
+    if not (lines and (taken & ~listed).any()):
+        return offer
+    offer = replace(offer, unlisted=size_in_rows(split, taken & ~listed))
+    for older in [listed] if (listed == ~outside).all() else [~outside, listed]:
+        if older.any() and (taken & ~older).any():
+            before, now = (split.subset(np.flatnonzero(rows[split.groups])) for rows in (older, taken))
+            if cues := reviewed(declaration, before, now, declaration.accept.cues).change.cues:
+                return replace(offer, their_cues=[cue.summary for cue in cues])
+    return offer
+
+
+def _unreviewed(name: str, offer: Offer) -> FloorGateError:
+    return FloorGateError(
+        f"{quote(name)} was not renewed: tested as one change, the rows added or edited since its baseline have a cue "
+        f"of their own. {' '.join(offer.their_cues)} Mend them or, to accept them as they are, say why with --reason."
+    )
+
+
+def _blocked_changes(project: Project, names: list[str], settings: CheckOptions) -> dict[str, SplitReport]:
+    """What `check` says of those splits whose uncommitted change it blocks, or cannot judge."""
+    if not (names and project.repository):
+        return {}
+    reports, _, _ = check(project, uncommitted(project.repository), replace(settings, only=names))
+    return {
+        report.name: report
+        for report in reports
+        if report.fails and (report.decision is None or _FAULTS_OF_A_CHANGE.intersection(report.decision.faults))
+    }
+
+
+def _refusal(report: SplitReport) -> FloorGateError:
+    name = quote(report.name)
+    if report.decision is None:
+        why = report.failure.message if report.failure else ""
+        return FloorGateError(f"The uncommitted change to {name} cannot be judged, so it was not renewed. {why}")
+    return FloorGateError(
+        f"The gate blocks the uncommitted change to {name} ({faults_in_words(report.decision.faults)}), so it was "
+        "not renewed. Mend those rows or leave them out first: `floor-gate check` shows them."
+    )
+
+
+def _still_due(declaration: Declaration) -> datetime.date | None:
+    """Renewing keeps a date that is still to come."""
+    expires = declaration.accept.expires if declaration.accept else None
+    return expires if expires and expires >= today() else None
+
+
+def offer_for(
+    declaration: Declaration,
+    split: Split,
+    reason: str | None,
+    expires: datetime.date | None,
+    progress: Progress,
+    *,
+    if_near: bool = False,
+    new_rows: Literal["clean"] | None = None,
+) -> Offer:
+    """Test a split, and work out its `accept`. Without a `reason`, it must have one already.
+
+    With `if_near`, a split that passes gets one too, if it is near its line. An `accept` keeps its `new_rows`.
+    """
+    analysis = analyse(declaration, split, progress, with_filter=False)
+    return _offer(analysis, reason, expires, if_near=if_near, new_rows=new_rows)
+
+
+def _offer(
+    analysis: Analysis,
+    reason: str | None,
+    expires: datetime.date | None,
+    *,
+    if_near: bool = False,
+    new_rows: Literal["clean"] | None = None,
+) -> Offer:
+    declaration, split = analysis.declaration, analysis.split
+    result, old, tests_changes = analysis.outcome.result, declaration.accept, declaration.has_change_test
+    if result.passes and not ((old and is_still_needed(old, result)) or (if_near and reason and near_the_line(result))):
+        return Offer(explain(analysis), None, withdraws=tests_changes and old is not None)
+    accept = (
+        acceptance(result, reason, expires, old.new_rows if old else new_rows)
+        if reason
+        else _renewed(analysis, expires)
+    )
+    if faults := _faults_under(accept, analysis):
+        causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"]
+        why = " ".join(causes) or f"Its fault: {faults_in_words(faults)}."
+        raise FloorGateError(f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {why}")
+    return Offer(explain(analysis), accept, Fingerprints(split).lines() if tests_changes else [])
+
+
+def _renewed(analysis: Analysis, expires: datetime.date | None) -> Accept:
+    accept = analysis.declaration.accept
+    assert accept
+    if (accept.expires and not expires) or _faults_under(accept, analysis):
+        raise FloorGateError(
+            f"{quote(analysis.declaration.name)} is beyond what its `accept` covers, or that has expired. "
+            "To accept it as it is now, say why with --reason."
+        )
+    return tightened(accept, analysis.outcome.result).model_copy(update={"expires": expires})
+
+
+def _faults_under(accept: Accept, analysis: Analysis) -> list[str]:
+    policy = analysis.declaration.model_copy(update={"accept": accept.model_copy(update={"expires": None})})
+    return judge(None, analysis, [RequiredPolicy(policy)])[0].faults
+
+
+def _finish_merge(project: Project) -> list[str]:
+    """Put what either side accepted in place of the conflicts in the config and the baseline. Returns the paths."""
+    try:
+        path = project.require_config().path
+    except FloorGateError as error:
+        if error.file is None or not sides(_decoded(project, error.file).text):
+            raise
+        path = error.file
+    files, config, baseline = {}, _decoded(project, path), baseline_path(path)
+    if both := sides(config.text):
+        files[path] = config.encode(with_both_accepts(*both, path))
+    if both := sides(_decoded(project, baseline).text):
+        ours, theirs = (Baseline.parse(side.encode(), baseline) for side in both)
+        files[baseline] = ours.joined(theirs).serialised()
+    _write(project, files)
+    return list(files)
+
+
+def record_baselines(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> str | None:
+    """Write these splits' sections of the baseline. Returns the file's path, if it changed."""
+    _write(project, files := _baseline_with(project, config_path, lines))
+    return next(iter(files), None)
+
+
+def _config_with(project: Project, path: str, accepts: Mapping[str, Accept | None]) -> dict[str, bytes]:
+    """The config with these `accept`s, by its path. It is read again, so that an edit made meanwhile is kept."""
+    decoded = _decoded(project, path)
+    data = decoded.encode(with_accepts(decoded.text, path, accepts))
+    parse_config(data, path)
+    return {path: data}
+
+
+def _baseline_with(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> dict[str, bytes]:
+    """The baseline with these splits' sections replaced, by its path; or nothing, if that is no change."""
+    before = _read_baseline(project, config_path)
+    now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
+    return {} if now == before else {baseline_path(config_path): now.serialised()}
+
+
+def _baseline_in_force(project: Project, config_path: str) -> Baseline:
+    """The one on the disk, with the last commit's sections where it lacks them: deleting one forgives no row."""
+    baseline, path = _read_baseline(project, config_path), baseline_path(config_path)
+    last = uncommitted(project.repository).base if project.repository else None
+    try:
+        committed = Baseline.parse((last and read_if_present(last, path)) or b"", path)
+    except FloorGateError:  # Writing it anew is how a damaged one is mended.
+        return baseline
+    return Baseline({**committed.sections, **baseline.sections})
+
+
+def _read_baseline(project: Project, config_path: str) -> Baseline:
+    path = baseline_path(config_path)
+    return Baseline.parse(read_if_present(project.disk, path) or b"", path)
+
+
+def _decoded(project: Project, path: str) -> Decoded:
+    return decode(read_if_present(project.disk, path) or b"", path)
+
+
+def _write(project: Project, files: Mapping[str, bytes]) -> None:
+    replace_files({project.root / path: data for path, data in files.items()})

@@ -1,0 +1,87 @@
+"""Results kept under the git directory, so that retrying a commit is instant."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.storage import read_bytes, replace_file
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import Source
+from floor_gate.explain.model import Explanation
+from floor_gate.version import __version__
+
+Cached = TypeVar("Cached", bound=BaseModel)
+_MOST_ENTRIES = 2000
+
+
+def fingerprint(source: Source) -> object:
+    declaration = source.declaration
+    return (
+        declaration.name,
+        declaration.private,
+        declaration.decisive_keys(),
+        [(file.path, file.sha256) for file in source.files],
+    )
+
+
+def git_folder(project: Project, name: str) -> Path | None:
+    """One of the gate's own folders, under the git directory."""
+    return project.repository.git_dir / "floor-gate" / name if project.repository else None
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Records by key, in a folder. With no folder, it holds nothing. An entry that fails its checksum is a miss."""
+
+    folder: Path | None
+
+    def get(self, model: type[Cached], key: object) -> Cached | None:
+        if self.folder:
+            name = _name(model, key)
+            with contextlib.suppress(FloorGateError, ValueError):
+                checksum, _, body = read_bytes(self.folder / name).partition(b"\n")
+                if checksum == _checksum(name, body):
+                    return model.model_validate_json(body)
+        return None
+
+    def put(self, entry: BaseModel, key: object) -> None:
+        if self.folder:
+            name, body = _name(type(entry), key), entry.model_dump_json().encode()
+            # A cache that cannot be written costs time, and nothing else.
+            with contextlib.suppress(FloorGateError, OSError):
+                replace_file(self.folder / name, _checksum(name, body) + b"\n" + body)
+                entries = list(self.folder.iterdir())
+                if len(entries) > _MOST_ENTRIES:
+                    for old in sorted(entries, key=lambda path: path.stat().st_mtime)[: _MOST_ENTRIES // 2]:
+                        old.unlink()
+
+
+def _name(model: type[BaseModel], key: object) -> str:
+    return hashlib.sha256(json.dumps([_release(), model.__name__, key], sort_keys=True).encode()).hexdigest()
+
+
+def _checksum(name: str, body: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + body).hexdigest().encode()
+
+
+@cache
+def _release() -> str:
+    """The version with a hash of the code, since installs from two commits can share a version number."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"{__version__} {digest.hexdigest()}"
+
+
+def remember(project: Project, source: Source, explanation: Explanation) -> None:
+    """Cache what was found of a split that was tested alone, and without the filter."""
+    Cache(git_folder(project, "cache")).put(explanation, fingerprint(source))

@@ -1,0 +1,147 @@
+"""The change test, from two versions of a split to what is said of the change. docs/rules.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.core.arrays import Array
+from floor_gate.core.split import Split
+from floor_gate.core.text import plural
+from floor_gate.explain import sentences
+from floor_gate.explain.analysis import example_of, method_options
+from floor_gate.gate.baseline import Baseline
+from floor_gate.gate.change_test.batch import Batch
+from floor_gate.gate.change_test.cues import BatchCue
+from floor_gate.gate.change_test.weighing import Weighed, weigh, weigh_edits, weigh_growth
+from floor_gate.gate.decision import Change, ChangeCue, Growth
+from floor_gate.gate.difference import difference
+from floor_gate.gate.fingerprints import Fingerprints, against_baseline, standing
+from floor_gate.stats.engine.markers import Feature
+
+_MOST_EXAMPLES, _EXCERPT = 10, 70
+_NEARLY_AS_LARGE = 0.85
+
+
+class Reviewed(NamedTuple):
+    """A tested change, with what is needed to mend it."""
+
+    change: Change
+    blamed: Array | None = None  # If it fails: marks the groups that were tested together.
+    features: frozenset[Feature] = frozenset()  # And the words, marks and places that count against it.
+
+
+def reviewed(
+    declaration: Declaration,
+    before: Split,
+    now: Split,
+    failing_at_base: Iterable[str] = (),
+    baseline: Baseline | None = None,
+    *,
+    must_be_clean: bool = False,
+) -> Reviewed:
+    """Tests the rows that a change adds, and then all those that have come or been edited since the baseline.
+
+    `failing_at_base` names probes, and is read only if the rows have a cue. Both splits have options, or neither has.
+    If new rows `must_be_clean`, they are tested against chance too, so that the accepted rows excuse no cue of theirs.
+    """
+    changed = difference(before, now)
+    before, added, removed, edited, new = changed.before, changed.added, changed.removed, changed.edited, changed.new
+    batch = Batch(
+        declaration.procedure, method_options(declaration), now, added, before, np.ones_like(removed), removed
+    )
+    batch = replace(batch, failing_at_base=cache(lambda: set(failing_at_base)))
+    weighed = weigh(batch)
+    change = Change(
+        added=size_in_rows(now, added),
+        removed=size_in_rows(before, removed),
+        edited=size_in_rows(now, edited),
+        tested=weighed.tested,
+        counterweight=weighed.counterweight,
+    )
+
+    def blocked(rows: Array, against: Sequence[BatchCue], which: str, elsewhere: str = "at the base") -> Reviewed:
+        cues = [_told(cue, now, added, which, elsewhere, declaration.private) for cue in _worth_telling(against)]
+        found = {(cue.cell.probe, cue.cell.view, cue.cell.label): cue.cell for cue in against if cue.cell}
+        cells = sorted(found.values(), key=lambda cell: (cell.p, -cell.astar))
+        features = frozenset(cue.feature for cue in against if cue.feature)
+        return Reviewed(change.model_copy(update={"cells": cells, "cues": cues}), rows, features)
+
+    if weighed.against:
+        verb = "adds or edits" if new.any() and edited.any() else "edits" if edited.any() else "adds"
+        return blocked(added, weighed.against, f"that this change {verb}")
+    # A change that touches every row would otherwise drown the few that it adds.
+    if edited.sum() > new.sum() and (against := weigh(replace(batch, rows=new, removed=changed.dropped)).against):
+        return blocked(new, against, "that this change adds")
+    lines, listed, outside = against_baseline(declaration.name, now, baseline, new)
+    nothing = np.zeros_like(added)
+    alone = replace(batch, earlier=now, base=nothing, removed=nothing, failing_at_base=tuple, against_chance=True)
+    if must_be_clean:
+        rows = new & outside
+        if against := weigh(replace(alone, rows=rows)).against:
+            return blocked(rows, against, "that this change adds")
+    if not lines:
+        return Reviewed(change)
+
+    # In both of these, a change that is all there is to test has just been tested.
+    grown = Weighed(tested=False)
+    if must_be_clean and (outside & added).any() and (outside & ~new).any():
+        grown = weigh_growth(replace(alone, rows=outside, own=outside & added))
+    elif (outside & new).any() and (outside & ~new).any() and not outside.all():
+        grown = weigh_growth(
+            replace(batch, rows=outside, own=outside & new, earlier=now, base=~outside, removed=nothing)
+        )
+    growth = Growth(rows=size_in_rows(now, outside), tested=grown.tested, leaked_before=grown.leaked_before)
+    change = change.model_copy(update={"since_baseline": growth})
+    if grown.against:
+        return blocked(outside, grown.against, "added since the split was accepted", "in the accepted rows")
+
+    altered = ~listed
+    if (altered & edited).any() and (altered & ~added).any():
+        unaltered = standing(Fingerprints(before), lines).listed
+        batch = replace(batch, rows=altered, base=unaltered & ~removed, removed=removed & ~changed.dropped)
+        if against := weigh_edits(replace(batch, own=altered & edited, words_only=True)):
+            verb = "added or edited" if outside.any() else "edited"
+            return blocked(altered, against, f"{verb} since the split was accepted", "in the other rows")
+    return Reviewed(change)
+
+
+def size_in_rows(split: Split, groups: Array) -> int:
+    """How many pairs, questions or labelled rows the marked groups hold."""
+    return int((groups if split.layout.has_options else groups[split.groups]).sum())
+
+
+def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
+    """The plainest of the largest, and a giveaway word if that is not it. The rest are mostly their shadows."""
+    rises = {cue: cue.tested.size - max(cue.base.size, 0) for cue in [c for c in cues if not c.fitted] or cues}
+    close = [cue for cue, rise in rises.items() if rise >= _NEARLY_AS_LARGE * max(rises.values())]
+    ordered = sorted(close, key=lambda cue: (cue.intricacy, not cue.is_word, cue.pooled, -cue.tested.z))
+    words = [cue for cue in ordered if cue.is_word and cue.giveaway]
+    return ordered[:1] if ordered and ordered[0].is_word else ordered[:1] + words[:1]
+
+
+def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
+    """A cue in words, with examples from the `changed` groups that add most to it."""
+    pool = cue.pool
+    own, borrowed = (
+        int((pool.groups_in(of) if now.layout.has_options else of).sum())
+        for of in (pool.rows, pool.tested & ~pool.rows)
+    )
+    named = f"the {plural(own, now.layout.noun)}{' sampled from those' if pool.is_sampled else ''} {which}"
+    named += f", set beside {plural(borrowed, 'older row')} with other labels" if borrowed else ""
+    groups = np.flatnonzero(pool.groups_in(pool.rows) & (cue.favour > 0))
+    groups = groups[changed[now.groups[pool.origins[pool.sample.starts[groups]]]]]
+    worst = [] if private else groups[np.argsort(-cue.favour[groups], kind="stable")[:_MOST_EXAMPLES]].tolist()
+    terms = list(cue.feature.parts[:1]) if cue.feature and cue.record.of_words else []
+    items = sorted(int(pool.origins[cue.clearest_in(group)]) for group in worst)
+    return ChangeCue(
+        probe=cue.probe,
+        summary=sentences.comparison(cue, pool.tested, named, cue.at_base, pool.base, elsewhere, private=private),
+        fix=sentences.fix(cue),
+        examples=[example_of(cue, now, item, terms, _EXCERPT) for item in items],
+    )

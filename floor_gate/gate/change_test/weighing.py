@@ -1,0 +1,152 @@
+"""Which of a batch's cues count against it: those that make the split worse than it was."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from floor_gate.gate.change_test import thresholds
+from floor_gate.gate.change_test.batch import Batch
+from floor_gate.gate.change_test.cues import BatchCue, evident_in
+from floor_gate.gate.change_test.search import CueSearch, is_clear
+from floor_gate.gate.change_test.thresholds import COMMON, SURE_Z, UNLIKELY, VISIBLE_Z, Bar
+
+
+class Weighed(NamedTuple):
+    """What the test of one batch found."""
+
+    tested: bool
+    against: Sequence[BatchCue] = ()
+    counterweight: bool = False
+    leaked_before: bool = False  # The batch had a cue without this change's rows.
+
+
+def weigh(batch: Batch, bar: Bar = thresholds.FOR_A_CHANGE) -> Weighed:
+    """Tests a batch against its base. It shuffles on only while a cue is left that could count."""
+    if not batch.is_testable:
+        return Weighed(tested=False)
+    if is_clear(batch):
+        return Weighed(tested=True)
+    search, opposition, mended = CueSearch(batch), cache(lambda: _opposition(batch)), cache(lambda: _mended(batch))
+
+    def after_excuses(worse: list[BatchCue]) -> Weighed:
+        # Opposing an older cue must be the main thing that it does. Like is compared with like.
+        alike = [cue.tested.z for cue in worse if cue.inside_questions == cue.sample.has_options and not cue.fitted]
+        counterweight = bool(worse) and opposition() >= max(SURE_Z, thresholds.NEARLY_AS_SURE * max(alike, default=0))
+
+        def is_uncovered(cue: BatchCue) -> bool:
+            return mended() > 0 and cue.tested.size - max(cue.base.size, 0) <= mended()
+
+        against = [cue for cue in worse if _is_a_new_word(cue) or not (counterweight or is_uncovered(cue))]
+        return Weighed(True, against, counterweight)
+
+    for shuffles, line in thresholds.LOOKS:
+        worse = [cue for cue in search.cues(shuffles, line) if _is_worse(cue, bar)]
+        weighed = after_excuses([cue for cue in worse if cue.p <= line])
+        fails = bool(weighed.against) and line == UNLIKELY
+        if fails or not (weighed.against or after_excuses(worse).against):
+            break
+    return weighed
+
+
+def weigh_growth(outside: Batch) -> Weighed:
+    """Tests the rows outside a baseline together, and blames this change for the cues that it adds to.
+
+    The change that tips the rows over the line is blocked. Once they are over it, as after an override, half of
+    all ordinary rows would add to their cue, so a change is blocked only if luck cannot explain its share.
+    """
+    together = weigh(outside, thresholds.SINCE_BASELINE)
+    if not together.against:
+        return together
+    leaked = bool(_earlier_cues(outside))
+
+    def is_added_to(cue: BatchCue) -> bool:
+        if not outside.against_chance:
+            return _luck(cue) <= (UNLIKELY if leaked else 0.5)
+        own = cue.pool.own
+        return cue.among(own).z >= SURE_Z if leaked else bool(cue.favour[cue.pool.groups_in(own)].sum() > 0)
+
+    return Weighed(True, list(filter(is_added_to, together.against)), leaked_before=leaked)
+
+
+def weigh_edits(altered: Batch) -> list[BatchCue]:
+    """Tests the rows that differ from a baseline together, and blames this change for the giveaways that it spreads.
+
+    The baseline does not hold what a row was before, and the leakiest rows are the likeliest to be edited. So
+    that they have a giveaway is not enough: a typo fix leaves it as it was, and a mend takes out as much as it adds.
+    """
+    found = weigh(altered, thresholds.SINCE_BASELINE).against
+    # What many of the other texts have, and many lack, does not give these rows away among them.
+    spread = [cue for cue in found if _luck(cue) <= 0.5 and not COMMON < _share_at_base(cue) < 1 - COMMON]
+    if not spread:
+        return []
+    pool, known = altered.pool, {cue.feature for cue in _earlier_cues(altered)}
+    mended = max((-_rows_gained(cue) for cue in evident_in(pool, pool.base | pool.removed, VISIBLE_Z)), default=0)
+    unexcused = [cue for cue in spread if _is_a_new_word(cue) or _rows_gained(cue) > mended]
+    return [cue for cue in unexcused if cue.feature not in known or _luck(cue) <= UNLIKELY]
+
+
+def _is_worse(cue: BatchCue, bar: Bar) -> bool:
+    """Whether it is well beyond the base, and the removed rows account for under half of that."""
+    z = cue.tested.z_beyond(cue.base)
+    is_beyond = (z >= bar.feature or cue.rise >= bar.rise) if cue.columns else z >= bar.scores
+    excess = cue.tested.size - cue.base.size
+    return is_beyond and z > 0 and cue.pool.replaced * (cue.removed.size - cue.base.size) < excess / 2
+
+
+def _is_a_new_word(cue: BatchCue) -> bool:
+    """Whether it is a giveaway word or mark that was rare and did not lean the other way. Nothing excuses one."""
+    if not (cue.giveaway and cue.feature and cue.feature.kind == "token"):
+        return False
+    return _share_at_base(cue) <= COMMON and min(cue.base.z, cue.removed.z) > -VISIBLE_Z
+
+
+def _share_at_base(cue: BatchCue) -> float:
+    """The share of the base's texts that have its feature."""
+    held = cue.sample.named_features[cue.probe].holders(cue.columns[0], as_written=True)[cue.pool.base]
+    return int(held.sum()) / max(len(held), 1)
+
+
+def _opposition(batch: Batch) -> float:
+    """How surely, in standard errors, the batch leans against any cue of a base that fails."""
+    failing = batch.failing_at_base()
+    cues = evident_in(batch.pool, batch.pool.base, VISIBLE_Z) if failing else ()
+    return max((-cue.tested.z for cue in cues if cue.probe in failing or cue.base.z >= SURE_Z + 1), default=0)
+
+
+def _mended(batch: Batch) -> float:
+    """The largest fall in any cue of the removed rows. Mending one cue may uncover another of up to that size."""
+    pool = batch.pool
+    cues = evident_in(pool, pool.removed, SURE_Z) if pool.replaced else ()
+    return pool.replaced * max((cue.removed.size - max(cue.tested.size, 0) for cue in cues), default=0)
+
+
+def _earlier_cues(batch: Batch) -> Sequence[BatchCue]:
+    """What counts against the batch without this change."""
+    earlier = replace(batch, rows=batch.rows & ~batch.own_groups, own=None, removed=np.zeros_like(batch.removed))
+    return weigh(earlier, thresholds.SINCE_BASELINE).against
+
+
+def _rows_gained(cue: BatchCue) -> int:
+    """How many of this change's rows add to the cue. Edited ones count only for how they differ from what they were."""
+    pool, signs = cue.pool, np.sign(cue.favour)
+    own, removed = signs[pool.groups_in(pool.own)], signs[pool.groups_in(pool.removed & ~pool.tested)]
+    return int(own.sum() - removed.sum() if len(removed) else (own > 0).sum())
+
+
+def _luck(cue: BatchCue) -> float:
+    """The chance that as many accepted rows as this change brings would add to the cue as often.
+
+    It is a mid-p, in which the observed count has half its weight: one row in one is then under a half at any rate.
+    """
+    from scipy.special import bdtrc
+
+    adds, rows = cue.favour[cue.pool.groups_in(cue.pool.base)] > 0, int(cue.pool.groups_in(cue.pool.own).sum())
+    # A fitted cue's scores for the base come from another model, whose AUROC says how often it is right.
+    rate = 0.5 + max(cue.base.size, 0) if cue.fitted else (int(adds.sum()) + 0.5) / (len(adds) + 1)
+    hits = min(max(_rows_gained(cue), 0), rows)
+    return float(bdtrc(hits - 1, rows, rate) + bdtrc(hits, rows, rate)) / 2

@@ -1,0 +1,128 @@
+"""The config and the baseline on each side of a change, and what a reviewer should know of how they differ."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from floor_gate.config.document import Config
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.text import plural, quote
+from floor_gate.data.sources.git import NotFetchedError
+from floor_gate.data.sources.patterns import looks_like_data
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import DataFile
+from floor_gate.gate.baseline import Baseline, baseline_path
+from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.scope import Scope
+
+
+def read_base_config(
+    project: Project, scope: Scope, config: Config | None, override: str | None
+) -> tuple[Config | None, list[str]]:
+    """The base's config, and a notice if it cannot be read."""
+    base = scope.base
+    if base is None:
+        return None, []
+    if config and base.has(config.path) and base.identity(config.path) == scope.head.identity(config.path):
+        return config, []
+    try:
+        return project.config(base) or _before_its_move(project, scope.head, base, config), []
+    except NotFetchedError:
+        raise
+    except FloorGateError as error:
+        if scope.proposed and not override and _touches_data(scope, base, config):
+            raise FloorGateError(
+                f"The base's config cannot be read, so changed data cannot be judged by it. {error} "
+                "Merge a change that only mends the config first, or pass --override."
+            ) from None
+        return None, [f"The base's config cannot be read, so the new one is used. {error}"]
+
+
+def config_notices(lineage: Lineage) -> Iterator[str]:
+    config, base_config = lineage.config, lineage.base_config
+    own = config.notices if config else ()
+    yield from own
+    for notice in base_config.notices if base_config else ():
+        if notice not in own:
+            yield f"At the base, {notice} This change has seen to that."
+    carried_on = {old.name for split in lineage.now if (old := lineage.predecessor(split))}
+    for old in lineage.before:
+        if old.name not in carried_on:
+            yield f"This change removes the split {quote(old.name)} from the config."
+    if config and base_config and config.trusted_keys != base_config.trusted_keys:
+        yield "This change alters `trusted_keys`."
+    if config and not lineage.now:
+        yield f"{config.path} declares no split, so no data is gated. Run `floor-gate scan` to see what could be."
+
+
+def baseline_in_force(lineage: Lineage, *, is_new: bool = False) -> DataFile | None:
+    """The baseline that judges a split. A commit on one's own machine may renew it, and a new split brings its own."""
+    before, now = _baselines(lineage)
+    return before if lineage.proposed and not is_new else now or before
+
+
+def loses_baseline(lineage: Lineage, name: str) -> bool:
+    before, now = _changed_sections(lineage)
+    return name in before and name not in now
+
+
+def baseline_notices(lineage: Lineage) -> Iterator[str]:
+    if _baseline_differs(lineage) and (file := _baselines(lineage)[1]):
+        try:
+            Baseline.parse(file.data, file.path)
+        except FloorGateError as error:
+            yield f"This change leaves a baseline that cannot be read. {error}"
+            return
+    before, now = _changed_sections(lineage)
+    for name, lines in before.items():
+        if name not in now:
+            yield f"This change removes the baseline of {quote(name)}."
+        elif gained := set(now[name]) - set(lines):
+            yield (
+                f"This change puts {plural(len(gained), 'row')} in the baseline of {quote(name)}: new, edited, or "
+                "read with other columns. Once it is merged, they count as accepted."
+            )
+        elif lost := set(lines) - set(now[name]):
+            yield f"This change takes {plural(len(lost), 'row')} out of the baseline of {quote(name)}."
+
+
+def _baseline_paths(lineage: Lineage) -> Iterator[tuple[Snapshot, str | None]]:
+    for side, config in ((lineage.base, lineage.base_config), (lineage.head, lineage.config)):
+        yield side, baseline_path(config.path) if config and side.has(baseline_path(config.path)) else None
+
+
+def _baseline_differs(lineage: Lineage) -> bool:
+    return lineage.proposed and len({path and side.identity(path) for side, path in _baseline_paths(lineage)}) > 1
+
+
+@lru_cache(maxsize=1)
+def _baselines(lineage: Lineage) -> list[DataFile | None]:
+    """The base's baseline and the change's. They are read only if a changed split needs one, or the two differ."""
+    return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(lineage)]
+
+
+@lru_cache(maxsize=1)
+def _changed_sections(lineage: Lineage) -> list[Mapping[str, list[str]]]:
+    """Each side's rows by split, if a proposed change alters the baseline. One that cannot be read has none."""
+    sections: list[Mapping[str, list[str]]] = [{}, {}]
+    for side, file in enumerate(_baselines(lineage) if _baseline_differs(lineage) else ()):
+        with contextlib.suppress(FloorGateError):
+            sections[side] = Baseline.parse(file.data, file.path).sections if file else {}
+    return sections
+
+
+def _before_its_move(project: Project, head: Snapshot, base: Snapshot, config: Config | None) -> Config | None:
+    if config is None:
+        return None
+    renames = head.repository.renames(*base.diff_arguments, *head.diff_arguments)
+    path = next((old for old, new in renames.items() if new == config.path), None)
+    return replace(project, config_path=path).config(base) if path else None
+
+
+def _touches_data(scope: Scope, base: Snapshot, config: Config | None) -> bool:
+    patterns = [pattern for split in (config.splits if config else []) for pattern in split.patterns]
+    return any(map(looks_like_data, scope.changed_paths())) or scope.head.contents(patterns) != base.contents(patterns)

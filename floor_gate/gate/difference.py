@@ -1,0 +1,90 @@
+"""Which groups a change adds, edits and removes. Moving rows, or storing them another way, changes nothing."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.core.split import Split
+from floor_gate.gate.fingerprints import Fingerprints, edits_among
+
+NO_CLASS = -1
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What a change does to a split. Each array marks groups, and an edit is one removed and one added."""
+
+    before: Split  # With its classes numbered as they are now, or `NO_CLASS` for one that has gone.
+    now: Split
+    removed: Array  # Of `before`.
+    added: Array  # Of `now`.
+    edited: Array  # Of `now`.
+    dropped: Array  # The removed ones that did not come back edited.
+
+    @property
+    def new(self) -> Array:
+        new: Array = self.added & ~self.edited
+        return new
+
+
+def difference(before: Split, now: Split) -> Difference:
+    before = _with_classes_of(now, before)
+    contents_before, contents_now = _contents(before, now), _contents(now, before)
+    removed, added = _surplus(contents_before, contents_now), _surplus(contents_now, contents_before)
+    edited, dropped = np.zeros_like(added), removed.copy()
+    if added.any() and removed.any():
+        edits = edits_among(_hints(now, added), _hints(before, removed))
+        edited[np.flatnonzero(added)[list(edits)]] = True
+        dropped[np.flatnonzero(removed)[list(edits.values())]] = False
+    return Difference(before, now, removed, added, edited, dropped)
+
+
+def _with_classes_of(now: Split, before: Split) -> Split:
+    """`before` with today's classes. One that has lost its name becomes the one that has most of its texts."""
+    if before.classes == now.classes:
+        return before
+    numbers = {name: number for number, name in enumerate(now.classes)}
+    labels_now = dict(zip(now.texts, now.labels.tolist(), strict=True))
+    votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for text, label in zip(before.texts, before.labels.tolist(), strict=True):
+        votes[label][labels_now.get(text, NO_CLASS)] += 1
+    renumbered = [
+        numbers[name] if name in numbers else max(votes[label], key=votes[label].__getitem__, default=NO_CLASS)
+        for label, name in enumerate(before.classes)
+    ]
+    return replace(before, labels=np.array(renumbered)[before.labels], classes=now.classes)
+
+
+def _contents(split: Split, other: Split) -> Array:
+    """A hash of each group, over the columns that both splits have. It holds only inside this process."""
+    columns = [split.texts, list(map(str, split.labels.tolist()))]
+    if split.questions and other.questions:
+        columns.append(split.questions)
+    if split.media and other.media:
+        columns.append(split.media)
+    if split.positions is not None and other.positions is not None:
+        columns.append(list(map(str, split.positions.tolist())))
+    items = np.fromiter(map(hash, map("\0".join, zip(*columns, strict=True))), np.int64, len(split.texts))
+    contents = np.zeros(int(split.groups.max()) + 1, dtype=np.int64)
+    np.add.at(contents, split.groups, items)
+    return contents
+
+
+def _surplus(contents: Array, others: Array) -> Array:
+    """Marks those that `others` lacks, and the later copies of those that it has fewer of."""
+    order, others = np.argsort(contents, kind="stable"), np.sort(others)
+    ordered = contents[order]
+    earlier_copies = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+    available = np.searchsorted(others, ordered, side="right") - np.searchsorted(others, ordered)
+    surplus = np.empty(len(contents), dtype=bool)
+    surplus[order] = earlier_copies >= available
+    return surplus
+
+
+def _hints(split: Split, groups: Array) -> list[list[str]]:
+    prints = Fingerprints(split.subset(np.flatnonzero(groups[split.groups])))
+    return list(map(prints.hints, range(int(groups.sum()))))

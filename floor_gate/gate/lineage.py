@@ -1,0 +1,230 @@
+"""Which of a change's splits carry on which of the base's. Files decide that, as well as names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from floor_gate.config.declaration import Declaration, MethodKeys, Reading
+from floor_gate.config.document import Config
+from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.errors import FloorGateError
+from floor_gate.data.sources.git import NotFetchedError
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import Source, load_source
+from floor_gate.gate.reader import SplitReader, with_renames
+from floor_gate.gate.scope import Scope
+
+
+class Lineage:
+    """The splits on both sides of a change, and their files.
+
+    A split's *origins* are the base's splits whose data it holds. It is one of their *heirs*.
+    """
+
+    def __init__(self, scope: Scope, config: Config | None, base_config: Config | None, reader: SplitReader) -> None:
+        self.head, self.base = scope.head, scope.base or Snapshot.empty(scope.head.repository)
+        self.config, self.base_config, self.reader = config, base_config, reader
+        self.now, self.before = (side.splits if side else [] for side in (config, base_config))
+        self.proposed, self._everything = scope.proposed and scope.base is not None, scope.everything
+        self.held = {split.name: store_for(split, self.head).contents(split.patterns) for split in self.now}
+        self.declared = {old.name: self.base.contents(old.patterns) for old in self.before}
+        self.present = {old.name: set(self._where_now(old, old.patterns)) for old in self.before}
+        self._claimed = set[str]().union(*self.present.values())
+        self._predecessors = self._paired()
+        self._origins = {split.name: self._origins_by_files(split) for split in self.now}
+        for split in self.now:
+            if set(self.held[split.name]).difference(*map(self._contents_before, self.origins(split))):
+                self._origins[split.name] += self._origins_by_texts(split)
+
+    def predecessor(self, split: Declaration) -> Declaration | None:
+        """The same entry at the base, even if it had another name."""
+        return self._predecessors.get(split.name)
+
+    def origins(self, split: Declaration) -> list[Declaration]:
+        """The base's splits whose data this one holds, its predecessor first."""
+        return self._origins[split.name]
+
+    def heirs(self, old: Declaration) -> list[Declaration]:
+        """Today's splits that hold this one's data, first the one whose predecessor it is."""
+        found = [split for split in self.now if any(origin is old for origin in self.origins(split))]
+        return sorted(found, key=lambda split: self.predecessor(split) is not old)
+
+    def is_unchanged(self, split: Declaration) -> bool:
+        return self.predecessor(split) == split and self.held[split.name] == self.declared[split.name]
+
+    def is_due(self, split: Declaration) -> bool:
+        """Whether it must be checked. A private one whose files are absent always is, since git cannot say."""
+        return self._everything or not self.is_unchanged(split) or (split.private and not self.held[split.name])
+
+    def data_changed(self, old: Declaration) -> bool:
+        """Whether its files have changed, or others have taken their place. Only moving them is no change."""
+        added = any(self.held[heir.name].keys() - self._claimed for heir in self.heirs(old))
+        return added or self._contents_now(old) != self._contents_before(old)
+
+    def abandoned(self, old: Declaration) -> list[str]:
+        """Its files that have changed, and that no heir reads."""
+        held = {path for heir in self.heirs(old) for path in self.held[heir.name]}
+        before = self._contents_before(old)
+        return [path for path, now in self._contents_now(old).items() if path not in held and before.get(path) != now]
+
+    def _where_now(self, old: Declaration, patterns: list[str]) -> list[str]:
+        """The files that these patterns of the base's name now, and those that they named, wherever they have gone."""
+        head, paths = store_for(old, self.head), []
+        for pattern in patterns:
+            matched = set(head.match(pattern))
+            strayed = [self._moved(path) for path in self.base.match(pattern) if path not in matched]
+            paths += sorted(matched.union(filter(head.has, strayed)))
+        return list(dict.fromkeys(paths))
+
+    def families(self) -> list[tuple[list[Declaration], list[Declaration]]]:
+        """The base's splits and the change's that are judged together, such as one and the parts that it became."""
+        found: list[tuple[set[str], list[Declaration]]] = []
+        for split in self.now:
+            names = {origin.name for origin in self.origins(split)}
+            related = [(olds, members) for olds, members in found if olds & names]
+            found = [(olds, members) for olds, members in found if not olds & names]
+            names.update(*(olds for olds, _ in related))
+            found.append((names, [*(member for _, members in related for member in members), split]))
+        found += [({old.name}, []) for old in self.before if not self.heirs(old)]
+        return [([old for old in self.before if old.name in names], members) for names, members in found]
+
+    def source(self, split: Declaration) -> Source:
+        """Its files after the change. Rows that were private at the base stay so until the change is merged."""
+        private = split.private or (self.proposed and any(old.private for old in self.origins(split)))
+        return load_source(split.model_copy(update={"private": private}), store_for(split, self.head))
+
+    def source_if_present(self, split: Declaration) -> Source | None:
+        return _if_present(lambda: self.source(split))
+
+    def source_at_base(self, old: Declaration) -> Source | None:
+        return _if_present(lambda: load_source(self._private_as_heirs(old), self.base, whole=False))
+
+    def under_base_keys(self, old: Declaration, heirs: list[Declaration], *, on_their_files: bool) -> Source | None:
+        """The change's data under the base's keys. None if they no longer fit it."""
+        files = {}
+        for key in (key for key in FILE_KEYS if getattr(old, key)):
+            theirs = [pattern for heir in heirs for pattern in getattr(heir, key)] if on_their_files else []
+            files[key] = theirs or self._where_now(old, getattr(old, key))
+        if not all(files.values()):
+            return None
+        declaration = self._private_as_heirs(old).model_copy(update=files)
+        source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
+        return source and with_renames(self._asking_as_before(source, old), heirs, self.reader)
+
+    def _asking_as_before(self, source: Source, old: Declaration) -> Source:
+        """If the base's default question column is no longer the one read, it is named, to be followed like any."""
+        if old.question is not None or (before := self.reader.split_if_readable(self.source_at_base(old))) is None:
+            return source
+        columns = [column for column in before.question_columns if column != old.choices_in]
+        now = self.reader.split_if_readable(source)
+        if now is None or set(columns) <= set(now.question_columns):
+            return source
+        return replace(source, declaration=source.declaration.model_copy(update={"question": columns}))
+
+    def heirs_hold_its_items(self, old: Declaration) -> bool:
+        """Whether they hold the same items, and leave out no more rows, which would be a way to hide new ones."""
+        from floor_gate.gate.items import rows_left_out, same_items
+
+        whole = self.reader.split_if_readable(self.source_at_base(old))
+        sources = [self.source_if_present(tested_like(heir, old)) for heir in self.heirs(old)]
+        parts = [part for source in sources if (part := self.reader.split_if_readable(source))]
+        if whole is None or len(parts) < len(sources):
+            return False
+        return same_items(parts, whole) and rows_left_out(parts) <= rows_left_out([whole])
+
+    def gives_the_same(self, source: Source, heir: Declaration) -> bool:
+        """Whether the heir reads these items. One method is used for both, since it may itself tidy the texts."""
+        from floor_gate.gate.items import same_items
+
+        items = self.reader.split_if_readable(self.source_if_present(tested_like(heir, source.declaration)))
+        return items is not None and same_items([items], self.reader.split(source))
+
+    def _private_as_heirs(self, old: Declaration) -> Declaration:
+        """The base's declaration, private if any heir is, since rows that a change makes private are so at once."""
+        return old.model_copy(update={"private": old.private or any(heir.private for heir in self.heirs(old))})
+
+    def _paired(self) -> dict[str, Declaration]:
+        unpaired = {old.name: old for old in self.before}
+        pairs = {split.name: unpaired.pop(split.name) for split in self.now if split.name in unpaired}
+        for old in unpaired.values():
+            for split in self.now:
+                holds_its_files = self.present[old.name] & self.held[split.name].keys()
+                if split.name not in pairs and holds_its_files and not reading_differences(old, split):
+                    pairs[split.name] = old
+                    break
+        return pairs
+
+    def _origins_by_files(self, split: Declaration) -> list[Declaration]:
+        """The origins that its files show. Entries that share a file stay apart for as long as each is carried on."""
+        predecessor, held = self.predecessor(split), set(self.held[split.name])
+        gained = held - self.declared[predecessor.name].keys() if predecessor else held
+        origins = [predecessor] if predecessor else []
+        for old in self.before if gained else ():
+            if predecessor is None:
+                inherits = bool(held & self.present[old.name])
+            else:
+                inherits = not gained.isdisjoint(self._contents_before(old))
+            if inherits and old is not predecessor:
+                origins.append(old)
+        return origins
+
+    def _origins_by_texts(self, split: Declaration) -> list[Declaration]:
+        """The origins that only its texts show: git misses a move when a file is in LFS, cut up, or wholly edited."""
+        known = self.origins(split)
+        others = [old for old in self.before if old not in known]
+        if known:  # A split that merely gains a shard has taken it from another only if that one lost a file.
+            changed = [old for old in others if self._contents_before(old).keys() - self.present[old.name]]
+        else:
+            changed = [old for old in others if self._contents_now(old) != self._contents_before(old)]
+        if not changed:
+            return []
+        from floor_gate.gate.items import came_from
+
+        items = self.reader.split_if_readable(self.source_if_present(split))
+        earlier = ((old, self.reader.split_if_readable(self.source_at_base(old))) for old in changed)
+        return [old for old, old_items in earlier if items and old_items and came_from(items, old_items)]
+
+    def _contents_before(self, old: Declaration) -> dict[str, str]:
+        """The identity of each of its files at the base, under the path that the file has now."""
+        return {self._moved(path): identity for path, identity in self.declared[old.name].items()}
+
+    def _contents_now(self, old: Declaration) -> dict[str, str]:
+        head = store_for(old, self.head)
+        return {path: head.identity(path) for path in sorted(self.present[old.name])}
+
+    def _moved(self, path: str) -> str:
+        return path if self.head.has(path) else self._renames.get(path, path)
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return self.head.repository.renames(*self.base.diff_arguments, *self.head.diff_arguments)
+
+
+def store_for(split: Declaration, snapshot: Snapshot) -> Snapshot:
+    return snapshot.with_ignored(split.patterns) if split.private else snapshot
+
+
+def differing(one: Declaration, other: Declaration, keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if getattr(one, key) != getattr(other, key)]
+
+
+def reading_differences(one: Declaration, other: Declaration) -> list[str]:
+    """The keys by which they read differently. It matters whether there is a side file, but not its name."""
+    keys = differing(one, other, Reading.model_fields)
+    return [key for key in keys if not (key in FILE_KEYS and getattr(one, key) and getattr(other, key))]
+
+
+def tested_like(split: Declaration, model: Declaration) -> Declaration:
+    return split.model_copy(update={key: getattr(model, key) for key in MethodKeys.model_fields})
+
+
+def _if_present(load: Callable[[], Source]) -> Source | None:
+    """The source, or None if there are no such files. Files that are there and cannot be had are an error."""
+    try:
+        return load()
+    except NotFetchedError:
+        raise
+    except FloorGateError:
+        return None

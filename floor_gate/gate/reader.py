@@ -1,0 +1,162 @@
+"""Parsing the sources of a change, once each, and following the columns that it renames or displaces."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from floor_gate.config.declaration import Declaration, Reading
+from floor_gate.config.names import FILE_KEYS
+from floor_gate.core.errors import FloorGateError, MissingColumnError
+from floor_gate.core.text import quote
+from floor_gate.data.readers.table import holds
+from floor_gate.data.sources.source import Source
+
+if TYPE_CHECKING:
+    from floor_gate.core.split import Split
+
+Spelling = tuple[str, ...]  # A column, then the fields inside it, as the file has them.
+Spellings = dict[str, set[frozenset[Spelling]]]  # By declared name: what fits it, in each file.
+# Any key that is not listed here is never carried over.
+_ANSWER_KEYS = ("right", "wrong", "choices", "choices_in", "key", "text", "label")
+_COLUMN_KEYS = (*_ANSWER_KEYS, "group", "question", "stratum", "media")
+
+
+class SplitReader:
+    """Parses each source once. NumPy is imported with the first."""
+
+    def __init__(self) -> None:
+        self.parsed: dict[str, tuple[Split, Spellings]] = {}
+
+    def split(self, source: Source) -> Split:
+        split, name = self._parse(source)[0], source.declaration.name
+        return split if split.name == name else replace(split, name=name)
+
+    def split_if_readable(self, source: Source | None) -> Split | None:
+        """The split, or None if this reading does not fit these files, for a caller to whom that is an answer."""
+        try:
+            return self.split(source) if source else None
+        except FloorGateError:
+            return None
+
+    def has_parsed(self, source: Source) -> bool:
+        return _key(source) in self.parsed
+
+    def shadowed(self, before: Source, now: Source) -> list[str]:
+        """In words, each column that a new one has displaced, as it can since names are matched loosely."""
+        shadowed = list(_shadowed_columns(self._parse(before)[1], self._parse(now)[1]))
+        if before.declaration.question is None and now.declaration.question is None:
+            shadowed += _lost_question(self.split(before), self.split(now))
+        return shadowed
+
+    def _parse(self, source: Source) -> tuple[Split, Spellings]:
+        if (key := _key(source)) not in self.parsed:
+            from floor_gate.data.load import build_split, read_tables, request_for
+
+            tables, sides = read_tables(source)
+            split = build_split(source.declaration, tables, sides)
+            names = request_for(source.declaration, source.declaration.name).wanted
+            self.parsed[key] = split, {name: {frozenset(_fitting(t.columns, name)) for t in tables} for name in names}
+        return self.parsed[key]
+
+
+def _key(source: Source) -> str:
+    keys = source.declaration.model_dump(include={*Reading.model_fields, "method", "private"} - {*FILE_KEYS})
+    return json.dumps([keys, len(source.shards), [(file.path, file.sha256) for file in source.files]])
+
+
+def _shadowed_columns(before: Spellings, now: Spellings) -> Iterator[str]:
+    for name in sorted(before.keys() & now.keys()):
+        known = frozenset[Spelling]().union(*before[name])
+        for fitting in sorted(now[name], key=sorted):
+            if not (old := min(fitting & known, default=None)):
+                continue
+            if any(".".join(new) == name or len(new) < len(old) for new in fitting - known):
+                yield (
+                    f"The name {quote(name)} meant the column {quote('.'.join(old))} at the base. That column is "
+                    "still there, but a new one now takes its place. Rename or remove one of the two."
+                )
+                break
+
+
+def _lost_question(before: Split, now: Split) -> Iterator[str]:
+    """With no `question` key, renaming a column or adding one could keep the questions from being tested."""
+    lost = [column for column in before.question_columns if column not in now.question_columns]
+    if lost and set(before.questions or ()).isdisjoint(now.questions or ()):
+        yield (
+            f"The questions were read from the column {quote(lost[0])} at the base, and are no longer. "
+            "Name their column with `question`, or set `question = false` if there is none."
+        )
+
+
+def _fitting(columns: Mapping[str, list[Any]], name: str) -> Iterator[Spelling]:
+    for column in (column for column in columns if holds(column, name)):
+        rest = ".".join(name.split(".")[column.count(".") + 1 :])
+        inner = list(_fitting(_fields(columns[column]), rest)) if rest else []
+        yield from ((column, *fields) for fields in inner or [()])
+
+
+def _fields(cells: Iterable[Any]) -> dict[str, list[Any]]:
+    fields: dict[str, list[Any]] = {}
+    for cell in cells:
+        for member in cell if isinstance(cell, list) else [cell]:
+            for key, value in member.items() if isinstance(member, dict) else ():
+                fields.setdefault(str(key), []).append(value)
+    return fields
+
+
+def with_renames(source: Source, heirs: Sequence[Declaration], reader: SplitReader) -> Source | None:
+    """The source, under a declaration that can read it. None if no renaming makes the base's fit."""
+    unaltered = reader.split_if_readable(source)
+    for heir in heirs:
+        fitted = _fitted(source, heir, reader)
+        # Where the base's keys still work, as they may once a header is added, the same columns must be meant.
+        if fitted and (unaltered is None or set(reader.split(fitted).texts) <= set(unaltered.texts)):
+            return fitted
+    return source if unaltered else None
+
+
+def _fitted(source: Source, heir: Declaration, reader: SplitReader) -> Source | None:
+    # A header that comes or goes renames every column, from its number or to it.
+    declaration = source.declaration.model_copy(update={"header": heir.header})
+    tried: list[Declaration] = []
+    while declaration not in tried:
+        tried.append(declaration)
+        permutation_tests = replace(source, declaration=declaration)
+        try:
+            reader.split(permutation_tests)
+        except MissingColumnError as error:
+            declaration = declaration.model_copy(update=_renamed(error.column, declaration, heir))
+        except FloorGateError:
+            if declaration.rows and heir.rows:  # The sheet or list may be what has a new name.
+                declaration = declaration.model_copy(update={"rows": heir.rows})
+        else:
+            return permutation_tests
+    return None
+
+
+def _renamed(column: str, old: Declaration, heir: Declaration) -> dict[str, Any]:
+    """The keys that named a column which is gone, with the name that the heir has in the same place."""
+    from floor_gate.data.load import EACH_FILE
+
+    update: dict[str, Any] = {}
+    for key in _COLUMN_KEYS:
+        value = getattr(old, key)
+        if (names := _substituted(column, _listed(value), _listed(getattr(heir, key)))) and EACH_FILE not in names:
+            update[key] = names if isinstance(value, list) else names[0]
+    if names := _substituted(column, list(old.where), list(heir.where)):
+        update["where"] = dict(zip(names, old.where.values(), strict=True))
+    return update
+
+
+def _substituted(column: str, names: list[str], new_names: list[str]) -> list[str] | None:
+    if column not in names or len(names) != len(new_names):
+        return None
+    replaced = [new if name == column else name for name, new in zip(names, new_names, strict=True)]
+    return replaced if len(set(replaced)) == len(replaced) else None
+
+
+def _listed(value: str | list[str] | Literal[False] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []

@@ -1,0 +1,143 @@
+"""Warnings about what lies around the changed splits: shared rows, stray or missing data, stale certificates."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import posixpath
+import shlex
+from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from floor_gate.config.declaration import Declaration
+from floor_gate.config.document import Config
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import Record
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.text import quote
+from floor_gate.data.quality import SharedRows
+from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
+from floor_gate.data.sources.snapshots import Snapshot
+from floor_gate.data.sources.source import load_source
+from floor_gate.gate.cache import Cache
+from floor_gate.gate.lineage import Lineage, store_for
+from floor_gate.gate.report import SplitReport
+from floor_gate.gate.scope import Scope
+
+if TYPE_CHECKING:
+    from floor_gate.certificates.claim import Claim
+
+_MORE_BYTES_COMPARED = 1_000_000  # Of untouched splits, beyond as many as were tested.
+
+
+class _Shared(Record):
+    by_split: dict[str, list[Remark]]
+
+
+def shared_rows(lineage: Lineage, tested: Collection[str], rows: SharedRows, cache: Cache) -> dict[str, list[Remark]]:
+    """By split, the rows that it shares with another. `rows` has those of the `tested` splits that were parsed.
+
+    So that a commit costs what it changes, the others are read only up to a size, and the smallest first.
+    """
+    sizes = {split.name: _size_on_disk(lineage.head, lineage.held[split.name]) for split in lineage.now}
+    room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
+    others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
+    totals = itertools.accumulate(size for size, _ in others)
+    names = {*tested, *(name for (_, name), total in zip(others, totals, strict=True) if total <= room)}
+    splits = [split for split in lineage.now if split.name in names]
+    if len(splits) < 2:
+        return {}
+    key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in splits]
+    if (shared := cache.get(_Shared, key)) is None:
+        from floor_gate.data.load import read_split
+
+        for split in (split for split in splits if split.name not in rows.names):
+            with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
+                rows.add(read_split(load_source(split, store_for(split, lineage.head))))
+        cache.put(shared := _Shared(by_split=rows.remarks()), key)
+    return shared.by_split
+
+
+def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:
+    """The files' total size. None if one is not there, as in a sparse checkout."""
+    try:
+        return sum((head.root / path).stat().st_size for path in paths)
+    except OSError:
+        return None
+
+
+def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -> Iterator[Remark]:
+    """Warn of undeclared data files: a changed one beside declared ones, or a new one under the same top folder."""
+    patterns = [pattern for split in splits for pattern in split.patterns]
+    covered = tested.union(*map(scope.head.match, patterns))
+    folders = {posixpath.dirname(path) for path in (*covered, *map(fixed_part, patterns))}
+    top_folders = {folder.partition("/")[0] for folder in folders}
+    for path in scope.head.changed_since(None if scope.everything else scope.base):
+        if path in covered or not looks_like_data(path):
+            continue
+        is_new = scope.base is None or path not in scope.base.entries
+        is_below = not top_folders.isdisjoint(("", path.partition("/")[0])) and "/." not in f"/{path}"
+        if posixpath.dirname(path) in folders or (is_new and is_below):
+            message = f"No split covers {path}, so it was not checked. Run `floor-gate init` to declare it."
+            yield Remark(code="uncovered_file", message=message, places=(Place.whole(path),))
+
+
+def fileless_split(split: Declaration) -> Remark:
+    message = (
+        f"git has no file of the split {quote(split.name)}, so it is never checked. "
+        "Commit its files, or set `private = true` if git ignores them on purpose."
+    )
+    return Remark(code="no_files", message=message)
+
+
+def certified_files(head: Snapshot) -> Iterator[tuple[str, Claim | None, set[str]]]:
+    """Each certificate in the repository, with its claim and the paths that it may name."""
+    for path in filter(is_certificate, head.entries):
+        from floor_gate.certificates.document import parse_document
+        from floor_gate.certificates.reading import read_claim
+
+        try:
+            claim = read_claim(parse_document(head.read(path), path), path)
+        except FloorGateError:  # It names no file, then. `verify` says what is wrong with it.
+            yield path, None, set()
+        else:
+            beside = [posixpath.join(posixpath.dirname(path), name) for name in claim.files]
+            yield path, claim, {*claim.files, *beside}
+
+
+def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[Remark]:
+    results = [(report, report.result) for report in reports if report.result]
+    for path, claim, files in certified_files(head) if results else ():
+        if claim is None or (certified := claim.result) is None:
+            continue
+        about = [(report, result) for report, result in results if files & set(report.split.files)]
+        about = [pair for pair in about if pair[0].name == certified.name] or about
+        has_changed = all(result.items_sha256 != certified.items_sha256 for _, result in about)
+        if about and (has_changed or not claim.can_replay):
+            out = shlex.quote(os.path.relpath(head.root / path))
+            command = f"floor-gate certify {about[0][0].split.arguments} --out {out}"
+            advice = f"Run `{command}`."
+            if claim.signatures:
+                advice = f"It is signed, so whoever holds the key should run `{command} --signing-key KEY`."
+            why = "its data, or how that is read, has changed" if claim.can_replay else f"{certified.method} is gone"
+            message = f"{path} is stale: {why}. {advice}"
+            yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
+
+
+def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
+    """The certificates that changed, or whose files or split did; all of them if the config or a trusted key did."""
+    head, base = scope.head, scope.base
+
+    def changed(patterns: list[str]) -> bool:
+        # By content, so that a change behind a link or inside a submodule counts.
+        return base is None or head.contents(patterns) != base.contents(patterns)
+
+    everything = scope.everything or bool(config and changed([config.path, *config.trusted_keys]))
+    affected = []
+    for path, claim, files in certified_files(head):
+        split = config.find(claim.result.name) if config and claim and claim.result else None
+        declared = split.patterns if split else []
+        if everything or changed([path, *files, *declared]):
+            affected.append(path)
+    return affected

@@ -1,1 +1,0 @@
-"""The gate: which splits changed, and whether each may go through."""

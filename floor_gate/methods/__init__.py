@@ -1,5 +1,0 @@
-"""The methods. Importing one's package registers it, and loads no numerical library."""
-
-from floor_gate.methods import gate_v2, published
-
-__all__ = ["gate_v2", "published"]

@@ -1,1 +1,0 @@
-"""Asking the user's own language model for candidates. Only `fix` does, and only when a writer is named."""

@@ -1,0 +1,1 @@
+"""Pretrained models: the reader, which gives embeddings, and the client for chat servers."""

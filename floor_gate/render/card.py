@@ -1,0 +1,66 @@
+"""A few lines on a split, for its dataset card or a paper."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from floor_gate.certificates.claim import CAVEAT
+from floor_gate.core.text import plural
+from floor_gate.explain.model import Majority
+from floor_gate.gate.report import SplitReport
+from floor_gate.render import markdown, narrative
+from floor_gate.render.blocks import Block, Line, Title
+from floor_gate.render.narrative import majority_lines, strata_lines
+from floor_gate.stats.methods.results import Result
+from floor_gate.version import __version__
+
+_START, _END = b"<!-- floor-gate card -->\n", b"<!-- end of floor-gate card -->\n"
+_TWO_SIDED_95 = 1.959963984540054
+_MOST_CUES = 3
+
+
+def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
+    """`verify` is the command that checks the result against the data."""
+    result = report.result
+    assert result and report.explanation
+    facts = f"{narrative.size_of(result)}, tested by floor-gate {__version__} with the method {result.method}."
+    yield Title(f"Surface cues in {report.name}", narrative.verdict(report)[0], facts=facts)
+    yield Line(_blind_score(result, report.explanation.majority))
+    yield from majority_lines(report)
+    yield Line(" ".join([narrative.diagnosis(report), *narrative.passing_caveats(result)]))
+    if narrative.no_question_line(result):
+        yield Line("No question was read, so cues in one were not tested.")
+    if report.findings:
+        count = len(report.findings)
+        which = f"The first {_MOST_CUES} of its {plural(count, 'cue')}" if count > _MOST_CUES else "Its cues"
+        yield Line(f"{which}, with their size ({narrative.SCALE}):")
+        yield from map(narrative.bare_item, report.findings[:_MOST_CUES])
+    yield from (Line(line.text) for line in strata_lines(report))
+    yield Line(f"{CAVEAT + ' ' if result.passes else ''}To verify the result on the data:", command=verify)
+
+
+def card(blocks: Iterable[Block]) -> bytes:
+    return _START + b"\n" + markdown.render(blocks).encode() + b"\n" + _END
+
+
+def is_card(data: bytes) -> bool:
+    """Not if someone has added text around it."""
+    return data.startswith(_START) and data.endswith(_END)
+
+
+def _wilson_interval(share: float, trials: float) -> tuple[float, float]:
+    room = _TWO_SIDED_95**2 / trials
+    middle, margin = share + room / 2, math.sqrt(room * share * (1 - share) + room * room / 4)
+    return max((middle - margin) / (1 + room), 0), min((middle + margin) / (1 + room), 1)
+
+
+def _blind_score(result: Result, majority: Majority | None) -> str:
+    if (blind := result.blind_score) is None:
+        return f"It has no blind score under {result.method}."
+    low, high = _wilson_interval(blind.score, majority.trials if majority else result.groups - result.repeats)
+    measure = "" if result.has_options else ", averaged over the labels"
+    return (
+        f"Its blind score, the best that one of many guessers gets from the form of the text alone{measure}, is "
+        f"{blind.score:.1%} (95% interval {low:.1%} to {high:.1%}); chance is {blind.chance:.1%}."
+    )

@@ -1,0 +1,286 @@
+"""What to say about a mended copy, and about a worklist."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from floor_gate.core.remarks import Place
+from floor_gate.core.text import listing, plural, quote
+from floor_gate.explain.model import shown_size
+from floor_gate.fixing.effects import Edit
+from floor_gate.fixing.fix import Fix, Fixed, MadeMend
+from floor_gate.fixing.mends.plan import KEYS
+from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.worklist.lines import WorkLine
+from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.gate.report import SplitReport
+from floor_gate.render.advice import (
+    copy_name,
+    needs_rewording,
+    way_to_drop_new_rows,
+    way_to_fix,
+    what_is_counted,
+    worklist_command,
+)
+from floor_gate.render.blocks import Block, Grid, Heading, Line, Title, Tone, section
+from floor_gate.render.narrative import (
+    MOST_FINDINGS,
+    blind_line,
+    diagnosis,
+    diagnosis_with_outlook,
+    finding_item,
+    size_of,
+    title_of,
+    verdict,
+)
+
+_MOST_PLACES = 5
+_EFFECTS: dict[str, tuple[str, Tone]] = {
+    "helped": ("lowered a cue", "plain"),
+    "no_help": ("lowered no cue", "plain"),
+    "ambiguous": ("gave a text the wording of one with another label", "bad"),
+    "new_cue": ("made a new cue, which the edited split failed on", "bad"),
+}
+
+
+def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: WriterUsage | None = None) -> Iterator[Block]:
+    """`flags` are those that a further round of choosing has to be given again."""
+    fix, result = fixed.fix, fixed.explanation.result
+    changed = bool(fix.changes)
+    facts = f"{size_of(result)}, {result.method}"
+    if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
+        facts += f", {result.status}"
+    if fix.passes:
+        yield Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
+    else:
+        yield Title(report.name, "NOT FIXED", "bad", facts)
+    kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
+    what = " the gate" if report.decision else ""
+    waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
+    start = f"{kept}, and it" if fix.written else "No copy was written. It"
+    yield Line(f"{start} {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
+    if blind := blind_line(result):
+        yield Line(blind)
+    if result.passes and result.blind_score and fix.guesser and fix.guesser.after > result.blind_score.upper:
+        said = f"But an independent guesser scores {fix.guesser.after:.1%}, over the probes' bound, so the copy is"
+        yield Line(f"{said} easier to guess than its pass suggests. Give more candidates, and more varied ones.", "bad")
+    yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
+    if fix.review_sheet:
+        yield Line(f"Wrote {fix.review_sheet}, which lists every change", "quiet")
+    if fix.wanted_file:
+        yield Line(f"Wrote {fix.wanted_file}, which asks for new answers to {plural(fix.wanted, 'question')}", "quiet")
+    private = report.split.private
+    if fix.edits:
+        yield Heading("Your edits")
+        yield from _of_edits(fix.edits, private)
+    places = None if private else fixed.target.whole.split.places
+    if usage:
+        yield from section("The writer", writer_lines(usage, fix))
+        if usage.candidates_file:
+            flags += f" --candidates {shlex.quote(usage.candidates_file)}"
+    yield from section("The choice among candidates", _of_choosing(fix, places))
+    if fix.mends:
+        yield Heading("The mends")
+        yield from (line for mend in fix.mends for line in _of_mend(mend, places))
+    if fix.cues:
+        yield Heading("The cues that it had, with their size (0.50 is chance)")
+        sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
+        yield Grid(["before", "now", "the cue, as it was"], sizes)
+    if not fix.passes:
+        yield from (Heading("What is left for a person"), Line(standing(report)))
+        yield from map(finding_item, report.findings[:MOST_FINDINGS])
+        yield from what_is_counted(report)
+    yield from section("What to do next", _next_steps(fix, report, changed, flags))
+
+
+def standing(report: SplitReport) -> str:
+    """Whether what a remedy aims at has been reached, and if not, why."""
+    if report.decision is None:
+        return diagnosis_with_outlook(report)
+    decision, change = report.decision, f"the change since {report.decision.base_ref}"
+    if not decision.faults:
+        return f"The gate lets {change} through."
+    if report.decision.blamed_rows:
+        return f"The gate finds a cue in {change}."
+    return " ".join([diagnosis_with_outlook(report), *decision.notes])
+
+
+def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> dict[str, Any]:
+    """Which rows a mend touched would hint at their labels, so for a private split they are only counted."""
+
+    def rows(numbers: list[int]) -> dict[str, Any]:
+        return {"count": len(numbers)} if private else {"count": len(numbers), "rows": numbers}
+
+    def of_edit(edit: Edit) -> dict[str, Any]:
+        shown = {} if private else {"file": edit.place.file, "line": edit.place.line, "text": edit.text}
+        return shown | {"effect": edit.effect}
+
+    mends = [
+        {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
+        for mend in fix.mends
+    ]
+    plain = fix.model_dump(
+        mode="json", include={"passes", "rows", "cues", "written", "review_sheet", "guesser", "wanted_file"}
+    )
+    left = [{"reason": one.reason, **rows(one.rows)} for one in fix.replaced.left]
+    plain |= {"replaced": fix.replaced.model_dump() | {"left": left}, "wanted": fix.wanted}
+    plain["writer"] = usage and usage.model_dump()
+    return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
+
+
+def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
+    """`lines` are those of this split."""
+    yield title_of(report)
+    dropping = [way_to_drop_new_rows(report)] if report.decision and report.decision.blamed_rows else []
+    if not lines:
+        if report.decision:
+            yield Line(f"{standing(report)} {path} lists no text to reword.")
+            yield from dropping
+            return
+        yield Line(f"{diagnosis(report)} No text carries a failing cue, so {path} lists none.")
+        return
+    needed = sum(line.needed for line in lines)
+    aim = f" To balance the cues, change {needed:,}." if report.decision or needs_rewording(report) else ""
+    yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first.{aim}")
+    rows = []
+    for number, finding in enumerate(report.findings, 1):
+        tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
+        rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
+    yield Grid(["texts", "to change", "cue"], rows)
+    yield from what_is_counted(report)
+    yield from section("What to do next", _as_alternatives([*_ways_to_use_a_worklist(report, path), *dropping]))
+
+
+def _ways_to_use_a_worklist(report: SplitReport, path: Path) -> Iterator[Line]:
+    mends = report.explanation.mends if report.explanation else []
+    if mends:
+        yield way_to_fix(report, mends, report.arguments_with_base)
+    if needs_rewording(report):
+        flags = f"--edits {shlex.quote(str(path))} --out {copy_name('edited', report)}"
+        also = ", which also does that" if mends else ""
+        yield Line(
+            f"Edit `text` in the lines that are marked `needed`, then bring them back{also}:",
+            command=f"floor-gate fix {report.arguments_with_base} {flags}",
+        )
+
+
+def _as_alternatives(ways: Sequence[Line]) -> Iterator[Line]:
+    """Taken one after another they would fail, since a worklist fits only the data that it was made from."""
+    yield from ways[:1]
+    yield from (replace(way, text=f"Or, {way.text[0].lower()}{way.text[1:]}") for way in ways[1:])
+
+
+def worklist_json(lines: Sequence[WorkLine], path: Path) -> dict[str, Any]:
+    return {"worklist": {"file": str(path), "texts": len(lines), "needed": sum(line.needed for line in lines)}}
+
+
+def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
+    for effect, (said, tone) in _EFFECTS.items():
+        if places := [edit.place for edit in edits if edit.effect == effect]:
+            where = "" if private or effect == "helped" else _where(places)
+            yield Line(f"{plural(len(places), 'edit')} {said}{where}.", tone)
+    if rights := sum(edit.right_answer for edit in edits):
+        yield Line(f"You reworded {plural(rights, 'right answer')}: check that each is still right.", "warn")
+    rows = len({edit.place for edit in edits})
+    yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
+
+
+def _of_choosing(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
+    replaced, guesser = fix.replaced, fix.guesser
+    if guesser is None:
+        return
+    if replaced.removed:
+        yield Line(f"Took out {plural(replaced.removed, 'surplus wrong option')}.")
+    if replaced.texts:
+        rights = f", {replaced.right_answers:,} of them right answers" if replaced.right_answers else ""
+        yield Line(f"Replaced {plural(replaced.texts, 'text')} in {plural(replaced.questions, 'question')}{rights}.")
+        yield Line(
+            "No test here reads meaning: check that each new answer is as right, or as wrong, as it should be.", "warn"
+        )
+    elif not replaced.removed:
+        yield Line("No text was replaced.")
+    for left in replaced.left:
+        where = "" if places is None else _where([places[row] for row in left.rows])
+        yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
+    before, after, chance = (f"{share:.1%}" for share in (guesser.before, guesser.after, guesser.chance))
+    yield Line(f"An independent guesser, which had no part in it, goes from {before} to {after}; chance is {chance}.")
+
+
+def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
+    count, subject = len(mend.rows), MENDS[mend.name].subject
+    if count and mend.name == KEYS:
+        yield Line(f"Reordered the options of {plural(count, 'question')}, to spread the right answers over the list.")
+    elif count:
+        yield Line(f"Evened out {subject} in {plural(count, 'row')}.")
+    for left in mend.left:
+        where = "" if places is None else _where([places[row] for row in left.rows])
+        yield Line(f"Left {subject} alone in {plural(len(left.rows), 'row')}, since {left.reason}{where}.", "warn")
+
+
+def _where(places: Sequence[Place]) -> str:
+    return f" ({listing(dict.fromkeys(map(str, places)), _MOST_PLACES)})"
+
+
+def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Iterator[Line]:
+    if fix.wanted_file:
+        again = f"{flags} --candidates {shlex.quote(fix.wanted_file)} --out {copy_name('fixed', report)}".lstrip()
+        yield Line(
+            f"No choice among these answers removes what is left. Put one or more in `wrong` on each line of "
+            f"{fix.wanted_file}, as its `ask` says, and choose again:",
+            command=f"floor-gate fix {report.arguments_with_base} {again}",
+        )
+        return
+    if any(warning.code == "cites_options" for warning in fix.warnings):
+        yield Line("Bring the columns that the warnings name up to date with the changed options.", "warn")
+    if not fix.passes and any(edit.effect == "new_cue" for edit in fix.edits):
+        yield Line("Do not put this copy in place. Reword the edits that made a new cue, and run this again.")
+        return
+    if changed:
+        yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
+    if needs_rewording(report) and not report.split.private:
+        yield Line(
+            f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
+            command=worklist_command(report),
+        )
+
+
+_FAULTS = {
+    "cut_off": "cut off",
+    "empty": "empty",
+    "held_key": "quoting the key",
+    "not_json": "not the JSON that was asked for",
+    "refused": "refused",
+    "too_long": "far too long",
+    "unanswered": "not given",
+}
+
+
+def writer_lines(usage: WriterUsage, fix: Fix) -> Iterator[Line]:
+    if not (usage.requests or usage.reused):
+        yield Line("No question was found that a new answer would help, so nothing was sent.")
+        return
+    tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    counted = f", for {tokens}" if usage.input_tokens or usage.output_tokens else ""
+    reused = f", and reused the replies to {usage.reused:,} from an earlier run" if usage.reused else ""
+    yield Line(f"Made {plural(usage.requests, 'request')} to {usage.url}{counted}{reused}.")
+    yield Line(
+        f"{quote(usage.model)} replied about {plural(usage.questions, 'question')}. As the checker, "
+        f"{quote(usage.checker)} judged {plural(usage.checked, 'new answer')}, and vouched for {usage.vouched:,}."
+    )
+    if usage.skipped:
+        faults = ", ".join(f"{count:,} {_FAULTS.get(fault, fault)}" for fault, count in usage.skipped.items())
+        yield Line(f"Replies that were skipped: {faults}.", "warn")
+    if usage.last_failure:
+        yield Line(f"The last request that failed: {usage.last_failure}", "warn")
+    if usage.at_limit and fix.wanted:
+        yield Line("It stopped at --max-requests. Run it again with another --out, and it goes on from there.", "warn")
+    elif fix.wanted:
+        yield Line("It stopped, since asking again gained nothing. Another model may get further.", "warn")
+    if usage.candidates_file:
+        flag = f"--candidates {shlex.quote(usage.candidates_file)}"
+        yield Line(f"Wrote {usage.candidates_file}. In place of the writer, `{flag}` gives the same copy.", "quiet")
+    yield Line(f"The replies are kept in {usage.replies_folder}, so that none is paid for twice.", "quiet")

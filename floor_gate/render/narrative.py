@@ -1,0 +1,248 @@
+"""What to say about a split: the verdict and the cues."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from floor_gate.core.layouts import LAYOUTS
+from floor_gate.core.text import listing, percent, plural, quote
+from floor_gate.explain.model import MODERATE, Explanation, Finding, shown_size
+from floor_gate.gate.report import Failure, Skipped, SplitReport
+from floor_gate.render.advice import next_steps
+from floor_gate.render.blocks import Block, Item, Line, Title, Tone, section
+from floor_gate.render.changes import change_blocks, renewal_line
+from floor_gate.stats.methods.registry import METHODS
+from floor_gate.stats.methods.results import Result, StratumScore, faults_in_words
+from floor_gate.stats.probes.registry import probe_in_words
+
+SCALE = "0.50 is chance, 1.00 gives every label away"
+MOST_FINDINGS = 5
+_TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
+_WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
+
+
+def verdict(report: SplitReport) -> tuple[str, Tone]:
+    if report.result is None and not (report.decision and report.decision.faults):
+        return ("NOT CHECKED", "warn") if report.skipped else ("ERROR", "bad")
+    if report.decision is None:
+        assert report.result
+        subset_only = report.result.status == "CERTIFIED" and not report.result.passes
+        return (
+            ("SUBSET CERTIFIED", "warn") if subset_only else (report.result.status, "bad" if report.fails else "good")
+        )
+    if report.decision.waiver:
+        return _WAIVERS[report.decision.waiver], "warn"
+    return ("BLOCKED", "bad") if report.decision.blocked else ("PASSED", "good")
+
+
+def size_of(result: Result) -> str:
+    return plural(result.groups if result.has_options else result.items, LAYOUTS[result.layout].noun)
+
+
+def score_of(result: Result | None) -> str:
+    blind = result.blind_score if result else None
+    return f"{blind.score:.0%} (chance {blind.chance:.0%})" if blind else "-"
+
+
+def diagnosis(report: SplitReport) -> str:
+    """The verdict in a sentence or two."""
+    if isinstance(report.outcome, Failure):
+        return report.outcome.message
+    if isinstance(report.outcome, Skipped):
+        return f"Not checked: {report.outcome.reason}."
+    result = report.outcome.result
+    if result.passes:
+        if result.slight_cells():
+            return "No cue in the surface of the text is large enough to block."
+        if not result.could_be_luck:
+            return "No one cue in the surface of the text is both large enough and sure enough to block."
+        return "No probe could read the labels from the surface of the text."
+    said = []
+    if "source_below_floor" in result.reasons:
+        said.append(
+            "The split is too small to tell whether it leaks."
+            if not report.findings
+            else "The split is too small to certify."
+        )
+    if "not_scorable" in result.reasons:
+        said += [notice.message for notice in result.warnings if notice.code == "not_scorable"]
+    if result.too_repetitive:
+        most = METHODS[result.method].most_repeats
+        said.append(f"{result.repeats:,} of its {result.groups:,} entries are repeats; at most {most:.0%} may be.")
+    if report.findings:
+        slight = all(finding.severity == "slight" for finding in report.findings)
+        said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
+    if result.kept_passes and result.kept == result.units:
+        said.append("Without the repeats, it passes.")
+    elif result.kept_passes and not (result.has_options or METHODS[result.method].certifies_subset):
+        said.append(f"A subset of about {min(result.kept / result.units, 0.99):.0%} of its size passes.")
+    elif result.kept_passes:
+        said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
+    elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
+        said.append("Dropping rows does not fix it: the cues remain when no more rows can go.")
+    elif result.rounds and "source_below_floor" not in result.reasons:
+        said.append("No subset that passes was found.")
+    return " ".join(said)
+
+
+def diagnosis_with_outlook(report: SplitReport) -> str:
+    return " ".join(filter(None, [diagnosis(report), report.outlook]))
+
+
+def blind_line(result: Result) -> str | None:
+    """The first thing to read, under a method that has a blind score."""
+    blind = result.blind_score
+    if blind is None:
+        return None
+    measure = "" if result.has_options else " (averaged over the labels)"
+    score, chance = percent(blind.score, blind.chance), percent(blind.chance, blind.score)
+    said = f"Guessing from the form alone scores {score}{measure}; chance is {chance}."
+    if result.failing_cells():
+        return said
+    if blind.score > blind.chance and result.could_be_luck:
+        said += " That gap could be luck."
+    elif blind.score > blind.chance:
+        said += " That gain is real, but it is tolerated." if result.passes else " That gain is more than luck."
+    return f"{said} With 95% confidence, no probe scores over {math.ceil(round(100 * blind.upper, 6))}%."
+
+
+def passing_caveats(result: Result) -> list[str]:
+    """What a result lets through on purpose."""
+    said = []
+    if slight := [cell for cell in result.slight_cells() if result.passes]:
+        cell = max(slight, key=lambda cell: cell.astar)
+        shown = f"{probe_in_words(cell.probe)} (size {shown_size(cell.astar)})"
+        said.append(f"A cue that is too small to block: {shown}.")
+    if result.intended:
+        said.append(f"Intended, and so not tested: {result.intended.in_words()}.")
+    return said
+
+
+def no_question_line(result: Result) -> str | None:
+    """Say that no question was read, since the probes that need one did not run."""
+    if result.question or METHODS[result.method].certifies_subset:
+        return None
+    return "No question was read, so cues in one were not tested. If the rows have one, name its column as `question`."
+
+
+def faults_in_brief(explanation: Explanation) -> str:
+    repeats = "It has too many repeats." if explanation.result.too_repetitive else None
+    return " ".join(filter(None, [explanation.outlook, repeats, *(f.summary for f in explanation.findings[:1])]))
+
+
+def unit_name(result: Result) -> str:
+    return f"{LAYOUTS[result.layout].noun}s" if result.has_options else METHODS[result.method].labelled_units
+
+
+def finding_item(finding: Finding) -> Item:
+    lead, examples = "", finding.examples
+    if finding.changed:
+        lead = f"{plural(finding.changed, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
+        examples = finding.changed_examples[:5]
+    elif finding.changed == 0:
+        lead = "No changed row adds to it. It shows most in:"
+    # A rare giveaway is moderate whatever its size, so that word beside its figure would contradict the bands.
+    band = "giveaway" if finding.severity == "moderate" and finding.astar < MODERATE else finding.severity
+    tag = f"{band} {shown_size(finding.astar)}"
+    return Item(finding.summary, tag, _TONES[finding.severity], lead, examples, finding.fix)
+
+
+def bare_item(finding: Finding) -> Item:
+    item = finding_item(finding)
+    return Item(item.text, item.tag, item.tone)
+
+
+def title_of(report: SplitReport) -> Title:
+    result, facts = report.result, []
+    if result:
+        facts = [size_of(result), result.method]
+        if verdict(report)[0] != result.status:
+            facts.append(result.status)
+    faults = report.decision.faults if report.decision else []
+    if result and not faults:  # A status names only what decided it, and a small split may leak too.
+        faults = [*result.reasons, *(["surface"] if result.reasons and result.failing_cells() else [])]
+    link = ", but " if result and result.passes else ": "
+    if result and not result.passes and faults == ["leaky_change"]:  # The status is the split's, and has other grounds.
+        link = ", and "
+    return Title(report.name, *verdict(report), link.join(filter(None, [", ".join(facts), faults_in_words(faults)])))
+
+
+def summary_lines(report: SplitReport) -> Iterator[Line]:
+    """What is said of the whole split before its cues, in every medium."""
+    result, decision = report.result, report.decision
+    if result and (blind := blind_line(result)):
+        yield Line(blind)
+    yield from majority_lines(report)
+    yield from (Line(notice, "warn") for notice in report.config_changes)
+    yield Line(diagnosis(report))
+    yield from strata_lines(report)
+    if result:
+        yield from (Line(caveat, "warn") for caveat in passing_caveats(result))
+    if result and (unread := no_question_line(result)):
+        yield Line(unread, "quiet")
+    if report.outlook:
+        yield Line(report.outlook, "quiet" if result and result.passes else "plain")
+    if decision:
+        yield from (Line(note, "bad" if decision.blocked else "warn") for note in decision.notes)
+        if decision.waiver == "accept" and report.findings:
+            yield Line("That was written of the split as it was then. Today's cues may include later ones.", "quiet")
+
+
+def grounds(report: SplitReport) -> str:
+    """Why it did not simply pass, for where there is room for one message."""
+    notes = report.decision.notes if report.decision else []
+    if report.change and not report.change.passed:
+        return " ".join([*(cue.summary for cue in report.change.cues), *notes])
+    return " ".join([diagnosis_with_outlook(report), *notes, *(finding.summary for finding in report.findings[:1])])
+
+
+def describe(report: SplitReport) -> list[Block]:
+    blocks = [title_of(report), *change_blocks(report), *summary_lines(report)]
+    if report.written.certificate:
+        signed = "signed" if report.written.signed else "unsigned"
+        blocks.append(Line(f"Certificate: {report.written.certificate} ({signed})", "quiet"))
+    blocks += section(f"Cues, in the order to mend them, with their size ({SCALE})", _cue_blocks(report))
+    return blocks + section("What to do next", [*next_steps(report), *renewal_line(report)])
+
+
+def _cue_blocks(report: SplitReport) -> Iterator[Block]:
+    """Without their rows where those are accepted, or where the change's own rows are the ones to mend."""
+    accepted = report.decision is not None and report.decision.waiver == "accept"
+    brief = accepted or (report.change is not None and not report.change.passed)
+    yield from map(bare_item if brief else finding_item, report.findings[:MOST_FINDINGS])
+    if more := report.findings[MOST_FINDINGS:]:
+        yield Line(f"The report page and the JSON output also list {plural(len(more), 'smaller cue')}.", "quiet")
+
+
+_MOST_NAMED = 3
+
+
+def majority_lines(report: SplitReport) -> Iterator[Line]:
+    if report.explanation and (majority := report.explanation.majority):
+        label = "" if majority.label is None else f", {quote(majority.label, 30)},"
+        said = f"Always giving the commonest label{label} is right in {majority.share:.0%} of the rows"
+        averaged = report.result and report.result.blind_score
+        yield Line(said + (", though averaged over the labels it scores chance." if averaged else "."))
+
+
+def strata_lines(report: SplitReport) -> Iterator[Line]:
+    """Name the strata that leak most. Where none was tested alone, as in the hook, name those that failed the split."""
+    strata = report.by_stratum
+    tested = [stratum for stratum in strata if stratum.leaks is not None]
+    untested = f" {len(strata) - len(tested):,} more could not be tested alone." if len(tested) < len(strata) else ""
+    if leaking := [stratum for stratum in tested if stratum.leaks]:
+        count = f"{len(leaking):,} of {len(tested):,} strata {'leaks' if len(leaking) == 1 else 'leak'}"
+        yield Line(f"Tested alone, {count}: {listing(map(_described, leaking), _MOST_NAMED)}.{untested}", "warn")
+    elif len(tested) > 1:
+        said = f"Tested alone, none of {len(tested):,} strata is shown to leak; a small one can hide a cue."
+        yield Line(said + untested, "quiet")
+    elif report.result and not report.result.passes and not strata:
+        cells = sorted(report.result.failing_cells(), key=lambda cell: -cell.astar)
+        if names := dict.fromkeys(quote(c.stratum, 40) for c in cells if c.stratum and c.view == "worst_stratum"):
+            yield Line(f"The strata in which a cue is surest: {listing(names, _MOST_NAMED)}.", "warn")
+
+
+def _described(stratum: StratumScore) -> str:
+    cue = f"; {probe_in_words(stratum.cue)}" if stratum.cue else ""
+    return f"{quote(stratum.name, 40)} (blind score {stratum.score:.0%}, chance {stratum.chance:.0%}{cue})"

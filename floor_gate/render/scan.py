@@ -1,0 +1,142 @@
+"""What `scan` says: one table, then how each file was read or why it was not."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from floor_gate.core.remarks import Remark
+from floor_gate.core.text import listing, plural
+from floor_gate.discover.opening import MOST_OFFERS, as_flags, untested_note
+from floor_gate.discover.scan import Scanned, ScannedSplit, SkippedFile, has_stray_labels
+from floor_gate.render.advice import way_to_choose
+from floor_gate.render.blocks import Block, Grid, Heading, Item, Line
+from floor_gate.render.json_output import split_json
+from floor_gate.render.narrative import SCALE, finding_item, majority_lines, score_of, size_of, strata_lines
+from floor_gate.stats.methods.results import faults_in_words
+
+_MOST_CUES = 3
+
+
+def scan_json(scan: Scanned) -> dict[str, object]:
+    return {
+        "splits": [
+            split_json(split.report) | {"reading": split.reading, "untested": list(split.untested)}
+            for split in scan.splits
+        ],
+        "skipped": [{"file": entry.file, "reason": entry.reason, "offers": entry.offers} for entry in scan.skipped],
+    }
+
+
+def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
+    """The first warning of each kind with its split's name, and how many more there are. JSON has them all."""
+    by_code: dict[str, list[tuple[str, Remark]]] = {}
+    for split in scan.splits:
+        for remark in split.report.remarks:
+            by_code.setdefault(remark.code, []).append((split.name, remark))
+    for (name, first), *others in by_code.values():
+        names = listing(dict.fromkeys(other for other, _ in others), 3)
+        more = f" (--format json lists {len(others):,} more of this kind, for {names}.)" if others else ""
+        yield name, first.model_copy(update={"message": first.message + more})
+
+
+def scan_error(scan: Scanned) -> str | None:
+    """Why the scan is no verdict on all that it was given, if it is not."""
+    if scan.errors:
+        first, *others = scan.errors
+        more = f" Also not tested: {listing((entry.file for entry in others), 3)}." if others else ""
+        return f"{first.file} was not tested: {first.reason.removeprefix(f'{first.file}: ')}.{more}"
+    if scan.splits:
+        return None
+    if scan.skipped:
+        return "Nothing could be tested. If a file is a benchmark, name its columns: see `floor-gate certify --help`."
+    return "Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate scan PATH."
+
+
+def scan_blocks(scan: Scanned) -> Iterator[Block]:
+    if scan.skipped:
+        files = len({entry.file for entry in scan.skipped})
+        yield Line(f"Tested {plural(len(scan.splits), 'split')}. Left out {plural(files, 'file')}: see below.", "warn")
+    if scan.splits:
+        yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
+    for split in scan.splits:
+        for line in (*majority_lines(split.report), *strata_lines(split.report)):
+            yield Line(f"{split.name}: {line.text}", line.tone)
+    if leaking := [split for split in scan.splits if split.leaks]:
+        yield from _cues(leaking)
+    if scan.splits:
+        yield Heading("How each was read. Check that the columns are the ones you would name")
+        yield from (
+            Line(f"{split.name}: {_arguments(split, shown=True)}{untested_note(split.untested)}", "quiet")
+            for split in scan.splits
+        )
+    if scan.skipped:
+        yield Heading("Left out")
+        yield from _skipped_lines(scan.skipped)
+    if scan.splits:
+        yield Heading("What to do next")
+        yield from _next_steps(scan, leaking)
+
+
+def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
+    """For a lone split, its first few cues with examples. For several, a line each."""
+    if len(leaking) == 1:
+        yield Heading(f"The main cues of {leaking[0].name}, with their size ({SCALE})")
+        yield from map(finding_item, leaking[0].report.findings[:_MOST_CUES])
+        return
+    yield Heading(f"The main cue of each, with its size ({SCALE})")
+    for split in leaking:
+        for item in map(finding_item, split.report.findings[:1]):
+            yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
+
+
+def _row(split: ScannedSplit) -> list[str]:
+    result = split.report.result
+    assert result
+    faults = faults_in_words(result.faults())
+    cue = next((finding_item(finding).tag for finding in split.report.findings), "-")
+    return [split.name, "LEAKS" if split.leaks else faults or "passes", size_of(result), score_of(result), cue]
+
+
+def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
+    """What names the split to another command. As `shown`, it is shortened."""
+    keys = dict(split.reading)
+    first, *others = files = keys.pop("files")
+    if shown:
+        return f"{listing(map(shlex.quote, files), 3)} {as_flags(keys)}"
+    name = {"name": split.name} if others else {}  # Or it would go by that of its first file.
+    return f"{shlex.quote(first)} {as_flags({'files': others} | name | keys)}"
+
+
+def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
+    """Files that are left out for the same reason share a line."""
+    by_reason: dict[str, list[SkippedFile]] = {}
+    for entry in skipped:
+        by_reason.setdefault(entry.reason, []).append(entry)
+    for reason, entries in by_reason.items():
+        said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
+        first = entries[0]
+        commands = [
+            f"floor-gate certify {shlex.quote(first.file)} {as_flags(offer)}" for offer in first.offers[:MOST_OFFERS]
+        ]
+        if commands:
+            yield Line(f"{said} To test it, name the right columns, such as:", command=commands[0])
+            yield from (Line("or:", command=command) for command in commands[1:])
+        else:
+            yield Line(said)
+
+
+def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
+    if leaking:
+        yield from way_to_choose(leaking[0].report, _arguments(leaking[0]))
+        command = f"floor-gate report {_arguments(leaking[0])}"
+        yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
+    small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
+    if mistyped := [split for split in small if has_stray_labels(split.report.remarks)]:
+        yield Line(f"Correct the mistyped labels of {listing((split.name for split in mistyped), 5)}, and scan again.")
+    if unproven := [split for split in small if not split.leaks and split not in mistyped]:
+        names = listing((split.name for split in unproven), 5)
+        yield Line(f"Add rows to {names}: there are too few, or too few of one label, to tell whether they leak.")
+    if written := [split for split in scan.splits if split.report.written.certificate]:
+        yield Line(f"Wrote {plural(len(written), 'certificate')}, such as {written[0].report.written.certificate}.")
+    yield Line("To check every change from now on, run this in the repository:", command="floor-gate init")

@@ -1,1 +1,0 @@
-"""Every output, rendered from the same reports."""

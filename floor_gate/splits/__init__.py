@@ -1,1 +1,0 @@
-"""A split as every method sees it, whatever files it came from."""

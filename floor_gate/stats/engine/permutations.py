@@ -1,0 +1,98 @@
+"""Shuffled labellings, and the Westfall–Young correction for testing many statistics on them at once."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from floor_gate.core.arrays import Array
+from floor_gate.stats.engine.ranks import Partition
+
+_CELLS_AT_ONCE = 1 << 19
+
+
+class Null:
+    """Shuffles the label vectors among groups of one size, then the labels inside each group.
+
+    Labelling 0 is the observed one. Each other reads its own stretch of raw PCG64 output,
+    so it does not depend on the block or thread that asks for it, nor on NumPy's version.
+    """
+
+    def __init__(self, labels: Array, groups: Partition, seed: int) -> None:
+        self._labels, self._seed = labels, seed
+        self._buckets = [(members, np.sort(labels[members], axis=1)) for members in groups.buckets]
+        self._stride = len(labels) + len(groups.sizes)
+
+    def block(self, numbers: range) -> Array:
+        """The labellings with these numbers, as items by labellings."""
+        step = max(1, _CELLS_AT_ONCE // self._stride)
+        drawn = np.concatenate([self._drawn(numbers[start : start + step]) for start in range(0, len(numbers), step)])
+        if numbers.start == 0:
+            drawn[0] = self._labels
+        return np.ascontiguousarray(drawn.T)
+
+    def _drawn(self, numbers: range) -> Array:
+        drawn = np.empty((len(numbers), len(self._labels)), dtype=self._labels.dtype)
+        stream = np.random.PCG64(self._seed).advance(numbers.start * self._stride)
+        bits = stream.random_raw((len(numbers), self._stride))
+        used = 0
+        for members, vectors in self._buckets:
+            count, size = members.shape
+            among, inside = bits[:, used : used + count], bits[:, used + count : used + count * (size + 1)]
+            used += count * (size + 1)
+            alike = (vectors == vectors[0]).all()
+            dealt = vectors[None] if alike else vectors[_shuffled_places(among)]
+            if size > 1:
+                dealt = np.take_along_axis(dealt, _shuffled_places(inside.reshape(-1, count, size)), axis=2)
+            drawn[:, members] = dealt
+        return drawn
+
+
+def _shuffled_places(bits: Array) -> Array:
+    """A permutation along the last axis. The place sits in the key's low bits, so no keys tie."""
+    size = bits.shape[-1]
+    low = np.uint64((1 << size.bit_length()) - 1)
+    keys = bits & ~low
+    keys |= np.arange(size, dtype=np.uint64)
+    keys.sort(axis=-1)
+    keys &= low
+    places: Array = keys.view(np.int64)
+    return places
+
+
+def count_at_least(pool: Array, values: Array) -> Array:
+    counts: Array = len(pool) - np.searchsorted(np.sort(pool), values, side="left")
+    return counts
+
+
+def adjusted_p(p_values: Array) -> Array:
+    """For each cell, the share of labellings whose smallest p is at most its observed p."""
+    smallest = np.sort(p_values.min(axis=0))
+    adjusted: Array = np.searchsorted(smallest, p_values[:, 0], side="right") / len(smallest)
+    return adjusted
+
+
+def standardised(values: Array) -> Array:
+    # Exact sums, because the order of a vectorised sum depends on the processor.
+    centred = values - math.fsum(values.tolist()) / len(values)
+    deviation = math.sqrt(math.fsum((centred * centred).tolist()) / len(values))
+    return centred / deviation if deviation else np.zeros(len(values))
+
+
+def lead_over_shuffles(statistics: Array) -> float:
+    """How many of the shuffles' standard deviations the observed value stands above their mean.
+
+    It is left out of both, since among 40 values a z that counts it can never reach 6.3.
+    """
+    shuffled = statistics[1:]
+    mean = math.fsum(shuffled.tolist()) / len(shuffled)
+    deviation = math.sqrt(math.fsum(((shuffled - mean) * (shuffled - mean)).tolist()) / len(shuffled))
+    lead = float(statistics[0]) - mean
+    return lead / deviation if deviation else math.inf if lead > 0 else 0
+
+
+def ordered_p(statistics: Array) -> Array:
+    """Numbers that order labellings as their p-values do, and equal p-values by z."""
+    beyond_any_z = 4 * math.isqrt(statistics.shape[1]) + 4
+    return np.array([count_at_least(row, row) * beyond_any_z - standardised(row) for row in statistics])

@@ -1,0 +1,52 @@
+"""`gate-v2`, the default method. docs/rules.md describes it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from floor_gate.stats.methods.registry import Method, register
+from floor_gate.stats.probes.context import CONTEXT
+from floor_gate.stats.probes.floor import HELD_OUT, IN_FAMILY, SORT_ORDER
+from floor_gate.stats.probes.likeness import CENTRALITY, ECHO, ODD_ONE_OUT, OVERLAP, RARITY, REUSE, TWIN
+from floor_gate.stats.probes.marker import MARKER, POSITION
+from floor_gate.stats.probes.standing import COMBINED, STANDING
+from floor_gate.stats.probes.value import ISOLATION, PRECISION, VALUE
+
+if TYPE_CHECKING:
+    from floor_gate.core.split import Split
+    from floor_gate.stats.methods.outcome import MethodOptions, Outcome
+    from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
+    from floor_gate.stats.probes.probed import Probed
+
+_PROBES = (
+    *IN_FAMILY,
+    *HELD_OUT,
+    *(MARKER, POSITION, OVERLAP, ODD_ONE_OUT, VALUE, CENTRALITY),
+    *(SORT_ORDER, ECHO, TWIN, REUSE, RARITY, ISOLATION, PRECISION),
+    *(STANDING, CONTEXT, COMBINED),
+)
+
+
+def _rule(method: Method, split: Split, settings: MethodOptions) -> Outcome:
+    from floor_gate.stats.methods.gate_v2.method import run_gate
+
+    return run_gate(method, split, settings)
+
+
+def _change_test(rows: Probed, settings: MethodOptions) -> PermutationTests:
+    from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
+
+    return PermutationTests(rows, settings.tolerance)
+
+
+GATE_V2 = register(
+    Method(
+        name="gate-v2",
+        probes=_PROBES,
+        rule=_rule,
+        change_test=_change_test,
+        extra_keys=frozenset({"tolerance", "probes", "intended"}),
+        labelled_units="rows' worth of the rarest label",
+        most_repeats=0.05,
+    )
+)

@@ -1,0 +1,104 @@
+"""`gate-v2`: test the whole split, score a blind guesser, and filter if it fails."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from floor_gate.core.remarks import PlainRemark
+from floor_gate.core.split import Split
+from floor_gate.stats.methods.gate_v2.blind_score import blind_score
+from floor_gate.stats.methods.gate_v2.filter import remaining, run_filter
+from floor_gate.stats.methods.gate_v2.screening import Screening, screen
+from floor_gate.stats.methods.outcome import MethodOptions, Outcome
+from floor_gate.stats.methods.registry import Method
+from floor_gate.stats.methods.results import Result
+from floor_gate.stats.methods.shuffling.filtering import Filtered
+from floor_gate.stats.methods.shuffling.permutation_tests import CellsByTest, PermutationTests
+from floor_gate.stats.methods.shuffling.probing import probe_sample
+from floor_gate.stats.probes.probed import Probed
+from floor_gate.stats.sample import arrange
+
+
+def run_gate(method: Method, split: Split, settings: MethodOptions) -> Outcome:
+    settings.progress(f"reading the surface of {len(split.texts):,} texts")
+    sample = probe_sample(method, arrange(split), settings)
+    permutation_tests, look, screening = _screen(sample, settings)
+    outcome = _before_filter(method.name, permutation_tests, settings, screening)
+    if outcome.result.status != "NOT_CERTIFIED" or not settings.with_filter:
+        return outcome
+    first = remaining(permutation_tests, look)
+    del permutation_tests
+    filtered = run_filter(sample, first, settings)
+    if not filtered.kept.all():
+        # Some features depend on the whole split, so they are built afresh, as for the file that `repair` writes.
+        subset = split.subset(np.sort(sample.items[filtered.kept[sample.groups.parts]]))
+        screening = _screen(probe_sample(method, arrange(subset), settings), settings)[2]
+    return _after_filter(outcome, filtered, screening, sample.effective_units(filtered.kept))
+
+
+def _screen(sample: Probed, settings: MethodOptions) -> tuple[PermutationTests, CellsByTest, Screening]:
+    permutation_tests = PermutationTests(sample, settings.tolerance, settings.progress)
+    return permutation_tests, *screen(permutation_tests, too_small=sample.effective_units() < settings.floor)
+
+
+def _before_filter(
+    method: str, permutation_tests: PermutationTests, settings: MethodOptions, screening: Screening
+) -> Outcome:
+    """The outcome of the whole split's tests. If its status is NOT_CERTIFIED, the filter may have more to say."""
+    sample, floor = permutation_tests.sample, settings.floor
+    split, units = sample.split, sample.effective_units()
+    remarks = [PlainRemark(code="not_scorable", message=screening.obstacle)] if screening.obstacle else []
+    remarks += screening.remarks
+    not_tested = [f"{probe}: {why}" for probe, why in sample.not_run.items()]
+    if sample.strata is None:
+        not_tested.append("strata: no `stratum` column was named")
+    if split.media:
+        not_tested.append("media: only the text was tested")
+    result = Result(
+        name=split.name,
+        method=method,
+        layout=split.layout.name,
+        status="CERTIFIED",
+        reasons=[],
+        items=len(split.texts),
+        items_sha256=split.digest,
+        groups=len(sample.group_sizes),
+        repeats=int(sample.repeats.sum()),
+        units=units,
+        floor=floor,
+        kept=units,
+        kept_passes=True,
+        stopped_at_floor=False,
+        warnings=[remark.plain() for remark in split.remarks] + remarks,
+        rounds=[],
+        tests=screening.tests,
+        supporting_tests=[],
+        not_tested=not_tested,
+        word_lists="custom" if settings.words else "english",
+        blind_score=None if screening.obstacle else blind_score(sample, permutation_tests.family.fitted),
+        intended=settings.intended if settings.intended.words or settings.intended.probes else None,
+    )
+    if obstacles := _holding(source_below_floor=units < floor, not_scorable=screening.obstacle is not None):
+        result = result.model_copy(update={"status": "NOT_CERTIFIABLE", "reasons": obstacles, "kept_passes": False})
+    elif faults := _holding(surface=not screening.passed, repeats=result.too_repetitive):
+        result = result.model_copy(update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False})
+    return Outcome(result, [], sample, remarks)
+
+
+def _after_filter(outcome: Outcome, filtered: Filtered, of_kept: Screening, units: int) -> Outcome:
+    update: dict[str, object] = {
+        "kept": units,
+        "kept_passes": of_kept.passed,
+        "stopped_at_floor": filtered.stopped_at_floor,
+        "rounds": filtered.rounds,
+        "supporting_tests": [test.model_copy(update={"name": f"kept_{test.name}"}) for test in of_kept.tests],
+    }
+    if filtered.stopped_at_floor and not of_kept.passed:
+        update |= {"status": "NOT_CERTIFIABLE", "reasons": ["filter_reached_floor_with_cues"]}
+    return replace(outcome, result=outcome.result.model_copy(update=update), drops=filtered.drops)
+
+
+def _holding(**reasons: bool) -> list[str]:
+    return [reason for reason, holds in reasons.items() if holds]

@@ -1,0 +1,133 @@
+"""The rule of `gate-v2`: how many shuffles to run, and what fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from floor_gate.core.remarks import PlainRemark
+from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Cell, Test
+from floor_gate.stats.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows, worst_first
+from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT, CellsByTest, PermutationTests, p_of
+
+FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
+# Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
+BLATANT_Z = 4.5
+RECHECK, RECHECK_LINE = 1999, 0.003
+
+
+class Limits(NamedTuple):
+    """One test's limits on p."""
+
+    fails_at: float
+    clear_over: float  # At the first look.
+    near: tuple[float, float] | None = None  # At the second look, a p in this range needs the last.
+
+    def is_near(self, p: float) -> bool:
+        return self.near is not None and self.near[0] <= p <= self.near[1]
+
+
+def limits_for(units: int) -> tuple[Limits, Limits]:
+    """The family's limits and the giveaways'. A small split needs a loose line to catch a 60/40 cue."""
+    if units >= 800:
+        return Limits(0.005, 0.05), Limits(0.005, 0.05)
+    family = Limits(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Limits(0.09, 0.3, (0.055, 0.135))
+    return family, Limits(0.01, 0.075, (0.01, 0.02))
+
+
+class Shuffled(NamedTuple):
+    """One test's cells, worst first, and the line that they are held to after this many shuffles."""
+
+    cells: list[Evidence]
+    shuffles: int
+    line: float
+
+
+class Screening(NamedTuple):
+    """What the tests conclude about one set of rows."""
+
+    tests: list[Test]
+    obstacle: str | None  # Why it could not be scored.
+    remarks: list[PlainRemark]
+
+    @property
+    def passed(self) -> bool:
+        return all(test.passed for test in self.tests)
+
+
+Run = Callable[[int], list[Evidence]]
+
+
+def screen(permutation_tests: PermutationTests, *, too_small: bool) -> tuple[CellsByTest, Screening]:
+    sample, (of_family, of_giveaways) = permutation_tests.sample, limits_for(permutation_tests.sample.effective_units())
+    looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
+    family = _until_decided(permutation_tests.family_cells, looks, of_family, permutation_tests)
+    giveaways = _until_decided(permutation_tests.giveaways.run, looks, of_giveaways, permutation_tests)
+    obstacle = obstacle_to(sample, family.cells)
+    if not (too_small or obstacle or _fails(family, permutation_tests) or _fails(giveaways, permutation_tests)):
+        family = _rechecked(permutation_tests.family_cells, family, permutation_tests)
+        giveaways = _rechecked(permutation_tests.giveaways.run, giveaways, permutation_tests)
+
+    def test(name: str, shuffled: Shuffled, least_size: float) -> Test:
+        return Test(
+            name=name,
+            passed=obstacle is None and not _fails(shuffled, permutation_tests),
+            p=p_of(shuffled.cells),
+            threshold=shuffled.line,
+            tolerance=least_size,
+            permutations=shuffled.shuffles,
+            cells=worst_first(_cell(permutation_tests, cell, shuffled.line) for cell in shuffled.cells),
+        )
+
+    tests = [test("surface", family, permutation_tests.tolerance), test("giveaways", giveaways, 0.5)]
+    of_wording = [cell for cell in family.cells if cell.key.probe not in {*sample.patterns, *sample.blends}]
+    return CellsByTest(family.cells, giveaways.cells), Screening(tests, obstacle, related_rows(sample, of_wording))
+
+
+def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation_tests: PermutationTests) -> Shuffled:
+    for shuffles in looks:
+        cells = run(shuffles)
+        large = list(filter(permutation_tests.is_large, cells))  # Only these can fail.
+        if shuffles == FIRST_LOOK:
+            is_blatant = any(cell.p <= limits.fails_at and cell.z >= BLATANT_Z for cell in large)
+            if is_blatant or p_of(cells) > limits.clear_over:
+                break
+        elif not limits.is_near(p_of(large)):
+            break
+    return Shuffled(cells, shuffles, limits.fails_at)
+
+
+def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) -> Shuffled:
+    """A longer run, if that fails a cell which stands out; otherwise the pass as it was, so that it still replays.
+
+    Among few shuffles, one freak of a heavy-tailed cell can outrank a real cue.
+    """
+
+    def stands_out(cell: Evidence) -> bool:
+        return permutation_tests.is_large(cell) and cell.lead >= STANDS_OUT
+
+    if not any(map(stands_out, passed.cells)):
+        return passed
+    cells = passed.cells
+    for shuffles in (look for look in (SECOND_LOOK, 499, LAST_LOOK, RECHECK) if look > passed.shuffles):
+        if not any(permutation_tests.is_large(cell) and _least_p(cell) <= RECHECK_LINE for cell in cells):
+            return passed
+        cells = run(shuffles)
+    fails = any(stands_out(cell) and cell.p <= RECHECK_LINE for cell in cells)
+    return Shuffled(cells, RECHECK, RECHECK_LINE) if fails else passed
+
+
+def _least_p(cell: Evidence) -> float:
+    """The lowest p that it could still have at the end of a recheck, given the shuffles that have matched it."""
+    return int((cell.statistics >= cell.statistics[0]).sum()) / (RECHECK + 1)
+
+
+def _fails(shuffled: Shuffled, permutation_tests: PermutationTests) -> bool:
+    return any(cell.p <= shuffled.line and permutation_tests.is_large(cell) for cell in shuffled.cells)
+
+
+def _cell(permutation_tests: PermutationTests, evidence: Evidence, line: float) -> Cell:
+    cell = cell_of(permutation_tests.sample, evidence, by_g=evidence.key.view == GIVEAWAY_VIEW)
+    if evidence.p > line:
+        return cell
+    return cell.model_copy(update={"cue": "failing" if permutation_tests.is_large(evidence) else "slight"})

@@ -1,0 +1,48 @@
+"""FLOOR as published: `floor-v1` and `floor-v1.1`. docs/rules.md describes them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from floor_gate.stats.methods.registry import Method, register
+from floor_gate.stats.probes.floor import HELD_OUT, IN_FAMILY
+from floor_gate.stats.probes.marker import MARKER
+
+if TYPE_CHECKING:
+    from floor_gate.core.split import Split
+    from floor_gate.stats.methods.outcome import MethodOptions, Outcome
+
+# They run every probe, whatever the script or language. `marker` only names the words behind a finding.
+_PROBES = tuple(replace(probe, needs=None) for probe in (*IN_FAMILY, *HELD_OUT, MARKER))
+_SOURCE_TESTS = frozenset(
+    {
+        "source_screen_paired",
+        "source_screen_unpaired",
+        "source_held_out_probes",
+        "source_held_out_within_stratum",
+        "source_negation_cue_absent",
+    }
+)
+
+
+def _rule(method: Method, split: Split, settings: MethodOptions, *, within_strata: bool) -> Outcome:
+    from floor_gate.stats.methods.published.method import run_published
+
+    return run_published(method.name, split, settings, within_strata=within_strata)
+
+
+def _published(name: str, *, within_strata: bool) -> Method:
+    return Method(
+        name=name,
+        probes=_PROBES,
+        rule=partial(_rule, within_strata=within_strata),
+        normalises=False,  # The authors read texts as they are, and their figures must come out digit for digit.
+        labelled_units="rows",
+        source_test_names=_SOURCE_TESTS,
+    )
+
+
+FLOOR_V1 = register(_published("floor-v1", within_strata=False))
+FLOOR_V1_1 = register(_published("floor-v1.1", within_strata=True))

@@ -1,0 +1,153 @@
+"""What a probe is, and the table of them all. Importing this loads no numerical library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from floor_gate.core.arrays import Array
+    from floor_gate.stats.engine.features import Fittable
+    from floor_gate.stats.engine.markers import Feature, Markers
+    from floor_gate.stats.probes.surface import Surface
+
+
+class Scale(NamedTuple):
+    """The words for a measure. Each pair is for its high end, and then its low end."""
+
+    quantity: str  # "length"
+    do: tuple[str, str]  # Right answers "are longer".
+    extremes: tuple[str, str]  # One of them is the "longest".
+    of: str = ""  # For a count, it has the most "digits".
+    subject: str = "option"
+
+    def picked(self, end: int) -> str:
+        """The option that a guesser would choose: "longest option", or "option with the most digits"."""
+        extreme = self.extremes[end]
+        return f"{self.subject} with the {extreme} {self.of}" if self.of else f"{extreme} {self.subject}"
+
+
+class Need(NamedTuple):
+    """Something that a split must have for a probe to run."""
+
+    met: Callable[[Surface], bool]
+    otherwise: str  # What `not_tested` says.
+
+
+class TextContext(NamedTuple):
+    """What lies around a text: the folded words of its question and of its other options, and the user's lists."""
+
+    question: Collection[str]
+    siblings: Collection[str]
+    word_lists: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    """A simple guesser: what it needs, and what is said when it finds a cue."""
+
+    name: str
+    reads: str  # What it reads in a text, such as "its length".
+    advice: str
+    needs: Need | None = None
+    scale: Scale | None = None  # For a measure.
+    sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
+    intricacy: int = 2  # Of cues that go together, the one with the least is named first.
+    marks: str | None = None  # A pattern for what it reads, which the report page highlights.
+    # The words of a text that raise its measure, given the text's setting.
+    counted: Callable[[TextContext], Callable[[str], bool]] | None = None
+    subject: str = ""  # If a benchmark may well be about it, its name for that: "negation".
+    held_out: bool = False  # It has no part in choosing rows or options, so it can show that the others were fooled.
+    of_length: bool = False  # It counts characters.
+    of_words: bool = False  # Its features are the words and marks of a text.
+    of_order: bool = False  # Its features are places in the list of options.
+    of_question: bool = False  # Its features pair a form of question with a trait of the text.
+    of_whole_split: bool = False  # It counts over all the rows, so it means one thing in 30 and another in 1,000.
+    quotes_texts: bool = True  # Naming one of its features would quote the data.
+
+    def describe(self, feature: Feature) -> str:
+        """One of its features, as what texts do: they "end with a full stop"."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure(Probe):
+    """A number for each text, whatever the labels are."""
+
+    build: Callable[[Surface], Array]
+    applies: Callable[[Surface], Array] | None = None  # Marks the texts that have it, if not all do.
+    placed: bool = True  # Whether `standing` reads it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinorMeasure(Measure):
+    """A measure that is tested only through `standing`, since every probe with its own cells costs some power."""
+
+    goes_with: tuple[str, ...] = ()  # Probes that read much the same, and whose being intended covers it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Probe):
+    """Features for naive Bayes, which scores each fold from the others."""
+
+    build: Callable[[Surface], Fittable]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scan(Probe):
+    """Features that are each tested alone, so that a rare one is not drowned by the rest."""
+
+    build: Callable[[Surface], Markers]
+    phrase: Callable[[Feature], str]
+
+    def describe(self, feature: Feature) -> str:
+        return self.phrase(feature)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patterns(Scan):
+    """Features with names, fitted together by naive Bayes and searched one by one for giveaways."""
+
+    # Whether features of this one's sort are fitted. The others are only searched, since so many would drown the rest.
+    is_fitted: Callable[[Feature], bool] = lambda _: True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(Probe):
+    """The sum of other probes' fitted scores, each scaled to the same spread and then by its weight."""
+
+    weights: Mapping[str, float]
+
+
+PROBES: dict[str, Probe] = {}
+Registered = TypeVar("Registered", bound=Probe)
+
+
+def register(probe: Registered) -> Registered:
+    if PROBES.setdefault(probe.name, probe) is not probe:
+        raise ValueError(f"two probes are named {probe.name}")
+    return probe
+
+
+def is_of_order(name: str) -> bool:
+    return name in PROBES and PROBES[name].of_order
+
+
+def probe_in_words(name: str) -> str:
+    """What it reads, such as "negation words". A name that is not registered is a user's own pattern."""
+    return PROBES[name].reads.removeprefix("its ") if name in PROBES else f"matches of {name}"
+
+
+def probe_with_name(name: str) -> str:
+    """What a probe reads and its name, for where a user may have to type that."""
+    return f"{probe_in_words(name)} (`{name}`)"
+
+
+def count_of(things: str) -> Scale:
+    return Scale(things, (f"have more {things}", f"have fewer {things}"), ("most", "fewest"), things)
+
+
+def share_of(things: str) -> Scale:
+    share = f"share of {things}"
+    return Scale(share, (f"have a larger {share}", f"have a smaller {share}"), ("largest", "smallest"), share)
