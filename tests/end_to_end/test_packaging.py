@@ -40,7 +40,8 @@ def test_an_install_runs_the_main_job_outside_the_checkout(project_copy, program
     assert "VERIFIED" in must(programs / "floor-gate", "verify", "certificate.json", cwd="mine")
     must(programs / "floor-gate", "report", "data/timetables.csv", cwd="mine")
     must(programs / "floor-gate", "init", cwd="mine")
-    assert (project_copy.git("rev-parse", "HEAD") in read("mine/.pre-commit-config.yaml")) == (kind == "git")
+    hooks = read("mine/.pre-commit-config.yaml")
+    assert ("repo: local" in hooks, "file:" in hooks) == (True, False)  # That address would work for nobody else.
 
 
 def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
