@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -82,6 +83,11 @@ def split_keys(options: argparse.Namespace) -> dict[str, Any]:
     """The keys that were given as flags."""
     keys = {key: value for key in SPLIT_KEYS if (value := getattr(options, key, None)) is not None}
     return {key: _table(key, value) if _kind(key) is dict else value for key, value in keys.items()}
+
+
+def keywords(function: Callable[..., object], options: argparse.Namespace) -> dict[str, Any]:
+    """Return the value of the flag of the same name for each of a function's keyword-only parameters."""
+    return {name: getattr(options, name) for name in inspect.getfullargspec(function).kwonlyargs}
 
 
 def with_plain_switches(arguments: Sequence[str]) -> list[str]:

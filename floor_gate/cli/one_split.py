@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from floor_gate.cli.output import emit, emit_reports
-from floor_gate.cli.sources import NamedSplit, for_each_source, named_splits
+from floor_gate.cli.sources import for_each_source, named_splits
 from floor_gate.cli.stderr import say, warn
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
-from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.subsets import subset_paths
+from floor_gate.discover.opening import OpenSplit
 from floor_gate.explain.explain import shown_remarks
 from floor_gate.gate.report import SplitReport
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder
@@ -32,7 +31,7 @@ class Output:
     figures: list[Figure] = field(default_factory=list)
 
 
-def run_one(options: argparse.Namespace, work: Callable[[NamedSplit], Output], page: Path | None) -> int:
+def run_one(options: argparse.Namespace, work: Callable[[OpenSplit], Output], page: Path | None) -> int:
     named_splits(options, one=True)
     [done] = for_each_source(options, work)
     if isinstance(done, SplitReport):
@@ -43,22 +42,15 @@ def run_one(options: argparse.Namespace, work: Callable[[NamedSplit], Output], p
     return done.code
 
 
-def check_out(source: Source, out: Path, ids_only: bool) -> None:
-    subset_paths(source, out)  # Refuses the input as the output, before the long part.
-    suffix = Path(source.shards[0].path).suffix
-    if not ids_only and len(source.shards) == 1 and out.suffix.lower() != suffix.lower():
-        say(f"warning: {out} will be in the format of its source, whatever its name. End it in {suffix}.")
-
-
-def read_and_warn(chosen: NamedSplit) -> Split:
-    split = chosen.read()
-    warn(shown_remarks(chosen.source.declaration, split), split.name)
+def read_and_warn(opened: OpenSplit) -> Split:
+    split = opened.read()
+    warn(shown_remarks(opened.source.declaration, split), split.name)
     return split
 
 
-def parse_and_warn(chosen: NamedSplit, *extra_columns: str) -> Parsed:
-    parsed = chosen.parse(*extra_columns)
-    warn(shown_remarks(chosen.source.declaration, parsed.split), parsed.split.name)
+def parse_and_warn(opened: OpenSplit, *extra_columns: str) -> Parsed:
+    parsed = opened.parsed(*extra_columns)
+    warn(shown_remarks(opened.source.declaration, parsed.split), parsed.split.name)
     return parsed
 
 

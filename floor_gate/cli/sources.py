@@ -5,62 +5,46 @@ from __future__ import annotations
 import argparse
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from floor_gate.api.results import report_on
 from floor_gate.cli.flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import worked_ahead
 from floor_gate.core.progress import Progress, SplitCounter, silent
-from floor_gate.core.split import Split
 from floor_gate.core.threads import MANY_SPLITS
-from floor_gate.data.load import Parsed, shard_names
+from floor_gate.data.load import shard_names
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import Selection, listed, name_of, select
-from floor_gate.data.sources.source import Source
 from floor_gate.discover.hub import hub_selections, only_selection
 from floor_gate.discover.jobs import Job
-from floor_gate.discover.opening import as_flags, open_selection, untested_note
+from floor_gate.discover.opening import Caller, OpenSplit, as_flags, open_selection, untested_note
 from floor_gate.explain.analysis import analyse
 from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
-from floor_gate.fixing.advice import with_candidate_columns
-from floor_gate.gate.decision import Decision
-from floor_gate.gate.report import Identity, SplitReport
+from floor_gate.gate.report import SplitReport
 
 Out = TypeVar("Out")
 
 
-@dataclass(frozen=True)
-class NamedSplit:
-    source: Source
-    read: Callable[[], Split]
-    parse: Callable[..., Parsed]  # Given any further columns that are wanted.
-    arguments: str  # What names this split to another command.
-    config_arguments: str | None  # The same without flags, if the config declares it.
-
-    def described(self, explanation: Explanation, decision: Decision | None = None) -> SplitReport:
-        identity = Identity.of(self.source, self.arguments, self.config_arguments)
-        return with_candidate_columns(SplitReport(identity, explanation, decision), self.source)
-
-
-_Read = tuple[NamedSplit, Job] | SplitReport
+_Read = tuple[OpenSplit, Job] | SplitReport
 
 
 def explain_sources(
     options: argparse.Namespace,
-    then: Callable[[NamedSplit, SplitReport], SplitReport] = lambda _, report: report,
+    then: Callable[[OpenSplit, SplitReport], SplitReport] = lambda _, report: report,
     *,
     detailed: bool,
 ) -> list[SplitReport]:
     """Test each split, do `then` with it, and at the end say which rows they share."""
     progress, shared = SplitCounter(ProgressLine(), len(named_splits(options))), SharedRows()
-    entries = for_each_source(options, lambda chosen: (chosen, Job(chosen.source.declaration, chosen.read())))
+    entries = for_each_source(options, lambda opened: (opened, Job(opened.source.declaration, opened.read())))
     turns: Iterable[tuple[_Read, Explanation | None]] = ((entry, None) for entry in entries)
     if progress.count >= MANY_SPLITS:
         turns = worked_ahead(partial(_explained, detailed=detailed), entries, _small_job)
@@ -69,11 +53,11 @@ def explain_sources(
         if isinstance(entry, SplitReport):
             reports.append(entry)
         else:
-            chosen, job = entry
+            opened, job = entry
             shared.add(job.split)
             try:
                 explanation = prepared or _explained(job, progress, detailed=detailed)
-                reports.append(then(chosen, chosen.described(explanation)))
+                reports.append(then(opened, report_on(opened, explanation)))
             except FloorGateError as error:
                 reports.append(SplitReport.of_error(job.declaration.name, error))
         progress.advance()
@@ -118,7 +102,7 @@ def _source_arguments(options: argparse.Namespace) -> list[str]:
     return names
 
 
-def for_each_source(options: argparse.Namespace, work: Callable[[NamedSplit], Out]) -> Iterator[Out | SplitReport]:
+def for_each_source(options: argparse.Namespace, work: Callable[[OpenSplit], Out]) -> Iterator[Out | SplitReport]:
     """What the work gives for each split, or a report of why it could not be done."""
     named, keys = named_splits(options), split_keys(options)
     if "name" in keys and len(named) > 1:
@@ -143,10 +127,10 @@ def for_each_source(options: argparse.Namespace, work: Callable[[NamedSplit], Ou
                 say(f"Reading {argument} as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
             spelt = shlex.quote(name if selection.declared else argument)
             spelt += f" --config {shlex.quote(str(options.config))}" if options.config else ""
-            in_config = spelt if selection.declared else None
-            yield work(
-                NamedSplit(opened.source, opened.read, opened.parsed, f"{spelt} {as_flags(flags)}".rstrip(), in_config)
-            )
+            opened.caller = Caller(options.config, ProgressLine(), say, is_command=True)
+            opened.arguments = f"{spelt} {as_flags(flags)}".rstrip()
+            opened.config_arguments = spelt if selection.declared else None
+            yield work(opened)
         except FloorGateError as error:
             yield SplitReport.of_error(name, error)
 

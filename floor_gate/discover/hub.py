@@ -13,7 +13,7 @@ from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.text import listing
 from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.patterns import looks_like_data
-from floor_gate.data.sources.selection import Selection, listed, name_of, overridden, select
+from floor_gate.data.sources.selection import Selection, listed, name_of, overridden
 from floor_gate.data.sources.stores import read_if_present
 from floor_gate.discover.files import Candidate, find_candidates
 
@@ -86,13 +86,6 @@ def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[
             name = candidate.name if names.count(candidate.name) == 1 else candidate.patterns[0]
             found.append({"name": name, **keys, "files": candidate.patterns})
     return [Selection(own, store, declared=False) for own in found]
-
-
-def select_anywhere(argument: str, keys: Mapping[str, Any]) -> Selection:
-    """The one split that an argument names, on the Hub or here."""
-    if address := Address.of(argument):
-        return only_selection(hub_selections(HubStore.at(address), address.path, keys), address)
-    return select(argument, keys, None)
 
 
 def only_selection(selections: list[Selection], address: Address) -> Selection:

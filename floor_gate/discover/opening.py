@@ -1,18 +1,21 @@
-"""From what a user named to a source that can be read."""
+"""Opening the split that a user named, with a guess at its columns if they were not given."""
 
 from __future__ import annotations
 
+import logging
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from floor_gate.config.declaration import Reading
+from floor_gate.config.declaration import Declaration, Reading
 from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, quote
-from floor_gate.data.load import Parsed, build_split, read_side_tables, read_split, read_tables
+from floor_gate.data.load import Parsed, build_split, read_side_tables, read_split, read_tables, table_from_memory
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source
 from floor_gate.discover.columns.fit import Fit
@@ -23,10 +26,37 @@ _ABOUT_THE_FILE = {"files", "rows", "header", "encoding", "private", "method", "
 
 
 @dataclass(frozen=True)
-class Opened:
-    source: Source
-    guessed: dict[str, Any]  # The keys that were proposed for a file named without its columns.
-    fit: Fit | None = None  # What the guess read, with every column, so that the files are not parsed again.
+class Caller:
+    """Who asked for the work. The defaults are those of a call from Python."""
+
+    config: Path | None = None
+    progress: Progress = silent
+    say: Callable[[str], None] = logging.getLogger("floor_gate").warning
+    is_command: bool = False  # A command prints advice on what to run next, and has no use for `to_frame()`.
+
+
+@dataclass
+class OpenSplit:
+    """A split whose files are in memory. They are parsed on first use, and the tables are kept."""
+
+    source: Source  # It has no files if the split was given as `rows`.
+    guessed: dict[str, Any] = field(default_factory=dict)  # The keys that were proposed, if no column was named.
+    fit: Fit | None = None  # What the guess read, which is every column.
+    rows: Any = None  # The DataFrame or the like that Python passed.
+    caller: Caller = field(default_factory=Caller)
+    arguments: str | None = None  # The words that name this split to another command.
+    config_arguments: str | None = None  # The same without flags, if the config declares it.
+    _parsed: Parsed | None = None
+    _extra_columns: tuple[str, ...] = ()
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.source.declaration
+
+    @property
+    def file_source(self) -> Source | None:
+        """The source, or None for rows in memory."""
+        return self.source if self.source.shards else None
 
     @property
     def untested(self) -> tuple[str, ...]:
@@ -34,18 +64,28 @@ class Opened:
         return self.fit.untested if self.fit else ()
 
     def read(self) -> Split:
-        return self.fit.split if self.fit else read_split(self.source)
+        return self.fit.split if self.fit else self.parsed().split
 
     def parsed(self, *extra_columns: str) -> Parsed:
+        """Return the tables and the split. Name any further columns in the first call, or it must parse again."""
+        if self._parsed is None or not (self.fit or set(extra_columns) <= set(self._extra_columns)):
+            self._extra_columns += extra_columns
+            self._parsed = self._parse()
+        return self._parsed
+
+    def _parse(self) -> Parsed:
         if self.fit:
             return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.fit.split)
-        tables, sides = read_tables(self.source, *extra_columns)
-        return Parsed(self.source, tables, sides, build_split(self.source.declaration, tables, sides))
+        if self.file_source:
+            tables, sides = read_tables(self.source, *self._extra_columns)
+        else:
+            tables, sides = [table_from_memory(self.declaration, self.rows)], []
+        return Parsed(self.source, tables, sides, build_split(self.declaration, tables, sides))
 
 
-def open_selection(selection: Selection) -> Opened:
+def open_selection(selection: Selection) -> OpenSplit:
     if selection.keys.keys() & {"right", "wrong", "choices", "choices_in", "key", "text", "label"}:
-        return Opened(load_source(selection.declaration(), selection.store), {})
+        return OpenSplit(load_source(selection.declaration(), selection.store))
     paths = expand(selection.keys["files"], selection.store)
     _check_other_keys(selection)
     guess = guess_columns(paths, selection.store, selection.keys)
@@ -55,7 +95,7 @@ def open_selection(selection: Selection) -> Opened:
         flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
         raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
     guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
-    return Opened(guess.fit.source, guessed, guess.fit)
+    return OpenSplit(guess.fit.source, guessed, guess.fit)
 
 
 def _check_other_keys(selection: Selection) -> None:

@@ -148,8 +148,8 @@ class NoPandas:
             raise ImportError(name)
 
 sys.meta_path.insert(0, NoPandas())
-from floor_gate.api import _load
-print([_load("d.parquet", {"stratum": name}).split.strata[::2] for name in ("at", "meta.at.0")])
+from floor_gate.api.arguments import open_split
+print([open_split("d.parquet", {"stratum": name}).read().strata[::2] for name in ("at", "meta.at.0")])
 """
 
 

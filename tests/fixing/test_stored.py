@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.api import _load
+from floor_gate.api.arguments import open_split
 from floor_gate.fixing.candidates.reading import candidate_options
 from floor_gate.fixing.worklist.file import read_edits
 from floor_gate.fixing.worklist.lines import line_ids
@@ -21,13 +21,13 @@ KEYS = {"right": "right", "wrong": "wrong"}
 def unnamed():
     """A split whose config names no question, so that 0.3.0 read none."""
     shutil.copytree(FROZEN / "0.3.0", ".", dirs_exist_ok=True)
-    loaded = _load("unnamed", {})
-    assert loaded.split.questions
+    loaded = open_split("unnamed", {})
+    assert loaded.read().questions
     return loaded
 
 
 def offered(loaded, file):
-    found = candidate_options(loaded.source, loaded.split, (), (), [Path(file)], None, None).candidates
+    found = candidate_options(loaded.source, loaded.read(), (), (), [Path(file)], None, None).candidates
     return {row: [candidate.text for candidate in own] for row, own in found.items()}
 
 
@@ -38,7 +38,7 @@ def test_a_stored_file_of_candidates_opens_whole(unnamed):
 
 
 def test_a_stored_wanted_file_opens_whole_once_it_is_filled_in(unnamed):
-    pictures = _load("pictures", {})
+    pictures = open_split("pictures", {})
     lines = [line | {"wrong": [f"Answer {line['row']}"]} for line in read_rows("wanted.jsonl")]
     assert len(lines) == 101
     filled = {line["row"]: line["wrong"] for line in lines}
@@ -49,9 +49,9 @@ def test_a_stored_wanted_file_opens_whole_once_it_is_filled_in(unnamed):
 
 def test_a_stored_worklist_finds_its_rows_though_it_was_made_without_the_question(unnamed):
     lines = [line | {"text": line["text"] + " Or so."} for line in read_rows("worklist.jsonl")]
-    edits = read_edits(Path(write("edited.jsonl", lines)), unnamed.split)
+    edits = read_edits(Path(write("edited.jsonl", lines)), unnamed.read())
     assert (len(edits), edits.remarks) == (102, ())
-    assert {int(unnamed.split.rows[at]): text for at, text in edits.items()} == {
+    assert {int(unnamed.read().rows[at]): text for at, text in edits.items()} == {
         one["row"]: one["text"] for one in lines
     }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from floor_gate import FloorGateError
-from floor_gate.api import _load
+from floor_gate.api.arguments import open_split
 from floor_gate.fixing.subset.harness_ids import ids_for
 from tests.support import PAIRS, cue_free, leaky, read, write
 
@@ -14,7 +14,9 @@ ROWS = [row | {"id": at} for at, row in enumerate(cue_free("pairs", 12), 100)]
 
 
 def file_for(harness, files, kept):
-    source = _load([write(name, rows) for name, rows in files.items()], {"right": "right", "wrong": "wrong"}).source
+    source = open_split(
+        [write(name, rows) for name, rows in files.items()], {"right": "right", "wrong": "wrong"}
+    ).source
     return json.loads(ids_for(harness, source, kept, Path("kept.json"))[0])
 
 

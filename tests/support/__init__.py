@@ -65,9 +65,9 @@ def tool(name):
 
 
 def split_of(data, **keys):
-    from floor_gate.api import _load
+    from floor_gate.api.arguments import open_split
 
-    return _load(data, keys).split
+    return open_split(data, keys).read()
 
 
 def rights(split):

@@ -8,8 +8,9 @@ from pathlib import Path
 from floor_gate.cli.flags import add_config, add_reader, add_sources
 from floor_gate.cli.one_split import read_and_warn, write_page
 from floor_gate.cli.output import emit, warn_of_splits
-from floor_gate.cli.sources import NamedSplit, for_each_source
+from floor_gate.cli.sources import for_each_source
 from floor_gate.cli.stderr import ProgressLine
+from floor_gate.discover.opening import OpenSplit
 from floor_gate.gate.report import SplitReport
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder
 from floor_gate.render.json_output import split_json
@@ -28,8 +29,8 @@ def run(options: argparse.Namespace) -> int:
     reader = None if options.reader is None else Embedder(options.reader or DEFAULT_MODEL)
     progress = ProgressLine()
 
-    def work(chosen: NamedSplit) -> Audit:
-        return audit_split(read_and_warn(chosen), chosen.source.declaration.words, reader, progress)
+    def work(opened: OpenSplit) -> Audit:
+        return audit_split(read_and_warn(opened), opened.source.declaration.words, reader, progress)
 
     outcomes = list(for_each_source(options, work))
     failures = [done for done in outcomes if isinstance(done, SplitReport)]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from floor_gate.cli.flags import add_config, add_reader, add_sources
 from floor_gate.cli.one_split import Output, optional_reader, parse_and_warn, run_one
-from floor_gate.cli.sources import NamedSplit
 from floor_gate.cli.stderr import ProgressLine
 from floor_gate.core.errors import FloorGateError
+from floor_gate.discover.opening import OpenSplit
 from floor_gate.research.compare import compare_split
 from floor_gate.research.comparison_report import compare_blocks, compare_figures
 
@@ -35,8 +35,8 @@ def run(options: argparse.Namespace) -> int:
     if not options.scores and (options.invert or options.reader is not None):
         raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
 
-    def work(chosen: NamedSplit) -> Output:
-        parsed = parse_and_warn(chosen, *options.scores)
+    def work(opened: OpenSplit) -> Output:
+        parsed = parse_and_warn(opened, *options.scores)
         reader = optional_reader(options) if options.scores else None
         done = compare_split(
             parsed,

@@ -4,23 +4,16 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from dataclasses import fields, replace
 from pathlib import Path
 
-from floor_gate.cli.flags import add_base, add_config, add_sources
-from floor_gate.cli.one_split import Output, check_out, run_one
-from floor_gate.cli.sources import NamedSplit
-from floor_gate.cli.stderr import ProgressLine, say, warn
+from floor_gate.api.fix import fix
+from floor_gate.cli.flags import add_base, add_config, add_sources, keywords
+from floor_gate.cli.one_split import Output, run_one
+from floor_gate.cli.stderr import warn
 from floor_gate.core.errors import FloorGateError
-from floor_gate.core.split import Split
-from floor_gate.data.sources.source import Source
-from floor_gate.fixing.candidates.reading import CandidateOptions, candidate_options
+from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.copy import GO_AHEAD
-from floor_gate.fixing.fix import fix_split
-from floor_gate.fixing.target import read_base
-from floor_gate.fixing.worklist.file import WorklistEdits, read_edits
-from floor_gate.fixing.writer.options import MOST_REQUESTS, SECONDS_FOR_A_REPLY, WriterOptions, writer_for
-from floor_gate.models.reader import DEFAULT_MODEL, Embedder
+from floor_gate.fixing.writer.options import MOST_REQUESTS, SECONDS_FOR_A_REPLY
 from floor_gate.models.server import KEY_VARIABLE, URL_VARIABLE
 from floor_gate.render.fix import fix_blocks, fix_json
 from floor_gate.render.json_output import split_json
@@ -39,7 +32,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         about = f"a column of further {side} answers; repeatable"
         group.add_argument(f"--{side}-from", action="append", default=[], metavar="COLUMN", help=about)
     about = "lines with a `row`, and a list `wrong` or `right`; repeatable"
-    group.add_argument("--candidates", action="append", default=[], type=Path, metavar="FILE", help=about)
+    group.add_argument("--candidates", action="append", type=Path, metavar="FILE", help=about)
     group.add_argument("--keep-options", type=int, metavar="N", help="keep N options in each question that has more")
     about = "also balance what the model-based reader sees"
     group.add_argument("--reader", action="store_true", help=about)
@@ -68,56 +61,18 @@ def run(options: argparse.Namespace) -> int:
     if not options.out and (options.writer or not options.wanted):
         raise FloorGateError("Say where the copy should go, with --out FILE.")
 
-    def work(chosen: NamedSplit) -> Output:
-        if options.out:
-            check_out(chosen.source, options.out, ids_only=False)
-        split = chosen.read()
-        progress = ProgressLine()
-        asking = WriterOptions(**{field.name: getattr(options, field.name) for field in fields(WriterOptions)})
-        writer = writer_for(asking, split, say, progress, private=chosen.source.declaration.private)
-        choosing = _choosing(options, chosen.source, split)
-        if choosing and writer:
-            choosing = replace(choosing, ask=writer.candidates_for)
-        edits = read_edits(options.edits, split) if options.edits else WorklistEdits()
-        if options.edits and not (edits or edits.remarks):
-            say(f"warning: no `text` in {options.edits} differs from the data. Was it saved?")
-        base = read_base(chosen.source, options.base, options.config, progress)
-        fixed = fix_split(
-            chosen.source,
-            split,
-            options.out,
-            edits,
-            base,
-            progress,
-            despite_columns=options.despite_columns,
-            choosing=choosing,
-            wanted_out=options.wanted,
-        )
-        usage = writer.finish(options.out) if writer else None
-        report = chosen.described(fixed.explanation, fixed.target.decision).with_remarks(fixed.fix.warnings)
+    def work(opened: OpenSplit) -> Output:
+        done = fix(opened, **keywords(fix, options))
+        fixed, report = done._to_render
         warn(report.remarks, report.name)
-        if report.split.private:
-            say("warning: the split is private, and so is this copy, with the files beside it. Do not publish it.")
-        entry = split_json(report) | fix_json(fixed.fix, usage, private=report.split.private)
-        return Output(list(fix_blocks(fixed, report, _same_flags(options), usage)), entry, int(not fixed.fix.passes))
+        entry = split_json(report) | fix_json(done, done.writer, private=report.split.private)
+        return Output(list(fix_blocks(fixed, report, _same_flags(options), done.writer)), entry, int(not done.passes))
 
     return run_one(options, work, None)
 
 
-def _choosing(options: argparse.Namespace, source: Source, split: Split) -> CandidateOptions | None:
-    model = options.reader_model or (DEFAULT_MODEL if options.reader else None)
-    sources = options.wrong_from, options.right_from, options.candidates
-    if not (any(sources) or options.keep_options is not None or options.wanted or options.writer):
-        if model:
-            raise FloorGateError(
-                "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
-            )
-        return None
-    return candidate_options(source, split, *sources, options.keep_options, Embedder(model) if model else None)
-
-
 def _same_flags(options: argparse.Namespace) -> str:
-    """Those that another round has to be given again."""
+    """Return the flags that another round of choosing has to be given again."""
     names = (
         "edits",
         "wrong_from",

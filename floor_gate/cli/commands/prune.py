@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from floor_gate.api.arguments import check_out
 from floor_gate.cli.flags import add_config, add_reader, add_sources, add_subset
-from floor_gate.cli.one_split import Output, check_out, optional_reader, parse_and_warn, run_one
-from floor_gate.cli.sources import NamedSplit
+from floor_gate.cli.one_split import Output, optional_reader, parse_and_warn, run_one
 from floor_gate.cli.stderr import ProgressLine, say, warn
 from floor_gate.config.declaration import Reading
 from floor_gate.core.errors import FloorGateError, MissingColumnError
@@ -18,7 +18,7 @@ from floor_gate.core.split import Split
 from floor_gate.data.sources.selection import Selection, select
 from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.subsets import refuse_damaging
-from floor_gate.discover.opening import as_flags, open_selection, untested_note
+from floor_gate.discover.opening import OpenSplit, as_flags, open_selection, untested_note
 from floor_gate.explain.explain import shown_remarks
 from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder
@@ -56,15 +56,15 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
     goal = Goal(options.strategy, options.theta, options.keep, options.sweep)
 
-    def work(chosen: NamedSplit) -> Output:
-        source = chosen.source
+    def work(opened: OpenSplit) -> Output:
+        source = opened.source
         if out:
-            check_out(source, out, options.ids_only or bool(options.ids_for))
+            check_out(opened, out, ids_only=options.ids_only or bool(options.ids_for))
         if options.ids_for:
             refuse_unnamed_rows(options.ids_for, source)
         elif out and not options.ids_only:
             refuse_damaging(source)
-        parsed = parse_and_warn(chosen)
+        parsed = parse_and_warn(opened)
         cohort = _open_cohort(options.cohort, source, options.config) if options.cohort else None
         pruning = prune_split(parsed, goal, options.models, cohort, _reader(options), ProgressLine())
         if out and pruning.kept is not None:

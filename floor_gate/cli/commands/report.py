@@ -8,21 +8,21 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from floor_gate.api.fix import worklist
 from floor_gate.certificates.issue import repository_roots
 from floor_gate.cli.certifying import write_certificate
 from floor_gate.cli.flags import add_base, add_config, add_sources
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
-from floor_gate.cli.sources import NamedSplit, explain_sources, for_each_source
-from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.cli.sources import explain_sources, for_each_source
+from floor_gate.cli.stderr import say
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import create_files, file_stem, read_bytes, refuse_existing, replace_file
 from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.rewriting import text_cells
-from floor_gate.fixing.target import read_base, target_of
+from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.worklist.file import SUFFIXES, worklist_file
-from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
+from floor_gate.fixing.worklist.lines import WorkLine
 from floor_gate.gate.report import SplitReport, Written
 from floor_gate.render.blocks import Block
 from floor_gate.render.card import card, card_blocks, is_card
@@ -58,13 +58,13 @@ def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
         raise FloorGateError(f"{options.card} holds other text, which --card does not overwrite. Name a new file.")
     blocks: list[Block] = []
 
-    def add_to_card(chosen: NamedSplit, report: SplitReport) -> SplitReport:
+    def add_to_card(opened: OpenSplit, report: SplitReport) -> SplitReport:
         if options.card is None:
             return report
         assert report.result
         path = options.card.with_name(f"{options.card.stem}.{file_stem(report.name)}.certificate.json")
-        write_certificate(report.result, chosen.source, path, None)
-        blocks.extend(card_blocks(report, _verify_command(path, chosen.source, passes=report.result.passes)))
+        write_certificate(report.result, opened.source, path, None)
+        blocks.extend(card_blocks(report, _verify_command(path, opened.source, passes=report.result.passes)))
         return replace(report, written=Written(certificate=str(path)))
 
     reports = explain_sources(options, add_to_card, detailed=options.out is not None)
@@ -97,22 +97,13 @@ def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
     refuse_existing([options.out])  # It may hold someone's edits.
     worklists: dict[str, list[WorkLine]] = {}
 
-    def work(chosen: NamedSplit) -> SplitReport:
-        declaration = chosen.source.declaration
-        if declaration.private:
-            raise no_worklist(declaration.name)
-        progress = ProgressLine()
-        split, base = chosen.read(), read_base(chosen.source, options.base, options.config, progress)
-        # The filter can alter the status, so it runs just where `certify`, or with a base `check`, would run it.
-        is_waived = base is not None and (declaration.accept is not None or declaration.enforce == "report")
-        with_filter = declaration.procedure.certifies_subset or not is_waived
-        target = target_of(declaration, split, base, progress, with_filter=with_filter)
-        worklists[declaration.name] = worklist_for(target, text_cells(chosen.source))
-        return chosen.described(target.explanation(), target.decision)
+    def work(opened: OpenSplit) -> SplitReport:
+        worklists[opened.declaration.name], report = worklist(opened, base=options.base)
+        return report
 
     reports = list(for_each_source(options, work))
     if worklists:
-        lines = [line for worklist in worklists.values() for line in worklist]
+        lines = [line for own in worklists.values() for line in own]
         create_files({options.out: worklist_file(lines, options.out)})
     blocks: list[Block] = []
     entries = []

@@ -7,7 +7,7 @@ import pytest
 
 import floor_gate
 from benchmarks.real_data import SHARED
-from floor_gate.api import _load
+from floor_gate.api.arguments import open_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.explain.analysis import analyse
@@ -88,7 +88,8 @@ FIGURES = {
 @pytest.mark.slow
 @pytest.mark.parametrize("entry", SETS, ids=lambda entry: f"{entry['name']}-{entry['method']}")
 def test_every_published_figure(shared, entry):
-    keys, split, *_ = _load(shared / entry["file"], keys_of(entry["read"]) | {"method": entry["method"]})
+    opened = open_split(shared / entry["file"], keys_of(entry["read"]) | {"method": entry["method"]})
+    keys, split = opened.declaration, opened.read()
     outcome = analyse(keys, split).outcome
     result, paired, rows = outcome.result, split.layout.has_options, authors_rows(entry, split)
     dropped = {row for drop in outcome.drops for row in split.rows[drop.items]}

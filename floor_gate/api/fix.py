@@ -1,0 +1,234 @@
+"""The remedies: a mended copy, a subset that passes, and a worklist of the texts to edit."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import PrivateAttr
+
+from floor_gate.api.arguments import PathLike, as_path, check_out, names_files, open_split, reader_named
+from floor_gate.api.results import explained_result, report_on
+from floor_gate.certificates.signing import signing_key as load_key
+from floor_gate.config.declaration import Declaration
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.split import Split
+from floor_gate.core.text import plural
+from floor_gate.data.load import read_split
+from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.sources.source import DataFile, Source
+from floor_gate.data.writing.rewriting import text_cells, text_cells_in
+from floor_gate.discover.opening import OpenSplit
+from floor_gate.fixing.candidates.reading import candidate_options
+from floor_gate.fixing.fix import Fix, Fixed, fix_split
+from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
+from floor_gate.fixing.target import BaseCommit, read_base, target_of
+from floor_gate.fixing.worklist.file import edits_in, read_edits
+from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
+from floor_gate.fixing.writer.options import WriterOptions, writer_for
+from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.gate.report import SplitReport
+from floor_gate.render.notebook import ExplainedResult
+
+Row = dict[str, Any]
+
+
+class FixedSplit(Fix):
+    result: ExplainedResult  # Of the mended copy.
+    data: list[Row] | None  # The mended rows, if they came from memory.
+    writer: WriterUsage | None = None
+    _to_render: tuple[Fixed, SplitReport] = PrivateAttr()  # Set only for a command.
+
+    def __repr__(self) -> str:
+        mended = len({row for mend in self.mends for row in mend.rows})
+        return f"<{mended:,} of {self.rows:,} rows mended, {plural(len(self.edits), 'edit')}; now {self.result!r}>"
+
+
+class RepairedSplit(Repair):
+    _to_render: SplitReport = PrivateAttr()  # Set only for a command.
+
+
+def fix(
+    data: Any,
+    /,
+    *,
+    config: PathLike | None = None,
+    out: PathLike | None = None,
+    edits: Any = None,
+    base: str | None = None,
+    despite_columns: bool = False,
+    wrong_from: str | Sequence[str] = (),
+    right_from: str | Sequence[str] = (),
+    candidates: Any = None,
+    keep_options: int | None = None,
+    reader: bool | PathLike = False,
+    reader_model: PathLike | None = None,
+    wanted: PathLike | None = None,
+    writer: str | None = None,
+    writer_url: str | None = None,
+    checker: str | None = None,
+    max_requests: int | None = None,
+    writer_timeout: float | None = None,
+    send_private: bool = False,
+    **keys: Any,
+) -> FixedSplit:
+    """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
+
+    `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts. With `despite_columns`,
+    options are changed even where another column would be left at odds with them.
+
+    `wrong_from`, `right_from`, `candidates` and `keep_options` give it options to choose among. `candidates` is a
+    path, several paths, a DataFrame or a list of dicts; an empty list only finds which questions need some,
+    and `wanted` is a file to list those in.
+    `writer` names a language model at `writer_url` that writes them. Where the data goes is logged as a warning.
+    """
+    opened, out, wanted = open_split(data, keys, config), as_path(out), as_path(wanted)
+    say, progress, private = opened.caller.say, opened.caller.progress, opened.declaration.private
+    source, rows = opened.source, None
+    if opened.file_source:
+        if out:
+            check_out(opened, out, ids_only=False)
+        split = opened.read()
+    elif out:
+        raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
+    else:
+        rows = _rows_of(opened.rows, opened.declaration.name)
+        source = _as_source(opened.declaration, rows)
+        split = read_split(source)
+    asking = WriterOptions(writer, writer_url, checker, max_requests, writer_timeout, send_private)
+    model = writer_for(asking, split, say, progress, private=private)
+    choosing = None
+    if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
+        sources = _listed(wrong_from), _listed(right_from), _candidate_files(candidates)
+        choosing = candidate_options(source, split, *sources, keep_options, reader_named(reader_model or reader))
+        choosing = replace(choosing, ask=model.candidates_for if model else None)
+    elif reader or reader_model:
+        raise FloorGateError(
+            "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
+        )
+    fixed = fix_split(
+        source,
+        split,
+        out,
+        _edited_texts(edits, split, say),
+        _base(opened, base),
+        progress,
+        despite_columns=despite_columns,
+        choosing=choosing,
+        wanted_out=wanted,
+    )
+    done = FixedSplit(
+        **dict(fixed.fix),
+        result=explained_result(opened, fixed.target, fixed.explanation, partial(text_cells, fixed.source)),
+        data=None if rows is None else _changed_rows(rows, source, fixed.source),
+        writer=model.finish(out) if model else None,
+    )
+    if private and (out or done.wanted_file):
+        say("warning: the split is private, and so is this copy, with the files beside it. Do not publish it.")
+    if opened.caller.is_command:
+        done._to_render = fixed, report_on(opened, fixed.explanation, fixed.target.decision).with_remarks(done.warnings)
+    return done
+
+
+def repair(
+    data: Any,
+    /,
+    *,
+    config: PathLike | None = None,
+    out: PathLike | None = None,
+    base: str | None = None,
+    ids_only: bool = False,
+    ids_for: str | None = None,
+    models: PathLike | None = None,
+    signing_key: PathLike | None = None,
+    **keys: Any,
+) -> RepairedSplit:
+    """Find the largest certifiable subset. With `out`, write it."""
+    if ids_for not in (None, "lm-eval", "inspect"):
+        raise FloorGateError("`ids_for` names a harness. Give lm-eval or inspect.")
+    key, opened, out = load_key(as_path(signing_key)), open_split(data, keys, config), as_path(out)
+    source, progress, only_ids = opened.file_source, opened.caller.progress, ids_only or bool(ids_for)
+    if out:
+        if source is None and (ids_for or not ids_only):
+            raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
+        check_out(opened, out, ids_only=only_ids)
+        refuse_used_outputs(source, out, ids_only=only_ids)
+        if ids_for:
+            refuse_unnamed_rows(ids_for, opened.source)
+    found = find_subset(opened.declaration, opened.read(), _base(opened, base), progress)
+    repaired = repair_split(
+        found, source, out, ids_only=only_ids, harness=ids_for, models=as_path(models), key=key, progress=progress
+    )
+    done = RepairedSplit(**dict(repaired))
+    if done.written and opened.declaration.private:
+        opened.caller.say("warning: the split is private, and these files give its labels away. Do not publish them.")
+    if opened.caller.is_command:
+        done._to_render = report_on(opened, found.target.explanation(), found.target.decision)
+    return done
+
+
+def worklist(opened: OpenSplit, *, base: str | None) -> tuple[list[WorkLine], SplitReport]:
+    """List the texts of a split that carry a failing cue, for `report`."""
+    declaration = opened.declaration
+    if declaration.private:
+        raise no_worklist(declaration.name)
+    parsed, commit = opened.parsed(), _base(opened, base)
+    # The filter can alter the status, so it runs just where `certify`, or with a base `check`, would run it.
+    is_waived = commit is not None and (declaration.accept is not None or declaration.enforce == "report")
+    with_filter = declaration.procedure.certifies_subset or not is_waived
+    target = target_of(declaration, parsed.split, commit, opened.caller.progress, with_filter=with_filter)
+    lines = worklist_for(target, text_cells_in(declaration, parsed.tables, parsed.sides))
+    return lines, report_on(opened, target.explanation(), target.decision)
+
+
+def _base(opened: OpenSplit, base: str | None) -> BaseCommit | None:
+    if base is not None and opened.file_source is None:
+        raise FloorGateError("Rows in memory have no history. Name a file in a git repository, or leave out `base`.")
+    return read_base(opened.source, base, opened.caller.config, opened.caller.progress)
+
+
+def _listed(columns: str | Sequence[str]) -> Sequence[str]:
+    return [columns] if isinstance(columns, str) else columns
+
+
+def _candidate_files(candidates: Any) -> list[Path | Table]:
+    if names_files(candidates):
+        return list(map(Path, candidates if isinstance(candidates, list | tuple) else [candidates]))
+    is_empty = candidates is None or (isinstance(candidates, Sized) and not len(candidates))
+    return [] if is_empty else [read_memory(candidates, Request("candidates"))]
+
+
+def _edited_texts(edits: Any, split: Split, say: Callable[[str], None]) -> dict[int, str]:
+    if not isinstance(edits, str | os.PathLike):
+        table = None if edits is None else read_memory(edits, Request("edits"))
+        return edits_in(table, split, is_sheet=False) if table else {}
+    edited = read_edits(Path(edits), split)
+    if not (edited or edited.remarks):
+        say(f"warning: no `text` in {edits} differs from the data. Was it saved?")
+    return edited
+
+
+def _rows_of(data: Any, name: str) -> list[Row]:
+    columns = read_memory(data, Request(name)).columns
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _as_source(declaration: Declaration, rows: list[Row]) -> Source:
+    lines = "".join(json.dumps(row, default=str) + "\n" for row in rows)
+    return Source(declaration, Path.cwd(), [DataFile(declaration.name, lines.encode())], [])
+
+
+def _changed_rows(rows: list[Row], before: Source, after: Source) -> list[Row]:
+    """The rows with their changed cells. One that did not change is kept, so a date stays a date."""
+    old_rows, new_rows = (map(json.loads, source.shards[0].data.splitlines()) for source in (before, after))
+    return [
+        row | {name: cell for name, cell in new.items() if repr(cell) != repr(old[name])}
+        for row, old, new in zip(rows, old_rows, new_rows, strict=True)
+    ]
