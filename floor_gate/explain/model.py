@@ -102,7 +102,9 @@ class Explanation(Record):
     findings: list[Finding] = []
     outlook: str | None = None
     remarks: list[Remark] = []
+    # These two are advice, which `fixing.advice.with_advice` fills in.
     mends: list[str] = []  # What `fix` would even out, in words.
+    candidate_flags: str = ""  # The flags that give `fix` the columns which look like further answers.
     details: Details | None = None
     majority: Majority | None = None  # For labelled rows.
     by_stratum: list[StratumScore] = []  # The leakiest first. Empty unless it was asked for, since it takes time.

@@ -20,6 +20,7 @@ from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import SURE_Z, Cue
+from floor_gate.explain.model import Explanation
 from floor_gate.fixing.mends.plan import Plan
 from floor_gate.fixing.mends.registry import MENDS, Planner
 from floor_gate.gate.report import SplitReport
@@ -29,14 +30,29 @@ from floor_gate.stats.probes.marker import MARKER
 from floor_gate.stats.probes.registry import is_of_order
 
 
+def with_advice(
+    explanation: Explanation, analysis: Analysis, source: Source | None, *, blocked: bool = False
+) -> Explanation:
+    """Add the remedies that suit a split which fails, or whose change is `blocked`.
+
+    Candidate columns are named only if there is a `source`, since they must be read from its files.
+    """
+    has_cue = blocked or (not analysis.passes and bool(explanation.findings))
+    advice = {
+        "mends": subjects_of(planner(analysis.split) for planner in mends_for(analysis)),
+        "candidate_flags": candidate_flags(source, analysis.split) if source and has_cue else "",
+    }
+    return explanation.model_copy(update=advice)
+
+
 def mends_for(analysis: Analysis) -> list[Planner]:
-    """The mends that a split calls for. One may change nothing, if all its rows must be left alone."""
+    """Return the mends that suit a split. One may change nothing, if all its rows must be left alone."""
     planners = [] if analysis.passes else [mend.planner(_Leaks(analysis)) for mend in MENDS.values()]
     return [planner for planner in planners if planner]
 
 
 def subjects_of(plans: Iterable[Plan]) -> list[str]:
-    """What is evened out by those that would change something."""
+    """Say in words what these plans even out, leaving out the plans that change nothing."""
     return [MENDS[plan.name].subject for plan in plans if plan.changes]
 
 
@@ -78,13 +94,14 @@ _Answers = tuple[set[str], set[str]]  # A question's right and wrong ones.
 
 def with_candidate_columns(report: SplitReport, source: Source) -> SplitReport:
     """Name them, for the advice on a cue. Any other split does not pay for reading them."""
-    if not (report.fails and report.findings and report.result and report.result.has_options):
+    if not (report.fails and report.findings and report.explanation and report.explanation.result.has_options):
         return report
-    return replace(report, split=replace(report.split, candidate_flags=candidate_flags(source, read_split(source))))
+    flags = candidate_flags(source, read_split(source))
+    return replace(report, outcome=report.explanation.model_copy(update={"candidate_flags": flags}))
 
 
 def candidate_flags(source: Source, split: Split) -> str:
-    """What gives them to `fix`, judged by the first rows."""
+    """Return the flags that give `fix` the columns which, in the first rows, look like further answers."""
     return "" if source.declaration.private or not split.layout.has_options else shlex.join(_flags(source, split))
 
 
@@ -137,7 +154,7 @@ def _plain(text: str) -> str:
 
 
 def _side(name: str, rows: Sequence[tuple[set[str], _Answers]]) -> str | None:
-    """Which answers a column has more of. It lists one of the row's own beside others, or else its name says so."""
+    """Say whether a column holds "right" or "wrong" answers, by the row's own that it lists, or else by its name."""
     further = [text for texts, own in rows for text in texts - own[0] - own[1]]
     if 2 * len(set(further)) <= len(rows):
         return None

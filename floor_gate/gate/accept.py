@@ -13,7 +13,6 @@ import numpy as np
 from floor_gate.config.declaration import Accept, Declaration
 from floor_gate.config.document import parse_config, sides
 from floor_gate.config.editing import with_accepts, with_both_accepts
-from floor_gate.config.names import FILE_KEYS
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress
 from floor_gate.core.split import Split
@@ -32,9 +31,10 @@ from floor_gate.gate.case import RequiredPolicy
 from floor_gate.gate.change_test.review import reviewed, size_in_rows
 from floor_gate.gate.check import check
 from floor_gate.gate.configs import read_base_config
+from floor_gate.gate.difference import with_groups
 from floor_gate.gate.fingerprints import Fingerprints, against_baseline
 from floor_gate.gate.judge import judge
-from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.lineage import Lineage, read_like
 from floor_gate.gate.policy import acceptance, covers, tightened, today, wants_clean_rows
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import is_still_needed, near_the_line
@@ -142,8 +142,7 @@ def _before_its_first_baseline(
     old = lineage.predecessor(declaration)
     if old is None or old.accept is None or (source := lineage.source_at_base(old)) is None:
         return None
-    as_read_now = declaration.model_copy(update={key: getattr(old, key) for key in FILE_KEYS})
-    committed = lineage.reader.split_if_readable(replace(source, declaration=as_read_now))
+    committed = lineage.reader.split_if_readable(read_like(source, declaration))
     committed = committed or lineage.reader.split_if_readable(source)
     return committed if committed and committed.digest != split.digest else None
 
@@ -193,7 +192,7 @@ def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, ba
     offer = replace(offer, unlisted=size_in_rows(split, taken & ~listed))
     for older in [listed] if (listed == ~outside).all() else [~outside, listed]:
         if older.any() and (taken & ~older).any():
-            before, now = (split.subset(np.flatnonzero(rows[split.groups])) for rows in (older, taken))
+            before, now = (with_groups(split, rows) for rows in (older, taken))
             if cues := reviewed(declaration, before, now, declaration.accept.cues).change.cues:
                 return replace(offer, their_cues=[cue.summary for cue in cues])
     return offer

@@ -15,7 +15,6 @@ from floor_gate.core.progress import SplitCounter, silent
 from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import file_stem, replace_file
 from floor_gate.core.threads import MANY_SPLITS, SMALL_SPLIT
-from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.gate import warnings as surroundings
@@ -28,7 +27,7 @@ from floor_gate.gate.policy import enforced
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import with_upgrade
 from floor_gate.gate.report import Identity, Skipped, SplitReport, Written
-from floor_gate.gate.runner import CheckOptions, cached, needs_filter, run_case
+from floor_gate.gate.runner import CheckOptions, Runner, needs_filter
 from floor_gate.gate.scope import Scope
 
 Entry = TypeVar("Entry")
@@ -54,7 +53,7 @@ class _Run:
         # Nothing that was on the disk beforehand may decide a pull request, or be signed.
         distrusted = self._signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
         self._cache = Cache(git_folder(project, "cache") if settings.use_cache and not distrusted else None)
-        self._reader, self._rows = SplitReader(), SharedRows()
+        self._reader, self._rows = SplitReader(), surroundings.RowsInCommon()
         self._ahead: list[tuple[Case, SplitReport]] = []  # What other processes have worked out for this turn.
 
     def of_disk(self) -> list[SplitReport]:
@@ -89,7 +88,7 @@ class _Run:
         for family in self._in_turn(families, lambda family: (c for s in family[1] for c in as_declared(lineage, s))):
             reports += self._of_family(lineage, *family)
         if names := {report.name for report in reports if report.result}:
-            shared = surroundings.shared_rows(lineage, names, self._rows, self._cache)
+            shared = self._rows.warnings(lineage, names, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
         notices += [*config_notices(lineage), *baseline_notices(lineage)]
         if scope.why_everything:
@@ -127,7 +126,10 @@ class _Run:
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
         small = [case for case in testable if sum(len(file.data) for file in case.source.files) <= SMALL_SPLIT]
-        return [case for case in small if not cached(case, self._settings, self._cache)] or None
+        return [case for case in small if not self._runner(case).cached()] or None
+
+    def _runner(self, case: Case) -> Runner:
+        return Runner(case, self._settings, self._cache, self._reader)
 
     def _of_family(self, lineage: Lineage, before: list[Declaration], due: list[Declaration]) -> list[SplitReport]:
         of_base = [report for old in before for report in self._reports(old.name, as_base_reads(lineage, old))]
@@ -151,7 +153,7 @@ class _Run:
                     reports.append(_refusal(case, self._settings.override))
                     continue
                 report = next((report for done, report in self._ahead if done == case), None)
-                report = report or run_case(case, self._settings, self._cache, self._reader)
+                report = report or self._runner(case).report()
                 if not case.on_behalf_of:
                     if self._reader.has_parsed(case.source):
                         self._rows.add(self._reader.split(case.source))
@@ -196,7 +198,7 @@ class _Run:
 def _reports_ahead(settings: CheckOptions, cache: Cache, cases: list[Case]) -> Ahead:
     """Run cases in another process. Returns each with its report, and what was parsed for them."""
     reader = SplitReader()
-    return [(case, run_case(case, settings, cache, reader)) for case in cases], reader
+    return [(case, Runner(case, settings, cache, reader).report()) for case in cases], reader
 
 
 def _refusal(untestable: Untestable, override: str | None) -> SplitReport:

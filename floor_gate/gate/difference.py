@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from floor_gate.core.arrays import Array
+from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
+from floor_gate.data.sources.source import Source
 from floor_gate.gate.fingerprints import Fingerprints, edits_among
 
 NO_CLASS = -1
+_NOT_VISIBLE_ASCII = bytes([*range(33), *range(127, 256)])
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,29 @@ def difference(before: Split, now: Split) -> Difference:
         edited[np.flatnonzero(added)[list(edits)]] = True
         dropped[np.flatnonzero(removed)[list(edits.values())]] = False
     return Difference(before, now, removed, added, edited, dropped)
+
+
+def with_groups(split: Split, groups: Array) -> Split:
+    """Return the part of a split that holds the marked groups."""
+    return split.subset(np.flatnonzero(groups[split.groups]))
+
+
+def on_unchanged_lines(split: Split, source: Source, base: Source) -> Array:
+    """Mark the groups that lie wholly on lines which the base's files have too. The base need not be readable."""
+    known = {line for file in base.shards for line in _ascii_lines(file.data)}
+    lines = {file.path: _ascii_lines(file.data) for file in source.shards}
+    is_new = []
+    for place, following in pairwise([*split.places, Place.whole("")]):
+        end = max(following.line - 1, place.line) if following.file == place.file else None
+        own = set(lines.get(place.file, [])[place.line - 1 : end]) - {b""}
+        is_new.append(place.unit != "line" or not own or not own <= known)
+    unchanged: Array = np.bincount(split.groups, np.array(is_new)[split.rows]) == 0
+    return unchanged
+
+
+def _ascii_lines(data: bytes) -> list[bytes]:
+    """Return a file's lines with only their visible ASCII, which saving it in another encoding leaves as it was."""
+    return [line.translate(None, _NOT_VISIBLE_ASCII) for line in data.splitlines()]
 
 
 def _with_classes_of(now: Split, before: Split) -> Split:
@@ -86,5 +113,5 @@ def _surplus(contents: Array, others: Array) -> Array:
 
 
 def _hints(split: Split, groups: Array) -> list[list[str]]:
-    prints = Fingerprints(split.subset(np.flatnonzero(groups[split.groups])))
+    prints = Fingerprints(with_groups(split, groups))
     return list(map(prints.hints, range(int(groups.sum()))))

@@ -220,6 +220,12 @@ def tested_like(split: Declaration, model: Declaration) -> Declaration:
     return split.model_copy(update={key: getattr(model, key) for key in MethodKeys.model_fields})
 
 
+def read_like(source: Source, model: Declaration) -> Source:
+    """Return the same files under another declaration."""
+    paths = {key: getattr(source.declaration, key) for key in FILE_KEYS}
+    return replace(source, declaration=model.model_copy(update=paths))
+
+
 def _if_present(load: Callable[[], Source]) -> Source | None:
     """The source, or None if there are no such files. Files that are there and cannot be had are an error."""
     try:

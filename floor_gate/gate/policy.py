@@ -33,6 +33,10 @@ def wants_clean_rows(declaration: Declaration) -> bool:
     return declaration.has_change_test and declaration.accept is not None and declaration.accept.new_rows == "clean"
 
 
+def needs_clean_rows(policies: Sequence[RequiredPolicy]) -> bool:
+    return any(wants_clean_rows(required.policy) for required in policies)
+
+
 def strictest(
     terms: Sequence[RequiredPolicy],
     result: Result,

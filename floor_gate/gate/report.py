@@ -24,7 +24,6 @@ class Identity:
     accepted: bool = False  # Its config has an `accept`.
     arguments: str = ""  # What names it to another command.
     config_arguments: str | None = None  # What names it to `accept`, if the config declares it.
-    candidate_flags: str = ""  # What gives `fix` the columns that look like further answers.
 
     @classmethod
     def of(cls, source: Source, arguments: str | None = None, config_arguments: str | None = None) -> Identity:
@@ -106,6 +105,10 @@ class SplitReport:
     @property
     def findings(self) -> list[Finding]:
         return self.explanation.findings if self.explanation else []
+
+    @property
+    def candidate_flags(self) -> str:
+        return self.explanation.candidate_flags if self.explanation else ""
 
     @property
     def outlook(self) -> str | None:

@@ -1,24 +1,26 @@
-"""From a case to its report. A case that the cache holds needs no numerical library."""
+"""Testing one split and deciding on it. A split whose evidence is cached needs no numerical library."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.records import Record
+from floor_gate.core.text import quote
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.cache import Cache, fingerprint
-from floor_gate.gate.case import Case, RequiredPolicy
+from floor_gate.gate.case import Case
 from floor_gate.gate.decision import Change, Decision
-from floor_gate.gate.lineage import tested_like
-from floor_gate.gate.policy import NO_CHANGE, strictest, wants_clean_rows
+from floor_gate.gate.lineage import read_like, tested_like
+from floor_gate.gate.policy import NO_CHANGE, needs_clean_rows, strictest
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import near_the_line_warning, new_rows_warning, reason_to_renew
 from floor_gate.gate.report import Identity, SplitReport
@@ -41,138 +43,181 @@ class CheckOptions:
     progress: Progress = silent
     shows_base: bool = True  # If not, the base is tested only where the decision may turn on it.
     processes: bool = False  # Whether many small splits may be tested in other processes.
+    # Adds remedies to a blocked split's explanation. The caller gives it, since the gate knows nothing of them.
+    advise: Callable[[Explanation, Analysis, Source], Explanation] | None = None
 
 
 class _Entry(Record):
-    """What the cache holds of a case. It has no decision, since the policy, the day or an override may alter that."""
+    """The evidence on one split, as it is cached. It has no decision, which depends on policy, date and override."""
 
     explanation: Explanation
     base: Result | None = None
     change: Change | None = None
-    shadowed: list[str] = []  # Each column that a new one has displaced, in words.
-    base_error: str | None = None  # Why the base's data, though all there, gave no result.
-    candidate_flags: str = ""
+    displaced: list[str] = []  # Each column that a new one has displaced, in words.
+    base_error: str | None = None  # Why the base's data, though all there, could not be read.
 
 
-def run_case(case: Case, settings: CheckOptions, cache: Cache, reader: SplitReader) -> SplitReport:
-    """Read a case's files and have them judged, unless the cache has the evidence already."""
-    if entry := cached(case, settings, cache):
-        evidence = entry.explanation.result, entry.base, entry.change
-        decision = strictest(_terms(case, entry.shadowed), *evidence, settings.override)
-    else:
-        entry, decision = _judged(case, settings, cache, reader)
-    declaration, result, notices = case.source.declaration, entry.explanation.result, list(case.notices)
-    if entry.base_error:
-        notices.append(f"Its data at the base is faulty, so nothing was compared with it. {entry.base_error}")
-    is_settled = not (decision.faults or case.on_behalf_of)
-    renewal = reason_to_renew(declaration, result, entry.change) if is_settled else None
-    config_flag = ["--config", str(settings.named_config)] if settings.named_config else []
-    identity = Identity.of(case.source, shlex.join([case.on_behalf_of or declaration.name, *config_flag]))
-    decision = replace(decision, reason_to_renew=renewal, base_ref=case.base_ref)
-    warnings = near_the_line_warning(declaration, result, identity.arguments) if is_settled else []
-    warnings += new_rows_warning(declaration, entry.change, identity.arguments) if is_settled else []
-    identity = replace(identity, candidate_flags=entry.candidate_flags)
-    return SplitReport(identity, entry.explanation, decision, notices).with_remarks(warnings)
+class Runner:
+    """Makes the report of one case: gathers the evidence, applies the policy, and adds advice if it is blocked."""
 
+    def __init__(self, case: Case, options: CheckOptions, cache: Cache, reader: SplitReader) -> None:
+        self._case, self._options, self._cache, self._reader = case, options, cache, reader
 
-def needs_filter(case: Case, settings: CheckOptions) -> bool:
-    """Whether a certificate or the advice has a use for the filter."""
-    waived = all(terms.policy.accept or terms.policy.enforce == "report" for terms in case.terms)
-    filters = case.source.declaration.procedure.certifies_subset or settings.out is not None or not waived
-    return filters and not case.on_behalf_of
+    def report(self) -> SplitReport:
+        case, entry = self._case, self.cached() or self._tested()
+        declaration, result = case.source.declaration, entry.explanation.result
+        policies = [replace(one, redeclared=[*one.redeclared, *entry.displaced]) for one in case.terms]
+        decision = strictest(policies, result, entry.base, entry.change, self._options.override)
+        notices = [*case.notices, *([self._base_notice(entry, decision)] if entry.base_error else [])]
+        config_flag = ["--config", str(self._options.named_config)] if self._options.named_config else []
+        identity = Identity.of(case.source, shlex.join([case.on_behalf_of or declaration.name, *config_flag]))
+        explanation = self._with_advice(entry.explanation) if decision.blocked else entry.explanation
+        decision = replace(decision, base_ref=None if entry.base_error else case.base_ref)
+        if decision.faults or case.on_behalf_of:
+            return SplitReport(identity, explanation, decision, notices)
+        decision = replace(decision, reason_to_renew=reason_to_renew(declaration, result, entry.change))
+        warnings = near_the_line_warning(declaration, result, identity.arguments)
+        warnings += new_rows_warning(declaration, entry.change, identity.arguments)
+        return SplitReport(identity, explanation, decision, notices).with_remarks(warnings)
 
+    def cached(self) -> _Entry | None:
+        """Return the evidence of an earlier check or, if there is nothing to compare, that of `init` or `accept`."""
+        case = self._case
+        if self._options.out:  # The report page needs details that are not kept.
+            return None
+        if (entry := self._cache.get(_Entry, self._key)) or case.other_parts or case.is_changed:
+            return entry
+        explanation = self._cache.get(Explanation, fingerprint(case.source))
+        if explanation is None or (needs_filter(case, self._options) and not explanation.result.passes):
+            return None
+        change = NO_CHANGE if case.base and case.source.declaration.has_change_test else None
+        return _Entry(explanation=explanation, base=explanation.result if case.base else None, change=change)
 
-def cached(case: Case, settings: CheckOptions, cache: Cache) -> _Entry | None:
-    """The evidence from an earlier check; or, where there is nothing to compare, from `init` or `accept`."""
-    if settings.out:  # The report page needs details that are not kept.
-        return None
-    if (entry := cache.get(_Entry, _key(case, settings))) or case.other_parts or case.is_changed:
-        return entry
-    explanation = cache.get(Explanation, fingerprint(case.source))
-    if explanation is None or (needs_filter(case, settings) and not explanation.result.passes):
-        return None
-    change = NO_CHANGE if case.base and case.source.declaration.has_change_test else None
-    return _Entry(explanation=explanation, base=explanation.result if case.base else None, change=change)
+    @cached_property
+    def _key(self) -> object:
+        case, options = self._case, self._options
+        sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
+        flags = case.takes_the_rest, needs_filter(case, options), options.shows_base, needs_clean_rows(case.terms)
+        return sources, case.baseline and case.baseline.sha256, flags
 
+    @cached_property
+    def _analysis(self) -> Analysis:
+        from floor_gate.explain.analysis import analyse
 
-def _judged(case: Case, settings: CheckOptions, cache: Cache, reader: SplitReader) -> tuple[_Entry, Decision]:
-    from floor_gate.explain.analysis import Analysis, analyse
-    from floor_gate.explain.explain import explain
-    from floor_gate.fixing.advice import candidate_flags
-    from floor_gate.gate.judge import judge
+        source, with_filter = self._case.source, needs_filter(self._case, self._options)
+        return analyse(source.declaration, self._reader.split(source), self._options.progress, with_filter=with_filter)
 
-    source, progress = case.source, settings.progress
-    try:
-        baseline = Baseline.parse(case.baseline.data, case.baseline.path) if case.baseline else None
-    except FloorGateError:
-        if not settings.override:  # That gets past a damaged baseline, as it does any other block.
-            raise
-        baseline = None
-    after = analyse(source.declaration, reader.split(source), progress, with_filter=needs_filter(case, settings))
-    cache.put(after.outcome.result, _result_key(source, after.split))
-    before, shadowed, base_error = None, [], None
-    if case.base:
-        # Like is compared with like: the base's files, under the change's name and method.
-        keys = {"name": source.declaration.name, "private": source.declaration.private}
-        base = replace(
-            case.base, declaration=tested_like(case.base.declaration, source.declaration).model_copy(update=keys)
+    def _tested(self) -> _Entry:
+        """Test the split and its change, and cache what was found."""
+        from floor_gate.explain.analysis import Analysis
+        from floor_gate.explain.explain import explain
+        from floor_gate.gate.judge import compare, compare_with_unreadable
+
+        case, source, progress = self._case, self._case.source, self._options.progress
+        baseline, after, clean = self._baseline(), self._analysis, needs_clean_rows(case.terms)
+        self._cache.put(after.outcome.result, _result_key(source, after.split))
+        before, displaced, base_error = None, [], None
+        if case.base:
+            try:
+                base = self._readable(case.base)
+                before = self._at_base(base)
+                displaced = self._reader.shadowed(base, source) if before else []
+            except FloorGateError as error:  # A change must be able to mend a file that could not be read.
+                base_error = str(error)
+        if case.base and base_error:
+            evidence = compare_with_unreadable(case.base, source, after, baseline, progress, must_be_clean=clean)
+        else:
+            evidence = compare(before, after, baseline, progress, must_be_clean=clean)
+        earlier = None if before is after else before.split if isinstance(before, Analysis) else before
+        if earlier and evidence.base:
+            self._cache.put(evidence.base, _result_key(source, earlier))
+        entry = _Entry(
+            explanation=explain(after, earlier, detailed=self._options.out is not None),
+            base=evidence.base,
+            change=evidence.change,
+            displaced=displaced,
+            base_error=base_error,
         )
+        if (baseline or not case.baseline) and not self._options.out:
+            self._cache.put(entry, self._key)
+        return entry
+
+    def _baseline(self) -> Baseline | None:
+        file = self._case.baseline
         try:
-            before = _at_base(case, base, after, cache, reader, settings)
-            shadowed = reader.shadowed(base, source) if before else []
-        except FloorGateError as error:  # A change must be able to mend a file that could not be read.
-            base_error = str(error)
-    decision, _ = judge(before, after, _terms(case, shadowed), baseline, settings.override, progress)
-    earlier = None if before is after else before.split if isinstance(before, Analysis) else before
-    if earlier and decision.base:
-        cache.put(decision.base, _result_key(source, earlier))
-    by_stratum = settings.shows_base and decision.blocked  # The hook does not pay for it.
-    explanation = explain(after, earlier, detailed=settings.out is not None, by_stratum=by_stratum)
-    entry = _Entry(
-        explanation=explanation.model_copy(update={"details": None}),
-        base=decision.base,
-        change=decision.change,
-        shadowed=shadowed,
-        base_error=base_error,
-        candidate_flags=candidate_flags(source, after.split) if decision.blocked else "",
-    )
-    if baseline or not case.baseline:
-        cache.put(entry, _key(case, settings))
-    return entry.model_copy(update={"explanation": explanation}), decision
+            return Baseline.parse(file.data, file.path) if file else None
+        except FloorGateError:
+            if self._options.override:  # That gets past a damaged baseline, as it does any other block.
+                return None
+            raise
+
+    def _readable(self, base: Source) -> Source:
+        """Return the base's files under the change's name and method, and with its reading if only that works."""
+        now = self._case.source.declaration
+        keys = {"name": now.name, "private": now.private}
+        own = replace(base, declaration=tested_like(base.declaration, now).model_copy(update=keys))
+        if self._reader.split_if_readable(own) or not self._reader.split_if_readable(read_like(base, now)):
+            return own
+        return read_like(base, now)
+
+    def _at_base(self, base: Source) -> Analysis | Split | None:
+        """Return the base's rows, without any that went to another split. They are left untested if that may do."""
+        from floor_gate.explain.analysis import Analysis
+        from floor_gate.gate.items import share_of
+        from floor_gate.gate.judge import Before
+        from floor_gate.stats.methods.outcome import Outcome
+
+        case, after = self._case, self._analysis
+        if fingerprint(base) == fingerprint(case.source):
+            return after
+        whole = self._reader.split(base)
+        others = [part for other in case.other_parts if (part := self._reader.split_if_readable(other))]
+        split = share_of(whole, after.split, others, takes_the_rest=case.takes_the_rest) if others else whole
+        if split is None:
+            return None
+        if result := self._cache.get(Result, _result_key(case.source, split)):
+            return Analysis(after.declaration, split, Outcome(result, [], None))
+        if after.outcome.result.passes and not self._options.shows_base:
+            return split
+        return Before.tested(after.declaration, split, self._options.progress)
+
+    def _base_notice(self, entry: _Entry, decision: Decision) -> str:
+        """Say how a base that cannot be read was dealt with. Caps alone may not let an untested change through."""
+        start = "Its data at the base is faulty"
+        if entry.change:
+            return f"{start}, so the rows that are not known to be older were tested as new. {entry.base_error}"
+        rests_on_caps = decision.waiver == "accept" and entry.explanation.result.failing_cells()
+        if rests_on_caps and self._case.source.declaration.has_change_test and not self._options.override:
+            raise FloorGateError(
+                f"The data of {quote(self._case.source.declaration.name)} at the base is faulty, and no baseline "
+                f"lists its rows, so new rows cannot be told from the accepted ones. {entry.base_error} "
+                "Mend the file in a change of its own, and let that through with an override."
+            )
+        return f"{start}, so nothing was compared with it. {entry.base_error}"
+
+    def _with_advice(self, explanation: Explanation) -> Explanation:
+        """Add what only a blocked split needs. It is cached apart, since the same evidence may pass or be blocked."""
+        options, source = self._options, self._case.source
+        key = "advised", self._key, options.advise is not None
+        if not options.out and (advised := self._cache.get(Explanation, key)):
+            return advised
+        from floor_gate.explain.explain import strata_of
+
+        if options.shows_base and not explanation.by_stratum:  # The hook does not pay for it.
+            by_stratum = strata_of(source.declaration, self._reader.split(source))
+            explanation = explanation.model_copy(update={"by_stratum": by_stratum})
+        if options.advise:
+            explanation = options.advise(explanation, self._analysis, source)
+        if not options.out:
+            self._cache.put(explanation, key)
+        return explanation
 
 
-def _at_base(
-    case: Case, base: Source, after: Analysis, cache: Cache, reader: SplitReader, settings: CheckOptions
-) -> Analysis | Split | None:
-    """The base's items, without those that have gone to another split; tested, unless that may be of no use."""
-    from floor_gate.explain.analysis import Analysis
-    from floor_gate.gate.items import share_of
-    from floor_gate.gate.judge import Before
-    from floor_gate.stats.methods.outcome import Outcome
-
-    if fingerprint(base) == fingerprint(case.source):
-        return after
-    whole = reader.split(base)
-    others = [part for other in case.other_parts if (part := reader.split_if_readable(other))]
-    split = share_of(whole, after.split, others, takes_the_rest=case.takes_the_rest) if others else whole
-    if split is None:
-        return None
-    if result := cache.get(Result, _result_key(case.source, split)):
-        return Analysis(after.declaration, split, Outcome(result, [], None))
-    if after.outcome.result.passes and not settings.shows_base:
-        return split
-    return Before.tested(after.declaration, split, settings.progress)
-
-
-def _terms(case: Case, shadowed: list[str]) -> list[RequiredPolicy]:
-    return [replace(terms, redeclared=[*terms.redeclared, *shadowed]) for terms in case.terms]
-
-
-def _key(case: Case, settings: CheckOptions) -> object:
-    sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
-    baseline = case.baseline and case.baseline.sha256
-    clean = any(wants_clean_rows(terms.policy) for terms in case.terms)
-    return sources, case.takes_the_rest, needs_filter(case, settings), baseline, settings.shows_base, clean
+def needs_filter(case: Case, options: CheckOptions) -> bool:
+    """Say whether a certificate or the advice has a use for the filter."""
+    waived = all(one.policy.accept or one.policy.enforce == "report" for one in case.terms)
+    filters = case.source.declaration.procedure.certifies_subset or options.out is not None or not waived
+    return filters and not case.on_behalf_of
 
 
 def _result_key(source: Source, split: Split) -> object:

@@ -8,6 +8,7 @@ import os
 import posixpath
 import shlex
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from floor_gate.config.declaration import Declaration
@@ -16,7 +17,6 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.text import quote
-from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
@@ -27,6 +27,8 @@ from floor_gate.gate.scope import Scope
 
 if TYPE_CHECKING:
     from floor_gate.certificates.claim import Claim
+    from floor_gate.core.split import Split
+    from floor_gate.data.quality import SharedRows
 
 _MORE_BYTES_COMPARED = 1_000_000  # Of untouched splits, beyond as many as were tested.
 
@@ -35,28 +37,37 @@ class _Shared(Record):
     by_split: dict[str, list[Remark]]
 
 
-def shared_rows(lineage: Lineage, tested: Collection[str], rows: SharedRows, cache: Cache) -> dict[str, list[Remark]]:
-    """By split, the rows that it shares with another. `rows` has those of the `tested` splits that were parsed.
+class RowsInCommon:
+    """Finds the rows that splits share. NumPy is imported only when a split is added."""
 
-    So that a commit costs what it changes, the others are read only up to a size, and the smallest first.
-    """
-    sizes = {split.name: _size_on_disk(lineage.head, lineage.held[split.name]) for split in lineage.now}
-    room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
-    others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
-    totals = itertools.accumulate(size for size, _ in others)
-    names = {*tested, *(name for (_, name), total in zip(others, totals, strict=True) if total <= room)}
-    splits = [split for split in lineage.now if split.name in names]
-    if len(splits) < 2:
-        return {}
-    key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in splits]
-    if (shared := cache.get(_Shared, key)) is None:
-        from floor_gate.data.load import read_split
+    @cached_property
+    def _rows(self) -> SharedRows:
+        from floor_gate.data.quality import SharedRows
 
-        for split in (split for split in splits if split.name not in rows.names):
-            with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
-                rows.add(read_split(load_source(split, store_for(split, lineage.head))))
-        cache.put(shared := _Shared(by_split=rows.remarks()), key)
-    return shared.by_split
+        return SharedRows()
+
+    def add(self, split: Split) -> None:
+        self._rows.add(split)
+
+    def warnings(self, lineage: Lineage, tested: Collection[str], cache: Cache) -> dict[str, list[Remark]]:
+        """Return the warnings by split. Untested splits are read smallest first, up to a size, to keep commits fast."""
+        sizes = {split.name: _size_on_disk(lineage.head, lineage.held[split.name]) for split in lineage.now}
+        room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
+        others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
+        totals = itertools.accumulate(size for size, _ in others)
+        names = {*tested, *(name for (_, name), total in zip(others, totals, strict=True) if total <= room)}
+        splits = [split for split in lineage.now if split.name in names]
+        if len(splits) < 2:
+            return {}
+        key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in splits]
+        if (shared := cache.get(_Shared, key)) is None:
+            from floor_gate.data.load import read_split
+
+            for split in (split for split in splits if split.name not in self._rows.names):
+                with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
+                    self.add(read_split(load_source(split, store_for(split, lineage.head))))
+            cache.put(shared := _Shared(by_split=self._rows.remarks()), key)
+        return shared.by_split
 
 
 def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:

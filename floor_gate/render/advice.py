@@ -24,7 +24,7 @@ def next_steps(report: SplitReport, *, brief: bool = False) -> Iterator[Line]:
         return
     needs_upgrade = report.decision is not None and report.decision.needs_upgrade
     if report.change and not report.change.passed:
-        if report.decision and report.decision.base_ref and (report.split.candidate_flags or not brief):
+        if report.decision and report.decision.base_ref and (report.candidate_flags or not brief):
             yield from way_to_choose(report, report.arguments_with_base)
         if report.explanation and report.explanation.mends and not report.split.accepted:
             yield way_to_fix(report, report.explanation.mends)
@@ -105,7 +105,7 @@ def way_to_choose(report: SplitReport, arguments: str) -> Iterator[Line]:
         return
     if len(cues) <= len(mends) or all(is_of_order(probe) or fix == ADD_QUESTIONS for probe, fix in cues):
         return
-    if flags := report.split.candidate_flags:
+    if flags := report.candidate_flags:
         yield Line(
             "These columns look like further answers. If they are, choose among them, and keep every question:",
             command=f"floor-gate fix {arguments} {flags} --out {copy_name('fixed', report)}",

@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from floor_gate.cli.flags import add_config, add_signing_key
 from floor_gate.cli.output import emit_briefly, emit_reports, exit_code
@@ -19,12 +20,17 @@ from floor_gate.core.storage import file_stem, replace_file
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
+from floor_gate.data.sources.source import Source
+from floor_gate.explain.model import Explanation
 from floor_gate.gate import overrides
 from floor_gate.gate import scope as scopes
 from floor_gate.gate.event import current_name, in_pull_request, refuse_blind_event
 from floor_gate.gate.report import SplitReport
 from floor_gate.gate.runner import CheckOptions
 from floor_gate.gate.scope import Scope
+
+if TYPE_CHECKING:
+    from floor_gate.explain.analysis import Analysis
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +99,15 @@ def _settings(options: argparse.Namespace, *, is_commit: bool) -> CheckOptions:
         progress=silent if options.hook else ProgressLine(),  # pre-commit shows nothing until the hook has ended.
         shows_base=not (is_commit and options.format == "text") or bool(options.out or options.junit),
         processes=True,
+        advise=advise,
     )
+
+
+def advise(explanation: Explanation, analysis: Analysis, source: Source) -> Explanation:
+    """Add the remedies for a blocked split. They are imported here, since a passing commit has no use for them."""
+    from floor_gate.fixing.advice import with_advice
+
+    return with_advice(explanation, analysis, source, blocked=True)
 
 
 def _stages(
