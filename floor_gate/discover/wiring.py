@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import re
 import subprocess
@@ -12,8 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+import yaml
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import create_files, decode, read_bytes, replace_file
@@ -128,57 +126,55 @@ def _repos_with_the_hook(text: str) -> list[str]:
 
 
 def _with_repo(text: str, entry: Mapping[str, object]) -> str:
-    """The config with one more entry at the end of `repos`."""
-    document = _load(text)
-    repos = document.get("repos")
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if repos and not repos.fa.flow_style():
-        edited = _inserted(text, document, _dump([entry]), newline)
-    elif "repos" in document:
-        document["repos"] = [*(repos or []), entry]
-        edited = _dump(document).replace("\n", newline)
-    else:
-        edited = _ended(text, newline) + _dump({"repos": [entry]}).replace("\n", newline)
-    if _load(edited) != {**document, "repos": [*(repos or []), entry]}:
+    """Return the config with one more entry at the end of `repos`.
+
+    The entry is inserted into the text, since writing the document out again would lose its comments and layout.
+    """
+    document, edited = _load(text), _inserted(text, entry)
+    if _load(edited) != {**document, "repos": [*(document.get("repos") or []), entry]}:
         raise _HookListError("it could not be added to safely")
     return edited
 
 
-def _inserted(text: str, document: Any, entry: str, newline: str) -> str:
-    """Writing the whole document out again would give every list the same indentation."""
-    lines = _ended(text, newline).splitlines(keepends=True)
-    starts = [document.lc.key(key)[0] for key, _ in document.non_merged_items()]
-    end = min((start for start in starts if start > document["repos"].lc.line), default=len(lines))
-    # Above the comments and blank lines that lead up to whatever follows the list.
-    while not lines[end - 1].strip() or lines[end - 1].startswith(("#", "...")):
-        end -= 1
-    added = textwrap.indent(textwrap.dedent(entry), " " * document["repos"].lc.col)
-    return "".join([*lines[:end], added.replace("\n", newline), *lines[end:]])
+def _inserted(text: str, entry: Mapping[str, object]) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text += "" if not text or text.endswith("\n") else newline
 
+    def block(indent: str) -> str:
+        return textwrap.indent(yaml.safe_dump([entry], sort_keys=False, width=4096), indent).replace("\n", newline)
 
-def _ended(text: str, newline: str) -> str:
-    return text if not text or text.endswith("\n") else text + newline
+    root = yaml.compose(text, yaml.SafeLoader)
+    found = [value for key, value in root.value if key.value == "repos"] if isinstance(root, yaml.MappingNode) else []
+    if not found:
+        return f"{text}repos:{newline}{block('  ')}"
+    if len(found) > 1:
+        raise _HookListError("it has `repos` twice")
+    repos = found[0]
+    start, end = repos.start_mark.index, repos.end_mark.index
+    if not (isinstance(repos, yaml.SequenceNode) and repos.value):  # It is `[]`, or blank.
+        if root.flow_style:
+            return f"{text[:start]}{json.dumps([entry])}{text[end:]}"
+        line_end = text.index("\n", end) + 1
+        return (
+            text[:start].rstrip(" ") + text[end:line_end] + block(" " * (root.start_mark.column + 2)) + text[line_end:]
+        )
+    if repos.flow_style:
+        end = repos.value[-1].end_mark.index
+        return f"{text[:end]}, {json.dumps(entry)}{text[end:]}"
+    # The entry goes above the comments and blank lines that lead up to whatever follows the list.
+    lines = text[: text.rfind("\n", 0, end) + 1].splitlines(keepends=True)
+    while not lines[-1].strip() or lines[-1].startswith("#"):
+        lines.pop()
+    indent = next((dash[1] for line in lines[repos.start_mark.line :] if (dash := re.match("( *)-", line))), "")
+    above = "".join(lines)
+    return above + block(indent) + text[len(above) :]
 
 
 def _load(text: str) -> Any:
     try:
-        document = _yaml().load(text) or {}
-    except (YAMLError, ValueError, RecursionError):
+        document = yaml.safe_load(text) or {}
+    except (yaml.YAMLError, ValueError, RecursionError):
         raise _HookListError("it could not be added to safely as YAML") from None
     if not isinstance(document, dict) or not isinstance(document.get("repos") or [], list):
         raise _HookListError("it has no list of `repos`")
     return document
-
-
-def _dump(value: object) -> str:
-    stream = io.StringIO()
-    _yaml().dump(value, stream)
-    return stream.getvalue()
-
-
-def _yaml() -> YAML:
-    yaml = YAML()
-    yaml.preserve_quotes = True
-    yaml.width = 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    return yaml

@@ -27,6 +27,9 @@ def added_to(text, origin=None, config=None):
         ("repos:\n-   repo: meta   # why\n    hooks:\n      - id: 'identity'\n", "\n# about ci\nci: {skip: [ a ]}\n"),
         ("repos:\r\n  - repo: meta\r\n    hooks:\r\n    - id: x\r\n      files: |\r\n        # a\r\n", "a: ~\r\n"),
         ("repos:\n" + META + "  # - id: floor-gate\n", ""),
+        ("repos: &all  # - é 😀\n" + META, "a: 1\n"),
+        ("  repos:\n  - repo: meta\n", "  a: 1\n"),
+        ("repos: [\n  {repo: meta}", ",  # last\n]\n"),
     ],
 )
 def test_the_hook_is_added_and_no_other_byte_changes(above, below):
@@ -37,7 +40,7 @@ def test_the_hook_is_added_and_no_other_byte_changes(above, below):
     assert added_to(after) == (f"{wiring.HOOK_LIST} already has the hook.", after)
 
 
-@pytest.mark.parametrize("repos", ["", "[]", "[{repo: meta, hooks: [{id: identity}]}]"])
+@pytest.mark.parametrize("repos", ["", "~", "[]", "[{repo: meta, hooks: [{id: identity}]}]"])
 def test_a_list_on_one_line_keeps_its_entries_and_comments(repos):
     before = f"# top\nrepos: {repos} # beside\nfail_fast: true # last\n"
     _, after = added_to(before)
@@ -45,7 +48,9 @@ def test_a_list_on_one_line_keeps_its_entries_and_comments(repos):
     assert all(comment in after for comment in ("# top", "# beside", "# last"))
 
 
-@pytest.mark.parametrize("text", ["repos: [", "- a\n", "repos: 3\n", "repos: []\nrepos: []\n"])
+@pytest.mark.parametrize(
+    "text", ["repos: [", "- a\n", "repos: 3\n", "repos: []\nrepos: []\n", "a: &x\n- b: 1\nrepos: *x\n"]
+)
 def test_a_config_that_cannot_be_added_to_is_left_alone(text):
     said, after = added_to(text)
     assert ("was left alone" in said, after) == (True, text)
