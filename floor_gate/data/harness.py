@@ -57,7 +57,8 @@ def harness_scores(table: Table) -> ModelScores | None:
     """Which rows the model got right, given every column of a log. None if the table is no log."""
     if not is_harness_log(table):
         return None
-    metric = next((name for name in _METRICS if _is_right_or_wrong(table.columns.get(name))), None)
+    present = (name for name in _METRICS if name in table.columns)
+    metric = next((name for name in present if set(map(as_value, table.columns[name])) <= {"0", "1"}), None)
     if metric is None:
         raise _error(table, "it has no `acc`, `exact_match` or `acc_norm` that is 0 or 1 in every row")
     filters = _filters(table)
@@ -77,10 +78,6 @@ def _error(table: Table, problem: str) -> FloorGateError:
 
 def _filters(table: Table) -> list[str]:
     return [as_text(name) or "" for name in table.columns.get("filter", [None] * len(table))]
-
-
-def _is_right_or_wrong(scores: list[Any] | None) -> bool:
-    return scores is not None and set(map(as_value, scores)) <= {"0", "1"}
 
 
 def _layout_keys(table: Table) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
+from floor_gate.data.readers.table import row_remarks
 
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
@@ -34,8 +35,7 @@ def group_contents(split: Split) -> Iterator[tuple[int, int]]:
 
 
 def quality_remarks(split: Split) -> list[Remark]:
-    firsts: dict[int, int] = {}
-    repeats = [item for item, content in group_contents(split) if firsts.setdefault(content, item) != item]
+    repeats = _repeating(group_contents(split))
     labelled = not split.layout.has_options
     context = (split.contexts or split.texts) if labelled else split.groups.tolist()
     labels: dict[int, int] = {}
@@ -47,20 +47,22 @@ def quality_remarks(split: Split) -> list[Remark]:
     ]
     advice = "" if labelled or split.questions else " If their questions differ, name the `question` column."
     repeated = "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice
-    remarks = [_remark(split, "repeats", repeated, repeats)] if repeats else []
-    if clashes and labelled:
-        message = "Found {} whose text also occurs under another label."
-        remarks.append(_remark(split, "conflicting_labels", message, clashes))
-    elif clashes:
-        message = "Found {} whose right answer is also a wrong one."
-        remarks.append(_remark(split, "right_equals_wrong", message, clashes))
-    return remarks
+    if labelled:
+        code, clash = "conflicting_labels", "Found {} whose text also occurs under another label."
+    else:
+        code, clash = "right_equals_wrong", "Found {} whose right answer is also a wrong one."
+    return _remarks(split, "repeats", repeated, repeats) + _remarks(split, code, clash, clashes)
 
 
-def _remark(split: Split, code: str, message: str, items: Sequence[int]) -> Remark:
+def _repeating(contents: Iterable[tuple[int, int]]) -> list[int]:
+    """Given items with their hashes, return those whose hash an earlier item has."""
+    firsts: dict[int, int] = {}
+    return [item for item, content in contents if firsts.setdefault(content, item) != item]
+
+
+def _remarks(split: Split, code: str, message: str, items: Sequence[int]) -> list[Remark]:
     rows = list(dict.fromkeys(split.rows[items].tolist()))
-    places = tuple(split.places[row] for row in rows[:3])
-    return Remark(code=code, message=message.format(plural(len(rows), "row")), places=places)
+    return row_remarks(code, message, rows, split.places.__getitem__)
 
 
 class SharedRows:
@@ -133,7 +135,7 @@ _MEDIA_NAME = re.compile(
     rf"[^\n]{{1,300}}\.(?:{_MEDIA})(?:\?\S*)?|data:(?:image|audio|video)/.*", re.IGNORECASE | re.DOTALL
 )
 _OTHER_NAME = re.compile(r"\S{1,300}\.(?:txt|json|csv|pdf|html?|xml|np[yz]|pt|pkl)|(?:https?://|\.{0,2}/)\S+/\S+")
-_GLANCE = 1000  # Texts.
+_SAMPLE = 1000  # Texts.
 
 
 def is_media_name(text: str) -> bool:
@@ -148,14 +150,10 @@ def is_file_name(text: str) -> bool:
 def oddity_remarks(split: Split) -> list[Remark]:
     remarks = []
     if split.layout.has_options and len(split.texts) > 2 * (int(split.groups[-1]) + 1):
-        firsts: dict[int, int] = {}
-        rows = split.rows.tolist()
-        keys = map(hash, zip(rows, split.texts, split.labels.tolist(), strict=True))
-        if doubled := list(dict.fromkeys(rows[at] for at, key in enumerate(keys) if firsts.setdefault(key, at) != at)):
-            message = f"Found {plural(len(doubled), 'row')} with the same option twice. Replace one of the two."
-            places = tuple(split.places[row] for row in doubled[:3])
-            remarks.append(Remark(code="doubled_option", message=message, places=places))
-    texts = split.texts[:: max(1, len(split.texts) // _GLANCE)]
+        keys = map(hash, zip(split.rows.tolist(), split.texts, split.labels.tolist(), strict=True))
+        message = "Found {} with the same option twice. Replace one of the two."
+        remarks += _remarks(split, "doubled_option", message, _repeating(enumerate(keys)))
+    texts = split.texts[:: max(1, len(split.texts) // _SAMPLE)]
     if 2 * sum(map(is_file_name, texts)) > len(texts):
         message = "Most texts are file names. Only those names were tested, and not what the files hold."
         remarks.append(Remark(code="file_names", message=message))

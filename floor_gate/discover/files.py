@@ -142,13 +142,17 @@ def words_in(name: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(name.lower()))
 
 
+def splits_in(name: str) -> list[str]:
+    """Return the splits that a file's or folder's name mentions, such as `validation` for `dev.csv`."""
+    return list(dict.fromkeys(SPLIT_OF_WORD[word] for word in words_in(name)))
+
+
 def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
     """The files below a folder by split: from their folders' names, else from their own, else all are `train`."""
     for part in (posixpath.dirname, posixpath.basename):
         found: dict[str, list[str]] = {}
         for path in paths:
-            words = words_in(part(path.removeprefix(folder)))
-            for split in dict.fromkeys(SPLIT_OF_WORD[word] for word in words):
+            for split in splits_in(part(path.removeprefix(folder))):
                 found.setdefault(split, []).append(path)
         if found:
             return found

@@ -89,20 +89,20 @@ class Setup:
         return old + [entry.keys["name"] for entry in self.entries if entry.is_error]
 
 
-def set_up(project: Project, wishes: InitOptions, dialogue: Dialogue, progress: Progress) -> Setup:
+def set_up(project: Project, options: InitOptions, dialogue: Dialogue, progress: Progress) -> Setup:
     config, store = project.config(), project.disk
     splits = config.splits if config else []
     path = config.path if config else project.config_path or CONFIG_NAME
     covered = {file for old in splits for pattern in old.patterns for file in store.match(pattern)}
-    found = [path_from(project.root, file) for file in data_files(wishes.places or [project.start])]
+    found = [path_from(project.root, file) for file in data_files(options.places or [project.start])]
     if not found and not splits:
         raise FloorGateError("Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate init PATH.")
     before = read_if_present(store, path)
     decoded = decode(before or b"", path)
-    named_files = [path_from(project.root, place) for place in wishes.places if place.is_file()]
+    named_files = [path_from(project.root, place) for place in options.places if place.is_file()]
     survey = Survey(store, {old.name.casefold() for old in splits}, named_files, progress)
-    drafts = _Drafts(project, path, decoded.text, dialogue, progress)
-    entries = drafts.entries(survey.of([file for file in found if file not in covered]))
+    builder = _EntryBuilder(project, path, decoded.text, dialogue, progress)
+    entries = builder.entries(survey.of([file for file in found if file not in covered]))
     text = _with_entries(decoded.text, entries, path)
     done = f"{path} needs no change."
     if text != decoded.text:
@@ -114,12 +114,9 @@ def set_up(project: Project, wishes: InitOptions, dialogue: Dialogue, progress: 
         if accepted and (written := record_baselines(project, path, accepted)):
             done += f" The accepted rows are listed in {written}: commit it too."
     declared = len(splits) + sum(not entry.problem for entry in entries)
-    earlier = {old.name: _warnings(old, project, progress) for old in splits if _holds_any(old, found, project)}
-    return Setup(path, entries, [done, *_wired(project, path, wishes, dialogue)], declared, earlier)
-
-
-def _holds_any(declaration: Declaration, files: list[str], project: Project) -> bool:
-    return any(set(project.disk.match(pattern)).intersection(files) for pattern in declaration.files)
+    among_found = [old for old in splits if any(set(store.match(pattern)).intersection(found) for pattern in old.files)]
+    earlier = {old.name: _warnings(old, project, progress) for old in among_found}
+    return Setup(path, entries, [done, *_add_hook_and_workflow(project, path, options, dialogue)], declared, earlier)
 
 
 def _warnings(declaration: Declaration, project: Project, progress: Progress) -> list[Remark]:
@@ -130,10 +127,12 @@ def _warnings(declaration: Declaration, project: Project, progress: Progress) ->
         return [Remark(code=_UNREADABLE, message=f"It is declared, but cannot be read. {error}")]
 
 
-def _wired(project: Project, config_path: str, wishes: InitOptions, dialogue: Dialogue) -> Iterator[str]:
+def _add_hook_and_workflow(
+    project: Project, config_path: str, options: InitOptions, dialogue: Dialogue
+) -> Iterator[str]:
     elsewhere = None if config_path in (CONFIG_NAME, PYPROJECT) else posixpath.normpath(config_path)
-    if wishes.hook:
-        yield wiring.add_hook(project.root, wishes.origin, elsewhere)
+    if options.hook:
+        yield wiring.add_hook(project.root, options.origin, elsewhere)
         if project.repository is None:
             yield "This is not a git repository, so the hook is not on. After `git init`, run `pre-commit install`."
         elif wiring.hook_is_installed(project.root):
@@ -142,10 +141,10 @@ def _wired(project: Project, config_path: str, wishes: InitOptions, dialogue: Di
             yield wiring.install_hook(project.root)
         else:
             yield "The hook is not on yet. To turn it on, run `pre-commit install`."
-    if wishes.workflow and project.repository and is_hub_remote(project.repository.remote_url()):
+    if options.workflow and project.repository and is_hub_remote(project.repository.remote_url()):
         yield NO_WORKFLOW
-    elif wishes.workflow:
-        yield wiring.add_workflow(project.root, wishes.origin, elsewhere)
+    elif options.workflow:
+        yield wiring.add_workflow(project.root, options.origin, elsewhere)
 
 
 def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str:
@@ -162,7 +161,7 @@ def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str
 
 
 @dataclass
-class _Drafts:
+class _EntryBuilder:
     """Turns what the survey found into entries, and tests each as the gate will."""
 
     project: Project

@@ -16,10 +16,9 @@ from floor_gate.data.quality import members_of
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Fit
+from floor_gate.discover.columns.fit import Fit, Guess
 from floor_gate.discover.columns.profile import words_of
-from floor_gate.discover.columns.rivals import Guess
-from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, words_in
+from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, splits_in, words_in
 from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, read_declared
 from floor_gate.stats.methods.results import FLOOR_UNITS
 from floor_gate.stats.sample import arrange
@@ -42,7 +41,7 @@ class Part(NamedTuple):
         return self.candidate.paths[0] + (f"#{self.sheet}" if self.sheet else "")
 
 
-def neighbourhoods(candidates: list[Candidate]) -> list[list[Candidate]]:
+def poolable_groups(candidates: list[Candidate]) -> list[list[Candidate]]:
     """Those that might be pooled, by their paths alone. Training and test files never mix."""
     titled = _titled_as_tests([candidate.paths[0] for candidate in candidates])
 
@@ -70,13 +69,13 @@ def _titled_as_tests(paths: list[str]) -> set[str]:
         folders[posixpath.dirname(path)][path] = words_of(posixpath.splitext(posixpath.basename(path))[0])
     titled = set()
     for files in folders.values():
-        marks = {path: {SPLIT_OF_WORD[word] for word in words_in(posixpath.basename(path))} for path in files}
+        marks = {path: splits_in(posixpath.basename(path)) for path in files}
         titles = {path: tuple(word for word in words if word not in SPLIT_OF_WORD) for path, words in files.items()}
         counts = Counter(titles.values())
         if not all(marks.values()):
             for path, title in titles.items():
                 is_long = len(title) > 1 or " " in posixpath.basename(path)
-                if marks[path] == {"test"} and is_long and counts[title] == 1:
+                if marks[path] == ["test"] and is_long and counts[title] == 1:
                     titled.add(path)
     return titled
 
@@ -155,7 +154,7 @@ def _without_copies(parts: list[Part]) -> list[list[Part]]:
     """Each part joins the first group that holds no version or translation of it."""
     if len(parts) == 1:
         return [parts]
-    marks = {part.path: _Marks.of(part) for part in parts}
+    marks = {part.path: _Fingerprint.of(part) for part in parts}
     groups: list[list[Part]] = []
     for part in parts:
         free = (group for group in groups if not any(marks[part.path].copies(marks[other.path]) for other in group))
@@ -166,7 +165,7 @@ def _without_copies(parts: list[Part]) -> list[list[Part]]:
     return groups
 
 
-class _Marks(NamedTuple):
+class _Fingerprint(NamedTuple):
     """What a near-copy of a file has in common with it."""
 
     unversioned_path: str
@@ -174,7 +173,7 @@ class _Marks(NamedTuple):
     outcomes: list[int]
 
     @classmethod
-    def of(cls, part: Part) -> _Marks:
+    def of(cls, part: Part) -> _Fingerprint:
         split = part.fit.split
         entries = set()
         for members in members_of(split):
@@ -182,7 +181,7 @@ class _Marks(NamedTuple):
             entries.add(hash((split.contexts[members[0]] if split.contexts else "", *texts)))
         return cls(_VERSION.sub("", part.path.lower()), frozenset(entries), outcomes_of(split)[1].tolist())
 
-    def copies(self, other: _Marks) -> bool:
+    def copies(self, other: _Fingerprint) -> bool:
         shared = 2 * len(self.entries & other.entries) > min(len(self.entries), len(other.entries))
         translated = self.outcomes == other.outcomes and len(self.outcomes) >= FEWEST_ROWS and not self._is_regular()
         return shared or translated or self.unversioned_path == other.unversioned_path

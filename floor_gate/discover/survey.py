@@ -12,13 +12,12 @@ from floor_gate.core.progress import Progress
 from floor_gate.core.storage import DecodingError
 from floor_gate.data.sources.shards import MissingShardError
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Fit, problem_of
+from floor_gate.discover.columns.fit import Fit, Guess, problem_of
 from floor_gate.discover.columns.guess import guess_columns
 from floor_gate.discover.columns.proposal import Keys
-from floor_gate.discover.columns.rivals import Guess
 from floor_gate.discover.columns.sides import is_named_for_answers
 from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, find_candidates, why_unreadable
-from floor_gate.discover.pooling import Part, could_be_pooled, neighbourhoods, pooled, pooled_sheets, pools
+from floor_gate.discover.pooling import Part, could_be_pooled, poolable_groups, pooled, pooled_sheets, pools
 from floor_gate.discover.slices import with_leaky_slice
 
 _GENERIC_WORD = re.compile(
@@ -63,7 +62,7 @@ class Survey:
         yield from (entry for entry in waiting if entry.candidate.paths[0] not in sides)
 
     def _entries(self, paths: list[str]) -> Iterator[Found | LeftOut]:
-        for neighbours in neighbourhoods(find_candidates(self.store, paths)):
+        for neighbours in poolable_groups(find_candidates(self.store, paths)):
             parts = []
             for candidate in neighbours:
                 guess = self._guess(candidate)
@@ -133,7 +132,7 @@ class Survey:
         }
         # Sheets that are named for training and for testing never mix.
         named = [Candidate(name, [name], [f"{name.replace('/', ' ')}.sheet"]) for name in sheets]
-        for neighbours in neighbourhoods(named):
+        for neighbours in poolable_groups(named):
             for pool in (pool for pool in pools([sheets[one.name] for one in neighbours]) if len(pool) > 1):
                 try:
                     fit = pooled_sheets(pool)

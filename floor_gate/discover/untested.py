@@ -17,7 +17,7 @@ from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
 from floor_gate.data.load import build_split, read_tables, request_for
 from floor_gate.data.readers.nested import read_rows
-from floor_gate.data.readers.table import Table, holds
+from floor_gate.data.readers.table import Table, overlap
 from floor_gate.data.sources.source import Source
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.profile import Column, of_kind, profile
@@ -31,7 +31,7 @@ _MOST_SLICES = 30
 def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
     """`columns` describe the first shard. `table` is that shard with all its columns, if the fit has only some."""
     used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
-    others = [column for column in columns if not any(_overlap(column.path, path) for path in used)]
+    others = [column for column in columns if not any(overlap(column.path, path) for path in used)]
     giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
     split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *order_remarks(fit.split)])
     texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
@@ -54,12 +54,8 @@ def read_declared(source: Source) -> Fit:
         message = "Its other columns could not be read, so none was checked for giving the answers away."
         remarks = [*fit.split.remarks, Remark(code="unread_columns", message=message)]
         return with_warnings(replace(fit, split=replace(fit.split, remarks=remarks)), [])
-    return with_warnings(fit, _own_columns(whole), whole)
-
-
-def _own_columns(table: Table) -> list[Column]:
-    """A harness's log repeats each row and its answer in many columns, none of which a model is shown."""
-    return [] if is_harness_log(table) else profile(table)
+    # A harness's log repeats each row and its answer in many columns, none of which a model is shown.
+    return with_warnings(fit, [] if is_harness_log(whole) else profile(whole), whole)
 
 
 def _with_every_column(source: Source, first: Table) -> Table | None:
@@ -70,10 +66,6 @@ def _with_every_column(source: Source, first: Table) -> Table | None:
     except FloorGateError:
         return None
     return whole if list(whole.lines) == list(first.lines) else None
-
-
-def _overlap(one: str, other: str) -> bool:
-    return holds(one, other) or holds(other, one)
 
 
 def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:

@@ -143,7 +143,7 @@ def _inserted(text: str, entry: Mapping[str, object]) -> str:
     def block(indent: str) -> str:
         return textwrap.indent(yaml.safe_dump([entry], sort_keys=False, width=4096), indent).replace("\n", newline)
 
-    root = yaml.compose(text, yaml.SafeLoader)
+    root: Any = yaml.compose(text, yaml.SafeLoader)
     found = [value for key, value in root.value if key.value == "repos"] if isinstance(root, yaml.MappingNode) else []
     if not found:
         return f"{text}repos:{newline}{block('  ')}"

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from floor_gate.core.text import listing, plural, quote
+from floor_gate.data.sources.selection import listed
 from floor_gate.discover.init import NEW_SPLIT, Setup, SplitEntry
 from floor_gate.discover.opening import as_flags, untested_note
 from floor_gate.gate.accept import Acceptance, Offer
@@ -125,8 +126,7 @@ def _still_blocked(report: SplitReport, *, is_counted: bool) -> Iterator[Block]:
 
 def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
     reading = as_flags({key: value for key, value in entry.keys.items() if key not in ("name", "files")})
-    files = entry.keys["files"]
-    facts = listing([files] if isinstance(files, str) else files, 2)
+    facts = listing(listed(entry.keys["files"]), 2)
     if entry.explanation is None:
         yield Title(entry.keys["name"], "LEFT OUT", "warn", facts)
         yield Line(f"Not declared: {entry.problem}")

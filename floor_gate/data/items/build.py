@@ -40,8 +40,8 @@ class Items:
 def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> Items:
     """`side_cells` are the labels or keys from a side file, for the rows in play."""
     column = reading.key or reading.label
-    verdicts = rows.cells(column) if column and side_cells is None else side_cells
-    return _READERS[reading.layout](rows, reading, verdicts)
+    answer_cells = rows.cells(column) if column and side_cells is None else side_cells
+    return _READERS[reading.layout](rows, reading, answer_cells)
 
 
 def _required_texts(rows: Rows, column: str) -> list[str]:

@@ -119,7 +119,7 @@ def spelt_like(cell: Any, value: Any) -> Any:
     except ValueError:
         return _with_literals(cell, old, value) or repr(value)
     patcher = JsonPatcher(JsonText(cell, Request("a cell")))
-    return cell[:start] + patcher.patched(Member(start, start, end, "", old), value) + cell[end:]
+    return patcher.whole_text_with(Member(start, start, end, "", old), value)
 
 
 def _with_literals(cell: str, old: Any, new: Any) -> str | None:

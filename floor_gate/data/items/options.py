@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from typing import Any, NamedTuple
 
@@ -53,21 +54,14 @@ def part_prefixes(options: list[str | None]) -> Parted | None:
     filled = {at: prefix for at, prefix in found.items() if prefix.end() < len(prefix.string)}
     if len(filled) < 2 or all(_INITIALS_OR_RATIO.match(prefix.string) for prefix in filled.values()):
         return None
-    before = _shared_start([prefix["before"] for prefix in filled.values()])
-    after = _shared_start([prefix["after"] for prefix in filled.values()])
+    before = posixpath.commonprefix([prefix["before"] for prefix in filled.values()])
+    after = posixpath.commonprefix([prefix["after"] for prefix in filled.values()])
     parted = Parted([""] * len(options), [None] * len(options))
     for at, prefix in filled.items():
         own_space = prefix["before"].removeprefix(before) + prefix["after"].removeprefix(after)
         parted.prefixes[at] = before + prefix["mark"] + after
         parted.texts[at] = own_space + prefix.string[prefix.end() :]
     return parted
-
-
-def _shared_start(spaces: list[str]) -> str:
-    shared = spaces[0]
-    while not all(space.startswith(shared) for space in spaces):
-        shared = shared[: min(len(shared) - 1, *map(len, spaces))]
-    return shared
 
 
 class OptionList(NamedTuple):

@@ -11,7 +11,7 @@ from floor_gate.data.items.cells import as_structure, as_text, normalised
 from floor_gate.data.items.chat import cells_with_whole_chat, message_text, messages_of
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.readers.table import Uncomputed, holds, loose
+from floor_gate.data.readers.table import Uncomputed, holds, loose, overlap
 
 QUESTION_NAMES = ("premise", "question", "prompt")
 # A premise goes before the question. The others are names for one thing, so only the first that is there is read.
@@ -28,8 +28,7 @@ def usual_question_columns(rows: Rows, reading: Reading) -> list[str]:
     taken += [reading.key, reading.label, reading.key_id, *reading.media_columns]
 
     def is_question(path: str) -> bool:
-        overlaps = any(holds(path, other) or holds(other, path) for other in filter(None, taken))
-        return not overlaps and _holds_words(rows, path)
+        return not any(overlap(path, other) for other in filter(None, taken)) and _holds_words(rows, path)
 
     return [found for paths in _SOUGHT if (found := next(filter(is_question, paths), None))]
 

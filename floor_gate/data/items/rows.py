@@ -11,7 +11,7 @@ from floor_gate.core.errors import FloorGateError, IncompleteRowsError
 from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.data.items.paths import field
-from floor_gate.data.readers.table import Table, loose
+from floor_gate.data.readers.table import Table, loose, row_remarks
 
 _SHOWN = 3
 
@@ -91,9 +91,7 @@ class Rows:
 
     def remark(self, code: str, message: str, rows: Sequence[int]) -> None:
         """Warn of these rows, if there are any. `{}` in the message stands for their number."""
-        if rows:
-            places = tuple(self.places[self.numbers[row]] for row in rows[:_SHOWN])
-            self.remarks.append(Remark(code=code, message=message.format(plural(len(rows), "row")), places=places))
+        self.remarks += row_remarks(code, message, rows, lambda row: self.places[self.numbers[row]])
 
     def refuse(self, rows: Sequence[int], problem: str, fix: str, shown: Callable[[int], Any] | None = None) -> None:
         """Fail if there are any such rows, listing the first few."""

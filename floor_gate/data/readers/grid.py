@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from floor_gate.core.limits import COLUMNS, ITEMS
-from floor_gate.core.remarks import Place, Remark
-from floor_gate.core.text import plural, quote
-from floor_gate.data.readers.table import Edits, Request, Table, Uncomputed
+from floor_gate.core.remarks import Place
+from floor_gate.core.text import quote
+from floor_gate.data.readers.table import Edits, Request, Table, Uncomputed, row_remarks
 
 HEADER_SEARCH = 30
 
@@ -104,13 +105,7 @@ def read_grid(
 
     table = Table(request.file, [name for name in names if name.strip()], columns, firsts, write, unit)
     titles = [row.first_line for row in first[: max(start - 1, 0)]]
-    for code, lines, what in (
-        ("title_rows", titles, "above the header"),
-        ("header_rows", repeated, "repeating the header"),
-    ):
-        if lines:
-            places = tuple(Place(request.file, line, unit) for line in lines[:3])
-            table.remarks.append(
-                Remark(code=code, message=f"Skipped {plural(len(lines), 'row')} {what}.", places=places)
-            )
+    place = partial(Place, request.file, unit=unit)
+    table.remarks += row_remarks("title_rows", "Skipped {} above the header.", titles, place)
+    table.remarks += row_remarks("header_rows", "Skipped {} repeating the header.", repeated, place)
     return table

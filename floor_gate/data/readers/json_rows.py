@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from floor_gate.core.errors import MissingColumnError, SeveralTablesError
@@ -38,7 +38,7 @@ def read_json(decoded: Decoded, request: Request) -> Table:
         raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
     if not request.rows and _is_columns(document.value, request):
         return _from_columns(document, text, decoded, request)
-    path = _declared_path(document.value, request) if request.rows else _found_path(document.value, request)
+    path = declared_path(document.value, request) if request.rows else _found_path(document.value, request)
     if path is None:
         return _table(first, text, decoded, request)
     for key in path:
@@ -48,7 +48,7 @@ def read_json(decoded: Decoded, request: Request) -> Table:
     return table
 
 
-def _declared_path(document: Any, request: Request) -> list[str]:
+def declared_path(document: Any, request: Request) -> list[str]:
     path, rest = [], request.rows or ""
     while rest:
         keys = list(document) if isinstance(document, dict) else []
@@ -119,8 +119,7 @@ def _from_columns(whole: Member, text: JsonText, decoded: Decoded, request: Requ
             name: {key: column[key] for key in kept} if isinstance(column, dict) else [column[key] for key in kept]
             for name, column in changed.items()
         }
-        patched = JsonPatcher(text).patched(whole, columns)
-        return decoded.encode(decoded.text[: whole.start] + patched + decoded.text[whole.end :])
+        return decoded.encode(JsonPatcher(text).whole_text_with(whole, columns))
 
     columns = {name: [column[key] for key in keys] for name, column in document.items() if request.wants(name)}
     return Table(request.file, list(document), columns, range(1, len(keys) + 1), write, "row")
@@ -147,30 +146,27 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
         if len(lines) > ITEMS.most:
             raise ITEMS.error(request.file)
 
-    def write_rows(dropped: Collection[int], cells: Mapping[int, Mapping[Any, Any]]) -> bytes:
-        """Kept rows are copied character for character, each with the separator that came before it."""
+    def write(edits: Edits) -> bytes:
+        """Copy the kept rows character for character, each with the separator that came before it."""
         source, patcher = decoded.text, JsonPatcher(text)
         pieces: list[str] = []
         for row in range(len(starts)):
-            if row in dropped:
+            if row in edits.dropped:
                 continue
             start = ends[row - 1] if pieces else starts[row]
             written = source[value_starts[row] : ends[row]]
-            if row in cells:
+            if row in edits.cells:
                 old = DECODER.decode(written)
                 new = old.copy()
-                for column, value in cells[row].items():
+                for column, value in edits.cells[row].items():
                     new[column] = value
                 written = patcher.patched(Member(starts[row], value_starts[row], ends[row], "", old), new)
             pieces.append(source[start : value_starts[row]] + written)
         return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
 
-    def write(edits: Edits) -> bytes:
-        return write_rows(edits.dropped, edits.cells)
-
     def write_grid(edits: GridEdits) -> bytes:
-        cells = {span.start - 1: values for span, values in edits.cells.items()}
-        return write_rows({number - 1 for number in edits.dropped}, cells)
+        cells: dict[int, Any] = {span.start - 1: values for span, values in edits.cells.items()}
+        return write(Edits({number - 1 for number in edits.dropped}, cells))
 
     if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
         return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), write, "row")

@@ -128,6 +128,10 @@ class JsonPatcher:
         self._text = text.text
         self._escapes = self._text.isascii() and "\\u" in self._text
 
+    def whole_text_with(self, old: Member, new: Any) -> str:
+        """Return the whole text with one value replaced."""
+        return self._text[: old.value_start] + self.patched(old, new) + self._text[old.end :]
+
     def patched(self, old: Member, new: Any) -> str:
         """The text of `new`, laid out as the old value is."""
         if self._spelt(old.value) == self._spelt(new):

@@ -9,11 +9,11 @@ from typing import Any
 
 from floor_gate.core.limits import ITEMS
 from floor_gate.core.remarks import Remark
-from floor_gate.core.text import plural, quote
+from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, spelt_like
 from floor_gate.data.items.paths import EVERY, assigned, column_of, field
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
+from floor_gate.data.readers.table import Edits, Records, Request, Table, loose, row_remarks
 
 PARENT = "parent."  # Names a parent's field that the nested rows have too.
 
@@ -35,15 +35,15 @@ def with_nested_rows(read: Callable[[Request], Table], request: Request) -> Tabl
     parents = with_nested_rows(read, replace(request, rows=above, wanted=wanted, nested=path))
     joined = zipped(parents, path, request)
     if joined is None:
-        return _Family(parents, path, request).table()
-    table = _Family(joined, path, request).table()
+        return _NestedRows(parents, path, request).table()
+    table = _NestedRows(joined, path, request).table()
     if not wanted:
         return table
     # A list that was not asked for must lose the same entries as those beside it.
     return replace(table, write=lambda edits: with_nested_rows(read, replace(request, wanted=())).write(edits))
 
 
-class _Family:
+class _NestedRows:
     """The rows of a table, and the rows that each of them holds at `path`."""
 
     def __init__(self, parents: Table, path: str, request: Request) -> None:
@@ -85,9 +85,8 @@ class _Family:
 
     def _childless(self) -> list[Remark]:
         rows = [row for row, children in enumerate(self._children) if not children]
-        message = f"Skipped {plural(len(rows), 'row')} with nothing under {quote(self._path)}."
-        places = tuple(map(self._parents.place, rows[:3]))
-        return [Remark(code="no_nested_rows", message=message, places=places)] if rows else []
+        message = f"Skipped {{}} with nothing under {quote(self._path)}."
+        return row_remarks("no_nested_rows", message, rows, self._parents.place)
 
     def _children_of(self, row: int) -> list[dict[str, Any]]:
         cell = as_structure(self._cells[row])

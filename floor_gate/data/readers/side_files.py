@@ -96,8 +96,7 @@ def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list
             cells = dict(edits.cells.get(row, {}))
             if row not in edits.dropped:
                 changed[name] = entry | cells if isinstance(entry, dict) else cells.get(column, entry)
-        patched = JsonPatcher(text).patched(whole, changed)
-        return decoded.encode(decoded.text[: whole.start] + patched + decoded.text[whole.end :])
+        return decoded.encode(JsonPatcher(text).whole_text_with(whole, changed))
 
     lines = range(1, records.count + 1)
     return Table(request.file, records.names, records.columns, lines, write, "row"), list(whole.value)

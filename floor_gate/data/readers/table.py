@@ -12,6 +12,7 @@ from typing import Any
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import COLUMNS
 from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.text import plural
 
 ALL_SHEETS = "@sheets"  # As `rows`: every sheet of a workbook that has the columns.
 SHEET = "@sheet"  # The column that then holds each row's sheet.
@@ -39,6 +40,17 @@ def loose(name: str) -> str:
 def holds(column: str, path: str) -> bool:
     """Whether a dotted path is this column or lies inside it."""
     return loose(path) == loose(column) or loose(path).startswith(loose(column) + ".")
+
+
+def overlap(one: str, other: str) -> bool:
+    """Say whether either dotted path lies inside the other."""
+    return holds(one, other) or holds(other, one)
+
+
+def row_remarks(code: str, message: str, rows: Sequence[int], place: Callable[[int], Place]) -> list[Remark]:
+    """Return a warning about these rows, if there are any. The first `{}` in the message stands for their number."""
+    counted = message.replace("{}", plural(len(rows), "row"), 1)
+    return [Remark(code=code, message=counted, places=tuple(map(place, rows[:3])))] if rows else []
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,16 @@ import openpyxl
 from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.xml.constants import MAX_ROW
 
 from floor_gate.core.errors import FloorGateError, SeveralTablesError
 from floor_gate.core.limits import COLUMNS, ITEMS, WORKBOOK
-from floor_gate.core.remarks import Remark
-from floor_gate.core.text import listing, plural, quote
+from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
-from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose
+from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose, row_remarks
 from floor_gate.data.readers.workbook_cells import with_values
 from floor_gate.data.readers.workbook_rows import without_rows
 
-_LAST_ROW = 1 << 20
 _FORMULA = re.compile(rb"[<:]f[\s/>]")
 # A spreadsheet always writes this element. A library leaves it out, or asks in it for a calculation on opening.
 _CALCULATED = re.compile(rb"""[<:]calcPr\b(?![^<>]*\bfullCalcOnLoad\s*=\s*["'](?:1|true))""")
@@ -112,7 +111,14 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
 def _table(data: bytes, sheet: Any, request: Request) -> Table:
     def write(edits: GridEdits) -> bytes:
         with _refusing_damage(request):
-            return _edited(data, request.file, sheet, table, edits)
+            edited, where = data, (request.file, sheet.title, sheet._worksheet_path)
+            if edits.cells:
+                new = {lines.start: cells for lines, cells in edits.cells.items()}
+                old = {row.first_line: row.cells for row in _rows(sheet, {}) if row.first_line in new}
+                edited = with_values(edited, *where, old, new)
+            if edits.dropped:
+                edited = without_rows(edited, *where, range(table.lines[0], table.lines[-1] + 1), edits.dropped)
+            return edited
 
     uncomputed = uncomputed_cells(data, sheet)
     table = read_grid(_rows(sheet, uncomputed), request, write, "row")
@@ -120,9 +126,8 @@ def _table(data: bytes, sheet: Any, request: Request) -> Table:
     dated = sorted(
         {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
     )
-    if dated:
-        message = f"The spreadsheet stores a date, not text, in {plural(len(dated), 'row')}; it is read as YYYY-MM-DD."
-        table.remarks.append(Remark(code="date_cells", message=message, places=tuple(map(table.place, dated[:3]))))
+    message = "The spreadsheet stores a date, not text, in {}; it is read as YYYY-MM-DD."
+    table.remarks += row_remarks("date_cells", message, dated, table.place)
     return table
 
 
@@ -164,20 +169,9 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     return fitting[0]
 
 
-def _edited(data: bytes, file: str, sheet: Any, table: Table, edits: GridEdits) -> bytes:
-    where = file, sheet.title, sheet._worksheet_path
-    if edits.cells:
-        new = {lines.start: cells for lines, cells in edits.cells.items()}
-        old = {row.first_line: row.cells for row in _rows(sheet, {}) if row.first_line in new}
-        data = with_values(data, *where, old, new)
-    if edits.dropped:
-        data = without_rows(data, *where, range(table.lines[0], table.lines[-1] + 1), edits.dropped)
-    return data
-
-
 def numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
-    return zip(range(1, _LAST_ROW + 1), sheet.iter_rows(), strict=False)
+    return zip(range(1, MAX_ROW + 1), sheet.iter_rows(), strict=False)
 
 
 def uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncomputed]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -32,13 +32,15 @@ def with_values(
     parts = Parts(data)
     sheet = parts.text(part)
     strings = [
-        found[0] for name in parts.related(parts.workbook, "sharedStrings") for found in _each("si", parts.text(name))
+        found[0]
+        for name in parts.related(parts.workbook, "sharedStrings")
+        for found in element("si").finditer(parts.text(name))
     ]
     notes = [sheet, *map(parts.text, parts.related(part, "comments"))]
     annotated = {
         place
         for text in notes
-        for found in _each("hyperlink|comment", text)
+        for found in element("hyperlink|comment").finditer(text)
         for area in MultiCellRange(attribute(found, "ref"))
         for place in area.cells
     }
@@ -79,10 +81,6 @@ def with_values(
     return parts.saved({part: with_rows(sheet, changed), parts.workbook: book})
 
 
-def _each(name: str, text: str) -> Iterator[re.Match[str]]:
-    return element(name).finditer(text)
-
-
 def _spelt(value: Any) -> str:
     return "" if value is None else str(value)
 
@@ -110,7 +108,7 @@ def _origins(old: Sequence[Any], values: Cells) -> dict[int, int]:
 
 def _stored_text(cell: re.Match[str], strings: Sequence[str]) -> str:
     """Return the XML of a cell's text, which may lie among the workbook's shared strings."""
-    numbers = [value["content"] for value in _each("v", cell[0]) if value["content"]]
+    numbers = [value["content"] for value in element("v").finditer(cell[0]) if value["content"]]
     return strings[int(numbers[0])] if numbers and attribute(cell, "t") == "s" else cell[0]
 
 

@@ -11,6 +11,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 
+from openpyxl.xml.constants import MAX_ROW
+
 from floor_gate.core.errors import RewriteError
 from floor_gate.core.text import quote
 from floor_gate.data.readers.workbook_parts import FORMULA, Parts, attribute, element, rebuilt, with_rows
@@ -51,7 +53,6 @@ _RANGE = re.compile(r"(\$?[A-Z]*\$?)(\d+)(?::(\$?[A-Z]*\$?)(\d+))?")
 _AREA = re.compile(r"('(?:[^':]|'')+'|[^'!,:(]+)!([$A-Z\d:]+|#REF!)")
 _CONSTANT = re.compile(r'-?[\d.]*|"(?:[^"]|"")*"')
 _CELL_ROW = re.compile(r"""(<(?:\w+:)?c\s(?:[^<>]*?\s)?r\s*=\s*["'][A-Za-z]+)\d+""")
-_LAST_ROW = 1 << 20
 
 
 class _ObstacleError(Exception):
@@ -122,7 +123,7 @@ class _Moves:
             if not (holds_none or name in ("dimension", "hyperlink") or (holds_all and name != "mergeCell")):
                 raise _obstacle(name)
             new_start = start - bisect_left(self._dropped, start)
-            new_end = end if end == _LAST_ROW else max(end - bisect_right(self._dropped, end), min(end, self._first))
+            new_end = end if end == MAX_ROW else max(end - bisect_right(self._dropped, end), min(end, self._first))
             return f"{found[1]}{new_start}" + (f":{found[3]}{max(new_start, new_end)}" if found[4] else "")
 
         return _RANGE.sub(moved, ranges)

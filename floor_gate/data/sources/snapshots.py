@@ -86,7 +86,7 @@ class Snapshot:
     def has(self, path: str) -> bool:
         if path in self.entries:
             return True
-        return any(path.startswith(f"{door}/") for door in self._doors) and path in self._paths(path)
+        return any(path.startswith(f"{via}/") for via in self._links) and path in self._paths(path)
 
     def read(self, path: str) -> bytes:
         return self.read_all([path])[0]
@@ -152,54 +152,54 @@ class Snapshot:
     def _paths(self, prefix: str, depth: int = 0) -> Iterator[str]:
         """Those that start with the prefix, as the disk would list them: through links and into submodules."""
         folders = set()
-        for door, link in self._doors.items() if depth < _MOST_LINKS else ():
-            if not (door.startswith(prefix) or prefix.startswith(f"{door}/")):
+        for via, link in self._links.items() if depth < _MOST_LINKS else ():
+            if not (via.startswith(prefix) or prefix.startswith(f"{via}/")):
                 continue
-            rest = prefix[len(door) + 1 :]
+            rest = prefix[len(via) + 1 :]
             if link is None:
-                inner = self._submodule(door)
+                inner = self._submodule(via)
                 inside = list(inner._paths(rest, depth + 1)) if inner else []
-            elif link in self._folders or link in self._doors or "/" in prefix[len(door) :]:
+            elif link in self._folders or link in self._links or "/" in prefix[len(via) :]:
                 inside = [path[len(link) + 1 :] for path in self._paths(f"{link}/{rest}", depth + 1)]
             else:
                 continue
             if inside or link is None:
-                folders.add(door)
-                yield from (f"{door}/{path}" for path in inside)
+                folders.add(via)
+                yield from (f"{via}/{path}" for path in inside)
         yield from (path for path in self.entries if path.startswith(prefix) and path not in folders)
 
     def _closed_folders(self, prefix: str) -> list[str]:
-        return [door for door in self._doors if prefix.startswith(f"{door}/") and not any(self._paths(f"{door}/"))]
+        return [via for via in self._links if prefix.startswith(f"{via}/") and not any(self._paths(f"{via}/"))]
 
     def _locate(self, path: str) -> tuple[Snapshot, str]:
         """The snapshot that holds the file itself, and its path there."""
         target = path
         for _ in range(_MOST_LINKS):
-            if target in self.entries and self._doors.get(target) is None:
+            if target in self.entries and self._links.get(target) is None:
                 return self, target
-            if (door := next((folder for folder in _ancestry(target) if folder in self._doors), None)) is None:
+            if (via := next((folder for folder in _ancestry(target) if folder in self._links), None)) is None:
                 break
-            if (link := self._doors[door]) is not None:
-                target = link + target[len(door) :]
-            elif inner := self._submodule(door):
-                return inner._locate(target[len(door) + 1 :])
+            if (link := self._links[via]) is not None:
+                target = link + target[len(via) :]
+            elif inner := self._submodule(via):
+                return inner._locate(target[len(via) + 1 :])
             else:
-                raise _closed_submodule(door)
+                raise _closed_submodule(via)
         raise _leaves(path)
 
     @cached_property
-    def _doors(self) -> dict[str, str | None]:
+    def _links(self) -> dict[str, str | None]:
         """Each symbolic link with its target, and each submodule with None."""
-        links = {path: entry.blob for path, entry in self.entries.items() if entry.mode == SYMLINK and entry.blob}
-        targets = {path: os.fsdecode(target) for path, target in self.repository.blobs(links).items()}
+        symlinks = {path: entry.blob for path, entry in self.entries.items() if entry.mode == SYMLINK and entry.blob}
+        targets = {path: os.fsdecode(target) for path, target in self.repository.blobs(symlinks).items()}
         for path, entry in self.entries.items():
             if entry is _ON_DISK and self.on_disk and os.path.islink(self.root / path):
                 folder = (self.root / path).parent
                 targets[path] = Path(os.path.relpath(folder / os.readlink(self.root / path), folder)).as_posix()
-        doors: dict[str, str | None] = {path: None for path, entry in self.entries.items() if entry.mode == SUBMODULE}
+        links: dict[str, str | None] = {path: None for path, entry in self.entries.items() if entry.mode == SUBMODULE}
         for path, target in targets.items():
-            doors[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        return doors
+            links[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        return links
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -10,7 +10,7 @@ from floor_gate.data.readers.table import loose
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.options import families
 from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
-from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.proposal import Keys, naming
 
 _SHORTEST_STOCK_QUESTION = 12  # Characters. COPA's `question` is only "cause" or "effect".
 _MOST_STRATA = 60
@@ -40,14 +40,13 @@ def question_for(keys: Keys, columns: list[Column]) -> Keys:
     free = [column for column in free if column in questions or not _is_aside(column)]
     asking = _nearest(questions or [column for column in free if _asks(column)], tested)
     asking = asking if len(asking) == 1 else []
-    scenes = [c for c in others if c not in asking and _sets_the_scene(c, asking, columns)]
-    found = (scenes if asking or not questions else []) + asking
+    passages = [c for c in others if c not in asking and _is_passage(c, asking, columns)]
+    found = (passages if asking or not questions else []) + asking
     if not found and not questions:
         if opening := _opening_message(keys, columns):
             return opening
         found = _before_the_options(keys, columns, free)
-    paths = [column.path for column in found]
-    return {"question": paths if len(paths) > 1 else paths[0]} if paths else {}
+    return naming("question", [column.path for column in found])
 
 
 def media_for(keys: Keys, columns: list[Column]) -> Keys:
@@ -55,8 +54,7 @@ def media_for(keys: Keys, columns: list[Column]) -> Keys:
     others = unused(columns, keys)
     found = [column for column in others if column.kind == "media" or column.holds_media_names]
     found = found or [c for c in others if c.is_named(vocabulary.MEDIA) and c.distinct > 2 and not c.has_sentences]
-    paths = [column.path for column in found]
-    return {"media": paths if len(paths) > 1 else paths[0]} if paths else {}
+    return naming("media", [column.path for column in found])
 
 
 def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
@@ -96,7 +94,7 @@ def _nearest(questions: list[Column], tested: list[Column]) -> list[Column]:
     return [column for column, count in zip(questions, shared, strict=True) if count == max(shared)]
 
 
-def _sets_the_scene(column: Column, asking: list[Column], columns: list[Column]) -> bool:
+def _is_passage(column: Column, asking: list[Column], columns: list[Column]) -> bool:
     """A passage, story or dialogue: by its name, or as a longer text that comes before the question."""
     if column.kind not in ("value", "chat", "list") or not column.cells:
         return False

@@ -23,7 +23,7 @@ from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.discover.columns.profile import Column, profile
-from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.proposal import Keys, naming
 
 # A few bad rows are slips. More than this share may mean that the reading is wrong.
 MOST_LEFT_OUT = 0.03
@@ -97,16 +97,38 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Misfit:
-    problem: str
-    offers: list[Keys] = field(default_factory=list)  # They would get past it. Only the user can say which is right.
+class Guess:
+    """Either a `fit`, or a `doubt` with any readings that might settle it. Each of those has been tried."""
+
+    fit: Fit | None = None
+    doubt: str = ""
+    offers: list[Keys] = field(default_factory=list)
+    parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
+    model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
+    is_error: bool = False  # The doubt is not about the columns: the data could not be read, or not whole.
+
+    @property
+    def readings(self) -> list[Keys]:
+        return [self.fit.keys] if self.fit else self.offers
+
+    def with_keys(self, keys: Keys) -> Guess:
+        """With keys that were settled before it was made."""
+
+        def merged(own: Keys) -> Keys:
+            where = own.get("where", {}) | keys.get("where", {})
+            return keys | own | ({"where": where} if where else {})
+
+        return replace(
+            self,
+            fit=replace(self.fit, keys=merged(self.fit.keys)) if self.fit else None,
+            offers=list(map(merged, self.offers)),
+            parts={name: part.with_keys(keys) for name, part in self.parts.items()},
+        )
 
 
-def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Guess:
     """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
     tried = _tried(keys, shards, given)
-    if isinstance(tried, Fit):
-        return tried
     return replace(tried, offers=[offer for offer in tried.offers if _works(offer, shards, given)])
 
 
@@ -118,20 +140,20 @@ def _works(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> bool:
     return True
 
 
-def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit | Misfit:
+def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Guess:
     labels = _label_counts(keys, shards)
-    mends = _label_mends(labels)
+    label_keys = _label_keys(labels)
     try:
-        return _fit(keys | mends, shards, given)
+        return Guess(_fit(keys | label_keys, shards, given))
     except DecodingError:
         raise  # No other reading would get past it.
     except KeyBaseError as error:
-        return Misfit(problem_of(error, shards.paths[0]), [keys | {"key_base": base} for base in (0, 1)])
+        return Guess(doubt=problem_of(error, shards.paths[0]), offers=[keys | {"key_base": base} for base in (0, 1)])
     except FloorGateError as error:
-        hidden = [] if mends else sorted(HIDDEN & labels.keys())
+        hidden = [] if label_keys else sorted(HIDDEN & labels.keys())
         if isinstance(error, IncompleteRowsError) and not hidden:
             return _without_incomplete(keys, shards, given, error)
-        return Misfit(problem_of(error, shards.paths[0]), [keys | {"ignore": hidden}] if hidden else [])
+        return Guess(doubt=problem_of(error, shards.paths[0]), offers=[keys | {"ignore": hidden}] if hidden else [])
 
 
 def problem_of(error: FloorGateError, path: str) -> str:
@@ -150,24 +172,22 @@ def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
     split = build_split(declaration, shards.tables, read_side_tables(source, shards.tables))
     asking = [column for column in split.question_columns if column != declaration.choices_in]
     if declaration.question is None and asking:  # It was read by default, and a reading shows all that it reads.
-        found = {"question": asking if len(asking) > 1 else asking[0]}
+        found = naming("question", asking)
         keys, source = keys | found, replace(source, declaration=declaration.model_copy(update=found))
     return Fit(keys, source, shards.tables, split)
 
 
-def _without_incomplete(
-    keys: Keys, shards: Shards, given: Mapping[str, Any], error: IncompleteRowsError
-) -> Fit | Misfit:
+def _without_incomplete(keys: Keys, shards: Shards, given: Mapping[str, Any], error: IncompleteRowsError) -> Guess:
     rows = sum(map(len, shards.tables))
     skipping = keys | {"skip_incomplete": True}
     problem = problem_of(error, shards.paths[0])
     if len(error.rows) > MOST_LEFT_OUT * rows or "skip_incomplete" in keys or "skip_incomplete" in given:
-        return Misfit(problem, [skipping] if 2 * len(error.rows) < rows else [])
+        return Guess(doubt=problem, offers=[skipping] if 2 * len(error.rows) < rows else [])
     tried = _tried(skipping, shards, given)
-    if isinstance(tried, Fit):
-        skipped = sum(len(remark.places) for remark in tried.split.remarks if remark.code == "incomplete_rows")
+    if tried.fit:
+        skipped = sum(len(remark.places) for remark in tried.fit.split.remarks if remark.code == "incomplete_rows")
         if skipped > MOST_LEFT_OUT * rows:
-            return Misfit(problem, [skipping])
+            return Guess(doubt=problem, offers=[skipping])
     return tried
 
 
@@ -180,7 +200,7 @@ def _label_counts(keys: Keys, shards: Shards) -> Counter[str]:
         return Counter()  # The trial meets the same error, and reports it.
 
 
-def _label_mends(counts: Counter[str]) -> Keys:
+def _label_keys(counts: Counter[str]) -> Keys:
     hidden = HIDDEN & counts.keys()
     for unusable in (hidden | mistyped_labels(counts), hidden):
         if unusable and sum(counts[value] for value in unusable) <= MOST_LEFT_OUT * counts.total():

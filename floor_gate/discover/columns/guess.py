@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import json
+import operator
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
-from floor_gate.core.errors import FloorGateError, SeveralTablesError
+from floor_gate.core.errors import FloorGateError, MissingColumnError, SeveralTablesError
 from floor_gate.core.text import listing, quote
 from floor_gate.data.harness import harness_keys
+from floor_gate.data.readers.json_rows import declared_path
 from floor_gate.data.readers.table import Request, loose
 from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
 from floor_gate.discover.columns import labelled, reasons, vocabulary, winners
 from floor_gate.discover.columns.choices import choices
-from floor_gate.discover.columns.fit import Fit, Shards, problem_of, try_reading
+from floor_gate.discover.columns.fit import Guess, Shards, problem_of, try_reading
 from floor_gate.discover.columns.options import option_sets
 from floor_gate.discover.columns.pairs import pairs
 from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
 from floor_gate.discover.columns.proposal import NAME, SURE, WORD, Proposal
-from floor_gate.discover.columns.rivals import Guess, in_parts, judged, offered
+from floor_gate.discover.columns.rivals import best_reading, doubtful_readings, in_parts
 from floor_gate.discover.columns.sides import side_keys
 from floor_gate.discover.files import SPLIT_OF_WORD
 from floor_gate.discover.untested import with_warnings
@@ -62,11 +64,7 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
         return _guess(shards.without_header, {**given, **bare}).with_keys(bare)
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
-        return (
-            Guess(with_warnings(tried, []))
-            if isinstance(tried, Fit)
-            else Guess(doubt=tried.problem, offers=tried.offers)
-        )
+        return Guess(with_warnings(tried.fit, [])) if tried.fit else tried
     found = {"rows": rows_key} if rows_key and "rows" not in given else {}
     guess = _divided(shards, {**given, **found}) or _undivided(shards, {**given, **found})
     return guess.with_keys(found)
@@ -104,7 +102,7 @@ def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any])
     # The first row of a file like MMLU's may hold options such as "Right" and "Wrong", which look like names.
     guess = _without_header(shards, given) if labelled.starts_with_a_key(columns) else None
     proposals = [] if guess else _proposals(shards, columns, given)
-    guess = guess or judged(proposals, shards, columns, given)
+    guess = guess or best_reading(proposals, shards, columns, given)
     if not (guess and (guess.parts or (guess.fit and guess.fit.split.layout.has_options))):
         # The rows may be other than they seem: inside these, or with the first among them.
         others = (look(shards, given) for look in (_nested, _side_by_side, _without_header))
@@ -150,7 +148,7 @@ def _in_doubt(
     texts = list(dict.fromkeys(keys["text"] for keys in guess.offers if "text" in keys)) if guess else []
     if guess and guess.offers and len(texts) < 2:
         return guess
-    offers = offered(proposals, shards, columns, given)
+    offers = doubtful_readings(proposals, shards, columns, given)
     if guess and not guess.offers:
         return replace(guess, offers=[offer.keys for offer in offers if offer.score > WORD])
     if guess:
@@ -163,7 +161,7 @@ def _in_doubt(
     ):
         return Guess(doubt=reason)
     unknown = f"its columns ({listing(map(quote, shards.first.names), 8)}) fit no known shape by their names and values"
-    offers += [] if reason else offered(labelled.any_text_and_label(columns), shards, columns, given)
+    offers += [] if reason else doubtful_readings(labelled.any_text_and_label(columns), shards, columns, given)
     return Guess(doubt=(offers and offers[0].doubt) or unknown, offers=[offer.keys for offer in offers])
 
 
@@ -199,7 +197,7 @@ def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
             return None
         bare = shards.without_header
     proposals = [Proposal(keys, SURE) for keys in labelled.headerless(bare.first, bare.columns)]
-    return judged(proposals, bare, bare.columns, given)
+    return best_reading(proposals, bare, bare.columns, given)
 
 
 def worth_reading(data: bytes, names: list[str]) -> list[str]:
@@ -212,13 +210,10 @@ def worth_reading(data: bytes, names: list[str]) -> list[str]:
 
 
 def _may_hold_answers(document: Any, name: str) -> bool:
-    while name:
-        key = max((key for key in document if f"{name}.".startswith(f"{key}.")), key=len, default=None)
-        if key is None or not isinstance(document[key], list | dict):
-            return True
-        document, name = document[key], name[len(key) + 1 :]
-        if name and isinstance(document, list):
-            return True
+    try:
+        document = reduce(operator.getitem, declared_path(document, Request(name, rows=name)), document)
+    except MissingColumnError:
+        return True  # Reading it will say what is wrong.
     first = next(iter(document.values() if isinstance(document, dict) else document), None)
     if not isinstance(first, dict):
         return False

@@ -35,7 +35,9 @@ def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> 
         score = SURE + LEAD * label.is_named("|".join((*vocabulary.LABELS, vocabulary.ANSWER)))
         for text in _texts_for(label, others, columns):
             yield Proposal({"text": text.path, "label": label.path} | _scenario_for(text, others), score)
-    for text in [] if labels else _with_rivals(named_texts(prose) or (prose if len(prose) == 1 else []), prose):
+    for text in (
+        [] if labels else _with_other_candidates(named_texts(prose) or (prose if len(prose) == 1 else []), prose)
+    ):
         for keys, score, doubt in side_keys():
             side = {{"key_file": "label_file", "key": "label"}.get(key, key): value for key, value in keys.items()}
             yield Proposal({"text": text.path, **side} | _scenario_for(text, prose), SHAPE + score, doubt)
@@ -63,10 +65,10 @@ def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> lis
         texts = texts or [c for c in prose if c.is_named(f".*({vocabulary.TEXTS[0]}|text|sentence)")]
         sentences = [column for column in prose if column.has_sentences]
         texts = texts or (sentences if len(sentences) == 1 else [])
-    return _with_rivals(texts, prose)
+    return _with_other_candidates(texts, prose)
 
 
-def _with_rivals(texts: list[Column], prose: list[Column]) -> list[Column]:
+def _with_other_candidates(texts: list[Column], prose: list[Column]) -> list[Column]:
     """What follows a question takes its place as the text. Beside any other text, it is a second candidate."""
     if not texts or texts[0].is_named(vocabulary.TEXTS[0]):
         return texts

@@ -20,7 +20,7 @@ NAMED, MARKED = NAME + SHAPE, WORD + SHAPE
 _SEPARATORS = ("|||", "||", "|", "###", "\n", "\t", ";", "；", "、", " / ", ",", "，")
 _ORDINALS = ("first second third fourth fifth".split(), "one two three four five".split())
 _MOST_UNNAMED = 10  # A longer list is more often a text's tokens or sentences.
-_GLANCE = 30  # Rows.
+_SAMPLE = 30  # Rows.
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
     for column in of_kind(columns, "value", "chat"):
         if column.is_numeric:
             continue
-        cells = column.cells[:: max(1, len(column.cells) // _GLANCE)]
+        cells = column.cells[:: max(1, len(column.cells) // _SAMPLE)]
         prompts = part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
         marked = [[text or "" for text in prompt.options] for prompt in prompts if prompt.spans]
         if 2 * len(marked) > len(prompts):

@@ -10,11 +10,11 @@ from floor_gate.core.text import quote
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.options import NAMED, families, separator_of
 from floor_gate.discover.columns.profile import Column, named, of_kind
-from floor_gate.discover.columns.proposal import NAME, SHAPE, SURE, WORD, Proposal
+from floor_gate.discover.columns.proposal import NAME, SHAPE, SURE, WORD, Proposal, naming
 
 _BY_NAME = 2 * NAMED + NAME  # Each name gives its column's part, and the two need no key.
 _MOST_TEXTS = 12
-_GLANCE = 100  # Rows.
+_SAMPLE = 100  # Rows.
 
 
 def pairs(columns: list[Column]) -> list[Proposal]:
@@ -59,8 +59,7 @@ def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
         varied = [column for column in varied if not (column in several and separator_of(column, 0.5))]
         wrong = [column for column in varied if _stem(column) == _stem(right) or _are_near_copies(right, column)]
         if wrong:
-            paths = [column.path for column in wrong]
-            keys = {"right": right.path + ".0" * (right.kind == "list"), "wrong": paths if len(paths) > 1 else paths[0]}
+            keys = {"right": right.path + ".0" * (right.kind == "list")} | naming("wrong", [c.path for c in wrong])
             yield Proposal(keys, SURE + WORD * any(_stem(column) == _stem(right) for column in wrong))
 
 
@@ -99,7 +98,7 @@ def _stem(column: Column) -> list[str]:
 
 def _are_near_copies(one: Column, other: Column) -> bool:
     """Whether in most rows the two differ, and yet share most of their words."""
-    rows = list(zip(one.by_row, other.by_row, strict=True))[:_GLANCE]
+    rows = list(zip(one.by_row, other.by_row, strict=True))[:_SAMPLE]
     near = 0
     for cells in rows:
         first, second = (_pieces(cell[0] if isinstance(cell, list) and cell else cell) for cell in cells)

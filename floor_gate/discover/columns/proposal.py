@@ -16,6 +16,11 @@ SURE = 5  # A reading with a lower score is only offered.
 LEAD = 2  # Of two readings that work and disagree, one must lead by this, or the user is asked.
 
 
+def naming(key: str, paths: list[str]) -> Keys:
+    """Return the key as a config would have it: with one path, with a list of several, or left out for none."""
+    return {key: paths if len(paths) > 1 else paths[0]} if paths else {}
+
+
 class Proposal(NamedTuple):
     keys: Keys
     score: int

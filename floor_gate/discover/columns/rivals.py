@@ -3,47 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
+from floor_gate.data.sources.selection import listed
 from floor_gate.discover.columns.context import media_for, question_for, strata_for
-from floor_gate.discover.columns.fit import Fit, Misfit, Shards, try_reading
+from floor_gate.discover.columns.fit import Fit, Guess, Shards, try_reading
 from floor_gate.discover.columns.profile import Column
 from floor_gate.discover.columns.proposal import LEAD, SURE, WORD, Keys, Proposal
 from floor_gate.discover.untested import gives_away, with_warnings
 
 _MOST_READINGS = 8
 _MOST_TRIALS = 40
-
-
-@dataclass(frozen=True)
-class Guess:
-    """Either a `fit`, or a `doubt` with any readings that might settle it. Each of those has been tried."""
-
-    fit: Fit | None = None
-    doubt: str = ""
-    offers: list[Keys] = field(default_factory=list)
-    parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
-    model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
-    is_error: bool = False  # The doubt is not about the columns: the data could not be read, or not whole.
-
-    @property
-    def readings(self) -> list[Keys]:
-        return [self.fit.keys] if self.fit else self.offers
-
-    def with_keys(self, keys: Keys) -> Guess:
-        """With keys that were settled before it was made."""
-
-        def merged(own: Keys) -> Keys:
-            where = own.get("where", {}) | keys.get("where", {})
-            return keys | own | ({"where": where} if where else {})
-
-        return replace(
-            self,
-            fit=replace(self.fit, keys=merged(self.fit.keys)) if self.fit else None,
-            offers=list(map(merged, self.offers)),
-            parts={name: part.with_keys(keys) for name, part in self.parts.items()},
-        )
 
 
 def in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
@@ -53,39 +23,38 @@ def in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
     return Guess(doubt=doubt, offers=offers[:_MOST_READINGS], parts=parts)
 
 
-def judged(
+def best_reading(
     proposals: Iterable[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> Guess | None:
     """The sure reading that works and leads its rivals. One that fails is no rival, nor one with the same items."""
     fits: list[tuple[Proposal, Fit]] = []
-    misfits: list[tuple[Proposal, Misfit]] = []
+    misfits: list[tuple[Proposal, Guess]] = []
     sure = sorted((proposal for proposal in proposals if proposal.is_sure), key=lambda proposal: -proposal.score)
     for proposal in sure[:_MOST_TRIALS]:
         if any(_beats(earlier, proposal) for earlier, _ in fits):
             continue
         tried = _with_context(proposal.keys, shards, columns, given)
-        if isinstance(tried, Misfit):
+        if not tried.fit:
             misfits.append((proposal, tried))
-        elif not any(tried.has_the_items_of(fit) for _, fit in fits):
-            fits.append((proposal, tried))
+        elif not any(tried.fit.has_the_items_of(fit) for _, fit in fits):
+            fits.append((proposal, tried.fit))
     # Of rivals, one that needs no row left out beats those that do.
     whole = [proposal for proposal, fit in fits if "skip_incomplete" not in fit.keys]
-    fits = [(p, fit) for p, fit in fits if p in whole or all(_are_apart(p, other) for other in whole)]
+    fits = [(p, fit) for p, fit in fits if p in whole or all(_are_independent(p, other) for other in whole)]
     if not fits:
-        doubts = [Guess(doubt=misfit.problem, offers=misfit.offers) for _, misfit in misfits]
-        return max(doubts, key=lambda guess: bool(guess.offers), default=None)
-    if not all(_are_apart(one, other) for at, (one, _) in enumerate(fits) for other, _ in fits[:at]):
+        return max((misfit for _, misfit in misfits), key=lambda guess: bool(guess.offers), default=None)
+    if not all(_are_independent(one, other) for at, (one, _) in enumerate(fits) for other, _ in fits[:at]):
         return Guess(doubt=f"it can be read in {len(fits)} ways", offers=[fit.keys for _, fit in fits])
     sets = [(proposal, Guess(fit)) for proposal, fit in fits]
     for proposal, misfit in misfits:  # A second set that nearly works is not to be lost in silence.
-        if misfit.offers and all(_are_apart(proposal, other) for other, _ in sets):
-            sets.append((proposal, Guess(doubt=misfit.problem, offers=misfit.offers)))
+        if misfit.offers and all(_are_independent(proposal, other) for other, _ in sets):
+            sets.append((proposal, misfit))
     if len(sets) == 1:
         return sets[0][1]
-    return in_parts("it holds several sets of options", {_listed(p.keys["choices"])[0]: guess for p, guess in sets})
+    return in_parts("it holds several sets of options", {listed(p.keys["choices"])[0]: guess for p, guess in sets})
 
 
-def offered(
+def doubtful_readings(
     proposals: Iterable[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> list[Proposal]:
     """The doubtful ones that work, best first, each with its question and stratum."""
@@ -93,17 +62,17 @@ def offered(
     doubtful = sorted((proposal for proposal in proposals if not proposal.is_sure), key=lambda p: -p.score)
     for proposal in doubtful[:_MOST_READINGS]:
         tried = _with_context(proposal.keys, shards, columns, given)
-        found += [proposal._replace(keys=keys) for keys in ([tried.keys] if isinstance(tried, Fit) else tried.offers)]
+        found += [proposal._replace(keys=keys) for keys in tried.readings]
     return found
 
 
 def _beats(fitting: Proposal, other: Proposal) -> bool:
     """A second set of options is a split of its own, unless nothing but its values speaks for it."""
-    is_second_set = _are_apart(fitting, other) and other.score > SURE + WORD
+    is_second_set = _are_independent(fitting, other) and other.score > SURE + WORD
     return fitting.score - other.score >= LEAD and not is_second_set
 
 
-def _are_apart(one: Proposal, other: Proposal) -> bool:
+def _are_independent(one: Proposal, other: Proposal) -> bool:
     """Readings that share no options and no key, as in TruthfulQA, are both true."""
     if "choices" not in one.keys or "choices" not in other.keys:
         return False
@@ -111,30 +80,22 @@ def _are_apart(one: Proposal, other: Proposal) -> bool:
 
 
 def _used(keys: Keys) -> set[str]:
-    return {name for key in ("choices", "key", "key_file") for name in _listed(keys.get(key, []))}
+    return {name for key in ("choices", "key", "key_file") for name in listed(keys.get(key, []))}
 
 
-def _listed(names: str | list[str]) -> list[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _with_context(keys: Keys, shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Fit | Misfit:
+def _with_context(keys: Keys, shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Guess:
     """A reading with its question, media and stratum. None of those is ever the reason that it fails."""
     extras = question_for(keys | dict(given), columns)
     if "media" not in given:
         extras |= media_for(keys | extras | dict(given), columns)
     strata = [] if "stratum" in given else strata_for(keys | extras | dict(given), columns)
     tried = try_reading(keys | extras | {"stratum": strata[0]} if strata else keys | extras, shards, given)
-    if isinstance(tried, Misfit) and not tried.offers and (extras or strata):
+    if not tried.readings and (extras or strata):
         tried = try_reading(keys, shards, given)
         for key, value in extras.items():
-            if isinstance(tried, Fit) and isinstance(
-                wider := try_reading(tried.keys | {key: value}, shards, given), Fit
-            ):
+            if tried.fit and (wider := try_reading(tried.fit.keys | {key: value}, shards, given)).fit:
                 tried = wider
-    if isinstance(tried, Misfit):
-        return tried
-    return with_warnings(_with_stratum(tried, strata, shards, given), shards.columns)
+    return Guess(with_warnings(_with_stratum(tried.fit, strata, shards, given), shards.columns)) if tried.fit else tried
 
 
 def _with_stratum(fit: Fit, strata: list[str], shards: Shards, given: Mapping[str, Any]) -> Fit:
@@ -142,8 +103,8 @@ def _with_stratum(fit: Fit, strata: list[str], shards: Shards, given: Mapping[st
     plain = {key: value for key, value in fit.keys.items() if key != "stratum"}
     for path in strata:
         if fit.split.layout.has_options or not gives_away(fit.split, shards.first, path):
-            tried = fit if fit.keys.get("stratum") == path else try_reading(plain | {"stratum": path}, shards, given)
-            if isinstance(tried, Fit):
-                return tried
-    tried = fit if plain == fit.keys else try_reading(plain, shards, given)
-    return tried if isinstance(tried, Fit) else fit
+            if fit.keys.get("stratum") == path:
+                return fit
+            if found := try_reading(plain | {"stratum": path}, shards, given).fit:
+                return found
+    return fit if plain == fit.keys else try_reading(plain, shards, given).fit or fit

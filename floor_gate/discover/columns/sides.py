@@ -19,7 +19,7 @@ from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.fit import Shards
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind, words_of
 from floor_gate.discover.columns.proposal import AGREEMENT, NAME, Proposal
-from floor_gate.discover.files import SPLIT_OF_WORD, words_in
+from floor_gate.discover.files import splits_in
 
 _ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
 _MOST_FILES = 4
@@ -54,13 +54,10 @@ def _neighbours(path: str, store: Store) -> list[str]:
         words = words_of(posixpath.basename(_stem(name)))
         return {w for w in words if not re.fullmatch(rf"{vocabulary.ANSWERS_FILE_WORD}|data|questions?|ids?", w)}
 
-    def splits(name: str) -> set[str]:
-        return {SPLIT_OF_WORD[word] for word in words_in(posixpath.basename(name))}
-
     found = [
         side
         for side in store.match(posixpath.join(glob.escape(posixpath.dirname(path)), "*"))
-        if side != path and splits(side) <= splits(path)
+        if side != path and set(splits_in(posixpath.basename(side))) <= set(splits_in(posixpath.basename(path)))
         if own_words(side) >= own_words(path) or (is_named_for_answers(side) and own_words(side) <= own_words(path))
         if not any(
             re.fullmatch(f"{vocabulary.RESPONDENT_WORD}|outputs?", word) for word in own_words(side) - own_words(path)
