@@ -25,7 +25,7 @@ class ModelScores(NamedTuple):
 
 
 class _Paths(NamedTuple):
-    """A row holds a request for each option. A request is a prompt and a continuation."""
+    """The dotted paths of a log's requests. A row has one for each option, made of a prompt and a continuation."""
 
     request: str
     prompt: str
@@ -44,7 +44,7 @@ def is_harness_log(table: Table) -> bool:
 
 
 def harness_keys(table: Table) -> dict[str, Any] | None:
-    """The split keys that read a log, given every column of it. None if the table is no log."""
+    """Return the split keys that read a log, or None if the table is no log. It must have all its columns."""
     if not is_harness_log(table):
         return None
     filters = _filters(table)
@@ -54,7 +54,7 @@ def harness_keys(table: Table) -> dict[str, Any] | None:
 
 
 def harness_scores(table: Table) -> ModelScores | None:
-    """Which rows the model got right, given every column of a log. None if the table is no log."""
+    """Return which rows the model got right, or None if the table is no log. It must have all its columns."""
     if not is_harness_log(table):
         return None
     present = (name for name in _METRICS if name in table.columns)
@@ -121,7 +121,7 @@ def _end_with_options(prompts: list[list[str | None]]) -> bool:
 
 
 def _rewards_another_letter(table: Table) -> bool:
-    """Whether the scores show that `target` is not the key. A 0 shows nothing, since a stray space can earn one."""
+    """Say whether a letter other than `target` scored 1. A 0 shows nothing, since a stray space can earn one."""
 
     def letter(cell: Any) -> str | None:
         found = re.fullmatch(r"\W*([A-Za-z])\W*", as_text(cell) or "") if isinstance(cell, str) else None
@@ -136,7 +136,7 @@ def _rewards_another_letter(table: Table) -> bool:
 
 
 def _key(table: Table, options: list[list[str | None]]) -> dict[str, Any]:
-    """`target` is not always the key, so a key must explain the score that the harness gave each row."""
+    """Find the key that explains the score which the harness gave each row, since `target` is not always the key."""
     named = [
         [_places_of(text, row) for text in members(key)]
         for key, row in zip(table.columns["target"], options, strict=True)
@@ -171,7 +171,7 @@ def _numbers(keys: list[Any], base: int) -> list[set[int]]:
 
 
 def _explains_scores(table: Table, keys: list[set[int]], options: list[list[str | None]]) -> bool:
-    """Whether the score is 1 in just those rows where the likeliest option is one of these."""
+    """Say whether the score is 1 in just those rows where the likeliest option is among the row's `keys`."""
     if not all(right and right <= set(range(len(texts))) for right, texts in zip(keys, options, strict=True)):
         return False
     scores = list(map(as_value, table.columns.get("acc") or table.columns["acc_norm"]))

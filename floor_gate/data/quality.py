@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def members_of(split: Split) -> Iterator[list[int]]:
-    """The items of each group."""
+    """Yield the items of each group."""
     import numpy as np
 
     order = np.argsort(split.groups, kind="stable").tolist()
@@ -27,7 +27,7 @@ def members_of(split: Split) -> Iterator[list[int]]:
 
 
 def group_contents(split: Split) -> Iterator[tuple[int, int]]:
-    """For each group, its first item and a hash of its questions, media, texts and labels."""
+    """Yield each group's first item, with a hash of the group's questions, media, texts and labels."""
     items = list(map(hash, zip(split.texts, split.labels.tolist(), split.contexts or split.texts, strict=True)))
     if split.groups[-1] == len(items) - 1:  # Each item is a group, so there is nothing to gather or sort.
         return enumerate(map(hash, zip(items)))
@@ -139,7 +139,7 @@ _SAMPLE = 1000  # Texts.
 
 
 def is_media_name(text: str) -> bool:
-    """Whether it names a picture, sound or video. It must have few spaces, since a sentence may end with a name."""
+    """Say whether a text names a picture, sound or video. It must have few spaces, or it may be a sentence."""
     return text.count(" ") < 4 and _MEDIA_NAME.fullmatch(text.strip()) is not None
 
 

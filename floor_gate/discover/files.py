@@ -55,7 +55,7 @@ class Candidate:
 
 
 def data_files(places: list[Path], *, ignored_too: bool = False) -> list[Path]:
-    """Each file that is named, and the data files in each folder, spelt from the place as it was given.
+    """Return each file that is named, and the data files in each folder, spelt from the place as it was given.
 
     With `ignored_too`, a folder in which git knows of no data, such as one of downloads, is searched on the disk.
     """
@@ -70,12 +70,12 @@ def data_files(places: list[Path], *, ignored_too: bool = False) -> list[Path]:
 
 
 def path_from(root: Path, file: Path) -> str:
-    """The file itself may be a link, as in a Hugging Face cache."""
+    """Return a file's path from the root. The file itself is not resolved, since it may be a link into a cache."""
     return relative(file.absolute().parent.resolve() / file.name, root)
 
 
 def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
-    """The splits of any Hugging Face dataset cards above these files, then the other files with their shards."""
+    """Group files into splits: first as any Hugging Face dataset card above them says, then by their shards."""
     wanted = set(paths)
     candidates: dict[tuple[str, ...], Candidate] = {}
     for folder in sorted({folder for path in paths for folder in _folders_above(path)}):
@@ -91,7 +91,7 @@ def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
 
 
 def _with_their_shards(paths: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """The files of each split, after a pattern for them."""
+    """Group files that are shards of one split, and yield each group with a pattern for it."""
     alike: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
         alike[shard.pattern if (shard := Shard.of(path)) else path].append(path)
@@ -104,7 +104,7 @@ def _with_their_shards(paths: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _name(pattern: str) -> str:
-    """A log of lm-evaluation-harness is named for its task."""
+    """Name a split after its file, or a log of lm-evaluation-harness after its task."""
     log = _HARNESS_LOG.match(posixpath.basename(pattern))
     return log[1] if log else name_of(pattern)
 
@@ -148,7 +148,7 @@ def splits_in(name: str) -> list[str]:
 
 
 def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
-    """The files below a folder by split: from their folders' names, else from their own, else all are `train`."""
+    """Group the files below a folder by split: by their folders' names, else by their own, else all as `train`."""
     for part in (posixpath.dirname, posixpath.basename):
         found: dict[str, list[str]] = {}
         for path in paths:
@@ -160,7 +160,7 @@ def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
 
 
 def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Candidate]:
-    """From the card in `folder`, if there is one. A config that lists no files takes them from `data_files`."""
+    """Yield the splits of the dataset card in `folder`. A config that lists no files takes them from `data_files`."""
     configs = _configs(store, posixpath.join(folder, "README.md"))
     for config in configs:
         home = posixpath.normpath(posixpath.join(folder, str(config.get("data_dir") or "")))
@@ -176,7 +176,7 @@ def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Ca
 
 
 def _as_datasets_takes(matched: list[str], patterns: list[str]) -> list[str]:
-    """Of what globs match, the data files of the commonest format, outside folders that start with two underscores."""
+    """Keep the matches that `datasets` would load: those of the commonest format, outside `__` folders."""
     named_folders = {part for pattern in patterns for part in pattern.split("/")}
     formats = {
         path: _FORMAT_OF_EXTENSION.get(posixpath.splitext(without_compression_suffix(path))[1].lower())
@@ -262,12 +262,12 @@ _DATA_START = re.compile(r'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*
 
 
 def why_unreadable(path: str) -> str | None:
-    """For a file that may well be data, in a format that no reader takes."""
+    """Return why a file that may well be data cannot be read, if it is in a format that no reader takes."""
     return f"it is {_UNREADABLE[_extension(path)]}" if _extension(path) in _UNREADABLE else None
 
 
 def may_be_data(folder: Path, path: str) -> bool:
-    """For a file with no data extension: whether its name, its format or its start shows that it is data."""
+    """Say whether a file with no data extension is data all the same, going by its name, format or start."""
     extension, name = _extension(path), posixpath.basename(path)
     if extension in _NEVER_DATA or name.startswith((".", "~$")) or not (file := folder / path).is_file():
         return False
@@ -291,7 +291,7 @@ def _extension(path: str) -> str:
 
 
 def _is_table(start: str, *, is_cut: bool) -> bool:
-    """Whether one separator divides nearly all of its lines into the same number of cells."""
+    """Say whether one separator divides nearly all of a text's lines into the same number of cells."""
     lines = start.replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1]
     fewest = 2 if is_cut else _FEWEST_LINES
     for separator in "\t,;|" if len(lines) >= fewest else "":

@@ -43,7 +43,7 @@ NEW_SPLIT = 100  # Rows. A split with fewer is taken to be just begun, so the re
 
 class Dialogue(Protocol):
     def choose(self, unsure: LeftOut) -> Keys | None:
-        """The reading to use where the guess is unsure, or None to leave the split out."""
+        """Return the reading to use where the guess is unsure, or None to leave the split out."""
 
     def accepts(self, name: str, explanation: Explanation) -> bool: ...
 
@@ -224,7 +224,7 @@ class _EntryBuilder:
         return keys
 
     def _as_the_gate_sees(self, keys: Keys) -> Declaration:
-        """Through the config itself, so that its defaults apply."""
+        """Return the declaration that the config gives with these keys added, so that its defaults apply."""
         text = appended(self.config_text, split_block(keys, None, self.config_path))
         config = parse_config(text.encode(), self.config_path)
         assert config

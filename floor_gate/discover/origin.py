@@ -34,7 +34,7 @@ class ToolSource:
 
     @classmethod
     def installed(cls) -> ToolSource | None:
-        """None unless it was installed from a repository that others can reach."""
+        """Return where floor-gate was installed from, or None unless that is a repository which others can reach."""
         try:
             record = json.loads(importlib.metadata.distribution("floor-gate").read_text("direct_url.json") or "{}")
         except importlib.metadata.PackageNotFoundError:
@@ -53,14 +53,14 @@ class ToolSource:
 
 
 def why_not_shareable(url: str) -> str | None:
-    """Complete "The address ...", without quoting it. None if it can be committed."""
+    """Return the end of a sentence "The address ...", which does not quote it, or None if it can be committed."""
     if not (address := _remote(url)):
         return "does not lead to a server that others can reach"
     return "holds a user name, password or token" if address != _without_credentials(address) else None
 
 
 def _remote(url: str) -> SplitResult | None:
-    """None for a path, a file URL or a server on this machine."""
+    """Parse an address. Return None for a path, a file URL or a server on this machine."""
     short = _SHORT_SSH.fullmatch(url) if not url.lower().startswith("file:") else None
     try:
         address = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else url)
@@ -80,6 +80,6 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _without_credentials(address: SplitResult) -> SplitResult:
-    """An SSH address keeps its user, such as `git`, which is no secret."""
+    """Remove what may be secret from an address. An SSH address keeps its user, such as `git`."""
     user = f"{address.username}@" if address.scheme == "ssh" and address.username else ""
     return address._replace(netloc=user + address.netloc.rpartition("@")[2], query="", fragment="")

@@ -37,12 +37,12 @@ class Part(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Its file's, with its sheet if it is one of a workbook's."""
+        """The part's file, followed by its sheet if it is in a workbook."""
         return self.candidate.paths[0] + (f"#{self.sheet}" if self.sheet else "")
 
 
 def poolable_groups(candidates: list[Candidate]) -> list[list[Candidate]]:
-    """Those that might be pooled, by their paths alone. Training and test files never mix."""
+    """Group the candidates that might be pooled, by their paths alone. Training and test files never mix."""
     titled = _titled_as_tests([candidate.paths[0] for candidate in candidates])
 
     def in_folder(candidate: Candidate) -> tuple[str, ...]:
@@ -63,7 +63,7 @@ def poolable_groups(candidates: list[Candidate]) -> list[list[Candidate]]:
 
 
 def _titled_as_tests(paths: list[str]) -> set[str]:
-    """Files whose "Test" is part of a task's title: their folder has untitled tasks, and no other split of theirs."""
+    """Find files whose "Test" is part of a title: some in their folder name no split, and none shares the title."""
     folders: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     for path in paths:
         folders[posixpath.dirname(path)][path] = words_of(posixpath.splitext(posixpath.basename(path))[0])
@@ -85,7 +85,7 @@ def could_be_pooled(fit: Fit) -> bool:
 
 
 def pools(parts: list[Part]) -> Iterator[list[Part]]:
-    """Every part, in a pool or alone."""
+    """Yield every part: in a pool with those of its shape, or alone."""
     shapes: defaultdict[str, list[Part]] = defaultdict(list)
     for part in parts:
         own = (*_OWN_KEYS, "rows") if part.sheet else _OWN_KEYS
@@ -106,7 +106,7 @@ def pools(parts: list[Part]) -> Iterator[list[Part]]:
 
 
 def pooled(parts: list[Part], store: Store) -> Part:
-    """One split in which each file is a stratum."""
+    """Join parts into one split, in which each file is a stratum."""
     paths = [part.path for part in parts]
     keys = {key: value for part in parts for key, value in part.fit.keys.items()} | {"stratum": EACH_FILE}
     if "ignore" in keys:
@@ -127,7 +127,7 @@ def pooled(parts: list[Part], store: Store) -> Part:
 
 
 def pooled_sheets(parts: list[Part]) -> Fit:
-    """One split in which each of these sheets of a workbook is a stratum."""
+    """Join sheets of a workbook into one split, in which each sheet is a stratum."""
     keys = {key: value for part in parts for key, value in part.fit.keys.items()}
     keys |= {"rows": ALL_SHEETS, "stratum": SHEET}
     source, sheets = parts[0].fit.source, [part.sheet for part in parts]
@@ -140,18 +140,18 @@ def pooled_sheets(parts: list[Part]) -> Fit:
 
 
 def _is_small(split: Split) -> bool:
-    """Counting units takes a sort, and there are never more of them than groups."""
+    """Say whether a split is under the size floor. Groups are counted first, since counting units takes a sort."""
     return int(split.groups.max()) + 1 < FLOOR_UNITS or arrange(split).effective_units() < FLOOR_UNITS
 
 
 def _column_names(table: Table) -> list[str]:
-    """The logs of all tasks have the same columns, so there it is the task's own that tell."""
+    """Return a table's column names. For a harness's log they are the task's own, since all logs share the rest."""
     task_row = table.columns["doc"][0] if is_harness_log(table) else None
     return sorted(task_row if isinstance(task_row, dict) else table.names)
 
 
 def _without_copies(parts: list[Part]) -> list[list[Part]]:
-    """Each part joins the first group that holds no version or translation of it."""
+    """Group the parts so that no group holds two versions or translations of one. Each joins the first that it can."""
     if len(parts) == 1:
         return [parts]
     marks = {part.path: _Fingerprint.of(part) for part in parts}
@@ -187,7 +187,7 @@ class _Fingerprint(NamedTuple):
         return shared or translated or self.unversioned_path == other.unversioned_path
 
     def _is_regular(self) -> bool:
-        """Unrelated files also agree in their labels if each is sorted or cycles."""
+        """Say whether the labels are sorted or cycle, in which case unrelated files may agree in them too."""
         return len(set(zip(self.outcomes, self.outcomes[1:], strict=False))) < 2 * len(set(self.outcomes))
 
 

@@ -89,7 +89,7 @@ def scan_places(
     processes: bool = False,
     hub: Hub | None = None,
 ) -> Scanned:
-    """With `out`, a certificate for each split is written in that folder. Nothing else is ever written."""
+    """Test every split that is found. With `out`, write each one's certificate there; nothing else is written."""
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
     reader = _Reader(places or [Path()], progress, hub or Hub())
@@ -121,13 +121,13 @@ def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
 
 
 def has_stray_labels(remarks: list[Remark]) -> bool:
-    """Whether mistyped labels count as classes, since no `ignore` leaves them out."""
+    """Say whether mistyped labels count as classes, because no `ignore` leaves them out."""
     codes = {remark.code for remark in remarks}
     return "stray_labels" in codes and "ignored_rows" not in codes
 
 
 def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
-    """By how far the blind score gets from chance to 1. On a few rows that may be luck, so proven leaks come first."""
+    """Order splits by the blind score's gain over chance. That may be luck, so proven leaks come first."""
     blind = split.report.result.blind_score if split.report.result else None
     gain = (blind.score - blind.chance) / (1 - blind.chance) if blind and blind.chance < 1 else 0
     return not split.leaks, -gain, split.name
@@ -194,7 +194,7 @@ class _Reader:
         return Job(fit.source.declaration, fit.split)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
-        """The splits that hold any of these files, from the configs around them."""
+        """Return the splits that hold any of these files, from the configs around them."""
         found = {file.resolve() for file in files}
         declared: dict[str, Declaration] = {}
         for root, config in self._configs(files):
@@ -209,7 +209,7 @@ class _Reader:
         return list(declared.values())
 
     def _configs(self, files: list[Path]) -> list[tuple[Path, Config]]:
-        """Each with its project's root. They may mark a split as private, so one that cannot be read is an error."""
+        """Return the configs around the files, with their roots. An unreadable one is an error: it may say private."""
         above = {folder for file in files for folder in file.parents}
         starts = [place if place.is_dir() else place.parent for place in self._places]
         starts += sorted(f for f in above if any(map(f.is_relative_to, starts)) and (f / CONFIG_NAME).is_file())

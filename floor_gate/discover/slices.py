@@ -33,7 +33,7 @@ _FALSE_ALARMS = 0.01  # For a split, over all its columns, slices and features.
 
 
 def with_leaky_slice(fit: Fit) -> Fit:
-    """With the stratum under which a split leaks, if one of its columns shows a leak that its own does not."""
+    """Return the fit with an unused column as its stratum, if that shows a leak which the fit as it is does not."""
     columns = dict(_few_valued(fit)) if fit.split.groups.max() >= _FEWEST_GROUPS else {}
     if not columns:
         return fit
@@ -59,7 +59,7 @@ def _leaks(fit: Fit) -> bool:
 
 
 def _few_valued(fit: Fit) -> Iterator[tuple[str, list[str]]]:
-    """Each unused column that has a few values, with its value in each source row.
+    """Yield each unused column that has a few values, with its value in each source row.
 
     One that tells the answer would make slices that leak by their very choice.
     """
@@ -73,7 +73,7 @@ def _few_valued(fit: Fit) -> Iterator[tuple[str, list[str]]]:
 
 
 def _strongest_slice(fit: Fit, columns: dict[str, list[str]]) -> tuple[str, str] | None:
-    """The column and value in which a feature goes with the labels most, if luck cannot explain that.
+    """Return the column and value in which a feature goes with the labels most, if luck cannot explain that.
 
     The probes are built once for all the columns. Bonferroni's bound allows for every sum that is looked at.
     """
@@ -100,7 +100,7 @@ def _sampled(split: Split) -> Split:
 
 
 def _features(probed: Probed) -> csr_array:
-    """A row for each text: its rank in each measure, and whether it has each common marker."""
+    """Return a row for each text: its rank in each measure, and whether it has each common marker."""
     from scipy import sparse
 
     ranks = [np.searchsorted(np.sort(scores), scores) + 1.0 for scores in probed.measures.values()]
@@ -110,7 +110,7 @@ def _features(probed: Probed) -> csr_array:
 
 
 def _z_scores(features: csr_array, marked: Array, blocks: Array, slices: Array) -> Array:
-    """By slice and feature: how far its sum over the marked texts is from the mean under shuffles inside blocks.
+    """Return the z-score of each feature's sum over each slice's marked texts, under shuffles inside the blocks.
 
     It is 0 where the other slices lean the same way a third as much, since that cue is the whole split's.
     """

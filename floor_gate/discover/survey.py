@@ -50,7 +50,7 @@ class Survey:
     progress: Progress
 
     def of(self, paths: list[str]) -> Iterator[Found | LeftOut]:
-        """One after another, so that few files are in memory at once. A split's file of answers is not left out."""
+        """Read the files one by one, to spare memory. A split's file of answers is not reported as left out."""
         sides, waiting = set[str](), []
         for entry in self._entries(paths):
             if isinstance(entry, Found):
@@ -89,7 +89,7 @@ class Survey:
         return guess
 
     def _awaiting_key_base(self, candidate: Candidate, guess: Guess) -> Part | None:
-        """A few rows may not show whether keys count from 0 or from 1, where the rest of their pool does."""
+        """Return a part whose only doubt is whether keys count from 0 or 1, since its pool may settle that."""
         if [offer.get("key_base") for offer in guess.offers] != [0, 1]:
             return None
         fit = guess_columns(candidate.paths, self.store, {"key_base": 0}).fit
@@ -123,7 +123,7 @@ class Survey:
             yield LeftOut(candidate, guess.doubt, guess.offers, guess.is_error)
 
     def _with_sheets_pooled(self, candidate: Candidate, parts: dict[str, Guess]) -> dict[str, Guess]:
-        """A workbook's like sheets pool as like files do. The first pool has no name but the workbook's."""
+        """Pool a workbook's sheets of one shape, as files are pooled. The first pool takes the workbook's name."""
         sheets = {
             name: Part(candidate, part.fit, sheet=name)
             for name, part in parts.items()
@@ -143,7 +143,7 @@ class Survey:
         return parts
 
     def _qualified(self, candidate: Candidate) -> str:
-        """A name such as `test` says little without its folder's."""
+        """Return a candidate's name, led by its folder's if it says little alone, as `test` does."""
         folder = _folder_name(candidate)
         stem = candidate.name.partition(".")[0]
         words = re.findall(r"[^\W\d_]+", stem.lower())

@@ -29,7 +29,7 @@ _MOST_SLICES = 30
 
 
 def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
-    """`columns` describe the first shard. `table` is that shard with all its columns, if the fit has only some."""
+    """Add warnings about unused `columns` and row order. `table` is the whole first shard, if the fit has only part."""
     used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
     others = [column for column in columns if not any(overlap(column.path, path) for path in used)]
     giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
@@ -41,7 +41,7 @@ def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -
 
 
 def read_declared(source: Source) -> Fit:
-    """A declared split, with the warnings that a guessed one gets."""
+    """Read a declared split, and give it the warnings that a guessed one gets."""
     declaration = source.declaration
     tables, sides = read_tables(source)
     fit = Fit(declaration.decisive_keys(), source, tables, build_split(declaration, tables, sides))
@@ -59,7 +59,7 @@ def read_declared(source: Source) -> Fit:
 
 
 def _with_every_column(source: Source, first: Table) -> Table | None:
-    """None if the same rows cannot be read without the declared columns to find them by."""
+    """Read the first shard with all its columns. Return None if that does not give the same rows."""
     request = request_for(source.declaration, first.file)
     try:
         whole = read_rows(source.shards[0].data, replace(request, wanted=(), rows=request.rows or first.rows_key))
@@ -69,7 +69,7 @@ def _with_every_column(source: Source, first: Table) -> Table | None:
 
 
 def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:
-    """`table` is the split's first shard, and `columns` are those that its reading leaves unused."""
+    """Warn of each unused column that gives the answers away. `table` is the split's first shard."""
     what = "key" if split.layout.has_options else "label"
     return [
         Remark(
@@ -88,7 +88,7 @@ def _advice(column: Column) -> str:
 
 
 def gives_away(split: Split, table: Table, path: str) -> bool:
-    """Whether rows with like values nearly always share a label: a category, a range, a start or an end."""
+    """Say whether rows with like values nearly always share a label. Values may share a range, a start or an end."""
     rows, outcomes = outcomes_of(split)
     # Shuffled, so that rows with equal values do not keep the order of a sorted file.
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(rows < len(table)))[:_MOST_ROWS]
@@ -109,7 +109,7 @@ _NEARLY_ALWAYS = 0.85  # Of the way from the agreement that chance gives to full
 
 
 def outcomes_of(split: Split) -> tuple[Array, Array]:
-    """The source rows, and the label or the place of the first right option in each. Pairs have neither."""
+    """Return the source rows, and in each the label or the place of the first right option. Pairs have neither."""
     if not split.layout.has_options:
         return split.rows, split.labels
     if split.positions is None:
@@ -120,7 +120,7 @@ def outcomes_of(split: Split) -> tuple[Array, Array]:
 
 
 def repeats_at(outcomes: Array, step: int) -> bool:
-    """Whether a value nearly always equals the one `step` before it."""
+    """Say whether a value nearly always equals the one `step` before it."""
     counts = np.bincount(outcomes)
     if len(outcomes) < FEWEST_ROWS or len(outcomes) - counts.max() < _FEWEST_OTHERS:
         return False

@@ -57,7 +57,7 @@ jobs:
 
 
 def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
-    """Returns what was done, or what the user must do."""
+    """Add the hook to the pre-commit config. Return what was done, or what the user must do."""
     hook = {"id": "floor-gate"} if origin else _LOCAL_HOOK
     hooks = [{**hook, "args": ["--config", config_path]} if config_path else hook]
     entry = {"repo": origin.url, "rev": origin.rev, "hooks": hooks} if origin else {"repo": "local", "hooks": hooks}
@@ -77,7 +77,7 @@ def add_hook(root: Path, origin: ToolSource | None, config_path: str | None) -> 
 
 
 def hook_is_installed(root: Path) -> bool:
-    """Whether git runs pre-commit before each commit in this clone."""
+    """Say whether git runs pre-commit before each commit in this clone."""
     repository = Repository.around(root)
     script = repository.hooks / "pre-commit" if repository else None
     return bool(script and script.is_file() and b"hook-impl" in read_bytes(script))
@@ -112,7 +112,7 @@ def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None)
 
 
 class _HookListError(Exception):
-    """The message completes "It was left alone, since ..."."""
+    """The pre-commit config cannot be added to. The message completes "It was left alone, since ..."."""
 
 
 def _repos_with_the_hook(text: str) -> list[str]:

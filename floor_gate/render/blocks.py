@@ -55,18 +55,18 @@ Block = Title | Heading | Line | Item | Grid
 
 
 def section(heading: str, blocks: Iterable[Block]) -> list[Block]:
-    """The blocks under a heading, or nothing if there are none."""
+    """Return the blocks under a heading, or nothing if there are none."""
     body = list(blocks)
     return [Heading(heading), *body] if body else []
 
 
 def visible(text: str) -> str:
-    """One line, with each control character spelt out."""
+    """Return the text on one line, with each control character spelt out."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def inert_in_logs(text: str) -> str:
-    """The text with no workflow command: GitHub's runner obeys `::` at the start of a line, and `##[` anywhere."""
+    """Break up workflow commands: GitHub's runner obeys `::` at the start of a line, and `##[` anywhere."""
     return re.sub(r"(?m)^(\s*)::", r"\1> ::", text.replace("##[", "## ["))
 
 

@@ -21,7 +21,7 @@ _MOST_CUES = 3
 
 
 def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
-    """`verify` is the command that checks the result against the data."""
+    """Yield what the card says of a split. `verify` is the command that checks the result against the data."""
     result = report.result
     assert result and report.explanation
     facts = f"{narrative.size_of(result)}, tested by floor-gate {__version__} with the method {result.method}."
@@ -45,7 +45,7 @@ def card(blocks: Iterable[Block]) -> bytes:
 
 
 def is_card(data: bytes) -> bool:
-    """Not if someone has added text around it."""
+    """Say whether a file is a card and nothing else. One with text added around it must not be replaced."""
     return data.startswith(_START) and data.endswith(_END)
 
 

@@ -48,7 +48,7 @@ class Axis(NamedTuple):
 
 
 def dot_plot(dots: Sequence[Dot], label: str, shown: Callable[[float], str] = "{:.3f}".format) -> Markup:
-    """A ranking of AUROCs, each with a band, against the line of chance."""
+    """Draw a ranking of AUROCs, each with a band, against the line of chance."""
     values = [0.5, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
     x = Axis(min(values) - 0.01, max(*values, 0.6) + 0.01, 168, _WIDTH - 40)
     bottom = 26 * len(dots) + 4
@@ -68,7 +68,7 @@ def dot_plot(dots: Sequence[Dot], label: str, shown: Callable[[float], str] = "{
 
 
 def score_plot(dots: Sequence[Dot], label: str) -> Markup:
-    """Many shares, each with a band, on the scale from 0 to 100%."""
+    """Draw many shares, each with a band, on the scale from 0 to 100%."""
     x, bottom = Axis(0, 1, 178, _WIDTH - 40), 16 * len(dots) + 4
     parts = [
         _line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, f"{t:.0%}") for t in (0, 0.25, 0.5, 0.75, 1)
@@ -83,7 +83,7 @@ def score_plot(dots: Sequence[Dot], label: str) -> Markup:
 
 
 def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str, *, yes_or_no: bool) -> Markup:
-    """Two distributions, their bars side by side."""
+    """Draw two distributions, with their bars side by side."""
     x = Axis(edges[0], edges[-1], 40, _WIDTH - 8)
     y = Axis(0, max(max(series) for series in shares.values()), 130, 8)
     parts = [_line(40, y(t), _WIDTH, y(t), "grid") + _text(34, y(t) + 4, f"{t:.0%}", "end") for t in y.ticks(4)]
@@ -121,7 +121,7 @@ def curve(
 def accuracy_plot(
     accuracies: Mapping[str, tuple[float, float]], label: str, bands: Sequence[tuple[float, float]] = ()
 ) -> Markup:
-    """Two accuracies for each name, joined by a bar, or with `bands` for the second.
+    """Draw two accuracies for each name, joined by a bar, or with `bands` for the second.
 
     The dots are staggered, so that equal ones both show.
     """
@@ -134,7 +134,7 @@ def accuracy_plot(
 
 
 def gap_plot(dots: Sequence[Dot], label: str) -> Markup:
-    """Differences of shares, each with a band, against the line of no difference."""
+    """Draw differences of shares, each with a band, against the line of no difference."""
     values = [0, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
     x = Axis(min(values) - 0.02, max(values) + 0.02, _MARGIN, _WIDTH - _MARGIN)
     ticks = {x(tick): f"{100 * tick:+.0f}" if tick else "0" for tick in x.ticks(7)}
@@ -148,7 +148,7 @@ def gap_plot(dots: Sequence[Dot], label: str) -> Markup:
 
 
 def _frame(names: Sequence[str], ticks: Mapping[float, str]) -> list[Markup]:
-    """A row for each name, which has a line of its own since models' names are long."""
+    """Draw the ticks and a row for each name. The name has a line of its own, since models' names are long."""
     parts = [_text(place, _ROW * len(names) + 16, tick) for place, tick in ticks.items()]
     for at, name in enumerate(names):
         parts.append(_text(0, _middle(at) - 13, _shortened(name, _LONGEST_NAME), "start ink"))
@@ -157,7 +157,7 @@ def _frame(names: Sequence[str], ticks: Mapping[float, str]) -> list[Markup]:
 
 
 def _shortened(name: str, most: int) -> str:
-    """Cut in the middle, since the names of a suite often differ only at the end."""
+    """Cut a name in the middle, since the names of a suite often differ only at the end."""
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
 
 

@@ -20,7 +20,7 @@ Annotation = tuple[str, str, str, Place | None]  # Severity, title, message and 
 
 
 def annotate(reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark]) -> str:
-    """The annotations. A step shows ten of each severity, so every split's verdict goes before any split's rows."""
+    """Return the annotations. A step shows ten of each severity, so all verdicts go before any split's rows."""
     ordered: list[Annotation] = [("warning", "floor-gate config", notice, None) for notice in notices]
     ordered += [annotation for report in reports for annotation in _verdicts(report)]
     ordered += [annotation for report in reports for annotation in _rows(report)]
@@ -86,7 +86,7 @@ def _command(severity: str, title: str, message: str, place: Place | None) -> st
 
 
 def _data(text: str) -> str:
-    """A text escaped for a workflow command. `visible` spells out CR and LF."""
+    """Escape a text for a workflow command. `visible` spells out CR and LF."""
     return inert_in_logs(visible(text)).replace("%", "%25")
 
 

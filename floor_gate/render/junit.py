@@ -49,7 +49,7 @@ def junit(reports: Sequence[SplitReport]) -> bytes:
 
 
 def _outcome(report: SplitReport) -> str:
-    """The element that holds what is said of the split."""
+    """Return the name of the element that holds what is said of the split."""
     if report.failure:
         return "error"
     if report.fails:
@@ -58,5 +58,5 @@ def _outcome(report: SplitReport) -> str:
 
 
 def _xml(text: str) -> str:
-    """The text without FORCE_COLOR's colours, or the two characters that `visible` keeps and XML forbids."""
+    """Remove FORCE_COLOR's colours, and replace the two characters that `visible` keeps and XML forbids."""
     return re.sub("[\ufffe\uffff]", "\ufffd", re.sub("\x1b\\[[0-9;]*m", "", text))

@@ -46,7 +46,7 @@ def score_of(result: Result | None) -> str:
 
 
 def diagnosis(report: SplitReport) -> str:
-    """The verdict in a sentence or two."""
+    """Give the verdict in a sentence or two."""
     if isinstance(report.outcome, Failure):
         return report.outcome.message
     if isinstance(report.outcome, Skipped):
@@ -91,7 +91,7 @@ def diagnosis_with_outlook(report: SplitReport) -> str:
 
 
 def blind_line(result: Result) -> str | None:
-    """The first thing to read, under a method that has a blind score."""
+    """Say what guessing from the form alone scores, if the method has a blind score. It is the first thing read."""
     blind = result.blind_score
     if blind is None:
         return None
@@ -108,7 +108,7 @@ def blind_line(result: Result) -> str | None:
 
 
 def passing_caveats(result: Result) -> list[str]:
-    """What a result lets through on purpose."""
+    """Say what a result lets through on purpose: a cue that is too small to block, or one that is intended."""
     said = []
     if slight := [cell for cell in result.slight_cells() if result.passes]:
         cell = max(slight, key=lambda cell: cell.astar)
@@ -169,7 +169,7 @@ def title_of(report: SplitReport) -> Title:
 
 
 def summary_lines(report: SplitReport) -> Iterator[Line]:
-    """What is said of the whole split before its cues, in every medium."""
+    """Yield what every output says of the whole split, before its cues."""
     result, decision = report.result, report.decision
     if result and (blind := blind_line(result)):
         yield Line(blind)
@@ -190,7 +190,7 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
 
 
 def grounds(report: SplitReport) -> str:
-    """Why it did not simply pass, for where there is room for one message."""
+    """Say why a split did not simply pass, for outputs that have room for one message."""
     notes = report.decision.notes if report.decision else []
     if report.change and not report.change.passed:
         return " ".join([*(cue.summary for cue in report.change.cues), *notes])
@@ -207,7 +207,7 @@ def describe(report: SplitReport) -> list[Block]:
 
 
 def _cue_blocks(report: SplitReport) -> Iterator[Block]:
-    """Without their rows where those are accepted, or where the change's own rows are the ones to mend."""
+    """Yield the cues. Their rows are left out if those are accepted, or if the change's own rows are to be mended."""
     accepted = report.decision is not None and report.decision.waiver == "accept"
     brief = accepted or (report.change is not None and not report.change.passed)
     yield from map(bare_item if brief else finding_item, report.findings[:MOST_FINDINGS])

@@ -16,7 +16,7 @@ _HEADERS = ("split", "verdict", "added", "edited", "removed", "blind score befor
 
 
 def summary_tables(reports: Sequence[SplitReport]) -> list[Grid]:
-    """The change comes first. Splits whose rows it leaves alone, or whose method does not test changes, follow."""
+    """Return a table of the splits whose changed rows were tested, and then one of the other splits."""
     rows, others = [], []
     for report in reports:
         if report.change and (report.change.added or report.change.removed) and report.result:
@@ -29,7 +29,7 @@ def summary_tables(reports: Sequence[SplitReport]) -> list[Grid]:
 
 
 def overview(reports: Sequence[SplitReport]) -> Grid:
-    """Each split's size and cues, beside those at the base if any split differs from it."""
+    """Tabulate each split's size and cues, beside those at the base if any split differs from it."""
     compared = any(r.base and r.result and r.base.tests != r.result.tests for r in reports)
     scored = any(report.result and report.result.blind_score for report in reports)
     columns = ["size", "blind score", "main cue"] if scored else ["size", "main cue"]
@@ -50,7 +50,7 @@ def overview(reports: Sequence[SplitReport]) -> Grid:
 
 
 def _main_cue(result: Result, findings: Sequence[Finding]) -> str:
-    """The first finding, or without any the largest probe that fails."""
+    """Name the first finding, or if there is none, the largest probe that fails."""
     if findings:
         return f"{probe_in_words(findings[0].probes[0])}, {shown_size(findings[0].astar)}"
     if result.passes or not (cells := result.failing_cells()):

@@ -81,7 +81,7 @@ def _filter_figure(result: Result) -> Figure:
 
 
 def _strata_table(report: SplitReport) -> Grid | None:
-    """Each stratum as it was tested alone, and its part in the whole split's main cue and subset."""
+    """Tabulate each stratum as it was tested alone, and its part in the whole split's main cue and subset."""
     details = report.explanation.details if report.explanation else None
     in_whole = {stratum.name: stratum for stratum in details.strata} if details else {}
     rows = {name: [name, f"{stratum.groups:,}"] for name, stratum in in_whole.items()}
@@ -108,7 +108,7 @@ def _stratum_cells(stratum: StratumScore) -> list[str]:
 
 
 def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
-    """Every stratum that was tested, in as many charts as it takes, on one scale."""
+    """Draw every stratum that was tested, in as many charts as it takes, on one scale."""
     dots = [
         Dot(s.name, s.score, (s.chance, s.score), "hot" if s.leaks else "cool")
         for s in strata
@@ -121,7 +121,7 @@ def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
 
 
 def _not_tested(result: Result) -> dict[str, list[str]]:
-    """What was not tested, by the reason."""
+    """Group what was not tested by the reason."""
     by_reason: dict[str, list[str]] = {}
     for name, _, reason in (entry.partition(": ") for entry in result.not_tested):
         by_reason.setdefault(reason, []).append(probe_in_words(name) if name in PROBES else name)

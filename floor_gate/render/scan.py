@@ -29,7 +29,7 @@ def scan_json(scan: Scanned) -> dict[str, object]:
 
 
 def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
-    """The first warning of each kind with its split's name, and how many more there are. JSON has them all."""
+    """Yield the first warning of each kind with its split's name, and say how many more there are."""
     by_code: dict[str, list[tuple[str, Remark]]] = {}
     for split in scan.splits:
         for remark in split.report.remarks:
@@ -41,7 +41,7 @@ def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
 
 
 def scan_error(scan: Scanned) -> str | None:
-    """Why the scan is no verdict on all that it was given, if it is not."""
+    """Return why the scan is no verdict on all that it was given, or None if it is one."""
     if scan.errors:
         first, *others = scan.errors
         more = f" Also not tested: {listing((entry.file for entry in others), 3)}." if others else ""
@@ -79,7 +79,7 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
 
 
 def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
-    """For a lone split, its first few cues with examples. For several, a line each."""
+    """Yield the first few cues of a lone split, with examples, or a line for each of several splits."""
     if len(leaking) == 1:
         yield Heading(f"The main cues of {leaking[0].name}, with their size ({SCALE})")
         yield from map(finding_item, leaking[0].report.findings[:_MOST_CUES])
@@ -99,7 +99,7 @@ def _row(split: ScannedSplit) -> list[str]:
 
 
 def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
-    """What names the split to another command. As `shown`, it is shortened."""
+    """Return the arguments that name the split to another command. With `shown`, a long list of files is cut short."""
     keys = dict(split.reading)
     first, *others = files = keys.pop("files")
     if shown:
@@ -109,7 +109,7 @@ def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
 
 
 def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
-    """Files that are left out for the same reason share a line."""
+    """Say why files were left out. Those with the same reason share a line."""
     by_reason: dict[str, list[SkippedFile]] = {}
     for entry in skipped:
         by_reason.setdefault(entry.reason, []).append(entry)

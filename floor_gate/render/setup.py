@@ -109,7 +109,7 @@ def _offer_blocks(name: str, offer: Offer) -> Iterator[Block]:
 
 
 def _still_blocked(report: SplitReport, *, is_counted: bool) -> Iterator[Block]:
-    """`report` is the gate's, of what has not been committed. `is_counted` says whether the new caps count that."""
+    """Say that the gate still blocks the uncommitted change. `is_counted` says whether the new caps count its rows."""
     if report.fails and report.change and not report.change.passed:
         said = (
             f"The uncommitted change to {quote(report.name)} is still blocked: its own rows bring in a cue, which "

@@ -26,7 +26,7 @@ _PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
 
 
 def badge(result: Result) -> bytes:
-    """It holds only numbers, the method and the status, which the schema limits to plain words."""
+    """Draw the badge. Nothing is escaped: it holds only numbers, and a method and status that the schema limits."""
     words, colour = result.status.lower().replace("_", " "), "#1a7f37" if result.passes else "#b42318"
     if result.status == "CERTIFIED" and not result.passes:
         words, colour = "subset certified", "#9a6700"

@@ -93,7 +93,7 @@ def _best(ways: list[Answers]) -> Answers:
 
 
 def _rivals(best: Answers, ways: list[Answers]) -> list[Answers]:
-    """The ways that fit as many rows as the best, and disagree with it."""
+    """Return the ways of reading that fit as many rows as the best, and disagree with it."""
     return [way for way in ways if len(way.unmatched) == len(best.unmatched) and way.right != best.right]
 
 
@@ -119,7 +119,7 @@ def _is_blank(key: Any) -> bool:
 
 
 def _as_flags(keys: list[Any], questions: list[OptionList]) -> Answers | None:
-    """None unless every key that is not blank has a 0 or a 1 for each option."""
+    """Read the keys as flags. Return None unless every key that is not blank has a 0 or a 1 for each option."""
     right = []
     for key, options in zip(keys, questions, strict=True):
         flags = list(map(as_value, members(key)))
@@ -130,7 +130,7 @@ def _as_flags(keys: list[Any], questions: list[OptionList]) -> Answers | None:
 
 
 def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], reading: Reading) -> list[Answers]:
-    """One way for each number that the first option could have."""
+    """Read the keys as the options' places, once for each number that the first option could have."""
     if reading.key_as == "text":
         return []
     part: Callable[[Any], list[Any]] = phrase_members if form is KeyForm.PHRASE else members
@@ -147,7 +147,7 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
 
 
 def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading, most_unmatched: int) -> list[Answers]:
-    """One way. None if the declaration says that the keys are places, or once places are known to fit more rows."""
+    """Read the keys as the options' texts. Return nothing if they are declared as places, or places fit more rows."""
     if reading.key_as == "position" or (reading.key_as is None and reading.key_base is not None):
         return []
     right, unmatched = [], 0
@@ -164,6 +164,6 @@ def _by_text(keys: list[Any], questions: list[OptionList], reading: Reading, mos
 
 
 def _all_found(found: Iterable[int | None]) -> frozenset[int]:
-    """Empty if any part of the key names no option."""
+    """Return the options that the parts of a key name, or none if any part names no option."""
     places = list(found)
     return frozenset() if None in places else frozenset(at for at in places if at is not None)

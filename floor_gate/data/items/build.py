@@ -38,7 +38,7 @@ class Items:
 
 
 def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> Items:
-    """`side_cells` are the labels or keys from a side file, for the rows in play."""
+    """Turn rows into items. `side_cells` are the labels or keys from a side file, one for each of the rows."""
     column = reading.key or reading.label
     answer_cells = rows.cells(column) if column and side_cells is None else side_cells
     return _READERS[reading.layout](rows, reading, answer_cells)
@@ -71,7 +71,7 @@ def _pairs(rows: Rows, reading: Reading, _: list[Any] | None) -> Items:
 
 
 def _wrong_lists(rows: Rows, column: str, reading: Reading, spelt_lists_count: bool) -> list[list[str]] | None:
-    """Each row's several wrong answers, if the whole column holds lists of them, or the separator divides any."""
+    """Return each row's wrong answers if the column holds lists, or the separator divides a cell. Otherwise None."""
     cells = rows.cells(column)
     if any(is_separated(cell, reading.separator) for cell in cells):
         return _complete(rows, column, [listed_texts(cell, reading) for cell in cells])

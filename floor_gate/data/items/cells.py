@@ -21,7 +21,7 @@ _MEMBER_THEN_MEMBER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(
 
 
 def as_text(cell: Any) -> str | None:
-    """None for a cell that is empty or is not a single value."""
+    """Return a cell as text, or None if it is empty or is not a single value."""
     if isinstance(cell, str):
         return encodable(str(cell)) if cell.strip() else None
     if isinstance(cell, int):
@@ -42,20 +42,20 @@ def normalised(text: str) -> str:
 
 
 def as_name(cell: Any) -> str:
-    """A stratum or group: without the spacing, or the `.0`, that varies between saves."""
+    """Return a cell as the name of a stratum or group, without the spacing or `.0` that varies between saves."""
     text = normalised(" ".join((as_text(cell) or "").split()))
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 
 
 def as_value(cell: Any) -> str:
-    """A label or key in one spelling, so that `1`, `"1"`, `1.0` and `true` are equal. Blank is ""."""
+    """Return a label or key in one spelling, so that `1`, `"1"`, `1.0` and `true` are equal. A blank gives ""."""
     text = as_name(cell).casefold()
     return str(int(text)) if _WHOLE_NUMBER.fullmatch(text) else _BOOLEANS.get(text, text)
 
 
 def as_structure(cell: Any) -> Any:
-    """The list or map that a cell spells in JSON, Python or NumPy's notation, or else the cell."""
+    """Return the list or map that a cell spells in JSON, Python or NumPy's notation, or else the cell itself."""
     if not isinstance(cell, str):
         return list(cell) if isinstance(cell, tuple) else cell
     text = cell.strip()
@@ -78,7 +78,7 @@ def as_structure(cell: Any) -> Any:
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """Every single value in a cell, and every key."""
+    """Yield every single value in a cell, and every key."""
     if isinstance(value, dict):
         for key, member in value.items():
             yield key
@@ -108,7 +108,7 @@ _LITERAL = re.compile(
 
 
 def spelt_like(cell: Any, value: Any) -> Any:
-    """`value` in the form of `cell`: as it is, or spelt in JSON, Python or NumPy's notation."""
+    """Return `value` in the form of `cell`: as it is, or spelt in JSON, Python or NumPy's notation."""
     old = as_structure(cell)
     if not isinstance(cell, str) or old is cell:
         return value
@@ -123,7 +123,7 @@ def spelt_like(cell: Any, value: Any) -> Any:
 
 
 def _with_literals(cell: str, old: Any, new: Any) -> str | None:
-    """Only the literals are changed, so `array(...)` and the like stay. None if they do not pair up."""
+    """Replace only a cell's literals, so that `array(...)` stays. Return None if old and new do not pair up."""
     literals = _LITERAL.findall(cell)
     before, after = list(leaves(old)), list(leaves(new))
     if not len(literals) == len(before) == len(after) or not all(map(_spells, literals, before)):

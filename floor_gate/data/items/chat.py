@@ -14,7 +14,7 @@ _OPENS_LIKE_CHAT = re.compile(r"""\s*\[\s*\{\s*["'](?:role|content|from)["']\s*:
 
 
 def text_field(message: Any) -> str | None:
-    """The field that holds a message's text, or None if this is no message."""
+    """Return the field that holds a message's text, or None if this is no message."""
     if not isinstance(message, dict):
         return None
     fields = _TEXT_FIELD_BY_SPEAKER_FIELD.items()
@@ -22,19 +22,19 @@ def text_field(message: Any) -> str | None:
 
 
 def messages_of(cell: Any) -> list[dict[str, Any]]:
-    """Empty unless the cell is a list of messages, or one message."""
+    """Return the messages in a cell. There are none unless it is a list of messages, or one message."""
     if isinstance(cell, list):
         return cell if all(map(text_field, cell)) else []
     return [cell] if text_field(cell) else []
 
 
 def _is_damaged_chat(cell: Any) -> bool:
-    """Messages spelt in a cell that cannot be parsed, as when a spreadsheet has cut it short."""
+    """Say whether a cell opens like messages but cannot be parsed, as when a spreadsheet has cut it short."""
     return isinstance(cell, str) and bool(_OPENS_LIKE_CHAT.match(cell)) and as_structure(cell) is cell
 
 
 def is_text_part(part: Any) -> bool:
-    """A message's content may be a list of parts, some of them images."""
+    """Say whether a part of a message's content is text. Other parts may be images."""
     return isinstance(part, dict) and isinstance(part.get("text"), str)
 
 
@@ -46,7 +46,7 @@ def message_text(message: dict[str, Any]) -> str | None:
 
 
 def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
-    """A cell's text, or its last message. With `spelt_chat`, messages may be spelt out in a text, as in CSV."""
+    """Return a cell's text, or its last message. With `spelt_chat`, messages may be spelt in a text, as in CSV."""
     if isinstance(cell, str) and not (spelt_chat and cell.lstrip().startswith(("[", "{"))):
         return as_text(cell)
     messages = messages_of(as_structure(cell))
@@ -54,7 +54,7 @@ def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
 
 
 def cells_with_whole_chat(rows: Rows, column: str) -> list[Any]:
-    """A column's cells. Damaged messages among whole ones are refused, and never read as plain text."""
+    """Return a column's cells. Damaged messages among whole ones are refused, and never read as plain text."""
     cells = rows.cells(column)
     damaged = [row for row, cell in enumerate(cells) if _is_damaged_chat(cell)]
     if damaged and any(messages_of(as_structure(cell)) for cell in cells):

@@ -18,13 +18,13 @@ _WORD = re.compile(r"[^\s,;/|&+.*()\[\]，、；（）]+(?:\.0+)?")
 
 
 def members(cell: Any) -> list[Any]:
-    """A key that is a list names several options."""
+    """Return the parts of a key: several if it is a list, and otherwise the key itself."""
     parsed = as_structure(cell)
     return parsed if isinstance(parsed, list) else [cell]
 
 
 def name_spans(key: str) -> list[tuple[int, int]]:
-    """Where the names of options lie in a key such as "AC", "A, C" or "Answer: (B)"."""
+    """Return where the names of options lie in a key such as "AC", "A, C" or "Answer: (B)"."""
     lead_in = _LEAD_IN.match(key)
     words = [word for word in _WORD.finditer(key, lead_in.end() if lead_in else 0) if word[0].lower() != "and"]
     if len(words) == 1 and _are_letters_run_together(words[0][0]):
@@ -33,7 +33,7 @@ def name_spans(key: str) -> list[tuple[int, int]]:
 
 
 def _are_letters_run_together(word: str) -> bool:
-    """Small letters must be in order, so that a word such as "bad" is no key."""
+    """Say whether a word is several keys, such as "AC". Small letters must be in order, so that "bad" is no key."""
     distinct = word.isascii() and word.isalpha() and len(set(word)) == len(word)
     return distinct and (word.isupper() or (word.islower() and list(word) == sorted(word)))
 
@@ -45,7 +45,7 @@ def phrase_members(cell: Any) -> list[Any]:
 
 
 def bare_name(key: Any) -> str:
-    """A key without its brackets or full stop."""
+    """Return a key without its brackets or full stop."""
     return _bare_name(as_text(key))
 
 
@@ -62,7 +62,7 @@ def is_own_label(key: Any, options: OptionList, *, base_is_declared: bool) -> bo
 
 
 def option_at(key: Any, options: OptionList, base: int, *, base_is_declared: bool) -> int | None:
-    """The option that a key names by its own label, by letter, or by a number that counts from `base`."""
+    """Return the option that a key names by its own label, by letter, or by a number that counts from `base`."""
     name = bare_name(key)
     if options.labels and is_own_label(key, options, base_is_declared=base_is_declared):
         return options.labels.index(name)
@@ -84,7 +84,7 @@ def _is_number(name: str) -> bool:
 
 
 def option_with_text(key: Any, options: OptionList) -> int | None:
-    """The option whose text the key repeats, with or without its prefix. An exact match beats a loose one."""
+    """Return the option whose text the key repeats, with or without its prefix. An exact match beats a loose one."""
     if (key_text := as_text(key)) is None:
         return None
     for spelling in (normalised, _stripped, _loosely):

@@ -30,13 +30,13 @@ def label_values(cells: list[Any]) -> list[str]:
 
 
 def listed_values(listed: list[str], class_names: list[str]) -> set[str]:
-    """What the config lists, as `label_value` spells it. A `ClassLabel` name stands for its number."""
+    """Spell the values that the config lists as `label_value` does. A `ClassLabel` name stands for its number."""
     numbers = {as_name(name).casefold(): str(at) for at, name in enumerate(class_names) if not name.isdigit()}
     return {numbers.get(as_name(value).casefold(), label_value(value)) for value in listed}
 
 
 def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[int], tuple[str, ...]]:
-    """Each row's class, and the classes' names. Rows with an ignored label leave `rows`."""
+    """Return each row's class, and the classes' names. Rows with an ignored label are taken out of `rows`."""
     values = label_values(cells)
     class_names = [] if reading.label_file else rows.class_names(reading.label)
     ignored, zeros, ones = (
@@ -84,7 +84,7 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
 
 
 def _strays(counts: Counter[str]) -> set[str]:
-    """A few odd values beside two common ones are typing slips, not classes."""
+    """Return the few odd values beside two common ones, since they are typing slips and not classes."""
     rare = {value for value, _ in counts.most_common()[2:]}
     in_rare = sum(counts[value] for value in rare)
     beside_booleans = {"0", "1"} == counts.keys() - rare and not any(value.isdigit() for value in rare)
@@ -93,7 +93,7 @@ def _strays(counts: Counter[str]) -> set[str]:
 
 
 def mistyped_labels(counts: Counter[str]) -> set[str]:
-    """Rare values that are a common one with digits or marks added, or with one slip in its letters."""
+    """Return the rare values that are a common one with digits or marks added, or with one slip in its letters."""
     common = [value for value, count in counts.items() if count > _STRAY_SHARE * counts.total()]
     if len(common) < 2 or len(counts) > CLASSES.most:
         return set()
@@ -122,7 +122,7 @@ def _sort_key(value: str) -> tuple[int, str]:
 
 
 def _spellings(cells: list[Any], values: list[str]) -> dict[str, str]:
-    """For each value, a name that does not depend on the order of the rows."""
+    """Return a name for each value that does not depend on the order of the rows."""
     spellings: dict[str, str] = {}
     for value, text in set(zip(values, map(as_text, cells), strict=True)):
         name = as_name(text).casefold()

@@ -75,7 +75,7 @@ class OptionList(NamedTuple):
 
 
 def label_path(reading: Reading) -> str | None:
-    """Where options such as `choices.text` may keep their own labels."""
+    """Return the path at which options such as `choices.text` may keep their own labels."""
     parent = reading.choices[0].rpartition(".")[0] if len(reading.choices) == 1 else ""
     return f"{parent}.label" if parent else None
 

@@ -18,7 +18,7 @@ _TAIL = re.compile(r"\d{1,8}:")  # `options.1:` is all but the first.
 
 
 def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
-    """A column, or a dotted field inside one."""
+    """Return the cells of a column, or of a dotted field inside one."""
     found = _best_keys(table.columns, path)
     if len(found) > 1:
         names = " and ".join(map(quote, found))
@@ -46,24 +46,24 @@ def field(table: Table, path: str, *, private: bool = False) -> list[Any]:
 
 
 def column_of(table: Table, path: str) -> tuple[str, str]:
-    """For a path that `field` finds: its column, and the rest of the path inside that."""
+    """Divide a path that `field` finds into its column and the rest of the path inside that."""
     column = _best_keys(table.columns, path)[0]
     return column, _rest(path, column)
 
 
 def member_path(path: str) -> str:
-    """The path of what holds the last field: `choices` for `choices.text` and for `choices.*.text`."""
+    """Return the path of what holds the last field: `choices` for `choices.text` and for `choices.*.text`."""
     return path.rpartition(".")[0].removesuffix(f".{EVERY}")
 
 
 def descended(cell: Any, path: str) -> Any:
-    """What lies at a path inside one cell, or None."""
+    """Return what lies at a path inside one cell, or None."""
     found = _descend(cell, path)
     return None if found is _ABSENT else found
 
 
 def assigned(cell: Any, path: str, value: Any) -> Any:
-    """A copy of the cell in which the path leads to this value."""
+    """Return a copy of the cell in which the path leads to this value."""
     if not path:
         return value
     changed = as_structure(cell).copy()
@@ -91,7 +91,7 @@ def _assigned_each(members: list[Any], path: str, values: list[Any]) -> list[Any
 
 
 def _best_keys(keys: Iterable[str], path: str) -> list[str]:
-    """The longest match wins, so a name that holds the dot does; then an exact match over a loose one."""
+    """Return the keys that fit the path's start best: the longest (a name may hold a dot), then an exact match."""
     fits = {key: (len(loose(key)), f"{path}.".startswith(f"{key}.")) for key in keys if holds(key, path)}
     return [key for key, fit in fits.items() if fit == max(fits.values())]
 

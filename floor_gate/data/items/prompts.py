@@ -35,7 +35,7 @@ class Prompt(NamedTuple):
         return [self.text[start:end] or None for start, end in self.spans]
 
     def mark_of(self, place: int) -> str:
-        """With the white space after it."""
+        """Return an option's mark, with the white space after it."""
         return self.text[self.marks[place] : self.spans[place][0]]
 
     @property
@@ -52,7 +52,7 @@ class _Mark(NamedTuple):
 
 
 def part_prompts(texts: list[str]) -> list[Prompt]:
-    """Lines that follow the options in most rows, such as an instruction, belong to no option."""
+    """Find each text's options. Lines that follow them in most rows, such as an instruction, belong to no option."""
     prompts = list(map(_part, texts))
     endings = Counter(map(_later_lines, prompts))
     ending, count = endings.most_common(1)[0]
@@ -62,7 +62,7 @@ def part_prompts(texts: list[str]) -> list[Prompt]:
 
 
 def _later_lines(prompt: Prompt) -> str:
-    """What the last option holds after its first line."""
+    """Return what the last option holds after its first line."""
     last = prompt.options[-1] if prompt.spans else None
     return (last or "").partition("\n")[2].strip()
 
@@ -73,7 +73,7 @@ def _cut(prompt: Prompt, length: int) -> Prompt:
 
 
 def _comma_list(text: str) -> Prompt | None:
-    """A text that is nothing but `a ) oak , b ) elm`. Elsewhere, such a mark is more often the end of a formula."""
+    """Parse a text that is nothing but `a ) oak , b ) elm`. In other texts, such a mark more often ends a formula."""
     if not text.lstrip().startswith("a ) "):
         return None
     marks = list(_LISTED_MARK.finditer(text))
@@ -95,7 +95,7 @@ def _part(text: str) -> Prompt:
 
 
 def _end_of_options(text: str) -> int:
-    """Before a call for the answer, such as "Answer:" or a last line "Your choice:"."""
+    """Return where the options end: before any call for the answer, such as "Answer:" or "Your choice:"."""
     text = text.rstrip()
     above, _, last_line = text.rpartition("\n")
     last_line = last_line.lstrip()
@@ -113,7 +113,7 @@ def _stripped(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _best_run(text: str) -> list[_Mark]:
-    """The marks of the options. Earlier runs are part of the question: statements, or worked examples."""
+    """Return the marks of the options. Earlier runs of marks belong to the question, as statements or examples."""
     lettered: list[list[_Mark]] = []
     numbered: list[list[_Mark]] = []
     styles = _marks_by_style(text)
@@ -132,7 +132,7 @@ def _best_run(text: str) -> list[_Mark]:
 
 
 def _marks_by_style(text: str) -> dict[str, list[_Mark]]:
-    """A style is named by its first mark, such as "(A)" or "1."."""
+    """Group a text's marks by their style, which is named by its first mark, such as "(A)" or "1."."""
     line_starts = [0, *(found.end() for found in re.finditer(r"(?:\r\n?|\n)[ \t]*", text))]
     line_starts[0] = len(text) - len(text.lstrip(" \t"))
     styles = defaultdict(list)
@@ -148,7 +148,7 @@ def _marks_by_style(text: str) -> dict[str, list[_Mark]]:
 
 
 def _last_run_on_lines(marks: list[_Mark]) -> list[_Mark]:
-    """Empty if a mark is missed out or repeated, since two options would then be read as one."""
+    """Return the last run of marks that open lines. It is empty if one is missing, lest two options be read as one."""
     opening = [mark for mark in marks if mark.opens_line]
     first = max((at for at, mark in enumerate(opening) if mark.place == 0), default=len(opening))
     run = opening[first:]
@@ -156,7 +156,7 @@ def _last_run_on_lines(marks: list[_Mark]) -> list[_Mark]:
 
 
 def _last_run_anywhere(text: str, marks: list[_Mark]) -> list[_Mark]:
-    """The longest run among the last lines that hold marks. A mark that an option only cites is passed over."""
+    """Return the longest run in the last lines that hold marks. A mark that an option only cites is passed over."""
     restarts = [at for at, mark in enumerate(marks) if mark.place == 0 and (not at or marks[at - 1].line < mark.line)]
     marks = marks[restarts[-1] :] if restarts else marks
     places = sorted({mark.place for mark in marks if mark.place > 0}, reverse=True)

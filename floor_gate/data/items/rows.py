@@ -40,7 +40,7 @@ class Places(Sequence[Place]):
 
 
 class Rows:
-    """`numbers` are the source rows still in play; every list of cells is aligned with it."""
+    """The rows of a split. `numbers` are the source rows not yet left out; every list of cells is aligned with it."""
 
     def __init__(self, tables: list[Table], *, private: bool = False) -> None:
         self.tables = tables
@@ -60,7 +60,7 @@ class Rows:
         return self.in_play([cell for table in self.tables for cell in field(table, path, private=self.private)])
 
     def class_names(self, column: str | None) -> list[str]:
-        """The names of a Hugging Face `ClassLabel` column, if every shard gives the same."""
+        """Return the names of a Hugging Face `ClassLabel` column, if every shard gives the same."""
         found = [table.class_names.get(loose(column or ""), []) for table in self.tables]
         return found[0] if all(names == found[0] for names in found) else []
 
@@ -101,7 +101,7 @@ class Rows:
     def refuse_incomplete(
         self, rows: Sequence[int], problem: str, fix: str, shown: Callable[[int], Any] | None = None
     ) -> None:
-        """As `refuse`, for a fault that `skip_incomplete` covers."""
+        """Fail as `refuse` does, for a fault whose rows `skip_incomplete` can leave out."""
         if not rows:
             return
         if len(rows) < len(self):

@@ -20,7 +20,7 @@ _MICROSECONDS_END = len("2000-01-01 00:00:00.000000")
 
 
 def cells_of(column: Any) -> list[Any]:
-    """Maps become dicts at any depth. Arrow itself gives lists of pairs."""
+    """Return a column's values with its maps as dicts, at any depth. Arrow itself gives lists of pairs."""
     cells = python_values(column)
     return [_with_dicts(cell, column.type) for cell in cells] if _holds_map(column.type) else cells
 
@@ -66,7 +66,7 @@ def _with_dicts(cell: Any, kind: Any) -> Any:
 
 
 def class_names_in(schema: Any) -> dict[str, list[str]]:
-    """The names of each `ClassLabel` column, which Hugging Face keeps in the schema's metadata."""
+    """Return the names of each `ClassLabel` column, which Hugging Face keeps in the schema's metadata."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"].items()
     except (TypeError, KeyError, ValueError, AttributeError, RecursionError):  # Any writer may put anything there.
@@ -89,7 +89,7 @@ def read_columnar(data: bytes, request: Request) -> Table:
 
 @contextmanager
 def _refusing_damage(request: Request) -> Iterator[None]:
-    """Writing needs it too, since it meets the columns that reading passed over."""
+    """Turn Arrow's errors into ours. Writing needs this too, since it meets the columns that reading passed over."""
     try:
         yield
     except MemoryError:
@@ -123,7 +123,7 @@ def _parquet(data: bytes, request: Request) -> Table:
 
 
 def _compression(metadata: Any) -> str:
-    """A Parquet file's codec, as `write_table` names it. Only safe once all the columns have been read."""
+    """Return a Parquet file's codec, as `write_table` names it. Call it only after all columns have been read."""
     columns = range(metadata.num_columns if metadata.num_row_groups else 0)
     codecs = (str(metadata.row_group(0).column(at).compression) for at in columns)
     codec = next((codec for codec in codecs if codec != "UNCOMPRESSED"), "NONE")
@@ -200,7 +200,7 @@ def _edited(table: Any, edits: Edits, request: Request) -> Any:
 
 
 def _without(table: Any, dropped: Collection[int]) -> Any:
-    """By slices, since `filter` lacks some types, such as `string_view`."""
+    """Return the table without these rows. It joins slices, since `filter` lacks types such as `string_view`."""
     edges = [-1, *sorted(dropped), table.num_rows]
     runs = [
         table.slice(after + 1, until - after - 1) for after, until in itertools.pairwise(edges) if until > after + 1

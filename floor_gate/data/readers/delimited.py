@@ -58,7 +58,7 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
 
 
 def _without_fence(lines: list[str], request: Request) -> list[str]:
-    """A table copied from Markdown or a chat comes between two lines of ```."""
+    """Blank the two lines of ``` that surround a table which was copied from Markdown or a chat."""
     top = itertools.takewhile(lambda line: '"' not in line, lines[:HEADER_SEARCH])  # So not inside a quoted cell.
     opening = next((at for at, line in enumerate(top) if _FENCE.fullmatch(line)), None)
     if opening is None:
@@ -70,7 +70,7 @@ def _without_fence(lines: list[str], request: Request) -> list[str]:
 
 
 def _with_cells(record: str, values: dict[int, Any], dialect: Dialect) -> str:
-    """A row's text with some cells replaced. The others keep their characters."""
+    """Return a row's text with some cells replaced. The other cells keep their characters."""
     separator = re.escape(dialect["delimiter"])
     space = " *" if dialect.get("skipinitialspace") else ""
     quoted = "(?!)" if dialect.get("quoting") == csv.QUOTE_NONE else '"(?:[^"]|"")*+"'
@@ -136,13 +136,13 @@ def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
 
 
 def _spaced(lines: Sequence[str], separator: str, rows: list[Row]) -> bool:
-    """Whether a space follows every separator, so that it is layout and not part of the text."""
+    """Say whether a space follows every separator, so that it is layout and not part of the text."""
     unquoted = re.sub(r'(?:"[^"]*")+', " x", "".join(lines[: len(rows)]))
     return f"{separator} " in unquoted and not re.search(rf"{re.escape(separator)}[^ \r\n]", unquoted)
 
 
 def _fit(rows: list[Row], request: Request) -> tuple[int, float, int]:
-    """Best is a dialect that shows the wanted columns, then one that gives rows of one width."""
+    """Rank a dialect by the rows that it gives: first by the wanted columns found, then by rows of one width."""
     if not rows:
         return -1, 0, 0
     start = header_place(rows, request) if request.header else 0
@@ -153,7 +153,7 @@ def _fit(rows: list[Row], request: Request) -> tuple[int, float, int]:
 
 
 def _quotes_are_text(lines: Sequence[str], request: Request) -> bool:
-    """Some writers of TSV quote cells and some never do. Tell which wrote this file."""
+    """Say whether a TSV file's quotation marks are part of its texts. Some writers quote cells, and some never do."""
     plain = [line.rstrip("\r\n").split("\t") for line in lines if line.strip()]
     width = Counter(map(len, plain)).most_common(1)[0][0]
     plain = list(itertools.dropwhile(lambda cells: len(cells) != width, plain))

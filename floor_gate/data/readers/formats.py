@@ -30,7 +30,7 @@ def read_table(data: bytes, request: Request) -> Table:
 
 
 def through_compression(read: Callable[[bytes, Request], Table], data: bytes, request: Request) -> Table:
-    """A compressed file is written back with the same compression."""
+    """Read a file that may be compressed. The table writes it back with the same compression."""
     if not (compression := compression_of(data)):
         return read(data, request)
     plain = compression.decompress(data, request.file)

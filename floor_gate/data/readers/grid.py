@@ -37,13 +37,13 @@ def filled(cells: Sequence[Any]) -> int:
 
 
 def _is_made_of_formulas(cells: Sequence[Any]) -> bool:
-    """Such a row only looks empty. A lone formula with no value, such as a total under the table, is no row."""
+    """Say whether a row looks empty only because its formulas have no value. A lone one may be a total, and no row."""
     formulas = [cell for cell in cells if isinstance(cell, Uncomputed)]
     return len(formulas) > 1 or any(cell.had_placeholder or len(cells) == 1 for cell in formulas)
 
 
 def header_place(rows: Sequence[Row], request: Request) -> int:
-    """Which of the first rows is the header. Those above it are a title."""
+    """Return which of the first rows is the header. The rows above it are a title."""
     # Numbers for names mean that the header was forgotten, and any row might match them.
     if not all(name.isdigit() for name in request.sought):
         found = [request.found_among(row.cells) for row in rows]

@@ -66,7 +66,7 @@ def declared_path(document: Any, request: Request) -> list[str]:
 
 
 def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
-    """The one collection of rows in a document, or None if the document is itself a row."""
+    """Return the path of the one collection of rows in a document, or None if the document is itself a row."""
     if request.sought and request.found_among(document) >= min(2, len(request.sought)):
         return None
     found = dict(_collections(document, ()))
@@ -83,7 +83,7 @@ def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
 
 
 def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
-    """Each list of objects, or object of like objects."""
+    """Yield the path and members of each list of objects, and of each object whose members are alike objects."""
     members = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
     objects = bool(members) and all(isinstance(member, dict) for member in members)
     if objects and (isinstance(value, list) or (len(members) > 3 and members[0].keys() == members[1].keys())):
@@ -94,7 +94,7 @@ def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str,
 
 
 def _is_columns(document: dict[str, Any], request: Request) -> bool:
-    """A list for each column, or pandas' default: for each column, an object keyed by row number."""
+    """Say whether a document holds a list for each column, or as pandas writes it, an object keyed by row number."""
     columns = list(document.values())
     if len(columns) < 2 or (request.sought and not request.found_among(document)):
         return False

@@ -26,11 +26,11 @@ class Member(NamedTuple):
 
 
 class RepeatedKeyError(ValueError):
-    """Its one argument is the key."""
+    """An object has the same key twice. The error's one argument is that key."""
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers silently keep the last of two equal keys."""
+    """Make a dict of the pairs, and refuse a repeated key, of which JSON parsers silently keep the last."""
     result = dict(pairs)
     if len(result) < len(pairs):
         seen: set[str] = set()
@@ -63,7 +63,7 @@ class JsonText:
         self.closed_at = 0  # Just past the last list or object that `members` finished.
 
     def line(self, offset: int) -> int:
-        """Quick when asked for offsets in order."""
+        """Return the line number of an offset. This is quick if offsets are asked for in order."""
         start, line = self._counted if self._counted[0] <= offset else (0, 1)
         self._counted = (offset, line + self.text.count(self._newline, start, offset))
         return self._counted[1]
@@ -73,7 +73,7 @@ class JsonText:
         return found.end() if found else offset
 
     def stream(self) -> Iterator[Member]:
-        """The values at the top level: one for a document, many for JSON Lines."""
+        """Yield the values at the top level: one for a document, many for JSON Lines."""
         at = self.skip(0)
         while at < len(self.text):
             value, end = self._value(at)
@@ -81,7 +81,7 @@ class JsonText:
             at = self.skip(end)
 
     def members(self, offset: int) -> Iterator[Member]:
-        """Of the list or object that starts at `offset`."""
+        """Yield the members of the list or object that starts at `offset`."""
         closer = "}" if self.text[offset] == "{" else "]"
         at = self.skip(offset + 1)
         more = not self.text.startswith(closer, at)
@@ -133,7 +133,7 @@ class JsonPatcher:
         return self._text[: old.value_start] + self.patched(old, new) + self._text[old.end :]
 
     def patched(self, old: Member, new: Any) -> str:
-        """The text of `new`, laid out as the old value is."""
+        """Return the text of `new`, laid out as the old value is."""
         if self._spelt(old.value) == self._spelt(new):
             return self._text[old.value_start : old.end]
         if not (isinstance(new, list | dict) and type(new) is type(old.value) and new and old.value):
@@ -150,13 +150,13 @@ class JsonPatcher:
         return [self._opening(key, by_key.get(key), members[0]) + value for key, value in zip(new, values, strict=True)]
 
     def _opening(self, key: str, old: Member | None, model: Member) -> str:
-        """A key with its colon."""
+        """Return the text of a key with its colon. A new key takes the spacing of `model`."""
         if old:
             return self._text[old.start : old.value_start]
         return self._spelt(key) + self._text[model.start : model.value_start].rpartition('"')[2]
 
     def _elements(self, members: list[Member], new: list[Any], before: list[Member | None] | None = None) -> list[str]:
-        """A value that only moved is copied. Any other is laid out as the one whose place it takes."""
+        """Return the text of each new value. One that only moved is copied; any other is laid out as the old one."""
         by_value = {self._spelt(member.value): member for member in members}
         pieces = []
         for at, value in enumerate(new):

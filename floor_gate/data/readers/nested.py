@@ -19,7 +19,7 @@ PARENT = "parent."  # Names a parent's field that the nested rows have too.
 
 
 def read_rows(data: bytes, request: Request) -> Table:
-    """A file's rows, nested or not."""
+    """Read a file's rows, whether they are nested or not."""
     return with_nested_rows(lambda outer: read_table(data, outer), request)
 
 
@@ -44,7 +44,7 @@ def with_nested_rows(read: Callable[[Request], Table], request: Request) -> Tabl
 
 
 class _NestedRows:
-    """The rows of a table, and the rows that each of them holds at `path`."""
+    """The rows that each row of a table, their parent, holds at `path`."""
 
     def __init__(self, parents: Table, path: str, request: Request) -> None:
         self._parents = parents
@@ -101,7 +101,7 @@ class _NestedRows:
         raise self._request.error(problem, self._parents.lines[row], self._parents.unit)
 
     def _write(self, edits: Edits) -> bytes:
-        """A parent goes when its last row does."""
+        """Write the edits into the parents. A parent is dropped when the last of its rows is."""
         changed: dict[int, dict[int, dict[str, Any]]] = {}  # For each parent, its rows by place.
         cells: dict[int, dict[str, Any]] = defaultdict(dict)
         for number in sorted({*edits.cells, *edits.dropped}):
@@ -124,7 +124,7 @@ class _NestedRows:
 
 
 def _is_by_column(cell: Any) -> bool:
-    """Hugging Face stores a list of rows as a list for each field."""
+    """Say whether a cell stores its rows as a list for each field, as Hugging Face does."""
     if not isinstance(cell, dict) or not all(isinstance(column, list) for column in cell.values()):
         return False
     return len(set(map(len, cell.values()))) == 1
@@ -140,7 +140,7 @@ def _held_like(cell: Any, children: dict[int, dict[str, Any]]) -> Any:
 
 
 def zipped(table: Table, path: str, request: Request) -> Table | None:
-    """The table with those lists joined into one list of rows at `path`. None if it has no such lists."""
+    """Join the lists that run beside the one at `path` into one list of rows there. Return None if none does."""
     cells = field(table, path, private=request.private)
     lead, rest = column_of(table, path)
     first = next(filter(None, map(_members, cells)), [])
@@ -184,6 +184,6 @@ def _members(cell: Any) -> list[Any]:
 
 
 def _runs_beside(column: list[list[Any]], lead: list[list[Any]]) -> bool:
-    """In most rows, so that a slip in one is an error, and does not turn the column into one of the outer row."""
+    """Say whether two columns' lists are equally long in most rows. Not in all, so that one slip is reported."""
     alike = [len(own) == len(other) for own, other in zip(column, lead, strict=True) if other]
     return 2 * sum(alike) > len(alike)

@@ -19,7 +19,7 @@ VALUE = "value"
 
 
 def read_side_file(data: bytes, request: Request) -> Table:
-    """A table with the wanted column if one is named; otherwise one value a line."""
+    """Read a side file: as a table if a column is wanted, and otherwise as one value a line."""
     return read_table(data, request) if request.wanted else through_compression(_read_lines, data, request)
 
 
@@ -42,7 +42,7 @@ def _read_lines(data: bytes, request: Request) -> Table:
 def joined_side_file(
     data: bytes, request: Request, key_id: str, ids: list[str], *, every_column: bool = False
 ) -> Table:
-    """A side file with its entries in the order of `ids`. Where it has none for an id, the value is None."""
+    """Read a side file into the order of `ids`. Where it has no entry for an id, the value is None."""
     own_ids: list[Any] = []
 
     def read(plain: bytes, _: Request) -> Table:
@@ -77,7 +77,7 @@ def joined_side_file(
 
 
 def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list[Any]] | None:
-    """A JSON object that has the ids for its keys, with those keys. None for any other file."""
+    """Read a JSON object that has the ids for its keys, and return those too. Return None for any other file."""
     if not glimpse(data[:256]).lstrip().startswith("{"):
         return None
     decoded = read_text(data, request)
@@ -103,7 +103,7 @@ def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list
 
 
 def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> tuple[Table, list[Any]]:
-    """A table without its column of ids, and that column. With no header, the ids come first."""
+    """Return a table without its column of ids, and that column. In a file with no header, it is the first."""
     table = read_table(data, replace(request, wanted=request.wanted and (key_id, *request.wanted)))
     if table.names and as_name(table.names[0]) in ids:
         table, key_id = read_table(data, replace(request, header=False)), "1"

@@ -33,12 +33,12 @@ class Uncomputed(str):
 
 @lru_cache(maxsize=4096)
 def loose(name: str) -> str:
-    """A column's name without the case and spacing that vary between saves."""
+    """Return a column's name without the case and spacing that vary between saves."""
     return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def holds(column: str, path: str) -> bool:
-    """Whether a dotted path is this column or lies inside it."""
+    """Say whether a dotted path is this column or lies inside it."""
     return loose(path) == loose(column) or loose(path).startswith(loose(column) + ".")
 
 
@@ -79,7 +79,7 @@ class Request:
         return sum(any(holds(name, path) for name in names) for path in self.sought)
 
     def detail(self, quotation: object) -> str:
-        """Words for an error that come from the file, or from a library that may quote it."""
+        """Return words for an error that may quote the file, or a stand-in for them if the split is private."""
         return "not shown, since the split is private" if self.private else str(quotation)
 
     def error(self, problem: str, line: int | None = None, unit: str = "line") -> FloorGateError:

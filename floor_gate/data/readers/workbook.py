@@ -46,7 +46,7 @@ def read_workbook(data: bytes, request: Request) -> Table:
 
 @contextmanager
 def _refusing_damage(request: Request) -> Iterator[None]:
-    """Writing needs it too, since it meets the parts that reading passed over."""
+    """Turn openpyxl's errors into ours. Writing needs this too, since it meets parts that reading passed over."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -69,7 +69,7 @@ def _read(data: bytes, request: Request) -> Table:
 
 
 def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Table:
-    """The tables of several sheets as one, in which a column names each row's sheet."""
+    """Join the tables of several sheets into one, in which a further column names each row's sheet."""
     origins = [(title, row) for title, table in tables.items() for row in range(len(table))]
     ITEMS.check(len(origins), request.file)
     spellings = {title: {loose(name): name for name in table.columns} for title, table in tables.items()}
@@ -146,7 +146,7 @@ def _rows(sheet: Any, uncomputed: Mapping[tuple[int, int], Uncomputed]) -> Itera
 
 
 def _fitting_sheets(sheets: list[Any], request: Request, enough: int = COLUMNS.most) -> list[Any]:
-    """Those that have the most of the wanted columns, or `enough` of them."""
+    """Return the sheets that have the most of the wanted columns, or `enough` of them."""
     tops = [list(itertools.islice(_rows(sheet, {}), HEADER_SEARCH)) for sheet in sheets]
     fits = [
         (max((request.found_among(row.cells) for row in top), default=0), any(filled(row.cells) > 1 for row in top))
@@ -175,7 +175,7 @@ def numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
 
 
 def uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncomputed]:
-    """By row and column. `sheet` has the stored values."""
+    """Find the formulas that were saved without a value, by row and column. `sheet` has the stored values."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if not _FORMULA.search(archive.read(sheet._worksheet_path)):
             return {}
@@ -198,7 +198,7 @@ def uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncompute
 
 
 def _gives_text(formula: object) -> bool:
-    """Whether it must, going by what stands outside all brackets."""
+    """Say whether a formula must give a text, going by what stands outside all its brackets."""
     bare = _QUOTED.sub(r"\1", formula) if isinstance(formula, str) else ""
     depths = itertools.accumulate((char in "([") - (char in ")]") for char in bare)
     outer = "".join(char for char, depth in zip(bare, depths, strict=True) if not depth and char not in ")] ")
@@ -210,7 +210,7 @@ def _is_text(cell: Any) -> bool:
 
 
 def _formula_cells(data: bytes, sheet: Any) -> Iterator[tuple[object, Any]]:
-    """Each formula with the cell that has its value. An array formula is written once, but fills a range."""
+    """Yield each formula with the cell that has its value. An array formula is written once, but fills a range."""
     written = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
     filled_to: dict[int, int] = {}  # By column, the last row of an array.
     for (row, formulas), (_, values) in zip(numbered_rows(written), numbered_rows(sheet), strict=True):

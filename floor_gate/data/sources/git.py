@@ -53,7 +53,7 @@ class Repository:
         return cls(Path(root).resolve(), (folder / git_dir).resolve())
 
     def submodule(self, path: str) -> Repository | None:
-        """None if it is not checked out."""
+        """Return the submodule at this path, or None if it is not checked out."""
         folder = self.root / path
         if not (folder / ".git").exists():
             return None
@@ -65,18 +65,18 @@ class Repository:
         return self.git_dir / (self._optional("config", "--type=path", "lfs.storage") or "lfs")
 
     def lfs_content(self, digest: str, name: str) -> bytes | None:
-        """The file that Git LFS holds under this digest. None if it was not fetched, or is damaged."""
+        """Return the file that Git LFS holds under this digest, or None if it was not fetched or is damaged."""
         stored = self.lfs_store / "objects" / digest[:2] / digest[2:4] / digest
         content = read_bytes(stored, name=name) if stored.is_file() else None
         return content if content is not None and hashlib.sha256(content).hexdigest() == digest else None
 
     @property
     def hooks(self) -> Path:
-        """Which `core.hooksPath` may have moved."""
+        """The folder of git's hooks, which `core.hooksPath` may have moved."""
         return self.root / os.fsdecode(_output(self._run("rev-parse", "--git-path", "hooks"))).rstrip("\n")
 
     def remote_url(self) -> str:
-        """Of `origin`, or else of the first remote. Empty if it has none."""
+        """Return the address of `origin`, or else of the first remote. It is empty if there is no remote."""
         names = (self._optional("remote") or "").split()
         name = "origin" if "origin" in names or not names else names[0]
         return self._optional("config", "--get", f"remote.{name}.url") or ""
@@ -88,7 +88,7 @@ class Repository:
         return self._optional("merge-base", one, other)
 
     def parents(self, commit: str) -> list[str]:
-        """From the commit itself, which names them even in a shallow clone."""
+        """Return a commit's parents. They are read from the commit itself, which names them even in a shallow clone."""
         headers = (self._optional("cat-file", "commit", commit) or "").partition("\n\n")[0]
         return [line.split()[1] for line in headers.splitlines() if line.startswith("parent ")]
 
@@ -100,7 +100,7 @@ class Repository:
         return {path: TreeEntry(*facts.split()[::2]) for facts, path in entries}
 
     def index(self) -> dict[str, TreeEntry]:
-        """A path in conflict has no blob."""
+        """Return the entries of the index. A path with a merge conflict has no blob."""
         entries = {}
         for facts, path in (record.split("\t", 1) for record in self._records("ls-files", "--stage", "-z")):
             mode, blob, stage = facts.split()
@@ -108,7 +108,7 @@ class Repository:
         return entries
 
     def unstaged(self) -> list[str]:
-        """Paths whose content on disk is not what the index holds, untracked ones included."""
+        """Return the paths whose content on disk is not what the index holds, untracked ones included."""
         return self._records("ls-files", "--modified", "--others", "--exclude-standard", "-z")
 
     def ignored(self, paths: list[str]) -> list[str]:
@@ -116,17 +116,17 @@ class Repository:
         return [os.fsdecode(path).removeprefix("./") for path in found.split(b"\0") if path]
 
     def renames(self, base: str, *target: str) -> dict[str, str]:
-        """Old path to new, between a commit and what the `git diff` arguments in `target` name."""
+        """Map old paths to new, between a commit and what the `git diff` arguments in `target` name."""
         records = self._records("diff", "--name-status", "-z", "-M", "--diff-filter=R", base, *target, "--")
         return dict(zip(records[1::3], records[2::3], strict=True))
 
     def sizes(self, wanted: Mapping[str, str]) -> dict[str, int]:
-        """From names and their blobs' ids, to the sizes of those that this clone has."""
+        """Given names with their blobs' ids, return the size of each blob that this clone has, by name."""
         found = self._run("cat-file", "--batch-check=%(objectsize)", given=_one_a_line(wanted.values())).stdout
         return {name: int(size) for name, size in zip(wanted, found.splitlines(), strict=False) if size.isdigit()}
 
     def blobs(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
-        """From names and their blobs' ids, to names and content. No size is read that is over the limit."""
+        """Given names with their blobs' ids, return each one's content, by name. One over the size limit is refused."""
         if not wanted:
             return {}
         sizes = self.sizes(wanted)
@@ -142,7 +142,7 @@ class Repository:
         return found
 
     def checked_out(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
-        """As `blobs`, with a clean filter such as git-crypt's undone. An LFS pointer stays, so nothing is fetched."""
+        """Return what `blobs` does, with a filter such as git-crypt's undone. LFS pointers are not fetched."""
         found = self.blobs(wanted)
         records = self._records("check-attr", "--stdin", "-z", "filter", given=_listed(wanted)) if wanted else []
         for path, driver in zip(records[::3], records[2::3], strict=True):
@@ -163,7 +163,7 @@ class Repository:
         return " ".join(done.stderr.decode(errors="replace").split()) if done.returncode else None
 
     def remote_refs(self, *patterns: str) -> dict[str, str]:
-        """The refs of `origin` that match, and their commits."""
+        """Return the refs of `origin` that match, with their commits."""
         done = _git(self.root, "ls-remote", "origin", *patterns, in_submodule=self.is_submodule, prompts=False)
         return dict(line.split("\t")[::-1] for line in os.fsdecode(_output(done)).splitlines())
 
@@ -215,7 +215,7 @@ def _output(done: subprocess.CompletedProcess[bytes]) -> bytes:
 
 
 def lfs_digest(data: bytes) -> str | None:
-    """The digest of the content, if the data is a Git LFS pointer."""
+    """Return the digest of the content, if the data is a Git LFS pointer."""
     pointer = _POINTER.match(data[:LARGEST_POINTER].removeprefix(b"\xef\xbb\xbf"))
     return pointer[1].decode() if pointer else None
 

@@ -34,7 +34,7 @@ class Address(NamedTuple):
 
     @classmethod
     def of(cls, argument: str | PurePath) -> Address | None:
-        """None if it is not meant for the Hub."""
+        """Parse an address. Return None if the argument is not meant for the Hub."""
         text = argument if isinstance(argument, str) else argument.as_posix()
         if not _SCHEME.match(text):
             return None
@@ -69,7 +69,7 @@ class HubStore:
 
     @property
     def root(self) -> Path:
-        """No folder on the disk. It keeps these files apart from any repository or config around the cache."""
+        """A path that is on no disk, which keeps these files apart from any repository or config around the cache."""
         return Path(os.path.abspath(os.sep), "hf:", "datasets", f"{self.address.repository}@{self.address.revision}")
 
     def address_of(self, path: str) -> str:
@@ -116,12 +116,12 @@ class Hub:
 
 
 def hub_root(root: Path) -> Address | None:
-    """The repository, if this is the `root` of a store on the Hub."""
+    """Return the repository's address, if this is the `root` of a store on the Hub."""
     return Address.of("/".join(root.parts[1:])) if root.parts[1:2] == ("hf:",) else None
 
 
 def is_hub_remote(url: str) -> bool:
-    """Whether a git remote is on the Hub, or on the server that HF_ENDPOINT names."""
+    """Say whether a git remote is on the Hub, or on the server that HF_ENDPOINT names."""
     host = re.match(r"(?:\w+://)?(?:[^/@]*@)?([^/:]*)", url)
     hosts = ("huggingface.co", "hf.co", urlsplit(os.environ.get("HF_ENDPOINT", "")).hostname)
     return host is not None and host[1].lower() in hosts
@@ -129,7 +129,7 @@ def is_hub_remote(url: str) -> bool:
 
 @contextlib.contextmanager
 def _client(address: Address) -> Iterator[Any]:
-    """`huggingface_hub`, with its errors put in terms of what to do."""
+    """Give the module `huggingface_hub`, and turn its errors into messages that say what to do."""
     try:
         import huggingface_hub
         from huggingface_hub import utils

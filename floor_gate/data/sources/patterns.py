@@ -24,19 +24,19 @@ _NOT_DATA = re.compile(
 
 
 def fixed_part(pattern: str) -> str:
-    """What comes before the first wildcard."""
+    """Return what comes before a pattern's first wildcard."""
     return re.split(r"[*?\[]", pattern)[0]
 
 
 def names_one_file(pattern: str, exists: Callable[[str], bool]) -> bool:
-    """`a[1].csv` is a file's name if there is such a file. A file called `*.csv` hides no other."""
+    """Say whether a pattern is a plain name, as `a[1].csv` is if that file exists. `*.csv` is always a glob."""
     if fixed_part(pattern) == pattern:
         return True
     return exists(pattern) and not matching([pattern], pattern)
 
 
 def matching(paths: Iterable[str], pattern: str) -> list[str]:
-    """`*` stays inside a folder, `**` spans folders, and neither takes hidden names."""
+    """Return the paths that match. `*` stays inside a folder, `**` spans folders, and neither takes hidden names."""
     from wcmatch import glob  # Slow to import, and most configs have no glob.
 
     return glob.globfilter(list(paths), _escaped(pattern), flags=glob.GLOBSTAR | glob.FORCEUNIX)
@@ -52,12 +52,12 @@ def matching_on_disk(root: Path, pattern: str) -> list[str]:
 
 
 def without_certificates(paths: Iterable[str], read: Callable[[str], bytes]) -> list[str]:
-    """The paths that are not our own outputs, which often sit beside the data: `data/*.json` does not mean them."""
+    """Leave out floor-gate's own outputs. They often sit beside the data, and `data/*.json` does not mean them."""
     return sorted(path for path in paths if not is_own_output(path, read))
 
 
 def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
-    """Whether it is a certificate, review sheet, wanted file or candidates file. A name alone hides no shard."""
+    """Say whether a file is a certificate, review sheet, wanted file or candidates file, by name and by content."""
     try:
         if path.endswith(REVIEW_ENDING):
             return is_review_sheet(read(path))
@@ -69,13 +69,13 @@ def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
 
 
 def is_review_sheet(data: bytes) -> bool:
-    """Whether it opens with the sheet's header, however a spreadsheet has saved that."""
+    """Say whether a file opens with the review sheet's header, however a spreadsheet has saved that."""
     names = re.findall(r"\w+", glimpse(data[:800]).partition("\n")[0])
     return tuple(names[: len(REVIEW_COLUMNS)]) == REVIEW_COLUMNS
 
 
 def is_certificate(path: str) -> bool:
-    """By its name."""
+    """Say whether a file is named as a certificate is."""
     return path.rpartition("/")[2] == "certificate.json" or path.endswith(".certificate.json")
 
 
@@ -85,7 +85,7 @@ def looks_like_data(path: str) -> bool:
 
 
 def _is_of_candidates(line: object) -> bool:
-    """In a split of pairs, `right` is one text."""
+    """Say whether a line is from a wanted or candidates file. There `right` is a list; in a split it is one text."""
     if not isinstance(line, dict) or "row" not in line:
         return False
     sides = [line[side] for side in ("wrong", "right") if side in line]
@@ -100,5 +100,5 @@ def _is_a_certificate(document: object) -> bool:
 
 
 def _escaped(pattern: str) -> str:
-    """A backslash is a separator on Windows, and elsewhere part of a name."""
+    """Prepare a pattern's backslashes for wcmatch. They are separators on Windows, and elsewhere part of a name."""
     return pattern.replace("\\", "/" if os.sep == "\\" else "\\\\")

@@ -65,7 +65,7 @@ class Project:
 
 
 def relative(path: Path, root: Path) -> str:
-    """With forward slashes; absolute where there is no way from the root, as across drives."""
+    """Return a path from the root, with forward slashes. It is absolute where there is none, as across drives."""
     try:
         return Path(os.path.relpath(path, root)).as_posix()
     except ValueError:

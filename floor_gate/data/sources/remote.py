@@ -16,13 +16,13 @@ _DEEPER = ("--depth=20", "--depth=400", "--unshallow")
 
 @dataclass(frozen=True)
 class Remote:
-    """A fetch that fails is only warned of here. The check stops if it needs what is still missing."""
+    """Fetches from `origin`. A failure is only a warning here; the check stops if it needs what is still missing."""
 
     repository: Repository
     warn: Callable[[str], None]
 
     def commit(self, ref: str) -> str | None:
-        """The commit that `ref` names, fetched if it is not here."""
+        """Return the commit that `ref` names, and fetch it if it is not here."""
         repository = self.repository
         if found := repository.commit(ref):
             return found
@@ -36,7 +36,7 @@ class Remote:
         return repository.commit("FETCH_HEAD") if fetched else None
 
     def tips(self, *patterns: str) -> dict[str, str]:
-        """The refs that match and their commits, all as they were at one moment."""
+        """Return the refs that match with their commits, all as they were at one moment."""
         try:
             return self.repository.remote_refs(*patterns)
         except FloorGateError as error:
@@ -44,7 +44,7 @@ class Remote:
             return {}
 
     def merge_base(self, one: str, other: str) -> str | None:
-        """Where two commits forked, with as much of their history fetched as that takes."""
+        """Return where two commits forked, and fetch as much of their history as that takes."""
 
         def fork() -> str | None:
             return self.repository.merge_base(one, other)
@@ -52,7 +52,7 @@ class Remote:
         return fork() or self._deepened([one, other], fork)
 
     def replaced_content(self, base: Snapshot, head: Snapshot) -> None:
-        """What the base held in LFS and in submodules, where the head differs. The checkout has brought the rest."""
+        """Fetch the base's LFS files and submodules where the head differs. The checkout has brought the rest."""
         blobs = {}
         for path in base.changed_since(head):
             entry = base.entries[path]

@@ -24,7 +24,7 @@ from floor_gate.data.sources.stores import Folder, Store
 
 @dataclass(frozen=True)
 class Selection:
-    """`keys` may still lack a layout, if the files were named without their columns."""
+    """A split that the user named. Its `keys` lack a layout if the files were named without their columns."""
 
     keys: dict[str, Any]
     store: Store
@@ -40,7 +40,7 @@ class Selection:
 
 
 def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> Selection:
-    """`keys` come from flags, and replace those of the config. A file of a private split stays private."""
+    """Find the split that an argument names. `keys` replace the config's, and a private split's file stays private."""
     selection = _named(argument, keys, config_path)
     if "private" in keys or selection.keys.get("private"):
         return selection
@@ -73,7 +73,7 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
 
 
 def name_of(pattern: str) -> str:
-    """A file's name without its extension, or for a glob what is left of it."""
+    """Name a split after its file, without the extension, or after what is left of its glob."""
     path = encodable(Path(pattern).as_posix())
     stem = posixpath.splitext(without_compression_suffix(posixpath.basename(path)))[0]
     name = re.sub(r"[*?\x00-\x1f\x7f]|-\d{5}-of-\d{5}.*", "", stem).strip("-_. ")
@@ -95,7 +95,7 @@ def overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _holds_private_file(selection: Selection, config_path: Path | None) -> bool:
-    """By the config of the working folder, and by any that lies around the files."""
+    """Say whether a private split has any of these files, in the working folder's config or in one around them."""
     files = _files_of(selection.keys, selection.store)
     try:
         around = (Project.locate(start=folder) for folder in {file.parent for file in files})
@@ -119,5 +119,5 @@ def _files_of(keys: Mapping[str, Any], store: Store) -> set[Path]:
 
 
 def listed(paths: object) -> list[str]:
-    """From Python, one path may come without a list around it."""
+    """Return one value, several or none as a list of texts."""
     return list(map(str, paths if isinstance(paths, list | tuple) else [paths] if paths else []))

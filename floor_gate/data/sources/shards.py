@@ -36,7 +36,7 @@ class Shard(NamedTuple):
 
     @classmethod
     def of(cls, path: str) -> Shard | None:
-        """None if the file's name is not numbered."""
+        """Take a path apart, or return None if the file's name is not numbered."""
         found = _NUMBERED.fullmatch(path)
         if not found or int(found["number"]) > int(found["total"]):
             return None
@@ -76,7 +76,7 @@ def require_every_shard(paths: list[str]) -> None:
 
 
 def _gaps(paths: Iterable[str]) -> Iterator[tuple[Shard, str]]:
-    """Each missing shard's name, after one of its series that is there."""
+    """Yield the name of each missing shard, paired with a shard of its series that is there."""
     series: dict[tuple[str, int], list[Shard]] = {}
     for shard in filter(None, map(Shard.of, paths)):
         series.setdefault(shard.series, []).append(shard)

@@ -43,7 +43,7 @@ class Snapshot:
 
     @classmethod
     def empty(cls, repository: Repository) -> Snapshot:
-        """What comes before the first commit."""
+        """Return the snapshot with no files, which stands for what comes before the first commit."""
         return cls(repository, {}, ())
 
     @classmethod
@@ -67,14 +67,14 @@ class Snapshot:
         return self.repository.root
 
     def with_ignored(self, patterns: list[str]) -> Snapshot:
-        """Also the files on disk that match and that git ignores."""
+        """Return this snapshot with the files on disk that match the patterns and that git ignores."""
         found = [path for pattern in patterns for path in Folder(self.root).match(pattern) if _is_inside(path)]
         unknown = [path for path in found if not self.has(path)]
         ignored = self.repository.ignored(unknown) if unknown else []
         return replace(self, entries=self.entries | dict.fromkeys(ignored, _ON_DISK)) if ignored else self
 
     def match(self, pattern: str) -> list[str]:
-        """A pattern that leads into a folder whose files are out of reach matches that folder, which cannot be read."""
+        """Return the matching paths. A link or submodule that is out of reach matches itself, so that reading fails."""
         if pattern not in self._matches:
             if names_one_file(pattern, self.has):
                 found = [pattern] if self.has(pattern) else []
@@ -92,7 +92,7 @@ class Snapshot:
         return self.read_all([path])[0]
 
     def read_all(self, paths: list[str]) -> list[bytes]:
-        """The blobs come from git together, since a split may have thousands."""
+        """Read these files. Their blobs come from git in one call, since a split may have thousands."""
         found: dict[str, bytes] = {}
         in_git: dict[str, str] = {}
         places = [self._locate(path) for path in paths]
@@ -115,7 +115,7 @@ class Snapshot:
         ]
 
     def identity(self, path: str) -> str:
-        """Equal in two snapshots only if the content is."""
+        """Return an id for a file, which is equal in two snapshots only if the content is."""
         if path not in self._identities:
             try:
                 holder, target = self._locate(path)
@@ -150,7 +150,7 @@ class Snapshot:
         )
 
     def _paths(self, prefix: str, depth: int = 0) -> Iterator[str]:
-        """Those that start with the prefix, as the disk would list them: through links and into submodules."""
+        """Yield the paths that start with the prefix, as the disk would: through links and into submodules."""
         folders = set()
         for via, link in self._links.items() if depth < _MOST_LINKS else ():
             if not (via.startswith(prefix) or prefix.startswith(f"{via}/")):
@@ -172,7 +172,7 @@ class Snapshot:
         return [via for via in self._links if prefix.startswith(f"{via}/") and not any(self._paths(f"{via}/"))]
 
     def _locate(self, path: str) -> tuple[Snapshot, str]:
-        """The snapshot that holds the file itself, and its path there."""
+        """Return the snapshot that holds the file itself, and its path there."""
         target = path
         for _ in range(_MOST_LINKS):
             if target in self.entries and self._links.get(target) is None:
@@ -206,7 +206,7 @@ class Snapshot:
         return {folder for path in self.entries for folder in _ancestry(posixpath.dirname(path))}
 
     def _submodule(self, path: str) -> Snapshot | None:
-        """None if it is not checked out, or lacks the commit."""
+        """Return a submodule's snapshot, or None if it is not checked out or lacks the commit."""
         if path not in self._opened:
             inner, commit = self.repository.submodule(path), self.entries[path].blob
             if inner and self.on_disk:
@@ -217,7 +217,7 @@ class Snapshot:
 
 
 def _ancestry(path: str) -> list[str]:
-    """`a/b` gives `a` and `a/b`."""
+    """Return a path with the folders above it: `a/b` gives `a` and `a/b`."""
     parts = path.split("/")
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 

@@ -36,12 +36,12 @@ class Source:
         return self.shards + self.side_files
 
     def named_from(self, folder: Path) -> Path:
-        """Where a certificate in `folder` names these files from: there, unless they are on the Hub."""
+        """Return the root of the paths in a certificate in `folder`: that folder, unless the files are on the Hub."""
         return self.root if hub_root(self.root) else folder
 
 
 def expand(patterns: list[str], store: Store) -> list[str]:
-    """The files that the patterns name. Each must name at least one."""
+    """Return the files that the patterns name. Each pattern must name at least one."""
     paths: list[str] = []
     for pattern in patterns:
         if not (found := store.match(pattern)):

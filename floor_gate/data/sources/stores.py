@@ -17,7 +17,7 @@ class Store(Protocol):
     def root(self) -> Path: ...
 
     def match(self, pattern: str) -> list[str]:
-        """Sorted paths, with forward slashes."""
+        """Return the paths that match, sorted and with forward slashes."""
 
     def read(self, path: str) -> bytes: ...
 

@@ -22,7 +22,7 @@ _NOT_KEYS = "|".join((vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER
 
 
 def choices(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
-    """`side_keys` gives the ways to take the keys from another file."""
+    """Propose readings as options with a key. `side_keys` gives the ways to take the keys from another file."""
     for column in of_kind(columns, "scores"):
         yield from _scored(column, columns)
     for options in possible_option_sets(columns):
@@ -76,7 +76,7 @@ def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[P
 
 
 def _agreement(options: OptionSet, key: Column) -> int | None:
-    """How well a column's values name these options. None if they do not."""
+    """Score how well a column's values name these options, or return None if they do not."""
     if key.kind == "flags" and _flags_the_options(options, key):
         return AGREEMENT
     if _is_among(options, key):
@@ -98,7 +98,7 @@ def _agreement(options: OptionSet, key: Column) -> int | None:
 
 
 def _runs_through(key: Column, places: Iterable[object]) -> bool:
-    """Whether it has each of these values, and few others."""
+    """Say whether a column has each of these values, and few others."""
     counts = [key.counts[str(place)] for place in places]
     return all(counts) and sum(counts) >= _MOSTLY * len(key.cells)
 
@@ -115,7 +115,7 @@ def _flags_the_options(options: OptionSet, key: Column) -> bool:
 
 
 def _is_among(options: OptionSet, key: Column) -> bool:
-    """Whether a row's key is one of its options. Annotators' votes, which repeat, are no options."""
+    """Say whether nearly every row's key is one of its options. Annotators' votes, which repeat, are no options."""
     if "choices_in" in options.keys:
         return False
     misses = 0
@@ -133,7 +133,7 @@ def _has_commas_inside(options: OptionSet) -> bool:
 
 
 def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, is_hinted: bool) -> bool:
-    """Whether something says that the column, though it fits, is not the key to these options."""
+    """Say whether there is a sign that the column, though it fits, is not the key to these options."""
     if key.has_word(vocabulary.BAD_WORD):
         return True
     has_named_key = any(column.kind == "value" and not column.is_prose for column in named(columns, vocabulary.KEY))
@@ -150,7 +150,7 @@ def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, i
 
 
 def _counts_rows(column: Column) -> bool:
-    """Whether it runs or cycles, as the number of a question in its passage does."""
+    """Say whether a column comes in runs or cycles, as the number of a question in its passage does."""
     if not column.is_numeric:
         return False
     values = np.unique(column.cells, return_inverse=True)[1]
@@ -158,7 +158,7 @@ def _counts_rows(column: Column) -> bool:
 
 
 def _offered(proposal: Proposal, options: OptionSet, key: Column) -> Iterator[Proposal]:
-    """Of two options, the key may name the wrong one, so both ways round are offered."""
+    """Mark a proposal as doubtful. Of two options the key may name the wrong one, so both ways round are offered."""
     texts = listing(quote(column.path) for column in options.columns)
     doubt = f"{quote(key.path)} may name the right one of {texts}, or a wrong one, or be a label of another kind"
     ways = [proposal.keys]
@@ -191,7 +191,7 @@ def _first_is_right(options: OptionSet) -> list[Proposal]:
 
 
 def _scored(column: Column, columns: list[Column]) -> Iterator[Proposal]:
-    """A map from each option to its marks. A benchmark gives its right option full marks, and a model does not."""
+    """Propose a map from each option to its marks, if an option has full marks in each row, unlike a model's scores."""
     marks = [list(map(as_value, cell.values())) for cell in column.cells[:20]]
     names = {frozenset(cell) for cell in column.cells}
     score = NAMED + AGREEMENT
@@ -207,7 +207,7 @@ def _scored(column: Column, columns: list[Column]) -> Iterator[Proposal]:
 
 
 def _as_labels(proposal: Proposal, options: OptionSet, columns: list[Column]) -> Iterator[Proposal]:
-    """Options that every row shares, such as yes and no, are classes: only the question can leak."""
+    """Propose options that all rows share, such as yes and no, as labels, since only the question can then leak."""
     rows, keys = options.by_row, proposal.keys
     if len(rows) < _FEWEST_TO_SHOW_FIXED or any(row != rows[0] for row in rows) or "right" in keys:
         return
@@ -226,7 +226,7 @@ def _asked(columns: list[Column]) -> list[Column]:
 
 
 def _key_keys(key: Column) -> Keys:
-    """The key, with what it takes to read a verdict such as `A>B` or `model_a`."""
+    """Return `key`, with the `key_map` and `where` that it takes to read a verdict such as `A>B` or `model_a`."""
     if key.kind != "value":
         return {"key": key.path}
     verdicts = sorted(cell for cell in set(key.cells) if not re.fullmatch(vocabulary.TIE, as_value(cell)))

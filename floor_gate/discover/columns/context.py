@@ -24,7 +24,7 @@ def unused(columns: list[Column], keys: Keys) -> list[Column]:
 
 
 def question_for(keys: Keys, columns: list[Column]) -> Keys:
-    """The columns that hold the question, with those that set its scene first."""
+    """Propose the columns that hold the question, with any passage first."""
     # A prompt holds its own question, but a text of options alone does not.
     in_prompt = "choices_in" in keys and not re.fullmatch(vocabulary.OPTION_LIST, loose(keys["choices_in"]))
     if in_prompt:
@@ -50,7 +50,7 @@ def question_for(keys: Keys, columns: list[Column]) -> Keys:
 
 
 def media_for(keys: Keys, columns: list[Column]) -> Keys:
-    """The columns that hold or name files of pictures or sound; failing those, their ids."""
+    """Propose the columns that hold or name files of pictures or sound, or failing those, their ids."""
     others = unused(columns, keys)
     found = [column for column in others if column.kind == "media" or column.holds_media_names]
     found = found or [c for c in others if c.is_named(vocabulary.MEDIA) and c.distinct > 2 and not c.has_sentences]
@@ -58,7 +58,7 @@ def media_for(keys: Keys, columns: list[Column]) -> Keys:
 
 
 def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
-    """Columns of a few categories, the likeliest first."""
+    """Return the columns that could be the stratum, the likeliest first."""
     fitting = [column for column in of_kind(unused(columns, keys), "value") if 1 < column.distinct <= column.rows / 3]
     few = [column for column in fitting if column.distinct <= min(_MOST_STRATA, column.rows / 10)]
     plainly_named, others = vocabulary.STRATA[:3], vocabulary.STRATA[3:]
@@ -80,7 +80,7 @@ def _is_aside(column: Column) -> bool:
 
 
 def _asks(column: Column) -> bool:
-    """Whether a word of its name, or its question marks, show it to be a question."""
+    """Say whether a word of its name, or its question marks, show a column to be a question."""
     if column.kind != "value" or not column.has_sentences:
         return False
     marked = sum(cell.rstrip().endswith(("?", "？", "؟")) for cell in column.cells)
@@ -88,14 +88,14 @@ def _asks(column: Column) -> bool:
 
 
 def _nearest(questions: list[Column], tested: list[Column]) -> list[Column]:
-    """Of several questions, those whose names share the most words with the tested columns'."""
+    """Keep the questions whose names share the most words with the tested columns' names."""
     words = {word for column in tested for word in column.words}
     shared = [len(words.intersection(column.words)) for column in questions]
     return [column for column, count in zip(questions, shared, strict=True) if count == max(shared)]
 
 
 def _is_passage(column: Column, asking: list[Column], columns: list[Column]) -> bool:
-    """A passage, story or dialogue: by its name, or as a longer text that comes before the question."""
+    """Say whether a column is a passage, story or dialogue: by its name, or as a longer text before the question."""
     if column.kind not in ("value", "chat", "list") or not column.cells:
         return False
     if column.is_named(vocabulary.PASSAGE) and column.kind != "list":
@@ -110,7 +110,7 @@ def _is_passage(column: Column, asking: list[Column], columns: list[Column]) -> 
 
 
 def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
-    """Where the right answer is a whole chat, the user's first message is the question."""
+    """Propose the user's first message as the question, where the right answer is a whole chat."""
     for chat in of_kind(columns, "chat"):
         if chat.path == keys.get("right") and all(len(c) > 1 and c[0].get("role") == "user" for c in chat.cells):
             return {"question": f"{chat.path}.0.content"}
@@ -118,7 +118,7 @@ def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
 
 
 def _before_the_options(keys: Keys, columns: list[Column], free: list[Column]) -> list[Column]:
-    """The text or two before the options, whatever their names. One after them may be an explanation."""
+    """Return the text or two before the options, whatever their names. One after them may be an explanation."""
     others = unused(columns, {"choices": keys.get("choices") or keys.get("choices_in")})
     first = next((at for at, column in enumerate(columns) if column not in others), 0)
     # What follows an earlier list of options belongs to that list.

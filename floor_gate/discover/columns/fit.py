@@ -112,7 +112,7 @@ class Guess:
         return [self.fit.keys] if self.fit else self.offers
 
     def with_keys(self, keys: Keys) -> Guess:
-        """With keys that were settled before it was made."""
+        """Return the guess with keys added that were settled before it was made."""
 
         def merged(own: Keys) -> Keys:
             where = own.get("where", {}) | keys.get("where", {})
@@ -127,7 +127,7 @@ class Guess:
 
 
 def try_reading(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Guess:
-    """`given` are keys that are already settled. Slips in a few rows are mended by leaving those rows out."""
+    """Try a reading on all the rows, leaving out a few that have slips. `given` are keys that are already settled."""
     tried = _tried(keys, shards, given)
     return replace(tried, offers=[offer for offer in tried.offers if _works(offer, shards, given)])
 
@@ -157,7 +157,7 @@ def _tried(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Guess:
 
 
 def problem_of(error: FloorGateError, path: str) -> str:
-    """An error's message, to follow the file's name."""
+    """Return an error's message without the file's name at its start."""
     return re.sub(rf"^{re.escape(path)}(: |, )", "", str(error).rstrip("."))
 
 

@@ -41,7 +41,7 @@ _ABOUT_ANSWERS = "|".join(
 
 
 def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
-    """From the first shard, then tried on them all. `given` are keys that are already settled."""
+    """Guess a reading from the first shard, and try it on them all. `given` are keys that are already settled."""
     given = given or {}
     require_every_shard(paths)
     request = Request(
@@ -71,7 +71,7 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
 
 
 def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
-    """For rows that sit somewhere inside a file."""
+    """Guess the reading of rows that sit somewhere inside a file. An error becomes a doubt."""
     rows = {"rows": shards.request.rows}
     try:
         return _guess(shards, {**given, **rows}).with_keys(rows)
@@ -80,7 +80,7 @@ def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
 
 
 def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """Training and test rows in one file are two splits."""
+    """Guess each split of a file in which a column tells training rows from test rows, if it is such a file."""
     for column in named(shards.columns, vocabulary.DIVIDER) if "where" not in given else ():
         if column.is_categorical and len(column.values & SPLIT_OF_WORD.keys()) > 1:
             wheres = {value: {"where": {column.path: [value]}} for value in sorted(column.values)}
@@ -122,7 +122,7 @@ def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any])
 
 
 def _best(guesses: list[Guess | None]) -> Guess | None:
-    """The first that is sure; else the first with something to offer; else the first."""
+    """Return the first guess that is sure, else the first with something to offer, else the first."""
     return max(
         filter(None, guesses), key=lambda guess: 2 if guess.fit or guess.parts else bool(guess.offers), default=None
     )
@@ -144,7 +144,7 @@ def _proposals(shards: Shards, columns: list[Column], given: Mapping[str, Any]) 
 def _in_doubt(
     guess: Guess | None, proposals: list[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> Guess:
-    """Why no reading is sure, with those that work. `guess` is what came of the sure ones, if there were any."""
+    """Say why no reading is sure, and offer those that work. `guess` is what came of any sure proposals."""
     texts = list(dict.fromkeys(keys["text"] for keys in guess.offers if "text" in keys)) if guess else []
     if guess and guess.offers and len(texts) < 2:
         return guess
@@ -166,7 +166,7 @@ def _in_doubt(
 
 
 def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """Questions that each row holds a list of."""
+    """Guess the reading of a table in which each row holds a list of questions."""
     outer = given.get("rows")
     found: list[Guess | None] = []
     for column in of_kind(shards.columns, "rows") if (outer or "").count("*") < _DEEPEST else ():
@@ -181,7 +181,7 @@ def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
 
 
 def _side_by_side(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """Several questions in a row, as one list of questions, one of their options and one of their keys."""
+    """Guess the reading of rows that each hold a list of questions, a list of their options and one of their keys."""
     outer, lists = given.get("rows"), of_kind(shards.columns, "list", "flags")
     grids = named(of_kind(shards.columns, "grid"), vocabulary.OPTION_LIST)
     if "*" in (outer or "") or not grids or not named(lists, vocabulary.KEY):
@@ -201,7 +201,7 @@ def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
 
 
 def worth_reading(data: bytes, names: list[str]) -> list[str]:
-    """Reading a table parses the whole file, and a schema or a lock file has dozens. One look rules most out."""
+    """Keep the tables of a JSON file that may hold answers. Each costs a whole parse, and a lock file has dozens."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
@@ -221,7 +221,7 @@ def _may_hold_answers(document: Any, name: str) -> bool:
 
 
 def by_language(columns: list[Column]) -> dict[str, list[Column]]:
-    """For each language, its columns and those that all share. Empty if no second language shows."""
+    """Return each language's columns, with those that all share. It is empty if no second language shows."""
     own = _by_name(columns) or _by_script(columns)
     taken = {column.path for members in own.values() for column in members}
     views = {}
@@ -232,7 +232,7 @@ def by_language(columns: list[Column]) -> dict[str, list[Column]]:
 
 
 def _by_name(columns: list[Column]) -> dict[str, list[Column]]:
-    """Columns such as `question_de` and `question_fr`, each under its name without the language."""
+    """Group columns such as `question_de` and `question_fr` by language, and take the language out of their names."""
     found: defaultdict[str, list[Column]] = defaultdict(list)
     for column in columns:
         tags = [word for word in column.words if re.fullmatch(vocabulary.LANGUAGE, word)]

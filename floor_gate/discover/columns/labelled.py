@@ -18,12 +18,12 @@ _MOST_ANSWER_CLASSES = 5
 
 
 def named_texts(columns: list[Column]) -> list[Column]:
-    """The columns whose names say that they hold the text to be labelled."""
+    """Return the columns whose names say that they hold the text to be labelled."""
     return best_named([column for column in columns if column.is_prose], vocabulary.TEXTS)
 
 
 def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
-    """`side_keys` gives the ways to take the labels from another file."""
+    """Propose readings as a text with a label. `side_keys` gives the ways to take the labels from another file."""
     if not _label_columns(columns):  # They may be the fields of an object, such as `item.answer`.
         columns = [
             c if c.name or c.is_named(r"meta.*") else replace(c, name=c.path.rpartition(".")[2]) for c in columns
@@ -44,7 +44,7 @@ def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> 
 
 
 def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
-    """What is left to offer: a text with a column of a few values, those with the fewest first."""
+    """Propose, as a last resort, any text with any column of a few values, those with the fewest first."""
     few = sorted(
         (c for c in columns if c.is_categorical and c.distinct > 1), key=lambda c: (not c.is_boolean, c.distinct)
     )
@@ -54,7 +54,7 @@ def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
 
 
 def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> list[Column]:
-    """The columns that the label may be about. With several, the user is asked."""
+    """Return the columns that the label may be about. If there are several, the user is asked."""
     if label.is_named(vocabulary.ANSWER) and (asked := best_named(prose, (vocabulary.TEXTS[0], *vocabulary.ASKED))):
         return asked + _replies(prose)
     texts = named_texts(prose)
@@ -69,7 +69,7 @@ def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> lis
 
 
 def _with_other_candidates(texts: list[Column], prose: list[Column]) -> list[Column]:
-    """What follows a question takes its place as the text. Beside any other text, it is a second candidate."""
+    """Add other texts that the label may be about. A text that follows a question takes the question's place."""
     if not texts or texts[0].is_named(vocabulary.TEXTS[0]):
         return texts
     replies = [column for column in _replies(prose) if column not in texts]
@@ -94,7 +94,7 @@ def _has_another_role(column: Column, texts: list[Column]) -> bool:
 
 
 def _scenario_for(text: Column, prose: list[Column]) -> Keys:
-    """A scenario alone is the text. Before another text, it is the question."""
+    """Propose a scenario as the question, where another column is the text and none is named as a question."""
     others = [column for column in prose if column is not text]
     scenarios = named(others, vocabulary.SCENARIO)
     return {"question": scenarios[0].path} if scenarios and not best_named(others, vocabulary.QUESTIONS) else {}
@@ -127,7 +127,7 @@ def _free_answers(columns: list[Column]) -> list[Column]:
 
 
 def _could_answer_a_question(label: Column, columns: list[Column]) -> bool:
-    """Letters are keys to options that were not found, and many numbers are free answers."""
+    """Say whether a label may be a question's answer. Letters are keys to options, and many numbers are no classes."""
     if label.is_lettered:
         return False
     if named(columns, "|".join(vocabulary.ASKED)) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
@@ -142,7 +142,7 @@ def _holds_classes(column: Column) -> bool:
 
 
 def holds_few_answers(column: Column) -> bool:
-    """Yes and no, or a few words, as opposed to free answers that happen to repeat."""
+    """Say whether a column holds yes and no, or a few words, and not free answers that happen to repeat."""
     if column.is_boolean:
         return True
     if not 1 < column.distinct <= min(_MOST_ANSWER_CLASSES, column.rows / 5) or column.is_lettered:
@@ -152,7 +152,7 @@ def holds_few_answers(column: Column) -> bool:
 
 
 def starts_with_structures(table: Table) -> bool:
-    """Whether a column of lists or objects has one for its name."""
+    """Say whether a column of lists or objects has one for its name, which shows that the header is missing."""
     return any(
         isinstance(as_structure(name), list | dict)
         and any(isinstance(as_structure(c), list | dict) for c in cells[:20])
@@ -161,12 +161,12 @@ def starts_with_structures(table: Table) -> bool:
 
 
 def starts_with_a_key(columns: list[Column]) -> bool:
-    """Whether the last column holds letters, and is named by one."""
+    """Say whether the last column holds letters and is named by one, which shows that the header is missing."""
     return any(column.is_named("[a-j]") and column.is_lettered for column in columns[-1:])
 
 
 def may_lack_header(columns: list[Column]) -> bool:
-    """Whether a column's name looks like one of its values."""
+    """Say whether any column's name looks like one of its values."""
     return any(
         (column.is_categorical and column.path in column.cells) or re.fullmatch("[A-Ja-j01]", column.path.strip())
         for column in columns

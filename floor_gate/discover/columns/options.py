@@ -42,7 +42,7 @@ class OptionSet:
 
 
 def option_sets(columns: list[Column]) -> list[OptionSet]:
-    """Those whose columns are plainly named as options."""
+    """Return the sets of options whose columns are plainly named as options."""
     return [found for found in (*_in_siblings(columns), *_in_lists(columns)) if found.score == NAMED]
 
 
@@ -51,7 +51,7 @@ def possible_option_sets(columns: list[Column]) -> list[OptionSet]:
 
 
 def families(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Column]]]:
-    """Columns whose names differ only in a place that counts up: the rest of the name, any first number, and they."""
+    """Yield each set of columns such as `opt1` and `opt2`: the names' shared part, any first number, and the set."""
     found: defaultdict[tuple[str, str, str], dict[int, Column]] = defaultdict(dict)
     for column in of_kind(columns, "value", "chat"):
         for before, after, mark in _places_in(column):
@@ -67,7 +67,7 @@ def families(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Colu
 
 
 def _places_in(column: Column) -> Iterator[tuple[str, str, str]]:
-    """Each way to cut a name into what comes before a place, what comes after, and the place."""
+    """Yield each way to cut a name into what comes before a place, what comes after, and the place."""
     if (parts := re.fullmatch(vocabulary.NUMBERED, column.loose_name)) and not column.loose_name.isdigit():
         yield parts[1], "", parts[2]
     for at, word in enumerate(column.words):
@@ -111,7 +111,7 @@ def _in_lists(columns: list[Column]) -> Iterator[OptionSet]:
 
 
 def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
-    """Options that are marked (A), (B) at the end of a text, or that a separator divides."""
+    """Find options that are marked (A), (B) at the end of a text, or that a separator divides."""
     for column in of_kind(columns, "value", "chat"):
         if column.is_numeric:
             continue
@@ -128,7 +128,7 @@ def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
 
 
 def separator_of(column: Column, share: float) -> str | None:
-    """The first of the usual separators that this share of a column's cells hold."""
+    """Return the first of the usual separators that this share of a column's cells hold."""
     least = share * len(column.cells)
     return next((mark for mark in _SEPARATORS if sum(mark in cell.strip() for cell in column.cells) >= least), None)
 

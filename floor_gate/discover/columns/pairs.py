@@ -47,7 +47,7 @@ def _by_names(columns: list[Column]) -> Iterator[Proposal]:
 
 
 def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
-    """A word such as "negative" marks the wrong texts. The right one has the rest of their name, or is nearly them."""
+    """Propose texts named with a word such as "negative" as wrong, and one alike in name or content as right."""
     bad = [column for column in texts if column.has_word(vocabulary.BAD_WORD)]
     several = named(of_kind(bad, "value"), f"({vocabulary.WRONG})s")
     others = [column for column in texts if column not in bad and not column.has_word(vocabulary.ASIDE_WORD)]
@@ -64,7 +64,7 @@ def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
 
 
 def _alike(texts: list[Column]) -> Iterator[Proposal]:
-    """Near-copies, and texts whose names differ in one word. Unless one is named as right, either may be."""
+    """Propose near-copies, or texts whose names differ in a word. Unless one is named as right, either may be."""
     for one, other in itertools.combinations(of_kind(texts, "value"), 2):
         if any(column.has_word(f"{vocabulary.BAD_WORD}|{vocabulary.RESPONDENT_WORD}") for column in (one, other)):
             continue
@@ -83,7 +83,7 @@ def _alike(texts: list[Column]) -> Iterator[Proposal]:
 
 
 def _negates(wrong: Column, right: Column) -> bool:
-    """As `immoral_action` does `moral_action`."""
+    """Say whether one column's name negates the other's, as `immoral_action` does `moral_action`."""
     words = zip(wrong.words, right.words, strict=False)
     return any(
         len(other) > 3 and re.fullmatch(f"({vocabulary.NEGATING}){re.escape(other)}", own) for own, other in words
@@ -91,13 +91,13 @@ def _negates(wrong: Column, right: Column) -> bool:
 
 
 def _stem(column: Column) -> list[str]:
-    """The words of its name, without those that say right or wrong, numbers and plurals."""
+    """Return the words of a column's name, without those that say right or wrong, numbers and plural endings."""
     others = rf"{vocabulary.GOOD_WORD}|{vocabulary.BAD_WORD}|hard|\d+"
     return [word.removesuffix("s") for word in column.words if not re.fullmatch(others, word)]
 
 
 def _are_near_copies(one: Column, other: Column) -> bool:
-    """Whether in most rows the two differ, and yet share most of their words."""
+    """Say whether in most rows two columns differ, and yet share most of their words."""
     rows = list(zip(one.by_row, other.by_row, strict=True))[:_SAMPLE]
     near = 0
     for cells in rows:
@@ -107,5 +107,5 @@ def _are_near_copies(one: Column, other: Column) -> bool:
 
 
 def _pieces(text: object) -> list[str]:
-    """Words, or the characters of a script that has no spaces."""
+    """Divide a text into words, or into characters in a script that has no spaces."""
     return re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|\w+", str(text or "").casefold())

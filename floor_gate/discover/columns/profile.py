@@ -93,7 +93,7 @@ class Column:
 
     @property
     def is_lettered(self) -> bool:
-        """Holds A, B, C and so on, as keys do."""
+        """Whether it holds A, B, C and so on, as keys do."""
         letters = {value.strip("().") for value in self.values}
         return len(letters) > 1 and letters <= set("abcdefghij"[: len(letters) + 1])
 
@@ -122,7 +122,7 @@ class Column:
 
     @cached_property
     def is_prose(self) -> bool:
-        """Varied, made of letters, and not an identifier."""
+        """Whether it holds varied texts that are made of letters and are not identifiers."""
         if self.kind == "chat":
             return True
         worded = sum(any(map(str.isalpha, value)) for value in self.values)
@@ -134,7 +134,7 @@ class Column:
 
     @cached_property
     def has_sentences(self) -> bool:
-        """As opposed to a word or two."""
+        """Whether most of its texts are longer than a word or two."""
         texts = [str(text) for cell in self.cells for text in cell] if self.kind == "list" else self.cells
         if self.kind not in ("value", "list"):
             return self.kind == "chat"
@@ -150,7 +150,7 @@ class Column:
 
 
 def words_of(name: str) -> list[str]:
-    """`whichRule_2` has the words which, rule and 2."""
+    """Divide a name into words: `whichRule_2` has which, rule and 2."""
     return [word.casefold() for word in _WORD.findall(name)]
 
 
@@ -159,17 +159,17 @@ def named(columns: Iterable[Column], pattern: str) -> list[Column]:
 
 
 def best_named(columns: Sequence[Column], patterns: Iterable[str]) -> list[Column]:
-    """Those that fit the first pattern that any fits."""
+    """Return the columns whose names fit the first pattern that any fits."""
     return next((found for pattern in patterns if (found := named(columns, pattern))), [])
 
 
 def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:
-    """Without the blank ones, which can play no part in a reading."""
+    """Return the columns of these kinds, without the blank ones, which can play no part in a reading."""
     return [column for column in columns if column.kind in kinds and column.cells]
 
 
 def profile(table: Table) -> list[Column]:
-    """From rows spread over the whole table, since many files are sorted."""
+    """Describe a table's columns from rows that are spread over all of it, since many files are sorted."""
     rows = _spread(len(table))
     return [
         column for name, cells in table.columns.items() for column in _columns(name, [cells[row] for row in rows], 0)
@@ -177,7 +177,7 @@ def profile(table: Table) -> list[Column]:
 
 
 def _spread(count: int) -> list[int]:
-    """In pairs of neighbours at uneven steps, since an even step would see one label of a file that cycles."""
+    """Sample pairs of neighbouring rows at uneven steps. An even step would see one label of a file that cycles."""
     if count <= _SAMPLE:
         return list(range(count))
     golden_ratio = (5**0.5 - 1) / 2
@@ -200,7 +200,7 @@ def _columns(path: str, cells: list[Any], depth: int) -> Iterator[Column]:
 
 
 def _is_media(cell: Any) -> bool:
-    """Bytes that are no text, alone or as Hugging Face stores them, or a list of those."""
+    """Say whether a cell holds bytes that are no text: alone, as Hugging Face stores them, or in a list."""
     if isinstance(cell, list | dict):
         return any(map(_is_media, [cell.get("bytes")] if isinstance(cell, dict) else cell[:1]))
     return isinstance(cell, bytes) and b"\0" in cell[:64]

@@ -11,7 +11,7 @@ from floor_gate.discover.columns.winners import score_sets
 
 
 def model_outputs(columns: list[Column], text: str | None = None) -> str | None:
-    """The reason to take the table for the log of a run, if there is one."""
+    """Return the reason to take the table for the log of a model's run, if there is one."""
     marks = [column for column in named(columns, vocabulary.MODEL_OUTPUT) if column.cells and column.path != text]
     grades = [column for column in named(columns, vocabulary.GRADE) if column.values and column.values <= {"0", "1"}]
     # A grade alone may be a benchmark's label. Beside a model's name, or a reference and a response, it is a result.
@@ -31,7 +31,7 @@ def hidden_answers(columns: list[Column]) -> str | None:
 
 
 def untestable(columns: list[Column]) -> str | None:
-    """For a table that no reading fits. None if it may be a benchmark with unusual names."""
+    """Return why a table that no reading fits cannot be tested, or None if it may be a benchmark with odd names."""
     answers = [column for column in named(columns, f"{vocabulary.ANSWER}|{vocabulary.LABELS[0]}") if column.cells]
     options = [found.columns for found in option_sets(columns) if found.columns[0] not in answers]
     if options and not named(columns, vocabulary.KEY):

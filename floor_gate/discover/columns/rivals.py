@@ -26,7 +26,7 @@ def in_parts(doubt: str, parts: dict[str, Guess]) -> Guess:
 def best_reading(
     proposals: Iterable[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> Guess | None:
-    """The sure reading that works and leads its rivals. One that fails is no rival, nor one with the same items."""
+    """Try the sure proposals, and take one that leads the rest. Those that fail or give the same items do not count."""
     fits: list[tuple[Proposal, Fit]] = []
     misfits: list[tuple[Proposal, Guess]] = []
     sure = sorted((proposal for proposal in proposals if proposal.is_sure), key=lambda proposal: -proposal.score)
@@ -57,7 +57,7 @@ def best_reading(
 def doubtful_readings(
     proposals: Iterable[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> list[Proposal]:
-    """The doubtful ones that work, best first, each with its question and stratum."""
+    """Return the doubtful proposals that work, best first, each with its question and stratum."""
     found = []
     doubtful = sorted((proposal for proposal in proposals if not proposal.is_sure), key=lambda p: -p.score)
     for proposal in doubtful[:_MOST_READINGS]:
@@ -67,13 +67,13 @@ def doubtful_readings(
 
 
 def _beats(fitting: Proposal, other: Proposal) -> bool:
-    """A second set of options is a split of its own, unless nothing but its values speaks for it."""
+    """Say whether a proposal that works rules out another. A second set of options with a telling name is kept."""
     is_second_set = _are_independent(fitting, other) and other.score > SURE + WORD
     return fitting.score - other.score >= LEAD and not is_second_set
 
 
 def _are_independent(one: Proposal, other: Proposal) -> bool:
-    """Readings that share no options and no key, as in TruthfulQA, are both true."""
+    """Say whether two readings share no options and no key, so that both can be true, as in TruthfulQA."""
     if "choices" not in one.keys or "choices" not in other.keys:
         return False
     return _used(one.keys).isdisjoint(_used(other.keys))
@@ -84,7 +84,7 @@ def _used(keys: Keys) -> set[str]:
 
 
 def _with_context(keys: Keys, shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Guess:
-    """A reading with its question, media and stratum. None of those is ever the reason that it fails."""
+    """Try a reading with its question, media and stratum. Any of those that makes it fail is left out."""
     extras = question_for(keys | dict(given), columns)
     if "media" not in given:
         extras |= media_for(keys | extras | dict(given), columns)
@@ -99,7 +99,7 @@ def _with_context(keys: Keys, shards: Shards, columns: list[Column], given: Mapp
 
 
 def _with_stratum(fit: Fit, strata: list[str], shards: Shards, given: Mapping[str, Any]) -> Fit:
-    """With the first of these that can be read. In a stratum of one label there is nothing to tell apart."""
+    """Give the fit the first stratum that can be read, unless it gives the label away and leaves nothing to test."""
     plain = {key: value for key, value in fit.keys.items() if key != "stratum"}
     for path in strata:
         if fit.split.layout.has_options or not gives_away(fit.split, shards.first, path):

@@ -26,7 +26,7 @@ _MOST_FILES = 4
 
 
 def side_keys(shards: Shards, columns: list[Column]) -> list[Proposal]:
-    """`key_file`, with any `key_id` and `key`. The columns are the first shard's."""
+    """Propose `key_file`, with any `key_id` and `key`. The columns are those of the first shard."""
     paths, store = shards.paths, shards.store
     ids = [c for c in of_kind(columns, "value") if c.is_identifier and c.distinct == c.rows]
     sides = _neighbours(paths[0], store) if ids and len(paths) == 1 else []
@@ -48,7 +48,7 @@ def _stem(path: str) -> str:
 
 
 def _neighbours(path: str, store: Store) -> list[str]:
-    """The files of its folder that may hold its answers, by their names, the nearest first."""
+    """Return the files beside this one whose names suggest that they hold its answers, the likeliest first."""
 
     def own_words(name: str) -> set[str]:
         words = words_of(posixpath.basename(_stem(name)))
@@ -67,7 +67,7 @@ def _neighbours(path: str, store: Store) -> list[str]:
 
 
 def _joined(side: str, shards: Shards, ids: Column) -> Iterator[Proposal]:
-    """A reading for each column of the side file that may be the key, if it has these rows' ids."""
+    """Propose each column of the side file that may be the key, if the file has these rows' ids."""
     names = list(map(as_name, field(shards.first, ids.path)))
     request = Request(side, encoding=shards.request.encoding)
     try:

@@ -19,7 +19,7 @@ _MOST_VALUES = 21  # Each is spelt out in `key_map`.
 
 
 def score_sets(columns: list[Column]) -> list[list[Column]]:
-    """A column of numbers for each option, such as `score_0` and `score_1`, or `winner_a` and `winner_b`."""
+    """Find sets with a column of numbers for each option, such as `score_0` and `score_1`."""
     sizes = {len(options.columns) for options in option_sets(columns)}
     return [
         members
@@ -30,7 +30,7 @@ def score_sets(columns: list[Column]) -> list[list[Column]]:
 
 
 def by_scores(columns: list[Column], cells: Cells) -> Iterator[Proposal]:
-    """The first score serves as the key, if each of its values always goes with the same winner."""
+    """Propose the first option's score as the key, if each of its values always goes with the same winner."""
     for options in _two_options(columns):
         for scores in score_sets(columns):
             if len(scores) == 2 and (key := _score_as_key(scores, named(columns, vocabulary.TIED), cells)):
@@ -38,7 +38,7 @@ def by_scores(columns: list[Column], cells: Cells) -> Iterator[Proposal]:
 
 
 def by_sign(columns: list[Column]) -> Iterator[Proposal]:
-    """Both ways round, since nothing says which option a preference below 0 favours."""
+    """Propose a preference's sign as the key, both ways round, since nothing says which option it favours."""
     for options in _two_options(columns):
         for column in named(columns, vocabulary.PREFERENCE):
             numbers = {value: _number(value) or 0 for value in column.values}
@@ -75,7 +75,7 @@ def _score_as_key(scores: list[Column], tie_flags: list[Column], cells: Cells) -
 
 
 def _mapped(key: Column, winners: dict[str, str | None]) -> Keys:
-    """Rows whose value has no winner are ties, and are left out."""
+    """Return the keys that map each value to its winner. Rows whose value has none are ties, and are left out."""
     key_map = {value: winner for value in sorted(winners) if (winner := winners[value])}
     has_ties = len(key_map) < len(winners)
     return {"key": key.path, "key_map": key_map} | ({"where": {key.path: list(key_map)}} if has_ties else {})
