@@ -16,8 +16,8 @@ NAME = "::error::<b>*n*,"
 CONFIG = f'[[split]]\nname = "{NAME}"\nfiles = "{DATA}"\nright = "right"\nwrong = "wrong"\nstratum = "topic"\n'
 
 
-def add_rows_with(text, repo):
-    old = [row | {"topic": "t"} for row in mirrored(400)]
+def add_rows_with(text, repo, old_rows=400):
+    old = [row | {"topic": "t"} for row in mirrored(old_rows)]
     new = [row | {"right": f"{at}{text}", "topic": text} for at, row in enumerate(cue_free("pairs", 60))]
     repo.start(old, CONFIG)
     write(DATA, old + new)
@@ -28,21 +28,25 @@ def hostile(repo):
     add_rows_with(HOSTILE, repo)
 
 
-@pytest.mark.parametrize("style", ["text", "json", "markdown", "github"])
-@pytest.mark.parametrize("command", [["check"], ["repair", NAME, "--out", "r.jsonl"], ["prune", NAME, "--keep", "400"]])
-def test_nothing_reaches_a_terminal_or_a_runner_as_a_command(hostile, cli, style, command):
-    done = cli(*command, "--format", style)
-    assert "onerror" in done.out
-    assert not re.search("[\x1b\u202e\r]|##\\[", done.text)
-    for line in done.text.splitlines():
-        if line.lstrip().startswith("::"):
-            assert style == "github"
-            assert re.match(
-                r"::(stop-commands::[0-9a-f]{32}|[0-9a-f]{32}::|(error|warning) (\w+=[^:,]*,?)+::.*)$", line
-            )
+@pytest.mark.parametrize(
+    "command", [["check"], ["repair", NAME, "--out", "{}.jsonl"], ["prune", NAME, "--keep", "400"]]
+)
+def test_nothing_reaches_a_terminal_or_a_runner_as_a_command(hostile, cli, command):
+    """All formats run in one repository, so that the gate tests the rows once and then finds them in its cache."""
+    for style in ("github", "text", "json", "markdown"):
+        done = cli(*(word.format(style) for word in command), "--format", style)
+        assert "onerror" in done.out, style
+        assert not re.search("[\x1b\u202e\r]|##\\[", done.text), style
+        for line in done.text.splitlines():
+            if line.lstrip().startswith("::"):
+                assert style == "github"
+                assert re.match(
+                    r"::(stop-commands::[0-9a-f]{32}|[0-9a-f]{32}::|(error|warning) (\w+=[^:,]*,?)+::.*)$", line
+                )
 
 
-def test_wrapping_in_a_terminal_makes_no_command_and_markup_is_not_read(hostile, cli, monkeypatch):
+def test_wrapping_in_a_terminal_makes_no_command_and_markup_is_not_read(repo, cli, monkeypatch):
+    add_rows_with(HOSTILE, repo, 60)
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     for width in range(30, 50, 3):
@@ -70,8 +74,8 @@ def test_annotations_summary_and_outputs(repo, cli, monkeypatch, tmp_path):
     assert re.search(r"<td>BLOCKED</td>\s*<td>60</td>\s*<td>0</td>\s*<td>0</td>\s*<td>50% \(chance 50%\)", page)
 
 
-@pytest.fixture
-def browse():
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -82,20 +86,27 @@ def browse():
         "--disable-component-update",
         "--disable-sync",
     ]
-    events = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path or missing("Chromium"), args=quiet)
+        launched = playwright.chromium.launch(executable_path=browser_path or missing("Chromium"), args=quiet)
+        yield launched
+        launched.close()
 
-        def visit(path, **settings):
-            page, url = browser.new_page(**settings), Path(path).resolve().as_uri()
-            for event in ("console", "pageerror", "dialog"):
-                page.on(event, lambda happening: events.append(happening))
-            page.on("request", lambda request: request.url == url or events.append(request.url))
-            page.goto(url)
-            return page
 
-        yield visit
-        browser.close()
+@pytest.fixture
+def browse(browser):
+    events = []
+
+    def visit(path, **settings):
+        page, url = browser.new_page(**settings), Path(path).resolve().as_uri()
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: events.append(happening))
+        page.on("request", lambda request: request.url == url or events.append(request.url))
+        page.goto(url)
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
     assert events == []
 
 
@@ -128,7 +139,8 @@ def test_the_overview_fits_a_phone_in_light_and_dark(cli, browse):
 
 
 @pytest.mark.slow
-def test_the_plots_of_the_research_tools(hostile, cli, browse):
+def test_the_plots_of_the_research_tools(repo, cli, browse):
+    add_rows_with(HOSTILE, repo, 60)
     for command in (["audit"], ["prune", NAME, "--sweep"]):
         assert cli(*command, "--out", "plot.html").code == 0
         page = browse("plot.html")
