@@ -11,12 +11,13 @@ from typing import Any
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import validated
-from floor_gate.data.sources.hub import Address, HubStore
+from floor_gate.data.sources.hub import Address
 from floor_gate.data.sources.selection import select
 from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.subsets import subset_paths
+from floor_gate.discover.caller import Caller
 from floor_gate.discover.hub import hub_selections, only_selection
-from floor_gate.discover.opening import Caller, OpenSplit, open_selection
+from floor_gate.discover.opening import OpenSplit, open_selection
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder
 
 PathLike = str | os.PathLike[str]
@@ -38,7 +39,7 @@ def open_split(data: Any, keys: Mapping[str, Any], config: PathLike | None = Non
     if isinstance(data, list | tuple):
         data, keys["files"] = data[0], list(map(os.fspath, data[1:]))
     if address := Address.of(os.fspath(data)):
-        selection = only_selection(hub_selections(HubStore.at(address), address.path, keys), address)
+        selection = only_selection(hub_selections(caller.hub.store(address), address.path, keys), address)
     else:
         selection = select(os.fspath(data), keys, caller.config)
     for notice in selection.notices:

@@ -1,14 +1,132 @@
-"""The research tools."""
+"""The research tools: `audit`, `prune` and `compare`."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from floor_gate.api.arguments import PathLike, open_split, reader_named
+from floor_gate.api.arguments import PathLike, check_out, open_split, reader_named
+from floor_gate.config.declaration import Reading
+from floor_gate.core.errors import FloorGateError, MissingColumnError
+from floor_gate.core.split import Split
+from floor_gate.data.sources.selection import select
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.subsets import refuse_damaging
+from floor_gate.discover.caller import Caller
+from floor_gate.discover.opening import OpenSplit, open_selection
+from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.models.reader import Embedder
 from floor_gate.research.audit import Audit, audit_split
+from floor_gate.research.compare import Compared, compare_split
+from floor_gate.research.comparison_report import audit_blocks, audit_figures
+from floor_gate.research.prune import Goal, Pruning, prune_split, write_pruned
+
+_NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
+_OF_THE_FORMAT = {"rows", "header", "encoding"}
 
 
-def audit(data: Any, /, *, reader: bool | PathLike = False, **keys: Any) -> Audit:
-    """The Surface6 audit. `reader` is True, a Hugging Face name or a folder to add the model-based reader."""
-    loaded = open_split(data, keys)
-    return audit_split(loaded.read(), loaded.declaration.words, reader_named(reader))
+def audit(
+    data: Any,
+    /,
+    *,
+    config: PathLike | None = None,
+    out: PathLike | None = None,
+    reader: bool | PathLike | Embedder = False,
+    **keys: Any,
+) -> Audit:
+    """Measure how far six readable features predict the labels. With `out`, write a page of plots.
+
+    `reader` is True, a Hugging Face name or a folder, to add the model-based reader.
+    """
+    opened = open_split(data, keys, config)
+    done = audit_split(opened.read(), opened.declaration.words, reader_named(reader), opened.caller.progress)
+    if out:
+        write_audit_page([done], Path(out))
+    return done
+
+
+def write_audit_page(audits: list[Audit], out: Path) -> None:
+    from floor_gate.render.page import write_html
+
+    blocks, figures = list(audit_blocks(audits)), list(audit_figures(audits))
+    write_html("figures.html", out, title="Surface6 audit", blocks=blocks, figures=figures)
+
+
+def prune(
+    opened: OpenSplit,
+    goal: Goal,
+    out: Path | None,
+    cohort: Split | None,
+    *,
+    ids_only: bool,
+    ids_for: str | None,
+    models: Path | None,
+    reader: str | None,
+    no_reader: bool,
+) -> Pruning:
+    """Find a large subset of pairs that the audit cannot read. With `out`, write it."""
+    if out:
+        check_out(opened, out, ids_only=ids_only or bool(ids_for))
+    if ids_for:
+        refuse_unnamed_rows(ids_for, opened.source)
+    elif out and not ids_only:
+        refuse_damaging(opened.source)
+    if goal.strategy == "aflite":
+        embedder = reader_named(reader or True)
+    else:
+        embedder = None if no_reader or cohort is None else _optional_reader(reader, opened.caller)
+    pruning = prune_split(opened.parsed(), goal, models, cohort, embedder, opened.caller.progress)
+    if out and pruning.kept is not None:
+        return write_pruned(pruning, opened.parsed(), out, ids_only=ids_only, harness=ids_for)
+    return pruning
+
+
+def compare(
+    opened: OpenSplit,
+    *,
+    scores: list[str],
+    models: list[Path],
+    invert: bool,
+    cue: str | None,
+    reader: str | None,
+    no_reader: bool,
+) -> Compared:
+    """Say whether the `models` lean on the surface, and whether the detectors in the columns `scores` beat it."""
+    parsed, caller = opened.parsed(*scores), opened.caller
+    embedder = _optional_reader(reader, caller) if scores and not no_reader else None
+    return compare_split(parsed, scores, models, invert=invert, cue=cue, reader=embedder, progress=caller.progress)
+
+
+def _optional_reader(reader: str | None, caller: Caller) -> Embedder | None:
+    """Load the reader. If that fails and nobody asked for it, warn and go on without it."""
+    try:
+        return reader_named(reader or True)
+    except FloorGateError as error:
+        if reader is not None:
+            raise
+        caller.say(f"warning: the reader was left out. {error}")
+        return None
+
+
+def open_cohort(argument: str, opened: OpenSplit) -> OpenSplit:
+    """Open the other pairs that `prune` scores: by the columns of `opened` if it has them, and otherwise by a guess."""
+    source, selection = opened.source, select(argument, {}, opened.caller.config)
+    if selection.declared:
+        return open_selection(selection)
+    alike = source.declaration.model_dump(include={"method", "private"}, exclude_defaults=True)
+    selection = replace(selection, keys=selection.keys | alike)
+    if not source.side_files:  # They would hold the source's keys, and not the cohort's.
+        with suppress(MissingColumnError):
+            cohort = open_selection(replace(selection, keys=selection.keys | _answer_keys(source, argument)))
+            cohort.read()
+            return cohort
+    return open_selection(selection)
+
+
+def _answer_keys(source: Source, argument: str) -> dict[str, Any]:
+    keys = set(Reading.model_fields) - _NOT_OF_THE_ANSWERS
+    if Path(argument).suffix.lower() != Path(source.shards[0].path).suffix.lower():
+        keys -= _OF_THE_FORMAT
+    return source.declaration.model_dump(include=keys, exclude_defaults=True)

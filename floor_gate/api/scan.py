@@ -1,13 +1,18 @@
-"""Finding and testing benchmarks."""
+"""Finding the benchmarks in files or folders, and testing each."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from floor_gate.api.arguments import PathLike, as_path
+from floor_gate.discover.caller import Caller
 from floor_gate.discover.scan import Scanned, scan_places
 
 
-def scan(*paths: PathLike, out: PathLike | None = None) -> Scanned:
+def scan(*paths: PathLike, out: PathLike | None = None, _caller: Caller | None = None) -> Scanned:
     """Find the benchmarks in files or folders, and test each. With `out`, certificates are written there."""
-    return scan_places(list(map(Path, paths)), as_path(out))
+    caller = _caller or Caller()
+    # Other processes would import a user's script again, so only the command starts them.
+    return scan_places(
+        list(map(Path, paths)), as_path(out), caller.progress, processes=caller.is_command, hub=caller.hub
+    )

@@ -72,8 +72,10 @@ def signed(document: Document, key: PrivateKey) -> Document:
 
 
 def signature_holds(document: Document, signature: Signature, key: PublicKey) -> bool:
+    """Check a signature in standard or URL-safe base64, since DSSE allows a signer either."""
+    standard = signature.sig.replace("-", "+").replace("_", "/") + "=" * (-len(signature.sig) % 4)
     try:
-        key.verify(base64.b64decode(signature.sig, validate=True), _encoding(document))
+        key.verify(base64.b64decode(standard, validate=True), _encoding(document))
     except (InvalidSignature, ValueError):
         return False
     return True

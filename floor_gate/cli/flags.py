@@ -80,14 +80,14 @@ def add_sources(parser: argparse.ArgumentParser, count: str | int) -> None:
 
 
 def split_keys(options: argparse.Namespace) -> dict[str, Any]:
-    """The keys that were given as flags."""
+    """Return the keys of a split that were given as flags."""
     keys = {key: value for key in SPLIT_KEYS if (value := getattr(options, key, None)) is not None}
     return {key: _table(key, value) if _kind(key) is dict else value for key, value in keys.items()}
 
 
 def keywords(function: Callable[..., object], options: argparse.Namespace) -> dict[str, Any]:
-    """Return the value of the flag of the same name for each of a function's keyword-only parameters."""
-    return {name: getattr(options, name) for name in inspect.getfullargspec(function).kwonlyargs}
+    """Return, for each public keyword-only parameter of a function, the value of the flag of the same name."""
+    return {name: getattr(options, name) for name in inspect.getfullargspec(function).kwonlyargs if name[0] != "_"}
 
 
 def with_plain_switches(arguments: Sequence[str]) -> list[str]:
@@ -141,7 +141,7 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _respelling(text: str) -> tuple[str, str]:
-    """Cut at the last sign, since a spelling such as `A=B` may hold one."""
+    """Divide SPELLING=KEY at its last sign, since a spelling such as `A=B` may hold one."""
     spelling, equals, key = text.rpartition("=")
     if not equals:
         raise argparse.ArgumentTypeError("write it as SPELLING=KEY, such as 'A>B=A'")

@@ -9,68 +9,73 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from floor_gate.api.results import report_on
+from floor_gate.api.results import advised
+from floor_gate.cli.caller import as_command
 from floor_gate.cli.flags import split_keys
 from floor_gate.cli.stderr import ProgressLine, say
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import worked_ahead
-from floor_gate.core.progress import Progress, SplitCounter, silent
-from floor_gate.core.threads import MANY_SPLITS
+from floor_gate.core.progress import SplitCounter
+from floor_gate.core.split import Split
+from floor_gate.core.threads import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.data.load import shard_names
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import Selection, listed, name_of, select
+from floor_gate.data.sources.source import Source
 from floor_gate.discover.hub import hub_selections, only_selection
-from floor_gate.discover.jobs import Job
-from floor_gate.discover.opening import Caller, OpenSplit, as_flags, open_selection, untested_note
+from floor_gate.discover.opening import OpenSplit, as_flags, open_selection, untested_note
 from floor_gate.explain.analysis import analyse
-from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.report import SplitReport
 
 Out = TypeVar("Out")
 
 
-_Read = tuple[OpenSplit, Job] | SplitReport
-
-
-def explain_sources(
-    options: argparse.Namespace,
-    then: Callable[[OpenSplit, SplitReport], SplitReport] = lambda _, report: report,
-    *,
-    detailed: bool,
+def report_on_each(
+    options: argparse.Namespace, work: Callable[[OpenSplit], SplitReport], *, detailed: bool
 ) -> list[SplitReport]:
-    """Test each split, do `then` with it, and at the end say which rows they share."""
+    """Have `work` test each split, and add to the reports which rows the splits share.
+
+    If there are many splits, other processes test the small ones ahead, and `work` finds their `explanation` set.
+    """
     progress, shared = SplitCounter(ProgressLine(), len(named_splits(options))), SharedRows()
-    entries = for_each_source(options, lambda opened: (opened, Job(opened.source.declaration, opened.read())))
-    turns: Iterable[tuple[_Read, Explanation | None]] = ((entry, None) for entry in entries)
+    entries = for_each_source(options, _after_reading)
+    turns: Iterable[tuple[OpenSplit | SplitReport, Explanation | None]] = ((entry, None) for entry in entries)
     if progress.count >= MANY_SPLITS:
         turns = worked_ahead(partial(_explained, detailed=detailed), entries, _small_job)
     reports = []
-    for entry, prepared in turns:
+    for entry, explanation in turns:
         if isinstance(entry, SplitReport):
             reports.append(entry)
         else:
-            opened, job = entry
-            shared.add(job.split)
+            shared.add(entry.read())
+            entry.explanation, entry.caller = explanation, replace(entry.caller, progress=progress)
             try:
-                explanation = prepared or _explained(job, progress, detailed=detailed)
-                reports.append(then(opened, report_on(opened, explanation)))
+                reports.append(work(entry))
             except FloorGateError as error:
-                reports.append(SplitReport.of_error(job.declaration.name, error))
+                reports.append(SplitReport.of_error(entry.declaration.name, error))
         progress.advance()
     remarks = shared.remarks()
     return [report.with_remarks(remarks.get(report.name, [])) for report in reports]
 
 
-def _small_job(entry: _Read) -> Job | None:
-    return None if isinstance(entry, SplitReport) or not entry[1].is_small() else entry[1]
+def _after_reading(opened: OpenSplit) -> OpenSplit:
+    opened.read()
+    return opened
 
 
-def _explained(job: Job, progress: Progress = silent, *, detailed: bool) -> Explanation:
-    return explain(analyse(job.declaration, job.split, progress), detailed=detailed, by_stratum=True)
+def _small_job(entry: OpenSplit | SplitReport) -> tuple[Source, Split] | None:
+    if isinstance(entry, SplitReport) or sum(map(len, entry.read().texts)) > SMALL_SPLIT:
+        return None
+    return entry.source, entry.read()
+
+
+def _explained(job: tuple[Source, Split], *, detailed: bool) -> Explanation:
+    source, split = job
+    return advised(analyse(source.declaration, split), source, detailed=detailed)
 
 
 class _Named(NamedTuple):
@@ -79,7 +84,7 @@ class _Named(NamedTuple):
 
 
 def named_splits(options: argparse.Namespace, *, one: bool = False) -> list[_Named]:
-    """Each SOURCE, or for an address on the Hub each split there. It is kept in `options`, so the Hub is asked once."""
+    """List each SOURCE, or each split at an address on the Hub. `options` keeps the list, so the Hub is asked once."""
     if not hasattr(options, "named_splits"):
         hub, named = Hub(say), []
         for argument in _source_arguments(options):
@@ -103,7 +108,7 @@ def _source_arguments(options: argparse.Namespace) -> list[str]:
 
 
 def for_each_source(options: argparse.Namespace, work: Callable[[OpenSplit], Out]) -> Iterator[Out | SplitReport]:
-    """What the work gives for each split, or a report of why it could not be done."""
+    """Open each split, and yield what `work` returns for it, or a report of the error that stopped it."""
     named, keys = named_splits(options), split_keys(options)
     if "name" in keys and len(named) > 1:
         raise FloorGateError("--name names one split. Give one SOURCE, or leave it out.")
@@ -127,7 +132,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[OpenSplit], Out
                 say(f"Reading {argument} as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
             spelt = shlex.quote(name if selection.declared else argument)
             spelt += f" --config {shlex.quote(str(options.config))}" if options.config else ""
-            opened.caller = Caller(options.config, ProgressLine(), say, is_command=True)
+            opened.caller = as_command(options.config)
             opened.arguments = f"{spelt} {as_flags(flags)}".rstrip()
             opened.config_arguments = spelt if selection.declared else None
             yield work(opened)

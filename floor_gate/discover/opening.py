@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-import logging
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from floor_gate.config.declaration import Declaration, Reading
 from floor_gate.core.errors import FloorGateError
-from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, quote
-from floor_gate.data.load import Parsed, build_split, read_side_tables, read_split, read_tables, table_from_memory
+from floor_gate.data.load import (
+    Parsed,
+    build_split,
+    read_side_tables,
+    read_split,
+    read_tables,
+    request_for,
+)
+from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source
+from floor_gate.discover.caller import Caller
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.guess import guess_columns
+from floor_gate.explain.model import Explanation
 
-MOST_OFFERS = 4  # That are printed.
+MOST_OFFERS = 4  # How many ways to read a file a message shows.
 _ABOUT_THE_FILE = {"files", "rows", "header", "encoding", "private", "method", "name"}
-
-
-@dataclass(frozen=True)
-class Caller:
-    """Who asked for the work. The defaults are those of a call from Python."""
-
-    config: Path | None = None
-    progress: Progress = silent
-    say: Callable[[str], None] = logging.getLogger("floor_gate").warning
-    is_command: bool = False  # A command prints advice on what to run next, and has no use for `to_frame()`.
 
 
 @dataclass
@@ -46,6 +45,7 @@ class OpenSplit:
     caller: Caller = field(default_factory=Caller)
     arguments: str | None = None  # The words that name this split to another command.
     config_arguments: str | None = None  # The same without flags, if the config declares it.
+    explanation: Explanation | None = None  # Set if another process has tested it already.
     _parsed: Parsed | None = None
     _extra_columns: tuple[str, ...] = ()
 
@@ -79,11 +79,13 @@ class OpenSplit:
         if self.file_source:
             tables, sides = read_tables(self.source, *self._extra_columns)
         else:
-            tables, sides = [table_from_memory(self.declaration, self.rows)], []
+            request = request_for(self.declaration, self.declaration.name, *self._extra_columns)
+            tables, sides = [with_nested_rows(partial(read_memory, self.rows), request)], []
         return Parsed(self.source, tables, sides, build_split(self.declaration, tables, sides))
 
 
 def open_selection(selection: Selection) -> OpenSplit:
+    """Read the files of a selection. If it names no column, guess the columns, or raise with the likeliest."""
     if selection.keys.keys() & {"right", "wrong", "choices", "choices_in", "key", "text", "label"}:
         return OpenSplit(load_source(selection.declaration(), selection.store))
     paths = expand(selection.keys["files"], selection.store)
@@ -99,13 +101,13 @@ def open_selection(selection: Selection) -> OpenSplit:
 
 
 def _check_other_keys(selection: Selection) -> None:
-    """A fault in the keys that say how to test a split is one whatever its columns are."""
+    """Validate the keys that say how to test a split, since a fault in those does not depend on its columns."""
     others = {key: value for key, value in selection.keys.items() if key not in Reading.model_fields}
     replace(selection, keys=others).declaration({"right": "right", "wrong": "wrong"})
 
 
 def _try_given_keys(selection: Selection, paths: list[str]) -> None:
-    """If the columns can be told without the user's keys, those are at fault, and this raises their error."""
+    """Raise the error that the user's keys cause, if the columns can be guessed without those keys."""
     plain = {key: value for key, value in selection.keys.items() if key in _ABOUT_THE_FILE}
     names_columns = (selection.keys.keys() - plain.keys()) & Reading.model_fields.keys()
     if names_columns and (fit := guess_columns(paths, selection.store, plain).fit):
@@ -113,12 +115,12 @@ def _try_given_keys(selection: Selection, paths: list[str]) -> None:
 
 
 def untested_note(columns: Sequence[str]) -> str:
-    """To follow the flags of a reading."""
+    """Return the remark on untested columns that follows the flags of a guess."""
     return f" (texts that are not tested: {listing(map(quote, columns), 5)})" if columns else ""
 
 
 def as_flags(keys: Mapping[str, Any]) -> str:
-    """The command-line form of a split's keys."""
+    """Write a split's keys as command-line flags."""
     words = []
     for key, value in keys.items():
         flag = key.replace("_", "-")

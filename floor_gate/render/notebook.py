@@ -22,40 +22,40 @@ if TYPE_CHECKING:
 
 
 class ExplainedResult(Result):
-    """What it adds are not fields, so that no dump or certificate holds a dataset's texts."""
+    """A result with its findings and worklist. They are not fields, so that no dump holds a dataset's texts."""
 
     _explanation: Explanation | None = PrivateAttr(default=None)
     _worklist: list[WorkLine] | None = PrivateAttr(default_factory=list)
 
     @classmethod
     def of(cls, explanation: Explanation, worklist: list[WorkLine] | None) -> Self:
-        """A private split has no worklist."""
+        """Build one from an explanation. `worklist` is None for a private split."""
         explained = cls(**dict(explanation.result))
         explained._explanation, explained._worklist = explanation, worklist
         return explained
 
     @property
-    def _explained(self) -> Explanation:
+    def explanation(self) -> Explanation:
         return self._explanation or Explanation(result=self)
 
     @property
     def findings(self) -> list[Finding]:
-        return self._explained.findings
+        return self.explanation.findings
 
     @property
     def outlook(self) -> str | None:
-        return self._explained.outlook
+        return self.explanation.outlook
 
     @property
     def majority(self) -> float | None:
-        return self._explained.majority.share if self._explained.majority else None
+        return self.explanation.majority.share if self.explanation.majority else None
 
     @property
     def by_stratum(self) -> list[StratumScore]:
-        return self._explained.by_stratum
+        return self.explanation.by_stratum
 
     def to_frame(self) -> pd.DataFrame:
-        """The worklist. Edit its `text`, and pass it to `fix` as `edits`."""
+        """Return the worklist. Edit its `text`, and pass it to `fix` as `edits`."""
         import pandas as pd
 
         if self._worklist is None:
@@ -78,7 +78,7 @@ class ExplainedResult(Result):
         return f'<div class="floor-gate tex2jax_ignore mathjax_ignore">{"".join(self._html())}</div>'
 
     def _html(self) -> Iterator[str]:
-        report = SplitReport(Identity(self.name), self._explained)
+        report = SplitReport(Identity(self.name), self.explanation)
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"
         yield from (f"<p>{_text(line.text)}</p>" for line in narrative.summary_lines(report))

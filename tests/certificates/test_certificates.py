@@ -1,5 +1,6 @@
 """Issuing, signing and verifying."""
 
+import base64
 import copy
 import json
 import os
@@ -8,16 +9,17 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 import floor_gate
-from floor_gate.certificates.claim import first_difference
+from floor_gate.certificates.claim import Signature, first_difference
 from floor_gate.certificates.formats import NEWEST_VERSION
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
-from floor_gate.certificates.signing import public_key, signed, signing_key
+from floor_gate.certificates.signing import public_key, signature_holds, signed, signing_key
 from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from tests.support import CONFIG, DATA, PAIRS, ROOT, cue_free, leaky, mirrored, read, write
 
@@ -58,6 +60,17 @@ def changed(document, path, change):
 
 def claiming(document, **claims):
     return changed(document, ("statement", "predicate"), lambda predicate: predicate | claims)
+
+
+def test_a_signature_may_be_in_url_safe_base64():
+    key = Ed25519PrivateKey.from_private_bytes(bytes(32))
+    document = signed({"statement": {"number": 1}, "signatures": []}, key)
+    [signature] = document["signatures"]
+    url_safe = base64.urlsafe_b64encode(base64.b64decode(signature["sig"])).decode()
+    assert url_safe != signature["sig"]
+    spellings = [signature["sig"], url_safe, url_safe.rstrip("="), url_safe[::-1], f"!{url_safe}"]
+    holds = [signature_holds(document, Signature(signature["keyid"], sig), key.public_key()) for sig in spellings]
+    assert holds == [True, True, True, False, False]
 
 
 def test_a_certificate_is_valid_reproducible_and_quotes_no_row(cli, monkeypatch):

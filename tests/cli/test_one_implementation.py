@@ -21,13 +21,13 @@ def data():
     return write("d.jsonl", [row | {"more": f"indeed {row['wrong']}"} for row in rows])
 
 
-@pytest.mark.parametrize("name", ["fix", "repair"])
+@pytest.mark.parametrize("name", ["certify", "fix", "repair", "audit", "scan", "verify"])
 def test_each_flag_is_a_keyword(name):
     parser = argparse.ArgumentParser()
     import_module(f"floor_gate.cli.commands.{name}").add_flags(parser)
     flags = {action.dest for action in parser._actions if action.option_strings}
     keywords = inspect.getfullargspec(getattr(floor_gate, name)).kwonlyargs
-    assert flags - {"help", "format", "hook", *SPLIT_KEYS} == set(keywords)
+    assert flags - {"help", "format", "hook", *SPLIT_KEYS} == {word for word in keywords if not word.startswith("_")}
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,8 @@ def test_each_flag_is_a_keyword(name):
         ("fix", {"keep_options": 1}, "nothing to choose from"),
         ("fix", {"checker": "judge"}, "needs the name of a model"),
         ("fix", {"wanted": "d.jsonl"}, "already exists"),
+        ("certify", {"signing_key": "absent.pem"}, "does not name a file"),
+        ("certify", {"out": "d.jsonl"}, "d.jsonl"),
         ("repair", {"out": "d.jsonl"}, "is the input"),
         ("repair", {"signing_key": "absent.pem"}, "does not name a file"),
     ],

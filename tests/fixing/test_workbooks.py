@@ -155,9 +155,9 @@ def test_a_drawing_is_refused_unless_it_is_empty(book):
         written(drawn("<wsDr><oneCellAnchor/></wsDr>"), Edits({0}))
 
 
-@pytest.mark.parametrize(("command", "search"), [("repair", "find_subset"), ("prune", "prune_split")])
+@pytest.mark.parametrize(("command", "search"), [("repair", "fix.find_subset"), ("prune", "research.prune_split")])
 def test_a_command_refuses_before_its_search(cli, shared, monkeypatch, command, search):
-    monkeypatch.delattr(f"floor_gate.cli.commands.{command}.{search}")
+    monkeypatch.delattr(f"floor_gate.api.{search}")
     done = cli(command, shared / "faults-0.3/links.xlsx", *PAIRS, "--out", "kept.xlsx")
     assert (done.code, list(Path().glob("kept*"))) == (2, [])
     assert re.search("links.xlsx: .*formulas.*--ids-only --out kept.txt", " ".join(done.err.split()))

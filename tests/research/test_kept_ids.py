@@ -49,9 +49,9 @@ def test_inspect_is_given_the_rows_own_ids_which_must_tell_them_apart():
         file_for("inspect", {"d.jsonl": [*rows, ROWS[3] | {"id": "070"}]}, [0])
 
 
-@pytest.mark.parametrize(("command", "search"), [("repair", "find_subset"), ("prune", "prune_split")])
+@pytest.mark.parametrize(("command", "search"), [("repair", "fix.find_subset"), ("prune", "research.prune_split")])
 def test_inspect_is_refused_before_the_search_if_a_file_has_no_ids(cli, monkeypatch, command, search):
-    monkeypatch.delattr(f"floor_gate.cli.commands.{command}.{search}")
+    monkeypatch.delattr(f"floor_gate.api.{search}")
     write("a.jsonl", ROWS)
     write("b.jsonl", leaky(20))
     done = cli(command, "*.jsonl", *PAIRS, "--ids-for", "inspect", "--out", "kept.json")

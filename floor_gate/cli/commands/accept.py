@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import datetime
 
+from floor_gate.cli.commands.check import advise
 from floor_gate.cli.flags import add_config
 from floor_gate.cli.output import emit
 from floor_gate.cli.stderr import ProgressLine, say
@@ -28,7 +29,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.splits) == options.all or (options.reason is not None and not options.reason.strip()):
         raise FloorGateError("Name the splits to accept or pass --all, and say why with --reason.")
-    settings = CheckOptions(named_config=options.config, progress=ProgressLine())
+    settings = CheckOptions(named_config=options.config, progress=ProgressLine(), advise=advise)
     done = accept_splits(Project.locate(options.config), options.splits, options.reason, options.expires, settings)
     entries: list[dict[str, object]] = []
     for name, offer in done.offers.items():

@@ -6,11 +6,12 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from floor_gate.api.certify import certify
+from floor_gate.api.results import report_on
 from floor_gate.certificates.signing import signing_key
-from floor_gate.cli.certifying import write_certificate
 from floor_gate.cli.flags import add_config, add_signing_key, add_sources
 from floor_gate.cli.output import emit_reports, exit_code
-from floor_gate.cli.sources import explain_sources, named_splits
+from floor_gate.cli.sources import named_splits, report_on_each
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import file_stem
 from floor_gate.discover.opening import OpenSplit
@@ -25,21 +26,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    key = signing_key(options.signing_key)
+    is_signed = signing_key(options.signing_key) is not None  # A bad key is refused once, and not for each split.
     in_folder = len(named_splits(options)) > 1 or (options.out and options.out.is_dir())
     written: set[str] = set()
 
-    def certify(opened: OpenSplit, report: SplitReport) -> SplitReport:
-        assert report.result
+    def work(opened: OpenSplit) -> SplitReport:
         path = options.out or Path("certificate.json")
         if in_folder:
-            path = (options.out or Path()) / f"{file_stem(report.name)}.certificate.json"
+            path = (options.out or Path()) / f"{file_stem(opened.declaration.name)}.certificate.json"
         if str(path).casefold() in written:
             raise FloorGateError(f"Two splits would both be written to {path}. Certify them one at a time.")
+        result = certify(opened, out=path, signing_key=options.signing_key)
         written.add(str(path).casefold())
-        write_certificate(report.result, opened.source, path, key)
-        return replace(report, written=Written(certificate=str(path), signed=key is not None))
+        return replace(report_on(opened, result.explanation), written=Written(certificate=str(path), signed=is_signed))
 
-    reports = explain_sources(options, certify, detailed=False)
+    reports = report_on_each(options, work, detailed=False)
     emit_reports(options.format, reports)
     return exit_code(reports)

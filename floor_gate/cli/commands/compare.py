@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from floor_gate.cli.flags import add_config, add_reader, add_sources
-from floor_gate.cli.one_split import Output, optional_reader, parse_and_warn, run_one
-from floor_gate.cli.stderr import ProgressLine
+from floor_gate.api.research import compare
+from floor_gate.cli.flags import add_config, add_reader, add_sources, keywords
+from floor_gate.cli.one_split import Output, read_and_warn, run_one
 from floor_gate.core.errors import FloorGateError
 from floor_gate.discover.opening import OpenSplit
-from floor_gate.research.compare import compare_split
 from floor_gate.research.comparison_report import compare_blocks, compare_figures
 
 
@@ -36,17 +35,8 @@ def run(options: argparse.Namespace) -> int:
         raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
 
     def work(opened: OpenSplit) -> Output:
-        parsed = parse_and_warn(opened, *options.scores)
-        reader = optional_reader(options) if options.scores else None
-        done = compare_split(
-            parsed,
-            options.scores,
-            options.models,
-            invert=options.invert,
-            cue=options.cue,
-            reader=reader,
-            progress=ProgressLine(),
-        )
+        read_and_warn(opened, *options.scores)
+        done = compare(opened, **keywords(compare, options))
         return Output(list(compare_blocks(done)), done.as_json(), 0, list(compare_figures(done)))
 
     return run_one(options, work, options.out)

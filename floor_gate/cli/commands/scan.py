@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from floor_gate.api.scan import scan
+from floor_gate.cli.caller import as_command
 from floor_gate.cli.flags import add_format
 from floor_gate.cli.output import emit
-from floor_gate.cli.stderr import ProgressLine, say, warn
-from floor_gate.data.sources.hub import Hub
-from floor_gate.discover.scan import scan_places
+from floor_gate.cli.stderr import say, warn
 from floor_gate.render.scan import scan_blocks, scan_error, scan_json, warnings_by_kind
 
 
@@ -26,11 +26,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    scan = scan_places(options.paths, options.out, ProgressLine(), processes=True, hub=Hub(say))
-    for name, remark in warnings_by_kind(scan):
+    found = scan(*options.paths, out=options.out, _caller=as_command())
+    for name, remark in warnings_by_kind(found):
         warn([remark], name)
-    emit(options.format, scan_blocks(scan), scan_json(scan))
-    if error := scan_error(scan):
+    emit(options.format, scan_blocks(found), scan_json(found))
+    if error := scan_error(found):
         say(f"error: {error}")
         return 2
-    return 0 if scan.passes else 1
+    return 0 if found.passes else 1

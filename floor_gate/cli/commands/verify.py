@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
-from dataclasses import replace
 from pathlib import Path
 
-from floor_gate.cli.flags import add_config, add_data
+from floor_gate.cli.caller import as_command
+from floor_gate.cli.flags import add_config, add_data, keywords
 from floor_gate.cli.output import emit
-from floor_gate.cli.stderr import ProgressLine, say
+from floor_gate.cli.stderr import say
 from floor_gate.core.errors import FloorGateError
-from floor_gate.data.sources.hub import Hub
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gate.scope import from_hook
@@ -44,25 +43,14 @@ def run(options: argparse.Namespace) -> int:
     if not wanted:
         raise FloorGateError("Name a certificate to verify, such as certificate.json.")
     # Late, because the hook runs on every commit and most touch no certificate.
-    from floor_gate.certificates.signing import public_key
-    from floor_gate.certificates.verify import VerifyOptions, verify_certificate
+    from floor_gate.api.verify import verify
 
-    trusted = list(map(public_key, options.trust or project.trusted_keys()))
-    verify_options = VerifyOptions(
-        trusted,
-        options.data,
-        options.replay,
-        options.any_status,
-        options.no_data,
-        progress=ProgressLine(),
-        config=options.config,
-        hub=Hub(say),
-    )
+    caller = as_command()
     blocks: list[Block] = []
     entries, code = [], 0
     for path, snapshot in wanted:
         try:
-            verification = verify_certificate(path, replace(verify_options, snapshot=snapshot))
+            verification = verify(path, _caller=caller, _snapshot=snapshot, **keywords(verify, options))
         except FloorGateError as error:
             say(f"error: {error}")
             entries.append({"certificate": str(path), "verified": False, "error": str(error)})
