@@ -35,6 +35,20 @@ MODULES = {
 }
 
 
+def rooms_imported_by(room):
+    own = (path for module, path in MODULES.items() if module.split(".")[1:2] == [room])
+    return {name.split(".")[1] for path in own for name in imports(path) if name.startswith("floor_gate.")}
+
+
+def test_only_api_and_cli_import_research():
+    assert {room for room in LAYERS if "research" in rooms_imported_by(room)} == {"research", "api", "cli"}
+
+
+def test_models_know_nothing_of_fixing():
+    assert "core" in rooms_imported_by("models")
+    assert "fixing" not in rooms_imported_by("models")
+
+
 def test_no_modules_import_each_other_in_a_circle():
     """Not even inside a function, or for a type alone."""
     graph = {

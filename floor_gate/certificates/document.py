@@ -7,9 +7,7 @@ import json
 from pathlib import Path
 from typing import Any, NoReturn
 
-import rfc8785
-
-from floor_gate.certificates.formats import VERSIONS
+from floor_gate.certificates.formats import VERSIONS, certificate_model
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import DEPTH, DOCUMENT
@@ -44,39 +42,46 @@ def parse_document(data: bytes, name: str) -> Document:
     return document
 
 
-def check(document: Document, name: str, *, by_schema: bool = True) -> None:
-    """Raise unless it is valid under the version that it names: by that version's models, and `by_schema` too."""
+def check(document: Document, name: str) -> None:
+    """Raise an error unless a certificate fits both the schema and the model of the version that it names."""
+    import rfc8785
+    from jsonschema import Draft202012Validator, exceptions  # It is slow to load, and a commit can do without.
+
     version = dig(document, "statement", "predicate", "schema_version")
-    if version is not None and version not in list(VERSIONS):
+    if version is not None and version not in VERSIONS:
         raise FloorGateError(
             f"{name} has the unknown schema version {quote(version)}; this release reads "
             f"{listing(map(str, VERSIONS))}. Upgrade floor-gate."
         )
     version = int(version or min(VERSIONS))
-    if by_schema:
-        from jsonschema import Draft202012Validator, exceptions  # It is slow to load, and a commit can do without.
-
-        validator = Draft202012Validator(shipped(certificate_schema_name(version)))
-        if error := exceptions.best_match(validator.iter_errors(document)):
-            problem = f"{error.json_path}: {error.message[:160]}"
-            raise FloorGateError(f"{name} does not fit the certificate schema at {problem}. Issue it again.")
+    validator = Draft202012Validator(shipped(certificate_schema_name(version)))
+    if error := exceptions.best_match(validator.iter_errors(document)):
+        problem = f"{error.json_path}: {error.message[:160]}"
+        raise FloorGateError(f"{name} does not fit the certificate schema at {problem}. Issue it again.")
     try:
         payload(document)
     except (rfc8785.CanonicalizationError, UnicodeError) as fault:
         raise FloorGateError(f"{name} holds a value that cannot be signed ({fault}). Issue it again.") from None
-    validated(VERSIONS[version], document, name)
+    validated(certificate_model(version), document, name)
 
 
 def payload(document: Document) -> bytes:
-    """The statement in the one form that re-indenting cannot change."""
+    """Return the statement in its canonical form, which re-indenting cannot change."""
+    import rfc8785
+
     return rfc8785.dumps(document["statement"])
 
 
-def serialised(document: Document, name: str, *, by_schema: bool = True) -> bytes:
-    check(document, name, by_schema=by_schema)
-    data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
+def serialised(document: Document, name: str) -> bytes:
+    check(document, name)
+    data = unchecked_bytes(document)
     DOCUMENT.check(len(data), name)
     return data
+
+
+def unchecked_bytes(document: Document) -> bytes:
+    """Serialise a certificate without validating it. The hook keeps its own so, and `verify` validates them."""
+    return json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
 def write_document(document: Document, path: Path) -> Document | None:

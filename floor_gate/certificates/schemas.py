@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from floor_gate.certificates.formats import VERSIONS
+from floor_gate.certificates.formats import VERSIONS, certificate_model
 from floor_gate.config.document import config_schema
 
 # It follows the live models, and every earlier config fits it once `method = "gate-v1"` is taken out.
@@ -26,8 +26,8 @@ def shipped(name: str) -> Any:
 
 def generated() -> dict[str, dict[str, Any]]:
     schemas = {
-        certificate_schema_name(version): model.model_json_schema(mode="serialization")
-        for version, model in VERSIONS.items()
+        certificate_schema_name(version): certificate_model(version).model_json_schema(mode="serialization")
+        for version in VERSIONS
     }
     schemas[CONFIG_SCHEMA] = config_schema()
     return {

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from floor_gate.cli.stderr import clear_progress, say, warn
 from floor_gate.core.remarks import Remark
 from floor_gate.gate.report import SplitReport
+from floor_gate.render import plain
 from floor_gate.render.blocks import Block, Line
 from floor_gate.render.brief import in_brief
 from floor_gate.render.json_output import dumps, split_json
@@ -20,19 +21,25 @@ def emit(style: str, blocks: Iterable[Block], document: object, annotations: str
     if style == "json":
         sys.stdout.write(dumps(document))
         return
-    from floor_gate.render import terminal
-
+    blocks = list(blocks)
     if style == "text":
-        sys.stdout.write(terminal.render(blocks, sys.stdout))
+        sys.stdout.write(_as_text(blocks))
         return
     from floor_gate.render import github, markdown
 
-    blocks = list(blocks)
     if style == "markdown":
         sys.stdout.write(markdown.render(blocks))
     else:
-        sys.stdout.write(github.without_commands(terminal.render(blocks, sys.stdout)) + annotations)
+        sys.stdout.write(github.without_commands(_as_text(blocks)) + annotations)
         github.write_summary(markdown.render(blocks))
+
+
+def _as_text(blocks: Sequence[Block]) -> str:
+    if (text := plain.render(blocks, sys.stdout)) is not None:
+        return text
+    from floor_gate.render import terminal
+
+    return terminal.render(blocks, sys.stdout)
 
 
 def emit_reports(

@@ -5,9 +5,12 @@ from __future__ import annotations
 import atexit
 import contextlib
 import gc
+import importlib.util
 import io
 import os
 import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
@@ -24,9 +27,20 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Or pydantic would read the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    sys.meta_path.insert(0, _UnusedPartsOfNumPy())
     collect_garbage_seldom()
     if sys.platform == "linux":
         reuse_freed_memory()
+
+
+class _UnusedPartsOfNumPy:
+    """Puts off loading NumPy's Fortran and testing tools until they are used. SciPy imports both, and needs neither."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in ("numpy.f2py", "numpy.testing") else None
+        if spec and spec.loader:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+        return spec
 
 
 def collect_garbage_seldom() -> None:

@@ -20,7 +20,7 @@ _ALIKE = 0.85  # The share of their letters that two names have in common, where
 
 
 def absent(project: Project, split: Declaration, declared: list[Declaration]) -> SplitReport:
-    """It is skipped, unless its data seems to be here under another path."""
+    """Report a private split with no files as skipped, or as an error if its data seems to be under another path."""
     found = next(_misnamed_files(project, split, declared), None)
     if found is None:
         return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), Decision())
@@ -32,38 +32,36 @@ def absent(project: Project, split: Declaration, declared: list[Declaration]) ->
 
 
 def _misnamed_files(project: Project, split: Declaration, declared: list[Declaration]) -> Iterator[str]:
-    """The files near its paths that are named like it, or that it can read. A fork has the tracked ones too."""
+    """Yield the data files near the split's paths that no split covers, and that are named like it or that it reads."""
     disk, repository = project.disk, project.repository
     covered = {path for other in declared for pattern in other.patterns for path in disk.match(pattern)}
-    known = covered.union(repository.index() if repository else ())
+    tracked = repository.index() if repository else {}
     for pattern in split.files:
         folder = posixpath.dirname(fixed_part(pattern))
-        nearest_folder = next(
-            f for f in (PurePosixPath(folder), *PurePosixPath(folder).parents) if _is_here(project, f)
-        )
-        nearby = (path for below in ("*", "*/*") for path in disk.match(str(nearest_folder / below)))
-        strays = [path for path in nearby if path not in known and looks_like_data(path)]
+        existing = next(f for f in (PurePosixPath(folder), *PurePosixPath(folder).parents) if (disk.root / f).is_dir())
+        nearby = (path for below in ("*", "*/*") for path in disk.match(str(existing / below)))
+        strays = [path for path in nearby if path not in covered and looks_like_data(path)]
         yield from (path for path in strays if _is_named_like(path, pattern))
         inside = [
             path for path in strays if posixpath.dirname(path) == folder or (folder and path.startswith(f"{folder}/"))
         ]
-        if inside and repository and any(posixpath.dirname(path) == folder for path in covered):
-            inside = repository.ignored(inside)  # Beside public splits, the others may be a contributor's drafts.
-        yield from (path for path in inside if _can_read(project, split, path))
-
-
-def _is_here(project: Project, folder: PurePosixPath) -> bool:
-    return (project.root / folder).is_dir()
+        suspects = [path for path in inside if path not in tracked]
+        if suspects and repository and any(posixpath.dirname(path) == folder for path in covered):
+            suspects = list(repository.ignored(suspects))  # Beside public splits, the others may be drafts.
+        # If git ignores the split's path, its data is meant to be missing from a fork, which has the tracked files.
+        if inside and repository and not repository.ignored([pattern]):
+            suspects += [path for path in inside if path in tracked]
+        yield from (path for path in suspects if _can_read(project, split, path))
 
 
 def _is_named_like(path: str, pattern: str) -> bool:
-    """Whether its folder and its name each fit the pattern's, or nearly do."""
+    """Say whether a path's folder and name each fit the pattern's, or nearly do."""
     parts = zip(posixpath.split(path.casefold()), posixpath.split(pattern.casefold()), strict=True)
     return all(own == meant or matching([own], meant) or nearest(own, [meant], _ALIKE) for own, meant in parts)
 
 
 def _can_read(project: Project, split: Declaration, path: str) -> bool:
-    """One with a file of labels or keys cannot be tried on a single file, so any may be its data."""
+    """Say whether a file could be the split's data. Any could, if the split needs a file of labels or keys too."""
     if split.side_patterns:
         return True
     source = load_source(split.model_copy(update={"files": [path]}), project.disk, whole=False)

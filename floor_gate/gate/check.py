@@ -176,7 +176,7 @@ class _Run:
             with contextlib.suppress(OSError):  # A replay would run the filter, and so would not agree.
                 path.unlink()  # The one that was kept is of older data.
             return report
-        from floor_gate.certificates.document import serialised, write_document
+        from floor_gate.certificates.document import unchecked_bytes, write_document
         from floor_gate.certificates.issue import issue
 
         key = None
@@ -189,7 +189,7 @@ class _Run:
             write_document(document, path)
             return replace(report, written=Written(certificate=str(path), signed=key is not None))
         try:
-            replace_file(path, serialised(document, str(path), by_schema=False))
+            replace_file(path, unchecked_bytes(document))
         except FloorGateError as error:  # Nobody asked for it, and the verdict stands.
             return report.with_remarks([Remark(code="not_kept", message=f"The certificate was not kept. {error}")])
         return report

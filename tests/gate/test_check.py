@@ -184,6 +184,25 @@ def test_an_untouched_split_and_a_retry_load_no_numerical_library(repo):
     assert modules_loaded("check", "--staged") == (1, {"pydantic"})
 
 
+def test_a_passing_commit_loads_only_what_it_needs(repo):
+    repo.start(mirrored(330))
+    repo.stage({DATA: mirrored(330) + mirrored(12, 1)})
+    script = "import sys; from floor_gate.cli.main import main; print(main(), *sys.modules)"
+    code, *modules = must(sys.executable, "-c", script, "check", "--staged").splitlines()[-1].split()
+    ours = ("api", "certificates.formats.v", "certificates.verify", "discover", "fixing", "models", "research")
+    others = ("rich", "jsonschema", "rfc8785", "cryptography", "jinja2", "scipy.stats", "numpy.f2py.", "unittest")
+    unwanted = (*(f"floor_gate.{name}" for name in ours), *others)
+    assert (code, [name for name in modules if name.startswith(unwanted)]) == ("0", [])
+
+
+def test_evidence_that_was_cached_for_a_waived_change_gets_advice_once_it_is_blocked(repo, cli):
+    repo.start(mirrored(60))
+    write(DATA, [row | {"right": row["right"].rstrip("."), "wrong": row["wrong"] + "."} for row in mirrored(60)])
+    assert cli("check", "--override", "why", *JSON).code == cli("check", "--override", "why").code == 0
+    done = cli("check")
+    assert (done.out, "floor-gate fix" in done.out) == (cli("check", "--no-cache").out, True)
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda data: data.replace(b"NOT_CERTIFIABLE", b"CERTIFIED"), lambda data: data[:200], lambda data: b"\xff"],

@@ -34,9 +34,25 @@ def test_a_mistyped_path_is_an_error_that_names_the_file(repo, cli, declared, re
     assert (done.code, declared in done.err, real in done.err) == (2, True, True)
 
 
+@pytest.mark.parametrize(
+    ("declared", "real"),
+    [("private/tset.jsonl", "private/test.jsonl"), ("secret.jsonl", "held-out.jsonl"), ("data/x.csv", "data/a.jsonl")],
+)
+def test_a_mistyped_path_is_an_error_if_the_data_is_tracked(repo, cli, declared, real):
+    start(repo, declared, "")
+    repo.commit({real: ROWS})
+    done = cli("check", "--staged")
+    assert (done.code, declared in done.err, real in done.err) == (2, True, True)
+
+
+def test_a_fork_passes_though_git_does_not_ignore_the_path(repo, cli):
+    start(repo, "private/test.jsonl", "")
+    assert cli("check", "--staged").code == 0
+
+
 @pytest.mark.parametrize("declared", ["private/test.jsonl", "data/test.jsonl", "hidden/*.jsonl", "test.jsonl"])
 def test_a_fork_passes_whatever_else_it_holds(repo, cli, declared):
-    start(repo, declared, "scores.json\noutputs/\n")
+    start(repo, declared, f"scores.json\noutputs/\n/{declared}\n")
     for path in ("scores.json", "data/scores.json", "private/scores.json"):
         write(path, '[{"accuracy": 0.5}]')
     write("outputs/samples.jsonl", ROWS)

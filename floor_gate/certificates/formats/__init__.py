@@ -1,8 +1,15 @@
 """The stored forms of a certificate, one file each. A released file never changes."""
 
-from floor_gate.certificates.formats import v1, v2, v3
+import importlib
+
 from floor_gate.core.records import Record
 
-# By `schema_version`. All are read, and only the newest is written.
-VERSIONS: dict[int, type[Record]] = {1: v1.Certificate, 2: v2.Certificate, 3: v3.Certificate}
+# The values of `schema_version`. All are read, and only the newest is written.
+VERSIONS = (1, 2, 3)
 NEWEST_VERSION = max(VERSIONS)
+
+
+def certificate_model(version: int) -> type[Record]:
+    """Return a version's model. It is imported on demand, since a commit reads no certificate."""
+    model: type[Record] = importlib.import_module(f"{__name__}.v{version}").Certificate
+    return model
