@@ -38,14 +38,14 @@ class Verification(Record):
 
 @dataclass(frozen=True)
 class Replayed:
-    """A certificate set against its replay."""
+    """How a certificate compares with its replay, which is a new run of its method on the data."""
 
     difference: str | None
     extent: str  # What agrees if nothing differs, and what was not compared.
 
 
 def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
-    """Where a claim departs from the replay. Keys that the replay lacks are not compared."""
+    """Say where a claim first differs from the replay. Keys that the replay lacks are not compared."""
     if isinstance(claimed, dict) and isinstance(replayed, dict):
         pairs = [(f"{path}.{key}".lstrip("."), claimed.get(key), value) for key, value in replayed.items()]
     elif isinstance(claimed, list) and isinstance(replayed, list) and len(claimed) == len(replayed):
@@ -56,7 +56,7 @@ def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
 
 
 def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
-    """The fields that `first_difference` passes over."""
+    """Yield the fields of a claim that the replay lacks, and that `first_difference` therefore skips."""
     if isinstance(claimed, dict) and isinstance(replayed, dict):
         for key, value in claimed.items():
             where = f"{path}.{key}".lstrip(".")
@@ -82,9 +82,9 @@ class Claim:
     form: str  # The format, in words.
     files: dict[str, str]  # The SHA-256 of each, by name.
     keys: dict[str, Any]  # The split's keys as they were stored, with its name, files and method.
-    compare: Callable[[Analysis, Source], Replayed]  # With a replay on these files.
+    compare: Callable[[Analysis, Source], Replayed]  # Compares the certificate with a replay on these files.
     signatures: list[Signature] = field(default_factory=list)
-    # None in a format that holds no digest of the items. Then only the bytes and a replay can bear it out.
+    # None in a format that holds no digest of the items. Then only the hashes and a replay can confirm it.
     result: Result | None = None
 
     @property

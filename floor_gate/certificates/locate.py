@@ -32,13 +32,13 @@ class LeavesRootError(FloorGateError):
 
 
 def require_inside(name: str) -> None:
-    # Windows' rules take both kinds of slash, so they catch what POSIX's do.
+    """Refuse a path that could leave the root. Windows' rules are used, since they take both kinds of slash."""
     if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts or "\0" in name:
         raise LeavesRootError(name)
 
 
 def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) -> Located:
-    """The named files, from the root where most of them match. `data` names the file or folder instead."""
+    """Read the named files from the root where most hashes match, or from `data`, which is a file or a folder."""
     base_names = [PurePosixPath(name).name for name in digests]
     if data is None:
         options = [(root, list(digests)) for root in roots]
@@ -61,7 +61,7 @@ def find_files(digests: dict[str, str], roots: list[Path], data: Path | None) ->
 
 
 def find_on_hub(digests: dict[str, str], store: HubStore, place: str) -> Located:
-    """The named files in a repository on the Hub, where `place` is the first of them, their folder or the root."""
+    """Read the named files from a repository on the Hub. `place` is the first of them, their folder or the root."""
     base_names = [PurePosixPath(name).name for name in digests]
     if place in store.sizes:
         options = [[place, *(posixpath.join(posixpath.dirname(place), name) for name in base_names[1:])]]
@@ -77,7 +77,7 @@ def find_on_hub(digests: dict[str, str], store: HubStore, place: str) -> Located
 
 
 def find_in_git(digests: dict[str, str], folder: str, snapshot: Snapshot) -> Located:
-    """The named files as a commit or the index holds them, from the root or from the certificate's `folder`."""
+    """Read the named files from a commit or the index, under the root or under the certificate's `folder`."""
     found = []
     for start in dict.fromkeys(("", folder)):
         paths = [posixpath.normpath(posixpath.join(start, name)) for name in digests]
@@ -102,7 +102,10 @@ def _best(found: list[Located], digests: dict[str, str]) -> Located:
 
 
 def added_to_split(name: str, located: Located, config_path: Path | None, snapshot: Snapshot | None) -> list[str]:
-    """The other files that a config gives the split of this name, if that split holds a certified file."""
+    """List the files that a config gives the split of this name and that the certificate lacks.
+
+    A split that shares no file with the certificate is another split, so nothing is listed for it.
+    """
     if isinstance(located.store, HubStore):
         return _added_on_hub(name, located)
     certified = [(located.store.root / path).resolve() for path in located.paths]
@@ -133,7 +136,7 @@ def _added_on_hub(name: str, located: Located) -> list[str]:
 
 
 def named_alike(located: Located, shards: int) -> list[str]:
-    """Data files beside several shards whose names begin and end as all of theirs do."""
+    """List the files that look like further shards: those in the same folder whose names begin and end alike."""
     paths = located.paths[:shards]
     folders = {posixpath.dirname(path) for path in paths}
     if shards < 2 or len(folders) > 1:

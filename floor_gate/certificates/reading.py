@@ -1,4 +1,4 @@
-"""From a JSON document in any format to a `Claim`."""
+"""Reading a certificate of any format into a `Claim`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def read_claim(document: Document, name: str) -> Claim:
 
 
 def read_own(document: Document, name: str) -> Claim:
-    """The claim of a certificate in one of floor-gate's own versions."""
+    """Read a certificate that floor-gate wrote, in any of its versions."""
     check(document, name)
     predicate = document["statement"]["predicate"]
     files = {subject["name"]: subject["digest"]["sha256"] for subject in document["statement"]["subject"]}

@@ -9,7 +9,7 @@ from typing import Any
 from floor_gate.certificates.formats import VERSIONS, certificate_model
 from floor_gate.config.document import config_schema
 
-# It follows the live models, and every earlier config fits it once `method = "gate-v1"` is taken out.
+# It is made from today's models, and every earlier config fits it once `method = "gate-v1"` is taken out.
 CONFIG_SCHEMA = "config-v4.schema.json"
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the folder inside the package; a checkout has it alongside.

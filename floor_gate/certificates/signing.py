@@ -32,7 +32,7 @@ def generate_keys(path: Path) -> str:
 
 
 def signing_key(path: Path | None) -> PrivateKey | None:
-    """The private key in the file, else the one in the environment. No message quotes the key."""
+    """Load the private key from the file, or without one from the environment. No message quotes the key."""
     if path and not os.path.isfile(path):
         # The "path" may be the key itself, pasted in the wrong place.
         raise FloorGateError(f"--signing-key does not name a file. Give a path, or put the key in {KEY_VARIABLE}.")
@@ -66,7 +66,7 @@ def key_id(key: PublicKey) -> str:
 
 
 def signed(document: Document, key: PrivateKey) -> Document:
-    """The certificate with this key's signature added, or replaced if it had one."""
+    """Return the certificate with this key's signature, in place of any earlier one by the same key."""
     mine = {"keyid": key_id(key.public_key()), "sig": base64.b64encode(key.sign(_encoding(document))).decode()}
     return {**document, "signatures": [s for s in document["signatures"] if s["keyid"] != mine["keyid"]] + [mine]}
 
@@ -82,7 +82,7 @@ def signature_holds(document: Document, signature: Signature, key: PublicKey) ->
 
 
 def envelope(document: Document) -> Document:
-    """The DSSE envelope, for other verifiers."""
+    """Wrap a certificate in a DSSE envelope, which other verifiers read."""
     body = base64.b64encode(payload(document)).decode()
     return {"payloadType": PAYLOAD_TYPE, "payload": body, "signatures": document["signatures"]}
 

@@ -1,4 +1,4 @@
-"""Is a certificate genuine, is it about this data, and does it read CERTIFIED?"""
+"""Checking that a certificate is genuine, that it is about this data, and that it records a pass."""
 
 from __future__ import annotations
 
@@ -58,6 +58,7 @@ class VerifyOptions:
 
 
 def verify_certificate(path: Path, options: VerifyOptions, document: Document | None = None) -> Verification:
+    """Take the steps in order, up to the first that fails. `document` is the file's content, if it is read already."""
     if options.no_data and not options.trusted:
         raise FloorGateError("--no-data needs a trusted key, or nothing would be checked. Add --trust KEY.pub.")
     if options.no_data and (options.replay or options.data):
@@ -162,7 +163,7 @@ def _uncovered(claim: Claim, located: Located, options: VerifyOptions) -> str | 
 
 
 def _hashes(claim: Claim, located: Located) -> Step:
-    """Compare the files' hashes alone, since the items cannot be read as a method that is not here read them."""
+    """Compare only the files' hashes. This release lacks the method, and so cannot read the items as that did."""
     changed = [file.path for file in located.files if not _same_but_for_line_ends(file, claim.files[file.path])]
     if changed:
         return Step(name="data", outcome="failed", message=f"{listing(changed, 3)} has changed. Certify it again")

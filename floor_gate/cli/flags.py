@@ -91,7 +91,7 @@ def keywords(function: Callable[..., object], options: argparse.Namespace) -> di
 
 
 def with_plain_switches(arguments: Sequence[str]) -> list[str]:
-    """Take `--header false`, which mirrors the config, as `--no-header`."""
+    """Rewrite `--header false` as `--no-header`, and likewise each other switch, since the config spells it so."""
 
     def switch(found: re.Match[str]) -> str:
         return f"--{found[1]}" if found[2].lower() == "true" else f"--no-{found[1]}"

@@ -11,7 +11,7 @@ from floor_gate.cli.flags import StoreOnce, with_plain_switches
 from floor_gate.core.errors import FloorGateError
 from floor_gate.version import __version__
 
-# By job. Each is a file in `commands/`.
+# The commands, grouped by job. Each is a file in `commands/`.
 COMMANDS = {
     "Test a benchmark": {
         "scan": "Find the benchmarks in a folder and test them, with no set-up.",

@@ -116,6 +116,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[OpenSplit], Out
     if len(set(names)) < len(names):
         names = shard_names([f"{argument}/{on_hub.name}." if on_hub else argument for argument, on_hub in named])
     said: set[str] = set()
+    caller = as_command(options.config)
     for (argument, on_hub), name in zip(named, names, strict=True):
         try:
             selection = on_hub or select(argument, keys, options.config)
@@ -132,7 +133,7 @@ def for_each_source(options: argparse.Namespace, work: Callable[[OpenSplit], Out
                 say(f"Reading {argument} as: {as_flags(opened.guessed)}{untested_note(opened.untested)}")
             spelt = shlex.quote(name if selection.declared else argument)
             spelt += f" --config {shlex.quote(str(options.config))}" if options.config else ""
-            opened.caller = as_command(options.config)
+            opened.caller = caller
             opened.arguments = f"{spelt} {as_flags(flags)}".rstrip()
             opened.config_arguments = spelt if selection.declared else None
             yield work(opened)

@@ -33,7 +33,7 @@ def warn(remarks: Iterable[Remark], split: str = "") -> None:
 
 
 class ProgressLine:
-    """In a terminal, one line that rewrites itself, with a bar. In a log, a plain line every few seconds."""
+    """Shows progress: in a terminal as a bar that is redrawn, and in a log as a plain line every few seconds."""
 
     def __init__(self) -> None:
         self._last = -float("inf")

@@ -33,7 +33,10 @@ _AHEAD = 16  # Results that may wait for an earlier one.
 def map_on_cores(
     work: Callable[[In], Out], jobs: Iterable[In], is_small: Callable[[In], bool], patience: float = PATIENCE
 ) -> Iterator[tuple[In, Out]]:
-    """Each job with its result, in order, reading `jobs` only a little ahead.
+    """Yield each job with its result, in order. Small jobs are shared with other processes.
+
+    A plain executor would start more processes, start them for short runs too, and hold every split in memory.
+    Here this process works as well, and reads `jobs` only a little ahead.
 
     `work`, the jobs and the results must pickle, so `work` should return a user's error and not raise it.
     The processes import the main module again: a library call from someone's script should not use this.
@@ -62,7 +65,7 @@ def map_on_cores(
 def worked_ahead(
     work: Callable[[In], Out], entries: Iterable[Entry], job_for: Callable[[Entry], In | None]
 ) -> Iterator[tuple[Entry, Out | None]]:
-    """Each entry with the result of its job, or with None if the caller must do the work itself.
+    """Yield each entry with the result of its job, or with None if the caller must do the work itself.
 
     That is so where `job_for` gives no job, and where the job met a user's error, which is then raised in its turn.
     """

@@ -26,9 +26,10 @@ NO_WORKFLOW = (
 
 
 def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
-    """Those of the repository's config, and the others. Only the card and the config are fetched.
+    """List the splits at a path: those that the repository's config declares, and the others.
 
-    Where the card names a folder's splits, the files that it leaves out are not data.
+    Only the card and the config are fetched. Where the card names a folder's splits,
+    the files that it leaves out are not data.
     """
     store.fetch(store.match(_CARD))  # Here, since the search for splits takes a card that it cannot read for none.
     named = store.match(path) if path else []
@@ -47,7 +48,7 @@ def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candi
 
 
 def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[str], dict[str, str]]:
-    """The declared splits and the other files to scan, and why each split that is too large was not fetched.
+    """Fetch what `scan` reads. Return the declared splits, the other files, and why any was too large to fetch.
 
     All is fetched now, so that a failure stops the scan and does not pass for a file that holds no benchmark.
     """
@@ -69,7 +70,7 @@ def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[
 
 
 def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[Selection]:
-    """A file or a glob is one split. A folder, or the whole repository, has as many as its config or card says."""
+    """Select the splits at a path. A file or glob is one, and a folder has as many as the config or card says."""
     keys = {**keys, **{key: [_inside(store, file) for file in listed(keys[key])] for key in FILE_KEYS if key in keys}}
     declared, candidates = splits_at(store, path)
     if path and store.match(path):
@@ -96,7 +97,7 @@ def only_selection(selections: list[Selection], address: Address) -> Selection:
 
 
 def _inside(store: HubStore, file: str) -> str:
-    """A further file of a split is given by its address, or by its path in the repository."""
+    """Return the path in the repository of a split's further file, which may be given by its address."""
     if (address := Address.of(file)) is None:
         return file
     if address.repository != store.address.repository or address.revision not in (

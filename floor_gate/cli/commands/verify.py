@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
             return 0
     if not wanted:
         raise FloorGateError("Name a certificate to verify, such as certificate.json.")
-    # Late, because the hook runs on every commit and most touch no certificate.
+    # This is imported late, because the hook runs on every commit and most touch no certificate.
     from floor_gate.api.verify import verify
 
     caller = as_command()
