@@ -9,6 +9,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.processes import map_on_cores
 from floor_gate.core.split import Split
 from floor_gate.core.threads import SMALL_SPLIT
+from floor_gate.data.sources.source import Source
 
 Out = TypeVar("Out")
 
@@ -16,6 +17,7 @@ Out = TypeVar("Out")
 class Job(NamedTuple):
     declaration: Declaration
     split: Split
+    source: Source | None = None  # Its files, if the work needs them.
 
     def is_small(self) -> bool:
         return sum(map(len, self.split.texts)) <= SMALL_SPLIT

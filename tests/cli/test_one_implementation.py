@@ -9,6 +9,7 @@ import pytest
 
 import floor_gate
 from floor_gate.cli.flags import SPLIT_KEYS
+from floor_gate.data import load
 from floor_gate.discover.opening import as_flags
 from tests.support import cue_free, write
 
@@ -60,3 +61,14 @@ def test_both_write_the_same_copy(cli, data):
     run = cli("fix", data, "--out", "command.jsonl", *as_flags(given).split(), "--format", "json")
     assert fixed.replaced.texts == run.split["replaced"]["texts"] > 0
     assert Path("python.jsonl").read_bytes() == Path("command.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["certify", "report", "report --out list.csv", "audit", "prune"])
+def test_a_command_parses_a_file_once(cli, monkeypatch, command):
+    parsed, read_rows = [], load.read_rows
+    monkeypatch.setattr(
+        load, "read_rows", lambda data, request: parsed.append(request.file) or read_rows(data, request)
+    )
+    write("d.jsonl", cue_free("pairs", 60, share=0.8))
+    assert cli(*command.split(), "d.jsonl", *as_flags(KEYS).split()).code in (0, 1)
+    assert parsed == ["d.jsonl"]
