@@ -1,134 +1,226 @@
-"""Requests in the OpenAI chat protocol. The official client does the retrying and the timing out."""
+"""Asking a language model many questions, within a budget, and paying for no reply twice."""
 
 from __future__ import annotations
 
-import re
+import json
 import threading
-from collections import Counter
-from collections.abc import Callable
-
-import openai
-from pydantic import ValidationError
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from queue import SimpleQueue
+from typing import TypeVar
 
 from floor_gate.core.errors import FloorGateError
-from floor_gate.core.text import quote
-from floor_gate.models.replies import Completion, KeptReplies, ModelPrompt, Reply, TokenCounts
-from floor_gate.models.server import KEY_VARIABLE, URL_ADVICE, Server
+from floor_gate.core.progress import Progress, silent
+from floor_gate.core.text import plural, quote
+from floor_gate.models.options import MOST_REQUESTS, REQUESTS_AT_ONCE, SECONDS_FOR_A_REPLY, ChatOptions, ChatUsage
+from floor_gate.models.pace import Pace, Stopped
+from floor_gate.models.prompts import JsonObject, Prompt
+from floor_gate.models.protocol import Cause, Completion, Endpoint, Failure, Message
+from floor_gate.models.replies import KeptReplies, Reply, json_in
 
-_SECONDS_TO_CONNECT = 5
-_MOST_FAILURES_IN_A_ROW = 5
-# Servers agree on no codes for these.
-_OF_THE_FORMAT = re.compile(r"response.format|json.schema|structured.output", re.IGNORECASE)
-_OF_ONE_QUESTION = re.compile(
-    r"context.(length|size|window)|too (long|large)|content.(filter|policy|management)|moderation", re.IGNORECASE
-)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-
-class Stopped(BaseException):
-    """No more requests may be made. It is not an `Exception`, since the client would retry after one."""
+FIRST_PAUSE = 0.5  # In seconds. It doubles with each retry.
+_LONGEST_PAUSE = 120
+_TRIES = 3
+_MOST_SETBACKS = 8  # In a row. The pauses between them outlast a limit that is counted by the minute.
+_MOST_WASTED = 10  # Requests in a row that brought nothing usable.
+_SECONDS_TO_FINISH = 10  # For the requests under way when a run ends early, since they are paid for.
+_WORTH_RETRYING = (Cause.RATE_LIMIT, Cause.BUSY, Cause.TIMEOUT, Cause.CONNECTION, Cause.SERVER)
+_FATAL = (Cause.ACCOUNT, Cause.RATE_LIMIT)  # Once any retries are spent.
+_FATAL_AT_FIRST = (*_FATAL, Cause.SETTING, Cause.CONNECTION, Cause.TIMEOUT)  # Until the model has replied.
 
 
 class Chat:
-    """Several threads may ask at once. `counts` has `requests` (with retries), `reused` and the tokens."""
+    """A run's requests to one server.
 
-    def __init__(self, server: Server, most_requests: int, seconds: float, announce: Callable[[], None]) -> None:
-        self.server, self.most_requests, self.kept = server, most_requests, KeptReplies()
-        self.counts: Counter[str] = Counter()
-        self.skipped: Counter[str] = Counter()  # By fault.
-        self.answered: set[str] = set()  # The models that have replied, in this run or an earlier one.
-        self.last_failure: str | None = None
-        self.is_stopped = False
-        self._announce, self._lock, self._failures_in_a_row = announce, threading.Lock(), 0
-        self._client = openai.OpenAI(
-            base_url=server.url,
-            api_key=server.key or "none",
-            timeout=openai.Timeout(seconds, connect=min(seconds, _SECONDS_TO_CONNECT)),
-            # A redirect would take the data to a host that the user was not told of.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._count]}),
+    Making one checks the options and refuses private data, and sends nothing. `what` names the data, as in "the options
+    of quiz.csv". Just before the first request, `tell` is given a sentence that says where that is going.
+    """
+
+    def __init__(
+        self, options: ChatOptions, models: Sequence[str], what: str, tell: Callable[[str], None], *, private: bool
+    ) -> None:
+        server = options.server(what, private=private)
+        timeout = options.timeout or SECONDS_FOR_A_REPLY
+        self._endpoint = Endpoint(server, options.flags, timeout, options.max_tokens)
+        self._pace = Pace(options.parallel or REQUESTS_AT_ONCE, timeout)
+        self._server, self._tell, self._kept = server, tell, KeptReplies(server.url)
+        self._most_requests = options.max_requests or MOST_REQUESTS
+        names = " and ".join(map(quote, dict.fromkeys(models)))
+        self._notice = f"Sending {what} to {names} at {server}, in at most {plural(self._most_requests, 'request')}."
+        self._counts: Counter[str] = Counter()  # By field of `ChatUsage`.
+        self._skipped: Counter[str] = Counter()  # By fault.
+        # These two are by model and schema, so that a good writer cannot hide a useless checker.
+        self._usable: Counter[tuple[str, str]] = Counter()
+        self._wasted: Counter[tuple[str, str]] = Counter()
+        self._last_failure: str | None = None
+        self._at_limit = False
+        self._lock = threading.Lock()
+
+    def ask(self, model: str, prompts: Sequence[Prompt], progress: Progress = silent) -> list[JsonObject | None]:
+        """Return each prompt's reply, in order, or None where it got no usable one. Equal prompts are asked once."""
+        paths = [self._kept.path(model, prompt) for prompt in prompts]
+        distinct = dict(zip(paths, prompts, strict=True))
+        replies = self.each(list(distinct.values()), lambda prompt: self.ask_one(model, prompt), progress)
+        by_path = dict(zip(distinct, replies, strict=True))
+        return [by_path[path] for path in paths]
+
+    def each(
+        self, items: Sequence[Item], work: Callable[[Item], Result], progress: Progress = silent, requests_each: int = 1
+    ) -> list[Result | None]:
+        """Run `work`, which calls `ask_one`, on several items at once, and return its results in order.
+
+        An item that the limit on requests cuts off has None. The threads are daemons, so that a server that hangs
+        cannot keep the program running.
+        """
+        self._kept.prepare()
+        waiting = deque(range(len(items)))
+        running: dict[int, threading.Thread] = {}
+        results: dict[int, Result] = {}
+        ended: SimpleQueue[tuple[int, BaseException | None]] = SimpleQueue()
+
+        def run(at: int) -> None:
+            try:
+                results[at] = work(items[at])
+            except BaseException as error:
+                ended.put((at, error))
+            else:
+                ended.put((at, None))
+
+        try:
+            while running or (waiting and not self._at_limit):
+                while waiting and (not running or self._has_room(len(running) + 1, requests_each)):
+                    at = waiting.popleft()
+                    running[at] = threading.Thread(target=run, args=[at], daemon=True)
+                    running[at].start()
+                at, error = ended.get()
+                del running[at]
+                if error and not isinstance(error, Stopped):
+                    raise error
+                done = f"{len(results):,} of {plural(len(items), 'question')}"
+                progress(f"{done}, {plural(self._counts['requests'], 'request')}", len(results) / len(items))
+        except BaseException:
+            self._pace.stop()
+            deadline = time.monotonic() + _SECONDS_TO_FINISH
+            for thread in filter(threading.Thread.is_alive, running.values()):
+                thread.join(max(deadline - time.monotonic(), 0))
+            raise
+        return [results.get(at) for at in range(len(items))]
+
+    def ask_one(self, model: str, prompt: Prompt) -> JsonObject | None:
+        """Return a prompt's reply, or None if it got no usable one. Call this only from the `work` of `each`."""
+        kept = self._kept.get(model, prompt)
+        reply = kept or self._request(model, prompt)
+        with self._lock:
+            self._counts["reused"] += kept is not None
+            if kept and kept.content is None:
+                self._skipped["refused"] += 1
+            elif reply:
+                self._usable[model, prompt.schema_name] += 1
+                self._wasted[model, prompt.schema_name] = 0
+        return reply.content if reply else None
+
+    def usage(self) -> ChatUsage:
+        return ChatUsage(
+            url=self._server.address,
+            **self._counts,
+            skipped=dict(sorted(self._skipped.items())),
+            last_failure=self._last_failure,
+            at_limit=self._at_limit,
+            replies_folder=str(self._kept.folder),
         )
 
-    def ask(self, model: str, prompt: ModelPrompt, turn: int) -> Reply | None:
-        """None if the server gave none. A later `turn` asks afresh, even in the same words."""
-        request = self.server.url, prompt.body(model), turn
-        reply = self.kept.get(request)
-        is_reused = reply is not None
-        if not is_reused and (reply := self._send(model, prompt)):
-            self.kept.put(request, reply)
+    def _has_room(self, items: int, requests_each: int) -> bool:
+        """Say whether so many items may be under way. One goes alone while replies fail, so that little is wasted."""
         with self._lock:
-            self.counts["reused"] += is_reused
-            if reply:
-                self.answered.add(model)
-            if fault := reply.fault if reply else "unanswered":
-                self.skipped[fault] += 1
-        return reply
+            is_affordable = self._counts["requests"] + requests_each * items <= self._most_requests
+            is_failing = max(self._wasted.values(), default=0) >= _TRIES
+        return is_affordable and not is_failing and items <= self._pace.at_once
 
-    def close(self) -> None:
-        self._client.close()
+    def _request(self, model: str, prompt: Prompt) -> Reply | None:
+        """Ask the server, and ask again more slowly after a failure that may pass."""
+        kind, tries = (model, prompt.schema_name), 0
+        while True:
+            with self._pace.turn() as turn:
+                self._count_request()
+                usable_before = self._usable[kind]
+                try:
+                    completion = self._endpoint.complete(prompt.body(model))
+                    self._pace.replied(turn)
+                    return self._read(model, prompt, completion)
+                except Failure as caught:
+                    failure, cause = caught, caught.cause
+                # A failure that our own haste may have caused is not held against the server.
+                was_hasty = cause is Cause.RATE_LIMIT or (cause in (Cause.TIMEOUT, Cause.BUSY) and turn.under_way > 1)
+                tries += not was_hasty
+                if not was_hasty and self._usable[kind] == usable_before:
+                    self._count_waste(kind, failure)
+                pause = failure.retry_after or FIRST_PAUSE * 2 ** (self._pace.setbacks if was_hasty else tries)
+                is_spent = self._pace.setbacks >= _MOST_SETBACKS if was_hasty else tries >= _TRIES
+                if cause not in _WORTH_RETRYING or is_spent or pause > _LONGEST_PAUSE:
+                    self._give_up(kind, failure)
+                    return None
+                self._pace.slow_down(turn, pause)
 
-    def _count(self, _request: object) -> None:
-        """Runs before each request, and before each retry."""
+    def _count_waste(self, kind: tuple[str, str], failure: Failure) -> None:
+        """Raise after too many failures in a row. A model that has replied before may turn down any number."""
+        if failure.cause is Cause.PENDING or (failure.cause is Cause.QUESTION and self._usable[kind]):
+            return
         with self._lock:
-            if self.is_stopped or self.counts["requests"] >= self.most_requests:
+            self._wasted[kind] += 1
+            if self._wasted[kind] >= _MOST_WASTED:
+                raise self._error(failure, f"Stopped after {_MOST_WASTED} requests in a row brought nothing usable. ")
+
+    def _give_up(self, kind: tuple[str, str], failure: Failure) -> None:
+        """Count a prompt as skipped, or raise if the others would fare no better."""
+        if failure.cause in (_FATAL if self._usable[kind] else _FATAL_AT_FIRST):
+            raise self._error(failure)
+        with self._lock:
+            self._skipped[failure.fault] += 1
+            self._last_failure = f"{self._server} {failure.what}. {failure.advice}"
+
+    def _error(self, failure: Failure, opening: str = "") -> FloorGateError:
+        kept = " The replies so far are kept, and will not be asked for again." if self._usable else ""
+        return FloorGateError(f"{opening}{self._server} {failure.what}. {failure.advice}{kept}")
+
+    def _count_request(self) -> None:
+        with self._lock:
+            if self._counts["requests"] >= self._most_requests:
+                self._at_limit = True
                 raise Stopped
-            if not self.counts["requests"]:
-                self._announce()
-            self.counts["requests"] += 1
+            if not self._counts["requests"]:
+                self._tell(self._notice)
+            self._counts["requests"] += 1
 
-    def _send(self, model: str, prompt: ModelPrompt) -> Reply | None:
-        try:
-            response = self._client.chat.completions.with_raw_response.create(**prompt.body(model))
-            completion = Completion.model_validate_json(response.content)
-        except openai.APIStatusError as error:
-            self._refused(model, error)
-            return None
-        except openai.APITimeoutError:
-            self._failed(model, "did not reply in time", "Check that it is running, or raise --writer-timeout.")
-            return None
-        except openai.APIConnectionError as error:
-            cause = self._quoted(error.__cause__ or error)
-            self._failed(model, f"could not be reached ({cause})", f"Check that it is running. {URL_ADVICE}")
-            return None
-        except ValidationError:
-            is_page = "html" in response.headers.get("content-type", "")
-            self._failed(model, "did not reply in the OpenAI chat protocol", URL_ADVICE, may_pass=not is_page)
-            return None
-        tokens = completion.usage or TokenCounts()
-        with self._lock:
-            self._failures_in_a_row = 0
-            self.counts.update(input_tokens=tokens.prompt_tokens or 0, output_tokens=tokens.completion_tokens or 0)
-        reply = completion.reply(prompt.field, *prompt.limits)
-        return Reply(fault="held_key") if any(map(self.server.shows_key, reply.texts)) else reply
-
-    def _refused(self, model: str, error: openai.APIStatusError) -> None:
-        """Raise if every request would meet this error."""
-        status, body = error.status_code, error.body
-        words = str(body.get("message", body) if isinstance(body, dict) else body or "")
-        said = f"answered {status}" + (f" ({self._quoted(words)})" if words else "")
-        if status in (400, 403, 413, 422) and _OF_ONE_QUESTION.search(words):
-            self.last_failure = f"{self.server} {said}."
-        elif status in (401, 403):  # Its words are left out, since they often hold a part of the key.
-            what = "refused the key" if self.server.key else "needs a key"
-            raise self._error(f"{what} ({status})", f"Set {KEY_VARIABLE} to one that may use {quote(model)} there.")
-        elif _OF_THE_FORMAT.search(str(body)):
-            fix = "Use a server and a model that take `response_format` with a JSON schema (structured outputs)."
-            self._failed(model, said, fix)
-        elif status in (408, 409, 429) or status >= 500:
-            self._failed(model, said, "See to the server or to your quota, and run this again.", may_pass=True)
-        else:
-            fix = f"Check that it has a model called {quote(model)} (--writer, --checker), and check the URL."
-            self._failed(model, said, f"{fix} {URL_ADVICE}")
-
-    def _failed(self, model: str, what: str, fix: str, *, may_pass: bool = False) -> None:
-        """Raise if the model has never replied, unless the trouble `may_pass`; or if nothing gets through any more."""
-        with self._lock:
-            self._failures_in_a_row += 1
-            self.last_failure = f"{self.server} {what}. {fix}"
-            if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW or not (may_pass or model in self.answered):
-                raise self._error(what, fix)
-
-    def _error(self, what: str, fix: str) -> FloorGateError:
-        kept = " The replies so far are kept, and will not be asked for again." if self.answered else ""
-        return FloorGateError(f"{self.server} {what}. {fix}{kept}")
-
-    def _quoted(self, words: object) -> str:
-        return quote(self.server.without_key(str(words)), 200)
+    def _read(self, model: str, prompt: Prompt, completion: Completion) -> Reply:
+        """Keep and return a usable reply, or raise `Failure`. Of the others only the model's own refusal is kept."""
+        if tokens := completion.usage:
+            with self._lock:
+                self._counts.update(input_tokens=tokens.prompt_tokens or 0, output_tokens=tokens.completion_tokens or 0)
+        ending, message = completion.choice.finish_reason, completion.choice.message or Message()
+        another = f"Try another model than {quote(model)}."
+        if message.refusal:
+            self._kept.put(model, prompt, Reply(content=None))
+            raise Failure(
+                Cause.QUESTION, f"gave a refusal ({self._server.quoted(message.refusal)})", another, "refused"
+            )
+        if ending and ending.startswith("content_filter"):
+            raise Failure(Cause.QUESTION, f"filtered the reply out ({self._server.quoted(ending)})", another, "refused")
+        if ending == "length":
+            cap = "Raise --max-tokens, or leave it out" if self._endpoint.max_tokens else "Raise the server's own limit"
+            advice = f"{cap}: a model's thinking counts as tokens too."
+            raise Failure(Cause.REPLY, "cut the reply off at the limit on tokens", advice, "cut_off")
+        if not message.text.strip():
+            raise Failure(Cause.REPLY, "gave an empty reply", another, "empty")
+        content = json_in(message.text, prompt)
+        if self._server.shows_key(json.dumps(content)):
+            raise Failure(Cause.REPLY, "gave a reply that quotes the key", "Check the server.", "held_key")
+        if fault := "not_json" if content is None else prompt.fault(content):
+            what = f"gave a reply that is not the JSON that was asked for ({self._server.quoted(message.text)})"
+            raise Failure(Cause.REPLY, what, another, fault)
+        reply = Reply(content=content)
+        self._kept.put(model, prompt, reply)
+        return reply

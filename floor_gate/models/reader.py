@@ -6,6 +6,7 @@ import hashlib
 import json
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from floor_gate.core.text import quote
 from floor_gate.stats.sample import FOLDS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_FEWEST_DIMENSIONS = 4  # Fewer numbers for a text are a classifier's scores, whatever they are called.
 _INTEGER_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 _BATCH, _MOST_TOKENS = 64, 256
 _RIDGE = 1.0
@@ -26,7 +29,7 @@ _CHUNK = 1 << 20
 
 
 class Embedder:
-    """`model` is a Hugging Face name or a folder, with an ONNX model and its tokenizer."""
+    """Turns texts into vectors. `model` is a Hugging Face name or a folder, with an ONNX model and its tokenizer."""
 
     def __init__(self, model: str) -> None:
         try:
@@ -47,7 +50,7 @@ class Embedder:
             raise FloorGateError(f"{model} cannot be loaded ({quote(error, 200)}). Fetch it again.") from None
 
     def embed(self, texts: Sequence[str], progress: Progress) -> Array:
-        """Mean-pooled, of unit length, from the first 256 tokens of each text."""
+        """Return a vector of unit length for each text: the mean over its first 256 tokens."""
         order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
         batches = []
         for start in range(0, len(order), _BATCH):
@@ -80,12 +83,22 @@ class Embedder:
                 f"{self.model} cannot be run ({quote(error, 200)}). It must take any number of texts, of up to "
                 f"{_MOST_TOKENS} tokens from its own tokenizer. Export it so, or name another."
             ) from None
+        if not _are_embeddings(self._session.get_outputs()[0].name, states, mask):
+            raise FloorGateError(f"{self.model} gives no embeddings. Name a sentence encoder, such as {DEFAULT_MODEL}.")
         pooled: Array = states if states.ndim == 2 else (states * mask[:, :, None]).sum(axis=1)
         return pooled
 
 
+def _are_embeddings(name: str, states: Any, mask: Array) -> bool:
+    """Say whether a model's output is a vector for each text or token, and not its scores for classes or words."""
+    if "logits" in name or not isinstance(states, np.ndarray) or states.dtype.kind != "f":
+        return False
+    is_shaped = states.shape[:-1] in (mask.shape, mask.shape[:1]) and states.shape[-1] >= _FEWEST_DIMENSIONS
+    return is_shaped and bool(np.isfinite(states).all() and (states.any() or not mask.any()))
+
+
 def ridge_probe(vectors: Array, folds: Array) -> Callable[[Array], Array]:
-    """Out-of-fold ridge scores, which are linear in the labels and so cost two products a fold."""
+    """Return a function from labels to out-of-fold ridge scores. They are linear, so they cost two products a fold."""
     fits = []
     for fold in range(FOLDS):
         training = folds != fold
@@ -104,7 +117,7 @@ def ridge_probe(vectors: Array, folds: Array) -> Callable[[Array], Array]:
 
 
 def _sha256(paths: Sequence[Path]) -> str:
-    """The digest of the files, end to end. They can be gigabytes, so they are read in pieces."""
+    """Hash the files, end to end. They can be gigabytes, so they are read in pieces."""
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
@@ -132,13 +145,21 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def _from_hub(model: str) -> list[Path]:
-    name, graph = _fetch(model, *_GRAPH_FILES)
-    weights = [_fetch(model, posixpath.join(posixpath.dirname(name), file))[1] for file in _weight_names(graph)]
-    return [graph, _fetch(model, _TOKENIZER_FILE)[1], *weights]
+    """Fetch a model's files. The default model is pinned, so that results repeat, but a mirror may have only `main`."""
+    if model == DEFAULT_MODEL:
+        with suppress(FloorGateError):
+            return _at_revision(model, DEFAULT_REVISION)
+    return _at_revision(model, "main")
 
 
-def _fetch(model: str, *names: str) -> tuple[str, Path]:
-    """The first of these files that is in the cache, or else the first that can be downloaded."""
+def _at_revision(model: str, revision: str) -> list[Path]:
+    name, graph = _fetch(model, revision, *_GRAPH_FILES)
+    weights = [posixpath.join(posixpath.dirname(name), file) for file in _weight_names(graph)]
+    return [graph, *(_fetch(model, revision, file)[1] for file in (_TOKENIZER_FILE, *weights))]
+
+
+def _fetch(model: str, revision: str, *names: str) -> tuple[str, Path]:
+    """Return the first of these files that is in the cache, or else the first that can be downloaded."""
     try:
         from huggingface_hub import hf_hub_download
     except ImportError:
@@ -147,7 +168,7 @@ def _fetch(model: str, *names: str) -> tuple[str, Path]:
     for cached in (True, False):
         for name in names:
             try:
-                return name, Path(hf_hub_download(model, name, local_files_only=cached))
+                return name, Path(hf_hub_download(model, name, revision=revision, local_files_only=cached))
             except Exception as error:  # Its errors come from whichever HTTP library it uses.
                 cause = type(error).__name__
     raise FloorGateError(
@@ -157,7 +178,7 @@ def _fetch(model: str, *names: str) -> tuple[str, Path]:
 
 
 def _weight_names(graph: Path) -> list[str]:
-    """The files that a graph names for its weights, relative to its own folder."""
+    """List the files that a graph names for its weights, relative to its own folder."""
     try:
         import onnx
     except ImportError:
@@ -174,7 +195,7 @@ def _weight_names(graph: Path) -> list[str]:
 
 
 def _locations(message: Any) -> Iterator[str]:
-    """A tensor may sit in an initialiser, an attribute, a subgraph or a function, so every part is visited."""
+    """Yield the file of each external tensor. One may sit in an attribute or a subgraph, so every part is visited."""
     for field, value in message.ListFields():
         if field.name == "external_data":
             yield from (entry.value for entry in value if entry.key == "location")

@@ -1,112 +1,58 @@
-"""A request to a model and its reply, which is kept on the disk so that nothing is paid for twice."""
+"""Reading a model's reply, and keeping it on the disk so that nothing is paid for twice."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
+import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
+from pydantic_core import from_json
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.storage import read_bytes, replace_file
-
-_MOST_TEXTS = 100
-_SPARE_CHARACTERS = 300
-_SPARE_TOKENS = 2048  # Some models think before they write.
-
-
-class ModelPrompt(NamedTuple):
-    instructions: str
-    message: str
-    schema: str  # The name of the reply's JSON schema.
-    field: str  # Its one list of texts.
-    longest: int  # The characters in the longest text that is expected back.
-    expected: int  # How many texts.
-
-    def body(self, model: str) -> dict[str, Any]:
-        """As a request for a chat completion."""
-        schema = {
-            "type": "object",
-            "properties": {self.field: {"type": "array", "items": {"type": "string"}}},
-            "required": [self.field],
-            "additionalProperties": False,
-        }
-        return {
-            "model": model,
-            "messages": [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.message}],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": self.schema, "strict": True, "schema": schema},
-            },
-            "max_completion_tokens": _SPARE_TOKENS + self.expected * self.longest // 2,
-        }
-
-    @property
-    def limits(self) -> tuple[int, int]:
-        """How many texts, and how many characters in one, make a reply far too long."""
-        return _MOST_TEXTS + self.expected, _SPARE_CHARACTERS + 4 * self.longest
-
+from floor_gate.models.prompts import JsonObject, Prompt
 
 FOLDER_VARIABLE = "FLOOR_GATE_REPLIES"
 
 
 class Reply(Record):
-    """The texts that a model listed, or why its reply is of no use."""
+    """A usable reply, or with no `content`, the model's own refusal. Nothing else is kept."""
 
-    texts: list[str] = []
-    fault: str | None = None
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
+    content: JsonObject | None
 
 
-class _Ending(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
+def json_in(text: str, prompt: Prompt) -> JsonObject | None:
+    """Return the object in a reply that fits the prompt's schema, if there is one.
 
+    Some servers ignore the schema, so the object may follow the model's thinking, or stand in a fence or in prose.
+    """
+    from jsonschema import Draft202012Validator  # It is slow to import.
 
-class TokenCounts(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class Completion(BaseModel):
-    """What is used of a server's response. The client takes any response on trust."""
-
-    choices: list[_Ending]
-    usage: TokenCounts | None = None
-
-    def reply(self, field: str, most_texts: int, most_characters: int) -> Reply:
-        """The list called `field` in its JSON, which is far too long if it has more texts than these, or longer."""
-        ending = self.choices[0] if self.choices else _Ending(message=_Message())
-        if ending.message.refusal or ending.finish_reason == "content_filter":
-            return Reply(fault="refused")
-        if ending.finish_reason == "length":
-            return Reply(fault="cut_off")
-        if not (content := (ending.message.content or "").strip()):
-            return Reply(fault="empty")
-        try:
-            reply = Reply.model_validate_json(json.dumps({"texts": json.loads(content)[field]}))
-        except (ValueError, TypeError, KeyError, RecursionError):
-            return Reply(fault="not_json")
-        is_too_long = len(reply.texts) > most_texts or max(map(len, reply.texts), default=0) > most_characters
-        return Reply(fault="too_long") if is_too_long else reply
+    validator = Draft202012Validator(prompt.schema | {"additionalProperties": True})
+    answer = re.sub(r"(?s)\A(.*?</think>|\s*<think>.*)", "", text)
+    braced = (part[part.find("{") : part.rfind("}") + 1] for part in (*answer.split("```")[1::2], answer))
+    for part in (text, *braced):
+        with suppress(ValueError):
+            found: JsonObject = from_json(part.encode())
+            if validator.is_valid(found):
+                return found
+    return None
 
 
 class KeptReplies:
-    """A file for each request. They are in the user's cache, since a repeated run has to name another --out."""
+    """A folder with a file for each request. It is in the user's cache, since a repeated run names another --out."""
 
-    def __init__(self) -> None:
+    def __init__(self, url: str) -> None:
         from platformdirs import user_cache_path
 
         self.folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("floor-gate") / "replies")
+        self._url = url
 
     def prepare(self) -> None:
         """Make the folder, for its owner alone, before anything is paid for."""
@@ -119,16 +65,18 @@ class KeptReplies:
                 f"Set {FOLDER_VARIABLE} to a folder that you can write to."
             ) from None
 
-    def get(self, request: object) -> Reply | None:
-        """None if it was never kept, or its file is damaged."""
-        path = self._path(request)
+    def path(self, model: str, prompt: Prompt) -> Path:
+        """Return the file for a request's reply. The cap on tokens has no part in it, since a kept reply is whole."""
+        request = json.dumps([self._url, prompt.body(model), prompt.turn], sort_keys=True)
+        return self.folder / hashlib.sha256(request.encode()).hexdigest()
+
+    def get(self, model: str, prompt: Prompt) -> Reply | None:
+        """Return the kept reply, or None if there is none or its file is damaged."""
+        path = self.path(model, prompt)
         try:
             return Reply.model_validate_json(read_bytes(path)) if path.exists() else None
         except ValidationError:
             return None
 
-    def put(self, request: object, reply: Reply) -> None:
-        replace_file(self._path(request), reply.model_dump_json().encode())
-
-    def _path(self, request: object) -> Path:
-        return self.folder / hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+    def put(self, model: str, prompt: Prompt, reply: Reply) -> None:
+        replace_file(self.path(model, prompt), reply.model_dump_json().encode())

@@ -9,7 +9,7 @@ import pytest
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import silent
-from floor_gate.models.reader import Embedder
+from floor_gate.models.reader import DEFAULT_MODEL, DEFAULT_REVISION, Embedder
 from tests.support import missing, write
 
 WORDS = ["?", "red", "green", "blue"]
@@ -22,7 +22,7 @@ def _extra():
         missing("the reader extra")
 
 
-def export(folder, *, integer="INT64", tokens=TOKENS, weights=None, second="position_ids"):
+def export(folder, *, integer="INT64", tokens=TOKENS, weights=None, second="position_ids", output="states"):
     """Each token's state is its word's vector plus its place's."""
     import onnx
     from onnx import helper, numpy_helper
@@ -31,13 +31,16 @@ def export(folder, *, integer="INT64", tokens=TOKENS, weights=None, second="posi
     nodes = [
         helper.make_node("Gather", ["tokens", "input_ids"], ["by_word"]),
         helper.make_node("Gather", ["places", second], ["by_place"]),
-        helper.make_node("Add", ["by_word", "by_place"], ["states"]),
+        helper.make_node("Add", ["by_word", "by_place"], [output]),
     ]
     kind = getattr(onnx.TensorProto, integer)
     inputs = [helper.make_tensor_value_info(name, kind, ["texts", "tokens"]) for name in ("input_ids", second)]
-    output = helper.make_tensor_value_info("states", onnx.TensorProto.FLOAT, ["texts", "tokens", 8])
-    tables = [numpy_helper.from_array(tokens, "tokens"), numpy_helper.from_array(PLACES, "places")]
-    graph = helper.make_graph(nodes, "encoder", inputs, [output], tables)
+    states = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["texts", "tokens", tokens.shape[1]])
+    tables = [
+        numpy_helper.from_array(tokens, "tokens"),
+        numpy_helper.from_array(PLACES[:, : tokens.shape[1]], "places"),
+    ]
+    graph = helper.make_graph(nodes, "encoder", inputs, [states], tables)
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
     Path(folder).mkdir()
     onnx.save(model, f"{folder}/model.onnx", save_as_external_data=bool(weights), location=weights, size_threshold=0)
@@ -86,6 +89,31 @@ def test_a_model_that_cannot_embed_the_texts_is_an_error_not_a_crash():
         Embedder(export("other", second="pixel_values")).embed(["red"], silent)
     with pytest.raises(FloorGateError, match="cannot be run"):
         Embedder(export("short")).embed(["red " * 9], silent)
+
+
+@pytest.mark.parametrize("how", [{"output": "logits"}, {"tokens": TOKENS[:, :2]}, {"tokens": TOKENS * np.nan}])
+def test_a_model_that_gives_no_embeddings_is_refused(how):
+    with pytest.raises(FloorGateError, match="gives no embeddings"):
+        Embedder(export("m", **how)).embed(["red blue"], silent)
+
+
+@pytest.mark.parametrize(
+    ("model", "served", "taken"),
+    [
+        (DEFAULT_MODEL, ["main", DEFAULT_REVISION], DEFAULT_REVISION),
+        (DEFAULT_MODEL, ["main"], "main"),
+        ("some/encoder", ["main", DEFAULT_REVISION], "main"),
+    ],
+)
+def test_the_default_model_is_pinned_where_its_revision_is_served(monkeypatch, model, served, taken):
+    for at, revision in enumerate(served):
+        export(revision, tokens=TOKENS + at)
+
+    def download(_model, name, revision, **_):
+        return Path(revision, Path(name).name).resolve(strict=True)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert Embedder(model).sha256 == Embedder(taken).sha256
 
 
 def test_external_weights_are_found_in_the_cache_of_hugging_face(monkeypatch):

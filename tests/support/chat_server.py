@@ -2,10 +2,31 @@
 
 import contextlib
 import json
+import os
 import re
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def only_this_machine(tmp_path, monkeypatch):
+    """No real key, server, proxy or cache is used, looking up any other host fails, and retries hardly wait."""
+
+    def only_loopback(host, *rest, look_up=socket.getaddrinfo, **options):
+        assert host == "127.0.0.1", host
+        return look_up(host, *rest, **options)
+
+    for name in [name for name in os.environ if name.startswith("OPENAI_") or name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("FLOOR_GATE_REPLIES", str(tmp_path / "replies"))
+    monkeypatch.setattr("floor_gate.models.chat.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
 
 
 class Request(NamedTuple):
@@ -25,6 +46,7 @@ class Response(NamedTuple):
     status: int
     body: object
     headers: tuple = ()
+    seconds_a_byte: float = 0
 
 
 def says(content, finish_reason="stop", **message):
@@ -38,7 +60,7 @@ def fails(status, message="", **headers):
 
 
 class ScriptedServer:
-    """It writes the `answers` to each question, and vouches for all but those that are `really_right`.
+    """It writes the `answers` to each question, and vouches for all but those that are `really_right`. It guesses A.
 
     `script(request, number)` may give a `Response` in place of that. Requests are numbered from 1.
     """
@@ -51,10 +73,12 @@ class ScriptedServer:
         with self._lock:
             self.requests.append(request)
             number = len(self.requests)
-        if request.path != "/v1/chat/completions":
+        if urlsplit(request.path).path != "/v1/chat/completions":
             return fails(404, "File Not Found")
         if scripted := self.script(request, number):
             return scripted
+        if request.schema == "guess":
+            return says({"option": "A"})
         if request.schema == "verdicts":
             return says({"surely_wrong": [one for one in request.tagged("candidate") if one not in self.really_right]})
         return says({"wrong": self.answers.get(request.tagged("question")[0].strip(), [])})
@@ -65,13 +89,13 @@ class _Listener(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def chat_server(answers):
+def chat_server(answers=None):
     server = ScriptedServer(answers)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status, sent, headers = server.respond(Request(self.path, self.headers["Authorization"], body))
+            status, sent, headers, slowness = server.respond(Request(self.path, self.headers["Authorization"], body))
             data = sent if isinstance(sent, bytes) else json.dumps(sent).encode()
             with contextlib.suppress(ConnectionError):  # The client has given up.
                 self.send_response(status)
@@ -79,7 +103,9 @@ def chat_server(answers):
                     self.send_header(name, value)
                 self.send_header("Content-Length", str(len(data)))
                 self.end_headers()
-                self.wfile.write(data)
+                for part in re.findall(b"(?s).", data) if slowness else [data]:
+                    self.wfile.write(part)
+                    server.closing.wait(slowness)
 
         def log_message(self, *_):
             pass

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
-from floor_gate.core.text import plural, quote
-from floor_gate.models.server import Server
+from floor_gate.models import options as chat_options
+from floor_gate.models.options import ChatOptions
+from floor_gate.models.server import Flags
 
 if TYPE_CHECKING:
     from floor_gate.fixing.writer.writer import ModelWriter
 
-MOST_REQUESTS, SECONDS_FOR_A_REPLY = 2000, 120
+MOST_REQUESTS, SECONDS_FOR_A_REPLY = chat_options.MOST_REQUESTS, chat_options.SECONDS_FOR_A_REPLY
 
 
 @dataclass(frozen=True)
 class WriterOptions:
-    """Named as the flags are. None stands for the default."""
+    """The writer's settings, named as its flags are. None stands for the default."""
 
     writer: str | None = None
     writer_url: str | None = None
@@ -30,40 +29,32 @@ class WriterOptions:
     max_requests: int | None = None
     writer_timeout: float | None = None
     send_private: bool | None = None
+    parallel: int | None = None
+    max_tokens: int | None = None
 
 
 def writer_for(
     options: WriterOptions, split: Split, tell: Callable[[str], None], progress: Progress = silent, *, private: bool
 ) -> ModelWriter | None:
-    """None if no writer is named. `tell` is told where the data is going, just before any goes."""
+    """Return the writer, or None if none is named. `tell` is told where the data is going, just before any goes."""
     if not options.writer:
         for name in (name for name, value in vars(options).items() if value is not None and value is not False):
             raise FloorGateError(f"--{name.replace('_', '-')} needs the name of a model. Give --writer MODEL.")
         return None
-    for flag, value in (("--max-requests", options.max_requests), ("--writer-timeout", options.writer_timeout)):
-        if value is not None and not 0 < value < math.inf:
-            raise FloorGateError(f"{flag} is {value}. Give a number above 0.")
-    server = Server.at(options.writer_url)
-    if private and not options.send_private:
-        raise FloorGateError(
-            f"{split.name} is private, and --writer would send its questions and right answers to {server}. "
-            "If that server may see them, add --send-private."
-        )
-    if not (find_spec("openai") and find_spec("platformdirs")):
-        raise FloorGateError(
-            '--writer needs the `writer` extra. Install it with `pip install ".[writer]"` in a clone of floor-gate, '
-            "or `pip install openai platformdirs`."
-        )
     from floor_gate.fixing.writer.writer import ModelWriter
     from floor_gate.models.chat import Chat
 
-    checker, most = options.checker or options.writer, options.max_requests or MOST_REQUESTS
-    models = " and ".join(map(quote, dict.fromkeys([options.writer, checker])))
-    notice = (
-        f"Sending questions of {split.name}, with their passages and answers, to {models} at {server}, "
-        f"in at most {plural(most, 'request')}."
+    asking = ChatOptions(
+        Flags("--writer", "--writer-url", "--writer-timeout"),
+        url=options.writer_url,
+        parallel=options.parallel,
+        max_tokens=options.max_tokens,
+        max_requests=options.max_requests,
+        timeout=options.writer_timeout,
+        send_private=options.send_private,
     )
-    if not split.questions:
-        notice += " No `question` is named, so only the answers go. If there is one, stop, and add --question COLUMN."
-    chat = Chat(server, most, options.writer_timeout or SECONDS_FOR_A_REPLY, lambda: tell(notice))
+    checker = options.checker or options.writer
+    what = f"the questions and answers of {split.name}" if split.questions else f"the answers of {split.name}"
+    hint = "" if split.questions else " No `question` is named. If there is one, stop, and add --question COLUMN."
+    chat = Chat(asking, [options.writer, checker], what, lambda notice: tell(notice + hint), private=private)
     return ModelWriter(chat, options.writer, checker, progress)

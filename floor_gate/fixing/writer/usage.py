@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-from floor_gate.core.records import Record
+from floor_gate.models.options import ChatUsage
 
 
-class WriterUsage(Record):
+class WriterUsage(ChatUsage):
     model: str
     checker: str
-    url: str
-    requests: int = 0  # Made in this run, with retries.
-    input_tokens: int = 0  # As the server counts them.
-    output_tokens: int = 0
-    reused: int = 0  # Replies kept from an earlier run.
-    questions: int  # Those that the writer replied about.
+    questions: int  # Those that the writer gave a usable reply about.
     checked: int  # The new answers that the checker gave its verdict on.
     vouched: int  # Those of them that became candidates.
-    skipped: dict[str, int]  # Replies, by fault.
-    last_failure: str | None
-    at_limit: bool  # Whether the limit on requests left a question unasked.
-    replies_folder: str
     candidates_file: str | None

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 import floor_gate
-from benchmarks.real_data import DECLARED
 from tests.support import FLOOR_GATE, PAIRS, ROWS, cue_free, mirrored, must, read, read_rows, write
 from tests.support.chat_server import chat_server, fails, says
 
@@ -34,14 +33,14 @@ def server():
 
 
 @pytest.mark.slow
-def test_one_command_takes_a_split_to_a_pass_and_nothing_is_paid_for_twice(cli, server, monkeypatch):
+def test_one_command_takes_a_split_to_a_pass_and_its_candidates_give_the_same_copy(cli, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     server.really_right = {answers[0] for answers in server.answers.values()}
-    troubles = {1: fails(429, **{"Retry-After": "0.01"}), 5: fails(500), 9: says("Certainly!")}
+    troubles = {1: fails(429, **{"Retry-After": "0.01"}), 5: fails(500), 9: says(None, refusal="No.")}
     server.script = lambda _, number: troubles.get(number)
     done = cli(*FIX, *server.flags, "--out", "fixed.jsonl", "--format", "json")
     usage, made = done.split["writer"], len(server.requests)
-    assert (done.code, usage["requests"], usage["skipped"]) == (0, made, {"not_json": 1})
+    assert (done.code, usage["requests"], usage["skipped"]) == (0, made, {"refused": 1})
     assert (usage["input_tokens"], f'"pen" at {server.url}' in done.err) == (10 * (made - 2), True)
     assert usage["questions"] < 100
     fixed = read_rows("fixed.jsonl")
@@ -51,10 +50,8 @@ def test_one_command_takes_a_split_to_a_pass_and_nothing_is_paid_for_twice(cli, 
         assert {line["source"] for line in csv.DictReader(sheet)} == {"model-written by pen, checked by pen"}
     assert not any(KEY in text for text in [done.text, *(read(path) for path in Path().rglob("*") if path.is_file())])
 
-    again = cli(*FIX, *server.flags, "--out", "again.jsonl")
-    assert ("Made 0 requests" in again.out, "Sending" in again.err) == (True, False)
     assert cli(*FIX, "--candidates", "fixed.candidates.jsonl", "--out", "offline.jsonl").code == 0
-    assert (read("again.jsonl"), read("offline.jsonl")) == (read("fixed.jsonl"),) * 2
+    assert read("offline.jsonl") == read("fixed.jsonl")
     assert (read("offline.changes.csv"), len(server.requests)) == (read("fixed.changes.csv"), made)
 
 
@@ -67,11 +64,13 @@ def test_at_the_limit_the_copy_is_written_and_the_advice_keeps_what_was_bought(c
 
 
 @pytest.mark.slow
-def test_a_checker_that_vouches_for_nothing_ends_it_after_a_round(cli, server):
+def test_a_checker_that_vouches_for_nothing_ends_it_after_a_round_and_a_rerun_is_free(cli, server):
     server.script = lambda request, _: request.schema == "verdicts" and says({"surely_wrong": []})
     done = cli(*FIX, *server.flags, "--out", "fixed.jsonl", "--format", "json")
     assert (done.code, len(server.requests)) == (1, 2 * done.split["wanted"])
     assert (read("fixed.jsonl"), Path("fixed.candidates.jsonl").exists()) == (read("quiz.jsonl"), False)
+    again = cli(*FIX, *server.flags, "--out", "again.jsonl")
+    assert ("Made 0 requests" in again.out, "Sending" in again.err) == (True, False)
 
 
 @pytest.mark.slow
@@ -143,15 +142,3 @@ def test_the_gate_loads_no_writer_and_fix_no_client():
         "import floor_gate.cli.commands.fix; print('openai' in sys.modules)"
     )
     assert must(sys.executable, "-c", script).split() == ["False", "False"]
-
-
-@pytest.mark.slow
-def test_halueval_is_certified_in_two_requests_a_question(shared):
-    declared = DECLARED["HaluEval QA"]
-    rows = read_rows(source := shared / declared.files[0])
-    lines = read_rows(shared / "candidates/halueval-qa.jsonl")
-    with chat_server({rows[line["row"]]["question"].strip(): line["wrong"] for line in lines}) as server:
-        keys = {"right": declared.right, "wrong": declared.wrong, "question": "question", "method": "gate-v2"}
-        fixed = floor_gate.fix(source, writer="pen", writer_url=server.url, **keys)
-    assert (fixed.result.status, fixed.rows, fixed.writer.skipped) == ("CERTIFIED", 500, {})
-    assert len(server.requests) <= 2 * 500
