@@ -31,7 +31,7 @@ from floor_gate.discover.untested import read_declared
 from floor_gate.explain.analysis import analyse
 from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
-from floor_gate.fixing.advice import with_candidate_columns
+from floor_gate.fixing.advice import with_advice
 from floor_gate.gate.report import Identity, SplitReport, Written
 from floor_gate.stats.methods.registry import DEFAULT_METHOD
 
@@ -99,7 +99,7 @@ def scan_places(
         if isinstance(outcome, str):
             reader.skipped.append(SkippedFile(job.declaration.files[0], outcome, is_error=True))
             continue
-        report = with_candidate_columns(SplitReport(Identity.of(source), outcome), source)
+        report = SplitReport(Identity.of(source), outcome)
         if out:
             path = out / f"{file_stem(report.name)}.certificate.json"
             write_document(issue(outcome.result, source, source.named_from(out), None), path)
@@ -112,7 +112,8 @@ def scan_places(
 
 def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
     try:
-        found = explain(analyse(job.declaration, job.split, with_filter=with_filter), by_stratum=True)
+        analysis = analyse(job.declaration, job.split, with_filter=with_filter)
+        found = with_advice(explain(analysis, by_stratum=True), analysis, job.source)
     except FloorGateError as error:
         return str(error).rstrip(".")
     if has_stray_labels(found.remarks) and "source_below_floor" in found.result.reasons:
@@ -191,7 +192,7 @@ class _Reader:
 
     def _job(self, fit: Fit, keys: Keys) -> Job:
         self.waiting[fit.source.declaration.name] = fit.source, keys, fit.untested
-        return Job(fit.source.declaration, fit.split)
+        return Job(fit.source.declaration, fit.split, fit.source)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
         """Return the splits that hold any of these files, from the configs around them."""
