@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks.real_data import DECLARED, SHARED
-from floor_gate.data.load import read_split
+from floor_gate.data.load import EVERY_COLUMN, parse
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.rewriting import text_cells
@@ -102,10 +102,11 @@ def _kept_by_repair(analysis: Analysis) -> str:
 def row(name: str) -> list[str] | None:
     """None for a benchmark in which no cue fails."""
     source = source_of(name)
-    analysis = analyse(source.declaration, read_split(source))
+    parsed = parse(source, EVERY_COLUMN)
+    analysis = analyse(source.declaration, parsed.split)
     if not analysis.cues:
         return None
-    fixed = fix_split(source, analysis.split, None, {})
+    fixed = fix_split(parsed, None, {})
     mended = ", ".join(f"{mend.name.replace('_', ' ')} in {len(mend.rows):,}" for mend in fixed.fix.mends if mend.rows)
     scores = f"blind score {_blind(analysis)} to {_blind(fixed.target.whole)}"
     gain = f"{mended}; {scores}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import replace
@@ -15,21 +14,21 @@ from pydantic import PrivateAttr
 from floor_gate.api.arguments import PathLike, as_path, check_out, names_files, open_split, reader_named
 from floor_gate.api.results import explained_result, report_on
 from floor_gate.certificates.signing import signing_key as load_key
-from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural
-from floor_gate.data.load import read_split
-from floor_gate.data.readers.memory import read_memory
+from floor_gate.data.load import EVERY_COLUMN, parse_memory
+from floor_gate.data.readers.memory import read_memory, rows_of
 from floor_gate.data.readers.table import Request, Table
-from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.data.writing.rewriting import text_cells, text_cells_in
+from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.discover.opening import OpenSplit
+from floor_gate.explain.model import Explanation
 from floor_gate.fixing.candidates.reading import candidate_options
-from floor_gate.fixing.fix import Fix, Fixed, fix_split
-from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.fixing.fix import fix_split
+from floor_gate.fixing.result import Fix, Fixed
+from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, HARNESSES, refuse_unnamed_rows
 from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
-from floor_gate.fixing.target import BaseCommit, read_base, target_of
+from floor_gate.fixing.target import BaseCommit, Target, read_base, target_of
 from floor_gate.fixing.worklist.file import edits_in, read_edits
 from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
 from floor_gate.fixing.writer.options import WriterOptions, writer_for
@@ -91,49 +90,43 @@ def fix(
     """
     opened, out, wanted = open_split(data, keys, config), as_path(out), as_path(wanted)
     say, progress, private = opened.caller.say, opened.caller.progress, opened.declaration.private
-    source, rows = opened.source, None
-    if opened.file_source:
-        if out:
-            check_out(opened, out, ids_only=False)
-        split = opened.read()
-    elif out:
-        raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
-    else:
-        rows = _rows_of(opened.rows, opened.declaration.name)
-        source = _as_source(opened.declaration, rows)
-        split = read_split(source)
+    if out:
+        if not opened.file_source:
+            raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
+        check_out(opened, out, ids_only=False)
+    parsed = opened.parsed(EVERY_COLUMN) if opened.file_source else parse_memory(opened.declaration, opened.rows)
     asking = WriterOptions(writer, writer_url, checker, max_requests, writer_timeout, send_private)
-    model = writer_for(asking, split, say, progress, private=private)
-    choosing = None
+    model = writer_for(asking, parsed.split, say, progress, private=private)
+    offer = None
     if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
         sources = _listed(wrong_from), _listed(right_from), _candidate_files(candidates)
-        choosing = candidate_options(source, split, *sources, keep_options, reader_named(reader_model or reader))
-        choosing = replace(choosing, ask=model.candidates_for if model else None)
+        offer = candidate_options(parsed, *sources, keep_options, reader_named(reader_model or reader))
+        offer = replace(offer, ask=model.candidates_for if model else None)
     elif reader or reader_model:
         raise FloorGateError(
             "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
         )
     fixed = fix_split(
-        source,
-        split,
+        parsed,
         out,
-        _edited_texts(edits, split, say),
+        _edited_texts(edits, parsed.split, say),
         _base(opened, base),
         progress,
         despite_columns=despite_columns,
-        choosing=choosing,
+        candidates=offer,
         wanted_out=wanted,
     )
+    explanation = _explanation(opened, fixed.target)
     done = FixedSplit(
         **dict(fixed.fix),
-        result=explained_result(opened, fixed.target, fixed.explanation, partial(text_cells, fixed.source)),
-        data=None if rows is None else _changed_rows(rows, source, fixed.source),
+        result=explained_result(opened, fixed.target, explanation, partial(text_cells, fixed.copy)),
+        data=None if fixed.copy.memory is None else rows_of(fixed.copy.memory),
         writer=model.finish(out) if model else None,
     )
     if private and (out or done.wanted_file):
         say("warning: the split is private, and so is this copy, with the files beside it. Do not publish it.")
     if opened.caller.is_command:
-        done._to_render = fixed, report_on(opened, fixed.explanation, fixed.target.decision).with_remarks(done.warnings)
+        done._to_render = fixed, report_on(opened, explanation, fixed.target.decision).with_remarks(done.warnings)
     return done
 
 
@@ -151,7 +144,7 @@ def repair(
     **keys: Any,
 ) -> RepairedSplit:
     """Find the largest certifiable subset. With `out`, write it."""
-    if ids_for not in (None, "lm-eval", "inspect"):
+    if ids_for not in (None, *HARNESSES):
         raise FloorGateError("`ids_for` names a harness. Give lm-eval or inspect.")
     key, opened, out = load_key(as_path(signing_key)), open_split(data, keys, config), as_path(out)
     source, progress, only_ids = opened.file_source, opened.caller.progress, ids_only or bool(ids_for)
@@ -159,18 +152,20 @@ def repair(
         if source is None and (ids_for or not ids_only):
             raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `kept_rows`.")
         check_out(opened, out, ids_only=only_ids)
-        refuse_used_outputs(source, out, ids_only=only_ids)
+    parsed = opened.parsed(*(HARNESS_COLUMNS if ids_for or models else ()))
+    if out:
+        refuse_used_outputs(parsed, out, ids_only=only_ids)
         if ids_for:
-            refuse_unnamed_rows(ids_for, opened.source)
-    found = find_subset(opened.declaration, opened.read(), _base(opened, base), progress)
+            refuse_unnamed_rows(ids_for, parsed)
+    found = find_subset(opened.declaration, parsed.split, _base(opened, base), progress)
     repaired = repair_split(
-        found, source, out, ids_only=only_ids, harness=ids_for, models=as_path(models), key=key, progress=progress
+        found, parsed, out, ids_only=only_ids, harness=ids_for, models=as_path(models), key=key, progress=progress
     )
     done = RepairedSplit(**dict(repaired))
     if done.written and opened.declaration.private:
         opened.caller.say("warning: the split is private, and these files give its labels away. Do not publish them.")
     if opened.caller.is_command:
-        done._to_render = report_on(opened, found.target.explanation(), found.target.decision)
+        done._to_render = report_on(opened, _explanation(opened, found.target), found.target.decision)
     return done
 
 
@@ -184,8 +179,13 @@ def worklist(opened: OpenSplit, *, base: str | None) -> tuple[list[WorkLine], Sp
     is_waived = commit is not None and (declaration.accept is not None or declaration.enforce == "report")
     with_filter = declaration.procedure.certifies_subset or not is_waived
     target = target_of(declaration, parsed.split, commit, opened.caller.progress, with_filter=with_filter)
-    lines = worklist_for(target, text_cells_in(declaration, parsed.tables, parsed.sides))
-    return lines, report_on(opened, target.explanation(), target.decision)
+    lines = worklist_for(target, text_cells(parsed))
+    return lines, report_on(opened, _explanation(opened, target), target.decision)
+
+
+def _explanation(opened: OpenSplit, target: Target) -> Explanation:
+    """Explain a test. Only a command prints advice, so only a command looks for columns of candidates."""
+    return target.explanation(opened.file_source if opened.caller.is_command else None)
 
 
 def _base(opened: OpenSplit, base: str | None) -> BaseCommit | None:
@@ -213,22 +213,3 @@ def _edited_texts(edits: Any, split: Split, say: Callable[[str], None]) -> dict[
     if not (edited or edited.remarks):
         say(f"warning: no `text` in {edits} differs from the data. Was it saved?")
     return edited
-
-
-def _rows_of(data: Any, name: str) -> list[Row]:
-    columns = read_memory(data, Request(name)).columns
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-
-
-def _as_source(declaration: Declaration, rows: list[Row]) -> Source:
-    lines = "".join(json.dumps(row, default=str) + "\n" for row in rows)
-    return Source(declaration, Path.cwd(), [DataFile(declaration.name, lines.encode())], [])
-
-
-def _changed_rows(rows: list[Row], before: Source, after: Source) -> list[Row]:
-    """The rows with their changed cells. One that did not change is kept, so a date stays a date."""
-    old_rows, new_rows = (map(json.loads, source.shards[0].data.splitlines()) for source in (before, after))
-    return [
-        row | {name: cell for name, cell in new.items() if repr(cell) != repr(old[name])}
-        for row, old, new in zip(rows, old_rows, new_rows, strict=True)
-    ]

@@ -7,7 +7,8 @@ import posixpath
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,49 @@ from floor_gate.data.sources.source import Source
 from floor_gate.stats.probes.own import ascii_remarks
 
 EACH_FILE = "@file"
+EVERY_COLUMN = "@columns"  # As an extra column: all that the files have.
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A split with the tables that it was read from, so that no later step has to parse its files again."""
+
+    source: Source  # It has no files if the rows are in memory.
+    tables: list[Table]
+    sides: list[Table]
+    split: Split
+    memory: Table | None = None  # The rows as they were handed in from Python, before nested ones are taken out.
+
+    @cached_property
+    def items(self) -> Items:
+        """How the split's texts and keys lie in their cells."""
+        return rows_and_items(self.source.declaration, self.tables, self.sides)[1]
+
+
+class _EveryColumn(Request):
+    """A request that finds the rows by the wanted columns, and then reads the other columns too."""
+
+    def wants(self, column: str) -> bool:
+        return True
+
+
+def parse(source: Source, *extra: str) -> Parsed:
+    """Read a split's files, with any `extra` columns beside those that it declares."""
+    tables, sides = read_tables(source, *extra)
+    return Parsed(source, tables, sides, build_split(source.declaration, tables, sides))
+
+
+def parse_memory(declaration: Declaration, data: Any) -> Parsed:
+    """Read rows that were handed in from Python, with every column."""
+    request = request_for(declaration, declaration.name, EVERY_COLUMN)
+    memory = data if isinstance(data, Table) else read_memory(data, request)
+    tables = [with_nested_rows(lambda _: memory, request)]
+    return Parsed(Source(declaration, Path.cwd(), [], []), tables, [], build_split(declaration, tables, []), memory)
+
+
+def with_columns(data: Source | Parsed, *extra: str) -> tuple[Source, list[Table], list[Table]]:
+    """Return a source with its shards and side files. One that is already parsed must have the `extra` columns."""
+    return (data.source, data.tables, data.sides) if isinstance(data, Parsed) else (data, *read_tables(data, *extra))
 
 
 def read_split(source: Source) -> Split:
@@ -46,6 +90,7 @@ def table_from_memory(declaration: Declaration, data: Any) -> Table:
 
 
 def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
+    """Say what a reader is to take from one of the split's files."""
     named = [
         declaration.right,
         *declaration.wrong,
@@ -62,8 +107,9 @@ def request_for(declaration: Declaration, file: str, *extra: str) -> Request:
     named += [label_path(declaration), None if declaration.stratum == EACH_FILE else declaration.stratum]
     if not declaration.side_patterns:
         named += [declaration.key, declaration.label]
-    wanted = tuple(name for name in named if name)
-    return Request(
+    wanted = tuple(name for name in named if name and name != EVERY_COLUMN)
+    kind = _EveryColumn if EVERY_COLUMN in extra else Request
+    return kind(
         file,
         wanted,
         declaration.rows,
@@ -80,7 +126,7 @@ def _seeks_question(declaration: Declaration) -> bool:
 
 
 def read_tables(source: Source, *extra: str) -> tuple[list[Table], list[Table]]:
-    """The shards, with any `extra` columns too, and their side files."""
+    """Read the shards, with any `extra` columns, and their side files."""
     declaration = source.declaration
     tables: list[Table] = []
     count = 0
@@ -126,7 +172,10 @@ def _ids(table: Table, column: str, request: Request) -> list[str]:
 
 
 def rows_and_items(declaration: Declaration, tables: list[Table], sides: list[Table]) -> tuple[Rows, Items]:
-    """Each pass finds the rows that are incomplete in one way, and the next goes without them."""
+    """Select the rows and read their items.
+
+    Under `skip_incomplete`, each pass finds the rows that are incomplete in one way, and the next goes without them.
+    """
     column = declaration.key or declaration.label or VALUE
     side_cells = [cell for side in sides for cell in field(side, column, private=declaration.private)]
     incomplete: set[int] = set()
@@ -222,7 +271,7 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
 
 
 def _media(rows: Rows, columns: list[str]) -> list[str]:
-    """A hash for each row of what these columns name or hold. Empty if there are none."""
+    """Hash what these columns name or hold, for each row. The list is empty if there are no such columns."""
     if columns:
         message = f"Only the text was tested, and not the pictures or sounds in {listing(map(quote, columns))}."
         rows.remarks.append(Remark(code="text_only", message=message))
@@ -261,18 +310,10 @@ def _strata(rows: Rows, column: str, merge_spellings: bool) -> list[str]:
 
 
 def shard_names(paths: list[str]) -> list[str]:
-    """The shortest ends of the paths that tell them apart, so that moving the files changes nothing."""
+    """Name each file by the shortest end of its path that tells it apart, so that moving it changes nothing."""
     stems = [posixpath.splitext(without_compression_suffix(path))[0].split("/") for path in paths]
     for depth in range(1, max(map(len, stems)) + 1):
         names = ["/".join(parts[-depth:]) for parts in stems]
         if len(set(names)) == len(names):
             return names
     return [posixpath.basename(path) for path in paths]
-
-
-@dataclass(frozen=True)
-class Parsed:
-    source: Source
-    tables: list[Table]
-    sides: list[Table]
-    split: Split

@@ -1,10 +1,9 @@
-"""A copy of a split in the making: its files, every change to them, and the other columns kept in step."""
+"""A copy of a split while `fix` changes it, with a record of every change for the review sheet."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +12,13 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Remark
-from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files, read_bytes, replace_file
 from floor_gate.core.text import plural
 from floor_gate.data.items.cells import as_text
+from floor_gate.data.load import Parsed
 from floor_gate.data.sources.patterns import REVIEW_COLUMNS, REVIEW_ENDING, is_review_sheet
 from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.rewriting import items_by_row, rewritten_source
+from floor_gate.data.writing.rewriting import Rewritten, items_by_row, rewrite, unwritable, written
 from floor_gate.data.writing.subsets import beside, moved_to
 from floor_gate.fixing.effects import MOST_PLACES
 from floor_gate.fixing.mends.references import tied_to_their_order
@@ -52,27 +51,37 @@ class CellChange(Record):
 
 
 class Copy:
-    """`source` and `split` are the copy as it stands. Items are always numbered as in that `split`."""
+    """A split that is being changed in memory. `split` is the copy as it stands, and items are numbered as in that.
+
+    `parsed` must have every column. `unrelated` names those that need not agree with the options, such as columns of
+    candidates. A change to one of the `refused` source rows raises a RewriteError.
+    """
 
     def __init__(
-        self, source: Source, split: Split, *, despite_columns: bool = False, unrelated: Collection[str] = ()
+        self,
+        parsed: Parsed,
+        *,
+        despite_columns: bool = False,
+        unrelated: Collection[str] = (),
+        refused: Collection[int] = (),
     ) -> None:
-        """`unrelated` names columns that need not agree with the options, such as those that hold candidates."""
-        self.source, self.split = self._source, self._split = source, split
-        self._despite_columns, self._unrelated = despite_columns, unrelated
-        self._items = items_by_row(split)
+        self.declaration, self.split = parsed.source.declaration, parsed.split
+        self._parsed, self._split = parsed, parsed.split
+        self._despite_columns, self._unrelated, self._refused = despite_columns, unrelated, refused
+        self._rewritten: Rewritten | None = None
+        self._items = items_by_row(self._split)
         # All changes so far, in the items of the split as it was read.
         self._texts: dict[int, list[NewText]] = {}
         self._kept: dict[int, list[int]] = {}
         self._cells: dict[int, dict[str, Any]] = {}
 
     def locked_questions(self, *, replacing: bool = True) -> dict[int, str]:
-        """By source row, why its options may not be replaced or removed. Without `replacing`: not even removed."""
+        """Say, by source row, why its options may not be replaced, or without `replacing` not even removed."""
         citing = tied_to_their_order(self._split) if self._split.layout is CHOICES else {}
         return self.blocked_by_columns(replacing=replacing) | citing
 
     def blocked_by_columns(self, *, replacing: bool = False) -> dict[int, str]:
-        """By source row, the other columns that stand in the way, and how to go ahead."""
+        """Say, by source row, which other columns stand in the way of a change, and how to go ahead."""
         obstacles = {} if self._despite_columns else self._columns.obstacles(replacing=replacing)
         return {
             row: f"{' and '.join(map(str, found))} (to go ahead anyway, add {GO_AHEAD})"
@@ -101,49 +110,42 @@ class Copy:
         rows = {*kept, *self._split.rows[list(latest)].tolist()}
         if not rows:
             return
+        if refused := sorted(rows.intersection(self._refused)):
+            raise unwritable(self._split, refused)
         cells = {row: self._columns.updates(row, latest, kept.get(row, self._items[row])) for row in rows}
         positions = {row: [item - self._items[row].start for item in items] for row, items in kept.items()}
-        meant = replace(self._split, questions=self._columns.questions_after(cells))
-        self.source, self.split = rewritten_source(self._source, meant, latest, positions, cells)
+        self._rewritten = rewrite(self._parsed, latest, positions, cells)
+        self.declaration, self.split = self._rewritten.declaration, self._rewritten.split
         self._texts, self._kept, self._cells = new_texts, kept, cells
 
+    def written(self) -> Parsed:
+        """Write the changes into the files' bytes, and return what is read back. Nothing goes to the disk yet."""
+        return written(self._parsed, self._rewritten) if self._rewritten else self._parsed
+
     def changes(self) -> list[CellChange]:
-        """Every change so far, by row."""
+        """List every change so far, in the order of the rows."""
         return [change for row in sorted(self._cells) for change in self._changes_in(row)]
 
     def warnings(self) -> Iterator[Remark]:
-        """One for each column that the changes may have left at odds with its row."""
+        """Warn of each column that the changes may have left at odds with its row."""
         rows: defaultdict[Obstacle, list[int]] = defaultdict(list)
         for row, obstacles in self._at_odds():
             for obstacle in dict.fromkeys(obstacles):
                 rows[obstacle].append(row)
-        private = self._source.declaration.private
+        private = self.declaration.private
         for obstacle, own in rows.items():
             yield Remark(
                 code="cites_options",
                 message=f"In {plural(len(own), 'changed row')}, {obstacle}. `fix` has not rewritten it: check it.",
                 places=() if private else tuple(self._split.places[row] for row in own[:MOST_PLACES]),
             )
-        for column in self._source.declaration.wrong[len(self.source.declaration.wrong) :]:
+        for column in self._parsed.source.declaration.wrong[len(self.declaration.wrong) :]:
             message = f"The column {column} is now empty. Leave it out of `wrong` to read the copy."
             yield Remark(code="empty_column", message=message)
 
-    def write(self, out: Path) -> Path | None:
-        """Write the files, and the review sheet if a row was altered. Returns the sheet's path."""
-        files = {Path(file.path): file.data for file in moved_to(self.source, out).files}
-        path, changes = beside(out, REVIEW_ENDING), self.changes()
-        data = sheet(REVIEW_COLUMNS, (_sheet_line(change) for change in changes), guarded)
-        is_earlier = path.is_file() and is_review_sheet(read_bytes(path))
-        if changes and path.exists() and not is_earlier:
-            raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
-        create_files(files | ({path: data} if changes and not is_earlier else {}))
-        if is_earlier:  # Even by an empty one, since it would seem to be about this copy.
-            replace_file(path, data, only=is_review_sheet)
-        return path if changes else None
-
     @cached_property
     def _columns(self) -> OtherColumns:
-        return OtherColumns(self._source, self._split, self._unrelated)
+        return OtherColumns(self._parsed, self._unrelated)
 
     def _at_odds(self) -> Iterator[tuple[int, list[Obstacle]]]:
         reworded = {item for item, steps in self._texts.items() if not all(step.same_meaning for step in steps)}
@@ -158,7 +160,7 @@ class Copy:
             yield row, [*obstacles.get(row, ()), *(self._columns.mentions(row, lost) if lost else ())]
 
     def _changes_in(self, row: int) -> Iterator[CellChange]:
-        split, items, private = self._split, self._items[row], self._source.declaration.private
+        split, items, private = self._split, self._items[row], self.declaration.private
         place, kept = split.places[row], self._kept.get(row, items)
 
         def line(why: str, source: str, **shown: Any) -> CellChange:
@@ -187,6 +189,19 @@ class Copy:
         for path, cell in self._cells[row].items():
             before, after = (_shown(one) for one in (self._columns.cell(row, path), cell))
             yield line("kept in step with the options", "fix", column=path, before=before, after=after)
+
+
+def save(source: Source, changes: Sequence[CellChange], out: Path) -> Path | None:
+    """Save a copy's files, and the review sheet if a row was changed. Return the sheet's path."""
+    files = {Path(file.path): file.data for file in moved_to(source, out).files}
+    path, data = beside(out, REVIEW_ENDING), sheet(REVIEW_COLUMNS, map(_sheet_line, changes), guarded)
+    is_earlier = path.is_file() and is_review_sheet(read_bytes(path))
+    if changes and path.exists() and not is_earlier:
+        raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
+    create_files(files | ({path: data} if changes and not is_earlier else {}))
+    if is_earlier:  # Even by an empty one, since it would seem to be about this copy.
+        replace_file(path, data, only=is_review_sheet)
+    return path if changes else None
 
 
 def _shown(cell: Any) -> str:

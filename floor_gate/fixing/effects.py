@@ -52,7 +52,7 @@ def cue_changes(before: Analysis, after: Analysis) -> list[CueChange]:
 
 
 def size_in(cue: Cue, sample: Probed) -> float:
-    """A cue's size in another version of its split. Under 0.5, it now points the other way."""
+    """Measure a cue's size in another version of its split. Under 0.5, it now points the other way."""
     again = _again(cue, sample)
     scopes = scopes_of(again)
     sizes = [way * again.edge(among).size for among, way in scopes]
@@ -60,7 +60,7 @@ def size_in(cue: Cue, sample: Probed) -> float:
 
 
 def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
-    """Giveaways that are now too rare to fail, but that are still there."""
+    """Warn of giveaways that are still there, though now too rare to fail."""
     if before.declaration.private or not after.passes:
         return
     told: set[int] = set()
@@ -79,7 +79,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
 
 
 def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
-    """What each edit did to the cues. The two splits differ only in the texts of these items."""
+    """Say what each edit did to the cues. The two splits differ only in the texts of these items."""
     before, after, split = target.analysis, target.analysis_in(edited), edited.whole.split
     known = {_name(one) for cue, _ in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))
@@ -118,7 +118,7 @@ def _labels_of_text(split: Split) -> dict[Hashable, set[int]]:
 
 
 def _asked(split: Split, item: int) -> Hashable:
-    """A text, with the question in which it can have only one label."""
+    """Return a text with its question, since only within one question must it have one label."""
     if split.layout.has_options:
         return split.texts[item], int(split.groups[item])
     return split.texts[item], split.questions[item] if split.questions else ""
@@ -129,7 +129,7 @@ def _name(cue: Cue) -> Hashable:
 
 
 def _shift(cue: Cue, before: Analysis, after: Analysis) -> Array:
-    """By item: how much further each text points to its own label than it did."""
+    """Measure, by item, how much further each text points to its own label than it did."""
     old, new = _again(cue, before.sample), _again(cue, after.sample)
     shift: Array = _by_item(new, pulls(new)) - _by_item(old, pulls(old))
     shift[_by_item(new, new.scores) == _by_item(old, old.scores)] = 0
@@ -143,7 +143,7 @@ def _by_item(cue: Cue, values: Array) -> Array:
 
 
 def _again(cue: Cue, sample: Probed) -> Cue:
-    """The same cue in another version of the split, as bare scores."""
+    """Score the same cue in another version of the split."""
     scores = cue.scores if sample is cue.sample else _scores_in(cue, sample).astype(np.float64)
     return Cue(sample, cue.probe, cue.target, scores, cue.direction, strata=cue.strata, pooled=cue.pooled)
 
@@ -165,7 +165,10 @@ def _scores_in(cue: Cue, sample: Probed) -> Array:
 
 
 def _with_rare_markers(cue: Cue, sample: Probed) -> Markers:
-    """The probe forgets a feature that few texts have, so some texts that have it are added at the end."""
+    """Build a probe's features so that they include the cue's, even if few texts still have it.
+
+    The probe forgets a rare feature, so some texts that have it are added at the end.
+    """
     assert isinstance(cue.record, Scan)
     holder = cue.sample.split.texts[cue.sample.items[cue.scores.argmax()]]
     return cue.record.build(Surface([*sample.in_order(sample.split.texts), *[holder] * LEAST_HOLDERS]))

@@ -14,19 +14,17 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from floor_gate.core.split import Split
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value, leaves, normalised, spelt_like
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import member_path
 from floor_gate.data.items.prompts import Prompt, part_prompts
-from floor_gate.data.items.rows import Rows
-from floor_gate.data.load import read_tables, request_for, rows_and_items
+from floor_gate.data.items.rows import Places, Rows
+from floor_gate.data.load import Parsed, request_for
 from floor_gate.data.readers.table import holds, loose
-from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.draft import emptied, typed_like
 from floor_gate.data.writing.options import PLACE_FIELDS, Rearrangement, prompt_with
-from floor_gate.data.writing.rewriting import items_by_row, text_cells_in
+from floor_gate.data.writing.rewriting import items_by_row, text_cells
 from floor_gate.fixing.mends.references import ALPHABETS, CAPITALS, UNCASED, cites_an_option, tokens_of
 
 _NEARLY_ALL = 0.9
@@ -49,7 +47,7 @@ class Obstacle(NamedTuple):
 
 
 class _PerOption(NamedTuple):
-    """An entry for each option: in one cell, or in a column each."""
+    """Data that has an entry for each option, in one cell or in a column each."""
 
     paths: list[str]
     entries: dict[int, list[Any]]  # By source row.
@@ -62,21 +60,20 @@ class _Roles(NamedTuple):
 
 
 class OtherColumns:
-    """Of a split as it was read. Those named as `unrelated`, such as columns of candidates, are passed over."""
+    """What each other column of a split is about. Those named as `unrelated`, such as candidates, are passed over."""
 
-    def __init__(self, source: Source, split: Split, unrelated: Collection[str] = ()) -> None:
-        declaration = self._declaration = source.declaration
+    def __init__(self, parsed: Parsed, unrelated: Collection[str] = ()) -> None:
+        declaration = self._declaration = parsed.source.declaration
+        split, tables, options = parsed.split, parsed.tables, parsed.items.options
         self._split, self._items = split, items_by_row(split)
         self._read = set(map(loose, [*request_for(declaration, "").wanted, *split.question_columns, *unrelated]))
-        tables, sides = read_tables(source)
         # A question's column is no obstacle, but it may list the options, and then changes with them.
         self._questions = {
             path: {row: cell for row, cell in enumerate(Rows(tables).cells(path)) if cell and row in self._items}
             for path in split.question_columns
             if loose(path) != loose(declaration.choices_in or "")
         }
-        self.text_cells = text_cells_in(declaration, tables, sides)
-        options = rows_and_items(declaration, tables, sides)[1].options
+        self.text_cells = text_cells(parsed)
         # By source row: the item at each place, or None for an empty option. In pairs, only wrong answers have places.
         self._places: dict[int, list[int | None]] = {row: list(items[1:]) for row, items in self._items.items()}
         for (row, items), listed in zip(self._items.items(), options or (), strict=False):
@@ -87,22 +84,18 @@ class OtherColumns:
         self._has_key = options is not None
         self._columns: defaultdict[str, _Cells] = defaultdict(dict)
         self._in_records: defaultdict[str, dict[int, list[Any]]] = defaultdict(dict)  # These move with their option.
-        names = dict.fromkeys(name for table in tables for name in table.names if name.strip())
-        others = [name for name in names if not self._is_read(name)]
-        start = 0
-        for table in read_tables(source, *others)[0] if others else tables:
+        for table, start in zip(tables, Places(tables).starts, strict=False):
             for name, cells in table.columns.items():
                 own = {row: cell for row, cell in enumerate(cells, start) if row in self._items}
                 maps = [held for _, cell in _sample(own) if isinstance(held := as_structure(cell), dict)]
-                if name in others and len({field for held in maps for field in held}) > _MOST_FIELDS:
+                if not self._is_read(name) and len({field for held in maps for field in held}) > _MOST_FIELDS:
                     self._columns[name] |= {row: cell for row, cell in own.items() if cell}
                     continue
                 for row, cell in own.items():
                     self._gather(name, row, cell)
-            start += len(table)
 
     def obstacles(self, *, replacing: bool) -> dict[int, list[Obstacle]]:
-        """By source row: what stands in the way of moving or removing options, or of `replacing` them too."""
+        """List, by source row, what stands in the way of moving or removing options, or of `replacing` them too."""
         found = {row: list(obstacles) for row, obstacles in self._roles.obstacles.items()}
         for group in self._about_texts if replacing else ():
             for row in group.entries:
@@ -110,7 +103,7 @@ class OtherColumns:
         return found
 
     def updates(self, row: int, texts: Mapping[int, str], kept: Sequence[int]) -> dict[str, Any]:
-        """The cells that change, by path, when a row takes new `texts` and has the `kept` items in that order."""
+        """Return the cells that change, by path, when a row takes new `texts` and the `kept` items in that order."""
         renamed = {self._split.texts[item]: texts[item] for item in self._items[row] if item in texts}
         gone = {self._split.texts[item] for item in self._items[row] if item not in kept}
         gone -= {self._split.texts[item] for item in kept}
@@ -154,9 +147,10 @@ class OtherColumns:
         }
 
     def mentions(self, row: int, items: Collection[int]) -> Iterator[Obstacle]:
-        """The columns that quote these items' texts, or are named after their column. They forbid no change."""
+        """Find the columns that quote these items' texts, or are named after their column. They only get a warning."""
+        updated = self._text_copies.union(*(group.paths for group in self._roles.per_option))
         for path, cells in self._columns.items():
-            if row not in cells or path in self._text_copies or path in self._per_option_paths:
+            if row not in cells or path in updated:
                 continue
             said = "" if row in self._prompts.get(path, ()) else _prose(cells[row])
             if any(_quotes(said, self._split.texts[item]) for item in items):
@@ -166,17 +160,6 @@ class OtherColumns:
 
     def cell(self, row: int, path: str) -> Any:
         return (self._questions.get(path) or self._columns[path]).get(row)
-
-    def questions_after(self, updates: Mapping[int, Mapping[str, Any]]) -> list[str] | None:
-        """Return each item's question once the rows have these `updates`."""
-        if not self._split.questions:
-            return None
-        questions = list(self._split.questions)
-        for row, cells in updates.items():
-            for path in cells.keys() & self._questions.keys():
-                for item in self._items[row]:
-                    questions[item] = questions[item].replace(normalised(self.cell(row, path)), normalised(cells[path]))
-        return questions
 
     def _is_read(self, path: str) -> bool:
         return loose(path) in self._read
@@ -224,7 +207,7 @@ class OtherColumns:
 
     @cached_property
     def _prompts(self) -> dict[str, dict[int, Prompt]]:
-        """By column and source row: the texts that end with the row's own options, marked as (A), (B) and so on."""
+        """The cells, by column and source row, that end with the row's own options, marked (A), (B) and so on."""
 
         def parted(cells: Sequence[tuple[int, Any]]) -> dict[int, Prompt]:
             prompts = zip(cells, part_prompts([normalised(cell) for _, cell in cells]), strict=True)
@@ -235,10 +218,6 @@ class OtherColumns:
             for path, cells in (self._columns | self._questions).items()
             if self._has_key and all(isinstance(cell, str) for cell in cells.values()) and parted(_sample(cells)[:20])
         }
-
-    @cached_property
-    def _per_option_paths(self) -> set[str]:
-        return {path for group in self._roles.per_option for path in group.paths}
 
     @cached_property
     def _about_texts(self) -> list[_PerOption]:
@@ -284,7 +263,7 @@ class OtherColumns:
         return roles
 
     def _telling(self, cells: _Cells) -> tuple[list[tuple[int, Any]], bool]:
-        """The cells by which to judge a tie with the key, and whether the key varies among them.
+        """Pick the cells that can show a tie with the key, and say whether the key varies among them.
 
         A constant agrees with a lopsided key in most rows, so the rows with another key are the ones that tell.
         """
@@ -306,7 +285,10 @@ class OtherColumns:
         return None
 
     def _groups(self, settled: set[str]) -> Iterator[tuple[_PerOption, bool]]:
-        """All that has as many entries as there are options, and whether its names alone show that it is theirs."""
+        """Find the lists and series of columns with as many entries as there are options.
+
+        Each comes with whether its names or lengths alone show that the entries belong to the options.
+        """
         most = self._most_places
         paths = [path for path in self._columns if path not in settled]
         for path in paths if most > 1 else ():
@@ -333,7 +315,7 @@ class OtherColumns:
             return True
         own, other = 0, 0
         openings: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
-        highest, chance = [], []
+        highest = []
         for row, entries in rows:
             options, key = [set(tokens_of(text.casefold())) for text in self._options(row)], self._key(row)
             for at, entry in enumerate(entries):
@@ -356,7 +338,7 @@ class OtherColumns:
         return any(count > _NEARLY_ALL * len(rows) > 9 * wrong[word] for word, count in right.items())
 
     def _citing_entries(self, group: _PerOption) -> list[int]:
-        """The rows in which an entry names a place, so that it would be wrong in another."""
+        """Find the rows in which an entry names a place, so that it would be wrong in another place."""
         if all(self._names_the_places(entries) for _, entries in _sample(group.entries)):
             return []
 
@@ -371,7 +353,7 @@ class OtherColumns:
         return [row for row, entries in group.entries.items() if cites(entries)]
 
     def _rows_that_follow_the_key(self, cells: _Cells) -> list[int]:
-        """Those whose cell cites an option, or holds a letter or word that this column uses for the key's place."""
+        """Find the rows whose cell cites an option, or holds a word that this column uses for the key's place."""
         naming = self._words_for_places(cells)
         telling, _ = self._telling(cells)
         tokens = [(self._key(row), len(self._places[row]), _words_in(cell)) for row, cell in telling]
@@ -387,7 +369,7 @@ class OtherColumns:
         ]
 
     def _words_for_places(self, cells: _Cells) -> set[str]:
-        """The words that go with one key beyond luck, as "second" may, if there are such for several keys."""
+        """Find the words that go with one key beyond luck, as "second" may. Several keys must have such a word."""
         rows = _sample(cells)
         keys = Counter(tuple(self._key(row)) for row, _ in rows)
         seen: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
@@ -418,7 +400,7 @@ def _prose(cell: Any) -> str:
 
 
 def _words_in(cell: Any) -> set[str]:
-    """A cell's words, each single letter with its neighbours, and a short cell as a whole."""
+    """Return a cell's words, each single letter with its neighbours, and the start of the cell as a whole."""
     said = _prose(cell)
     words = tokens_of(_ARTICLE.sub("", said))
     pairs = (" ".join(pair) for pair in pairwise(["", *words, ""]) if 1 in map(len, pair))
@@ -435,7 +417,7 @@ def _is_named_after(path: str, column: str) -> bool:
 
 
 def _places_named(cell: Any, names: Sequence[str]) -> list[int] | None:
-    """The places in a cell such as "B", "(b)", 2, "AC" or ["A", "C"]. None if it holds anything else."""
+    """Read the places in a cell such as "B", "(b)", 2, "AC" or ["A", "C"]. Any other cell gives None."""
     held = as_structure(cell)
     if isinstance(held, list):
         named = [_places_named(member, names) or [] for member in held]
@@ -446,7 +428,7 @@ def _places_named(cell: Any, names: Sequence[str]) -> list[int] | None:
 
 
 def _renamed(cell: Any, names: Sequence[str], places: list[int]) -> Any:
-    """The cell with the names of other places, and all else as it was."""
+    """Put the names of other places into a cell, and leave the rest of it as it was."""
     held = as_structure(cell)
     if isinstance(held, list):
         return spelt_like(cell, [_renamed(member, names, [at]) for member, at in zip(held, places, strict=True)])

@@ -1,11 +1,15 @@
-"""CSV in which a text stays a text, whatever spreadsheet opens it."""
+"""The files that people edit and bring back, in which a text stays a text whatever program opens them."""
 
 from __future__ import annotations
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.remarks import Place
 
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember|t)?|oct(?:ober)?"
@@ -18,6 +22,12 @@ _CONVERTED = re.compile(
     rf"|(?=[^\d]{{0,12}}\d)(?:[\d\s.,:/%()$€£¥+\-]|(?<=\d)e(?=[\d+\-])|[ap]m\b|{_MONTH}){{1,40}}+\Z))",
     re.IGNORECASE,
 )
+# JSON leaves these as they are, but many a script takes them for the end of a line.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def json_lines(records: Iterable[object]) -> bytes:
+    return "".join(json.dumps(one, ensure_ascii=False).translate(_LINE_BREAKS) + "\n" for one in records).encode()
 
 
 def sheet(header: Sequence[str], rows: Iterable[Iterable[object]], guard: Callable[[str], str]) -> bytes:
@@ -29,16 +39,20 @@ def sheet(header: Sequence[str], rows: Iterable[Iterable[object]], guard: Callab
 
 
 def not_a_formula(text: str) -> str:
-    """Enough for a sheet that is only read."""
+    """Keep a spreadsheet from running a text. That is enough for a sheet that is only read."""
     return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def guarded(text: str) -> str:
-    """For a sheet that is saved and brought back."""
+    """Keep a spreadsheet from running or converting a text, in a sheet that is saved and brought back."""
     return f"'{text}" if _CONVERTED.match(text) else text
 
 
 def unguarded(cell: str, original: str) -> str:
-    """What a cell that held `original` says now. A spreadsheet may have kept the guard, or dropped it."""
+    """Return the text in a cell that once held `original`. A spreadsheet may have kept the guard, or dropped it."""
     has_guard = _CONVERTED.match(cell) or (_CONVERTED.match(original) and not original.startswith("'"))
     return cell[1:] if cell != original and cell.startswith("'") and has_guard else cell
+
+
+def error_at(place: Place, problem: str) -> FloorGateError:
+    return FloorGateError(f"{place}: {problem}.", file=place.file, line=place.line if place.unit == "line" else None)

@@ -25,7 +25,7 @@ from floor_gate.explain.analysis import Analysis, analyse, method_options
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
-from floor_gate.fixing.advice import mends_for, subjects_of
+from floor_gate.fixing.advice import mends_for, subjects_of, with_advice
 from floor_gate.fixing.mends.plan import KEYS, Plan
 from floor_gate.gate.baseline import Baseline, baseline_path
 from floor_gate.gate.case import RequiredPolicy
@@ -45,7 +45,7 @@ class BaseCommit:
 
     ref: str
     before: Before
-    terms: RequiredPolicy
+    policy: RequiredPolicy
     baseline: Baseline | None
 
 
@@ -72,7 +72,7 @@ class Target:
 
     @cached_property
     def items(self) -> Array:
-        """For each item of `analysis`, its number in the whole split."""
+        """The number in the whole split of each item of `analysis`."""
         if self.blamed is None:
             return np.arange(len(self.whole.split.texts))
         return np.flatnonzero(self.blamed | self.borrowed)
@@ -83,7 +83,7 @@ class Target:
         return self.analysis_in(self)
 
     def analysis_in(self, later: Target) -> Analysis:
-        """The same rows in another version of the split, with the cues that count against that one."""
+        """Analyse the same rows in a later version of the split, with the cues that count against that version."""
         if self.blamed is None:
             return later.whole
         declaration, result = later.whole.declaration, later.whole.outcome.result
@@ -110,7 +110,7 @@ class Target:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
 
     def plans(self, blocked: Callable[[], Mapping[int, str]] = dict, *, keep_rights: bool = False) -> Iterator[Plan]:
-        """The mends that it calls for. Each builds on the texts of those before it.
+        """Plan the mends that the split calls for. Each plan builds on the texts of those before it.
 
         `blocked` gives, by source row, why another column forbids a new order. `keep_rights` spares the right answers.
         """
@@ -130,9 +130,12 @@ class Target:
             yield plan
             split = replace(split, texts=[plan.texts.get(item, text) for item, text in enumerate(split.texts)])
 
-    def explanation(self) -> Explanation:
-        """The whole split's result, with only those findings and mends that stand in the way."""
-        explanation = explain(self.whole)
+    def explanation(self, source: Source | None = None) -> Explanation:
+        """Explain the whole split's result, with only those findings and mends that stand in the way.
+
+        With a `source`, the advice also names its columns that look like candidates.
+        """
+        explanation = with_advice(explain(self.whole), self.whole, source, blocked=not self.is_met)
         if self.blamed is None and not self.is_met:
             return explanation
         findings = [] if self.is_met else self.analysis.findings()
@@ -152,7 +155,7 @@ def target_of(
     after = analyse(declaration, split, progress, with_filter=with_filter)
     if base is None:
         return Target(after)
-    decision, review = judge(base.before, after, [base.terms], base.baseline, progress=progress)
+    decision, review = judge(base.before, after, [base.policy], base.baseline, progress=progress)
     decision = replace(decision, base_ref=base.ref)
     if review is None or (rows := review.blamed) is None:
         return Target(after, decision)
@@ -192,7 +195,7 @@ def read_base(source: Source, ref: str | None, config: Path | None, progress: Pr
 
 
 def _baseline(project: Project, base: Snapshot) -> Baseline | None:
-    """The one on the disk, or else the base's, as for `check`."""
+    """Read the baseline from the disk, or else from the base, as `check` does."""
     if (config := project.config()) is None:
         return None
     path = baseline_path(config.path)

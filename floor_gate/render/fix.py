@@ -12,9 +12,9 @@ from floor_gate.core.remarks import Place
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.explain.model import shown_size
 from floor_gate.fixing.effects import Edit
-from floor_gate.fixing.fix import Fix, Fixed, MadeMend
 from floor_gate.fixing.mends.plan import KEYS
 from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.result import Fix, Fixed, MadeMend
 from floor_gate.fixing.worklist.lines import WorkLine
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
@@ -48,8 +48,8 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 
 
 def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: WriterUsage | None = None) -> Iterator[Block]:
-    """`flags` are those that a further round of choosing has to be given again."""
-    fix, result = fixed.fix, fixed.explanation.result
+    """Describe a mended copy. `flags` are those that a further round has to be given again."""
+    fix, result = fixed.fix, fixed.target.whole.outcome.result
     changed = bool(fix.changes)
     facts = f"{size_of(result)}, {result.method}"
     if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
@@ -82,7 +82,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         yield from section("The writer", writer_lines(usage, fix))
         if usage.candidates_file:
             flags += f" --candidates {shlex.quote(usage.candidates_file)}"
-    yield from section("The choice among candidates", _of_choosing(fix, places))
+    yield from section("The choice among candidates", _of_candidates(fix, places))
     if fix.mends:
         yield Heading("The mends")
         yield from (line for mend in fix.mends for line in _of_mend(mend, places))
@@ -98,7 +98,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
 
 
 def standing(report: SplitReport) -> str:
-    """Whether what a remedy aims at has been reached, and if not, why."""
+    """Say whether a remedy's aim has been reached, and if not, why."""
     if report.decision is None:
         return diagnosis_with_outlook(report)
     decision, change = report.decision, f"the change since {report.decision.base_ref}"
@@ -110,7 +110,7 @@ def standing(report: SplitReport) -> str:
 
 
 def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> dict[str, Any]:
-    """Which rows a mend touched would hint at their labels, so for a private split they are only counted."""
+    """Give a fix as JSON. A private split's mended rows are only counted, since they would hint at labels."""
 
     def rows(numbers: list[int]) -> dict[str, Any]:
         return {"count": len(numbers)} if private else {"count": len(numbers), "rows": numbers}
@@ -133,7 +133,7 @@ def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> di
 
 
 def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
-    """`lines` are those of this split."""
+    """Describe a worklist, given the `lines` of one split."""
     yield title_of(report)
     dropping = [way_to_drop_new_rows(report)] if report.decision and report.decision.blamed_rows else []
     if not lines:
@@ -169,7 +169,7 @@ def _ways_to_use_a_worklist(report: SplitReport, path: Path) -> Iterator[Line]:
 
 
 def _as_alternatives(ways: Sequence[Line]) -> Iterator[Line]:
-    """Taken one after another they would fail, since a worklist fits only the data that it was made from."""
+    """Word the ways as alternatives, since a worklist fits only the data that it was made from."""
     yield from ways[:1]
     yield from (replace(way, text=f"Or, {way.text[0].lower()}{way.text[1:]}") for way in ways[1:])
 
@@ -189,7 +189,7 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
 
-def _of_choosing(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
+def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
     replaced, guesser = fix.replaced, fix.guesser
     if guesser is None:
         return

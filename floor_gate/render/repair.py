@@ -58,7 +58,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
 
 
 def _harness_lines(ids: KeptIds | None) -> Iterator[Line]:
-    """How to use the file. Neither harness complains of a list that does not fit its tasks."""
+    """Say how to use a file of ids, since neither harness complains of a list that does not fit its tasks."""
     if ids is None:
         return
     keeping = [name for name, kept in ids.tasks.items() if kept]

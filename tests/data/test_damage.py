@@ -9,8 +9,8 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.data.load import read_split
-from floor_gate.data.writing.rewriting import rewritten_source
 from tests.support.formats import FORMATS
+from tests.support.rewriting import rewritten_source
 from tests.support.shapes import source_of
 
 ROWS = [{"right": "oak", "wrong": "elm", "note": "first"}, {"right": "tin", "wrong": "zinc", "note": "second"}]

@@ -12,9 +12,9 @@ from floor_gate.data.items.separated import listed_texts
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.data.writing.rewriting import rewritten_source
 from floor_gate.data.writing.subsets import subset_source
 from tests.support import CONFIG, DATA, leaky, mirrored, split_of, write
+from tests.support.rewriting import rewritten_source
 
 
 def source_of(path, **keys):

@@ -14,9 +14,10 @@ from floor_gate.core.errors import RewriteError
 from floor_gate.data.load import read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
-from floor_gate.data.writing.rewriting import rewritten_source, text_cells
+from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.data.writing.subsets import subset_source
 from tests.support.formats import FORMATS, json_lines
+from tests.support.rewriting import rewritten_source
 from tests.support.shapes import CHOICE_SHAPES, OTHER_SHAPES, SHAPES, WORDS, file_of, questions, source_of
 
 LIST = {"choices": "o", "key": "k"}

@@ -11,12 +11,12 @@ from floor_gate.core.progress import silent
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.patterns import REVIEW_COLUMNS
 from floor_gate.data.sources.stores import Folder
-from floor_gate.data.writing.rewriting import rewritten_source
 from floor_gate.data.writing.subsets import subset_source
 from floor_gate.discover.columns import fit as trial
 from floor_gate.discover.files import data_files
 from floor_gate.discover.survey import Found, Survey
 from tests.support import cue_free, write
+from tests.support.rewriting import rewritten_source
 
 
 def survey(files, named=()):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import floor_gate
-from floor_gate.data.load import read_split
+from floor_gate.data.load import EVERY_COLUMN, parse, read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.patterns import is_own_output
@@ -31,11 +31,11 @@ def read_sheet(path):
 
 def copy_of(rows, **keys):
     source = source_of(json_lines(rows), **keys)
-    return Copy(source, read_split(source))
+    return Copy(parse(source, EVERY_COLUMN))
 
 
 def columns(copy):
-    return read_table(copy.source.shards[0].data, Request("f")).columns
+    return read_table(copy.written().source.shards[0].data, Request("f")).columns
 
 
 def keyed(count=60, seed=0):
@@ -61,10 +61,10 @@ def test_an_option_is_replaced_and_another_removed_in_every_shape(name):
     for suffix in ["jsonl", *rng.sample(list(FORMATS), 2)]:
         asked = questions(rng, 6)
         source = file_of(name, asked, suffix)
-        copy = Copy(source, read_split(source))
+        copy = Copy(parse(source, EVERY_COLUMN))
         wrong = {row: [3 * row + at for at in range(3) if at != asked[row].right] for row in (3, 4, 5)}
         copy.change({own[1]: NewText("yew", "a list") for own in wrong.values()}, [own[0] for own in wrong.values()])
-        split = read_split(copy.source)
+        split = read_split(copy.written().source)
         for row in wrong:
             found = {
                 split.texts[item]: split.labels[item] for item in range(len(split.texts)) if split.rows[item] == row
@@ -81,9 +81,9 @@ def test_marks_labels_and_side_files_close_up():
     assert columns(copy) == {"p": ["Which?\n(A) elm\n(B) ash\nAnswer:"], "k": ["B"]}
     rows = [{"o": {"text": ["oak", "elm", "ash"], "label": ["A", "B", "C"]}}]
     source = source_of(json_lines(rows), side=b"C\n", choices="o.text")
-    copy = Copy(source, read_split(source))
+    copy = Copy(parse(source, EVERY_COLUMN))
     copy.change({}, [1])
-    assert (columns(copy)["o"], copy.source.side_files[0].data) == (
+    assert (columns(copy)["o"], copy.written().source.side_files[0].data) == (
         [{"text": ["oak", "ash"], "label": ["A", "B"]}],
         b"B\n",
     )
@@ -139,9 +139,9 @@ def test_a_removal_lands_in_its_own_shard():
     rows = [{"o": ["oak", "elm", "ash"], "k": "C"}]
     source = source_of(json_lines(rows), choices="o", key="k")
     source = replace(source, shards=[*source.shards, DataFile("g", FORMATS["parquet"](rows))])
-    copy = Copy(source, read_split(source))
+    copy = Copy(parse(source, EVERY_COLUMN))
     copy.change({4: NewText("yew", "a list")}, [3])
-    assert (copy.source.shards[0], copy.split.texts[3:]) == (source.shards[0], ["yew", "ash"])
+    assert (copy.written().source.shards[0], copy.split.texts[3:]) == (source.shards[0], ["yew", "ash"])
     assert {(change.file, change.line, change.row) for change in copy.changes()} == {("g", 1, 1)}
 
 
@@ -151,7 +151,7 @@ def test_columns_about_an_option_lock_its_question_or_go_with_it():
     rows[0] = with_columns(rows[0] | {"answer": "C"})
     copy = copy_of(rows, **KEYS)
     assert (len(copy.locked_questions()), list(copy.locked_questions(replacing=False))) == (60, [1])
-    assert list(Copy(copy.source, copy.split, despite_columns=True).locked_questions()) == [1]
+    assert list(Copy(copy.written(), despite_columns=True).locked_questions()) == [1]
     copy.change({}, [0])
     first = {name: cells[0] for name, cells in columns(copy).items()}
     assert (first["answer"], first["meta"]["gold"], first["notes"]) == ("B", "(б)", rows[0]["notes"][1:])
@@ -237,9 +237,11 @@ def test_parquet_keeps_its_compression(codec):
     sink = io.BytesIO()
     pq.write_table(pa.table({"r": ["oak"], "w": ["elm"]}), sink, compression=codec.replace("UNCOMPRESSED", "NONE"))
     source = source_of(sink.getvalue(), right="r", wrong="w")
-    copy = Copy(source, read_split(source))
+    copy = Copy(parse(source, EVERY_COLUMN))
     copy.change({1: NewText("yew", "a list")})
-    assert pq.read_metadata(io.BytesIO(copy.source.shards[0].data)).row_group(0).column(0).compression == codec
+    assert (
+        pq.read_metadata(io.BytesIO(copy.written().source.shards[0].data)).row_group(0).column(0).compression == codec
+    )
 
 
 def sorted_alone(lines):

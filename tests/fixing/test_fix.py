@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import floor_gate
 from floor_gate.config.declaration import Declaration
-from floor_gate.data.load import read_split
+from floor_gate.data.load import EVERY_COLUMN, parse, read_split
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.fixing.fix import fix_split
 from tests.support import CHOICES, PAIRS, ROWS, cue_free, leaky, mirrored, read, read_rows, split_of, write
@@ -184,8 +184,8 @@ def test_whatever_the_input_the_right_answer_stays_the_right_answer(drawn, spell
     declaration = Declaration(name="d", files=["d"], choices=["options"], key="answer", **keys)
     source = Source(declaration, Path(), [DataFile(f"d.{extension}", FORMATS[extension](rows))], [])
     before = read_split(source)
-    fixed = fix_split(source, before, None, {})
-    after = read_split(fixed.source)
+    fixed = fix_split(parse(source, EVERY_COLUMN), None, {})
+    after = read_split(fixed.copy.source)
 
     def meaning(split):
         return sorted(zip(split.rows.tolist(), map(bare, split.texts), split.labels.tolist(), strict=True))

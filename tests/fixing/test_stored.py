@@ -27,7 +27,7 @@ def unnamed():
 
 
 def offered(loaded, file):
-    found = candidate_options(loaded.source, loaded.read(), (), (), [Path(file)], None, None).candidates
+    found = candidate_options(loaded.parsed(), (), (), [Path(file)], None, None).candidates
     return {row: [candidate.text for candidate in own] for row, own in found.items()}
 
 

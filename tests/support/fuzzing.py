@@ -36,10 +36,8 @@ from floor_gate.data.load import read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.source import DataFile, Source
-from floor_gate.data.writing.rewriting import rewritten_source
 from floor_gate.data.writing.subsets import subset_source
 from floor_gate.discover.columns.guess import guess_columns
-from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.worklist.file import read_edits
 from floor_gate.fixing.worklist.lines import line_id
 from floor_gate.gate.baseline import Baseline
@@ -48,6 +46,7 @@ from floor_gate.render.verification import badge
 from tests.support import ROOT, cue_free, write
 from tests.support.damage import VALUES, altered, spoilt
 from tests.support.formats import FORMATS, delimited, json_lines
+from tests.support.rewriting import fix_split, rewritten_source
 from tests.support.shapes import SHAPES, questions, source_of
 
 FROZEN = ROOT / "tests/frozen"

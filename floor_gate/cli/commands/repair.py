@@ -9,6 +9,7 @@ from floor_gate.api.fix import repair
 from floor_gate.cli.flags import add_base, add_config, add_signing_key, add_sources, add_subset, keywords
 from floor_gate.cli.one_split import Output, read_and_warn, run_one
 from floor_gate.discover.opening import OpenSplit
+from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS
 from floor_gate.render.json_output import example_json, split_json
 from floor_gate.render.repair import repair_blocks
 
@@ -24,6 +25,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     def work(opened: OpenSplit) -> Output:
+        if options.ids_for or options.models:
+            opened.parsed(*HARNESS_COLUMNS)  # Before the split is read without them.
         read_and_warn(opened)
         done = repair(opened, **keywords(repair, options))
         report = done._to_render

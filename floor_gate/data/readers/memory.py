@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from floor_gate.core.limits import ITEMS
-from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
+from floor_gate.data.readers.table import Edits, Number, Records, Request, Table, loose
 
 
 def read_memory(data: Any, request: Request) -> Table:
@@ -27,8 +28,14 @@ def read_memory(data: Any, request: Request) -> Table:
     return _from_rows(data, request)
 
 
+def rows_of(table: Table) -> list[dict[str, Any]]:
+    """Return a table's rows as dicts, as Python callers get them back."""
+    rows = zip(*table.columns.values(), strict=True)
+    return [dict(zip(table.columns, (_plain(cell, False) for cell in cells), strict=True)) for cells in rows]
+
+
 def _from_dataset(dataset: Any, request: Request) -> Table:
-    """A format may hide columns or give tensors, so it is taken off. A transform stays, since it makes the rows."""
+    """Read a `Dataset` without its format, which may hide columns. A transform stays, since it makes the rows."""
     if getattr(dataset, "format", {}).get("type") == "custom":
         table = _from_rows(dataset, request)
     elif hasattr(dataset, "__len__"):
@@ -89,6 +96,8 @@ def _cells(column: Any) -> list[Any]:
 def _plain(value: Any, pairs_are_maps: bool) -> Any:
     if type(value) is str:
         return value
+    if isinstance(value, Number):  # A new text that took a number's place.
+        return json.loads(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if pairs_are_maps and _is_map_of_pairs(value):
@@ -101,7 +110,7 @@ def _plain(value: Any, pairs_are_maps: bool) -> Any:
 
 
 def _is_map_of_pairs(value: Any) -> bool:
-    """Arrow, and pandas after it, give a map as a list of (key, value)."""
+    """Say whether a list is a map, which Arrow and pandas give as a list of (key, value)."""
     if not isinstance(value, list) or not value:
         return False
     pairs = all(isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[0], str) for pair in value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import re
+from dataclasses import replace
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text, spelt_like
@@ -28,7 +29,7 @@ class Draft:
         self._columns: dict[tuple[int, str], tuple[str, str]] = {}
 
     def has(self, row: int, path: str) -> bool:
-        """False for the part before the dot in a column's own name."""
+        """Say whether a path lies in a column. The part before a dot in a column's own name does not."""
         table = self._tables[bisect.bisect_right(self._starts, row) - 1]
         return any(holds(column, path) for column in table.columns)
 
@@ -43,12 +44,10 @@ class Draft:
         if repr(descended(old, rest)) != repr(value):
             self._changed[shard].setdefault(at, {})[column] = assigned(old, rest, value)
 
-    def written(self, originals: list[bytes]) -> list[bytes]:
-        """A file without changes keeps its bytes."""
-        return [
-            table.write(Edits(cells=cells)) if cells else original
-            for table, cells, original in zip(self._tables, self._changed, originals, strict=True)
-        ]
+    @property
+    def edits(self) -> list[Edits]:
+        """The changes to each shard."""
+        return [Edits(cells=cells) for cells in self._changed]
 
     def _locate(self, row: int, path: str) -> tuple[int, int, str, str]:
         shard = bisect.bisect_right(self._starts, row) - 1
@@ -60,8 +59,17 @@ class Draft:
         return self._changed[shard].get(at, {}).get(column, self._tables[shard].columns[column][at])
 
 
+def edited(table: Table, edits: Edits) -> Table:
+    """Return the table with its new cells. Only the columns that change are copied."""
+    columns = {name: list(table.columns[name]) for name in set().union(*edits.cells.values())}
+    for row, cells in edits.cells.items():
+        for name, cell in cells.items():
+            columns[name][row] = cell
+    return replace(table, columns=table.columns | columns)
+
+
 def with_text(cell: Any, text: str, *, spelt_chat: bool) -> Any:
-    """The reverse of `cell_text`: of chat messages, only the last one's text changes."""
+    """Put a new text into a cell, in the cell's own form. Of chat messages, only the last one changes."""
     if cell_text(cell, spelt_chat=spelt_chat) == text:
         return cell
     held = as_structure(cell) if spelt_chat else cell
@@ -72,7 +80,7 @@ def with_text(cell: Any, text: str, *, spelt_chat: bool) -> Any:
 
 
 def listed_like(cell: Any, members: Any, separator: str | None) -> Any:
-    """The reverse of `divided`: a list in the cell's own notation, or joined by its separator and spacing."""
+    """Spell a list in the cell's own notation, or join it by the cell's separator and spacing."""
     if not separator or isinstance(as_structure(cell), list | dict):
         return spelt_like(cell, members)
     if any(separator in member for member in members):
@@ -83,12 +91,12 @@ def listed_like(cell: Any, members: Any, separator: str | None) -> Any:
 
 
 def emptied(cell: Any) -> Any:
-    """A blank that the cell's column can hold."""
+    """Return a blank that the cell's column can hold."""
     return "" if type(cell) is str else None
 
 
 def typed_like(old: Any, text: str) -> Any:
-    """A text as a number, truth value or bytes if the old value was one, and if that spells it exactly."""
+    """Turn a text into a number, truth value or bytes, if the old value was one and that spells it exactly."""
     if isinstance(old, bytes):
         return text.encode()
     if isinstance(old, bool) and text in ("true", "false"):

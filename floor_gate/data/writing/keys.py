@@ -97,7 +97,7 @@ class KeyWriter:
         ]
 
     def _name_of(self, at: int, old: Any, options: OptionList) -> Any:
-        """The name of a place, with the brackets, case and type of the old name."""
+        """Name a place with the brackets, case and type of the old name."""
         name = bare_name(old)
         if options.labels and is_own_label(old, options, base_is_declared=self._base_is_declared):
             new = options.labels[at]

@@ -26,7 +26,7 @@ class Rearrangement:
     surplus: frozenset[int] = frozenset()  # The last places, to which the options that are removed have gone.
 
     def remaining(self, entries: list[Any]) -> list[Any]:
-        """A list with an entry for each place, without those of the surplus ones."""
+        """Take the surplus places out of a list that has an entry for each place."""
         return [entry for at, entry in enumerate(entries) if at not in self.surplus]
 
     @property
@@ -36,7 +36,7 @@ class Rearrangement:
         return [text and prefix + text for prefix, text in zip(prefixes, self.texts, strict=True)]
 
     def applied(self, cells: list[Any], *, spelt_chat: bool = False) -> list[Any]:
-        """A whole cell moves, so that a number stays a number and messages stay together."""
+        """Return the cells in their new order, with their new texts. A cell moves whole, and so keeps its type."""
         moved = [cells[source] for source in self.sources]
         unchanged = [source == at and self.texts[at] == self.old.texts[at] for at, source in enumerate(self.sources)]
         return [
@@ -76,7 +76,7 @@ def prompt_with(prompt: Prompt, change: Rearrangement) -> str:
 
 
 def _list_or_map_with(cell: Any, change: Rearrangement, *, keyed: bool) -> Any:
-    """Each branch reverses one of `items.options`."""
+    """Change the options in a list or map. There is a branch for each form that `items.options` reads."""
     if isinstance(cell, dict) and isinstance(cell.get("text"), list):
         return _with_fewer_labels(cell, change) | {"text": change.remaining(change.applied(cell["text"]))}
     if isinstance(cell, dict):
@@ -106,7 +106,7 @@ def _with_fewer_members(cell: dict[str, Any], change: Rearrangement) -> dict[str
 
 
 def _move_other_fields(draft: Draft, row: int, reading: Reading, change: Rearrangement) -> None:
-    """With `choices.text`, each option is a record, and what else it says of its text must go with it."""
+    """Where each option is a record, as with `choices.text`, move its other fields along with its text."""
     parent = member_path(reading.choices[0])
     if (change.sources == sorted(change.sources) and not change.surplus) or not draft.has(row, parent):
         return

@@ -1,9 +1,14 @@
-"""A split's files with new texts, and options moved or removed, and every other cell as it was."""
+"""Giving a split new texts, and moving or removing options, with every other cell left as it was.
+
+`rewrite` makes the changes in memory, as often as a caller needs. `written` then writes the files and reads them back.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +21,26 @@ from floor_gate.data.items.answer_keys import KeyForm
 from floor_gate.data.items.build import Items
 from floor_gate.data.items.cells import as_structure, normalised
 from floor_gate.data.items.separated import listed_texts
-from floor_gate.data.load import read_split, read_tables, rows_and_items
+from floor_gate.data.load import (
+    EVERY_COLUMN,
+    Parsed,
+    build_split,
+    parse,
+    parse_memory,
+    request_for,
+    rows_and_items,
+    with_columns,
+)
+from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.readers.side_files import VALUE
-from floor_gate.data.readers.table import Table
+from floor_gate.data.readers.table import Edits, Table
 from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
+from floor_gate.data.writing.draft import Draft, UnwritableError, edited, emptied, listed_like, with_text
 from floor_gate.data.writing.keys import KeyWriter
 from floor_gate.data.writing.options import Rearrangement, put_options
 from floor_gate.data.writing.subsets import with_contents
+
+_DIFFERS = "it would not read back with the texts, answers and question that were meant"
 
 
 class TextCell(NamedTuple):
@@ -33,54 +50,88 @@ class TextCell(NamedTuple):
     option: int | None  # Its place in a list, map or prompt, from 0. None if the column holds one text.
 
 
-def text_cells(source: Source) -> list[TextCell]:
-    """One for each item."""
-    return text_cells_in(source.declaration, *read_tables(source))
+class Rewritten(NamedTuple):
+    """A split that has been changed in memory, and the edits that will put those changes into its files."""
+
+    declaration: Declaration
+    split: Split
+    edits: list[Edits]  # For each shard, then each side file.
+
+
+def text_cells(data: Source | Parsed) -> list[TextCell]:
+    """Return the cell of each item."""
+    source, tables, sides = with_columns(data)
+    return text_cells_in(source.declaration, tables, sides)
 
 
 def text_cells_in(declaration: Declaration, tables: list[Table], sides: list[Table]) -> list[TextCell]:
     return _text_cells(declaration, rows_and_items(declaration, tables, sides)[1])
 
 
-def rewritten_source(
-    source: Source,
-    split: Split,
+def rewrite(
+    parsed: Parsed,
     texts: Mapping[int, str],
     orders: Mapping[int, Sequence[int]],
     cells: Mapping[int, Mapping[str, Any]] | None = None,
-) -> tuple[Source, Split]:
-    """The changed files, under their old paths, and the split that they were checked to hold.
+) -> Rewritten:
+    """Change a split's cells in memory, and check that they then say what was meant.
 
-    `texts` are by item number in `split`. `orders` are by source row, and give for each new position among
-    that row's items the old one; a wrong item that one leaves out is removed. `cells` are new values for other
-    columns, by source row and path.
+    `texts` are by item. `orders` are by source row, and give for each new position among that row's items the old
+    one; a wrong item that one leaves out is removed. `cells` are new values for other columns, by source row and path.
     """
+    split, declaration, cells = parsed.split, parsed.source.declaration, cells or {}
     items_of = items_by_row(split)
     _check_request(split, items_of, texts, orders)
-    changed_rows = sorted({*orders, *(int(split.rows[item]) for item in texts)})
-    cells = cells or {}
-    writer = _Writer(source.declaration, *read_tables(source, *{path for own in cells.values() for path in own}))
+    writer = _Writer(parsed)
     failures: dict[int, str] = {}
-    for row in changed_rows:
+    for row in sorted({*orders, *(int(split.rows[item]) for item in texts)}):
         try:
             writer.rewrite(row, items_of[row], texts, orders.get(row))
-            writer.put_cells(row, cells.get(row, {}))
+            for path, cell in cells.get(row, {}).items():
+                writer.shards.put(row, path, cell)
         except UnwritableError as error:
             failures[row] = str(error)
     if failures:
-        raise _error(split, list(failures), next(iter(failures.values())))
-    result = with_contents(source, writer.written(source))
-    if len(source.declaration.wrong) > 1:  # A column that is now empty in every row is no longer read.
-        most = max(len(orders.get(row, row_items)) for row, row_items in items_of.items()) - 1
-        if writer.has_one_text_a_column and most < len(source.declaration.wrong):
-            fewer = source.declaration.model_copy(update={"wrong": source.declaration.wrong[:most]})
-            result = replace(result, declaration=fewer)
-    intended = [row_items[at] for row, row_items in items_of.items() for at in orders.get(row, range(len(row_items)))]
-    return result, _read_back(result, split, texts, intended)
+        raise unwritable(split, list(failures), next(iter(failures.values())))
+    kept = [[items[at] for at in orders.get(row, range(len(items)))] for row, items in items_of.items()]
+    if not any((parsed.items.wrong_lists or {}).values()):  # A column that is now empty in every row is not read.
+        declaration = declaration.model_copy(update={"wrong": declaration.wrong[: max(map(len, kept)) - 1]})
+    tables, sides = map(edited, parsed.tables, writer.shards.edits), map(edited, parsed.sides, writer.sides.edits)
+    with _reading_back():
+        found = build_split(declaration, list(tables), list(sides))
+    spelling: Callable[[str], str] = normalised if declaration.procedure.normalises else str
+    new_texts = [spelling(texts[item]) if item in texts else text for item, text in enumerate(split.texts)]
+    meant = replace(split, texts=new_texts, questions=_questions_with(parsed, cells))
+    _require_same(meant, chain(*kept), found)
+    return Rewritten(declaration, found, writer.shards.edits + writer.sides.edits)
+
+
+def written(parsed: Parsed, change: Rewritten) -> Parsed:
+    """Write a change into the files' bytes, or into the rows in memory, and return what is read back from them.
+
+    It raises a RewriteError unless that is the changed split. A file without changes keeps its bytes.
+    """
+    if parsed.memory is not None:
+        rows = edited(parsed.memory, _outer_edits(parsed.memory, change))
+        with _reading_back():
+            found = parse_memory(change.declaration, rows)
+    else:
+        files = zip(parsed.source.files, parsed.tables + parsed.sides, change.edits, strict=True)
+        try:
+            contents = [table.write(edits) if edits.cells else file.data for file, table, edits in files]
+        except UnicodeEncodeError as error:
+            raise RewriteError(
+                f"{change.split.name}: a new text cannot be written in the file's encoding, {error.encoding}. "
+                "Save the file as UTF-8."
+            ) from None
+        with _reading_back():
+            found = parse(replace(with_contents(parsed.source, contents), declaration=change.declaration))
+    _require_same(change.split, range(len(change.split.texts)), found.split)
+    return found
 
 
 def items_by_row(split: Split) -> dict[int, range]:
-    """The items of each source row."""
+    """Return the items of each source row."""
     rows, starts, counts = np.unique(split.rows, return_index=True, return_counts=True)
     return dict(zip(rows.tolist(), map(range, starts.tolist(), (starts + counts).tolist()), strict=True))
 
@@ -97,7 +148,7 @@ def _check_request(
         if any(not split.labels[items_of[row][at]] for at in positions.difference(order)):
             raise ValueError("an order is not a permutation of its row's items: it leaves out a right answer")
     if blank := sorted({int(split.rows[item]) for item, text in texts.items() if not text.strip()}):
-        raise _error(split, blank, "a new text is blank")
+        raise unwritable(split, blank, "a new text is blank")
 
 
 def _text_cells(declaration: Declaration, items: Items) -> list[TextCell]:
@@ -117,12 +168,12 @@ def _text_cells(declaration: Declaration, items: Items) -> list[TextCell]:
 
 
 class _Writer:
-    def __init__(self, declaration: Declaration, tables: list[Table], sides: list[Table]) -> None:
-        self._declaration = declaration
-        self._items = rows_and_items(declaration, tables, sides)[1]
-        self._cells = _text_cells(declaration, self._items)
-        self._shards, self._sides = Draft(tables), Draft(sides)
-        self.has_one_text_a_column = not any((self._items.wrong_lists or {}).values())
+    """Puts each row's new texts and order into the cells that hold them."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self._declaration, self._items = parsed.source.declaration, parsed.items
+        self._cells = _text_cells(self._declaration, self._items)
+        self.shards, self.sides = Draft(parsed.tables), Draft(parsed.sides)
 
     def rewrite(self, row: int, items: range, texts: Mapping[int, str], order: Sequence[int] | None) -> None:
         if self._items.options is not None:
@@ -136,41 +187,27 @@ class _Writer:
         if order is not None:
             self._remove_wrong_answers(row, items, [items[at] for at in order])
 
-    def put_cells(self, row: int, cells: Mapping[str, Any]) -> None:
-        for path, cell in cells.items():
-            self._shards.put(row, path, cell)
-
     def _remove_wrong_answers(self, row: int, items: range, kept: list[int]) -> None:
-        """Lists get shorter. Among columns of one text, later ones close up and the last are left empty."""
+        """Shorten the lists of wrong answers. Columns of one text close up, and the last are left empty."""
         single = [(item, self._cells[item].column) for item in items[1:] if self._cells[item].option is None]
-        remaining = (cell for cell in [self._shards.get(row, column) for item, column in single if item in kept])
+        remaining = (cell for cell in [self.shards.get(row, column) for item, column in single if item in kept])
         for _, column in single:
-            self._shards.put(row, column, next(remaining, emptied(self._shards.get(row, column))))
+            self.shards.put(row, column, next(remaining, emptied(self.shards.get(row, column))))
         for item in reversed(items):
             column, option = self._cells[item]
             if option is not None and item not in kept:
-                members = self._wrong_list(cell := self._shards.get(row, column))
+                members = self._wrong_list(cell := self.shards.get(row, column))
                 del members[option]
-                self._shards.put(row, column, listed_like(cell, members, self._declaration.separator))
-
-    def written(self, source: Source) -> list[bytes]:
-        shards, sides = ([file.data for file in files] for files in (source.shards, source.side_files))
-        try:
-            return self._shards.written(shards) + self._sides.written(sides)
-        except UnicodeEncodeError as error:
-            raise RewriteError(
-                f"{self._declaration.name}: a new text cannot be written in the file's encoding, {error.encoding}. "
-                "Save the file as UTF-8."
-            ) from None
+                self.shards.put(row, column, listed_like(cell, members, self._declaration.separator))
 
     def _put_text(self, row: int, where: TextCell, text: str) -> None:
-        cell = self._shards.get(row, where.column)
+        cell = self.shards.get(row, where.column)
         if where.option is None:
-            self._shards.put(row, where.column, with_text(cell, text, spelt_chat=True))
+            self.shards.put(row, where.column, with_text(cell, text, spelt_chat=True))
             return
         members = self._wrong_list(cell)
         members[where.option] = with_text(members[where.option], text, spelt_chat=False)
-        self._shards.put(row, where.column, listed_like(cell, members, self._declaration.separator))
+        self.shards.put(row, where.column, listed_like(cell, members, self._declaration.separator))
 
     def _wrong_list(self, cell: Any) -> list[Any]:
         held = as_structure(cell)
@@ -188,44 +225,68 @@ class _Writer:
             new_texts[at] = None if position in removed else texts.get(items[position], old.texts[places[position]])
         change = Rearrangement(old, sources, new_texts, frozenset(places[len(order) :]))
         if self._items.answers.form is KeyForm.SCORES:
-            put_options(self._shards, row, self._declaration, change)
+            put_options(self.shards, row, self._declaration, change)
             return
-        draft = self._sides if self._declaration.key_file else self._shards
+        draft = self.sides if self._declaration.key_file else self.shards
         column = self._declaration.key or VALUE
         # Worked out first, since a key may lie in the options' own records, and move with them.
         key = KeyWriter(self._declaration, self._items.answers).rewritten(draft.get(row, column), change)
-        put_options(self._shards, row, self._declaration, change)
+        put_options(self.shards, row, self._declaration, change)
         draft.put(row, column, key)
 
 
-def _read_back(result: Source, split: Split, texts: Mapping[int, str], intended: list[int]) -> Split:
-    """`intended` gives for each item of the result the item of `split` that it should be."""
+def _outer_edits(memory: Table, change: Rewritten) -> Edits:
+    """Turn edits of nested rows into edits of the rows in memory that hold them, as is done for a file."""
+    outer: list[Edits] = []
+
+    def note(edits: Edits) -> bytes:
+        outer.append(edits)
+        return b""
+
+    request = request_for(change.declaration, memory.file, EVERY_COLUMN)
+    with_nested_rows(lambda _: replace(memory, write=note), request).write(change.edits[0])
+    return outer[0]
+
+
+def _questions_with(parsed: Parsed, cells: Mapping[int, Mapping[str, Any]]) -> list[str] | None:
+    """Return each item's question once its row has these new cells, since a question may list the options."""
+    split, before = parsed.split, Draft(parsed.tables)
+    questions, items = list(split.questions or ()), items_by_row(split)
+    for row, new in cells.items():
+        for path in new.keys() & split.question_columns:
+            for item in items[row]:
+                questions[item] = questions[item].replace(normalised(before.get(row, path)), normalised(new[path]))
+    return questions or None
+
+
+@contextmanager
+def _reading_back() -> Iterator[None]:
     try:
-        found = read_split(result)
+        yield
     except FloorGateError as error:
         rows = error.rows if isinstance(error, IncompleteRowsError) else []
         raise RewriteError(f"The changed copy could not be read back, so nothing is written. {error}", rows) from None
-    spelling: Callable[[str], str] = normalised if result.declaration.procedure.normalises else str
-    wanted = [spelling(texts[item]) if item in texts else split.texts[item] for item in intended]
-    expected = _by_row(split, intended, wanted)
-    actual = _by_row(found, range(len(found.texts)), found.texts)
+
+
+def _require_same(meant: Split, items: Iterable[int], found: Split) -> None:
+    """Raise a RewriteError for the rows in which `found` is not these `items` of `meant`."""
+    expected, actual = _by_row(meant, items), _by_row(found, range(len(found.texts)))
     if differing := sorted(row for row in expected.keys() | actual.keys() if expected.get(row) != actual.get(row)):
-        reason = "it would not read back with the texts, answers and question that were meant"
-        raise _error(split, [row for row in differing if row < len(split.places)], reason)
-    return found
+        raise unwritable(meant, [row for row in differing if row < len(meant.places)])
 
 
-def _by_row(split: Split, items: Sequence[int], texts: list[str]) -> dict[int, list[Any]]:
-    """All that each row says with these items. Its group is left out, since that may be named by the text itself."""
+def _by_row(split: Split, items: Iterable[int]) -> dict[int, list[Any]]:
+    """Gather all that these items say, by row. The group is left out, since the text itself may name that."""
     rows, labels = split.rows.tolist(), split.labels.tolist()
     said: dict[int, list[Any]] = {}
-    for item, text in zip(items, texts, strict=True):
+    for item in items:
         context = split.questions and split.questions[item], split.strata and split.strata[item]
-        said.setdefault(rows[item], []).append((text, labels[item], context))
+        said.setdefault(rows[item], []).append((split.texts[item], labels[item], context))
     return said
 
 
-def _error(split: Split, rows: list[int], reason: str) -> RewriteError:
+def unwritable(split: Split, rows: list[int], reason: str = _DIFFERS) -> RewriteError:
+    """Make the error for source rows that cannot take their change."""
     places = listing((str(split.places[row]) for row in rows), 3)
     return RewriteError(
         f"{split.name}: {plural(len(rows), 'row')} cannot be rewritten ({places}). In the first, {reason}. "

@@ -11,14 +11,14 @@ from pathlib import Path
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import read_bytes
 from floor_gate.data.items.rows import Places
-from floor_gate.data.load import read_tables
+from floor_gate.data.load import Parsed, read_tables, with_columns
 from floor_gate.data.readers.compression import without_compression_suffix
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import DataFile, Source
 
 
 def subset_paths(source: Source, out: Path) -> list[Path]:
-    """One for each shard, then each side file. Several shards go into `out` as a folder."""
+    """Return where each shard, then each side file, is to be written. Several go into `out` as a folder."""
     if len(source.shards) == 1:
         paths = [out, *(beside(out, f"-labels{''.join(Path(side.path).suffixes)}") for side in source.side_files)]
     else:
@@ -31,17 +31,18 @@ def subset_paths(source: Source, out: Path) -> list[Path]:
     return paths
 
 
-def refuse_damaging(source: Source) -> None:
+def refuse_damaging(data: Source | Parsed) -> None:
     """Refuse a workbook that cannot lose rows unharmed, by trying to drop one from each of its sheets."""
-    if any(file.data.startswith(b"PK") for file in source.files):
-        for table in itertools.chain(*read_tables(source)):
+    if any(file.data.startswith(b"PK") for file in (data.source if isinstance(data, Parsed) else data).files):
+        _, tables, sides = with_columns(data)
+        for table in tables + sides:
             table.without({table.units.index(unit) for unit in set(table.units)} or {0})
 
 
 def subset_source(
     source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
 ) -> Source:
-    """The files without the `dropped` rows. Those that `where`, `ignore` or `skip_incomplete` leaves out stay."""
+    """Write the files without the `dropped` rows. Rows that the split's keys leave out stay in them."""
     tables, sides = parsed or read_tables(source)
     starts = Places(tables).starts
     local = [
@@ -52,7 +53,7 @@ def subset_source(
 
 
 def with_contents(source: Source, contents: list[bytes]) -> Source:
-    """`contents` are for each shard, then each side file."""
+    """Return the source with new bytes for each shard, then each side file."""
     files = [DataFile(file.path, data) for file, data in zip(source.files, contents, strict=True)]
     return Source(source.declaration, source.root, files[: len(source.shards)], files[len(source.shards) :])
 
@@ -65,7 +66,7 @@ def moved_to(source: Source, out: Path) -> Source:
 
 
 def row_numbers_file(rows: list[int], out: Path) -> bytes:
-    """A JSON list if the name ends in .json, and otherwise one number a line."""
+    """Write row numbers as a JSON list if `out` ends in .json, and otherwise one a line."""
     return (json.dumps(rows) + "\n" if out.suffix.lower() == ".json" else "".join(f"{row}\n" for row in rows)).encode()
 
 
@@ -76,6 +77,6 @@ def beside(out: Path, ending: str) -> Path:
 
 
 def free_path_beside(out: Path, ending: str, data: bytes) -> Path:
-    """`OUT` with this ending; or if that holds anything else, such as someone's answers, `OUT.2` and so on."""
+    """Return `OUT` with this ending, or `OUT.2` and so on if that holds other data, such as someone's answers."""
     paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{ending}") for number in itertools.count(1))
     return next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))

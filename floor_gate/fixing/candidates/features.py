@@ -1,4 +1,4 @@
-"""What the method's own probes see in every choice, as the rows of the terms to balance."""
+"""What the method's probes see in each choice of options, as the matrices that the search balances."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, column_counts
+from floor_gate.fixing.candidates.imbalance import Excess
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.stats.engine.features import Presence
 from floor_gate.stats.engine.ranks import Partition
@@ -23,11 +24,12 @@ from floor_gate.stats.probes.surface import Surface
 
 WHOLE_TEXTS, READER = "whole texts", "the reader"
 _FEWEST_QUESTIONS = 3  # That could hold a feature, for it to be worth a column.
+_ROUNDING = 1e-5  # Anything smaller is left over from rounding, where every option holds a feature.
 
 
 @dataclass
 class Columns:
-    """Numbers for features, which hold from one block of questions to the next."""
+    """Gives each feature a column, which stays the same from one block of questions to the next."""
 
     numbers: dict[Any, int] = field(default_factory=dict)
 
@@ -40,13 +42,13 @@ class Columns:
 class TextFeatures:
     """What is worked out once for all the texts of a pool: the models' features, and measures of the whole split."""
 
-    def __init__(self, pool: OptionPool, probes: Sequence[Probe], settings: MethodOptions) -> None:
-        self.pool, self.settings = pool, settings
+    def __init__(self, pool: OptionPool, probes: Sequence[Probe], options: MethodOptions) -> None:
+        self.pool, self.options = pool, options
         self.probes = [probe for probe in probes if not (probe.held_out or probe.of_order)]
         self.models: dict[str, tuple[Matrix, Array]] = {}  # Texts by features, and each feature's scale.
         offsets, share = pool.offsets.tolist(), float((pool.items >= 0).mean())
         every = pool.sample([tuple(range(*ends)) for ends in pairwise(offsets)])
-        surface = Surface.of(every, settings.words, settings.intended.words)
+        surface = Surface.of(every, options.words, options.intended.words)
         for probe in self.probes:
             if isinstance(probe, Model) and isinstance(built := probe.build(surface), Presence):
                 # As naive Bayes does, this gives a rare feature more weight than a common one.
@@ -60,14 +62,14 @@ class TextFeatures:
         self._texts, self._words = surface.texts, surface.cased_words
 
     def add_reader(self, embeddings: Array) -> None:
-        """Balance these too. They are whitened, since a linear probe can use a faint direction like a strong one."""
+        """Balance the reader's embeddings too. They are whitened, since a linear probe can use a faint direction."""
         centred = embeddings - embeddings.mean(axis=0)
         spreads, directions = np.linalg.eigh(centred.T @ centred)
         whitened = centred @ directions / np.sqrt(spreads + spreads.mean())
         self.models[READER] = sparse.csr_array(whitened.astype(np.float32)), np.ones(len(spreads))
 
     def of_whole_split(self, chosen: Sequence[Choice]) -> dict[str, Array]:
-        """Those measures of every text, as they would be if it joined the chosen ones."""
+        """Take the measures that depend on the whole split, for each text as if it joined the chosen ones."""
         surface = Surface(self._texts)
         surface.cased_words = self._words
         surface.in_split = np.zeros(len(self.pool.texts), dtype=bool)
@@ -79,40 +81,40 @@ class ChoiceFeatures:
     """The probes, built on a sample in which each choice of a block of questions is a question of its own."""
 
     def __init__(self, of_texts: TextFeatures, choices: Sequence[Choice], measured: Mapping[str, Array]) -> None:
-        pool, settings = of_texts.pool, of_texts.settings
+        pool, options = of_texts.pool, of_texts.options
         self.texts = np.array([text for choice in choices for text in choice])
         self.sample = sample = pool.sample(choices)
         self._questions = np.unique(pool.questions[self.texts], return_inverse=True)[1]
         self._of_texts = of_texts
-        self._surface = Surface.of(sample, settings.words, settings.intended.words)
+        self._surface = Surface.of(sample, options.words, options.intended.words)
         self._surface.measured |= {name: values[self.texts] for name, values in measured.items()}
         probes = [probe for probe in of_texts.probes if not isinstance(probe, Model)]
         self.built: Built = probed_on(sample, self._surface, probes)
 
     def measures(self) -> dict[str, Array]:
-        """Of every option, the minor ones too."""
+        """Return every measure of every option, including those that are no probe by themselves."""
         return {name: self._surface.measure(measure) for name, measure in self._surface.measures.items()}
 
-    def of_measure(self, probe: str) -> tuple[Matrix, list[Hashable]]:
+    def of_measure(self, probe: str) -> tuple[Excess, list[Hashable]]:
         """The excess of a measure's ranks inside each question and over all of them, and inside each stratum."""
         scores, count, groups = self.built.measures[probe][:, None], len(self.texts), self.sample.groups
         inside = groups.ranks(scores) / groups.sizes[groups.parts, None]
-        excess = self.excess_of_values(np.hstack([inside, Partition.whole(count).ranks(scores) * 2 / count]))
+        parts = self._amounts_and_variances(np.hstack([inside, Partition.whole(count).ranks(scores) * 2 / count]))
         names: list[Hashable] = ["inside", "overall"]
         if self._strata is None:
-            return sparse.csr_array(excess), names
+            return Excess.of_arrays(*parts), names
         spellings, numbers = self._strata
-        by_stratum = sparse.csr_array((excess[:, 0], numbers, np.arange(len(numbers) + 1)))
-        joined = sparse.hstack([sparse.csr_array(excess), by_stratum], format="csr")
+        by_stratum = Excess(*(sparse.csr_array((part[:, 0], numbers, np.arange(len(numbers) + 1))) for part in parts))
+        joined = Excess.side_by_side([Excess.of_arrays(*parts), by_stratum])
         return joined, names + [("stratum", name) for name in spellings.tolist()]
 
-    def named(self, probe: str) -> tuple[Matrix, list[Hashable]]:
+    def named(self, probe: str) -> tuple[Excess, list[Hashable]]:
         """The excess of a probe's named features, without those that too few questions could hold."""
         markers = self.built.named_features[probe]
         excess = self.excess(markers.matrix)
-        in_question = Partition(self._questions[self.sample.starts]).total(excess.astype(bool))
+        in_question = Partition(self._questions[self.sample.starts]).total(excess.variances.astype(bool))
         common = np.flatnonzero(column_counts(in_question) >= _FEWEST_QUESTIONS)
-        return excess[:, common], list(map(markers.feature, common.tolist()))
+        return excess.rearranged(lambda matrix: matrix[:, common]), list(map(markers.feature, common.tolist()))
 
     def of_model(self, probe: str) -> Matrix:
         """The vectors of a model that reads each text alone."""
@@ -122,27 +124,34 @@ class ChoiceFeatures:
         by_text = sparse.csr_array((contrasts.data, places[contrasts.indices], contrasts.indptr))
         return _of_length_one(_without_zeros(by_text @ matrix[texts].astype(np.float32)), scales)
 
-    def vectors(self, excess: Matrix) -> Matrix:
-        """Named features as a model's vectors, each scaled by its spread over the questions."""
-        share = (self._questions.max() + 1) / excess.shape[0]
-        variances = share * np.bincount(excess.indices, excess.data.imag, excess.shape[1])
-        return _of_length_one(_without_zeros(excess.real.copy()), 1 / np.sqrt(4 * variances + 2))
+    def vectors(self, excess: Excess) -> Matrix:
+        """Turn named features into a model's vectors, each scaled by its spread over the questions."""
+        choices, width = excess.amounts.shape
+        share = (self._questions.max() + 1) / choices
+        variances = share * np.bincount(excess.variances.indices, excess.variances.data, width)
+        return _of_length_one(_without_zeros(excess.amounts.copy()), 1 / np.sqrt(4 * variances + 2))
 
-    def excess(self, held: Matrix) -> Matrix:
-        """Choices by features: how many right answers hold each beyond their share, plus i times its variance."""
+    def excess(self, held: Matrix) -> Excess:
+        """Return the excess of the features that the options hold."""
+        # SciPy drops the zeros of a product, so two products would not line up. One of complex numbers gives both.
         summing = self._contrasts.astype(np.complex64)
-        summing.data += 1j  # So that one product also counts the options that hold it.
-        excess = summing @ held.astype(np.complex64)
-        sizes, factors = (of_choice.repeat(np.diff(excess.indptr)) for of_choice in self._variance_terms)
-        excess.data.imag *= factors * (1 - excess.data.imag / sizes)
-        return _without_zeros(excess)
+        summing.data += 1j
+        sums = summing @ held.astype(np.complex64)
+        amounts, holders = sums.data.real, sums.data.imag
+        sizes, factors = (of_choice.repeat(np.diff(sums.indptr)) for of_choice in self._variance_terms)
+        variances = holders * (factors * (1 - holders / sizes))
+        kept = np.flatnonzero(np.abs(amounts) + np.abs(variances) >= _ROUNDING)
+        entries = sums.indices[kept], np.searchsorted(kept, sums.indptr).astype(sums.indptr.dtype)
+        return Excess(*(sparse.csr_array((part[kept], *entries), sums.shape) for part in (amounts, variances)))
 
-    def excess_of_values(self, values: Array) -> Array:
-        """The same for columns of numbers."""
+    def excess_of_values(self, values: Array) -> Excess:
+        """Return the excess of columns of numbers."""
+        return Excess.of_arrays(*self._amounts_and_variances(values))
+
+    def _amounts_and_variances(self, values: Array) -> tuple[Array, Array]:
         total, (sizes, factors) = self.sample.groups.total, self._variance_terms
         spread = total(np.square(values)) - np.square(total(values)) / sizes[:, None]
-        excess: Array = self._contrasts @ values + 1j * factors[:, None] * spread
-        return excess.astype(np.complex64)
+        return (self._contrasts @ values).astype(np.float32), (factors[:, None] * spread).astype(np.float32)
 
     @cached_property
     def _variance_terms(self) -> tuple[Array, Array]:
@@ -152,13 +161,13 @@ class ChoiceFeatures:
 
     @cached_property
     def _strata(self) -> tuple[Array, Array] | None:
-        """Their names, and the number of each choice's."""
+        """The names of the strata, and the number of each choice's stratum."""
         strata = self.sample.split.strata
         return np.unique([strata[at] for at in self.sample.starts.tolist()], return_inverse=True) if strata else None
 
     @cached_property
     def _contrasts(self) -> Matrix:
-        """Choices by options: 1 for a right answer, less the share of its choice that is right."""
+        """A matrix of choices by options, with 1 for a right answer, less the share of its choice that is right."""
         groups, right = self.sample.groups, self.sample.labels == 0
         weights = right - (groups.total(right) / groups.sizes)[groups.parts]
         offsets = np.append(self.sample.starts, len(right))
@@ -168,8 +177,8 @@ class ChoiceFeatures:
 
 
 def _without_zeros(matrix: Matrix) -> Matrix:
-    """Without what is left of rounding, where every option holds a feature."""
-    matrix.data[np.abs(matrix.data) < 1e-5] = 0
+    """Drop the entries that are 0 but for rounding."""
+    matrix.data[np.abs(matrix.data) < _ROUNDING] = 0
     matrix.eliminate_zeros()
     return matrix
 

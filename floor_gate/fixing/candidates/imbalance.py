@@ -8,14 +8,38 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, offsets_of
 
 _LEAST_VARIANCE = 0.25  # So that a feature which a question or two hold is never sure.
 _FOR_THE_SPREAD = 300  # The questions from which a model's spread under shuffling is worked out.
+
+
+@dataclass(frozen=True)
+class Excess:
+    """How far the right answers lean toward each feature. The two matrices are choices by features, entry for entry."""
+
+    amounts: Matrix  # What a choice's right answers hold beyond their share.
+    variances: Matrix  # Of that amount, were the key dealt at random.
+
+    @classmethod
+    def of_arrays(cls, amounts: Array, variances: Array) -> Excess:
+        entries = np.nonzero((amounts != 0) | (variances != 0))
+        return cls(*(sparse.csr_array((part[entries], entries), shape=part.shape) for part in (amounts, variances)))
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[Excess]) -> Excess:
+        amounts, variances = [part.amounts for part in parts], [part.variances for part in parts]
+        return cls(sparse.hstack(amounts, format="csr"), sparse.hstack(variances, format="csr"))
+
+    def rearranged(self, move: Callable[[Matrix], Matrix]) -> Excess:
+        """Move the columns of both matrices in the same way."""
+        return Excess(move(self.amounts), move(self.variances))
 
 
 @dataclass
@@ -28,12 +52,12 @@ class Sums:
 
 
 class LossTerm(ABC):
-    """A part of the loss. `matrix` is choices by features."""
+    """A part of the loss. `matrix` is choices by features, and each of `values` has a number for each entry."""
 
-    def __init__(self, matrix: Matrix, sums: Sums) -> None:
-        self._matrix, self._sums = matrix, sums
-        self._kept: dict[bytes, tuple[Array, Array]] = {}
-        self._taken_out: dict[bytes, tuple[Array, Array]] = {}
+    def __init__(self, matrix: Matrix, values: Sequence[Array], sums: Sums) -> None:
+        self._matrix, self._values, self._sums = matrix, values, sums
+        self._kept: dict[bytes, list[Array]] = {}
+        self._taken_out: dict[bytes, list[Array]] = {}
         sums.totals = np.pad(sums.totals, (0, matrix.shape[1] - len(sums.totals)))
 
     @abstractmethod
@@ -47,8 +71,8 @@ class LossTerm(ABC):
     @abstractmethod
     def loss(self) -> float: ...
 
-    def _entries(self, choices: Array, sign: int) -> tuple[Array, Array]:
-        """The columns and values of some rows. Those in the sums are kept, and so are the last to be taken out."""
+    def _entries(self, choices: Array, sign: int) -> list[Array]:
+        """Return the columns and values of some rows. Those in the sums, and the last taken out, are cached."""
         key = choices.tobytes()
         found = self._kept.pop(key, None) or self._taken_out.pop(key, None)
         if found is None:
@@ -56,41 +80,41 @@ class LossTerm(ABC):
             sizes = self._matrix.indptr[choices + 1] - starts
             offsets = offsets_of(sizes)
             places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
-            found = self._matrix.indices[places].astype(np.intp), self._matrix.data[places]
+            found = self._at(places)
         if sign > 0:
             self._kept[key] = found
         else:
             self._taken_out = {key: found}
         return found
 
+    def _at(self, places: Array) -> list[Array]:
+        return [self._matrix.indices[places].astype(np.intp), *(values[places] for values in self._values)]
+
 
 class SingleFeatures(LossTerm):
-    """Features and measures that are each to stay within their own allowance.
+    """Features and measures that are each to stay within their own allowance."""
 
-    In `excess`, the real part is what the right answers hold beyond their share, and the imaginary part is the
-    variance that shuffling would give that.
-    """
-
-    def __init__(self, excess: Matrix, allowances: Array, weights: Array, sums: Sums) -> None:
-        super().__init__(excess, sums)
+    def __init__(self, excess: Excess, allowances: Array, weights: Array, sums: Sums) -> None:
+        amounts = excess.amounts
+        super().__init__(amounts, [amounts.data, excess.variances.data], sums)
         self._allowances, self._weights = allowances.astype(np.float32), weights.astype(np.float32)
-        self._steps = np.zeros(excess.shape[1], dtype=np.float32)  # The most that one choice moves each.
-        np.maximum.at(self._steps, excess.indices, np.abs(excess.data.real))
-        sums.variances = np.pad(sums.variances, (0, excess.shape[1] - len(sums.variances)))
+        self._steps = np.zeros(amounts.shape[1], dtype=np.float32)  # The most that one choice moves each.
+        np.maximum.at(self._steps, amounts.indices, np.abs(amounts.data))
+        sums.variances = np.pad(sums.variances, (0, amounts.shape[1] - len(sums.variances)))
 
     def add(self, choices: Array, sign: int) -> None:
-        columns, values = self._entries(choices, sign)
-        np.add.at(self._sums.totals, columns, sign * values.real)
-        np.add.at(self._sums.variances, columns, sign * values.imag)
+        columns, amounts, variances = self._entries(choices, sign)
+        np.add.at(self._sums.totals, columns, sign * amounts)
+        np.add.at(self._sums.variances, columns, sign * variances)
 
     def losses(self, start: int, end: int) -> Array:
         edges, sums = self._matrix.indptr[start : end + 1], self._sums
         # Few features are within one step of their allowance, and the others cost nothing.
         near = _over(np.abs(sums.totals) + self._steps, sums.variances, self._allowances) > 0
         places = edges[0] + np.flatnonzero(near.take(self._matrix.indices[edges[0] : edges[-1]]))
-        columns, values = self._matrix.indices[places].astype(np.intp), self._matrix.data[places]
+        columns, amounts, more_variance = self._at(places)
         totals, variances, allowances = sums.totals[columns], sums.variances[columns], self._allowances[columns]
-        rises = _over(totals + values.real, variances + values.imag, allowances) - _over(totals, variances, allowances)
+        rises = _over(totals + amounts, variances + more_variance, allowances) - _over(totals, variances, allowances)
         running = np.concatenate([[0], np.cumsum(rises * self._weights[columns], dtype=np.float64)])
         losses: Array = np.diff(running[np.searchsorted(places, edges)])
         return losses
@@ -113,7 +137,7 @@ class ManyFeatures(LossTerm):
     """
 
     def __init__(self, vectors: Matrix, sums: Sums, allowance: float, centre: float, weight: float) -> None:
-        super().__init__(vectors, sums)
+        super().__init__(vectors, [vectors.data], sums)
         self._allowance, self._centre, self._weight = allowance, centre, weight
         self._counts = np.diff(vectors.indptr) > 0
         self._batches: dict[int, Matrix] = {}

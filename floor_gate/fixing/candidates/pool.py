@@ -30,13 +30,13 @@ class CandidateAnswer(NamedTuple):
 
 
 def bare(text: str) -> str:
-    """A text without case, marks and spaces, by which two spellings of one answer are known."""
+    """Strip a text of case, marks and spaces, so that two spellings of one answer are equal."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return "".join(char for char in folded if unicodedata.category(char)[0] in "LMN") or "".join(folded.split())
 
 
 def usable(options: Sequence[str], offered: Sequence[CandidateAnswer]) -> list[CandidateAnswer]:
-    """The candidates that are not blank, repeat nothing, and are not offered as both right and wrong."""
+    """Keep the candidates that are not blank, repeat nothing, and are not offered as both right and wrong."""
     seen = {"", *map(bare, options)}
     spellings = [bare(candidate.text) for candidate in offered]
     sides = [{s for s, one in zip(spellings, offered, strict=True) if one.is_right == side} for side in (True, False)]
@@ -51,7 +51,7 @@ def usable(options: Sequence[str], offered: Sequence[CandidateAnswer]) -> list[C
 
 @dataclass(frozen=True)
 class OptionPool:
-    """The questions lie end to end, each with its own options first and then its candidates."""
+    """All the options and candidates of a split. Each question has its own options first, then its candidates."""
 
     split: Split
     texts: list[str]
@@ -65,7 +65,10 @@ class OptionPool:
     def of(
         cls, split: Split, candidates: Mapping[int, Sequence[CandidateAnswer]], keep: int | None, whole: Collection[int]
     ) -> OptionPool:
-        """`candidates` are by source row. A question keeps at most `keep` options, unless its row must stay `whole`."""
+        """Pool a split's options with the `candidates`, which are by source row.
+
+        A question keeps at most `keep` options, unless its row must stay `whole`.
+        """
         texts: list[str] = []
         sources: dict[int, str] = {}
         labels, items, sizes, wrong_counts, all_labels = [], [], [], [], split.labels.tolist()
@@ -111,7 +114,7 @@ class OptionPool:
         return costs
 
     def as_given(self, question: int) -> Choice:
-        """Its own options, without the last of any surplus."""
+        """Return the choice of a question's own options, without the last ones if it has too many."""
         (rights, right_count), (wrongs, wrong_count) = self._sides(question)
         return tuple(sorted(rights[:right_count] + wrongs[:wrong_count]))
 
@@ -119,7 +122,7 @@ class OptionPool:
         return math.prod(math.comb(len(texts), count) for texts, count in self._sides(question))
 
     def choices(self, question: int, now: Choice, most: int, draw: random.Random) -> list[Choice]:
-        """All of a question's choices; or if it has over `most`, a sample with `now` and `as_given` in it."""
+        """List a question's choices. If it has over `most`, draw a sample that includes `now` and `as_given`."""
         sides = self._sides(question)
         if self.count(question) <= most:
             every = product(*(combinations(texts, count) for texts, count in sides))
@@ -143,14 +146,14 @@ class OptionPool:
         return list(found)
 
     def sample(self, choices: Sequence[Choice]) -> Sample:
-        """These choices as the questions of a sample, in this order, for the probes to read."""
+        """Make a sample for the probes to read, in which these choices are the questions."""
         split = self.split_of(choices)
         sizes, count = np.bincount(split.groups), len(choices)
         flags = np.zeros(count, dtype=bool)
         return Sample(split, np.arange(len(split.texts)), sizes, np.arange(count), flags, ~flags, None, [])
 
     def split_of(self, choices: Sequence[Choice]) -> Split:
-        """These choices as a split. The order of the options is left out, since the keys are dealt afterwards."""
+        """Make a split of these choices. It has no order of options, since the keys are dealt afterwards."""
         chosen = np.array([text for choice in choices for text in choice])
         split, firsts = self.split, self.items[self.offsets[self.questions[chosen]]]
 
@@ -170,7 +173,7 @@ class OptionPool:
         )
 
     def _sides(self, question: int) -> list[tuple[list[int], int]]:
-        """Its right texts and how many of them it has, then the same of its wrong ones."""
+        """Return a question's right texts and how many of them it is to have, then the same for its wrong ones."""
         start, end = self.offsets[question : question + 2].tolist()
         labels = self.labels[start:end].tolist()
         rights, wrongs = ([at for at, label in enumerate(labels, start) if label == side] for side in (0, 1))

@@ -20,13 +20,13 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value, normali
 from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.items.separated import listed_texts
-from floor_gate.data.load import read_tables
+from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
-from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.pool import CandidateAnswer
 from floor_gate.fixing.candidates.wanted import Wanted
+from floor_gate.fixing.sheets import error_at
 
 if TYPE_CHECKING:
     from floor_gate.models.reader import Embedder
@@ -52,15 +52,15 @@ class CandidateOptions:
 
 
 def candidate_options(
-    source: Source,
-    split: Split,
+    parsed: Parsed,
     wrong_from: Sequence[str],
     right_from: Sequence[str],
     files: Sequence[Path | Table],
     keep: int | None,
     reader: Embedder | None,
 ) -> CandidateOptions:
-    """Read the candidates in these columns and files, in that order."""
+    """Read the candidates in these columns and files, in that order. `parsed` must have the columns."""
+    split = parsed.split
     if not split.layout.has_options:
         raise FloorGateError(
             f"{split.name} has labelled rows, which have no options to choose among. Reword its texts with a "
@@ -72,21 +72,20 @@ def candidate_options(
         raise FloorGateError(f"The column {quote(min(both))} is named for wrong and for right answers. Keep one.")
     candidates: Candidates = defaultdict(list)
     columns = dict.fromkeys(wrong_from, False) | dict.fromkeys(right_from, True)
-    found = [*_in_columns(source, columns)]
+    found = [*_in_columns(parsed, columns)]
     for file in files:
         if table := file if isinstance(file, Table) else _read_file(file):
-            found += _in_table(table, split, source.declaration)
+            found += _in_table(table, split, parsed.source.declaration)
     for row, candidate in found:
         candidates[row].append(candidate)
     return CandidateOptions(dict(candidates), keep, reader, list(columns))
 
 
-def _in_columns(source: Source, columns: Mapping[str, bool]) -> Iterator[tuple[int, CandidateAnswer]]:
-    """`columns` says of each whether it holds right answers."""
-    declaration = source.declaration
-    rows = Rows(read_tables(source, *columns)[0], private=declaration.private) if columns else None
+def _in_columns(parsed: Parsed, columns: Mapping[str, bool]) -> Iterator[tuple[int, CandidateAnswer]]:
+    """Yield each candidate in the data, with its row. `columns` says of each whether it holds right answers."""
+    declaration = parsed.source.declaration
+    rows = Rows(parsed.tables, private=declaration.private)
     for column, is_right in columns.items():
-        assert rows is not None
         cells = rows.cells(column)
         texts = [_texts_in(cell, declaration) for cell in cells]
         rows.refuse(
@@ -107,7 +106,7 @@ def _read_file(path: Path) -> Table | None:
 def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[int, CandidateAnswer]]:
     columns = {loose(name): cells for name, cells in table.columns.items()}
     if "row" not in columns or not columns.keys() & _SIDES.keys():
-        raise _error(
+        raise error_at(
             table.place(0), 'a line of candidates needs `row`, and `wrong` or `right`: {"row": 0, "wrong": ["..."]}'
         )
     items = items_by_row(split)
@@ -118,11 +117,11 @@ def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[in
             continue
         given, asked = as_text(line.get("question")), split.questions[items[row].start] if split.questions else None
         if given and asked is not None and not _is_the_question(given, asked):
-            raise _error(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
+            raise error_at(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
         source = as_text(line.get("source")) or str(place)
         for side, is_right in _SIDES.items():
             if (texts := _texts_in(line.get(side), reading)) is None:
-                raise _error(
+                raise error_at(
                     place, f"its `{side}` is not a list of answers. Give texts, of at most {CELL.most:,} characters"
                 )
             yield from ((row, CandidateAnswer(text, is_right, source)) for text in texts)
@@ -134,16 +133,16 @@ def _row_of(line: Mapping[str, Any], place: Place, split: Split) -> int:
         spelt.isascii() and spelt.isdecimal() and len(spelt) < 10 and int(spelt) <= last
     ):
         shown = quote(as_text(line["row"]) or "")
-        raise _error(place, f"its `row` is {shown}, and {split.name} has rows 0 to {last}. Give one of those")
+        raise error_at(place, f"its `row` is {shown}, and {split.name} has rows 0 to {last}. Give one of those")
     named, own = as_text(line.get("file")), split.places[int(spelt)].file
     several = split.places[0].file != split.places[last].file  # A lone file may be the copy, under a new name.
     if several and named and posixpath.basename(named.replace("\\", "/")) != posixpath.basename(own):
-        raise _error(place, f"row {spelt} is in {own}, and not in {named}. Rows count from 0, across the files")
+        raise error_at(place, f"row {spelt} is in {own}, and not in {named}. Rows count from 0, across the files")
     return int(spelt)
 
 
 def _is_the_question(given: str, asked: str) -> bool:
-    """Whether it is the question, or one of the columns that it was joined from. Spacing does not count."""
+    """Say whether `given` is the question, or one of the columns that it was joined from, spacing apart."""
 
     def lines(text: str) -> str:
         return "\n".join(["", *(" ".join(line.split()) for line in normalised(text).strip().splitlines()), ""])
@@ -152,14 +151,10 @@ def _is_the_question(given: str, asked: str) -> bool:
 
 
 def _texts_in(cell: Any, reading: Reading) -> list[str] | None:
-    """The answers in a cell. None if it holds anything else."""
+    """Return the answers in a cell, or None if it holds anything else."""
     held = as_structure(cell) if not isinstance(cell, str) or cell.lstrip().startswith("[") else cell
     members = held if isinstance(held, list) and not messages_of(held) else [held]
     if any(isinstance(one, Uncomputed) or (isinstance(one, list | dict) and not messages_of(one)) for one in members):
         return None
     texts = [normalised(text).strip() for text in listed_texts(cell, reading)]
     return texts if max(map(len, texts), default=0) <= CELL.most else None
-
-
-def _error(place: Place, problem: str) -> FloorGateError:
-    return FloorGateError(f"{place}: {problem}.", file=place.file, line=place.line if place.unit == "line" else None)

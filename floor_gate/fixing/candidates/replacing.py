@@ -1,8 +1,9 @@
-"""Putting into a copy the options that the search has chosen."""
+"""Choosing a copy's options in rounds: search, test the outcome with the real method, and search again."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -10,25 +11,31 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.core.errors import RewriteError
-from floor_gate.core.progress import Progress, silent
+from floor_gate.core.progress import Progress, prefixed, silent
+from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
 from floor_gate.fixing.candidates.pool import CandidateAnswer, Choice, OptionPool
 from floor_gate.fixing.candidates.reading import CandidateOptions
-from floor_gate.fixing.candidates.rounds import RoundResult, choose, leaking_probes
+from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.fixing.copy import Copy, NewText
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.gate.difference import difference
+from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Result
 from floor_gate.stats.methods.shuffling.probing import probes_for
-from floor_gate.stats.probes.registry import is_of_order
+from floor_gate.stats.probes.registry import Blend, Model, Patterns, is_of_order
 
 _UNWRITABLE = "its new options could not be written back in the file's own form"
 _MOST_TRIES = 3
+_MOST_ROUNDS = 4
+# A pass has room if no cell that could block has a lower p, and the blind score is not both this sure and this high.
+_ROOMY_P, _ROOMY_GIVEAWAY_P = 0.1, 0.03
+_SURE_Z, _LARGE_GAP = 3, 0.03
 
 
 class Replaced(NamedTuple):
-    """What choosing did. Rows count from 0, across the shards."""
+    """What the choice among candidates did. Rows count from 0, across the shards."""
 
     texts: dict[int, int]  # By row: how many of its texts were replaced.
     rights: int  # How many of those were right answers.
@@ -37,8 +44,22 @@ class Replaced(NamedTuple):
     open_rows: set[int]  # Those that could take a new candidate.
 
 
+class _RoundResult(NamedTuple):
+    """What the gate says of one set of choices."""
+
+    is_met: bool
+    leaking: Collection[str]  # The probes that fail it, or nearly do.
+    gap: float  # Of the blind score over chance.
+    rows: Collection[int] | None = None  # The source rows that are to be balanced, if not all of them.
+
+    @property
+    def rank(self) -> tuple[bool, bool, float]:
+        """Lower is better."""
+        return not self.is_met, bool(self.leaking), self.gap
+
+
 def put_in_choices(
-    copy: Copy, target: Target, choosing: CandidateOptions, base: BaseCommit | None, progress: Progress
+    copy: Copy, target: Target, offer: CandidateOptions, base: BaseCommit | None, progress: Progress
 ) -> Replaced:
     """Choose for the whole split, or with a `base` for the rows that it lacks. `target` is the copy as it stands."""
     split = copy.split
@@ -49,18 +70,18 @@ def put_in_choices(
         else set(split.rows[difference(base.before.split, split).added[split.groups]].tolist())
     )
     locked = copy.locked_questions()
-    whole = copy.locked_questions(replacing=False) if choosing.keep else {}
-    surplus = {row for row in rows if len(items[row]) > (choosing.keep or len(items[row]))}
-    if not (surplus - whole.keys()) and _needs_no_choosing(target, base):
+    whole = copy.locked_questions(replacing=False) if offer.keep else {}
+    surplus = {row for row in rows if len(items[row]) > (offer.keep or len(items[row]))}
+    if not (surplus - whole.keys()) and _needs_no_candidates(target, base):
         return Replaced({}, 0, 0, {row: whole[row] for row in surplus}, rows - locked.keys())
     for tries in range(1, _MOST_TRIES + 1):
         offered = {
             row: _spaced_like(own, split.texts[items[row].start : items[row].stop])
-            for row, own in choosing.candidates.items()
+            for row, own in offer.candidates.items()
             if row in rows and row not in locked
         }
-        pool = OptionPool.of(split, offered, choosing.keep, (items.keys() - rows) | whole.keys())
-        swaps = list(_swaps(pool, _chosen(pool, target, choosing, base, progress)))
+        pool = OptionPool.of(split, offered, offer.keep, (items.keys() - rows) | whole.keys())
+        swaps = list(_swaps(pool, _chosen(pool, target, offer, base, progress)))
         texts = {old: NewText(pool.texts[new], pool.sources[new]) for old, new in swaps if new is not None}
         try:
             copy.change(texts, [old for old, new in swaps if new is None])
@@ -70,7 +91,7 @@ def put_in_choices(
                 raise
             locked |= dict.fromkeys(error.rows, _UNWRITABLE)
             whole |= dict.fromkeys(error.rows, _UNWRITABLE)
-    left = {row: why for row, why in locked.items() if row in rows and row in choosing.candidates}
+    left = {row: why for row, why in locked.items() if row in rows and row in offer.candidates}
     changed, counts = np.unique(split.rows[list(texts)], return_counts=True)
     return Replaced(
         texts=dict(zip(changed.tolist(), counts.tolist(), strict=True)),
@@ -81,8 +102,8 @@ def put_in_choices(
     )
 
 
-def _needs_no_choosing(target: Target, base: BaseCommit | None) -> bool:
-    """Whether it has no cue in its texts, or none that the mends, which keep every meaning, will leave."""
+def _needs_no_candidates(target: Target, base: BaseCommit | None) -> bool:
+    """Say whether the texts have no cue, or only cues that the mends will remove without changing a meaning."""
     cells = [] if target.is_met else target.analysis.failing_cells
     if all(is_of_order(cell.probe) for cell in cells):
         return True
@@ -95,39 +116,80 @@ def _needs_no_choosing(target: Target, base: BaseCommit | None) -> bool:
 
 
 def _spaced_like(candidates: Sequence[CandidateAnswer], options: Sequence[str]) -> list[CandidateAnswer]:
-    """With the white space that all of a question's options start with."""
+    """Give the candidates the white space that all of a question's options start with."""
     space = min((option[: len(option) - len(option.lstrip())] for option in options), key=len)
     return [one._replace(text=space + one.text) for one in candidates] if space else list(candidates)
 
 
 def _chosen(
-    pool: OptionPool, target: Target, choosing: CandidateOptions, base: BaseCommit | None, progress: Progress
+    pool: OptionPool, target: Target, offer: CandidateOptions, base: BaseCommit | None, progress: Progress
 ) -> list[Choice]:
     if all(pool.count(question) == 1 for question in range(len(pool))):
         return list(map(pool.as_given, range(len(pool))))
     declaration = target.whole.declaration
-    settings = method_options(declaration)
+    options = method_options(declaration)
     progress(f"reading the surface of {len(pool.texts):,} options and candidates")
-    features = TextFeatures(pool, probes_for(declaration.procedure, settings), settings)
-    if choosing.reader:
-        features.add_reader(choosing.reader.embed(pool.texts, progress))
-    first = _tested(target)
+    features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
+    if offer.reader:
+        features.add_reader(offer.reader.embed(pool.texts, progress))
+    first = _round_result(target)
     if base and target.is_met:  # Only surplus options are to go, and older rows are not the change's to balance.
         first = first._replace(rows={row for question, row in enumerate(pool.rows) if pool.count(question) > 1})
-    return choose(features, first, lambda split: _tested(target_of(declaration, split, base, progress)), progress)
+    return _best_of_rounds(
+        features, first, lambda split: _round_result(target_of(declaration, split, base, progress)), progress
+    )
 
 
-def _tested(target: Target) -> RoundResult:
+def _round_result(target: Target) -> _RoundResult:
     result, gap = target.whole.outcome.result, target.gap
     if target.blamed is not None:
         rows = set(target.whole.split.rows[target.blamed].tolist())
-        return RoundResult(False, {cell.probe for cell in target.analysis.failing_cells}, gap, rows)
+        return _RoundResult(False, {cell.probe for cell in target.analysis.failing_cells}, gap, rows)
     # What its `accept` lets through, or what the older rows leave near the line, is not for a change to mend.
-    return RoundResult(target.is_met, () if target.decision and target.is_met else leaking_probes(result), gap)
+    return _RoundResult(target.is_met, () if target.decision and target.is_met else _leaking_probes(result), gap)
+
+
+def _leaking_probes(result: Result) -> set[str]:
+    """Name the probes that fail, or that leave so little room that the next commit might tip them."""
+    probes = {cell.probe for cell in result.failing_cells()}
+    for test in result.source_tests():
+        large = (cell for cell in test.cells if cell.astar >= (test.tolerance or 0.5))
+        probes |= {c.probe for c in large if c.p < (_ROOMY_GIVEAWAY_P if c.view == GIVEAWAY_VIEW else _ROOMY_P)}
+    if (blind := result.blind_score) and blind.z >= _SURE_Z and blind.score - blind.chance > _LARGE_GAP:
+        probes.add(blind.probe)
+    return probes
+
+
+def _best_of_rounds(
+    of_texts: TextFeatures, first: _RoundResult, test: Callable[[Split], _RoundResult], progress: Progress
+) -> list[Choice]:
+    """Return each question's choice in the best round. Stop at a pass with room, or when a round gains nothing."""
+    pool, pressure, result = of_texts.pool, Counter[str](), first
+    chosen = list(map(pool.as_given, range(len(pool))))
+    best: tuple[_RoundResult, list[Choice]] | None = None
+    for number in range(_MOST_ROUNDS):
+        questions = [at for at, row in enumerate(pool.rows) if result.rows is None or row in result.rows]
+        ChoiceSearch(of_texts, chosen, pressure, number).run(questions, prefixed(progress, f"round {number + 1}, "))
+        earlier, result = result, test(pool.split_of(chosen))
+        if best is None or result.rank < best[0].rank:
+            best = result, list(chosen)
+        is_stuck = number > 0 and set(result.leaking) >= set(earlier.leaking)
+        if is_stuck or (result.is_met and not result.leaking):
+            break
+        pressure.update(_probes_to_press(result.leaking, of_texts))
+    assert best
+    return best[1]
+
+
+def _probes_to_press(leaking: Collection[str], of_texts: TextFeatures) -> Sequence[str]:
+    """Name the probes to balance harder. For a blend, or a probe that the search lacks, those are the models."""
+    seen = {probe.name for probe in of_texts.probes if not isinstance(probe, Blend)}
+    models = {probe.name for probe in of_texts.probes if isinstance(probe, Model | Patterns)}
+    return sorted(seen.intersection(leaking) | (set() if seen.issuperset(leaking) else models))
 
 
 def _swaps(pool: OptionPool, chosen: Sequence[Choice]) -> Iterator[tuple[int, int | None]]:
-    """Each item that goes, with the text of the pool that takes its place, if any does."""
+    """Yield each item that goes, with the text of the pool that takes its place, if any does."""
     items, labels, offsets = pool.items.tolist(), pool.labels.tolist(), pool.offsets.tolist()
     for choice, start, end in zip(chosen, offsets, offsets[1:], strict=False):
         for side in (0, 1):

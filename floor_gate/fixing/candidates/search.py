@@ -14,7 +14,7 @@ from floor_gate.core.arrays import Array, Matrix, offsets_of
 from floor_gate.core.progress import Progress
 from floor_gate.fixing.candidates.descent import Descent
 from floor_gate.fixing.candidates.features import ChoiceFeatures, Columns, TextFeatures
-from floor_gate.fixing.candidates.imbalance import LossTerm, ManyFeatures, SingleFeatures, Sums
+from floor_gate.fixing.candidates.imbalance import Excess, LossTerm, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import Choice
 from floor_gate.stats.sample import Sample
 
@@ -32,10 +32,11 @@ Block = Mapping[int, list[Choice]]  # Each question's choices.
 
 
 class ChoiceSearch:
-    """Each block is balanced together with those before it, whose sums are all that is kept of them.
+    """Improves each question's choice, a block of questions at a time.
 
-    `pressure` counts how often each probe has been found to leak still. Each time narrows its allowance, and
-    raises its weight. `number` counts the rounds before this one, and seeds it.
+    Each block is balanced together with those before it, whose sums are all that is kept of them. `pressure` counts
+    how often each probe has been found to leak still, which narrows its allowance and raises its weight. `number`
+    counts the rounds before this one, and seeds it.
     """
 
     def __init__(self, of_texts: TextFeatures, chosen: list[Choice], pressure: Counter[str], number: int) -> None:
@@ -56,7 +57,7 @@ class ChoiceSearch:
             self._balance(block)
 
     def _blocks(self, questions: Sequence[int]) -> Iterator[Block]:
-        """In a seeded order, with the questions that have no choice first, so that the rest can make up for them."""
+        """Cut the questions into seeded blocks. Those with no choice come first, so the rest can make up for them."""
         draw, pool, chosen = random.Random(self._number), self._pool, self._chosen
         order = draw.sample(questions, len(questions))
         free = [question for question in order if pool.count(question) > 1]
@@ -132,15 +133,15 @@ class ChoiceSearch:
         singles = {probe: features.of_measure(probe) for probe in built.measures}
         singles |= {probe: features.named(probe) for probe in built.named_features}
         for probe in built.patterns:
-            matrix, names = singles[probe]
-            yield probe, self._model(probe, self._columns[probe].renumbered(features.vectors(matrix), names))
+            excess, names = singles[probe]
+            yield probe, self._model(probe, self._columns[probe].renumbered(features.vectors(excess), names))
         for probe in self._of_texts.models:
             yield probe, self._model(probe, features.of_model(probe))
         if keys := [(probe, name) for probe, (_, names) in singles.items() for name in names]:
-            excess = sparse.hstack([matrix for matrix, _ in singles.values()], format="csr")
-            yield "", self._singles(self._columns[""].renumbered(excess, keys))
+            excess = Excess.side_by_side([part for part, _ in singles.values()])
+            yield "", self._singles(excess.rearranged(lambda matrix: self._columns[""].renumbered(matrix, keys)))
 
-    def _singles(self, excess: Matrix) -> SingleFeatures:
+    def _singles(self, excess: Excess) -> SingleFeatures:
         keys = self._columns[""].numbers
         pressures = np.array([self._pressure[probe] for probe, _ in keys])
         of_measure = np.array([isinstance(name, str) for _, name in keys])
@@ -150,18 +151,21 @@ class ChoiceSearch:
         return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 30.0) ** pressures, self._sums[""])
 
     def _model(self, probe: str, vectors: Matrix) -> ManyFeatures:
-        """One of the wording is held at or under chance, since a guesser of other n-grams finds some of it again."""
+        """Make the loss term of a model.
+
+        A model of the wording is held at or under chance, since a guesser of other n-grams finds some of it again.
+        """
         pressure = self._pressure[probe]
         centre = -_MODEL_ALLOWANCE * (pressure + (probe in self._of_texts.models))
         return ManyFeatures(vectors, self._sums[probe], _MODEL_ALLOWANCE, centre, 3**pressure)
 
 
 def _include_bands(descent: Descent, name: str, features: ChoiceFeatures, measures: list[Array], chosen: Array) -> None:
-    """What a tree's first question could find: each measure's trend, each band of it, and all the bands together."""
+    """Balance what a tree's first split could find: each measure's trend, each band, and all bands together."""
     levels, held = bands(beside_siblings(features.sample, measures), chosen)
-    trends, banded = sparse.csr_array(features.excess_of_values(levels)), features.excess(held)
-    allowances = np.repeat([_MEASURE_ALLOWANCE, _BAND_ALLOWANCE], [trends.shape[1], banded.shape[1]])
-    excess = sparse.hstack([trends, banded], format="csr")
+    trends, banded = features.excess_of_values(levels), features.excess(held)
+    allowances = np.repeat([_MEASURE_ALLOWANCE, _BAND_ALLOWANCE], [levels.shape[1], held.shape[1]])
+    excess = Excess.side_by_side([trends, banded])
     descent.include((name, "alone"), SingleFeatures(excess, allowances, np.ones_like(allowances), Sums()))
     descent.include((name, "together"), _of_one_block(features.vectors(banded)))
 
@@ -177,7 +181,7 @@ _SEEN_BY_A_TREE = 0.3
 
 
 def beside_siblings(sample: Sample, measures: Iterable[Array]) -> Array:
-    """Options by columns: each measure as it is, and less its mean over the other options of the choice."""
+    """Return each option's measures as they are, and less their mean over the other options of its choice."""
     values = np.column_stack(list(measures)).astype(np.float64).clip(-1e30, 1e30)
     groups = sample.groups
     others = (groups.total(values)[groups.parts] - values) / (groups.sizes - 1)[groups.parts, None]
@@ -185,7 +189,7 @@ def beside_siblings(sample: Sample, measures: Iterable[Array]) -> Array:
 
 
 def bands(values: Array, chosen: Array) -> tuple[Array, Matrix]:
-    """For each column, which part of the `chosen` options' range an option lies in: as a number, and as a feature."""
+    """Say which band of the `chosen` options' range each value lies in, as a number and as a feature."""
     edges = np.quantile(values[chosen], np.arange(1, _BANDS) / _BANDS, axis=0, method="lower")
     levels = (values > edges[:, None]).sum(axis=0, dtype=np.int8)
     return levels.astype(np.float32), _one_in_each(levels, _BANDS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -19,6 +18,7 @@ from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.terms import Term
 from floor_gate.explain.texts_to_edit import pulls, scopes_of
+from floor_gate.fixing.sheets import json_lines
 from floor_gate.stats.probes import context_words
 from floor_gate.stats.probes.standing import scale_of
 
@@ -36,10 +36,10 @@ class Wanted(Record):
     ask: str
 
 
-def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], offered: Collection[int]) -> list[Wanted]:
-    """Of the `open_rows`. Those that add to several cues are taken first, and then those not `offered` any yet.
+def wanted_for(analysis: Analysis, whole: Split, open_rows: Collection[int], offered: Collection[int]) -> list[Wanted]:
+    """List the `open_rows` that need a new candidate, going by the cues that the search has left.
 
-    It goes by what the search has left, so it may ask about a question whose candidates were passed over.
+    Rows that add to several cues are taken first, and then those that were not `offered` any candidate yet.
     """
     cues = [(cue, terms) for cue, terms in analysis.cues if not cue.of_keys]
     if not cues:
@@ -61,7 +61,7 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
             taken[_enough(own * among[sample.starts] * ~taken, order)] = True
     for number, group in np.argwhere((gains > 0) & taken).tolist():
         asked[group].append(cues[number])
-    items, several = items_by_row(split), source.places[0].file != source.places[len(source.places) - 1].file
+    items, several = items_by_row(split), whole.places[0].file != whole.places[len(whole.places) - 1].file
     wanted = []
     for group in sorted(asked, key=rows.__getitem__):
         row = int(rows[group])
@@ -69,7 +69,7 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
         wanted.append(
             Wanted(
                 row=row,
-                file=source.places[row].file if several else None,
+                file=whole.places[row].file if several else None,
                 question=split.questions[items[row].start] if split.questions else None,
                 right_now=rights,
                 wrong_now=wrongs,
@@ -80,7 +80,10 @@ def wanted_for(analysis: Analysis, source: Split, open_rows: Collection[int], of
 
 
 def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
-    """Whether the words at fault are most of the right answers that hold them. No wrong answer beside those can."""
+    """Say whether the words at fault are most of each right answer that has them.
+
+    Then no wrong answer to the same question can have them too, so other questions must.
+    """
     if not (cue.feature and terms) or cue.record.of_question or terms[0].for_target:
         return False
     words, sample = terms[0].text.casefold(), cue.sample
@@ -90,7 +93,10 @@ def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
 
 
 def _most_alike(cue: Cue, gains: Array, order: Array) -> list[int]:
-    """As many other groups as add to a cue: those that share most words with them, where its words may fit."""
+    """Pick other questions in which a cue's words may fit, one for each question that adds to the cue.
+
+    They are those that share most words with the questions that add to it.
+    """
     sample, split = cue.sample, cue.sample.split
     spans = zip(sample.starts.tolist(), sample.group_sizes.tolist(), strict=True)
     texts = (
@@ -108,7 +114,7 @@ def _most_alike(cue: Cue, gains: Array, order: Array) -> list[int]:
 
 
 def _enough(gains: Array, order: Array) -> Array:
-    """The first groups that add to a cue, until what the others leave of it is no more than luck."""
+    """Take the groups that add to a cue, in order, until what the others leave of it is no more than luck."""
     adding = order[gains[order] > 0]
     left, variance = (values.sum() - np.cumsum([0, *values[adding]]) for values in (gains, np.square(gains)))
     is_enough = left <= _LEFT_OVER * np.sqrt(variance.clip(0)) + 1e-9
@@ -116,7 +122,7 @@ def _enough(gains: Array, order: Array) -> Array:
 
 
 def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int, wrongs: int) -> str:
-    """For the question whose first option is `at`: wrong answers that have what sets the right one apart.
+    """Word the request for wrong answers that have what sets the right one apart. The question starts at `at`.
 
     With several options, one such answer would only move the right one from first place to second.
     """
@@ -162,10 +168,5 @@ def _other_clauses(cue: Cue, terms: list[Term]) -> Iterator[str]:
 
 
 def wanted_file(wanted: Sequence[Wanted]) -> bytes:
-    """Filled in, it is a file of candidates."""
-    lines: Iterator[dict[str, object]] = (
-        one.model_dump(exclude=None if one.file else {"file"}) | {"wrong": []} for one in wanted
-    )
-    # JSON may leave these as they are, but many a script takes them for the end of a line.
-    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    return "".join(json.dumps(line, ensure_ascii=False).translate(breaks) + "\n" for line in lines).encode()
+    """Write the wanted file, which becomes a file of candidates once it is filled in."""
+    return json_lines(one.model_dump(exclude=None if one.file else {"file"}) | {"wrong": []} for one in wanted)

@@ -13,9 +13,9 @@ from floor_gate.fixing.mends.references import are_sorted_numbers, tied_to_their
 
 
 def dealt(split: Split, *, afresh: bool, left: Mapping[int, str] | None = None) -> Plan:
-    """The fewest moves that spread the keys evenly. `afresh` deals them all, to cut any tie with the question.
+    """Plan the fewest moves that spread the keys evenly, or deal all `afresh` to cut a tie with the question.
 
-    `left` gives, by source row, reasons to leave a question alone that these rows cannot show.
+    `left` gives, by source row, further reasons to leave a question alone.
     """
     reasons = {**(left or {}), **tied_to_their_order(split)}
     plan, draw = Plan(KEYS), random.Random(split.digest)
@@ -44,7 +44,7 @@ def dealt(split: Split, *, afresh: bool, left: Mapping[int, str] | None = None) 
 def _new_keys(
     keys: dict[int, int], staying: Counter[int], size: int, draw: random.Random, afresh: bool
 ) -> dict[int, int]:
-    """For the rows that are dealt. Each goes to the place that has the fewest."""
+    """Give a new key to each row that must move. Keys go to the places that have the fewest."""
     held, room = Counter(keys.values()), Counter[int]()
     for _ in keys:
         room[min(range(size), key=lambda place: (staying[place] + room[place], -held[place]))] += 1

@@ -169,7 +169,7 @@ class _Way(NamedTuple):
 
 
 def evened(split: Split, habit: Habit) -> Plan:
-    """Among options, in each question whose options differ in it. Among labelled rows, over the whole split."""
+    """Plan to give texts one style of a habit: within each question, or over all labelled rows."""
     plan, usage = Plan(habit.name), Usage([*split.texts, *set(split.questions or ())])
     shown = list(map(habit.shown_by, split.texts))
     usual = shown.count(True) > shown.count(False)
@@ -193,10 +193,10 @@ def evened(split: Split, habit: Habit) -> Plan:
         if split.layout.has_options and len(rights) == 1 and (habit is FIRST_CASE or rights == {False}):
             styles = [True in rights]  # The wrong options move toward a right one that cannot move.
         best = min((way(items, style) for style in styles), key=cost)
-        tested = _testing_their_form(split, items)
-        plan.texts.update({item: text for item, text in best.texts.items() if item not in tested})
+        about_form = _items_about_form(split, items)
+        plan.texts.update({item: text for item, text in best.texts.items() if item not in about_form})
         plan.left.update(_by_row(split, best.stuck, habit.unsafe if split.layout.has_options else _NOT_PROSE))
-        plan.left.update(_by_row(split, tested.intersection(best.texts), "the form may be what is being tested"))
+        plan.left.update(_by_row(split, about_form.intersection(best.texts), "the form may be what is being tested"))
     return plan
 
 
@@ -220,21 +220,24 @@ def _switched(split: Split, habit: Habit, usage: Usage, item: int) -> str | None
     return changed if may_change else None
 
 
-def _testing_their_form(split: Split, items: list[int]) -> set[int]:
-    """Texts under a question about form, and those that differ in form alone from an option or another label's."""
+def _items_about_form(split: Split, items: list[int]) -> set[int]:
+    """Find the texts whose form may be the task.
+
+    Their question is about form, or they differ in form alone from another option or a text of another label.
+    """
     alike: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for item in items:
         question = split.questions[item] if split.questions else ""
         alike[question, _NOT_A_LETTER.sub("", split.texts[item]).casefold()].append(item)
-    tested = {
+    about_form = {
         item
-        for (question, _), twins in alike.items()
-        if len({split.labels[twin] for twin in twins}) > 1
-        or (split.layout.has_options and len({split.texts[twin] for twin in twins}) > 1)
+        for (question, _), same in alike.items()
+        if len({split.labels[one] for one in same}) > 1
+        or (split.layout.has_options and len({split.texts[one] for one in same}) > 1)
         or _ABOUT_FORM.search(question)
-        for item in twins
+        for item in same
     }
-    return set(items) if tested and split.layout.has_options else tested
+    return set(items) if about_form and split.layout.has_options else about_form
 
 
 def _by_row(split: Split, items: Iterable[int], reason: str) -> dict[int, str]:

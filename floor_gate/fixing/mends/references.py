@@ -88,7 +88,7 @@ _FEWEST_RECURRING, _FEWEST_SHARING = 3, 5
 
 
 def tied_to_their_order(split: Split) -> dict[int, str]:
-    """By source row, why a question's options mean what they do only together and in their order."""
+    """Say, by source row, why a question's options keep their meaning only together and in their order."""
     questions = list(members_of(split))
     lists = [tuple(split.texts[item].strip().rstrip(".。").casefold() for item in items) for items in questions]
     keys = [split.labels[items].tolist().index(0) for items in questions]
@@ -150,7 +150,7 @@ def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) 
 
 
 def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[str]]]:
-    """The place and words of each option that may hold letters, and the words of the others."""
+    """Yield the place and words of each option that may name a letter, with the words of the other options."""
     tokens = list(map(tokens_of, options))
     for at, own in enumerate(tokens):
         if any(len(word) == 1 or word.isupper() for word in own):
@@ -158,7 +158,7 @@ def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[
 
 
 def _with_a_lone_letter(options: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """A short option with a letter that is no article, where no other has any; and whether it is an earlier one's."""
+    """Yield each short option that alone has a lone letter, and whether the letter names an earlier option."""
     for at, own, others in _with_letters(options):
         if len(own) <= 4 and not _LETTERS & others - set("aаAА"):
             for word, alphabet in itertools.product(own[len(own) > 1 :], (*CAPITALS, *UNCASED)):
@@ -167,7 +167,7 @@ def _with_a_lone_letter(options: Sequence[str]) -> Iterator[tuple[str, bool]]:
 
 
 def refers_to_a_place(option: str) -> bool:
-    """Such as "None of the above", or "Both A and B"."""
+    """Say whether an option refers to others, as "None of the above" and "Both A and B" do."""
     return _IN_AN_OPTION.search(option) is not None
 
 
@@ -177,14 +177,14 @@ def cites_an_option(prose: str) -> bool:
 
 
 def are_sorted_numbers(options: Sequence[str]) -> bool:
-    """Two numbers are always in one order or the other, so only rising counts for them."""
+    """Say whether the options are numbers in order. Two count only if they rise, since any two are in order."""
     steps = [after - before for before, after in itertools.pairwise(map(_number, options))]
     is_sorted = all(step >= 0 for step in steps) or (len(steps) > 1 and all(step <= 0 for step in steps))
     return is_sorted and any(steps)  # Texts that all cite one figure are in no order.
 
 
 def _number(option: str) -> float:
-    """For a range such as "6 to 10", where it starts."""
+    """Read the number in an option. For a range such as "6 to 10", that is where it starts."""
     if not math.isnan(number := sole_number(option)):
         return number
     first = _FIGURE.search(option)

@@ -16,12 +16,13 @@ from floor_gate.core.records import Record
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.items.rows import Places
-from floor_gate.data.load import read_tables, shard_names
+from floor_gate.data.load import Parsed, shard_names, with_columns
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.shards import Shard
 from floor_gate.data.sources.source import Source
 
 HARNESSES = ("lm-eval", "inspect")
+HARNESS_COLUMNS = ("id", "doc_id", "filtered_resps")  # Those by which a harness, or its log, names the rows.
 _LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT.*")
 
 
@@ -39,12 +40,13 @@ class _Task(NamedTuple):
     kept: list[int]  # From 0, across its tables.
 
 
-def ids_for(harness: str, source: Source, kept_rows: Sequence[int], out: Path) -> tuple[bytes, KeptIds]:
-    """The file that makes a harness evaluate just these source rows, which must be sorted."""
+def ids_for(harness: str, data: Source | Parsed, kept_rows: Sequence[int], out: Path) -> tuple[bytes, KeptIds]:
+    """Write the file that makes a harness evaluate just these source rows, which must be sorted."""
     if harness not in HARNESSES:
         raise FloorGateError(f"No harness is named {quote(harness)}. Give {' or '.join(HARNESSES)}.")
     column = "doc_id" if harness == "lm-eval" else "id"
-    tasks = _tasks(source, read_tables(source, column)[0], kept_rows)
+    source, tables, _ = with_columns(data, column)
+    tasks = _tasks(source, tables, kept_rows)
     own = {name: _own_ids(task.tables, column) for name, task in tasks.items()}
     document: object
     if harness == "lm-eval":
@@ -59,13 +61,13 @@ def ids_for(harness: str, source: Source, kept_rows: Sequence[int], out: Path) -
     return (json.dumps(document) + "\n").encode(), about
 
 
-def refuse_unnamed_rows(harness: str, source: Source) -> None:
+def refuse_unnamed_rows(harness: str, data: Source | Parsed) -> None:
     """Refuse a source whose rows the harness could not tell apart, before any time is spent on choosing among them."""
-    ids_for(harness, source, [], Path())
+    ids_for(harness, data, [], Path())
 
 
 def _tasks(source: Source, tables: list[Table], kept_rows: Sequence[int]) -> dict[str, _Task]:
-    """Each file is a task of its name, but for numbered shards, which make one. A lone task has the split's name."""
+    """Group the files into the harness's tasks. Numbered shards make one, and a lone task has the split's name."""
     wholes = [_unnumbered(table.file) for table in tables]
     distinct = list(dict.fromkeys(wholes))
     names = [name.replace("/", "_") for name in shard_names(distinct)]
@@ -93,7 +95,7 @@ def _unnumbered(path: str) -> str:
 
 
 def _own_ids(tables: list[Table], column: str) -> list[object]:
-    """Nothing if they have no such column. A `doc_id` is the harness's own only in its log."""
+    """Return the ids in a column, if the tables have it. A `doc_id` counts only in the harness's own log."""
     is_log = all(_LOG.fullmatch(posixpath.basename(table.file)) or "filtered_resps" in table.names for table in tables)
     if not all(column in table.columns for table in tables) or (column == "doc_id" and not is_log):
         return []
@@ -108,7 +110,7 @@ def _doc_ids(task: _Task, own: list[object]) -> list[int]:
 
 
 def _sample_ids(task: _Task, own: list[object]) -> list[int | str]:
-    """Inspect reads an id as a pattern, and takes "05" for 5. Samples with none it numbers after any shuffle."""
+    """Spell the kept ids for Inspect, which reads an id as a pattern and takes "05" for 5."""
     if not own:
         raise FloorGateError(
             f"{task.tables[0].file} has no column `id`, and by row numbers Inspect would run the wrong rows of a task "

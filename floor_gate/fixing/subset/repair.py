@@ -18,9 +18,8 @@ from floor_gate.core.progress import Progress, silent
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files, read_bytes, refuse_existing
-from floor_gate.data.load import read_split
+from floor_gate.data.load import Parsed, read_split
 from floor_gate.data.quality import group_contents
-from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.subsets import beside, refuse_damaging, row_numbers_file, subset_paths, subset_source
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
@@ -42,6 +41,7 @@ _ORIGIN_NOTE = (
 )
 _NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest first, so their pass here is expected."
 _MOST_ROUNDS = 8
+_DROPPED, _CERTIFICATE = ".dropped.csv", ".certificate.json"
 
 
 class Subset(NamedTuple):
@@ -54,7 +54,7 @@ class Subset(NamedTuple):
 
 
 class Repair(Record):
-    """Row numbers count from 0, across the shards."""
+    """What `repair` reports. Row numbers count from 0, across the shards."""
 
     result: Result  # Of the source.
     repaired: bool
@@ -75,15 +75,15 @@ class Repair(Record):
         return len(self.dropped.keys() & set(self.new_rows or ()))
 
 
-def refuse_used_outputs(source: Source | None, out: Path, *, ids_only: bool) -> None:
+def refuse_used_outputs(parsed: Parsed, out: Path, *, ids_only: bool) -> None:
     """Refuse, before the search, to write over a file or to write a damaged copy."""
-    if ids_only or source is None:
+    if ids_only:
         # A second run may write the same numbers again, which is no overwriting.
         if not (out.is_file() and re.fullmatch(rb'[\d\s,\[\]]+|\{".*": \[.*\]\}+\n', read_bytes(out))):
             refuse_existing([out])
     else:
-        refuse_existing([*subset_paths(source, out), beside(out, ".dropped.csv"), beside(out, ".certificate.json")])
-        refuse_damaging(source)
+        refuse_existing([*subset_paths(parsed.source, out), beside(out, _DROPPED), beside(out, _CERTIFICATE)])
+        refuse_damaging(parsed)
 
 
 def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
@@ -106,7 +106,7 @@ def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None,
 
 def repair_split(
     found: Subset,
-    source: Source | None,
+    parsed: Parsed,
     out: Path | None,
     *,
     ids_only: bool = False,
@@ -116,8 +116,8 @@ def repair_split(
     progress: Progress = silent,
 ) -> Repair:
     """Write the subset that was found, with its certificate if it passes. With no `out`, nothing is written."""
-    split, result = found.target.whole.split, found.target.whole.outcome.result
-    correctness = read_models(models, split, source) if models else None
+    source, split, result = parsed.source, parsed.split, found.target.whole.outcome.result
+    correctness = read_models(models, split, parsed) if models else None
     rows = np.unique(split.rows)
     worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
     failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
@@ -127,22 +127,22 @@ def repair_split(
     kept = np.setdiff1d(rows, list(dropped))
     files: dict[Path, bytes] = {}
     kept_ids = None
-    if out and harness and source:
-        files[out], kept_ids = ids_for(harness, source, kept.tolist(), out)
-    elif out and (ids_only or source is None):
+    if out and harness:
+        files[out], kept_ids = ids_for(harness, parsed, kept.tolist(), out)
+    elif out and ids_only:
         files[out] = row_numbers_file(kept.tolist(), out)
-    elif out and source:
-        subset = subset_source(source, dropped, out)
+    elif out:
+        subset = subset_source(source, dropped, out, (parsed.tables, parsed.sides))
         # The new bytes are read and tested afresh, so the certificate is about what was written.
         retest = target_of(subset.declaration, read_split(subset), found.base, progress)
         of_subset = retest.whole.outcome.result
         if not retest.is_met:
             return failed
         files = {Path(file.path): file.data for file in subset.files}
-        files[beside(out, ".dropped.csv")] = _dropped_rows(split, dropped)
+        files[beside(out, _DROPPED)] = _dropped_rows(split, dropped)
         if of_subset.passes:  # Otherwise it is its `accept` that lets it through.
             origin = origin_of(result, source, source.named_from(out.parent), found.note) if dropped else None
-            certificate = beside(out, ".certificate.json")
+            certificate = beside(out, _CERTIFICATE)
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
     edited = rows[:0] if found.edited is None else split.rows[found.edited]
@@ -179,7 +179,7 @@ def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
 
 
 def _drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Progress) -> list[Drop] | None:
-    """The rows to drop, from the items that `new` marks first. None if the gate lets no such subset through."""
+    """Find rows to drop, taking the items that `new` marks first. Return None if the gate blocks every subset."""
     split, declaration = target.whole.split, target.whole.declaration
     kept = np.arange(len(new))
     drops: list[Drop] = []
@@ -208,7 +208,7 @@ def _drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Pro
 
 
 def _filter_drops(analysis: Analysis, base: BaseCommit, progress: Progress) -> list[Drop] | None:
-    """What the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
+    """Return what the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
     outcome, split = analysis.outcome, analysis.split
     if not outcome.result.kept_passes:
         return None
@@ -224,7 +224,7 @@ def _is_testable(split: Split, items: Array) -> bool:
 
 
 def _steps(analysis: Analysis, new: Array) -> Iterator[Drop]:
-    """For each cue, the new groups that add most to it, until the new ones are balanced among themselves."""
+    """Drop the new groups that add most to each cue, until the new ones are balanced among themselves."""
     sample = analysis.sample
     staying = new[sample.items[sample.starts]]
     if analysis.outcome.result.too_repetitive and (copies := _copies(analysis.split) & new).any():

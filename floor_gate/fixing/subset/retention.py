@@ -21,7 +21,7 @@ from floor_gate.data.harness import harness_scores, is_harness_log
 from floor_gate.data.items.cells import as_value, leaves
 from floor_gate.data.items.labels import label_values
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.load import read_tables
+from floor_gate.data.load import Parsed, with_columns
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
 from floor_gate.data.sources.source import Source
@@ -40,7 +40,7 @@ class StratumKept(Record):
 
 
 class Agreement(Record):
-    """None where the models all score the same, so that there is no order to keep."""
+    """How well a subset keeps the models' order. It is None if they all score the same."""
 
     value: float | None
     random: tuple[float, float] | None  # The middle 95% over random subsets of the same size.
@@ -54,15 +54,17 @@ class Fidelity(Record):
 
 
 def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
-    """Those that lost the largest share come first."""
+    """Count the rows that each stratum keeps. Those that lost the largest share come first."""
     by_row = dict(zip(split.rows.tolist(), split.strata or (), strict=False))
     before, after = Counter(by_row.values()), Counter(by_row.get(row) for row in kept_rows.tolist())
     strata = [StratumKept(stratum=name, rows=rows, kept=after[name]) for name, rows in before.items()]
     return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
 
 
-def read_models(path: Path, split: Split, source: Source | None = None, *, ranked: bool = True) -> dict[str, Array]:
-    """For each model, whether it got each source row right. Models that will be `ranked` must be two or more."""
+def read_models(
+    path: Path, split: Split, source: Source | Parsed | None = None, *, ranked: bool = True
+) -> dict[str, Array]:
+    """Read whether each model got each source row right. Models that will be `ranked` must be two or more."""
     if not (files := sorted(path.rglob(_LOG_NAMES)) if path.is_dir() else [path]):
         raise FloorGateError(f"{path} holds no {_LOG_NAMES}. Run the harness with --log_samples, or name a file.")
     tables = [read_table(read_bytes(file), Request(str(file))) for file in files]
@@ -126,7 +128,7 @@ def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> F
     )
 
 
-def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | None) -> dict[str, Array]:
+def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed | None) -> dict[str, Array]:
     numbers = _doc_ids(split, source)
     models: dict[str, Array] = {}
     for log in logs:
@@ -149,16 +151,16 @@ def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | None) 
     return models
 
 
-def _doc_ids(split: Split, source: Source | None) -> list[str]:
-    """Each source row's number in the task. A source that is a log says so, and may be in any order."""
-    tables = read_tables(source, "doc_id", "filtered_resps")[0] if source else []
+def _doc_ids(split: Split, source: Source | Parsed | None) -> list[str]:
+    """Return each source row's number in the task. A source that is itself a log gives them, in any order."""
+    tables = with_columns(source, "doc_id", "filtered_resps")[1] if source else []
     if tables and all(table.columns.keys() >= {"doc_id", "filtered_resps"} for table in tables):
         return [as_value(cell) for table in tables for cell in table.columns["doc_id"]]
     return list(map(str, range(len(split.places))))
 
 
 def _require_same_texts(log: Table, split: Split, numbers: Sequence[str]) -> None:
-    """A task may reword some texts, but if most are not in their own rows of the log, the rows do not match."""
+    """Refuse a log in which most rows hold other texts than the split's. A task may reword some."""
     lines = {as_value(number): line for line, number in enumerate(log.columns["doc_id"])}
     items = range(0, len(split.texts), max(len(split.texts) // _ROWS_COMPARED, 1))
     found = 0

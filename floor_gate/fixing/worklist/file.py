@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,14 +20,12 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.model import shown_size
-from floor_gate.fixing.sheets import guarded, sheet, unguarded
+from floor_gate.fixing.sheets import error_at, guarded, json_lines, sheet, unguarded
 from floor_gate.fixing.worklist.lines import WorkLine, fingerprints, line_id
 from floor_gate.stats.probes.registry import probe_in_words
 
 SUFFIXES = (".jsonl", ".csv")
 FLAT_COLUMNS = (*WorkLine.model_fields, "do", "to_balance")
-# JSON leaves these as they are, but many a script takes them for the end of a line.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _ID = re.compile(r"text-(\d{1,12})-(of|in|at)-([0-9a-f]{16})")
 _FORMULA_ERROR = re.compile(r"#[^\s\da-z]{2}[^\sa-z]*[!?]|#(?:N/?[ABDV]|Н/Д)|Err:\d{3}")  # In any language.
 _WITNESSES = ("question", "other_options", "text_was", "label")  # Nobody edits these.
@@ -51,12 +48,11 @@ class _Line(NamedTuple):
 def worklist_file(lines: Sequence[WorkLine], path: Path) -> bytes:
     if path.suffix.lower() == ".csv":
         return sheet(FLAT_COLUMNS, (flat(line).values() for line in lines), guarded)
-    records = (json.dumps(line.model_dump(), ensure_ascii=False).translate(_LINE_BREAKS) for line in lines)
-    return "".join(f"{record}\n" for record in records).encode()
+    return json_lines(line.model_dump() for line in lines)
 
 
 def flat(line: WorkLine) -> dict[str, Any]:
-    """With one value in each cell, for a table."""
+    """Flatten a line to one value in each cell, for a table."""
     needed = {task.do for task in line.cues if task.needed or not line.needed}
     steps = dict.fromkeys(task.do for task in line.cues)
     return dict(line) | {
@@ -68,7 +64,7 @@ def flat(line: WorkLine) -> dict[str, Any]:
 
 
 def read_edits(path: Path, split: Split) -> WorklistEdits:
-    """The edits in a worklist's file."""
+    """Read the edits in a worklist's file."""
     data = read_bytes(path)
     if not data.strip() or data == worklist_file([], path):
         return WorklistEdits()
@@ -79,12 +75,12 @@ def read_edits(path: Path, split: Split) -> WorklistEdits:
 
 
 def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
-    """The edits in each line whose own row is unchanged. A worklist that was damaged is refused."""
+    """Take the edit from each line whose own row is unchanged, and refuse a worklist that was damaged."""
     lines = list(_own_lines(table, split.name))
     found = list(zip(lines, _items(lines, split), strict=True))
     placed = [(line, item) for line, item in found if item is not None]
     if lines and not placed:
-        raise _error(
+        raise error_at(
             lines[0].place,
             f"{split.name} has changed since this worklist was made, or is read with other keys, so the edits "
             "could land on the wrong texts. Name the data that it was made from, or make a new worklist",
@@ -92,12 +88,12 @@ def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
     edits, places = WorklistEdits(), {}
     for line, item in placed:
         if line.text is None:
-            raise _error(line.place, "its `text` is blank. Write one, or delete the line to leave the text as it is")
+            raise error_at(line.place, "its `text` is blank. Write one, or delete the line to leave the text as it is")
         old = split.texts[item]
         new = unguarded(line.text, old) if is_sheet else line.text
         if normalised(new) != normalised(old):
             if edits.setdefault(item, new) != new:
-                raise _error(line.place, "an earlier line gives this `id` another text. Keep one of them")
+                raise error_at(line.place, "an earlier line gives this `id` another text. Keep one of them")
             places[item] = line.place
     rows = items_by_row(split)
     _refuse(
@@ -169,11 +165,11 @@ def _trigrams(text: str) -> set[str]:
 def _refuse(places: list[Place], problem: str) -> None:
     if places:
         others = f". The same goes for {listing(map(str, places[1:]), _MOST_LISTED)}" if places[1:] else ""
-        raise _error(places[0], problem + others)
+        raise error_at(places[0], problem + others)
 
 
 def _own_lines(table: Table, name: str) -> Iterator[_Line]:
-    """All of them, unless the worklist is of several splits."""
+    """Yield the lines that belong to the split `name`, since a worklist may cover several splits."""
     if not {"id", "text"} <= set(map(loose, table.names)):
         raise FloorGateError(
             f"{table.file} is not a worklist: it needs the columns `id` and `text`. "
@@ -187,7 +183,7 @@ def _own_lines(table: Table, name: str) -> Iterator[_Line]:
         if not is_named or splits[row] in (name, ""):
             if isinstance(text, Uncomputed):
                 problem = f"cell {text.address} is a formula that was saved without its value. Write the text itself"
-                raise _error(table.place(row), problem)
+                raise error_at(table.place(row), problem)
             seen = {key: "".join(as_text(one) or "" for one in leaves(cells[row])) for key, cells in witnesses.items()}
             yield _Line(table.place(row), (as_text(identity) or "").strip(), as_text(text), seen)
 
@@ -222,14 +218,10 @@ def _item(line: _Line, split: Split, hashes: list[str], by_hash: dict[str, int])
     found = _ID.fullmatch(line.identity)
     if found is None:
         problem = f"{quote(line.identity)} is not an `id` from a worklist. Leave that column as it was written"
-        raise _error(line.place, problem)
+        raise error_at(line.place, problem)
     item, kind, own = int(found[1]), found[2], found[3]
     if line.identity == line_id(split, item):
         if item >= len(hashes):
-            raise _error(line.place, f"{quote(line.identity)} names no text. Leave `id` as it was written")
+            raise error_at(line.place, f"{quote(line.identity)} names no text. Leave `id` as it was written")
         return item
     return item if hashes[item : item + 1] == [own] else by_hash.get(own) if kind == "in" else None
-
-
-def _error(place: Place, problem: str) -> FloorGateError:
-    return FloorGateError(f"{place}: {problem}.", file=place.file, line=place.line if place.unit == "line" else None)

@@ -42,7 +42,7 @@ class Instruction(NamedTuple):
 
 
 def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdit) -> Instruction:
-    """`terms` are those of the cue."""
+    """Say what to do to one text. `terms` are the words that make the cue."""
     item = int(cue.sample.items[edit.at])
     text = analysis.split.texts[item]
     if cue.of_keys:
@@ -143,7 +143,7 @@ def _aside(lead: str, terms: tuple[str, ...]) -> str:
 
 
 def stock_phrase(word: str, holders: Sequence[str], others: Sequence[str]) -> str | None:
-    """The words that nearly all `holders` have around this one, less any at its ends that `others` often have too."""
+    """Find the phrase that nearly all `holders` have around a word, less end words that `others` have too."""
     found = [(pieces, _bare(pieces).index(word)) for text in holders if word in _bare(pieces := _PIECE.findall(text))]
     least = max(_FEWEST_HOLDERS, _NEARLY_ALL * len(holders))
     start, end = 0, 0

@@ -75,12 +75,12 @@ def no_worklist(name: str) -> FloorGateError:
 
 
 def line_id(split: Split, item: int) -> str:
-    """An item's name in a worklist of the first version, which fits only while the whole split is unchanged."""
+    """Name an item as the first worklists did. Such a name fits only while the whole split is unchanged."""
     return f"text-{item}-of-{split.digest[:16]}"
 
 
 def fingerprints(split: Split) -> list[str]:
-    """For each item, a hash of its text and its row. It survives a change to other rows, and a new order of options."""
+    """Hash each item's text with its row. The hash survives a change to other rows, and a new order of options."""
     hashes = []
     for items in items_by_row(split).values():
         own = [(split.texts[item], split.classes[split.labels[item]]) for item in items]
@@ -90,14 +90,14 @@ def fingerprints(split: Split) -> list[str]:
 
 
 def line_ids(split: Split) -> list[str]:
-    """Each item's name in a worklist. One that has a twin is `at` its number, and cannot be sought elsewhere."""
+    """Name each item for a worklist. A name has `in` if its hash is unique, and `at` if its number must match."""
     hashes = fingerprints(split)
     counts = Counter(hashes)
     return [f"text-{item}-{'in' if counts[own] == 1 else 'at'}-{own}" for item, own in enumerate(hashes)]
 
 
 def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
-    """The texts to edit, worst first, with a question's lines together. `cells` has one for each item."""
+    """List the texts to edit, worst first, with a question's lines together. `cells` has one for each item."""
     analysis, split = target.analysis, target.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
@@ -161,7 +161,7 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
 
 
 def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
-    """For each text, in the sample's order, whose giveaway word is part of a stock phrase: that phrase."""
+    """Find the stock phrase around each text's giveaway word. Texts are numbered in the sample's order."""
     holders: defaultdict[Cue, list[int]] = defaultdict(list)
     for lead in leads:
         if lead.cue.feature and lead.cue.feature.kind == "token":
@@ -177,7 +177,7 @@ def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
 
 
 def _without_needless_cuts(leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
-    """Where a stock phrase is what makes nearly all the long texts long, the rest need not be cut."""
+    """Make the other cuts optional, where a stock phrase is what makes nearly all the long texts long."""
     cuts = [lead.edit.at for lead in leads if lead.edit.needed and lead.cue.of_length]
     if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
         return leads
@@ -210,7 +210,7 @@ def _lengthening_first(cue: Cue, leads: list[_Carried], phrases: dict[int, str])
 
 
 def _with_one_length(tasks: list[Task]) -> list[Task]:
-    """Two findings may each ask for a length, and a text can have only one. Only the first counts its characters."""
+    """Ask for just one length where several findings each ask for one. Only the first counts its characters."""
     first = min((task for task in tasks if task.characters), key=lambda task: not task.needed, default=None)
     if first is None:
         return tasks
@@ -219,12 +219,12 @@ def _with_one_length(tasks: list[Task]) -> list[Task]:
 
 
 def telling_words(cue: Cue) -> list[Cue]:
-    """Of a cue's shadows, the words and marks that are nearly all on one side, as those of a stock padding are."""
+    """Pick the words folded into a cue that are nearly all on one side, as those of a stock padding are."""
     return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
 
 
 def _carried(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Carried]:
-    """Those of the cue, and of the shadows that say more about a text than it does."""
+    """Yield the texts that carry a cue, or a cue folded into it that says more about them."""
     own = texts_to_edit(cue)
     yield from (_Carried(cue, terms, edit) for edit in own)
     named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from floor_gate.fixing.candidates.features import ChoiceFeatures, TextFeatures
-from floor_gate.fixing.candidates.imbalance import ManyFeatures, SingleFeatures, Sums
+from floor_gate.fixing.candidates.imbalance import Excess, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool, usable
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import cue_free, split_of
@@ -44,19 +44,19 @@ def test_an_excess_has_the_mean_and_variance_of_every_way_to_deal_the_key():
     held = np.random.default_rng(0).random((12, 6)) < 0.5
     right = features.sample.labels == 0
     sums = np.array([held[np.arange(0, 12, 3) + keys].sum(axis=0) for keys in itertools.product(range(3), repeat=4)])
-    expected = held[right].sum(axis=0) - sums.mean(axis=0) + 1j * sums.var(axis=0)
-    assert features.excess(sparse.csr_array(held)).sum(axis=0) == pytest.approx(expected, abs=1e-5)
-    assert features.excess_of_values(held.astype(float)).sum(axis=0) == pytest.approx(expected, abs=1e-5)
+    for excess in (features.excess(sparse.csr_array(held)), features.excess_of_values(held.astype(float))):
+        assert excess.amounts.sum(axis=0) == pytest.approx(held[right].sum(axis=0) - sums.mean(axis=0), abs=1e-5)
+        assert excess.variances.sum(axis=0) == pytest.approx(sums.var(axis=0), abs=1e-5)
 
 
 def test_a_single_features_loss_is_its_squared_z_over_the_allowance():
     draw = np.random.default_rng(1)
-    excess = (draw.normal(0.3, 1, (40, 8)) + 1j * draw.random((40, 8))).astype(np.complex64)
-    term = SingleFeatures(sparse.csr_array(excess), np.full(8, 1.5), np.arange(8), Sums())
+    amounts, variances = draw.normal(0.3, 1, (40, 8)).astype(np.float32), draw.random((40, 8)).astype(np.float32)
+    term = SingleFeatures(Excess.of_arrays(amounts, variances), np.full(8, 1.5), np.arange(8), Sums())
 
     def plain(rows):
-        total = excess[rows].sum(axis=0)
-        return np.maximum(abs(total.real) / np.sqrt(total.imag + 0.25) - 1.5, 0) ** 2 @ np.arange(8)
+        z = amounts[rows].sum(axis=0) / np.sqrt(variances[rows].sum(axis=0) + 0.25)
+        return np.maximum(abs(z) - 1.5, 0) ** 2 @ np.arange(8)
 
     term.add(np.arange(35), 1)
     term.add(np.arange(30, 35), -1)

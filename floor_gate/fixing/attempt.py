@@ -1,0 +1,140 @@
+"""The steps by which `fix` changes a copy. The copy is tested again after each step that changed it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from floor_gate.core.errors import RewriteError
+from floor_gate.core.progress import Progress
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.split import Split
+from floor_gate.data.load import Parsed
+from floor_gate.fixing.candidates.reading import CandidateOptions
+from floor_gate.fixing.candidates.replacing import Replaced, put_in_choices
+from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
+from floor_gate.fixing.copy import Copy, NewText
+from floor_gate.fixing.effects import Edit, judged_edits
+from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.result import LeftAlone, MadeMend, Replacements
+from floor_gate.fixing.target import BaseCommit, Target, target_of
+
+_MOST_ROUNDS = 3  # One cue can hide another, so the mended split is looked at again.
+_UNWRITABLE = "the change could not be written back in the file's own form"
+
+
+@dataclass
+class Attempt:
+    """A copy, its latest test, and what each step has done to it."""
+
+    copy: Copy
+    target: Target
+    candidates: CandidateOptions | None
+    base: BaseCommit | None
+    paths: Mapping[str, str]  # Where each file will be written.
+    progress: Progress
+    changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
+    left: dict[str, dict[int, str]] = field(default_factory=dict)  # By mend and row: why it was left alone.
+    edited: list[Edit] = field(default_factory=list)
+    replaced: Replaced | None = None
+    wanted: list[Wanted] = field(default_factory=list)
+
+    def put_in_edits(self, edits: Mapping[int, str]) -> None:
+        """Put in the texts that a person reworded, by item, and judge each."""
+        if edits:
+            before = self.target
+            self.copy.change({item: NewText(text, "worklist", "edited by hand") for item, text in edits.items()})
+            self._test(self.copy.split)
+            self.edited = judged_edits(before, self.target, edits)
+
+    def choose_among_candidates(self) -> None:
+        """Put in the options that leave the split hardest to guess."""
+        if self.candidates:
+            before = self.copy.split
+            self.replaced = put_in_choices(self.copy, self.target, self.candidates, self.base, self.progress)
+            if self.copy.split is not before:
+                self._test(self.copy.split)
+
+    def make_mends(self) -> None:
+        """Make the mends that the failing cues call for."""
+        for _ in range(_MOST_ROUNDS):
+            if not self._mend():
+                break
+
+    def list_wanted(self) -> None:
+        """If the copy still fails, find the questions that need a new candidate."""
+        if self.candidates and self.replaced and not self.target.is_met:
+            offered = self.candidates.candidates
+            self.wanted = wanted_for(self.target.analysis, self.copy.split, self.replaced.open_rows, offered)
+
+    def read_back(self) -> Parsed:
+        """Write the copy's bytes, and return what is read back from them."""
+        found = self.copy.written()
+        # A text with more or fewer lines moves the rows under it, and the findings must name the right lines.
+        if found.split.remarks != self.copy.split.remarks or list(found.split.places) != list(self.copy.split.places):
+            self._test(found.split)
+        return found
+
+    def _test(self, split: Split) -> None:
+        """Test the copy, under the paths that it will have."""
+        places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
+        remarks = [_moved(remark, self.paths) for remark in split.remarks]
+        moved = replace(split, places=places, remarks=remarks)
+        self.target = target_of(self.copy.declaration, moved, self.base, self.progress)
+
+    def _mend(self) -> bool:
+        """Make one round of mends, and say whether it changed anything."""
+        split = self.target.whole.split
+        plans = list(self.target.plans(self.copy.blocked_by_columns, keep_rights=self.replaced is not None))
+        self.left |= {plan.name: plan.left for plan in plans}
+        while any(plan.changes for plan in plans):
+            texts: dict[int, NewText] = {}
+            for plan in plans:
+                for item, text in plan.texts.items():
+                    before = f"{texts[item].why} and" if item in texts else "evened out"
+                    texts[item] = NewText(text, "fix", f"{before} {MENDS[plan.name].subject}", same_meaning=True)
+            try:
+                self.copy.change(texts, orders={row: order for plan in plans for row, order in plan.orders.items()})
+            except RewriteError as error:
+                refused = set(error.rows)
+                if not any(refused & plan.rows(split) for plan in plans):
+                    raise
+                for plan in plans:
+                    self.left[plan.name] |= dict.fromkeys(refused & plan.rows(split), _UNWRITABLE)
+                plans = [plan.without(split, refused) for plan in plans]
+                continue
+            for plan in plans:
+                self.changed[plan.name] |= plan.rows(split)
+            self._test(self.copy.split)
+            return True
+        return False
+
+    def mends(self) -> Iterator[MadeMend]:
+        for name, left in self.left.items():
+            if self.changed[name] or left:
+                yield MadeMend(name=name, rows=sorted(self.changed[name]), left=_by_reason(left))
+
+    def replacements(self) -> Replacements:
+        if self.replaced is None:
+            return Replacements()
+        texts, rights, removed, left, _ = self.replaced
+        return Replacements(
+            questions=len(texts),
+            texts=sum(texts.values()),
+            right_answers=rights,
+            removed=removed,
+            left=_by_reason(left),
+        )
+
+
+def _by_reason(left: Mapping[int, str]) -> list[LeftAlone]:
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    for row, reason in sorted(left.items()):
+        rows[reason].append(row)
+    return [LeftAlone(reason=reason, rows=own) for reason, own in rows.items()]
+
+
+def _moved(remark: Remark, paths: Mapping[str, str]) -> Remark:
+    places = tuple(place._replace(file=paths.get(place.file, place.file)) for place in remark.places)
+    return remark.model_copy(update={"places": places})
