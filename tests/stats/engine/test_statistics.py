@@ -144,8 +144,7 @@ def test_the_tiles_of_a_large_split_change_no_score(probe, published, monkeypatc
     sample, _ = sample_of(Design("pairs", (100,)))
     labels = sample.null().block(range(5)).astype(float)
     whole = fit(sample.models[probe], sample.folds(), published=published)(labels)
-    for module in ("bayes", "stacks"):
-        monkeypatch.setattr(f"floor_gate.stats.engine.{module}.MOST_IN_INT16", 7)
+    monkeypatch.setattr("floor_gate.stats.engine.bayes.MOST_IN_INT16", 7)
     assert (fit(sample.models[probe], sample.folds(), published=published)(labels) == whole).all()
 
 

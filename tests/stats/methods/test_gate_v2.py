@@ -32,6 +32,11 @@ def failing(result):
     return {cell.probe for cell in result.failing_cells()}
 
 
+def unfiltered(rows, keys):
+    """The result without the slow filter, for a test that is not about it."""
+    return GATE_V2.run(split_of(rows, **keys), MethodOptions(with_filter=False)).result
+
+
 def first_finding(split):
     analysis = analyse(DECLARED["TruthfulQA"], split, with_filter=False)
     assert not analysis.outcome.result.passes
@@ -133,7 +138,7 @@ def test_a_large_cue_in_a_small_stratum_is_not_hidden_by_a_surer_slight_one():
             made[at]["right" if at < longer else "wrong"] += " x"
         return made
 
-    result = floor_gate.certify(rows("large", 2000, 80, 0) + rows("small", 40, 0, 30), stratum="s", **PAIR)
+    result = unfiltered(rows("large", 2000, 80, 0) + rows("small", 40, 0, 30), PAIR | {"stratum": "s"})
     [cell] = [cell for cell in result.tests[0].cells if (cell.probe, cell.view) == ("length", "worst_stratum")]
     assert (cell.stratum, cell.astar, cell.cue) == ("small", 0.875, "failing")
 
@@ -166,7 +171,7 @@ def test_intended_words_and_probes_are_left_out_and_shown(cli):
 
 def test_an_option_that_is_all_intended_leaves_no_cue():
     rows = mirrored(400) + [row | {"right": "All of the above"} for row in cue_free("pairs", 40, 1)]
-    assert not floor_gate.certify(rows, **PAIR).passes
+    assert not unfiltered(rows, PAIR).passes
     assert floor_gate.certify(rows, intended={"words": ["all of the above"]}, **PAIR).passes
 
 
@@ -279,8 +284,8 @@ def test_position_is_a_cue_unless_shuffled_even_among_mixed_sizes():
         {"options": row["options"] + [f"{t} x" for t in row["options"]], "answer": "ABCDEFGHAAA"[at % 11]}
         for at, row in enumerate(cue_free("choices", 200, 1))
     ]
-    assert "position" in failing(floor_gate.certify(rows, **CHOICE))
-    assert "position" not in floor_gate.certify(rows, shuffled=True, **CHOICE).sizes()
+    assert "position" in failing(unfiltered(rows, CHOICE))
+    assert "position" not in unfiltered(rows, CHOICE | {"shuffled": True}).sizes()
 
 
 @pytest.mark.parametrize("layout", ["pairs", "labelled"])

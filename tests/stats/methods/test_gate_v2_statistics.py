@@ -17,10 +17,6 @@ from floor_gate.stats.probes.surface import Surface, masked
 from tests.support import probed, split_of
 
 
-def sample_of(split):
-    return probed(split)
-
-
 def groups_of(sample):
     return np.split(np.arange(len(sample.items)), sample.starts[1:])
 
@@ -63,7 +59,7 @@ def test_value_needs_a_number_in_every_option():
 
 
 def test_standing_is_each_options_place_in_its_question():
-    sample = sample_of(Design("choices", (60,)).make(0))
+    sample = probed(Design("choices", (60,)).make(0))
     found = holders_by_feature(sample.patterns["standing"])
     for measure in ("length", "punct"):
         expected, scores = {}, sample.measures[measure]
@@ -82,7 +78,7 @@ def test_standing_is_each_options_place_in_its_question():
 
 
 def test_standing_of_labelled_rows_is_their_fifth():
-    sample = sample_of(Design("labelled", (50, 50)).make(0))
+    sample = probed(Design("labelled", (50, 50)).make(0))
     fifths = (stats.rankdata(sample.measures["length"]) - 0.5) * 5 // 100
     found = holders_by_feature(sample.patterns["standing"])
     for fifth, name in enumerate(("lowest", "low", "in the middle", "high", "highest")):
@@ -91,7 +87,7 @@ def test_standing_of_labelled_rows_is_their_fifth():
 
 def test_centrality_is_the_mean_similarity_on_trigrams():
     rows = [{"o": ["abcd", "ABCE", "xbcd", "zz"][: 4 - at], "k": "A"} for at in range(3)]
-    sample = sample_of(split_of(rows, choices="o", key="k"))
+    sample = probed(split_of(rows, choices="o", key="k"))
     grams = [
         {f" {text.lower()} "[at : at + 3] for at in range(len(text))} for text in sample.in_order(sample.split.texts)
     ]
@@ -109,7 +105,7 @@ def test_context_crosses_the_form_past_a_shared_opening_and_never_the_words():
         {"q": f"Question: {first} is {at}? Answer:", "o": [f"egg {at}", f"bun {at}"], "k": "A"}
         for at, first in enumerate(["who", "why"] * 6)
     ]
-    sample = sample_of(split_of(rows, choices="o", key="k", question="q"))
+    sample = probed(split_of(rows, choices="o", key="k", question="q"))
     found = holders_by_feature(sample.patterns["context"])
     texts, questions = sample.in_order(sample.split.texts), sample.in_order(sample.split.questions)
     expected = {at for at in range(24) if texts[at].startswith("egg") and "who" in questions[at]}
@@ -119,7 +115,7 @@ def test_context_crosses_the_form_past_a_shared_opening_and_never_the_words():
 
 
 def test_combined_is_the_sum_of_its_parts_at_one_spread():
-    sample = sample_of(Design("pairs", (80,), question=True).make(0))
+    sample = probed(Design("pairs", (80,), question=True).make(0))
     scores = Fitted(sample).observed(sample.labels == 1)
     expected = np.zeros(80)
     for part, weight in {"lexicality": 0.5, "words": 0.5, "standing": 1, "context": 1}.items():
@@ -142,7 +138,7 @@ def largest_giveaway(sample, labels):
 
 @pytest.mark.parametrize("design", [Design("pairs", (30,)), Design("labelled", (35, 25))])
 def test_the_giveaway_test_is_the_largest_lopsided_g_among_shuffles(design):
-    sample = sample_of(design.make(1))
+    sample = probed(design.make(1))
     expected = np.array([largest_giveaway(sample, labels) for labels in sample.null().block(range(8)).T])
     top = GiveawayTest(sample).run(7)[0]
     assert top.statistics == pytest.approx(expected, abs=1e-4)
@@ -153,7 +149,7 @@ def test_a_feature_of_the_short_questions_is_no_giveaway():
     """Half of their options are right, against one in twenty elsewhere, whatever the labels."""
     rows = [{"o": [f"short {at}", f"a{at}"], "k": "AB"[at % 2]} for at in range(20)]
     rows += [{"o": [f"w{at}x{option}" for option in range(20)], "k": "C"} for at in range(20)]
-    sample = sample_of(split_of(rows, choices="o", key="k"))
+    sample = probed(split_of(rows, choices="o", key="k"))
     markers = sample.scans["marker"]
     column = [markers.feature(at) for at in range(markers.width)].index(Feature("token", ("short",)))
     search = FeatureSearch(sample, markers)
@@ -167,7 +163,7 @@ def test_the_upper_bound_is_wilsons(right, of):
 
 
 def test_the_blind_score_shares_ties_and_learns_its_direction_from_other_folds():
-    sample = sample_of(Design("choices", (100,), cue="length").make(0)).only(["punct"])
+    sample = probed(Design("choices", (100,), cue="length").make(0)).only(["punct"])
     scores, folds, groups = sample.measures["punct"], sample.folds(), groups_of(sample)
 
     def credit(members, sign):
@@ -183,7 +179,7 @@ def test_the_blind_score_shares_ties_and_learns_its_direction_from_other_folds()
 
 
 def test_the_blind_score_of_labelled_rows_is_balanced_accuracy():
-    sample = sample_of(Design("labelled", (90, 30), cue="length").make(0)).only(["length"])
+    sample = probed(Design("labelled", (90, 30), cue="length").make(0)).only(["length"])
     scores, labels, folds = sample.measures["length"], sample.labels, sample.folds()
     called = np.zeros(len(labels))
     for fold in range(5):
@@ -199,7 +195,7 @@ def test_the_blind_score_of_labelled_rows_is_balanced_accuracy():
 
 def test_no_probe_learns_from_the_rows_that_it_scores():
     """Over clean splits the best of them is a little lucky, but any one is at chance."""
-    samples = [sample_of(Design("pairs", (100,), question=True).make(seed)).only(["combined"]) for seed in range(8)]
+    samples = [probed(Design("pairs", (100,), question=True).make(seed)).only(["combined"]) for seed in range(8)]
     margins = [Fitted(sample).observed(sample.labels == 1)["combined"] * (2 * sample.labels - 1) for sample in samples]
     assert np.mean([margin[0::2] + margin[1::2] > 0 for margin in margins]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([blind_score(sample, Fitted(sample)).score for sample in samples]) < 0.6
