@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from floor_gate.config.declaration import Declaration
-from floor_gate.core.arrays import Array, offsets_of
+from floor_gate.core.arrays import Array
 from floor_gate.core.progress import Progress, prefixed, silent
 from floor_gate.core.split import Split
 from floor_gate.data.quality import group_contents
@@ -74,7 +74,7 @@ class Analysis:
         return [self._example(cue, terms, group) for (cue, terms), group in chosen]
 
     def leaks(self) -> tuple[Array, Array, Array]:
-        """The groups that add to the cues, most first; and for every group, its main cue and its total."""
+        """Return the groups that add to the cues, most first; every group's main cue; and every group's total."""
         weighted = np.array([cue.favour * max(cue.astar - 0.5, 0.001) for cue, _ in self.cues])
         totals = weighted.sum(axis=0)
         # A cue that can be named says more about a row than a fitted model does.
@@ -98,13 +98,6 @@ class Analysis:
             changed_examples=[] if private else [self._example(cue, terms, g) for g in new[:_CHANGED_EXAMPLES]],
         )
 
-    def members(self, group: int) -> range:
-        return range(*self._offsets[group : group + 2])
-
-    @cached_property
-    def _offsets(self) -> Array:
-        return offsets_of(self.sample.group_sizes)
-
     def _example(self, cue: Cue, terms: list[Term], group: int) -> Example:
         item = int(self.sample.items[cue.clearest_in(group)])
         return example_of(cue, self.split, item, [term.text for term in terms], _EXCERPT)
@@ -117,7 +110,7 @@ class Analysis:
 
 
 def method_options(declaration: Declaration, progress: Progress = silent, *, with_filter: bool = True) -> MethodOptions:
-    """What a split's keys ask of its method."""
+    """Turn a split's declaration into the options of its method."""
     return MethodOptions(
         min_units=declaration.min_units,
         words=declaration.words,
@@ -133,8 +126,8 @@ def analyse(
     declaration: Declaration, split: Split, progress: Progress = silent, *, with_filter: bool = True
 ) -> Analysis:
     """Run a split's method on it."""
-    settings = method_options(declaration, progress, with_filter=with_filter)
-    outcome = declaration.procedure.run(split, settings)
+    options = method_options(declaration, progress, with_filter=with_filter)
+    outcome = declaration.procedure.run(split, options)
     result = outcome.result.model_copy(update={"question": list(split.question_columns)})
     return Analysis(declaration, split, replace(outcome, result=result))
 

@@ -35,7 +35,7 @@ _MUCH_SURER = 1.3
 
 
 def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
-    """The simplest of the strongest leads. The rest follow by size."""
+    """Return the cues behind the failing cells. The simplest of the strongest comes first, and the rest by size."""
     waiting = list(_possible_cues(sample, failing))
     if not waiting:
         return []
@@ -54,12 +54,12 @@ def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
 
 
 def _place(cue: Cue) -> float:
-    """What only a model sees, or only a stratum has, gives a maintainer less to act on."""
+    """Return a cue's sort key: large cues first, but later if only a model sees it or only some strata have it."""
     return _LESS_USEFUL * (cue.fitted + bool(cue.strata)) - cue.astar
 
 
 def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
-    """The strongest, unless a simpler cue goes with it and is not merely its shadow."""
+    """Choose the next cue to name: the strongest, unless a simpler one goes with it and is not merely its shadow."""
     named = [cue for cue in waiting if not cue.fitted]
     parts = [cue for cue in waiting if cue.probe not in cue.sample.blends]
     pool = [cue for cue in named if not _is_shadow_of_markers(cue, named, chosen, ties)] or parts or waiting
@@ -80,7 +80,7 @@ def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
 
 
 def _is_shadow_of_markers(cue: Cue, named: list[Cue], chosen: list[Cue], ties: _Ties) -> bool:
-    """Four padding words, each on a quarter of the rows, are each weaker than the length that they add."""
+    """Whether several weaker markers explain a cue between them, as four padding words explain a greater length."""
     markers = [other for other in named if other.probe in other.sample.scans]
     if cue in markers or len(markers) < 2 or max(ties.z(marker, chosen) for marker in markers) > ties.z(cue, chosen):
         return False
@@ -103,7 +103,10 @@ def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:
 
 
 def _is_independent(cue: Cue, chosen: list[Cue]) -> bool:
-    """Whether the `chosen` cues cannot be its cause. Any cue fades beside one that gives every label away."""
+    """Whether the `chosen` cues cannot have caused this one.
+
+    Fading does not settle that, since any cue fades beside one that gives every label away.
+    """
     if all(other.of_keys != cue.of_keys for other in chosen):
         return True  # No edit of a text moves the key, and no new order changes a text.
     texts = [other for other in chosen if not other.of_keys]
@@ -152,7 +155,7 @@ class _Ties:
         return abs(products[first, second]) / spread if spread else 0
 
     def z(self, cue: Cue, given: list[Cue]) -> float:
-        """Its partial correlation with its labels, allowing for the `given` cues, in standard errors."""
+        """Return a cue's partial correlation with its labels, allowing for the `given` cues, in standard errors."""
         products = self._products[cue.inside_questions]
         pair, known = [self._numbers[cue], self._label_numbers[cue.target]], [self._numbers[other] for other in given]
         left = whole = products[np.ix_(pair, pair)]
@@ -184,7 +187,7 @@ def _possible_cues(sample: Probed, cells: list[Cell]) -> Iterator[Cue]:
 
 
 def scored_cue(sample: Probed, probe: str, target: int, cells: list[Cell]) -> Cue:
-    """Of a measure or a fitted probe: over the whole split, unless it shows far better inside strata."""
+    """Return the cue of a measure or a fitted probe: over the whole split, unless it shows far better in strata."""
     fitted = sample.is_fitted(probe)
     scores = observed_scores(sample, probe, sample.labels == target) if fitted else sample.measures[probe]
     cue = Cue(sample, probe, target, scores.astype(np.float64))
@@ -202,7 +205,7 @@ def scored_cue(sample: Probed, probe: str, target: int, cells: list[Cell]) -> Cu
 
 
 def _sure_among(search: FeatureSearch) -> float:
-    """A G that luck gives to any of this many features less than once in a hundred."""
+    """Return the G that luck gives to any of the search's features less than once in a hundred times."""
     return max(_SURE_G, 2 * math.log(100 * max(search.markers.width, 1)))
 
 
@@ -215,7 +218,7 @@ def _sign(value: float) -> int:
 
 
 def _inside_strata(cue: Cue, strata: Array, cells: list[Cell]) -> tuple[Cue, float]:
-    """In the strata where it is sure, or failing that in the surest; and its z over those."""
+    """Limit a cue to the strata where it is sure, or else to the surest one, and return it with its z over those."""
     names = cue.sample.stratum_names
     named = {cell.stratum or cell.view for cell in cells}  # The published methods name the stratum as the view.
     largest = np.argsort(-np.bincount(strata), kind="stable")[:_MOST_STRATA].tolist()
@@ -230,7 +233,7 @@ def _inside_strata(cue: Cue, strata: Array, cells: list[Cell]) -> tuple[Cue, flo
 
 
 def _feature_cue(sample: Probed, probe: str, target: int, columns: list[int], tables: Tables) -> Cue:
-    """Several features make one cue if they are cases of one rule, as when each first word has its own key."""
+    """Make one cue of these features. Several are cases of one rule, as when each first word has its own key."""
     markers, excess = sample.named_features[probe], tables.excess()
     direction = _sign(excess[columns[0]])
     scores = np.sign(markers.matrix[:, columns] @ (np.sign(excess[columns]) * direction)).astype(np.float64)
@@ -240,7 +243,7 @@ def _feature_cue(sample: Probed, probe: str, target: int, columns: list[int], ta
 
 
 def _marker_cues(sample: Probed, probe: str, target: int, critical: float, *, lopsided: bool = False) -> Iterator[Cue]:
-    """The top feature, then the top one among the groups that lack it, and so on."""
+    """Yield a cue for the top feature, then for the top one among the groups that lack it, and so on."""
     markers, labels = sample.scans[probe], sample.labels == target
     scan = MarkerScan(markers)
     whole, among = scan.tables(labels), np.ones(len(labels), dtype=bool)
@@ -261,7 +264,7 @@ def _marker_cues(sample: Probed, probe: str, target: int, critical: float, *, lo
 
 
 def _awkwardness(feature: Feature, statistic: float, excess: int) -> tuple[bool, bool, float, bool]:
-    """Of features that say much the same, the one that is easiest to act on sorts first."""
+    """Return a sort key that puts the feature that is easiest to act on before others that say much the same."""
     word = feature.kind == "token" and is_word(feature.parts[0])
     holds_wrong_answers = feature.kind == "position" and excess > 0
     return not word, holds_wrong_answers, -statistic, feature.kind not in ("first_token", "last_token")
@@ -270,7 +273,7 @@ def _awkwardness(feature: Feature, statistic: float, excess: int) -> tuple[bool,
 def _pattern_cues(
     search: FeatureSearch, sample: Probed, probe: str, target: int, critical: float, *, lopsided: bool = False
 ) -> Iterator[Cue]:
-    """The surest features of each sort. One standing is a cue alone; the cases of one context make a cue together."""
+    """Yield a cue for each sort of feature: its surest standing, or all the sure cases of a context together."""
     tables = search.observed(target)
     statistics = search.g(tables)
     if lopsided:
@@ -291,7 +294,10 @@ def _pattern_cues(
 
 
 def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int], critical: float) -> list[int]:
-    """Of one sort. "Longest, when the question is not negated" is only length, if it holds of the others too."""
+    """Keep the columns, all of one sort, whose cue really depends on the form of the question.
+
+    "Longest, when the question is not negated" is only a cue of length if it holds for negated questions too.
+    """
     markers = search.markers
     sort = np.flatnonzero(markers.sorts == markers.sorts[columns[0]])
     traits = {column: markers.feature(column).parts[1:] for column in sort.tolist()}
@@ -321,13 +327,13 @@ def _depending_on_form(search: FeatureSearch, tables: Tables, columns: list[int]
 
 
 def _g_against(rate: float, hits: float, count: float) -> float:
-    """How surprising this many hits are at that rate."""
+    """Return the G statistic of this many hits in `count` tries, against the given rate."""
     sides = ((hits, rate), (count - hits, 1 - rate))
     return 2 * sum(seen * math.log(seen / (count * max(share, 1e-9))) for seen, share in sides if seen)
 
 
 def _giveaway_cues(sample: Probed, cell: Cell, *, alone: bool) -> list[Cue]:
-    """If its probe fails `alone`, no other can explain it, so its top feature is named whatever that is."""
+    """Return the cues of a giveaway cell. If its probe fails `alone`, its top feature is always named."""
     search = FeatureSearch(sample, sample.named_features[cell.probe])
     target = _target(sample, cell)
     critical = min(

@@ -16,7 +16,6 @@ from floor_gate.core.arrays import Array
 from floor_gate.stats.engine.markers import Feature, Markers
 from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.engine.tokens import fold, is_word
-from floor_gate.stats.methods.shuffling.filtering import group_favour
 from floor_gate.stats.probes.floor import WORDING
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.probes.registry import Probe
@@ -74,7 +73,7 @@ class Cue:
 
     @property
     def measure(self) -> Probe | None:
-        """The measure that it is about: its own, or the one in which a text's standing is the cue."""
+        """The measure that the cue is about: its own probe, or the one in which a text's standing is the cue."""
         if self.feature and self.feature.kind in ("standing", "fifth", "outlier"):
             return self.sample.probes[self.feature.parts[0]]
         return self.record if self.probe in self.sample.measures else None
@@ -127,7 +126,7 @@ class Cue:
         return found
 
     def edge(self, among: Array) -> Edge:
-        """Over the items marked in `among`."""
+        """Return the scores' edge over chance among the marked items."""
         if not among.any():
             return Edge(0, 0)
         parts = Partition(self.sample.groups.parts[among]) if self.inside_questions else Partition.whole(among.sum())
@@ -141,7 +140,7 @@ class Cue:
 
     @cached_property
     def leanings(self) -> Array:
-        """From -1 to 1: how far each item's score points to the target class, beside all the others."""
+        """How far each item's score points to the target class, from -1 to 1, compared with all the other items."""
         strata = self.sample.strata
         return self._ranked(
             Partition(strata) if self.strata and strata is not None else Partition.whole(len(self.scores))
@@ -149,16 +148,16 @@ class Cue:
 
     @property
     def pointing(self) -> Array:
-        """The same, but beside the items that a guesser would compare it with."""
+        """Like `leanings`, but an option is compared only with the others of its question, as a guesser would do."""
         return self._ranked(self.sample.groups) if self.inside_questions else self.leanings
 
     @cached_property
     def favour(self) -> Array:
         """For each group, how much it adds to the cue."""
-        favour = group_favour(self.sample, self.labels, self.leanings)
+        favour = self.sample.group_favour(self.labels, self.leanings)
         if self.inside_questions:
             favour = np.where(
-                group_favour(self.sample, self.labels, self.pointing) > 0, np.abs(favour), np.minimum(favour, 0)
+                self.sample.group_favour(self.labels, self.pointing) > 0, np.abs(favour), np.minimum(favour, 0)
             )
         elif self.probe in self.sample.measures and not self.sample.has_options:
             # A row that lacks a rare thing is not what a maintainer should edit.
@@ -166,9 +165,9 @@ class Cue:
         return favour
 
     def deciding_words(self, group: int) -> dict[int, str]:
-        """For a cue of words, in a question whose options are the same but for a word: each item's, or "" for none.
+        """Return the one word, or "", that tells each option of a question from the others, if the cue is about it.
 
-        Such a word is the answer, so no rewording can take it out.
+        Such a word is the answer, so no rewording can take it out. The result is empty for any other question or cue.
         """
         of_words = self.of_wording or (self.measure is not None and self.measure.name in ENGLISH_WORDS)
         # A measure may stand for a word, as length does for "no" beside "yes".
@@ -176,8 +175,7 @@ class Cue:
         blamed = {part for feature in features if feature for part in feature.parts}
         if not (self.sample.has_options and (of_words or blamed)):
             return {}
-        start = int(self.sample.starts[group])
-        items = range(start, start + self.sample.group_sizes[group])
+        items = self.sample.members(group)
         counts = [Counter(_PIECE.findall(fold(self.sample.split.texts[self.sample.items[at]]))) for at in items]
         shared = reduce(operator.and_, counts)
         own = [list((count - shared).elements()) for count in counts]
@@ -187,10 +185,9 @@ class Cue:
         return deciding if of_words or blamed.intersection(deciding.values()) else {}
 
     def clearest_in(self, group: int) -> int:
-        """The item of a group in which it shows most."""
-        start = int(self.sample.starts[group])
-        scores = self.scores[start : start + self.sample.group_sizes[group]]
-        return start + int((np.abs(scores) if self.fitted else scores).argmax())
+        """Return the item of a group in which the cue shows most."""
+        items = self.sample.members(group)
+        return items[(np.abs(self.scores[items]) if self.fitted else self.scores[items]).argmax()]
 
     def _ranked(self, parts: Partition) -> Array:
         ranks = self.scores if self.columns else parts.ranks(self.scores[:, None])[:, 0] / parts.sizes[parts.parts]

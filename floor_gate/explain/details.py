@@ -85,7 +85,7 @@ def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
 
 
 def _rows(analysis: Analysis) -> list[LeakingRow]:
-    split = analysis.split
+    split, sample = analysis.split, analysis.sample
     order, strongest, totals = analysis.leaks()
     # A word that a length cue explains is still the thing to look at.
     lists = analysis.declaration.words
@@ -96,7 +96,7 @@ def _rows(analysis: Analysis) -> list[LeakingRow]:
     for group in order[:_MOST_ROWS]:
         cue = analysis.cues[strongest[group]][0]
         added_to = [(other, terms) for other, terms in shown if other.favour[group] > 0]
-        items = sorted(analysis.sample.items[analysis.members(group)].tolist(), key=lambda at: (split.labels[at], at))
+        items = sorted(sample.items[sample.members(group)].tolist(), key=lambda at: (split.labels[at], at))
         rows.append(
             LeakingRow(
                 place=split.place(items[0]),

@@ -37,7 +37,7 @@ class Said(NamedTuple):
 
 
 def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
-    """What a cue is, in the numbers of the whole split."""
+    """Describe a cue in a sentence, with the figures of the whole split."""
     sentence = _of_strata(cue, terms) if cue.strata else _said(cue, terms, cue.scope, private).text
     if cue.giveaway_in and cue.astar < MODERATE:  # Its own figures would not show why it blocks.
         why = summary(cue.giveaway_in, [], private=private)
@@ -46,7 +46,7 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
 
 
 def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, elsewhere: str, *, private: bool) -> str:
-    """The same in the numbers of some `rows`, and then the figure of the `earlier` cue in those of the `base`."""
+    """Describe a cue with the figures of some `rows`, and add the figure of the `earlier` cue in the `base` rows."""
     if said := _at_the_extreme(cue, rows, base):
         sentence, figure = said
     else:
@@ -56,7 +56,7 @@ def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, els
 
 
 def _at_the_extreme(cue: Cue, rows: Array, base: Array) -> Said | None:
-    """For a measure on which most right options of a few rows stand at one end, which is plainer than a score."""
+    """Say how often the right option stands at one end of a measure, if most do. That is plainer than a score."""
     if cue.feature or cue.fitted or not cue.inside_questions:
         return None
     groups, scale = cue.sample.groups, scale_of(cue.probe)
@@ -101,7 +101,7 @@ def fix(cue: Cue) -> str:
 
 
 def _is_of_strata_alone(cue: Cue) -> bool:
-    """Whether the probe of the question had only strata to read."""
+    """Whether the cue is from `context` in a split with no questions, where that probe reads only the strata."""
     return cue.record.of_question and cue.sample.split.questions is None
 
 
@@ -142,7 +142,7 @@ def _with_chance(counted: str, hits: int, count: int, expected: float) -> Said:
 
 
 def _how_often_right(rule: str, cue: Cue, holders: Array, among: Array) -> Said:
-    """A rule, counted over the questions in which some options have the feature and some do not."""
+    """Say how often a rule holds, among the questions in which some options have the feature and some do not."""
     groups, right = cue.sample.groups, ~cue.labels
     share, rights = groups.total(holders) / groups.sizes, groups.total(right)
     telling = (share > 0) & (share < 1)
@@ -174,7 +174,7 @@ def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feat
 
 
 def _of_strata(cue: Cue, terms: list[Term]) -> str:
-    """The surest stratum, then the surest that points the other way, or else the next."""
+    """Describe a cue in its surest stratum, then in the surest that points the other way, or else the next one."""
     assert cue.sample.strata is not None
     names = cue.sample.stratum_names
     first, *rest = cue.strata
@@ -206,7 +206,7 @@ def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> Sai
 
 
 def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
-    """Only where the means say the same as the ranks: a few very long texts can turn them round."""
+    """Give both sides' mean lengths, or "" if they contradict the ranks, as a few very long texts can make them."""
     if not cue.record.of_length or cue.sample.masked:
         return ""
     lengths = np.array(list(map(len, cue.sample.split.texts)))[cue.sample.items]
@@ -232,7 +232,7 @@ def _shown(term: Term) -> str:
 
 
 def _score(cue: Cue, among: Array, direction: int) -> tuple[bool, str]:
-    """What choosing by it scores, if that shows the cue; otherwise how often it orders two texts rightly."""
+    """Return whether choosing by the cue shows it, and that score in words; or else how often it orders two texts."""
     sample, edge = cue.sample, direction * cue.edge(among).size
     if cue.inside_questions:
         asked = among[sample.starts]

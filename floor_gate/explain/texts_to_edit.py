@@ -49,7 +49,7 @@ def texts_to_edit(cue: Cue) -> list[TextToEdit]:
 
 
 def scopes_of(cue: Cue) -> list[tuple[Array, int]]:
-    """The whole split, or each stratum that it shows in: the items there, and its direction among them."""
+    """Return the items and the cue's direction for each stratum that it shows in, or once for the whole split."""
     strata = cue.sample.strata
     if strata is None or not cue.strata:
         return [(cue.scope, cue.direction)]
@@ -57,13 +57,13 @@ def scopes_of(cue: Cue) -> list[tuple[Array, int]]:
 
 
 def pulls(cue: Cue) -> Array:
-    """How far each text points to its own label. They sum to 0 when the cue is balanced."""
+    """Return how far each text points to its own label. The values sum to 0 when the cue is balanced."""
     signed: Array = np.where(cue.labels, 1, -1) * (cue.leanings if cue.columns else cue.pointing) / _on_its_side(cue)
     return signed
 
 
 def _on_its_side(cue: Cue) -> Array:
-    """For each text, how many of its question, or else of the split, are on its side."""
+    """Count, for each text, the texts with its label in its question, or else in the split."""
     groups = cue.sample.groups if cue.inside_questions else Partition.whole(len(cue.labels))
     ones = groups.total(cue.labels)
     counts: Array = np.where(cue.labels, ones[groups.parts], (groups.sizes - ones)[groups.parts])
@@ -71,7 +71,7 @@ def _on_its_side(cue: Cue) -> Array:
 
 
 def until_balanced(gains: Array, excess: float) -> Array:
-    """Marks the first gains that between them cover the excess."""
+    """Mark the first gains that between them cover the excess."""
     needed: Array = np.cumsum(gains) - gains < excess - _ROUNDING
     return needed
 
@@ -82,7 +82,7 @@ def _is_single_choice(cue: Cue) -> bool:
 
 
 def is_about_numbers(cue: Cue) -> bool:
-    """Then only the wrong options can be edited, since the right number is what it is."""
+    """Whether the cue is in the options' numbers. Then only wrong options can change, since the right one is a fact."""
     scale = cue.measure.scale if cue.measure else None
     return cue.sample.has_options and scale is not None and scale.subject == "number"
 
@@ -103,7 +103,7 @@ def _of_feature(cue: Cue) -> list[TextToEdit]:
 
 
 def _of_whole_questions(cue: Cue) -> list[TextToEdit]:
-    """The right answer stands for its question. Once changed, that counts against the cue, as the others do."""
+    """List the questions to change, each by its right answer. A changed question counts against the cue."""
     totals, sizes = cue.sample.groups.total(pulls(cue)), cue.sample.group_sizes
     adding = np.flatnonzero(totals > 0)
     needed = until_balanced((totals * sizes / np.maximum(sizes - 1, 1))[adding], float(totals.sum()))
@@ -111,7 +111,7 @@ def _of_whole_questions(cue: Cue) -> list[TextToEdit]:
 
 
 def _of_model(cue: Cue) -> list[TextToEdit]:
-    """In each group that adds to it, the text that the model is surest of."""
+    """List, for each group that adds to a model's cue, the text that the model is surest of."""
     groups = cue.sample.groups
     totals = groups.total(pulls(cue))
     sureness = np.where(cue.labels, 1, -1) * cue.leanings
@@ -122,7 +122,7 @@ def _of_model(cue: Cue) -> list[TextToEdit]:
 
 
 def _of_measure(cue: Cue, among: Array, direction: int) -> list[TextToEdit]:
-    """The side that has more is edited, since taking out is easier than making up."""
+    """List the texts to edit on the side that has more of a measure, since taking out is easier than making up."""
     side = is_about_numbers(cue) or direction > 0
     sign = 1 if side == (direction > 0) else -1
     scores = (sign * cue.scores).tolist()
@@ -149,7 +149,7 @@ def _of_standing_in_length(cue: Cue) -> list[TextToEdit]:
 
 
 def _of_outliers(cue: Cue) -> list[TextToEdit]:
-    """Each takes, in turn, another rank among the texts that it is set against."""
+    """List the texts of outlying length, aiming each in turn at another rank among those it is compared with."""
     lengths, pull = _lengths(cue).tolist(), pulls(cue)
     usual = np.quantile(_lengths(cue)[cue.scores == 0], _TENTHS).tolist()
     middle = statistics.median(usual)
@@ -173,8 +173,7 @@ def _by_tenths(comparisons: list[_Comparison]) -> list[_Comparison]:
 
 
 def side_of(cue: Cue, group: int, side: bool) -> list[int]:
-    start = int(cue.sample.starts[group])
-    return [at for at in range(start, start + cue.sample.group_sizes[group]) if cue.labels[at] == side]
+    return [at for at in cue.sample.members(group) if cue.labels[at] == side]
 
 
 def _comparisons(cue: Cue, among: Array, side: bool, scores: list[float]) -> Iterator[_Comparison]:
@@ -188,12 +187,12 @@ def _comparisons(cue: Cue, among: Array, side: bool, scores: list[float]) -> Ite
 
 
 def _lead(others: list[float], score: float) -> int:
-    """How many it is above, less how many it is below."""
+    """Return how many of the sorted `others` a score is above, minus how many it is below."""
     return bisect_left(others, score) - (len(others) - bisect_right(others, score))
 
 
 def _levelled(comparisons: list[_Comparison], scores: list[float], past: int = 0) -> list[TextToEdit]:
-    """Each text that is above the middle of the others comes down to it, or so far past it."""
+    """List the edits that bring each text above the median of the others down to it, or `past` it by that much."""
     excess, above = 0.0, []
     for texts, others in comparisons:
         middle, pairs = statistics.median(others), len(texts) * len(others)
@@ -207,7 +206,7 @@ def _levelled(comparisons: list[_Comparison], scores: list[float], past: int = 0
 
 
 def _on_either_side(cuts: list[TextToEdit], lengths: list[float]) -> list[TextToEdit]:
-    """In turn a little under the length that they aim at and a little over, since a tie is broken by words."""
+    """Make the cuts end in turn a little under and a little over their aim, since words would break an exact tie."""
     shifted = []
     for number, cut in enumerate(cuts):
         margin = max(1, _MARGIN * (lengths[cut.at] + cut.change))
@@ -219,7 +218,7 @@ def _on_either_side(cuts: list[TextToEdit], lengths: list[float]) -> list[TextTo
 def _spread(
     comparisons: list[_Comparison], lengths: list[float], order: list[int], *, downwards: bool
 ) -> list[TextToEdit]:
-    """Texts go from crowded ranks to empty ones. Bringing them all to the middle would be a cue of its own."""
+    """List the edits that move texts from crowded ranks to empty ones. All in the middle would be a cue too."""
     others_of = {at: others for texts, others in comparisons for at in texts}
     ranks = {at: (_lead(others, lengths[at]) + len(others)) // 2 for at, others in others_of.items()}
     crowds: defaultdict[int, Counter[int]] = defaultdict(Counter)
@@ -238,7 +237,7 @@ def _spread(
 
 
 def _length_at(others: list[float], rank: int) -> float:
-    """One that is above just so many of the others."""
+    """Return a length that is above exactly `rank` of the sorted `others`."""
     if rank == 0:
         return max(1, min(others[0] - 1, 0.9 * others[0]))
     if rank == len(others):

@@ -12,8 +12,7 @@ from floor_gate.core.progress import Progress, silent
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.models.reader import Embedder, ridge_probe
-from floor_gate.research.logistic import Regressions, training_rows
-from floor_gate.research.surface6 import FAMILIES, FEATURES, surface6
+from floor_gate.research.surface6 import FAMILIES, FEATURES, Regressions, surface6, training_rows
 from floor_gate.stats.bootstrap import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.stats.guesser import GuesserScore, guesser_score
 from floor_gate.stats.sample import FOLDS, Sample, arrange
@@ -29,7 +28,7 @@ class ReaderScore(Record):
 
 
 class Audit(Record):
-    """With three or more classes, each AUC is the mean of every class against the rest."""
+    """The figures of one audit. With three or more classes, each AUC is the mean of every class against the rest."""
 
     name: str
     items: int
@@ -45,7 +44,7 @@ class Audit(Record):
 
 
 def arranged(split: Split) -> Sample:
-    """The split in the order of its content, so that row order changes nothing."""
+    """Sort a split by its content, so that row order changes nothing, and refuse one that is too small to fit."""
     sample = arrange(split)
     if len(sample.group_sizes) < LEAST_GROUPS:
         raise FloorGateError(f"{split.name} has too few rows to fit a model. It needs at least {LEAST_GROUPS}.")
@@ -89,6 +88,6 @@ def audit_split(
 
 
 def _scores(regressions: Regressions, folds: Array, labels: Array) -> Array:
-    """Rows by labellings in, out-of-fold log-odds out."""
+    """Return the out-of-fold log-odds for a block of labels. Both are rows by labellings."""
     training = np.tile(training_rows(folds), (labels.shape[1], 1))
     return regressions.out_of_fold(regressions.fit(training, np.repeat(labels.T, FOLDS, axis=0)), folds)

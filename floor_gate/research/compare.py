@@ -25,7 +25,7 @@ from floor_gate.models.reader import Embedder, ridge_probe
 from floor_gate.research.audit import arranged
 from floor_gate.research.leaning import Leaning, measure_leaning
 from floor_gate.stats.bootstrap import PERMUTATIONS, auc, aucs, bootstrap, interval
-from floor_gate.stats.engine.markers import Markers, MarkerScan
+from floor_gate.stats.engine.markers import MarkerScan
 from floor_gate.stats.methods.registry import DEFAULT_METHOD, METHODS, Method
 from floor_gate.stats.methods.shuffling.probing import probe_sample
 from floor_gate.stats.probes.fitted import Fitted
@@ -52,7 +52,7 @@ class Comparison(Record):
 
 
 def _read_scores(parsed: Parsed, columns: Sequence[str]) -> Array:
-    """A score for each item, from columns of the split's own files."""
+    """Read a score for each item from columns of the split's own files."""
     split, rows = parsed.split, Rows(parsed.tables, private=parsed.source.declaration.private)
     numbers, counts = np.unique(split.rows, return_counts=True)
     rows.numbers = numbers.tolist()
@@ -81,7 +81,7 @@ def _compare_detector(
     reader: Embedder | None,
     progress: Progress,
 ) -> Comparison:
-    """The detector's AUROC beside three controls, on the same items. Its `scores` are in source order."""
+    """Set the detector's AUROC beside three controls on the same items. `scores` are in source order."""
     split, labels = sample.split, sample.labels == 1
     texts = sample.in_order(split.texts)
     candidates = [(name, way) for name, ways in probes.items() for way in ways]
@@ -166,7 +166,7 @@ def compare_split(
 
 
 def gate_method(declaration: Declaration) -> Method:
-    """The split's own method. A published one judges a subset of its own choosing, so the default stands in for it."""
+    """Return the split's method, or the default in place of a published one, which would judge only a subset."""
     return METHODS[DEFAULT_METHOD] if declaration.procedure.certifies_subset else declaration.procedure
 
 
@@ -177,18 +177,17 @@ def _probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Ar
     has learnt nothing.
     """
     probed, labels = probe_sample(gate_method(declaration), sample, method_options(declaration)), sample.labels == 1
-    fitted, measures = Fitted(probed, once=True).observed(labels), probed.measures
+    fitted = Fitted(probed, once=True).observed(labels)
+    unfitted = probed.measures | {
+        name: markers.holders(MarkerScan(markers).top(labels)[0])
+        for name, markers in probed.scans.items()
+        if markers.width
+    }
     ways = {}
     for name in probed.probes:
         if name in fitted:
             ways[name] = [fitted[name].astype(np.float64)]
-        elif name in measures or (name in probed.scans and probed.scans[name].width):
-            scores = (measures[name] if name in measures else _top_feature(probed.scans[name], labels)).astype(float)
+        elif name in unfitted:
+            scores = unfitted[name].astype(float)
             ways[name] = [scores, -scores]
     return ways
-
-
-def _top_feature(markers: Markers, labels: Array) -> Array:
-    """Whether each text has the feature that goes most strongly with a label."""
-    scan = MarkerScan(markers)
-    return markers.holders(int(scan.g(scan.tables(labels)).argmax()))

@@ -134,13 +134,13 @@ class _Guess(NamedTuple):
 
 
 def _pick_options(sample: Sample, scores: Array) -> _Guess:
-    """The surface picks the options that look least wrong. It is undecided if a right one ties with a wrong one."""
+    """Guess by picking the options that look least wrong. A tie of a right and a wrong one leaves a row undecided."""
     shares = sample.right_shares(-scores)
     return _Guess(float(shares.mean()), shares)
 
 
 def _call_labels(sample: Sample, scores: Array) -> _Guess:
-    """The surface calls label 1 above the cut that gives the best balanced accuracy."""
+    """Guess label 1 for the scores above the cut-off that gives the best balanced accuracy."""
     ones, levels = sample.labels == 1, np.unique(scores, return_inverse=True)[1]
     zeros_below, ones_below = (np.cumsum(np.bincount(levels, side)) / side.sum() for side in (~ones, ones))
     accuracies = (zeros_below + 1 - ones_below) / 2
@@ -173,7 +173,7 @@ def _balancing_weights(kinds: Array, excess: Array, counts: Array) -> Array:
 
 
 def _resampled_adjusted(rows: _Rows, shares: Array, right: Array) -> Array:
-    """Resamples by models: the adjusted accuracy, with the weights worked out afresh each time."""
+    """Return the adjusted accuracy as resamples by models, with the weights worked out afresh for each resample."""
     padded, shares, right = _with_made_up_rows(rows, shares, right)
     excess = shares - padded.chances
     resamples = resampled_groups(int(padded.groups.max()) + 1)

@@ -11,8 +11,7 @@ from floor_gate.core.arrays import Array
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.research.audit import arranged
-from floor_gate.research.logistic import Regressions, training_rows
-from floor_gate.research.surface6 import surface6
+from floor_gate.research.surface6 import Regressions, surface6, training_rows
 from floor_gate.stats.bootstrap import aucs
 from floor_gate.stats.sample import FOLDS
 
@@ -22,13 +21,13 @@ def are_pairs(split: Split) -> bool:
 
 
 def paired_items(split: Split) -> Array:
-    """In source order, each pair's right answer and then its wrong one."""
+    """Return the items in source order, with each pair's right answer before its wrong one."""
     items: Array = np.lexsort((split.labels, split.groups))
     return items
 
 
 class Pairs:
-    """In source order: item 2i is pair i's right answer, and item 2i + 1 its wrong one."""
+    """A split's pairs in source order. Item 2i is pair i's right answer, and item 2i + 1 its wrong one."""
 
     def __init__(self, split: Split, lists: Mapping[str, Sequence[str]]) -> None:
         if not are_pairs(split):

@@ -36,7 +36,7 @@ SWEEP = [round(0.51 + 0.01 * step, 2) for step in range(10)]
 
 
 class Classifier(Record):
-    """Its paired accuracy on the cohort, when fitted to each set of pairs."""
+    """A classifier's paired accuracy on the cohort, when fitted to all the pairs, the kept ones or random ones."""
 
     all: float
     kept: float
@@ -90,7 +90,7 @@ def random_subsets(kept: Array) -> list[Array]:
 
 
 def mcnemar_p(only_first: int, only_second: int) -> float:
-    """Exact and two-sided."""
+    """Return the two-sided p of McNemar's exact test."""
     from scipy.stats import binomtest
 
     return float(binomtest(only_first, only_first + only_second).pvalue) if only_first + only_second else 1.0
@@ -145,7 +145,7 @@ class Point(Record):
 
 
 class Pruning(Point):
-    """Row numbers count from 0, across the shards."""
+    """The subset that `prune` found, and how it was judged. Row numbers count from 0, across the shards."""
 
     name: str
     strategy: str

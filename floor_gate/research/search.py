@@ -41,7 +41,7 @@ class Search:
         return kept
 
     def to_theta(self, theta: float) -> Array | None:
-        """None if the strategy cannot get there."""
+        """Mark the pairs to keep for an AUC of at most theta, or return None if the strategy cannot get there."""
         kept = next((kept for kept in self._path() if self._within(kept, theta)), None)
         if kept is None or self._strategy in ("fixed-prefix", "aflite"):
             return kept
@@ -52,9 +52,9 @@ class Search:
                 removed = removed[np.argsort(self._scores(kept)[removed], kind="stable")]
             for start in range(0, len(removed), self._step):
                 self._progress(f"adding back, {kept.sum():,} pairs kept")
-                trial = kept.copy()
-                trial[removed[start : start + self._step]] = True
-                kept = trial if self._within(trial, theta) else kept
+                candidate = kept.copy()
+                candidate[removed[start : start + self._step]] = True
+                kept = candidate if self._within(candidate, theta) else kept
             if kept.sum() == before:
                 return kept
 

@@ -16,7 +16,7 @@ RESAMPLES, PERMUTATIONS = 1000, 199
 
 
 def aucs(scores: Array, labels: Array) -> Array:
-    """One for each column of `scores`. `labels` has as many columns, or one."""
+    """Return the AUROC of each column of `scores`. `labels` has as many columns, or one."""
     whole = Partition.whole(len(scores))
     return auroc((whole.ranks(scores) * labels).sum(axis=0), whole.pairs(labels)[0])
 
@@ -26,7 +26,7 @@ def auc(scores: Array, labels: Array) -> float:
 
 
 def bootstrap(sample: Sample, arms: Sequence[tuple[Array, Array]]) -> Array:
-    """Resamples by arms: the AUROC of each (scores, labels), on the same resampled groups."""
+    """Return the AUROC of each arm, a pair of scores and labels, on resampled groups, as resamples by arms."""
     levels = [2 * np.unique(scores, return_inverse=True)[1] + labels for scores, labels in arms]
 
     def areas(weights: Array) -> Iterator[float]:
@@ -39,7 +39,7 @@ def bootstrap(sample: Sample, arms: Sequence[tuple[Array, Array]]) -> Array:
 
 
 def resampled_groups(groups: int) -> Iterator[Array]:
-    """For each bootstrap resample, the number of times that it holds each group."""
+    """Yield, for each bootstrap resample, the number of times that it holds each group."""
     generator = np.random.default_rng(0)
     for _ in range(RESAMPLES):
         yield np.bincount(generator.integers(groups, size=groups), minlength=groups)
@@ -51,7 +51,7 @@ def interval(values: Array) -> tuple[float, float]:
 
 
 def permutation_test(sample: Sample, scores: Callable[[Array], Array], progress: Progress) -> tuple[float, float]:
-    """The AUROC and its p under the split's null. `scores` refits for a block of labellings."""
+    """Return the AUROC and its p among shuffled labels. `scores` refits the model to a block of labellings."""
     null, areas = sample.null(), []
     for numbers in block_ranges(range(PERMUTATIONS + 1), 8 * len(sample.items)):
         progress(f"testing against shuffled labels, {numbers.start:,} of {PERMUTATIONS} done")

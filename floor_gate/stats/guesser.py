@@ -53,7 +53,7 @@ def guesser_score(split: Split) -> GuesserScore:
 
 
 def out_of_fold_scores(sample: Sample) -> Array:
-    """Items by classes: each class's probability, from the fit that did not see the item's group."""
+    """Return each class's probability, as items by classes, from the fit that did not see the item's group."""
     from sklearn.linear_model import LogisticRegression  # Slow to load, and only an audit needs it.
 
     features, folds = _features(sample), sample.folds()
@@ -69,14 +69,14 @@ def out_of_fold_scores(sample: Sample) -> Array:
 
 
 def _at_most(sample: Sample, most: int) -> Sample:
-    """Groups are taken in the order of their hashes, which is as good as random and ignores row order."""
-    order = np.argsort(sample.tickets, kind="stable")
+    """Sample groups up to about this many texts. They go by their hashes, so that row order changes nothing."""
+    order = np.argsort(sample.fold_codes, kind="stable")
     before = np.cumsum(sample.group_sizes[order]) - sample.group_sizes[order]
     return sample.take((before < most)[np.argsort(order)])
 
 
 def _credit(sample: Sample, scores: Array) -> tuple[Array, Array]:
-    """What each group earned and could have earned: one column for questions, or one for each class of rows."""
+    """Return the points that each group earned and could have earned. Labelled rows get a column for each class."""
     if sample.has_options:
         rightness = scores[:, 0]
         picked = rightness >= np.repeat(np.maximum.reduceat(rightness, sample.starts), sample.group_sizes) - _TIE
@@ -95,7 +95,7 @@ def _chance(sample: Sample) -> float:
 
 
 def _features(sample: Sample) -> sparse.csr_matrix:
-    """No label is read here, so they are built once for all the folds."""
+    """Build the features of every text. They read no label, so all the folds share them."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -120,7 +120,7 @@ def _ends_of(text: str) -> str:
 
 
 def _measures(sample: Sample, texts: Sequence[str]) -> dict[str, Array]:
-    """NaN where a text has no such measure."""
+    """Return each measure of the texts by name, with NaN where a text has no such measure."""
     split = sample.split
     measures = {
         "characters": np.array([len(text) for text in texts]),

@@ -27,7 +27,7 @@ class Sample:
     split: Split
     items: Array  # Each item's index in the split.
     group_sizes: Array
-    tickets: Array  # Each group's hash, reduced to one base-5 digit for each fold assignment.
+    fold_codes: Array  # Each group's hash as a base-5 number, whose digits are its fold in each assignment.
     repeats: Array  # Whether each group copies the one before it.
     informative: Array  # False for a pair or question whose options are all one text.
     strata: Array | None
@@ -50,7 +50,7 @@ class Sample:
 
     @property
     def _classes_to_test(self) -> range:
-        """Every class, or of two only one, since the other would show the same."""
+        """Every class. Of two classes only one is tested, since the other would show the same."""
         classes = len(self.split.classes)
         return range(1, 2) if classes == 2 else range(classes)
 
@@ -63,12 +63,23 @@ class Sample:
         """Each group's first item."""
         return offsets_of(self.group_sizes)[:-1]
 
+    def members(self, group: int) -> range:
+        """Return the places of a group's items in the sample."""
+        return range(self.starts[group], self.starts[group] + self.group_sizes[group])
+
+    def group_favour(self, labels: Array, leanings: Array) -> Array:
+        """Return each group's mean leaning over its items with label 1, minus that over its items with label 0."""
+        total = self.groups.total
+        ones, zeros = (total(leanings * side) / np.maximum(total(side), 1) for side in (labels, ~labels))
+        favour: Array = ones - zeros
+        return favour
+
     def in_order(self, column: list[str]) -> list[str]:
-        """A column of the split, in the sample's order."""
+        """Return a column of the split in the sample's order."""
         return [column[item] for item in self.items.tolist()]
 
     def right_shares(self, liking: Array) -> Array:
-        """For each question, the chance of being right by choosing among the options that are liked most."""
+        """Return the chance of getting each question right by choosing among the options with the highest `liking`."""
         top = liking == np.maximum.reduceat(liking, self.starts)[self.groups.parts]
         shares: Array = self.groups.total(top & (self.labels == 0)) / self.groups.total(top)
         return shares
@@ -77,7 +88,7 @@ class Sample:
         return Null(self.labels, self.groups, SHUFFLE_SEED)
 
     def folds(self, assignment: int = 0) -> Array:
-        return np.repeat(self.tickets // FOLDS**assignment % FOLDS, self.group_sizes)
+        return np.repeat(self.fold_codes // FOLDS**assignment % FOLDS, self.group_sizes)
 
     def effective_units(self, among: Array | None = None) -> int:
         """Count the pairs, the questions or the rarest class, over all groups or those marked.
@@ -87,7 +98,7 @@ class Sample:
         return min(int((2 * ones * zeros // np.maximum(ones + zeros, 1)).sum()) for ones, zeros in self._holding(among))
 
     def _holding(self, among: Array | None) -> Iterator[tuple[Array, Array]]:
-        """For each class, and each size of group: the groups that hold the class, and those that hold another."""
+        """Yield, for each class, how many groups of each size hold it, and how many hold another class."""
         counted = ~self.repeats & self.informative & (True if among is None else among)
         sizes = self.group_sizes[counted]
         for target in self._classes_to_test:
@@ -95,13 +106,13 @@ class Sample:
             yield np.bincount(sizes, ones > 0), np.bincount(sizes, ones < sizes)
 
     def take(self, groups: Array) -> Self:
-        """The groups marked True."""
+        """Return the sample with only the groups that are marked True."""
         rows = np.flatnonzero(groups[self.groups.parts])
         return replace(
             self,
             items=self.items[rows],
             group_sizes=self.group_sizes[groups],
-            tickets=self.tickets[groups],
+            fold_codes=self.fold_codes[groups],
             repeats=self.repeats[groups],
             informative=self.informative[groups],
             strata=None if self.strata is None else self.strata[rows],
@@ -125,8 +136,7 @@ def arrange(split: Split) -> Sample:
         repeats[start + 1 : end] = [one[:2] == other[:2] for one, other in pairwise(contents)]
     place_of_group = np.argsort(order)
     items = np.array(members)[np.argsort(np.repeat(place_of_group, sizes), kind="stable")]
-    stratum_names = sorted(set(split.strata or ()))
-    numbers = {name: number for number, name in enumerate(stratum_names)}
+    strata, stratum_names = numbered_strata(split, items)
     informative = np.ones(len(order), dtype=bool)
     if split.layout.has_options:
         informative[:] = [
@@ -136,12 +146,19 @@ def arrange(split: Split) -> Sample:
         split=split,
         items=items,
         group_sizes=sizes[order],
-        tickets=_remainders(hashes, FOLDS**FOLD_ASSIGNMENTS)[order],
+        fold_codes=_remainders(hashes, FOLDS**FOLD_ASSIGNMENTS)[order],
         repeats=repeats,
         informative=informative[order],
-        strata=np.array([numbers[name] for name in split.strata])[items] if split.strata else None,
+        strata=strata,
         stratum_names=stratum_names,
     )
+
+
+def numbered_strata(split: Split, items: Array) -> tuple[Array | None, list[str]]:
+    """Return the stratum of each of these items as a number, and the sorted names that the numbers stand for."""
+    names = sorted(set(split.strata or ()))
+    numbers = {name: number for number, name in enumerate(names)}
+    return np.array([numbers[name] for name in split.strata])[items] if split.strata else None, names
 
 
 def _item_key(split: Split, item: int) -> tuple[str, int, str, str, int, int]:
@@ -156,7 +173,7 @@ def _item_key(split: Split, item: int) -> tuple[str, int, str, str, int, int]:
 
 
 def _sorted_within_groups(split: Split) -> list[int]:
-    """The items, group after group."""
+    """List the items group after group, each group sorted by its content."""
     members: list[int] = np.argsort(split.groups, kind="stable").tolist()
     for start, end in _runs_of_equal_rows(split.groups[members, None]):
         members[start:end] = sorted(members[start:end], key=partial(_item_key, split))
@@ -178,7 +195,7 @@ def _remainders(hashes: Array, divisor: int) -> Array:
 
 
 def _runs_of_equal_rows(rows: Array) -> list[list[int]]:
-    """The start and end of each run of two or more."""
+    """Return the start and end of each run of two or more equal rows."""
     edges = np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1), [True]]))
     runs: list[list[int]] = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > 1].tolist()
     return runs

@@ -29,7 +29,7 @@ class Scorer(Protocol):
         """The number of features, from which a block's memory follows."""
 
     def __call__(self, labels: Array) -> Array:
-        """Items by labellings in, out-of-fold scores of the same shape out."""
+        """Return the out-of-fold scores for a block of labels. Both are items by labellings."""
 
 
 class Folds(Partition):
@@ -37,13 +37,13 @@ class Folds(Partition):
         super().__init__(folds, count=2)
 
     def training_total(self, values: Array) -> Array:
-        """For each fold, the sum over all the others."""
+        """Return, for each fold, the sum of the values in all the other folds."""
         totals = self.total(values)
         others: Array = totals.sum(axis=0) - totals
         return others
 
     def shifted(self, sums: Array, features: Array, shifts: Array) -> Array:
-        """The sums with the class sizes' term, which is alike for every weight of a fold and so is added per item."""
+        """Add the term for the class sizes to each item's sum. It is the same for every weight of a fold."""
         scores = np.empty(sums.shape)
         for rows in slices_of_rows(sums):
             np.add(sums[rows], features[rows] * shifts.take(self.parts[rows], axis=0), out=scores[rows])
@@ -51,7 +51,10 @@ class Folds(Partition):
 
 
 def fit(probe: Presence | GramCounts, folds: Array | Folds, *, published: bool = False, once: bool = False) -> Scorer:
-    """Prepare a probe for these folds; less, if it will score only `once`. Scores are whole unless `published`."""
+    """Return a scorer for these folds. Its scores are whole numbers unless `published`.
+
+    With `once`, it skips preparation that only pays off over many shuffles.
+    """
     folds = folds if isinstance(folds, Folds) else Folds(folds)
     if isinstance(probe, Presence):
         return _Binary(probe, folds, published, once)
@@ -59,7 +62,7 @@ def fit(probe: Presence | GramCounts, folds: Array | Folds, *, published: bool =
 
 
 class _Weights:
-    """`(logs[count] - logs[total - count]) * factor` for each column, in slices that stay in the cache."""
+    """Turns counts into weights: `(logs[count] - logs[total - count]) * factor` for each column."""
 
     def __init__(self, logs: Array, totals: Array, factors: Array) -> None:
         self._logs, self._totals, self._factors = logs, totals[:, None], factors.astype(logs.dtype)[:, None]
@@ -121,7 +124,7 @@ class _Binary:
 
 
 class _Grams:
-    """What a multinomial model needs to know of its grams, whatever the labels. Its arrays are folds by 1."""
+    """The totals that a multinomial model needs and that no labelling changes."""
 
     def __init__(self, probe: GramCounts, folds: Folds) -> None:
         tokens: Matrix = folds.total(probe.tokens)
@@ -166,7 +169,7 @@ class _Multinomial:
 
 
 class _PublishedMultinomial:
-    """The same model in unrounded floats, term by term: its ties depend on the order of the sum."""
+    """The multinomial model in unrounded floats, summed term by term, since its ties depend on that order."""
 
     def __init__(self, probe: GramCounts, folds: Folds) -> None:
         self._known = known = _Grams(probe, folds)
@@ -200,7 +203,10 @@ MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in 
 
 
 class Stack:
-    """Column `c` stands for the feature `features[c]` in the fold `folds[c]`. Each fold's stand together, in order."""
+    """A matrix with one copy of each feature for each fold, so that one product serves all the folds.
+
+    Column `c` is the feature `features[c]` in the fold `folds[c]`. Columns are sorted by fold, then by feature.
+    """
 
     def __init__(self, columns: Array, width: int, count_type: type) -> None:
         self.folds, self.features = np.divmod(columns, max(width, 1))
@@ -217,7 +223,7 @@ class Stack:
         raise NotImplementedError
 
     def training_counts(self, labels: Array) -> Array:
-        """For each column, its feature's count in all the other folds."""
+        """Return, for each column, its feature's count in all the other folds."""
         own = self.counts(labels)
         others: Array = (self._summing @ own).take(self.features, axis=0)
         others -= own
@@ -225,7 +231,7 @@ class Stack:
 
 
 class Stored(Stack):
-    """A stack of only the columns that hold anything. Storing it `by_feature` is slower, and speeds both products."""
+    """A stack held in memory, without its empty columns. `by_feature` is slower to build and faster to multiply."""
 
     def __init__(self, matrix: Matrix, folds: Array, count_type: type, *, by_feature: bool) -> None:
         starts = folds * matrix.shape[1]

@@ -38,7 +38,7 @@ class Characters:
         return looked_up(matching, self.ids) if matching.any() else np.zeros(len(self.ids), dtype=bool)
 
     def grams(self, sizes: Sequence[int]) -> Matrix:
-        """Texts by the grams of these sizes, from 2 up, that they hold."""
+        """Return which grams of these sizes each text holds, as texts by grams. Sizes start at 2."""
         columns, width = self.gram_numbers(sizes)
         matrix = ragged_matrix(columns.ravel(), self.offsets * len(sizes), width, bool)
         np.greater(matrix.indices, 0, out=matrix.data)
@@ -46,7 +46,7 @@ class Characters:
         return matrix
 
     def gram_numbers(self, sizes: Sequence[int]) -> tuple[Array, int]:
-        """Characters by sizes: the number of the gram that starts there, or 0 for none. Also one past the highest."""
+        """Number the gram of each size that starts at each character, with 0 for none. Also return the width."""
         columns = np.zeros((len(self.ids), len(sizes)), dtype=np.int32)
         inside = np.ones(len(self.ids), dtype=bool)
         distinct, grams, width = self.alphabet, self.ids, 1
@@ -66,7 +66,7 @@ class Characters:
 
 
 class WordGrams:
-    """The grams of each word wrapped in < and >. They are numbered as they first appear: size after size in a word."""
+    """The grams of each word wrapped in < and >, numbered by first appearance: word by word, then size by size."""
 
     def __init__(self, words: Sequence[str], sizes: Sequence[int]) -> None:
         wrapped = [f"<{word}>" for word in words]

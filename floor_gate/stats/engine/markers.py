@@ -19,7 +19,7 @@ _SCALE = 1 << 30
 
 @dataclass(frozen=True)
 class Markers:
-    """Items by features. Features that too few items have are left out."""
+    """A matrix of which items have which named features. Features that too few items have are left out."""
 
     matrix: Matrix
     least_holders: int
@@ -74,7 +74,7 @@ class Markers:
         return taken.held_by(self.least_holders)
 
     def held_by(self, least: int) -> Markers:
-        """Only the features that at least this many items have."""
+        """Return a copy with only the features that at least this many items have."""
         common = np.flatnonzero(column_counts(self.matrix) >= least)
         if len(common) == self.width:
             return self
@@ -113,7 +113,7 @@ class Tables(NamedTuple):
         return area
 
     def excess(self) -> Array:
-        """Positive where the feature goes with label 1, and 0 where it is balanced."""
+        """Return a number that is positive where the feature goes with label 1, and 0 where it is balanced."""
         excess: Array = self.holders_1 * self.items - self.holders * self.items_1
         return excess
 
@@ -146,6 +146,13 @@ class MarkerScan:
         statistic: Array = np.maximum(cells - margins + table[items], 0) * (2 / _SCALE)
         return statistic
 
+    def top(self, labels: Array, among: Array | None = None) -> tuple[int, float, Tables]:
+        """Return the column with the largest G among the marked items, that G, and its table."""
+        tables = self.tables(labels, among)
+        statistics = self.g(tables)
+        column = int(statistics.argmax())
+        return column, float(statistics[column]), Tables(*(counts[column] for counts in tables))
+
     def largest(self, labels: Array) -> tuple[Array, Array]:
         """For each labelling of a block, the largest G and the AUROC of its feature."""
         order, starts = self._kinds
@@ -172,7 +179,7 @@ class MarkerScan:
 
 
 def _joined(arrays: list[Array]) -> Array:
-    """The arrays end to end. It empties the list, so that a large split's are not held twice."""
+    """Concatenate the arrays and empty the list, so that a large split's arrays are not held twice."""
     joined = np.concatenate([np.zeros(0, dtype=np.int32), *arrays])
     arrays.clear()
     return joined

@@ -17,7 +17,7 @@ class Feature(NamedTuple):
 
 
 class Occurrences(NamedTuple):
-    """Features of one sort: item `items[i]` has the feature numbered `numbers[i]`, and `name` reads a number."""
+    """Features of one sort. Item `items[i]` has the feature numbered `numbers[i]`, and `name` names a number."""
 
     items: Array
     numbers: Array

@@ -50,7 +50,7 @@ class Null:
 
 
 def _shuffled_places(bits: Array) -> Array:
-    """A permutation along the last axis. The place sits in the key's low bits, so no keys tie."""
+    """Turn random bits into a permutation along the last axis. Each key ends in its place, so that no keys tie."""
     size = bits.shape[-1]
     low = np.uint64((1 << size.bit_length()) - 1)
     keys = bits & ~low
@@ -93,6 +93,6 @@ def lead_over_shuffles(statistics: Array) -> float:
 
 
 def ordered_p(statistics: Array) -> Array:
-    """Numbers that order labellings as their p-values do, and equal p-values by z."""
+    """Return numbers that sort each cell's labellings by their p-values, and equal p-values by z."""
     beyond_any_z = 4 * math.isqrt(statistics.shape[1]) + 4
     return np.array([count_at_least(row, row) * beyond_any_z - standardised(row) for row in statistics])

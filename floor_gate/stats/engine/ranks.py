@@ -17,7 +17,7 @@ _EXACT_IN_FLOAT64 = 1 << 50
 
 @dataclass(frozen=True)
 class Contrast:
-    """For each part and labelling, what a rank test needs."""
+    """The two sums that a rank test needs, as parts by labellings."""
 
     lead: Array  # Pairs of items where label 1 scores higher, minus those where it scores lower.
     spread: Array  # The sum of squared centred ranks, which gives the variance of `lead` with ties.
@@ -79,7 +79,7 @@ class Partition:
         return Contrast(lead, spread)
 
     def _ranks_in_slices(self, scores: Array) -> Iterator[tuple[Array, Array]]:
-        """A few parts of one size at a time: their items as places by parts, and those items' ranks."""
+        """Yield a few parts of one size at a time: their items, as places by parts, and those items' ranks."""
         for bucket in self.buckets:
             size = bucket.shape[1]
             rank = _ranks_by_comparing if size <= _COMPARE_UP_TO else _ranks_by_sorting
@@ -89,7 +89,7 @@ class Partition:
                 yield members, rank(scores.take(members, axis=0))
 
     def leads(self, scores: Array, labels: Array) -> Array:
-        """The `lead` of `contrast` alone, which for one part needs no ranks."""
+        """Return only the `lead` of `contrast`. That is quicker, since a single part then needs no ranks."""
         if len(self.sizes) == 1:
             lowest, highest = float(scores.min()), float(scores.max())
             if max(-lowest, highest) < _EXACT_IN_FLOAT64 and _are_whole(scores):
@@ -135,7 +135,7 @@ def _are_whole(scores: Array) -> bool:
 
 
 def _keys(scores: Array, labels: Array, lowest: float, span: int) -> Array:
-    """Labellings by items: each score as a whole number from 0, with its label as one more bit."""
+    """Pack each score, as a whole number from 0, with its label as the last bit. The result is labellings by items."""
     keys = np.empty(scores.shape[::-1], dtype=np.int32 if span < 1 << 30 else np.int64)
     for rows in slices_of_rows(scores):
         keys[:, rows] = (2 * (scores[rows] - lowest) + labels[rows]).T
@@ -209,7 +209,7 @@ def _sorted_rows(rows: Array) -> tuple[Array, Array]:
 
 
 def _as_whole_numbers(scores: Array, spare_bits: int) -> Array | None:
-    """A copy in the narrowest type that can be shifted this far, which sorts fastest. None unless all are whole."""
+    """Return the scores in the narrowest integer type that has these bits to spare, or None unless all are whole."""
     largest = max(float(scores.max(initial=0)), -float(scores.min(initial=0)))
     if not largest < 1 << (62 - spare_bits):
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.core.arrays import Array, Matrix, densify, offsets_of, owners_of, presence_matrix
+from floor_gate.core.arrays import Array, Matrix, offsets_of, owners_of
 from floor_gate.stats.engine.tokens import Tokens
 
 # Similarities are whole multiples of 1/_SCALE, so that their sums are exact.
@@ -23,20 +23,6 @@ def share_in_question(words: Tokens, asked: Tokens, question_of: Array) -> Array
     shared = in_questions[np.searchsorted(in_questions[:-1], sought)] == sought
     shares: Array = np.bincount(owners[shared], minlength=len(question_of)) / np.maximum(words.sizes, 1)
     return shares
-
-
-def mean_similarity(owners: Array, features: Array, group_sizes: Array) -> Array:
-    """Each option's mean Jaccard similarity to the others of its question, or 0 if there is only one other."""
-    groups = owners_of(group_sizes)
-    # Giving each group its own columns makes the product below block-diagonal.
-    distinct, columns = densify(groups[owners].astype(np.int64) * (int(features.max(initial=0)) + 1) + features)
-    held = presence_matrix(owners, columns, (len(groups), len(distinct))).astype(np.int32)
-    shared = (held @ held.T).tocoo()
-    sizes = np.diff(held.indptr)
-    similarity = np.rint(_SCALE * (shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data)))
-    totals = np.bincount(shared.row, similarity * (shared.row != shared.col), minlength=len(groups))
-    others = group_sizes[groups] - 1
-    return np.where(others >= 2, totals / (_SCALE * np.maximum(others, 1)), 0)
 
 
 def sibling_similarities(held: Matrix, group_sizes: Array) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ class Tokens:
 
     @classmethod
     def one_each(cls, values: Sequence[str]) -> Tokens:
-        """Each value whole, as the one token of its text."""
+        """Treat each value as a text with a single token."""
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         ids = np.fromiter(map(numbers.__getitem__, values), dtype=np.int32, count=len(values))
         return cls(ids, np.arange(len(values) + 1), list(numbers))
@@ -71,7 +71,7 @@ class Tokens:
         return Tokens(ids[ids >= 0], offsets_of(ids >= 0)[self.offsets], list(numbers))
 
     def cut(self, pattern: str) -> Tokens:
-        """Each token replaced by the matches in it. Only the vocabulary is searched, which is far less text."""
+        """Replace each token by the pattern's matches in it. Searching only the vocabulary is far quicker."""
         pieces = Tokens.matching(pattern, self.vocabulary)
         sizes = pieces.sizes[self.ids]
         starts = offsets_of(sizes)
@@ -91,12 +91,12 @@ class Tokens:
         return values
 
     def last(self, most: int) -> Tokens:
-        """Only the last tokens of each text."""
+        """Keep at most this many tokens from the end of each text."""
         kept = np.repeat(self.offsets[1:], self.sizes) - np.arange(len(self.ids)) <= most
         return Tokens(self.ids[kept], offsets_of(np.minimum(self.sizes, most)), self.vocabulary)
 
     def first_varying(self, *, from_end: bool = False) -> list[str]:
-        """Each text's first token past any that they all open with, such as "Question". "" where it has none."""
+        """Return each text's first token after any that all the texts open with, such as "Question", or else ""."""
         depth, padded = 0, np.append(self.ids, len(self.vocabulary))
         while True:
             places = self.offsets[1:] - 1 - depth if from_end else self.offsets[:-1] + depth
@@ -137,7 +137,7 @@ def is_unspaced(token: str) -> bool:
 
 
 def as_written(tokens: Sequence[str]) -> str:
-    """Adjacent tokens, with a space between them only in a script that has one."""
+    """Join adjacent tokens, with a space only if their script uses spaces."""
     return ("" if any(map(is_unspaced, tokens)) else " ").join(tokens)
 
 
@@ -150,7 +150,7 @@ def folded_word(token: str) -> str | None:
 
 
 def unicode_pattern(texts: Sequence[str]) -> str:
-    """Matches each word of these texts, and each other visible character alone."""
+    """Return a pattern that matches each word of these texts, and each other visible character alone."""
     present: set[str] = set()
     for start in range(0, len(texts), 4096):
         present.update("".join(texts[start : start + 4096]))
@@ -161,7 +161,7 @@ def unicode_pattern(texts: Sequence[str]) -> str:
 
 
 def chunks_of(texts: Iterable[str]) -> Tokens:
-    """What stands between white space."""
+    """Split each text at white space."""
     return Tokens.of(map(str.split, texts))
 
 

@@ -33,8 +33,8 @@ class Method(ResultRules):
     # What the change test runs on the rows that a change adds.
     change_test: Callable[[Probed, MethodOptions], PermutationTests] | None = None
 
-    def run(self, split: Split, settings: MethodOptions) -> Outcome:
-        return self.rule(self, split, settings)
+    def run(self, split: Split, options: MethodOptions) -> Outcome:
+        return self.rule(self, split, options)
 
 
 METHODS: dict[str, Method] = {}

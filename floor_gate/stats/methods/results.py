@@ -116,7 +116,7 @@ class BlindScore(Record):
 
     @property
     def z(self) -> float:
-        """Its gap over chance, in standard errors. `upper` is Wilson's bound, which tells how many rows count."""
+        """The score's gap over chance, in standard errors. The number of rows is worked back from `upper`."""
         margin = self.upper - max(self.score, self.chance)
         if margin <= 0:
             return math.inf
@@ -183,7 +183,7 @@ class Result(Record):
         return LAYOUTS[self.layout].has_options
 
     def faults(self) -> list[str]:
-        """Everything that is wrong with it. A status names only what decided it."""
+        """List everything that is wrong with the split, whereas `reasons` names only what decided its status."""
         found = {
             "source_below_floor": "source_below_floor" in self.reasons,
             "not_scorable": "not_scorable" in self.reasons or any(t.verdict == "NOT_SCORABLE" for t in self.tests),

@@ -27,7 +27,7 @@ _FIRST_SHUFFLES, _HOPELESS = 39, 5
 _ENOUGH_WHEN_PLAIN, _PLAIN_Z = 159, 6
 
 
-def score_strata(method: Method, split: Split, settings: MethodOptions) -> list[StratumScore]:
+def score_strata(method: Method, split: Split, options: MethodOptions) -> list[StratumScore]:
     """Score each stratum, the leakiest first. The probes learn afresh in each, so a cue that only one has shows."""
     members: dict[str, list[int]] = {}
     for item, name in enumerate(split.strata or ()):
@@ -40,7 +40,7 @@ def score_strata(method: Method, split: Split, settings: MethodOptions) -> list[
         sample = arrange(_alone(split, np.array(items)))
         entry = StratumScore(name=name, rows=rows[name], units=sample.effective_units())
         if name in tested:
-            permutation_tests = PermutationTests(probe_sample(method, sample, settings), settings.tolerance)
+            permutation_tests = PermutationTests(probe_sample(method, sample, options), options.tolerance)
             if blind := blind_score(permutation_tests.sample, permutation_tests.family.fitted):
                 cue = _cue(permutation_tests, _LEVEL / len(tested), is_plain=blind.z >= _PLAIN_Z)
                 entry = entry.model_copy(
@@ -51,17 +51,17 @@ def score_strata(method: Method, split: Split, settings: MethodOptions) -> list[
 
 
 def _alone(split: Split, items: Array) -> Split:
-    """A stratum as a split, with only the labels that it has."""
+    """Return one stratum as a split of its own, with only the labels that it has."""
     subset = split.subset(items)
     present, labels = np.unique(subset.labels, return_inverse=True)
     return replace(subset, labels=labels, classes=tuple(split.classes[at] for at in present), strata=None)
 
 
 def _cue(permutation_tests: PermutationTests, level: float, *, is_plain: bool) -> str | None:
-    """The probe that a permutation test of all the probes finds at this level, if any: a measure before a model.
+    """Return the probe that a permutation test finds at this level, if any. A measure is preferred to a model.
 
-    Many strata need many shuffles, so these stop once several have matched the real labels. They also stop if none
-    has and the blind score `is_plain`: so far over chance that more shuffles would add nothing.
+    Many strata need many shuffles, so shuffling stops once several have matched the real labels. It also stops if none
+    has and `is_plain` says that the blind score is too far over chance for more shuffles to matter.
     """
     most, shuffles = math.ceil(2 / level - 1e-9) - 1, _FIRST_SHUFFLES
     while cells := permutation_tests.family.run(shuffles):
@@ -80,10 +80,10 @@ def _cue(permutation_tests: PermutationTests, level: float, *, is_plain: bool) -
 
 
 def _strengths(permutation_tests: PermutationTests, cell: Evidence) -> Array:
-    """A cell's z under each labelling, or 0 where its cue would be tolerated.
+    """Return a cell's z under each labelling, or 0 where its cue would be tolerated.
 
-    Otherwise a word that a few rows have would now and then get a huge z by luck, and hide a real cue. For the same
-    reason a G is taken by its root.
+    Without the 0, a word that a few rows have would now and then get a huge z by luck, and hide a real cue. For the
+    same reason, a scan's z is taken from the square root of its G.
     """
     z = standardised(np.sqrt(cell.statistics) if cell.key.probe in permutation_tests.sample.scans else cell.statistics)
     return np.where((cell.aurocs if cell.fitted else astar(cell.aurocs)) >= permutation_tests.tolerance, z, 0)

@@ -38,7 +38,7 @@ _THIRDS = ("short", "of middling length", "long")
 
 
 def _forms(surface: Surface) -> Iterator[tuple[str, Tokens]]:
-    """For each form, its one value for each text."""
+    """Yield each form of the question, such as its first word, with that form's value for each text."""
     import numpy as np
 
     from floor_gate.stats.engine.tokens import Tokens
@@ -104,7 +104,7 @@ def _spelling(kind: str, flag: int) -> Feature:
 
 
 def _crossed(form: str, values: list[str], items: Array, held: Array, trait: Occurrences, traits: Array) -> Occurrences:
-    """Item `items[i]` has the value numbered `held[i]` and the trait numbered `traits[i]`."""
+    """Cross a form with a trait. Item `items[i]` has the form's value `held[i]` and the trait `traits[i]`."""
     import numpy as np
 
     width, name_trait = int(traits.max(initial=0)) + 1, trait.name

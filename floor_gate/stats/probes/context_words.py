@@ -34,7 +34,7 @@ def condition_of(feature: Feature) -> str:
 
 
 def trait_of(feature: Feature, *, plural: bool) -> str:
-    """What the text does, such as "starts with a vowel". Nothing, where the question alone is the cue."""
+    """Say what the text does, such as "starts with a vowel", or return "" if the question alone is the cue."""
     if len(feature.parts) == 1:
         return ""
     _, kind, *parts = feature.parts
@@ -50,7 +50,7 @@ def trait_of(feature: Feature, *, plural: bool) -> str:
 
 
 def headline_of(feature: Feature) -> str:
-    """The kind of cue that a feature is one case of."""
+    """Say what kind of cue a feature is, such as "The question's first word gives away the key"."""
     form = "word" if feature.kind == "question_word" else feature.kind.removeprefix("context_")
     if len(feature.parts) == 1:
         return "The question alone gives the label away"

@@ -17,7 +17,7 @@ _SPREAD = 1 << 10
 
 
 class Fitted:
-    """The fitted probes, prepared for one assignment of folds; less so if they will score only `once`."""
+    """The fitted probes, prepared for one assignment of folds. `once` skips what only pays off over many shuffles."""
 
     def __init__(self, sample: Probed, assignment: int = 0, *, once: bool = False) -> None:
         self._sample = sample
@@ -45,7 +45,7 @@ class Fitted:
         yield from blends.items()
 
     def scores_noting_first(self, labels: Array) -> Iterator[tuple[str, Array]]:
-        """As `scores`, and `observed` then has the first labelling's at no cost."""
+        """Yield what `scores` does, and keep the first labelling's scores so that `observed` need not fit again."""
         firsts = {}
         for name, scores in self.scores(labels):
             firsts[name] = scores[:, 0].copy()

@@ -27,11 +27,9 @@ def _overlap(surface: Surface) -> Array:
 
 
 def _shared_words(surface: Surface) -> Array:
-    from floor_gate.core.arrays import owners_of
-    from floor_gate.stats.engine.similarity import mean_similarity
+    from floor_gate.stats.engine.similarity import sibling_similarities
 
-    assert surface.option_counts is not None
-    return mean_similarity(owners_of(surface.words.sizes), surface.words.ids, surface.option_counts)
+    return sibling_similarities(surface.words.counts().astype(bool), surface.siblings.sizes)[0]
 
 
 def _in_common(things: str) -> Scale:
@@ -78,7 +76,7 @@ OVERLAP = register(
         reads="the words it shares with the question",
         needs=QUESTION,
         build=_overlap,
-        counted=lambda setting: setting.question.__contains__,
+        counted=lambda context: context.question.__contains__,
         scale=share_of("words taken from the question"),
         intricacy=1,
         advice="Reuse the question's words on both sides equally.",
@@ -90,7 +88,7 @@ ODD_ONE_OUT = register(
         reads="how like the other options it is",
         needs=THREE_OPTIONS,
         build=_shared_words,
-        counted=lambda setting: setting.siblings.__contains__,
+        counted=lambda context: context.siblings.__contains__,
         scale=_in_common("wording"),
         advice="Make the wrong options as like one another as they are like the right one.",
     )

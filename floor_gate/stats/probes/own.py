@@ -50,7 +50,7 @@ def _counts(name: str, pattern: str, surface: Surface) -> Array:
 
 
 def _matches(name: str, pattern: str, strings: Sequence[str]) -> Array:
-    """With RE2, whose time is linear, since `verify` runs a stranger's pattern."""
+    """Count the pattern's matches in each text. RE2 takes linear time, and `verify` may run a stranger's pattern."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -19,7 +19,7 @@ from floor_gate.stats.sample import Sample
 
 @dataclass(frozen=True)
 class Built:
-    """Each probe puts what it builds, under its name, in the table for its kind."""
+    """What the probes have built, in one table for each kind of probe, by name."""
 
     measures: dict[str, Array] = field(default_factory=dict)
     models: dict[str, Fittable] = field(default_factory=dict)
@@ -28,7 +28,7 @@ class Built:
     blends: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def add(self, probe: Probe, surface: Surface) -> None:
-        """Build a probe. A minor measure is only worked out, for those that build on it."""
+        """Build a probe into its table. A minor measure is only cached on the surface, for `standing` to read."""
         name = probe.name
         if isinstance(probe, MinorMeasure):
             surface.measure(probe)
@@ -61,7 +61,7 @@ class Probed(Built, Sample):
     masked: bool = False  # The probes read the texts without some words.
 
     def only(self, names: Collection[str]) -> Self:
-        """With these probes, and those that they are blended from."""
+        """Return a copy with only these probes, and the parts of any blend among them."""
         names = {*names, *(part for name in names for part in self.blends.get(name, ()))}
         return replace(
             self,

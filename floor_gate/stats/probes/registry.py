@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Scale(NamedTuple):
-    """The words for a measure. Each pair is for its high end, and then its low end."""
+    """The words that describe a measure. Each pair gives the high end, and then the low end."""
 
     quantity: str  # "length"
     do: tuple[str, str]  # Right answers "are longer".
@@ -55,7 +55,7 @@ class Probe:
     sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
     intricacy: int = 2  # Of cues that go together, the one with the least is named first.
     marks: str | None = None  # A pattern for what it reads, which the report page highlights.
-    # The words of a text that raise its measure, given the text's setting.
+    # The words of a text that raise its measure, given the text's context.
     counted: Callable[[TextContext], Callable[[str], bool]] | None = None
     subject: str = ""  # If a benchmark may well be about it, its name for that: "negation".
     held_out: bool = False  # It has no part in choosing rows or options, so it can show that the others were fooled.
@@ -67,7 +67,7 @@ class Probe:
     quotes_texts: bool = True  # Naming one of its features would quote the data.
 
     def describe(self, feature: Feature) -> str:
-        """One of its features, as what texts do: they "end with a full stop"."""
+        """Say what the texts with one of the probe's features do, such as "end with a full stop"."""
         raise NotImplementedError
 
 
@@ -135,7 +135,7 @@ def is_of_order(name: str) -> bool:
 
 
 def probe_in_words(name: str) -> str:
-    """What it reads, such as "negation words". A name that is not registered is a user's own pattern."""
+    """Say what a probe reads, such as "negation words". A name that is not registered is a user's own pattern."""
     return PROBES[name].reads.removeprefix("its ") if name in PROBES else f"matches of {name}"
 
 

@@ -32,7 +32,7 @@ COMBINED = register(
 
 
 def places(surface: Surface, measure: Measuring) -> Occurrences:
-    """An option's place in its question, where they do not all tie; a row's fifth of the split."""
+    """Return each option's place in its question, unless all tie; or for labelled rows, each row's fifth."""
     import numpy as np
 
     scores = surface.measure(measure)
@@ -74,7 +74,7 @@ def _fifths(measure: str, scores: Array, known: Array) -> Occurrences:
 
 
 def _outliers(surface: Surface) -> Occurrences:
-    """The texts far longer (past Tukey's fence) or shorter than most. They hardly move a rank, but anyone sees them."""
+    """Find the texts that are far longer or shorter than most. They hardly move a rank, but anyone sees them."""
     import numpy as np
 
     lengths = surface.characters.sizes

@@ -31,7 +31,7 @@ _NOTHING = "_"
 
 
 class Measuring(Protocol):
-    """What a surface knows of a measure."""
+    """The part of a `Measure` that a surface uses. Importing `Measure` itself would make a circle."""
 
     @property
     def name(self) -> str: ...
@@ -62,7 +62,7 @@ class Surface:
 
     @classmethod
     def of(cls, sample: Sample, word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()) -> Surface:
-        """`hidden` are words that no probe may see."""
+        """Return the surface of a sample, without the `hidden` words, which no probe may see."""
         split = sample.split
 
         def seen(column: list[str]) -> list[str]:
@@ -99,7 +99,7 @@ class Surface:
 
     @property
     def words(self) -> Tokens:
-        """In lower case. The published methods cut these from the text in a way of their own."""
+        """Each text's words in lower case. The published methods override this with their own rule."""
         return self.folded_words
 
     @cached_property
@@ -108,12 +108,12 @@ class Surface:
 
     @cached_property
     def distinct_questions(self) -> Tokens:
-        """`vocabulary` holds each question once, and `ids` says which is each text's."""
+        """The questions as tokens: `vocabulary` holds each once, and `ids` gives each text's question."""
         return Tokens.one_each(self.questions or ())
 
     @cached_property
     def question_words(self) -> Tokens:
-        """Of each distinct question."""
+        """The words of each distinct question, in lower case."""
         return unicode_tokens(self.distinct_questions.vocabulary).mapped(folded_word)
 
     @cached_property
@@ -143,7 +143,7 @@ class Surface:
         return sibling_similarities(self.trigrams[0], self.siblings.sizes)
 
     def letter_share(self, matches: Callable[[str], bool]) -> float:
-        """Of the texts' letters; 1 if they have none, since numbers are in no script."""
+        """Return the share of the texts' letters that match, or 1 if there are none, since numbers have no script."""
         letters = {char: count for char, count in self.characters.frequencies.items() if char.isalpha()}
         return sum(count for char, count in letters.items() if matches(char)) / sum(letters.values()) if letters else 1
 
@@ -164,7 +164,7 @@ class Surface:
 
 
 def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
-    """As if the words had never been written: their comma goes too, and a capital passes to the next word."""
+    """Remove the words as if they had never been written: their comma goes too, and a capital passes on."""
     either = "|".join(_pattern(word) for word in sorted(words, key=lambda word: (-len(word), word)))
     run = re.compile(rf"(?P<before> ?)(?:{either})(?:,? ?(?:{either}))*,?(?P<after> ?)", re.IGNORECASE)
 
@@ -181,7 +181,7 @@ def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
 
 
 def without_emptied_questions(texts: Sequence[str], option_counts: Sequence[int]) -> list[str]:
-    """An option with nothing left would stand out, so the others of its question are emptied too."""
+    """Empty every option of a question in which masking emptied one, since that one would stand out."""
     kept: list[str] = []
     for count in option_counts:
         options = texts[len(kept) : len(kept) + count]

@@ -21,7 +21,7 @@ from floor_gate.stats.engine.markers import MarkerScan
 from floor_gate.stats.engine.permutations import Null, adjusted_p, count_at_least, ordered_p
 from floor_gate.stats.engine.ranks import Partition, auroc
 from floor_gate.stats.engine.tokens import Tokens
-from floor_gate.stats.methods.published.held_out import sign_test
+from floor_gate.stats.methods.published.gates import sign_test
 from floor_gate.stats.methods.shuffling.family import Family, Views
 from tests.support import probed, reference
 

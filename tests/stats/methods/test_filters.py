@@ -7,17 +7,11 @@ import pytest
 
 from floor_gate.stats.engine.markers import MarkerScan
 from floor_gate.stats.methods.gate_v2 import filter as gate_filter
+from floor_gate.stats.methods.gate_v2.filter import Filtered, balance_features, balancing_groups, favouring_groups
 from floor_gate.stats.methods.outcome import MethodOptions
 from floor_gate.stats.methods.published import filter as published
 from floor_gate.stats.methods.results import Test as Screen
 from floor_gate.stats.methods.shuffling.family import CellKey, Evidence
-from floor_gate.stats.methods.shuffling.filtering import (
-    Filtered,
-    balance_features,
-    balancing_groups,
-    favouring_groups,
-    top_feature,
-)
 from floor_gate.stats.methods.shuffling.permutation_tests import CellsByTest, PermutationTests
 from tests.support import probed, split_of
 
@@ -43,7 +37,7 @@ def cell(probe, view="pooled", p=0.05, area=0.4, stratum=None):
 def test_a_word_is_balanced_by_the_fewest_rows_that_favour_it(among, dropped):
     sample = pairs(20, ["oak"] * 9, [""] * 9 + ["oak"] * 3)
     scan, labels = MarkerScan(sample.scans["marker"]), sample.labels == 1
-    column, _, table = top_feature(scan, labels, np.ones(40, dtype=bool))
+    column, _, table = scan.top(labels, np.ones(40, dtype=bool))
     allowed = np.isin(sample.split.rows[sample.items[sample.starts]], among)
     rows = rows_of(sample, balancing_groups(sample, scan.markers.holders(column), labels, table, allowed))
     assert len(rows) == dropped and rows <= set(range(9))
@@ -54,7 +48,7 @@ def test_further_words_are_balanced_while_they_beat_luck_and_under_a_twentieth_h
     sample = pairs(count, ["oak"] * 5, [""] * 5 + ["elm"] * 5)
     scan, labels = MarkerScan(sample.scans["marker"]), sample.labels == 1
     if luck is None:  # Just the G that the second word has once the first one's rows have gone.
-        luck = top_feature(scan, labels, sample.split.rows[sample.items] >= 5)[1]
+        luck = scan.top(labels, sample.split.rows[sample.items] >= 5)[1]
     assert [len(groups) for groups, _ in balance_features(sample, cell("marker").key, scan, luck)] == [5] * steps
 
 
@@ -91,8 +85,8 @@ def test_gate_v2_stops_at_a_p_of_a_fifth():
 
 
 def test_gate_v2_leaves_alone_what_is_tolerated_and_the_probe_that_is_held_out():
-    look = CellsByTest([cell("char_ngram"), cell("caps", area=0.49), cell("length")], [])
-    assert [each.key.probe for each in gate_filter.remaining(PermutationTests(pairs(4), 0.53), look)] == ["length"]
+    cells = CellsByTest([cell("char_ngram"), cell("caps", area=0.49), cell("length")], [])
+    assert [each.key.probe for each in gate_filter.remaining(PermutationTests(pairs(4), 0.53), cells)] == ["length"]
 
 
 @pytest.mark.parametrize(
@@ -164,8 +158,8 @@ def test_the_published_filter_drops_a_twentieth_until_p_is_a_fifth(monkeypatch, 
     made, told = (Screen(name="s", passed=False, p=p, threshold=0, permutations=0, cells=[]) for p in screens), []
     monkeypatch.setattr(published, "_screens", lambda _: [next(made)])
     monkeypatch.setattr(published, "_cue_rates", lambda units: np.ones(len(units)))
-    settings = MethodOptions(progress=lambda _, share: told.append(share))
-    state = published.run_filter(Rows(900), published.Floor(False, 720), settings)
+    options = MethodOptions(progress=lambda _, share: told.append(share))
+    state = published.run_filter(Rows(900), published.Floor(False, 720), options)
     assert (told, state.first_screens[0].passed) == (shares, len(screens) == 1)
     # Label 1's share of 45 rows is 22.5, which rounds to the even number.
     assert [np.bincount(drop.items % 2).tolist() for drop in state.drops] == [[23, 22]] * (len(screens) - 1)

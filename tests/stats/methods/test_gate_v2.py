@@ -119,9 +119,9 @@ def test_a_sure_cue_under_the_tolerance_is_shown_and_passes():
     [("length", 0.4701, False), ("length", 0.47, True), ("combined", 0.5899, False), ("combined", 0.59, True)],
 )
 def test_the_edges_of_the_tolerance(probe, area, large):
-    trial = PermutationTests(probed(Design("pairs", (20,)).make(0)), 0.53)
+    tests = PermutationTests(probed(Design("pairs", (20,)).make(0)), 0.53)
     cell = Evidence(CellKey(probe, "pooled", 1), probe == "combined", np.zeros(1), np.array([area]), None, 0.005)
-    assert trial.is_large(cell) == large
+    assert tests.is_large(cell) == large
 
 
 def test_a_rare_giveaway_fails_though_it_is_under_the_tolerance_and_is_repaired():

@@ -43,8 +43,8 @@ def marked(count, holders):
 )
 def test_when_shuffling_stops(units, p, z, shuffles):
     looks = dict(zip((39, 199, 999), p, strict=False))
-    trial, limits = Stub(is_large=lambda _: True), limits_for(units)[0]
-    assert _until_decided(lambda look: [Stub(p=looks[look], z=z)], (39, 199, 999), limits, trial)[1] == shuffles
+    tests, limits = Stub(is_large=lambda _: True), limits_for(units)[0]
+    assert _until_decided(lambda look: [Stub(p=looks[look], z=z)], (39, 199, 999), limits, tests)[1] == shuffles
 
 
 @pytest.mark.parametrize(("count", "shuffles", "reasons"), [(319, 39, ["source_below_floor"]), (320, 199, ["surface"])])
@@ -108,5 +108,5 @@ def test_a_rival_stratum_must_beat_every_shuffle_and_reach_the_tolerance(statist
 def test_a_rival_feature_keeps_its_direction():
     rows = [{"right": f"oak a{at}" if at < 10 else f"a{at}", "wrong": f"a{at + 50}"} for at in range(20)]
     cell = Evidence(CellKey("marker", "pooled", 1), False, np.array([99, 3]), np.full(2, 0.51), None, 0.5)
-    trial = PermutationTests(probed(split_of(rows, right="right", wrong="wrong")), 0.53)
-    assert trial._at_its_largest(cell).aurocs[0] == 0.25
+    tests = PermutationTests(probed(split_of(rows, right="right", wrong="wrong")), 0.53)
+    assert tests._at_its_largest(cell).aurocs[0] == 0.25

@@ -15,9 +15,9 @@ from tests.support import PAIRS, ROOT, mirrored, split_of
 WRONG_PASS = ROOT / "tests/frozen/wrong-pass"
 
 
-def run(split, **settings):
+def run(split, **options):
     messages = []
-    outcome = GATE_V2.run(split, MethodOptions(progress=lambda message, *_: messages.append(message), **settings))
+    outcome = GATE_V2.run(split, MethodOptions(progress=lambda message, *_: messages.append(message), **options))
     return outcome.result, max(int(text.rpartition(" ")[2].replace(",", "")) for text in messages if "shuffle" in text)
 
 

@@ -6,8 +6,8 @@ import pytest
 import floor_gate
 from benchmarks.synthetic import Design, Writer
 from floor_gate.stats.methods.gate_v2 import GATE_V2
+from floor_gate.stats.methods.gate_v2.filter import Filtered
 from floor_gate.stats.methods.outcome import MethodOptions
-from floor_gate.stats.methods.shuffling import filtering
 from floor_gate.stats.methods.shuffling.family import CellKey, Evidence, critical_value, obstacle_to, related_rows
 from tests.support import cue_free, leaky, mirrored, probed, split_of
 
@@ -68,13 +68,13 @@ def test_which_tests_are_about_the_source():
 
 
 def test_a_filter_that_stops_at_the_floor_on_a_set_that_passes_is_repairable(monkeypatch):
-    def stopped(sample, first, settings):
-        return filtering.Filtered(
+    def stopped(sample, first, options):
+        return Filtered(
             np.array(["indeed" not in str(pair) for pair in np.array(sample.split.texts)[sample.items].reshape(-1, 2)]),
             stopped_at_floor=True,
         )
 
-    monkeypatch.setattr("floor_gate.stats.methods.gate_v2.method.run_filter", stopped)
+    monkeypatch.setattr("floor_gate.stats.methods.gate_v2.filter.run_filter", stopped)
     result = floor_gate.certify(mirrored(320) + cue_free("pairs", 60, 1, share=1), **PAIR)
     assert (result.status, result.kept, result.kept_passes) == ("NOT_CERTIFIED", 320, True)
 

@@ -27,16 +27,16 @@ _PROBES = (
 )
 
 
-def _rule(method: Method, split: Split, settings: MethodOptions) -> Outcome:
+def _rule(method: Method, split: Split, options: MethodOptions) -> Outcome:
     from floor_gate.stats.methods.gate_v2.method import run_gate
 
-    return run_gate(method, split, settings)
+    return run_gate(method, split, options)
 
 
-def _change_test(rows: Probed, settings: MethodOptions) -> PermutationTests:
+def _change_test(rows: Probed, options: MethodOptions) -> PermutationTests:
     from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
 
-    return PermutationTests(rows, settings.tolerance)
+    return PermutationTests(rows, options.tolerance)
 
 
 GATE_V2 = register(

@@ -16,7 +16,7 @@ from floor_gate.stats.sample import FOLDS, Sample
 
 
 def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
-    """The best probe's score. None if no probe sees any difference between the texts."""
+    """Return the best probe's score, or None if no probe sees any difference between the texts."""
     scores = _among_options(sample, fitted) if sample.has_options else _among_classes(sample, fitted)
     best = max(scores, key=lambda entry: entry[1], default=None)
     if best is None:
@@ -54,7 +54,7 @@ def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
 
 
 def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
-    """Each probe's balanced accuracy, when it calls the class whose line a row is furthest past."""
+    """Yield each probe's balanced accuracy. It gives a row the class whose cut-off the row is furthest past."""
     classes, folds = _classes(sample), sample.folds()
     leads: dict[str, tuple[Array, Array]] = {}
     for target in sample.targets:
@@ -75,7 +75,7 @@ def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
 
 
 def _margins(scores: Array, labels: Array, folds: Array, *, either_way: bool) -> Array:
-    """How many rows each row is past the line that best divides the labels in the other folds."""
+    """Return how far, in ranks, each row is past the cut-off that best divides the labels in the other folds."""
     _, levels, counts = np.unique(scores, return_inverse=True, return_counts=True)
     below = np.cumsum(counts)
     middles = below - counts / 2
@@ -90,16 +90,15 @@ def _margins(scores: Array, labels: Array, folds: Array, *, either_way: bool) ->
 
 
 def _by_top_feature(sample: Sample, markers: Markers, labels: Array) -> Array:
-    """1 or -1 where an item has the feature that best goes with the label, or against it, in the other folds."""
+    """Score items by the top feature of the other folds: 1 if it goes with the label, -1 if against, 0 if absent."""
     scan, folds = MarkerScan(markers), sample.folds()
     scores = np.zeros(len(labels))
     holders: dict[int, Array] = {}
     for fold in range(FOLDS):
-        tables = scan.tables(labels, folds != fold)
-        column = int(scan.g(tables).argmax())
+        column, _, table = scan.top(labels, folds != fold)
         if column not in holders:
             holders[column] = markers.holders(column)
-        scores[(folds == fold) & holders[column]] = np.sign(tables.excess()[column])
+        scores[(folds == fold) & holders[column]] = np.sign(table.excess())
     return scores
 
 

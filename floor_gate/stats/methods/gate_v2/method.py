@@ -9,45 +9,54 @@ import numpy as np
 from floor_gate.core.remarks import PlainRemark
 from floor_gate.core.split import Split
 from floor_gate.stats.methods.gate_v2.blind_score import blind_score
-from floor_gate.stats.methods.gate_v2.filter import remaining, run_filter
 from floor_gate.stats.methods.gate_v2.screening import Screening, screen
 from floor_gate.stats.methods.outcome import MethodOptions, Outcome
 from floor_gate.stats.methods.registry import Method
 from floor_gate.stats.methods.results import Result
-from floor_gate.stats.methods.shuffling.filtering import Filtered
-from floor_gate.stats.methods.shuffling.permutation_tests import CellsByTest, PermutationTests
+from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
 from floor_gate.stats.methods.shuffling.probing import probe_sample
-from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.sample import arrange
 
 
-def run_gate(method: Method, split: Split, settings: MethodOptions) -> Outcome:
-    settings.progress(f"reading the surface of {len(split.texts):,} texts")
-    sample = probe_sample(method, arrange(split), settings)
-    permutation_tests, look, screening = _screen(sample, settings)
-    outcome = _before_filter(method.name, permutation_tests, settings, screening)
-    if outcome.result.status != "NOT_CERTIFIED" or not settings.with_filter:
+def run_gate(method: Method, split: Split, options: MethodOptions) -> Outcome:
+    """Test the whole split. If it fails, look for a clean subset and test that too."""
+    options.progress(f"reading the surface of {len(split.texts):,} texts")
+    sample = probe_sample(method, arrange(split), options)
+    permutation_tests = PermutationTests(sample, options.tolerance, options.progress)
+    cells, screening = screen(permutation_tests, options.floor)
+    outcome = _before_filter(method.name, permutation_tests, options, screening)
+    if outcome.result.status != "NOT_CERTIFIED" or not options.with_filter:
         return outcome
-    first = remaining(permutation_tests, look)
+    from floor_gate.stats.methods.gate_v2.filter import (
+        remaining,
+        run_filter,  # Most runs never get here.
+    )
+
+    first = remaining(permutation_tests, cells)
     del permutation_tests
-    filtered = run_filter(sample, first, settings)
+    filtered = run_filter(sample, first, options)
     if not filtered.kept.all():
         # Some features depend on the whole split, so they are built afresh, as for the file that `repair` writes.
         subset = split.subset(np.sort(sample.items[filtered.kept[sample.groups.parts]]))
-        screening = _screen(probe_sample(method, arrange(subset), settings), settings)[2]
-    return _after_filter(outcome, filtered, screening, sample.effective_units(filtered.kept))
-
-
-def _screen(sample: Probed, settings: MethodOptions) -> tuple[PermutationTests, CellsByTest, Screening]:
-    permutation_tests = PermutationTests(sample, settings.tolerance, settings.progress)
-    return permutation_tests, *screen(permutation_tests, too_small=sample.effective_units() < settings.floor)
+        kept = probe_sample(method, arrange(subset), options)
+        _, screening = screen(PermutationTests(kept, options.tolerance, options.progress), options.floor)
+    update: dict[str, object] = {
+        "kept": sample.effective_units(filtered.kept),
+        "kept_passes": screening.passed,
+        "stopped_at_floor": filtered.stopped_at_floor,
+        "rounds": filtered.rounds,
+        "supporting_tests": [test.model_copy(update={"name": f"kept_{test.name}"}) for test in screening.tests],
+    }
+    if filtered.stopped_at_floor and not screening.passed:
+        update |= {"status": "NOT_CERTIFIABLE", "reasons": ["filter_reached_floor_with_cues"]}
+    return replace(outcome, result=outcome.result.model_copy(update=update), drops=filtered.drops)
 
 
 def _before_filter(
-    method: str, permutation_tests: PermutationTests, settings: MethodOptions, screening: Screening
+    method: str, permutation_tests: PermutationTests, options: MethodOptions, screening: Screening
 ) -> Outcome:
-    """The outcome of the whole split's tests. If its status is NOT_CERTIFIED, the filter may have more to say."""
-    sample, floor = permutation_tests.sample, settings.floor
+    """Return the outcome of the whole split's tests. The filter may still change a status of NOT_CERTIFIED."""
+    sample, floor = permutation_tests.sample, options.floor
     split, units = sample.split, sample.effective_units()
     remarks = [PlainRemark(code="not_scorable", message=screening.obstacle)] if screening.obstacle else []
     remarks += screening.remarks
@@ -76,28 +85,15 @@ def _before_filter(
         tests=screening.tests,
         supporting_tests=[],
         not_tested=not_tested,
-        word_lists="custom" if settings.words else "english",
+        word_lists="custom" if options.words else "english",
         blind_score=None if screening.obstacle else blind_score(sample, permutation_tests.family.fitted),
-        intended=settings.intended if settings.intended.words or settings.intended.probes else None,
+        intended=options.intended if options.intended.words or options.intended.probes else None,
     )
     if obstacles := _holding(source_below_floor=units < floor, not_scorable=screening.obstacle is not None):
         result = result.model_copy(update={"status": "NOT_CERTIFIABLE", "reasons": obstacles, "kept_passes": False})
     elif faults := _holding(surface=not screening.passed, repeats=result.too_repetitive):
         result = result.model_copy(update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False})
     return Outcome(result, [], sample, remarks)
-
-
-def _after_filter(outcome: Outcome, filtered: Filtered, of_kept: Screening, units: int) -> Outcome:
-    update: dict[str, object] = {
-        "kept": units,
-        "kept_passes": of_kept.passed,
-        "stopped_at_floor": filtered.stopped_at_floor,
-        "rounds": filtered.rounds,
-        "supporting_tests": [test.model_copy(update={"name": f"kept_{test.name}"}) for test in of_kept.tests],
-    }
-    if filtered.stopped_at_floor and not of_kept.passed:
-        update |= {"status": "NOT_CERTIFIABLE", "reasons": ["filter_reached_floor_with_cues"]}
-    return replace(outcome, result=outcome.result.model_copy(update=update), drops=filtered.drops)
 
 
 def _holding(**reasons: bool) -> list[str]:

@@ -28,7 +28,7 @@ class Limits(NamedTuple):
 
 
 def limits_for(units: int) -> tuple[Limits, Limits]:
-    """The family's limits and the giveaways'. A small split needs a loose line to catch a 60/40 cue."""
+    """Return the limits of the family and of the giveaways. A small split needs loose ones to catch a 60/40 cue."""
     if units >= 800:
         return Limits(0.005, 0.05), Limits(0.005, 0.05)
     family = Limits(0.04, 0.2, (0.02, 0.07)) if units >= 400 else Limits(0.09, 0.3, (0.055, 0.135))
@@ -58,8 +58,11 @@ class Screening(NamedTuple):
 Run = Callable[[int], list[Evidence]]
 
 
-def screen(permutation_tests: PermutationTests, *, too_small: bool) -> tuple[CellsByTest, Screening]:
-    sample, (of_family, of_giveaways) = permutation_tests.sample, limits_for(permutation_tests.sample.effective_units())
+def screen(permutation_tests: PermutationTests, floor: int) -> tuple[CellsByTest, Screening]:
+    """Run both tests until each is decided. A sample with fewer units than `floor` gets only the first 39 shuffles."""
+    sample = permutation_tests.sample
+    units = sample.effective_units()
+    too_small, (of_family, of_giveaways) = units < floor, limits_for(units)
     looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
     family = _until_decided(permutation_tests.family_cells, looks, of_family, permutation_tests)
     giveaways = _until_decided(permutation_tests.giveaways.run, looks, of_giveaways, permutation_tests)
@@ -98,9 +101,10 @@ def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation
 
 
 def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) -> Shuffled:
-    """A longer run, if that fails a cell which stands out; otherwise the pass as it was, so that it still replays.
+    """Shuffle on if a cell of a passed test stands out, and return the longer run if that cell then fails.
 
-    Among few shuffles, one freak of a heavy-tailed cell can outrank a real cue.
+    Among few shuffles, one freak value of another cell can outrank a real cue. A pass that survives is returned
+    unchanged, so that stored certificates still replay.
     """
 
     def stands_out(cell: Evidence) -> bool:
@@ -109,7 +113,7 @@ def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) 
     if not any(map(stands_out, passed.cells)):
         return passed
     cells = passed.cells
-    for shuffles in (look for look in (SECOND_LOOK, 499, LAST_LOOK, RECHECK) if look > passed.shuffles):
+    for shuffles in (count for count in (SECOND_LOOK, 499, LAST_LOOK, RECHECK) if count > passed.shuffles):
         if not any(permutation_tests.is_large(cell) and _least_p(cell) <= RECHECK_LINE for cell in cells):
             return passed
         cells = run(shuffles)
@@ -118,7 +122,7 @@ def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) 
 
 
 def _least_p(cell: Evidence) -> float:
-    """The lowest p that it could still have at the end of a recheck, given the shuffles that have matched it."""
+    """Return the lowest p that a cell could have after a recheck, given the shuffles that have matched it so far."""
     return int((cell.statistics >= cell.statistics[0]).sum()) / (RECHECK + 1)
 
 

@@ -27,22 +27,20 @@ _SOURCE_TESTS = frozenset(
 )
 
 
-def _rule(method: Method, split: Split, settings: MethodOptions, *, within_strata: bool) -> Outcome:
+def _rule(method: Method, split: Split, options: MethodOptions, *, within_strata: bool) -> Outcome:
     from floor_gate.stats.methods.published.method import run_published
 
-    return run_published(method.name, split, settings, within_strata=within_strata)
+    return run_published(method.name, split, options, within_strata=within_strata)
 
 
-def _published(name: str, *, within_strata: bool) -> Method:
-    return Method(
-        name=name,
+_FLOOR_V1 = register(
+    Method(
+        name="floor-v1",
         probes=_PROBES,
-        rule=partial(_rule, within_strata=within_strata),
+        rule=partial(_rule, within_strata=False),
         normalises=False,  # The authors read texts as they are, and their figures must come out digit for digit.
         labelled_units="rows",
         source_test_names=_SOURCE_TESTS,
     )
-
-
-FLOOR_V1 = register(_published("floor-v1", within_strata=False))
-FLOOR_V1_1 = register(_published("floor-v1.1", within_strata=True))
+)
+register(replace(_FLOOR_V1, name="floor-v1.1", rule=partial(_rule, within_strata=True)))

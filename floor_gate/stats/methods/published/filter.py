@@ -9,9 +9,8 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.stats.methods.outcome import Drop, MethodOptions
-from floor_gate.stats.methods.published.in_family import FOLD_SEED, in_family_test
-from floor_gate.stats.methods.published.scoring import Parts, Scoring
-from floor_gate.stats.methods.published.units import Units
+from floor_gate.stats.methods.published.gates import FOLD_SEED, in_family_test
+from floor_gate.stats.methods.published.units import Parts, Scoring, Units
 from floor_gate.stats.methods.results import FLOOR_UNITS, Round, Test
 
 SCREEN_PERMUTATIONS, SCREEN_SEED, STOP_AT = 200, 7, 0.20
@@ -46,12 +45,12 @@ class FilteredUnits:
     stopped_at_floor: bool = False
 
 
-def run_filter(source: Units, floor: Floor, settings: MethodOptions) -> FilteredUnits:
+def run_filter(source: Units, floor: Floor, options: MethodOptions) -> FilteredUnits:
     state = FilteredUnits(source)
     while True:
         units = state.kept
         share_done = (len(source) - len(units)) / max(len(source) - floor.units, 1)
-        settings.progress(f"looking for a clean subset, {len(units):,} of {len(source):,} left", share_done)
+        options.progress(f"looking for a clean subset, {len(units):,} of {len(source):,} left", share_done)
         screens = _screens(units)
         state.first_screens = state.first_screens or [
             screen.model_copy(update={"threshold": STOP_AT, "passed": screen.p >= STOP_AT}) for screen in screens
@@ -90,7 +89,7 @@ def _most_cued(units: Units) -> Array:
 
 
 def _cue_rates(units: Units) -> Array:
-    """The share of probes and fold seeds that call each unit rightly."""
+    """Return, for each unit, the share of probes and fold seeds that guess its label rightly."""
     rated = replace(units, probes=RATE_PROBES)
     calls = np.zeros(len(units))
     for seed in RATE_SEEDS:

@@ -8,25 +8,24 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.stats.methods.outcome import MethodOptions, Outcome
 from floor_gate.stats.methods.published.filter import FilteredUnits, Floor, run_filter
-from floor_gate.stats.methods.published.held_out import held_out_tests
-from floor_gate.stats.methods.published.in_family import FOLD_SEED, in_family_test
+from floor_gate.stats.methods.published.gates import FOLD_SEED, held_out_tests, in_family_test
 from floor_gate.stats.methods.published.units import PublishedSurface, Units
 from floor_gate.stats.methods.results import Result, Status, Test
 from floor_gate.stats.probes.floor import IN_FAMILY
-from floor_gate.stats.sample import arrange
+from floor_gate.stats.sample import arrange, numbered_strata
 
 GATE_PERMUTATIONS = 600
 _NOT_TESTED = ("marker", "position", "overlap", "odd_one_out", "groups", "repeats")
 
 
-def run_published(method: str, split: Split, settings: MethodOptions, *, within_strata: bool) -> Outcome:
-    if obstacle := _obstacle(split, settings, within_strata=within_strata):
+def run_published(method: str, split: Split, options: MethodOptions, *, within_strata: bool) -> Outcome:
+    if obstacle := _obstacle(split, options, within_strata=within_strata):
         raise FloorGateError(f"{split.name}: {method} {obstacle}.")
     source = _units(split)
-    floor = Floor.of(source, settings.min_units)
-    filtered = run_filter(source, floor, settings)
+    floor = Floor.of(source, options.min_units)
+    filtered = run_filter(source, floor, options)
     kept = filtered.kept
-    settings.progress(f"testing the {len(kept):,} {split.layout.noun}s that were kept")
+    options.progress(f"testing the {len(kept):,} {split.layout.noun}s that were kept")
     gates, supporting = _gates(split, source, filtered, within_strata=within_strata)
     failing = [gate.name for gate in gates if not gate.passed]
     obstacles = {
@@ -62,8 +61,8 @@ def run_published(method: str, split: Split, settings: MethodOptions, *, within_
     return Outcome(result, filtered.drops)
 
 
-def _obstacle(split: Split, settings: MethodOptions, *, within_strata: bool) -> str | None:
-    if settings.words:
+def _obstacle(split: Split, options: MethodOptions, *, within_strata: bool) -> str | None:
+    if options.words:
         return "has fixed word lists, so it cannot take `words`. Leave out `method`"
     if not split.layout.has_options:
         return "takes two classes only. Leave out `method`" if len(split.classes) > 2 else None
@@ -77,22 +76,14 @@ def _obstacle(split: Split, settings: MethodOptions, *, within_strata: bool) -> 
 def _units(split: Split) -> Units:
     paired = split.layout.has_options
     items = np.lexsort((split.labels, split.groups)) if paired else np.arange(len(split.texts))
-    texts = [split.texts[item] for item in items.tolist()]
-    names = sorted(set(split.strata or ()))
-    numbers = {name: number for number, name in enumerate(names)}
-    return Units(
-        paired=paired,
-        items=items,
-        labels=split.labels[items].astype(np.int64),
-        strata=np.array([numbers[name] for name in split.strata])[items] if split.strata else None,
-        stratum_names=names,
-    ).probed(IN_FAMILY, PublishedSurface(texts, r"\w+"))
+    units = Units(paired, items, split.labels[items].astype(np.int64), *numbered_strata(split, items))
+    return units.probed(IN_FAMILY, PublishedSurface([split.texts[item] for item in items.tolist()], r"\w+"))
 
 
 def _gates(
     split: Split, source: Units, filtered: FilteredUnits, *, within_strata: bool
 ) -> tuple[list[Test], list[Test]]:
-    """The gates on the kept set, and the tests that are reported beside them."""
+    """Return the tests that decide on the kept units, and the tests that are only reported beside them."""
     kept = filtered.kept
     gates = [in_family_test("in_family_paired", kept, GATE_PERMUTATIONS, FOLD_SEED)] if kept.paired else []
     gates.append(in_family_test("in_family_unpaired", kept.unpaired(), GATE_PERMUTATIONS, FOLD_SEED))

@@ -1,1 +1,1 @@
-"""The permutation test and the filter's steps, which `gate-v2`, the findings and the change test share."""
+"""The permutation tests, which `gate-v2`, the findings and the change test share."""

@@ -51,7 +51,7 @@ class Views:
 
 
 class Block:
-    """What the views share across probes under one block of labellings."""
+    """One block of labellings, with the counts that every probe's views need of it."""
 
     def __init__(self, views: Views, labels: Array) -> None:
         self._views, self._labels = views, labels
@@ -65,7 +65,7 @@ class Block:
                 self._mixed_by_stratum = views.strata_of_groups.total(pairs > 0)
 
     def contrasts(self, partitions: Mapping[str, Partition], scores: Array) -> dict[str, Contrast]:
-        """The scores' contrast in each partition. The pooled view needs no spread, and is much quicker without one."""
+        """Return the scores' contrast in each partition. The pooled view leaves out the spread, to save time."""
         return {
             name: Contrast(partition.leads(scores, self._labels), np.empty(0))
             if name == "split"
@@ -135,7 +135,7 @@ class CellKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """One cell under the observed labelling (first) and every permutation."""
+    """One cell's values under the observed labelling, which comes first, and under every shuffle."""
 
     key: CellKey
     fitted: bool
@@ -156,7 +156,7 @@ class Evidence:
 
 
 class Family:
-    """Runs permutations on demand, and keeps those it has run."""
+    """The permutation test of all the probes. It keeps its shuffles, so that a longer run only adds to them."""
 
     def __init__(self, sample: Probed, progress: Progress = silent) -> None:
         self.sample = sample
@@ -174,7 +174,7 @@ class Family:
         self._blocks: list[dict[CellKey, CellValues]] = []
 
     def run(self, permutations: int) -> list[Evidence]:
-        """The cells that can be scored, worst first."""
+        """Shuffle up to this many times in all, and return the cells that can be scored, worst first."""
         widths = [scan.width for scan in self.scans.values()] + [self.fitted.width]
         numbers = range(self.permutations + 1, permutations + 1)
         blocks = block_ranges(numbers, len(self.sample.items), max(widths))
@@ -219,7 +219,7 @@ class Family:
         return cells
 
     def _probes_under(self, labels: Array, has_observed: bool) -> dict[str, dict[str, CellValues]]:
-        """Each probe's views. One that sees no difference between any two texts is left out."""
+        """Return each probe's views under these labellings, except for probes that are the same for every text."""
         block, sample = Block(self._views, labels), self.sample
         read = {name: {"pooled": CellValues(*scan.largest(labels))} for name, scan in self.scans.items()}
         for name, by_part in self._ranked.items():

@@ -16,10 +16,10 @@ _RATE_SCALE = 1 << 24
 
 
 class FeatureSearch:
-    """One probe's features, each set against items that shuffling gives the label as often as its holders.
+    """Searches one probe's features for giveaways, comparing each with what shuffling would give its holders.
 
-    A right answer is commoner among two options than among ten. So without that, a feature
-    of the short questions would look lopsided under any labelling.
+    A right answer is commoner among two options than among ten. Compared with the whole split, a feature of the
+    questions with few options would look lopsided under any labelling.
     """
 
     def __init__(self, sample: Probed, markers: Markers) -> None:
@@ -84,7 +84,7 @@ def least_holders(sample: Probed) -> int:
 
 
 class GiveawayTest:
-    """Does the largest G of any giveaway stand out among the shuffles' largest? It keeps the shuffles it has run."""
+    """Tests whether the largest G of any giveaway stands out among the largest of each shuffle."""
 
     def __init__(self, sample: Probed) -> None:
         self.permutations = -1
@@ -102,7 +102,7 @@ class GiveawayTest:
         ]
 
     def run(self, permutations: int) -> list[Evidence]:
-        """For each probe and class that has a giveaway, its top one. The worst comes first."""
+        """Shuffle up to this many times in all, and return the top giveaway of each probe and class, worst first."""
         numbers, self.permutations = range(self.permutations + 1, permutations + 1), permutations
         if not self._observed:  # Then p is 1, whatever the shuffles give.
             return []

@@ -40,18 +40,22 @@ class PermutationTests:
         self.tolerance = tolerance
 
     def look(self, shuffles: int) -> CellsByTest:
+        """Run both tests up to this many shuffles in all, and return their cells."""
         return CellsByTest(self.family_cells(shuffles), self.giveaways.run(shuffles))
 
     def family_cells(self, shuffles: int) -> list[Evidence]:
         return [self._at_its_largest(cell) for cell in self.family.run(shuffles)]
 
     def is_large(self, cell: Evidence) -> bool:
-        """Whether it is too large to tolerate. A giveaway always is, since the rows that have it are given away."""
+        """Whether a cell is too large to tolerate. A giveaway always is, since it gives away the rows that have it."""
         allowance = (self.tolerance - 0.5) * (BLEND_ALLOWANCE if cell.key.probe in self.sample.blends else 1)
         return cell.key.view == GIVEAWAY_VIEW or size_of(cell) >= round(0.5 + allowance, 6)
 
     def _at_its_largest(self, cell: Evidence) -> Evidence:
-        """The cell, moved from its surest stratum or feature, if that is tolerated, to another sure one that is not."""
+        """Return the cell, with a stratum or feature over the tolerance in place of its surest one, if that is under.
+
+        The replacement must beat every shuffle. Without this, a sure but slight cue would hide a large one.
+        """
         if self.is_large(cell):
             return cell
         if cell.strata is not None:
@@ -74,6 +78,6 @@ def p_of(cells: list[Evidence]) -> float:
 
 
 def size_of(cell: Evidence) -> float:
-    """Its A*, as it is shown."""
+    """Return a cell's A*, rounded as it is shown."""
     area = float(cell.aurocs[0])
     return round(max(area, 0.5 if cell.fitted else 1 - area), 4)

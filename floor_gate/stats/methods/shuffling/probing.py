@@ -16,26 +16,26 @@ from floor_gate.stats.sample import Sample
 _MOST_CLASSES_WHEN_SMALL = 20
 
 
-def probes_for(method: Method, settings: MethodOptions) -> list[Probe]:
+def probes_for(method: Method, options: MethodOptions) -> list[Probe]:
     """The method's probes and the user's own, without those that are intended."""
-    intended = set(settings.intended.probes)
+    intended = set(options.intended.probes)
     minors = [probe for probe in method.probes if isinstance(probe, MinorMeasure)]
     left_out = intended | {probe.name for probe in minors if intended.intersection(probe.goes_with)}
-    own = [own_probe(name, pattern) for name, pattern in sorted(settings.own_probes.items())]
+    own = [own_probe(name, pattern) for name, pattern in sorted(options.own_probes.items())]
     return [probe for probe in method.probes if probe.name not in left_out] + own
 
 
-def probe_sample(method: Method, sample: Sample, settings: MethodOptions) -> Probed:
-    """Build those probes on a sample. Its `not_run` has all that went untested."""
-    intended, probes = settings.intended, probes_for(method, settings)
-    probed = build_probes(sample, probes, settings.words, intended.words)
+def probe_sample(method: Method, sample: Sample, options: MethodOptions) -> Probed:
+    """Build the method's probes on a sample. The result's `not_run` lists all that goes untested, and why."""
+    intended, probes = options.intended, probes_for(method, options)
+    probed = build_probes(sample, probes, options.words, intended.words)
     minor = {probe.name for probe in probes if isinstance(probe, MinorMeasure)}
     not_run = {name: why for name, why in probed.not_run.items() if name not in minor}
     for name in probed.probes:
         if name in probed.measures and probed.measures[name].min() == probed.measures[name].max():
             not_run[name] = "it is the same for every text"
     not_run |= dict.fromkeys(intended.probes, "it is intended")
-    if len(sample.targets) > _MOST_CLASSES_WHEN_SMALL and sample.effective_units() < settings.floor:
+    if len(sample.targets) > _MOST_CLASSES_WHEN_SMALL and sample.effective_units() < options.floor:
         largest = np.argsort(-np.bincount(sample.labels), kind="stable")[:_MOST_CLASSES_WHEN_SMALL]
         not_run["classes"] = f"the split is too small, so only its {_MOST_CLASSES_WHEN_SMALL} largest were tested"
         probed = replace(probed, only_classes=tuple(sorted(largest.tolist())))
