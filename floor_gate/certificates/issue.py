@@ -56,12 +56,12 @@ def issue(
 
 
 def origin_of(result: Result, source: Source, folder: Path, note: str) -> Document:
-    """What a repaired file's certificate says of the split that it was cut from."""
+    """Describe the split that a repaired file was cut from, for that file's certificate."""
     return {"files": subjects(source, folder), "items_sha256": result.items_sha256, "units": result.units, "note": note}
 
 
 def subjects(source: Source, folder: Path) -> list[Document]:
-    """Each file's name and hash. Names start at the repository's root, the certificate's folder or their own."""
+    """List each file's name and hash. Names start at the repository's root, the certificate's folder or their own."""
     paths = [(source.root / file.path).parent.resolve() / Path(file.path).name for file in source.files]
     roots = [*repository_roots(folder, source.root), folder.resolve()]
     root = next((root for root in roots if all(path.is_relative_to(root) for path in paths)), None)

@@ -78,7 +78,7 @@ def emit_reports(
 def emit_briefly(
     reports: Sequence[SplitReport], notices: Sequence[str], remarks: Sequence[Remark], details: str
 ) -> None:
-    """For the hook. A split's own warnings are only counted, and `details` is the command that shows them."""
+    """Print the hook's short output. A split's warnings are only counted, and `details` is the command to see them."""
     warn_of_splits(report for report in reports if report.failure)
     warn(remarks)
     blocks = [*(Line(notice, "warn") for notice in notices), *in_brief([r for r in reports if not r.failure], details)]
@@ -87,7 +87,7 @@ def emit_briefly(
 
 
 def warn_of_splits(reports: Iterable[SplitReport]) -> None:
-    """Each one's warnings, or the error that kept it from being tested."""
+    """Print each split's warnings, or the error that kept it from being tested."""
     for report in reports:
         warn(report.remarks, report.name)
         if report.failure:

@@ -247,11 +247,11 @@ class Accept(Record):
     )
 
     def cap(self, probe: str) -> float:
-        """0.5, which lets no cue through, if nothing covers the probe."""
+        """Return a probe's cap. If nothing covers the probe that is 0.5, which lets no cue through."""
         return self.cues.get(probe, self.cues.get("*", 0.5))
 
     def joined(self, other: Accept) -> Accept:
-        """What either one lets through, with both reasons, the earlier last day and the stricter `new_rows`."""
+        """Return what either lets through, with both reasons, the earlier last day and the stricter `new_rows`."""
         return Accept(
             reason=max(self.reason, other.reason, key=len)
             if self.reason in other.reason or other.reason in self.reason
@@ -275,7 +275,7 @@ class _Naming(Record):
 
 
 class Declaration(Policy, _Naming, MethodKeys, Reading):
-    """One split."""
+    """One split's entry in the config."""
 
     @model_validator(mode="after")
     def _accepts_known_probes(self) -> Self:
@@ -284,7 +284,7 @@ class Declaration(Policy, _Naming, MethodKeys, Reading):
 
     @property
     def patterns(self) -> list[str]:
-        """Of its shards, and then of their side files."""
+        """The paths and globs of the split's shards, and then of its files of keys or labels."""
         return self.files + self.side_patterns
 
     def decisive_keys(self) -> dict[str, Any]:

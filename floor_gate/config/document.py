@@ -32,7 +32,7 @@ class Document(Record):
 
 @dataclass(frozen=True)
 class Config:
-    """Every path in it is relative to the root of the store that it was read from."""
+    """A parsed config. Every path in it is relative to the root of the store that it was read from."""
 
     path: str
     trusted_keys: list[str]
@@ -51,7 +51,7 @@ class Config:
 
 
 def find_config(read: Callable[[str], bytes | None], folder: str = "") -> Config | None:
-    """The config in one folder of a store, if it has one."""
+    """Read the config in one folder of a store, or return None if it has none."""
     own, shared = posixpath.join(folder, CONFIG_NAME), posixpath.join(folder, PYPROJECT)
     found = [parse_config(data, own)] if (data := read(own)) is not None else []
     if (data := read(shared)) and b"floor-gate" in data:
@@ -63,7 +63,7 @@ def find_config(read: Callable[[str], bytes | None], folder: str = "") -> Config
 
 
 def parse_config(data: bytes, path: str) -> Config | None:
-    """None for a `pyproject.toml` without the table."""
+    """Parse a config file. A `pyproject.toml` without floor-gate's table gives None."""
     DOCUMENT.check(len(data), path)
     text = re.sub("\r+\n?", "\n", decode(data, path).text)
     try:
@@ -114,7 +114,7 @@ def _config(table: Any, path: str) -> Config:
 
 
 def _inherited(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
-    """A split that names its own layout does not inherit the keys of another."""
+    """Return the defaults that a split inherits. One that names its own layout gets no keys of another."""
     own = layouts_named(keys)
     foreign = {key for layout in LAYOUTS.values() if own and layout not in own for key in layout.keys}
     return {key: value for key, value in defaults.items() if key not in foreign}
@@ -143,7 +143,7 @@ _MARKER = re.compile(r"^(<{7}|\|{7}|={7}|>{7})", re.MULTILINE)
 
 
 def sides(text: str) -> tuple[str, str] | None:
-    """The text with our side of each conflict, and with theirs. None if it has no conflict."""
+    """Return a text with our side of each merge conflict, and with theirs; or None if it has no conflict."""
     return (_CONFLICT.sub(r"\g<ours>", text), _CONFLICT.sub(r"\g<theirs>", text)) if _CONFLICT.search(text) else None
 
 

@@ -33,13 +33,13 @@ def commented(text: str) -> str:
 
 
 def appended(text: str, addition: str) -> str:
-    """With the line ends that the text already has."""
+    """Add to the end of a config's text, with the line ends that it already has."""
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     return text + (gap + addition).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
 def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept | None]) -> str:
-    """None takes a split's `accept` away."""
+    """Return a config's text with these splits' `accept` tables replaced. None removes one."""
     document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
     splits = (document["tool"]["floor-gate"] if table_prefix(config_path) else document)["split"]
     if not isinstance(splits, tomlkit.items.AoT):
@@ -59,7 +59,7 @@ def with_accepts(text: str, config_path: str, accepts: Mapping[str, Accept | Non
 
 
 def with_both_accepts(ours: str, theirs: str, config_path: str) -> str:
-    """One config from the two sides of a merge, which may differ only in their `accept` tables."""
+    """Merge the two sides of a config's conflicts, which may differ only in their `accept` tables."""
     accepts: dict[str, Accept | None] = {}
     rests = []
     for text in (ours, theirs):
@@ -80,7 +80,7 @@ def with_both_accepts(ours: str, theirs: str, config_path: str) -> str:
 
 
 def _add_before_trailing_comments(split: Any, keys: dict[str, Any]) -> None:
-    """Comments at the end of a table introduce the next one, so the new table goes above them."""
+    """Add a nested table above any comments at the end of its parent, since those introduce the next table."""
     trailing = _take_trailing_comments(split)
     table = tomlkit.table()
     table.update(keys)

@@ -18,14 +18,14 @@ _LOG_2 = 0.6931471805599453
 
 
 def offsets_of(sizes: Array) -> Array:
-    """Where each run starts, followed by the total."""
+    """Return where each run of these sizes starts, followed by the total."""
     offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
     offsets[1:] = sizes
     return np.cumsum(offsets, out=offsets)
 
 
 def owners_of(sizes: Array) -> Array:
-    """For each element, the run that holds it."""
+    """Return, for each element, the number of the run that holds it."""
     return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
 
@@ -34,13 +34,13 @@ def run_sums(values: Array, offsets: Array) -> Array:
 
 
 def slices_of_runs(offsets: Array) -> list[slice]:
-    """The runs, in slices whose elements together stay in the cache."""
+    """Cut the runs into slices whose elements together fit in the processor's cache."""
     cuts = np.searchsorted(offsets, np.arange(_IN_CACHE, offsets[-1], _IN_CACHE))
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
 
 
 def slices_of_rows(block: Array) -> list[slice]:
-    """The rows of a dense block, in slices that stay in the cache."""
+    """Cut the rows of a dense block into slices that fit in the processor's cache."""
     step = max(1, _IN_CACHE // 2 // block.shape[1])
     return [slice(start, start + step) for start in range(0, len(block), step)]
 
@@ -54,7 +54,7 @@ def looked_up(table: Array, places: Array) -> Array:
 
 
 def densify(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys in order, and each key's place among them."""
+    """Return the distinct keys in order, and each key's place among them."""
     span = int(keys.max(initial=0)) + 1
     if span > min(_LARGEST_LOOKUP, 32 * len(keys)):
         return _densified_by_sorting(keys, span)
@@ -86,7 +86,7 @@ def _densified_by_sorting(keys: Array, span: int) -> tuple[Array, Array]:
 
 
 def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Matrix:
-    """How often each row's run of columns holds each; for `bool`, whether it does. It takes over `columns`."""
+    """Make a sparse matrix that counts the columns in each row's run, or for `bool` marks them. It reuses `columns`."""
     for rows in slices_of_runs(offsets):
         # One sort of many rows, each column packed with its row, is several times faster than SciPy's sort of each.
         bounds = offsets[rows.start : rows.stop + 1]

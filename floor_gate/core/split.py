@@ -37,7 +37,7 @@ class Split:
 
     @cached_property
     def contexts(self) -> list[str] | None:
-        """What tells items with the same text apart: the question, with the media."""
+        """Each item's question and media, which tell apart items that have the same text."""
         if self.media is None:
             return self.questions
         return list(map("\0".join, zip(self.questions, self.media, strict=True))) if self.questions else self.media
@@ -59,7 +59,7 @@ class Split:
         return digest.hexdigest()
 
     def subset(self, items: Array) -> Split:
-        """These items alone. They must be whole groups, in source order."""
+        """Return a split of these items alone. They must be whole groups, in source order."""
         chosen = items.tolist()
 
         def pick(column: list[str] | None) -> list[str] | None:

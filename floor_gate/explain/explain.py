@@ -47,7 +47,7 @@ def explain(
 
 
 def strata_of(declaration: Declaration, split: Split) -> list[StratumScore]:
-    """Each stratum's blind score, by the split's own probes. The published methods have their own tests of strata."""
+    """Score each stratum alone, by the split's own probes. The published methods have their own tests of strata."""
     if not split.strata or declaration.procedure.certifies_subset:
         return []
     from floor_gate.stats.methods.strata import score_strata
@@ -89,7 +89,7 @@ def outlook(split: Split, result: Result) -> str | None:
 
 
 def detectable_astar(split: Split, result: Result) -> float:
-    """From the variance of the Mann–Whitney statistic under the null."""
+    """Return the smallest cue that the test finds four times in five, by the Mann–Whitney variance under the null."""
     if not split.layout.has_options:
         ones = np.bincount(split.labels).min()
         zeros, groups = len(split.labels) - ones, 1

@@ -74,14 +74,14 @@ class Details(Record):
 
 
 def severity(astar: float, *, giveaway: bool = False) -> Severity:
-    """A rare giveaway hardly moves A*, but it is not slight in the rows that have it."""
+    """Grade a cue by its size. A giveaway is never slight, since even a rare one decides the rows that have it."""
     if astar >= SERIOUS:
         return "serious"
     return "moderate" if astar >= MODERATE or giveaway else "slight"
 
 
 def shown_size(astar: float) -> str:
-    """Never rounded up into the next band, or to 1.00. Under the tolerance, it takes a third decimal to show."""
+    """Format a cue's size, never rounding it up into the next band or to 1.00. A tolerated one gets three decimals."""
     places = 3 if 0.5 < astar < TOLERANCE else 2
     ceiling = next((line - 10**-places for line in (TOLERANCE, MODERATE, SERIOUS, 1) if astar < line), 1)
     return f"{min(astar, ceiling):.{places}f}"

@@ -34,7 +34,7 @@ from floor_gate.gate.configs import read_base_config
 from floor_gate.gate.difference import with_groups
 from floor_gate.gate.fingerprints import Fingerprints, against_baseline
 from floor_gate.gate.judge import judge
-from floor_gate.gate.lineage import Lineage, read_like
+from floor_gate.gate.lineage import SplitHistory, read_like
 from floor_gate.gate.policy import acceptance, covers, tightened, today, wants_clean_rows
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import is_still_needed, near_the_line
@@ -76,7 +76,7 @@ class Acceptance:
 
 
 def accept_splits(
-    project: Project, names: list[str], reason: str | None, expires: datetime.date | None, settings: CheckOptions
+    project: Project, names: list[str], reason: str | None, expires: datetime.date | None, options: CheckOptions
 ) -> Acceptance:
     """Accept these splits, or with no names all of them. One that cannot be accepted does not stop the others.
 
@@ -93,7 +93,7 @@ def accept_splits(
     chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
     if not reason and not (chosen and all(split.accept for split in chosen)):
         raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
-    blocked = _blocked_changes(project, [split.name for split in chosen if split.accept], settings)
+    blocked = _blocked_changes(project, [split.name for split in chosen if split.accept], options)
     offers: dict[str, Offer | FloorGateError] = {}
     for split in chosen:
         try:
@@ -101,10 +101,10 @@ def accept_splits(
             items, refused = read_split(source), blocked.get(split.name)
             has_leaky_rows = bool(refused and refused.change and not refused.change.passed)
             committed = _before_its_first_baseline(project, split, items, baseline) if reason else None
-            if committed and (first := _upgrade(split, committed, reason, last_day, settings.progress, has_leaky_rows)):
+            if committed and (first := _upgrade(split, committed, reason, last_day, options.progress, has_leaky_rows)):
                 offers[split.name] = first
                 continue
-            offer = offer_for(split, items, reason, last_day, settings.progress, if_near=bool(names))
+            offer = offer_for(split, items, reason, last_day, options.progress, if_near=bool(names))
             if refused and (not reason or (has_leaky_rows and wants_clean_rows(split))):
                 raise _refusal(refused)
             if offer.accept and wants_clean_rows(split):
@@ -122,7 +122,7 @@ def accept_splits(
     files = _config_with(project, config.path, {name: offer.accept for name, offer in due.items()})
     files |= _baseline_with(project, config.path, {name: offer.baseline for name, offer in due.items()})
     _write(project, files)
-    after = _blocked_changes(project, [name for name in due if due[name].baseline or name in blocked], settings)
+    after = _blocked_changes(project, [name for name in due if due[name].baseline or name in blocked], options)
     let_through = [name for name in due if name in blocked and blocked[name].decision and name not in after]
     return Acceptance(offers, list(files), merged, list(after.values()), let_through)
 
@@ -130,7 +130,7 @@ def accept_splits(
 def _before_its_first_baseline(
     project: Project, declaration: Declaration, split: Split, baseline: Baseline
 ) -> Split | None:
-    """The committed rows of a split that has changed since, if it has an `accept` and no baseline."""
+    """Return a split's committed rows, if they have since changed and it has an `accept` but no baseline."""
     if not (declaration.accept and declaration.has_change_test and project.repository):
         return None
     if against_baseline(declaration.name, split, baseline).lines:
@@ -138,12 +138,12 @@ def _before_its_first_baseline(
     scope = uncommitted(project.repository)
     config = project.config(scope.head)
     base_config, _ = read_base_config(project, scope, config, None)
-    lineage = Lineage(scope, config, base_config, SplitReader())
-    old = lineage.predecessor(declaration)
-    if old is None or old.accept is None or (source := lineage.source_at_base(old)) is None:
+    history = SplitHistory(scope, config, base_config, SplitReader())
+    old = history.predecessor(declaration)
+    if old is None or old.accept is None or (source := history.source_at_base(old)) is None:
         return None
-    committed = lineage.reader.split_if_readable(read_like(source, declaration))
-    committed = committed or lineage.reader.split_if_readable(source)
+    committed = history.reader.split_if_readable(read_like(source, declaration))
+    committed = committed or history.reader.split_if_readable(source)
     return committed if committed and committed.digest != split.digest else None
 
 
@@ -155,7 +155,7 @@ def _upgrade(
     progress: Progress,
     change_leaks: bool,
 ) -> Offer | None:
-    """The offer for the committed rows alone, if the change leaks or the old `accept` does not cover even them.
+    """Offer to accept only the committed rows, if the change leaks or the old `accept` does not cover them.
 
     Such an `accept` blocks every change, and mending it must not accept the change too.
     """
@@ -168,7 +168,7 @@ def _upgrade(
 
 
 def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
-    """The offer for a split whose new rows must be clean. Renewing leaves them outside the baseline, if it has one."""
+    """Adjust the offer for a split whose new rows must be clean: a renewal leaves them outside the baseline."""
     lines, _, outside = against_baseline(split.name, split, baseline)
     count = size_in_rows(split, outside)
     if takes_them_in or not lines:
@@ -179,7 +179,7 @@ def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_t
 
 
 def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, baseline: Baseline) -> Offer:
-    """The offer, with the rows that it takes in tested as one change. They may have gone round the gate.
+    """Test the rows that an offer takes in as one change, since they may have been committed past the gate.
 
     Removing an `accept` takes in every row. The new rows are also tested alone, since edited ones could drown them.
     """
@@ -205,11 +205,11 @@ def _unreviewed(name: str, offer: Offer) -> FloorGateError:
     )
 
 
-def _blocked_changes(project: Project, names: list[str], settings: CheckOptions) -> dict[str, SplitReport]:
-    """What `check` says of those splits whose uncommitted change it blocks, or cannot judge."""
+def _blocked_changes(project: Project, names: list[str], options: CheckOptions) -> dict[str, SplitReport]:
+    """Return the reports of those splits whose uncommitted change `check` blocks or cannot judge."""
     if not (names and project.repository):
         return {}
-    reports, _, _ = check(project, uncommitted(project.repository), replace(settings, only=names))
+    reports, _, _ = check(project, uncommitted(project.repository), replace(options, only=names))
     return {
         report.name: report
         for report in reports
@@ -229,7 +229,7 @@ def _refusal(report: SplitReport) -> FloorGateError:
 
 
 def _still_due(declaration: Declaration) -> datetime.date | None:
-    """Renewing keeps a date that is still to come."""
+    """Return the `accept`'s last day if that has not passed, so that renewing keeps it."""
     expires = declaration.accept.expires if declaration.accept else None
     return expires if expires and expires >= today() else None
 
@@ -293,7 +293,7 @@ def _faults_under(accept: Accept, analysis: Analysis) -> list[str]:
 
 
 def _finish_merge(project: Project) -> list[str]:
-    """Put what either side accepted in place of the conflicts in the config and the baseline. Returns the paths."""
+    """Resolve merge conflicts in the config and baseline by keeping what either side accepted. Return the paths."""
     try:
         path = project.require_config().path
     except FloorGateError as error:
@@ -317,7 +317,7 @@ def record_baselines(project: Project, config_path: str, lines: Mapping[str, lis
 
 
 def _config_with(project: Project, path: str, accepts: Mapping[str, Accept | None]) -> dict[str, bytes]:
-    """The config with these `accept`s, by its path. It is read again, so that an edit made meanwhile is kept."""
+    """Map the config's path to its bytes with these `accept`s. It is read again, to keep an edit made meanwhile."""
     decoded = _decoded(project, path)
     data = decoded.encode(with_accepts(decoded.text, path, accepts))
     parse_config(data, path)
@@ -325,14 +325,14 @@ def _config_with(project: Project, path: str, accepts: Mapping[str, Accept | Non
 
 
 def _baseline_with(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> dict[str, bytes]:
-    """The baseline with these splits' sections replaced, by its path; or nothing, if that is no change."""
+    """Map the baseline's path to its bytes with these sections replaced. It is empty if nothing changes."""
     before = _read_baseline(project, config_path)
     now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
     return {} if now == before else {baseline_path(config_path): now.serialised()}
 
 
 def _baseline_in_force(project: Project, config_path: str) -> Baseline:
-    """The one on the disk, with the last commit's sections where it lacks them: deleting one forgives no row."""
+    """Return the baseline on the disk, plus committed sections that it lacks, so deleting one forgives no row."""
     baseline, path = _read_baseline(project, config_path), baseline_path(config_path)
     last = uncommitted(project.repository).base if project.repository else None
     try:

@@ -51,7 +51,7 @@ class Baseline:
         return cls({name: lines for name, lines in sections.items() if lines})
 
     def joined(self, other: Baseline) -> Baseline:
-        """A baseline with the rows of both."""
+        """Return a baseline with the rows of both."""
         lines = {name: Counter(rows) for name, rows in self.sections.items()}
         lines |= {name: Counter(rows) | lines.get(name, Counter()) for name, rows in other.sections.items()}
         return Baseline({name: sorted(rows.elements()) for name, rows in lines.items()})
@@ -64,9 +64,9 @@ class Baseline:
         return "".join([_HEADER, *parts]).encode()
 
     def lines_of(self, name: str, *readings: Collection[str]) -> list[str]:
-        """A split's lines. One that was renamed or divided is known by its digests, if most are in one section.
+        """Return a split's lines. One that was renamed or divided is known by its digests, if most are in one section.
 
-        Each of the `readings` has its digests under one choice of columns.
+        Each of the `readings` has the split's digests under one choice of columns.
         """
         digests = set[str]().union(*readings)
 

@@ -34,7 +34,7 @@ def fingerprint(source: Source) -> object:
 
 
 def git_folder(project: Project, name: str) -> Path | None:
-    """One of the gate's own folders, under the git directory."""
+    """Return one of the gate's own folders under the git directory, or None outside a repository."""
     return project.repository.git_dir / "floor-gate" / name if project.repository else None
 
 
@@ -75,7 +75,7 @@ def _checksum(name: str, body: bytes) -> bytes:
 
 @cache
 def _release() -> str:
-    """The version with a hash of the code, since installs from two commits can share a version number."""
+    """Return the version with a hash of the code, since installs from two commits can share a version number."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         digest.update(path.read_bytes())
@@ -83,5 +83,5 @@ def _release() -> str:
 
 
 def remember(project: Project, source: Source, explanation: Explanation) -> None:
-    """Cache what was found of a split that was tested alone, and without the filter."""
+    """Cache the explanation of a split that was tested with no base and no filter, for `check` to use."""
     Cache(git_folder(project, "cache")).put(explanation, fingerprint(source))

@@ -1,8 +1,8 @@
-"""What the gate tests and under whose policy, so that a change cannot loosen its own gate.
+"""Planning which data the gate tests, and under which policies, so that a change cannot loosen its own gate.
 
-Policy comes from the base, unless the change leaves data and items as they were. Changed data is tested as the
-change reads it, and as the base does. If the two readings differ by more than names, the split is `redeclared`.
-A commit on one's own machine is not `proposed`, and is judged by its own config alone.
+The base's policy applies unless the data and its items are unchanged. Changed data is tested both as the change reads
+it and as the base does, and is `redeclared` if the two differ by more than names. A local commit is judged by its own
+config alone.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from floor_gate.core.text import listing, quote
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.gate.cache import fingerprint
 from floor_gate.gate.configs import baseline_in_force, loses_baseline
-from floor_gate.gate.lineage import Lineage, differing, reading_differences, tested_like
+from floor_gate.gate.lineage import SplitHistory, differing, reading_differences, tested_like
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class RequiredPolicy:
 
 
 @dataclass(frozen=True)
-class Case:
-    """A split's files after a change and before it, with the policies that it has to meet."""
+class CheckTask:
+    """One test to run: a split's files after a change and before it, and the policies that it must meet."""
 
     source: Source
-    terms: list[RequiredPolicy]
+    policies: list[RequiredPolicy]
     base: Source | None = None
     notices: list[str] = field(default_factory=list)
     # Set for a test under the base's keys, which gets no certificate: the split that advice should name.
@@ -51,100 +51,120 @@ class Case:
 
 @dataclass(frozen=True)
 class Untestable:
-    """Changed data that the base's declaration cannot read."""
+    """A change that is refused untested, because the base's declaration cannot read its data."""
 
     name: str
-    terms: RequiredPolicy
+    required: RequiredPolicy
 
 
-def as_declared(lineage: Lineage, split: Declaration) -> Iterator[Case | Untestable]:
-    """The split as the change reads it. Its own case comes last."""
-    origins = lineage.origins(split)
-    case = _against_its_base(lineage, split)
-    binding = [old for old in origins if lineage.proposed and old != split and not _keeps_its_items(lineage, old)]
-    terms = []
+def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask | Untestable]:
+    """Yield the tasks that test a split as the change declares it.
+
+    If the change alters the method, a task with the base's method comes first.
+    """
+    origins = history.origins(split)
+    task = _against_its_base(history, split)
+    binding = [old for old in origins if history.proposed and old != split and not _keeps_its_items(history, old)]
+    policies = []
     for old in binding:
-        of_base = RequiredPolicy(old, _redeclared(lineage, old, split))
+        of_base = RequiredPolicy(old, _redeclared(history, old, split))
         if differing(old, split, MethodKeys.model_fields):
-            yield _under_base_test(lineage, case, of_base)
+            yield _under_base_test(history, task, of_base)
         else:
-            terms.append(of_base)
-    terms.append(RequiredPolicy(split))
+            policies.append(of_base)
+    policies.append(RequiredPolicy(split))
     # A file that hides others needs no config edit, and counts against whichever policy is first in force.
-    terms[0] = replace(terms[0], redeclared=[*terms[0].redeclared, *_hidden_files(lineage, split)])
-    yield _with_baseline(lineage, replace(case, terms=terms, notices=list(_notices(lineage, split, binding))))
+    policies[0] = replace(policies[0], redeclared=[*policies[0].redeclared, *_hidden_files(history, split)])
+    yield _with_baseline(history, replace(task, policies=policies, notices=list(_notices(history, split, binding))))
 
 
-def as_base_reads(lineage: Lineage, old: Declaration) -> Iterator[Case | Untestable]:
-    """Changed data under the base's whole declaration, unless an heir's case is that already."""
-    heirs = lineage.heirs(old)
-    if not (lineage.proposed and lineage.data_changed(old)):
+def as_base_reads(history: SplitHistory, old: Declaration) -> Iterator[CheckTask | Untestable]:
+    """Yield a task that tests changed data under the base's declaration.
+
+    There is none if one of today's splits reads the same items, since that split's own task covers them.
+    """
+    successors = history.successors(old)
+    if not (history.proposed and history.data_changed(old)):
         return
-    abandoned = lineage.abandoned(old)
-    if not abandoned and (not heirs or _is_carried_on(lineage, old)):
+    abandoned = history.abandoned(old)
+    if not abandoned and (not successors or _is_read_as_before(history, old)):
         return
-    name = f"{old.name} (as the base reads it)" if heirs else old.name
-    source = lineage.under_base_keys(old, heirs, on_their_files=not abandoned)
+    name = f"{old.name} (as the base reads it)" if successors else old.name
+    source = history.under_base_keys(old, successors, on_their_files=not abandoned)
     if source is None:
         if abandoned:
             why = f"It changes {listing(abandoned, 3)}, which the base can no longer read and no split now holds."
             yield Untestable(name, RequiredPolicy(old, [why]))
-    elif not any(lineage.gives_the_same(source, heir) for heir in heirs):
+    elif not any(history.gives_the_same(source, successor) for successor in successors):
         named = replace(source, declaration=source.declaration.model_copy(update={"name": name}))
         notice = "Its data changed together with its declaration, so it is also tested as the base reads it."
-        case = Case(named, [RequiredPolicy(old)], lineage.source_at_base(old), [notice], (heirs or [old])[0].name)
-        yield _with_baseline(lineage, case)
+        task = CheckTask(
+            named, [RequiredPolicy(old)], history.source_at_base(old), [notice], (successors or [old])[0].name
+        )
+        yield _with_baseline(history, task)
 
 
-def _against_its_base(lineage: Lineage, split: Declaration) -> Case:
-    """A split's case, still without terms. Files that were there before they were declared count as a base too."""
-    source, old = lineage.source(split), (lineage.origins(split) or [split])[0]
-    base = source if lineage.is_unchanged(split) else lineage.source_at_base(old)
+def _against_its_base(history: SplitHistory, split: Declaration) -> CheckTask:
+    """Make a split's task, with no policies yet.
+
+    Files that were committed before they were declared are its base too.
+    """
+    source, old = history.source(split), (history.origins(split) or [split])[0]
+    base = source if history.is_unchanged(split) else history.source_at_base(old)
     if base is None:
-        return Case(source, [])
-    heirs = [] if base is source else lineage.heirs(old)
-    others = [part for heir in heirs if heir is not split and (part := lineage.source_if_present(heir))]
+        return CheckTask(source, [])
+    successors = [] if base is source else history.successors(old)
+    others = [
+        part for successor in successors if successor is not split and (part := history.source_if_present(successor))
+    ]
     is_alike = (
         not differing(split, base.declaration, FILE_KEYS)
         and source.declaration.decisive_keys() == base.declaration.decisive_keys()
     )
-    ref = lineage.base.diff_arguments[0][:12] if is_alike and not others else None
-    return Case(source, [], base, other_parts=others, takes_the_rest=not heirs or heirs[0] is split, base_ref=ref)
+    ref = history.base.diff_arguments[0][:12] if is_alike and not others else None
+    return CheckTask(
+        source, [], base, other_parts=others, takes_the_rest=not successors or successors[0] is split, base_ref=ref
+    )
 
 
-def _with_baseline(lineage: Lineage, case: Case) -> Case:
-    split = case.source.declaration
-    if not (split.has_change_test and any(terms.policy.accept for terms in case.terms)):
-        return case
-    if split.accept and split.accept.new_rows and not (case.on_behalf_of or lineage.origins(split)):
-        return replace(case, baseline=baseline_in_force(lineage, is_new=True))
-    if not case.is_changed:
-        return case
-    loses = split.accept is not None and loses_baseline(lineage, split.name)
-    terms = [replace(terms, loses_baseline=loses) for terms in case.terms]
-    return replace(case, terms=terms, baseline=baseline_in_force(lineage))
+def _with_baseline(history: SplitHistory, task: CheckTask) -> CheckTask:
+    """Give a task the baseline, if one of its policies has an `accept` that needs it."""
+    split = task.source.declaration
+    if not (split.has_change_test and any(one.policy.accept for one in task.policies)):
+        return task
+    if split.accept and split.accept.new_rows and not (task.on_behalf_of or history.origins(split)):
+        return replace(task, baseline=baseline_in_force(history, is_new=True))
+    if not task.is_changed:
+        return task
+    loses = split.accept is not None and loses_baseline(history, split.name)
+    policies = [replace(one, loses_baseline=loses) for one in task.policies]
+    return replace(task, policies=policies, baseline=baseline_in_force(history))
 
 
-def _under_base_test(lineage: Lineage, case: Case, terms: RequiredPolicy) -> Case | Untestable:
-    source, split, old = case.source, case.source.declaration, terms.policy
+def _under_base_test(history: SplitHistory, task: CheckTask, required: RequiredPolicy) -> CheckTask | Untestable:
+    """Make the task that tests a split with the method that the base declares."""
+    source, split, old = task.source, task.source.declaration, required.policy
     name = f"{split.name} (as the base tests {'it' if old.name == split.name else quote(old.name)})"
     tested = replace(source, declaration=tested_like(split, old).model_copy(update={"name": name}))
-    lineage.reader.split(source)  # If the change cannot read its own data, that is the error to show.
-    if lineage.reader.split_if_readable(tested):
+    history.reader.split(source)  # If the change cannot read its own data, that is the error to show.
+    if history.reader.split_if_readable(tested):
         return _with_baseline(
-            lineage, replace(case, source=tested, terms=[terms], on_behalf_of=split.name, base_ref=None)
+            history, replace(task, source=tested, policies=[required], on_behalf_of=split.name, base_ref=None)
         )
     return Untestable(name, RequiredPolicy(old, [f"The base's method, {old.method}, cannot read the changed data."]))
 
 
-def _redeclared(lineage: Lineage, old: Declaration, split: Declaration) -> list[str]:
+def _redeclared(history: SplitHistory, old: Declaration, split: Declaration) -> list[str]:
+    """Explain how a change alters both a split's data and its reading, if the two readings give different items."""
     keys = reading_differences(old, split)
-    if not keys or not lineage.data_changed(old):
+    if not keys or not history.data_changed(old):
         return []
-    if lineage.predecessor(split) is not old and _is_carried_on(lineage, old):  # It is only another view of the data.
+    if history.predecessor(split) is not old and _is_read_as_before(
+        history, old
+    ):  # It is only another view of the data.
         return []
-    source = lineage.under_base_keys(old, [split], on_their_files=True)
-    if (source and lineage.gives_the_same(source, split)) or lineage.heirs_hold_its_items(old):
+    source = history.under_base_keys(old, [split], on_their_files=True)
+    if (source and history.gives_the_same(source, split)) or history.keeps_items(old):
         return []
     if source:
         keys = reading_differences(source.declaration, split) or keys
@@ -154,37 +174,39 @@ def _redeclared(lineage: Lineage, old: Declaration, split: Declaration) -> list[
     return [f"This change alters both the data of {quote(old.name)} and how it is read: {_in_words(keys)}. {outcome}"]
 
 
-def _hidden_files(lineage: Lineage, split: Declaration) -> Iterator[str]:
-    old = lineage.predecessor(split)
+def _hidden_files(history: SplitHistory, split: Declaration) -> Iterator[str]:
+    """Explain each glob that has lost its files, because a new file has the glob itself as its name."""
+    old = history.predecessor(split)
     for pattern in old.patterns if old else ():
-        lost = [path for path in lineage.base.match(pattern) if path not in lineage.held[split.name]]
-        if pattern in split.patterns and (hidden := list(filter(lineage.head.has, lost))):
+        lost = [path for path in history.base.match(pattern) if path not in history.held[split.name]]
+        if pattern in split.patterns and (hidden := list(filter(history.head.has, lost))):
             yield f"The pattern {pattern} no longer takes in {listing(hidden, 3)}. Rename the file that hides them."
 
 
-def _keeps_its_items(lineage: Lineage, old: Declaration) -> bool:
-    """Whether its items are as they were. Only then may a change set the policy, and so merge an `accept`."""
-    heirs = lineage.heirs(old)
-    if lineage.data_changed(old):
+def _keeps_its_items(history: SplitHistory, old: Declaration) -> bool:
+    """Say whether a base split's items are unchanged. Only then may a change set its policy."""
+    successors = history.successors(old)
+    if history.data_changed(old):
         return False
-    same_files = len(heirs) == 1 and lineage.held[heirs[0].name].keys() == lineage.present[old.name]
-    if same_files and not differing(old, heirs[0], [*FILE_KEYS, *reading_differences(old, heirs[0])]):
+    same_files = len(successors) == 1 and history.held[successors[0].name].keys() == history.present[old.name]
+    if same_files and not differing(old, successors[0], [*FILE_KEYS, *reading_differences(old, successors[0])]):
         return True
-    return lineage.heirs_hold_its_items(old)
+    return history.keeps_items(old)
 
 
-def _is_carried_on(lineage: Lineage, old: Declaration) -> bool:
-    """Whether one heir reads its files just as the base does, or all that any heir reads."""
-    heirs, files = lineage.heirs(old), lineage.present[old.name]
+def _is_read_as_before(history: SplitHistory, old: Declaration) -> bool:
+    """Say whether a successor reads as the base did, and is the only one or holds all of the base's files."""
+    successors, files = history.successors(old), history.present[old.name]
     return any(
-        not reading_differences(old, heir) and (len(heirs) == 1 or files <= lineage.held[heir.name].keys())
-        for heir in heirs
+        not reading_differences(old, successor)
+        and (len(successors) == 1 or files <= history.held[successor.name].keys())
+        for successor in successors
     )
 
 
-def _notices(lineage: Lineage, split: Declaration, binding: list[Declaration]) -> Iterator[str]:
-    origins, predecessor = lineage.origins(split), lineage.predecessor(split)
-    if not origins and lineage.proposed:
+def _notices(history: SplitHistory, split: Declaration, binding: list[Declaration]) -> Iterator[str]:
+    origins, predecessor = history.origins(split), history.predecessor(split)
+    if not origins and history.proposed:
         yield f"The split {quote(split.name)} is new to the config, and is judged by its own declaration."
     for old in (old for old in origins if old != split):
         if old is predecessor:

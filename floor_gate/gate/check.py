@@ -17,12 +17,12 @@ from floor_gate.core.storage import file_stem, replace_file
 from floor_gate.core.threads import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
-from floor_gate.gate import warnings as surroundings
+from floor_gate.gate import warnings
 from floor_gate.gate.absence import absent
 from floor_gate.gate.cache import Cache, git_folder
-from floor_gate.gate.case import Case, RequiredPolicy, Untestable, as_base_reads, as_declared
+from floor_gate.gate.case import CheckTask, RequiredPolicy, Untestable, as_base_reads, as_declared
 from floor_gate.gate.configs import baseline_notices, config_notices, read_base_config
-from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.lineage import SplitHistory
 from floor_gate.gate.policy import enforced
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import with_upgrade
@@ -31,38 +31,39 @@ from floor_gate.gate.runner import CheckOptions, Runner, needs_filter
 from floor_gate.gate.scope import Scope
 
 Entry = TypeVar("Entry")
-Cases = Iterable[Case | Untestable]
+Tasks = Iterable[CheckTask | Untestable]
 # Each split's report, the notices for a reviewer, and the warnings that are about no one split.
 Reported = tuple[list[SplitReport], list[str], list[Remark]]
-Ahead = tuple[list[tuple[Case, SplitReport]], SplitReader]
+Ahead = tuple[list[tuple[CheckTask, SplitReport]], SplitReader]
 _NOTHING_DECLARED = "The config declares no split, so nothing was checked. Run `floor-gate init`."
 _WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 
 
-def check(project: Project, scope: Scope | None, settings: CheckOptions) -> Reported:
+def check(project: Project, scope: Scope | None, options: CheckOptions) -> Reported:
     """Run the gate on the changed splits; with no scope, as outside a repository, on all those on the disk."""
-    run = _Run(project, scope, settings)
+    run = _Run(project, scope, options)
     return run.of_change(scope) if scope else (run.of_disk(), list(project.require_config().notices), [])
 
 
 class _Run:
-    def __init__(self, project: Project, scope: Scope | None, settings: CheckOptions) -> None:
-        self._progress = SplitCounter(settings.progress)
-        self._project, self._settings = project, replace(settings, progress=self._progress)
-        self._signs = bool(settings.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
+    def __init__(self, project: Project, scope: Scope | None, options: CheckOptions) -> None:
+        self._progress = SplitCounter(options.progress)
+        self._project, self._options = project, replace(options, progress=self._progress)
+        self._signs = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
         # Nothing that was on the disk beforehand may decide a pull request, or be signed.
         distrusted = self._signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
-        self._cache = Cache(git_folder(project, "cache") if settings.use_cache and not distrusted else None)
-        self._reader, self._rows = SplitReader(), surroundings.RowsInCommon()
-        self._ahead: list[tuple[Case, SplitReport]] = []  # What other processes have worked out for this turn.
+        self._cache = Cache(git_folder(project, "cache") if options.use_cache and not distrusted else None)
+        self._reader, self._rows = SplitReader(), warnings.RowsInCommon()
+        self._ahead: list[tuple[CheckTask, SplitReport]] = []  # What other processes have worked out for this turn.
 
     def of_disk(self) -> list[SplitReport]:
+        """Check every split as it is on the disk, with no base."""
         splits, disk = self._project.require_config().splits, self._project.disk
         if not splits:
             raise FloorGateError(_NOTHING_DECLARED)
 
-        def alone(split: Declaration) -> Cases:
-            yield Case(load_source(split, disk), [RequiredPolicy(split)])
+        def alone(split: Declaration) -> Tasks:
+            yield CheckTask(load_source(split, disk), [RequiredPolicy(split)])
 
         reports = []
         for split in self._in_turn(splits, alone):
@@ -71,48 +72,49 @@ class _Run:
         return reports
 
     def of_change(self, scope: Scope) -> Reported:
-        config, only = self._project.config(scope.head), self._settings.only
-        base_config, notices = read_base_config(self._project, scope, config, self._settings.override)
+        """Check the splits that a change touches."""
+        config, only = self._project.config(scope.head), self._options.only
+        base_config, notices = read_base_config(self._project, scope, config, self._options.override)
         if config is None and base_config is None:
             raise self._project.no_config()
         if scope.everything and not (config and config.splits):
             raise FloorGateError(_NOTHING_DECLARED)
-        lineage = Lineage(scope, config, base_config, self._reader)
+        history = SplitHistory(scope, config, base_config, self._reader)
         families = [
             (before, due)
-            for before, now in lineage.families()
-            if ((due := list(filter(lineage.is_due, now))) or not now)
+            for before, now in history.families()
+            if ((due := list(filter(history.is_due, now))) or not now)
             and (not only or any(split.name in only for split in now))
         ]
         reports: list[SplitReport] = []
-        for family in self._in_turn(families, lambda family: (c for s in family[1] for c in as_declared(lineage, s))):
-            reports += self._of_family(lineage, *family)
+        for family in self._in_turn(families, lambda family: (c for s in family[1] for c in as_declared(history, s))):
+            reports += self._of_family(history, *family)
         if names := {report.name for report in reports if report.result}:
-            shared = self._rows.warnings(lineage, names, self._cache)
+            shared = self._rows.warnings(history, names, self._cache)
             reports = [report.with_remarks(shared.get(report.name, [])) for report in reports]
-        notices += [*config_notices(lineage), *baseline_notices(lineage)]
+        notices += [*config_notices(history), *baseline_notices(history)]
         if scope.why_everything:
             notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
         tested = {path for report in reports for path in report.split.files}
-        fileless = [split for split in lineage.now if not (lineage.held[split.name] or lineage.is_due(split))]
+        fileless = [split for split in history.now if not (history.held[split.name] or history.is_due(split))]
         remarks = [
-            *surroundings.uncovered_files(scope, lineage.now, tested),
-            *map(surroundings.fileless_split, fileless),
-            *surroundings.stale_certificates(scope.head, reports),
+            *warnings.uncovered_files(scope, history.now, tested),
+            *map(warnings.fileless_split, fileless),
+            *warnings.stale_certificates(scope.head, reports),
         ]
         return reports, notices, remarks
 
-    def _in_turn(self, entries: list[Entry], cases_of: Callable[[Entry], Cases]) -> Iterator[Entry]:
-        """Each entry of this shard, once other cores have worked out what they can for it."""
-        number, shards = self._settings.shard
+    def _in_turn(self, entries: list[Entry], tasks_of: Callable[[Entry], Tasks]) -> Iterator[Entry]:
+        """Yield this shard's entries in order. With many small splits, other processes test them ahead of time."""
+        number, shards = self._options.shard
         entries = entries[number - 1 :: shards]
         self._progress.count = len(entries)
         turns: Iterable[tuple[Entry, Ahead | None]] = ((entry, None) for entry in entries)
-        if self._settings.processes and len(entries) >= MANY_SPLITS:
+        if self._options.processes and len(entries) >= MANY_SPLITS:
             from floor_gate.core.processes import worked_ahead
 
-            work = partial(_reports_ahead, replace(self._settings, progress=silent), self._cache)
-            turns = worked_ahead(work, entries, lambda entry: self._small_and_uncached(cases_of(entry)))
+            work = partial(_reports_ahead, replace(self._options, progress=silent), self._cache)
+            turns = worked_ahead(work, entries, lambda entry: self._small_and_uncached(tasks_of(entry)))
         for entry, ahead in turns:
             self._ahead, reader = ahead or ([], SplitReader())
             self._reader.parsed |= reader.parsed
@@ -120,59 +122,60 @@ class _Run:
             self._reader.parsed.clear()  # So that memory holds the splits in hand, and not all of a repository's.
             self._progress.advance()
 
-    def _small_and_uncached(self, cases: Cases) -> list[Case] | None:
+    def _small_and_uncached(self, tasks: Tasks) -> list[CheckTask] | None:
         try:
-            testable = [case for case in cases if isinstance(case, Case)]
+            testable = [task for task in tasks if isinstance(task, CheckTask)]
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
-        small = [case for case in testable if sum(len(file.data) for file in case.source.files) <= SMALL_SPLIT]
-        return [case for case in small if not self._runner(case).cached()] or None
+        small = [task for task in testable if sum(len(file.data) for file in task.source.files) <= SMALL_SPLIT]
+        return [task for task in small if not self._runner(task).cached()] or None
 
-    def _runner(self, case: Case) -> Runner:
-        return Runner(case, self._settings, self._cache, self._reader)
+    def _runner(self, task: CheckTask) -> Runner:
+        return Runner(task, self._options, self._cache, self._reader)
 
-    def _of_family(self, lineage: Lineage, before: list[Declaration], due: list[Declaration]) -> list[SplitReport]:
-        of_base = [report for old in before for report in self._reports(old.name, as_base_reads(lineage, old))]
+    def _of_family(self, history: SplitHistory, before: list[Declaration], due: list[Declaration]) -> list[SplitReport]:
+        """Report on splits that share data: first as the base reads it, and then as the change does."""
+        of_base = [report for old in before for report in self._reports(old.name, as_base_reads(history, old))]
         own: list[SplitReport] = []
         for split in due:
-            had_files = any(lineage.declared[old.name] for old in lineage.origins(split))
-            if split.private and not lineage.held[split.name] and not had_files:
-                own.append(absent(self._project, split, lineage.now))
+            had_files = any(history.declared[old.name] for old in history.origins(split))
+            if split.private and not history.held[split.name] and not had_files:
+                own.append(absent(self._project, split, history.now))
             else:
-                reports = self._reports(split.name, as_declared(lineage, split), refused=any(r.fails for r in of_base))
-                own += [with_upgrade(lineage, split, report) for report in reports]
+                reports = self._reports(split.name, as_declared(history, split), refused=any(r.fails for r in of_base))
+                own += [with_upgrade(history, split, report) for report in reports]
         failed = {report.name for report in own if report.failure}  # The base's reading has met the same error.
         return [report for report in of_base if not (report.failure and report.name in failed)] + own
 
-    def _reports(self, name: str, cases: Cases, *, refused: bool = False) -> list[SplitReport]:
-        """The reports of one split's cases. An error ends them, and hides no other split."""
+    def _reports(self, name: str, tasks: Tasks, *, refused: bool = False) -> list[SplitReport]:
+        """Run one split's tasks. An error becomes its last report, so that the other splits are still checked."""
         reports: list[SplitReport] = []
         try:
-            for case in cases:
-                if isinstance(case, Untestable):
-                    reports.append(_refusal(case, self._settings.override))
+            for task in tasks:
+                if isinstance(task, Untestable):
+                    reports.append(_refusal(task, self._options.override))
                     continue
-                report = next((report for done, report in self._ahead if done == case), None)
-                report = report or self._runner(case).report()
-                if not case.on_behalf_of:
-                    if self._reader.has_parsed(case.source):
-                        self._rows.add(self._reader.split(case.source))
-                    report = self._with_certificate(report, case, refused=refused or any(r.fails for r in reports))
+                report = next((report for done, report in self._ahead if done == task), None)
+                report = report or self._runner(task).report()
+                if not task.on_behalf_of:
+                    if self._reader.has_parsed(task.source):
+                        self._rows.add(self._reader.split(task.source))
+                    report = self._with_certificate(report, task, refused=refused or any(r.fails for r in reports))
                 reports.append(report)
         except FloorGateError as error:
             reports.append(SplitReport.of_error(name, error))
         return reports
 
-    def _with_certificate(self, report: SplitReport, case: Case, *, refused: bool) -> SplitReport:
-        """Write its certificate in the folder that the user asked for, or else keep it under the git directory."""
-        out, result = self._settings.out, report.result
+    def _with_certificate(self, report: SplitReport, task: CheckTask, *, refused: bool) -> SplitReport:
+        """Write a split's certificate in the folder that the user asked for, or else under the git directory."""
+        out, result = self._options.out, report.result
         folder = out or git_folder(self._project, "certificates")
         redeclared = report.fails and report.decision and "redeclared" in report.decision.faults
         # No certificate vouches for a declaration that the gate has refused.
         if folder is None or result is None or ((refused or redeclared) and result.status == "CERTIFIED"):
             return report
         path = folder / f"{file_stem(report.name)}.certificate.json"
-        if result.status == "NOT_CERTIFIED" and not needs_filter(case, self._settings):
+        if result.status == "NOT_CERTIFIED" and not needs_filter(task, self._options):
             with contextlib.suppress(OSError):  # A replay would run the filter, and so would not agree.
                 path.unlink()  # The one that was kept is of older data.
             return report
@@ -183,8 +186,8 @@ class _Run:
         if self._signs:
             from floor_gate.certificates.signing import signing_key
 
-            key = signing_key(self._settings.signing_key)
-        document = issue(result, case.source, folder, key)
+            key = signing_key(self._options.signing_key)
+        document = issue(result, task.source, folder, key)
         if out:
             write_document(document, path)
             return replace(report, written=Written(certificate=str(path), signed=key is not None))
@@ -195,14 +198,14 @@ class _Run:
         return report
 
 
-def _reports_ahead(settings: CheckOptions, cache: Cache, cases: list[Case]) -> Ahead:
-    """Run cases in another process. Returns each with its report, and what was parsed for them."""
+def _reports_ahead(options: CheckOptions, cache: Cache, tasks: list[CheckTask]) -> Ahead:
+    """Run tasks in another process, and return each with its report, and the reader that parsed them."""
     reader = SplitReader()
-    return [(case, Runner(case, settings, cache, reader).report()) for case in cases], reader
+    return [(task, Runner(task, options, cache, reader).report()) for task in tasks], reader
 
 
 def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
-    terms = untestable.terms
-    decision = enforced(terms.policy, ["redeclared"], [*terms.redeclared, _WAY_THROUGH], override)
+    required = untestable.required
+    decision = enforced(required.policy, ["redeclared"], [*required.redeclared, _WAY_THROUGH], override)
     why = Skipped("the base's declaration cannot read the changed data")
     return SplitReport(Identity(untestable.name), why, decision)

@@ -16,14 +16,14 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile
 from floor_gate.gate.baseline import Baseline, baseline_path
-from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.lineage import SplitHistory
 from floor_gate.gate.scope import Scope
 
 
 def read_base_config(
     project: Project, scope: Scope, config: Config | None, override: str | None
 ) -> tuple[Config | None, list[str]]:
-    """The base's config, and a notice if it cannot be read."""
+    """Return the base's config, or None and a notice if it cannot be read and the change may mend it."""
     base = scope.base
     if base is None:
         return None, []
@@ -42,42 +42,42 @@ def read_base_config(
         return None, [f"The base's config cannot be read, so the new one is used. {error}"]
 
 
-def config_notices(lineage: Lineage) -> Iterator[str]:
-    config, base_config = lineage.config, lineage.base_config
+def config_notices(history: SplitHistory) -> Iterator[str]:
+    config, base_config = history.config, history.base_config
     own = config.notices if config else ()
     yield from own
     for notice in base_config.notices if base_config else ():
         if notice not in own:
             yield f"At the base, {notice} This change has seen to that."
-    carried_on = {old.name for split in lineage.now if (old := lineage.predecessor(split))}
-    for old in lineage.before:
+    carried_on = {old.name for split in history.now if (old := history.predecessor(split))}
+    for old in history.before:
         if old.name not in carried_on:
             yield f"This change removes the split {quote(old.name)} from the config."
     if config and base_config and config.trusted_keys != base_config.trusted_keys:
         yield "This change alters `trusted_keys`."
-    if config and not lineage.now:
+    if config and not history.now:
         yield f"{config.path} declares no split, so no data is gated. Run `floor-gate scan` to see what could be."
 
 
-def baseline_in_force(lineage: Lineage, *, is_new: bool = False) -> DataFile | None:
-    """The baseline that judges a split. A commit on one's own machine may renew it, and a new split brings its own."""
-    before, now = _baselines(lineage)
-    return before if lineage.proposed and not is_new else now or before
+def baseline_in_force(history: SplitHistory, *, is_new: bool = False) -> DataFile | None:
+    """Return the baseline that applies: the base's for a pull request, but a commit's or a new split's own."""
+    before, now = _baselines(history)
+    return before if history.proposed and not is_new else now or before
 
 
-def loses_baseline(lineage: Lineage, name: str) -> bool:
-    before, now = _changed_sections(lineage)
+def loses_baseline(history: SplitHistory, name: str) -> bool:
+    before, now = _changed_sections(history)
     return name in before and name not in now
 
 
-def baseline_notices(lineage: Lineage) -> Iterator[str]:
-    if _baseline_differs(lineage) and (file := _baselines(lineage)[1]):
+def baseline_notices(history: SplitHistory) -> Iterator[str]:
+    if _baseline_differs(history) and (file := _baselines(history)[1]):
         try:
             Baseline.parse(file.data, file.path)
         except FloorGateError as error:
             yield f"This change leaves a baseline that cannot be read. {error}"
             return
-    before, now = _changed_sections(lineage)
+    before, now = _changed_sections(history)
     for name, lines in before.items():
         if name not in now:
             yield f"This change removes the baseline of {quote(name)}."
@@ -90,26 +90,26 @@ def baseline_notices(lineage: Lineage) -> Iterator[str]:
             yield f"This change takes {plural(len(lost), 'row')} out of the baseline of {quote(name)}."
 
 
-def _baseline_paths(lineage: Lineage) -> Iterator[tuple[Snapshot, str | None]]:
-    for side, config in ((lineage.base, lineage.base_config), (lineage.head, lineage.config)):
+def _baseline_paths(history: SplitHistory) -> Iterator[tuple[Snapshot, str | None]]:
+    for side, config in ((history.base, history.base_config), (history.head, history.config)):
         yield side, baseline_path(config.path) if config and side.has(baseline_path(config.path)) else None
 
 
-def _baseline_differs(lineage: Lineage) -> bool:
-    return lineage.proposed and len({path and side.identity(path) for side, path in _baseline_paths(lineage)}) > 1
+def _baseline_differs(history: SplitHistory) -> bool:
+    return history.proposed and len({path and side.identity(path) for side, path in _baseline_paths(history)}) > 1
 
 
 @lru_cache(maxsize=1)
-def _baselines(lineage: Lineage) -> list[DataFile | None]:
-    """The base's baseline and the change's. They are read only if a changed split needs one, or the two differ."""
-    return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(lineage)]
+def _baselines(history: SplitHistory) -> list[DataFile | None]:
+    """Read the base's baseline and the change's."""
+    return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(history)]
 
 
 @lru_cache(maxsize=1)
-def _changed_sections(lineage: Lineage) -> list[Mapping[str, list[str]]]:
-    """Each side's rows by split, if a proposed change alters the baseline. One that cannot be read has none."""
+def _changed_sections(history: SplitHistory) -> list[Mapping[str, list[str]]]:
+    """Return each side's baseline rows by split, if a proposed change alters them. A damaged file has none."""
     sections: list[Mapping[str, list[str]]] = [{}, {}]
-    for side, file in enumerate(_baselines(lineage) if _baseline_differs(lineage) else ()):
+    for side, file in enumerate(_baselines(history) if _baseline_differs(history) else ()):
         with contextlib.suppress(FloorGateError):
             sections[side] = Baseline.parse(file.data, file.path).sections if file else {}
     return sections

@@ -71,7 +71,7 @@ def _ascii_lines(data: bytes) -> list[bytes]:
 
 
 def _with_classes_of(now: Split, before: Split) -> Split:
-    """`before` with today's classes. One that has lost its name becomes the one that has most of its texts."""
+    """Renumber the base's classes as they are now. A renamed class becomes the one that has most of its texts."""
     if before.classes == now.classes:
         return before
     numbers = {name: number for number, name in enumerate(now.classes)}
@@ -87,7 +87,7 @@ def _with_classes_of(now: Split, before: Split) -> Split:
 
 
 def _contents(split: Split, other: Split) -> Array:
-    """A hash of each group, over the columns that both splits have. It holds only inside this process."""
+    """Hash each group, over the columns that both splits have. The hashes hold only inside this process."""
     columns = [split.texts, list(map(str, split.labels.tolist()))]
     if split.questions and other.questions:
         columns.append(split.questions)
@@ -102,7 +102,7 @@ def _contents(split: Split, other: Split) -> Array:
 
 
 def _surplus(contents: Array, others: Array) -> Array:
-    """Marks those that `others` lacks, and the later copies of those that it has fewer of."""
+    """Mark the hashes that `others` lacks, and the later copies of those that it has fewer of."""
     order, others = np.argsort(contents, kind="stable"), np.sort(others)
     ordered = contents[order]
     earlier_copies = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)

@@ -33,7 +33,10 @@ class Fingerprints:
         self._members = list(members_of(split))
 
     def digest(self, group: int, *, question: bool = True, media: bool = True) -> str:
-        """Without its `question` or `media`, it is what a split that does not read that column would give."""
+        """Hash a group.
+
+        Leaving out `question` or `media` gives the hash that a split without that column would have.
+        """
         asked, *texts = self._wording(group)
         parts: list[object] = [asked if question else "", *texts]
         if media and self._split.media:
@@ -45,7 +48,7 @@ class Fingerprints:
 
     @cached_property
     def readings(self) -> list[list[str]]:
-        """The groups' digests as the split is read now, and then in each way that reads fewer of its columns."""
+        """List the groups' digests as the split is read now, and then in each way that reads fewer of its columns."""
         return [
             [self.digest(group, question=question, media=media) for group in range(len(self._members))]
             for question in ((True, False) if self._split.questions else (True,))
@@ -53,7 +56,7 @@ class Fingerprints:
         ]
 
     def hints(self, group: int) -> list[str]:
-        """Hashes of its question, and of its texts or, where it has only one, of that text's two ends."""
+        """Hash a group's question and each of its texts or, if it has only one text, that text's two ends."""
         question, *texts = (_NOT_LETTERS.sub("", text.casefold()) or text for text in self._wording(group))
         if len(texts) == 1:
             end = _LONG_END if len(texts[0]) > 2 * _LONG_END else _SHORT_END
@@ -72,7 +75,7 @@ class Fingerprints:
 
 
 def edits_among(arrivals: Iterable[Sequence[str]], departures: Sequence[Sequence[str]]) -> dict[int, int]:
-    """Maps each row that came as an edit to the row that went, by their hints. One that went explains only one."""
+    """Map each added row that is an edit to the removed row that it was, by their hints. Each is paired once."""
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for number, hints in enumerate(departures):
         for hint in hints:
@@ -90,7 +93,7 @@ def edits_among(arrivals: Iterable[Sequence[str]], departures: Sequence[Sequence
 
 
 class Standing(NamedTuple):
-    """How a split's groups stand to its lines in a baseline. Each array marks groups."""
+    """Which of a split's groups a baseline lists. Each array marks groups."""
 
     lines: list[str]
     listed: Array  # Those that are as they were.
@@ -127,7 +130,7 @@ def against_baseline(name: str, split: Split, baseline: Baseline | None, added: 
 
 
 def _oldest_first(digests: list[str], added: Array | None) -> list[int]:
-    """The groups, in the order in which lines go to those that look alike. Newer ones lie where the `added` do."""
+    """Order the groups from oldest to newest, so that among identical rows the older one gets the baseline's line."""
     groups = list(range(len(digests)))
     if added is None:
         return groups
@@ -142,7 +145,7 @@ def _unmatched(
     rows: list[list[str]],
     of_row: Callable[[list[str]], Hashable],
 ) -> tuple[list[int], list[list[str]]]:
-    """The groups and a baseline's rows that are left, once those with equal keys have been paired off in order."""
+    """Pair off groups and baseline rows with equal keys, in order, and return what is left of each."""
     waiting: defaultdict[Hashable, list[list[str]]] = defaultdict(list)
     for row in rows:
         waiting[of_row(row)].append(row)

@@ -40,7 +40,7 @@ def nothing_to_check(*, certificates_too: bool) -> bool:
 
 
 def _tables(head: Snapshot) -> list[dict[str, Any]]:
-    """The defaults and each split, unvalidated."""
+    """Return the config's tables of defaults and splits, without validating them."""
     if CONFIG_NAME in head.entries:
         document = tomllib.loads(head.read(CONFIG_NAME).decode())
     else:

@@ -15,12 +15,12 @@ _SHARE_OF_MOVED_TEXTS = 0.25
 
 
 def same_items(parts: Sequence[Split], whole: Split) -> bool:
-    """Whether the parts together hold what the whole does, and nothing else."""
+    """Say whether the parts together hold what the whole does, and nothing else."""
     return sum(map(_groups, parts), Counter()) == _groups(whole)
 
 
 def rows_left_out(parts: Sequence[Split]) -> int:
-    """How many rows of their files none of these splits reads."""
+    """Count the rows of these splits' files that none of them reads."""
     used: dict[tuple[str, int], set[int]] = {}
     for part in parts:
         used.setdefault((part.places[0].file, len(part.places)), set()).update(part.rows.tolist())
@@ -28,12 +28,16 @@ def rows_left_out(parts: Sequence[Split]) -> int:
 
 
 def came_from(split: Split, earlier: Split) -> bool:
+    """Say whether two splits share enough texts for one to be the other, moved."""
     texts, earlier_texts = _wording(split), _wording(earlier)
     return len(texts & earlier_texts) >= _SHARE_OF_MOVED_TEXTS * min(len(texts), len(earlier_texts))
 
 
 def share_of(whole: Split, part: Split, others: Sequence[Split], *, takes_the_rest: bool) -> Split | None:
-    """The groups of a divided split that went to one part. The rest are those that went to none, or to several."""
+    """Return the groups of a divided split that went to one part.
+
+    With `takes_the_rest`, it also gets those that went to no part, or to several.
+    """
     own, foreign = _wording(part), set[str]().union(*map(_wording, others))
     kept: list[int] = []
     for members in members_of(whole):
@@ -57,7 +61,7 @@ def _groups(split: Split) -> Counter[object]:
 
 
 def _labels(split: Split) -> list[int]:
-    """The labels, numbered by each class's first text, so that spelling a label another way changes nothing."""
+    """Return the labels numbered by each class's first text, so that respelling a label changes nothing."""
     labels: list[int] = split.labels.tolist()
     if split.layout.has_options:
         return labels

@@ -1,4 +1,4 @@
-"""Which of a change's splits carry on which of the base's. Files decide that, as well as names."""
+"""Matching the splits after a change with those before it, by their files and texts as well as their names."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from floor_gate.gate.reader import SplitReader, with_renames
 from floor_gate.gate.scope import Scope
 
 
-class Lineage:
+class SplitHistory:
     """The splits on both sides of a change, and their files.
 
-    A split's *origins* are the base's splits whose data it holds. It is one of their *heirs*.
+    A split's *origins* are the base's splits whose data it holds, and it is a *successor* of each. Its *predecessor* is
+    the origin that is the same entry in the config.
     """
 
     def __init__(self, scope: Scope, config: Config | None, base_config: Config | None, reader: SplitReader) -> None:
@@ -39,15 +40,15 @@ class Lineage:
                 self._origins[split.name] += self._origins_by_texts(split)
 
     def predecessor(self, split: Declaration) -> Declaration | None:
-        """The same entry at the base, even if it had another name."""
+        """Return the same config entry at the base, even if it had another name."""
         return self._predecessors.get(split.name)
 
     def origins(self, split: Declaration) -> list[Declaration]:
-        """The base's splits whose data this one holds, its predecessor first."""
+        """Return the base's splits whose data this one holds, its predecessor first."""
         return self._origins[split.name]
 
-    def heirs(self, old: Declaration) -> list[Declaration]:
-        """Today's splits that hold this one's data, first the one whose predecessor it is."""
+    def successors(self, old: Declaration) -> list[Declaration]:
+        """Return today's splits that hold a base split's data, starting with the same config entry."""
         found = [split for split in self.now if any(origin is old for origin in self.origins(split))]
         return sorted(found, key=lambda split: self.predecessor(split) is not old)
 
@@ -55,22 +56,22 @@ class Lineage:
         return self.predecessor(split) == split and self.held[split.name] == self.declared[split.name]
 
     def is_due(self, split: Declaration) -> bool:
-        """Whether it must be checked. A private one whose files are absent always is, since git cannot say."""
+        """Say whether a split must be checked. A private one with no files always must, since git cannot tell."""
         return self._everything or not self.is_unchanged(split) or (split.private and not self.held[split.name])
 
     def data_changed(self, old: Declaration) -> bool:
-        """Whether its files have changed, or others have taken their place. Only moving them is no change."""
-        added = any(self.held[heir.name].keys() - self._claimed for heir in self.heirs(old))
+        """Say whether a base split's files were edited, added to or replaced. Moving them is no change."""
+        added = any(self.held[successor.name].keys() - self._claimed for successor in self.successors(old))
         return added or self._contents_now(old) != self._contents_before(old)
 
     def abandoned(self, old: Declaration) -> list[str]:
-        """Its files that have changed, and that no heir reads."""
-        held = {path for heir in self.heirs(old) for path in self.held[heir.name]}
+        """Return a base split's changed files that none of its successors reads."""
+        held = {path for successor in self.successors(old) for path in self.held[successor.name]}
         before = self._contents_before(old)
         return [path for path, now in self._contents_now(old).items() if path not in held and before.get(path) != now]
 
     def _where_now(self, old: Declaration, patterns: list[str]) -> list[str]:
-        """The files that these patterns of the base's name now, and those that they named, wherever they have gone."""
+        """Return the files that the base's patterns match now, and the present paths of those that they matched."""
         head, paths = store_for(old, self.head), []
         for pattern in patterns:
             matched = set(head.match(pattern))
@@ -79,7 +80,7 @@ class Lineage:
         return list(dict.fromkeys(paths))
 
     def families(self) -> list[tuple[list[Declaration], list[Declaration]]]:
-        """The base's splits and the change's that are judged together, such as one and the parts that it became."""
+        """Group the base's splits with today's that share their data, such as a split and the parts that it became."""
         found: list[tuple[set[str], list[Declaration]]] = []
         for split in self.now:
             names = {origin.name for origin in self.origins(split)}
@@ -87,11 +88,11 @@ class Lineage:
             found = [(olds, members) for olds, members in found if not olds & names]
             names.update(*(olds for olds, _ in related))
             found.append((names, [*(member for _, members in related for member in members), split]))
-        found += [({old.name}, []) for old in self.before if not self.heirs(old)]
+        found += [({old.name}, []) for old in self.before if not self.successors(old)]
         return [([old for old in self.before if old.name in names], members) for names, members in found]
 
     def source(self, split: Declaration) -> Source:
-        """Its files after the change. Rows that were private at the base stay so until the change is merged."""
+        """Load a split's files after the change. Rows that were private at the base stay so until it is merged."""
         private = split.private or (self.proposed and any(old.private for old in self.origins(split)))
         return load_source(split.model_copy(update={"private": private}), store_for(split, self.head))
 
@@ -99,22 +100,26 @@ class Lineage:
         return _if_present(lambda: self.source(split))
 
     def source_at_base(self, old: Declaration) -> Source | None:
-        return _if_present(lambda: load_source(self._private_as_heirs(old), self.base, whole=False))
+        return _if_present(lambda: load_source(self._private_if_now_private(old), self.base, whole=False))
 
-    def under_base_keys(self, old: Declaration, heirs: list[Declaration], *, on_their_files: bool) -> Source | None:
-        """The change's data under the base's keys. None if they no longer fit it."""
+    def under_base_keys(
+        self, old: Declaration, successors: list[Declaration], *, on_their_files: bool
+    ) -> Source | None:
+        """Load the change's data under the base's keys, or return None if they no longer fit it."""
         files = {}
         for key in (key for key in FILE_KEYS if getattr(old, key)):
-            theirs = [pattern for heir in heirs for pattern in getattr(heir, key)] if on_their_files else []
+            theirs = (
+                [pattern for successor in successors for pattern in getattr(successor, key)] if on_their_files else []
+            )
             files[key] = theirs or self._where_now(old, getattr(old, key))
         if not all(files.values()):
             return None
-        declaration = self._private_as_heirs(old).model_copy(update=files)
+        declaration = self._private_if_now_private(old).model_copy(update=files)
         source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
-        return source and with_renames(self._asking_as_before(source, old), heirs, self.reader)
+        return source and with_renames(self._asking_as_before(source, old), successors, self.reader)
 
     def _asking_as_before(self, source: Source, old: Declaration) -> Source:
-        """If the base's default question column is no longer the one read, it is named, to be followed like any."""
+        """Name the question column that the base read by default, if the default would now pick another."""
         if old.question is not None or (before := self.reader.split_if_readable(self.source_at_base(old))) is None:
             return source
         columns = [column for column in before.question_columns if column != old.choices_in]
@@ -123,29 +128,35 @@ class Lineage:
             return source
         return replace(source, declaration=source.declaration.model_copy(update={"question": columns}))
 
-    def heirs_hold_its_items(self, old: Declaration) -> bool:
-        """Whether they hold the same items, and leave out no more rows, which would be a way to hide new ones."""
+    def keeps_items(self, old: Declaration) -> bool:
+        """Say whether a base split's successors hold just its items, and leave out no more rows than it did.
+
+        Leaving rows out would be a way to hide new ones.
+        """
         from floor_gate.gate.items import rows_left_out, same_items
 
         whole = self.reader.split_if_readable(self.source_at_base(old))
-        sources = [self.source_if_present(tested_like(heir, old)) for heir in self.heirs(old)]
+        sources = [self.source_if_present(tested_like(successor, old)) for successor in self.successors(old)]
         parts = [part for source in sources if (part := self.reader.split_if_readable(source))]
         if whole is None or len(parts) < len(sources):
             return False
         return same_items(parts, whole) and rows_left_out(parts) <= rows_left_out([whole])
 
-    def gives_the_same(self, source: Source, heir: Declaration) -> bool:
-        """Whether the heir reads these items. One method is used for both, since it may itself tidy the texts."""
+    def gives_the_same(self, source: Source, successor: Declaration) -> bool:
+        """Say whether a successor reads the same items as this source. Both use one method, which may alter texts."""
         from floor_gate.gate.items import same_items
 
-        items = self.reader.split_if_readable(self.source_if_present(tested_like(heir, source.declaration)))
+        items = self.reader.split_if_readable(self.source_if_present(tested_like(successor, source.declaration)))
         return items is not None and same_items([items], self.reader.split(source))
 
-    def _private_as_heirs(self, old: Declaration) -> Declaration:
-        """The base's declaration, private if any heir is, since rows that a change makes private are so at once."""
-        return old.model_copy(update={"private": old.private or any(heir.private for heir in self.heirs(old))})
+    def _private_if_now_private(self, old: Declaration) -> Declaration:
+        """Return the base's declaration, made private if a successor is, so that privacy applies at once."""
+        return old.model_copy(
+            update={"private": old.private or any(successor.private for successor in self.successors(old))}
+        )
 
     def _paired(self) -> dict[str, Declaration]:
+        """Find each split's predecessor: by name, or else by having its files and reading them in the same way."""
         unpaired = {old.name: old for old in self.before}
         pairs = {split.name: unpaired.pop(split.name) for split in self.now if split.name in unpaired}
         for old in unpaired.values():
@@ -157,7 +168,7 @@ class Lineage:
         return pairs
 
     def _origins_by_files(self, split: Declaration) -> list[Declaration]:
-        """The origins that its files show. Entries that share a file stay apart for as long as each is carried on."""
+        """Find a split's origins by its paths. Entries that already shared a file are not each other's origins."""
         predecessor, held = self.predecessor(split), set(self.held[split.name])
         gained = held - self.declared[predecessor.name].keys() if predecessor else held
         origins = [predecessor] if predecessor else []
@@ -171,7 +182,7 @@ class Lineage:
         return origins
 
     def _origins_by_texts(self, split: Declaration) -> list[Declaration]:
-        """The origins that only its texts show: git misses a move when a file is in LFS, cut up, or wholly edited."""
+        """Find origins by their texts, since git misses a move when a file is in LFS, cut up or wholly edited."""
         known = self.origins(split)
         others = [old for old in self.before if old not in known]
         if known:  # A split that merely gains a shard has taken it from another only if that one lost a file.
@@ -187,7 +198,7 @@ class Lineage:
         return [old for old, old_items in earlier if items and old_items and came_from(items, old_items)]
 
     def _contents_before(self, old: Declaration) -> dict[str, str]:
-        """The identity of each of its files at the base, under the path that the file has now."""
+        """Map each of a base split's files, by its present path, to the hash that it had at the base."""
         return {self._moved(path): identity for path, identity in self.declared[old.name].items()}
 
     def _contents_now(self, old: Declaration) -> dict[str, str]:
@@ -211,12 +222,13 @@ def differing(one: Declaration, other: Declaration, keys: Iterable[str]) -> list
 
 
 def reading_differences(one: Declaration, other: Declaration) -> list[str]:
-    """The keys by which they read differently. It matters whether there is a side file, but not its name."""
+    """Return the reading keys that differ. Having a file of keys or labels counts, but its name does not."""
     keys = differing(one, other, Reading.model_fields)
     return [key for key in keys if not (key in FILE_KEYS and getattr(one, key) and getattr(other, key))]
 
 
 def tested_like(split: Declaration, model: Declaration) -> Declaration:
+    """Return a split's declaration with the method keys of another."""
     return split.model_copy(update={key: getattr(model, key) for key in MethodKeys.model_fields})
 
 
@@ -227,7 +239,7 @@ def read_like(source: Source, model: Declaration) -> Source:
 
 
 def _if_present(load: Callable[[], Source]) -> Source | None:
-    """The source, or None if there are no such files. Files that are there and cannot be had are an error."""
+    """Return the source, or None if there are no such files. Files that were not fetched are an error."""
     try:
         return load()
     except NotFetchedError:

@@ -47,13 +47,13 @@ class Stage:
     if_blocked: list[str] = field(default_factory=list)  # Why an override that the user may expect does not hold.
 
 
-def check_in_stages(project: Project, scope: Scope | None, stages: list[Stage], settings: CheckOptions) -> Reported:
-    """Check each stage under its override. Returns what is said of the first that fails, or else of the last."""
+def check_in_stages(project: Project, scope: Scope | None, stages: list[Stage], options: CheckOptions) -> Reported:
+    """Check each stage under its override, and return the reports of the first that fails, or else of the last."""
     if len(stages) > 1:
-        settings = replace(settings, shard=(1, 1))  # Each stage would share its splits out differently.
+        options = replace(options, shard=(1, 1))  # Each stage would share its splits out differently.
     for stage in stages:
-        out = settings.out if stage is stages[-1] else None
-        reports, notices, remarks = check(project, stage.scope, replace(settings, override=stage.override, out=out))
+        out = options.out if stage is stages[-1] else None
+        reports, notices, remarks = check(project, stage.scope, replace(options, override=stage.override, out=out))
         notices = [*stage.notices, *notices]
         if any(report.fails for report in reports):
             if scope and len(scope.queue) > 1:
@@ -63,7 +63,7 @@ def check_in_stages(project: Project, scope: Scope | None, stages: list[Stage], 
 
 
 def record_of(project: Project, scope: Scope | None) -> str | None:
-    """The text that stands for an override of this change: each altered split, before and after. None if none is."""
+    """Return the text that records an override: a digest of each altered split, before and after. None if none is."""
     if scope is None or scope.base is None:
         return None
     sides = [(side, _declarations(project, side)) for side in (scope.base, scope.head)]
@@ -81,7 +81,7 @@ def record_of(project: Project, scope: Scope | None) -> str | None:
 
 
 def unless_label_is_stale(project: Project, scope: Scope | None, reason: str | None) -> Stage:
-    """The change with its override, unless that is a label which was put on for an earlier push or another base."""
+    """Return the change with its override, but without it if the label was put on for an earlier push or base."""
     if reason is None or not in_pull_request():
         return Stage(scope, reason)
     event = Event.current()
@@ -104,7 +104,7 @@ def unless_label_is_stale(project: Project, scope: Scope | None, reason: str | N
 
 
 def in_queue(project: Project, scope: Scope, remote: Remote) -> list[Stage]:
-    """The change, cut before and after each overridden entry, so that an override covers that entry alone."""
+    """Cut a merge queue's change before and after each overridden entry, so that an override covers only its own."""
     branch = QUEUE_BRANCH.search(Event.current().text("merge_group.head_ref") or "")
     if branch and scope.base and not scope.queue:  # The user named the base, so the change is this entry's alone.
         scope = replace(scope, queue=(QueueEntry(int(branch["number"]), scope.base.diff_arguments[0], "HEAD"),))
@@ -160,7 +160,7 @@ def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration
 
 
 def _records(commit: str) -> list[str]:
-    """The records left by each job's last run that came to a verdict on the commit, from GitHub's API."""
+    """Ask GitHub's API for the override records of each job's last finished run on a commit."""
     from http.client import HTTPException
     from urllib.error import HTTPError
 

@@ -1,4 +1,4 @@
-"""Whether a result may go through. Nothing here changes a status, and all of it is shown."""
+"""Deciding whether a result may go through under a split's policy. Nothing here changes a status."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
 
 
 def today() -> datetime.date:
-    """The date in UTC, so that a hook and a runner agree."""
+    """Return the date in UTC, so that a hook and a CI runner agree."""
     return datetime.datetime.now(datetime.UTC).date()
 
 
@@ -38,15 +38,15 @@ def needs_clean_rows(policies: Sequence[RequiredPolicy]) -> bool:
 
 
 def strictest(
-    terms: Sequence[RequiredPolicy],
+    policies: Sequence[RequiredPolicy],
     result: Result,
     base: Result | None,
     change: Change | None,
     override: str | None,
 ) -> Decision:
-    """The decision of whichever policy lets least through."""
+    """Apply each policy, and return the decision that lets least through."""
     decisions = []
-    for one in terms:
+    for one in policies:
         # Or one change could bring in the first rows of a cue, and clear the way for the rest.
         lost = [_LOST_BASELINE] if one.loses_baseline and change and change.added else []
         decisions.append(decide(one.policy, result, base, override, today(), one.redeclared + lost, change))
@@ -63,7 +63,7 @@ def decide(
     redeclared: Sequence[str] = (),
     change: Change | None = None,
 ) -> Decision:
-    """What one policy makes of a result, and of how it differs from the base's."""
+    """Apply one policy to a result, and to how it differs from the base's."""
     faults, notes, waiver = result.faults(), [], None
     if faults and declaration.accept:
         if declaration.accept.expires and today > declaration.accept.expires:
@@ -93,7 +93,7 @@ def decide(
 
 
 def _was_there(result: Result, base: Result, change: Change) -> bool:
-    """Whether two thirds of each failing cue were at the base, or the changed rows are too few for a third of it."""
+    """Say whether the older rows are to blame: the change accounts for at most a third of each failing cue."""
     before, now = _cue_sizes(base), _cue_sizes(result)
     most = (change.added + change.removed) / max(result.units, 1) / 2
     rises = {cell.probe: now[cell.probe] - before.get(cell.probe, 0.5) for cell in result.failing_cells()}
@@ -102,12 +102,12 @@ def _was_there(result: Result, base: Result, change: Change) -> bool:
 
 
 def covers(accept: Accept | None, result: Result) -> bool:
-    """Whether it lets through every fault of the whole split, on any day."""
+    """Say whether an `accept` lets through every fault of the whole split, ignoring its last day."""
     return accept is not None and not _beyond_accept(accept, result.faults(), result, None, None)[0]
 
 
 def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
-    """The decision on faults that no `accept` covers."""
+    """Decide on faults that no `accept` covers: they block, unless the split only reports or is overridden."""
     if declaration.enforce == "report":
         return Decision(
             blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"
@@ -118,7 +118,7 @@ def enforced(declaration: Declaration, faults: list[str], notes: list[str], over
 
 
 def cap_for(result: Result, size: float) -> float:
-    """A cue's size, with a margin for sampling error in a split as large as this."""
+    """Return the cap for a cue: its size, plus a margin for sampling error in a split this large."""
     margin = min(max(_MARGIN_AT_500 * math.sqrt(500 / result.groups), _LEAST_MARGIN), _MOST_MARGIN)
     return min(1, math.ceil(round((size + margin) * 100, 6)) / 100)
 
@@ -126,7 +126,7 @@ def cap_for(result: Result, size: float) -> float:
 def acceptance(
     result: Result, reason: str, expires: datetime.date | None = None, new_rows: Literal["clean"] | None = None
 ) -> Accept:
-    """An `accept` of today's faults, with room for ordinary growth. For a split that passes, it caps only "*"."""
+    """Make an `accept` of today's faults, with room for ordinary growth. A passing split gets only the "*" cap."""
     faults, sizes = result.faults(), _cue_sizes(result)
     cap = partial(cap_for, result)
     failing = sorted({cell.probe for cell in result.failing_cells()}, key=lambda probe: (-sizes[probe], probe))
@@ -141,7 +141,7 @@ def acceptance(
 
 
 def tightened(accept: Accept, result: Result) -> Accept:
-    """An `accept` as for today's faults, but never looser than it was."""
+    """Fit an `accept` to today's faults, without ever loosening it."""
     fresh, sizes = acceptance(result, accept.reason, accept.expires, accept.new_rows), _cue_sizes(result)
     if result.passes:
         # It is kept for the probes that it names, so they stay named.
@@ -158,19 +158,19 @@ def tightened(accept: Accept, result: Result) -> Accept:
 
 
 def _cue_sizes(result: Result) -> dict[str, float]:
-    """Each probe's A* over the whole split; for one that was scored only by stratum, in its worst one."""
+    """Return each probe's size over the whole split or, if it was scored only by stratum, in its worst one."""
     return {cell.probe: cell.astar for cell in reversed(result.failing_cells())} | result.sizes()
 
 
 def has_halved(result: Result, units: int, distinct_groups: int) -> bool:
-    """Whether a split is under half of this size, by either count."""
+    """Say whether a split is under half of this size, by either count."""
     return 2 * result.units < units or 2 * (result.groups - result.repeats) < distinct_groups
 
 
 def _beyond_accept(
     accept: Accept, faults: list[str], result: Result, base: Result | None, change: Change | None
 ) -> tuple[list[str], list[str]]:
-    """The faults that the acceptance does not cover, and what to say of it."""
+    """Return the faults that an `accept` does not cover, and the notes that explain it."""
     left = [fault for fault in faults if fault != "surface" and fault not in accept.reasons]
     notes = [f"Its `accept` does not cover this: {faults_in_words(left)}."] if left else []
     if "source_below_floor" in set(faults) - set(left) and base and result.units < base.units:
@@ -192,14 +192,14 @@ def _beyond_accept(
 
 
 def _adds_only_clean_rows(accept: Accept, change: Change | None) -> bool:
-    """Whether the test against chance has all that the change could have made worse, so that no cap is needed."""
+    """Say whether a change only adds rows that were tested against chance and passed. Caps then do not apply."""
     if accept.new_rows is None or change is None or change.since_baseline is None:
         return False
     return change.passed and change.added > 0 and not (change.removed or change.since_baseline.leaked_before)
 
 
 def over_caps(accept: Accept, result: Result) -> dict[str, str]:
-    """The failing probes that are over their caps, each with the words that say so."""
+    """Map each failing probe that is over its cap to the words that say so."""
     sizes, over = _cue_sizes(result), {}
     for probe in dict.fromkeys(cell.probe for cell in result.failing_cells()):
         cap = accept.cues.get(probe, accept.cues.get("*"))
@@ -211,9 +211,9 @@ def over_caps(accept: Accept, result: Result) -> dict[str, str]:
 
 
 def _is_blameless(accept: Accept, result: Result, base: Result, change: Change) -> bool:
-    """Whether a change that leaves probes over their caps only mends the split, or only follows one that broke them.
+    """Say whether a change is excused for probes over their caps: it mends the split, or they were over already.
 
-    It needs a baseline, which is what then stops a cue from growing a few rows at a time.
+    That needs a baseline, which then stops a cue from growing a few rows at a time.
     """
     if change.since_baseline is None or not (change.passed and change.added and base.failing_cells()):
         return False

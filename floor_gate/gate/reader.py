@@ -35,7 +35,7 @@ class SplitReader:
         return split if split.name == name else replace(split, name=name)
 
     def split_if_readable(self, source: Source | None) -> Split | None:
-        """The split, or None if this reading does not fit these files, for a caller to whom that is an answer."""
+        """Return the split, or None if there is no source or its declaration does not fit its files."""
         try:
             return self.split(source) if source else None
         except FloorGateError:
@@ -45,11 +45,11 @@ class SplitReader:
         return _key(source) in self.parsed
 
     def shadowed(self, before: Source, now: Source) -> list[str]:
-        """In words, each column that a new one has displaced, as it can since names are matched loosely."""
-        shadowed = list(_shadowed_columns(self._parse(before)[1], self._parse(now)[1]))
+        """Describe each column that a new one has displaced. That can happen because names are matched loosely."""
+        displaced = list(_displaced_columns(self._parse(before)[1], self._parse(now)[1]))
         if before.declaration.question is None and now.declaration.question is None:
-            shadowed += _lost_question(self.split(before), self.split(now))
-        return shadowed
+            displaced += _lost_question(self.split(before), self.split(now))
+        return displaced
 
     def _parse(self, source: Source) -> tuple[Split, Spellings]:
         if (key := _key(source)) not in self.parsed:
@@ -67,7 +67,7 @@ def _key(source: Source) -> str:
     return json.dumps([keys, len(source.shards), [(file.path, file.sha256) for file in source.files]])
 
 
-def _shadowed_columns(before: Spellings, now: Spellings) -> Iterator[str]:
+def _displaced_columns(before: Spellings, now: Spellings) -> Iterator[str]:
     for name in sorted(before.keys() & now.keys()):
         known = frozenset[Spelling]().union(*before[name])
         for fitting in sorted(now[name], key=sorted):
@@ -82,7 +82,7 @@ def _shadowed_columns(before: Spellings, now: Spellings) -> Iterator[str]:
 
 
 def _lost_question(before: Split, now: Split) -> Iterator[str]:
-    """With no `question` key, renaming a column or adding one could keep the questions from being tested."""
+    """Describe a default question column that is no longer read, since its questions would go untested."""
     lost = [column for column in before.question_columns if column not in now.question_columns]
     if lost and set(before.questions or ()).isdisjoint(now.questions or ()):
         yield (
@@ -92,6 +92,7 @@ def _lost_question(before: Split, now: Split) -> Iterator[str]:
 
 
 def _fitting(columns: Mapping[str, list[Any]], name: str) -> Iterator[Spelling]:
+    """Yield each column, or field inside one, that a declared name could mean."""
     for column in (column for column in columns if holds(column, name)):
         rest = ".".join(name.split(".")[column.count(".") + 1 :])
         inner = list(_fitting(_fields(columns[column]), rest)) if rest else []
@@ -107,46 +108,47 @@ def _fields(cells: Iterable[Any]) -> dict[str, list[Any]]:
     return fields
 
 
-def with_renames(source: Source, heirs: Sequence[Declaration], reader: SplitReader) -> Source | None:
-    """The source, under a declaration that can read it. None if no renaming makes the base's fit."""
+def with_renames(source: Source, successors: Sequence[Declaration], reader: SplitReader) -> Source | None:
+    """Apply a change's new column names to the base's declaration. Return None if it still cannot read the files."""
     unaltered = reader.split_if_readable(source)
-    for heir in heirs:
-        fitted = _fitted(source, heir, reader)
+    for successor in successors:
+        fitted = _fitted(source, successor, reader)
         # Where the base's keys still work, as they may once a header is added, the same columns must be meant.
         if fitted and (unaltered is None or set(reader.split(fitted).texts) <= set(unaltered.texts)):
             return fitted
     return source if unaltered else None
 
 
-def _fitted(source: Source, heir: Declaration, reader: SplitReader) -> Source | None:
+def _fitted(source: Source, successor: Declaration, reader: SplitReader) -> Source | None:
     # A header that comes or goes renames every column, from its number or to it.
-    declaration = source.declaration.model_copy(update={"header": heir.header})
+    """Replace each missing column by the successor's name for it, until the source can be read."""
+    declaration = source.declaration.model_copy(update={"header": successor.header})
     tried: list[Declaration] = []
     while declaration not in tried:
         tried.append(declaration)
-        permutation_tests = replace(source, declaration=declaration)
+        candidate = replace(source, declaration=declaration)
         try:
-            reader.split(permutation_tests)
+            reader.split(candidate)
         except MissingColumnError as error:
-            declaration = declaration.model_copy(update=_renamed(error.column, declaration, heir))
+            declaration = declaration.model_copy(update=_renamed(error.column, declaration, successor))
         except FloorGateError:
-            if declaration.rows and heir.rows:  # The sheet or list may be what has a new name.
-                declaration = declaration.model_copy(update={"rows": heir.rows})
+            if declaration.rows and successor.rows:  # The sheet or list may be what has a new name.
+                declaration = declaration.model_copy(update={"rows": successor.rows})
         else:
-            return permutation_tests
+            return candidate
     return None
 
 
-def _renamed(column: str, old: Declaration, heir: Declaration) -> dict[str, Any]:
-    """The keys that named a column which is gone, with the name that the heir has in the same place."""
+def _renamed(column: str, old: Declaration, successor: Declaration) -> dict[str, Any]:
+    """Return the keys that named a missing column, each with the name that the successor has in the same place."""
     from floor_gate.data.load import EACH_FILE
 
     update: dict[str, Any] = {}
     for key in _COLUMN_KEYS:
         value = getattr(old, key)
-        if (names := _substituted(column, _listed(value), _listed(getattr(heir, key)))) and EACH_FILE not in names:
+        if (names := _substituted(column, _listed(value), _listed(getattr(successor, key)))) and EACH_FILE not in names:
             update[key] = names if isinstance(value, list) else names[0]
-    if names := _substituted(column, list(old.where), list(heir.where)):
+    if names := _substituted(column, list(old.where), list(successor.where)):
         update["where"] = dict(zip(names, old.where.values(), strict=True))
     return update
 

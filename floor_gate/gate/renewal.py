@@ -12,7 +12,7 @@ from floor_gate.explain.model import shown_size
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.configs import baseline_in_force
 from floor_gate.gate.decision import Change
-from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.lineage import SplitHistory
 from floor_gate.gate.policy import covers, over_caps, tightened, today
 from floor_gate.gate.report import SplitReport
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Cell, Result
@@ -25,13 +25,13 @@ _OUTGROWN = "Its `accept` covers a fault that it no longer has."
 
 
 def near_the_line(result: Result) -> Cell | None:
-    """In a split that passes, the largest cue that a few more ordinary rows could make it fail on."""
+    """Return the largest cue that a few more ordinary rows could make a passing split fail on, if there is one."""
     cells = [cell for cell in _nearly_large(result) if cell.p <= 0.05 or _times_chance(cell) >= _NEAR_CHANCE]
     return max(cells, key=lambda cell: cell.astar, default=None) if result.passes else None
 
 
 def near_the_line_warning(declaration: Declaration, result: Result, arguments: str) -> list[Remark]:
-    """A warning for a split that is near its line, unless its policy already lets it cross."""
+    """Warn of a split that only just passes, unless its policy would let it fail."""
     if declaration.accept or declaration.enforce == "report" or not (cell := near_the_line(result)):
         return []
     message = (
@@ -44,7 +44,7 @@ def near_the_line_warning(declaration: Declaration, result: Result, arguments: s
 
 
 def new_rows_warning(declaration: Declaration, change: Change | None, arguments: str) -> list[Remark]:
-    """A warning if rows that should be clean cannot be tested, or had a cue already, as after an override."""
+    """Warn if rows that should be clean cannot be tested, or had a cue already, as after an override."""
     growth = change.since_baseline if change else None
     if not (declaration.accept and declaration.accept.new_rows):
         return []
@@ -60,16 +60,16 @@ def new_rows_warning(declaration: Declaration, change: Change | None, arguments:
     return [Remark(code="new_rows", message=message)]
 
 
-def with_upgrade(lineage: Lineage, split: Declaration, report: SplitReport) -> SplitReport:
-    """Marks a block that any change would meet, since an `accept` with no baseline does not cover the older rows."""
+def with_upgrade(history: SplitHistory, split: Declaration, report: SplitReport) -> SplitReport:
+    """Mark a report whose `accept` has no baseline and does not cover the older rows, so that it blocks any change."""
     decision, before = report.decision, report.base or report.result
     if not (decision and decision.blocked and before and split.accept and split.has_change_test):
         return report
-    olds = lineage.origins(split)
-    in_force = olds[0].accept if olds and lineage.proposed and not lineage.is_unchanged(split) else split.accept
+    olds = history.origins(split)
+    in_force = olds[0].accept if olds and history.proposed and not history.is_unchanged(split) else split.accept
     if not (olds and in_force) or covers(in_force, before) or "not_scorable" in before.reasons:
         return report
-    file = baseline_in_force(lineage)
+    file = baseline_in_force(history)
     sections = Baseline.parse(file.data, file.path).sections if file else {}
     if split.name in sections or (report.change and report.change.since_baseline):
         return report
@@ -77,9 +77,9 @@ def with_upgrade(lineage: Lineage, split: Declaration, report: SplitReport) -> S
 
 
 def is_still_needed(accept: Accept, result: Result) -> bool:
-    """Whether a split that passes could soon fail again without its `accept`.
+    """Say whether a split that passes could soon fail again without its `accept`.
 
-    It is harder to lose than to get, or a lucky commit would take it away.
+    An `accept` is harder to lose than to get, or a lucky commit would take it away.
     """
     if not accept.cues or (accept.expires and accept.expires < today()):
         return False
@@ -89,7 +89,7 @@ def is_still_needed(accept: Accept, result: Result) -> bool:
 
 
 def _nearly_large(result: Result) -> list[Cell]:
-    """The cells that are about large enough to block, if they were surer. A blend counts through its parts."""
+    """Return the cells that would be about large enough to block, if they were surer. Blends are left out."""
     return [
         cell
         for test in result.tests
@@ -101,14 +101,14 @@ def _nearly_large(result: Result) -> list[Cell]:
 
 
 def _times_chance(cell: Cell) -> float:
-    """Its distance from chance, as a multiple of the distance that 95% of the shuffles stay within."""
+    """Return a cell's distance from chance, as a multiple of the distance that 95% of the shuffles stay within."""
     if cell.g and cell.critical_g:
         return math.sqrt(cell.g / cell.critical_g)  # G goes with the square of a distance.
     return (cell.astar - 0.5) / (cell.chance - 0.5) if cell.chance and cell.chance > 0.5 else 0
 
 
 def reason_to_renew(declaration: Declaration, result: Result, change: Change | None) -> str | None:
-    """Why running `accept` again is worth a commit, if it is."""
+    """Say why running `accept` again is worth a commit, or return None if it is not."""
     accept = declaration.accept
     if accept is None or not declaration.has_change_test:
         return None

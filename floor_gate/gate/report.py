@@ -132,7 +132,7 @@ class SplitReport:
 
     @property
     def arguments_with_base(self) -> str:
-        """What makes a remedy aim at this decision."""
+        """The arguments that make a remedy work on the change that was judged."""
         ref = self.decision.base_ref if self.decision else None
         return self.split.arguments + (f" --base {shlex.quote(ref)}" if ref else "")
 

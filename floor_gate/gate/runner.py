@@ -17,7 +17,7 @@ from floor_gate.data.sources.source import Source
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.cache import Cache, fingerprint
-from floor_gate.gate.case import Case
+from floor_gate.gate.case import CheckTask
 from floor_gate.gate.decision import Change, Decision
 from floor_gate.gate.lineage import read_like, tested_like
 from floor_gate.gate.policy import NO_CHANGE, needs_clean_rows, strictest
@@ -58,22 +58,22 @@ class _Entry(Record):
 
 
 class Runner:
-    """Makes the report of one case: gathers the evidence, applies the policy, and adds advice if it is blocked."""
+    """Makes the report of one task: gathers the evidence, applies the policy, and adds advice if it is blocked."""
 
-    def __init__(self, case: Case, options: CheckOptions, cache: Cache, reader: SplitReader) -> None:
-        self._case, self._options, self._cache, self._reader = case, options, cache, reader
+    def __init__(self, task: CheckTask, options: CheckOptions, cache: Cache, reader: SplitReader) -> None:
+        self._task, self._options, self._cache, self._reader = task, options, cache, reader
 
     def report(self) -> SplitReport:
-        case, entry = self._case, self.cached() or self._tested()
-        declaration, result = case.source.declaration, entry.explanation.result
-        policies = [replace(one, redeclared=[*one.redeclared, *entry.displaced]) for one in case.terms]
+        task, entry = self._task, self.cached() or self._tested()
+        declaration, result = task.source.declaration, entry.explanation.result
+        policies = [replace(one, redeclared=[*one.redeclared, *entry.displaced]) for one in task.policies]
         decision = strictest(policies, result, entry.base, entry.change, self._options.override)
-        notices = [*case.notices, *([self._base_notice(entry, decision)] if entry.base_error else [])]
+        notices = [*task.notices, *([self._base_notice(entry, decision)] if entry.base_error else [])]
         config_flag = ["--config", str(self._options.named_config)] if self._options.named_config else []
-        identity = Identity.of(case.source, shlex.join([case.on_behalf_of or declaration.name, *config_flag]))
+        identity = Identity.of(task.source, shlex.join([task.on_behalf_of or declaration.name, *config_flag]))
         explanation = self._with_advice(entry.explanation) if decision.blocked else entry.explanation
-        decision = replace(decision, base_ref=None if entry.base_error else case.base_ref)
-        if decision.faults or case.on_behalf_of:
+        decision = replace(decision, base_ref=None if entry.base_error else task.base_ref)
+        if decision.faults or task.on_behalf_of:
             return SplitReport(identity, explanation, decision, notices)
         decision = replace(decision, reason_to_renew=reason_to_renew(declaration, result, entry.change))
         warnings = near_the_line_warning(declaration, result, identity.arguments)
@@ -82,29 +82,29 @@ class Runner:
 
     def cached(self) -> _Entry | None:
         """Return the evidence of an earlier check or, if there is nothing to compare, that of `init` or `accept`."""
-        case = self._case
+        task = self._task
         if self._options.out:  # The report page needs details that are not kept.
             return None
-        if (entry := self._cache.get(_Entry, self._key)) or case.other_parts or case.is_changed:
+        if (entry := self._cache.get(_Entry, self._key)) or task.other_parts or task.is_changed:
             return entry
-        explanation = self._cache.get(Explanation, fingerprint(case.source))
-        if explanation is None or (needs_filter(case, self._options) and not explanation.result.passes):
+        explanation = self._cache.get(Explanation, fingerprint(task.source))
+        if explanation is None or (needs_filter(task, self._options) and not explanation.result.passes):
             return None
-        change = NO_CHANGE if case.base and case.source.declaration.has_change_test else None
-        return _Entry(explanation=explanation, base=explanation.result if case.base else None, change=change)
+        change = NO_CHANGE if task.base and task.source.declaration.has_change_test else None
+        return _Entry(explanation=explanation, base=explanation.result if task.base else None, change=change)
 
     @cached_property
     def _key(self) -> object:
-        case, options = self._case, self._options
-        sources = [fingerprint(source) for source in (case.source, case.base, *case.other_parts) if source]
-        flags = case.takes_the_rest, needs_filter(case, options), options.shows_base, needs_clean_rows(case.terms)
-        return sources, case.baseline and case.baseline.sha256, flags
+        task, options = self._task, self._options
+        sources = [fingerprint(source) for source in (task.source, task.base, *task.other_parts) if source]
+        flags = task.takes_the_rest, needs_filter(task, options), options.shows_base, needs_clean_rows(task.policies)
+        return sources, task.baseline and task.baseline.sha256, flags
 
     @cached_property
     def _analysis(self) -> Analysis:
         from floor_gate.explain.analysis import analyse
 
-        source, with_filter = self._case.source, needs_filter(self._case, self._options)
+        source, with_filter = self._task.source, needs_filter(self._task, self._options)
         return analyse(source.declaration, self._reader.split(source), self._options.progress, with_filter=with_filter)
 
     def _tested(self) -> _Entry:
@@ -113,19 +113,19 @@ class Runner:
         from floor_gate.explain.explain import explain
         from floor_gate.gate.judge import compare, compare_with_unreadable
 
-        case, source, progress = self._case, self._case.source, self._options.progress
-        baseline, after, clean = self._baseline(), self._analysis, needs_clean_rows(case.terms)
+        task, source, progress = self._task, self._task.source, self._options.progress
+        baseline, after, clean = self._baseline(), self._analysis, needs_clean_rows(task.policies)
         self._cache.put(after.outcome.result, _result_key(source, after.split))
         before, displaced, base_error = None, [], None
-        if case.base:
+        if task.base:
             try:
-                base = self._readable(case.base)
+                base = self._readable(task.base)
                 before = self._at_base(base)
                 displaced = self._reader.shadowed(base, source) if before else []
             except FloorGateError as error:  # A change must be able to mend a file that could not be read.
                 base_error = str(error)
-        if case.base and base_error:
-            evidence = compare_with_unreadable(case.base, source, after, baseline, progress, must_be_clean=clean)
+        if task.base and base_error:
+            evidence = compare_with_unreadable(task.base, source, after, baseline, progress, must_be_clean=clean)
         else:
             evidence = compare(before, after, baseline, progress, must_be_clean=clean)
         earlier = None if before is after else before.split if isinstance(before, Analysis) else before
@@ -138,12 +138,12 @@ class Runner:
             displaced=displaced,
             base_error=base_error,
         )
-        if (baseline or not case.baseline) and not self._options.out:
+        if (baseline or not task.baseline) and not self._options.out:
             self._cache.put(entry, self._key)
         return entry
 
     def _baseline(self) -> Baseline | None:
-        file = self._case.baseline
+        file = self._task.baseline
         try:
             return Baseline.parse(file.data, file.path) if file else None
         except FloorGateError:
@@ -153,7 +153,7 @@ class Runner:
 
     def _readable(self, base: Source) -> Source:
         """Return the base's files under the change's name and method, and with its reading if only that works."""
-        now = self._case.source.declaration
+        now = self._task.source.declaration
         keys = {"name": now.name, "private": now.private}
         own = replace(base, declaration=tested_like(base.declaration, now).model_copy(update=keys))
         if self._reader.split_if_readable(own) or not self._reader.split_if_readable(read_like(base, now)):
@@ -167,15 +167,15 @@ class Runner:
         from floor_gate.gate.judge import Before
         from floor_gate.stats.methods.outcome import Outcome
 
-        case, after = self._case, self._analysis
-        if fingerprint(base) == fingerprint(case.source):
+        task, after = self._task, self._analysis
+        if fingerprint(base) == fingerprint(task.source):
             return after
         whole = self._reader.split(base)
-        others = [part for other in case.other_parts if (part := self._reader.split_if_readable(other))]
-        split = share_of(whole, after.split, others, takes_the_rest=case.takes_the_rest) if others else whole
+        others = [part for other in task.other_parts if (part := self._reader.split_if_readable(other))]
+        split = share_of(whole, after.split, others, takes_the_rest=task.takes_the_rest) if others else whole
         if split is None:
             return None
-        if result := self._cache.get(Result, _result_key(case.source, split)):
+        if result := self._cache.get(Result, _result_key(task.source, split)):
             return Analysis(after.declaration, split, Outcome(result, [], None))
         if after.outcome.result.passes and not self._options.shows_base:
             return split
@@ -187,9 +187,9 @@ class Runner:
         if entry.change:
             return f"{start}, so the rows that are not known to be older were tested as new. {entry.base_error}"
         rests_on_caps = decision.waiver == "accept" and entry.explanation.result.failing_cells()
-        if rests_on_caps and self._case.source.declaration.has_change_test and not self._options.override:
+        if rests_on_caps and self._task.source.declaration.has_change_test and not self._options.override:
             raise FloorGateError(
-                f"The data of {quote(self._case.source.declaration.name)} at the base is faulty, and no baseline "
+                f"The data of {quote(self._task.source.declaration.name)} at the base is faulty, and no baseline "
                 f"lists its rows, so new rows cannot be told from the accepted ones. {entry.base_error} "
                 "Mend the file in a change of its own, and let that through with an override."
             )
@@ -197,7 +197,7 @@ class Runner:
 
     def _with_advice(self, explanation: Explanation) -> Explanation:
         """Add what only a blocked split needs. It is cached apart, since the same evidence may pass or be blocked."""
-        options, source = self._options, self._case.source
+        options, source = self._options, self._task.source
         key = "advised", self._key, options.advise is not None
         if not options.out and (advised := self._cache.get(Explanation, key)):
             return advised
@@ -213,11 +213,11 @@ class Runner:
         return explanation
 
 
-def needs_filter(case: Case, options: CheckOptions) -> bool:
+def needs_filter(task: CheckTask, options: CheckOptions) -> bool:
     """Say whether a certificate or the advice has a use for the filter."""
-    waived = all(one.policy.accept or one.policy.enforce == "report" for one in case.terms)
-    filters = case.source.declaration.procedure.certifies_subset or options.out is not None or not waived
-    return filters and not case.on_behalf_of
+    waived = all(one.policy.accept or one.policy.enforce == "report" for one in task.policies)
+    filters = task.source.declaration.procedure.certifies_subset or options.out is not None or not waived
+    return filters and not task.on_behalf_of
 
 
 def _result_key(source: Source, split: Split) -> object:

@@ -37,7 +37,7 @@ class Scope:
     queue: tuple[QueueEntry, ...] = ()  # The entries of a merge queue that lie between the two sides, in order.
 
     def changed_paths(self) -> set[str]:
-        """The paths that were added, edited or deleted."""
+        """Return the paths that were added, edited or deleted."""
         deleted = self.base.entries.keys() - self.head.entries.keys() if self.base else set()
         return deleted.union(self.head.changed_since(self.base))
 
@@ -59,7 +59,7 @@ def since(repository: Repository, ref: str, to_ref: str | None = None, *, remote
 
 
 def from_hook(repository: Repository) -> Scope:
-    """The scope of a hook. pre-commit passes it in the environment, and git names an index only during a commit."""
+    """Return a hook's scope. pre-commit passes it in the environment, and git names an index only during a commit."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:
         return since(repository, start, end)
@@ -70,7 +70,7 @@ def from_hook(repository: Repository) -> Scope:
 
 
 def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope:
-    """The scope of the event that started a GitHub Actions run."""
+    """Return the scope of the event that started a GitHub Actions run."""
     refuse_blind_event()
     event = Event.current()
     if in_pull_request():
@@ -83,7 +83,7 @@ def from_workflow(repository: Repository, remote: Remote | None = None) -> Scope
 
 
 def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot) -> Scope:
-    """A stretch of the history that leads to the checkout."""
+    """Return the scope between two commits that lead up to the checkout."""
     before, after = (
         Snapshot.of_commit(remote.repository, _require_base(remote.repository, side, remote))
         if isinstance(side, str)
@@ -96,7 +96,7 @@ def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot)
 
 
 def _of_merge_group(repository: Repository, event: Event, remote: Remote | None) -> Scope:
-    """The change since the target branch, not the entry ahead, which can merge with this one though it failed."""
+    """Return the change since the target branch, since a failed entry ahead in the queue could merge with this one."""
     ahead = _require_base(repository, event.require("merge_group.base_sha"), remote)
     own = QUEUE_BRANCH.search(event.text("merge_group.head_ref") or "")
     target = (event.text("merge_group.base_ref") or (own["target"] if own else "")).removeprefix("refs/heads/")
@@ -145,7 +145,7 @@ def _of_push(repository: Repository, event: Event, remote: Remote | None) -> Sco
 
 
 def _after(repository: Repository, ref: str, remote: Remote | None) -> Scope:
-    """The change since the very commit that the checkout was built on."""
+    """Return the change since the commit that the checkout was built on."""
     return _proposed(Snapshot.of_work_tree(repository), _require_base(repository, ref, remote), remote)
 
 
@@ -167,7 +167,7 @@ def _pushed(repository: Repository, ref: str) -> Snapshot:
 
 
 def _is_no_commit(ref: str) -> bool:
-    """Whether it is all zeros, which git and the CI services write for the commit before a branch's first."""
+    """Say whether a ref is all zeros, which git and CI services write for the commit before a branch's first."""
     return bool(re.fullmatch("0+", ref))
 
 

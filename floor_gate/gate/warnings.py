@@ -21,7 +21,7 @@ from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_l
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
 from floor_gate.gate.cache import Cache
-from floor_gate.gate.lineage import Lineage, store_for
+from floor_gate.gate.lineage import SplitHistory, store_for
 from floor_gate.gate.report import SplitReport
 from floor_gate.gate.scope import Scope
 
@@ -49,29 +49,29 @@ class RowsInCommon:
     def add(self, split: Split) -> None:
         self._rows.add(split)
 
-    def warnings(self, lineage: Lineage, tested: Collection[str], cache: Cache) -> dict[str, list[Remark]]:
+    def warnings(self, history: SplitHistory, tested: Collection[str], cache: Cache) -> dict[str, list[Remark]]:
         """Return the warnings by split. Untested splits are read smallest first, up to a size, to keep commits fast."""
-        sizes = {split.name: _size_on_disk(lineage.head, lineage.held[split.name]) for split in lineage.now}
+        sizes = {split.name: _size_on_disk(history.head, history.held[split.name]) for split in history.now}
         room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
         others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
         totals = itertools.accumulate(size for size, _ in others)
         names = {*tested, *(name for (_, name), total in zip(others, totals, strict=True) if total <= room)}
-        splits = [split for split in lineage.now if split.name in names]
+        splits = [split for split in history.now if split.name in names]
         if len(splits) < 2:
             return {}
-        key = [(split.model_dump(mode="json"), lineage.held[split.name]) for split in splits]
+        key = [(split.model_dump(mode="json"), history.held[split.name]) for split in splits]
         if (shared := cache.get(_Shared, key)) is None:
             from floor_gate.data.load import read_split
 
             for split in (split for split in splits if split.name not in self._rows.names):
                 with contextlib.suppress(FloorGateError):  # It is reported when that split is checked.
-                    self.add(read_split(load_source(split, store_for(split, lineage.head))))
+                    self.add(read_split(load_source(split, store_for(split, history.head))))
             cache.put(shared := _Shared(by_split=self._rows.remarks()), key)
         return shared.by_split
 
 
 def _size_on_disk(head: Snapshot, paths: Iterable[str]) -> int | None:
-    """The files' total size. None if one is not there, as in a sparse checkout."""
+    """Return the files' total size, or None if one is not there, as in a sparse checkout."""
     try:
         return sum((head.root / path).stat().st_size for path in paths)
     except OSError:
@@ -103,7 +103,7 @@ def fileless_split(split: Declaration) -> Remark:
 
 
 def certified_files(head: Snapshot) -> Iterator[tuple[str, Claim | None, set[str]]]:
-    """Each certificate in the repository, with its claim and the paths that it may name."""
+    """Yield each certificate in the repository, with its claim and the paths that it may name."""
     for path in filter(is_certificate, head.entries):
         from floor_gate.certificates.document import parse_document
         from floor_gate.certificates.reading import read_claim
@@ -137,7 +137,7 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
 
 
 def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:
-    """The certificates that changed, or whose files or split did; all of them if the config or a trusted key did."""
+    """Return the certificates that changed, or whose data did; or all, if the config or a trusted key changed."""
     head, base = scope.head, scope.base
 
     def changed(patterns: list[str]) -> bool:

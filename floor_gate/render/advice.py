@@ -19,7 +19,10 @@ from floor_gate.stats.probes.registry import PROBES, is_of_order
 
 
 def next_steps(report: SplitReport, *, brief: bool = False) -> Iterator[Line]:
-    """If `brief`, a change is told to choose among candidates only where it has some."""
+    """Yield what to do about a split that fails.
+
+    If `brief`, choosing among candidates is offered only if it has some.
+    """
     if report.result is None or not report.fails:
         return
     needs_upgrade = report.decision is not None and report.decision.needs_upgrade
@@ -59,7 +62,7 @@ def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
 
 
 def way_to_drop_new_rows(report: SplitReport) -> Line:
-    """Or to undo edits, since dropping an edited row would lose the older one too."""
+    """Say how to drop the new rows that bring a cue or, if they are edits, how to undo them and keep the rows."""
     change, ref = report.change, report.decision and report.decision.base_ref
     if change and change.blames_edits and ref:
         command = shlex.join(["git", "checkout", "--patch", ref, "--", *report.split.files])
@@ -97,7 +100,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def way_to_choose(report: SplitReport, arguments: str) -> Iterator[Line]:
-    """For options with a cue in their wording, which is one more than the mends can account for."""
+    """Say how to choose among candidate answers, if the options have more cues than the mends can remove."""
     cues = [(cue.probe, cue.fix) for cue in (report.change.cues if report.change else [])]
     cues = cues or [(finding.probes[0], finding.fix) for finding in report.findings]
     mends = report.explanation.mends if report.explanation else []
@@ -123,7 +126,7 @@ def way_to_fix(report: SplitReport, mends: list[str], arguments: str | None = No
 
 
 def what_is_counted(report: SplitReport) -> Iterator[Line]:
-    """By a remedy, where that is not plain: the gate may ask for more than the whole split's test, or for less."""
+    """Say which rows and cues a remedy counts, where the gate asks for more or less than the whole split's test."""
     decision = report.decision
     if decision and decision.blamed_rows:
         yield Line(f"The cues count only the {plural(decision.blamed_rows, 'row')} that the gate tested together.")
@@ -147,7 +150,7 @@ def _way_to_reword(report: SplitReport) -> Line:
 
 
 def copy_name(stem: str, report: SplitReport) -> str:
-    """For `--out`: in the format of the split's file and never that file itself, or for several shards a folder."""
+    """Suggest an unused name for `--out`: a file in the split's own format or, for several shards, a folder."""
     file = PurePath(report.split.files[0]).name if report.split.files and report.split.shards == 1 else ""
     suffix = re.search(rf"\.[A-Za-z]+({SUFFIX_PATTERN})?$", file)
     ending = suffix[0] if suffix else ""
@@ -159,7 +162,7 @@ def worklist_command(report: SplitReport, arguments: str | None = None) -> str:
 
 
 def _unused(stem: str, *others: str) -> str:
-    """Nothing is overwritten, so a second round needs other names, for the files that are written beside it too."""
+    """Number a stem until no file here starts with it, since a remedy overwrites nothing."""
     taken = {re.split("[.-]", name)[0] for name in (*others, *(path.name for path in Path().glob(f"{stem}*")))}
     return next(name for name in chain([stem], (f"{stem}{number}" for number in count(2))) if name not in taken)
 

@@ -17,7 +17,7 @@ _EXAMPLES, _MOST_NAMED = 3, 3
 
 
 def in_brief(reports: Sequence[SplitReport], details: str) -> list[Block]:
-    """The hook's output, with what is blocked last, where the eye lands. `details` is the command that says more."""
+    """Return the hook's output, with what is blocked last. `details` is the command that says more."""
     blocked = [report for report in reports if report.fails]
     blocks: list[Block] = [_one_line(report) for report in reports if not report.fails]
     if not blocked:
@@ -46,14 +46,14 @@ def _one_line(report: SplitReport) -> Line:
     facts += [remark.message.rstrip(".") for remark in report.remarks if remark.code == "new_rows"]
     facts += [notice.rstrip(".") for notice in report.config_changes]
     if report.decision and report.decision.reason_to_renew:
-        facts.append(_upkeep(report))
+        facts.append(_renewal_advice(report))
     if too_small and (cue := next(iter(changes.known_cues(report)), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
         facts.append(f"a known cue shows in {places}: {cue.summary}")
     return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)
 
 
-def _upkeep(report: SplitReport) -> str:
+def _renewal_advice(report: SplitReport) -> str:
     command = changes.renewal(report)
     if changes.leaked_before(report):
         return f"the rows outside its baseline have a cue: mend them, or accept them with `{command}`"

@@ -44,7 +44,7 @@ def is_too_small(change: Change | None) -> bool:
 
 
 def known_cues(report: SplitReport) -> list[Finding]:
-    """The split's cues that show in the changed rows. Not a model's: about half of any rows lean its way by luck."""
+    """Return the split's cues that show in the changed rows, but no model's, which half of any rows favour by luck."""
     return [finding for finding in report.findings if finding.changed and not finding.fitted]
 
 
@@ -53,7 +53,7 @@ def cue_items(change: Change, examples: int = _EXAMPLES) -> list[Item]:
 
 
 def change_blocks(report: SplitReport) -> list[Block]:
-    """What is said of the change, between a split's title and what is said of the whole of it."""
+    """Describe the change. These blocks go between a split's title and the description of the whole split."""
     change = report.change
     if change is None or not (change.added or change.removed):
         return []
@@ -84,7 +84,7 @@ def renewal_line(report: SplitReport) -> Iterator[Line]:
 
 
 def renewal(report: SplitReport) -> str:
-    """The command. Only a reason takes in rows that have a cue."""
+    """Return the command that renews an `accept`. It has `--reason` if the rows to take in have a cue."""
     return f"floor-gate accept {report.split.arguments}" + (' --reason "WHY"' if leaked_before(report) else "")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from floor_gate.data.sources.project import Project
 from floor_gate.gate.case import as_base_reads, as_declared
-from floor_gate.gate.lineage import Lineage
+from floor_gate.gate.lineage import SplitHistory
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.scope import since
 from tests.support import mirrored
@@ -27,20 +27,22 @@ class Plan:
         repo.commit(after)
         project = Project.locate()
         scope = replace(since(project.repository, base), proposed=proposed)
-        self.lineage = lineage = Lineage(scope, project.config(scope.head), project.config(scope.base), SplitReader())
-        cases = [case for old in lineage.before for case in as_base_reads(lineage, old)]
-        cases += [case for entry in lineage.now for case in as_declared(lineage, entry)]
-        self.cases = {case.source.declaration.name: case for case in cases}
+        self.history = history = SplitHistory(
+            scope, project.config(scope.head), project.config(scope.base), SplitReader()
+        )
+        tasks = [task for old in history.before for task in as_base_reads(history, old)]
+        tasks += [task for entry in history.now for task in as_declared(history, entry)]
+        self.tasks = {task.source.declaration.name: task for task in tasks}
 
     @property
     def policies(self):
-        return {name: [self._whose(terms.policy) for terms in case.terms] for name, case in self.cases.items()}
+        return {name: [self._whose(one.policy) for one in task.policies] for name, task in self.tasks.items()}
 
     def redeclared(self, name):
-        return " ".join(why for terms in self.cases[name].terms for why in terms.redeclared)
+        return " ".join(why for one in self.tasks[name].policies for why in one.redeclared)
 
     def _whose(self, policy):
-        return f"base {policy.name}" if any(policy is old for old in self.lineage.before) else "own"
+        return f"base {policy.name}" if any(policy is old for old in self.history.before) else "own"
 
 
 ONE = config(split("a", "a")) | {"a": A}
@@ -94,16 +96,16 @@ POLICIES = {
 }
 
 
-@pytest.mark.parametrize("case", POLICIES)
-def test_whose_policy_judges(repo, case):
-    before, after, policies = POLICIES[case]
+@pytest.mark.parametrize("task", POLICIES)
+def test_whose_policy_judges(repo, task):
+    before, after, policies = POLICIES[task]
     assert Plan(repo, before, after).policies == policies
 
 
 def test_a_commit_is_judged_by_its_own_config_alone(repo):
     after = config(split("a", "a", where={"keep": 1}), split("new", "new")) | {"a": PARTS, "new": C}
     plan = Plan(repo, ONE, after, proposed=False)
-    assert (plan.policies, plan.cases["new"].notices) == ({"a": ["own"], "new": ["own"]}, [])
+    assert (plan.policies, plan.tasks["new"].notices) == ({"a": ["own"], "new": ["own"]}, [])
 
 
 def test_another_reading_of_the_same_data_is_not_redeclared(repo):
@@ -121,7 +123,7 @@ def test_redeclared_names_the_new_reading_and_not_a_renamed_column(repo, name):
 
 def test_a_changed_file_that_no_entry_reads_is_tested_where_it_lies(repo):
     plan = Plan(repo, ONE, config(split("a", "copy")) | {"a": A + MORE, "copy": A})
-    assert [file.path for file in plan.cases["a (as the base reads it)"].source.files] == ["a"]
+    assert [file.path for file in plan.tasks["a (as the base reads it)"].source.files] == ["a"]
 
 
 def test_a_file_that_an_entry_stops_naming_is_not_hidden(repo):
@@ -130,7 +132,7 @@ def test_a_file_that_an_entry_stops_naming_is_not_hidden(repo):
 
 def test_splits_are_related_only_through_their_data(repo):
     before = config(split("a", ["a", "b"]), split("c", "c")) | {"a": A, "b": B, "c": C}
-    groups = Plan(repo, before, config(*(split(name, name) for name in "acb"))).lineage.families()
+    groups = Plan(repo, before, config(*(split(name, name) for name in "acb"))).history.families()
     names = [["".join(entry.name for entry in side) for side in family] for family in groups]
     assert sorted(names) == [["a", "ab"], ["c", "c"]]
 
@@ -138,8 +140,8 @@ def test_splits_are_related_only_through_their_data(repo):
 def test_a_reviewer_is_told_what_became_of_each_entry(repo):
     before = config(*(split(name, name) for name in "abc")) | {"a": A, "b": B, "c": C}
     after = config(split("a", "a"), split("b", "b") | REPORT, split("z", "c"), split("new", "new"))
-    cases = Plan(repo, before, after | {"b": B + A[:1], "new": MORE}).cases
-    assert {name: " ".join(case.notices) for name, case in cases.items()} == {
+    tasks = Plan(repo, before, after | {"b": B + A[:1], "new": MORE}).tasks
+    assert {name: " ".join(task.notices) for name, task in tasks.items()} == {
         "a": "",
         "b": 'This change alters the declaration of "b": `enforce`. Its data or items changed too, so the base\'s '
         "policy applies as well as the new one.",

@@ -142,7 +142,7 @@ def _scope(repository: Repository | None, remote: Remote | None, options: argpar
 
 
 def _in_full(scope: Scope | None, config: Path | None) -> str:
-    """The command that repeats a hook's check."""
+    """Return the command that repeats a hook's check, with all the details."""
     if scope is None or scope.everything:
         flags = ["--all"]
     elif scope.proposed:

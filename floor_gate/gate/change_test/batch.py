@@ -48,7 +48,7 @@ class Pool:
 
     @cached_property
     def tested_sample(self) -> Probed:
-        """The tested groups alone. One is a repeat only of another of them, not of its older self."""
+        """The sample of the tested groups alone, in which an edited row is not a repeat of its older version."""
         groups = self.groups_in(self.tested)
         originals = np.cumsum(~self.sample.repeats)[groups]
         return _ready_to_test(replace(self.sample.take(groups), repeats=np.diff(originals, prepend=0) == 0))
@@ -83,7 +83,7 @@ class Batch:
         return self.method.change_test(rows, self.settings)
 
     def alone(self) -> Probed:
-        """The rows, probed without their base."""
+        """Probe the batch's rows without their base."""
         return _ready_to_test(self._probed(self._joined(self.borrowed)[0], words_only=self.words_only))
 
     @cached_property
@@ -136,7 +136,7 @@ class Batch:
         return _sampled(self.earlier, spare, min(most - rest, int(spare.sum()) // 2))
 
     def _joined(self, others: Array) -> tuple[Split, Array, Array]:
-        """The rows and these groups of the earlier split as one; and the items that were taken from each."""
+        """Join the batch's rows and these earlier groups into one split. Also return the items taken from each."""
         own = np.flatnonzero(self._sampled_rows[self.split.groups])
         taken = np.flatnonzero(others[self.earlier.groups])
         first = self.split.subset(own)
@@ -148,7 +148,7 @@ class Batch:
 
 
 def _ready_to_test(sample: Probed) -> Probed:
-    """The sample without copies or small classes, and as one stratum: a batch has too few rows to test each."""
+    """Drop a sample's repeats, small classes and strata, since a batch has too few rows to test each."""
     if sample.repeats.any():
         sample = sample.take(~sample.repeats)
     counts = np.bincount(sample.labels)
@@ -158,7 +158,7 @@ def _ready_to_test(sample: Probed) -> Probed:
 
 
 def _sampled(split: Split, groups: Array, most: int) -> Array:
-    """At most this many of the marked groups, chosen by their texts so that the order of the rows does not matter."""
+    """Choose at most this many of the marked groups, by their texts, so that the order of rows does not matter."""
     if groups.sum() <= most:
         return groups
     items = np.flatnonzero(groups[split.groups])
@@ -174,7 +174,7 @@ def _sampled(split: Split, groups: Array, most: int) -> Array:
 
 
 def _log_labellings(split: Split) -> float:
-    """The logarithm of the number of ways in which its labels could be dealt to its texts."""
+    """Return the logarithm of the number of ways in which a split's labels could be dealt to its texts."""
 
     def orderings(counts: Sequence[int]) -> float:
         return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
@@ -186,7 +186,7 @@ def _log_labellings(split: Split) -> float:
 
 
 def _end_to_end(first: Split, second: Split) -> Split:
-    """The two as one split, with the columns of the first."""
+    """Join two splits into one, with the columns of the first."""
 
     def joined(one: list[str] | None, other: list[str] | None) -> list[str] | None:
         return None if one is None else one + (other or [""] * len(second.texts))

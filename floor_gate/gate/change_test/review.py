@@ -112,12 +112,12 @@ def reviewed(
 
 
 def size_in_rows(split: Split, groups: Array) -> int:
-    """How many pairs, questions or labelled rows the marked groups hold."""
+    """Count the pairs, questions or labelled rows that the marked groups hold."""
     return int((groups if split.layout.has_options else groups[split.groups]).sum())
 
 
 def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
-    """The plainest of the largest, and a giveaway word if that is not it. The rest are mostly their shadows."""
+    """Choose the cues to show: the plainest of the largest, and one giveaway word. The rest mostly follow from them."""
     rises = {cue: cue.tested.size - max(cue.base.size, 0) for cue in [c for c in cues if not c.fitted] or cues}
     close = [cue for cue, rise in rises.items() if rise >= _NEARLY_AS_LARGE * max(rises.values())]
     ordered = sorted(close, key=lambda cue: (cue.intricacy, not cue.is_word, cue.pooled, -cue.tested.z))
@@ -126,7 +126,7 @@ def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
 
 
 def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
-    """A cue in words, with examples from the `changed` groups that add most to it."""
+    """Put a cue into words, with examples from the `changed` groups that add most to it."""
     pool = cue.pool
     own, borrowed = (
         int((pool.groups_in(of) if now.layout.has_options else of).sum())

@@ -19,7 +19,7 @@ from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT
 
 
 def is_clear(batch: Batch) -> bool:
-    """Whether nothing stands out at a first look. Most batches end here, without their base being probed."""
+    """Say whether nothing stands out in the first shuffles. Most batches end here, so their base is never probed."""
     shuffles, line = LOOKS[0]
     look = batch.permutation_tests(batch.alone()).look(shuffles)
     return not any(_stands_out(evidence, line) for evidence in (*look.family, *look.giveaways))
@@ -32,14 +32,14 @@ class CueSearch:
         self._pool, self._words_only, self._against_chance = batch.pool, batch.words_only, batch.against_chance
         sample = self._pool.tested_sample
         self._sample = sample.only([p.name for p in sample.probes.values() if p.of_words or not batch.words_only])
-        self._trial = batch.permutation_tests(self._sample)
+        self._tests = batch.permutation_tests(self._sample)
         self._scored: dict[CellKey, BatchCue] = {}
 
     def cues(self, shuffles: int, line: float) -> Iterator[BatchCue]:
-        """The cues that are too large to tolerate, and stand out among this many shuffles."""
-        family = [] if self._words_only else self._trial.family_cells(shuffles)
-        for evidence in (*self._trial.giveaways.run(shuffles), *family):
-            if self._trial.is_large(evidence) and _stands_out(evidence, line):
+        """Yield the cues that are too large to tolerate, and stand out among this many shuffles."""
+        family = [] if self._words_only else self._tests.family_cells(shuffles)
+        for evidence in (*self._tests.giveaways.run(shuffles), *family):
+            if self._tests.is_large(evidence) and _stands_out(evidence, line):
                 is_giveaway = evidence.key.view == GIVEAWAY_VIEW
                 cell = cell_of(self._sample, evidence, by_g=is_giveaway).model_copy(update={"cue": "failing"})
                 has_features = is_giveaway or evidence.key.probe in self._sample.scans
@@ -60,7 +60,7 @@ class CueSearch:
         return self._scored[evidence.key]
 
     def _features(self, evidence: Evidence, line: float) -> Iterator[BatchCue]:
-        """The features that have gained most on the base and the removed rows. The top one may be the base's too."""
+        """Yield the features that have gained most over the base and the removed rows, since the top one may be old."""
         probe, view, target = evidence.key
         pool, markers = self._pool, self._sample.named_features[probe]
         if view == GIVEAWAY_VIEW:
@@ -89,12 +89,12 @@ class CueSearch:
 
 
 def _stands_out(evidence: Evidence, line: float) -> bool:
-    """Whether it is under the line or far above its own shuffles, since another cell's freak can raise its p."""
+    """Say whether a cell's p is under the line, or it is far above its own shuffles. Other cells can raise its p."""
     return evidence.p <= line or evidence.lead >= STANDS_OUT
 
 
 def _rise(pool: Pool, scan: MarkerScan, target: int, columns: Array, directions: Array) -> Array:
-    """Each feature's G for being commoner on its label than at the base. It counts groups, whose options are alike."""
+    """Return each feature's G statistic for being commoner on its label than at the base, counted by groups."""
     sample, rise = pool.sample, np.zeros(len(columns))
     parts = np.array([pool.groups_in(items) for items in (pool.tested, pool.base)], dtype=np.int64)
     for direction in (1, -1):
@@ -108,7 +108,7 @@ def _rise(pool: Pool, scan: MarkerScan, target: int, columns: Array, directions:
 
 
 def _columns_in(whole: Markers, part: Markers) -> Array:
-    """Where the features of a part are among the whole's, which are in the order of their sorts and numbers."""
+    """Find a part's features among the whole's, which are in the order of their sorts and numbers."""
     step = int(whole.numbers.max()) + 1
     columns: Array = np.searchsorted(whole.sorts * step + whole.numbers, part.sorts * step + part.numbers)
     return columns

@@ -91,7 +91,7 @@ def weigh_edits(altered: Batch) -> list[BatchCue]:
 
 
 def _is_worse(cue: BatchCue, bar: Bar) -> bool:
-    """Whether it is well beyond the base, and the removed rows account for under half of that."""
+    """Say whether a cue is well beyond the base's, and the removed rows account for under half of the excess."""
     z = cue.tested.z_beyond(cue.base)
     is_beyond = (z >= bar.feature or cue.rise >= bar.rise) if cue.columns else z >= bar.scores
     excess = cue.tested.size - cue.base.size
@@ -99,40 +99,40 @@ def _is_worse(cue: BatchCue, bar: Bar) -> bool:
 
 
 def _is_a_new_word(cue: BatchCue) -> bool:
-    """Whether it is a giveaway word or mark that was rare and did not lean the other way. Nothing excuses one."""
+    """Say whether a cue is a giveaway word or mark that was rare and did not lean the other way. None is excused."""
     if not (cue.giveaway and cue.feature and cue.feature.kind == "token"):
         return False
     return _share_at_base(cue) <= COMMON and min(cue.base.z, cue.removed.z) > -VISIBLE_Z
 
 
 def _share_at_base(cue: BatchCue) -> float:
-    """The share of the base's texts that have its feature."""
+    """Return the share of the base's texts that have a cue's feature."""
     held = cue.sample.named_features[cue.probe].holders(cue.columns[0], as_written=True)[cue.pool.base]
     return int(held.sum()) / max(len(held), 1)
 
 
 def _opposition(batch: Batch) -> float:
-    """How surely, in standard errors, the batch leans against any cue of a base that fails."""
+    """Return how surely, in standard errors, the batch leans against any cue of a base that fails."""
     failing = batch.failing_at_base()
     cues = evident_in(batch.pool, batch.pool.base, VISIBLE_Z) if failing else ()
     return max((-cue.tested.z for cue in cues if cue.probe in failing or cue.base.z >= SURE_Z + 1), default=0)
 
 
 def _mended(batch: Batch) -> float:
-    """The largest fall in any cue of the removed rows. Mending one cue may uncover another of up to that size."""
+    """Return the largest fall in any cue of the removed rows. Mending one cue may uncover another of that size."""
     pool = batch.pool
     cues = evident_in(pool, pool.removed, SURE_Z) if pool.replaced else ()
     return pool.replaced * max((cue.removed.size - max(cue.tested.size, 0) for cue in cues), default=0)
 
 
 def _earlier_cues(batch: Batch) -> Sequence[BatchCue]:
-    """What counts against the batch without this change."""
+    """Return the cues that count against the batch without this change's rows."""
     earlier = replace(batch, rows=batch.rows & ~batch.own_groups, own=None, removed=np.zeros_like(batch.removed))
     return weigh(earlier, thresholds.SINCE_BASELINE).against
 
 
 def _rows_gained(cue: BatchCue) -> int:
-    """How many of this change's rows add to the cue. Edited ones count only for how they differ from what they were."""
+    """Count this change's rows that add to a cue. An edited row counts only for how it differs from what it was."""
     pool, signs = cue.pool, np.sign(cue.favour)
     own, removed = signs[pool.groups_in(pool.own)], signs[pool.groups_in(pool.removed & ~pool.tested)]
     return int(own.sum() - removed.sum() if len(removed) else (own > 0).sum())

@@ -129,7 +129,7 @@ def test_the_first_commit_after_init_tests_nothing_again(repo, cli, monkeypatch)
     assert len(read(BASELINE).splitlines()) == 63
     repo.stage({})
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
-    monkeypatch.setattr("floor_gate.gate.judge.judge", None)
+    monkeypatch.setattr("floor_gate.gate.judge.compare", None)
     done = cli("check", "--hook")
     assert done.code == 0 and len(done.text.splitlines()) == 1 and "ACCEPTED" in done.out
 
