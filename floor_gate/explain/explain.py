@@ -37,7 +37,6 @@ def explain(
     return Explanation(
         result=outcome.result,
         findings=analysis.findings(base),
-        mends=[] if outcome.result.passes else _mends(analysis),
         outlook=outlook(split, outcome.result),
         remarks=shown_remarks(analysis.declaration, split) + of_method,
         details=details_of(analysis) if detailed else None,
@@ -65,15 +64,6 @@ def _majority(analysis: Analysis) -> Majority | None:
     return Majority(
         share=round(float(counts.max() / counts.sum()), 4), label=label, trials=float(len(held) ** 2 / (1 / held).sum())
     )
-
-
-def _mends(analysis: Analysis) -> list[str]:
-    from floor_gate.fixing.advice import (
-        mends_for,
-        subjects_of,  # Its patterns are slow to compile.
-    )
-
-    return subjects_of(planner(analysis.split) for planner in mends_for(analysis))
 
 
 def outlook(split: Split, result: Result) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from statistics import median
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ import numpy as np
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.items.separated import divided, is_separated
-from floor_gate.data.load import read_split, read_tables, request_for
+from floor_gate.data.load import read_tables, request_for
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.analysis import Analysis
@@ -23,7 +22,6 @@ from floor_gate.explain.cue import SURE_Z, Cue
 from floor_gate.explain.model import Explanation
 from floor_gate.fixing.mends.plan import Plan
 from floor_gate.fixing.mends.registry import MENDS, Planner
-from floor_gate.gate.report import SplitReport
 from floor_gate.stats.engine.markers import Tables
 from floor_gate.stats.methods.shuffling.giveaways import is_lopsided
 from floor_gate.stats.probes.marker import MARKER
@@ -40,7 +38,7 @@ def with_advice(
     has_cue = blocked or (not analysis.passes and bool(explanation.findings))
     advice = {
         "mends": subjects_of(planner(analysis.split) for planner in mends_for(analysis)),
-        "candidate_flags": candidate_flags(source, analysis.split) if source and has_cue else "",
+        "candidate_flags": _candidate_flags(source, analysis.split) if source and has_cue else "",
     }
     return explanation.model_copy(update=advice)
 
@@ -92,15 +90,7 @@ _LONGEST = 3  # Times the options' length. An explanation is longer.
 _Answers = tuple[set[str], set[str]]  # A question's right and wrong ones.
 
 
-def with_candidate_columns(report: SplitReport, source: Source) -> SplitReport:
-    """Name them, for the advice on a cue. Any other split does not pay for reading them."""
-    if not (report.fails and report.findings and report.explanation and report.explanation.result.has_options):
-        return report
-    flags = candidate_flags(source, read_split(source))
-    return replace(report, outcome=report.explanation.model_copy(update={"candidate_flags": flags}))
-
-
-def candidate_flags(source: Source, split: Split) -> str:
+def _candidate_flags(source: Source, split: Split) -> str:
     """Return the flags that give `fix` the columns which, in the first rows, look like further answers."""
     return "" if source.declaration.private or not split.layout.has_options else shlex.join(_flags(source, split))
 
