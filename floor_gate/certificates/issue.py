@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def issue(
-    result: Result, source: Source, folder: Path, key: PrivateKey | None, origin: Document | None = None
+    result: Result, source: Source, folder: Path, key: PrivateKey | None, repaired_from: Document | None = None
 ) -> Document:
     """Make a result's certificate, and sign it if there is a key. `folder` is where it will lie."""
     named = subjects(source, folder)
@@ -34,12 +34,12 @@ def issue(
         side_key = "key_file" if source.declaration.key_file else "label_file"
         reading[side_key] = [subject["name"] for subject in named[len(source.shards) :]]
     predicate = {
-        **result.model_dump(mode="json", exclude_none=True, exclude={"question"}),
+        **{name: value for name, value in result.as_json().items() if name != "question"},
         "reading": reading,
         "tool": {"name": "floor-gate", "version": __version__},
         "issued": _now().strftime("%Y-%m-%dT%H:%M:%SZ"),
         "caveat": CAVEAT,
-        **({"repaired_from": origin} if origin else {}),
+        **({"repaired_from": repaired_from} if repaired_from else {}),
     }
     statement = {
         "_type": "https://in-toto.io/Statement/v1",

@@ -8,8 +8,9 @@ from floor_gate.certificates.formats import authors
 from floor_gate.core.records import validated
 from floor_gate.stats.methods.results import Result
 
-# The wording of a warning may improve between releases, and some depend on the file's format.
-_NOT_REPLAYED = {"name", "warnings"}
+# The wording of a warning may improve between releases, and the data alone does not show where its rows came from.
+_NOT_REPLAYED = {"name", "warnings", "origin"}
+_FIRST_WITH_CEILING = 4
 
 
 def read_claim(document: Document, name: str) -> Claim:
@@ -38,8 +39,11 @@ def read_own(document: Document, name: str) -> Claim:
 
 
 def _compared(predicate: Document, claimed: Result, replayed: Result) -> Replayed:
-    difference = first_difference(claimed.model_dump(), replayed.model_dump(exclude=_NOT_REPLAYED))
+    figures = replayed.model_dump(exclude=_NOT_REPLAYED)
+    if figures["blind_score"] and predicate["schema_version"] < _FIRST_WITH_CEILING:
+        del figures["blind_score"]["ceiling"]
+    difference = first_difference(claimed.model_dump(), figures)
     if predicate["caveat"] != CAVEAT:
         difference = difference or "caveat is not the one that floor-gate writes"
-    unchecked = [key for key in ("name", "issued", "tool", "warnings", "repaired_from") if key in predicate]
+    unchecked = ["name", "issued", "tool", "warnings", *filter(predicate.get, ("repaired_from", "origin"))]
     return Replayed(difference, f"every figure agrees. Not compared: {', '.join(unchecked)}")

@@ -104,7 +104,7 @@ def _steps(document: Document, path: Path, options: VerifyOptions) -> Iterator[S
             if split and must_replay:
                 replay = analyse(declaration, split, options.progress)
                 yield _replay(claim.compare(replay, source))
-                result = replay.outcome.result
+                result = result or replay.outcome.result
     if result:
         yield _status(result, options)
 
@@ -250,6 +250,10 @@ def _status(result: Result, options: VerifyOptions) -> Step:
         message += f", but only for the {result.kept:,} of {whole} that the filter kept"
     if blind := result.blind_score:
         message += f"; blind score {blind.score:.1%}, where chance is {blind.chance:.1%}"
+    if blind and blind.ceiling is not None:
+        message += f"; without the question, no guesser can score over {blind.ceiling:.1%}"
+    if result.origin:
+        message += f"; mended by `fix`, so that of its rows {result.origin.in_words()}"
     if result.intended:
         message += f"; intended, and so not tested: {result.intended.in_words()}"
     if result.method not in METHODS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -33,6 +33,7 @@ class Split:
     remarks: list[Remark] = field(default_factory=list)
     media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
     question_columns: Sequence[str] = ()  # Those from which `questions` were read, named or by default.
+    origins: Mapping[int, frozenset[str]] = field(default_factory=dict)  # What `fix` did, by source row.
     column_names: Sequence[str] = ()  # Of its first file, those that it does not read too.
 
     @cached_property

@@ -16,6 +16,7 @@ import numpy as np
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, IncompleteRowsError
 from floor_gate.core.limits import CELL, ITEMS, TEXT
+from floor_gate.core.origin import origins_by_row
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, quote
@@ -65,7 +66,7 @@ class _EveryColumn(Request):
 def parse(source: Source, *extra: str) -> Parsed:
     """Read a split's files, with any `extra` columns beside those that it declares."""
     tables, sides = read_tables(source, *extra)
-    return Parsed(source, tables, sides, build_split(source.declaration, tables, sides))
+    return Parsed(source, tables, sides, with_origins(build_split(source.declaration, tables, sides), source))
 
 
 def parse_memory(declaration: Declaration, data: Any) -> Parsed:
@@ -82,7 +83,12 @@ def with_columns(data: Source | Parsed, *extra: str) -> tuple[Source, list[Table
 
 
 def read_split(source: Source) -> Split:
-    return build_split(source.declaration, *read_tables(source))
+    return parse(source).split
+
+
+def with_origins(split: Split, source: Source) -> Split:
+    """Mark the rows that `floor-gate.origin` records."""
+    return replace(split, origins=origins_by_row(source.origins, split)) if source.origins else split
 
 
 def table_from_memory(declaration: Declaration, data: Any) -> Table:

@@ -16,15 +16,16 @@ from floor_gate.core.text import listing, quote
 from floor_gate.data.load import (
     Parsed,
     build_split,
+    parse,
     read_side_tables,
     read_split,
-    read_tables,
     request_for,
+    with_origins,
 )
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.sources.selection import Selection
-from floor_gate.data.sources.source import Source, expand, load_source
+from floor_gate.data.sources.source import Source, expand, load_source, origins_around
 from floor_gate.discover.caller import Caller
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.guess import guess_columns
@@ -64,7 +65,7 @@ class OpenSplit:
         return self.fit.untested if self.fit else ()
 
     def read(self) -> Split:
-        return self.fit.split if self.fit else self.parsed().split
+        return with_origins(self.fit.split, self.source) if self.fit else self.parsed().split
 
     def parsed(self, *extra_columns: str) -> Parsed:
         """Return the tables and the split. Name any further columns in the first call, or it must parse again."""
@@ -75,19 +76,18 @@ class OpenSplit:
 
     def _parse(self) -> Parsed:
         if self.fit:
-            return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.fit.split)
+            return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.read())
         if self.file_source:
-            tables, sides = read_tables(self.source, *self._extra_columns)
-        else:
-            request = request_for(self.declaration, self.declaration.name, *self._extra_columns)
-            tables, sides = [with_nested_rows(partial(read_memory, self.rows), request)], []
-        return Parsed(self.source, tables, sides, build_split(self.declaration, tables, sides))
+            return parse(self.source, *self._extra_columns)
+        request = request_for(self.declaration, self.declaration.name, *self._extra_columns)
+        tables = [with_nested_rows(partial(read_memory, self.rows), request)]
+        return Parsed(self.source, tables, [], build_split(self.declaration, tables, []))
 
 
 def open_selection(selection: Selection) -> OpenSplit:
     """Read the files of a selection. If it names no column, guess the columns, or raise with the likeliest."""
     if selection.keys.keys() & {"right", "wrong", "choices", "choices_in", "key", "text", "label"}:
-        return OpenSplit(load_source(selection.declaration(), selection.store))
+        return OpenSplit(load_source(selection.declaration(), selection.store, config=selection.config_path))
     paths = expand(selection.keys["files"], selection.store)
     _check_other_keys(selection)
     guess = guess_columns(paths, selection.store, selection.keys)
@@ -97,7 +97,7 @@ def open_selection(selection: Selection) -> OpenSplit:
         flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
         raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
     guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
-    return OpenSplit(guess.fit.source, guessed, guess.fit)
+    return OpenSplit(replace(guess.fit.source, origins=origins_around(selection.store, paths[0])), guessed, guess.fit)
 
 
 def _check_other_keys(selection: Selection) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.arrays import Array
+from floor_gate.core.origin import CHOSEN, MODEL_WRITTEN, TWIN
 from floor_gate.core.progress import Progress, prefixed, silent
 from floor_gate.core.split import Split
 from floor_gate.data.quality import group_contents
@@ -20,7 +22,7 @@ from floor_gate.explain.model import Example, Finding, severity
 from floor_gate.explain.terms import Term, terms_of
 from floor_gate.explain.texts_to_edit import texts_to_edit
 from floor_gate.stats.methods.outcome import MethodOptions, Outcome
-from floor_gate.stats.methods.results import Cell, Intended
+from floor_gate.stats.methods.results import Cell, Intended, RowOrigins
 from floor_gate.stats.probes.probed import Probed, build_probes
 from floor_gate.stats.sample import arrange
 
@@ -128,8 +130,14 @@ def analyse(
     """Run a split's method on it."""
     options = method_options(declaration, progress, with_filter=with_filter)
     outcome = declaration.procedure.run(split, options)
-    result = outcome.result.model_copy(update={"question": list(split.question_columns)})
+    result = outcome.result.model_copy(update={"question": list(split.question_columns), "origin": _origin(split)})
     return Analysis(declaration, split, replace(outcome, result=result))
+
+
+def _origin(split: Split) -> RowOrigins | None:
+    rows = set(split.rows.tolist()) & split.origins.keys() if split.origins else ()
+    counts = Counter(kind for row in rows for kind in split.origins[row])
+    return RowOrigins(chosen=counts[CHOSEN], twins=counts[TWIN], model_written=counts[MODEL_WRITTEN]) if rows else None
 
 
 def example_of(cue: Cue, split: Split, item: int, terms: list[str], width: int) -> Example:

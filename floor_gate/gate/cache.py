@@ -30,6 +30,7 @@ def fingerprint(source: Source) -> object:
         declaration.private,
         declaration.decisive_keys(),
         [(file.path, file.sha256) for file in source.files],
+        sorted((*hashes, *sorted(kinds)) for hashes, kinds in source.origins.items()),
     )
 
 

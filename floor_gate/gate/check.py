@@ -58,12 +58,13 @@ class _Run:
 
     def of_disk(self) -> list[SplitReport]:
         """Check every split as it is on the disk, with no base."""
-        splits, disk = self._project.require_config().splits, self._project.disk
+        config, disk = self._project.require_config(), self._project.disk
+        splits = config.splits
         if not splits:
             raise FloorGateError(_NOTHING_DECLARED)
 
         def alone(split: Declaration) -> Tasks:
-            yield CheckTask(load_source(split, disk), [RequiredPolicy(split)])
+            yield CheckTask(load_source(split, disk, config=config.path), [RequiredPolicy(split)])
 
         reports = []
         for split in self._in_turn(splits, alone):

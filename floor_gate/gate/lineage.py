@@ -94,7 +94,8 @@ class SplitHistory:
     def source(self, split: Declaration) -> Source:
         """Load a split's files after the change. Rows that were private at the base stay so until it is merged."""
         private = split.private or (self.proposed and any(old.private for old in self.origins(split)))
-        return load_source(split.model_copy(update={"private": private}), store_for(split, self.head))
+        config = self.config.path if self.config else None
+        return load_source(split.model_copy(update={"private": private}), store_for(split, self.head), config=config)
 
     def source_if_present(self, split: Declaration) -> Source | None:
         return _if_present(lambda: self.source(split))

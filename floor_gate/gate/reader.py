@@ -53,10 +53,10 @@ class SplitReader:
 
     def _parse(self, source: Source) -> tuple[Split, Spellings]:
         if (key := _key(source)) not in self.parsed:
-            from floor_gate.data.load import build_split, read_tables, request_for
+            from floor_gate.data.load import build_split, read_tables, request_for, with_origins
 
             tables, sides = read_tables(source)
-            split = build_split(source.declaration, tables, sides)
+            split = with_origins(build_split(source.declaration, tables, sides), source)
             names = request_for(source.declaration, source.declaration.name).wanted
             self.parsed[key] = split, {name: {frozenset(_fitting(t.columns, name)) for t in tables} for name in names}
         return self.parsed[key]

@@ -27,6 +27,7 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
     facts = f"{narrative.size_of(result)}, tested by floor-gate {__version__} with the method {result.method}."
     yield Title(f"Surface cues in {report.name}", narrative.verdict(report)[0], facts=facts)
     yield Line(_blind_score(result, report.explanation.majority))
+    yield from map(Line, filter(None, [narrative.ceiling_line(result), narrative.origin_line(result)]))
     yield from majority_lines(report)
     yield Line(" ".join([narrative.diagnosis(report), *narrative.passing_caveats(result)]))
     if narrative.no_question_line(result):

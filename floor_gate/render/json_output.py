@@ -18,7 +18,7 @@ def dumps(document: object) -> str:
 def split_json(report: SplitReport) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": report.name}
     if report.result:
-        entry |= report.result.model_dump(mode="json", exclude_none=True)
+        entry |= report.result.as_json()
         entry["warnings"] = [remark.plain().model_dump() for remark in report.remarks]
         entry["findings"] = list(map(_finding, report.findings))
     majority = report.explanation.majority if report.explanation else None

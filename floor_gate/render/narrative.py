@@ -119,6 +119,22 @@ def passing_caveats(result: Result) -> list[str]:
     return said
 
 
+def ceiling_line(result: Result) -> str | None:
+    """Say how much any guesser can score without the question, where rows share their options."""
+    if result.blind_score is None or (ceiling := result.blind_score.ceiling) is None:
+        return None
+    shared = "options" if result.has_options else "text"
+    return (
+        f"At least half of its rows share their {shared} with another. So without the question, no guesser "
+        f"can score over {ceiling:.1%}, not even a model that has seen the benchmark."
+    )
+
+
+def origin_line(result: Result) -> str | None:
+    """Say how many of the rows `fix` made or changed."""
+    return f"It was mended by `fix`. Of its rows, {result.origin.in_words()}." if result.origin else None
+
+
 def no_question_line(result: Result) -> str | None:
     """Say that no question was read, since the probes that need one did not run."""
     if result.question or METHODS[result.method].certifies_subset:
@@ -173,6 +189,8 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
     result, decision = report.result, report.decision
     if result and (blind := blind_line(result)):
         yield Line(blind)
+    if result:
+        yield from map(Line, filter(None, [ceiling_line(result), origin_line(result)]))
     yield from majority_lines(report)
     yield from (Line(notice, "warn") for notice in report.config_changes)
     yield Line(diagnosis(report))
@@ -181,6 +199,8 @@ def summary_lines(report: SplitReport) -> Iterator[Line]:
         yield from (Line(caveat, "warn") for caveat in passing_caveats(result))
     if result and (unread := no_question_line(result)):
         yield Line(unread, "quiet")
+    if result and result.passes and not report.fails:
+        yield Line("A pass covers these probes only. `floor-gate audit --llm` has a language model guess.", "quiet")
     if report.outlook:
         yield Line(report.outlook, "quiet" if result and result.passes else "plain")
     if decision:

@@ -5,7 +5,7 @@ import importlib
 from floor_gate.core.records import Record
 
 # The values of `schema_version`. All are read, and only the newest is written.
-VERSIONS = (1, 2, 3)
+VERSIONS = (1, 2, 3, 4)
 NEWEST_VERSION = max(VERSIONS)
 
 

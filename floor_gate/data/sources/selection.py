@@ -30,6 +30,7 @@ class Selection:
     store: Store
     declared: bool
     notices: tuple[str, ...] = ()  # The config's, if that declares the split.
+    config_path: str | None = None  # From the root of the store, if a config declares the split.
 
     @property
     def name(self) -> str:
@@ -41,6 +42,8 @@ class Selection:
 
 def select(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> Selection:
     """Find the split that an argument names. `keys` replace the config's, and a private split's file stays private."""
+    if config_path and not config_path.is_file():  # A mistyped path must not hide that a file is private.
+        raise MissingFileError(f"{config_path}: no such config. Check the path.")
     selection = _named(argument, keys, config_path)
     if "private" in keys or selection.keys.get("private"):
         return selection
@@ -55,11 +58,11 @@ def _named(argument: str, keys: Mapping[str, Any], config_path: Path | None) -> 
     if not (is_file and layouts_named(keys)):
         project = Project.locate(config_path)
         config = project.require_config() if config_path else project.config()
-        if declared := _declared(argument, project, config):
+        if config and (declared := _declared(argument, project, config)):
             if is_file and "files" in keys:  # They are further shards, named from the working folder as this one is.
                 shards = [argument, *listed(keys["files"])]
                 keys = {**keys, "files": [relative(Path(path).absolute(), project.root) for path in shards]}
-            return Selection(overridden(declared, keys), project.disk, True, config.notices if config else ())
+            return Selection(overridden(declared, keys), project.disk, True, config.notices, config.path)
         if not here.match(argument):
             names = [split.name for split in config.splits] if config else []
             hint = nearest(argument, names) or (

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingFileError
+from floor_gate.core.origin import ORIGIN_NAME, Origins, parse_origins
 from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.shards import require_every_shard
-from floor_gate.data.sources.stores import Store
+from floor_gate.data.sources.stores import Folder, Store, read_if_present
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Source:
     root: Path
     shards: list[DataFile]
     side_files: list[DataFile]
+    origins: Origins = field(default_factory=dict)  # From the `floor-gate.origin` files around it.
 
     @property
     def files(self) -> list[DataFile]:
@@ -53,7 +56,7 @@ def expand(patterns: list[str], store: Store) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def load_source(declaration: Declaration, store: Store, *, whole: bool = True) -> Source:
+def load_source(declaration: Declaration, store: Store, *, whole: bool = True, config: str | None = None) -> Source:
     """Read a split's files. A base need not be `whole`, since the change may be the one that adds its missing shard."""
     sides = expand(declaration.side_patterns, store)
     side_set = set(sides)
@@ -66,4 +69,15 @@ def load_source(declaration: Declaration, store: Store, *, whole: bool = True) -
             "Give one for each shard, in the same order."
         )
     files = list(map(DataFile, shards + sides, store.read_all(shards + sides)))
-    return Source(declaration, store.root, files[: len(shards)], files[len(shards) :])
+    origins = origins_around(store, *shards[:1], *filter(None, [config]))
+    return Source(declaration, store.root, files[: len(shards)], files[len(shards) :], origins)
+
+
+def origins_around(store: Store, *paths: str) -> Origins:
+    """Read `floor-gate.origin` in each folder above these paths, up to the root of their repository."""
+    folders = {folder for path in (*paths, ORIGIN_NAME) for folder in PurePosixPath(path).parents}
+    names = {(folder / ORIGIN_NAME).as_posix() for folder in folders}
+    if isinstance(store, Folder):  # Its root may be a working folder deep inside the repository.
+        above = takewhile(lambda folder: not (folder / ".git").exists(), (store.root, *store.root.parents))
+        names |= {(folder.parent / ORIGIN_NAME).as_posix() for folder in above}
+    return parse_origins({name: data for name in sorted(names) if (data := read_if_present(store, name))})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -113,6 +113,7 @@ class BlindScore(Record):
     chance: float = Field(ge=0, le=1)
     upper: float = Field(ge=0, le=1)  # The one-sided 95% bound on the score.
     probe: str
+    ceiling: float | None = None  # The most that any guesser can score without the question, if rows are in sets.
 
     @property
     def z(self) -> float:
@@ -133,6 +134,22 @@ class Intended(Record):
     def in_words(self) -> str:
         words = f"the word{'s' if len(self.words) > 1 else ''} {listing(map(quote, self.words))}"
         return "; ".join([*([words] if self.words else []), *map(probe_with_name, self.probes)])
+
+
+class RowOrigins(Record):
+    """How many of a split's rows `fix` made or changed."""
+
+    chosen: int  # Their options were chosen against the probes.
+    twins: int
+    model_written: int  # They hold text that a language model wrote.
+
+    def in_words(self) -> str:
+        parts = {
+            "had options chosen against these probes, so a pass says less of them": self.chosen,
+            "were added as twins": self.twins,
+            "hold model-written text": self.model_written,
+        }
+        return "; ".join(f"{count:,} {what}" for what, count in parts.items() if count)
 
 
 class Result(Record):
@@ -161,6 +178,14 @@ class Result(Record):
     blind_score: BlindScore | None = None
     intended: Intended | None = None
     question: list[str] = Field(default_factory=list)  # The columns from which questions were read, if any were.
+    origin: RowOrigins | None = None  # None if no row is recorded as mended.
+
+    def as_json(self) -> dict[str, Any]:
+        """Give its fields without those that do not apply. The origin and the ceiling are stated even when null."""
+        fields: dict[str, Any] = {"origin": None} | self.model_dump(mode="json", exclude_none=True)
+        if self.blind_score:
+            fields["blind_score"]["ceiling"] = self.blind_score.ceiling
+        return {name: fields[name] for name in Result.model_fields if name in fields}
 
     @property
     def passes(self) -> bool:

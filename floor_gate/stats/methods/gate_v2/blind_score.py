@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from floor_gate.core.arrays import Array
+from floor_gate.stats.ceiling import stated_ceiling
 from floor_gate.stats.engine.markers import Markers, MarkerScan
 from floor_gate.stats.methods.results import ONE_SIDED_95, BlindScore
 from floor_gate.stats.probes.fitted import Fitted
@@ -32,6 +33,7 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
         chance=round(chance, 4),
         upper=round(upper_bound(max(score, chance), trials), 4),
         probe=probe,
+        ceiling=stated_ceiling(sample.split),
     )
 
 
