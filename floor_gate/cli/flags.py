@@ -58,6 +58,29 @@ def add_reader(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_model(parser: argparse.ArgumentParser, flag: str, title: str, use: str) -> argparse._ArgumentGroup:
+    """Add the flag that names a language model, and those that every command that calls one has. Return their group."""
+    # Imported here, so that the hook does not load them.
+    from floor_gate.models.options import MOST_REQUESTS, REQUESTS_AT_ONCE, SECONDS_FOR_A_REPLY
+    from floor_gate.models.server import KEY_VARIABLE, URL_VARIABLE
+
+    about = f"It needs the `writer` extra. The key, if the server needs one, comes from {KEY_VARIABLE}."
+    group = parser.add_argument_group(title, about)
+    group.add_argument(flag, metavar="MODEL", help=use)
+    about = f"a server of the OpenAI chat protocol; or set {URL_VARIABLE}. There is no default"
+    group.add_argument(f"{flag}-url", metavar="URL", help=about)
+    about = f"how long to wait for a reply (default: {SECONDS_FOR_A_REPLY})"
+    group.add_argument(f"{flag}-timeout", type=float, metavar="SECONDS", help=about)
+    about = f"the most that this run may make, with retries (default: {MOST_REQUESTS})"
+    group.add_argument("--max-requests", type=int, metavar="N", help=about)
+    about = f"the most requests at once (default: {REQUESTS_AT_ONCE})"
+    group.add_argument("--parallel", type=int, metavar="N", help=about)
+    about = "the most tokens in one reply, thinking included (default: no cap)"
+    group.add_argument("--max-tokens", type=int, metavar="N", help=about)
+    group.add_argument("--send-private", action="store_true", help="let the server see a private split")
+    return group
+
+
 # The policy keys mean nothing outside `check`, which reads them from the config alone.
 SPLIT_KEYS = [key for key in Declaration.model_fields if key not in ("accept", "enforce")]
 _SOURCE = "a split's name in the config, or a file (a quoted glob makes its files one split)"
