@@ -49,7 +49,7 @@ AREAS = {
     "changes": Area(
         "gate/baseline.py gate/difference.py gate/fingerprints.py gate/change_test/[a-z]*.py", "gate/change_test"
     ),
-    "gate": Area("gate/case.py gate/lineage.py gate/policy.py", "gate"),
+    "gate": Area("gate/plan.py gate/history.py gate/policy.py", "gate"),
     "mends": Area("fixing/mends/[a-z]*.py", "fixing/test_mends.py fixing/test_fix.py"),
     "certificates": Area("certificates/claim.py certificates/verify.py certificates/locate.py", "certificates"),
 }

@@ -28,10 +28,10 @@ from floor_gate.explain.model import Explanation
 from floor_gate.fixing.advice import mends_for, subjects_of, with_advice
 from floor_gate.fixing.mends.plan import KEYS, Plan
 from floor_gate.gate.baseline import Baseline, baseline_path
-from floor_gate.gate.case import RequiredPolicy
 from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.decision import Decision
 from floor_gate.gate.judge import Before, judge
+from floor_gate.gate.plan import RequiredPolicy
 from floor_gate.gate.reader import SplitReader
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.methods.outcome import Outcome

@@ -27,14 +27,14 @@ from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.baseline import Baseline, baseline_path
 from floor_gate.gate.cache import remember
-from floor_gate.gate.case import RequiredPolicy
 from floor_gate.gate.change_test.review import reviewed, size_in_rows
 from floor_gate.gate.check import check
 from floor_gate.gate.configs import read_base_config
 from floor_gate.gate.difference import with_groups
 from floor_gate.gate.fingerprints import Fingerprints, against_baseline
+from floor_gate.gate.history import SplitHistory, read_like
 from floor_gate.gate.judge import judge
-from floor_gate.gate.lineage import SplitHistory, read_like
+from floor_gate.gate.plan import RequiredPolicy
 from floor_gate.gate.policy import acceptance, covers, tightened, today, wants_clean_rows
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import is_still_needed, near_the_line

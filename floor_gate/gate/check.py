@@ -20,9 +20,9 @@ from floor_gate.data.sources.source import load_source
 from floor_gate.gate import warnings
 from floor_gate.gate.absence import absent
 from floor_gate.gate.cache import Cache, git_folder
-from floor_gate.gate.case import CheckTask, RequiredPolicy, Untestable, as_base_reads, as_declared
 from floor_gate.gate.configs import baseline_notices, config_notices, read_base_config
-from floor_gate.gate.lineage import SplitHistory
+from floor_gate.gate.history import SplitHistory
+from floor_gate.gate.plan import CheckTask, RequiredPolicy, Untestable, as_base_reads, as_declared
 from floor_gate.gate.policy import enforced
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import with_upgrade

@@ -16,7 +16,7 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile
 from floor_gate.gate.baseline import Baseline, baseline_path
-from floor_gate.gate.lineage import SplitHistory
+from floor_gate.gate.history import SplitHistory
 from floor_gate.gate.scope import Scope
 
 

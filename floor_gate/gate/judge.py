@@ -14,11 +14,11 @@ from floor_gate.core.split import Split
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.gate.baseline import Baseline
-from floor_gate.gate.case import RequiredPolicy
 from floor_gate.gate.change_test.review import Reviewed, reviewed
 from floor_gate.gate.decision import Change, Decision
 from floor_gate.gate.difference import difference, on_unchanged_lines, with_groups
 from floor_gate.gate.fingerprints import against_baseline
+from floor_gate.gate.plan import RequiredPolicy
 from floor_gate.gate.policy import NO_CHANGE, has_halved, needs_clean_rows, strictest
 from floor_gate.stats.methods.outcome import Outcome
 from floor_gate.stats.methods.results import Result

@@ -12,8 +12,8 @@ from typing import Literal
 from floor_gate.config.declaration import Accept, Declaration
 from floor_gate.core.text import listing
 from floor_gate.explain.model import SERIOUS
-from floor_gate.gate.case import RequiredPolicy
 from floor_gate.gate.decision import Change, Decision
+from floor_gate.gate.plan import RequiredPolicy
 from floor_gate.stats.methods.results import Result, faults_in_words
 from floor_gate.stats.probes.registry import probe_in_words
 

@@ -12,7 +12,7 @@ from floor_gate.explain.model import shown_size
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.configs import baseline_in_force
 from floor_gate.gate.decision import Change
-from floor_gate.gate.lineage import SplitHistory
+from floor_gate.gate.history import SplitHistory
 from floor_gate.gate.policy import covers, over_caps, tightened, today
 from floor_gate.gate.report import SplitReport
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Cell, Result

@@ -17,9 +17,9 @@ from floor_gate.data.sources.source import Source
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.cache import Cache, fingerprint
-from floor_gate.gate.case import CheckTask
 from floor_gate.gate.decision import Change, Decision
-from floor_gate.gate.lineage import read_like, tested_like
+from floor_gate.gate.history import read_like, tested_like
+from floor_gate.gate.plan import CheckTask
 from floor_gate.gate.policy import NO_CHANGE, needs_clean_rows, strictest
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import near_the_line_warning, new_rows_warning, reason_to_renew

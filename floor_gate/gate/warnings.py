@@ -21,7 +21,7 @@ from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_l
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
 from floor_gate.gate.cache import Cache
-from floor_gate.gate.lineage import SplitHistory, store_for
+from floor_gate.gate.history import SplitHistory, store_for
 from floor_gate.gate.report import SplitReport
 from floor_gate.gate.scope import Scope
 

@@ -30,6 +30,19 @@ def sets_of(split: Split) -> list[list[range]]:
     return list(sets.values())
 
 
+def twin_sets(split: Split) -> list[list[range]]:
+    """List the sets in which each row has its own question and its own right answer. A yes-or-no quiz has none."""
+    labels, questions = split.labels.tolist(), split.questions
+    if questions is None:
+        return []
+
+    def answer(row: range) -> frozenset[tuple[str, int]]:
+        return frozenset((split.texts[item], labels[item]) for item in row)
+
+    sets = (rows for rows in sets_of(split) if 1 < len(rows) == len(set(map(answer, rows))))
+    return [rows for rows in sets if len({questions[row.start] for row in rows}) == len(rows)]
+
+
 def ceiling_of(split: Split) -> float:
     """Work out the best score of any guesser that does not see the question. It is 1 if no two rows are alike."""
     return _ceiling(split, sets_of(split))

@@ -98,7 +98,7 @@ def test_a_change_to_any_field_is_refused(document):
     def nudged(value):
         if isinstance(value, str):
             return value[:-1] + ("0" if value[-1] != "0" else "1")
-        return not value if isinstance(value, bool) else value + 1 if isinstance(value, int) else value * 0.999
+        return not value if isinstance(value, bool | None) else value + 1 if isinstance(value, int) else value * 0.999
 
     paths = list(leaves(document["statement"], ("statement",)))
     assert len(paths) > 40

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from floor_gate.data.sources.project import Project
-from floor_gate.gate.case import as_base_reads, as_declared
-from floor_gate.gate.lineage import SplitHistory
+from floor_gate.gate.history import SplitHistory
+from floor_gate.gate.plan import as_base_reads, as_declared
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.scope import since
 from tests.support import mirrored

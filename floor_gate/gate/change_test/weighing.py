@@ -14,6 +14,7 @@ from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.change_test.cues import BatchCue, evident_in
 from floor_gate.gate.change_test.search import CueSearch, is_clear
 from floor_gate.gate.change_test.thresholds import COMMON, SURE_Z, UNLIKELY, VISIBLE_Z, Bar
+from floor_gate.stats.ceiling import twin_sets
 
 
 class Weighed(NamedTuple):
@@ -26,7 +27,24 @@ class Weighed(NamedTuple):
 
 
 def weigh(batch: Batch, bar: Bar = thresholds.FOR_A_CHANGE) -> Weighed:
-    """Tests a batch against its base. It shuffles on only while a cue is left that could count."""
+    """Test a batch against its base.
+
+    Twins lean against every cue of their originals. So a cue counts only if it is still there beside those.
+    """
+    weighed = _weigh(batch, bar)
+    if not weighed.against:
+        return weighed
+    whole, groups = batch.rows.copy(), batch.split.groups
+    for rows in twin_sets(batch.split):
+        members = groups[[row.start for row in rows]]
+        whole[members] |= batch.rows[members].any()
+    if (whole != batch.rows).any() and not _weigh(replace(batch, rows=whole), bar).against:
+        return Weighed(tested=True, counterweight=True)
+    return weighed
+
+
+def _weigh(batch: Batch, bar: Bar) -> Weighed:
+    """Test just these rows, shuffling on only while a cue is left that could count."""
     if not batch.is_testable:
         return Weighed(tested=False)
     if is_clear(batch):

@@ -27,10 +27,7 @@ def run_gate(method: Method, split: Split, options: MethodOptions) -> Outcome:
     outcome = _before_filter(method.name, permutation_tests, options, screening)
     if outcome.result.status != "NOT_CERTIFIED" or not options.with_filter:
         return outcome
-    from floor_gate.stats.methods.gate_v2.filter import (
-        remaining,
-        run_filter,  # Most runs never get here.
-    )
+    from floor_gate.stats.methods.gate_v2.filter import remaining, run_filter
 
     first = remaining(permutation_tests, cells)
     del permutation_tests

@@ -16,7 +16,7 @@ from floor_gate.core.text import listing, quote
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.gate.cache import fingerprint
 from floor_gate.gate.configs import baseline_in_force, loses_baseline
-from floor_gate.gate.lineage import SplitHistory, differing, reading_differences, tested_like
+from floor_gate.gate.history import SplitHistory, differing, reading_differences, tested_like
 
 
 @dataclass(frozen=True)
