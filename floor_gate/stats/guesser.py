@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from floor_gate.core.arrays import Array
+from floor_gate.core.arrays import Array, Matrix
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.stats.bootstrap import interval, resampled_groups
-from floor_gate.stats.sample import Sample, arrange
+from floor_gate.stats.sample import FOLDS, Sample, arrange
 
 # scikit-learn cuts n-grams in Python, so a large split is sampled, and a long text is read by its two ends.
 MOST_TEXTS, _END_LENGTH = 20_000, 250
@@ -35,9 +35,67 @@ class GuesserScore(Record):
     texts: int  # Fewer than the split has, if it was sampled.
 
 
+class Guesser:
+    """The guesser, fitted to a split once for each fold. It can also score a changed copy of that split."""
+
+    def __init__(self, split: Split) -> None:
+        # scikit-learn is slow to load, and most commands never need it.
+        from sklearn.feature_extraction import DictVectorizer
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+
+        whole = arrange(split)
+        self._fold_of_row = np.zeros(split.rows.max() + 1, dtype=int)
+        self._fold_of_row[split.rows[whole.items]] = whole.folds()
+        self.sample = sample = _at_most(whole, MOST_TEXTS)
+
+        # The features read no label, so all the folds share them.
+        texts, standings = _marked_texts(sample), _standings(sample)
+        self._wording = TfidfVectorizer(
+            analyzer="char", ngram_range=(1, 4), lowercase=False, min_df=min(2, len(texts)), sublinear_tf=True
+        )
+        self._standing, self._most_standings = DictVectorizer(), max(map(len, standings))
+        features = self._joined(self._wording.fit_transform(texts), self._standing.fit_transform(standings))
+
+        folds, self._models = sample.folds(), {}
+        with threadpool_limits(1):  # Sums in one order, so that the thread count changes nothing.
+            for fold in range(FOLDS):
+                labels = sample.labels[folds != fold]
+                if len(np.unique(labels)) > 1:
+                    model = LogisticRegression(class_weight="balanced", max_iter=1000)
+                    self._models[fold] = model.fit(features[folds != fold], labels)
+        self.out_of_fold_scores = self._scores(features, folds)
+
+    def score(self) -> GuesserScore:
+        """Score the split that it was fitted to."""
+        return _score(self.sample, self.out_of_fold_scores)
+
+    def score_of_copy(self, copy: Split) -> GuesserScore:
+        """Score a copy, or some of its rows. Each row is scored by the fit that saw nothing of that row."""
+        sample = _at_most(arrange(copy), MOST_TEXTS)
+        wording, standing = self._wording.transform(_marked_texts(sample)), self._standing.transform(_standings(sample))
+        folds = self._fold_of_row[copy.rows[sample.items]]
+        return _score(sample, self._scores(self._joined(wording, standing), folds))
+
+    def _joined(self, wording: Matrix, standing: Matrix) -> Matrix:
+        # A row of TF-IDF has length 1. Left longer than that, the standings would drown it.
+        return sparse.hstack([wording, standing / np.sqrt(self._most_standings)], format="csr")
+
+    def _scores(self, features: Matrix, folds: Array) -> Array:
+        """Return each class's probability, as items by classes, from the fit that left out the item's fold."""
+        scores = np.zeros((len(folds), len(self.sample.split.classes)))
+        for fold, model in self._models.items():
+            if (held_out := folds == fold).any():
+                scores[np.ix_(held_out, model.classes_)] = model.predict_proba(features[held_out])
+        return scores
+
+
 def guesser_score(split: Split) -> GuesserScore:
-    sample = _at_most(arrange(split), MOST_TEXTS)
-    scores = out_of_fold_scores(sample)
+    """Score a split, each fold by a fit to the others."""
+    return Guesser(split).score()
+
+
+def _score(sample: Sample, scores: Array) -> GuesserScore:
     earned, possible = _credit(sample, scores)
 
     def accuracy(weights: Array) -> float:
@@ -50,22 +108,6 @@ def guesser_score(split: Split) -> GuesserScore:
         interval=interval(np.array(list(map(accuracy, resampled_groups(len(earned)))))),
         texts=len(sample.items),
     )
-
-
-def out_of_fold_scores(sample: Sample) -> Array:
-    """Return each class's probability, as items by classes, from the fit that did not see the item's group."""
-    from sklearn.linear_model import LogisticRegression  # Slow to load, and only an audit needs it.
-
-    features, folds = _features(sample), sample.folds()
-    scores = np.zeros((len(folds), len(sample.split.classes)))
-    with threadpool_limits(1):  # Sums in one order, so that the thread count changes nothing.
-        for fold in np.unique(folds):
-            held_out = folds == fold
-            if len(np.unique(sample.labels[~held_out])) > 1:
-                model = LogisticRegression(class_weight="balanced", max_iter=1000)
-                model.fit(features[~held_out], sample.labels[~held_out])
-                scores[np.ix_(held_out, model.classes_)] = model.predict_proba(features[held_out])
-    return scores
 
 
 def _at_most(sample: Sample, most: int) -> Sample:
@@ -94,25 +136,20 @@ def _chance(sample: Sample) -> float:
     return 1 / len(np.unique(sample.labels))
 
 
-def _features(sample: Sample) -> sparse.csr_matrix:
-    """Build the features of every text. They read no label, so all the folds share them."""
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _marked_texts(sample: Sample) -> list[str]:
+    """Put a mark at each end of every text, so that an n-gram can say how a text starts or stops."""
+    return [f"\x02{_ends_of(text)}\x03" for text in sample.in_order(sample.split.texts)]
 
+
+def _standings(sample: Sample) -> list[dict[str, int]]:
+    """Name where each text stands on each measure: among its question's options, or else in the whole split."""
     texts = sample.in_order(sample.split.texts)
-    # The marks at each end let an n-gram say how a text starts or stops.
-    ends = [f"\x02{_ends_of(text)}\x03" for text in texts]
-    wording = TfidfVectorizer(
-        analyzer="char", ngram_range=(1, 4), lowercase=False, min_df=min(2, len(texts)), sublinear_tf=True
-    ).fit_transform(ends)
     standings: list[dict[str, int]] = [{"any": 1} for _ in texts]
     for name, values in _measures(sample, texts).items():
         places = _among_siblings(sample, values) if sample.has_options else _quintiles(values)
         for item, place in places:
             standings[item][f"{name} {place}"] = 1
-    # A row of TF-IDF has length 1. Left longer than that, the standings would drown it.
-    standing = DictVectorizer().fit_transform(standings) / np.sqrt(max(map(len, standings)))
-    return sparse.hstack([wording, standing], format="csr")
+    return standings
 
 
 def _ends_of(text: str) -> str:

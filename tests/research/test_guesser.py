@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from floor_gate.stats import guesser
-from floor_gate.stats.guesser import guesser_score, out_of_fold_scores
+from floor_gate.stats.guesser import Guesser, guesser_score
 from floor_gate.stats.sample import arrange
 from tests.support import PAIRS, cue_free, split_of, write
 
@@ -40,7 +40,7 @@ def test_the_score_is_that_of_a_plain_loop_and_ties_are_shared():
     rows = cue_free("pairs", 40, share=0.3) + [{"right": f"same {at}", "wrong": f"same {at}"} for at in range(9)]
     split = split_of(rows, **KEYS["pairs"])
     sample = arrange(split)
-    scores = out_of_fold_scores(sample)[:, 0]
+    scores = Guesser(sample.split).out_of_fold_scores[:, 0]
     leads = scores[sample.labels == 0] - scores[sample.labels == 1]
     assert (leads == 0).sum() == 9
     assert guesser_score(split).score == round(np.mean([0.5 if lead == 0 else lead > 0 for lead in leads]), 4)
@@ -50,7 +50,7 @@ def test_labelled_rows_get_scikit_learns_balanced_accuracy():
     rows = [row | {"label": 2} if at % 7 == 0 else row for at, row in enumerate(cue_free("labelled", 120, share=0.3))]
     split = split_of(rows, **KEYS["labelled"])
     sample = arrange(split)
-    expected = balanced_accuracy_score(sample.labels, out_of_fold_scores(sample).argmax(axis=1))
+    expected = balanced_accuracy_score(sample.labels, Guesser(sample.split).out_of_fold_scores.argmax(axis=1))
     assert (guesser_score(split).score, guesser_score(split).chance) == (round(expected, 4), 0.3333)
 
 

@@ -12,16 +12,17 @@ from floor_gate.core.arrays import Array
 from floor_gate.fixing.candidates.imbalance import LossTerm, ManyFeatures
 
 _MOST_SWEEPS = 12
+_FLAW_PRICE = 30  # In replacements at their lowest price.
 _LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, at a low price, is the last.
 
 
 class Descent:
     """Improves `now`, which is each question's choice. `offsets` says where each question's choices start.
 
-    `costs` are those of the choices, and `questions` counts all that are in the terms' sums.
+    `costs` and `flaws` are those of the choices, and `questions` counts all that are in the terms' sums.
     """
 
-    def __init__(self, offsets: Array, now: Array, costs: Array, questions: int) -> None:
+    def __init__(self, offsets: Array, now: Array, costs: Array, flaws: Array, questions: int) -> None:
         self._offsets, self._now, self._costs = offsets, now, costs
         self._left = 0.0  # The loss that an earlier run could not remove, and that should not set the price.
         self._terms: dict[Hashable, LossTerm] = {}
@@ -32,6 +33,7 @@ class Descent:
         self._fixed = self._batches[0][0] if self._batches else len(now)
         # What one replacement gains on a measure that is a tenth of a standard error over its allowance.
         self._least_price = 0.4 / math.sqrt(questions)
+        self._flaws = flaws
 
     def include(self, name: Hashable, term: LossTerm) -> None:
         """Balance this term too, in place of any earlier one of the same name."""
@@ -63,7 +65,8 @@ class Descent:
     def _sweep(self, price: float) -> None:
         for first, last in self._batches:
             now, edges = self._now[first:last], self._offsets[first : last + 1]
-            losses = price * self._costs[edges[0] : edges[-1]]
+            choices = slice(edges[0], edges[-1])
+            losses = price * self._costs[choices] + self._flaws[choices] * (price + _FLAW_PRICE * self._least_price)
             losses[now - edges[0]] -= price / 2  # So that a question does not move for next to nothing.
             for term in self._terms.values():
                 term.add(now, -1)

@@ -12,7 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, column_counts
+from floor_gate.core.split import Split
 from floor_gate.fixing.candidates.imbalance import Excess
+from floor_gate.fixing.candidates.old_cue import learnt_scores
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.stats.engine.features import Presence
 from floor_gate.stats.engine.ranks import Partition
@@ -59,7 +61,13 @@ class TextFeatures:
         # No probe learns whole texts, but any tree can: a stock answer that was wrong once is wrong again.
         texts = Tokens.one_each(surface.texts).counts()
         self.models[WHOLE_TEXTS] = texts, 1 / np.sqrt(share * column_counts(texts) + 2)
-        self._texts, self._words = surface.texts, surface.cased_words
+        self._every, self._texts, self._words = every.split, surface.texts, surface.cased_words
+        self.old_cue: Array | None = None  # Texts by guessers: how right each looks to one that learnt the old cue.
+
+    def add_source(self, source: Split) -> None:
+        """Balance what guessers learn from `source` too, which is the split before anything in it was mended."""
+        if not self.options.intended.probes:  # These guessers could not be kept from learning an intended cue.
+            self.old_cue = learnt_scores(source, self._every, self.options.intended.words)
 
     def add_reader(self, embeddings: Array) -> None:
         """Balance the reader's embeddings too. They are whitened, since a linear probe can use a faint direction."""
@@ -115,6 +123,13 @@ class ChoiceFeatures:
         in_question = Partition(self._questions[self.sample.starts]).total(excess.variances.astype(bool))
         common = np.flatnonzero(column_counts(in_question) >= _FEWEST_QUESTIONS)
         return excess.rearranged(lambda matrix: matrix[:, common]), list(map(markers.feature, common.tolist()))
+
+    def of_old_cue(self, scores: Array) -> Excess:
+        """The excess of each guesser's score, of its rank inside the question, and of being its first pick."""
+        values, groups = scores[self.texts], self.sample.groups
+        ranks = groups.ranks(values) / groups.sizes[groups.parts, None]
+        is_top = values == np.maximum.reduceat(values, self.sample.starts)[groups.parts]
+        return self.excess_of_values(np.hstack([values, ranks, is_top]))
 
     def of_model(self, probe: str) -> Matrix:
         """The vectors of a model that reads each text alone."""

@@ -14,13 +14,16 @@ from floor_gate.core.arrays import Array, Matrix, offsets_of
 from floor_gate.core.progress import Progress
 from floor_gate.fixing.candidates.descent import Descent
 from floor_gate.fixing.candidates.features import ChoiceFeatures, Columns, TextFeatures
+from floor_gate.fixing.candidates.flaws import new_flaws
 from floor_gate.fixing.candidates.imbalance import Excess, LossTerm, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import Choice
 from floor_gate.stats.sample import Sample
 
 # How many standard errors each may lean. There are thousands of single features, and luck takes some of them far.
 _MEASURE_ALLOWANCE, _BAND_ALLOWANCE, _FEATURE_ALLOWANCE, _MODEL_ALLOWANCE = 1.5, 1.8, 2.5, 0.7
+_OLD_CUE_ALLOWANCE, _OLD_CUE_WEIGHT = 0.7, 2
 _TOLERATED_FROM = 2500  # Questions. With more, an allowance stays at the size that it has here, half the tolerance.
+_OLD_CUE = "the old cue"
 _FORESTS = 2
 _SETTLING = 2  # How often the measures of the whole split are taken again at the end, since each choice moves them.
 # The work goes with the options that the probes read. A block has this many, and so has a whole pass if the choices
@@ -82,7 +85,8 @@ class ChoiceSearch:
         sample, measures = features.sample, features.measures()
         offsets = offsets_of(np.array(list(map(len, block.values()))))
         now = offsets[:-1] + [own.index(self._chosen[question]) for question, own in block.items()]
-        descent = Descent(offsets, now, sample.groups.total(self._pool.costs[features.texts]), self._settled)
+        costs = sample.groups.total(self._pool.costs[features.texts])
+        descent = Descent(offsets, now, costs, new_flaws(self._pool, block), self._settled)
         for name, term in self._probe_terms(features):
             descent.include(name, term)
         if len(choices) == len(block):
@@ -137,16 +141,28 @@ class ChoiceSearch:
             yield probe, self._model(probe, self._columns[probe].renumbered(features.vectors(excess), names))
         for probe in self._of_texts.models:
             yield probe, self._model(probe, features.of_model(probe))
+        if self._of_texts.old_cue is not None:
+            yield _OLD_CUE, self._old_cue(features.of_old_cue(self._of_texts.old_cue))
         if keys := [(probe, name) for probe, (_, names) in singles.items() for name in names]:
             excess = Excess.side_by_side([part for part, _ in singles.values()])
             yield "", self._singles(excess.rearranged(lambda matrix: self._columns[""].renumbered(matrix, keys)))
+
+    @property
+    def _widening(self) -> float:
+        """How much the allowances of single features grow in a large split, where a tiny lean is many errors."""
+        return max(1, math.sqrt(self._settled / _TOLERATED_FROM))
+
+    def _old_cue(self, excess: Excess) -> SingleFeatures:
+        each = np.ones(excess.amounts.shape[1])
+        allowances = each * _OLD_CUE_ALLOWANCE * self._widening
+        return SingleFeatures(excess, allowances, each * _OLD_CUE_WEIGHT, self._sums[_OLD_CUE])
 
     def _singles(self, excess: Excess) -> SingleFeatures:
         keys = self._columns[""].numbers
         pressures = np.array([self._pressure[probe] for probe, _ in keys])
         of_measure = np.array([isinstance(name, str) for _, name in keys])
         allowances = np.where(of_measure, _MEASURE_ALLOWANCE / 2.0**pressures, _FEATURE_ALLOWANCE - 0.5 * pressures)
-        allowances *= max(1, math.sqrt(self._settled / _TOLERATED_FROM))
+        allowances *= self._widening
         # A giveaway rests on a few questions, which the forests would otherwise claim.
         return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 30.0) ** pressures, self._sums[""])
 
