@@ -181,10 +181,13 @@ def _size(column: Any) -> int:
 
 def _edited(table: Any, edits: Edits, request: Request) -> Any:
     table.validate(full=True)
-    for name in {name for cells in edits.cells.values() for name in cells}:
+    changes = {**edits.cells, **{at: cells for at, (_, cells) in enumerate(edits.added, table.num_rows)}}
+    if edits.added:
+        table = pa.concat_tables([table, *(table.slice(row, 1) for row, _ in edits.added)]).combine_chunks()
+    for name in {name for cells in changes.values() for name in cells}:
         field = table.schema.field(name)
         values = cells_of(table.column(name))
-        for row, cells in edits.cells.items():
+        for row, cells in changes.items():
             values[row] = cells.get(name, values[row])
         try:
             column = pa.array(values, field.type)

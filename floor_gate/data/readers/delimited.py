@@ -13,7 +13,7 @@ from typing import Any
 from floor_gate.core.limits import ANY_CELL
 from floor_gate.core.storage import Decoded
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, header_place, read_grid
-from floor_gate.data.readers.table import Request, Table
+from floor_gate.data.readers.table import Request, Table, ended
 
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;]*[\r\n]', re.IGNORECASE)
@@ -44,14 +44,19 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
     if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
         dialect["quoting"] = csv.QUOTE_NONE
 
+    def record(span: range, cells: dict[int, Any]) -> str:
+        if all_crlf and original[0].endswith("\r\n"):
+            cells = {at: re.sub(r"\r?\n", "\r\n", str(value)) for at, value in cells.items()}
+        return _with_cells("".join(original[span.start - 1 : span.stop - 1]), cells, dialect)
+
     def write(edits: GridEdits) -> bytes:
         written = list(original)
         for span, cells in edits.cells.items():
-            if all_crlf and original[0].endswith("\r\n"):
-                cells = {at: re.sub(r"\r?\n", "\r\n", str(value)) for at, value in cells.items()}
-            record = "".join(original[span.start - 1 : span.stop - 1])
             for number in span:
-                written[number - 1] = _with_cells(record, cells, dialect) if number == span.start else ""
+                written[number - 1] = record(span, cells) if number == span.start else ""
+        if edits.added:
+            records = [written[edits.last - 1], *(record(*copy) for copy in edits.added)]
+            written[edits.last - 1] = "".join(ended(one, decoded.text) for one in records)
         return decoded.encode("".join(line for number, line in enumerate(written, 1) if number not in edits.dropped))
 
     return read_grid(_rows(lines, dialect, request), request, write)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class GridEdits(NamedTuple):
 
     dropped: set[int]
     cells: dict[range, dict[int, Any]]  # For the lines of a row, its new values by the column's place.
+    added: list[tuple[range, dict[int, Any]]]  # The same for copies of rows, which go after the line `last`.
+    last: int
 
 
 def is_blank(cell: Any) -> bool:
@@ -97,11 +99,13 @@ def read_grid(
 
     def write(edits: Edits) -> bytes:
         dropped = {line for row in edits.dropped for line in range(firsts[row], lasts[row] + 1)}
-        cells = {
-            range(firsts[row], lasts[row] + 1): {names.index(name): value for name, value in values.items()}
-            for row, values in edits.cells.items()
-        }
-        return write_lines(GridEdits(dropped, cells))
+        return write_lines(GridEdits(dropped, dict(placed(edits.cells.items())), placed(edits.added), lasts[-1]))
+
+    def placed(rows: Iterable[tuple[int, Mapping[str, Any]]]) -> list[tuple[range, dict[int, Any]]]:
+        return [
+            (range(firsts[row], lasts[row] + 1), {names.index(name): value for name, value in values.items()})
+            for row, values in rows
+        ]
 
     table = Table(request.file, [name for name in names if name.strip()], columns, firsts, write, unit)
     titles = [row.first_line for row in first[: max(start - 1, 0)]]

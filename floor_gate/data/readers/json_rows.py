@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from floor_gate.core.errors import MissingColumnError, SeveralTablesError
@@ -13,7 +13,7 @@ from floor_gate.core.storage import Decoded
 from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.grid import GridEdits, Row, read_grid
 from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
-from floor_gate.data.readers.table import Edits, Records, Request, Table
+from floor_gate.data.readers.table import Edits, Records, Request, Table, ended, unused_name
 
 
 def read_json(decoded: Decoded, request: Request) -> Table:
@@ -115,6 +115,12 @@ def _from_columns(whole: Member, text: JsonText, decoded: Decoded, request: Requ
             for name, value in cells.items():
                 changed[name][keys[row]] = value
         kept = [key for row, key in enumerate(keys) if row not in edits.dropped]
+        for number, (row, cells) in enumerate(edits.added, max(map(int, keys)) + 1):
+            kept.append(type(keys[0])(number))
+            for name, column in changed.items():
+                if isinstance(column, list):
+                    column.append(None)
+                column[kept[-1]] = cells.get(name, column[keys[row]])
         columns = {
             name: {key: column[key] for key in kept} if isinstance(column, dict) else [column[key] for key in kept]
             for name, column in changed.items()
@@ -149,24 +155,37 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
     def write(edits: Edits) -> bytes:
         """Copy the kept rows character for character, each with the separator that came before it."""
         source, patcher = decoded.text, JsonPatcher(text)
+
+        def with_cells(row: int, cells: Mapping[Any, Any] | None) -> str:
+            written = source[value_starts[row] : ends[row]]
+            if not cells:
+                return written
+            old = DECODER.decode(written)
+            new = old.copy()
+            for column, value in cells.items():
+                new[column] = value
+            return patcher.patched(Member(starts[row], value_starts[row], ends[row], "", old), new)
+
         pieces: list[str] = []
         for row in range(len(starts)):
-            if row in edits.dropped:
-                continue
-            start = ends[row - 1] if pieces else starts[row]
-            written = source[value_starts[row] : ends[row]]
-            if row in edits.cells:
-                old = DECODER.decode(written)
-                new = old.copy()
-                for column, value in edits.cells[row].items():
-                    new[column] = value
-                written = patcher.patched(Member(starts[row], value_starts[row], ends[row], "", old), new)
-            pieces.append(source[start : value_starts[row]] + written)
+            if row not in edits.dropped:
+                start = ends[row - 1] if pieces else starts[row]
+                pieces.append(source[start : value_starts[row]] + with_cells(row, edits.cells.get(row)))
+        if edits.added:
+            is_enclosed = text.skip(0) < starts[0]
+            gap = source[ends[-2] : starts[-1]] if len(starts) > 1 else ", " if is_enclosed else ended("", source)
+            # Rows that are the members of an object have names, and a copy needs one of its own.
+            names = [source[start:end].rpartition('"') for start, end in zip(starts, value_starts, strict=True)]
+            used = {name for name, _, _ in names}
+            for row, cells in edits.added:
+                name, mark, colon = names[row]
+                pieces.append(gap + (name and unused_name(name, used)) + mark + colon + with_cells(row, cells))
         return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
 
     def write_grid(edits: GridEdits) -> bytes:
         cells: dict[int, Any] = {span.start - 1: values for span, values in edits.cells.items()}
-        return write(Edits({number - 1 for number in edits.dropped}, cells))
+        added: list[tuple[int, Any]] = [(span.start - 1, values) for span, values in edits.added]
+        return write(Edits({number - 1 for number in edits.dropped}, cells, added))
 
     if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
         return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), write, "row")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from floor_gate.core.limits import ITEMS
@@ -13,7 +14,7 @@ from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, spelt_like
 from floor_gate.data.items.paths import EVERY, assigned, column_of, field
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Edits, Records, Request, Table, loose, row_remarks
+from floor_gate.data.readers.table import Edits, Records, Request, Table, loose, row_remarks, unused_name
 
 PARENT = "parent."  # Names a parent's field that the nested rows have too.
 
@@ -120,7 +121,25 @@ class _NestedRows:
             if children:
                 whole = cells[row].get(column, self._parents.columns[column][row])
                 cells[row][column] = assigned(whole, rest, _held_like(self._cells[row], children))
-        return self._parents.write(Edits({row for row, children in changed.items() if not children}, dict(cells)))
+        emptied = {row for row, children in changed.items() if not children}
+        return self._parents.write(Edits(emptied, dict(cells), list(self._new_parents(edits))))
+
+    def _new_parents(self, edits: Edits) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Put the added rows into copies of their parents, so that they come after all the others."""
+        column, rest = column_of(self._parents, self._path)
+        for row, added in groupby(edits.added, lambda one: self._origins[one[0]][0]):
+            cells, children = dict[str, Any](), []
+            for number, new in added:
+                cells |= {self._inherited[name]: value for name, value in new.items() if name in self._inherited}
+                own = {name: value for name, value in new.items() if name not in self._inherited}
+                children.append(self._children[row][self._origins[number][1]] | own)
+            cell = as_structure(self._cells[row])
+            if isinstance(cell, dict) and not _is_by_column(cell):
+                used = set(cell)
+                held = spelt_like(self._cells[row], {unused_name(min(cell), used): child for child in children})
+            else:
+                held = _held_like(self._cells[row], dict(enumerate(children)))
+            yield row, cells | {column: assigned(cells.get(column, self._parents.columns[column][row]), rest, held)}
 
 
 def _is_by_column(cell: Any) -> bool:
@@ -168,7 +187,8 @@ def zipped(table: Table, path: str, request: Request) -> Table | None:
         }
 
     def write(edits: Edits) -> bytes:
-        return table.write(Edits(edits.dropped, {row: parted(row, dict(new)) for row, new in edits.cells.items()}))
+        cells = {row: parted(row, dict(new)) for row, new in edits.cells.items()}
+        return table.write(Edits(edits.dropped, cells, [(row, parted(row, dict(new))) for row, new in edits.added]))
 
     return replace(
         table,

@@ -10,12 +10,13 @@ from typing import Any
 from floor_gate.core.storage import glimpse
 from floor_gate.core.text import listing, quote
 from floor_gate.data.items.cells import as_name
-from floor_gate.data.items.paths import field
+from floor_gate.data.items.paths import column_of, field
 from floor_gate.data.readers.formats import read_table, read_text, through_compression
 from floor_gate.data.readers.json_text import JsonPatcher, JsonText
-from floor_gate.data.readers.table import Edits, Records, Request, Table, loose
+from floor_gate.data.readers.table import Edits, Records, Request, Table, ended, loose
 
 VALUE = "value"
+NEW_ID = "@id"  # Among the values of a row that is added to a joined side file: its id.
 
 
 def read_side_file(data: bytes, request: Request) -> Table:
@@ -34,6 +35,9 @@ def _read_lines(data: bytes, request: Request) -> Table:
         written = list(lines)
         for row, cells in edits.cells.items():
             written[row] = lines[row].replace(values[row], str(cells[VALUE]), 1)
+        if edits.added:
+            copies = (lines[row].replace(values[row], str(cells[VALUE]), 1) for row, cells in edits.added)
+            written[len(values) - 1] = "".join(ended(one, decoded.text) for one in [written[len(values) - 1], *copies])
         return decoded.encode("".join(line for row, line in enumerate(written) if row not in edits.dropped))
 
     return Table(request.file, [VALUE], {VALUE: values}, range(1, len(values) + 1), write)
@@ -44,10 +48,12 @@ def joined_side_file(
 ) -> Table:
     """Read a side file into the order of `ids`. Where it has no entry for an id, the value is None."""
     own_ids: list[Any] = []
+    id_columns: list[str] = []
 
     def read(plain: bytes, _: Request) -> Table:
-        table, found = _read_map(plain, request, set(ids)) or _read_records(plain, request, key_id, set(ids))
+        table, column, found = _read_map(plain, request, set(ids)) or _read_records(plain, request, key_id, set(ids))
         own_ids.extend(found)
+        id_columns.append(column)
         return table
 
     side = through_compression(read, data, request)
@@ -70,13 +76,15 @@ def joined_side_file(
             for row, entry in enumerate(order)
             if entry is not None and row in edits.cells
         }
-        return side.write(Edits({entry for row in edits.dropped if (entry := order[row]) is not None}, cells))
+        columns = names | {NEW_ID: id_columns[0]}
+        added = [(order[row] or 0, {columns[name]: value for name, value in new.items()}) for row, new in edits.added]
+        return side.write(Edits({entry for row in edits.dropped if (entry := order[row]) is not None}, cells, added))
 
     columns = {here: [None if at is None else side.columns[name][at] for at in order] for here, name in names.items()}
     return replace(side, columns=columns, lines=[side.lines[at or 0] for at in order], write=write)
 
 
-def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list[Any]] | None:
+def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, str, list[Any]] | None:
     """Read a JSON object that has the ids for its keys, and return those too. Return None for any other file."""
     if not glimpse(data[:256]).lstrip().startswith("{"):
         return None
@@ -96,16 +104,22 @@ def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, list
             cells = dict(edits.cells.get(row, {}))
             if row not in edits.dropped:
                 changed[name] = entry | cells if isinstance(entry, dict) else cells.get(column, entry)
+        entries = list(whole.value.values())
+        for row, new in edits.added:
+            cells, entry = dict(new), entries[row]
+            name = as_name(cells.pop(NEW_ID))
+            changed[name] = entry | cells if isinstance(entry, dict) else cells[column]
         return decoded.encode(JsonPatcher(text).whole_text_with(whole, changed))
 
     lines = range(1, records.count + 1)
-    return Table(request.file, records.names, records.columns, lines, write, "row"), list(whole.value)
+    return Table(request.file, records.names, records.columns, lines, write, "row"), NEW_ID, list(whole.value)
 
 
-def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> tuple[Table, list[Any]]:
-    """Return a table without its column of ids, and that column. In a file with no header, it is the first."""
+def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> tuple[Table, str, list[Any]]:
+    """Return a table without its column of ids, and that column's name and cells. With no header, it is the first."""
     table = read_table(data, replace(request, wanted=request.wanted and (key_id, *request.wanted)))
     if table.names and as_name(table.names[0]) in ids:
         table, key_id = read_table(data, replace(request, header=False)), "1"
     found = field(table, key_id, private=request.private)
-    return replace(table, columns={name: c for name, c in table.columns.items() if loose(name) != loose(key_id)}), found
+    others = {name: cells for name, cells in table.columns.items() if loose(name) != loose(key_id)}
+    return replace(table, columns=others), column_of(table, key_id)[0], found

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from floor_gate.core.errors import FloorGateError
@@ -45,6 +46,20 @@ def holds(column: str, path: str) -> bool:
 def overlap(one: str, other: str) -> bool:
     """Say whether either dotted path lies inside the other."""
     return holds(one, other) or holds(other, one)
+
+
+def unused_name(name: str, used: set[str]) -> str:
+    """Make an id for a copy of the row that has this one, and add it to the `used` ones."""
+    new = next(one for number in count(1) if (one := f"{name}-twin-{number}") not in used)
+    used.add(new)
+    return new
+
+
+def ended(line: str, file: str) -> str:
+    """Return a line with a line break at its end, of the kind that its file has."""
+    if line.endswith(("\r", "\n")):
+        return line
+    return line + (found[0] if (found := re.search(r"\r\n?|\n", file)) else "\n")
 
 
 def row_remarks(code: str, message: str, rows: Sequence[int], place: Callable[[int], Place]) -> list[Remark]:
@@ -96,6 +111,7 @@ class Edits:
 
     dropped: Collection[int] = ()
     cells: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # New values, by column.
+    added: Sequence[tuple[int, Mapping[str, Any]]] = ()  # Copies of these rows, with new values, to follow the last.
 
 
 @dataclass

@@ -25,7 +25,7 @@ from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose, row_remarks
 from floor_gate.data.readers.workbook_cells import with_values
-from floor_gate.data.readers.workbook_rows import without_rows
+from floor_gate.data.readers.workbook_rows import with_copies, without_rows
 
 _FORMULA = re.compile(rb"[<:]f[\s/>]")
 # A spreadsheet always writes this element. A library leaves it out, or asks in it for a calculation on opening.
@@ -81,17 +81,17 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
         for key, name in names.items()
     }
 
+    def respelt(title: str, cells: Mapping[str, Any]) -> dict[str, Any]:
+        return {spellings[title][loose(name)]: value for name, value in cells.items()}
+
     def write(edits: Edits) -> bytes:
         written = data
         for title in tables:
             dropped = {origins[at][1] for at in edits.dropped if origins[at][0] == title}
-            cells = {
-                origins[at][1]: {spellings[title][loose(name)]: value for name, value in new.items()}
-                for at, new in edits.cells.items()
-                if origins[at][0] == title
-            }
-            if dropped or cells:
-                written = read_workbook(written, replace(request, rows=title)).write(Edits(dropped, cells))
+            cells = {origins[at][1]: respelt(title, new) for at, new in edits.cells.items() if origins[at][0] == title}
+            added = [(origins[at][1], respelt(title, new)) for at, new in edits.added if origins[at][0] == title]
+            if dropped or cells or added:
+                written = read_workbook(written, replace(request, rows=title)).write(Edits(dropped, cells, added))
         return written
 
     units = {title: f"sheet {quote(title)}, row" for title in tables}
@@ -112,9 +112,13 @@ def _table(data: bytes, sheet: Any, request: Request) -> Table:
     def write(edits: GridEdits) -> bytes:
         with _refusing_damage(request):
             edited, where = data, (request.file, sheet.title, sheet._worksheet_path)
-            if edits.cells:
+            if edits.cells or edits.added:
                 new = {lines.start: cells for lines, cells in edits.cells.items()}
-                old = {row.first_line: row.cells for row in _rows(sheet, {}) if row.first_line in new}
+                old = {row.first_line: row.cells for row in _rows(sheet, {})}
+                if edits.added:
+                    edited = with_copies(edited, *where, edits.last, [lines.start for lines, _ in edits.added])
+                for number, (lines, cells) in enumerate(edits.added, edits.last + 1):
+                    old[number], new[number] = old[lines.start], cells
                 edited = with_values(edited, *where, old, new)
             if edits.dropped:
                 edited = without_rows(edited, *where, range(table.lines[0], table.lines[-1] + 1), edits.dropped)

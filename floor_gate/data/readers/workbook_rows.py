@@ -9,7 +9,7 @@ from __future__ import annotations
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from openpyxl.xml.constants import MAX_ROW
 
@@ -74,6 +74,37 @@ def without_rows(data: bytes, file: str, title: str, part: str, lines: range, dr
             "the others in your spreadsheet. Or save the sheet as CSV, and use that."
         ) from None
     return parts.saved(changed)
+
+
+def with_copies(data: bytes, file: str, title: str, part: str, last: int, copied: Sequence[int]) -> bytes:
+    """Return the workbook with copies of some rows under the row `last`, at which its table ends."""
+    parts = Parts(data)
+    rows: dict[int, re.Match[str]] = {}
+    with_rows(parts.text(part), lambda number, row: rows.setdefault(number, row)[0])
+    is_in_use = any(re.search(r"<(?:\w+:)?(?:v|is|f)\b", row[0]) for number, row in rows.items() if number > last)
+    if is_in_use or any(FORMULA.search(rows[number][0]) for number in copied):
+        raise RewriteError(
+            f"{file}: rows cannot be added to sheet {quote(title)}, which has formulas in its table or cells under it. "
+            "Save the sheet as CSV, and use that."
+        )
+    end = last + len(copied)
+    copies = "".join(
+        rebuilt(rows[old], _CELL_ROW.sub(rf"\g<1>{new}", rows[old]["content"]), r=new)
+        for new, old in enumerate(copied, last + 1)
+    )
+
+    def stretched(text: str) -> str:
+        ending = re.compile(rf"(:\$?[A-Z]+\$?){last}\b")
+        return _RANGE_ATTRIBUTE.sub(
+            lambda found: found[0] if found[2] == "mergeCell" else found[1] + ending.sub(rf"\g<1>{end}", found[3]), text
+        )
+
+    sheet = with_rows(parts.text(part), lambda at, row: "" if last < at <= end else row[0] + copies * (at == last))
+    # A recorded size that is too small would hide rows from some programs, and none needs it.
+    changed = {part: element("dimension").sub("", sheet)} | {
+        name: parts.text(name) for name in parts.related(part, "table")
+    }
+    return parts.saved({name: stretched(text) for name, text in changed.items()})
 
 
 def _obstacle(name: str) -> _ObstacleError:

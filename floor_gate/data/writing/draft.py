@@ -44,6 +44,11 @@ class Draft:
         if repr(descended(old, rest)) != repr(value):
             self._changed[shard].setdefault(at, {})[column] = assigned(old, rest, value)
 
+    def taken(self, row: int) -> dict[str, Any]:
+        """Return a row's changed cells by column, and undo those changes, so that they can go into a copy of it."""
+        shard = bisect.bisect_right(self._starts, row) - 1
+        return self._changed[shard].pop(row - self._starts[shard], {})
+
     @property
     def edits(self) -> list[Edits]:
         """The changes to each shard."""
@@ -60,7 +65,15 @@ class Draft:
 
 
 def edited(table: Table, edits: Edits) -> Table:
-    """Return the table with its new cells. Only the columns that change are copied."""
+    """Return the table with its new cells and rows. Only the columns that change are copied."""
+    if edits.added:
+        rows = [*range(len(table)), *(row for row, _ in edits.added)]
+        columns = {
+            name: [*cells, *(new.get(name, cells[row]) for row, new in edits.added)]
+            for name, cells in table.columns.items()
+        }
+        units = table.units and [table.units[row] for row in rows]
+        table = replace(table, columns=columns, lines=[table.lines[row] for row in rows], units=units)
     columns = {name: list(table.columns[name]) for name in set().union(*edits.cells.values())}
     for row, cells in edits.cells.items():
         for name, cell in cells.items():

@@ -82,7 +82,7 @@ def rewrite(
     split, declaration, cells = parsed.split, parsed.source.declaration, cells or {}
     items_of = items_by_row(split)
     _check_request(split, items_of, texts, orders)
-    writer = _Writer(parsed)
+    writer = RowWriter(parsed)
     failures: dict[int, str] = {}
     for row in sorted({*orders, *(int(split.rows[item]) for item in texts)}):
         try:
@@ -97,7 +97,7 @@ def rewrite(
     if not any((parsed.items.wrong_lists or {}).values()):  # A column that is now empty in every row is not read.
         declaration = declaration.model_copy(update={"wrong": declaration.wrong[: max(map(len, kept)) - 1]})
     tables, sides = map(edited, parsed.tables, writer.shards.edits), map(edited, parsed.sides, writer.sides.edits)
-    with _reading_back():
+    with reading_back():
         found = build_split(declaration, list(tables), list(sides))
     spelling: Callable[[str], str] = normalised if declaration.procedure.normalises else str
     new_texts = [spelling(texts[item]) if item in texts else text for item, text in enumerate(split.texts)]
@@ -113,18 +113,18 @@ def written(parsed: Parsed, change: Rewritten) -> Parsed:
     """
     if parsed.memory is not None:
         rows = edited(parsed.memory, _outer_edits(parsed.memory, change))
-        with _reading_back():
+        with reading_back():
             found = parse_memory(change.declaration, rows)
     else:
         files = zip(parsed.source.files, parsed.tables + parsed.sides, change.edits, strict=True)
         try:
-            contents = [table.write(edits) if edits.cells else file.data for file, table, edits in files]
+            contents = [table.write(edits) if edits.cells or edits.added else file.data for file, table, edits in files]
         except UnicodeEncodeError as error:
             raise RewriteError(
                 f"{change.split.name}: a new text cannot be written in the file's encoding, {error.encoding}. "
                 "Save the file as UTF-8."
             ) from None
-        with _reading_back():
+        with reading_back():
             found = parse(replace(with_contents(parsed.source, contents), declaration=change.declaration))
     _require_same(change.split, range(len(change.split.texts)), found.split)
     return found
@@ -167,7 +167,7 @@ def _text_cells(declaration: Declaration, items: Items) -> list[TextCell]:
     return cells
 
 
-class _Writer:
+class RowWriter:
     """Puts each row's new texts and order into the cells that hold them."""
 
     def __init__(self, parsed: Parsed) -> None:
@@ -260,7 +260,7 @@ def _questions_with(parsed: Parsed, cells: Mapping[int, Mapping[str, Any]]) -> l
 
 
 @contextmanager
-def _reading_back() -> Iterator[None]:
+def reading_back() -> Iterator[None]:
     try:
         yield
     except FloorGateError as error:
