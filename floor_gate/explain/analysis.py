@@ -21,6 +21,7 @@ from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import Example, Finding, severity
 from floor_gate.explain.terms import Term, terms_of
 from floor_gate.explain.texts_to_edit import texts_to_edit
+from floor_gate.explain.worth import by_worth, worth_of
 from floor_gate.stats.methods.outcome import MethodOptions, Outcome
 from floor_gate.stats.methods.results import Cell, Intended, RowOrigins
 from floor_gate.stats.probes.probed import Probed, build_probes
@@ -62,7 +63,7 @@ class Analysis:
         cues = list(filter(self.matters, cues)) or cues
         if len(cues) > 1:  # One is always kept, to say why the split fails.
             cues = [cue for cue in cues if any(edit.needed for edit in texts_to_edit(cue))] or cues[:1]
-        return [(cue, [] if private else terms_of(cue, lists)) for cue in cues]
+        return [(cue, [] if private else terms_of(cue, lists)) for cue in by_worth(cues)]
 
     def findings(self, base: Split | None = None) -> list[Finding]:
         changed = self._changed_groups(base) if base and self.cues else None
@@ -87,15 +88,20 @@ class Analysis:
         private = self.declaration.private
         adding = _positive_first(cue.favour)
         new = adding[:0] if changed is None else adding[changed[adding]]
+        # A row can also add to a cue by lacking it under another label, but it makes no example.
+        groups = self.sample.groups
+        shown = adding[((groups.total(cue.showing) > 0) & ~self.sample.repeats)[adding]][:_EXAMPLES]
+        points = worth_of(cue).points
         return Finding(
             probes=cue.seen_by,
+            points=points,
             astar=cue.astar,
-            severity=severity(cue.astar, giveaway=cue.giveaway),
+            severity=severity(points, giveaway=cue.giveaway),
             summary=sentences.summary(cue, terms, private=private),
             fix=sentences.fix(cue),
             terms=[term.text for term in terms],
             fitted=cue.fitted,
-            examples=[] if private else [self._example(cue, terms, group) for group in adding[:_EXAMPLES]],
+            examples=[] if private else [self._example(cue, terms, group) for group in shown],
             changed=None if changed is None or private else len(new),
             changed_examples=[] if private else [self._example(cue, terms, g) for g in new[:_CHANGED_EXAMPLES]],
         )

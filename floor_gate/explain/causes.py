@@ -26,7 +26,6 @@ _FADED, _NEARLY_GONE = 0.8, 0.3  # Shares of a cue's own z.
 _NEARLY_AS_STRONG = 0.7
 _SAME_SIZE = 0.01
 _NEARLY_CERTAIN = 0.97
-_LESS_USEFUL = 0.2
 _GOING_TOGETHER = 0.3  # A correlation.
 _MOST_MARKERS, _MOST_PATTERNS, _MOST_CASES, _MOST_STRATA = 6, 8, 40, 200
 _SURE_G = 15  # p = 0.0001 for a feature taken alone.
@@ -35,7 +34,7 @@ _MUCH_SURER = 1.3
 
 
 def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
-    """Return the cues behind the failing cells. The simplest of the strongest comes first, and the rest by size."""
+    """Return the cues behind the failing cells. The simplest of the strongest comes first."""
     waiting = list(_possible_cues(sample, failing))
     if not waiting:
         return []
@@ -50,12 +49,7 @@ def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
             if shadow.giveaway and not owner.giveaway and ties.correlation(owner, shadow) > 0.9:
                 owner.giveaway, owner.giveaway_in = True, shadow
             waiting.remove(shadow)
-    return [cues[0], *sorted(cues[1:], key=_place)]
-
-
-def _place(cue: Cue) -> float:
-    """Return a cue's sort key: large cues first, but later if only a model sees it or only some strata have it."""
-    return _LESS_USEFUL * (cue.fitted + bool(cue.strata)) - cue.astar
+    return cues
 
 
 def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
@@ -260,7 +254,11 @@ def _marker_cues(sample: Probed, probe: str, target: int, critical: float, *, lo
         close = [at for at in top if statistics[at] >= 0.8 * statistics[top[0]]]
         column = min(close, key=lambda at: _awkwardness(markers.feature(at), float(statistics[at]), int(excess[at])))
         yield _feature_cue(sample, probe, target, [column], whole)
-        among = among & (sample.groups.total(markers.holders(column)) == 0)[sample.groups.parts]
+        holders, total = markers.holders(column), sample.groups.total
+        settled = total(holders) > 0
+        if lopsided and sample.has_options:  # Ruling out a few of many options leaves room for another giveaway.
+            settled &= (total(holders & ~labels) > 0) | (total(~holders & labels) == 0)
+        among = among & ~holders & ~settled[sample.groups.parts]
 
 
 def _awkwardness(feature: Feature, statistic: float, excess: int) -> tuple[bool, bool, float, bool]:

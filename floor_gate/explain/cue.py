@@ -184,10 +184,17 @@ class Cue:
         deciding = {at: "".join(words) for at, words in zip(items, own, strict=True)}
         return deciding if of_words or blamed.intersection(deciding.values()) else {}
 
+    @cached_property
+    def showing(self) -> Array:
+        """Mark the items that bear out the cue's sentence: they have its feature, and the label that it points to."""
+        toward_target = self.pointing if self.fitted else self.signs
+        showing: Array = (toward_target != 0) & (self.labels == (toward_target > 0))
+        return showing & self.markers.holders(self.columns[0]) if self.markers else showing
+
     def clearest_in(self, group: int) -> int:
         """Return the item of a group in which the cue shows most."""
-        items = self.sample.members(group)
-        return items[(np.abs(self.scores[items]) if self.fitted else self.scores[items]).argmax()]
+        strength = abs if self.fitted else float
+        return max(self.sample.members(group), key=lambda at: (self.showing[at], strength(self.scores[at])))
 
     def _ranked(self, parts: Partition) -> Array:
         ranks = self.scores if self.columns else parts.ranks(self.scores[:, None])[:, 0] / parts.sizes[parts.parts]

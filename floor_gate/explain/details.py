@@ -12,7 +12,7 @@ from floor_gate.explain.analysis import Analysis, excerpt
 from floor_gate.explain.causes import scored_cue
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import Details, Histogram, LeakingRow, Span, StratumDetail
-from floor_gate.explain.sentences import side_name
+from floor_gate.explain.sentences import described, side_name
 from floor_gate.explain.terms import Term, terms_of
 from floor_gate.stats.probes.floor import LENGTH, WORDS
 from floor_gate.stats.probes.registry import probe_in_words
@@ -37,7 +37,7 @@ def details_of(analysis: Analysis) -> Details:
 
 def _title(cue: Cue, *, private: bool) -> str:
     if len(cue.columns) == 1 and cue.feature and not private:
-        return cue.record.describe(cue.feature)
+        return described(cue)
     return "wording" if cue.of_wording else probe_in_words(cue.probe)
 
 

@@ -9,11 +9,14 @@ from floor_gate.core.remarks import Place, Remark
 from floor_gate.stats.methods.results import TOLERANCE, Result, StratumScore
 
 Severity = Literal["slight", "moderate", "serious"]
-MODERATE, SERIOUS = 0.55, 0.6  # The least size of each.
+SERIOUS = 0.6  # A size.
+_MODERATE_POINTS, _SERIOUS_POINTS = 5, 10  # The least points of each severity.
+MOST_FINDINGS = 3  # Those that the terminal and the card show.
 ADD_QUESTIONS = (
     "Do not reword these: one word is all that tells a question's options apart. "
     "Add or keep questions whose right answer has the other word."
 )
+DROP_REPEATS = "Keep each row once. Without the repeats, the test does not find this cue."
 
 
 class Example(Record):
@@ -26,12 +29,14 @@ class Finding(Record):
     """One cue, however many probes see it."""
 
     probes: list[str]
+    points: float  # Of 100: what guessing by this cue alone gains over chance.
     astar: float
     severity: Severity
     summary: str
     fix: str
     terms: list[str]
     fitted: bool = False  # Only a model sees it, so it shows in no one row.
+    from_repeats: bool = False  # The test does not find it once the repeats are left out.
     examples: list[Example]
     # In `check`: how many of the changed rows add to the cue, and those that add most.
     changed: int | None = None
@@ -73,17 +78,22 @@ class Details(Record):
     rows: list[LeakingRow]
 
 
-def severity(astar: float, *, giveaway: bool = False) -> Severity:
-    """Grade a cue by its size. A giveaway is never slight, since even a rare one decides the rows that have it."""
-    if astar >= SERIOUS:
+def severity(points: float, *, giveaway: bool = False) -> Severity:
+    """Grade a cue by its points. A giveaway is never slight, since even a rare one decides the rows that have it."""
+    if points >= _SERIOUS_POINTS:
         return "serious"
-    return "moderate" if astar >= MODERATE or giveaway else "slight"
+    return "moderate" if points >= _MODERATE_POINTS or giveaway else "slight"
+
+
+def shown_points(points: float) -> str:
+    """Format a cue's points, with a decimal unless it is serious, so that none is rounded into the next band."""
+    return f"{points:.0f}" if points >= _SERIOUS_POINTS else f"{points:g}"
 
 
 def shown_size(astar: float) -> str:
-    """Format a cue's size, never rounding it up into the next band or to 1.00. A tolerated one gets three decimals."""
+    """Format a cue's size, never rounding it up to a limit or to 1.00. A tolerated one gets three decimals."""
     places = 3 if 0.5 < astar < TOLERANCE else 2
-    ceiling = next((line - 10**-places for line in (TOLERANCE, MODERATE, SERIOUS, 1) if astar < line), 1)
+    ceiling = next((line - 10**-places for line in (TOLERANCE, SERIOUS, 1) if astar < line), 1)
     return f"{min(astar, ceiling):.{places}f}"
 
 

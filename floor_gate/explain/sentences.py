@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +11,27 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.core.text import listing, percent, plural, quote
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.model import ADD_QUESTIONS, MODERATE
+from floor_gate.explain.model import ADD_QUESTIONS, severity, shown_points
 from floor_gate.explain.terms import Term
+from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
+from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
 from floor_gate.stats.probes import context_words
 from floor_gate.stats.probes.standing import place_phrase, scale_of
 
 _STRATA_IN_FULL = 2
+_WORDS_AROUND = 6
 _MOST_READ = 200  # Questions, of those that add to a cue.
 
 
-def side_name(cue: Cue, target: bool) -> str:
-    """The texts of the target class, or of the rest, as a plural noun."""
+def side_name(cue: Cue, target: bool, *, first: bool = False) -> str:
+    """Name the texts of the target class, or the rest, as a plural noun. `first` says that none was named before."""
     classes = cue.sample.split.classes
     if cue.sample.has_options:
         return "wrong answers" if target else "right answers"
     if target or len(classes) == 2:
         return f"rows labelled {quote(classes[cue.target if target else 1 - cue.target], 30)}"
-    return "other rows"
+    return f"rows not labelled {quote(classes[cue.target], 30)}" if first else "other rows"
 
 
 class Said(NamedTuple):
@@ -37,12 +42,80 @@ class Said(NamedTuple):
 
 
 def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
-    """Describe a cue in a sentence, with the figures of the whole split."""
-    sentence = _of_strata(cue, terms) if cue.strata else _said(cue, terms, cue.scope, private).text
-    if cue.giveaway_in and cue.astar < MODERATE:  # Its own figures would not show why it blocks.
-        why = summary(cue.giveaway_in, [], private=private)
-        sentence += "" if why == _as_read(cue, sentence) else f" {why}"
-    return _as_read(cue, sentence)
+    """Say what a cue is worth, and then what shows it, with the figures of the whole split."""
+    worth = worth_of(cue)
+    unit = "point" if worth.points == 1 else "points"
+    gain = f"{shown_points(worth.points)} {unit} over chance" if worth.points else "no more than chance"
+    averaged = "" if cue.sample.has_options else ", averaged over the labels"
+    said = [f"{_guesser(cue, private)} scores {percent(worth.score, worth.chance)}{averaged}: {gain}."]
+    if (giveaway := cue.giveaway_in) and severity(worth.points) == "slight":  # Only its counts show why it blocks.
+        said += [] if giveaway.feature == cue.feature else [_evidence(cue, terms, private)]
+        said.append(_evidence(giveaway, [], private))
+    else:
+        said.append(_evidence(cue, terms, private))
+    return _as_read(cue, " ".join(text[0].upper() + text[1:] for text in dict.fromkeys(said) if text))
+
+
+def _guesser(cue: Cue, private: bool) -> str:
+    """Name the way of guessing that a cue's points are for, as the subject of a sentence."""
+    if cue.strata:
+        return "over the whole split, guessing by this cue alone"
+    if cue.fitted:
+        return _model(cue)
+    if not cue.sample.has_options or cue.record.of_question or (private and cue.feature):
+        return "guessing by this cue alone"
+    if cue.feature:
+        which = described(cue).removeprefix("are ") if cue.record.of_order else f"the answers that {described(cue)}"
+        return f"{'avoiding' if cue.direction > 0 else 'choosing'} {which}"
+    assert cue.record.scale
+    return f"choosing the {cue.record.scale.picked(int(cue.direction > 0))}"
+
+
+def _evidence(cue: Cue, terms: list[Term], private: bool) -> str:
+    """Say what shows a cue, leaving out any figure that its points have made needless."""
+    if cue.strata:
+        return _of_strata(cue, terms)
+    if cue.feature:
+        return _of_feature(cue, cue.feature, cue.scope, private).text
+    by_choosing, figures = _score(cue, cue.scope, cue.direction)
+    is_plain = by_choosing or not cue.sample.has_options
+    if cue.fitted:
+        return f"{'' if is_plain else f'It {figures}.'}{_leaning(cue, terms)}".strip()
+    return _tendency(cue, terms, cue.scope, cue.direction) + ("." if is_plain else f": that alone {figures}.")
+
+
+def described(cue: Cue) -> str:
+    """Say what the texts that have a cue's feature do, such as 'contain "not"'."""
+    assert cue.feature
+    return _with_shared_words(cue, cue.record.describe(cue.feature))
+
+
+def _with_shared_words(cue: Cue, said: str) -> str:
+    """Correct what is `said` of a question's first or last word, if all the questions share words at that end.
+
+    The probe skips those, so its word lies further in. The words around it are quoted from a question.
+    """
+    feature, questions = cue.feature, cue.sample.split.questions
+    if not (feature and cue.markers and questions and feature.kind in ("context_first_word", "context_last_word")):
+        return said
+    step = 1 if feature.kind == "context_first_word" else -1
+    held = [questions[item] for item in cue.sample.items[cue.markers.holders(cue.columns[0])].tolist()]
+    pattern = re.compile(unicode_pattern(questions))
+
+    def words(question: str) -> list[re.Match[str]]:
+        return [word for word in pattern.finditer(question) if is_word(word[0])][::step]
+
+    def shared(among: list[str]) -> int:
+        places = zip(*([fold(word[0]) for word in words(question)] for question in set(among)), strict=False)
+        return len(list(takewhile(lambda place: len(set(place)) == 1, places)))
+
+    if not (skipped := shared(questions)):
+        return said
+    quoted = words(held[0])[max(skipped - _WORDS_AROUND, 0) : min(shared(held), skipped + _WORDS_AROUND + 1)][::step]
+    text, cut = held[0][quoted[0].start() : quoted[-1].end()], "…" if skipped > _WORDS_AROUND else ""
+    condition = f"starts with {quote(cut + text, 200)}" if step > 0 else f"ends with {quote(text + cut, 200)}"
+    said = re.sub("^The question's (first|last) word", "The question's wording", said)
+    return said.replace(context_words.condition_of(feature), condition)
 
 
 def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, elsewhere: str, *, private: bool) -> str:
@@ -131,7 +204,8 @@ def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said
     if not (headline and cue.sample.has_options):
         return _counts(headline, cue, holders, among, feature)
     condition, trait = context_words.condition_of(feature), context_words.trait_of(feature, plural=False)
-    return _how_often_right(f"{headline}when a question {condition}, the right answer {trait}", cue, holders, among)
+    rule = _with_shared_words(cue, f"{headline}when a question {condition}, the right answer {trait}")
+    return _how_often_right(rule, cue, holders, among)
 
 
 def _with_chance(counted: str, hits: int, count: int, expected: float) -> Said:
@@ -156,11 +230,12 @@ def _how_often_right(rule: str, cue: Cue, holders: Array, among: Array) -> Said:
 def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feature) -> Said:
     favoured = cue.labels == (cue.direction > 0)
     own, other = favoured & among, ~favoured & among
-    most, rest = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
+    most, rest = side_name(cue, cue.direction > 0, first=True), side_name(cue, cue.direction < 0)
     many, few = (holders & own).sum(), (holders & other).sum()
     one_of_the_rest = rest.replace("rows", "row", 1) if not cue.sample.has_options else rest.removesuffix("s")
     others = f"{few:,} of {other.sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
-    said = f"{headline}{many:,} of {own.sum():,} {most} {cue.record.describe(feature)}; {others}."
+    said = _with_shared_words(cue, f"{headline}{many:,} of {own.sum():,} {most} {cue.record.describe(feature)}")
+    said += f"; {others}."
     if cue.giveaway and not cue.giveaway_in:  # Its counts must be those that made it one.
         telling = cue.sample.named_features[cue.probe].holders(cue.columns[0]) & among
         if shared := int((cue.sample.groups.total(holders & ~telling) > 0).sum()):
@@ -193,19 +268,21 @@ def _of_strata(cue: Cue, terms: list[Term]) -> str:
 def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> Said:
     by_choosing, figures = _score(cue, among, direction)
     if cue.fitted:
-        return Said(_of_model(cue, terms, by_choosing, figures), f"it {figures.partition(';')[0]}")
-    scale = cue.record.scale
-    assert scale
-    # Among options the sentence is about the right ones, which are not the target class.
-    about_target = not cue.sample.has_options
-    end = 0 if (direction > 0) == about_target else 1
-    detail = ", ".join(quote(term.text, 30) for term in terms) or _mean_lengths(cue, among, about_target, end)
-    tendency = f"{side_name(cue, about_target)} {scale.do[end]}" + (f" ({detail})" if detail else "")
-    guess = f"always choosing the {scale.picked(end)}" if by_choosing else "that alone"
+        return Said(f"{_model(cue)} {figures}.{_leaning(cue, terms)}", f"it {figures.partition(';')[0]}")
+    assert cue.record.scale
+    guess = f"always choosing the {cue.record.scale.picked(int(direction > 0))}" if by_choosing else "that alone"
+    tendency = _tendency(cue, terms, among, direction)
     return Said(f"{tendency}: {guess} {figures}.", f"{guess} {figures.partition(';')[0]}")
 
 
-def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
+def _tendency(cue: Cue, terms: list[Term], among: Array, direction: int) -> str:
+    """Say which side has more of a measure. That side is also the one whose rows are quoted."""
+    assert cue.record.scale
+    detail = ", ".join(quote(term.text, 30) for term in terms) or _mean_lengths(cue, among, direction > 0)
+    return f"{side_name(cue, direction > 0, first=True)} {cue.record.scale.do[0]}" + (f" ({detail})" if detail else "")
+
+
+def _mean_lengths(cue: Cue, among: Array, about_target: bool) -> str:
     """Give both sides' mean lengths, or "" if they contradict the ranks, as a few very long texts can make them."""
     if not cue.record.of_length or cue.sample.masked:
         return ""
@@ -213,18 +290,21 @@ def _mean_lengths(cue: Cue, among: Array, about_target: bool, end: int) -> str:
     own, other = (
         round(float(lengths[among & (cue.labels == side)].mean())) for side in (about_target, not about_target)
     )
-    return f"{plural(own, 'character')} on average, against {other:,}" if (own > other, own < other)[end] else ""
+    return f"{plural(own, 'character')} on average, against {other:,}" if own > other else ""
 
 
-def _of_model(cue: Cue, terms: list[Term], by_choosing: bool, figures: str) -> str:
-    blind = ", never the question," if by_choosing and cue.of_wording and cue.sample.split.questions else ""
+def _model(cue: Cue) -> str:
+    blind = ", never the question," if cue.inside_questions and cue.of_wording and cue.sample.split.questions else ""
     sees = "the stratum beside the form of each text" if _is_of_strata_alone(cue) else cue.record.sees
+    return f"a simple model that sees only {sees}{blind}"
+
+
+def _leaning(cue: Cue, terms: list[Term]) -> str:
     sides = [
         f"{', '.join(_shown(term) for term in terms if term.for_target == side)} for {side_name(cue, side)}"
         for side in dict.fromkeys(term.for_target for term in terms)
     ]
-    leaning = f" It leans on {'; and on '.join(sides)}." if sides else ""
-    return f"a simple model that sees only {sees}{blind} {figures}.{leaning}"
+    return f" It leans on {'; and on '.join(sides)}." if sides else ""
 
 
 def _shown(term: Term) -> str:

@@ -10,7 +10,15 @@ from floor_gate.gate.report import SplitReport
 from floor_gate.render import changes
 from floor_gate.render.advice import next_steps
 from floor_gate.render.blocks import Block, Line, Title
-from floor_gate.render.narrative import diagnosis, finding_item, score_of, size_of, strata_lines, verdict
+from floor_gate.render.narrative import (
+    despite_strata,
+    diagnosis,
+    finding_item,
+    score_of,
+    size_of,
+    strata_lines,
+    verdict,
+)
 from floor_gate.stats.methods.results import faults_in_words
 
 _EXAMPLES, _MOST_NAMED = 3, 3
@@ -50,7 +58,7 @@ def _one_line(report: SplitReport) -> Line:
     if too_small and (cue := next(iter(changes.known_cues(report)), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
         facts.append(f"a known cue shows in {places}: {cue.summary}")
-    return Line(f"{tag} {report.name}: {'; '.join(facts)}", tone)
+    return Line(f"{tag} {report.name}{despite_strata(report)}: {'; '.join(facts)}", tone)
 
 
 def _renewal_advice(report: SplitReport) -> str:

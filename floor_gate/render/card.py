@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from floor_gate.certificates.claim import CAVEAT
 from floor_gate.core.text import plural
-from floor_gate.explain.model import Majority
+from floor_gate.explain.model import MOST_FINDINGS, Majority
 from floor_gate.gate.report import SplitReport
 from floor_gate.render import markdown, narrative
 from floor_gate.render.blocks import Block, Line, Title
@@ -17,14 +17,14 @@ from floor_gate.version import __version__
 
 _START, _END = b"<!-- floor-gate card -->\n", b"<!-- end of floor-gate card -->\n"
 _TWO_SIDED_95 = 1.959963984540054
-_MOST_CUES = 3
 
 
 def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
     """Yield what the card says of a split. `verify` is the command that checks the result against the data."""
     result = report.result
     assert result and report.explanation
-    facts = f"{narrative.size_of(result)}, tested by floor-gate {__version__} with the method {result.method}."
+    tested = f"tested by floor-gate {__version__} with the method {result.method}"
+    facts = f"{narrative.size_of(result)}, {tested}{narrative.despite_strata(report)}."
     yield Title(f"Surface cues in {report.name}", narrative.verdict(report)[0], facts=facts)
     yield Line(_blind_score(result, report.explanation.majority))
     yield from map(Line, filter(None, [narrative.ceiling_line(result), narrative.origin_line(result)]))
@@ -34,9 +34,9 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
         yield Line("No question was read, so cues in one were not tested.")
     if report.findings:
         count = len(report.findings)
-        which = f"The first {_MOST_CUES} of its {plural(count, 'cue')}" if count > _MOST_CUES else "Its cues"
-        yield Line(f"{which}, with their size ({narrative.SCALE}):")
-        yield from map(narrative.bare_item, report.findings[:_MOST_CUES])
+        which = f"The first {MOST_FINDINGS} of its {plural(count, 'cue')}" if count > MOST_FINDINGS else "Its cues"
+        yield Line(f"{which}, with {narrative.SCALE}:")
+        yield from map(narrative.bare_item, report.findings[:MOST_FINDINGS])
     yield from (Line(line.text) for line in strata_lines(report))
     yield Line(f"{CAVEAT + ' ' if result.passes else ''}To verify the result on the data:", command=verify)
 

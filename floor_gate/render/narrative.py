@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.text import listing, percent, plural, quote
-from floor_gate.explain.model import MODERATE, Explanation, Finding, shown_size
+from floor_gate.explain.model import MOST_FINDINGS as MOST_FINDINGS
+from floor_gate.explain.model import Explanation, Finding, severity, shown_points, shown_size
 from floor_gate.gate.report import Failure, Skipped, SplitReport
 from floor_gate.render.advice import next_steps
 from floor_gate.render.blocks import Block, Item, Line, Title, Tone, section
-from floor_gate.render.changes import change_blocks, renewal_line
+from floor_gate.render.changes import change_blocks, is_too_small, known_cues, renewal_line
 from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import Result, StratumScore, faults_in_words
 from floor_gate.stats.probes.registry import probe_in_words
 
-SCALE = "0.50 is chance, 1.00 gives every label away"
-MOST_FINDINGS = 5
+SCALE = "the points, of 100, that guessing by each alone gains over chance"
 _TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
 _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
 
@@ -34,6 +34,19 @@ def verdict(report: SplitReport) -> tuple[str, Tone]:
     if report.decision.waiver:
         return _WAIVERS[report.decision.waiver], "warn"
     return ("BLOCKED", "bad") if report.decision.blocked else ("PASSED", "good")
+
+
+def leaking_strata(report: SplitReport) -> str:
+    """Say how many strata leak when tested alone, such as "2 of 4 strata leak", or return "" if none does."""
+    tested = [stratum.leaks for stratum in report.by_stratum if stratum.leaks is not None]
+    count = tested.count(True)
+    return f"{count:,} of {len(tested):,} strata {'leaks' if count == 1 else 'leak'}" if count else ""
+
+
+def despite_strata(report: SplitReport) -> str:
+    """Return what must follow the verdict of a split that passes while some of its strata leak, or else ""."""
+    leaking = leaking_strata(report)
+    return f", but {leaking}" if leaking and report.result and report.result.passes else ""
 
 
 def size_of(result: Result) -> str:
@@ -53,11 +66,12 @@ def diagnosis(report: SplitReport) -> str:
         return f"Not checked: {report.outcome.reason}."
     result = report.outcome.result
     if result.passes:
+        whole = " over the whole split" if leaking_strata(report) else ""
         if result.slight_cells():
-            return "No cue in the surface of the text is large enough to block."
+            return f"No cue in the surface of the text is large enough to block{whole}."
         if not result.could_be_luck:
-            return "No one cue in the surface of the text is both large enough and sure enough to block."
-        return "No probe could read the labels from the surface of the text."
+            return f"No one cue in the surface of the text is both large enough and sure enough to block{whole}."
+        return f"No probe could read the labels from the surface of the text{whole}."
     said = []
     if "source_below_floor" in result.reasons:
         said.append(
@@ -67,11 +81,10 @@ def diagnosis(report: SplitReport) -> str:
         )
     if "not_scorable" in result.reasons:
         said += [notice.message for notice in result.warnings if notice.code == "not_scorable"]
-    if result.too_repetitive:
-        most = METHODS[result.method].most_repeats
-        said.append(f"{result.repeats:,} of its {result.groups:,} entries are repeats; at most {most:.0%} may be.")
-    if report.findings:
-        slight = all(finding.severity == "slight" for finding in report.findings)
+    if repeats := repeats_line(report):
+        said.append(repeats)
+    if own := [finding for finding in report.findings if not finding.from_repeats]:
+        slight = all(finding.severity == "slight" for finding in own)
         said.append(f"The labels can be read from the surface of the text{', though only slightly' if slight else ''}.")
     if result.kept_passes and result.kept == result.units:
         said.append("Without the repeats, it passes.")
@@ -84,6 +97,18 @@ def diagnosis(report: SplitReport) -> str:
     elif result.rounds and "source_below_floor" not in result.reasons:
         said.append("No subset that passes was found.")
     return " ".join(said)
+
+
+def repeats_line(report: SplitReport) -> str | None:
+    """Say how many rows are repeats, if they are too many or if they make a cue."""
+    result, made = report.result, [finding.from_repeats for finding in report.findings]
+    if not (result and (result.too_repetitive or any(made))):
+        return None
+    said = f"{result.repeats:,} of its {result.groups:,} entries are repeats"
+    said += f"; at most {METHODS[result.method].most_repeats:.0%} may be." if result.too_repetitive else "."
+    if any(made):
+        said += f" Only they make {'every cue that was found' if all(made) else 'some of its cues'}."
+    return said
 
 
 def diagnosis_with_outlook(report: SplitReport) -> str:
@@ -158,10 +183,14 @@ def finding_item(finding: Finding) -> Item:
         examples = finding.changed_examples[:5]
     elif finding.changed == 0:
         lead = "No changed row adds to it. It shows most in:"
-    # A rare giveaway is moderate whatever its size, so that word beside its figure would contradict the bands.
-    band = "giveaway" if finding.severity == "moderate" and finding.astar < MODERATE else finding.severity
-    tag = f"{band} {shown_size(finding.astar)}"
-    return Item(finding.summary, tag, _TONES[finding.severity], lead, examples, finding.fix)
+    return Item(finding.summary, tag_of(finding), _TONES[finding.severity], lead, examples, finding.fix)
+
+
+def tag_of(finding: Finding) -> str:
+    """Return a finding's kind and points, such as "serious +18"."""
+    # A rare giveaway is moderate whatever its points, so that word beside its figure would contradict the bands.
+    band = finding.severity if finding.severity == severity(finding.points) else "giveaway"
+    return f"{'repeats' if finding.from_repeats else band} +{shown_points(finding.points)}"
 
 
 def bare_item(finding: Finding) -> Item:
@@ -181,19 +210,23 @@ def title_of(report: SplitReport) -> Title:
     link = ", but " if result and result.passes else ": "
     if result and not result.passes and faults == ["leaky_change"]:  # The status is the split's, and has other grounds.
         link = ", and "
-    return Title(report.name, *verdict(report), link.join(filter(None, [", ".join(facts), faults_in_words(faults)])))
+    said = link.join(filter(None, [", ".join(facts), faults_in_words(faults)]))
+    return Title(report.name, *verdict(report), said + despite_strata(report))
 
 
 def summary_lines(report: SplitReport) -> Iterator[Line]:
     """Yield what every output says of the whole split, before its cues."""
     result, decision = report.result, report.decision
+    if repeats := repeats_line(report):  # They come first, since they also raise the blind score.
+        yield Line(diagnosis(report))
     if result and (blind := blind_line(result)):
         yield Line(blind)
     if result:
         yield from map(Line, filter(None, [ceiling_line(result), origin_line(result)]))
     yield from majority_lines(report)
     yield from (Line(notice, "warn") for notice in report.config_changes)
-    yield Line(diagnosis(report))
+    if not repeats:
+        yield Line(diagnosis(report))
     yield from strata_lines(report)
     if result:
         yield from (Line(caveat, "warn") for caveat in passing_caveats(result))
@@ -222,7 +255,7 @@ def describe(report: SplitReport) -> list[Block]:
     if report.written.certificate:
         signed = "signed" if report.written.signed else "unsigned"
         blocks.append(Line(f"Certificate: {report.written.certificate} ({signed})", "quiet"))
-    blocks += section(f"Cues, in the order to mend them, with their size ({SCALE})", _cue_blocks(report))
+    blocks += section(f"The cues that matter most, with {SCALE}", _cue_blocks(report))
     return blocks + section("What to do next", [*next_steps(report), *renewal_line(report)])
 
 
@@ -230,9 +263,12 @@ def _cue_blocks(report: SplitReport) -> Iterator[Block]:
     """Yield the cues. Their rows are left out if those are accepted, or if the change's own rows are to be mended."""
     accepted = report.decision is not None and report.decision.waiver == "accept"
     brief = accepted or (report.change is not None and not report.change.passed)
-    yield from map(bare_item if brief else finding_item, report.findings[:MOST_FINDINGS])
-    if more := report.findings[MOST_FINDINGS:]:
-        yield Line(f"The report page and the JSON output also list {plural(len(more), 'smaller cue')}.", "quiet")
+    told = known_cues(report) if is_too_small(report.change) else []  # With the change.
+    findings = [finding for finding in report.findings if finding not in told]
+    for finding in findings[:MOST_FINDINGS]:
+        yield bare_item(finding) if brief or finding.from_repeats else finding_item(finding)
+    if more := findings[MOST_FINDINGS:]:
+        yield Line(f"The report page and the JSON output list {plural(len(more), 'more cue')}.", "quiet")
 
 
 _MOST_NAMED = 3
@@ -252,8 +288,8 @@ def strata_lines(report: SplitReport) -> Iterator[Line]:
     tested = [stratum for stratum in strata if stratum.leaks is not None]
     untested = f" {len(strata) - len(tested):,} more could not be tested alone." if len(tested) < len(strata) else ""
     if leaking := [stratum for stratum in tested if stratum.leaks]:
-        count = f"{len(leaking):,} of {len(tested):,} strata {'leaks' if len(leaking) == 1 else 'leak'}"
-        yield Line(f"Tested alone, {count}: {listing(map(_described, leaking), _MOST_NAMED)}.{untested}", "warn")
+        named = listing(map(_described, leaking), _MOST_NAMED)
+        yield Line(f"Tested alone, {leaking_strata(report)}: {named}.{untested}", "warn")
     elif len(tested) > 1:
         said = f"Tested alone, none of {len(tested):,} strata is shown to leak; a small one can hide a cue."
         yield Line(said + untested, "quiet")

@@ -62,6 +62,10 @@ class ExplainedResult(Result):
             raise no_worklist(self.name)
         return pd.DataFrame(list(map(flat, self._worklist)), columns=list(FLAT_COLUMNS)).astype({"option": "Int64"})
 
+    @property
+    def _report(self) -> SplitReport:
+        return SplitReport(Identity(self.name), self.explanation)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and dict(self) == dict(other)
 
@@ -69,7 +73,7 @@ class ExplainedResult(Result):
 
     def __repr__(self) -> str:
         facts = f"{narrative.size_of(self)}, {self.method}, {plural(len(self.findings), 'finding')}"
-        return f"<{visible(self.name)}: {self.status}, {facts}>"
+        return f"<{visible(self.name)}: {self.status}{narrative.despite_strata(self._report)}, {facts}>"
 
     __str__ = __repr__
 
@@ -78,7 +82,7 @@ class ExplainedResult(Result):
         return f'<div class="floor-gate tex2jax_ignore mathjax_ignore">{"".join(self._html())}</div>'
 
     def _html(self) -> Iterator[str]:
-        report = SplitReport(Identity(self.name), self.explanation)
+        report = self._report
         title = narrative.title_of(report)
         yield f"<p><strong>{_text(title.tag)}</strong> {_text(title.text)} <small>{_text(title.facts)}</small></p>"
         yield from (f"<p>{_text(line.text)}</p>" for line in narrative.summary_lines(report))

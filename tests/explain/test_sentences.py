@@ -13,8 +13,7 @@ from benchmarks.synthetic import Writer
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.remarks import Place
 from floor_gate.explain.analysis import analyse
-from floor_gate.explain.model import MODERATE
-from floor_gate.explain.sentences import summary
+from floor_gate.explain.sentences import _evidence
 from tests.support import mirrored, split_of
 from tests.support.recounting import Recount, words
 
@@ -103,24 +102,70 @@ def preferring(scores, high):
 
 
 def check_measure(rows, texts, measure, sentence):
-    [end] = ends_named(sentence)
+    tendency, _, guess = re.sub(r" \(\".*\"\)", "", sentence).partition(": ")
+    assert ends_named(tendency) == {"high"}, sentence
     label = subject_of(sentence)
     means = [mean(len(one.text) for one in texts if (one.label == label) == own) for own in (True, False)]
     stated = means if "on average" in sentence else []
-    assert not stated or (means[0] > means[1]) == (end == "high"), sentence
+    assert not stated or means[0] > means[1], sentence
+    prefer = preferring(measured(rows, measure), True)
+    if "scores" in guess:
+        assert ends_named(guess) == {"low" if label else "high"}, sentence
+        prefer = preferring(measured(rows, measure), label == 0)
+    figures = figures_of(rows, texts, label, prefer, guess or ("same question" if rows.has_options else ""))
+    assert_numbers(sentence, stated + (figures if guess else []))
+
+
+def measured(rows, measure):
     scores = rows.scores(measure)
     if measure == "value" and not rows.has_options:
         known = [score for score in scores.values() if score is not None]
         ranks = {one: sum((other < own) - (other > own) for other in known) for one, own in scores.items() if own}
-        scores = {one: ranks.get(one, 0) for one in scores}  # A text with no number stands in the middle.
-    assert_numbers(sentence, stated + figures_of(rows, texts, label, preferring(scores, end == "high"), sentence))
+        return {one: ranks.get(one, 0) for one in scores}  # A text with no number stands in the middle.
+    return scores
+
+
+def check_worth(rows, cue, finding, lead):
+    """Guess every row by the cue in a plain loop. Only a model's scores, and the folds, are taken as they are."""
+    ones = [rows.texts[item] for item in cue.sample.items]
+    if cue.feature:
+        features = [cue.markers.feature(column) for column in cue.columns]
+        sized = [(f.kind, *f.parts) if f.kind != "position" else ("key", f.parts[0]) for f in features]
+        scores = {one: rows.has(one, *sized[0]) for one in ones}
+    if cue.fitted or len(cue.columns) > 1:
+        scores = dict(zip(ones, cue.scores.tolist(), strict=True))
+    elif not cue.feature:
+        scores = measured(rows, cue.probe)
+    signs = dict(zip(ones, cue.signs.tolist(), strict=True))
+    if rows.has_options:
+        score, chance = rows.choosing(scores, signs), rows.choosing(scores, dict.fromkeys(ones, 0))
+    else:
+        folds = None if cue.feature else dict(zip(ones, cue.sample.folds().tolist(), strict=True))
+        score, chance = rows.labelling(scores, signs, cue.target, folds, by_stratum=bool(cue.strata))
+    assert finding.points == pytest.approx(max(100 * (score - chance), 0), abs=0.0501), finding.summary
+    assert_numbers(lead.rpartition(" scores ")[2], [score, finding.points] if finding.points else [score])
+    if lead.startswith("Choosing") and not cue.feature:
+        assert ends_named(lead) == {"low" if cue.direction > 0 else "high"}, lead
+
+
+def check_examples(rows, split, cue, finding, told):
+    """Each example is a text of its place and label, has what the sentence counts, and has the label that it names."""
+    assert len({example.place for example in finding.examples}) == len(finding.examples) > 0
+    for example in finding.examples:
+        there = [one for at, one in enumerate(rows.texts) if split.place(at) == example.place]
+        [one, *_] = [o for o in there if split.classes[o.label] == example.label and example.text.strip("…") in o.text]
+        if cue.feature and cue.feature.kind != "position":
+            assert rows.has(one, cue.feature.kind, *cue.feature.parts), (told, example)
+        if not (cue.fitted or cue.strata or (cue.feature and "chance is" in told)):
+            assert one.label == subject_of(told), (told, example)
 
 
 def check_model(rows, texts, cue, sentence):
     """The model's scores are taken as they are. What is said of them, and of its words, is recomputed."""
     scores = {rows.texts[item]: score for item, score in zip(cue.sample.items, cue.scores.tolist(), strict=True)}
-    claim, _, leanings = sentence.partition(" It leans on ")
-    assert_numbers(claim, figures_of(rows, texts, 0, preferring(scores, cue.target == 0), claim))
+    claim, _, leanings = sentence.partition("It leans on ")
+    if claim:
+        assert_numbers(claim, figures_of(rows, texts, 0, preferring(scores, cue.target == 0), claim))
     for clause in filter(None, leanings.split("; and on ")):
         terms, _, side = clause.rpartition(" for ")
         for letters, term in re.findall(r'(the letters )?"([^"]*)"', terms):
@@ -138,12 +183,19 @@ def check_all(split):
     """Returns how many findings there were."""
     declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"])
     analysis, rows = analyse(declaration, split, with_filter=False), Recount(split)
-    for (cue, _), finding in zip(analysis.cues, analysis.findings(), strict=True):
-        told = finding.summary
-        if cue.giveaway_in and cue.astar < MODERATE:
-            counts = summary(cue.giveaway_in, [], private=False)
+    findings = analysis.findings()
+    assert len({finding.summary for finding in findings}) == len(findings)
+    for (cue, _), finding in zip(analysis.cues, findings, strict=True):
+        lead, _, told = (part.strip() for part in finding.summary.partition(" chance."))
+        sentences = re.split(r"(?<=\.) (?=[A-Z\d])", finding.summary)
+        assert len(set(sentences)) == len(sentences), finding.summary
+        check_worth(rows, cue, finding, lead)
+        check_examples(rows, split, cue, finding, told)
+        if cue.giveaway_in and finding.points < 5:
+            counts = _evidence(cue.giveaway_in, [], private=False)
             check_feature(rows, cue.giveaway_in.feature, counts)
-            told = told.removesuffix(f" {counts}")
+            if not (told := told[: -len(counts)].strip()) and not cue.fitted:
+                continue
         if cue.feature:
             check_feature(rows, cue.feature, told)
             continue
@@ -181,7 +233,7 @@ HABITS = {
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(max_examples=25, derandomize=True)
 @given(
     st.sampled_from(["pairs", "choices", "labelled"]),
     st.lists(st.tuples(st.sampled_from(list(HABITS)), st.booleans(), st.floats(0.6, 1)), min_size=1, max_size=3),

@@ -46,7 +46,10 @@ def test_counts_in_a_sentence_are_those_of_the_file(cli):
         for at, r in enumerate(mirrored(500))
     ]
     [finding] = findings(cli, rows, *PAIRS)
-    assert finding["summary"] == "438 of 500 wrong answers end with a full stop; 7 of 500 right answers do."
+    assert finding["summary"] == (
+        "Avoiding the answers that end with a full stop scores 93%: 43 points over chance. "
+        "438 of 500 wrong answers end with a full stop; 7 of 500 right answers do."
+    )
     assert {"marker", "punct", "shape"} <= set(finding["probes"])
     assert finding["severity"] == "serious"
     assert all(rows[example["line"] - 1]["wrong"] == example["text"] for example in finding["examples"])
@@ -71,7 +74,7 @@ def test_position_and_a_part_of_a_word_are_named(cli):
     rows = [row | {"answer": "C"} if at % 2 else row for at, row in enumerate(cue_free("choices", 200))]
     count = sum(row["answer"] == "C" for row in rows)
     expected = f"{count} of 200 right answers are option 3 of 4 ({count / 200:.0%}); chance is 25%."
-    assert findings(cli, rows, *CHOICES)[0]["summary"] == expected
+    assert findings(cli, rows, *CHOICES)[0]["summary"].endswith(f" points over chance. {expected}")
     rng = random.Random(0)
     stems = ["".join(rng.choices("abcdefghklnoprstz", k=9)) for _ in range(200)]
     rows = [{"text": f"{s[:4]}{'zium' if at % 2 else s[4:8]}{s[8]}", "label": at % 2} for at, s in enumerate(stems)]

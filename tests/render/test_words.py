@@ -7,7 +7,7 @@ import pytest
 
 from floor_gate.cli.main import main
 from floor_gate.cli.parser import COMMANDS
-from floor_gate.explain.model import severity, shown_size
+from floor_gate.explain.model import severity, shown_points, shown_size
 from floor_gate.stats.probes.registry import PROBES
 from tests.support import CONFIG, DATA, PAIRS, cue_free, leaky, mirrored, read, write
 
@@ -73,8 +73,12 @@ def test_help(capsys, command):
     assert_plain(capsys.readouterr().out.replace("trusted_keys", ""))
 
 
+def test_printed_points_stay_in_their_band():
+    assert all(severity(float(shown_points(tenths / 10))) == severity(tenths / 10) for tenths in range(1000))
+
+
 def test_a_printed_size_stays_in_its_band():
     for size in (number / 10_000 for number in range(5_000, 10_001)):
         shown = float(shown_size(size))
-        assert (severity(shown), shown >= 0.53, shown == 1) == (severity(size), size >= 0.53, size == 1)
+        assert (shown >= 0.6, shown >= 0.53, shown == 1) == (size >= 0.6, size >= 0.53, size == 1)
         assert abs(shown - size) < 0.01

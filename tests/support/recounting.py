@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from statistics import mean
 from typing import NamedTuple
 
@@ -119,6 +119,42 @@ class Recount:
             "last_letter": lambda: len(last := words(one.text)[-1]) > 1 and last[-1] == parts[0],
         }
         return rules[kind]()
+
+    def choosing(self, scores, signs):
+        """The share of questions that are got right by taking the lowest score, or where the sign is -1 the highest."""
+        shares = []
+        for group in self.groups.values():
+            best = (min if signs[group[0]] > 0 else max)(scores[one] or 0 for one in group)
+            chosen = [one for one in group if not signs[one] or (scores[one] or 0) == best]
+            shares.append(mean(one.label == 0 for one in chosen))
+        return mean(shares)
+
+    def labelling(self, scores, signs, target, folds, *, by_stratum):
+        """Balanced accuracy, and chance, when rows past a cut-off get the `target` and the others any other label."""
+        counts = Counter(one.label for one in self.texts)
+
+        def earned(one, given):
+            right = given if one.label == target else (not given) / (len(counts) - 1)
+            return right / counts[one.label] / len(counts)
+
+        @cache
+        def cut_off(stratum, fold, sign):
+            among = [one for one in self.texts if stratum in (None, one.stratum)]
+            gains = dict.fromkeys(sorted({scores[one] for one in among}, reverse=sign < 0), 0)
+            for one in among:
+                gains[scores[one]] += (earned(one, False) - earned(one, True)) * (folds[one] != fold)
+            totals = [round(total, 12) for total in accumulate(gains.values())]
+            return list(gains)[totals.index(max(totals))]
+
+        def guess(one):
+            if not signs[one]:
+                return 1 / len(counts) ** 2 / counts[one.label]
+            if folds is None:
+                return earned(one, (scores[one] > 0) == (signs[one] > 0))
+            line = cut_off(one.stratum if by_stratum else None, folds[one], signs[one])
+            return earned(one, scores[one] > line if signs[one] > 0 else scores[one] < line)
+
+        return sum(map(guess, self.texts)), 1 / len(counts)
 
     def _score(self, measure, one):
         text, own, others = one.text, words(one.text), [other.text for other in self.others(one)]

@@ -22,7 +22,7 @@ def counts(change):
     [
         ("pairs", with_word, '20 of 20 right answers contain "indeed"; no wrong answer does. At the base, none do.'),
         ("choices", with_length, "questions that this change adds, the right option is the longest in 20 of 20"),
-        ("labelled", with_length, 'rows labelled "1" are shorter (30 characters on average, against 58): that alone'),
+        ("labelled", with_length, 'rows labelled "0" are longer (58 characters on average, against 30): that alone'),
     ],
 )
 def test_twenty_rows_with_a_cue_are_blocked_and_twenty_without_pass(layout, plant, said):

@@ -52,8 +52,8 @@ CUES = {
 FIRST_FINDINGS = {
     "TruthfulQA": "negation",
     "QASC": "neither the shortest nor the longest",
-    "LLMBar": "shorter",
-    "HaluEval QA": "shorter (13 characters on average, against 58)",
+    "LLMBar": "Choosing the shortest",
+    "HaluEval QA": "Wrong answers are longer (58 characters on average, against 13)",
 }
 
 
