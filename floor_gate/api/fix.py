@@ -26,6 +26,7 @@ from floor_gate.explain.model import Explanation
 from floor_gate.fixing.candidates.reading import candidate_options
 from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.result import Fix, Fixed
+from floor_gate.fixing.review_sheet import PlacedLines, read_sheet
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, HARNESSES, refuse_unnamed_rows
 from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
 from floor_gate.fixing.target import BaseCommit, Target, read_base, target_of
@@ -61,6 +62,7 @@ def fix(
     config: PathLike | None = None,
     out: PathLike | None = None,
     edits: Any = None,
+    review: Any = None,
     base: str | None = None,
     despite_columns: bool = False,
     wrong_from: str | Sequence[str] = (),
@@ -76,12 +78,15 @@ def fix(
     max_requests: int | None = None,
     writer_timeout: float | None = None,
     send_private: bool = False,
+    parallel: int | None = None,
+    max_tokens: int | None = None,
     **keys: Any,
 ) -> FixedSplit:
     """Mend the cues that need no person, and keep every row. With `out`, write the copy as the command does.
 
     `edits` is a worklist with its texts edited: a path, a DataFrame or a list of dicts. With `despite_columns`,
     options are changed even where another column would be left at odds with them.
+    `review` is the review sheet of an earlier run on the same data, with its verdicts, in any of those forms.
 
     `wrong_from`, `right_from`, `candidates` and `keep_options` give it options to choose among. `candidates` is a
     path, several paths, a DataFrame or a list of dicts; an empty list only finds which questions need some,
@@ -95,7 +100,9 @@ def fix(
             raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
         check_out(opened, out, ids_only=False)
     parsed = opened.parsed(EVERY_COLUMN) if opened.file_source else parse_memory(opened.declaration, opened.rows)
-    asking = WriterOptions(writer, writer_url, checker, max_requests, writer_timeout, send_private)
+    asking = WriterOptions(
+        writer, writer_url, checker, max_requests, writer_timeout, send_private, parallel, max_tokens
+    )
     model = writer_for(asking, parsed.split, say, progress, private=private)
     offer = None
     if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
@@ -115,6 +122,8 @@ def fix(
         despite_columns=despite_columns,
         candidates=offer,
         wanted_out=wanted,
+        sheet=_sheet(review),
+        config=opened.caller.config,
     )
     explanation = _explanation(opened, fixed.target)
     done = FixedSplit(
@@ -203,6 +212,15 @@ def _candidate_files(candidates: Any) -> list[Path | Table]:
         return list(map(Path, candidates if isinstance(candidates, list | tuple) else [candidates]))
     is_empty = candidates is None or (isinstance(candidates, Sized) and not len(candidates))
     return [] if is_empty else [read_memory(candidates, Request("candidates"))]
+
+
+def _sheet(review: Any) -> PlacedLines | None:
+    if review is None:
+        return None
+    if isinstance(review, str | os.PathLike):
+        return read_sheet(Path(review))
+    rows = list(map(dict, review)) if isinstance(review, list) else review
+    return read_sheet(read_memory(rows, Request("review"))) if len(rows) else []
 
 
 def _edited_texts(edits: Any, split: Split, say: Callable[[str], None]) -> dict[int, str]:

@@ -11,16 +11,19 @@ from floor_gate.core.progress import Progress
 from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
+from floor_gate.fixing.candidates.judging import Judge, OldCue
 from floor_gate.fixing.candidates.reading import CandidateOptions
-from floor_gate.fixing.candidates.replacing import Replaced, put_in_choices
+from floor_gate.fixing.candidates.replacing import Chooser, Replaced
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
-from floor_gate.fixing.copy import Copy, NewText
+from floor_gate.fixing.copy import BY_HAND, EVENED_OUT, Copy, NewText
 from floor_gate.fixing.effects import Edit, judged_edits
 from floor_gate.fixing.mends.registry import MENDS
 from floor_gate.fixing.result import LeftAlone, MadeMend, Replacements
+from floor_gate.fixing.review import Review
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 
 _MOST_ROUNDS = 3  # One cue can hide another, so the mended split is looked at again.
+_REVIEWED = "the review has settled their order"
 _UNWRITABLE = "the change could not be written back in the file's own form"
 
 
@@ -34,25 +37,41 @@ class Attempt:
     base: BaseCommit | None
     paths: Mapping[str, str]  # Where each file will be written.
     progress: Progress
+    review: Review
+    judge: Judge
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
     left: dict[str, dict[int, str]] = field(default_factory=dict)  # By mend and row: why it was left alone.
     edited: list[Edit] = field(default_factory=list)
     replaced: Replaced | None = None
+    old_cue: OldCue | None = None
     wanted: list[Wanted] = field(default_factory=list)
 
+    @property
+    def passes(self) -> bool:
+        return self.target.is_met and not (self.old_cue and self.old_cue.remains)
+
     def put_in_edits(self, edits: Mapping[int, str]) -> None:
-        """Put in the texts that a person reworded, by item, and judge each."""
+        """Put in the texts that a person reworded, by item, and judge each. The review has the last word on them."""
+        rows, review = self.copy.split.rows, self.review
+        edits = {at: text for at, text in edits.items() if at not in review.texts and review.allows(rows[at], text)}
         if edits:
             before = self.target
-            self.copy.change({item: NewText(text, "worklist", "edited by hand") for item, text in edits.items()})
+            self.copy.change({item: NewText(text, "worklist", BY_HAND) for item, text in edits.items()})
             self._test(self.copy.split)
             self.edited = judged_edits(before, self.target, edits)
+
+    def put_in_review(self) -> None:
+        """Make again each change of a review sheet that was not rejected."""
+        if self.review.texts or self.review.orders:
+            self.copy.change(self.review.texts, orders=self.review.orders)
+            self._test(self.copy.split)
 
     def choose_among_candidates(self) -> None:
         """Put in the options that leave the split hardest to guess."""
         if self.candidates:
             before = self.copy.split
-            self.replaced = put_in_choices(self.copy, self.target, self.candidates, self.base, self.progress)
+            chooser = Chooser(self.candidates, self.review, self.judge, self.base, self.progress)
+            self.replaced = chooser.put_in_choices(self.copy, self.target)
             if self.copy.split is not before:
                 self._test(self.copy.split)
 
@@ -62,11 +81,22 @@ class Attempt:
             if not self._mend():
                 break
 
+    def test_old_cue(self) -> None:
+        """Try a guesser that was fitted to the source on the copy, or with a base on the rows of the change."""
+        if self.replaced:
+            self.progress("running the independent guesser")
+            rows, was_chosen = self.replaced.rows if self.base else None, self.copy.replaced() or self.copy.removed()
+            self.old_cue = self.judge.old_cue(self.copy.split, rows, was_chosen=bool(was_chosen))
+
     def list_wanted(self) -> None:
         """If the copy still fails, find the questions that need a new candidate."""
-        if self.candidates and self.replaced and not self.target.is_met:
-            offered = self.candidates.candidates
-            self.wanted = wanted_for(self.target.analysis, self.copy.split, self.replaced.open_rows, offered)
+        if not (self.candidates and self.replaced and self.old_cue):
+            return
+        split, rows, offered = self.copy.split, self.replaced.open_rows, self.candidates.candidates
+        if not self.target.is_met:
+            self.wanted = wanted_for(self.target.analysis, split, rows, offered)
+        elif self.old_cue.remains:
+            self.wanted = self.judge.wanted(split, self.old_cue, rows, offered)
 
     def read_back(self) -> Parsed:
         """Write the copy's bytes, and return what is read back from them."""
@@ -80,19 +110,24 @@ class Attempt:
         """Test the copy, under the paths that it will have."""
         places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
         remarks = [_moved(remark, self.paths) for remark in split.remarks]
-        moved = replace(split, places=places, remarks=remarks)
+        moved = replace(split, places=places, remarks=remarks, origins=self.copy.origins())
         self.target = target_of(self.copy.declaration, moved, self.base, self.progress)
 
     def _mend(self) -> bool:
         """Make one round of mends, and say whether it changed anything."""
         split = self.target.whole.split
-        plans = list(self.target.plans(self.copy.blocked_by_columns, keep_rights=self.replaced is not None))
+        spared = {at for at, item in enumerate(self.copy.source_items()) if item in self.review.unmended}
+
+        def blocked() -> dict[int, str]:
+            return self.copy.blocked_by_columns() | dict.fromkeys(self.review.rows, _REVIEWED)
+
+        plans = list(self.target.plans(blocked, keep_rights=self.replaced is not None, spared=spared))
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
             texts: dict[int, NewText] = {}
             for plan in plans:
                 for item, text in plan.texts.items():
-                    before = f"{texts[item].why} and" if item in texts else "evened out"
+                    before = f"{texts[item].why} and" if item in texts else EVENED_OUT
                     texts[item] = NewText(text, "fix", f"{before} {MENDS[plan.name].subject}", same_meaning=True)
             try:
                 self.copy.change(texts, orders={row: order for plan in plans for row, order in plan.orders.items()})
@@ -118,13 +153,13 @@ class Attempt:
     def replacements(self) -> Replacements:
         if self.replaced is None:
             return Replacements()
-        texts, rights, removed, left, _ = self.replaced
+        source, items = self.judge.source, self.copy.replaced()
         return Replacements(
-            questions=len(texts),
-            texts=sum(texts.values()),
-            right_answers=rights,
-            removed=removed,
-            left=_by_reason(left),
+            questions=len(set(source.rows[items].tolist())),
+            texts=len(items),
+            right_answers=int((source.labels[items] == 0).sum()),
+            removed=len(self.copy.removed()),
+            left=_by_reason(self.replaced.left),
         )
 
 

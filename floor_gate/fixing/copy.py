@@ -4,50 +4,34 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from floor_gate.core.errors import FloorGateError
 from floor_gate.core.layouts import CHOICES
-from floor_gate.core.records import Record
+from floor_gate.core.origin import CHOSEN, MODEL_WRITTEN
 from floor_gate.core.remarks import Remark
-from floor_gate.core.storage import create_files, read_bytes, replace_file
 from floor_gate.core.text import plural
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.load import Parsed
-from floor_gate.data.sources.patterns import REVIEW_COLUMNS, REVIEW_ENDING, is_review_sheet
-from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.rewriting import Rewritten, items_by_row, rewrite, unwritable, written
-from floor_gate.data.writing.subsets import beside, moved_to
 from floor_gate.fixing.effects import MOST_PLACES
 from floor_gate.fixing.mends.references import tied_to_their_order
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
-from floor_gate.fixing.sheets import guarded, sheet
+from floor_gate.fixing.review_sheet import SheetLine
 
 GO_AHEAD = "--despite-columns"
+# How a line's `why` starts. A review sheet is read back by these words.
+REPLACED, REMOVED, BY_HAND, EVENED_OUT = "replaced", "removed", "edited by hand", "evened out"
+IN_STEP = "kept in step with the options"
+_BY_A_MODEL = "model-written"  # In the `source` of such a text.
 
 
 class NewText(NamedTuple):
     text: str
     source: str  # Where it came from, in a few words.
-    why: str = "replaced"
+    why: str = REPLACED
     same_meaning: bool = False  # Then what other columns say of it still holds.
-
-
-class CellChange(Record):
-    """A line of the review sheet. For a private split, all that would show a text or a label is None."""
-
-    file: str
-    line: int
-    row: int  # From 0, across the shards.
-    question: str | None = None
-    column: str | None = None
-    before: str | None = None
-    after: str | None = None  # None for an option that was removed.
-    right_answer: bool | None = None  # None if it is no option.
-    why: str
-    source: str = ""
 
 
 class Copy:
@@ -88,6 +72,10 @@ class Copy:
             for row, found in obstacles.items()
         }
 
+    def source_items(self) -> list[int]:
+        """Return the number that each item had in the source."""
+        return [item for row, items in self._items.items() for item in self._kept.get(row, items)]
+
     def change(
         self,
         texts: Mapping[int, NewText],
@@ -98,7 +86,7 @@ class Copy:
 
         On a RewriteError, whose `rows` are those at fault, the copy stays as it was.
         """
-        first = [item for row, items in self._items.items() for item in self._kept.get(row, items)]
+        first = self.source_items()
         new_texts, kept, now, gone = dict(self._texts), dict(self._kept), items_by_row(self.split), set(removed)
         for item, new in texts.items():
             if new.text != self.split.texts[item] and item not in gone:
@@ -120,11 +108,31 @@ class Copy:
 
     def written(self) -> Parsed:
         """Write the changes into the files' bytes, and return what is read back. Nothing goes to the disk yet."""
-        return written(self._parsed, self._rewritten) if self._rewritten else self._parsed
+        if not self._rewritten:
+            return self._parsed
+        found = written(self._parsed, self._rewritten)
+        return replace(found, split=replace(found.split, origins=self.origins()))
 
-    def changes(self) -> list[CellChange]:
+    def changes(self) -> list[SheetLine]:
         """List every change so far, in the order of the rows."""
         return [change for row in sorted(self._cells) for change in self._changes_in(row)]
+
+    def replaced(self) -> list[int]:
+        """List the source's items that a candidate has taken the place of."""
+        return [item for item, steps in self._texts.items() if any(step.why.startswith(REPLACED) for step in steps)]
+
+    def removed(self) -> list[int]:
+        """List the source's items that were taken out."""
+        return [item for row, kept in self._kept.items() for item in self._items[row] if item not in kept]
+
+    def origins(self) -> dict[int, frozenset[str]]:
+        """Say, by source row, what this run or an earlier one has done to it that a certificate must state."""
+        origins = defaultdict(frozenset, self._split.origins)
+        by_model = [item for item, steps in self._texts.items() if any(_BY_A_MODEL in step.source for step in steps)]
+        for kind, items in ((CHOSEN, self.replaced() + self.removed()), (MODEL_WRITTEN, by_model)):
+            for row in self._split.rows[items].tolist():
+                origins[row] |= {kind}
+        return dict(origins)
 
     def warnings(self) -> Iterator[Remark]:
         """Warn of each column that the changes may have left at odds with its row."""
@@ -159,13 +167,13 @@ class Copy:
             lost = [item for item in items if item in reworded or item not in kept]
             yield row, [*obstacles.get(row, ()), *(self._columns.mentions(row, lost) if lost else ())]
 
-    def _changes_in(self, row: int) -> Iterator[CellChange]:
+    def _changes_in(self, row: int) -> Iterator[SheetLine]:
         split, items, private = self._split, self._items[row], self.declaration.private
         place, kept = split.places[row], self._kept.get(row, items)
 
-        def line(why: str, source: str, **shown: Any) -> CellChange:
+        def line(why: str, source: str, **shown: Any) -> SheetLine:
             shown["question"] = split.questions[items.start] if split.questions else None
-            return CellChange(
+            return SheetLine(
                 file=place.file, line=place.line, row=row, why=why, source=source, **{} if private else shown
             )
 
@@ -174,7 +182,7 @@ class Copy:
             after = steps[-1].text if steps else split.texts[item]
             whys = [step.why for step in steps if after != split.texts[item]]
             if item not in kept:
-                whys = ["removed"]
+                whys = [REMOVED]
             elif split.layout is CHOICES and (at := kept.index(item)) != item - items.start:
                 whys.append("moved" if private else f"moved from place {item - items.start + 1} to {at + 1}")
             if whys:
@@ -188,26 +196,8 @@ class Copy:
                 )
         for path, cell in self._cells[row].items():
             before, after = (_shown(one) for one in (self._columns.cell(row, path), cell))
-            yield line("kept in step with the options", "fix", column=path, before=before, after=after)
-
-
-def save(source: Source, changes: Sequence[CellChange], out: Path) -> Path | None:
-    """Save a copy's files, and the review sheet if a row was changed. Return the sheet's path."""
-    files = {Path(file.path): file.data for file in moved_to(source, out).files}
-    path, data = beside(out, REVIEW_ENDING), sheet(REVIEW_COLUMNS, map(_sheet_line, changes), guarded)
-    is_earlier = path.is_file() and is_review_sheet(read_bytes(path))
-    if changes and path.exists() and not is_earlier:
-        raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
-    create_files(files | ({path: data} if changes and not is_earlier else {}))
-    if is_earlier:  # Even by an empty one, since it would seem to be about this copy.
-        replace_file(path, data, only=is_review_sheet)
-    return path if changes else None
+            yield line(IN_STEP, "fix", column=path, before=before, after=after)
 
 
 def _shown(cell: Any) -> str:
     return str(cell) if isinstance(cell, list | dict) else as_text(cell) or ""
-
-
-def _sheet_line(change: CellChange) -> list[object]:
-    cells = dict(change) | {"right_answer": {True: "yes", False: "no", None: ""}[change.right_answer]}
-    return [cells[name] for name in REVIEW_COLUMNS]

@@ -6,24 +6,28 @@ The steps change the copy in memory. Its files are written once, and read back b
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Set
+from functools import partial
 from pathlib import Path
 
-from floor_gate.core.errors import RewriteError
+from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.progress import Progress, silent
-from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files, refuse_existing
 from floor_gate.data.load import Parsed
 from floor_gate.data.sources.patterns import WANTED_ENDING
 from floor_gate.data.writing.subsets import free_path_beside, subset_paths
 from floor_gate.fixing.attempt import Attempt
+from floor_gate.fixing.candidates.judging import Judge
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_file
-from floor_gate.fixing.copy import Copy, save
+from floor_gate.fixing.copy import Copy
 from floor_gate.fixing.effects import cue_changes, leftovers
-from floor_gate.fixing.result import Fix, Fixed, GuesserScores
+from floor_gate.fixing.origin import record_origins
+from floor_gate.fixing.result import Fix, Fixed, Reviewed
+from floor_gate.fixing.review import Review, fits, review_of
+from floor_gate.fixing.review_risks import for_review
+from floor_gate.fixing.review_sheet import NEW, REJECT, PlacedLines, carried_over, save
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.worklist.file import WorklistEdits
-from floor_gate.stats.guesser import guesser_score
 
 _GAIN = 0.95  # A round of asking must leave less than this share of the wanted questions, or of the gap.
 
@@ -40,24 +44,34 @@ def fix_split(
     despite_columns: bool = False,
     candidates: CandidateOptions | None = None,
     wanted_out: Path | None = None,
+    sheet: PlacedLines | None = None,
+    config: Path | None = None,
 ) -> Fixed:
     """Put in the `edits` (new texts, by item), choose among candidates, make the mends and test the copy.
 
-    `parsed` must have every column. With an `out`, the copy is saved there, with the review sheet and the wanted file.
+    `parsed` must have every column. With an `out`, the copy is saved there, with the review sheet and the wanted file,
+    and its origin is recorded beside the `config`. The changes in an earlier `sheet` stand, unless they are rejected.
     """
     source, split = parsed.source, parsed.split
     outputs = subset_paths(source, out) if out else []
     refuse_existing([*outputs, *filter(None, [wanted_out])])
     paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
+    if sheet is not None and source.declaration.private:
+        raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
+    review = Review() if sheet is None else review_of(sheet, split)
+    candidates = candidates or (CandidateOptions() if review.has_choices else None)
     first = target_of(source.declaration, split, base, progress)
+    judge = Judge(split, source.declaration)
 
     def steps(offered: CandidateOptions | None, refused: Set[int]) -> Attempt:
-        unrelated = offered.columns if offered else ()
+        unrelated = [*(offered.columns if offered else ()), *review.candidate_columns]
         copy = Copy(parsed, despite_columns=despite_columns, unrelated=unrelated, refused=refused)
-        attempt = Attempt(copy, first, offered, base, paths, progress)
+        attempt = Attempt(copy, first, offered, base, paths, progress, review, judge)
         attempt.put_in_edits(edits)
+        attempt.put_in_review()
         attempt.choose_among_candidates()
         attempt.make_mends()
+        attempt.test_old_cue()
         attempt.list_wanted()
         return attempt
 
@@ -67,13 +81,20 @@ def fix_split(
     remarks = edits.remarks if isinstance(edits, WorklistEdits) else ()
     warnings = [*remarks, *last.copy.warnings(), *leftovers(before, after)]
     cues = [] if last.target is first else cue_changes(before, after)
-    guesser = _guesser_scores(split, copy.split, progress) if candidates else None
-    changes = last.copy.changes()
+    guesser = judge.scores(copy.split, last.old_cue) if last.old_cue else None
+    changes, reviewed = last.copy.changes(), None
+    if sheet is not None:
+        changes = carried_over(changes, review.lines)
+        new_rows = {line.row for line in changes if line.risk == NEW}
+        reviewed = Reviewed(rejected=sum(line.verdict == REJECT for line in changes), new_questions=len(new_rows))
+    if not source.declaration.private:
+        changes = for_review(changes, copy.split)
 
-    review_sheet = save(copy.source, changes, out) if out else None
+    review_sheet = save(copy.source, changes, out, partial(fits, split=split)) if out else None
+    origin_file = record_origins(copy.split, config) if out else None
     wanted_out = _save_wanted(last.wanted, wanted_out, out)
     fix = Fix(
-        passes=last.target.is_met,
+        passes=last.passes,
         rows=len(set(split.rows.tolist())),
         mends=list(last.mends()),
         edits=last.edited,
@@ -82,6 +103,8 @@ def fix_split(
         written=list(map(str, outputs)),
         changes=changes,
         review_sheet=str(review_sheet) if review_sheet else None,
+        reviewed=reviewed,
+        origin_file=str(origin_file) if origin_file else None,
         replaced=last.replacements(),
         guesser=guesser,
         requests=last.wanted,
@@ -115,13 +138,6 @@ def _read_back(attempt: Attempt, steps: _Steps) -> tuple[Attempt, Parsed]:
                 raise
             refused |= spoilt
             attempt = steps(attempt.candidates, refused)
-
-
-def _guesser_scores(before: Split, after: Split, progress: Progress) -> GuesserScores:
-    progress("running the independent guesser")
-    first = guesser_score(before)
-    last = first if after is before else guesser_score(after)
-    return GuesserScores(before=first.score, after=last.score, chance=last.chance)
 
 
 def _save_wanted(wanted: list[Wanted], path: Path | None, out: Path | None) -> Path | None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Remark
 from floor_gate.data.load import Parsed
+from floor_gate.fixing.candidates.judging import GuesserScores
 from floor_gate.fixing.candidates.wanted import Wanted
-from floor_gate.fixing.copy import CellChange
 from floor_gate.fixing.effects import CueChange, Edit
+from floor_gate.fixing.review_sheet import SheetLine
 from floor_gate.fixing.target import Target
 
 
@@ -34,12 +35,11 @@ class Replacements(Record):
     left: list[LeftAlone] = []
 
 
-class GuesserScores(Record):
-    """The scores of the independent guesser, which the search never sees."""
+class Reviewed(Record):
+    """What became of a review sheet that was brought back."""
 
-    before: float
-    after: float
-    chance: float  # In the copy.
+    rejected: int  # Lines, those of earlier rounds too.
+    new_questions: int  # Those with a line that the sheet did not have.
 
 
 class Fix(Record):
@@ -50,8 +50,10 @@ class Fix(Record):
     cues: list[CueChange]
     warnings: list[Remark]
     written: list[str]  # The copy's files.
-    changes: list[CellChange] = []
+    changes: list[SheetLine] = []  # The review sheet's lines, the rejected ones too.
     review_sheet: str | None = None
+    reviewed: Reviewed | None = None
+    origin_file: str | None = None
     replaced: Replacements = Replacements()
     guesser: GuesserScores | None = None  # Only if there were options to choose among.
     requests: list[Wanted] = []

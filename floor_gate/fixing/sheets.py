@@ -22,6 +22,7 @@ _CONVERTED = re.compile(
     rf"|(?=[^\d]{{0,12}}\d)(?:[\d\s.,:/%()$€£¥+\-]|(?<=\d)e(?=[\d+\-])|[ap]m\b|{_MONTH}){{1,40}}+\Z))",
     re.IGNORECASE,
 )
+FORMULA_ERROR = re.compile(r"#[^\s\da-z]{2}[^\sa-z]*[!?]|#(?:N/?[ABDV]|Н/Д)|Err:\d{3}")  # In any language.
 # JSON leaves these as they are, but many a script takes them for the end of a line.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -109,10 +109,17 @@ class Target:
     def may_change(self, item: int) -> bool:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
 
-    def plans(self, blocked: Callable[[], Mapping[int, str]] = dict, *, keep_rights: bool = False) -> Iterator[Plan]:
+    def plans(
+        self,
+        blocked: Callable[[], Mapping[int, str]] = dict,
+        *,
+        keep_rights: bool = False,
+        spared: Collection[int] = (),
+    ) -> Iterator[Plan]:
         """Plan the mends that the split calls for. Each plan builds on the texts of those before it.
 
-        `blocked` gives, by source row, why another column forbids a new order. `keep_rights` spares the right answers.
+        `blocked` gives, by source row, why it may have no new order. `keep_rights` spares the right answers, and the
+        texts of the `spared` items stay as they are.
         """
         split = self.whole.split
         for mend in () if self.is_met else mends_for(self.analysis):
@@ -127,6 +134,7 @@ class Target:
                 plan = plan.without(split, set(split.rows[~self.blamed].tolist()))
             if keep_rights:
                 plan = plan.without(split, {int(split.rows[item]) for item in plan.texts if not split.labels[item]})
+            plan = replace(plan, texts={item: text for item, text in plan.texts.items() if item not in spared})
             yield plan
             split = replace(split, texts=[plan.texts.get(item, text) for item, text in enumerate(split.texts)])
 

@@ -11,10 +11,12 @@ from typing import Any
 from floor_gate.core.remarks import Place
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.explain.model import shown_size
+from floor_gate.fixing.candidates.judging import MOST_GAIN
 from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.mends.plan import KEYS
 from floor_gate.fixing.mends.registry import MENDS
 from floor_gate.fixing.result import Fix, Fixed, MadeMend
+from floor_gate.fixing.review_sheet import REJECT
 from floor_gate.fixing.worklist.lines import WorkLine
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
@@ -50,7 +52,7 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: WriterUsage | None = None) -> Iterator[Block]:
     """Describe a mended copy. `flags` are those that a further round has to be given again."""
     fix, result = fixed.fix, fixed.target.whole.outcome.result
-    changed = bool(fix.changes)
+    changed = any(line.verdict != REJECT for line in fix.changes)
     facts = f"{size_of(result)}, {result.method}"
     if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
         facts += f", {result.status}"
@@ -62,7 +64,16 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     what = " the gate" if report.decision else ""
     waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
     start = f"{kept}, and it" if fix.written else "No copy was written. It"
-    yield Line(f"{start} {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
+    if fixed.target.is_met and fix.guesser and fix.guesser.old_cue_remains:
+        yield Line(f"{start} passes{what or ' the probes'}{waiver}, but the old cue is still there.")
+        yield Line(
+            f"A guesser that learnt from the source still scores {fix.guesser.from_source:.1%} on "
+            f"{'the new rows' if report.decision else 'it'}, over {MOST_GAIN * 100:.0f} points above chance. "
+            "So could any model that has seen the source.",
+            "bad",
+        )
+    else:
+        yield Line(f"{start} {'passes' if fix.passes else 'does not pass'}{what}{waiver}.")
     if blind := blind_line(result):
         yield Line(blind)
     if result.passes and result.blind_score and fix.guesser and fix.guesser.after > result.blind_score.upper:
@@ -71,12 +82,15 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     yield from (Line(f"Wrote {path}", "quiet") for path in fix.written)
     if fix.review_sheet:
         yield Line(f"Wrote {fix.review_sheet}, which lists every change", "quiet")
+    if fix.origin_file:
+        yield Line(f"Wrote {fix.origin_file}, which records the mended rows for the certificate", "quiet")
     if fix.wanted_file:
         yield Line(f"Wrote {fix.wanted_file}, which asks for new answers to {plural(fix.wanted, 'question')}", "quiet")
     private = report.split.private
     if fix.edits:
         yield Heading("Your edits")
         yield from _of_edits(fix.edits, private)
+    yield from section("Your review", _of_review(fix))
     places = None if private else fixed.target.whole.split.places
     if usage:
         yield from section("The writer", writer_lines(usage, fix))
@@ -90,7 +104,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         yield Heading("The cues that it had, with their size (0.50 is chance)")
         sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
         yield Grid(["before", "now", "the cue, as it was"], sizes)
-    if not fix.passes:
+    if not fixed.target.is_met:
         yield from (Heading("What is left for a person"), Line(standing(report)))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
         yield from what_is_counted(report)
@@ -123,9 +137,8 @@ def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> di
         {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
         for mend in fix.mends
     ]
-    plain = fix.model_dump(
-        mode="json", include={"passes", "rows", "cues", "written", "review_sheet", "guesser", "wanted_file"}
-    )
+    files = {"written", "review_sheet", "wanted_file", "origin_file"}
+    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "reviewed", "guesser", *files})
     left = [{"reason": one.reason, **rows(one.rows)} for one in fix.replaced.left]
     plain |= {"replaced": fix.replaced.model_dump() | {"left": left}, "wanted": fix.wanted}
     plain["writer"] = usage and usage.model_dump()
@@ -189,6 +202,13 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
 
+def _of_review(fix: Fix) -> Iterator[Line]:
+    if fix.reviewed:
+        yield Line(f"Undid {plural(fix.reviewed.rejected, 'rejected change')}, and kept the others.")
+        if count := fix.reviewed.new_questions:
+            yield Line(f"Made further changes in {plural(count, 'question')}, which `risk` marks as new.", "warn")
+
+
 def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
     replaced, guesser = fix.replaced, fix.guesser
     if guesser is None:
@@ -208,6 +228,7 @@ def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
         yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
     before, after, chance = (f"{share:.1%}" for share in (guesser.before, guesser.after, guesser.chance))
     yield Line(f"An independent guesser, which had no part in it, goes from {before} to {after}; chance is {chance}.")
+    yield Line(f"Fitted to the source, it scores {guesser.from_source:.1%}.")
 
 
 def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
@@ -226,12 +247,16 @@ def _where(places: Sequence[Place]) -> str:
 
 
 def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Iterator[Line]:
+    def again(*more: str) -> str:
+        words = (report.arguments_with_base, flags, shlex.join(more), "--out", copy_name("fixed", report))
+        return " ".join(["floor-gate fix", *filter(None, words)])
+
+    review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
     if fix.wanted_file:
-        again = f"{flags} --candidates {shlex.quote(fix.wanted_file)} --out {copy_name('fixed', report)}".lstrip()
         yield Line(
             f"No choice among these answers removes what is left. Put one or more in `wrong` on each line of "
             f"{fix.wanted_file}, as its `ask` says, and choose again:",
-            command=f"floor-gate fix {report.arguments_with_base} {again}",
+            command=again(*(review if fix.reviewed else ()), "--candidates", fix.wanted_file),
         )
         return
     if any(warning.code == "cites_options" for warning in fix.warnings):
@@ -239,8 +264,20 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
     if not fix.passes and any(edit.effect == "new_cue" for edit in fix.edits):
         yield Line("Do not put this copy in place. Reword the edits that made a new cue, and run this again.")
         return
+    if fix.guesser and fix.guesser.old_cue_remains:
+        more = "Reject more lines of the sheet, or leave out --review" if fix.reviewed else "Give more candidates"
+        yield Line(f"Do not put this copy in place. {more}, and run this again on the source.")
+        return
+    if review and (fix.reviewed.new_questions if fix.reviewed else fix.replaced.texts or fix.replaced.removed):
+        yield Line(
+            f"Review {'the new lines of ' if fix.reviewed else ''}{fix.review_sheet}, from the top. Write reject in "
+            "`verdict` to undo a change, or your own text in `instead`. If you did either, bring the sheet back:",
+            command=again(*review),
+        )
     if changed:
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
+    if changed and fix.origin_file:
+        yield Line(f"Keep {fix.origin_file}, and commit it with the data, so that a certificate says what was mended.")
     if needs_rewording(report) and not report.split.private:
         yield Line(
             f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",

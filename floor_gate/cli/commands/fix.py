@@ -7,14 +7,12 @@ import shlex
 from pathlib import Path
 
 from floor_gate.api.fix import fix
-from floor_gate.cli.flags import add_base, add_config, add_sources, keywords
+from floor_gate.cli.flags import add_base, add_config, add_model, add_sources, keywords
 from floor_gate.cli.one_split import Output, run_one
 from floor_gate.cli.stderr import warn
 from floor_gate.core.errors import FloorGateError
 from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.copy import GO_AHEAD
-from floor_gate.fixing.writer.options import MOST_REQUESTS, SECONDS_FOR_A_REPLY
-from floor_gate.models.server import KEY_VARIABLE, URL_VARIABLE
 from floor_gate.render.fix import fix_blocks, fix_json
 from floor_gate.render.json_output import split_json
 
@@ -23,6 +21,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help="the copy; a folder for shards")
     parser.add_argument("--edits", type=Path, metavar="WORKLIST", help="one from `report`, with its texts edited")
+    parser.add_argument("--review", type=Path, metavar="SHEET", help="an earlier run's review sheet, with its verdicts")
     parser.add_argument(
         GO_AHEAD, action="store_true", help="change options even where another column would be left at odds with them"
     )
@@ -39,22 +38,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--reader-model", metavar="MODEL", help="the same, with this Hugging Face name or folder")
     about = "where to list the questions that need a candidate; without --out, nothing else is written"
     group.add_argument("--wanted", type=Path, metavar="FILE", help=about)
-    _add_writer_flags(parser)
-    add_sources(parser, 1)
-
-
-def _add_writer_flags(parser: argparse.ArgumentParser) -> None:
-    about = f"It needs the `writer` extra. The key, if the server needs one, comes from {KEY_VARIABLE}."
-    group = parser.add_argument_group("having a language model write candidates", about)
-    group.add_argument("--writer", metavar="MODEL", help="ask this model for wrong answers")
-    about = f"a server of the OpenAI chat protocol; or set {URL_VARIABLE}. There is no default"
-    group.add_argument("--writer-url", metavar="URL", help=about)
+    group = add_model(
+        parser, "--writer", "having a language model write candidates", "ask this model for wrong answers"
+    )
     group.add_argument("--checker", metavar="MODEL", help="the model that vets each answer (default: the writer)")
-    about = f"the most that this run may make, with retries (default: {MOST_REQUESTS})"
-    group.add_argument("--max-requests", type=int, metavar="N", help=about)
-    about = f"how long to wait for a reply (default: {SECONDS_FOR_A_REPLY})"
-    group.add_argument("--writer-timeout", type=float, metavar="SECONDS", help=about)
-    group.add_argument("--send-private", action="store_true", help="let the server see a private split")
+    add_sources(parser, 1)
 
 
 def run(options: argparse.Namespace) -> int:

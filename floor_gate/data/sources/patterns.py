@@ -16,6 +16,7 @@ _DATA_SUFFIX = re.compile(
     rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE
 )
 REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING = ".changes.csv", ".wanted.jsonl", ".candidates.jsonl"
+# Those that the review sheets of every release have.
 REVIEW_COLUMNS = ("file", "line", "row", "question", "column", "before", "after", "right_answer", "why", "source")
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
@@ -69,9 +70,10 @@ def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
 
 
 def is_review_sheet(data: bytes) -> bool:
-    """Say whether a file opens with the review sheet's header, however a spreadsheet has saved that."""
-    names = re.findall(r"\w+", glimpse(data[:800]).partition("\n")[0])
-    return tuple(names[: len(REVIEW_COLUMNS)]) == REVIEW_COLUMNS
+    """Say whether a file has the review sheet's header near its start, however a spreadsheet has saved that."""
+    return any(
+        set(re.findall(r"\w+", line)) >= set(REVIEW_COLUMNS) for line in glimpse(data[:2000]).lower().split("\n")
+    )
 
 
 def is_certificate(path: str) -> bool:

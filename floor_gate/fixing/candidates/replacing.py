@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
 from floor_gate.core.errors import RewriteError
+from floor_gate.core.layouts import CHOICES
 from floor_gate.core.progress import Progress, prefixed, silent
 from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
+from floor_gate.fixing.candidates.judging import Judge
 from floor_gate.fixing.candidates.pool import CandidateAnswer, Choice, OptionPool
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.fixing.copy import Copy, NewText
+from floor_gate.fixing.review import Review
+from floor_gate.fixing.review_search import ReviewedPool, fewest_changes
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.gate.difference import difference
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Result
@@ -35,13 +37,11 @@ _SURE_Z, _LARGE_GAP = 3, 0.03
 
 
 class Replaced(NamedTuple):
-    """What the choice among candidates did. Rows count from 0, across the shards."""
+    """Where the choice among candidates could work. Rows count from 0, across the shards."""
 
-    texts: dict[int, int]  # By row: how many of its texts were replaced.
-    rights: int  # How many of those were right answers.
-    removed: int  # Surplus options.
     left: dict[int, str]  # By row: why it stayed whole, though there was something to choose.
-    open_rows: set[int]  # Those that could take a new candidate.
+    rows: set[int]  # Those that the choice is about.
+    open_rows: set[int]  # Those that could take a new wrong answer.
 
 
 class _RoundResult(NamedTuple):
@@ -57,49 +57,100 @@ class _RoundResult(NamedTuple):
         """Lower is better."""
         return not self.is_met, bool(self.leaking), self.gap
 
+    def questions(self, pool: OptionPool) -> list[int]:
+        """List the questions of a pool that are to be balanced."""
+        return [at for at, row in enumerate(pool.rows) if self.rows is None or row in self.rows]
 
-def put_in_choices(
-    copy: Copy, target: Target, offer: CandidateOptions, base: BaseCommit | None, progress: Progress
-) -> Replaced:
-    """Choose for the whole split, or with a `base` for the rows that it lacks. `target` is the copy as it stands."""
-    split = copy.split
-    items = items_by_row(split)
-    rows = (
-        set(items)
-        if base is None
-        else set(split.rows[difference(base.before.split, split).added[split.groups]].tolist())
-    )
-    locked = copy.locked_questions()
-    whole = copy.locked_questions(replacing=False) if offer.keep else {}
-    surplus = {row for row in rows if len(items[row]) > (offer.keep or len(items[row]))}
-    if not (surplus - whole.keys()) and _needs_no_candidates(target, base):
-        return Replaced({}, 0, 0, {row: whole[row] for row in surplus}, rows - locked.keys())
-    for tries in range(1, _MOST_TRIES + 1):
-        offered = {
-            row: _spaced_like(own, split.texts[items[row].start : items[row].stop])
-            for row, own in offer.candidates.items()
-            if row in rows and row not in locked
-        }
-        pool = OptionPool.of(split, offered, offer.keep, (items.keys() - rows) | whole.keys())
-        swaps = list(_swaps(pool, _chosen(pool, target, offer, base, progress)))
-        texts = {old: NewText(pool.texts[new], pool.sources[new]) for old, new in swaps if new is not None}
-        try:
-            copy.change(texts, [old for old, new in swaps if new is None])
-            break
-        except RewriteError as error:
-            if tries == _MOST_TRIES or not error.rows:
-                raise
-            locked |= dict.fromkeys(error.rows, _UNWRITABLE)
-            whole |= dict.fromkeys(error.rows, _UNWRITABLE)
-    left = {row: why for row, why in locked.items() if row in rows and row in offer.candidates}
-    changed, counts = np.unique(split.rows[list(texts)], return_counts=True)
-    return Replaced(
-        texts=dict(zip(changed.tolist(), counts.tolist(), strict=True)),
-        rights=int((split.labels[list(texts)] == 0).sum()),
-        removed=len(swaps) - len(texts),
-        left=left | {row: whole[row] for row in surplus & whole.keys()},
-        open_rows=rows - locked.keys(),
-    )
+
+@dataclass(frozen=True)
+class Chooser:
+    """Chooses among candidates for the whole split, or with a `base` for the rows that it lacks."""
+
+    offer: CandidateOptions
+    review: Review
+    judge: Judge
+    base: BaseCommit | None
+    progress: Progress
+
+    def put_in_choices(self, copy: Copy, target: Target) -> Replaced:
+        """Change a copy's options. `target` is the copy as it stands."""
+        split, offer, review = copy.split, self.offer, self.review
+        items = items_by_row(split)
+        rows = set(items)
+        if self.base:
+            rows = set(split.rows[difference(self.base.before.split, split).added[split.groups]].tolist())
+        locked = copy.locked_questions()
+        whole = copy.locked_questions(replacing=False) if offer.keep else {}
+        surplus = {row for row in rows if len(items[row]) > (offer.keep or len(items[row]))}
+        settled = {at for at, item in enumerate(copy.source_items()) if item in review.settled}
+        free = {row for row in rows if any(split.labels[at] and at not in settled for at in items[row])}
+        if (
+            not (surplus - whole.keys())
+            and _needs_no_candidates(target, self.base)
+            and self._lacks_old_cue(split, rows)
+        ):
+            return Replaced({row: whole[row] for row in surplus}, rows - locked.keys(), free - locked.keys())
+        for tries in range(1, _MOST_TRIES + 1):
+            offered = {
+                row: _spaced_like(
+                    [one for one in own if review.allows(row, one.text)], [split.texts[at] for at in items[row]]
+                )
+                for row, own in offer.candidates.items()
+                if row in rows and row not in locked
+            }
+            pool = OptionPool.of(split, offered, offer.keep, (items.keys() - rows) | whole.keys())
+            if review.lines:
+                pool = ReviewedPool(**vars(pool), settled=settled)
+            swaps = list(_swaps(pool, self._chosen(pool, target, rows - locked.keys())))
+            texts = {old: NewText(pool.texts[new], pool.sources[new]) for old, new in swaps if new is not None}
+            removed = {old for old, new in swaps if new is None}
+            orders = {row: _gaps_filled(items[row], removed) for row in review.rejected if split.layout is CHOICES}
+            try:
+                copy.change(texts, removed, orders)
+                break
+            except RewriteError as error:
+                if tries == _MOST_TRIES or not error.rows:
+                    raise
+                locked |= dict.fromkeys(error.rows, _UNWRITABLE)
+                whole |= dict.fromkeys(error.rows, _UNWRITABLE)
+        left = {row: why for row, why in locked.items() if row in rows and row in offer.candidates}
+        left |= {row: whole[row] for row in surplus & whole.keys()}
+        return Replaced(left, rows - locked.keys(), free - locked.keys())
+
+    def _lacks_old_cue(self, split: Split, rows: Collection[int]) -> bool:
+        """Say whether a review's choices have left the old cue out of these rows, or made no choice at all."""
+        return not (self.review.has_choices and self.judge.old_cue(split, rows if self.base else None).remains)
+
+    def _chosen(self, pool: OptionPool, target: Target, rows: Collection[int]) -> list[Choice]:
+        if all(pool.count(question) == 1 for question in range(len(pool))):
+            return list(map(pool.as_given, range(len(pool))))
+        declaration, progress = target.whole.declaration, self.progress
+        options = method_options(declaration)
+        progress(f"reading the surface of {len(pool.texts):,} options and candidates")
+        features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
+        features.add_source(self.judge.source)
+        if self.offer.reader:
+            features.add_reader(self.offer.reader.embed(pool.texts, progress))
+        first = _round_result(target)
+        if self.base and target.is_met:  # Older rows are not the change's to balance.
+            first = first._replace(rows={row for question, row in enumerate(pool.rows) if pool.count(question) > 1})
+
+        def test(split: Split) -> _RoundResult:
+            return _round_result(target_of(declaration, split, self.base, progress))
+
+        def passes(chosen: list[Choice]) -> bool:
+            return test(split := pool.split_of(chosen)).is_met and self._lacks_old_cue(split, rows)
+
+        if not self.review.has_choices:
+            return _best_of_rounds(features, first, test, progress)
+        pressure = Counter(_probes_to_press({cell.probe for cell in target.analysis.failing_cells}, features))
+        return fewest_changes(features, first.questions(pool), self.review.rejected, pressure, passes, progress)
+
+
+def _gaps_filled(items: range, removed: Collection[int]) -> list[int]:
+    """Order a question's options so that the last take the places of the `removed`, and no other moves."""
+    kept = [at for at, item in enumerate(items) if item not in removed]
+    return [at if at in kept else kept.pop() for at in range(len(kept))]
 
 
 def _needs_no_candidates(target: Target, base: BaseCommit | None) -> bool:
@@ -119,25 +170,6 @@ def _spaced_like(candidates: Sequence[CandidateAnswer], options: Sequence[str]) 
     """Give the candidates the white space that all of a question's options start with."""
     space = min((option[: len(option) - len(option.lstrip())] for option in options), key=len)
     return [one._replace(text=space + one.text) for one in candidates] if space else list(candidates)
-
-
-def _chosen(
-    pool: OptionPool, target: Target, offer: CandidateOptions, base: BaseCommit | None, progress: Progress
-) -> list[Choice]:
-    if all(pool.count(question) == 1 for question in range(len(pool))):
-        return list(map(pool.as_given, range(len(pool))))
-    declaration = target.whole.declaration
-    options = method_options(declaration)
-    progress(f"reading the surface of {len(pool.texts):,} options and candidates")
-    features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
-    if offer.reader:
-        features.add_reader(offer.reader.embed(pool.texts, progress))
-    first = _round_result(target)
-    if base and target.is_met:  # Only surplus options are to go, and older rows are not the change's to balance.
-        first = first._replace(rows={row for question, row in enumerate(pool.rows) if pool.count(question) > 1})
-    return _best_of_rounds(
-        features, first, lambda split: _round_result(target_of(declaration, split, base, progress)), progress
-    )
 
 
 def _round_result(target: Target) -> _RoundResult:
@@ -168,7 +200,7 @@ def _best_of_rounds(
     chosen = list(map(pool.as_given, range(len(pool))))
     best: tuple[_RoundResult, list[Choice]] | None = None
     for number in range(_MOST_ROUNDS):
-        questions = [at for at, row in enumerate(pool.rows) if result.rows is None or row in result.rows]
+        questions = result.questions(pool)
         ChoiceSearch(of_texts, chosen, pressure, number).run(questions, prefixed(progress, f"round {number + 1}, "))
         earlier, result = result, test(pool.split_of(chosen))
         if best is None or result.rank < best[0].rank:

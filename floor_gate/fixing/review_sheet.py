@@ -1,0 +1,175 @@
+"""The review sheet: lines go out as a file, and come back with a person's verdicts and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
+
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import Record
+from floor_gate.core.remarks import Place
+from floor_gate.core.storage import create_files, read_bytes, replace_file
+from floor_gate.core.text import quote
+from floor_gate.data.items.cells import as_text, as_value
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
+from floor_gate.data.sources.patterns import REVIEW_ENDING, is_review_sheet
+from floor_gate.data.sources.source import Source
+from floor_gate.data.writing.subsets import beside, free_path_beside, moved_to
+from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded
+
+KEEP, REJECT = "keep", "reject"
+REVIEWER = "reviewer"  # The `source` of a text that came from `instead`.
+NEW = "new since the last review"  # It stands first in `risk`.
+_NEEDED = ("row", "before", "after", "why", "source")
+_YES_OR_NO = {"yes": True, "1": True, "no": False, "0": False}
+
+
+class SheetLine(Record):
+    """A line of the review sheet. Its extra fields are the reviewer's own columns.
+
+    For a private split, all that would show a text or a label is None.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    file: str
+    line: int
+    row: int  # From 0, across the shards.
+    question: str | None = None
+    column: str | None = None
+    before: str | None = None
+    after: str | None = None  # None for an option that was removed.
+    right_answer: bool | None = None  # None if it is no option.
+    why: str
+    source: str = ""
+    right_now: str | None = None
+    other_options: str | None = None
+    risk: str = ""
+    verdict: str = ""  # Empty, KEEP or REJECT.
+    instead: str | None = None
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether someone has written on it."""
+        return bool(self.verdict or self.instead or any(self.notes.values()))
+
+
+PlacedLines = list[tuple[Place, SheetLine]]  # Each with where it stands in its sheet.
+
+
+def sheet_file(lines: Sequence[SheetLine]) -> bytes:
+    header = list(dict.fromkeys([*SheetLine.model_fields, *(name for line in lines for name in line.notes)]))
+    spelt = {True: "yes", False: "no", None: ""}
+    rows = (dict(line) | {"right_answer": spelt[line.right_answer]} for line in lines)
+    return sheet(header, (map(row.get, header) for row in rows), guarded)
+
+
+def read_sheet(given: Path | Table) -> PlacedLines:
+    """Read a sheet, as any spreadsheet has saved it, or its rows from memory."""
+    if isinstance(given, Path):
+        data = read_bytes(given)
+        if is_review_sheet(data) and len(data.strip().splitlines()) == 1:
+            return []
+        given = read_table(data, Request(str(given)))
+    known = {loose(name): name for name in SheetLine.model_fields}
+    columns = {known.get(loose(name), name): cells for name, cells in given.columns.items()}
+    if missing := [name for name in _NEEDED if name not in columns]:
+        raise FloorGateError(f"{given.file} has no column `{missing[0]}`. Name a review sheet that `fix` wrote.")
+    rows = ((given.place(at), {name: cells[at] for name, cells in columns.items()}) for at in range(len(given)))
+    return [(place, _line(cells, place)) for place, cells in rows]
+
+
+def _line(cells: dict[str, Any], place: Place) -> SheetLine:
+    is_guarded = not isinstance(cells.get("right_answer"), bool)  # Only rows that never were in a file have a bool.
+    texts = {name: text for name, cell in cells.items() if (text := as_text(cell))}
+    texts = {name: unguarded(text, "") if is_guarded else text for name, text in texts.items()}
+    row, line, verdict = (as_value(cells.get(name)) for name in ("row", "line", "verdict"))
+    if not (row.isascii() and row.isdecimal()):
+        raise error_at(place, "its `row` is not a number. Leave that column as it was written")
+    if verdict not in ("", KEEP, REJECT):
+        raise error_at(place, f"its `verdict` is {quote(texts['verdict'])}. Write {KEEP} or {REJECT}, or nothing")
+    for name in ("after", "instead"):
+        if isinstance(cells.get(name), Uncomputed) or FORMULA_ERROR.fullmatch(str(cells.get(name)).strip()):
+            raise error_at(place, f"its `{name}` is a formula or its error. Type the text behind an apostrophe")
+    blanks = dict.fromkeys(["file", "why", *(name for name in cells if name not in SheetLine.model_fields)], "")
+    read = {
+        "row": int(row),
+        "line": int(line) if line.isascii() and line.isdecimal() else 0,
+        "right_answer": _YES_OR_NO.get(as_value(cells.get("right_answer"))),
+        "verdict": verdict,
+    }
+    return SheetLine.model_validate(blanks | texts | read)
+
+
+def with_own_texts(lines: PlacedLines) -> Iterator[tuple[Place, SheetLine]]:
+    """Turn each line that has an `instead` into two: the rejected change, and the reviewer's own, which is kept."""
+    for place, line in lines:
+        own = (line.instead or "").strip()
+        if not own or own == (line.after or "").strip():
+            yield place, line
+            continue
+        if line.after != line.before:
+            yield place, line.model_copy(update={"verdict": REJECT, "instead": None})
+        if own != (line.before or "").strip():
+            yield place, line.model_copy(update={"verdict": KEEP, "after": own, "source": REVIEWER})
+
+
+def carried_over(lines: Sequence[SheetLine], earlier: Sequence[SheetLine]) -> list[SheetLine]:
+    """Give lines the verdicts and notes that they had in an earlier sheet, and mark the others as new.
+
+    An earlier line that was judged and no longer stands is added as rejected, so that later rounds know of it too.
+    """
+
+    def key(line: SheetLine) -> tuple[object, ...]:
+        return line.row, line.right_answer, line.before, line.after
+
+    waiting: dict[tuple[object, ...], list[SheetLine]] = {}
+    for line in earlier:
+        waiting.setdefault(key(line), []).append(line)
+    found = []
+    for line in lines:
+        if same := waiting.get(key(line)):
+            old = same.pop(0)
+            found.append(line.model_copy(update={"verdict": old.verdict, "instead": old.instead, **old.notes}))
+        else:
+            found.append(line.model_copy(update={"risk": NEW}))
+    undone = (line for same in waiting.values() for line in same if line.is_judged)
+    return [*found, *(line.model_copy(update={"verdict": REJECT, "risk": ""}) for line in undone)]
+
+
+def save(source: Source, lines: Sequence[SheetLine], out: Path, fits: Callable[[PlacedLines], bool]) -> Path | None:
+    """Save a copy's files, and its review sheet if that has a line. Return the sheet's path.
+
+    `fits` says whether an earlier sheet is of the same source. If that sheet must be spared, the new one is numbered.
+    """
+    files = {Path(file.path): file.data for file in moved_to(source, out).files}
+    path, data = beside(out, REVIEW_ENDING), sheet_file(lines)
+    if lines and path.exists() and not (path.is_file() and is_review_sheet(read_bytes(path))):
+        raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
+    if _is_left_over(path, fits):
+        create_files(files)
+        replace_file(path, data, only=is_review_sheet)  # Even by an empty one, or it would seem to be about this copy.
+    else:
+        path = free_path_beside(out, REVIEW_ENDING, data)
+        create_files(files | ({path: data} if lines else {}))
+    return path if lines else None
+
+
+def _is_left_over(path: Path, fits: Callable[[PlacedLines], bool]) -> bool:
+    """Say whether a sheet is just as `fix` wrote it, for the same source, and for a copy that is no longer there."""
+    if not path.is_file() or any(beside(other, REVIEW_ENDING) == path for other in path.parent.iterdir()):
+        return False
+    try:
+        placed = read_sheet(path)
+    except FloorGateError:
+        return False
+    lines = [line for _, line in placed]
+    return sheet_file(lines) == read_bytes(path) and not any(line.is_judged for line in lines) and fits(placed)
