@@ -38,9 +38,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--reader-model", metavar="MODEL", help="the same, with this Hugging Face name or folder")
     about = "where to list the questions that need a candidate; without --out, nothing else is written"
     group.add_argument("--wanted", type=Path, metavar="FILE", help=about)
-    group = add_model(
-        parser, "--writer", "having a language model write candidates", "ask this model for wrong answers"
-    )
+    group = add_model(parser, "--writer", "having a model write candidates", "ask this model for wrong answers")
     group.add_argument("--checker", metavar="MODEL", help="the model that vets each answer (default: the writer)")
     add_sources(parser, 1)
 

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
-from floor_gate.models import options as chat_options
 from floor_gate.models.options import ChatOptions
 from floor_gate.models.server import Flags
 
 if TYPE_CHECKING:
     from floor_gate.fixing.writer.writer import ModelWriter
-
-MOST_REQUESTS, SECONDS_FOR_A_REPLY = chat_options.MOST_REQUESTS, chat_options.SECONDS_FOR_A_REPLY
 
 
 @dataclass(frozen=True)

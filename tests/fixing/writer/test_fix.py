@@ -114,6 +114,8 @@ def test_an_interrupted_run_keeps_the_replies_that_were_under_way(server):
         (["--private"], "add --send-private"),
         (["--max-requests", "0"], "above 0"),
         (["--writer-timeout", "nan"], "above 0"),
+        (["--parallel", "0"], "--parallel is 0"),
+        (["--max-tokens", "0"], "--max-tokens is 0"),
     ],
 )
 def test_refusals_come_before_any_request(cli, server, flags, advice):
