@@ -126,13 +126,9 @@ def _add_row(review: Review, split: Split, items: range, lines: PlacedLines) -> 
     review.unmended |= taken
     # Where a removal is undone, another option may have to go, though it was moved.
     review.settled |= restored | (taken & review.texts.keys() if restored else taken)
-    texts = [review.texts[item].text if item in review.texts else split.texts[item] for item in kept]
+    texts = [bare(review.texts[item].text if item in review.texts else split.texts[item]) for item in kept]
     for place, line in lines:
-        if (
-            line.source == REVIEWER
-            and line.verdict != REJECT
-            and [*map(_loosely, texts)].count(_loosely(line.after)) > 1
-        ):
+        if line.source == REVIEWER and line.verdict != REJECT and texts.count(bare(line.after or "")) > 1:
             raise error_at(place, "its `instead` is another option of that question. Write a different text")
 
 

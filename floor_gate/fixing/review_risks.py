@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from floor_gate.core.split import Split
@@ -23,15 +22,16 @@ def for_review(lines: Sequence[SheetLine], copy: Split) -> list[SheetLine]:
     for line in lines:
         sides = [(copy.texts[item], not copy.labels[item]) for item in items[line.row]]
         rights, wrongs = ([text for text, is_right in sides if is_right == side] for side in (True, False))
-        others = Counter(text for text, _ in sides) - Counter([line.before if line.verdict == REJECT else line.after])
+        others = [text for text, _ in sides]
+        if (own := line.before if line.verdict == REJECT else line.after) in others:
+            others.remove(own)
+        label = copy.classes[copy.labels[items[line.row].start]]
         is_reworded = line.verdict != REJECT and line.why.startswith((REPLACED, BY_HAND))
         risks = [*filter(None, [line.risk]), *(_risks(line, rights, wrongs) if is_reworded else ())]
         weights[line.row] = max(weights.get(line.row, 0), is_reworded + sum(_WEIGHTS[risk] for risk in risks))
         context = {
-            "right_now": " | ".join(rights)
-            if copy.layout.has_options
-            else copy.classes[copy.labels[items[line.row][0]]],
-            "other_options": " | ".join(others.elements()) if copy.layout.has_options else None,
+            "right_now": " | ".join(rights) if copy.layout.has_options else label,
+            "other_options": " | ".join(others) if copy.layout.has_options else None,
             "risk": "; ".join(risks),
         }
         filled.append(line.model_copy(update=context))

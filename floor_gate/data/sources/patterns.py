@@ -71,9 +71,8 @@ def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
 
 def is_review_sheet(data: bytes) -> bool:
     """Say whether a file has the review sheet's header near its start, however a spreadsheet has saved that."""
-    return any(
-        set(re.findall(r"\w+", line)) >= set(REVIEW_COLUMNS) for line in glimpse(data[:2000]).lower().split("\n")
-    )
+    lines = glimpse(data[:2000]).lower().split("\n")
+    return any(set(re.findall(r"\w+", line)) >= set(REVIEW_COLUMNS) for line in lines)
 
 
 def is_certificate(path: str) -> bool:
