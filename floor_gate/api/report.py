@@ -20,6 +20,8 @@ from floor_gate.explain.analysis import analyse
 from floor_gate.gate.report import SplitReport, Written
 from floor_gate.render.blocks import Block
 from floor_gate.render.card import card_blocks, is_card
+from floor_gate.research.llm import Llm, LlmScore
+from floor_gate.research.llm_report import card_summary
 
 
 def refuse_other_text(card_path: Path) -> None:
@@ -28,18 +30,25 @@ def refuse_other_text(card_path: Path) -> None:
         raise FloorGateError(f"{card_path} holds other text, which --card does not overwrite. Name a new file.")
 
 
-def report(opened: OpenSplit, card_path: Path | None, *, detailed: bool) -> tuple[SplitReport, list[Block]]:
-    """Test a split. For a card, also write its certificate beside the card, and return its part of the card."""
+def report(
+    opened: OpenSplit, card_path: Path | None, llm: Llm | None, *, detailed: bool
+) -> tuple[SplitReport, LlmScore | None, list[Block]]:
+    """Test a split, and have any language model guess it.
+
+    For a card, also write its certificate beside the card, and return its part of the card.
+    """
     explanation = opened.explanation or advised(
         analyse(opened.declaration, opened.read(), opened.caller.progress), opened.source, detailed=detailed
     )
     done = report_on(opened, explanation)
+    guessed = llm.score(opened, lambda: explanation.result.blind_score) if llm else None
     if card_path is None:
-        return done, []
+        return done, guessed, []
     path = card_path.with_name(f"{card_path.stem}.{file_stem(done.name)}.certificate.json")
     write_certificate(opened, explanation.result, path, None)
     blocks = card_blocks(done, _verify_command(path, opened.source, passes=explanation.result.passes))
-    return replace(done, written=Written(certificate=str(path))), list(blocks)
+    of_llm = card_summary(done.name, guessed) if guessed else ()
+    return replace(done, written=Written(certificate=str(path))), guessed, [*blocks, *of_llm]
 
 
 def _verify_command(certificate: Path, source: Source, *, passes: bool) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,23 @@ from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.subsets import refuse_damaging
 from floor_gate.discover.caller import Caller
 from floor_gate.discover.opening import OpenSplit, open_selection
+from floor_gate.explain.analysis import analyse
 from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
 from floor_gate.models.reader import Embedder
-from floor_gate.research.audit import Audit, audit_split
+from floor_gate.render.blocks import Block
+from floor_gate.research.audit import Audit, arranged, audit_split
 from floor_gate.research.compare import Compared, compare_split
 from floor_gate.research.comparison_report import audit_blocks, audit_figures
+from floor_gate.research.llm import Llm, LlmScore, llm_named
+from floor_gate.research.llm_report import llm_blocks
 from floor_gate.research.prune import Goal, Pruning, prune_split, write_pruned
 
 _NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
 _OF_THE_FORMAT = {"rows", "header", "encoding"}
+
+
+class AuditedSplit(Audit):
+    llm: LlmScore | None = None
 
 
 def audit(
@@ -34,23 +44,61 @@ def audit(
     config: PathLike | None = None,
     out: PathLike | None = None,
     reader: bool | PathLike | Embedder = False,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_timeout: float | None = None,
+    show: str | Sequence[str] | None = None,
+    sample: int | None = None,
+    parallel: int | None = None,
+    max_tokens: int | None = None,
+    max_requests: int | None = None,
+    send_private: bool = False,
     **keys: Any,
-) -> Audit:
+) -> AuditedSplit:
     """Measure how far six readable features predict the labels. With `out`, write a page of plots.
 
-    `reader` is True, a Hugging Face name or a folder, to add the model-based reader.
+    `reader` is True, a Hugging Face name or a folder, to add the model-based reader. `llm` names a language model,
+    which then guesses a `sample` of rows from their options, and from any columns in `show`.
     """
-    opened = open_split(data, keys, config)
-    done = audit_split(opened.read(), opened.declaration.words, reader_named(reader), opened.caller.progress)
+    model = llm_named(
+        llm=llm,
+        llm_url=llm_url,
+        llm_timeout=llm_timeout,
+        show=show,
+        sample=sample,
+        parallel=parallel,
+        max_tokens=max_tokens,
+        max_requests=max_requests,
+        send_private=send_private,
+    )
+    done = audit_opened(open_split(data, keys, config), reader_named(reader), model)
     if out:
         write_audit_page([done], Path(out))
     return done
 
 
-def write_audit_page(audits: list[Audit], out: Path) -> None:
+def audit_opened(opened: OpenSplit, reader: Embedder | None, llm: Llm | None) -> AuditedSplit:
+    """Audit one split. The language model goes first, so that a fault in its server does not wait for the rest."""
+    declaration, progress = opened.declaration, opened.caller.progress
+    split, guessed = opened.parsed(*llm.show if llm else ()).split, None
+    if llm:
+        arranged(split)  # This refuses a split that is too small, before anything is paid for.
+        guessed = llm.score(
+            opened, lambda: analyse(declaration, split, progress, with_filter=False).outcome.result.blind_score
+        )
+    return AuditedSplit(**dict(audit_split(split, declaration.words, reader, progress)), llm=guessed)
+
+
+def audit_output(audits: Sequence[AuditedSplit], *, every_row: bool = False) -> list[Block]:
+    """Describe the audits, and then what any language model scored."""
+    of_llm = (llm_blocks(done.name, done.llm, every_row=every_row) for done in audits if done.llm)
+    return list(chain(audit_blocks(audits), *of_llm))
+
+
+def write_audit_page(audits: Sequence[AuditedSplit], out: Path) -> None:
     from floor_gate.render.page import write_html
 
-    blocks, figures = list(audit_blocks(audits)), list(audit_figures(audits))
+    blocks, figures = audit_output(audits, every_row=True), list(audit_figures(audits))
     write_html("figures.html", out, title="Surface6 audit", blocks=blocks, figures=figures)
 
 

@@ -81,6 +81,14 @@ def add_model(parser: argparse.ArgumentParser, flag: str, title: str, use: str) 
     return group
 
 
+def add_llm(parser: argparse.ArgumentParser) -> None:
+    from floor_gate.models.options import SAMPLE_ROWS
+
+    group = add_model(parser, "--llm", "having a language model guess", "score this model on the options alone")
+    group.add_argument("--show", action="append", metavar="COLUMN", help="a column that it may see too; repeatable")
+    group.add_argument("--sample", type=int, metavar="N", help=f"how many rows to ask about (default: {SAMPLE_ROWS})")
+
+
 # The policy keys mean nothing outside `check`, which reads them from the config alone.
 SPLIT_KEYS = [key for key in Declaration.model_fields if key not in ("accept", "enforce")]
 _SOURCE = "a split's name in the config, or a file (a quoted glob makes its files one split)"

@@ -38,17 +38,25 @@ class Chat:
 
     Making one checks the options and refuses private data, and sends nothing. `what` names the data, as in "the options
     of quiz.csv". Just before the first request, `tell` is given a sentence that says where that is going.
+    `spent` is the number of requests that the run has made about other data.
     """
 
     def __init__(
-        self, options: ChatOptions, models: Sequence[str], what: str, tell: Callable[[str], None], *, private: bool
+        self,
+        options: ChatOptions,
+        models: Sequence[str],
+        what: str,
+        tell: Callable[[str], None],
+        *,
+        private: bool,
+        spent: int = 0,
     ) -> None:
         server = options.server(what, private=private)
         timeout = options.timeout or SECONDS_FOR_A_REPLY
         self._endpoint = Endpoint(server, options.flags, timeout, options.max_tokens)
         self._pace = Pace(options.parallel or REQUESTS_AT_ONCE, timeout)
         self._server, self._tell, self._kept = server, tell, KeptReplies(server.url)
-        self._most_requests = options.max_requests or MOST_REQUESTS
+        self._most_requests = (options.max_requests or MOST_REQUESTS) - spent
         names = " and ".join(map(quote, dict.fromkeys(models)))
         self._notice = f"Sending {what} to {names} at {server}, in at most {plural(self._most_requests, 'request')}."
         self._counts: Counter[str] = Counter()  # By field of `ChatUsage`.

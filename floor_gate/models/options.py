@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 from floor_gate.core.errors import FloorGateError
@@ -11,6 +11,7 @@ from floor_gate.core.records import Record
 from floor_gate.models.server import Flags, Server
 
 MOST_REQUESTS, SECONDS_FOR_A_REPLY, REQUESTS_AT_ONCE = 2000, 120, 8
+SAMPLE_ROWS = 300  # How many rows a model is asked to guess.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class ChatOptions:
                 f'{self.flags.model} needs the `writer` extra. Install it with `pip install ".[writer]"` in a clone of '
                 "floor-gate, or `pip install openai platformdirs`."
             )
-        return server
+        return replace(server, private=private)
 
 
 class ChatUsage(Record):

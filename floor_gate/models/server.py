@@ -36,6 +36,7 @@ class Server:
     url: str = field(repr=False)
     key: str = field(repr=False)
     proxy: str | None = field(repr=False)
+    private: bool = False  # Whether it is sent private rows, which its words could quote.
 
     @classmethod
     def at(cls, url: str | None, flags: Flags) -> Server:
@@ -66,6 +67,8 @@ class Server:
 
     def quoted(self, words: object) -> str:
         """Quote what the server said, less any word that holds an end of the key, since servers echo those."""
+        if self.private:
+            return "its words are not shown, since the split is private"
         ends = (self.key[:6], self.key[-4:]) if self.shows_key(self.key) else tuple(self.key.split())
         shown = ("[the key]" if any(end in word for end in ends) else word for word in str(words).split())
         return quote(" ".join(shown), 300)

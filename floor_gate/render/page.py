@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -16,7 +16,7 @@ from floor_gate.explain.model import Details, shown_size
 from floor_gate.gate.report import SplitReport
 from floor_gate.render import narrative
 from floor_gate.render.advice import next_steps
-from floor_gate.render.blocks import Grid, visible
+from floor_gate.render.blocks import Block, Grid, visible
 from floor_gate.render.changes import change_blocks
 from floor_gate.render.charts import Dot, Figure, curve, dot_plot, histogram, score_plot
 from floor_gate.render.overview import overview
@@ -29,11 +29,23 @@ _STRATA_IN_A_CHART = 40
 _SIGNATURE = b'<meta name="generator" content="floor-gate'
 
 
-def write_report(reports: Sequence[SplitReport], path: Path) -> None:
+def write_report(
+    reports: Sequence[SplitReport], path: Path, further: Mapping[str, Sequence[Block]] | None = None
+) -> None:
+    """Write the page. `further` has, by the name of a split, more to say of it."""
     title = reports[0].name if len(reports) == 1 else f"{len(reports)} splits"
     helpers = (change_blocks, next_steps, overview, _figures, _not_tested, _strata_table, _strata_figures)
     named = {helper.__name__.lstrip("_"): helper for helper in helpers}
-    write_html("report.html", path, title=title, reports=reports, narrative=narrative, caveat=CAVEAT, **named)
+    write_html(
+        "report.html",
+        path,
+        title=title,
+        reports=reports,
+        narrative=narrative,
+        caveat=CAVEAT,
+        further=further or {},
+        **named,
+    )
 
 
 def write_html(template: str, path: Path, **values: object) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from floor_gate.api.fix import worklist
 from floor_gate.api.report import refuse_other_text, report
-from floor_gate.cli.flags import add_base, add_config, add_sources
+from floor_gate.cli.flags import add_base, add_config, add_llm, add_sources, keywords
 from floor_gate.cli.output import emit, emit_reports, exit_code, warn_of_splits
 from floor_gate.cli.sources import for_each_source, report_on_each
 from floor_gate.cli.stderr import say
@@ -21,6 +21,8 @@ from floor_gate.render.blocks import Block
 from floor_gate.render.card import card, is_card
 from floor_gate.render.fix import worklist_blocks, worklist_json
 from floor_gate.render.json_output import split_json
+from floor_gate.research.llm import Llm, LlmScore, llm_named
+from floor_gate.research.llm_report import llm_blocks
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help=about)
     parser.add_argument("--card", type=Path, metavar="FILE", help="write Markdown for a dataset card, and certificates")
     add_base(parser)
+    add_llm(parser)
     add_sources(parser, "*")
 
 
@@ -39,10 +42,14 @@ def run(options: argparse.Namespace) -> int:
     is_worklist = options.out is not None and options.out.suffix.lower() in SUFFIXES
     if is_worklist and options.card:
         raise FloorGateError("--card cannot go with a worklist. Write them one at a time.")
-    return 2 if exit_code(_write_worklist(options) if is_worklist else _write_page_and_card(options)) == 2 else 0
+    llm = llm_named(**keywords(llm_named, options))
+    if is_worklist and llm:
+        raise FloorGateError("--llm is for a page or a card. End --out in .html, or leave it out.")
+    reports = _write_worklist(options) if is_worklist else _write_page_and_card(options, llm)
+    return 2 if exit_code(reports) == 2 else 0
 
 
-def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
+def _write_page_and_card(options: argparse.Namespace, llm: Llm | None) -> list[SplitReport]:
     from floor_gate.render.page import write_report
 
     if options.base is not None:
@@ -50,25 +57,41 @@ def _write_page_and_card(options: argparse.Namespace) -> list[SplitReport]:
     if options.card:
         refuse_other_text(options.card)
     blocks: list[Block] = []
+    scores: dict[str, LlmScore] = {}
     detailed = options.out is not None
 
     def work(opened: OpenSplit) -> SplitReport:
-        done, of_card = report(opened, options.card, detailed=detailed)
+        done, guessed, of_card = report(opened, options.card, llm, detailed=detailed)
+        if guessed:
+            scores[done.name] = guessed
         blocks.extend(of_card)
         return done
 
     reports = report_on_each(options, work, detailed=detailed)
     written = []
     if options.out and any(entry.result for entry in reports):
-        write_report(reports, options.out)
+        of_llm = {name: list(llm_blocks(name, score, every_row=True)) for name, score in scores.items()}
+        write_report(reports, options.out, of_llm)
         reports, written = [entry.with_page(str(options.out)) for entry in reports], [options.out]
     if blocks and not any(entry.failure for entry in reports):  # A card that lacks a split would mislead.
         replace_file(options.card, card(blocks), only=is_card)
         written.append(options.card)
-    emit_reports(options.format, reports)
+    _emit(options.format, reports, scores)
     for path in written:
         say(f"Wrote {path}")
     return reports
+
+
+def _emit(style: str, reports: list[SplitReport], scores: dict[str, LlmScore]) -> None:
+    """Print the reports, with what any language model scored on each split."""
+    if style == "json":
+        warn_of_splits(reports)
+        of_llm = {name: {"llm": score.model_dump(mode="json", exclude_none=True)} for name, score in scores.items()}
+        emit(style, [], {"splits": [split_json(done) | of_llm.get(done.name, {}) for done in reports]})
+        return
+    emit_reports(style, reports)
+    for name, score in scores.items():
+        emit(style, llm_blocks(name, score), None)
 
 
 def _write_worklist(options: argparse.Namespace) -> list[SplitReport]:
