@@ -1,40 +1,61 @@
-"""`fix --writer` against a real server, on HaluEval QA. It shows that the protocol works, not that the writing is good.
+"""`fix --writer` on the first pairs of HaluEval QA, with a real server or through the relay.
 
-llama-server -m SmolLM2-135M-Instruct.gguf --host 127.0.0.1 --port 8080 -c 512 -np 1 --repeat-penalty 1.3
-python -m benchmarks.real_writer MODEL http://127.0.0.1:8080/v1
+    llama-server -m SmolLM2-135M-Instruct.gguf --host 127.0.0.1 --port 8080 -c 512 -np 1 --repeat-penalty 1.3
+    python -m benchmarks.real_writer --model MODEL --url http://127.0.0.1:8080/v1 --max-requests 10
+    python -m benchmarks.real_writer --requests requests.jsonl
+
+Without --url, a large model's replies are replayed from model-written/writer-replies.jsonl, and requests that have
+none are saved for `python -m benchmarks.relay export`. To keep the run small, most pairs come with candidates.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import os
 import tempfile
 from pathlib import Path
 
 import floor_gate
-from benchmarks.real_data import DECLARED, SHARED
+from benchmarks.llm_audit import HALUEVAL
+from benchmarks.real_data import DECLARED, ROOT, SHARED
+from benchmarks.relay import relay
+
+REPLIES = ROOT / "benchmarks" / "model-written" / "writer-replies.jsonl"
+PAIRS, WITHOUT_CANDIDATES = 120, 30
+
+
+def small_case(folder: Path) -> tuple[Path, Path]:
+    """Write the pairs, and the candidates of all but the first few."""
+    source, candidates = folder / "pairs.jsonl", folder / "given.jsonl"
+    source.write_bytes(b"".join((SHARED / DECLARED["HaluEval QA"].files[0]).read_bytes().splitlines(True)[:PAIRS]))
+    lines = (SHARED / "candidates" / "halueval-qa.jsonl").read_bytes().splitlines(True)
+    candidates.write_bytes(b"".join(line for line in lines if WITHOUT_CANDIDATES <= json.loads(line)["row"] < PAIRS))
+    return source, candidates
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("url")
-    parser.add_argument("--requests", type=int, default=10)
-    options, declared = parser.parse_args(), DECLARED["HaluEval QA"]
-    keys = {"right": declared.right, "wrong": declared.wrong, "question": "question"}
-    source = SHARED / declared.files[0]
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["FLOOR_GATE_REPLIES"] = str(Path(folder, "replies"))
-        asking = {"writer": options.model, "writer_url": options.url, "max_requests": options.requests}
-        first, again = Path(folder, "first.json"), Path(folder, "again.json")
-        fixed = floor_gate.fix(source, out=first, **asking, **keys)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", default="relayed")
+    parser.add_argument("--url")
+    parser.add_argument("--max-requests", type=int)
+    parser.add_argument("--requests", type=Path, metavar="FILE")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, relay(options.requests or Path(name, "asked"), REPLIES) as server:
+        source, given = small_case(Path(name))
+        asking = {
+            "writer": options.model,
+            "writer_url": options.url or server.url,
+            "max_requests": options.max_requests,
+        }
+        first, again = Path(name, "first.jsonl"), Path(name, "again.jsonl")
+        fixed = floor_gate.fix(source, out=first, candidates=given, **asking, **HALUEVAL)
         print(fixed.writer.model_dump_json(indent=2))
         print(f"{fixed.replaced.texts} texts replaced; {fixed.result.status}")
-        if fixed.writer.candidates_file:
-            for line in map(json.loads, Path(fixed.writer.candidates_file).read_text("utf-8").splitlines()):
-                print(repr(line["question"]), line["wrong"])
-            floor_gate.fix(source, out=again, candidates=fixed.writer.candidates_file, **keys)
+        print(f"The guesser went from {fixed.guesser.before:.1%} to {fixed.guesser.after:.1%}.")
+        if server.waiting:
+            print(f"Requests that wait for a reply: {len(server.waiting):,}")
+        elif written := fixed.writer.candidates_file:
+            floor_gate.fix(source, out=again, candidates=[given, written], **HALUEVAL)
             print("The same copy from its candidates:", first.read_bytes() == again.read_bytes())
 
 
