@@ -199,7 +199,7 @@ def read_base(source: Source, ref: str | None, config: Path | None, progress: Pr
     baseline = (
         _baseline(Project.locate(config), snapshot) if declaration.accept and declaration.has_change_test else None
     )
-    return BaseCommit(ref, before, RequiredPolicy(declaration, reader.shadowed(earlier, source)), baseline)
+    return BaseCommit(ref, before, RequiredPolicy(declaration, reader.displaced_columns(earlier, source)), baseline)
 
 
 def _baseline(project: Project, base: Snapshot) -> Baseline | None:

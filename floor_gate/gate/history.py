@@ -117,9 +117,9 @@ class SplitHistory:
             return None
         declaration = self._private_if_now_private(old).model_copy(update=files)
         source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
-        return source and with_renames(self._asking_as_before(source, old), successors, self.reader)
+        return source and with_renames(self._with_the_bases_question(source, old), successors, self.reader)
 
-    def _asking_as_before(self, source: Source, old: Declaration) -> Source:
+    def _with_the_bases_question(self, source: Source, old: Declaration) -> Source:
         """Name the question column that the base read by default, if the default would now pick another."""
         if old.question is not None or (before := self.reader.split_if_readable(self.source_at_base(old))) is None:
             return source

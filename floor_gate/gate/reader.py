@@ -44,7 +44,7 @@ class SplitReader:
     def has_parsed(self, source: Source) -> bool:
         return _key(source) in self.parsed
 
-    def shadowed(self, before: Source, now: Source) -> list[str]:
+    def displaced_columns(self, before: Source, now: Source) -> list[str]:
         """Describe each column that a new one has displaced. That can happen because names are matched loosely."""
         displaced = list(_displaced_columns(self._parse(before)[1], self._parse(now)[1]))
         if before.declaration.question is None and now.declaration.question is None:

@@ -121,7 +121,7 @@ class Runner:
             try:
                 base = self._readable(task.base)
                 before = self._at_base(base)
-                displaced = self._reader.shadowed(base, source) if before else []
+                displaced = self._reader.displaced_columns(base, source) if before else []
             except FloorGateError as error:  # A change must be able to mend a file that could not be read.
                 base_error = str(error)
         if task.base and base_error:
@@ -161,7 +161,10 @@ class Runner:
         return read_like(base, now)
 
     def _at_base(self, base: Source) -> Analysis | Split | None:
-        """Return the base's rows, without any that went to another split. They are left untested if that may do."""
+        """Return the base's rows, without any that went to another split.
+
+        They are not tested if the split passes and the output does not show the base, which saves a commit time.
+        """
         from floor_gate.explain.analysis import Analysis
         from floor_gate.gate.items import share_of
         from floor_gate.gate.judge import Before

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import itertools
 import os
 import posixpath
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from floor_gate.certificates.claim import Claim
     from floor_gate.core.split import Split
     from floor_gate.data.quality import SharedRows
+    from floor_gate.stats.methods.results import Result
 
 _MORE_BYTES_COMPARED = 1_000_000  # Of untouched splits, beyond as many as were tested.
 
@@ -124,16 +126,32 @@ def stale_certificates(head: Snapshot, reports: list[SplitReport]) -> Iterator[R
             continue
         about = [(report, result) for report, result in results if files & set(report.split.files)]
         about = [pair for pair in about if pair[0].name == certified.name] or about
-        has_changed = all(result.items_sha256 != certified.items_sha256 for _, result in about)
-        if about and (has_changed or not claim.can_replay):
+        if about and (why := _why_stale(claim, certified, about, head)):
+            report, result = about[0]
             out = shlex.quote(os.path.relpath(head.root / path))
-            command = f"floor-gate certify {about[0][0].split.arguments} --out {out}"
+            # A certificate of a published method must not be replaced by one of the split's own.
+            method = f" --method {certified.method}" if claim.can_replay and certified.method != result.method else ""
+            command = f"floor-gate certify {report.split.arguments}{method} --out {out}"
             advice = f"Run `{command}`."
             if claim.signatures:
                 advice = f"It is signed, so whoever holds the key should run `{command} --signing-key KEY`."
-            why = "its data, or how that is read, has changed" if claim.can_replay else f"{certified.method} is gone"
             message = f"{path} is stale: {why}. {advice}"
             yield Remark(code="stale_certificate", message=message, places=(Place.whole(path),))
+
+
+def _why_stale(claim: Claim, certified: Result, about: list[tuple[SplitReport, Result]], head: Snapshot) -> str | None:
+    """Say why a certificate no longer describes any of the splits that hold its files, or None if it still does."""
+    if not claim.can_replay:
+        return f"{certified.method} is gone"
+    if any(result.items_sha256 == certified.items_sha256 for _, result in about):
+        return None
+    report, result = about[0]
+    files = [path for path in report.split.files if path in head.entries]
+    if {hashlib.sha256(data).hexdigest() for data in head.read_all(files)} != set(claim.files.values()):
+        return "its data has changed"
+    if certified.method != result.method:  # Another method may read the same files as other items.
+        return None
+    return "it read no question" if result.question and not certified.question else "its data is now read another way"
 
 
 def certificates_to_verify(scope: Scope, config: Config | None) -> list[str]:

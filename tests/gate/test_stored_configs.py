@@ -38,10 +38,15 @@ def test_the_hook_and_a_check_outside_git_name_the_retired_method(repo, cli, mon
     assert "names gate-v1" in cli("check", "--all").out
 
 
-def test_a_certificate_of_the_retired_method_is_stale_whatever_its_data(repo, cli):
+def test_a_certificate_of_the_retired_method_is_stale_and_one_of_a_published_method_stays_one(repo, cli):
     files = {name: (FROZEN / name).read_bytes() for name in ("clean.jsonl", "gate-v1.certificate.json")}
     repo.commit(files | {TOML: CONFIG.replace(DATA, "clean.jsonl")})
-    assert "gate-v1.certificate.json is stale: gate-v1 is gone" in cli("check", "--all").err
+    said = cli("check", "--all").err
+    assert "gate-v1.certificate.json is stale: gate-v1 is gone" in said
+    assert "clean.certificate.json is stale: it read no question" in said
+    assert "floor-v1.certificate.json is stale" not in said
+    repo.stage({"clean.jsonl": read("clean.jsonl").partition("\n")[2]})
+    assert "--method floor-v1 --out floor-v1.certificate.json" in cli("check", "--staged", "--override", "Why").err
 
 
 def test_a_change_cannot_hide_its_questions_by_renaming_their_column(repo, cli):
