@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import random
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ import numpy as np
 from floor_gate.core.arrays import Array, offsets_of, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
+from floor_gate.fixing.candidates.screening import question_at
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
@@ -27,26 +27,6 @@ class CandidateAnswer(NamedTuple):
     text: str
     is_right: bool
     source: str  # Where it came from, in words.
-
-
-def bare(text: str) -> str:
-    """Strip a text of case, marks and spaces, so that two spellings of one answer are equal."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(char for char in folded if unicodedata.category(char)[0] in "LMN") or "".join(folded.split())
-
-
-def usable(options: Sequence[str], offered: Sequence[CandidateAnswer]) -> list[CandidateAnswer]:
-    """Keep the candidates that are not blank, repeat nothing, and are not offered as both right and wrong."""
-    seen = {"", *map(bare, options)}
-    spellings = [bare(candidate.text) for candidate in offered]
-    sides = [{s for s, one in zip(spellings, offered, strict=True) if one.is_right == side} for side in (True, False)]
-    seen |= sides[0] & sides[1]
-    kept = []
-    for spelling, candidate in zip(spellings, offered, strict=True):
-        if spelling not in seen:
-            seen.add(spelling)
-            kept.append(candidate)
-    return kept
 
 
 @dataclass(frozen=True)
@@ -75,7 +55,7 @@ class OptionPool:
         for members in members_of(split):
             row = int(split.rows[members[0]])
             options, own = [split.texts[at] for at in members], [all_labels[at] for at in members]
-            further = [] if row in whole else usable(options, candidates.get(row, ()))
+            further = [] if row in whole else question_at(split, members).screened(candidates.get(row, ()))[0]
             surplus = 0 if row in whole or keep is None else max(len(members) - keep, 0)
             sources |= {len(texts) + len(members) + at: candidate.source for at, candidate in enumerate(further)}
             texts += [*options, *(candidate.text for candidate in further)]

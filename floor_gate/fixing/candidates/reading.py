@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
+from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 from floor_gate.config.declaration import Reading
@@ -15,16 +18,18 @@ from floor_gate.core.limits import CELL
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.core.storage import read_bytes
-from floor_gate.core.text import quote
+from floor_gate.core.text import plural, quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
 from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.items.separated import listed_texts
+from floor_gate.data.items.separated import is_separated, listed_texts
 from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.pool import CandidateAnswer
+from floor_gate.fixing.candidates.screening import LIST_MARKS, is_surely_a_list, parts_of, question_at
+from floor_gate.fixing.candidates.spelling import bare
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.sheets import error_at
 
@@ -33,7 +38,8 @@ if TYPE_CHECKING:
 
 Candidates = dict[int, list[CandidateAnswer]]  # By source row.
 _SIDES = {"wrong": False, "right": True}
-_FIELDS = ("row", *_SIDES, "file", "question", "source")
+_FIELDS = ("row", *_SIDES, "file", "question", "source", "right_now", "right_was")
+_MANY = 0.2  # If a larger share of the cells look like lists, the separator is missing.
 
 
 @dataclass(frozen=True)
@@ -72,12 +78,12 @@ def candidate_options(
         raise FloorGateError(f"The column {quote(min(both))} is named for wrong and for right answers. Keep one.")
     candidates: Candidates = defaultdict(list)
     columns = dict.fromkeys(wrong_from, False) | dict.fromkeys(right_from, True)
-    found = [*_in_columns(parsed, columns)]
-    for file in files:
-        if table := file if isinstance(file, Table) else _read_file(file):
-            found += _in_table(table, split, parsed.source.declaration)
-    for row, candidate in found:
+    tables = [table for file in files if (table := file if isinstance(file, Table) else _read_file(file))]
+    reading = parsed.source.declaration
+    for row, candidate in chain(_in_columns(parsed, columns), *(_in_table(one, split, reading) for one in tables)):
         candidates[row].append(candidate)
+    for table in tables:
+        _refuse_other_rights(table, split, reading, candidates)
     return CandidateOptions(dict(candidates), keep, reader, list(columns))
 
 
@@ -93,6 +99,8 @@ def _in_columns(parsed: Parsed, columns: Mapping[str, bool]) -> Iterator[tuple[i
             f"column {quote(column)} holds something that is not an answer or a list of answers",
             "Name the field inside it that holds the texts.",
         )
+        split = parsed.split
+        _refuse_lists(f"column {quote(column)}", list(zip(count(), split.places, cells)), split, declaration)
         yield from (
             (row, CandidateAnswer(t, is_right, f"column {column}")) for row, own in enumerate(texts) for t in own or ()
         )
@@ -103,7 +111,8 @@ def _read_file(path: Path) -> Table | None:
     return read_table(data, Request(str(path), _FIELDS)) if data.strip() else None
 
 
-def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[int, CandidateAnswer]]:
+def _lines_of(table: Table, split: Split) -> Iterator[tuple[int, Place, dict[str, Any]]]:
+    """Yield each line of a file of candidates, after its row and its place in that file."""
     columns = {loose(name): cells for name, cells in table.columns.items()}
     if "row" not in columns or not columns.keys() & _SIDES.keys():
         raise error_at(
@@ -112,12 +121,13 @@ def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[in
     items = items_by_row(split)
     for at in range(len(table)):
         place, line = table.place(at), {name: cells[at] for name, cells in columns.items()}
-        row = _row_of(line, place, split)
-        if row not in items:  # The split's keys leave it out.
-            continue
-        given, asked = as_text(line.get("question")), split.questions[items[row].start] if split.questions else None
-        if given and asked is not None and not _is_the_question(given, asked):
-            raise error_at(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
+        if (row := checked_row(line, place, split, items)) is not None:
+            yield row, place, line
+
+
+def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[int, CandidateAnswer]]:
+    lines = list(_lines_of(table, split))
+    for row, place, line in lines:
         source = as_text(line.get("source")) or str(place)
         for side, is_right in _SIDES.items():
             if (texts := _texts_in(line.get(side), reading)) is None:
@@ -125,6 +135,65 @@ def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[in
                     place, f"its `{side}` is not a list of answers. Give texts, of at most {CELL.most:,} characters"
                 )
             yield from ((row, CandidateAnswer(text, is_right, source)) for text in texts)
+    for side in _SIDES:
+        _refuse_lists(f"`{side}`", [(row, place, line.get(side)) for row, place, line in lines], split, reading)
+
+
+def _refuse_other_rights(table: Table, split: Split, reading: Reading, candidates: Candidates) -> None:
+    """Refuse a wanted file that was written for other right answers, as after a row was deleted.
+
+    The copy that it was written for may have had a right candidate in place of the row's own answer.
+    """
+    items = items_by_row(split)
+    for row, place, line in _lines_of(table, split):
+        offered = [one.text for one in candidates.get(row, ()) if one.is_right]
+        known = {bare(text) for text in (*question_at(split, items[row]).rights, *offered)}
+        stated = [_texts_in(line.get(loose(name)), reading) for name in ("right_now", "right_was")]
+        if stated[0] and not any(texts and known.issuperset(map(bare, texts)) for texts in stated):
+            raise error_at(
+                place,
+                f"its `right_now` is not the right answer of row {row}, at {split.places[row]}, so the data has "
+                "changed. Correct `row` or `right_now`, or make a new file with --wanted",
+            )
+
+
+def _refuse_lists(name: str, cells: Sequence[tuple[int, Place, Any]], split: Split, reading: Reading) -> None:
+    """Ask for --separator if many cells are texts that list several answers. Each comes with its row and place."""
+    items = items_by_row(split)
+    filled = [(row, place, cell) for row, place, cell in cells if row in items and _texts_in(cell, reading)]
+    for mark in () if reading.separator else LIST_MARKS:
+        lists = [
+            place
+            for row, place, cell in filled
+            if is_separated(cell, mark) and _is_a_list(cell, mark, question_at(split, items[row]).options)
+        ]
+        if len(lists) > _MANY * len(filled):
+            flag = "--separator " + ("$'\\n'" if mark == "\n" else shlex.quote(mark))
+            raise error_at(
+                lists[0],
+                f"{name} seems to list several answers in one text, in {plural(len(lists), 'row')}. Add {flag}. "
+                'If each text is one answer, write it as a list of one: ["..."]',
+            )
+
+
+def _is_a_list(text: str, mark: str, options: Sequence[str]) -> bool:
+    """Say whether a text is surely a list, or its parts are nearer to the options in length than it is."""
+    parts, usual = parts_of(text, mark, options), mean(map(len, options))
+    return is_surely_a_list(parts, options) or (len(parts) > 1 and len(text) * mean(map(len, parts)) > usual**2)
+
+
+def checked_row(line: Mapping[str, Any], place: Place, split: Split, items: Mapping[int, range]) -> int | None:
+    """Return the `row` of a line, or None if the split's keys leave that out. Refuse another `file` or `question`.
+
+    `items` is `items_by_row(split)`.
+    """
+    row = _row_of(line, place, split)
+    if row not in items:
+        return None
+    given = as_text(line.get("question"))
+    if given and split.questions and not _is_the_question(given, split.questions[items[row].start]):
+        raise error_at(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
+    return row
 
 
 def _row_of(line: Mapping[str, Any], place: Place, split: Split) -> int:

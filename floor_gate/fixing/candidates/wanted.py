@@ -18,6 +18,7 @@ from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.terms import Term
 from floor_gate.explain.texts_to_edit import pulls, scopes_of
+from floor_gate.fixing.candidates.screening import is_alternative, question_at
 from floor_gate.fixing.sheets import json_lines
 from floor_gate.stats.probes import context_words
 from floor_gate.stats.probes.standing import scale_of
@@ -61,22 +62,30 @@ def wanted_for(analysis: Analysis, whole: Split, open_rows: Collection[int], off
             taken[_enough(own * among[sample.starts] * ~taken, order)] = True
     for number, group in np.argwhere((gains > 0) & taken).tolist():
         asked[group].append(cues[number])
-    items, several = items_by_row(split), whole.places[0].file != whole.places[len(whole.places) - 1].file
+    items = items_by_row(whole)
     wanted = []
     for group in sorted(asked, key=rows.__getitem__):
         row = int(rows[group])
-        rights, wrongs = ([split.texts[at] for at in items[row] if split.labels[at] == side] for side in (0, 1))
-        wanted.append(
-            Wanted(
-                row=row,
-                file=whole.places[row].file if several else None,
-                question=split.questions[items[row].start] if split.questions else None,
-                right_now=rights,
-                wrong_now=wrongs,
-                ask=_request(asked[group], int(sample.starts[group]), len(rights[0]), len(wrongs)),
-            )
-        )
+        _, rights, wrongs = question_at(whole, items[row])
+        ask = _request(asked[group], int(sample.starts[group]), len(rights[0]), len(wrongs))
+        wanted.append(wanted_line(whole, row, items[row], ask))
     return wanted
+
+
+def wanted_line(whole: Split, row: int, items: range, ask: str) -> Wanted:
+    """Ask for a new candidate for the question in this source `row`, whose options are the `items`."""
+    question, rights, wrongs = question_at(whole, items)
+    several = whole.places[0].file != whole.places[len(whole.places) - 1].file
+    if any(is_alternative(right, question) for right in rights):
+        ask = "The question offers a choice. Write the other answer that it offers, in its own words."
+    return Wanted(
+        row=row,
+        file=whole.places[row].file if several else None,
+        question=question if whole.questions else None,
+        right_now=list(rights),
+        wrong_now=list(wrongs),
+        ask=ask,
+    )
 
 
 def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
@@ -167,6 +176,15 @@ def _other_clauses(cue: Cue, terms: list[Term]) -> Iterator[str]:
             yield f"{verb} words such as {', '.join(words)}"
 
 
-def wanted_file(wanted: Sequence[Wanted]) -> bytes:
-    """Write the wanted file, which becomes a file of candidates once it is filled in."""
-    return json_lines(one.model_dump(exclude=None if one.file else {"file"}) | {"wrong": []} for one in wanted)
+def wanted_file(wanted: Sequence[Wanted], source: Split | None = None) -> bytes:
+    """Write the wanted file, which becomes a file of candidates once it is filled in.
+
+    Where the copy has another right answer than its `source`, `right_was` lets the line be matched with either.
+    """
+    lines = [one.model_dump(exclude=None if one.file else {"file"}) for one in wanted]
+    if source:
+        items = items_by_row(source)
+        for line in lines:
+            if sorted(rights := question_at(source, items[line["row"]]).rights) != sorted(line["right_now"]):
+                line["right_was"] = rights
+    return json_lines(line | {"wrong": []} for line in lines)

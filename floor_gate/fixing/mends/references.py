@@ -21,6 +21,11 @@ _UNSPACED = r"\u2460-\u2473\u3040-\u30ff\u3131-\u318e\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"[{_UNSPACED}]|[{_CASED}\d]+(?:['’][{_CASED}]+|[.,]\d+)*|(?:[^\W_{_CASED}{_UNSPACED}]|[\u0900-\u0963\u0e31-\u0e4e])+"
 )
+# An "A" that opens a sentence is the article, unless the next word shows that it is a name.
+_ARTICLE = re.compile(
+    r"""(?:^|(?<=[.!?:\n"“]))\s*A (?=[a-z\d]|(?<!: A )[A-Z][\w.-])"""
+    r"(?!(?:and|n?or|but|is|was|are|only|alone|too|because|since|as|which|[a-z]|et|ou|und|oder)\b)"
+)
 _WIDE = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 
 
@@ -51,7 +56,11 @@ _IN_AN_OPTION = re.compile(
             r"(?i:\b(?:the|as|see)\s+(?:above|below|former|latter)\b)",
             r"(?i:\b(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:the\s+)?"
             rf"(?:these|those|them|others|following|{_OPTION})(?:\s+(?:{_OPTION}|is|are)\b|\W*$))",
-            r"(?i:^\W*(?:all|none|both|neither|either|other|above)(?:\s+(?:is|are)\s+\w+)?\W*$)",
+            r"(?i:^\W*(?:all|none|both|neither|either|other|above|all (?:three|four|five))"
+            r"(?:\s+(?:is|are)\s+\w+)?\W*$)",
+            # "Every option is right", "None of the other answers apply".
+            r"(?i:^\W*(?:all|none|both|neither|every|each|no)(?:\s+(?:of|the|these|other|given|correct|right))*"
+            rf"\s+(?:{_OPTION}|statements?)(?:\s+(?:given|provided|shown|offered|here|appl\w+|fits?|is|are)\b|\W*$))",
             # "The first two", "the last one", "the second and third": a place, with no noun to say of what.
             rf"(?i:\b(?:the|both|neither|either|only)\s+{_PLACE}(?:\s+{_STAND_IN})?"
             r"(?:\W*$|\s*,|\s+(?:and|or|nor|but|is|are|only|both|together|combined|listed|given)\b))",
@@ -151,7 +160,7 @@ def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) 
 
 def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[str]]]:
     """Yield the place and words of each option that may name a letter, with the words of the other options."""
-    tokens = list(map(tokens_of, options))
+    tokens = [tokens_of(_ARTICLE.sub(" ", option)) for option in options]
     for at, own in enumerate(tokens):
         if any(len(word) == 1 or word.isupper() for word in own):
             yield at, own, {word for other in tokens if other is not own for word in other}
@@ -168,12 +177,12 @@ def _with_a_lone_letter(options: Sequence[str]) -> Iterator[tuple[str, bool]]:
 
 def refers_to_a_place(option: str) -> bool:
     """Say whether an option refers to others, as "None of the above" and "Both A and B" do."""
-    return _IN_AN_OPTION.search(option) is not None
+    return _IN_AN_OPTION.search(_ARTICLE.sub(" ", option)) is not None
 
 
 def cites_an_option(prose: str) -> bool:
     """Whether a question or an explanation names an option by its letter or place."""
-    return _IN_PROSE.search(prose) is not None
+    return _IN_PROSE.search(_ARTICLE.sub(" ", prose)) is not None
 
 
 def are_sorted_numbers(options: Sequence[str]) -> bool:

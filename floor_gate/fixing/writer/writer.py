@@ -15,10 +15,10 @@ from floor_gate.core.storage import create_files
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.sources.patterns import CANDIDATES_ENDING
 from floor_gate.data.writing.subsets import free_path_beside
-from floor_gate.fixing.candidates.pool import CandidateAnswer, usable
+from floor_gate.fixing.candidates.pool import CandidateAnswer
 from floor_gate.fixing.candidates.reading import Candidates
+from floor_gate.fixing.candidates.screening import Question
 from floor_gate.fixing.candidates.wanted import Wanted
-from floor_gate.fixing.mends.references import refers_to_a_place
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.models.chat import Chat
 from floor_gate.models.prompts import AS_DATA, JsonObject, Prompt, holds_tag, object_schema, tagged
@@ -34,6 +34,7 @@ class ModelWriter:
         self._source = f"model-written by {self._model}, checked by {self._checker}"
         self._turns: Counter[int] = Counter()  # By row: how often the writer has replied.
         self._judged: defaultdict[int, list[str]] = defaultdict(list)  # By row: what the checker has replied about.
+        self._set_aside: defaultdict[int, Counter[str]] = defaultdict(Counter)  # By row.
         self._lines: list[dict[str, Any]] = []
 
     def candidates_for(self, wanted: list[Wanted]) -> Candidates:
@@ -61,6 +62,7 @@ class ModelWriter:
             questions=len(self._turns),
             checked=sum(map(len, self._judged.values())),
             vouched=sum(len(line["wrong"]) for line in self._lines),
+            set_aside=dict(sum((self._set_aside[row] for row in sorted(self._set_aside)), Counter[str]())),
             candidates_file=str(path) if path else None,
         )
 
@@ -71,7 +73,10 @@ class ModelWriter:
         if written is None:
             return []
         self._turns[wanted.row] += 1
-        texts = _usable(written["wrong"], [*wanted.right_now, *wanted.wrong_now, *judged])
+        question = Question(wanted.question or "", wanted.right_now, [*wanted.wrong_now, *judged])
+        kept, set_aside = question.screened(_as_candidates(written["wrong"]))
+        self._set_aside[wanted.row] += set_aside
+        texts = [candidate.text for candidate in kept]
         verdicts = self._chat.ask_one(self._checker, _to_check(wanted, texts, turn)) if texts else None
         if verdicts is None:
             return []
@@ -80,15 +85,10 @@ class ModelWriter:
         return [text for text in texts if _as_quoted(text) in vouched]
 
 
-def _usable(written: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Drop the texts that repeat a known answer, hold a control character or a tag, or cite other options."""
+def _as_candidates(written: Sequence[str]) -> list[CandidateAnswer]:
+    """Make candidates of the written texts, leaving out those that hold a control character or a tag."""
     texts = (normalised(text).strip() for text in written)
-    plain = [
-        CandidateAnswer(text, False, "")
-        for text in texts
-        if not (_CONTROL_CHARACTER.search(text) or holds_tag(text) or refers_to_a_place(text))
-    ]
-    return [candidate.text for candidate in usable(known, plain)]
+    return [CandidateAnswer(t, False, "") for t in texts if not (_CONTROL_CHARACTER.search(t) or holds_tag(t))]
 
 
 def _as_quoted(text: str) -> str:

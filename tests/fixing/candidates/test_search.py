@@ -9,15 +9,9 @@ from scipy import sparse
 
 from floor_gate.fixing.candidates.features import ChoiceFeatures, TextFeatures
 from floor_gate.fixing.candidates.imbalance import Excess, ManyFeatures, SingleFeatures, Sums
-from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool, usable
+from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import cue_free, split_of
-
-
-def test_a_candidate_that_repeats_or_is_also_right_is_never_taken():
-    wrong = ["", "  ", "PARIS!", "rome", "Oslo", "oslo.", "The capital", "Bern"]
-    offered = [CandidateAnswer(text, False, "") for text in wrong] + [CandidateAnswer("the Capital.", True, "")]
-    assert [one.text for one in usable(["Paris", "Rome"], offered)] == ["Oslo", "Bern"]
 
 
 def pool_of(count):
