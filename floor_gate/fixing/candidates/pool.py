@@ -15,7 +15,7 @@ import numpy as np
 from floor_gate.core.arrays import Array, offsets_of, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.fixing.candidates.screening import question_at
+from floor_gate.fixing.candidates.screening import harmful_options, question_at
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
@@ -40,6 +40,7 @@ class OptionPool:
     sources: Mapping[int, str]  # Of each candidate.
     offsets: Array  # Where each question starts, followed by the total.
     wrong_counts: Array  # How many wrong answers each question is to have.
+    barred: Collection[int] = ()  # The surplus items that are harmful, and so are in no choice.
 
     @classmethod
     def of(
@@ -51,6 +52,7 @@ class OptionPool:
         """
         texts: list[str] = []
         sources: dict[int, str] = {}
+        barred: set[int] = set()
         labels, items, sizes, wrong_counts, all_labels = [], [], [], [], split.labels.tolist()
         for members in members_of(split):
             row = int(split.rows[members[0]])
@@ -63,6 +65,7 @@ class OptionPool:
             items += [*members, *[-1] * len(further)]
             sizes.append(len(members) + len(further))
             wrong_counts.append(max(sum(own) - surplus, 1))
+            barred.update(harmful_options(split, members)[: sum(own) - wrong_counts[-1]] if surplus else ())
         return cls(
             split,
             texts,
@@ -71,6 +74,7 @@ class OptionPool:
             sources,
             offsets_of(np.array(sizes)),
             np.array(wrong_counts),
+            barred,
         )
 
     def __len__(self) -> int:
@@ -157,4 +161,5 @@ class OptionPool:
         start, end = self.offsets[question : question + 2].tolist()
         labels = self.labels[start:end].tolist()
         rights, wrongs = ([at for at, label in enumerate(labels, start) if label == side] for side in (0, 1))
+        wrongs = [at for at in wrongs if self.items[at] not in self.barred] if self.barred else wrongs
         return [(rights, int((self.items[rights] >= 0).sum())), (wrongs, int(self.wrong_counts[question]))]

@@ -119,7 +119,8 @@ def is_rounding_of(one: Token, other: Token) -> bool:
     if not (isinstance(one, Fraction) and isinstance(other, Fraction)):
         return False
     return any(
-        10**30 % exact.denominator and (rounded * 10).denominator > 1 and round(exact, places) == rounded
+        round(exact, places) == rounded
         for exact, rounded in ((one, other), (other, one))
+        if 10**30 % exact.denominator and 10 % rounded.denominator
         for places in range(2, 17)
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from floor_gate.core.layouts import CHOICES
@@ -59,15 +60,19 @@ def is_placeholder(text: str, question: str = "", options: Sequence[str] = ()) -
 
 def cites_options(text: str, options: Sequence[str] = ()) -> bool:
     """Say whether a text refers to other `options`, as "None of the above", "Both A and B" and "A+C" do."""
-    if text.strip() in _VALUES_IN_CODE:
+    is_figures = not re.search(r"[^\W\d]", text) and any(re.search(r"\d", option) for option in options)
+    if is_figures or text.strip() in _VALUES_IN_CODE:
         return False
-    return refers_to_a_place(text) or (names_others_by_letter([*options, text]) and not names_others_by_letter(options))
+    in_last_place = [*options[:-1], text]
+    return refers_to_a_place(text) or (names_others_by_letter(in_last_place) and not names_others_by_letter(options))
 
 
 def names_its_options(question: str, options: Sequence[str]) -> bool:
     """Say whether a question holds all its options, or offers two of them, as "Which is older, X or Y?" does."""
     named = [option for option in options if _is_named(option, question)]
-    return len(named) > 1 and (len(named) == len(options) or any(is_alternative(one, question) for one in named))
+    may_be_luck = len(named) == 2 and all(one.strip()[0].isdigit() for one in named)  # A sum is full of numbers.
+    holds_all = len(named) == len(options) and not may_be_luck
+    return len(named) > 1 and (holds_all or any(is_alternative(one, question) for one in named))
 
 
 def is_alternative(answer: str, question: str) -> bool:
@@ -80,6 +85,7 @@ def _is_named(answer: str, question: str) -> bool:
     return any(surroundings(_named_part(answer), _named_part(question)))
 
 
+@lru_cache(maxsize=64)
 def _named_part(text: str) -> tuple[str, ...]:
     return tuple(str(token) for token in tokens_in(text) if token not in ("a", "an", "the"))
 

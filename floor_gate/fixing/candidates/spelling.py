@@ -21,7 +21,7 @@ _BEFORE_FOLDING = (
     (r"[¼-¾⅐-⅞]", r" \g<0>"),
 )
 _AFTER_FOLDING = (
-    (r"[\u0300-\u036f\u200b-\u200f\ufeff]", ""),  # Accents, and characters of no width.
+    (r"[\u0300-\u0333\u200b-\u200f\ufeff]", ""),  # Accents, and characters of no width.
     (r"^\s*(?:(?:option |choice )?(?:[(\[]?[a-j][)\]]|[a-j][.:]\s|\(?[1-9]\)\s)|[-•*]\s(?!\d))(?=.*\w)", ""),
     (r"(\*+|`+|_+)(.+)\1(?=\W*$)", r"\2"),  # Markdown.
     (r"\\[dt]?frac\s*(?:\{([^{}]*)\}|(\d))\s*(?:\{([^{}]*)\}|(\d))", r" \1\2/\3\4"),
@@ -76,6 +76,7 @@ def tokens_in(text: str) -> Tokens:
     return tuple(token for token in with_numbers(_TOKEN.findall(text)) if token not in _PUNCTUATION)
 
 
+@lru_cache(maxsize=4096)
 def bare(text: str) -> str:
     """Reduce a text to a form that its other spellings share. "43.10" is "43.1", but "-5" is not "5"."""
     tokens = in_base_units(_trimmed(tokens_in(text)))
@@ -96,16 +97,20 @@ def is_same_answer(one: str, other: str, question: str = "") -> bool:
 def surroundings(part: Tokens, whole: Tokens) -> Iterator[tuple[Tokens, Tokens]]:
     """Yield what stands before and after each place where `whole` holds `part`."""
     for at in range(len(whole) - len(part) + 1 if part else 0):
-        if all(one == other or is_rounding_of(one, other) for one, other in zip(part, whole[at:], strict=False)):
+        if whole[at : at + len(part)] == part:
             yield whole[:at], whole[at + len(part) :]
 
 
 def _adds_nothing(short: Tokens, long: Tokens, *, asked: Collection[Token]) -> bool:
+    numbers = [token for token in short if isinstance(token, Fraction)]
+    long = tuple(next((one for one in numbers if is_rounding_of(one, token)), token) for token in long)
     if short in (("yes",), ("no",)):  # What follows only gives the reason.
         return long[:1] == short
-    is_a_number = len(short) == 1 and isinstance(short[0], Fraction)
+    is_a_number = len(short) == len(numbers) == 1
     for before, after in surroundings(short, long):
         if any(isinstance(token, Fraction) or token in _CONTRARY for token in before + after):
+            continue
+        if "and" in before[-1:] + after[:1]:
             continue
         has_unit = is_a_number and len(after) <= _MOST_UNIT_WORDS and all(map(_may_be_a_unit, after))
         added = map(str, before if has_unit else before + after)

@@ -30,7 +30,8 @@ _WIDE = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01
 
 
 def tokens_of(text: str) -> list[str]:
-    """A text's words and numbers, cut so that a letter stands alone even in "A，B均可"."""
+    """Cut a text into words and numbers, so that a letter stands alone even in "A，B均可". An opening article goes."""
+    text = _ARTICLE.sub(" ", text)
     return _TOKEN.findall(text if text.isascii() else text.translate(_WIDE))
 
 
@@ -160,7 +161,7 @@ def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) 
 
 def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[str]]]:
     """Yield the place and words of each option that may name a letter, with the words of the other options."""
-    tokens = [tokens_of(_ARTICLE.sub(" ", option)) for option in options]
+    tokens = list(map(tokens_of, options))
     for at, own in enumerate(tokens):
         if any(len(word) == 1 or word.isupper() for word in own):
             yield at, own, {word for other in tokens if other is not own for word in other}

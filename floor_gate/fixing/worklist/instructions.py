@@ -15,6 +15,7 @@ from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.terms import Term
 from floor_gate.explain.texts_to_edit import TextToEdit, is_about_numbers
+from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_unspaced, is_word, unicode_tokens
 from floor_gate.stats.probes.registry import TextContext
@@ -49,6 +50,11 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
         return Instruction("leave the text as it is: the options need another order, which `fix` gives where it can")
     if words := cue.deciding_words(int(cue.sample.groups.parts[edit.at])):
         return _of_deciding_words(cue, words)
+    if only_rows_can_change(cue):
+        other = sentences.side_name(cue, not cue.labels[edit.at])
+        return Instruction(
+            f"leave the text as it is, since a new wording may change its truth: drop this row, or add {other} like it"
+        )
     if cue.fitted:
         own = tuple(term.text for term in terms if term.for_target == cue.labels[edit.at] and _holds(text, term))
         others = sentences.side_name(cue, not cue.labels[edit.at])

@@ -19,6 +19,7 @@ from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.terms import Term, terms_of
 from floor_gate.explain.texts_to_edit import TextToEdit, side_of, texts_to_edit
+from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.instructions import Instruction, instruction, stock_phrase
 from floor_gate.stats.engine.tokens import fold
@@ -130,7 +131,9 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
                     to_balance=to_balance,
                     terms=list(said.terms),
                     characters=said.characters,
-                    by=None if said.characters else round(lead.edit.change, 3) or None,
+                    by=None
+                    if said.characters or only_rows_can_change(lead.cue)
+                    else round(lead.edit.change, 3) or None,
                 )
             )
     ids = line_ids(split) if tasks else []

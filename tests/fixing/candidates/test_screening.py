@@ -39,6 +39,9 @@ OTHER = {
     "Paris": "Not Paris|It isn't Paris|Anywhere but Paris|Paris, Texas|Paris Hilton|A town on the coast|Na|Nancy"
     "|A vitamin C tablet|It rained; we left; they stayed|Above the clouds|None survived",
     "to Paris": "from Paris",
+    "III only": "I and III only",
+    "x = y": "x ≠ y",
+    "10,8": "7,8",
     "Dogs chase cats": "Cats chase dogs",
 }
 
