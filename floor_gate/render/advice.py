@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 from floor_gate.core.text import plural
 from floor_gate.data.readers.compression import SUFFIX_PATTERN
 from floor_gate.explain.model import ADD_QUESTIONS
+from floor_gate.explain.truth import DO_NOT_REWORD
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.blocks import Line
 from floor_gate.stats.methods.registry import METHODS
@@ -82,6 +83,8 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
         yield way_to_fix(report, mends)
     if needs_rewording(report):
         yield _way_to_reword(report)
+    elif needs_other_rows(report):
+        yield way_to_balance_rows(report)
     elif any(finding.fix == ADD_QUESTIONS for finding in report.findings):
         yield Line("Add questions whose right answer has the other word, until neither word is right more often.")
     elif report.findings and not mends:
@@ -137,7 +140,20 @@ def what_is_counted(report: SplitReport) -> Iterator[Line]:
 
 
 def needs_rewording(report: SplitReport) -> bool:
-    return not all(is_of_order(finding.probes[0]) or finding.fix == ADD_QUESTIONS for finding in report.findings)
+    kept = (ADD_QUESTIONS, DO_NOT_REWORD)
+    return not all(is_of_order(finding.probes[0]) or finding.fix.startswith(kept) for finding in report.findings)
+
+
+def needs_other_rows(report: SplitReport) -> bool:
+    """Say whether a cue is in texts that are labelled true or false, which must not be reworded."""
+    return any(finding.fix.startswith(DO_NOT_REWORD) for finding in report.findings)
+
+
+def way_to_balance_rows(report: SplitReport) -> Line:
+    said = "Add rows of the other label that have the same cue, or drop rows that have it. Do not reword them"
+    if report.split.private:
+        return Line(f"{said}.")
+    return Line(f"{said}. List the rows:", command=worklist_command(report, report.split.arguments))
 
 
 def _way_to_reword(report: SplitReport) -> Line:

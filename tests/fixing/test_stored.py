@@ -44,7 +44,9 @@ def test_a_stored_wanted_file_opens_whole_once_it_is_filled_in(unnamed):
     filled = {line["row"]: line["wrong"] for line in lines}
     assert offered(pictures, write("filled.jsonl", lines)) == filled
     # This is how 0.3.0 wrote the lines for a split that named no question.
-    assert offered(unnamed, write("bare.jsonl", [line | {"question": None} for line in lines])) == filled
+    rows = read_rows("unnamed.jsonl")
+    lines = [line | {"question": None, "right_now": [rows[line["row"]]["right"]]} for line in lines]
+    assert offered(unnamed, write("bare.jsonl", lines)) == filled
 
 
 def test_a_stored_worklist_finds_its_rows_though_it_was_made_without_the_question(unnamed):

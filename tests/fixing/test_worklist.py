@@ -253,3 +253,16 @@ def test_an_edit_that_gives_one_text_two_labels_has_not_helped(cli):
     done = floor_gate.fix("d.jsonl", right="right", wrong="wrong", edits=edits)
     effects = {edit.text: edit.effect for edit in done.edits}
     assert [effects[edit["text"]] for edit in edits] == ["ambiguous", "helped"]
+
+
+@pytest.mark.parametrize("labels", [("real", "invented"), (True, False), (1, 0)])
+def test_a_title_that_is_labelled_real_is_never_to_be_reworded(labels):
+    rows = [
+        {"text": row["text"].title(), "label": labels[row["label"]]} for row in cue_free("labelled", 400, 1, share=0.4)
+    ]
+    frame = floor_gate.certify(rows, text="text", label="label").to_frame()
+    assert frame["do"].str.contains("drop this row, or add rows labelled").all()
+    dropped = set(frame[frame["needed"]]["row"])
+    kept = [row for at, row in enumerate(rows) if at not in dropped]
+    assert dropped
+    assert not floor_gate.certify(kept, text="text", label="label").findings

@@ -16,6 +16,7 @@ from floor_gate.core.arrays import Array, offsets_of, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
 from floor_gate.fixing.candidates.screening import harmful_options, question_at
+from floor_gate.fixing.candidates.spelling import bare as bare
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.

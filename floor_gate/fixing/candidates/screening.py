@@ -63,7 +63,7 @@ def cites_options(text: str, options: Sequence[str] = ()) -> bool:
     is_figures = not re.search(r"[^\W\d]", text) and any(re.search(r"\d", option) for option in options)
     if is_figures or text.strip() in _VALUES_IN_CODE:
         return False
-    in_last_place = [*options[:-1], text]
+    in_last_place = [*options[:-1], re.sub(r"\d", "0", text)]  # Figures among other words seldom name options.
     return refers_to_a_place(text) or (names_others_by_letter(in_last_place) and not names_others_by_letter(options))
 
 

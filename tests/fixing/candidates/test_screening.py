@@ -13,7 +13,8 @@ def reasons(text, right="Paris", wrong="Rome", question="Which is it?", is_right
 SAME = {
     "43.1": r"43.10|862/20|(B) 43.1|B. 43.1|43,1|43 1/10|4.31e1|4.31 × 10¹|$43.10|43.1 kg|43.1%|+43.1|４３.１"
     r"|forty-three point one|$\frac{431}{10}$|\boxed{43.1}|\(43.1\)|43.1 \text{ cm}|Rs. 43.1|The answer is 43.1.",
-    "1200": "1,200|1 200|1.200,00|1{,}200|1.2 thousand|twelve hundred|one thousand two hundred|1.2k|1200 apples|about 1200",
+    "1200": "1,200|1 200|1.200,00|1{,}200|1.2 thousand|twelve hundred|one thousand two hundred"
+    "|1.2k|1200 apples|about 1200",
     "0.5": r"50%|50 percent|.5|½|1/2|one half|a half|half|\dfrac12|50\%",
     "-2.5": "−2.50|minus two and a half|-5/2|-2½|-$2.50|$-\\frac{5}{2}$",
     "105": "a hundred and five|one hundred five",
