@@ -39,7 +39,8 @@ def test_the_hook_and_a_check_outside_git_name_the_retired_method(repo, cli, mon
 
 
 def test_a_certificate_of_the_retired_method_is_stale_and_one_of_a_published_method_stays_one(repo, cli):
-    files = {name: (FROZEN / name).read_bytes() for name in ("clean.jsonl", "gate-v1.certificate.json")}
+    names = ["clean.jsonl", *(f"{name}.certificate.json" for name in ("gate-v1", "floor-v1", "clean"))]
+    files = {name: (FROZEN / name).read_bytes() for name in names}
     repo.commit(files | {TOML: CONFIG.replace(DATA, "clean.jsonl")})
     said = cli("check", "--all").err
     assert "gate-v1.certificate.json is stale: gate-v1 is gone" in said
