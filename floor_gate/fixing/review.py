@@ -58,6 +58,10 @@ def review_of(lines: PlacedLines, split: Split) -> Review:
     for place, line in lines:
         if line.row not in items:
             raise error_at(place, f"{split.name} has no row {line.row}. {_SAME_DATA}")
+        if not line.why.startswith((REPLACED, REMOVED, BY_HAND, EVENED_OUT, IN_STEP, "moved from")):
+            raise error_at(
+                place, "its `why` is none that this command writes. Give the flags that the sheet was made with"
+            )
         if line.why == IN_STEP and line.instead:
             raise error_at(place, "this cell follows the options. Put your text in `instead` on the option's line")
         asked, given = (_loosely(text) for text in (_question(split, items[line.row]), line.question))
