@@ -128,7 +128,8 @@ def test_the_printed_steps_lead_to_a_certificate_that_states_the_origin(cli, cho
     assert f'"chosen": {count}' in json.dumps(json.loads(Path("c.json").read_text()))
     assert f'"model_written": {count}' in json.dumps(json.loads(Path("c.json").read_text()))
     for said in (json.dumps(verified), cli("card", "c.json").out):
-        assert f"{count} were chosen" in said
+        assert f"{count} had options chosen" in said
+        assert f"{count} hold model-written" in said
 
 
 def test_rows_keep_their_origin_through_a_later_fix(chosen):
