@@ -7,6 +7,7 @@ rejected, and the sheet goes back with the same candidates.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import random
 import shlex
 import tempfile
@@ -14,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.choosing import CASES
-from benchmarks.real_data import DECLARED, SHARED
+from benchmarks.real_data import DECLARED, ROOT, SHARED
 from benchmarks.timing import Command
 from floor_gate.discover.opening import as_flags
 from floor_gate.fixing.copy import REMOVED, REPLACED
@@ -29,7 +30,7 @@ def rows(case: str, folder: Path, counts: Sequence[int]) -> Iterator[list[str]]:
 
     def fixed(stem: str, *flags: str):
         arguments = [str(source), *shlex.split(as_flags(keys)), *candidates, *flags, "--out", stem + source.suffix]
-        said = Command(["-m", "floor_gate", "fix", *arguments, "--format", "json"], folder).timed().split
+        said = Command(["-m", "floor_gate", "fix", *arguments, "--format", "json"], ROOT).timed().split
         return said["passes"], [line for _, line in read_sheet(folder / said["review_sheet"])]
 
     passed, lines = fixed("first")
@@ -51,7 +52,7 @@ def main() -> None:
     options = parser.parse_args()
     print("| case | rejected | passes | their questions changed anew | further questions |")
     for case in options.cases:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # For floor-gate.origin too.
             for row in rows(case, Path(folder), options.rejections):
                 print(f"| {' | '.join(row)} |", flush=True)
 

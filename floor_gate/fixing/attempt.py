@@ -14,6 +14,7 @@ from floor_gate.data.load import Parsed
 from floor_gate.fixing.candidates.judging import Judge, OldCue
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.replacing import Chooser, Replaced
+from floor_gate.fixing.candidates.screening import screened
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
 from floor_gate.fixing.copy import BY_HAND, EVENED_OUT, Copy, NewText
 from floor_gate.fixing.effects import Edit, judged_edits
@@ -43,6 +44,7 @@ class Attempt:
     left: dict[str, dict[int, str]] = field(default_factory=dict)  # By mend and row: why it was left alone.
     edited: list[Edit] = field(default_factory=list)
     replaced: Replaced | None = None
+    set_aside: dict[str, int] = field(default_factory=dict)  # Candidates, counted by reason.
     old_cue: OldCue | None = None
     wanted: list[Wanted] = field(default_factory=list)
 
@@ -70,7 +72,9 @@ class Attempt:
         """Put in the options that leave the split hardest to guess."""
         if self.candidates:
             before = self.copy.split
-            chooser = Chooser(self.candidates, self.review, self.judge, self.base, self.progress)
+            kept, self.set_aside = screened(before, self.candidates.candidates)
+            offer = replace(self.candidates, candidates=kept)
+            chooser = Chooser(offer, self.review, self.judge, self.base, self.progress)
             self.replaced = chooser.put_in_choices(self.copy, self.target)
             if self.copy.split is not before:
                 self._test(self.copy.split)
@@ -159,6 +163,7 @@ class Attempt:
             texts=len(items),
             right_answers=int((source.labels[items] == 0).sum()),
             removed=len(self.copy.removed()),
+            set_aside=self.set_aside,
             left=_by_reason(self.replaced.left),
         )
 

@@ -15,8 +15,8 @@ from floor_gate.core.text import plural
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.load import Parsed
 from floor_gate.data.writing.rewriting import Rewritten, items_by_row, rewrite, unwritable, written
+from floor_gate.fixing.candidates.screening import bound_to_their_options
 from floor_gate.fixing.effects import MOST_PLACES
-from floor_gate.fixing.mends.references import tied_to_their_order
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
 from floor_gate.fixing.review_sheet import SheetLine
 
@@ -61,8 +61,7 @@ class Copy:
 
     def locked_questions(self, *, replacing: bool = True) -> dict[int, str]:
         """Say, by source row, why its options may not be replaced, or without `replacing` not even removed."""
-        citing = tied_to_their_order(self._split) if self._split.layout is CHOICES else {}
-        return self.blocked_by_columns(replacing=replacing) | citing
+        return self.blocked_by_columns(replacing=replacing) | bound_to_their_options(self._split)
 
     def blocked_by_columns(self, *, replacing: bool = False) -> dict[int, str]:
         """Say, by source row, which other columns stand in the way of a change, and how to go ahead."""

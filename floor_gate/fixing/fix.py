@@ -11,6 +11,7 @@ from pathlib import Path
 
 from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.progress import Progress, silent
+from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files, refuse_existing
 from floor_gate.data.load import Parsed
 from floor_gate.data.sources.patterns import WANTED_ENDING
@@ -92,7 +93,7 @@ def fix_split(
 
     review_sheet = save(copy.source, changes, out, partial(fits, split=split)) if out else None
     origin_file = record_origins(copy.split, config) if out else None
-    wanted_out = _save_wanted(last.wanted, wanted_out, out)
+    wanted_out = _save_wanted(last.wanted, split, wanted_out, out)
     fix = Fix(
         passes=last.passes,
         rows=len(set(split.rows.tolist())),
@@ -140,9 +141,9 @@ def _read_back(attempt: Attempt, steps: _Steps) -> tuple[Attempt, Parsed]:
             attempt = steps(attempt.candidates, refused)
 
 
-def _save_wanted(wanted: list[Wanted], path: Path | None, out: Path | None) -> Path | None:
+def _save_wanted(wanted: list[Wanted], source: Split, path: Path | None, out: Path | None) -> Path | None:
     """Save the wanted file at `path`, or else beside `out`, if any question needs a candidate. Return where."""
-    data = wanted_file(wanted)
+    data = wanted_file(wanted, source)
     if not (wanted and (path := path or (out and free_path_beside(out, WANTED_ENDING, data)))):
         return None
     create_files({path: data})

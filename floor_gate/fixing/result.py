@@ -32,6 +32,7 @@ class Replacements(Record):
     texts: int = 0
     right_answers: int = 0
     removed: int = 0
+    set_aside: dict[str, int] = {}  # The candidates that were not fit to go in, counted by reason.
     left: list[LeftAlone] = []
 
 

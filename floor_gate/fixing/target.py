@@ -55,9 +55,9 @@ class Target:
 
     whole: Analysis
     decision: Decision | None = None  # Of the change since a base.
-    blamed: Array | None = None  # Those that the change test holds against it. No other is then to be changed.
-    borrowed: Array | None = None  # Older ones that they are set beside.
-    features: frozenset[Feature] = frozenset()  # Those that the change test holds against it.
+    blamed: Array | None = None  # The items in which the change test found a cue. No other is to be changed.
+    borrowed: Array | None = None  # Older items that the change test compares the blamed ones with.
+    features: frozenset[Feature] = frozenset()  # The words and places that the change test found at fault.
 
     @property
     def is_met(self) -> bool:
@@ -83,7 +83,10 @@ class Target:
         return self.analysis_in(self)
 
     def analysis_in(self, later: Target) -> Analysis:
-        """Analyse the same rows in a later version of the split, with the cues that count against that version."""
+        """Analyse a `later` version of the split, so that its cues can be compared with those of this one.
+
+        If the change test blamed some rows, only those and the borrowed ones are analysed.
+        """
         if self.blamed is None:
             return later.whole
         declaration, result = later.whole.declaration, later.whole.outcome.result

@@ -12,6 +12,7 @@ from floor_gate.core.remarks import Place
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.explain.model import shown_size
 from floor_gate.fixing.candidates.judging import MOST_GAIN
+from floor_gate.fixing.candidates.screening import set_aside_in_words
 from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.mends.plan import KEYS
 from floor_gate.fixing.mends.registry import MENDS
@@ -22,7 +23,9 @@ from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.advice import (
     copy_name,
+    needs_other_rows,
     needs_rewording,
+    way_to_balance_rows,
     way_to_drop_new_rows,
     way_to_fix,
     what_is_counted,
@@ -179,6 +182,10 @@ def _ways_to_use_a_worklist(report: SplitReport, path: Path) -> Iterator[Line]:
             f"Edit `text` in the lines that are marked `needed`, then bring them back{also}:",
             command=f"floor-gate fix {report.arguments_with_base} {flags}",
         )
+    elif needs_other_rows(report):
+        yield Line(
+            "Drop the rows that are marked `needed` from the data, or add rows as `do` says. Then test it again."
+        )
 
 
 def _as_alternatives(ways: Sequence[Line]) -> Iterator[Line]:
@@ -223,6 +230,8 @@ def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
         )
     elif not replaced.removed:
         yield Line("No text was replaced.")
+    if counts := replaced.set_aside:
+        yield Line(f"Set aside {plural(sum(counts.values()), 'candidate')}: {set_aside_in_words(counts)}.")
     for left in replaced.left:
         where = "" if places is None else _where([places[row] for row in left.rows])
         yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
@@ -283,6 +292,8 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
             f"{'Then list' if changed else 'List'} the texts to reword, with what to do to each:",
             command=worklist_command(report),
         )
+    elif needs_other_rows(report):
+        yield way_to_balance_rows(report)
 
 
 _FAULTS = {
@@ -308,6 +319,8 @@ def writer_lines(usage: WriterUsage, fix: Fix) -> Iterator[Line]:
         f"{quote(usage.model)} replied about {plural(usage.questions, 'question')}. As the checker, "
         f"{quote(usage.checker)} judged {plural(usage.checked, 'new answer')}, and vouched for {usage.vouched:,}."
     )
+    if usage.set_aside:
+        yield Line(f"Answers that were set aside unchecked: {set_aside_in_words(usage.set_aside)}.")
     if usage.skipped:
         faults = ", ".join(f"{count:,} {_FAULTS.get(fault, fault)}" for fault, count in usage.skipped.items())
         yield Line(f"Replies that were skipped: {faults}.", "warn")

@@ -173,7 +173,9 @@ def test_a_rejected_mend_is_not_made_again():
     lines = judged(floor_gate.fix(rows, **KEYS).changes, 60, verdict="reject")
     second = floor_gate.fix(rows, review=lines, **KEYS)
     assert not second.passes
-    assert [second.data[line["row"]] == rows[line["row"]] for line in lines] == [True] * 60 + [False] * (len(lines) - 60)
+    assert [second.data[line["row"]] == rows[line["row"]] for line in lines] == [True] * 60 + [False] * (
+        len(lines) - 60
+    )
 
 
 def test_an_option_whose_removal_is_rejected_takes_the_place_of_another():
