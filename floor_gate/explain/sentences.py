@@ -13,6 +13,7 @@ from floor_gate.core.text import listing, percent, plural, quote
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import ADD_QUESTIONS, severity, shown_points
 from floor_gate.explain.terms import Term
+from floor_gate.explain.truth import DO_NOT_REWORD, only_rows_can_change
 from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
@@ -160,6 +161,11 @@ def fix(cue: Cue) -> str:
     """What to do about a cue."""
     if _is_of_strata_alone(cue):
         return "Give each stratum the same mix of answers, and of places for the right one."
+    if only_rows_can_change(cue):
+        if cue.fitted or cue.strata:
+            return f"{DO_NOT_REWORD} Add rows that look like those of another label, or drop those that show it most."
+        having, lacking = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
+        return f"{DO_NOT_REWORD} Drop the {having} that show it most, or add {lacking} that are like them."
     adding = np.flatnonzero(cue.favour > 0)
     read = adding[:: len(adding) // _MOST_READ + 1].tolist()
     if 2 * sum(bool(cue.deciding_words(group)) for group in read) > len(read):
