@@ -12,7 +12,7 @@ DO_NOT_REWORD = "Do not reword these: a new wording may change whether a text is
 
 _TRUTH = re.compile(
     r"(?<![a-z])(?:true|false|truth\w*|real|fake|genuine|invented|fabricated|fictional|fictitious|hallucinat\w+|exists?"
-    r"|(?:in)?correct|supports|refute[sd]|fact(?:s|ual)?|claims?|statements?|veracity)(?![a-z])",
+    r"|(?:in)?correct|supports|refute[sd]|fact(?:s|ual)?|claims?|statements?|entity|citation|veracity)(?![a-z])",
     re.IGNORECASE,
 )
 _MUTE_LABELS = frozenset(("0", "1", "-1", "0.0", "1.0", "yes", "no"))

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-import floor_gate
 from floor_gate.api.arguments import open_split
 from floor_gate.core.errors import FloorGateError
 from floor_gate.fixing.candidates.pool import OptionPool
 from floor_gate.fixing.candidates.reading import candidate_options
+from floor_gate.fixing.candidates.screening import screened
 from floor_gate.fixing.candidates.wanted import wanted_file, wanted_line
 from floor_gate.fixing.mends.references import tied_to_their_order, tokens_of
 from tests.support import PAIRS, read_rows, split_of, write
@@ -27,17 +27,17 @@ HARMS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("folder", HARMS)
-def test_harmless_candidates_go_in_and_no_others(shared, folder):
+def test_every_harmless_candidate_is_kept_and_no_other(shared, folder):
     files = shared / "faults-0.3/candidates" / folder
-    rows = read_rows(files / "test.jsonl")
-    fixed = floor_gate.fix(rows, candidates=files / "more.jsonl", question="question", method="gate-v2", **CHOICES)
-    assert fixed.replaced.texts > 50
-    for old, new in zip(rows, fixed.data, strict=True):
-        wrongs = list(new["options"])
-        right = wrongs.pop("ABCD".index(new["answer"]))
-        assert not [text for text in wrongs if HARMS[folder](text, right, old)]
+    parsed = open_split(str(files / "test.jsonl"), CHOICES | {"question": "question"}).parsed()
+    candidates = candidate_options(parsed, (), (), [files / "more.jsonl"], None, None).candidates
+    kept, set_aside = screened(parsed.split, candidates)
+    for at, row in enumerate(read_rows(files / "test.jsonl")):
+        right = row["options"]["ABCD".index(row["answer"])]
+        harmless = {one.text for one in candidates[at] if not HARMS[folder](one.text, right, row)}
+        assert {one.text for one in kept[at]} == harmless - set(row["options"])
+    assert sum(set_aside.values()) == sum(len(candidates[at]) - len(kept[at]) for at in kept)
 
 
 def offered(rows, lines=None, column=(), **keys):
