@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,11 +14,11 @@ from floor_gate.data.items.cells import as_structure, as_value, leaves
 from floor_gate.data.items.questions import read_questions
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.load import Parsed
-from floor_gate.data.quality import is_file_name, is_media_name
+from floor_gate.data.quality import is_file_name, is_media_name, members_of
 from floor_gate.data.readers.table import overlap
 
 _NO_PICTURES = "A model is sent only text, and a file's name would not show it the file."
-_ALWAYS = 0.9  # The share of rows from which a column counts as a copy of the answers. A few may have been edited.
+_MOST_ROWS = 0.5  # A column that lists answers in this share of rows gives them away. Others may have been edited.
 
 
 def shown_columns(parsed: Parsed, names: Sequence[str]) -> dict[str, dict[int, str]]:
@@ -46,7 +47,7 @@ def shown_columns(parsed: Parsed, names: Sequence[str]) -> dict[str, dict[int, s
             raise FloorGateError(
                 f"{flag} is not a single text in each row. Name a field inside it, such as {quote(name + '.text')}."
             ) from None
-        if _copies_the_key(shown[name], split):
+        if _lists_answers(shown[name], split) or _copies_the_key(shown[name], split):
             raise FloorGateError(f"{flag} repeats the answers or their key, which would give them away. Leave it out.")
     return shown
 
@@ -67,15 +68,22 @@ def _holds_files(cells: list[Any]) -> bool:
     )
 
 
+def _lists_answers(column: dict[int, str], split: Split) -> bool:
+    """Say whether a column is, or lists, some of each row's options but not all, as one of correct answers does."""
+    telling = 0
+    for items in members_of(split) if split.layout.has_options else ():
+        text = column[int(split.rows[items[0]])]
+        listed = {as_value(part).rstrip(".") for part in (text, *re.split(r"[;|\n]", text))}
+        telling += len({as_value(split.texts[item]).rstrip(".") in listed for item in items}) == 2
+    return telling >= _MOST_ROWS * len(column)
+
+
 def _copies_the_key(column: dict[int, str], split: Split) -> bool:
-    """Say whether a column spells the key another way: as an option's text, or as one value for each place or label."""
+    """Say whether a column spells the key another way, with one value for each label, place or right answer."""
     values = {row: as_value(text) for row, text in column.items()}
     rows, labels = split.rows.tolist(), split.labels.tolist()
     spellings = [dict(zip(rows, map(str, labels), strict=True))]
     if split.layout.has_options:
-        quoting = {row for row, text in zip(rows, split.texts, strict=True) if as_value(text) == values[row]}
-        if len(quoting) >= _ALWAYS * len(values):
-            return True
         places = [] if split.positions is None else [list(map(str, split.positions.tolist()))]
         spellings = [
             {row: key for row, key, label in zip(rows, keys, labels, strict=True) if label == 0}

@@ -151,6 +151,7 @@ def test_a_fault_quotes_no_row_of_a_private_split(server):
         (["--show", "KEY"], "give them away"),
         (["--show", "options.0"], "give them away"),
         (["--show", "answer"], "give them away"),
+        (["--show", "wrong_ones"], "give them away"),
         (["--show", "index"], "give them away"),
         (["--show", "meta"], "not a single text"),
         (["--show", "picture"], "only text"),
@@ -162,7 +163,9 @@ def test_a_fault_quotes_no_row_of_a_private_split(server):
 )
 def test_refusals_come_before_any_request(cli, server, flags, cause):
     rows = [
-        row | {"answer": row["options"][at % 4], "index": at % 4, "picture": f"{at}.png", "meta": {"gold": row["key"]}}
+        row
+        | {"answer": row["options"][at % 4], "index": at % 4, "picture": f"{at}.png", "meta": {"gold": row["key"]}}
+        | {"wrong_ones": "; ".join(text for text in row["options"] if "false" in text)}
         for at, row in enumerate(quiz())
     ]
     run = cli("audit", write("q.jsonl", rows), *FLAGS, "--llm", "m", "--llm-url", server.url, *flags)
