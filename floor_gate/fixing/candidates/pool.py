@@ -15,8 +15,7 @@ import numpy as np
 from floor_gate.core.arrays import Array, offsets_of, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.fixing.candidates.screening import harmful_options, question_at
-from floor_gate.fixing.candidates.spelling import bare as bare
+from floor_gate.fixing.candidates.screening import harmful_options
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
@@ -47,7 +46,7 @@ class OptionPool:
     def of(
         cls, split: Split, candidates: Mapping[int, Sequence[CandidateAnswer]], keep: int | None, whole: Collection[int]
     ) -> OptionPool:
-        """Pool a split's options with the `candidates`, which are by source row.
+        """Pool a split's options with the `candidates`, which are by source row and have been screened.
 
         A question keeps at most `keep` options, unless its row must stay `whole`.
         """
@@ -58,7 +57,7 @@ class OptionPool:
         for members in members_of(split):
             row = int(split.rows[members[0]])
             options, own = [split.texts[at] for at in members], [all_labels[at] for at in members]
-            further = [] if row in whole else question_at(split, members).screened(candidates.get(row, ()))[0]
+            further = [] if row in whole else candidates.get(row, ())
             surplus = 0 if row in whole or keep is None else max(len(members) - keep, 0)
             sources |= {len(texts) + len(members) + at: candidate.source for at, candidate in enumerate(further)}
             texts += [*options, *(candidate.text for candidate in further)]

@@ -13,7 +13,7 @@ from floor_gate.fixing.candidates.reading import candidate_options
 from floor_gate.fixing.candidates.screening import screened
 from floor_gate.fixing.candidates.wanted import wanted_file, wanted_line
 from floor_gate.fixing.mends.references import tied_to_their_order, tokens_of
-from tests.support import PAIRS, read_rows, split_of, write
+from tests.support import PAIRS, cue_free, read_rows, split_of, write
 
 KEYS = {"right": "right", "wrong": "wrong"}
 CHOICES = {"choices": "options", "key": "answer"}
@@ -88,3 +88,12 @@ def test_a_sentence_that_starts_with_a_cites_no_option():
     options = ["A vitamin C pill helps.", "It fell. A storm.", "A 1991 B movie did.", "A U.S. firm did.", "We won."]
     assert tied_to_their_order(split_of([{"options": options, "answer": "A"}], **CHOICES)) == {}
     assert ["A" in tokens_of(text) for text in ("A TV ad", "Answer: A because", "A is right")] == [False, True, True]
+
+
+def test_what_was_set_aside_is_counted_and_stays_out(cli):
+    rows = [row | {"more": ["TODO", f"The {row['right']}, of course"]} for row in cue_free("pairs", 60, share=1)]
+    flags = ("fix", write("d.jsonl", rows), *PAIRS, "--method", "gate-v2", "--wrong-from", "more")
+    said = " ".join(cli(*flags, "--out", "one.jsonl").out.split())
+    assert "Set aside 120 candidates: 60 as blank, or a placeholder; 60 as a right answer" in said
+    replaced = cli(*flags, "--out", "two.jsonl", "--format", "json").split["replaced"]
+    assert (replaced["texts"], replaced["set_aside"]) == (0, {"placeholder": 60, "right_again": 60})
