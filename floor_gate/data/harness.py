@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from floor_gate.core.errors import FloorGateError
-from floor_gate.data.items.cells import as_text, as_value
+from floor_gate.data.items.cells import as_structure, as_text, as_value
+from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.options import only_letters
 from floor_gate.data.items.paths import field
@@ -82,6 +83,7 @@ def _filters(table: Table) -> list[str]:
 
 def _layout_keys(table: Table) -> dict[str, Any]:
     paths = _NAMED if isinstance(table.columns["arguments"][0], dict) else _LISTED
+    paths = paths._replace(prompt=paths.prompt + _inside_chat(field(table, paths.of(0, paths.prompt), private=True)[0]))
     prompts = _texts(table, paths.of("*", paths.prompt))
     continuations = _texts(table, paths.of("*", paths.continuation))
     prompt = paths.of(0, paths.prompt)
@@ -106,6 +108,15 @@ def _layout_keys(table: Table) -> dict[str, Any]:
     if len(table) > 1 and all(row == continuations[0] for row in continuations):  # Such as yes and no.
         return {"text": prompt, "label": key["key"]}
     return {"question": prompt, "choices": choices, **key}
+
+
+def _inside_chat(prompt: Any) -> str:
+    """Return the path to the question in a chat API's prompt, which is a list of one JSON text of messages."""
+    messages = messages_of(as_structure(prompt[0])) if isinstance(prompt, list) and prompt else []
+    if not messages:
+        return ""
+    # A task may start the model's reply for it, in a message after the question.
+    return f".0.{-2 if messages[-1].get('role') == 'assistant' else -1}.content"
 
 
 def _texts(table: Table, path: str) -> list[list[str | None]]:

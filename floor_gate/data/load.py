@@ -279,7 +279,7 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
 def _media(rows: Rows, columns: list[str]) -> list[str]:
     """Hash what these columns name or hold, for each row. The list is empty if there are no such columns."""
     if columns:
-        message = f"Only the text was tested, and not the pictures or sounds in {listing(map(quote, columns))}."
+        message = f"Only the text was tested, and not any pictures or sounds in {listing(map(quote, columns))}."
         rows.remarks.append(Remark(code="text_only", message=message))
     hashes = []
     for cells in zip(*map(rows.cells, columns), strict=True):

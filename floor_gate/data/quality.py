@@ -51,7 +51,28 @@ def quality_remarks(split: Split) -> list[Remark]:
         code, clash = "conflicting_labels", "Found {} whose text also occurs under another label."
     else:
         code, clash = "right_equals_wrong", "Found {} whose right answer is also a wrong one."
-    return _remarks(split, "repeats", repeated, repeats) + _remarks(split, code, clash, clashes)
+    flipped = "Found {} with the texts of an earlier one, but with another of them as right." + advice
+    return [
+        *_remarks(split, "repeats", repeated, repeats),
+        *_remarks(split, code, clash, clashes),
+        *_remarks(split, "conflicting_labels", flipped, [] if labelled else _flipped(split, repeats)),
+    ]
+
+
+def _flipped(split: Split, repeats: list[int]) -> list[int]:
+    """Return the first item of each group that has an earlier one's question and options, and another key.
+
+    Where no question is read and most groups have such a twin, they were made so on purpose, and none is returned.
+    """
+    import numpy as np
+
+    firsts = np.unique(split.groups, return_index=True)[1]
+    sums = np.zeros(len(firsts), dtype=np.int64)  # A sum of hashes does not depend on the options' order.
+    np.add.at(sums, split.groups, np.fromiter(map(hash, split.texts), np.int64, len(split.texts)))
+    asked = [split.contexts[at] for at in firsts.tolist()] if split.contexts else [""] * len(firsts)
+    again = _repeating(zip(firsts.tolist(), map(hash, zip(sums.tolist(), asked, strict=True)), strict=True))
+    flipped = sorted(set(again).difference(repeats))
+    return flipped if split.contexts or 4 * len(flipped) <= len(firsts) - len(repeats) else []
 
 
 def _repeating(contents: Iterable[tuple[int, int]]) -> list[int]:

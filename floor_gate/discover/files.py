@@ -19,7 +19,13 @@ from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.storage import decode, glimpse
 from floor_gate.data.readers.compression import compression_of, without_compression_suffix
 from floor_gate.data.sources.git import Repository
-from floor_gate.data.sources.patterns import is_own_output, looks_like_data
+from floor_gate.data.sources.patterns import (
+    CANDIDATES_ENDING,
+    REVIEW_ENDING,
+    WANTED_ENDING,
+    is_own_output,
+    looks_like_data,
+)
 from floor_gate.data.sources.project import relative
 from floor_gate.data.sources.selection import name_of
 from floor_gate.data.sources.shards import Shard, missing_shards
@@ -36,6 +42,7 @@ SPLIT_OF_WORD = {
 }
 _WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_OF_WORD)})(?![a-z])")
 _SHARDED = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
+CARDS = ("README.md", ".huggingface.yaml")
 _FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
 # `datasets` leaves these out of what a glob matches, and hidden files too.
 _NEVER_GLOBBED = {"README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"}
@@ -128,7 +135,8 @@ def _walk(folder: Path) -> Iterator[str]:
 
 def _data_among(folder: Path, paths: Iterable[str]) -> list[str]:
     shown = (path for path in paths if not any(map(_SKIPPED_FOLDER.fullmatch, path.split("/")[:-1])))
-    found = (path for path in shown if looks_like_data(path) or may_be_data(folder, path))
+    endings = REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING  # Their content tells whether they are our own.
+    found = (path for path in shown if looks_like_data(path) or path.endswith(endings) or may_be_data(folder, path))
     return sorted(path for path in found if not is_own_output(path, Folder(folder).read))
 
 
@@ -161,12 +169,12 @@ def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
 
 def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Candidate]:
     """Yield the splits of the dataset card in `folder`. A config that lists no files takes them from `data_files`."""
-    configs = _configs(store, posixpath.join(folder, "README.md"))
+    configs = _configs(store, folder)
     for config in configs:
         home = posixpath.normpath(posixpath.join(folder, str(config.get("data_dir") or "")))
         prefix = "" if len(configs) == 1 else f"{config.get('config_name', 'default')}-"
         if config.get("data_files") is None:
-            for split, paths in _default_splits(data_files, "" if home == "." else f"{home}/").items():
+            for split, paths in default_splits(data_files, "" if home == "." else f"{home}/").items():
                 yield Candidate(prefix + split, paths, paths, from_card=True)
         for split, declared in _data_files_of(config.get("data_files")):
             patterns = [posixpath.normpath(posixpath.join(home, path)) for path in declared]
@@ -189,19 +197,24 @@ def _as_datasets_takes(matched: list[str], patterns: list[str]) -> list[str]:
     return [path for path in matched if path in patterns or formats.get(path) == usual]
 
 
-def _configs(store: Store, path: str) -> list[dict[str, Any]]:
+def _configs(store: Store, folder: str) -> list[dict[str, Any]]:
+    """Return the `configs` of a folder's card, or of its `.huggingface.yaml`, which `datasets` prefers."""
     import yaml  # Slow to import, and every guess imports this module.
 
+    readme, own = (posixpath.join(folder, name) for name in CARDS)
+    card: dict[str, Any] = {}
     try:
-        front = _FRONT_MATTER.match(read_if_present(store, path) or b"")
-        card = yaml.safe_load(decode(front[1], path).text) if front else None
+        front = _FRONT_MATTER.match(read_if_present(store, readme) or b"")
+        for path, data in ((readme, front and front[1]), (own, read_if_present(store, own))):
+            fields = yaml.safe_load(decode(data, path).text) if data else None
+            card |= fields if isinstance(fields, dict) else {}
     except (FloorGateError, yaml.YAMLError, ValueError, RecursionError):
         return []  # The files are still found by their names.
-    listed = _listed(card.get("configs") if isinstance(card, dict) else None)
-    return [config for config in listed if isinstance(config, dict)]
+    return [config for config in _listed(card.get("configs")) if isinstance(config, dict)]
 
 
-def _default_splits(data_files: list[str], home: str) -> dict[str, list[str]]:
+def default_splits(data_files: list[str], home: str) -> dict[str, list[str]]:
+    """Divide the files below `home` as `datasets` does where no card lists them."""
     paths = [path for path in data_files if path.startswith(home) and looks_like_data(path)]
     sharded: dict[str, list[str]] = {}
     for path in paths:

@@ -11,13 +11,14 @@ from floor_gate.config.document import find_config
 from floor_gate.config.names import FILE_KEYS
 from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.text import listing
+from floor_gate.data.readers.formats import read_table
+from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.selection import Selection, listed, name_of, overridden
 from floor_gate.data.sources.stores import read_if_present
-from floor_gate.discover.files import Candidate, find_candidates
+from floor_gate.discover.files import CARDS, Candidate, default_splits, find_candidates
 
-_CARD = "README.md"
 NO_WORKFLOW = (
     "This repository is on the Hugging Face Hub, which runs no workflow, so none was written. To check its pull "
     "request 1, run `git fetch origin refs/pr/1`, `git checkout FETCH_HEAD` and `floor-gate check --base origin/main "
@@ -28,10 +29,11 @@ NO_WORKFLOW = (
 def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
     """List the splits at a path: those that the repository's config declares, and the others.
 
-    Only the card and the config are fetched. Where the card names a folder's splits,
-    the files that it leaves out are not data.
+    Where the card names a folder's splits, the files that it leaves out are not data. A whole repository with
+    no such card is divided by the names of its files.
     """
-    store.fetch(store.match(_CARD))  # Here, since the search for splits takes a card that it cannot read for none.
+    # Here, since the search for splits takes a card that it cannot read for none.
+    store.fetch([card for card in CARDS if card in store.sizes])
     named = store.match(path) if path else []
     below = [file for file in sorted(store.sizes) if file.startswith(f"{path}/" if path else "")]
     files = named or [file for file in below if looks_like_data(file) and "/." not in f"/{file}"]
@@ -41,14 +43,35 @@ def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candi
     others = [file for file in files if file not in covered]
     candidates = [found for found in find_candidates(store, files) if set(found.paths).intersection(others)]
     if not named:
-        candidates = [candidate for candidate in candidates if candidate.from_card] or candidates
+        carded = [candidate for candidate in candidates if candidate.from_card]
+        candidates = carded or (candidates if path or declared else _by_default(store, candidates))
     if not declared and not candidates:
         raise MissingFileError(f"{store.address_of(path)} names no data file. Check the path.")
     return declared, candidates
 
 
-def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[str], dict[str, str]]:
-    """Fetch what `scan` reads. Return the declared splits, the other files, and why any was too large to fetch.
+def _by_default(store: HubStore, loose: list[Candidate]) -> list[Candidate]:
+    """Join files into splits as `datasets` does, unless it would fail, because a split's files differ in columns."""
+    firsts = {candidate.paths[0] for candidate in loose}
+    splits = default_splits(sorted(path for candidate in loose for path in candidate.paths), "")
+    if len(loose) < 2 or not all(_are_alike(store, sorted(firsts.intersection(paths))) for paths in splits.values()):
+        return loose
+    patterns = {tuple(candidate.paths): candidate.patterns for candidate in loose}
+    return [Candidate(name, patterns.get(tuple(paths), paths), paths, from_card=True) for name, paths in splits.items()]
+
+
+def _are_alike(store: HubStore, paths: list[str]) -> bool:
+    if len(paths) < 2:
+        return True
+    try:
+        store.check_sizes(paths)
+        return len({frozenset(read_table(store.read(path), Request(path)).names) for path in paths}) == 1
+    except FloorGateError:
+        return False  # Each is then a split, and meets the error again.
+
+
+def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate], dict[str, str]]:
+    """Fetch what `scan` reads. Return the declared splits, the others, and why any was too large to fetch.
 
     All is fetched now, so that a failure stops the scan and does not pass for a file that holds no benchmark.
     """
@@ -65,8 +88,7 @@ def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[
         return True
 
     declared = [split for split in declared if fetched(sorted(_files_of(split, store)))]
-    files = dict.fromkeys(file for candidate in candidates if fetched(candidate.paths) for file in candidate.paths)
-    return declared, list(files), too_large
+    return declared, [candidate for candidate in candidates if fetched(candidate.paths)], too_large
 
 
 def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[Selection]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -150,12 +151,18 @@ def _add_hook_and_workflow(
 def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str:
     for entry in entries:
         block = split_block(entry.keys, entry.accept, config_path)
+        name, files = (
+            commented(next(line for line in block.splitlines() if line.startswith(key))) for key in ("name", "files")
+        )
         if entry.problem:
-            files = commented(next(line for line in block.splitlines() if line.startswith("files")))
             if files in text.replace("\r", ""):
                 continue  # An earlier run has said so.
             others = "".join(f"Or: {json.dumps(keys, ensure_ascii=False)}\n" for keys in entry.alternatives)
             block = commented(f"Not checked: {entry.problem}\n{others}{block}")
+        else:  # What an earlier run said of this split is no longer true.
+            for note in re.findall(r"^# Not checked: .*\n(?:#.*\n)+(?:\r?\n)?", text, re.MULTILINE):
+                if name in note.replace("\r", "") and files in note.replace("\r", ""):
+                    text = text.replace(note, "")
         text = appended(text, block)
     return text
 

@@ -16,21 +16,24 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import file_stem
+from floor_gate.core.text import plural
+from floor_gate.data.load import with_origins
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.source import Source, load_source, origins_around
 from floor_gate.data.sources.stores import Folder, Store
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.proposal import Keys
-from floor_gate.discover.files import data_files, path_from
+from floor_gate.discover.files import Candidate, data_files, find_candidates, path_from
 from floor_gate.discover.hub import fetch_for_scan
 from floor_gate.discover.jobs import Job, run_jobs
+from floor_gate.discover.overlap import Seen, TrainingOverlap
 from floor_gate.discover.survey import LeftOut, Survey
 from floor_gate.discover.untested import read_declared
 from floor_gate.explain.analysis import analyse
 from floor_gate.explain.explain import explain
-from floor_gate.explain.model import Explanation
+from floor_gate.explain.model import Explanation, Finding
 from floor_gate.fixing.advice import with_advice
 from floor_gate.gate.report import Identity, SplitReport, Written
 from floor_gate.stats.methods.registry import DEFAULT_METHOD
@@ -41,6 +44,8 @@ class ScannedSplit:
     report: SplitReport
     reading: Keys  # The keys that declare it, with `files`.
     untested: tuple[str, ...] = ()  # The columns of texts that the reading does not use.
+    seen_in_training: float | None = None  # The share of its rows. None if no other split is named for training.
+    partly_in_training: float | None = None  # The share of its rows of which only a sentence is there.
 
     @property
     def name(self) -> str:
@@ -52,7 +57,14 @@ class ScannedSplit:
 
     @property
     def leaks(self) -> bool:
-        return self.report.result is not None and bool(self.report.result.failing_cells())
+        """Whether it has a cue that would still be there without its repeats."""
+        is_failing = self.report.result is not None and bool(self.report.result.failing_cells())
+        return is_failing and bool(self.cues or not self.report.findings)
+
+    @property
+    def cues(self) -> list[Finding]:
+        """Its findings, the one worth most first, without those that only its repeats make."""
+        return sorted((one for one in self.report.findings if not one.from_repeats), key=lambda one: -one.points)
 
 
 @dataclass(frozen=True)
@@ -93,12 +105,13 @@ def scan_places(
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
     reader = _Reader(places or [Path()], progress, hub or Hub())
-    splits = []
+    splits, overlap = [], TrainingOverlap()
     for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
         source, reading, untested = reader.waiting.pop(job.declaration.name)
         if isinstance(outcome, str):
             reader.skipped.append(SkippedFile(job.declaration.files[0], outcome, is_error=True))
             continue
+        overlap.add(job.split, source.shards[0].path)
         report = SplitReport(Identity.of(source), outcome)
         if out:
             path = out / f"{file_stem(report.name)}.certificate.json"
@@ -107,7 +120,18 @@ def scan_places(
         splits.append(ScannedSplit(report, reading, untested))
     shared = reader.shared.remarks()
     splits = [replace(split, report=split.report.with_remarks(shared.get(split.name, []))) for split in splits]
+    for name, seen in overlap.shares().items():
+        splits = [_with_overlap(split, seen) if split.name == name else split for split in splits]
     return Scanned(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
+
+
+def _with_overlap(split: ScannedSplit, seen: Seen) -> ScannedSplit:
+    split = replace(split, seen_in_training=seen.whole, partly_in_training=seen.partly)
+    assert split.report.result
+    rows = round(seen.partly * split.report.result.groups)
+    message = f"A training split has a sentence of {plural(rows, 'row')} of it, though not the whole row."
+    remarks = [Remark(code="shared_sentences", message=message)] if seen.partly else []
+    return replace(split, report=split.report.with_remarks(remarks))
 
 
 def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
@@ -157,20 +181,22 @@ class _Reader:
         declared = self._declared(files)
         covered = {file for declaration in declared for file in self._files_of(declaration)}
         others = [file.as_posix() for file in files if file.resolve() not in covered]
-        yield from self._read_from(self._store, declared, others, [place.as_posix() for place in self._places])
+        yield from self._read_from(
+            self._store, declared, find_candidates(self._store, others), [place.as_posix() for place in self._places]
+        )
         for address in self._addresses:
             store = self._hub.store(address)
-            declared, others, too_large = fetch_for_scan(store, address.path)
+            declared, candidates, too_large = fetch_for_scan(store, address.path)
             self.skipped += [SkippedFile(file, reason, is_error=True) for file, reason in too_large.items()]
             for at, split in enumerate(declared):
                 name = split.name
                 while name.casefold() in self._names:
                     name = f"{address.repository}-{name}"
                 declared[at] = split.model_copy(update={"name": name, "method": DEFAULT_METHOD})
-            yield from self._read_from(store, declared, others, [address.path])
+            yield from self._read_from(store, declared, candidates, [address.path])
 
     def _read_from(
-        self, store: Store, declared: list[Declaration], files: list[str], named: list[str]
+        self, store: Store, declared: list[Declaration], candidates: list[Candidate], named: list[str]
     ) -> Iterator[Job]:
         spelt = store.address_of if isinstance(store, HubStore) else str
         for declaration in declared:
@@ -183,16 +209,17 @@ class _Reader:
             others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
             keys = {key: value for key, value in fit.keys.items() if key != "method"}
             yield self._job(fit, keys | others | {"files": list(map(spelt, declaration.files))})
-        for entry in Survey(store, self._names, named, self._progress).of(files):
+        for entry in Survey(store, self._names, named, self._progress).of_candidates(candidates):
             patterns = list(map(spelt, entry.candidate.patterns))
             if isinstance(entry, LeftOut):
                 self.skipped += [SkippedFile(file, entry.reason, entry.offers, entry.is_error) for file in patterns]
             else:
-                yield self._job(entry.fit, {"files": patterns, **entry.fit.keys})
+                source = replace(entry.fit.source, origins=origins_around(store, entry.candidate.paths[0]))
+                yield self._job(replace(entry.fit, source=source), {"files": patterns, **entry.fit.keys})
 
     def _job(self, fit: Fit, keys: Keys) -> Job:
         self.waiting[fit.source.declaration.name] = fit.source, keys, fit.untested
-        return Job(fit.source.declaration, fit.split, fit.source)
+        return Job(fit.source.declaration, with_origins(fit.split, fit.source), fit.source)
 
     def _declared(self, files: list[Path]) -> list[Declaration]:
         """Return the splits that hold any of these files, from the configs around them."""

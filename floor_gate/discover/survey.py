@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
@@ -50,9 +51,12 @@ class Survey:
     progress: Progress
 
     def of(self, paths: list[str]) -> Iterator[Found | LeftOut]:
+        return self.of_candidates(find_candidates(self.store, paths))
+
+    def of_candidates(self, candidates: list[Candidate]) -> Iterator[Found | LeftOut]:
         """Read the files one by one, to spare memory. A split's file of answers is not reported as left out."""
         sides, waiting = set[str](), []
-        for entry in self._entries(paths):
+        for entry in self._entries(candidates):
             if isinstance(entry, Found):
                 sides.update(file.path for file in entry.fit.source.side_files)
             elif is_named_for_answers(entry.candidate.paths[0]):
@@ -61,8 +65,8 @@ class Survey:
             yield entry
         yield from (entry for entry in waiting if entry.candidate.paths[0] not in sides)
 
-    def _entries(self, paths: list[str]) -> Iterator[Found | LeftOut]:
-        for neighbours in poolable_groups(find_candidates(self.store, paths)):
+    def _entries(self, candidates: list[Candidate]) -> Iterator[Found | LeftOut]:
+        for neighbours in poolable_groups(candidates):
             parts = []
             for candidate in neighbours:
                 guess = self._guess(candidate)
@@ -83,7 +87,11 @@ class Survey:
             guess = guess_columns(candidate.paths, self.store, {})
         except FloorGateError as error:
             is_error = isinstance(error, DecodingError | MissingShardError)
-            return Guess(doubt=problem_of(error, candidate.paths[0]), is_error=is_error)
+            problem = problem_of(error, candidate.paths[0])
+            if isinstance(error, DecodingError) and "--encoding" in problem:  # `scan` and `init` have no such flag.
+                command = shlex.join(["floor-gate", "certify", candidate.paths[0], "--encoding", problem.split()[-1]])
+                problem = f"{problem.partition('. ')[0]}. Save it as UTF-8, or name its `encoding`, as in `{command}`"
+            return Guess(doubt=problem, is_error=is_error)
         if guess.model_outputs and candidate.paths[0] not in self.named_files:
             return Guess(doubt=guess.model_outputs, offers=guess.readings)
         return guess

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +13,7 @@ from floor_gate.core.arrays import Array
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
-from floor_gate.core.text import quote
+from floor_gate.core.text import plural, quote
 from floor_gate.data.harness import is_harness_log
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
@@ -21,11 +23,13 @@ from floor_gate.data.readers.table import Table, overlap
 from floor_gate.data.sources.source import Source
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.profile import Column, of_kind, profile
-from floor_gate.discover.columns.vocabulary import ABOUT_THE_LABEL, MODEL_OUTPUT
+from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.vocabulary import ABOUT_THE_LABEL, KEY_WORD, MODEL_OUTPUT, RESPONDENT_WORD
 
 _LONGEST = 80  # Characters on average. A longer text is an explanation, and is meant to tell.
 _MOST_ROWS = 5000
 _MOST_SLICES = 30
+_MOST_DISAGREEING = 0.1  # Of the rows.
 
 
 def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
@@ -33,7 +37,8 @@ def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -
     used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
     others = [column for column in columns if not any(overlap(column.path, path) for path in used)]
     giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
-    split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *order_remarks(fit.split)])
+    second_keys = second_key_remarks(fit, fit.tables if table is None else [table], others)
+    split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *second_keys, *order_remarks(fit.split)])
     texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
     about_answers = f"{ABOUT_THE_LABEL}|{MODEL_OUTPUT}"
     few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(about_answers)]
@@ -66,6 +71,43 @@ def _with_every_column(source: Source, first: Table) -> Table | None:
     except FloorGateError:
         return None
     return whole if list(whole.lines) == list(first.lines) else None
+
+
+def second_key_remarks(fit: Fit, tables: list[Table], columns: list[Column]) -> Iterator[Remark]:
+    """Warn of the rows in which an unused column, which is a second key in nearly all, names another option."""
+    declaration = fit.source.declaration
+    for column in of_kind(columns, "value", "list", "flags") if declaration.key else ():
+        if not column.has_word(KEY_WORD) or column.has_word(RESPONDENT_WORD) or column.mean_length > _LONGEST:
+            continue
+        keys: Keys = {
+            "key": column.path,
+            "key_map": {},
+            "key_base": None,
+            "key_as": None,
+            "key_file": [],
+            "key_id": None,
+        }
+        try:
+            other = build_split(declaration.model_copy(update=keys | {"skip_incomplete": True}), tables, [])
+        except FloorGateError:
+            continue  # It is no key.
+        if rows := disagreeing_rows(fit.split, other):
+            message = (
+                f"The keys {quote(declaration.key)} and {quote(column.path)} disagree in {plural(len(rows), 'row')}. "
+                "The first was tested. Correct whichever is wrong."
+            )
+            yield Remark(code="conflicting_keys", message=message, places=tuple(fit.split.places[row] for row in rows))
+
+
+def disagreeing_rows(one: Split, other: Split) -> list[int] | None:
+    """Return the rows in which two keys choose different texts, or None if too many do for both to be keys."""
+    first, second = (defaultdict[int, set[str]](set) for _ in range(2))
+    for rights, split in ((first, one), (second, other)):
+        for at in np.flatnonzero(split.labels == 0).tolist():
+            rights[int(split.rows[at])].add(split.texts[at])
+    rows = [row for row in first if row in second and first[row] != second[row]]
+    shared = len(first.keys() & second.keys())
+    return rows if 2 * shared > len(second) and len(rows) <= _MOST_DISAGREEING * shared else None
 
 
 def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:

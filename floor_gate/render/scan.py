@@ -5,27 +5,48 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from floor_gate.core.remarks import Remark
-from floor_gate.core.text import listing, plural
+from floor_gate.core.remarks import Place, Remark
+from floor_gate.core.text import listing, percent, plural
 from floor_gate.discover.opening import MOST_OFFERS, as_flags, untested_note
 from floor_gate.discover.scan import Scanned, ScannedSplit, SkippedFile, has_stray_labels
 from floor_gate.render.advice import way_to_choose
 from floor_gate.render.blocks import Block, Grid, Heading, Item, Line
 from floor_gate.render.json_output import split_json
-from floor_gate.render.narrative import SCALE, finding_item, majority_lines, score_of, size_of, strata_lines
-from floor_gate.stats.methods.results import faults_in_words
-
-_MOST_CUES = 3
+from floor_gate.render.narrative import (
+    MOST_FINDINGS,
+    SCALE,
+    ceiling_line,
+    finding_item,
+    leaking_strata,
+    majority_lines,
+    repeats_line,
+    score_of,
+    size_of,
+    strata_lines,
+    tag_of,
+)
+from floor_gate.stats.methods.results import Result, faults_in_words
 
 
 def scan_json(scan: Scanned) -> dict[str, object]:
     return {
-        "splits": [
-            split_json(split.report) | {"reading": split.reading, "untested": list(split.untested)}
-            for split in scan.splits
-        ],
+        "splits": [_split_json(split) for split in scan.splits],
         "skipped": [{"file": entry.file, "reason": entry.reason, "offers": entry.offers} for entry in scan.skipped],
     }
+
+
+def _split_json(split: ScannedSplit) -> dict[str, object]:
+    return split_json(split.report) | {
+        "reading": split.reading,
+        "untested": list(split.untested),
+        "seen_in_training": split.seen_in_training,
+        "partly_in_training": split.partly_in_training,
+        "conflicting_keys": [{"file": place.file, "line": place.line} for place in _rows_with_two_keys(split)],
+    }
+
+
+def _rows_with_two_keys(split: ScannedSplit) -> list[Place]:
+    return [place for remark in split.report.remarks if remark.code == "conflicting_keys" for place in remark.places]
 
 
 def warnings_by_kind(scan: Scanned) -> Iterator[tuple[str, Remark]]:
@@ -60,8 +81,7 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
     if scan.splits:
         yield Grid(["split", "verdict", "size", "blind score", "main cue"], list(map(_row, scan.splits)))
     for split in scan.splits:
-        for line in (*majority_lines(split.report), *strata_lines(split.report)):
-            yield Line(f"{split.name}: {line.text}", line.tone)
+        yield from (Line(f"{split.name}: {line.text}", line.tone) for line in _notes(split))
     if leaking := [split for split in scan.splits if split.leaks]:
         yield from _cues(leaking)
     if scan.splits:
@@ -78,24 +98,68 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
         yield from _next_steps(scan, leaking)
 
 
+def _notes(split: ScannedSplit) -> Iterator[Line]:
+    if repeats := repeats_line(split.report):
+        yield Line(repeats, "warn")
+    if split.report.result and (ceiling := ceiling_line(split.report.result)):
+        yield Line(ceiling)
+    yield from majority_lines(split.report)
+    yield from strata_lines(split.report)
+
+
 def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
     """Yield the first few cues of a lone split, with examples, or a line for each of several splits."""
     if len(leaking) == 1:
-        yield Heading(f"The main cues of {leaking[0].name}, with their size ({SCALE})")
-        yield from map(finding_item, leaking[0].report.findings[:_MOST_CUES])
+        yield Heading(f"The main cues of {leaking[0].name}, with {SCALE}")
+        yield from map(finding_item, leaking[0].cues[:MOST_FINDINGS])
         return
-    yield Heading(f"The main cue of each, with its size ({SCALE})")
+    yield Heading(f"The main cue of each, with {SCALE}")
     for split in leaking:
-        for item in map(finding_item, split.report.findings[:1]):
+        for item in map(finding_item, split.cues[:1]):
             yield Item(f"{split.name}: {item.text}", item.tag, item.tone)
 
 
 def _row(split: ScannedSplit) -> list[str]:
     result = split.report.result
     assert result
-    faults = faults_in_words(result.faults())
-    cue = next((finding_item(finding).tag for finding in split.report.findings), "-")
-    return [split.name, "LEAKS" if split.leaks else faults or "passes", size_of(result), score_of(result), cue]
+    cue = next(map(tag_of, split.cues), "-")
+    return [split.name, _verdict(split, result), size_of(result), score_of(result), cue]
+
+
+def _verdict(split: ScannedSplit, result: Result) -> str:
+    """Give the verdict, with whatever is wrong with the rows. Repeats come first, since they may make a cue."""
+    words = {
+        "repeats": f"{_share(result.repeats / result.groups)} are repeats",
+        "surface": "LEAKS" if split.leaks else "",
+    }
+    faults = [fault for fault in result.faults() if fault in words or not split.leaks]
+    said = [words.get(fault, faults_in_words([fault])) for fault in faults]
+    if faults and "repeats" not in faults and repeats_line(split.report):
+        said.insert(0, words["repeats"])
+    others = list(_other_faults(split))
+    if said:
+        return "; ".join(filter(None, said + others))
+    return f"passes, but {'; '.join(others)}" if others else "passes"
+
+
+def _other_faults(split: ScannedSplit) -> Iterator[str]:
+    """Yield what is wrong with a split and has no part in its status."""
+    if not split.leaks and (strata := leaking_strata(split.report)):
+        yield strata
+    for share, fault in (
+        (split.seen_in_training, "are in training"),
+        (split.partly_in_training, "have a sentence in training"),
+    ):
+        if share:
+            yield f"{_share(share)} {fault}"
+    if any(remark.code == "conflicting_labels" for remark in split.report.remarks):
+        yield "some labels conflict"
+    if rows := _rows_with_two_keys(split):
+        yield f"two keys disagree in {plural(len(rows), 'row')}"
+
+
+def _share(share: float) -> str:
+    return "under 1%" if share < 0.01 else percent(share, -1)
 
 
 def _arguments(split: ScannedSplit, *, shown: bool = False) -> str:
@@ -127,6 +191,8 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
 
 
 def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
+    if repetitive := [s.name for s in scan.splits if repeats_line(s.report)]:
+        yield Line(f"Keep each row of {listing(repetitive, 5)} once, and scan again.")
     if leaking:
         yield from way_to_choose(leaking[0].report, _arguments(leaking[0]))
         command = f"floor-gate report {_arguments(leaking[0])}"

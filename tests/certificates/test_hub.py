@@ -118,6 +118,33 @@ def test_no_network_and_no_client(cli, hub, monkeypatch):
     assert "`hub` extra" in cli("certify", QUIZ).err
 
 
+def test_a_cached_commit_works_offline(cli, hub):
+    pinned = f"{QUIZ}@{hub.first}"
+    online = cli("certify", f"{QUIZ}/data/dev.jsonl", *JSON).split
+    hub.stop()
+    assert cli("certify", f"{pinned}/data/dev.jsonl", *JSON).split["items_sha256"] == online["items_sha256"]
+    assert cli("certify", f"{QUIZ}/data/dev.jsonl").code == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "sizes"),
+    [
+        (
+            {"art_test.jsonl": ROWS[:15], "law_test.jsonl": ROWS[15:30], "dev.jsonl": ROWS[30:], "dump.jsonl": ROWS},
+            {"test": 30, "validation": 15},
+        ),
+        ({"README.md": "---\nlicense: mit\n---\n", "art.jsonl": ROWS[:15], "law.jsonl": ROWS[15:]}, {"train": 45}),
+        ({"art.jsonl": ROWS[:15], "law.jsonl": [row | {"id": 1} for row in ROWS[15:]]}, {"art": 15, "law": 30}),
+        (FILES | {"README.md": "", ".huggingface.yaml": CARD.replace("---", "")}, {"test": 30, "validation": 15}),
+    ],
+    ids=["by their names", "no names", "other columns", "a card of its own"],
+)
+@pytest.mark.parametrize("command", ["certify", "scan"])
+def test_a_repository_is_divided_as_datasets_does(cli, hub, command, files, sizes):
+    hub.commit(files)
+    assert {split["name"]: split["groups"] for split in cli(command, QUIZ, "--out", "out", *JSON).splits} == sizes
+
+
 def test_a_command_for_one_split_lists_them(cli, hub):
     done = cli("prune", QUIZ)
     assert (done.code, f"{QUIZ}/data/dev.jsonl" in done.err) == (2, True)

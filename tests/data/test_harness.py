@@ -1,5 +1,7 @@
 """Logs of lm-evaluation-harness, with the fields that version 0.4.13 writes."""
 
+import json
+
 import pytest
 
 from floor_gate import FloorGateError
@@ -37,6 +39,12 @@ def prompt(options):
     return "Which?\nA. {}\nB. {}\nAnswer:".format(*options)
 
 
+def chat(options, *after):
+    """As a chat API's model logs a request: a list of one JSON text, after an example with other options."""
+    turns = [("user", prompt(["ash", "fir"])), ("assistant", "A"), ("user", prompt(options)), *after]
+    return [([json.dumps([{"role": role, "content": text} for role, text in turns])], {"until": []})]
+
+
 @pytest.mark.parametrize(
     "rows",
     [
@@ -50,8 +58,19 @@ def prompt(options):
             for name in ("strict", "loose")
             for row in log(lambda options: [(prompt(options), {})], lambda options, key: "AB"[key], filter=name)
         ],
+        log(chat, lambda options, key: "AB"[key]),
+        log(lambda options: chat(options, ("assistant", "It is")), lambda options, key: "AB"[key]),
     ],
-    ids=["continuations", "text target", "letters", "prompts differ", "mutual information", "generated, two filters"],
+    ids=[
+        "continuations",
+        "text target",
+        "letters",
+        "prompts differ",
+        "mutual information",
+        "generated, two filters",
+        "chat",
+        "chat with a reply begun",
+    ],
 )
 def test_a_log_gives_the_task_as_the_model_saw_it(rows):
     table = table_of(rows)

@@ -40,6 +40,25 @@ def test_doubled_options_and_file_names(options, found):
     assert codes([{"o": options, "k": "A"}], choices="o", key="k") == found
 
 
+@pytest.mark.parametrize(
+    ("question", "key", "found"),
+    [("Which?", "A", {"conflicting_labels"}), ("Which?", "B", {"repeats"}), ("Which not?", "A", set())],
+    ids=["another key", "the same key", "a twin question"],
+)
+def test_the_same_options_again(question, key, found):
+    rows = [
+        {"question": "Which?", "o": ["oak", "elm"], "k": "A"},
+        {"question": question, "o": ["elm", "oak"], "k": key},
+    ]
+    assert codes(rows, choices="o", key="k") == found
+
+
+@pytest.mark.parametrize(("flipped", "found"), [(2, {"conflicting_labels"}), (20, set())])
+def test_with_no_question_only_a_few_flipped_pairs_are_slips(flipped, found):
+    rows = [{"r": f"oak {at}", "w": f"elm {at}"} for at in range(20)]
+    assert codes(rows + [{"r": row["w"], "w": row["r"]} for row in rows[:flipped]], right="r", wrong="w") == found
+
+
 @pytest.mark.parametrize(("pattern", "warned"), [(r"\bне\b", True), (r"(^|\PL)не(\PL|$)", False), ("TODO", False)])
 def test_a_probe_that_ascii_blinds(pattern, warned):
     rows = [{"r": "это не так", "w": "это так"}]

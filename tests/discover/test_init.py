@@ -165,3 +165,13 @@ def test_the_defaults_of_a_config_apply_to_what_is_added(repo, cli):
     write("floor-gate.toml", "[defaults]\nwhere = { kept = true }\n")
     write("d.jsonl", [row | {"kept": at < 12} for at, row in enumerate(mirrored(20))])
     assert "12 pairs" in cli("init", "--no-hook").out
+
+
+def test_a_file_that_is_saved_again_as_utf_8_loses_its_comment(repo, cli):
+    text = "right,wrong\n" + "".join(f"žlutý dub {at},malý jilm {at}\n" for at in range(12))
+    write("d.csv", text.encode("cp1250"))
+    assert "floor-gate certify d.csv --encoding cp1252" in cli("init", "--no-hook", "--no-workflow", "--yes").text
+    assert "Not checked" in read("floor-gate.toml")
+    write("d.csv", text)
+    assert cli("init", "--no-hook", "--no-workflow", "--yes").code == 0
+    assert "Not checked" not in read("floor-gate.toml")

@@ -9,6 +9,8 @@ import pytest
 from floor_gate.core.processes import map_on_cores
 from floor_gate.discover.opening import as_flags
 from floor_gate.discover.scan import scan_places
+from floor_gate.render.narrative import tag_of
+from floor_gate.render.scan import scan_blocks
 from floor_gate.stats.methods.registry import DEFAULT_METHOD
 from tests.support import CONFIG, DATA, cue_free, leaky, mirrored, write
 
@@ -170,3 +172,55 @@ def test_mistyped_labels_are_no_reason_to_ask_for_rows(cli, strays):
         False,
         False,
     )
+
+
+def table_row(done, name):
+    return next(line for line in done.out.splitlines() if line.split()[:1] == [name])
+
+
+@pytest.mark.parametrize(
+    ("folder", "verdict"),
+    [
+        ("flipped-preference", "passes, but some labels conflict"),
+        ("two-keys-disagree", "LEAKS; two keys disagree in 10 rows"),
+        ("test-inside-train", "passes, but 90% are in training"),
+        ("one-row-per-vote", "60% are repeats; some labels conflict"),
+    ],
+)
+def test_what_is_wrong_with_the_rows_shows_in_the_table(shared, cli, folder, verdict):
+    done = cli("scan", shared / "faults-0.3/scan" / folder)
+    assert f"  {verdict}  " in table_row(done, f"{folder}-test")
+    assert ("main cues" in done.out) == ("LEAKS" in verdict)
+    assert folder != "flipped-preference" or "Found 12 rows with the texts of an earlier one" in done.err
+
+
+def test_the_rows_in_which_two_keys_disagree_are_named(cli):
+    rows = [row | {"answer": "ABCD"[at % 4], "answer_index": at % 4} for at, row in enumerate(cue_free("choices", 40))]
+    rows[6]["answer_index"] = rows[9]["answer_index"] = 0
+    done = cli("scan", write("d.jsonl", rows), "--format", "json")
+    assert [place["line"] for place in done.split["conflicting_keys"]] == [7, 10]
+    assert "d.jsonl:7, d.jsonl:10" in cli("certify", "d.jsonl").err
+
+
+def test_rows_and_sentences_that_training_holds_are_counted(cli):
+    def row(one, other):
+        return {"sentence1": f"The owl has {one} eggs.", "sentence2": f"The wren has {other} eggs.", "label": one % 2}
+
+    write("train.jsonl", [row(at, at) for at in range(20)])
+    write(
+        "test.jsonl", [row(1, 1), row(2, 2), row(3, 50), row(51, 4), row(5, 6), *(row(at, at) for at in range(60, 65))]
+    )
+    seen = {split.name: (split.seen_in_training, split.partly_in_training) for split in scan_places([]).splits}
+    assert seen == {"test": (0.2, 0.3), "train": (None, None)}
+    assert "20% are in training; 30% have a sentence in training" in table_row(cli("scan"), "test")
+    assert cli("scan", "test.jsonl", "--format", "json").split["seen_in_training"] is None
+
+
+def test_repeats_lead_but_hide_no_cue_that_is_there_without_them(cli):
+    assert "50% are repeats; LEAKS" in table_row(cli("scan", write("d.jsonl", leaky(100) * 2)), "d")
+
+
+def test_the_main_cue_is_the_one_worth_most(shared):
+    scan = scan_places([shared / "faults/fix/two-cues.jsonl"])
+    most = max(scan.splits[0].report.findings, key=lambda finding: finding.points)
+    assert next(iter(scan_blocks(scan))).rows[0][-1] == tag_of(most)

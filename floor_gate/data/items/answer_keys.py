@@ -7,7 +7,7 @@ two ways fit and disagree, the user is asked.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -16,7 +16,13 @@ from typing import Any
 from floor_gate.config.declaration import Reading
 from floor_gate.core.errors import KeyBaseError
 from floor_gate.data.items.cells import as_value
-from floor_gate.data.items.key_spellings import members, option_at, option_with_text, phrase_members
+from floor_gate.data.items.key_spellings import (
+    listed_phrase_members,
+    members,
+    option_at,
+    option_with_text,
+    phrase_members,
+)
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
 
@@ -133,8 +139,9 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
     """Read the keys as the options' places, once for each number that the first option could have."""
     if reading.key_as == "text":
         return []
-    part: Callable[[Any], list[Any]] = phrase_members if form is KeyForm.PHRASE else members
-    names = list(map(part, keys))
+    # `skip_incomplete` leaves out a key such as ["AC"], as in the certificates that users have stored.
+    in_phrase = phrase_members if reading.skip_incomplete else listed_phrase_members
+    names = list(map(in_phrase if form is KeyForm.PHRASE else members, keys))
     declared = reading.key_base is not None
     ways = []
     for base in (0, 1) if reading.key_base is None else (reading.key_base,):

@@ -44,6 +44,12 @@ def phrase_members(cell: Any) -> list[Any]:
     return [cell[start:end] for start, end in name_spans(cell)]
 
 
+def listed_phrase_members(cell: Any) -> list[Any]:
+    """Return the names in a key as `phrase_members` does, and those in a list of one phrase too, such as `["AC"]`."""
+    held = members(cell)
+    return phrase_members(held[0] if len(held) == 1 else cell)
+
+
 def bare_name(key: Any) -> str:
     """Return a key without its brackets or full stop."""
     return _bare_name(as_text(key))

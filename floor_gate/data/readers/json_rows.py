@@ -13,7 +13,7 @@ from floor_gate.core.storage import Decoded
 from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.grid import GridEdits, Row, read_grid
 from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
-from floor_gate.data.readers.table import Edits, Records, Request, Table, ended, unused_name
+from floor_gate.data.readers.table import ANY_DEPTH, ID, Edits, Records, Request, Table, ended, unused_name
 
 
 def read_json(decoded: Decoded, request: Request) -> Table:
@@ -38,6 +38,8 @@ def read_json(decoded: Decoded, request: Request) -> Table:
         raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
     if not request.rows and _is_columns(document.value, request):
         return _from_columns(document, text, decoded, request)
+    if request.rows == ANY_DEPTH:
+        return _under_ids(document, text, decoded, request)
     path = declared_path(document.value, request) if request.rows else _found_path(document.value, request)
     if path is None:
         return _table(first, text, decoded, request)
@@ -91,6 +93,48 @@ def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str,
     elif isinstance(value, dict):
         for key, member in value.items():
             yield from _collections(member, (*path, key))
+
+
+def holds_rows(value: Any) -> bool:
+    """Say whether a value is an object or a list of objects, as opposed to a field such as a text."""
+    return isinstance(value, dict) or (isinstance(value, list) and all(isinstance(one, dict) for one in value))
+
+
+def _rows_below(value: Any, ids: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+    """Yield each row with the ids above it. A row is a member of a list, or an object with a field of its own."""
+    if isinstance(value, list):
+        yield from ((ids, row) for row in value if row)
+    elif ids and not all(map(holds_rows, value.values())):
+        yield ids, value
+    else:
+        for key, member in value.items():
+            yield from _rows_below(member, (*ids, key)) if holds_rows(member) else ()
+
+
+def _under_ids(whole: Member, text: JsonText, decoded: Decoded, request: Request) -> Table:
+    found, records = list(_rows_below(whole.value, ())), Records(request)
+    ITEMS.check(len(found), request.file)
+    for ids, row in found:
+        records.add({f"{ID}{depth}": name for depth, name in enumerate(ids, 1)} | row)
+
+    def write(edits: Edits) -> bytes:
+        if edits.added:
+            raise request.error("rows cannot be added under its ids. Save it as JSON Lines, with the ids in columns.")
+        numbers = {id(row): number for number, (_, row) in enumerate(found)}
+
+        def is_kept(value: Any) -> bool:
+            return id(value) not in numbers or numbers[id(value)] not in edits.dropped
+
+        def edited(value: Any) -> Any:
+            if id(value) in numbers:
+                return value | dict(edits.cells.get(numbers[id(value)], {}))
+            if isinstance(value, dict):
+                return {key: edited(member) for key, member in value.items() if is_kept(member)}
+            return list(map(edited, filter(is_kept, value))) if isinstance(value, list) else value
+
+        return decoded.encode(JsonPatcher(text).whole_text_with(whole, edited(whole.value)))
+
+    return Table(request.file, records.names, records.columns, range(1, len(found) + 1), write, "row", ANY_DEPTH)
 
 
 def _is_columns(document: dict[str, Any], request: Request) -> bool:

@@ -16,6 +16,8 @@ from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.text import plural
 
 ALL_SHEETS = "@sheets"  # As `rows`: every sheet of a workbook that has the columns.
+ANY_DEPTH = "**"  # As `rows`: the rows of a JSON object, under however many levels of ids.
+ID = "@id"  # The columns `@id1`, `@id2` and so on then hold each row's ids, outermost first.
 SHEET = "@sheet"  # The column that then holds each row's sheet.
 
 

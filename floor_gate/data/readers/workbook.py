@@ -127,9 +127,9 @@ def _table(data: bytes, sheet: Any, request: Request) -> Table:
     uncomputed = uncomputed_cells(data, sheet)
     table = read_grid(_rows(sheet, uncomputed), request, write, "row")
     table.has_uncomputed = bool(uncomputed)
-    dated = sorted(
-        {row for cells in table.columns.values() for row, cell in enumerate(cells) if isinstance(cell, datetime.date)}
-    )
+    # `fix` reads every column, but only those that the split names are warned of.
+    read = [cells for name, cells in table.columns.items() if Request.wants(request, name)]
+    dated = sorted({row for cells in read for row, cell in enumerate(cells) if isinstance(cell, datetime.date)})
     message = "The spreadsheet stores a date, not text, in {}; it is read as YYYY-MM-DD."
     table.remarks += row_remarks("date_cells", message, dated, table.place)
     return table

@@ -11,9 +11,11 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from pydantic import TypeAdapter
+
 from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.limits import FILE_SIZE, MIB, Limit
-from floor_gate.core.storage import read_bytes
+from floor_gate.core.storage import read_bytes, replace_file
 from floor_gate.core.text import quote
 from floor_gate.data.sources.patterns import matching, names_one_file, without_certificates
 
@@ -21,8 +23,9 @@ DOWNLOAD = Limit("download", 2048 * MIB, "bytes for a split", "Name some of its 
 # As a `Path`, an address has lost one of its first two slashes.
 _SCHEME = re.compile(r"hf:/")
 _ADDRESS = re.compile(r"hf://?datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:pr/\d+|convert/\w+)|[^/]+))?(?:/(.*))?", re.DOTALL)
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 _SECONDS_TO_ANSWER = 30
-_LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
+_LOG_IN = "log in with the Hub's client, or set HF_TOKEN"
 
 
 class Address(NamedTuple):
@@ -59,12 +62,22 @@ class HubStore:
 
     @classmethod
     def at(cls, address: Address) -> HubStore:
+        """Look a revision up. A commit's list of files is kept in the client's cache, so that it works offline."""
         name, revision, _ = address
+        listing = TypeAdapter(dict[str, int])
         with _client(address._replace(path="")) as hub:
+            folder = Path(hub.constants.HF_HUB_CACHE, f"datasets--{name.replace('/', '--')}", "floor-gate")
+            if _COMMIT.fullmatch(revision or ""):
+                with contextlib.suppress(OSError, ValueError):  # It is looked up instead.
+                    sizes = listing.validate_json((folder / f"{revision}.json").read_bytes())
+                    return cls(Address(name, revision, ""), revision, sizes)
             api = hub.HfApi()
             commit = api.dataset_info(name, revision=revision, timeout=_SECONDS_TO_ANSWER).sha
             tree = list(api.list_repo_tree(name, repo_type="dataset", revision=commit, recursive=True))
         sizes = {entry.path: entry.size for entry in tree if hasattr(entry, "size")}
+        if _COMMIT.fullmatch(commit):
+            with contextlib.suppress(FloorGateError):  # A cache that is read-only still serves while online.
+                replace_file(folder / f"{commit}.json", listing.dump_json(sizes))
         return cls(Address(name, commit, ""), revision, sizes)
 
     @property

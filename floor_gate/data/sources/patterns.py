@@ -20,7 +20,7 @@ REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING = ".changes.csv", ".wanted.jsonl
 REVIEW_COLUMNS = ("file", "line", "row", "question", "column", "before", "after", "right_answer", "why", "source")
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
-    r"|\.(schema\.json|dropped\.csv)$"
+    r"|\.(schema\.json|(dropped|changes)\.csv|(wanted|candidates)\.jsonl)$"
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -9,14 +10,17 @@ import numpy as np
 
 from floor_gate.core.text import listing, quote
 from floor_gate.data.items.cells import as_text, as_value
+from floor_gate.data.items.key_spellings import bare_name, listed_phrase_members
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.labelled import named_texts
 from floor_gate.discover.columns.options import MARKED, NAMED, OptionSet, possible_option_sets
-from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
+from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
 from floor_gate.discover.columns.proposal import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal
 from floor_gate.discover.untested import repeats_at
 
 _FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
+_LONGEST_KEY = 40  # Characters.
+_LUCK = 0.001
 _MOSTLY = 0.9  # Of the rows. The trial says what to do with the rest.
 _NOT_KEYS = "|".join((vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER, *vocabulary.STRATA))
 
@@ -55,6 +59,10 @@ def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[P
     by_values = _agreement(options, key)
     if by_values is None and not (is_named and options.score >= MARKED):
         return
+    names_places = not (_is_among(options, key) or (key.kind == "flags" and _flags_the_options(options, key)))
+    sequences = _sequences(key) if names_places else []
+    if sum(len(set(names)) < len(names) for names in sequences) > (1 - NEARLY_ALL) * key.rows:
+        return  # A key names no option twice. These answer several questions in a row.
     if by_values is None and key.is_prose and options.columns[0].kind == "list":
         doubt = f"{quote(key.path)} is not among {quote(options.columns[0].path)}, which may be the wrong answers alone"
         if not any(cell in texts for cell, texts in zip(key.by_row, options.by_row, strict=True)):
@@ -67,12 +75,20 @@ def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[P
     shares_a_word = any(not re.fullmatch(vocabulary.GENERIC_WORD, word) for word in shared)
     by_name += LEAD * (shares_a_word and by_values is not None)
     proposal = Proposal(options.keys | _key_keys(key), options.score + by_name + (by_values or 0))
-    if _has_commas_inside(options):
-        yield proposal._replace(doubt=f"some options in {quote(options.columns[0].path)} may hold a comma themselves")
+    if doubt := (names_places and _doubt_about_places(options, key, sequences)) or _doubt_about_commas(options):
+        yield proposal._replace(doubt=doubt)
     elif proposal.is_sure and not _speaks_against(options, key, columns, is_hinted=by_name > 0):
         yield proposal
+        if key.kind == "list" and sequences and all(len(cell) == 1 for cell in key.cells):  # Such as ["AC"].
+            yield proposal._replace(keys=proposal.keys | {"key": f"{key.path}.0"})
     else:
         yield from _offered(proposal, options, key)
+
+
+def _sequences(key: Column) -> list[list[str]]:
+    """Return the names in each key that has several letters or digits, such as "AC" or [0, 2]."""
+    keys = ([bare_name(name) for name in listed_phrase_members(cell)] for cell in key.cells if len(cell) < _LONGEST_KEY)
+    return [names for names in keys if len(names) > 1 and all(len(name) == 1 for name in names)]
 
 
 def _agreement(options: OptionSet, key: Column) -> int | None:
@@ -85,6 +101,8 @@ def _agreement(options: OptionSet, key: Column) -> int | None:
         key = Column(key.path, "value", [as_text(member) for cell in key.cells for member in cell])
     if key.kind != "value" or key.distinct > options.size + (1 - _MOSTLY) * key.rows:
         return None
+    if "key_map" in _key_keys(key) and options.score < MARKED:
+        return -WORD  # A verdict such as `model_a` may be about any part of its columns, as of a long chat.
     if key.is_lettered:
         return AGREEMENT if key.distinct == options.size or options.score >= MARKED else None
     if _runs_through(key, "abcdefghij"[: options.size]) or _runs_through(key, range(1, options.size + 1)):
@@ -104,8 +122,6 @@ def _runs_through(key: Column, places: Iterable[object]) -> bool:
 
 
 def _flags_the_options(options: OptionSet, key: Column) -> bool:
-    if "choices_in" in options.keys:
-        return False
     most = options.size - 1 if key.has_word(vocabulary.KEY_WORD) else 1
     fits = sum(
         len(flags or ()) == len(texts) and 1 <= list(map(as_value, flags or ())).count("1") <= most
@@ -116,8 +132,6 @@ def _flags_the_options(options: OptionSet, key: Column) -> bool:
 
 def _is_among(options: OptionSet, key: Column) -> bool:
     """Say whether nearly every row's key is one of its options. Annotators' votes, which repeat, are no options."""
-    if "choices_in" in options.keys:
-        return False
     misses = 0
     for cell, texts in zip(key.by_row, options.by_row, strict=True):
         held = {text.strip().casefold() for text in texts}
@@ -128,8 +142,36 @@ def _is_among(options: OptionSet, key: Column) -> bool:
     return True
 
 
-def _has_commas_inside(options: OptionSet) -> bool:
-    return options.keys.get("separator") in (",", "，") and len(set(map(len, filter(None, options.by_row)))) > 1
+def _doubt_about_places(options: OptionSet, key: Column, sequences: list[list[str]]) -> str:
+    """Return why letters or numbers may be something other than the places of these options, or ""."""
+    if "choices_in" in options.keys:
+        if 2 * sum(names != sorted(names) for names in sequences) > len(sequences):
+            return f"{quote(key.path)} is out of order, so it may answer several questions in a row"
+        if options.first_number and (key.is_lettered or not options.is_regular):
+            return f"the numbered lines of {quote(options.columns[0].path)} may be statements, and not options"
+    return f"{quote(key.path)} never names the last option, so it may be no key" if _stops_short(options, key) else ""
+
+
+def _stops_short(options: OptionSet, key: Column) -> bool:
+    """Say whether a key of numbers never reaches the last option, in more rows than luck explains.
+
+    A letter or a text can be nothing but a key, and so can the one number of a benchmark that never shuffles.
+    """
+    if key.distinct == 1 and options.score == NAMED:
+        return False
+    names = (map(bare_name, listed_phrase_members(cell)) for cell in key.by_row)
+    places = ([int(name) for name in row if re.fullmatch(r"[0-9]{1,3}", name)] for row in names)
+    numbered = [(row, len(texts)) for row, texts in zip(places, options.by_row, strict=True) if row and texts]
+    # The options count from 0 if a key does, and may do so if nothing else numbers them.
+    from_zero = "choices_in" not in options.keys or any(0 in numbers for numbers, _ in numbered)
+    if 2 * len(numbered) < key.rows or any(max(numbers) >= size - from_zero for numbers, size in numbered):
+        return False
+    return math.prod(1 - 1 / size for _, size in numbered) < _LUCK
+
+
+def _doubt_about_commas(options: OptionSet) -> str:
+    is_uneven = options.keys.get("separator") in (",", "，") and len(set(map(len, filter(None, options.by_row)))) > 1
+    return f"some options in {quote(options.columns[0].path)} may hold a comma themselves" if is_uneven else ""
 
 
 def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, is_hinted: bool) -> bool:
@@ -208,7 +250,8 @@ def _scored(column: Column, columns: list[Column]) -> Iterator[Proposal]:
 
 def _as_labels(proposal: Proposal, options: OptionSet, columns: list[Column]) -> Iterator[Proposal]:
     """Propose options that all rows share, such as yes and no, as labels, since only the question can then leak."""
-    rows, keys = options.by_row, proposal.keys
+    keys = proposal.keys
+    rows = list(filter(None, options.by_row)) if "choices_in" in keys else options.by_row
     if len(rows) < _FEWEST_TO_SHOW_FIXED or any(row != rows[0] for row in rows) or "right" in keys:
         return
     if all(len(text) == 1 and text.isalpha() for text in rows[0]):

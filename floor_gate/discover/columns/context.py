@@ -6,7 +6,7 @@ import re
 
 from floor_gate.data.items.chat import cell_text
 from floor_gate.data.items.prompts import part_prompts
-from floor_gate.data.readers.table import loose
+from floor_gate.data.readers.table import ID, loose
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.options import families
 from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
@@ -54,6 +54,8 @@ def media_for(keys: Keys, columns: list[Column]) -> Keys:
     others = unused(columns, keys)
     found = [column for column in others if column.kind == "media" or column.holds_media_names]
     found = found or [c for c in others if c.is_named(vocabulary.MEDIA) and c.distinct > 2 and not c.has_sentences]
+    # The many ids that rows lie under stand for something outside the file, which tells the rows apart.
+    found = found or [c for c in named(others, rf"{ID}\d") if min(_MOST_STRATA, c.rows / 10) < c.distinct < c.rows][:1]
     return naming("media", [column.path for column in found])
 
 

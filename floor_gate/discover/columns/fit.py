@@ -47,7 +47,9 @@ class Shards:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return profile(self.first)
+        # A parent's object, such as `passage`, still holds the list that these rows came from.
+        _, nested, own_list = (self.request.rows or "").rpartition("*.")
+        return [column for column in profile(self.first) if not (nested and column.path.startswith(f"{own_list}."))]
 
     @cached_property
     def files(self) -> list[DataFile]:
@@ -91,9 +93,6 @@ class Fit:
     def named(self, name: str) -> Fit:
         declaration = self.source.declaration.model_copy(update={"name": name})
         return replace(self, source=replace(self.source, declaration=declaration), split=replace(self.split, name=name))
-
-    def has_the_items_of(self, other: Fit) -> bool:
-        return self.split.texts == other.split.texts and self.split.labels.tolist() == other.split.labels.tolist()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import re
+import statistics
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -15,8 +16,8 @@ from typing import Any
 from floor_gate.core.errors import FloorGateError, MissingColumnError, SeveralTablesError
 from floor_gate.core.text import listing, quote
 from floor_gate.data.harness import harness_keys
-from floor_gate.data.readers.json_rows import declared_path
-from floor_gate.data.readers.table import Request, loose
+from floor_gate.data.readers.json_rows import declared_path, holds_rows
+from floor_gate.data.readers.table import ANY_DEPTH, ID, Request, loose
 from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
@@ -25,16 +26,18 @@ from floor_gate.discover.columns.choices import choices
 from floor_gate.discover.columns.fit import Guess, Shards, problem_of, try_reading
 from floor_gate.discover.columns.options import option_sets
 from floor_gate.discover.columns.pairs import pairs
-from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
+from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
 from floor_gate.discover.columns.proposal import NAME, SURE, WORD, Proposal
 from floor_gate.discover.columns.rivals import best_reading, doubtful_readings, in_parts
 from floor_gate.discover.columns.sides import side_keys
 from floor_gate.discover.files import SPLIT_OF_WORD
 from floor_gate.discover.untested import with_warnings
+from floor_gate.stats.methods.results import FLOOR_UNITS
 
 _MOST_TABLES = 100
 _LONG_TABLE = 50  # Rows. So many are read whatever their fields are called.
-_DEEPEST = 2  # Rows inside rows inside rows.
+_FEWEST_LISTS = 3  # Two may well be two benchmarks.
+_DEEPEST = 3  # Lists of rows inside rows.
 _ABOUT_ANSWERS = "|".join(
     (vocabulary.KEY, vocabulary.RIGHT, vocabulary.SCORED_OPTIONS, vocabulary.ANSWER, *vocabulary.LABELS, "questions")
 )
@@ -54,6 +57,8 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
     try:
         rows_key = shards.first.rows_key
     except SeveralTablesError as error:
+        if whole := _under_ids(shards, error.names, given):
+            return whole
         names = worth_reading(shards.first_file.data, error.names)
         if len(names) > _MOST_TABLES:
             raise
@@ -62,6 +67,9 @@ def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
     if shards.request.header and "header" not in given and labelled.starts_with_structures(shards.first):
         bare = {"header": False}
         return _guess(shards.without_header, {**given, **bare}).with_keys(bare)
+    cells = (cell for column in shards.first.columns.values() for cell in column if cell is not None)
+    if all(map(holds_rows, cells)) and (whole := _under_ids(shards, shards.first.names, given)):
+        return whole  # What looked like columns were more ids.
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
         return Guess(with_warnings(tried.fit, [])) if tried.fit else tried
@@ -77,6 +85,29 @@ def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
         return _guess(shards, {**given, **rows}).with_keys(rows)
     except FloorGateError as error:
         return Guess(doubt=problem_of(error, shards.paths[0]))
+
+
+def _under_ids(shards: Shards, names: list[str], given: Mapping[str, Any]) -> Guess | None:
+    """Guess one reading for all the rows of a JSON object, if they lie in several lists that are too small alone."""
+    is_a_split = "|".join((vocabulary.LANGUAGE, *SPLIT_OF_WORD))
+    if shards.request.rows or any(re.fullmatch(is_a_split, name.rpartition(".")[2].lower()) for name in names):
+        return None
+    whole = shards.table_at(ANY_DEPTH)
+    try:
+        ids = list(zip(*(cells for name, cells in whole.first.columns.items() if name.startswith(ID)), strict=True))
+    except FloorGateError:
+        return None  # It is a workbook.
+    sizes = Counter(ids)
+    fields = [c for c in whole.columns if not c.path.startswith(ID) and len(c.cells) >= NEARLY_ALL * c.rows]
+    if len(fields) < 2 or len(sizes) < _FEWEST_LISTS or statistics.median(sizes.values()) >= FLOOR_UNITS:
+        return None
+    guess = _inside(whole, given)
+    if guess.fit and not guess.fit.split.layout.has_options and len(sizes) <= _MOST_TABLES:
+        split = guess.fit.split
+        classes = Counter(key for key, _ in set(zip(map(ids.__getitem__, split.rows), split.labels, strict=True)))
+        if 1 < max(classes.values()) < len(split.classes):
+            return None  # They are tasks with labels of their own.
+    return guess if guess.readings else None
 
 
 def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
@@ -105,8 +136,11 @@ def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any])
     guess = guess or best_reading(proposals, shards, columns, given)
     if not (guess and (guess.parts or (guess.fit and guess.fit.split.layout.has_options))):
         # The rows may be other than they seem: inside these, or with the first among them.
-        others = (look(shards, given) for look in (_nested, _side_by_side, _without_header))
-        guess = _best([*filter(None, others), guess])
+        others = [_nested(shards, given), _side_by_side(shards, proposals, given), _without_header(shards, given)]
+        # Labelled rows inside a labelled row are its annotations or its evidence.
+        if guess and guess.fit and others[0] and all("text" in keys for keys in others[0].readings):
+            others.pop(0)
+        guess = _best([*others, guess])
     # What a model wrote may itself be the text that people labelled.
     outputs = reasons.model_outputs(columns, guess.fit.keys.get("text") if guess and guess.fit else None)
     if guess and guess.fit:
@@ -166,27 +200,36 @@ def _in_doubt(
 
 
 def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """Guess the reading of a table in which each row holds a list of questions."""
-    outer = given.get("rows")
-    found: list[Guess | None] = []
-    for column in of_kind(shards.columns, "rows") if (outer or "").count("*") < _DEEPEST else ():
+    """Guess the reading of a table in which each row holds a list of questions, or several such lists."""
+    found = {}
+    for column in of_kind(shards.columns, "rows") if (given.get("rows") or "").count("*.") < _DEEPEST else ():
         inner = [other for other in shards.columns if other.path.startswith(f"{column.path}.")]
         has_lists = any(other.kind == "grid" for other in inner) or len(inner) > 3
         if len(inner) > 1 and (has_lists or named(inner, rf".*\.({vocabulary.KEY}|{vocabulary.RIGHT})")):
-            guess = _inside(shards.nested_at(f"{outer}.*.{column.path}" if outer else f"*.{column.path}"), given)
-            # Labelled rows inside a row are more often its annotations or evidence than the benchmark.
-            if guess.readings and "text" not in guess.readings[0]:
-                found.append(guess)
-    return _best(found)
+            guess = _members_of(column.path, shards, given)
+            # Labelled rows must ask or claim something of their own, or they may be votes on the outer row.
+            asking = named(inner, rf".*\.({'|'.join((vocabulary.TEXTS[0], *vocabulary.ASKED))})")
+            texts = {None, *(other.path.rpartition(".")[2] for other in asking)}
+            if guess.readings and guess.readings[0].get("text") in texts:
+                found[column.path] = guess
+    if sum(bool(guess.fit) for guess in found.values()) > 1:
+        return in_parts("each row holds several lists of questions", found)
+    return _best(list(found.values()))
 
 
-def _side_by_side(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    """Guess the reading of rows that each hold a list of questions, a list of their options and one of their keys."""
-    outer, lists = given.get("rows"), of_kind(shards.columns, "list", "flags")
+def _side_by_side(shards: Shards, proposals: list[Proposal], given: Mapping[str, Any]) -> Guess | None:
+    """Guess the reading of lists that run in step: right and wrong texts, or questions, their options and keys."""
+    lists = of_kind(shards.columns, "list", "flags")
+    if rights := [column for column in lists if any(column.path == p.keys.get("right") for p in proposals)]:
+        return _members_of(rights[0].path, shards, given)
     grids = named(of_kind(shards.columns, "grid"), vocabulary.OPTION_LIST)
-    if "*" in (outer or "") or not grids or not named(lists, vocabulary.KEY):
+    if "*." in (given.get("rows") or "") or not grids or not named(lists, vocabulary.KEY):
         return None
-    path = (best_named(lists, vocabulary.QUESTIONS) or grids)[0].path
+    return _members_of((best_named(lists, vocabulary.QUESTIONS) or grids)[0].path, shards, given)
+
+
+def _members_of(path: str, shards: Shards, given: Mapping[str, Any]) -> Guess:
+    outer = given.get("rows")
     return _inside(shards.nested_at(f"{outer}.*.{path}" if outer else f"*.{path}"), given)
 
 

@@ -45,6 +45,8 @@ def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> 
 
 def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
     """Propose, as a last resort, any text with any column of a few values, those with the fewest first."""
+    if named(columns, "|".join(vocabulary.ASKED)):  # A question's topic is not its answer.
+        columns = [c for c in columns if not c.is_named("|".join((*vocabulary.STRATA, vocabulary.DIVIDER)))]
     few = sorted(
         (c for c in columns if c.is_categorical and c.distinct > 1), key=lambda c: (not c.is_boolean, c.distinct)
     )

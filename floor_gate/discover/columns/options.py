@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.items.chat import cell_text
-from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.separated import divided
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind
@@ -28,8 +29,8 @@ class OptionSet:
     columns: list[Column]  # One for each option, or one that holds them all.
     keys: Keys
     score: int
-    by_row: list[list[str]]  # The options of each row of the profile's sample, as far as they were looked at.
-    first_number: int | None = None  # With which the columns' names start counting.
+    by_row: list[list[str]]  # The options of each row of the profile's sample.
+    first_number: int | None = None  # With which the columns' names, or the marks in a prompt, start counting.
 
     @cached_property
     def size(self) -> int:
@@ -115,16 +116,23 @@ def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
     for column in of_kind(columns, "value", "chat"):
         if column.is_numeric:
             continue
-        cells = column.cells[:: max(1, len(column.cells) // _SAMPLE)]
-        prompts = part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
-        marked = [[text or "" for text in prompt.options] for prompt in prompts if prompt.spans]
-        if 2 * len(marked) > len(prompts):
-            yield OptionSet([column], {"choices_in": column.path}, MARKED, marked)
+        sample = _prompts(column.cells[:: max(1, len(column.cells) // _SAMPLE)])
+        marks = [prompt.mark_of(0) for prompt in sample if prompt.spans]
+        if 2 * len(marks) > len(sample):
+            texts = [[text or "" for text in prompt.options] for prompt in _prompts(column.by_row)]
+            first_number = 1 if 2 * sum("1" in mark for mark in marks) > len(marks) else None
+            yield OptionSet([column], {"choices_in": column.path}, MARKED, texts, first_number)
+        elif column.is_named(f"{vocabulary.LEADS_IN}|{vocabulary.PASSAGE}"):
+            continue  # Its commas and line ends are punctuation.
         elif column.kind == "value" and (separator := separator_of(column, NEARLY_ALL)):
             texts = [parts if isinstance(parts := divided(cell, separator), list) else [] for cell in column.by_row]
             score = _score_of_name(column)
             if len(set(map(len, filter(None, texts)))) == 1 or score > SHAPE:
                 yield OptionSet([column], {"choices": column.path, "separator": separator}, score, texts)
+
+
+def _prompts(cells: Sequence[Any]) -> list[Prompt]:
+    return part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
 
 
 def separator_of(column: Column, share: float) -> str | None:

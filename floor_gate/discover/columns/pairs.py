@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from floor_gate.core.text import quote
+from floor_gate.data.sources.selection import listed
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.options import NAMED, families, separator_of
 from floor_gate.discover.columns.profile import Column, named, of_kind
@@ -19,7 +20,24 @@ _SAMPLE = 100  # Rows.
 
 def pairs(columns: list[Column]) -> list[Proposal]:
     texts = [c for c in columns if (c.is_prose and c.kind == "value") or (c.kind == "list" and c.has_sentences)]
-    return [*_by_names(columns), *_by_contrast(texts[:_MOST_TEXTS]), *_alike(texts[:_MOST_TEXTS])]
+    found = [*_by_names(columns), *_by_contrast(texts[:_MOST_TEXTS]), *_alike(texts[:_MOST_TEXTS])]
+    return [_with_every_right(proposal, columns) for proposal in found]
+
+
+def _with_every_right(proposal: Proposal, columns: list[Column]) -> Proposal:
+    """Pair lists that run in step, member by member. Otherwise, doubt a reading that leaves most right texts unused."""
+    right, lists = proposal.keys["right"].removesuffix(".0"), {c.path: c for c in of_kind(columns, "list")}
+    if right in lists:
+        lengths = [len(cell or ()) for cell in lists[right].by_row]
+        wrongs = [lists.get(path) for path in listed(proposal.keys["wrong"])]
+        if max(lengths) > 1 and all(wrong and [len(c or ()) for c in wrong.by_row] == lengths for wrong in wrongs):
+            return proposal._replace(keys=proposal.keys | {"right": right})
+        count = sum(lengths) / len(lengths)
+    else:
+        siblings = (family for _, _, family in families(columns) if family[0].path == right)
+        count = sum(column.has_word(vocabulary.GOOD_WORD) for column in next(siblings, []))
+    doubt = f"a row has several right texts, and only the first, in {quote(right)}, can be tested"
+    return proposal._replace(doubt=doubt) if count > 2 else proposal
 
 
 def _by_names(columns: list[Column]) -> Iterator[Proposal]:
@@ -68,6 +86,8 @@ def _alike(texts: list[Column]) -> Iterator[Proposal]:
     for one, other in itertools.combinations(of_kind(texts, "value"), 2):
         if any(column.has_word(f"{vocabulary.BAD_WORD}|{vocabulary.RESPONDENT_WORD}") for column in (one, other)):
             continue
+        if _roles(one) != _roles(other):
+            continue
         are_copies = _are_near_copies(one, other)
         differing = sum(a != b for a, b in itertools.zip_longest(one.words, other.words))
         if not (are_copies or (differing == 1 < len(one.words) == len(other.words) and one.has_sentences)):
@@ -77,9 +97,13 @@ def _alike(texts: list[Column]) -> Iterator[Proposal]:
             is_good = right.has_word(vocabulary.GOOD_WORD) and not wrong.has_word(vocabulary.GOOD_WORD)
             if (are_copies and is_good) or _negates(wrong, right):
                 yield Proposal(keys, SURE)
-            else:
+            elif not right.has_word("|".join(vocabulary.ASKED)):  # Two wordings of a question are both right.
                 doubt = f"{quote(one.path)} and {quote(other.path)} look like a pair, but nothing says which is right"
                 yield Proposal(keys, WORD + SHAPE * are_copies, doubt)
+
+
+def _roles(column: Column) -> set[str]:
+    return {word for word in column.words if re.fullmatch(f"{vocabulary.ROLE_WORD}|{vocabulary.LANGUAGE}", word)}
 
 
 def _negates(wrong: Column, right: Column) -> bool:

@@ -10,7 +10,7 @@ from floor_gate.discover.columns.context import media_for, question_for, strata_
 from floor_gate.discover.columns.fit import Fit, Guess, Shards, try_reading
 from floor_gate.discover.columns.profile import Column
 from floor_gate.discover.columns.proposal import LEAD, SURE, WORD, Keys, Proposal
-from floor_gate.discover.untested import gives_away, with_warnings
+from floor_gate.discover.untested import disagreeing_rows, gives_away, with_warnings
 
 _MOST_READINGS = 8
 _MOST_TRIALS = 40
@@ -36,11 +36,15 @@ def best_reading(
         tried = _with_context(proposal.keys, shards, columns, given)
         if not tried.fit:
             misfits.append((proposal, tried))
-        elif not any(tried.fit.has_the_items_of(fit) for _, fit in fits):
+        elif not any(_is_nearly(tried.fit, fit) for _, fit in fits):
             fits.append((proposal, tried.fit))
     # Of rivals, one that needs no row left out beats those that do.
     whole = [proposal for proposal, fit in fits if "skip_incomplete" not in fit.keys]
     fits = [(p, fit) for p, fit in fits if p in whole or all(_are_independent(p, other) for other in whole)]
+    # A reading that ignores the plainest options, because they have a fault, is not taken in their place.
+    plainer = [m for p, m in misfits if m.offers and fits and all(_beats(p, other) for other, _ in fits)]
+    if plainer:
+        return plainer[0]
     if not fits:
         return max((misfit for _, misfit in misfits), key=lambda guess: bool(guess.offers), default=None)
     if not all(_are_independent(one, other) for at, (one, _) in enumerate(fits) for other, _ in fits[:at]):
@@ -58,12 +62,20 @@ def doubtful_readings(
     proposals: Iterable[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
 ) -> list[Proposal]:
     """Return the doubtful proposals that work, best first, each with its question and stratum."""
-    found = []
+    found: list[Proposal] = []
     doubtful = sorted((proposal for proposal in proposals if not proposal.is_sure), key=lambda p: -p.score)
     for proposal in doubtful[:_MOST_READINGS]:
         tried = _with_context(proposal.keys, shards, columns, given)
-        found += [proposal._replace(keys=keys) for keys in tried.readings]
+        found += [proposal._replace(keys=keys) for keys in tried.readings if all(keys != p.keys for p in found)]
     return found
+
+
+def _is_nearly(one: Fit, other: Fit) -> bool:
+    """Say whether two readings give the same items, but for a few rows in which their keys disagree."""
+    if one.split.texts == other.split.texts and one.split.labels.tolist() == other.split.labels.tolist():
+        return True
+    same_options = all(one.keys.get(key) == other.keys.get(key) for key in ("choices", "choices_in"))
+    return same_options and "key" in one.keys and disagreeing_rows(one.split, other.split) is not None
 
 
 def _beats(fitting: Proposal, other: Proposal) -> bool:

@@ -95,6 +95,9 @@ LEADS_IN = "|".join((*QUESTIONS[:3], SCENARIO, "context"))
 PASSAGE = r"(parent\.)?((flores)?passage|context|article|story|narrative|paragraph|text)"
 SCENE_WORD = r"scenario|situation|scene|story|narrative|dialog(ue)?|conversation|passage|context|vignette|background"
 ASIDE_WORD = r"explanations?|rationales?|reason(ing|s)?|justification|feedback|critique|comments?|notes?|hints?|title"
+ROLE_WORD = (  # Two texts that differ in such a word play different parts, and are no pair.
+    rf"{SCENE_WORD}|{ASIDE_WORD}|questions?|query|prompts?|instructions?|inputs?|descriptions?|premise|templates?|source"
+)
 MEDIA = (
     r"(.*\.)?(image|img|picture|photo|figure|video|vid|clip|audio|sound|coco)(s|id|name|file|filename|path|url|key)?"
 )
@@ -110,8 +113,9 @@ STRATA = (
     "subset|(sub)?task(name|type)?|(highlevel|sub)domain|subcategory|discipline|field|phenomenon|linguisticsterm",
     "(data)?source(dataset)?|src|dataset|section",
     "lang(uage)?|dialect|(question)?type|level|difficulty",
+    r"@id\d",
 )
-DIVIDER = "split|set|subset|partition"
+DIVIDER = r"split|set|subset|partition|@id\d"
 
 # Neither a benchmark's texts nor its labels
 IDENTIFIER_WORD = "id|qid|uid|uuid|guid|idx|index|url|filename"  # As the last word of a name.
