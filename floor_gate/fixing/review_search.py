@@ -16,6 +16,7 @@ from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.fixing.candidates.search import ChoiceSearch
 
 _PRICES = (64, 16, 4, 1, 1)  # Of a replacement in each round, as a multiple of the usual price.
+_AS_GOOD = 0.01  # Of a shortfall. A copy that fails either way is not changed further to gain less.
 
 
 @dataclass(frozen=True)
@@ -47,29 +48,34 @@ def fewest_changes(
     questions: Sequence[int],
     rejected_rows: Collection[int],
     pressure: Counter[str],
-    passes: Callable[[list[Choice]], bool],
+    shortfall: Callable[[list[Choice]], float],
     progress: Progress,
 ) -> list[Choice]:
-    """Return choices that pass with few of these `questions` changed, or else the last that were tried.
+    """Return choices that pass, or else that come as near as any, with few of these `questions` changed.
 
-    Each round makes a replacement cheaper, so those that help most come first. Of the first round that passes, only
-    as many are kept as it needs. Rows with a rejected line have the usual price, since they need a second look anyway.
+    `shortfall` is 0 for choices that pass. Each round makes a replacement cheaper, so those that help most come first,
+    and only as many of the best round's are kept as it needs. A row with a rejected line always has the usual price.
     """
     pool = of_texts.pool
     given = list(map(pool.as_given, range(len(pool))))
     chosen, changed, usual = list(given), dict[int, None](), pool.costs.copy()
     is_rejected = np.isin(pool.rows, list(rejected_rows))
-
-    def first(count: int) -> list[Choice]:
-        kept = set(list(changed)[:count])
-        return [chosen[at] if at in kept else choice for at, choice in enumerate(given)]
-
+    best, least = given, shortfall(given)
     for number, price in enumerate(_PRICES):
+        if not least:
+            break
         earlier = list(chosen)
         pool.costs[:] = usual * np.where(is_rejected[pool.questions], 1, price)
         ChoiceSearch(of_texts, chosen, pressure, number).run(questions, prefixed(progress, f"round {number + 1}, "))
         moved = [at for at in questions if chosen[at] != given[at]]
         changed |= dict.fromkeys(sorted(moved, key=lambda at: not is_rejected[at]))
-        if (chosen != earlier or not number) and passes(chosen):
-            return first(bisect_left(range(len(changed)), True, key=lambda count: passes(first(count))))
-    return chosen
+        if chosen != earlier and (found := shortfall(chosen)) < least - _AS_GOOD:
+            best, least = list(chosen), found
+    order = [at for at in changed if best[at] != given[at]]
+
+    def first(count: int) -> list[Choice]:
+        kept = set(order[:count])
+        return [best[at] if at in kept else choice for at, choice in enumerate(given)]
+
+    enough = least + _AS_GOOD if least else 0
+    return first(bisect_left(range(len(order)), True, key=lambda count: shortfall(first(count)) <= enough))

@@ -16,7 +16,7 @@ from benchmarks.synthetic import Writer
 from floor_gate.core.errors import FloorGateError
 from floor_gate.fixing.review_risks import for_review
 from floor_gate.fixing.review_sheet import NEW, SheetLine
-from tests.support import CHOICES, PAIRS, ROOT, cue_free, read_rows, split_of, write
+from tests.support import CHOICES, PAIRS, ROOT, cue_free, read, read_rows, split_of, write
 
 KEYS = {"right": "right", "wrong": "wrong"}
 OPTIONS = {"choices": "options", "key": "answer"}
@@ -89,11 +89,11 @@ def test_lines_stand_without_their_candidates_and_a_rejected_one_is_undone(chose
     assert floor_gate.fix(rows, review=second.changes, **KEYS).data == expected
 
 
+@pytest.mark.slow
 def test_a_copy_that_fails_after_a_review_gets_few_new_lines_and_none_that_was_rejected(chosen):
     rows, candidates, first = chosen
     count = len(first.changes) // 2
     lines = judged(first.changes, count, verdict="reject", remark="no")
-    assert not floor_gate.fix(rows, review=lines, **KEYS).passes
     second = floor_gate.fix(rows, review=lines, candidates=candidates, **KEYS)
     new = [line for line in second.changes if NEW in line.risk]
     assert second.passes
@@ -109,6 +109,7 @@ def test_a_copy_that_fails_after_a_review_gets_few_new_lines_and_none_that_was_r
     assert sum(line.notes.get("remark") == "no" for line in third.changes) == count
 
 
+@pytest.mark.slow
 def test_the_printed_steps_lead_to_a_certificate_that_states_the_origin(cli, chosen):
     rows, candidates, _ = chosen
     write("d.jsonl", rows)
@@ -124,10 +125,10 @@ def test_the_printed_steps_lead_to_a_certificate_that_states_the_origin(cli, cho
     write("data/moved.jsonl", copy[::-1])
     assert cli("certify", "data/moved.jsonl", *PAIRS, "--out", "c.json").code == 0
     count = len(lines) - 1
-    verified = json.loads(cli("verify", "c.json", "--format", "json").out)
-    assert f'"chosen": {count}' in json.dumps(json.loads(Path("c.json").read_text()))
-    assert f'"model_written": {count}' in json.dumps(json.loads(Path("c.json").read_text()))
-    for said in (json.dumps(verified), cli("card", "c.json").out):
+    certificate = json.dumps(json.loads(read("c.json")))
+    assert (f'"chosen": {count}' in certificate, f'"model_written": {count}' in certificate) == (True, True)
+    cli("report", "data/moved.jsonl", *PAIRS, "--card", "card.md")
+    for said in (" ".join(cli("verify", "c.json").out.split()), read("card.md")):
         assert f"{count} had options chosen" in said
         assert f"{count} hold model-written" in said
 

@@ -84,11 +84,8 @@ class Chooser:
         surplus = {row for row in rows if len(items[row]) > (offer.keep or len(items[row]))}
         settled = {at for at, item in enumerate(copy.source_items()) if item in review.settled}
         free = {row for row in rows if any(split.labels[at] and at not in settled for at in items[row])}
-        if (
-            not (surplus - whole.keys())
-            and _needs_no_candidates(target, self.base)
-            and self._lacks_old_cue(split, rows)
-        ):
+        is_done = not (surplus - whole.keys()) and _needs_no_candidates(target, self.base)
+        if is_done and not self._old_gain(split, rows - locked.keys()):
             return Replaced({row: whole[row] for row in surplus}, rows - locked.keys(), free - locked.keys())
         for tries in range(1, _MOST_TRIES + 1):
             offered = {
@@ -117,9 +114,12 @@ class Chooser:
         left |= {row: whole[row] for row in surplus & whole.keys()}
         return Replaced(left, rows - locked.keys(), free - locked.keys())
 
-    def _lacks_old_cue(self, split: Split, rows: Collection[int]) -> bool:
-        """Say whether a review's choices have left the old cue out of these rows, or made no choice at all."""
-        return not (self.review.has_choices and self.judge.old_cue(split, rows if self.base else None).remains)
+    def _old_gain(self, split: Split, rows: Collection[int]) -> float:
+        """Return what the old cue gains on the choices of a review, or 0 if that does not count against them."""
+        if not self.review.has_choices:
+            return 0
+        old_cue = self.judge.old_cue(split, rows if self.base else None)
+        return old_cue.score - old_cue.chance if old_cue.remains else 0
 
     def _chosen(self, pool: OptionPool, target: Target, rows: Collection[int]) -> list[Choice]:
         if all(pool.count(question) == 1 for question in range(len(pool))):
@@ -138,13 +138,14 @@ class Chooser:
         def test(split: Split) -> _RoundResult:
             return _round_result(target_of(declaration, split, self.base, progress))
 
-        def passes(chosen: list[Choice]) -> bool:
-            return test(split := pool.split_of(chosen)).is_met and self._lacks_old_cue(split, rows)
+        def shortfall(chosen: list[Choice]) -> float:
+            result = test(split := pool.split_of(chosen))
+            return self._old_gain(split, rows) if result.is_met else 1 + max(result.gap, 0)
 
         if not self.review.has_choices:
             return _best_of_rounds(features, first, test, progress)
         pressure = Counter(_probes_to_press({cell.probe for cell in target.analysis.failing_cells}, features))
-        return fewest_changes(features, first.questions(pool), self.review.rejected, pressure, passes, progress)
+        return fewest_changes(features, first.questions(pool), self.review.rejected, pressure, shortfall, progress)
 
 
 def _gaps_filled(items: range, removed: Collection[int]) -> list[int]:
