@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path, PurePath
 
 from floor_gate.core.text import plural
@@ -18,30 +18,29 @@ from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import Result
 from floor_gate.stats.probes.registry import PROBES, is_of_order
 
+_OTHER_REMEDIES = "For other remedies, see docs/mend.md#which-remedy in floor-gate."
 
-def next_steps(report: SplitReport, *, brief: bool = False) -> Iterator[Line]:
-    """Yield what to do about a split that fails.
 
-    If `brief`, choosing among candidates is offered only if it has some.
-    """
-    if report.result is None or not report.fails:
+def next_steps(report: SplitReport) -> Iterator[Line]:
+    """Yield the one step that best suits a split that fails, and say where the others are."""
+    result, decision = report.result, report.decision
+    if result is None or not report.fails:
         return
-    needs_upgrade = report.decision is not None and report.decision.needs_upgrade
+    needs_upgrade = decision is not None and decision.needs_upgrade
     if report.change and not report.change.passed:
-        if report.decision and report.decision.base_ref and (report.candidate_flags or not brief):
-            yield from way_to_choose(report, report.arguments_with_base)
-        if report.explanation and report.explanation.mends and not report.split.accepted:
-            yield way_to_fix(report, report.explanation.mends)
-        yield from _ways_to_mend_the_change(report)
-    elif not (report.result.passes or needs_upgrade):
-        yield from _ways_to_mend(report, report.result)
-        yield from _ways_to_accept(report, report.result)
-        yield from _way_to_declare(report, report.result)
-    if needs_upgrade and not report.result.passes:
+        yield from islice(_ways_to_mend_the_change(report), 1)
+    elif not (result.passes or needs_upgrade):
+        if result.too_repetitive and result.has_options and not result.question:
+            yield Line("If the repeats are different questions with the same answers, name the `question` column.")
+        yield from islice(_ways_to_mend(report, result), 1)
+        yield from _way_to_declare(report, result)
+    if needs_upgrade and not result.passes:
         yield _way_to_upgrade(report)
-    if report.decision:
+    said = [] if result.passes and not (report.change and report.change.cues) else [_OTHER_REMEDIES]
+    if decision:
         how = 'set FLOOR_GATE_OVERRIDE="WHY" for the commit, or label the pull request floor-gate-override'
-        yield Line(f"If this one change must go in, {how}.", "quiet")
+        said.append(f"If this one change must go in, {how}.")
+    yield Line(" ".join(said), "quiet")
 
 
 def _way_to_upgrade(report: SplitReport) -> Line:
@@ -53,13 +52,17 @@ def _way_to_upgrade(report: SplitReport) -> Line:
 
 
 def _ways_to_mend_the_change(report: SplitReport) -> Iterator[Line]:
-    if not (report.decision and report.decision.base_ref):
-        return
-    if report.split.private:
+    """Yield the ways to get a blocked change through, the best first."""
+    has_base = report.decision and report.decision.base_ref
+    mends = report.explanation.mends if report.explanation and not report.split.accepted else []
+    if has_base and report.candidate_flags:
+        yield from way_to_choose(report, report.arguments_with_base)
+    if mends and (len(report.findings) <= len(mends) or not has_base):
+        yield way_to_fix(report, mends)
+    if has_base and report.split.private:
         yield way_to_drop_new_rows(report)
-    else:
-        command = worklist_command(report)
-        yield Line("List the change's texts to mend, with what to do to each:", command=command)
+    elif has_base:
+        yield Line("List the change's texts to mend, with what to do to each:", command=worklist_command(report))
 
 
 def way_to_drop_new_rows(report: SplitReport) -> Line:
@@ -74,32 +77,38 @@ def way_to_drop_new_rows(report: SplitReport) -> Line:
 
 
 def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
-    if result.too_repetitive and result.has_options and not result.question:
-        yield Line("If the repeats are different questions with the same answers, name the `question` column.")
-    arguments = report.split.arguments
+    """Yield the remedies for a split that fails as a whole, the best first."""
+    decision, base, arguments = report.decision, report.base, report.split.arguments
+    grown = base is not None and base.items < result.items
+    if grown and report.split.accepted and decision and decision.base_ref and {*decision.faults} <= {"surface"}:
+        yield way_to_drop_new_rows(report)
+    if decision and base and base.failing_cells() and not report.split.accepted:  # The change is not to blame.
+        yield from _ways_to_accept(report, result)
+    if not all(finding.from_repeats for finding in report.findings):
+        yield from _ways_to_keep_every_row(report)
+    if result.kept_passes and not (base and 2 * result.kept < base.units):  # That would be blocked.
+        hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
+        command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
+        which = "the repeats" if result.too_repetitive and result.kept == result.units else "rows"
+        yield Line(f"Drop {which}, and write the subset that passes{hint}:", command=command)
+    if report.findings and report.findings[0].from_repeats:
+        yield Line("Keep each row once, and test the split again.")
+    yield from _ways_to_accept(report, result)
+
+
+def _ways_to_keep_every_row(report: SplitReport) -> Iterator[Line]:
     mends = report.explanation.mends if report.explanation else []
-    yield from way_to_choose(report, arguments)
+    if report.candidate_flags or not mends:  # A choice among candidates makes the mends too.
+        yield from way_to_choose(report, report.split.arguments)
     if mends:
         yield way_to_fix(report, mends)
     if needs_rewording(report):
         yield _way_to_reword(report)
-    elif needs_other_rows(report):
+    if needs_other_rows(report):
         yield way_to_balance_rows(report)
-    elif any(finding.fix == ADD_QUESTIONS for finding in report.findings):
+    if any(finding.fix == ADD_QUESTIONS for finding in report.findings):
         yield Line("Add questions whose right answer has the other word, until neither word is right more often.")
-    elif report.findings and not mends:
-        yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
-    grown = report.base is not None and report.base.items < result.items
-    decision = report.decision
-    if grown and report.split.accepted and decision and decision.base_ref and {*decision.faults} <= {"surface"}:
-        yield way_to_drop_new_rows(report)
-    elif result.kept_passes and not (report.base and 2 * result.kept < report.base.units):  # That would be blocked.
-        hint = " (with --base REF, it drops the rows added since that commit first)" if grown else ""
-        command = f"floor-gate repair {arguments} --out {copy_name('repaired', report)}"
-        yield Line(
-            f"{'Or drop' if mends or report.findings else 'Drop'} rows, and write the subset that passes{hint}:",
-            command=command,
-        )
+    yield Line("Reorder the options by hand: `fix` cannot, since their order means something.")
 
 
 def way_to_choose(report: SplitReport, arguments: str) -> Iterator[Line]:

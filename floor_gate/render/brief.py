@@ -83,4 +83,4 @@ def _block(report: SplitReport) -> Iterator[Block]:
         for item in map(finding_item, report.findings[:1]):
             yield replace(item, examples=item.examples[:_EXAMPLES])
         yield from strata_lines(report)
-    yield from next_steps(report, brief=True)
+    yield from next_steps(report)

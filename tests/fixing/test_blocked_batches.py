@@ -79,8 +79,7 @@ def test_a_second_round_is_given_names_that_are_free(repo, cli):
     repo.start(old, CONFIG)
     repo.stage({DATA: old + padded(30)})
     for name in ("worklist.csv", "worklist2.csv"):
-        choosing, command = commands_in(cli("check").out)
-        assert choosing[-2:] == ["--wanted", "wanted.jsonl"]
+        [command] = commands_in(cli("check").out)
         assert command[-1] == name
         listed = cli(*command)
         assert listed.code == 0
@@ -94,7 +93,7 @@ def test_accept_says_when_the_uncommitted_change_stays_blocked(repo, cli):
     assert "still blocked" not in cli("accept", "test", "--reason", "It leaks.").out
     repo.commit({})
     repo.stage({DATA: old + padded(30)})
-    assert "own rows bring in a cue" in " ".join(cli("report", "test").out.split())
+    assert "floor-gate accept" not in cli("report", "test").out
     assert "still blocked" in cli("accept", "test", "--reason", "It leaks more.").out
     assert cli("check").code == 1
 

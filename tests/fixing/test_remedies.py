@@ -1,4 +1,4 @@
-"""What to do next: only the remedies that apply, and `fix` first."""
+"""What to do next: the one remedy that suits the split."""
 
 import random
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import floor_gate
-from tests.support import CHOICES, DATA, PAIRS, leaky, mirrored, process, read_rows, write
+from tests.support import CHOICES, DATA, PAIRS, ROWS, leaky, mirrored, process, read_rows, write
 
 
 def commands_in(output):
@@ -16,25 +16,40 @@ def commands_in(output):
     return [line.split()[1:] for line in steps.splitlines() if line.strip().startswith("floor-gate")]
 
 
-def test_a_block_offers_fix_first_and_its_commands_run(repo, cli):
+def test_a_block_offers_the_command_that_gets_it_through(repo, cli):
     old = mirrored(400)
     repo.start(old)
     repo.stage({DATA: old + [row | {"wrong": f"{row['wrong']} "} for row in mirrored(60, 1)]})
     commands = commands_in(cli("check").out)
-    assert [command[0] for command in commands] == ["fix", "report"]
-    assert [cli(*command).code for command in commands] == [0, 0]
+    assert [command[0] for command in commands] == ["fix"]
+    assert cli(*commands[0]).code == 0
     assert read_rows("fixed.jsonl") == old + mirrored(60, 1)
 
 
-def test_each_remedy_is_offered_only_where_it_would_do_something(cli):
+def test_one_remedy_is_offered_and_only_where_it_would_do_something(cli):
     def offered(rows, *flags):
-        return [words[0] for words in commands_in(cli("certify", write("d.jsonl", rows), *flags).out)]
+        said = cli("certify", write("d.jsonl", rows), *flags).out
+        assert "docs/mend.md#which-remedy" in said
+        return [(words[0], words[-1]) for words in commands_in(said)]
 
     first = [{"options": [row["right"], row["wrong"]], "answer": "A"} for row in mirrored(60)]
-    assert offered(first, *CHOICES) == ["fix", "init"]
-    assert offered(leaky(60), *PAIRS) == ["fix", "report", "init"]
+    assert offered(first, *CHOICES) == [("fix", "fixed.jsonl")]
+    assert offered(leaky(60), *PAIRS) == [("fix", "wanted.jsonl")]
+    labelled = [{"text": row[side], "label": side} for row in leaky(60) for side in ("right", "wrong")]
+    assert offered(labelled, *ROWS) == [("report", "worklist.csv")]
+    assert offered(mirrored(60), *PAIRS) == [("init", "init")]
+    assert offered(mirrored(400) * 2, *PAIRS) == [("repair", "repaired.jsonl")]
     cited = [row | {"q": "Is option A right?"} for row in first]
-    assert offered(cited, *CHOICES, "--question", "q") == ["init"]
+    assert offered(cited, *CHOICES, "--question", "q") == []
+
+
+def test_a_change_that_is_blocked_for_an_older_cue_is_offered_accept(repo, cli):
+    repo.start(leaky(60))
+    repo.stage({DATA: leaky(60) + mirrored(2, 1)})
+    [command] = commands_in(cli("check").out)
+    assert (command[0], cli(*command).code) == ("accept", 0)
+    repo.git("add", "-A")
+    assert cli("check", "--staged").code == 0
 
 
 def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_intended(cli):
@@ -47,7 +62,7 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
     said = cli("report", *sources).out
     assert "80 pairs, gate-v2: too small" in said
     assert "source_below_floor" not in said
-    assert re.search(r"  negation words, [01]\.\d\d", said)
+    assert re.search(r"  negation words, \+\d+ points", said)
     assert 'intended = { probes = ["negation"], words' in said
 
 

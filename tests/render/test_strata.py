@@ -7,6 +7,11 @@ import pytest
 from scipy.stats import binomtest
 
 import floor_gate
+from floor_gate.gate.report import Identity, SplitReport
+from floor_gate.render.card import card_blocks
+from floor_gate.render.narrative import diagnosis, title_of
+from floor_gate.render.overview import overview
+from floor_gate.stats.methods.results import StratumScore
 from floor_gate.version import __version__
 from tests.support import PAIRS, ROWS, cue_free, leaky, mirrored, read, write
 
@@ -48,6 +53,15 @@ def test_the_worst_are_named_and_no_certificate_holds_them(cli):
     done = cli("certify", write("d.jsonl", suite()), *BY_SUBJECT)
     assert re.search(r'2 of 3 strata leak: "(<law>|art)" \(blind score 9\d%, chance 50%', " ".join(done.out.split()))
     assert "by_stratum" not in read("certificate.json")
+
+
+def test_a_pass_says_at_once_that_strata_leak():
+    result = floor_gate.certify(mirrored(400), right="right", wrong="wrong")
+    strata = [StratumScore(name=str(at), rows=9, units=9, score=0.7, chance=0.5, leaks=at < 2) for at in range(4)]
+    report = SplitReport(Identity("d"), result.explanation.model_copy(update={"by_stratum": strata}))
+    for headline in (title_of(report).facts, next(card_blocks(report, "")).facts, overview([report]).rows[0][1]):
+        assert ", but 2 of 4 strata leak" in headline
+    assert diagnosis(report).endswith("over the whole split.")
 
 
 def test_a_stratum_is_scored_on_its_own_labels(cli):
