@@ -234,7 +234,7 @@ LEAKS = {
     "the right number is the largest": Leak("choices", partial(_by_rank, 3, "${:,}", 4), "number is the largest"),
     "the right number is the second smallest": Leak("choices", partial(_by_rank, 1, "{} km", 4), "3rd largest"),
     "the right year is the earlier one": Leak(
-        "pairs", partial(_by_rank, 0, "It was built in {}.", 2), "smaller numbers"
+        "pairs", partial(_by_rank, 0, "It was built in {}.", 2), "the smallest number"
     ),
     "wrong numbers are the right one, plus or minus a step": Leak("choices", _offsets, "middle"),
     "one wrong number is a near miss": Leak("choices", _near_miss, "narrowest gap"),

@@ -207,9 +207,11 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
-    if not report.findings or "intended" not in METHODS[result.method].extra_keys:
+    named = [finding for finding in report.findings if not finding.from_repeats]
+    named = [finding for finding in named if not finding.fitted] or named
+    if not named or "intended" not in METHODS[result.method].extra_keys:
         return
-    if (probe := report.findings[0].probes[0]) in PROBES and (subject := PROBES[probe].subject):
+    if (probe := named[0].probes[0]) in PROBES and (subject := PROBES[probe].subject):
         yield Line(
             f"If {subject} is what it tests, say so in the config, with the words at stake: "
             f'intended = {{ probes = ["{probe}"], words = [...] }}. Commit that apart from any change to the data.',

@@ -62,7 +62,7 @@ def test_a_title_and_a_table_need_no_inner_names_and_a_word_list_points_to_inten
     said = cli("report", *sources).out
     assert "80 pairs, gate-v2: too small" in said
     assert "source_below_floor" not in said
-    assert re.search(r"  negation words, \+\d+ points", said)
+    assert re.search(r"  rank in length and the like, \+\d+ points", said)
     assert 'intended = { probes = ["negation"], words' in said
 
 
