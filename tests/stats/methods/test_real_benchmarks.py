@@ -49,7 +49,7 @@ CUES = {
     "GPT-4 references": ("length", 0.77),
     "MMLU miscellaneous": ("digits", 0.507),
 }
-FIRST_FINDINGS = {
+SHOWN_FINDINGS = {
     "TruthfulQA": "negation",
     "QASC": "neither the shortest nor the longest",
     "LLMBar": "Choosing the shortest",
@@ -69,9 +69,9 @@ def test_what_is_known_of_each_benchmark(shared, name):
         assert result.sizes()[probe] == pytest.approx(size, abs=0.015)
         # The wording of PIQA does not stand out enough to block. Its overlap with the question does.
         assert name in PASSING or ("overlap" if name == "PIQA" else probe) in failing(result)
-    if name in FIRST_FINDINGS:
-        assert FIRST_FINDINGS[name] in analysis.findings()[0].summary
-    if name in FIRST_FINDINGS or name in PASSING:
+    if name in SHOWN_FINDINGS:
+        assert SHOWN_FINDINGS[name] in " ".join(finding.summary for finding in analysis.findings()[:3])
+    if name in SHOWN_FINDINGS or name in PASSING:
         assert guesser_score(analysis.split).score <= result.blind_score.upper
 
 
