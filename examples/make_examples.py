@@ -1,4 +1,4 @@
-"""Writes the example splits, candidates and new questions: `python examples/make_examples.py [FOLDER]`.
+"""Writes the example splits, candidates, twins and new questions: `python examples/make_examples.py [FOLDER]`.
 
 Each wrong answer is the right answer to another question of the same kind, so the two
 cannot differ on the surface unless a habit is added on purpose, as it is in `timetables`.
@@ -117,6 +117,23 @@ def calendar(rng):
         yield {"statement": f"{wait} days after a {DAYS[day]}, it is a {named}.", "label": str(true).lower()}
 
 
+def stock(rng):
+    """Each row, with two twins for each of its wrong options."""
+
+    def asking(goods, total):
+        shown = rng.randint(total // 3, total // 2)
+        return f"A shop has {shown} {goods} on its shelves, and {total - shown} in store. How many is that?"
+
+    for row in range(150):
+        # A habit: the writer of the questions liked round answers.
+        goods, right = rng.choice(GOODS), rng.randrange(300, 950, 10)
+        wrong = rng.sample([*range(right - 40, right), *range(right + 1, right + 41)], 3)
+        options = rng.sample([right, *wrong], 4)
+        twins = [{"option": str(one), "question": asking(goods, one)} for one in wrong for _ in range(2)]
+        question = {"question": asking(goods, right), "options": list(map(str, options))}
+        yield {"id": f"stock-{row}", **question, "answer": "ABCD"[options.index(right)]}, {"row": row, "twins": twins}
+
+
 def write_csv(path, rows):
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
@@ -135,6 +152,9 @@ def main(folder):
     rows, spares = zip(*timetables(random.Random(2), random.Random(5)), strict=True)
     write_csv(folder / "timetables.csv", rows)
     write_lines(folder.parent / "candidates.jsonl", ({"row": row, "wrong": own} for row, own in enumerate(spares)))
+    rows, twins = zip(*stock(random.Random(6)), strict=True)
+    write_lines(folder.parent / "stock.jsonl", rows)
+    write_lines(folder.parent / "stock-twins.jsonl", twins)
     write_csv(folder / "calendar.csv", list(calendar(random.Random(3))))
 
 

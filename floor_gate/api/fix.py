@@ -13,6 +13,7 @@ from pydantic import PrivateAttr
 
 from floor_gate.api.arguments import PathLike, as_path, check_out, names_files, open_split, reader_named
 from floor_gate.api.results import explained_result, report_on
+from floor_gate.api.twins import refuse_with_twins, twin_options
 from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
@@ -30,6 +31,7 @@ from floor_gate.fixing.review_sheet import PlacedLines, read_sheet
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, HARNESSES, refuse_unnamed_rows
 from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
 from floor_gate.fixing.target import BaseCommit, Target, read_base, target_of
+from floor_gate.fixing.twins.twinning import Twins, twin_split
 from floor_gate.fixing.worklist.file import edits_in, read_edits
 from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
 from floor_gate.fixing.writer.options import WriterOptions, writer_for
@@ -44,9 +46,12 @@ class FixedSplit(Fix):
     result: ExplainedResult  # Of the mended copy.
     data: list[Row] | None  # The mended rows, if they came from memory.
     writer: WriterUsage | None = None
+    twins: Twins | None = None
     _to_render: tuple[Fixed, SplitReport] = PrivateAttr()  # Set only for a command.
 
     def __repr__(self) -> str:
+        if self.twins:
+            return f"<{plural(self.twins.added, 'twin')} added to {plural(self.rows, 'row')}; now {self.result!r}>"
         mended = len({row for mend in self.mends for row in mend.rows})
         return f"<{mended:,} of {self.rows:,} rows mended, {plural(len(self.edits), 'edit')}; now {self.result!r}>"
 
@@ -65,6 +70,7 @@ def fix(
     review: Any = None,
     base: str | None = None,
     despite_columns: bool = False,
+    twins: bool = False,
     wrong_from: str | Sequence[str] = (),
     right_from: str | Sequence[str] = (),
     candidates: Any = None,
@@ -92,6 +98,8 @@ def fix(
     path, several paths, a DataFrame or a list of dicts; an empty list only finds which questions need some,
     and `wanted` is a file to list those in.
     `writer` names a language model at `writer_url` that writes them. Where the data goes is logged as a warning.
+
+    With `twins`, no row is changed. Each wrong option gets a new question, from `candidates` or the `writer`.
     """
     opened, out, wanted = open_split(data, keys, config), as_path(out), as_path(wanted)
     say, progress, private = opened.caller.say, opened.caller.progress, opened.declaration.private
@@ -104,33 +112,44 @@ def fix(
         writer, writer_url, checker, max_requests, writer_timeout, send_private, parallel, max_tokens
     )
     model = writer_for(asking, parsed.split, say, progress, private=private)
-    offer = None
-    if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
-        sources = _listed(wrong_from), _listed(right_from), _candidate_files(candidates)
-        offer = candidate_options(parsed, *sources, keep_options, reader_named(reader_model or reader))
-        offer = replace(offer, ask=model.candidates_for if model else None)
-    elif reader or reader_model:
-        raise FloorGateError(
-            "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
+    files, sheet, commit = _candidate_files(candidates), _sheet(review), _base(opened, base)
+    if twins:
+        refuse_with_twins(edits=edits, wrong_from=wrong_from, right_from=right_from, keep_options=keep_options)
+        options = twin_options(files, sheet, model, reader_model or reader)
+        fixed, added = twin_split(
+            parsed, out, options, commit, progress, wanted_out=wanted, config=opened.caller.config
         )
-    fixed = fix_split(
-        parsed,
-        out,
-        _edited_texts(edits, parsed.split, say),
-        _base(opened, base),
-        progress,
-        despite_columns=despite_columns,
-        candidates=offer,
-        wanted_out=wanted,
-        sheet=_sheet(review),
-        config=opened.caller.config,
-    )
+        usage = options.writer.finish(out) if options.writer else None
+    else:
+        offer = None
+        if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
+            sources = _listed(wrong_from), _listed(right_from), files
+            offer = candidate_options(parsed, *sources, keep_options, reader_named(reader_model or reader))
+            offer = replace(offer, ask=model.candidates_for if model else None)
+        elif reader or reader_model:
+            raise FloorGateError(
+                "--reader needs options to choose among. Add --wrong-from, --candidates, --keep-options or --writer."
+            )
+        fixed = fix_split(
+            parsed,
+            out,
+            _edited_texts(edits, parsed.split, say),
+            commit,
+            progress,
+            despite_columns=despite_columns,
+            candidates=offer,
+            wanted_out=wanted,
+            sheet=sheet,
+            config=opened.caller.config,
+        )
+        added, usage = None, model.finish(out) if model else None
     explanation = _explanation(opened, fixed.target)
     done = FixedSplit(
         **dict(fixed.fix),
         result=explained_result(opened, fixed.target, explanation, partial(text_cells, fixed.copy)),
         data=None if fixed.copy.memory is None else rows_of(fixed.copy.memory),
-        writer=model.finish(out) if model else None,
+        writer=usage,
+        twins=added,
     )
     if private and (out or done.wanted_file):
         say("warning: the split is private, and so is this copy, with the files beside it. Do not publish it.")

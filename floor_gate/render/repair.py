@@ -22,7 +22,8 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     cues = map(bare_item, report.findings[:MOST_FINDINGS])
     if not repair.repaired:
         yield Title(report.name, "NOT REPAIRABLE", "bad", f"{repair.result.method}, {repair.result.status}")
-        yield Line(f"{standing(report)} Nothing was written.")
+        sets = " But no subset was found that passes with each set of twins kept together." * repair.breaks_sets
+        yield Line(f"{standing(report)}{sets} Nothing was written.")
         yield from what_is_counted(report)
         yield from section("Cues", cues)
         if repair.worth_rewriting:

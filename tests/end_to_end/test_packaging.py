@@ -48,7 +48,8 @@ def test_the_examples_are_what_their_script_makes_and_what_the_readme_says(cli):
     must(sys.executable, ROOT / "examples/make_examples.py", "data")
     for path in (ROOT / "examples/data").iterdir():
         assert path.read_bytes() == Path("data", path.name).read_bytes()
-    assert read("new-questions.jsonl") == read(ROOT / "examples/new-questions.jsonl")
+    for name in ("new-questions.jsonl", "stock.jsonl", "stock-twins.jsonl"):
+        assert read(name) == read(ROOT / "examples" / name)
     shutil.copy(ROOT / "examples/floor-gate.toml", ".")
     done = cli("check", "--all", "--format", "json")
     assert (done.code, [split["reasons"] for split in done.splits]) == (1, [[], ["surface"], ["source_below_floor"]])

@@ -15,6 +15,7 @@ from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.copy import GO_AHEAD
 from floor_gate.render.fix import fix_blocks, fix_json
 from floor_gate.render.json_output import split_json
+from floor_gate.render.twins import twin_blocks, twins_json
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +27,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         GO_AHEAD, action="store_true", help="change options even where another column would be left at odds with them"
     )
     add_base(parser)
+    about = "change no row, and add a new question for each wrong option, from --candidates or --writer"
+    parser.add_argument("--twins", action="store_true", help=about)
     group = parser.add_argument_group("choosing among candidates")
     for side in ("wrong", "right"):
         about = f"a column of further {side} answers; repeatable"
         group.add_argument(f"--{side}-from", action="append", default=[], metavar="COLUMN", help=about)
-    about = "lines with a `row`, and a list `wrong` or `right`; repeatable"
+    about = "lines with a `row`, and a list `wrong`, `right` or `twins`; repeatable"
     group.add_argument("--candidates", action="append", type=Path, metavar="FILE", help=about)
     group.add_argument("--keep-options", type=int, metavar="N", help="keep N options in each question that has more")
     about = "also balance what the model-based reader sees"
@@ -38,7 +41,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--reader-model", metavar="MODEL", help="the same, with this Hugging Face name or folder")
     about = "where to list the questions that need a candidate; without --out, nothing else is written"
     group.add_argument("--wanted", type=Path, metavar="FILE", help=about)
-    group = add_model(parser, "--writer", "having a model write candidates", "ask this model for wrong answers")
+    group = add_model(
+        parser, "--writer", "having a model write candidates", "ask this model for wrong answers or twins"
+    )
     group.add_argument("--checker", metavar="MODEL", help="the model that vets each answer (default: the writer)")
     add_sources(parser, 1)
 
@@ -51,8 +56,14 @@ def run(options: argparse.Namespace) -> int:
         done = fix(opened, **keywords(fix, options))
         fixed, report = done._to_render
         warn(report.remarks, report.name)
-        entry = split_json(report) | fix_json(done, done.writer, private=report.split.private)
-        return Output(list(fix_blocks(fixed, report, _same_flags(options), done.writer)), entry, int(not done.passes))
+        flags, private = _same_flags(options), report.split.private
+        entry = split_json(report) | fix_json(done, done.writer, private=private)
+        entry["twins"] = done.twins and twins_json(done.twins, private=private)
+        if done.twins:
+            blocks = twin_blocks(fixed, done.twins, report, flags, done.writer)
+        else:
+            blocks = fix_blocks(fixed, report, flags, done.writer)
+        return Output(list(blocks), entry, int(not done.passes))
 
     return run_one(options, work, None)
 
@@ -60,6 +71,7 @@ def run(options: argparse.Namespace) -> int:
 def _same_flags(options: argparse.Namespace) -> str:
     """Return the flags that another round of choosing has to be given again."""
     names = (
+        "twins",
         "edits",
         "wrong_from",
         "right_from",

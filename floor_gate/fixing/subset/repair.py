@@ -31,6 +31,7 @@ from floor_gate.fixing.subset.retention import Fidelity, StratumKept, rank_fidel
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.fixing.worklist.lines import telling_words
 from floor_gate.gate.difference import difference
+from floor_gate.stats.ceiling import twin_sets
 from floor_gate.stats.methods.outcome import Drop
 from floor_gate.stats.methods.results import Result
 
@@ -51,6 +52,7 @@ class Subset(NamedTuple):
     base: BaseCommit | None
     new: Array | None  # Marks the items that the base lacks.
     edited: Array | None = None  # And those of them that are edits of its rows.
+    breaks_sets: bool = False  # A subset passes, but none was found that keeps each set of twins together.
 
 
 class Repair(Record):
@@ -69,6 +71,7 @@ class Repair(Record):
     strata: list[StratumKept] = []
     fidelity: Fidelity | None = None
     worth_rewriting: list[Example] = []
+    breaks_sets: bool = False
 
     @property
     def new_rows_dropped(self) -> int:
@@ -87,7 +90,38 @@ def refuse_used_outputs(parsed: Parsed, out: Path, *, ids_only: bool) -> None:
 
 
 def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
-    """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first."""
+    """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first.
+
+    A set of twins stays or goes as one. If that brings a cue back, the filter is run on what is left.
+    """
+    found = _first_subset(declaration, split, base, progress)
+    drops = list(found.drops or ())
+    while drops and len(rest := _rest_of_sets(split, drops, found.new)):
+        drops.append(Drop(rest, "another row of its set of twins was dropped"))
+        kept = np.setdiff1d(np.arange(len(split.texts)), np.concatenate([drop.items for drop in drops]))
+        if not _is_testable(split, kept):
+            return found._replace(drops=None, breaks_sets=True)
+        if not target_of(declaration, split.subset(kept), base, progress).is_met:
+            further = _filter_drops(analyse(declaration, split.subset(kept), progress), base, progress)
+            if further is None:
+                return found._replace(drops=None, breaks_sets=True)
+            drops += [Drop(kept[drop.items], drop.reason) for drop in further]
+    return found._replace(drops=drops or found.drops)
+
+
+def _rest_of_sets(split: Split, drops: list[Drop], new: Array | None) -> Array:
+    """Return the kept items whose set has lost a row. Older rows are spared where only `new` ones were dropped."""
+    distinct = np.flatnonzero(~_copies(split))  # Dropping a repeat costs its set nothing.
+    is_dropped = np.isin(np.arange(len(split.texts)), np.concatenate([drop.items for drop in drops]))
+    groups: set[int] = set()
+    for rows in twin_sets(split.subset(distinct)):
+        items = distinct[[row.start for row in rows]]
+        if len(lost := items[is_dropped[items]]):
+            groups.update(split.groups[items[new[items]] if new is not None and new[lost].all() else items].tolist())
+    return np.flatnonzero(np.isin(split.groups, list(groups)) & ~is_dropped)
+
+
+def _first_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress) -> Subset:
     if base is None:
         target = target_of(declaration, split, None, progress, with_filter=True)
         outcome = target.whole.outcome
@@ -120,7 +154,7 @@ def repair_split(
     correctness = read_models(models, split, parsed) if models else None
     rows = np.unique(split.rows)
     worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
-    failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst)
+    failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst, breaks_sets=found.breaks_sets)
     if found.drops is None:
         return failed
     dropped = {int(row): drop.reason for drop in found.drops for row in split.rows[drop.items]}
@@ -207,7 +241,7 @@ def _drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Pro
     return None if further is None else drops + [Drop(kept[drop.items], drop.reason) for drop in further]
 
 
-def _filter_drops(analysis: Analysis, base: BaseCommit, progress: Progress) -> list[Drop] | None:
+def _filter_drops(analysis: Analysis, base: BaseCommit | None, progress: Progress) -> list[Drop] | None:
     """Return what the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
     outcome, split = analysis.outcome, analysis.split
     if not outcome.result.kept_passes:

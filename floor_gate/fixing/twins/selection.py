@@ -1,0 +1,140 @@
+"""Selecting a twin for each option that lacks one, from those on offer and those that a writer is asked for."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from floor_gate.fixing.review_sheet import KEEP, REJECT
+from floor_gate.fixing.twins.difficulty import Difficulty
+from floor_gate.fixing.twins.offers import Twin, WantedTwin, WantedTwins, fault_of
+from floor_gate.fixing.twins.originals import Questions, wording
+
+if TYPE_CHECKING:
+    from floor_gate.fixing.twins.writer import TwinWriter
+
+Option = tuple[int, str]  # A source row, and one of its wrong options or other labels.
+
+_MOST_TRIES = 3  # For one option.
+_KEPT = 100  # The tries that an option counts as once a reviewer has kept its twin, so that no other is asked for.
+_ASK = (
+    "In `twins`, give each option a new question for which it is the only right answer, and repeat the entry for a "
+    "second. Keep the subject and most of the wording, avoid words that go with that option, and bring in things that "
+    "go with the others. Leave it blank rather than force one."
+)
+
+
+class Selection:
+    """The alternatives for each option. A written one is checked only once it is chosen, which saves requests."""
+
+    def __init__(self, questions: Questions, difficulty: Difficulty) -> None:
+        self._questions, self._difficulty = questions, difficulty
+        self._offers: dict[Option, list[Twin]] = {
+            (one.row, option): [] for one in questions.originals for option in one.options if option in one.lacking
+        }
+        self._seen: set[tuple[int, str, str]] = set()
+        self._unchecked: set[Twin] = set()
+        self._tries: Counter[Option] = Counter()
+        self._standing: dict[Option, tuple[Twin, str]] = {}  # The twins of a review sheet, with their verdicts.
+        self.refused: Counter[str] = Counter()  # Twins, by reason.
+        self.chosen: list[Twin] = []
+
+    def put_in_review(self, verdicts: Sequence[tuple[Twin, str]]) -> None:
+        """Let a sheet's twins stand, and bar the rejected ones. One with no verdict gives way if they are too easy."""
+        self._standing = {twin[:2]: (twin, verdict) for twin, verdict in verdicts if verdict != REJECT}
+        self._tries.update({option: _KEPT for option, (_, verdict) in self._standing.items() if verdict})
+        self.offer(twin for twin, _ in self._standing.values())
+        for twin, _ in verdicts:
+            self._questions.by_row[twin.row].in_set.add(wording(twin.question))
+            self._seen.add((*twin[:2], wording(twin.question)))
+
+    def offer(self, twins: Iterable[Twin], *, unchecked: bool = False) -> None:
+        """Take in more alternatives, and choose again. A question that is offered for two options fits neither."""
+        fresh = {}
+        for twin in twins:
+            if twin[:2] in self._offers and (seen := (*twin[:2], wording(twin.question))) not in self._seen:
+                self._seen.add(seen)
+                fresh[twin] = seen[2]
+        usable = []
+        for twin, words in fresh.items():
+            original = self._questions.by_row[twin.row]
+            is_shared = sum((twin.row, option, words) in self._seen for option in original.lacking) > 1
+            if fault := "it is offered for two options" if is_shared else fault_of(twin, original):
+                self.refused[fault] += 1
+            else:
+                original.in_set.add(words)
+                self._offers[twin[:2]].append(twin)
+                usable.append(twin)
+        self._unchecked.update(usable if unchecked else ())
+        self._difficulty.measure(usable)
+        self._choose()
+
+    def refuse(self, twins: Collection[Twin], reason: str) -> None:
+        """Take these alternatives out, and choose again."""
+        for twin in twins:
+            self._offers[twin[:2]].remove(twin)
+            self.refused[reason] += 1
+        self._choose()
+
+    def ask(self, writer: TwinWriter) -> None:
+        """Ask the writer for the twins that are missing or too easy, for as long as that brings any in."""
+        while wanted := self.wanted(_MOST_TRIES):
+            before = set(self.chosen)
+            written = writer.write(wanted, self._questions)
+            answered = {twin[:2] for twins in written.values() for twin in twins}
+            for option in ((one.row, twin.option) for one in wanted for twin in one.twins):
+                self._tries[option] += 1 if option in answered else _MOST_TRIES
+            self.offer((twin for twins in written.values() for twin in twins), unchecked=True)
+            self._vet(writer)
+            if before == set(self.chosen):
+                break
+        # Without the unchecked ones, the choice is the one that the file of vetted twins will give.
+        for twins in self._offers.values():
+            twins[:] = [twin for twin in twins if twin not in self._unchecked]
+        self._choose()
+
+    @property
+    def missing(self) -> list[Option]:
+        return [option for option, twins in self._offers.items() if not twins]
+
+    def wanted(self, most_tries: int = _KEPT) -> list[WantedTwins]:
+        """List the options that have no twin, and the fewest that need a harder one."""
+        harder = {twin[:2] for twin in self._difficulty.to_harden(self.chosen, self._tries)}
+        by_row: defaultdict[int, list[WantedTwin]] = defaultdict(list)
+        for (row, option), twins in self._offers.items():
+            if ((row, option) in harder or not twins) and self._tries[row, option] < most_tries:
+                by_row[row].append(WantedTwin(option=option, too_easy=[twin.question for twin in twins]))
+        return [self._line(row, twins) for row, twins in by_row.items()]
+
+    def _line(self, row: int, twins: list[WantedTwin]) -> WantedTwins:
+        original = self._questions.by_row[row]
+        passage = original.passage | ({"passage": original.before.strip()} if "\n" in original.before else {})
+        return WantedTwins(
+            row=row,
+            question=original.asked,
+            right_now=[original.right],
+            wrong_now=[option for option in original.options if option != original.right],
+            ask=_ASK + " It must be harder than those in `too_easy`." * any(twin.too_easy for twin in twins),
+            text=original.text,
+            passage=passage or None,
+            twins=twins,
+        )
+
+    def _vet(self, writer: TwinWriter) -> None:
+        """Have the chosen twins checked, and then those that take the places of the ones that fail."""
+        while due := [twin for twin in self.chosen if twin in self._unchecked]:
+            verdicts = dict(zip(due, writer.check(due, self._questions), strict=True))
+            for option in (twin[:2] for twin in due if verdicts[twin] is None):  # The next run asks again.
+                self._offers[option] = [twin for twin in self._offers[option] if twin not in self._unchecked]
+                self._tries[option] = _MOST_TRIES
+            self._unchecked.difference_update(due)
+            self.refuse([twin for twin in due if verdicts[twin] is False], "the checker did not pick its option")
+
+    def _choose(self) -> None:
+        for verdicts in ("", KEEP), (KEEP,):
+            standing = {twin for twin, verdict in self._standing.values() if verdict in verdicts}
+            offers = ([one for one in twins if one in standing] or twins for twins in self._offers.values() if twins)
+            self.chosen = self._difficulty.choose(list(offers))
+            if not self._difficulty.are_too_easy(self.chosen):
+                return

@@ -1,0 +1,198 @@
+"""What `fix --twins` does, from a parsed split to the saved copy, in which twins follow the unchanged originals."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from floor_gate.core.errors import FloorGateError, RewriteError
+from floor_gate.core.origin import MODEL_WRITTEN, TWIN
+from floor_gate.core.progress import Progress
+from floor_gate.core.records import Record
+from floor_gate.core.remarks import Place
+from floor_gate.core.split import Split
+from floor_gate.core.storage import create_files, refuse_existing
+from floor_gate.data.load import Parsed
+from floor_gate.data.readers.table import Table
+from floor_gate.data.sources.patterns import WANTED_ENDING
+from floor_gate.data.writing.rewriting import items_by_row, unwritable, written
+from floor_gate.data.writing.subsets import free_path_beside, subset_paths
+from floor_gate.data.writing.twins import TwinRow, with_twins
+from floor_gate.fixing.origin import record_origins
+from floor_gate.fixing.result import Fix, Fixed, LeftAlone, Reviewed
+from floor_gate.fixing.review_sheet import NEW, REJECT, PlacedLines, carried_over, save
+from floor_gate.fixing.sheets import json_lines
+from floor_gate.fixing.target import BaseCommit, target_of
+from floor_gate.fixing.twins.columns import TwinColumns
+from floor_gate.fixing.twins.difficulty import Difficulty
+from floor_gate.fixing.twins.offers import Twin, WantedTwins, read_twins
+from floor_gate.fixing.twins.originals import Questions, wording
+from floor_gate.fixing.twins.selection import Option, Selection
+from floor_gate.fixing.twins.sheet import fits, line_for, reviewed_twins
+from floor_gate.stats.ceiling import ceiling_of
+
+if TYPE_CHECKING:
+    from floor_gate.fixing.twins.writer import TwinWriter
+    from floor_gate.models.reader import Embedder
+
+
+class Twins(Record):
+    """What was added, and what was not. Shares are of 1."""
+
+    added: int
+    missing: int  # The wrong options, or other labels, that still have no twin. Those of `left` count too.
+    match_originals: float
+    match_twins: float | None  # Of those that the split had too.
+    too_easy: bool
+    harder_wanted: int  # Options.
+    ceiling_before: float
+    ceiling_after: float
+    left: list[LeftAlone]  # Questions that can have no twin.
+    refused: dict[str, int]  # Twins that were on offer, by reason.
+    blank_columns: list[str]
+
+
+@dataclass(frozen=True)
+class TwinOptions:
+    """Where twins come from, and the reader that measures them."""
+
+    files: Sequence[Path | Table]
+    sheet: PlacedLines | None
+    writer: TwinWriter | None
+    reader: Embedder
+
+
+def twin_split(
+    parsed: Parsed,
+    out: Path | None,
+    options: TwinOptions,
+    base: BaseCommit | None,
+    progress: Progress,
+    *,
+    wanted_out: Path | None,
+    config: Path | None,
+) -> tuple[Fixed, Twins]:
+    """Add a twin for each wrong option that has one, and test the copy. `parsed` must have every column.
+
+    With an `out`, the copy is saved there, with the review sheet, the wanted file and the origin.
+    """
+    source, split = parsed.source, parsed.split
+    outputs = subset_paths(source, out) if out else []
+    refuse_existing([*outputs, *filter(None, [wanted_out])])
+    if options.sheet is not None and source.declaration.private:
+        raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
+    questions = Questions(parsed)
+    judged = list(reviewed_twins(options.sheet or [], questions))
+    offered = list(read_twins(options.files, split, questions))
+    wordings: defaultdict[Option, set[str]] = defaultdict(set)
+    for twin in (*offered, *(twin for twin, _ in judged)):
+        wordings[twin[:2]].add(wording(twin.question))
+    questions.find_lacking(wordings)
+    difficulty = Difficulty(questions, options.reader, progress)
+    selection = Selection(questions, difficulty)
+    selection.put_in_review([(twin, line.verdict) for twin, line in judged])
+    selection.offer(offered)
+    if options.writer:
+        selection.ask(options.writer)
+
+    progress("writing the twins")
+    copy, rows, blank_columns = _copy_with(selection, parsed, questions)
+    paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
+    places = [Place(paths.get(file, file), line, unit) for file, line, unit in copy.split.places]
+    target = target_of(source.declaration, replace(copy.split, places=places), base, progress)
+    chosen, requests = selection.chosen, selection.wanted()
+    twins = Twins(
+        added=len(chosen),
+        missing=len(selection.missing) + questions.options_left_out,
+        match_originals=difficulty.of_originals,
+        match_twins=difficulty.match_of(chosen),
+        too_easy=difficulty.are_too_easy(chosen),
+        harder_wanted=sum(bool(twin.too_easy) for line in requests for twin in line.twins),
+        ceiling_before=ceiling_of(split),
+        ceiling_after=ceiling_of(copy.split),
+        left=[LeftAlone(reason=reason, rows=own) for reason, own in questions.left.items()],
+        refused=selection.refused,
+        blank_columns=blank_columns,
+    )
+    private, reviewed = source.declaration.private, None
+    lines = [line_for(twin, places[row], questions, private=private) for twin, row in zip(chosen, rows, strict=True)]
+    if options.sheet is not None:
+        lines = sorted(carried_over(lines, [line for _, line in judged]), key=lambda line: (not line.risk, line.row))
+        new_rows = {line.row for line in lines if line.risk == NEW}
+        reviewed = Reviewed(rejected=sum(line.verdict == REJECT for line in lines), new_questions=len(new_rows))
+
+    review_sheet = save(copy.source, lines, out, partial(fits, questions=questions)) if out else None
+    origin_file = record_origins(copy.split, config) if out and chosen else None
+    wanted_out = _save_wanted(requests, wanted_out, out)
+    fix = Fix(
+        passes=target.is_met and not twins.too_easy and bool(chosen or questions.twins or not twins.missing),
+        rows=len(questions.by_row),
+        mends=[],
+        edits=[],
+        cues=[],
+        warnings=[],
+        written=list(map(str, outputs)),
+        changes=lines,
+        review_sheet=str(review_sheet) if review_sheet else None,
+        reviewed=reviewed,
+        origin_file=str(origin_file) if origin_file else None,
+        requests=list(requests),
+        wanted_file=str(wanted_out) if wanted_out else None,
+    )
+    return Fixed(fix, copy, target), twins
+
+
+def _save_wanted(wanted: Sequence[WantedTwins], path: Path | None, out: Path | None) -> Path | None:
+    data = json_lines(line.model_dump(exclude_none=True) for line in wanted)
+    if wanted and (path := path or (out and free_path_beside(out, WANTED_ENDING, data))):
+        create_files({path: data})
+    return path if wanted else None
+
+
+def _copy_with(selection: Selection, parsed: Parsed, questions: Questions) -> tuple[Parsed, list[int], list[str]]:
+    """Return the copy as it is read back, the row of each chosen twin, and the columns that twins have blank.
+
+    If the file's format spoils a question's twins, others are chosen.
+    """
+    while chosen := selection.chosen:
+        columns = TwinColumns(parsed, questions)
+        new = []
+        for twin in chosen:
+            original = questions.by_row[twin.row]
+            text = "".join(original.with_asked(twin.question))
+            new.append(TwinRow(twin.row, original.options[twin.option], questions.column, text, columns.cells_of(twin)))
+        try:
+            change, numbers, rows = with_twins(parsed, new)
+            _require_as_meant(change.split, dict(zip(rows, chosen, strict=True)), parsed.split, questions)
+        except RewriteError as error:
+            if not (spoilt := [twin for twin in chosen if twin.row in set(error.rows)]):
+                raise
+            selection.refuse(spoilt, "it could not be written in the file's own form")
+            continue
+        copy = written(parsed, change)
+        origins = {numbers[row]: kinds for row, kinds in parsed.split.origins.items()}
+        for row, twin in zip(rows, chosen, strict=True):
+            origins[row] = frozenset([TWIN, MODEL_WRITTEN] if "model-written" in twin.source else [TWIN])
+        return replace(copy, split=replace(copy.split, origins=origins)), rows, columns.blanked
+    return parsed, [], []
+
+
+def _require_as_meant(copy: Split, twins: dict[int, Twin], source: Split, questions: Questions) -> None:
+    """Raise a RewriteError for the originals whose twins, by row, do not have their texts, question and answer."""
+    items, first = items_by_row(copy), items_by_row(source)
+
+    def is_as_meant(own: range, twin: Twin) -> bool:
+        meant, asked = questions.by_row[twin.row].options[twin.option], (copy.questions or [])[own.start]
+        if copy.layout.has_options:
+            is_right = [copy.texts[item] for item in own if not copy.labels[item]] == [twin.option]
+        else:
+            is_right = copy.labels[own.start] == source.labels[meant]
+        texts = sorted(source.texts[item] for item in first[twin.row])
+        return is_right and twin.question in asked and sorted(copy.texts[item] for item in own) == texts
+
+    if spoilt := {twin.row for row, twin in twins.items() if not (row in items and is_as_meant(items[row], twin))}:
+        raise unwritable(source, sorted(spoilt))

@@ -1,0 +1,108 @@
+"""What to say about a copy with twins."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from floor_gate.core.text import listing, plural, quote
+from floor_gate.fixing.result import Fix, Fixed
+from floor_gate.fixing.twins.difficulty import MOST_EASIER
+from floor_gate.fixing.twins.offers import WantedTwins
+from floor_gate.fixing.twins.twinning import Twins
+from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.gate.report import SplitReport
+from floor_gate.render.advice import copy_name
+from floor_gate.render.blocks import Block, Heading, Line, Title, section
+from floor_gate.render.fix import standing, writer_lines
+from floor_gate.render.narrative import MOST_FINDINGS, blind_line, finding_item, size_of, verdict
+
+
+def twin_blocks(
+    fixed: Fixed, twins: Twins, report: SplitReport, flags: str, usage: WriterUsage | None
+) -> Iterator[Block]:
+    """Describe a copy with twins. `flags` are those that a further round has to be given again."""
+    fix, result = fixed.fix, fixed.target.whole.outcome.result
+    facts = f"{size_of(result)}, {result.method}" + f", {result.status}" * (fix.passes == result.passes)
+    word = "NOT FIXED" if not fix.passes else "FIXED" if twins.added else verdict(report)[0]
+    yield Title(report.name, word, "good" if fix.passes else "bad", facts)
+    start = "The copy keeps" if fix.written else "No copy was written. It would keep"
+    yield Line(f"{start} all {fix.rows:,} rows as they were, with {plural(twins.added, 'new twin')}.")
+    yield Line(
+        f"The most that any guesser can score without the question was {twins.ceiling_before:.1%}, "
+        f"and is now {twins.ceiling_after:.1%}."
+    )
+    if blind := blind_line(result):
+        yield Line(blind)
+    files = (*fix.written, fix.review_sheet, fix.origin_file, fix.wanted_file)
+    yield from (Line(f"Wrote {path}", "quiet") for path in files if path)
+    yield from section("The twins", _of_twins(twins, fix, "option" if result.has_options else "label"))
+    if usage:
+        yield from section("The writer", writer_lines(usage, fix))
+        flags += f" --candidates {shlex.quote(usage.candidates_file)}" if usage.candidates_file else ""
+    if not fixed.target.is_met:
+        yield from (Heading("What is left"), Line(standing(report)))
+        yield from map(finding_item, report.findings[:MOST_FINDINGS])
+    yield from section("What to do next", _next_steps(fix, twins, report, flags))
+
+
+def twins_json(twins: Twins, *, private: bool) -> dict[str, Any]:
+    left = [
+        {"reason": one.reason, "count": len(one.rows)} | ({} if private else {"rows": one.rows}) for one in twins.left
+    ]
+    return twins.model_dump() | {"left": left}
+
+
+def _of_twins(twins: Twins, fix: Fix, noun: str) -> Iterator[Line]:
+    if twins.match_twins is not None:
+        yield Line(
+            f"The topic alone points to the right answer in {twins.match_originals:.0%} of the originals, and in "
+            f"{twins.match_twins:.0%} of the twins."
+        )
+    if twins.too_easy:
+        yield Line(
+            f"The twins are over {MOST_EASIER * 100:.0f} points easier, so a model could answer them by their topic, "
+            "and still guess the originals.",
+            "bad",
+        )
+    if twins.missing:
+        yield Line(f"There is no twin for {plural(twins.missing, f'wrong {noun}')}.", "warn")
+    for left in twins.left:
+        yield Line(f"Left out {plural(len(left.rows), 'question')}. Of each, {left.reason}.", "warn")
+    for reason, count in twins.refused.items():
+        yield Line(f"Set aside {plural(count, 'twin')}. Of each, {reason}.", "warn")
+    if twins.blank_columns:
+        columns = listing(map(quote, twins.blank_columns), 10)
+        yield Line(f"Twins have nothing in {columns}, which may hold only for the originals.")
+    if fix.reviewed:
+        yield Line(f"Left out {plural(fix.reviewed.rejected, 'rejected twin')}.")
+
+
+def _next_steps(fix: Fix, twins: Twins, report: SplitReport, flags: str) -> Iterator[Line]:
+    def again(*more: str) -> str:
+        words = (report.arguments_with_base, flags, shlex.join(more), "--out", copy_name("twinned", report))
+        return " ".join(["floor-gate fix", *filter(None, words)])
+
+    review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
+    if fix.wanted_file:
+        missing = sum(len(line.twins) for line in fix.requests if isinstance(line, WantedTwins)) - twins.harder_wanted
+        counts = (missing, "missing twin"), (twins.harder_wanted, "harder twin")
+        yield Line(
+            f"{fix.wanted_file} asks for {' and '.join(plural(count, noun) for count, noun in counts if count)}. "
+            "Fill in each `question` that you can, as its `ask` says, and run this again on the source:",
+            command=again(*(review if fix.reviewed else ()), "--candidates", fix.wanted_file),
+        )
+    elif twins.too_easy:
+        yield Line(
+            "No twin that the split already has is replaced. Run this on the originals alone, with harder twins."
+        )
+    if fix.passes and review:
+        yield Line(
+            f"Review {fix.review_sheet}: each twin must have its `right_now` as its only right answer. Write reject in "
+            "`verdict`, or your own question in `instead`. If you did either, bring the sheet back:",
+            "warn",
+            command=again(*review),
+        )
+    if fix.passes and twins.added and fix.written:
+        yield Line(f"Put the copy in place of {listing(report.split.files, 3)}, and commit {fix.origin_file} with it.")
