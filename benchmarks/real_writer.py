@@ -21,7 +21,7 @@ from benchmarks.real_data import DECLARED, ROOT, SHARED
 from benchmarks.relay import relay
 
 REPLIES = ROOT / "benchmarks" / "model-written" / "writer-replies.jsonl"
-PAIRS, WITHOUT_CANDIDATES = 340, 35  # A split needs 320 pairs to pass.
+PAIRS, WITHOUT_CANDIDATES = 340, 50  # A split needs 320 pairs to pass.
 
 
 def small_case(folder: Path) -> tuple[Path, Path]:
