@@ -8,7 +8,7 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.model import MOST_FINDINGS, severity
+from floor_gate.explain.model import severity
 from floor_gate.explain.texts_to_edit import scopes_of
 from floor_gate.stats.sample import FOLDS
 
@@ -41,15 +41,12 @@ def worth_of(cue: Cue) -> Worth:
 
 
 def by_worth(cues: list[Cue]) -> list[Cue]:
-    """Sort cues by their points, but keep the best giveaway in sight: it decides the rows that have it.
-
-    Only serious cues go before that giveaway, and never so many that it would not be shown.
-    """
+    """Sort cues by points, but put the best giveaway next after the serious ones, since it decides its rows."""
     points = {cue: worth_of(cue).points for cue in cues}
     ordered = sorted(cues, key=lambda cue: -points[cue])
     if (at := next((at for at, cue in enumerate(ordered) if cue.giveaway), None)) is not None:
         serious = sum(severity(points[cue]) == "serious" for cue in ordered[:at])
-        ordered.insert(min(serious, MOST_FINDINGS - 1), ordered.pop(at))
+        ordered.insert(serious, ordered.pop(at))
     return ordered
 
 

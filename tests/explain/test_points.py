@@ -98,6 +98,9 @@ def test_repeats_come_before_the_cues_that_only_they_make(cli, planted):
 def test_two_words_of_a_private_split_are_not_told_in_the_same_sentence_twice(cli):
     rows = mirrored(200)
     for at, row in enumerate(rows[:80]):
-        row["right"], row["wrong"] = (f"{row['right']} {('verily', 'surely')[at % 2]}", f"{row['wrong']} w{at:05}")
+        own = f"{'abcdefgh'[at % 8]}{'aeiou'[at // 8 % 5]}{'kt'[at // 40]}ely"  # As long as the others, and in one row.
+        row["right"] = row["right"].replace(" ", f" {('verily', 'surely')[at % 2]} ", 1)
+        row["wrong"] = row["wrong"].replace(" ", f" {own} ", 1)
+    assert len(floor_gate.certify(rows, right="right", wrong="wrong").findings) == 2
     findings = cli("certify", write("d.jsonl", rows), *PAIRS, "--private", *JSON).split["findings"]
-    assert len({finding["summary"] for finding in findings}) == len(findings) > 0
+    assert len(findings) == 1

@@ -49,11 +49,11 @@ CUES = {
     "GPT-4 references": ("length", 0.77),
     "MMLU miscellaneous": ("digits", 0.507),
 }
-SHOWN_FINDINGS = {
-    "TruthfulQA": "negation",
-    "QASC": "neither the shortest nor the longest",
-    "LLMBar": "Choosing the shortest",
-    "HaluEval QA": "Wrong answers are longer (58 characters on average, against 13)",
+KNOWN_FINDINGS = {  # The latest place in order of points, and some words.
+    "TruthfulQA": (3, "negation"),
+    "QASC": (7, "neither the shortest nor the longest"),
+    "LLMBar": (3, "Choosing the shortest"),
+    "HaluEval QA": (3, "Wrong answers are longer (58 characters on average, against 13)"),
 }
 
 
@@ -69,9 +69,10 @@ def test_what_is_known_of_each_benchmark(shared, name):
         assert result.sizes()[probe] == pytest.approx(size, abs=0.015)
         # The wording of PIQA does not stand out enough to block. Its overlap with the question does.
         assert name in PASSING or ("overlap" if name == "PIQA" else probe) in failing(result)
-    if name in SHOWN_FINDINGS:
-        assert SHOWN_FINDINGS[name] in " ".join(finding.summary for finding in analysis.findings()[:3])
-    if name in SHOWN_FINDINGS or name in PASSING:
+    if name in KNOWN_FINDINGS:
+        place, said = KNOWN_FINDINGS[name]
+        assert any(said in finding.summary for finding in analysis.findings()[:place])
+    if name in KNOWN_FINDINGS or name in PASSING:
         assert guesser_score(analysis.split).score <= result.blind_score.upper
 
 
