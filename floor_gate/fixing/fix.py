@@ -5,6 +5,7 @@ The steps change the copy in memory. Its files are written once, and read back b
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Set
 from functools import partial
 from pathlib import Path
@@ -105,7 +106,7 @@ def fix_split(
         changes=changes,
         review_sheet=str(review_sheet) if review_sheet else None,
         reviewed=reviewed,
-        origin_file=str(origin_file) if origin_file else None,
+        origin_file=os.path.relpath(origin_file) if origin_file else None,
         replaced=last.replacements(),
         guesser=guesser,
         requests=last.wanted,

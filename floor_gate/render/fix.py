@@ -211,7 +211,8 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
 
 def _of_review(fix: Fix) -> Iterator[Line]:
     if fix.reviewed:
-        yield Line(f"Undid {plural(fix.reviewed.rejected, 'rejected change')}, and kept the others.")
+        undone = f"Undid {plural(fix.reviewed.rejected, 'rejected change')}, and kept the others."
+        yield Line(undone if fix.reviewed.rejected else "Kept every change, since none was rejected.")
         if count := fix.reviewed.new_questions:
             yield Line(f"Made further changes in {plural(count, 'question')}, which `risk` marks as new.", "warn")
 
@@ -236,7 +237,7 @@ def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
         where = "" if places is None else _where([places[row] for row in left.rows])
         yield Line(f"Left {plural(len(left.rows), 'question')} whole, since {left.reason}{where}.", "warn")
     before, after, chance = (f"{share:.1%}" for share in (guesser.before, guesser.after, guesser.chance))
-    yield Line(f"An independent guesser, which had no part in it, goes from {before} to {after}; chance is {chance}.")
+    yield Line(f"An independent guesser goes from {before} to {after}; chance is {chance}.")
     yield Line(f"Fitted to the source, it scores {guesser.from_source:.1%}.")
 
 

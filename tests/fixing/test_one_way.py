@@ -38,9 +38,9 @@ def counts(monkeypatch):
 
 def test_fix_parses_writes_and_reads_back_once(counts):
     rows = cue_free("choices", 80)
-    for row in rows:
+    for row, other in zip(rows, cue_free("choices", 80, seed=1), strict=True):
         row["options"][0] += " indeed"
-        row |= {"answer": "A", "gold": "A", "more": [f"{text} indeed" for text in row["options"][1:]]}
+        row |= {"answer": "A", "gold": "A", "more": [f"{text} indeed" for text in other["options"][1:]]}
     fixed = floor_gate.fix(write("d.jsonl", rows), wrong_from="more", out="fixed.jsonl", **KEYS)
     assert fixed.replaced.texts
     assert "keys" in {mend.name for mend in fixed.mends if mend.rows}
