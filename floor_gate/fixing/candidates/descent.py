@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from floor_gate.core.arrays import Array
-from floor_gate.fixing.candidates.imbalance import LossTerm, ManyFeatures
+from floor_gate.fixing.candidates.imbalance import LossTerm, ManyFeatures, SingleFeatures
 
 _MOST_SWEEPS = 12
 _FLAW_PRICE = 30  # In replacements at their lowest price.
+_MOST_UNFORESEEN = 0.5  # The loss of one feature that is 0.7 standard errors over its allowance.
 _LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, at a low price, is the last.
 
 
@@ -64,14 +65,32 @@ class Descent:
 
     def _sweep(self, price: float) -> None:
         for first, last in self._batches:
-            now, edges = self._now[first:last], self._offsets[first : last + 1]
-            choices = slice(edges[0], edges[-1])
-            losses = price * self._costs[choices] + self._flaws[choices] * (price + _FLAW_PRICE * self._least_price)
-            losses[now - edges[0]] -= price / 2  # So that a question does not move for next to nothing.
-            for term in self._terms.values():
-                term.add(now, -1)
-                losses += term.losses(edges[0], edges[-1])
-            owners = np.repeat(np.arange(len(now)), np.diff(edges))
-            now[:] = edges[0] + np.lexsort((losses, owners))[edges[:-1] - edges[0]]
-            for term in self._terms.values():
-                term.add(now, 1)
+            self._choose(first, last, price)
+
+    def _choose(self, first: int, last: int, price: float) -> None:
+        """Give each question of a batch its best choice.
+
+        They cannot see each other, so all of them may take up one rare feature, and make it a giveaway. If their
+        choices cost far more together than one by one, each half of the batch chooses again.
+        """
+        now, edges = self._now[first:last], self._offsets[first : last + 1]
+        choices = slice(edges[0], edges[-1])
+        losses = price * self._costs[choices] + (price + _FLAW_PRICE * self._least_price) * self._flaws[choices]
+        losses[now - edges[0]] -= price / 2  # So that a question does not move for next to nothing.
+        foreseen = {}
+        for term in self._terms.values():
+            term.add(now, -1)
+            rises = term.losses(edges[0], edges[-1])
+            losses += rises
+            if isinstance(term, SingleFeatures):
+                foreseen[term] = term.loss(), rises
+        owners = np.repeat(np.arange(len(now)), np.diff(edges))
+        best = np.lexsort((losses, owners))[edges[:-1] - edges[0]]
+        now[:] = edges[0] + best
+        for term in self._terms.values():
+            term.add(now, 1)
+        unforeseen = sum(term.loss() - before - rises[best].sum() for term, (before, rises) in foreseen.items())
+        if len(now) > 1 and unforeseen > max(_MOST_UNFORESEEN, price * len(now)):
+            middle = (first + last) // 2
+            self._choose(first, middle, price)
+            self._choose(middle, last, price)

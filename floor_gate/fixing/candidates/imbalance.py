@@ -66,7 +66,7 @@ class LossTerm(ABC):
 
     @abstractmethod
     def losses(self, start: int, end: int) -> Array:
-        """What the loss would be with each of these choices put in, but for a constant."""
+        """Return the loss with each of these choices put in, less a constant, which is the same for them all."""
 
     @abstractmethod
     def loss(self) -> float: ...
@@ -140,7 +140,7 @@ class ManyFeatures(LossTerm):
         super().__init__(vectors, [vectors.data], sums)
         self._allowance, self._centre, self._weight = allowance, centre, weight
         self._counts = np.diff(vectors.indptr) > 0
-        self._batches: dict[int, Matrix] = {}
+        self._batches: dict[tuple[int, int], Matrix] = {}
         self._spread = 1.0
         self._square = float(np.square(sums.totals, dtype=np.float64).sum())
 
@@ -159,9 +159,9 @@ class ManyFeatures(LossTerm):
         self._sums.questions += sign * int(np.count_nonzero(self._counts[choices]))
 
     def losses(self, start: int, end: int) -> Array:
-        if start not in self._batches:
-            self._batches[start] = self._matrix[start:end]
-        return self._loss(2 * (self._batches[start] @ self._sums.totals))
+        if (start, end) not in self._batches:
+            self._batches[start, end] = self._matrix[start:end]
+        return self._loss(2 * (self._batches[start, end] @ self._sums.totals))
 
     def loss(self) -> float:
         return float(self._loss(np.zeros(1))[0])

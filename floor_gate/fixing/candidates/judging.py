@@ -18,7 +18,7 @@ from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.old_cue import leads_of_right_answers, words_of_right_answers
-from floor_gate.fixing.candidates.wanted import Wanted
+from floor_gate.fixing.candidates.wanted import Wanted, wanted_line
 from floor_gate.stats.engine.tokens import folded_word, unicode_tokens
 from floor_gate.stats.guesser import Guesser, guesser_score
 from floor_gate.stats.probes.surface import masked, without_emptied_questions
@@ -118,18 +118,10 @@ def is_clear_gain(score: float, chance: float, questions: int) -> bool:
 
 def _wanted(copy: Split, row: int, items: range, telling: Sequence[str]) -> Wanted:
     """Ask for a wrong answer with those of the `telling` words that the right answer has."""
-    rights, wrongs = ([copy.texts[at] for at in items if copy.labels[at] == side] for side in (0, 1))
+    rights = [copy.texts[at] for at in items if copy.labels[at] == 0]
     own = set(unicode_tokens(rights).mapped(folded_word).vocabulary)
     words = [quote(word, 30) for word in telling if word in own][:_MOST_WORDS]
     ask = f"Write a wrong answer of about {plural(len(rights[0]), 'character')}, worded like the right one."
     if words:
         ask += f" It should use words such as {', '.join(words)}."
-    several = copy.places[0].file != copy.places[len(copy.places) - 1].file
-    return Wanted(
-        row=row,
-        file=copy.places[row].file if several else None,
-        question=copy.questions[items.start] if copy.questions else None,
-        right_now=rights,
-        wrong_now=wrongs,
-        ask=ask,
-    )
+    return wanted_line(copy, row, items, ask)
