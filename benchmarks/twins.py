@@ -109,7 +109,7 @@ def speed(count: int = 10_000) -> None:
             print(json.dumps({"row": row, "twins": twins}), file=candidates)
     with mock.patch.object(Embedder, "embed", timed):
         fixing = seconds_of(
-            lambda: print(floor_gate.fix("big.jsonl", twins=True, candidates="twins.jsonl", out="copy.jsonl", **KEYS))
+            lambda: floor_gate.fix("big.jsonl", twins=True, candidates="twins.jsonl", out="copy.jsonl", **KEYS)
         )
     fixing -= sum(in_reader)
     certifying = seconds_of(lambda: floor_gate.certify("copy.jsonl", **KEYS))
