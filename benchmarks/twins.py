@@ -12,10 +12,10 @@ is asked in other words than the checker's requests, so that no reply serves bot
 from __future__ import annotations
 
 import argparse
+import hashlib
 import json
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import chdir
@@ -52,10 +52,11 @@ def openbookqa(requests: Path, flan: str | None) -> None:
     print(f"With the writer: {_summary(done)}")
     print(f"{done.writer.requests} requests; the checker vouched for {done.writer.vouched} of {done.writer.checked}")
     if server.waiting:
-        sys.exit(f"{len(server.waiting)} requests in {requests} wait for a reply.")
+        print(f"These figures are not final: {len(server.waiting)} requests in {requests} wait for a reply.")
     originals, rows = source.read_bytes().splitlines(), out.read_bytes().splitlines()
     changed = sum(old != new for old, new in zip(originals, rows, strict=False))
-    twins = random.Random(0).sample(list(map(json.loads, rows[len(originals) :])), SAMPLE)
+    # A sample by hash stays nearly the same when a few twins change.
+    twins = map(json.loads, sorted(rows[len(originals) :], key=lambda row: hashlib.sha256(row).digest())[:SAMPLE])
     asked = [(guess_option(twin["choices"], question=twin["question"]), twin["answer"]) for twin in twins]
     print("| measure | result |\n|---|---|")
     print(f"| status; original rows changed | {done.result.status}; {changed} |")

@@ -18,13 +18,12 @@ from floor_gate.data.readers.table import SHEET, holds, loose, unused_name
 from floor_gate.data.writing.draft import Draft, emptied, typed_like
 from floor_gate.data.writing.options import PLACE_FIELDS
 from floor_gate.fixing.twins.offers import Twin
-from floor_gate.fixing.twins.originals import PASSAGE, Questions
+from floor_gate.fixing.twins.originals import ABOUT_THE_ANSWER, PASSAGE, Questions
 
 _ID = re.compile(r"(?i:(?:\A|[\W_])(?:[a-z]?id|uuid|guid|idx|ind|index|no|num|number|key|unnamed: 0))\Z|[a-z]I[Dd]\Z")
 _CATEGORY = re.compile(
     r"categor|subject|topic|domain|source|lang|split|subset|task|genre|field|licen|grade|title", re.I
 )
-_ABOUT_THE_ANSWER = re.compile(r"expla|rational|reason|solution|feedback|justif|evidence|hint|answer|correct", re.I)
 _NEARLY_ALL, _MOST_FIELDS, _MOST_READ = 0.9, 50, 500
 
 _Rule = Callable[[Twin, Any], Any]  # Gives a twin's value from its original's.
@@ -82,7 +81,7 @@ class TwinColumns:
         def mostly(test: Callable[[Any, Any], bool]) -> bool:
             return sum(test(one, cell) for one, cell in sample) > _NEARLY_ALL * len(sample)
 
-        is_passage = PASSAGE.search(path) and not _ABOUT_THE_ANSWER.search(path)
+        is_passage = path in self._questions.passages or (PASSAGE.search(path) and not ABOUT_THE_ANSWER.search(path))
         if path == self._declaration.key_id or (_ID.search(name) and not is_passage and self._are_ids(own)):
             return _new_ids(every)
         if mostly(lambda one, cell: _text(cell) == one.right.strip()):
@@ -98,7 +97,7 @@ class TwinColumns:
         # Where the key never varies, a letter or a digit may be a copy of it.
         may_be_key = len(by_key) == 1 and mostly(lambda _, cell: len(as_value(cell).strip("().")) <= 1)
         is_shared = kinds == 1 and len(own) == len(by_row) and not may_be_key
-        if not _ABOUT_THE_ANSWER.search(name) and (is_shared or (_CATEGORY.search(name) and 2 * kinds <= len(own))):
+        if not ABOUT_THE_ANSWER.search(name) and (is_shared or (_CATEGORY.search(name) and 2 * kinds <= len(own))):
             return None
         self.blanked.append(path)
         return lambda _, cell: _blank(cell, in_records=in_records)

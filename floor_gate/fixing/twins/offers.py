@@ -15,7 +15,7 @@ from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
 from floor_gate.fixing.candidates.reading import checked_row
-from floor_gate.fixing.candidates.screening import is_placeholder, names_its_options
+from floor_gate.fixing.candidates.screening import is_placeholder
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.mends.references import cites_an_option
 from floor_gate.fixing.sheets import error_at
@@ -90,8 +90,5 @@ def fault_of(twin: Twin, original: Question) -> str | None:
         return "it is no usable text"
     if cites_an_option(twin.question):
         return "it cites or names its options"
-    if original.text is not None:
-        return "it holds its answer" if wording(original.text) in words else None
-    if wording(twin.option).strip() and wording(twin.option) in words:
-        return "it holds its answer"
-    return "it cites or names its options" if names_its_options(twin.question, list(original.options)) else None
+    answer = wording(twin.option if original.text is None else original.text)
+    return "it holds its answer" if answer.strip() and answer in words else None

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.layouts import CHOICES
@@ -25,6 +26,7 @@ from floor_gate.stats.ceiling import sets_of
 PASSAGE = re.compile(
     r"(?<![a-z])(?:passage|context|article|paragraph|story|document|knowledge|dialog(?:ue)?)s?(?![a-z])", re.IGNORECASE
 )
+ABOUT_THE_ANSWER = re.compile(r"expla|rational|reason|solution|feedback|justif|evidence|hint|answer|correct", re.I)
 _QUESTION = re.compile(r"question|prompt|query|stem", re.IGNORECASE)
 _FEWEST_WORDINGS = 4  # A column with fewer, such as "cause" or "effect", only says what kind of question it is.
 _LABEL = r"(?i:question|q|问题) ?[:：] ?"
@@ -70,11 +72,11 @@ class Questions:
             )
         self._parsed, self._cells, self.items = parsed, Draft(parsed.tables), items_by_row(split)
         self.column = self._question_column()
-        unread = (name for name in parsed.tables[0].columns if PASSAGE.search(name) and not loose(name).endswith("id"))
+        unread = (name for name, cells in parsed.tables[0].columns.items() if _is_passage(name, cells))
         answers = [self.column, declaration.right, *declaration.wrong, *declaration.choices, declaration.text]
         taken = {loose(path).partition(".")[0] for path in filter(None, answers)}
-        self._passages = [path for path in split.question_columns if path not in (self.column, declaration.choices_in)]
-        self._passages += [name for name in unread if loose(name) not in {*taken, *map(loose, self._passages)}]
+        self.passages = [path for path in split.question_columns if path not in (self.column, declaration.choices_in)]
+        self.passages += [name for name in unread if loose(name) not in {*taken, *map(loose, self.passages)}]
         self._labels = {} if split.layout.has_options else self._label_names()
         self.by_row = {row: self._question(at, row) for at, row in enumerate(self.items)}
         self.twins: list[Question] = []
@@ -119,6 +121,8 @@ class Questions:
                 spare[option] -= 1
                 if spare[option] < 0:
                     one.lacking.append(option)
+        if 3 * len(self.twins) < len(self.by_row):  # Then rows that share their options do so by chance.
+            self.twins = [one for one in self.twins if TWIN in split.origins.get(one.row, ())]
         open_rows, self.originals = sorted(self.originals, key=lambda one: one.row), []
         for one in open_rows:
             if reason := one.lacking and self._obstacle(one):
@@ -172,7 +176,7 @@ class Questions:
         end = call.start() if (call := _CALL.search(stem, max(len(stem) - 40, 0))) else len(stem)
         start = found.end() if (found := _LAST_LINE.match(stem[:end])) else 0
         parts = stem[:start], stem[start:end], stem[end:] + after
-        cells = ((path, self._cells.get(row, path)) for path in self._passages if self._cells.has(row, path))
+        cells = ((path, self._cells.get(row, path)) for path in self.passages if self._cells.has(row, path))
         passage = {path: text for path, cell in cells if (text := "\n".join(filter(None, map(as_text, leaves(cell)))))}
         if self._labels:
             right = list(self._labels)[split.labels[items.start]]
@@ -193,6 +197,13 @@ class Questions:
         parsed = self._parsed
         cells = Draft(parsed.sides) if parsed.sides else self._cells
         return as_text(cells.get(int(parsed.split.rows[item]), parsed.source.declaration.label or VALUE)) or ""
+
+
+def _is_passage(name: str, cells: list[Any]) -> bool:
+    """Say whether a column that the split does not read is still needed to answer, as a passage or as "cause" is."""
+    if PASSAGE.search(name):
+        return not loose(name).endswith("id") and not ABOUT_THE_ANSWER.search(name)
+    return loose(name) in ("question", "asksfor") and len(set(map(as_text, cells))) < _FEWEST_WORDINGS
 
 
 def wording(text: str) -> str:

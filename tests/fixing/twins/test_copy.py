@@ -86,6 +86,19 @@ def test_a_question_that_chat_answers_repeat_is_new_there_too():
     assert done.data[1] == pair("And then?", "Two", "One")
 
 
+def test_a_column_that_says_what_kind_of_question_it_is_stays():
+    rows = [
+        row | {"premise": row["question"], "question": ["cause", "effect"][at % 2]} for at, row in enumerate(quiz())
+    ]
+    for columns in ("premise", ["premise", "question"]):
+        assert twinned(rows, question=columns).data[6] == rows[0] | {"premise": asked(0, 1), "answer": "B"}
+
+
+def test_two_rows_that_happen_to_share_their_options_are_not_measured_as_twins():
+    done = twinned([*quiz(), quiz()[0] | {"question": asked(0, 1, easy=True), "answer": "B"}], [])
+    assert (done.twins.match_twins, done.twins.missing) == (None, 11)
+
+
 def test_other_columns_are_kept_renewed_or_blank():
     def row_of(row, at, **more):
         kept = {"subject": "odd" if row % 2 else "even", "context": f"Tale {row}", "year": 2020, "part": row % 4}
