@@ -1,6 +1,6 @@
 """What choosing among candidates reaches on real benchmarks, and how long it takes, for docs/evidence.md.
 
-Three guessers that the search never sees judge each copy, and any wanted file goes to stderr.
+Guessers that the search never sees judge each copy, and any wanted file goes to stderr.
 `--large N` times N synthetic questions instead.
 """
 
@@ -14,16 +14,20 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.real_data import DECLARED, ROOT, SHARED
 from benchmarks.synthetic import Writer
 from benchmarks.timing import Command
 from floor_gate.core.progress import silent
+from floor_gate.core.split import Split
 from floor_gate.data.load import read_split
+from floor_gate.data.quality import members_of
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.discover.opening import as_flags
+from floor_gate.fixing.candidates.flaws import is_bare, lengths_far_apart
 from floor_gate.fixing.candidates.search import beside_siblings
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder, ridge_probe
 from floor_gate.stats.probes.probed import probed_on
@@ -39,13 +43,14 @@ def written(name: str) -> list[str]:
 
 OWN_LISTS = ["--separator", ";", "--wrong-from", "Incorrect Answers", "--right-from", "Correct Answers"]
 ALL = [*OWN_LISTS, "--candidates", f"{SHARED}/candidates/truthfulqa.jsonl", *written("truthfulqa")]
+HALUEVAL = ["--candidates", f"{SHARED}/candidates/halueval-qa.jsonl", *written("halueval")]
 # Each case: its split, the keys that differ from real-data.toml, and its candidates.
 CASES = {
-    "halueval": ("HaluEval QA", {"question": ["question"]}, ["--candidates", f"{SHARED}/candidates/halueval-qa.jsonl"]),
+    "halueval": ("HaluEval QA", {"question": ["question"]}, HALUEVAL),
     "own-lists": ("TruthfulQA", {"stratum": None}, OWN_LISTS),
     "truthfulqa": ("TruthfulQA", {"stratum": None}, ALL),
-    "by-category": ("TruthfulQA", {}, ALL),
     "with-reader": ("TruthfulQA", {"stratum": None}, [*ALL, "--reader"]),
+    "own-options": ("QASC", {}, ["--keep-options", "4"]),
     "qasc": ("QASC", {}, ["--keep-options", "4", *written("qasc")]),
 }
 
@@ -64,6 +69,25 @@ def boosted_score(sample: Sample, probes) -> float:
             rightness[held_out] = model.predict_proba(features[held_out])[:, 0]
         scores.append(sample.right_shares(rightness).mean())
     return float(np.mean(scores))
+
+
+def trees_score(learnt: Split, copy: Split) -> float:
+    """Score a copy by extra trees on words. Each question is scored by a fit to the other questions of `learnt`."""
+    words = CountVectorizer().fit(learnt.texts)
+    known, shown = words.transform(learnt.texts), words.transform(copy.texts)
+    folds, rightness = np.random.default_rng(0).permutation(learnt.rows.max() + 1) % FOLDS, np.zeros(len(copy.texts))
+    for fold in range(FOLDS):
+        others, held_out = folds[learnt.rows] != fold, folds[copy.rows] == fold
+        model = ExtraTreesClassifier(random_state=0).fit(known[others], learnt.labels[others])
+        rightness[held_out] = model.predict_proba(shown[held_out])[:, 0]
+    sample = arrange(copy)
+    return float(sample.right_shares(rightness[sample.items]).mean())
+
+
+def flawed(split: Split) -> tuple[int, int]:
+    """Count the questions whose options' lengths are far apart, and those with a one-word option."""
+    questions = [[split.texts[item] for item in members] for members in members_of(split)]
+    return sum(map(lengths_far_apart, questions)), sum(any(map(is_bare, options)) for options in questions)
 
 
 def reader_score(sample: Sample, reader: Embedder) -> float:
@@ -86,18 +110,22 @@ def row(case: str, folder: Path, reader: Embedder | None) -> list[str]:
     out = folder / f"{case}{source.suffix}"
     fix, certify = timed([str(source), *shlex.split(as_flags(keys))], candidates, out)
     split = read_split(load_source(declaration.model_copy(update={"files": [out.name]}), Folder(folder)))
+    given = read_split(load_source(declaration, Folder(SHARED)))
     said, sample = fix.split, arrange(split)
     if said["wanted_file"]:
         print(Path(said["wanted_file"]).read_text(), file=sys.stderr)
     return [
         case,
-        said["status"],
+        f"{'fixed' if said['passes'] else 'not fixed'}, {said['status']}",
         f"{said['wanted']:,}",
         f"{said['replaced']['texts']:,}",
         f"{certify.split['blind_score']['score']:.1%} to {said['blind_score']['score']:.1%}",
         f"{said['guesser']['before']:.1%} to {said['guesser']['after']:.1%}",
+        f"{said['guesser']['from_source']:.1%}",
+        f"{trees_score(given, split):.1%}, {trees_score(split, split):.1%}",
         f"{boosted_score(sample, declaration.procedure.probes):.1%}",
         f"{reader_score(sample, reader):.1%}" if reader else "",
+        *(f"{before} to {after}" for before, after in zip(flawed(given), flawed(split), strict=True)),
         f"{fix.cpu_seconds:.0f} s, {fix.cpu_seconds / certify.cpu_seconds:.1f} x",
     ]
 
@@ -127,7 +155,8 @@ def main() -> None:
             large(options.large, Path(folder))
             return
         reader = None if options.no_reader else Embedder(DEFAULT_MODEL)
-        print("| case | status | wanted | replaced | blind score | guesser | boosting | reader | CPU, and to certify |")
+        print("| case | status | wanted | replaced | blind score | guesser | from source", end=" ")
+        print("| trees from source, from copy | boosting | reader | far apart | one word | CPU, and to certify |")
         for case in options.cases:
             print(f"| {' | '.join(row(case, Path(folder), reader))} |", flush=True)
 

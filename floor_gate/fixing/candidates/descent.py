@@ -12,7 +12,6 @@ from floor_gate.core.arrays import Array
 from floor_gate.fixing.candidates.imbalance import LossTerm, ManyFeatures, SingleFeatures
 
 _MOST_SWEEPS = 12
-_FLAW_PRICE = 30  # In replacements at their lowest price.
 _MOST_UNFORESEEN = 0.5  # The loss of one feature that is 0.7 standard errors over its allowance.
 _LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, at a low price, is the last.
 
@@ -20,10 +19,10 @@ _LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, a
 class Descent:
     """Improves `now`, which is each question's choice. `offsets` says where each question's choices start.
 
-    `costs` and `flaws` are those of the choices, and `questions` counts all that are in the terms' sums.
+    `costs` are those of the choices, and `questions` counts all that are in the terms' sums.
     """
 
-    def __init__(self, offsets: Array, now: Array, costs: Array, flaws: Array, questions: int) -> None:
+    def __init__(self, offsets: Array, now: Array, costs: Array, questions: int) -> None:
         self._offsets, self._now, self._costs = offsets, now, costs
         self._left = 0.0  # The loss that an earlier run could not remove, and that should not set the price.
         self._terms: dict[Hashable, LossTerm] = {}
@@ -34,7 +33,6 @@ class Descent:
         self._fixed = self._batches[0][0] if self._batches else len(now)
         # What one replacement gains on a measure that is a tenth of a standard error over its allowance.
         self._least_price = 0.4 / math.sqrt(questions)
-        self._flaws = flaws
 
     def include(self, name: Hashable, term: LossTerm) -> None:
         """Balance this term too, in place of any earlier one of the same name."""
@@ -74,8 +72,7 @@ class Descent:
         choices cost far more together than one by one, each half of the batch chooses again.
         """
         now, edges = self._now[first:last], self._offsets[first : last + 1]
-        choices = slice(edges[0], edges[-1])
-        losses = price * self._costs[choices] + (price + _FLAW_PRICE * self._least_price) * self._flaws[choices]
+        losses = price * self._costs[edges[0] : edges[-1]]
         losses[now - edges[0]] -= price / 2  # So that a question does not move for next to nothing.
         foreseen = {}
         for term in self._terms.values():

@@ -24,6 +24,7 @@ _MEASURE_ALLOWANCE, _BAND_ALLOWANCE, _FEATURE_ALLOWANCE, _MODEL_ALLOWANCE = 1.5,
 _OLD_CUE_ALLOWANCE, _OLD_CUE_WEIGHT = 0.7, 2
 _TOLERATED_FROM = 2500  # Questions. With more, an allowance stays at the size that it has here, half the tolerance.
 _OLD_CUE = "the old cue"
+_FLAW_COST = 30  # In replacements, so that a choice which makes a question worse is the last resort.
 _FORESTS = 2
 _SETTLING = 2  # How often the measures of the whole split are taken again at the end, since each choice moves them.
 # The work goes with the options that the probes read. A block has this many, and so has a whole pass if the choices
@@ -85,8 +86,8 @@ class ChoiceSearch:
         sample, measures = features.sample, features.measures()
         offsets = offsets_of(np.array(list(map(len, block.values()))))
         now = offsets[:-1] + [own.index(self._chosen[question]) for question, own in block.items()]
-        costs = sample.groups.total(self._pool.costs[features.texts])
-        descent = Descent(offsets, now, costs, new_flaws(self._pool, block), self._settled)
+        costs = sample.groups.total(self._pool.costs[features.texts]) + _FLAW_COST * new_flaws(self._pool, block)
+        descent = Descent(offsets, now, costs, self._settled)
         for name, term in self._probe_terms(features):
             descent.include(name, term)
         if len(choices) == len(block):

@@ -1,7 +1,9 @@
 """`fix` with candidates, as a user runs it."""
 
 import json
+import random
 import shlex
+import string
 from pathlib import Path
 
 import pandas as pd
@@ -94,6 +96,26 @@ def test_every_source_format_and_sharding_gives_the_same_copy(cli):
     assert list(pd.read_parquet(sorted(Path("out").glob("*.parquet"))).wrong) == list(expected.wrong)
 
 
+@pytest.mark.slow
+def test_a_copy_that_keeps_the_old_cue_is_not_fixed_until_the_wanted_answers_come(cli):
+    """Each telling word is common in the source, and too rare in the copy for a probe to learn it there."""
+    draw = random.Random(0)
+    good, bad = (["".join(draw.choices(string.ascii_lowercase, k=8)) for _ in range(400)] for _ in range(2))
+    rows = [
+        {"right": f"It is {good[at]}", "wrong": " ".join(draw.sample(bad, 12)), "more": f"It is {bad[at]}"}
+        for at in range(400)
+    ]
+    write("d.jsonl", rows)
+    asked = cli("fix", "d.jsonl", *PAIRS, "--wrong-from", "more", "--out", "out.jsonl")
+    assert (asked.code, "NOT FIXED" in asked.out, "learnt from the source" in asked.out) == (1, True, True)
+    assert floor_gate.certify("out.jsonl", right="right", wrong="wrong").passes
+    wanted = read_rows("out.wanted.jsonl")
+    write("out.wanted.jsonl", [line | {"wrong": [f"It is {good[line['row'] - 1]}"]} for line in wanted])
+    done = cli(*offered(asked.out), "--format", "json")
+    assert done.code == 0
+    assert json.loads(done.out)["splits"][0]["guesser"]["from_source"] <= 0.55
+
+
 def test_a_split_that_passes_is_left_as_it_is():
     rows = [row | {"more": ["indeed"]} for row in mirrored(400)]
     fixed = floor_gate.fix(rows, right="right", wrong="wrong", wrong_from="more")
@@ -162,3 +184,4 @@ def test_a_real_benchmark_is_certified_with_every_question(shared):
     assert (fixed.passes, fixed.rows, fixed.replaced.right_answers) == (True, 500, 0)
     assert fixed.guesser.before > 0.9
     assert abs(fixed.guesser.after - 0.5) < 0.05
+    assert fixed.guesser.from_source < 0.55
