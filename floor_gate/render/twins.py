@@ -69,9 +69,9 @@ def _of_twins(twins: Twins, fix: Fix, noun: str) -> Iterator[Line]:
     if twins.missing:
         yield Line(f"There is no twin for {plural(twins.missing, f'wrong {noun}')}.", "warn")
     for left in twins.left:
-        yield Line(f"Left out {plural(len(left.rows), 'question')}. Of each, {left.reason}.", "warn")
+        yield Line(f"Left out {plural(len(left.rows), 'question')}, each because {left.reason}.", "warn")
     for reason, count in twins.refused.items():
-        yield Line(f"Set aside {plural(count, 'twin')}. Of each, {reason}.", "warn")
+        yield Line(f"Set aside {plural(count, 'twin')}, each because {reason}.", "warn")
     if twins.blank_columns:
         columns = listing(map(quote, twins.blank_columns), 10)
         yield Line(f"Twins have nothing in {columns}, which may hold only for the originals.")
@@ -85,17 +85,18 @@ def _next_steps(fix: Fix, twins: Twins, report: SplitReport, flags: str) -> Iter
         return " ".join(["floor-gate fix", *filter(None, words)])
 
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
-    if fix.wanted_file:
+    if twins.too_easy and not twins.harder_wanted:
+        yield Line(
+            "No twin is replaced that the split already has, or that a reviewer kept. Run this on the originals alone, "
+            "or reject the easy ones."
+        )
+    elif fix.wanted_file:
         missing = sum(len(line.twins) for line in fix.requests if isinstance(line, WantedTwins)) - twins.harder_wanted
         counts = (missing, "missing twin"), (twins.harder_wanted, "harder twin")
         yield Line(
             f"{fix.wanted_file} asks for {' and '.join(plural(count, noun) for count, noun in counts if count)}. "
             "Fill in each `question` that you can, as its `ask` says, and run this again on the source:",
             command=again(*(review if fix.reviewed else ()), "--candidates", fix.wanted_file),
-        )
-    elif twins.too_easy:
-        yield Line(
-            "No twin that the split already has is replaced. Run this on the originals alone, with harder twins."
         )
     if fix.passes and review:
         yield Line(
