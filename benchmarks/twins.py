@@ -71,7 +71,8 @@ def openbookqa(requests: Path, flan: str | None) -> None:
         audits = [
             floor_gate.audit(path, llm=MODEL, llm_url=server.url, sample=1000, **KEYS).llm for path in (source, out)
         ]
-    print(f"| `audit --llm`: before; after | {'; '.join(f'{one.score:.1%} of {one.asked}' for one in audits)} |")
+    scores = "; ".join(f"{one.score:.1%} ({one.unanswered} unanswered)" for one in audits)
+    print(f"| `audit --llm`: before; after | {scores} |")
 
 
 def labelled(requests: Path) -> None:
