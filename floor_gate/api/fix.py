@@ -34,7 +34,7 @@ from floor_gate.fixing.target import BaseCommit, Target, read_base, target_of
 from floor_gate.fixing.twins.twinning import Twins, twin_split
 from floor_gate.fixing.worklist.file import edits_in, read_edits
 from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
-from floor_gate.fixing.writer.options import WriterOptions, writer_for
+from floor_gate.fixing.writer.options import WriterOptions, chat_for, writer_for
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.notebook import ExplainedResult
@@ -55,9 +55,16 @@ class FixedSplit(Fix):
         mended = len({row for mend in self.mends for row in mend.rows})
         return f"<{mended:,} of {self.rows:,} rows mended, {plural(len(self.edits), 'edit')}; now {self.result!r}>"
 
+    __str__ = __repr__
+
 
 class RepairedSplit(Repair):
     _to_render: SplitReport = PrivateAttr()  # Set only for a command.
+
+    def __repr__(self) -> str:
+        return f"<{len(self.kept_rows):,} of {self.rows:,} rows kept>" if self.repaired else "<no subset passes>"
+
+    __str__ = __repr__
 
 
 def fix(
@@ -111,17 +118,17 @@ def fix(
     asking = WriterOptions(
         writer, writer_url, checker, max_requests, writer_timeout, send_private, parallel, max_tokens
     )
-    model = writer_for(asking, parsed.split, say, progress, private=private)
     files, sheet, commit = _candidate_files(candidates), _sheet(review), _base(opened, base)
     if twins:
         refuse_with_twins(edits=edits, wrong_from=wrong_from, right_from=right_from, keep_options=keep_options)
-        options = twin_options(files, sheet, model, reader_model or reader)
+        chat = chat_for(asking, parsed.split, say, private=private)
+        options = twin_options(files, sheet, chat, reader_model or reader, progress)
         fixed, added = twin_split(
             parsed, out, options, commit, progress, wanted_out=wanted, config=opened.caller.config
         )
         usage = options.writer.finish(out) if options.writer else None
     else:
-        offer = None
+        model, offer = writer_for(asking, parsed.split, say, progress, private=private), None
         if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
             sources = _listed(wrong_from), _listed(right_from), files
             offer = candidate_options(parsed, *sources, keep_options, reader_named(reader_model or reader))

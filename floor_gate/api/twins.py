@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from floor_gate.api.arguments import PathLike, reader_named
 from floor_gate.core.errors import FloorGateError
+from floor_gate.core.progress import Progress
 from floor_gate.data.readers.table import Table
 from floor_gate.fixing.review_sheet import PlacedLines
 from floor_gate.fixing.twins.twinning import TwinOptions
 
 if TYPE_CHECKING:
-    from floor_gate.fixing.writer.writer import ModelWriter
+    from floor_gate.models.chat import Chat
 
 
 def refuse_with_twins(**keywords: object) -> None:
@@ -27,12 +28,16 @@ def refuse_with_twins(**keywords: object) -> None:
 
 
 def twin_options(
-    files: Sequence[Path | Table], sheet: PlacedLines | None, model: ModelWriter | None, reader: bool | PathLike
+    files: Sequence[Path | Table],
+    sheet: PlacedLines | None,
+    chat: tuple[Chat, str, str] | None,
+    reader: bool | PathLike,
+    progress: Progress,
 ) -> TwinOptions:
     embedder = reader_named(reader or True)
     assert embedder
-    if model is None:
+    if chat is None:
         return TwinOptions(files, sheet, None, embedder)
     from floor_gate.fixing.twins.writer import TwinWriter  # It loads the chat client.
 
-    return TwinOptions(files, sheet, TwinWriter(model._chat, model._model, model._checker, model._progress), embedder)
+    return TwinOptions(files, sheet, TwinWriter(*chat, progress), embedder)

@@ -29,8 +29,8 @@ from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.files import Candidate, data_files, path_from
 from floor_gate.discover.hub import NO_WORKFLOW
 from floor_gate.discover.jobs import Job, run_jobs
-from floor_gate.discover.origin import ToolSource
 from floor_gate.discover.survey import Found, LeftOut, Survey
+from floor_gate.discover.tool_source import ToolSource
 from floor_gate.discover.untested import read_declared
 from floor_gate.explain.explain import shown_remarks
 from floor_gate.explain.model import Explanation

@@ -16,7 +16,7 @@ import yaml
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import create_files, decode, read_bytes, replace_file
 from floor_gate.data.sources.git import Repository
-from floor_gate.discover.origin import ToolSource, why_not_shareable
+from floor_gate.discover.tool_source import ToolSource, why_not_shareable
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"

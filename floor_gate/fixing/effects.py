@@ -14,7 +14,7 @@ from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.split import Split
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.sentences import side_name
+from floor_gate.explain.sentences import described, side_name
 from floor_gate.explain.texts_to_edit import pulls, scopes_of
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.lines import telling_words
@@ -73,7 +73,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
             yield Remark(
                 code="cue_left",
                 message=f"Of the {side_name(cue, cue.direction > 0)}, {len(items):,} still "
-                f"{cue.record.describe(cue.feature)}. That is too few to fail the test, but it gives them away.",
+                f"{described(cue)}. That is too few to fail the test, but it gives them away.",
                 places=tuple(after.split.place(item) for item in sorted(items)[:MOST_PLACES]),
             )
 

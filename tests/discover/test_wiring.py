@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from floor_gate.discover import wiring
-from floor_gate.discover.origin import ToolSource
+from floor_gate.discover.tool_source import ToolSource
 from tests.support import ROOT, write
 
 META = "- repo: meta\n  hooks: [{id: identity}]\n"

@@ -196,3 +196,17 @@ def test_whatever_the_input_the_right_answer_stays_the_right_answer(drawn, spell
         if {"None of the above", "Both A and B"} & set(options):
             own = [bare(text) for text, at in zip(after.texts, after.rows, strict=True) if at == row]
             assert own == list(map(bare, options))
+
+
+def test_a_key_of_several_letters_in_one_text_follows_its_options():
+    rows = [
+        {"options": row["options"], "answer": ["A" if at % 9 else "AC"]}
+        for at, row in enumerate(cue_free("choices", 90))
+    ]
+    fixed = floor_gate.fix(rows, choices="options", key="answer").data
+
+    def right(row):
+        return {row["options"]["ABCD".index(letter)] for letter in row["answer"][0]}
+
+    assert fixed != rows
+    assert list(map(right, fixed)) == list(map(right, rows))

@@ -16,8 +16,8 @@ from floor_gate.data.sources.project import Project
 from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.init import InitOptions, set_up
 from floor_gate.discover.opening import as_flags
-from floor_gate.discover.origin import ToolSource
 from floor_gate.discover.survey import LeftOut
+from floor_gate.discover.tool_source import ToolSource
 from floor_gate.explain.model import Explanation
 from floor_gate.render.narrative import faults_in_brief
 from floor_gate.render.setup import setup_blocks, setup_json

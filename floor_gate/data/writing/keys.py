@@ -64,6 +64,8 @@ class KeyWriter:
             if is_list and option_with_text(key, change.old) is None:
                 return spelt_like(key, [self._text_after(member, change) for member in members(key)])
             return self._text_after(key, change)
+        if is_list and form is KeyForm.PHRASE and len(members(key)) == 1:
+            return spelt_like(key, [self._key_after(members(key)[0], change)])
         if is_list:
             return spelt_like(key, self._names_after(members(key), change))
         if form is KeyForm.PHRASE and isinstance(key, str):

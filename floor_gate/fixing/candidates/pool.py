@@ -8,25 +8,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 
 from floor_gate.core.arrays import Array, offsets_of, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.fixing.candidates.screening import harmful_options
+from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
-
-
-class CandidateAnswer(NamedTuple):
-    """A further answer for a question."""
-
-    text: str
-    is_right: bool
-    source: str  # Where it came from, in words.
 
 
 @dataclass(frozen=True)

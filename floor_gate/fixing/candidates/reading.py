@@ -27,8 +27,7 @@ from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.writing.rewriting import items_by_row
-from floor_gate.fixing.candidates.pool import CandidateAnswer
-from floor_gate.fixing.candidates.screening import LIST_MARKS, is_surely_a_list, parts_of, question_at
+from floor_gate.fixing.candidates.screening import LIST_MARKS, CandidateAnswer, is_surely_a_list, parts_of, question_at
 from floor_gate.fixing.candidates.spelling import bare
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.sheets import error_at

@@ -16,8 +16,9 @@ from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
 from floor_gate.fixing.candidates.judging import Judge
-from floor_gate.fixing.candidates.pool import CandidateAnswer, Choice, OptionPool
+from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.fixing.candidates.reading import CandidateOptions
+from floor_gate.fixing.candidates.screening import CandidateAnswer
 from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.fixing.copy import Copy, NewText
 from floor_gate.fixing.review import Review

@@ -6,16 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.spelling import bare, is_same_answer, surroundings, tokens_in
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place, tied_to_their_order
-
-if TYPE_CHECKING:
-    from floor_gate.fixing.candidates.pool import CandidateAnswer
 
 # Why a candidate is set aside: the name in JSON, and the words that follow a count.
 REASONS = {
@@ -43,6 +40,14 @@ _CODE = re.compile(
     r"|\b(?:Python|Java(?:Script)?|TypeScript|SQL|JSON|Ruby|PHP|Lua)\b|\b(?:function|method)\b.*\breturns?\b"
 )
 _OR = frozenset(("or", "vs", "versus", "oder", "ou", "или", "或"))
+
+
+class CandidateAnswer(NamedTuple):
+    """A further answer for a question."""
+
+    text: str
+    is_right: bool
+    source: str  # Where it came from, in words.
 
 
 def is_placeholder(text: str, question: str = "", options: Sequence[str] = ()) -> bool:

@@ -24,6 +24,7 @@ from floor_gate.data.writing.subsets import beside, refuse_damaging, row_numbers
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import Example
+from floor_gate.explain.sentences import described
 from floor_gate.explain.texts_to_edit import pulls, until_balanced
 from floor_gate.fixing.sheets import not_a_formula, sheet
 from floor_gate.fixing.subset.harness_ids import KeptIds, ids_for
@@ -292,5 +293,5 @@ def _adding(cue: Cue, among: Array) -> Array:
 
 def _why(cue: Cue) -> str:
     if cue.feature and len(cue.columns) == 1:
-        return f"too many texts of one label {cue.record.describe(cue.feature)}"
+        return f"too many texts of one label {described(cue)}"
     return f"its label shows in {cue.record.reads}"

@@ -20,14 +20,13 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.model import shown_size
-from floor_gate.fixing.sheets import error_at, guarded, json_lines, sheet, unguarded
+from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, json_lines, sheet, unguarded
 from floor_gate.fixing.worklist.lines import WorkLine, fingerprints, line_id
 from floor_gate.stats.probes.registry import probe_in_words
 
 SUFFIXES = (".jsonl", ".csv")
 FLAT_COLUMNS = (*WorkLine.model_fields, "do", "to_balance")
 _ID = re.compile(r"text-(\d{1,12})-(of|in|at)-([0-9a-f]{16})")
-_FORMULA_ERROR = re.compile(r"#[^\s\da-z]{2}[^\sa-z]*[!?]|#(?:N/?[ABDV]|Н/Д)|Err:\d{3}")  # In any language.
 _WITNESSES = ("question", "other_options", "text_was", "label")  # Nobody edits these.
 _MOST_LISTED, _MOST_COMPARED = 20, 50
 
@@ -102,7 +101,7 @@ def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
         'Save it as "CSV UTF-8" or xlsx; if they are lost for good, put your edits in a new worklist',
     )
     _refuse(
-        [places[item] for item, text in edits.items() if _FORMULA_ERROR.fullmatch(text.strip())],
+        [places[item] for item, text in edits.items() if FORMULA_ERROR.fullmatch(text.strip())],
         "`text` is a spreadsheet's error, such as #NAME?. Type the text again, behind an apostrophe",
     )
     _refuse(

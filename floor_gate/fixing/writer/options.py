@@ -14,6 +14,7 @@ from floor_gate.models.server import Flags
 
 if TYPE_CHECKING:
     from floor_gate.fixing.writer.writer import ModelWriter
+    from floor_gate.models.chat import Chat
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,25 @@ class WriterOptions:
 def writer_for(
     options: WriterOptions, split: Split, tell: Callable[[str], None], progress: Progress = silent, *, private: bool
 ) -> ModelWriter | None:
-    """Return the writer, or None if none is named. `tell` is told where the data is going, just before any goes."""
+    """Return the writer of wrong answers, or None if none is named."""
+    if not (found := chat_for(options, split, tell, private=private)):
+        return None
+    from floor_gate.fixing.writer.writer import ModelWriter
+
+    return ModelWriter(*found, progress)
+
+
+def chat_for(
+    options: WriterOptions, split: Split, tell: Callable[[str], None], *, private: bool
+) -> tuple[Chat, str, str] | None:
+    """Return the chat with the names of the writer and the checker, or None if no writer is named.
+
+    `tell` is told where the data is going, just before any goes.
+    """
     if not options.writer:
         for name in (name for name, value in vars(options).items() if value is not None and value is not False):
             raise FloorGateError(f"--{name.replace('_', '-')} needs the name of a model. Give --writer MODEL.")
         return None
-    from floor_gate.fixing.writer.writer import ModelWriter
     from floor_gate.models.chat import Chat
 
     asking = ChatOptions(
@@ -54,4 +68,4 @@ def writer_for(
     what = f"the questions and answers of {split.name}" if split.questions else f"the answers of {split.name}"
     hint = "" if split.questions else " No `question` is named. If there is one, stop, and add --question COLUMN."
     chat = Chat(asking, [options.writer, checker], what, lambda notice: tell(notice + hint), private=private)
-    return ModelWriter(chat, options.writer, checker, progress)
+    return chat, options.writer, checker

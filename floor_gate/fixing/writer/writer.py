@@ -15,9 +15,8 @@ from floor_gate.core.storage import create_files
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.sources.patterns import CANDIDATES_ENDING
 from floor_gate.data.writing.subsets import free_path_beside
-from floor_gate.fixing.candidates.pool import CandidateAnswer
 from floor_gate.fixing.candidates.reading import Candidates
-from floor_gate.fixing.candidates.screening import Question
+from floor_gate.fixing.candidates.screening import CandidateAnswer, Question
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.models.chat import Chat

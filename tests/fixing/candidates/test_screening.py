@@ -2,8 +2,7 @@
 
 import pytest
 
-from floor_gate.fixing.candidates.pool import CandidateAnswer
-from floor_gate.fixing.candidates.screening import Question, names_its_options
+from floor_gate.fixing.candidates.screening import CandidateAnswer, Question, names_its_options
 
 
 def reasons(text, right="Paris", wrong="Rome", question="Which is it?", is_right=False):

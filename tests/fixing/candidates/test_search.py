@@ -9,7 +9,8 @@ from scipy import sparse
 
 from floor_gate.fixing.candidates.features import ChoiceFeatures, TextFeatures
 from floor_gate.fixing.candidates.imbalance import Excess, ManyFeatures, SingleFeatures, Sums
-from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool
+from floor_gate.fixing.candidates.pool import OptionPool
+from floor_gate.fixing.candidates.screening import CandidateAnswer
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import cue_free, split_of
 

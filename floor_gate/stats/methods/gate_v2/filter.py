@@ -144,8 +144,12 @@ def balance_features(sample: Probed, key: CellKey, scan: MarkerScan, by_chance: 
         if not len(groups):
             break
         staying[groups] = False
-        feature = sample.probes[key.probe].describe(scan.markers.feature(column))
-        steps.append((groups, f"too many texts of one label {feature}"))
+        probe, feature = sample.probes[key.probe], scan.markers.feature(column)
+        # A question's first or last word may lie behind words that all share, so it takes a finding to name it.
+        if feature.kind in ("context_first_word", "context_last_word"):
+            steps.append((groups, f"its label shows in {probe.reads}"))
+        else:
+            steps.append((groups, f"too many texts of one label {probe.describe(feature)}"))
     return steps
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from floor_gate.discover import wiring
-from floor_gate.discover.origin import ToolSource
+from floor_gate.discover.tool_source import ToolSource
 from tests.support import mirrored, read, write
 
 LOCAL = [
