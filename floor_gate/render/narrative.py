@@ -93,7 +93,7 @@ def diagnosis(report: SplitReport) -> str:
     elif result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
     elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
-        said.append("Dropping rows does not fix it: the cues remain when no more rows can go.")
+        said.append(f"No clean subset was found that keeps half the rows and the {result.floor:,} that a split needs.")
     elif result.rounds and "source_below_floor" not in result.reasons:
         said.append("No subset that passes was found.")
     return " ".join(said)
@@ -157,7 +157,7 @@ def ceiling_line(result: Result) -> str | None:
 
 def origin_line(result: Result) -> str | None:
     """Say how many of the rows `fix` made or changed."""
-    return f"It was mended by `fix`. Of its rows, {result.origin.in_words()}." if result.origin else None
+    return f"It was mended by floor-gate. Of its rows, {result.origin.in_words()}." if result.origin else None
 
 
 def no_question_line(result: Result) -> str | None:
