@@ -27,7 +27,7 @@ from floor_gate.stats.methods.results import FLOOR_UNITS
 from floor_gate.stats.sample import arrange
 
 _LARGEST_PART = 5000  # Rows. A larger file is a split of its own.
-_FEWEST_FOLDERS = 3  # Two folders with like files may well be two benchmarks.
+_FEWEST_FOLDERS = 3  # Two folders with like files may well be two benchmarks, unless they lie in one split's folder.
 _VERSION = re.compile(r"[-_. (]+(v\d+(\.\d+)*|copy|old|new|orig(inal)?|fixed|clean(ed)?|backup|final)\)?(?=[-_. ]|$)")
 _OWN_KEYS = ("stratum", "skip_incomplete", "ignore")  # Parts of one benchmark may differ in these.
 _CONTEXT_KEYS = ("question", "media")
@@ -92,7 +92,14 @@ def pools(parts: list[Part]) -> Iterator[list[Part]]:
         shapes[shape][part.folder].append([part])
     for folders in shapes.values():
         by_folder = [pool for files in folders.values() for pool in _joined(files, 1)]
-        yield from _joined(by_folder, _FEWEST_FOLDERS) if len(folders) >= _FEWEST_FOLDERS else by_folder
+        fewest = 2 if _are_in_one_split(list(folders)) else _FEWEST_FOLDERS
+        yield from _joined(by_folder, fewest) if len(folders) >= fewest else by_folder
+
+
+def _are_in_one_split(folders: list[str]) -> bool:
+    """Say whether folders lie side by side in one that is named for a split, as `test/high` and `test/middle` do."""
+    parent, *others = {posixpath.dirname(folder) for folder in folders}
+    return not others and posixpath.basename(parent).lower() in SPLIT_OF_WORD
 
 
 def _joined(pools: list[list[Part]], fewest_folders: int) -> Iterator[list[Part]]:

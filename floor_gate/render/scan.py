@@ -136,6 +136,8 @@ def _verdict(split: ScannedSplit, result: Result) -> str:
     said = [words.get(fault, faults_in_words([fault])) for fault in faults]
     if faults and "repeats" not in faults and repeats_line(split.report):
         said.insert(0, words["repeats"])
+    if split.leaks and "source_below_floor" in result.reasons:
+        said.append(faults_in_words(["source_below_floor"]))
     others = list(_other_faults(split))
     if said:
         return "; ".join(filter(None, said + others))
@@ -180,9 +182,8 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
     for reason, entries in by_reason.items():
         said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
         first = entries[0]
-        commands = [
-            f"floor-gate certify {shlex.quote(first.file)} {as_flags(offer)}" for offer in first.offers[:MOST_OFFERS]
-        ]
+        offers = list(dict.fromkeys(map(as_flags, first.offers)))[:MOST_OFFERS]
+        commands = [f"floor-gate certify {shlex.quote(first.file)} {flags}" for flags in offers]
         if commands:
             yield Line(f"{said} To test it, name the right columns, such as:", command=commands[0])
             yield from (Line("or:", command=command) for command in commands[1:])
@@ -203,6 +204,8 @@ def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
     if unproven := [split for split in small if not split.leaks and split not in mistyped]:
         names = listing((split.name for split in unproven), 5)
         yield Line(f"Add rows to {names}: there are too few, or too few of one label, to tell whether they leak.")
+    if also_small := [split.name for split in small if split.leaks and split not in mistyped]:
+        yield Line(f"Add rows to {listing(also_small, 5)} too: even with no cue, there are too few to be certified.")
     if written := [split for split in scan.splits if split.report.written.certificate]:
         yield Line(f"Wrote {plural(len(written), 'certificate')}, such as {written[0].report.written.certificate}.")
     yield Line("To check every change from now on, run this in the repository:", command="floor-gate init")

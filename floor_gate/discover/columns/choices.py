@@ -15,7 +15,7 @@ from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.labelled import named_texts
 from floor_gate.discover.columns.options import MARKED, NAMED, OptionSet, possible_option_sets
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
-from floor_gate.discover.columns.proposal import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal
+from floor_gate.discover.columns.proposal import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal, naming
 from floor_gate.discover.untested import repeats_at
 
 _FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
@@ -229,7 +229,7 @@ def _first_is_right(options: OptionSet) -> list[Proposal]:
         f"it has options ({listing((quote(member.path) for member in options.columns), 4)}), but no column was found "
         "that says which is right. The command below holds if the first option is right in every row"
     )
-    return [Proposal({"right": right, "wrong": wrong}, options.score, doubt)]
+    return [Proposal({"right": right} | naming("wrong", wrong), options.score, doubt)]
 
 
 def _scored(column: Column, columns: list[Column]) -> Iterator[Proposal]:

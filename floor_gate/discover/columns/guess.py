@@ -25,7 +25,7 @@ from floor_gate.discover.columns import labelled, reasons, vocabulary, winners
 from floor_gate.discover.columns.choices import choices
 from floor_gate.discover.columns.fit import Guess, Shards, problem_of, try_reading
 from floor_gate.discover.columns.options import option_sets
-from floor_gate.discover.columns.pairs import pairs
+from floor_gate.discover.columns.pairs import pairs, without_baseless_pairs
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
 from floor_gate.discover.columns.proposal import NAME, SURE, WORD, Proposal
 from floor_gate.discover.columns.rivals import best_reading, doubtful_readings, in_parts
@@ -169,6 +169,7 @@ def _proposals(shards: Shards, columns: list[Column], given: Mapping[str, Any]) 
     keys = {proposal.keys.get("key") for proposal in found if proposal.is_sure} - {None}
     if not keys:
         found += winners.by_scores(columns, shards.cells)
+    found = without_baseless_pairs(found, columns)
     if option_sets(columns) and (named(columns, vocabulary.KEY) or any(proposal.is_sure for proposal in found)):
         return found
     # A column that is the key to some options is no label.
@@ -195,7 +196,8 @@ def _in_doubt(
     ):
         return Guess(doubt=reason)
     unknown = f"its columns ({listing(map(quote, shards.first.names), 8)}) fit no known shape by their names and values"
-    offers += [] if reason else doubtful_readings(labelled.any_text_and_label(columns), shards, columns, given)
+    if not reason and not any("key" in offer.keys for offer in offers):
+        offers += doubtful_readings(labelled.any_text_and_label(columns), shards, columns, given)
     return Guess(doubt=(offers and offers[0].doubt) or unknown, offers=[offer.keys for offer in offers])
 
 

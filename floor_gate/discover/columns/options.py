@@ -67,6 +67,22 @@ def families(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Colu
             seen.add(tuple(family))
 
 
+def with_own_media(columns: list[Column]) -> list[Column]:
+    """Return texts such as `caption_0` and `caption_1` if each goes with media of its own, such as `image_0`."""
+    numbered: defaultdict[tuple[int | None, int], list[list[Column]]] = defaultdict(list)
+    # Only the names of columns of bytes matter here, so they get a cell that lets them join a family.
+    visible = [Column(c.path, "value", [""]) if c.kind == "media" else c for c in columns]
+    media = {column.path for column in columns if column.kind == "media" or column.holds_media_names}
+    with_media = set()
+    for stem, first, members in families(visible):
+        is_media = re.fullmatch(vocabulary.MEDIA, stem) or all(member.path in media for member in members)
+        if is_media and not any(member.has_sentences and member.path not in media for member in members):
+            with_media.add((first, len(members)))
+        elif all(member.is_prose for member in members):
+            numbered[first, len(members)].append(members)
+    return next((texts[0] for numbering, texts in numbered.items() if numbering in with_media), [])
+
+
 def _places_in(column: Column) -> Iterator[tuple[str, str, str]]:
     """Yield each way to cut a name into what comes before a place, what comes after, and the place."""
     if (parts := re.fullmatch(vocabulary.NUMBERED, column.loose_name)) and not column.loose_name.isdigit():

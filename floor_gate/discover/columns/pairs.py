@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from floor_gate.core.text import quote
 from floor_gate.data.sources.selection import listed
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.options import NAMED, families, separator_of
+from floor_gate.discover.columns.options import NAMED, families, separator_of, with_own_media
 from floor_gate.discover.columns.profile import Column, named, of_kind
 from floor_gate.discover.columns.proposal import NAME, SHAPE, SURE, WORD, Proposal, naming
 
@@ -22,6 +22,39 @@ def pairs(columns: list[Column]) -> list[Proposal]:
     texts = [c for c in columns if (c.is_prose and c.kind == "value") or (c.kind == "list" and c.has_sentences)]
     found = [*_by_names(columns), *_by_contrast(texts[:_MOST_TEXTS]), *_alike(texts[:_MOST_TEXTS])]
     return [_with_every_right(proposal, columns) for proposal in found]
+
+
+def without_baseless_pairs(proposals: list[Proposal], columns: list[Column]) -> list[Proposal]:
+    """Drop guesses that one of `response1` and `response2` is always right, if the row itself may say which is.
+
+    Such a reading mixes right and wrong texts on both sides, so it would pass whatever the data gives away.
+    """
+    keyed = {tuple(listed(proposal.keys.get("choices", []))) for proposal in proposals}
+    pictured, undecided = with_own_media(columns), []
+    for _, _, members in families(columns):
+        paths = tuple(member.path for member in members)
+        has_key = paths in keyed or any(_could_be_key(c, len(members)) for c in columns if c not in members)
+        if has_key or members == pictured:
+            undecided.append(set(paths))
+
+    def is_baseless(proposal: Proposal) -> bool:
+        keys = proposal.keys
+        is_guess = "right" in keys and not proposal.is_sure
+        return is_guess and any({keys["right"], *listed(keys["wrong"])} <= paths for paths in undecided)
+
+    return [proposal for proposal in proposals if not is_baseless(proposal)]
+
+
+def _could_be_key(column: Column, options: int) -> bool:
+    """Say whether a column's name or values leave it open that it chooses among so many options."""
+    if column.distinct < 2 or column.has_sentences:
+        return False
+    verdict = f"{vocabulary.KEY_WORD}|{vocabulary.MERIT}|{vocabulary.PREFERENCE}"
+    if column.is_named(vocabulary.KEY) or column.has_word(verdict) or column.is_lettered:
+        return True
+    # There is a value for each option, and perhaps one for a tie.
+    fits = options <= column.distinct <= options + 1
+    return fits and not any(map(column.is_named, (vocabulary.DIVIDER, *vocabulary.STRATA)))
 
 
 def _with_every_right(proposal: Proposal, columns: list[Column]) -> Proposal:

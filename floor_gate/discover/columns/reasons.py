@@ -5,7 +5,7 @@ from __future__ import annotations
 from floor_gate.core.text import listing, quote
 from floor_gate.data.items.labels import HIDDEN
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.options import option_sets
+from floor_gate.discover.columns.options import option_sets, with_own_media
 from floor_gate.discover.columns.profile import Column, named, of_kind
 from floor_gate.discover.columns.winners import score_sets
 
@@ -33,6 +33,11 @@ def hidden_answers(columns: list[Column]) -> str | None:
 def untestable(columns: list[Column]) -> str | None:
     """Return why a table that no reading fits cannot be tested, or None if it may be a benchmark with odd names."""
     answers = [column for column in named(columns, f"{vocabulary.ANSWER}|{vocabulary.LABELS[0]}") if column.cells]
+    if not answers and (texts := with_own_media(columns)):
+        return (
+            f"{_names(texts)} each go with a picture or sound of their own, so none is always the wrong one. "
+            "To test it, write a row for each picture or sound, with its own text as right and the others as wrong"
+        )
     options = [found.columns for found in option_sets(columns) if found.columns[0] not in answers]
     if options and not named(columns, vocabulary.KEY):
         if compared := score_sets(columns):

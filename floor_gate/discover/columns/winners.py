@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from floor_gate.core.text import quote
-from floor_gate.data.items.cells import as_value
+from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.context import question_for
 from floor_gate.discover.columns.options import OptionSet, families, option_sets
 from floor_gate.discover.columns.profile import Column, named
 from floor_gate.discover.columns.proposal import SURE, Keys, Proposal
@@ -31,10 +32,25 @@ def score_sets(columns: list[Column]) -> list[list[Column]]:
 
 def by_scores(columns: list[Column], cells: Cells) -> Iterator[Proposal]:
     """Propose the first option's score as the key, if each of its values always goes with the same winner."""
-    for options in _two_options(columns):
-        for scores in score_sets(columns):
+    firsts = list(map(_first_turn, columns))
+    lists = {first.path: column for first, column in zip(firsts, columns, strict=True) if first is not column}
+    for options in _two_options(firsts):
+        keys, doubt = options.keys, ""
+        if turns := [lists[column.path] for column in options.columns if column.path in lists]:
+            keys = keys | question_for(keys, firsts)
+            if any(len(cell) > 1 for column in turns for cell in column.cells):
+                doubt = f"{quote(turns[0].path)} holds several turns in some rows, and only the first can be tested"
+        for scores in score_sets(firsts):
             if len(scores) == 2 and (key := _score_as_key(scores, named(columns, vocabulary.TIED), cells)):
-                yield Proposal(options.keys | key, SURE)
+                yield Proposal(keys | key, SURE, doubt)
+
+
+def _first_turn(column: Column) -> Column:
+    """Return a list of one speaker's turns as a column of its first, and any other column as it is."""
+    if column.kind != "list":
+        return column
+    texts = [as_text(cell[0]) if cell else None for cell in column.by_row]
+    return Column(f"{column.path}.0", "value", texts, name=column.name or column.path)
 
 
 def by_sign(columns: list[Column]) -> Iterator[Proposal]:
