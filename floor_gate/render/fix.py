@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.mends.plan import KEYS
 from floor_gate.fixing.mends.registry import MENDS
 from floor_gate.fixing.result import Fix, Fixed, MadeMend
-from floor_gate.fixing.review_sheet import REJECT
+from floor_gate.fixing.review_sheet import REJECT, REVIEWER, SheetLine
 from floor_gate.fixing.worklist.lines import WorkLine
 from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
@@ -44,6 +45,7 @@ from floor_gate.render.narrative import (
 )
 
 _MOST_PLACES = 5
+_HOW_TO_REVIEW = "Write reject in `verdict` to undo a change, or your own text in `instead`."
 _EFFECTS: dict[str, tuple[str, Tone]] = {
     "helped": ("lowered a cue", "plain"),
     "no_help": ("lowered no cue", "plain"),
@@ -209,10 +211,24 @@ def _of_edits(edits: Sequence[Edit], private: bool) -> Iterator[Line]:
     yield Line(f"Check the labels of the {plural(rows, 'rewritten row')} again: no test here reads meaning.", "warn")
 
 
+def review_counts(fix: Fix, subject: Callable[[SheetLine], object]) -> tuple[int, int]:
+    """Count a review's rejections, and the reviewer's own texts. `subject` tells the lines of one row apart.
+
+    The sheet also marks as rejected the line that an own text took the place of, but the reviewer did not.
+    """
+    rejected = Counter((line.row, subject(line)) for line in fix.changes if line.verdict == REJECT)
+    standing_lines = (line for line in fix.changes if line.verdict != REJECT)
+    own = Counter((line.row, subject(line)) for line in standing_lines if REVIEWER in line.source.split("; "))
+    return (rejected - own).total(), own.total()
+
+
 def _of_review(fix: Fix) -> Iterator[Line]:
     if fix.reviewed:
-        undone = f"Undid {plural(fix.reviewed.rejected, 'rejected change')}, and kept the others."
-        yield Line(undone if fix.reviewed.rejected else "Kept every change, since none was rejected.")
+        rejected, own = review_counts(fix, lambda line: line.before)
+        done = [f"undid {plural(rejected, 'rejected change')}"] if rejected else []
+        done += [f"put in {plural(own, 'text')} of your own"] if own else []
+        said = f"{', '.join(done).capitalize()}, and kept the others."
+        yield Line(said if done else "Kept every change, since none was rejected.")
         if count := fix.reviewed.new_questions:
             yield Line(f"Made further changes in {plural(count, 'question')}, which `risk` marks as new.", "warn")
 
@@ -263,10 +279,15 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
 
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
     if fix.wanted_file:
+        if review:
+            yield Line(
+                f"Review {fix.review_sheet}, from the top. {_HOW_TO_REVIEW} No new answer takes the place of a change "
+                "that you keep. To review later, and have all chosen afresh, leave out --review."
+            )
         yield Line(
-            f"No choice among these answers removes what is left. Put one or more in `wrong` on each line of "
-            f"{fix.wanted_file}, as its `ask` says, and choose again:",
-            command=again(*(review if fix.reviewed else ()), "--candidates", fix.wanted_file),
+            f"What is left needs new answers. Put one or more in `wrong` on each line of {fix.wanted_file}, as its "
+            f"`ask` says, and choose again{', with both files' if review else ''}:",
+            command=again(*review, "--candidates", fix.wanted_file),
         )
         return
     if any(warning.code == "cites_options" for warning in fix.warnings):
@@ -280,8 +301,8 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
         return
     if review and (fix.reviewed.new_questions if fix.reviewed else fix.replaced.texts or fix.replaced.removed):
         yield Line(
-            f"Review {'the new lines of ' if fix.reviewed else ''}{fix.review_sheet}, from the top. Write reject in "
-            "`verdict` to undo a change, or your own text in `instead`. If you did either, bring the sheet back:",
+            f"Review {'the new lines of ' if fix.reviewed else ''}{fix.review_sheet}, from the top. {_HOW_TO_REVIEW} "
+            "If you did either, bring the sheet back:",
             command=again(*review),
         )
     if changed:

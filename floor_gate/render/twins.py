@@ -15,7 +15,7 @@ from floor_gate.fixing.writer.usage import WriterUsage
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.advice import copy_name
 from floor_gate.render.blocks import Block, Heading, Line, Title, section
-from floor_gate.render.fix import standing, writer_lines
+from floor_gate.render.fix import review_counts, standing, writer_lines
 from floor_gate.render.narrative import MOST_FINDINGS, blind_line, finding_item, size_of, verdict
 
 
@@ -76,7 +76,9 @@ def _of_twins(twins: Twins, fix: Fix, noun: str) -> Iterator[Line]:
         columns = listing(map(quote, twins.blank_columns), 10)
         yield Line(f"Twins have nothing in {columns}, which may hold only for the originals.")
     if fix.reviewed:
-        yield Line(f"Left out {plural(fix.reviewed.rejected, 'rejected twin')}.")
+        rejected, own = review_counts(fix, lambda line: line.right_now)
+        put_in = f", and put in {plural(own, 'question')} of your own" if own else ""
+        yield Line(f"Left out {plural(rejected, 'rejected twin')}{put_in}.")
 
 
 def _next_steps(fix: Fix, twins: Twins, report: SplitReport, flags: str) -> Iterator[Line]:
@@ -85,25 +87,40 @@ def _next_steps(fix: Fix, twins: Twins, report: SplitReport, flags: str) -> Iter
         return " ".join(["floor-gate fix", *filter(None, words)])
 
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
-    if twins.too_easy and not twins.harder_wanted:
+    how_to_review = (
+        f"Review {fix.review_sheet}: each twin must have its `right_now` as its only right answer. Write reject in "
+        "`verdict`, or your own question in `instead`."
+    )
+    is_stuck = twins.too_easy and not twins.harder_wanted
+    if is_stuck:
         yield Line(
             "No twin is replaced that the split already has, or that a reviewer kept. Run this on the originals alone, "
             "or reject the easy ones."
         )
-    elif fix.wanted_file:
+    if fix.wanted_file and not is_stuck:
+        if review:
+            yield Line(how_to_review, "warn")
         missing = sum(len(line.twins) for line in fix.requests if isinstance(line, WantedTwins)) - twins.harder_wanted
         counts = (missing, "missing twin"), (twins.harder_wanted, "harder twin")
         yield Line(
             f"{fix.wanted_file} asks for {' and '.join(plural(count, noun) for count, noun in counts if count)}. "
-            "Fill in each `question` that you can, as its `ask` says, and run this again on the source:",
-            command=again(*(review if fix.reviewed else ()), "--candidates", fix.wanted_file),
+            "Fill in each `question` that you can, as its `ask` says, and run this again on the source"
+            f"{', with both files' if review else ''}:",
+            command=again(*review, "--candidates", fix.wanted_file),
         )
-    if fix.passes and review:
-        yield Line(
-            f"Review {fix.review_sheet}: each twin must have its `right_now` as its only right answer. Write reject in "
-            "`verdict`, or your own question in `instead`. If you did either, bring the sheet back:",
-            "warn",
-            command=again(*review),
-        )
-    if fix.passes and twins.added and fix.written:
-        yield Line(f"Put the copy in place of {listing(report.split.files, 3)}, and commit {fix.origin_file} with it.")
+    elif review:
+        yield Line(f"{how_to_review} If you did either, bring the sheet back:", "warn", command=again(*review))
+    if not (twins.added and fix.written):
+        return
+    put = f"the copy in place of {listing(report.split.files, 3)}, and commit {fix.origin_file} with it."
+    if fix.passes:
+        yield Line(f"Put {put}")
+    elif _is_only_too_small(report) and not twins.too_easy:
+        yield Line("To certify it, add more questions to the source, and give those twins too.")
+        if report.decision is None:  # Otherwise the gate has already refused this copy.
+            first = "" if report.split.accepted else "let the split grow with `floor-gate accept`. Then "
+            yield Line(f"To use it until then, {first}put {put}")
+
+
+def _is_only_too_small(report: SplitReport) -> bool:
+    return report.result is not None and "source_below_floor" in report.result.reasons and not report.findings

@@ -6,6 +6,7 @@ import itertools
 import json
 import posixpath
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from floor_gate.core.errors import FloorGateError
@@ -55,14 +56,14 @@ def subset_source(
 def with_contents(source: Source, contents: list[bytes]) -> Source:
     """Return the source with new bytes for each shard, then each side file."""
     files = [DataFile(file.path, data) for file, data in zip(source.files, contents, strict=True)]
-    return Source(source.declaration, source.root, files[: len(source.shards)], files[len(source.shards) :])
+    return replace(source, shards=files[: len(source.shards)], side_files=files[len(source.shards) :])
 
 
 def moved_to(source: Source, out: Path) -> Source:
     """The same files, under the paths that `subset_paths` gives them."""
     paths = subset_paths(source, out)
     files = [DataFile(path.as_posix(), file.data) for path, file in zip(paths, source.files, strict=True)]
-    return Source(source.declaration, Path.cwd(), files[: len(source.shards)], files[len(source.shards) :])
+    return replace(source, root=Path.cwd(), shards=files[: len(source.shards)], side_files=files[len(source.shards) :])
 
 
 def row_numbers_file(rows: list[int], out: Path) -> bytes:

@@ -42,6 +42,7 @@ _ORIGIN_NOTE = (
     "The eight held-out probes had no part in the choice."
 )
 _NEW_ROWS_NOTE = "The cues that failed chose these rows from the source, newest first, so their pass here is expected."
+_SETS_NOTE = "These rows are the sets of twins in the source. They were tested together, and no probe chose among them."
 _MOST_ROUNDS = 8
 _DROPPED, _CERTIFICATE = ".dropped.csv", ".certificate.json"
 
@@ -93,8 +94,46 @@ def refuse_used_outputs(parsed: Parsed, out: Path, *, ids_only: bool) -> None:
 def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress = silent) -> Subset:
     """Find the rows to drop. With a `base`, the gate must let the rest through, and the new rows go first.
 
-    A set of twins stays or goes as one. If that brings a cue back, the filter is run on what is left.
+    The sets of twins alone are tried too, since the filter may break up sets that cannot leak.
     """
+    found = _keeping_sets_together(declaration, split, base, progress)
+    if found.drops is not None and (base or not found.drops):
+        return found
+    most = len(split.texts) if found.drops is None else sum(len(drop.items) for drop in found.drops)
+    for kept in dict.fromkeys(tuple(_items_in_sets(split, whole=whole)) for whole in (False, True)):
+        items = np.array(kept, dtype=int)
+        others = np.setdiff1d(np.arange(len(split.texts)), items)
+        if not (0 < len(others) < most and _is_testable(split, items)):
+            continue
+        if target_of(declaration, split.subset(items), base, progress).is_met:
+            drop = Drop(others, "it is outside the sets of twins that pass by themselves")
+            return found._replace(drops=[drop], note=_SETS_NOTE, breaks_sets=False)
+    return found
+
+
+def _items_in_sets(split: Split, *, whole: bool) -> list[int]:
+    """List the items in sets of twins, without repeats. A `whole` set has a row for each option, or each label."""
+    distinct = np.flatnonzero(~_copies(split))
+    sets = twin_sets(split.subset(distinct))
+    if whole:
+        labels = len(np.unique(split.labels))
+        sets = [rows for rows in sets if len(rows) == (len(rows[0]) if split.layout.has_options else labels)]
+    return sorted(int(distinct[item]) for rows in sets for row in rows for item in row)
+
+
+def _worth_rewriting(target: Target) -> list[Example]:
+    """List the rows that leak most. Those of a whole set are left out, since a change to one would break its set."""
+    split = target.whole.split
+    spared = np.unique(split.rows[_items_in_sets(split, whole=True)]).tolist()
+    places = {split.places[row] for row in spared}
+    worst = target.analysis.most_worth_rewriting(_WORTH_REWRITING + len(spared))
+    return [example for example in worst if example.place not in places][:_WORTH_REWRITING]
+
+
+def _keeping_sets_together(
+    declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress
+) -> Subset:
+    """Find a subset in which each set of twins stays or goes as one. If a cue comes back, the rest is filtered."""
     found = _first_subset(declaration, split, base, progress)
     drops = list(found.drops or ())
     while drops and len(rest := _rest_of_sets(split, drops, found.new)):
@@ -154,7 +193,7 @@ def repair_split(
     source, split, result = parsed.source, parsed.split, found.target.whole.outcome.result
     correctness = read_models(models, split, parsed) if models else None
     rows = np.unique(split.rows)
-    worst = found.target.analysis.most_worth_rewriting(_WORTH_REWRITING)
+    worst = _worth_rewriting(found.target)
     failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst, breaks_sets=found.breaks_sets)
     if found.drops is None:
         return failed
