@@ -279,11 +279,16 @@ def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Ite
 
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
     if fix.wanted_file:
-        if review:
+        # A sheet that is brought back makes its changes final, so they would keep the wanted answers out.
+        if review and not fix.reviewed and {line.row for line in fix.changes} & {line.row for line in fix.requests}:
             yield Line(
-                f"Review {fix.review_sheet}, from the top. {_HOW_TO_REVIEW} No new answer takes the place of a change "
-                "that you keep. To review later, and have all chosen afresh, leave out --review."
+                f"Do not review {fix.review_sheet} yet: some of its changes must give way to new answers, so the next "
+                "run chooses afresh. If you have, reject the wanted rows' lines too, and add it with --review.",
+                "warn",
             )
+            review = []
+        elif review:
+            yield Line(f"Review {fix.review_sheet}, from the top. {_HOW_TO_REVIEW}")
         yield Line(
             f"What is left needs new answers. Put one or more in `wrong` on each line of {fix.wanted_file}, as its "
             f"`ask` says, and choose again{', with both files' if review else ''}:",

@@ -45,10 +45,14 @@ def test_one_command_takes_the_wanted_answers_and_the_review(cli):
     Path("some.jsonl").write_bytes(json_lines({"row": n, "wrong": [f"surely the long reply {n}"]} for n in range(6)))
     start = ["fix", "quiz.jsonl", "--right", "good", "--wrong", "bad"]
     assert "What is left needs new answers" in cli(*start, "--wanted", "wanted.jsonl").out
-    [command] = commands(cli(*start, "--candidates", "some.jsonl", "--out", "a.jsonl"))
+    first = cli(*start, "--candidates", "some.jsonl", "--out", "a.jsonl")
+    [command] = commands(first)
+    assert ("Do not review a.changes.csv yet" in first.out, "--review" in command) == (True, False)
     rejected = reject_one_and_reword_one("a.changes.csv")
-    assert "Undid 1 rejected change, put in 1 text of your own, and kept the others." in cli(*command).out
-    assert "a.wanted.jsonl" in command
+    done = cli(*command, "--review", "a.changes.csv")
+    assert "Undid 1 rejected change, put in 1 text of your own, and kept the others." in done.out
+    [following] = commands(done)
+    assert {"--review", "fixed.changes.csv", "fixed.wanted.jsonl"} <= set(following)
     assert f'"{rejected}"' not in Path(command[-1]).read_text()
 
 
