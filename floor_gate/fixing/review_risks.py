@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.flaws import is_bare, lengths_far_apart
+from floor_gate.fixing.candidates.spelling import tokens_in
 from floor_gate.fixing.copy import BY_HAND, REPLACED
 from floor_gate.fixing.review_sheet import NEW, REJECT, SheetLine
 
 _CLOSE, _NEW_RIGHT = "a wrong answer close to the right one", "a new right answer"
 _BARE, _LENGTHS = "a bare one-word answer", "lengths far apart"
-_WEIGHTS = {NEW: 32, _CLOSE: 8, _NEW_RIGHT: 6, _BARE: 4, _LENGTHS: 2}
+_WEIGHTS = {NEW: 64, _CLOSE: 8, _NEW_RIGHT: 6, _BARE: 4, _LENGTHS: 2}
+_ALL_WORDS_WEIGHT = 16  # Added where one answer holds all of the other's words. It outweighs the lesser risks together.
 _CLOSE_FROM = 0.6
 
 
@@ -28,7 +30,10 @@ def for_review(lines: Sequence[SheetLine], copy: Split) -> list[SheetLine]:
         label = copy.classes[copy.labels[items[line.row].start]]
         is_reworded = line.verdict != REJECT and line.why.startswith((REPLACED, BY_HAND))
         risks = [*filter(None, [line.risk]), *(_risks(line, rights, wrongs) if is_reworded else ())]
-        weights[line.row] = max(weights.get(line.row, 0), is_reworded + sum(_WEIGHTS[risk] for risk in risks))
+        weight = is_reworded + sum(_WEIGHTS[risk] for risk in risks)
+        if _CLOSE in risks and _shares_all_words(line.after or "", wrongs if line.right_answer else rights):
+            weight += _ALL_WORDS_WEIGHT
+        weights[line.row] = max(weights.get(line.row, 0), weight)
         context = {
             "right_now": " | ".join(rights) if copy.layout.has_options else label,
             "other_options": " | ".join(others) if copy.layout.has_options else None,
@@ -43,7 +48,7 @@ def _risks(line: SheetLine, rights: Sequence[str], wrongs: Sequence[str]) -> Ite
     if line.right_answer is None or line.after is None:
         return
     own, opposite = line.after.strip(), [text.strip() for text in (wrongs if line.right_answer else rights)]
-    if any(_likeness(own, other) >= _CLOSE_FROM for other in opposite):
+    if _shares_all_words(own, opposite) or any(_likeness(own, other) >= _CLOSE_FROM for other in opposite):
         yield _CLOSE
     if line.right_answer:
         yield _NEW_RIGHT
@@ -51,6 +56,12 @@ def _risks(line: SheetLine, rights: Sequence[str], wrongs: Sequence[str]) -> Ite
         yield _BARE
     if any(lengths_far_apart([own, other]) for other in opposite):
         yield _LENGTHS
+
+
+def _shares_all_words(text: str, others: Sequence[str]) -> bool:
+    """Say whether a text holds all the words of one of the others, or the reverse."""
+    own, theirs = set(tokens_in(text)), (set(tokens_in(other)) for other in others)
+    return any(own & words and (own <= words or words <= own) for words in theirs)
 
 
 def _likeness(one: str, other: str) -> float:

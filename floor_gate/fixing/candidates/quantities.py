@@ -1,4 +1,4 @@
-"""Reading the exact value of a number, in figures or in English words, and of its unit."""
+"""Reading the exact value of a number, in figures or in English words, of its unit, and of a time of day."""
 
 from __future__ import annotations
 
@@ -40,6 +40,11 @@ _SIZES = [
 UNITS: dict[Token, tuple[Fraction | int, str]] = {
     name + ending: (size, base) for names, size, base in _SIZES for name in names.split() for ending in ("s", "")
 }
+_TIME = re.compile(
+    r"(?<![\w.:])(?P<hour>[01]?\d|2[0-4])(?=[:.h]\d|\s*[ap]\.?m\b| o['’]clock)"
+    r"(?:[:.h](?P<minute>[0-5]\d)(?::00)?)?(?![.:]?\d)(?: o['’]clock)?(?:\s*(?P<half>[ap])\.?m\b)?",
+    re.IGNORECASE,
+)
 
 
 def with_numbers(words: Sequence[str]) -> list[Token]:
@@ -112,6 +117,25 @@ def in_base_units(tokens: Sequence[Token]) -> tuple[Token, ...]:
         else:
             converted.append(token)
     return tuple(converted)
+
+
+def with_times_as_in(model: str, text: str) -> str:
+    """Respell each time of day in `text` as `model` spells it, so that "5:42 pm" becomes its "17:42"."""
+    times = list(_TIME.finditer(model))
+    return _TIME.sub(lambda own: next((time for time in times if _may_be_one_time(own, time)), own)[0], text)
+
+
+def _may_be_one_time(one: re.Match[str], other: re.Match[str]) -> bool:
+    are_decimals = all(re.fullmatch(r"[\d.]+", time[0]) for time in (one, other))
+    return not are_decimals and not _readings_of(one).isdisjoint(_readings_of(other))
+
+
+def _readings_of(time: re.Match[str]) -> set[tuple[int, int]]:
+    """Return each hour and minute that a time may mean. "5:42" has two readings, and "05:42" has one."""
+    hour, minute = int(time["hour"]), int(time["minute"] or 0)
+    if hour > 12 or (time["hour"].startswith("0") and not time["half"]):
+        return {(hour % 24, minute)}
+    return {(hour % 12 + 12 * (half == "p"), minute) for half in (time["half"] or "ap").lower()}
 
 
 def is_rounding_of(one: Token, other: Token) -> bool:

@@ -17,6 +17,7 @@ from floor_gate.fixing.mends.references import names_others_by_letter, refers_to
 # Why a candidate is set aside: the name in JSON, and the words that follow a count.
 REASONS = {
     "placeholder": "blank, or a placeholder",
+    "no_answer": "a model's refusal or preamble, or the question itself",
     "right_again": "a right answer, offered as wrong",
     "wrong_again": "a wrong answer, offered as right",
     "repeat": "a repeat of an option or candidate",
@@ -28,7 +29,8 @@ LIST_MARKS = (";", "|", "\n")
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:nan|nat|none|null|nil|undefined|(?-i:NA|na)|n[/.]a|not applicable|tb[acd]|x{3,}|fixme|lorem ipsum.*"
-    r"|to ?do|(?-i:TODO|TBD|FIXME)\b.*|to be (?:added|written|filled(?: in)?)|fill (?:me |this )?in|same as above"
+    r"|to ?do|(?-i:TODO|TBD|FIXME)\b.*|(?:to be|not yet) (?:added|written|filled(?: in)?)"
+    r"|fill (?:me |this )?in|same as above"
     r"|(?:insert|add|write|your)\b.*\b(?:answer|text|option|distractor)(?: here)?|object object"
     r"|(?:wrong |incorrect )?(?:answer|option|choice|distractor|placeholder)(?: text| here|[ _#]*\d)?)\W*"
     r"|#(?:ref|value|name|num|div/0)[!?]|[<\[(](?:blank|empty|missing|unk|pad)[>\])]|\{\{.*\}\}",
@@ -37,7 +39,18 @@ _PLACEHOLDER = re.compile(
 _VALUES_IN_CODE = frozenset(("None", "null", "NULL", "nil", "undefined", "NaN", "NA"))
 _CODE = re.compile(
     r"`|==|\w\.\w+\(|\w\(\)|\b(?:print\w*\(|def \w|typeof|SELECT|[A-Z]\w+(?:Error|Exception)\b)"
-    r"|\b(?:Python|Java(?:Script)?|TypeScript|SQL|JSON|Ruby|PHP|Lua)\b|\b(?:function|method)\b.*\breturns?\b"
+    r"|\b(?:Python|Java(?:Script)?|TypeScript|SQL|JSON|Ruby|PHP|Lua|HTML)\b|\b(?:function|method)\b.*\breturns?\b"
+)
+_FIELD = r"(?!sic\b)(?:[A-Z]?[a-z]{2}[a-z_ ]+\d?|[A-Z][A-Z_ ]{3,}\d?)"
+_UNFILLED = re.compile(rf"\{{\{{ ?\w[\w. ]*\}}\}}|(?<![\w\\^}}\]])(?:\{{{_FIELD}\}}|<{_FIELD}>|\[{_FIELD}\])")
+_MODEL_TALK = re.compile(
+    r"\W*(?:as an? (?:ai|artificial intelligence|(?:large )?language model)(?:,| (?:language|model|assistant|i)\b)"
+    r"|as an ai\W*$|i(?:['’]m| am) (?:just |only )?an? (?:ai|(?:large )?language model)\b"
+    r"|(?:(?:(?:i['’]m |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately)\W+(?:but )?)?"
+    r"i(?: can ?not| can['’]t| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to) "
+    r"(?:help(?: you)?(?: with\b|\W*$)|(?:assist|answer|provide|comply|fulfill?|generate)\b)"
+    r"|(?:(?:sure|certainly|of course|okay)\W+)?here(?: is| are|['’]s) .*\b(?:answer|option|distractor)s?\b)",
+    re.IGNORECASE,
 )
 _OR = frozenset(("or", "vs", "versus", "oder", "ou", "или", "或"))
 
@@ -61,6 +74,22 @@ def is_placeholder(text: str, question: str = "", options: Sequence[str] = ()) -
     if re.fullmatch(r"[\s.…?_–—-]*", text):
         return not text or all(re.search(r"\w", other) for other in others)
     return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def has_unfilled_field(text: str, question: str, options: Sequence[str]) -> bool:
+    """Say whether a text has a template's field left in it, such as "{time}" or "<answer>".
+
+    Brackets are taken as meant in code, and where the question or another option has the same kind.
+    """
+    context = " ".join([question, *(option for option in options if option != text)])
+    return any(field[0] not in context for field in _UNFILLED.findall(text)) and not _CODE.search(f"{context} {text}")
+
+
+def is_no_answer(text: str, question: str, options: Sequence[str]) -> bool:
+    """Say whether a text is the question again, or a model's refusal or preamble where no other option is one."""
+    if _MODEL_TALK.match(text):
+        return not any(_MODEL_TALK.match(option) for option in options if option != text)
+    return tokens_in(text) == tokens_in(question) != ()
 
 
 def cites_options(text: str, options: Sequence[str] = ()) -> bool:
@@ -144,10 +173,12 @@ class Question(NamedTuple):
     def harm_of(self, text: str, opposed: Sequence[str], *, is_right: bool = False) -> str | None:
         """Name what is harmful in a text as an answer. `opposed` are the answers on the other side."""
         options = self.options
-        if is_placeholder(text, self.text, options):
+        if is_placeholder(text, self.text, options) or has_unfilled_field(text, self.text, options):
             return "placeholder"
         if any(is_same_answer(text, other, self.text) for other in opposed):
             return "wrong_again" if is_right else "right_again"
+        if is_no_answer(text, self.text, options):
+            return "no_answer"
         if cites_options(text, options):
             return "cites_options"
         return "list" if any(is_surely_a_list(parts_of(text, mark, options), options) for mark in LIST_MARKS) else None

@@ -11,7 +11,15 @@ from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
-from floor_gate.fixing.candidates.quantities import NUMBER, UNITS, Token, in_base_units, is_rounding_of, with_numbers
+from floor_gate.fixing.candidates.quantities import (
+    NUMBER,
+    UNITS,
+    Token,
+    in_base_units,
+    is_rounding_of,
+    with_numbers,
+    with_times_as_in,
+)
 from floor_gate.stats.probes.word_lists import ENGLISH_WORDS
 
 Tokens = tuple[Token, ...]
@@ -63,6 +71,11 @@ _CONTRARY = frozenset(
     "above below half twice times squared cubed π".split()
 )
 _MOST_UNIT_WORDS = 3
+# Cyrillic and Greek letters, and the Latin ones that they look like.
+_LOOK_ALIKES = str.maketrans(
+    "асԁеһіјорԛѕԝхуАВСЕНІЈКМОРЅТХУοΑΒΕΗΙΚΜΝΟΡΤΧΥΖ",
+    "acdehijopqswxyABCEHIJKMOPSTXYoABEHIKMNOPTXYZ",
+)
 
 
 @lru_cache(maxsize=4096)
@@ -87,6 +100,9 @@ def is_same_answer(one: str, other: str, question: str = "") -> bool:
     """Say whether one text is the other, in another spelling or with small words or the question's words round it."""
     if bare(one) == bare(other):
         return True
+    if re.search("[A-Za-z]", one + other):
+        one, other, question = (text.translate(_LOOK_ALIKES) for text in (one, other, question))
+    one = with_times_as_in(other, one)
     first, second, asked = _trimmed(tokens_in(one)), _trimmed(tokens_in(other)), set(tokens_in(question))
     return any(
         _adds_nothing(*sorted(pair, key=len), asked=asked)

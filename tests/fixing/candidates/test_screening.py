@@ -3,6 +3,9 @@
 import pytest
 
 from floor_gate.fixing.candidates.screening import CandidateAnswer, Question, names_its_options
+from floor_gate.fixing.review_risks import for_review
+from floor_gate.fixing.review_sheet import SheetLine
+from tests.support import split_of
 
 
 def reasons(text, right="Paris", wrong="Rome", question="Which is it?", is_right=False):
@@ -24,6 +27,11 @@ SAME = {
     "Paris": "PARIS!|The Paris, of course|It's Paris|I think it is Paris|in Paris|**Paris**|París|Answer: Paris",
     "It is an ice cream": "ice-cream|The ice cream, surely",
     "No": "No, it is not|no.",
+    "12:33": "12.33|12:33 pm|12h33|12:33:00|at 12.33 P.M.",
+    "11:56": "11:56 am|11:56am",
+    "17:00": "5 pm|5 o'clock",
+    "You catch the 17:42 tram": "You catch the 5:42 p.m. tram|You catch the 17.42 tram|You c\u0430tch the 5:42 pm tram",
+    "Peru": "P\u0435ru|\u03a1eru|It is \u0420\u0435ru",
 }
 OTHER = {
     "5": "-5|55|0.5|5x|5²|not 5|more than 5|5 to 60|√5|5/2|5π|five hundred",
@@ -42,6 +50,14 @@ OTHER = {
     "III only": "I and III only",
     "x = y": "x ≠ y",
     "10,8": "7,8",
+    "12:34": "12.33|12:35 pm|12:34:56",
+    "5:42 am": "5:42 pm|17:42",
+    "05:42": "17:42|5:42 pm",
+    "5.42": "17.42",
+    "Москва": "Не Москва",
+    "7": "{1, 2}|[1, 2]",
+    "Oslo": r"[x for x in y]|List<int>|row[name]|5 \text{apples}|[NaOH]|Bergin [sic]"
+    "|I'm sorry for your loss|I can't help laughing|As an aid to memory|Here is the church",
     "Dogs chase cats": "Cats chase dogs",
 }
 
@@ -67,7 +83,10 @@ def test_another_answer_is_kept_however_alike_it_looks():
     ("reason", "texts"),
     {
         "placeholder": "| |nan|NaN|None|null|N/A|<NA>|TODO|todo|TODO: write one|TBD|???|...|-|[placeholder]|#REF!"
-        "|Wrong answer 2|<insert answer here>|xxx|Lorem ipsum dolor",
+        "|Wrong answer 2|<insert answer here>|xxx|Lorem ipsum dolor|{time}|It gets in at {time} today|{{x}}"
+        "|At {{ x }} sharp|<answer>|[not yet written]|In [CITY NAME]",
+        "no_answer": "I'm sorry, but I can not help with that request|As an AI, I have no view|I cannot assist with it"
+        "|As an AI language model I do not know|Sure! Here are three wrong answers:|Which is it?|which is it",
         "cites_options": "All of the above|none of these|Both A and B are correct|Neither|A+B|All of them|Both of them"
         "|All answers are correct|None of the options given|Every option is right|No answer is correct|All the above"
         "|All three|None of the other answers apply|Ninguna de las anteriores|以上都不对",
@@ -83,6 +102,23 @@ def test_none_is_an_answer_to_a_question_about_code():
     assert not reasons("None", "0", "[]", "What does `[].sort()` return?")
     assert not reasons("null", "undefined", "0")
     assert reasons("TODO", "0", "[]", "What does `[].sort()` return?") == ["placeholder"]
+
+
+def test_brackets_and_refusals_are_answers_where_the_options_are_alike():
+    assert not reasons("<span>", "<p>", "<div>")
+    assert not reasons("{red}", "{red, blue}", "{}")
+    assert not reasons("{name}", "Ann", "Bo", "What does this Python print?")
+    assert not reasons("I cannot assist with it", "Sorry, I won't answer")
+
+
+def test_the_sheet_puts_an_answer_with_all_the_words_of_the_right_one_before_a_close_one():
+    wrongs = ["It gets in at 18:04", "Barring delays it gets in at 18:03", "At 18:03"]
+    rows = [{"right": "It gets in at 18:03", "wrong": wrong} for wrong in wrongs]
+    lines = [
+        SheetLine(file="d", line=1, row=row, before="Two words", after=wrong, right_answer=False, why="replaced")
+        for row, wrong in enumerate(wrongs)
+    ]
+    assert for_review(lines, split_of(rows, right="right", wrong="wrong"))[-1].row == 0
 
 
 def test_what_is_offered_as_both_right_and_wrong_is_neither():
