@@ -12,6 +12,7 @@ Severity = Literal["slight", "moderate", "serious"]
 SERIOUS = 0.6  # A size.
 _MODERATE_POINTS, _SERIOUS_POINTS = 5, 10  # The least points of each severity.
 MOST_FINDINGS = 3  # Those that the terminal and the card show.
+DO_NOT_REWORD = "Do not reword these: a new wording may change whether a text is true."
 ADD_QUESTIONS = (
     "Do not reword these: one word is all that tells a question's options apart. "
     "Add or keep questions whose right answer has the other word."

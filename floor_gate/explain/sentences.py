@@ -11,9 +11,9 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.core.text import listing, percent, plural, quote
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.model import ADD_QUESTIONS, severity, shown_points
+from floor_gate.explain.model import ADD_QUESTIONS, DO_NOT_REWORD, severity, shown_points
 from floor_gate.explain.terms import Term
-from floor_gate.explain.truth import DO_NOT_REWORD, only_rows_can_change
+from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern

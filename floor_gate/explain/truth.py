@@ -8,8 +8,6 @@ from functools import lru_cache
 from floor_gate.core.split import Split
 from floor_gate.explain.cue import Cue
 
-DO_NOT_REWORD = "Do not reword these: a new wording may change whether a text is true."
-
 _TRUTH = re.compile(
     r"(?<![a-z])(?:true|false|truth\w*|real|fake|genuine|invented|fabricated|fictional|fictitious|hallucinat\w+|exists?"
     r"|(?:in)?correct|supports|refute[sd]|fact(?:s|ual)?|claims?|statements?|entity|citation|veracity)(?![a-z])",

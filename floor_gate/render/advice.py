@@ -10,8 +10,7 @@ from pathlib import Path, PurePath
 
 from floor_gate.core.text import plural
 from floor_gate.data.readers.compression import SUFFIX_PATTERN
-from floor_gate.explain.model import ADD_QUESTIONS
-from floor_gate.explain.truth import DO_NOT_REWORD
+from floor_gate.explain.model import ADD_QUESTIONS, DO_NOT_REWORD
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.blocks import Line
 from floor_gate.stats.methods.registry import METHODS

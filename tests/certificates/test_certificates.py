@@ -149,6 +149,7 @@ def test_trusted_keys_and_rotation(cli, document):
     refused(verify(cli, one_bad, *TRUST, "--trust", "new.pub"), "does not hold")
 
 
+@pytest.mark.slow
 def test_a_forged_unsigned_pass_is_refused_and_cannot_be_signed(cli):
     cli("keygen", "--out", "key")
     cli("certify", write(DATA, leaky()), *PAIRS)
@@ -260,6 +261,7 @@ def test_an_independent_verifier_accepts_the_envelope(cli, document):
     refused(cli("export", write(CERTIFICATE, json.dumps(document | {"signatures": []}))), "unsigned", 2)
 
 
+@pytest.mark.slow
 def test_keys_are_private_never_overwritten_and_never_printed(cli, document, monkeypatch):
     pem = read("key")
     assert os.name != "posix" or Path("key").stat().st_mode & 0o777 == 0o600
@@ -296,6 +298,7 @@ def test_the_authors_certificates_replay(shared, cli, name, code):
     assert ("caveat" in unchecked, "direction" in unchecked, "adj_p" in unchecked) == (True, True, False)
 
 
+@pytest.mark.slow
 def test_an_altered_authors_certificate_is_refused(shared, cli, document):
     folder = shared / "data/floor-certificates"
     theirs = json.loads(read(folder / "postcutoff-trials.v1.json"))
@@ -311,6 +314,7 @@ def test_an_altered_authors_certificate_is_refused(shared, cli, document):
 
 
 @pytest.mark.parametrize("name", ["floor-v1", "floor-v1.1", "gate-v2", "gate-v2-filtered", "gate-v2-own"])
+@pytest.mark.slow
 def test_frozen_certificates_verify_and_replay(cli, name):
     done = cli(
         "verify",

@@ -55,6 +55,7 @@ def test_both_refuse_in_the_same_words(cli, data, name, given, cause):
     assert not Path("copy.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_both_write_the_same_copy(cli, data):
     given = KEYS | {"wrong_from": "more"}
     fixed = floor_gate.fix(data, out="python.jsonl", **given)

@@ -12,6 +12,7 @@ TEXT = st.text(st.sampled_from("ab1.,;|\t\"'\n\r \\[]{}é\u2028😀"), min_size=
 
 
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
+@pytest.mark.slow
 def test_damaged_input_is_read_or_refused(target):
     outcomes = (fuzzing.survives(target, seed) for seed in range(200))
     seen = set(itertools.islice(outcomes, 25))
@@ -22,6 +23,7 @@ def test_damaged_input_is_read_or_refused(target):
 @given(
     st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=5), st.sampled_from(["csv", "tsv", "json", "jsonl", "parquet"])
 )
+@pytest.mark.slow
 def test_any_text_comes_back_as_it_was_written(pairs, suffix):
     path = write(f"data.{suffix}", FORMATS[suffix]([{"right": right, "wrong": wrong} for right, wrong in pairs]))
     assert split_of(path, right="right", wrong="wrong").texts == [normalised(text) for pair in pairs for text in pair]

@@ -601,6 +601,7 @@ def test_the_order_of_the_rows_is_a_warning(place, codes):
 
 
 @pytest.mark.parametrize("name", DECLARED)
+@pytest.mark.slow
 def test_real_benchmarks_are_guessed_rightly_or_doubted_aloud(shared, name):
     declared, store = DECLARED[name], Folder(shared)
     found = guess_columns([path for pattern in declared.files for path in store.match(pattern)], store)

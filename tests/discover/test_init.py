@@ -59,6 +59,7 @@ def test_small_files_of_one_shape_are_pooled_but_not_across_roles(repo, cli):
     ]
 
 
+@pytest.mark.slow
 def test_a_dataset_card_names_the_splits(repo, cli):
     card = {
         "configs": [

@@ -36,6 +36,7 @@ def counts(monkeypatch):
     return counted
 
 
+@pytest.mark.slow
 def test_fix_parses_writes_and_reads_back_once(counts):
     rows = cue_free("choices", 80)
     for row, other in zip(rows, cue_free("choices", 80, seed=1), strict=True):

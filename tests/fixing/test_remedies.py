@@ -76,6 +76,7 @@ def test_on_an_accepted_split_each_remedy_says_that_the_gate_asks_for_less(repo,
 
 
 @pytest.mark.parametrize(("flags", "offered"), [([], "floor-gate check --staged"), (["-a"], "floor-gate check")])
+@pytest.mark.slow
 def test_the_hook_offers_a_command_that_shows_the_same_block(repo, cli, flags, offered):
     repo.start(mirrored(40))
     hook = write(
@@ -91,6 +92,7 @@ def test_the_hook_offers_a_command_that_shows_the_same_block(repo, cli, flags, o
     assert cli(*offered.split()[1:]).code == 1
 
 
+@pytest.mark.slow
 def test_a_lopsided_key_is_not_blamed_on_a_word_in_the_question():
     draw = random.Random(0)
     words = [f"word{number}" for number in range(150)]

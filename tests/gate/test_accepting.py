@@ -47,6 +47,7 @@ def test_renewing_refuses_rows_that_the_gate_blocks(accepted, cli, how):
 
 
 @pytest.mark.parametrize("how", ["added", "edited in", "the baseline is deleted", "the whole split passes"])
+@pytest.mark.slow
 def test_only_a_reason_takes_in_leaky_rows_that_were_committed_past_the_gate(accepted, cli, how):
     rows = OLD + BATCH
     if how == "the whole split passes":

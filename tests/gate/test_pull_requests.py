@@ -35,6 +35,7 @@ REPORT = 'enforce = "report"\n'
         },
     ],
 )
+@pytest.mark.slow
 def test_adding_a_cue_while_changing_the_config(repo, cli, change):
     base = repo.start()
     repo.commit({DATA: CUED} | change)

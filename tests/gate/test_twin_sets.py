@@ -35,6 +35,7 @@ def start(repo, cli, layout, rows, clean):
 
 @pytest.mark.parametrize("clean", [False, True])
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_whole_sets_and_the_twins_of_older_rows_go_in(repo, cli, layout, clean):
     old, their_twins = originals_and_twins(layout, 60, 1)
     new, twins = originals_and_twins(layout, 30, 2)

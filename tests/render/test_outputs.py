@@ -31,6 +31,7 @@ def hostile(repo):
 @pytest.mark.parametrize(
     "command", [["check"], ["repair", NAME, "--out", "{}.jsonl"], ["prune", NAME, "--keep", "400"]]
 )
+@pytest.mark.slow
 def test_nothing_reaches_a_terminal_or_a_runner_as_a_command(hostile, cli, command):
     """All formats run in one repository, so that the gate tests the rows once and then finds them in its cache."""
     for style in ("github", "text", "json", "markdown"):

@@ -37,6 +37,7 @@ def offered(text):
     return next(shlex.split(line)[1:] for line in lines if line.strip().startswith("floor-gate "))
 
 
+@pytest.mark.slow
 def test_the_first_remedy_names_the_column_and_certifies_every_question(cli):
     rows = leaky()
     write("d.jsonl", rows)

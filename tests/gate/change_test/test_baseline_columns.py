@@ -77,6 +77,7 @@ VARIANTS = {
 
 @pytest.mark.parametrize("is_stored", [False, True])
 @pytest.mark.parametrize(("variant", "at_front"), [*((variant, False) for variant in VARIANTS), ("new pictures", True)])
+@pytest.mark.slow
 def test_leaky_rows_that_reuse_old_ones_are_stopped_by_thirty(variant, at_front, is_stored):
     baseline = STORED if is_stored else baseline_of(PICTURES, **PAIRS, media="image")
     leaky = list(map(longer_is_right, VARIANTS[variant]))
