@@ -11,12 +11,16 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from benchmarks.real_data import DECLARED, SHARED
 from floor_gate.data.load import EVERY_COLUMN, parse
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.explain.analysis import Analysis, analyse
+from floor_gate.explain.cue import Cue
+from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.fixing.effects import size_in
 from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.target import Target
@@ -68,19 +72,31 @@ def _without(text: str, terms: list[str]) -> str:
     return text
 
 
-def after_first_finding(source: Source, analysis: Analysis) -> tuple[int, float, float]:
-    """How many texts the script changed, and the cue's size before and after."""
-    split, cue = analysis.split, analysis.cues[0][0]
-    texts, questions, changed = list(split.texts), list(split.questions or split.texts), 0
+def after_first_finding(source: Source, analysis: Analysis) -> tuple[Cue, int, float]:
+    """Act on the first finding that a script can follow. Return its cue, the texts changed or dropped, and its size.
+
+    A model that sums several cues may lead the findings, and it asks for a person's judgement.
+    """
+    split = analysis.split
     items = {name: item for item, name in enumerate(line_ids(split))}
-    for line in (line.model_dump() for line in worklist_for(Target(analysis), text_cells(source))):
-        item = items[line["id"]]
-        texts[item] = acted_on(line, 1)
-        questions[item] = question_acted_on(line, 1) if split.questions else ""
-        changed += (texts[item], questions[item] or None) != (line["text"], line["question"] or None)
-    edited = replace(split, texts=texts, questions=questions if split.questions else None)
-    after = analyse(source.declaration, edited, with_filter=False)
-    return changed, size_in(cue, analysis.sample), size_in(cue, after.sample)
+    lines = [line.model_dump() for line in worklist_for(Target(analysis), text_cells(source))]
+    for finding, (cue, _) in enumerate(analysis.cues, 1):
+        texts, questions = list(split.texts), list(split.questions or split.texts)
+        kept, changed = np.ones(len(texts), dtype=bool), 0
+        for line in lines:
+            item = items[line["id"]]
+            if only_rows_can_change(cue):  # The advice is then to drop the row, and not to reword it.
+                kept[item] = not any(task["finding"] == finding and task["needed"] for task in line["cues"])
+                changed += not kept[item]
+                continue
+            texts[item] = acted_on(line, finding)
+            questions[item] = question_acted_on(line, finding) if split.questions else ""
+            changed += (texts[item], questions[item] or None) != (line["text"], line["question"] or None)
+        if changed:
+            edited = replace(split, texts=texts, questions=questions if split.questions else None)
+            after = analyse(source.declaration, edited.subset(np.flatnonzero(kept)), with_filter=False)
+            return cue, changed, size_in(cue, after.sample)
+    raise ValueError(f"{split.name}: a script can follow none of its findings")
 
 
 def source_of(name: str) -> Source:
@@ -110,9 +126,8 @@ def row(name: str) -> list[str] | None:
     mended = ", ".join(f"{mend.name.replace('_', ' ')} in {len(mend.rows):,}" for mend in fixed.fix.mends if mend.rows)
     scores = f"blind score {_blind(analysis)} to {_blind(fixed.target.whole)}"
     gain = f"{mended}; {scores}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
-    cue = analysis.cues[0][0]
-    changed, before, after = after_first_finding(source, analysis)
-    acted = f"{before:.2f} to {after:.2f}, in {changed:,} texts"
+    cue, changed, after = after_first_finding(source, analysis)
+    acted = f"{size_in(cue, analysis.sample):.2f} to {after:.2f}, in {changed:,} texts"
     first = f"`{(cue.measure or cue.record).name}`"
     return [name, size_of(analysis.outcome.result), gain, _kept_by_repair(analysis), first, acted]
 

@@ -18,6 +18,7 @@ from benchmarks.synthetic import Writer
 from floor_gate.data.load import read_split
 from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.explain.analysis import analyse
+from floor_gate.fixing.effects import size_in
 from floor_gate.fixing.sheets import guarded, unguarded
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.lines import worklist_for
@@ -241,8 +242,8 @@ def test_acting_on_the_first_finding_of_a_real_benchmark_lowers_that_cue(shared,
     if not analysis.cues:
         assert worklist_for(Target(analysis), text_cells(source)) == []
         return
-    _, before, after = after_first_finding(source, analysis)
-    assert abs(after - 0.5) < before - 0.5
+    cue, _, after = after_first_finding(source, analysis)
+    assert abs(after - 0.5) < size_in(cue, analysis.sample) - 0.5
 
 
 def test_an_edit_that_gives_one_text_two_labels_has_not_helped(cli):
