@@ -60,7 +60,7 @@ def test_at_the_limit_the_copy_is_written_and_the_advice_keeps_what_was_bought(c
     done = cli(*FIX, *server.flags, "--max-requests", 4, "--out", "fixed.jsonl")
     assert (done.code, len(server.requests), len(read_rows("fixed.candidates.jsonl"))) == (1, 4, 2)
     assert "stopped at --max-requests" in done.out
-    assert "--candidates fixed.candidates.jsonl --candidates fixed.wanted.jsonl" in done.out
+    assert "--candidates fixed.candidates.jsonl --review fixed.changes.csv --candidates fixed.wanted.jsonl" in done.out
 
 
 @pytest.mark.slow
