@@ -79,7 +79,7 @@ def after_first_finding(source: Source, analysis: Analysis) -> tuple[Cue, int, f
     """
     split = analysis.split
     items = {name: item for item, name in enumerate(line_ids(split))}
-    lines = [line.model_dump() for line in worklist_for(Target(analysis), text_cells(source))]
+    lines = [line.model_dump() for line in worklist_for(Target(analysis), text_cells(parse(source)))]
     for finding, (cue, _) in enumerate(analysis.cues, 1):
         texts, questions = list(split.texts), list(split.questions or split.texts)
         kept, changed = np.ones(len(texts), dtype=bool), 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from floor_gate.certificates.signing import PrivateKey
 from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import quote
-from floor_gate.data.writing.rewriting import text_cells_in
 from floor_gate.discover.opening import OpenSplit
 from floor_gate.explain.analysis import analyse
 from floor_gate.fixing.target import Target
@@ -44,8 +42,7 @@ def certify(
         parsed = opened.parsed()
         analysis = analyse(opened.declaration, parsed.split, opened.caller.progress)
         explanation = advised(analysis, opened.source if opened.caller.is_command else None)
-        cells = partial(text_cells_in, opened.declaration, parsed.tables, parsed.sides)
-        lines = frame_lines(opened, Target(analysis), cells)
+        lines = frame_lines(opened, Target(analysis), parsed)
     if out:
         write_certificate(opened, explanation.result, Path(out), key)
     return ExplainedResult.of(explanation, lines)

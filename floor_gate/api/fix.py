@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural
-from floor_gate.data.load import EVERY_COLUMN, parse_memory
+from floor_gate.data.load import EVERY_COLUMN
 from floor_gate.data.readers.memory import read_memory, rows_of
 from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.writing.rewriting import text_cells
@@ -114,7 +113,7 @@ def fix(
         if not opened.file_source:
             raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
         check_out(opened, out, ids_only=False)
-    parsed = opened.parsed(EVERY_COLUMN) if opened.file_source else parse_memory(opened.declaration, opened.rows)
+    parsed = opened.parsed(EVERY_COLUMN)
     asking = WriterOptions(
         writer, writer_url, checker, max_requests, writer_timeout, send_private, parallel, max_tokens
     )
@@ -153,7 +152,7 @@ def fix(
     explanation = _explanation(opened, fixed.target)
     done = FixedSplit(
         **dict(fixed.fix),
-        result=explained_result(opened, fixed.target, explanation, partial(text_cells, fixed.copy)),
+        result=explained_result(opened, fixed.target, explanation, fixed.copy),
         data=None if fixed.copy.memory is None else rows_of(fixed.copy.memory),
         writer=usage,
         twins=added,

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
+from floor_gate.data.load import Parsed
 from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.rewriting import TextCell
+from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.discover.opening import OpenSplit
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.explain import explain, strata_of
@@ -28,18 +27,16 @@ def report_on(opened: OpenSplit, explanation: Explanation, decision: Decision | 
     return SplitReport(Identity.of(opened.source, opened.arguments, opened.config_arguments), explanation, decision)
 
 
-def explained_result(
-    opened: OpenSplit, target: Target, explanation: Explanation, cells: Callable[[], list[TextCell]]
-) -> ExplainedResult:
+def explained_result(opened: OpenSplit, target: Target, explanation: Explanation, parsed: Parsed) -> ExplainedResult:
     """Return the result as Python shows it, with its strata and its worklist."""
     if not opened.caller.is_command:
         strata = strata_of(target.whole.declaration, target.whole.split)
         explanation = explanation.model_copy(update={"by_stratum": strata})
-    return ExplainedResult.of(explanation, frame_lines(opened, target, cells))
+    return ExplainedResult.of(explanation, frame_lines(opened, target, parsed))
 
 
-def frame_lines(opened: OpenSplit, target: Target, cells: Callable[[], list[TextCell]]) -> list[WorkLine] | None:
+def frame_lines(opened: OpenSplit, target: Target, parsed: Parsed) -> list[WorkLine] | None:
     """Return the worklist for `to_frame()`, or None for a private split, which has none."""
     if opened.declaration.private:
         return None
-    return worklist_for(target, cells()) if target.analysis.cues and not opened.caller.is_command else []
+    return worklist_for(target, text_cells(parsed)) if target.analysis.cues and not opened.caller.is_command else []

@@ -7,7 +7,7 @@ import posixpath
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -69,12 +69,16 @@ def parse(source: Source, *extra: str) -> Parsed:
     return Parsed(source, tables, sides, with_origins(build_split(source.declaration, tables, sides), source))
 
 
-def parse_memory(declaration: Declaration, data: Any) -> Parsed:
-    """Read rows that were handed in from Python, with every column."""
-    request = request_for(declaration, declaration.name, EVERY_COLUMN)
-    memory = data if isinstance(data, Table) else read_memory(data, request)
-    tables = [with_nested_rows(lambda _: memory, request)]
-    return Parsed(Source(declaration, Path.cwd(), [], []), tables, [], build_split(declaration, tables, []), memory)
+def parse_memory(declaration: Declaration, data: Any, *extra: str) -> Parsed:
+    """Read rows that were handed in from Python, with any `extra` columns beside those that are declared."""
+    outer: list[Table] = []
+
+    def read(request: Request) -> Table:
+        outer.append(data if isinstance(data, Table) else read_memory(data, request))
+        return outer[-1]
+
+    tables = [with_nested_rows(read, request_for(declaration, declaration.name, *extra))]
+    return Parsed(Source(declaration, Path.cwd(), [], []), tables, [], build_split(declaration, tables, []), outer[0])
 
 
 def with_columns(data: Source | Parsed, *extra: str) -> tuple[Source, list[Table], list[Table]]:
@@ -89,10 +93,6 @@ def read_split(source: Source) -> Split:
 def with_origins(split: Split, source: Source) -> Split:
     """Mark the rows that `floor-gate.origin` records."""
     return replace(split, origins=origins_by_row(source.origins, split)) if source.origins else split
-
-
-def table_from_memory(declaration: Declaration, data: Any) -> Table:
-    return with_nested_rows(partial(read_memory, data), request_for(declaration, declaration.name))
 
 
 def request_for(declaration: Declaration, file: str, *extra: str) -> Request:

@@ -6,7 +6,6 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from floor_gate.config.declaration import Declaration, Reading
@@ -15,15 +14,12 @@ from floor_gate.core.split import Split
 from floor_gate.core.text import listing, quote
 from floor_gate.data.load import (
     Parsed,
-    build_split,
     parse,
+    parse_memory,
     read_side_tables,
     read_split,
-    request_for,
     with_origins,
 )
-from floor_gate.data.readers.memory import read_memory
-from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source, origins_around
 from floor_gate.discover.caller import Caller
@@ -79,9 +75,7 @@ class OpenSplit:
             return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.read())
         if self.file_source:
             return parse(self.source, *self._extra_columns)
-        request = request_for(self.declaration, self.declaration.name, *self._extra_columns)
-        tables = [with_nested_rows(partial(read_memory, self.rows), request)]
-        return Parsed(self.source, tables, [], build_split(self.declaration, tables, []))
+        return parse_memory(self.declaration, self.rows, *self._extra_columns)
 
 
 def open_selection(selection: Selection) -> OpenSplit:

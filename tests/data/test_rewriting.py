@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from floor_gate.core.errors import RewriteError
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.data.writing.rewriting import text_cells
@@ -109,7 +109,7 @@ def test_a_side_file_is_rewritten_and_an_empty_option_keeps_its_place():
     result = rewritten(source, orders={0: [1, 0]})
     assert cells(result.shards[0].data)["o"][0] == ["ash", "", "oak"]
     assert result.side_files[0].data == b" 2\r\n1\r\n\r\n"
-    assert [cell.option for cell in text_cells(source)] == [0, 2, 0, 1]
+    assert [cell.option for cell in text_cells(parse(source))] == [0, 2, 0, 1]
 
 
 def test_scores_follow_their_texts():

@@ -15,7 +15,7 @@ import floor_gate
 from benchmarks.mending import acted_on, after_first_finding, source_of
 from benchmarks.real_data import DECLARED
 from benchmarks.synthetic import Writer
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.explain.analysis import analyse
 from floor_gate.fixing.effects import size_in
@@ -240,7 +240,7 @@ def test_acting_on_the_first_finding_of_a_real_benchmark_lowers_that_cue(shared,
     source = source_of(name)
     analysis = analyse(source.declaration, read_split(source), with_filter=False)
     if not analysis.cues:
-        assert worklist_for(Target(analysis), text_cells(source)) == []
+        assert worklist_for(Target(analysis), text_cells(parse(source))) == []
         return
     cue, _, after = after_first_finding(source, analysis)
     assert abs(after - 0.5) < size_in(cue, analysis.sample) - 0.5

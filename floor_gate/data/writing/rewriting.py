@@ -28,13 +28,10 @@ from floor_gate.data.load import (
     parse,
     parse_memory,
     request_for,
-    rows_and_items,
-    with_columns,
 )
 from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Edits, Table
-from floor_gate.data.sources.source import Source
 from floor_gate.data.writing.draft import Draft, UnwritableError, edited, emptied, listed_like, with_text
 from floor_gate.data.writing.keys import KeyWriter
 from floor_gate.data.writing.options import Rearrangement, put_options
@@ -58,14 +55,9 @@ class Rewritten(NamedTuple):
     edits: list[Edits]  # For each shard, then each side file.
 
 
-def text_cells(data: Source | Parsed) -> list[TextCell]:
+def text_cells(parsed: Parsed) -> list[TextCell]:
     """Return the cell of each item."""
-    source, tables, sides = with_columns(data)
-    return text_cells_in(source.declaration, tables, sides)
-
-
-def text_cells_in(declaration: Declaration, tables: list[Table], sides: list[Table]) -> list[TextCell]:
-    return _text_cells(declaration, rows_and_items(declaration, tables, sides)[1])
+    return _text_cells(parsed.source.declaration, parsed.items)
 
 
 def rewrite(
@@ -114,7 +106,7 @@ def written(parsed: Parsed, change: Rewritten) -> Parsed:
     if parsed.memory is not None:
         rows = edited(parsed.memory, _outer_edits(parsed.memory, change))
         with reading_back():
-            found = parse_memory(change.declaration, rows)
+            found = parse_memory(change.declaration, rows, EVERY_COLUMN)
     else:
         files = zip(parsed.source.files, parsed.tables + parsed.sides, change.edits, strict=True)
         try:
