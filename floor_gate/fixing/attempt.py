@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from floor_gate.core.errors import RewriteError
 from floor_gate.core.progress import Progress
-from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
 from floor_gate.fixing.candidates.judging import Judge, OldCue
@@ -19,6 +18,7 @@ from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
 from floor_gate.fixing.copy import BY_HAND, EVENED_OUT, Copy, NewText
 from floor_gate.fixing.effects import Edit, judged_edits
 from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import LeftAlone, MadeMend, Replacements
 from floor_gate.fixing.review import Review
 from floor_gate.fixing.target import BaseCommit, Target, target_of
@@ -36,7 +36,7 @@ class Attempt:
     target: Target
     candidates: CandidateOptions | None
     base: BaseCommit | None
-    paths: Mapping[str, str]  # Where each file will be written.
+    outputs: Outputs
     progress: Progress
     review: Review
     judge: Judge
@@ -112,9 +112,7 @@ class Attempt:
 
     def _test(self, split: Split) -> None:
         """Test the copy, under the paths that it will have."""
-        places = [Place(self.paths.get(file, file), line, unit) for file, line, unit in split.places]
-        remarks = [_moved(remark, self.paths) for remark in split.remarks]
-        moved = replace(split, places=places, remarks=remarks, origins=self.copy.origins())
+        moved = replace(self.outputs.renamed(split), origins=self.copy.origins())
         self.target = target_of(self.copy.declaration, moved, self.base, self.progress)
 
     def _mend(self) -> bool:
@@ -173,8 +171,3 @@ def _by_reason(left: Mapping[int, str]) -> list[LeftAlone]:
     for row, reason in sorted(left.items()):
         rows[reason].append(row)
     return [LeftAlone(reason=reason, rows=own) for reason, own in rows.items()]
-
-
-def _moved(remark: Remark, paths: Mapping[str, str]) -> Remark:
-    places = tuple(place._replace(file=paths.get(place.file, place.file)) for place in remark.places)
-    return remark.model_copy(update={"places": places})

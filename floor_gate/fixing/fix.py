@@ -5,29 +5,24 @@ The steps change the copy in memory. Its files are written once, and read back b
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Set
 from functools import partial
 from pathlib import Path
 
 from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.progress import Progress, silent
-from floor_gate.core.split import Split
-from floor_gate.core.storage import create_files, refuse_existing
 from floor_gate.data.load import Parsed
-from floor_gate.data.sources.patterns import WANTED_ENDING
-from floor_gate.data.writing.subsets import free_path_beside, subset_paths
 from floor_gate.fixing.attempt import Attempt
 from floor_gate.fixing.candidates.judging import Judge
 from floor_gate.fixing.candidates.reading import CandidateOptions
-from floor_gate.fixing.candidates.wanted import Wanted, wanted_file
+from floor_gate.fixing.candidates.wanted import wanted_bytes
 from floor_gate.fixing.copy import Copy
 from floor_gate.fixing.effects import cue_changes, leftovers
-from floor_gate.fixing.origin import record_origins
+from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import Fix, Fixed, Reviewed
-from floor_gate.fixing.review import Review, fits, review_of
+from floor_gate.fixing.review import Review, review_of
 from floor_gate.fixing.review_risks import for_review
-from floor_gate.fixing.review_sheet import NEW, REJECT, PlacedLines, carried_over, save
+from floor_gate.fixing.review_sheet import PlacedLines, carried_over
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.worklist.file import WorklistEdits
 
@@ -55,9 +50,7 @@ def fix_split(
     and its origin is recorded beside the `config`. The changes in an earlier `sheet` stand, unless they are rejected.
     """
     source, split = parsed.source, parsed.split
-    outputs = subset_paths(source, out) if out else []
-    refuse_existing([*outputs, *filter(None, [wanted_out])])
-    paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
+    outputs = Outputs(source, out, wanted_out, config)
     if sheet is not None and source.declaration.private:
         raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
     review = Review() if sheet is None else review_of(sheet, split)
@@ -68,7 +61,7 @@ def fix_split(
     def steps(offered: CandidateOptions | None, refused: Set[int]) -> Attempt:
         unrelated = [*(offered.columns if offered else ()), *review.candidate_columns]
         copy = Copy(parsed, despite_columns=despite_columns, unrelated=unrelated, refused=refused)
-        attempt = Attempt(copy, first, offered, base, paths, progress, review, judge)
+        attempt = Attempt(copy, first, offered, base, outputs, progress, review, judge)
         attempt.put_in_edits(edits)
         attempt.put_in_review()
         attempt.choose_among_candidates()
@@ -87,14 +80,13 @@ def fix_split(
     changes, reviewed = last.copy.changes(), None
     if sheet is not None:
         changes = carried_over(changes, review.lines)
-        new_rows = {line.row for line in changes if line.risk == NEW}
-        reviewed = Reviewed(rejected=sum(line.verdict == REJECT for line in changes), new_questions=len(new_rows))
+        reviewed = Reviewed.of(changes)
     if not source.declaration.private:
         changes = for_review(changes, copy.split)
 
-    review_sheet = save(copy.source, changes, out, partial(fits, split=split)) if out else None
-    origin_file = record_origins(copy.split, config) if out else None
-    wanted_out = _save_wanted(last.wanted, split, wanted_out, out)
+    review_sheet = outputs.save_copy_and_sheet(copy.source, changes, partial(review_of, split=split))
+    origin_file = outputs.save_origins(copy.split)
+    wanted_file = outputs.save_wanted(wanted_bytes(last.wanted, split))
     fix = Fix(
         passes=last.passes,
         rows=len(set(split.rows.tolist())),
@@ -102,15 +94,15 @@ def fix_split(
         edits=last.edited,
         cues=cues,
         warnings=warnings,
-        written=list(map(str, outputs)),
+        written=list(map(str, outputs.paths)),
         changes=changes,
-        review_sheet=str(review_sheet) if review_sheet else None,
+        review_sheet=review_sheet,
         reviewed=reviewed,
-        origin_file=os.path.relpath(origin_file) if origin_file else None,
+        origin_file=origin_file,
         replaced=last.replacements(),
         guesser=guesser,
         requests=last.wanted,
-        wanted_file=str(wanted_out) if wanted_out else None,
+        wanted_file=wanted_file,
     )
     return Fixed(fix, copy, last.target)
 
@@ -140,12 +132,3 @@ def _read_back(attempt: Attempt, steps: _Steps) -> tuple[Attempt, Parsed]:
                 raise
             refused |= spoilt
             attempt = steps(attempt.candidates, refused)
-
-
-def _save_wanted(wanted: list[Wanted], source: Split, path: Path | None, out: Path | None) -> Path | None:
-    """Save the wanted file at `path`, or else beside `out`, if any question needs a candidate. Return where."""
-    data = wanted_file(wanted, source)
-    if not (wanted and (path := path or (out and free_path_beside(out, WANTED_ENDING, data)))):
-        return None
-    create_files({path: data})
-    return path

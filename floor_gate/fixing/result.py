@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from floor_gate.core.records import Record
@@ -10,7 +11,7 @@ from floor_gate.data.load import Parsed
 from floor_gate.fixing.candidates.judging import GuesserScores
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.effects import CueChange, Edit
-from floor_gate.fixing.review_sheet import SheetLine
+from floor_gate.fixing.review_sheet import NEW, REJECT, SheetLine
 from floor_gate.fixing.target import Target
 
 
@@ -42,14 +43,19 @@ class Reviewed(Record):
     rejected: int  # Lines, those of earlier rounds too.
     new_questions: int  # Those with a line that the sheet did not have.
 
+    @classmethod
+    def of(cls, lines: Sequence[SheetLine]) -> Reviewed:
+        new_rows = {line.row for line in lines if NEW in line.risk}
+        return cls(rejected=sum(line.verdict == REJECT for line in lines), new_questions=len(new_rows))
+
 
 class Fix(Record):
     passes: bool
     rows: int
-    mends: list[MadeMend]
-    edits: list[Edit]
-    cues: list[CueChange]
-    warnings: list[Remark]
+    mends: list[MadeMend] = []
+    edits: list[Edit] = []
+    cues: list[CueChange] = []
+    warnings: list[Remark] = []
     written: list[str]  # The copy's files.
     changes: list[SheetLine] = []  # The review sheet's lines, the rejected ones too.
     review_sheet: str | None = None

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from floor_gate.core.errors import FloorGateError
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import normalised
@@ -71,14 +70,6 @@ def review_of(lines: PlacedLines, split: Split) -> Review:
     for row, own in by_row.items():
         _add_row(review, split, items[row], list(with_own_texts(own)))
     return review
-
-
-def fits(lines: PlacedLines, split: Split) -> bool:
-    try:
-        review_of(lines, split)
-    except FloorGateError:
-        return False
-    return True
 
 
 def _add_row(review: Review, split: Split, items: range, lines: PlacedLines) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,12 @@ from pydantic import ConfigDict
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Place
-from floor_gate.core.storage import create_files, read_bytes, replace_file
+from floor_gate.core.storage import read_bytes
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
-from floor_gate.data.sources.patterns import REVIEW_ENDING, is_review_sheet
-from floor_gate.data.sources.source import Source
-from floor_gate.data.writing.subsets import beside, free_path_beside, moved_to
+from floor_gate.data.sources.patterns import is_review_sheet
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded
 
 KEEP, REJECT = "keep", "reject"
@@ -143,33 +141,3 @@ def carried_over(lines: Sequence[SheetLine], earlier: Sequence[SheetLine]) -> li
             found.append(line.model_copy(update={"risk": NEW}))
     undone = (line for same in waiting.values() for line in same if line.is_judged)
     return [*found, *(line.model_copy(update={"verdict": REJECT, "risk": ""}) for line in undone)]
-
-
-def save(source: Source, lines: Sequence[SheetLine], out: Path, fits: Callable[[PlacedLines], bool]) -> Path | None:
-    """Save a copy's files, and its review sheet if that has a line. Return the sheet's path.
-
-    `fits` says whether an earlier sheet is of the same source. If that sheet must be spared, the new one is numbered.
-    """
-    files = {Path(file.path): file.data for file in moved_to(source, out).files}
-    path, data = beside(out, REVIEW_ENDING), sheet_file(lines)
-    if lines and path.exists() and not (path.is_file() and is_review_sheet(read_bytes(path))):
-        raise FloorGateError(f"{path} is not a review sheet, and would be overwritten. Choose another --out.")
-    if _is_left_over(path, fits):
-        create_files(files)
-        replace_file(path, data, only=is_review_sheet)  # Even by an empty one, or it would seem to be about this copy.
-    else:
-        path = free_path_beside(out, REVIEW_ENDING, data)
-        create_files(files | ({path: data} if lines else {}))
-    return path if lines else None
-
-
-def _is_left_over(path: Path, fits: Callable[[PlacedLines], bool]) -> bool:
-    """Say whether a sheet is just as `fix` wrote it, for the same source, and for a copy that is no longer there."""
-    if not path.is_file() or any(beside(other, REVIEW_ENDING) == path for other in path.parent.iterdir()):
-        return False
-    try:
-        placed = read_sheet(path)
-    except FloorGateError:
-        return False
-    lines = [line for _, line in placed]
-    return sheet_file(lines) == read_bytes(path) and not any(line.is_judged for line in lines) and fits(placed)

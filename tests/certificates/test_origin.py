@@ -9,7 +9,7 @@ import pytest
 
 import floor_gate
 from floor_gate.core.origin import CHOSEN, MODEL_WRITTEN, TWIN
-from floor_gate.fixing.origin import record_origins
+from floor_gate.fixing.outputs import record_origins
 from tests.support import CONFIG, DATA, PAIRS, mirrored, read, split_of, write
 
 PAIR = {"right": "right", "wrong": "wrong"}

@@ -176,15 +176,16 @@ def _other_clauses(cue: Cue, terms: list[Term]) -> Iterator[str]:
             yield f"{verb} words such as {', '.join(words)}"
 
 
-def wanted_file(wanted: Sequence[Wanted], source: Split | None = None) -> bytes:
+def wanted_bytes(wanted: Sequence[Wanted], source: Split) -> bytes:
     """Write the wanted file, which becomes a file of candidates once it is filled in.
 
     Where the copy has another right answer than its `source`, `right_was` lets the line be matched with either.
     """
-    lines = [one.model_dump(exclude=None if one.file else {"file"}) for one in wanted]
-    if source:
-        items = items_by_row(source)
-        for line in lines:
-            if sorted(rights := question_at(source, items[line["row"]]).rights) != sorted(line["right_now"]):
-                line["right_was"] = rights
-    return json_lines(line | {"wrong": []} for line in lines)
+    items = items_by_row(source)
+    lines = []
+    for one in wanted:
+        line = one.model_dump(exclude=None if one.file else {"file"})
+        if sorted(rights := question_at(source, items[one.row]).rights) != sorted(one.right_now):
+            line["right_was"] = rights
+        lines.append(line | {"wrong": []})
+    return json_lines(lines)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from floor_gate.core.errors import FloorGateError
 from floor_gate.core.remarks import Place
 from floor_gate.fixing.review_sheet import REJECT, REVIEWER, PlacedLines, SheetLine, with_own_texts
 from floor_gate.fixing.sheets import error_at
@@ -29,8 +26,9 @@ def line_for(twin: Twin, place: Place, questions: Questions, *, private: bool) -
     return line if private else line.model_copy(update=shown)
 
 
-def reviewed_twins(sheet: PlacedLines, questions: Questions) -> Iterator[tuple[Twin, SheetLine]]:
-    """Yield each line of a sheet with its twin, and refuse the first that does not fit the source."""
+def reviewed_twins(sheet: PlacedLines, questions: Questions) -> list[tuple[Twin, SheetLine]]:
+    """List each line of a sheet with its twin, and refuse the first that does not fit the source."""
+    found = []
     for place, line in with_own_texts(sheet):
         original = questions.by_row.get(line.row)
         if line.why != _WHY:
@@ -45,12 +43,5 @@ def reviewed_twins(sheet: PlacedLines, questions: Questions) -> Iterator[tuple[T
             )
         if line.source == REVIEWER and line.verdict != REJECT and (fault := fault_of(twin, original)):
             raise error_at(place, f"your own twin cannot go in, since {fault}. Write another")
-        yield twin, line.model_copy(update={"before": original.asked, "after": twin.question})
-
-
-def fits(sheet: PlacedLines, questions: Questions) -> bool:
-    try:
-        list(reviewed_twins(sheet, questions))
-    except FloorGateError:
-        return False
-    return True
+        found.append((twin, line.model_copy(update={"before": original.asked, "after": twin.question})))
+    return found

@@ -13,26 +13,22 @@ from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.origin import MODEL_WRITTEN, TWIN
 from floor_gate.core.progress import Progress
 from floor_gate.core.records import Record
-from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
-from floor_gate.core.storage import create_files, refuse_existing
 from floor_gate.data.load import Parsed
 from floor_gate.data.readers.table import Table
-from floor_gate.data.sources.patterns import WANTED_ENDING
 from floor_gate.data.writing.rewriting import items_by_row, unwritable, written
-from floor_gate.data.writing.subsets import free_path_beside, subset_paths
 from floor_gate.data.writing.twins import TwinRow, with_twins
-from floor_gate.fixing.origin import record_origins
+from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import Fix, Fixed, LeftAlone, Reviewed
-from floor_gate.fixing.review_sheet import NEW, REJECT, PlacedLines, carried_over, save
+from floor_gate.fixing.review_sheet import PlacedLines, carried_over
 from floor_gate.fixing.sheets import json_lines
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.twins.columns import TwinColumns
 from floor_gate.fixing.twins.difficulty import Difficulty
-from floor_gate.fixing.twins.offers import Twin, WantedTwins, read_twins
+from floor_gate.fixing.twins.offers import Twin, read_twins
 from floor_gate.fixing.twins.originals import Questions, wording
 from floor_gate.fixing.twins.selection import Option, Selection
-from floor_gate.fixing.twins.sheet import fits, line_for, reviewed_twins
+from floor_gate.fixing.twins.sheet import line_for, reviewed_twins
 from floor_gate.stats.ceiling import ceiling_of
 
 if TYPE_CHECKING:
@@ -81,12 +77,11 @@ def twin_split(
     With an `out`, the copy is saved there, with the review sheet, the wanted file and the origin.
     """
     source, split = parsed.source, parsed.split
-    outputs = subset_paths(source, out) if out else []
-    refuse_existing([*outputs, *filter(None, [wanted_out])])
+    outputs = Outputs(source, out, wanted_out, config)
     if options.sheet is not None and source.declaration.private:
         raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
     questions = Questions(parsed)
-    judged = list(reviewed_twins(options.sheet or [], questions))
+    judged = reviewed_twins(options.sheet or [], questions)
     offered = list(read_twins(options.files, split, questions))
     wordings: defaultdict[Option, set[str]] = defaultdict(set)
     for twin in (*offered, *(twin for twin, _ in judged)):
@@ -101,9 +96,8 @@ def twin_split(
 
     progress("writing the twins")
     copy, rows, blank_columns = _copy_with(selection, parsed, questions)
-    paths = {file.path: path.as_posix() for file, path in zip(source.files, outputs, strict=False)}
-    places = [Place(paths.get(file, file), line, unit) for file, line, unit in copy.split.places]
-    target = target_of(source.declaration, replace(copy.split, places=places), base, progress)
+    target = target_of(source.declaration, outputs.renamed(copy.split), base, progress)
+    places = target.whole.split.places
     chosen, requests = selection.chosen, selection.wanted()
     twins = Twins(
         added=len(chosen),
@@ -122,35 +116,23 @@ def twin_split(
     lines = [line_for(twin, places[row], questions, private=private) for twin, row in zip(chosen, rows, strict=True)]
     if options.sheet is not None:
         lines = sorted(carried_over(lines, [line for _, line in judged]), key=lambda line: (not line.risk, line.row))
-        new_rows = {line.row for line in lines if line.risk == NEW}
-        reviewed = Reviewed(rejected=sum(line.verdict == REJECT for line in lines), new_questions=len(new_rows))
+        reviewed = Reviewed.of(lines)
 
-    review_sheet = save(copy.source, lines, out, partial(fits, questions=questions)) if out else None
-    origin_file = record_origins(copy.split, config) if out and chosen else None
-    wanted_out = _save_wanted(requests, wanted_out, out)
+    review_sheet = outputs.save_copy_and_sheet(copy.source, lines, partial(reviewed_twins, questions=questions))
+    origin_file = outputs.save_origins(copy.split) if chosen else None
+    wanted_file = outputs.save_wanted(json_lines(line.model_dump(exclude_none=True) for line in requests))
     fix = Fix(
         passes=target.is_met and not twins.too_easy and bool(chosen or questions.twins or not twins.missing),
         rows=len(questions.by_row),
-        mends=[],
-        edits=[],
-        cues=[],
-        warnings=[],
-        written=list(map(str, outputs)),
+        written=list(map(str, outputs.paths)),
         changes=lines,
-        review_sheet=str(review_sheet) if review_sheet else None,
+        review_sheet=review_sheet,
         reviewed=reviewed,
-        origin_file=str(origin_file) if origin_file else None,
+        origin_file=origin_file,
         requests=list(requests),
-        wanted_file=str(wanted_out) if wanted_out else None,
+        wanted_file=wanted_file,
     )
     return Fixed(fix, copy, target), twins
-
-
-def _save_wanted(wanted: Sequence[WantedTwins], path: Path | None, out: Path | None) -> Path | None:
-    data = json_lines(line.model_dump(exclude_none=True) for line in wanted)
-    if wanted and (path := path or (out and free_path_beside(out, WANTED_ENDING, data))):
-        create_files({path: data})
-    return path if wanted else None
 
 
 def _copy_with(selection: Selection, parsed: Parsed, questions: Questions) -> tuple[Parsed, list[int], list[str]]:

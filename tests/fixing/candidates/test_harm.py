@@ -11,7 +11,7 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.fixing.candidates.pool import OptionPool
 from floor_gate.fixing.candidates.reading import candidate_options
 from floor_gate.fixing.candidates.screening import screened
-from floor_gate.fixing.candidates.wanted import wanted_file, wanted_line
+from floor_gate.fixing.candidates.wanted import wanted_bytes, wanted_line
 from floor_gate.fixing.mends.references import tied_to_their_order, tokens_of
 from tests.support import PAIRS, cue_free, read_rows, split_of, write
 
@@ -58,7 +58,7 @@ def test_a_wanted_file_is_refused_once_a_row_has_gone(cli):
 def test_a_wanted_file_fits_the_source_of_a_copy_with_another_right_answer():
     changed = [ROWS[0] | {"right": "A village"}, *ROWS[1:]]
     wanted = [wanted_line(split_of(changed, **KEYS), 0, range(2), "")]
-    line = json.loads(wanted_file(wanted, split_of(ROWS, **KEYS))) | {"wrong": ["Oslo"]}
+    line = json.loads(wanted_bytes(wanted, split_of(ROWS, **KEYS))) | {"wrong": ["Oslo"]}
     assert offered(ROWS, [line]) == offered(changed, [line]) == ["Oslo"]
     assert len(offered(ROWS, [line | {"right_was": None}, {"row": 0, "right": ["A village"]}])) == 2
 
