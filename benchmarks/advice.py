@@ -99,7 +99,7 @@ def main() -> None:
     for name in options.names:
         declaration, split = load(name)
         gate = Gate(declaration)
-        cues = [cue for cue, _ in gate.analysed(split).cues]
+        cues = gate.analysed(split).cues
         for what, before, now in honest_changes(split, cues) if cues else ():
             if not options.dripped:
                 change, decision = gate.accepting(before).judge(before, now)

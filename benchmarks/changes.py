@@ -154,7 +154,7 @@ def typos(trials: int) -> Iterator[tuple[str, list[bool]]]:
             order = np.random.default_rng(seed).permutation(_ACCEPTED)
             if seed % 2:
                 cues = gate.analysed(base).cues
-                order = groups_by_favour(cues[seed // 4 % len(cues)][0])
+                order = groups_by_favour(cues[seed // 4 % len(cues)])
             blocked.append(bool(first_blocked_edit(gate, base, with_typos(base, order[:60], seed), order)))
         yield f"{layout}, any of twenty commits that fix three typos: blocked", blocked
 

@@ -20,7 +20,7 @@ from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.truth import only_rows_can_change
+from floor_gate.explain.remedies import only_rows_can_change
 from floor_gate.fixing.effects import size_in
 from floor_gate.fixing.fix import fix_split
 from floor_gate.fixing.target import Target
@@ -80,7 +80,7 @@ def after_first_finding(source: Source, analysis: Analysis) -> tuple[Cue, int, f
     split = analysis.split
     items = {name: item for item, name in enumerate(line_ids(split))}
     lines = [line.model_dump() for line in worklist_for(Target(analysis), text_cells(parse(source)))]
-    for finding, (cue, _) in enumerate(analysis.cues, 1):
+    for finding, cue in enumerate(analysis.cues, 1):
         texts, questions = list(split.texts), list(split.questions or split.texts)
         kept, changed = np.ones(len(texts), dtype=bool), 0
         for line in lines:

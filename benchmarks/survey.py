@@ -21,7 +21,7 @@ def verdict(analysis: Analysis) -> str:
 def main_cue(analysis: Analysis) -> str:
     if not analysis.cues:
         return "none found"
-    cue = analysis.cues[0][0]
+    cue = analysis.cues[0]
     what = f"texts that {cue.record.describe(cue.feature)}" if cue.feature else cue.record.reads
     return f"{what}{' inside strata' if cue.strata else ''}, {cue.astar:.2f}"
 

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.explain.cue import SURE_Z, Cue
+from floor_gate.explain.texts_to_edit import texts_to_edit
+from floor_gate.explain.worth import by_worth
 from floor_gate.stats.engine.markers import Feature, MarkerScan, Tables
 from floor_gate.stats.engine.tokens import is_word
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, WHOLE_SPLIT_VIEWS, Cell
@@ -33,9 +35,17 @@ _VISIBLE_Z = 2
 _MUCH_SURER = 1.3
 
 
-def find_cues(sample: Probed, failing: list[Cell]) -> list[Cue]:
-    """Return the cues behind the failing cells. The simplest of the strongest comes first."""
-    waiting = list(_possible_cues(sample, failing))
+def find_cues(sample: Probed, failing: list[Cell], matters: Callable[[Cue], bool]) -> list[Cue]:
+    """Return the cues behind the failing cells, in order of worth. If any `matters`, the others are left out."""
+    cues = _causes(list(_possible_cues(sample, failing)))
+    cues = list(filter(matters, cues)) or cues
+    if len(cues) > 1:  # One is always kept, to say why the split fails.
+        cues = [cue for cue in cues if any(edit.needed for edit in texts_to_edit(cue))] or cues[:1]
+    return by_worth(cues)
+
+
+def _causes(waiting: list[Cue]) -> list[Cue]:
+    """Pick the causes, and give each its shadows. The simplest of the strongest comes first."""
     if not waiting:
         return []
     ties = _Ties(waiting)

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import math
-import operator
-import re
-from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +12,11 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.stats.engine.markers import Feature, Markers
 from floor_gate.stats.engine.ranks import Partition
-from floor_gate.stats.engine.tokens import fold, is_word
 from floor_gate.stats.probes.floor import WORDING
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.probes.registry import Probe
-from floor_gate.stats.probes.word_lists import ENGLISH_WORDS
 
 _ONE_SIDED = 9
-# A word, or else one character: a mark, or one of Chinese or Japanese, which put no spaces between words.
-_PIECE = re.compile(r"(?:[^\W\u3040-\u9fff]|(?<=\w)['’](?=\w))+|\S")
 SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
 
 
@@ -32,6 +25,15 @@ class Edge(NamedTuple):
 
     size: float
     z: float
+
+
+class Term(NamedTuple):
+    """A word behind a cue, with the side that it points to and its G statistic."""
+
+    text: str
+    for_target: bool
+    g: float
+    whole: bool = True  # A whole word, not a part of one.
 
 
 @dataclass(eq=False)
@@ -49,6 +51,7 @@ class Cue:
     giveaway: bool = False
     giveaway_in: Cue | None = None  # The shadow whose counts make it a giveaway, if its own do not.
     shadows: list[Cue] = field(default_factory=list)  # Other cues that it explains.
+    terms: list[Term] = field(default_factory=list)  # Strongest first. Only an `Analysis` fills them in.
 
     @cached_property
     def labels(self) -> Array:
@@ -125,6 +128,14 @@ class Cue:
         found: Array = self.signs != 0
         return found
 
+    @property
+    def scopes(self) -> list[tuple[Array, int]]:
+        """The items and the direction of each stratum that the cue shows in, or else of the whole split."""
+        strata = self.sample.strata
+        if strata is None or not self.strata:
+            return [(self.scope, self.direction)]
+        return [(np.equal(strata, stratum), direction) for stratum, direction in self.strata.items()]
+
     def edge(self, among: Array) -> Edge:
         """Return the scores' edge over chance among the marked items."""
         if not among.any():
@@ -163,26 +174,6 @@ class Cue:
             # A row that lacks a rare thing is not what a maintainer should edit.
             favour = favour * (self.sample.groups.total(self.scores != 0) > 0)
         return favour
-
-    def deciding_words(self, group: int) -> dict[int, str]:
-        """Return the one word, or "", that tells each option of a question from the others, if the cue is about it.
-
-        Such a word is the answer, so no rewording can take it out. The result is empty for any other question or cue.
-        """
-        of_words = self.of_wording or (self.measure is not None and self.measure.name in ENGLISH_WORDS)
-        # A measure may stand for a word, as length does for "no" beside "yes".
-        features = [cue.feature for cue in (self, *(self.shadows if self.measure else ())) if cue.record.of_words]
-        blamed = {part for feature in features if feature for part in feature.parts}
-        if not (self.sample.has_options and (of_words or blamed)):
-            return {}
-        items = self.sample.members(group)
-        counts = [Counter(_PIECE.findall(fold(self.sample.split.texts[self.sample.items[at]]))) for at in items]
-        shared = reduce(operator.and_, counts)
-        own = [list((count - shared).elements()) for count in counts]
-        if not any(own) or any(len(words) > 1 or not all(map(is_word, words)) for words in own):
-            return {}
-        deciding = {at: "".join(words) for at, words in zip(items, own, strict=True)}
-        return deciding if of_words or blamed.intersection(deciding.values()) else {}
 
     @cached_property
     def showing(self) -> Array:

@@ -8,12 +8,13 @@ import unicodedata
 import numpy as np
 
 from floor_gate.core.arrays import Array
-from floor_gate.explain.analysis import Analysis, excerpt
+from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.causes import scored_cue
-from floor_gate.explain.cue import Cue
+from floor_gate.explain.cue import Cue, Term
+from floor_gate.explain.findings import excerpt, leaking_groups
 from floor_gate.explain.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.explain.sentences import described, side_name
-from floor_gate.explain.terms import Term, terms_of
+from floor_gate.explain.terms import terms_of
 from floor_gate.stats.probes.floor import LENGTH, WORDS
 from floor_gate.stats.probes.registry import probe_in_words
 
@@ -23,7 +24,7 @@ _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 
 
 def details_of(analysis: Analysis) -> Details:
-    cues = [cue for cue, _ in analysis.cues] or [
+    cues = analysis.cues or [
         scored_cue(analysis.sample, probe, analysis.sample.targets[0], [])
         for probe in (WORDS.name, LENGTH.name)
         if probe in analysis.sample.probes
@@ -86,15 +87,14 @@ def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
 
 def _rows(analysis: Analysis) -> list[LeakingRow]:
     split, sample = analysis.split, analysis.sample
-    order, strongest, totals = analysis.leaks()
+    leaking = leaking_groups(analysis.cues)[:_MOST_ROWS]
     # A word that a length cue explains is still the thing to look at.
     lists = analysis.declaration.words
     shown = [
-        (cue, terms + [t for s in cue.shadows if s.feature for t in terms_of(s, lists)]) for cue, terms in analysis.cues
+        (cue, cue.terms + [t for s in cue.shadows if s.feature for t in terms_of(s, lists)]) for cue in analysis.cues
     ]
     rows = []
-    for group in order[:_MOST_ROWS]:
-        cue = analysis.cues[strongest[group]][0]
+    for group, cue, total in leaking:
         added_to = [(other, terms) for other, terms in shown if other.favour[group] > 0]
         items = sorted(sample.items[sample.members(group)].tolist(), key=lambda at: (split.labels[at], at))
         rows.append(
@@ -102,7 +102,7 @@ def _rows(analysis: Analysis) -> list[LeakingRow]:
                 place=split.place(items[0]),
                 stratum=split.strata[items[0]] if split.strata else "",
                 cue=_title(cue, private=False),
-                strength=float(totals[group] / totals.max()),
+                strength=total / leaking[0][2],
                 texts=[
                     (split.classes[split.labels[item]], _spans(split.texts[item], split.labels[item], cue, added_to))
                     for item in items[:_MOST_TEXTS]
@@ -119,7 +119,7 @@ def _spans(text: str, label: int, main: Cue, cues: list[tuple[Cue, list[Term]]])
     kind = main.feature.kind if main.feature else ""
     if (main.direction > 0) == (label == main.target) and (general := main.record.marks or _EDGES.get(kind)):
         patterns.append(f"(?-i:{general})")
-    shown = excerpt(text, [term.text for term in terms], _EXCERPT, at_end=kind.startswith("last"))
+    shown = excerpt(main, text, [term.text for term in terms], _EXCERPT)
     pieces = re.split(f"({'|'.join(patterns)})", shown, flags=re.IGNORECASE | re.DOTALL) if patterns else [shown]
     return [Span(text=piece, marked=at % 2 == 1) for at, piece in enumerate(pieces) if piece]
 

@@ -8,21 +8,16 @@ from statistics import NormalDist
 import numpy as np
 
 from floor_gate.config.declaration import Declaration
-from floor_gate.core.arrays import Array
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
-from floor_gate.explain.analysis import Analysis, analyse, method_options
-from floor_gate.explain.cue import SURE_Z, Cue
-from floor_gate.explain.details import details_of
-from floor_gate.explain.model import DROP_REPEATS, Explanation, Finding, Majority
-from floor_gate.explain.texts_to_edit import scopes_of
+from floor_gate.explain.analysis import Analysis, method_options
+from floor_gate.explain.model import Explanation, Majority
 from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import FLOOR_UNITS, Result, StratumScore
 
 # The threshold and power from which FLOOR derives its floor: two-sided at 0.05 / 8, and 80%.
 _DETECTABLE_Z = NormalDist().inv_cdf(1 - 0.05 / 16) + NormalDist().inv_cdf(0.8)
-_FADED = 0.9  # A share of a cue's z.
 
 
 def shown_remarks(declaration: Declaration, split: Split) -> list[Remark]:
@@ -40,41 +35,28 @@ def explain(
     split, outcome = analysis.split, analysis.outcome
     of_method = [Remark(code=remark.code, message=remark.message) for remark in outcome.remarks]
     thorough = by_stratum or detailed
-    findings = _repeats_last(analysis, analysis.findings(base)) if thorough else analysis.findings(base)
+    findings, details = [], None
+    # Imported here, since a passing commit has no use for either.
+    if analysis.cues:
+        from floor_gate.explain.findings import findings_of, repeats_last
+
+        findings = findings_of(analysis, base)
+        if thorough:
+            findings = repeats_last(analysis, findings)
+    if detailed:
+        from floor_gate.explain.details import details_of
+
+        details = details_of(analysis)
     return Explanation(
         result=outcome.result,
         # A private split's words are not named, so two of its cues can read the same.
         findings=list({f.summary: f for f in findings}.values()) if analysis.declaration.private else findings,
         outlook=outlook(split, outcome.result),
         remarks=shown_remarks(analysis.declaration, split) + of_method,
-        details=details_of(analysis) if detailed else None,
+        details=details,
         majority=_majority(analysis),
         by_stratum=strata_of(analysis.declaration, split) if thorough else [],
     )
-
-
-def _repeats_last(analysis: Analysis, findings: list[Finding]) -> list[Finding]:
-    """Mark the findings that only repeated rows make, and put them last."""
-    if not (findings and analysis.sample.repeats.any()):
-        return findings
-    sample = analysis.sample
-    distinct = ~sample.repeats[sample.groups.parts]
-
-    def sureness(cue: Cue, among: Array) -> float:
-        return math.hypot(*(cue.edge(among & scope).z for scope, _ in scopes_of(cue)))
-
-    left = {cue: sureness(cue, distinct) for cue, _ in analysis.cues}
-    if not (fading := [cue for cue in left if left[cue] < _FADED * sureness(cue, cue.scope)]):
-        return findings
-    once = analyse(analysis.declaration, analysis.split.subset(np.sort(sample.items[distinct])), with_filter=False)
-    failing = set() if once.passes else {cell.probe for cell in once.failing_cells}
-    # A probe of many features may still fail for another of them.
-    gone = [cue for cue in fading if failing.isdisjoint(cue.seen_by) or (cue.feature and left[cue] < SURE_Z)]
-    marked = [
-        finding.model_copy(update={"from_repeats": True, "fix": DROP_REPEATS}) if cue in gone else finding
-        for (cue, _), finding in zip(analysis.cues, findings, strict=True)
-    ]
-    return sorted(marked, key=lambda finding: finding.from_repeats)
 
 
 def strata_of(declaration: Declaration, split: Split) -> list[StratumScore]:

@@ -10,10 +10,8 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.text import listing, percent, plural, quote
-from floor_gate.explain.cue import Cue
-from floor_gate.explain.model import ADD_QUESTIONS, DO_NOT_REWORD, severity, shown_points
-from floor_gate.explain.terms import Term
-from floor_gate.explain.truth import only_rows_can_change
+from floor_gate.explain.cue import Cue, Term
+from floor_gate.explain.model import severity, shown_points
 from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
@@ -22,7 +20,6 @@ from floor_gate.stats.probes.standing import place_phrase, scale_of
 
 _STRATA_IN_FULL = 2
 _WORDS_AROUND = 6
-_MOST_READ = 200  # Questions, of those that add to a cue.
 
 
 def side_name(cue: Cue, target: bool, *, first: bool = False) -> str:
@@ -42,7 +39,7 @@ class Said(NamedTuple):
     figure: str = ""
 
 
-def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
+def summary(cue: Cue, *, private: bool) -> str:
     """Say what a cue is worth, and then what shows it, with the figures of the whole split."""
     worth = worth_of(cue)
     unit = "point" if worth.points == 1 else "points"
@@ -50,10 +47,10 @@ def summary(cue: Cue, terms: list[Term], *, private: bool) -> str:
     averaged = "" if cue.sample.has_options else ", averaged over the labels"
     said = [f"{_guesser(cue, private)} scores {percent(worth.score, worth.chance)}{averaged}: {gain}."]
     if (giveaway := cue.giveaway_in) and severity(worth.points) == "slight":  # Only its counts show why it blocks.
-        said += [] if giveaway.feature == cue.feature else [_evidence(cue, terms, private)]
-        said.append(_evidence(giveaway, [], private))
+        said += [] if giveaway.feature == cue.feature else [_evidence(cue, private)]
+        said.append(_evidence(giveaway, private))
     else:
-        said.append(_evidence(cue, terms, private))
+        said.append(_evidence(cue, private))
     return _as_read(cue, " ".join(text[0].upper() + text[1:] for text in dict.fromkeys(said) if text))
 
 
@@ -72,17 +69,17 @@ def _guesser(cue: Cue, private: bool) -> str:
     return f"choosing the {cue.record.scale.picked(int(cue.direction > 0))}"
 
 
-def _evidence(cue: Cue, terms: list[Term], private: bool) -> str:
+def _evidence(cue: Cue, private: bool) -> str:
     """Say what shows a cue, leaving out any figure that its points have made needless."""
     if cue.strata:
-        return _of_strata(cue, terms)
+        return _of_strata(cue)
     if cue.feature:
         return _of_feature(cue, cue.feature, cue.scope, private).text
     by_choosing, figures = _score(cue, cue.scope, cue.direction)
     is_plain = by_choosing or not cue.sample.has_options
     if cue.fitted:
-        return f"{'' if is_plain else f'It {figures}.'}{_leaning(cue, terms)}".strip()
-    return _tendency(cue, terms, cue.scope, cue.direction) + ("." if is_plain else f": that alone {figures}.")
+        return f"{'' if is_plain else f'It {figures}.'}{_leaning(cue)}".strip()
+    return _tendency(cue, cue.scope, cue.direction) + ("." if is_plain else f": that alone {figures}.")
 
 
 def described(cue: Cue) -> str:
@@ -124,7 +121,7 @@ def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, els
     if said := _at_the_extreme(cue, rows, base):
         sentence, figure = said
     else:
-        sentence, figure = _said(cue, [], rows, private).text, _said(earlier, [], base, private).figure
+        sentence, figure = _said(cue, rows, private).text, _said(earlier, base, private).figure
     beside = f" {elsewhere[0].upper()}{elsewhere[1:]}, {figure}." if figure else ""
     return _as_read(cue, f"in {named}, {sentence[0].lower()}{sentence[1:]}{beside}")
 
@@ -149,45 +146,15 @@ def _as_read(cue: Cue, sentence: str) -> str:
     return sentence[0].upper() + sentence[1:]
 
 
-def _said(cue: Cue, terms: list[Term], among: Array, private: bool) -> Said:
+def _said(cue: Cue, among: Array, private: bool) -> Said:
     if cue.labels[among].all() or not cue.labels[among].any():
         return Said("")
-    return (
-        _of_feature(cue, cue.feature, among, private) if cue.feature else _of_scores(cue, terms, among, cue.direction)
-    )
+    return _of_feature(cue, cue.feature, among, private) if cue.feature else _of_scores(cue, among, cue.direction)
 
 
-def fix(cue: Cue) -> str:
-    """What to do about a cue."""
-    if _is_of_strata_alone(cue):
-        return "Give each stratum the same mix of answers, and of places for the right one."
-    if only_rows_can_change(cue):
-        if cue.fitted or cue.strata:
-            return f"{DO_NOT_REWORD} Add rows that look like those of another label, or drop those that show it most."
-        having, lacking = side_name(cue, cue.direction > 0), side_name(cue, cue.direction < 0)
-        return f"{DO_NOT_REWORD} Drop the {having} that show it most, or add {lacking} that are like them."
-    adding = np.flatnonzero(cue.favour > 0)
-    read = adding[:: len(adding) // _MOST_READ + 1].tolist()
-    if 2 * sum(bool(cue.deciding_words(group)) for group in read) > len(read):
-        return ADD_QUESTIONS
-    if cue.of_length and cue.sample.has_options and _right_is_longer(cue):
-        within = " Do so inside each stratum." if cue.strata else ""
-        return f"Match their lengths: lengthen the wrong options, or else shorten the right one.{within}"
-    if cue.record.of_question and cue.feature and not context_words.trait_of(cue.feature, plural=True):
-        return "Use questions of each sort under every label, or use each question once with each label."
-    advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
-    return f"{advice} Do so inside each stratum." if cue.strata else advice
-
-
-def _is_of_strata_alone(cue: Cue) -> bool:
+def is_of_strata_alone(cue: Cue) -> bool:
     """Whether the cue is from `context` in a split with no questions, where that probe reads only the strata."""
     return cue.record.of_question and cue.sample.split.questions is None
-
-
-def _right_is_longer(cue: Cue) -> bool:
-    if cue.feature is None:
-        return cue.direction < 0
-    return cue.direction < 0 and cue.feature.parts[1] in ("highest", "joint highest", "longer")
 
 
 def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said:
@@ -254,37 +221,37 @@ def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feat
     return Said(said, f"{usual if holders.any() else 'none'} do")
 
 
-def _of_strata(cue: Cue, terms: list[Term]) -> str:
+def _of_strata(cue: Cue) -> str:
     """Describe a cue in its surest stratum, then in the surest that points the other way, or else the next one."""
     assert cue.sample.strata is not None
     names = cue.sample.stratum_names
     first, *rest = cue.strata
     opposite = [stratum for stratum in rest if cue.strata[stratum] != cue.strata[first]]
     told = [first, *(opposite or rest)][:_STRATA_IN_FULL]
-    inside = {at: _of_scores(cue, terms, np.equal(cue.sample.strata, at), cue.strata[at]) for at in told}
+    inside = {at: _of_scores(cue, np.equal(cue.sample.strata, at), cue.strata[at]) for at in told}
     said = [f"In the stratum {quote(names[at])}, {inside[at].text}" for at in told]
     if others := [quote(names[stratum], 30) for stratum in rest if stratum not in told]:
         said.append(f"It shows in {listing(others, 3)} too.")
     if opposite:
-        reads = "its form" if _is_of_strata_alone(cue) else cue.record.reads
+        reads = "its form" if is_of_strata_alone(cue) else cue.record.reads
         said.insert(0, f"A text's label shows in {reads} inside strata, in opposite directions.")
     return " ".join(said)
 
 
-def _of_scores(cue: Cue, terms: list[Term], among: Array, direction: int) -> Said:
+def _of_scores(cue: Cue, among: Array, direction: int) -> Said:
     by_choosing, figures = _score(cue, among, direction)
     if cue.fitted:
-        return Said(f"{_model(cue)} {figures}.{_leaning(cue, terms)}", f"it {figures.partition(';')[0]}")
+        return Said(f"{_model(cue)} {figures}.{_leaning(cue)}", f"it {figures.partition(';')[0]}")
     assert cue.record.scale
     guess = f"always choosing the {cue.record.scale.picked(int(direction > 0))}" if by_choosing else "that alone"
-    tendency = _tendency(cue, terms, among, direction)
+    tendency = _tendency(cue, among, direction)
     return Said(f"{tendency}: {guess} {figures}.", f"{guess} {figures.partition(';')[0]}")
 
 
-def _tendency(cue: Cue, terms: list[Term], among: Array, direction: int) -> str:
+def _tendency(cue: Cue, among: Array, direction: int) -> str:
     """Say which side has more of a measure. That side is also the one whose rows are quoted."""
     assert cue.record.scale
-    detail = ", ".join(quote(term.text, 30) for term in terms) or _mean_lengths(cue, among, direction > 0)
+    detail = ", ".join(quote(term.text, 30) for term in cue.terms) or _mean_lengths(cue, among, direction > 0)
     return f"{side_name(cue, direction > 0, first=True)} {cue.record.scale.do[0]}" + (f" ({detail})" if detail else "")
 
 
@@ -301,14 +268,14 @@ def _mean_lengths(cue: Cue, among: Array, about_target: bool) -> str:
 
 def _model(cue: Cue) -> str:
     blind = ", never the question," if cue.inside_questions and cue.of_wording and cue.sample.split.questions else ""
-    sees = "the stratum beside the form of each text" if _is_of_strata_alone(cue) else cue.record.sees
+    sees = "the stratum beside the form of each text" if is_of_strata_alone(cue) else cue.record.sees
     return f"a simple model that sees only {sees}{blind}"
 
 
-def _leaning(cue: Cue, terms: list[Term]) -> str:
+def _leaning(cue: Cue) -> str:
     sides = [
-        f"{', '.join(_shown(term) for term in terms if term.for_target == side)} for {side_name(cue, side)}"
-        for side in dict.fromkeys(term.for_target for term in terms)
+        f"{', '.join(_shown(term) for term in cue.terms if term.for_target == side)} for {side_name(cue, side)}"
+        for side in dict.fromkeys(term.for_target for term in cue.terms)
     ]
     return f" It leans on {'; and on '.join(sides)}." if sides else ""
 

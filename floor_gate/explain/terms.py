@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from floor_gate.core.arrays import Array
-from floor_gate.explain.cue import Cue
+from floor_gate.explain.cue import Cue, Term
 from floor_gate.stats.engine.features import GramCounts
 from floor_gate.stats.engine.markers import Feature, Markers, MarkerScan, Occurrences
 from floor_gate.stats.engine.tokens import as_written, is_word
@@ -19,13 +18,6 @@ from floor_gate.stats.probes.word_lists import ENGLISH_WORDS, word_test
 _EACH_SIDE = 4
 _LEAST_G = 6.6  # p = 0.01 for a feature taken alone.
 _ITEMS_FOR_GRAMS = 2000
-
-
-class Term(NamedTuple):
-    text: str
-    for_target: bool
-    g: float
-    whole: bool = True  # A whole word, not a part of one.
 
 
 def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:

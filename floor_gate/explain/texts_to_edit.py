@@ -44,16 +44,8 @@ def texts_to_edit(cue: Cue) -> list[TextToEdit]:
         return _of_standing_in_length(cue)
     if cue.feature:
         return _of_feature(cue)
-    found = [edit for scope in scopes_of(cue) for edit in _of_measure(cue, *scope)]
+    found = [edit for scope in cue.scopes for edit in _of_measure(cue, *scope)]
     return sorted(found, key=lambda edit: not edit.needed)
-
-
-def scopes_of(cue: Cue) -> list[tuple[Array, int]]:
-    """Return the items and the cue's direction for each stratum that it shows in, or once for the whole split."""
-    strata = cue.sample.strata
-    if strata is None or not cue.strata:
-        return [(cue.scope, cue.direction)]
-    return [(np.equal(strata, stratum), direction) for stratum, direction in cue.strata.items()]
 
 
 def pulls(cue: Cue) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import severity
-from floor_gate.explain.texts_to_edit import scopes_of
 from floor_gate.stats.sample import FOLDS
 
 
@@ -55,7 +54,7 @@ def _given_the_label(cue: Cue, gains: Array) -> Array:
     if cue.columns:
         return np.equal(cue.scores > 0, cue.direction > 0)
     given, folds = np.zeros(len(gains), dtype=bool), cue.sample.folds()
-    for among, direction in scopes_of(cue):
+    for among, direction in cue.scopes:
         rows = np.flatnonzero(among)
         levels = np.unique(direction * cue.scores[rows], return_inverse=True)[1]
         for fold in range(FOLDS):

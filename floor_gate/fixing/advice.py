@@ -60,7 +60,7 @@ class _Leaks(NamedTuple):
     def through_keys(self, *, with_question: bool) -> bool:
         # A tie between the key and the question may be only a shadow, so for that a cell is not enough.
         if with_question:
-            return any(cue.record.of_question and cue.of_keys for cue, _ in self.analysis.cues)
+            return any(cue.record.of_question and cue.of_keys for cue in self.analysis.cues)
         return any(is_of_order(cell.probe) for cell in self.analysis.failing_cells)
 
     def through(self, trait: Callable[[str], bool | None]) -> bool:

@@ -14,8 +14,9 @@ from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.split import Split
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
+from floor_gate.explain.findings import findings_of
 from floor_gate.explain.sentences import described, side_name
-from floor_gate.explain.texts_to_edit import pulls, scopes_of
+from floor_gate.explain.texts_to_edit import pulls
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.lines import telling_words
 from floor_gate.stats.engine.markers import Markers
@@ -47,14 +48,14 @@ class CueChange(Record):
 def cue_changes(before: Analysis, after: Analysis) -> list[CueChange]:
     return [
         CueChange(summary=finding.summary, before=size_in(cue, before.sample), after=size_in(cue, after.sample))
-        for (cue, _), finding in zip(before.cues, before.findings(), strict=True)
+        for cue, finding in zip(before.cues, findings_of(before), strict=True)
     ]
 
 
 def size_in(cue: Cue, sample: Probed) -> float:
     """Measure a cue's size in another version of its split. Under 0.5, it now points the other way."""
     again = _again(cue, sample)
-    scopes = scopes_of(again)
+    scopes = again.scopes
     sizes = [way * again.edge(among).size for among, way in scopes]
     return round(0.5 + float(np.average(sizes, weights=[among.sum() for among, _ in scopes])), 4)
 
@@ -64,7 +65,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
     if before.declaration.private or not after.passes:
         return
     told: set[int] = set()
-    words = [word for leader, _ in before.cues for word in (leader, *telling_words(leader)) if word.record.of_words]
+    words = [word for leader in before.cues for word in (leader, *telling_words(leader)) if word.record.of_words]
     for cue in words:
         again = _again(cue, after.sample)
         items = set(after.sample.items[(again.scores > 0) & (again.labels == (cue.direction > 0))].tolist())
@@ -81,12 +82,12 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
 def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
     """Say what each edit did to the cues. The two splits differ only in the texts of these items."""
     before, after, split = target.analysis, target.analysis_in(edited), edited.whole.split
-    known = {_name(one) for cue, _ in before.cues for one in (cue, *cue.shadows)}
+    known = {_name(one) for cue in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))
-    for cue, _ in before.cues:
+    for cue in before.cues:
         total = fitted if cue.fitted else named
         total[target.items] += _shift(cue, before, after) * (cue.astar - 0.5)
-    for cue in (cue for cue, _ in after.cues if _name(cue) not in known):
+    for cue in (cue for cue in after.cues if _name(cue) not in known):
         new[target.items] += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
     labels_of_text = _labels_of_text(split)
 

@@ -24,6 +24,7 @@ from floor_gate.data.sources.stores import read_if_present
 from floor_gate.explain.analysis import Analysis, analyse, method_options
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.explain import explain
+from floor_gate.explain.findings import findings_of
 from floor_gate.explain.model import Explanation
 from floor_gate.fixing.advice import mends_for, subjects_of, with_advice
 from floor_gate.fixing.mends.plan import KEYS, Plan
@@ -149,7 +150,7 @@ class Target:
         explanation = with_advice(explain(self.whole), self.whole, source, blocked=not self.is_met)
         if self.blamed is None and not self.is_met:
             return explanation
-        findings = [] if self.is_met else self.analysis.findings()
+        findings = [] if self.is_met else findings_of(self.analysis)
         mends = subjects_of(self.plans())
         return explanation.model_copy(update={"findings": findings, "mends": mends})
 

@@ -13,6 +13,7 @@ from benchmarks.synthetic import Writer
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.remarks import Place
 from floor_gate.explain.analysis import analyse
+from floor_gate.explain.findings import findings_of
 from floor_gate.explain.sentences import _evidence
 from tests.support import mirrored, split_of
 from tests.support.recounting import Recount, words
@@ -183,16 +184,16 @@ def check_all(split):
     """Returns how many findings there were."""
     declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"])
     analysis, rows = analyse(declaration, split, with_filter=False), Recount(split)
-    findings = analysis.findings()
+    findings = findings_of(analysis)
     assert len({finding.summary for finding in findings}) == len(findings)
-    for (cue, _), finding in zip(analysis.cues, findings, strict=True):
+    for cue, finding in zip(analysis.cues, findings, strict=True):
         lead, _, told = (part.strip() for part in finding.summary.partition(" chance."))
         sentences = re.split(r"(?<=\.) (?=[A-Z\d])", finding.summary)
         assert len(set(sentences)) == len(sentences), finding.summary
         check_worth(rows, cue, finding, lead)
         check_examples(rows, split, cue, finding, told)
         if cue.giveaway_in and finding.points < 5:
-            counts = _evidence(cue.giveaway_in, [], private=False)
+            counts = _evidence(cue.giveaway_in, private=False)
             check_feature(rows, cue.giveaway_in.feature, counts)
             if not (told := told[: -len(counts)].strip()) and not cue.fitted:
                 continue
@@ -271,6 +272,6 @@ def test_a_giveaway_shows_the_counts_that_made_it_one():
         row["wrong"] = Writer(at).plant(row["wrong"], "indeed" if at < 10 else f"word{at}")
     split = split_of(rows, right="right", wrong="wrong")
     declaration = Declaration(name="d", files=["d"], right="r", wrong=["w"])
-    [finding] = analyse(declaration, split, with_filter=False).findings()
+    [finding] = findings_of(analyse(declaration, split, with_filter=False))
     assert finding.summary.endswith("Without the 10 questions in which every option does, that is 18 against 0.")
     assert check_all(split)

@@ -16,8 +16,7 @@ from floor_gate.core.text import listing, plural, quote
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
-from floor_gate.explain.terms import Term
-from floor_gate.explain.texts_to_edit import pulls, scopes_of
+from floor_gate.explain.texts_to_edit import pulls
 from floor_gate.fixing.candidates.screening import is_alternative, question_at
 from floor_gate.fixing.sheets import json_lines
 from floor_gate.stats.probes import context_words
@@ -42,23 +41,23 @@ def wanted_for(analysis: Analysis, whole: Split, open_rows: Collection[int], off
 
     Rows that add to several cues are taken first, and then those that were not `offered` any candidate yet.
     """
-    cues = [(cue, terms) for cue, terms in analysis.cues if not cue.of_keys]
+    cues = [cue for cue in analysis.cues if not cue.of_keys]
     if not cues:
         return []
     sample, split = analysis.sample, analysis.split
     rows = split.rows[sample.items[sample.starts]]
-    gains = np.array([sample.groups.total(pulls(cue)) for cue, _ in cues])
-    favour = np.sum([cue.favour for cue, _ in cues], axis=0)
+    gains = np.array([sample.groups.total(pulls(cue)) for cue in cues])
+    favour = np.sum([cue.favour for cue in cues], axis=0)
     order = np.lexsort((-favour, np.isin(rows, list(offered)), -(gains > 0).sum(axis=0)))
     order = order[np.isin(rows[order], list(open_rows))]
     taken = np.zeros(len(rows), dtype=bool)
-    asked: defaultdict[int, list[tuple[Cue, list[Term]]]] = defaultdict(list)
-    for (cue, terms), own in zip(cues, gains, strict=True):
-        if _is_the_answer_itself(cue, terms):
+    asked: defaultdict[int, list[Cue]] = defaultdict(list)
+    for cue, own in zip(cues, gains, strict=True):
+        if _is_the_answer_itself(cue):
             for group in _most_alike(cue, own, order):
-                asked[group].append((cue, terms))
+                asked[group].append(cue)
             own[:] = 0
-        for among, _ in scopes_of(cue):
+        for among, _ in cue.scopes:
             taken[_enough(own * among[sample.starts] * ~taken, order)] = True
     for number, group in np.argwhere((gains > 0) & taken).tolist():
         asked[group].append(cues[number])
@@ -88,14 +87,14 @@ def wanted_line(whole: Split, row: int, items: range, ask: str) -> Wanted:
     )
 
 
-def _is_the_answer_itself(cue: Cue, terms: list[Term]) -> bool:
+def _is_the_answer_itself(cue: Cue) -> bool:
     """Say whether the words at fault are most of each right answer that has them.
 
     Then no wrong answer to the same question can have them too, so other questions must.
     """
-    if not (cue.feature and terms) or cue.record.of_question or terms[0].for_target:
+    if not (cue.feature and cue.terms) or cue.record.of_question or cue.terms[0].for_target:
         return False
-    words, sample = terms[0].text.casefold(), cue.sample
+    words, sample = cue.terms[0].text.casefold(), cue.sample
     rights = (sample.split.texts[item].casefold() for item in sample.items[sample.labels == 0].tolist())
     lengths = [len(text) for text in rights if words in text]
     return bool(lengths) and 2 * len(words) > median(lengths)
@@ -130,23 +129,23 @@ def _enough(gains: Array, order: Array) -> Array:
     return adding[: int(is_enough.argmax())] if is_enough.any() else adding
 
 
-def _request(cues: Sequence[tuple[Cue, list[Term]]], at: int, length: int, wrongs: int) -> str:
+def _request(cues: Sequence[Cue], at: int, length: int, wrongs: int) -> str:
     """Word the request for wrong answers that have what sets the right one apart. The question starts at `at`.
 
     With several options, one such answer would only move the right one from first place to second.
     """
     clauses: list[str] = []
     aim = length
-    for cue, terms in cues:
+    for cue in cues:
         measure, more = _measure_to_match(cue, at)
         if measure and cue.sample.probes[measure].of_length:
             aim = max(1, length + (1 if more else -1) * math.ceil(_PAST_THE_RIGHT_ONE * length))
         elif measure:
-            words = listing((quote(term.text, 30) for term in terms if more and not term.for_target), 3)
+            words = listing((quote(term.text, 30) for term in cue.terms if more and not term.for_target), 3)
             trait = scale_of(measure).do[not more]
             clauses.append(f"{trait} than the wrong answers do now" + (f" (such as {words})" if words else ""))
         else:
-            clauses += _other_clauses(cue, terms)
+            clauses += _other_clauses(cue)
     should = ", and ".join(list(dict.fromkeys(clauses))[:_MOST_CLAUSES])
     what, subject = ("a wrong answer", "It") if wrongs == 1 else (f"{min(wrongs, _MOST_ANSWERS)} wrong answers", "Each")
     said = f"Write {what} of about {plural(aim, 'character')}, in the style of the right one."
@@ -166,13 +165,13 @@ def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
     return parts[0], right_has_it != ("lowest" in parts[1] or parts[1] == "shorter")
 
 
-def _other_clauses(cue: Cue, terms: list[Term]) -> Iterator[str]:
+def _other_clauses(cue: Cue) -> Iterator[str]:
     if cue.feature:
         trait = context_words.trait_of(cue.feature, plural=True) if cue.record.of_question else ""
         yield f"{'' if cue.direction < 0 else 'not '}{trait or cue.record.describe(cue.feature)}"
         return
     for for_wrong, verb in ((False, "use"), (True, "avoid")):
-        if words := [quote(term.text, 30) for term in terms if term.whole and term.for_target == for_wrong]:
+        if words := [quote(term.text, 30) for term in cue.terms if term.whole and term.for_target == for_wrong]:
             yield f"{verb} words such as {', '.join(words)}"
 
 

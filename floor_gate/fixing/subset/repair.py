@@ -23,6 +23,7 @@ from floor_gate.data.quality import group_contents
 from floor_gate.data.writing.subsets import beside, refuse_damaging, row_numbers_file, subset_paths, subset_source
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
+from floor_gate.explain.findings import most_worth_rewriting
 from floor_gate.explain.model import Example
 from floor_gate.explain.sentences import described
 from floor_gate.explain.texts_to_edit import pulls, until_balanced
@@ -126,7 +127,7 @@ def _worth_rewriting(target: Target) -> list[Example]:
     split = target.whole.split
     spared = np.unique(split.rows[_items_in_sets(split, whole=True)]).tolist()
     places = {split.places[row] for row in spared}
-    worst = target.analysis.most_worth_rewriting(_WORTH_REWRITING + len(spared))
+    worst = most_worth_rewriting(target.analysis, _WORTH_REWRITING + len(spared))
     return [example for example in worst if example.place not in places][:_WORTH_REWRITING]
 
 
@@ -304,7 +305,7 @@ def _steps(analysis: Analysis, new: Array) -> Iterator[Drop]:
     if analysis.outcome.result.too_repetitive and (copies := _copies(analysis.split) & new).any():
         yield Drop(np.flatnonzero(copies), "it is new, and repeats another row")
         return
-    cues = [one for cue, _ in analysis.cues for one in (*telling_words(cue), cue)]
+    cues = [one for cue in analysis.cues for one in (*telling_words(cue), cue)]
     # A model's scores hold the plainer cues too, so it waits until those are gone.
     for turn in ([cue for cue in cues if not cue.fitted], [cue for cue in cues if cue.fitted]):
         before = staying.sum()

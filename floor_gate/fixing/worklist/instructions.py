@@ -12,10 +12,9 @@ import numpy as np
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.explain import sentences
 from floor_gate.explain.analysis import Analysis
-from floor_gate.explain.cue import Cue
-from floor_gate.explain.terms import Term
+from floor_gate.explain.cue import Cue, Term
+from floor_gate.explain.remedies import deciding_words, only_rows_can_change, remedy
 from floor_gate.explain.texts_to_edit import TextToEdit, is_about_numbers
-from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_unspaced, is_word, unicode_tokens
 from floor_gate.stats.probes.registry import TextContext
@@ -48,7 +47,7 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
     text = analysis.split.texts[item]
     if cue.of_keys:
         return Instruction("leave the text as it is: the options need another order, which `fix` gives where it can")
-    if words := cue.deciding_words(int(cue.sample.groups.parts[edit.at])):
+    if words := deciding_words(cue, int(cue.sample.groups.parts[edit.at])):
         return _of_deciding_words(cue, words)
     if only_rows_can_change(cue):
         other = sentences.side_name(cue, not cue.labels[edit.at])
@@ -73,7 +72,7 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
         word = cue.feature.parts[0]
         return Instruction(f"in the data itself, reword its question without {quote(word)}", (word,))
     if cue.record.of_question:
-        return Instruction(f"edit the row in the data, question and all. {sentences.fix(cue)}")
+        return Instruction(f"edit the row in the data, question and all. {remedy(cue)}")
     return _of_marker(cue, cue.feature, terms, text)
 
 

@@ -16,10 +16,10 @@ from floor_gate.core.text import quote
 from floor_gate.data.quality import members_of
 from floor_gate.data.writing.rewriting import TextCell, items_by_row
 from floor_gate.explain.analysis import Analysis
-from floor_gate.explain.cue import Cue
-from floor_gate.explain.terms import Term, terms_of
+from floor_gate.explain.cue import Cue, Term
+from floor_gate.explain.remedies import only_rows_can_change
+from floor_gate.explain.terms import terms_of
 from floor_gate.explain.texts_to_edit import TextToEdit, side_of, texts_to_edit
-from floor_gate.explain.truth import only_rows_can_change
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.instructions import Instruction, instruction, stock_phrase
 from floor_gate.stats.engine.tokens import fold
@@ -106,11 +106,10 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     weights: defaultdict[int, float] = defaultdict(float)
     items = target.items[analysis.sample.items].tolist() if analysis.cues else []
     by_finding = [
-        [lead for lead in _carried(analysis, cue, terms) if target.may_change(items[lead.edit.at])]
-        for cue, terms in analysis.cues
+        [lead for lead in _carried(analysis, cue) if target.may_change(items[lead.edit.at])] for cue in analysis.cues
     ]
     phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
-    for number, ((cue, _), found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
+    for number, (cue, found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
         leads = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
         to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
         for rank, lead in enumerate(leads):
@@ -226,10 +225,10 @@ def telling_words(cue: Cue) -> list[Cue]:
     return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
 
 
-def _carried(analysis: Analysis, cue: Cue, terms: list[Term]) -> Iterator[_Carried]:
+def _carried(analysis: Analysis, cue: Cue) -> Iterator[_Carried]:
     """Yield the texts that carry a cue, or a cue folded into it that says more about them."""
     own = texts_to_edit(cue)
-    yield from (_Carried(cue, terms, edit) for edit in own)
+    yield from (_Carried(cue, cue.terms, edit) for edit in own)
     named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
     # The word may be only part of a clause that was added.
     for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):

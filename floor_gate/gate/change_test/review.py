@@ -13,8 +13,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.arrays import Array
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural
-from floor_gate.explain import sentences
-from floor_gate.explain.analysis import example_of, method_options
+from floor_gate.explain.analysis import method_options
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.change_test.cues import BatchCue
@@ -127,6 +126,11 @@ def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
 
 def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
     """Put a cue into words, with examples from the `changed` groups that add most to it."""
+    # Imported here, since a passing commit has no cue to put into words.
+    from floor_gate.explain.findings import example_of
+    from floor_gate.explain.remedies import remedy
+    from floor_gate.explain.sentences import comparison
+
     pool = cue.pool
     own, borrowed = (
         int((pool.groups_in(of) if now.layout.has_options else of).sum())
@@ -141,7 +145,7 @@ def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str,
     items = sorted(int(pool.origins[cue.clearest_in(group)]) for group in worst)
     return ChangeCue(
         probe=cue.probe,
-        summary=sentences.comparison(cue, pool.tested, named, cue.at_base, pool.base, elsewhere, private=private),
-        fix=sentences.fix(cue),
+        summary=comparison(cue, pool.tested, named, cue.at_base, pool.base, elsewhere, private=private),
+        fix=remedy(cue),
         examples=[example_of(cue, now, item, terms, _EXCERPT) for item in items],
     )

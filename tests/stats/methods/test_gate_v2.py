@@ -40,7 +40,7 @@ def unfiltered(rows, keys):
 def first_finding(split):
     analysis = analyse(DECLARED["TruthfulQA"], split, with_filter=False)
     assert not analysis.outcome.result.passes
-    return summary(*analysis.cues[0], private=False)
+    return summary(analysis.cues[0], private=False)
 
 
 @pytest.mark.parametrize("name", LEAKS)

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.real_data import CONFIG, DECLARED, load
 from floor_gate.explain.analysis import analyse
+from floor_gate.explain.findings import findings_of
 from floor_gate.stats.guesser import guesser_score
 from tests.stats.methods.test_gate_v2 import failing
 from tests.support import read, write
@@ -71,7 +72,7 @@ def test_what_is_known_of_each_benchmark(shared, name):
         assert name in PASSING or ("overlap" if name == "PIQA" else probe) in failing(result)
     if name in KNOWN_FINDINGS:
         place, said = KNOWN_FINDINGS[name]
-        assert any(said in finding.summary for finding in analysis.findings()[:place])
+        assert any(said in finding.summary for finding in findings_of(analysis)[:place])
     if name in KNOWN_FINDINGS or name in PASSING:
         assert guesser_score(analysis.split).score <= result.blind_score.upper
 
