@@ -31,10 +31,9 @@ from benchmarks.real_data import ROOT, SHARED
 from benchmarks.relay import relay
 from benchmarks.timing import seconds_of
 from floor_gate.models.chat import Chat
-from floor_gate.models.options import ChatOptions
 from floor_gate.models.prompts import Prompt, guess_label, guess_option
 from floor_gate.models.reader import Embedder
-from floor_gate.models.server import Flags
+from floor_gate.models.server import ChatOptions
 
 WRITTEN = ROOT / "benchmarks" / "model-written"
 REPLIES, MODEL, SAMPLE = WRITTEN / "twin-replies.jsonl", "large", 100
@@ -131,7 +130,7 @@ def _as_keyed(asked: list[tuple[Prompt, str]], requests: Path) -> str:
     """Put each prompt to the model, and say how many it answers with their keys."""
     prompts = [replace(prompt, message=f"{prompt.message}Which is it?") for prompt, _ in asked]
     with relay(requests, REPLIES) as server:
-        options = ChatOptions(Flags("--llm", "--llm-url", "--llm-timeout"), url=server.url)
+        options = ChatOptions("--llm", url=server.url)
         replies = Chat(options, [MODEL], "twins", lambda _: None, private=False).ask(MODEL, prompts)
     if server.waiting:
         return f"not measured: {len(server.waiting)} requests in {requests} wait for a reply"

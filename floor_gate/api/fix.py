@@ -12,7 +12,6 @@ from pydantic import PrivateAttr
 
 from floor_gate.api.arguments import PathLike, as_path, check_out, names_files, open_split, reader_named
 from floor_gate.api.results import explained_result, report_on
-from floor_gate.api.twins import refuse_with_twins, twin_options
 from floor_gate.certificates.signing import signing_key as load_key
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
@@ -30,12 +29,12 @@ from floor_gate.fixing.review_sheet import PlacedLines, read_sheet
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, HARNESSES, refuse_unnamed_rows
 from floor_gate.fixing.subset.repair import Repair, find_subset, refuse_used_outputs, repair_split
 from floor_gate.fixing.target import BaseCommit, Target, read_base, target_of
-from floor_gate.fixing.twins.twinning import Twins, twin_split
+from floor_gate.fixing.twins.twinning import Twins, refuse_with_twins, twin_split
 from floor_gate.fixing.worklist.file import edits_in, read_edits
 from floor_gate.fixing.worklist.lines import WorkLine, no_worklist, worklist_for
-from floor_gate.fixing.writer.options import WriterOptions, chat_for, writer_for
-from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.fixing.writer import WriterUsage, writer_for
 from floor_gate.gate.report import SplitReport
+from floor_gate.models.server import ChatOptions
 from floor_gate.render.notebook import ExplainedResult
 
 Row = dict[str, Any]
@@ -114,20 +113,27 @@ def fix(
             raise FloorGateError("Rows in memory have no file format. Leave out `out` and use `data`.")
         check_out(opened, out, ids_only=False)
     parsed = opened.parsed(EVERY_COLUMN)
-    asking = WriterOptions(
-        writer, writer_url, checker, max_requests, writer_timeout, send_private, parallel, max_tokens
-    )
+    asking = ChatOptions("--writer", writer_url, parallel, max_tokens, max_requests, writer_timeout, send_private)
+    model = writer_for(writer, checker, asking, parsed.split, say, progress, private=private)
     files, sheet, commit = _candidate_files(candidates), _sheet(review), _base(opened, base)
     if twins:
         refuse_with_twins(edits=edits, wrong_from=wrong_from, right_from=right_from, keep_options=keep_options)
-        chat = chat_for(asking, parsed.split, say, private=private)
-        options = twin_options(files, sheet, chat, reader_model or reader, progress)
+        embedder = reader_named(reader_model or reader or True)
+        assert embedder
         fixed, added = twin_split(
-            parsed, out, options, commit, progress, wanted_out=wanted, config=opened.caller.config
+            parsed,
+            out,
+            commit,
+            progress,
+            files=files,
+            sheet=sheet,
+            writer=model,
+            reader=embedder,
+            wanted_out=wanted,
+            config=opened.caller.config,
         )
-        usage = options.writer.finish(out) if options.writer else None
     else:
-        model, offer = writer_for(asking, parsed.split, say, progress, private=private), None
+        added, offer = None, None
         if wrong_from or right_from or candidates is not None or keep_options is not None or wanted or model:
             sources = _listed(wrong_from), _listed(right_from), files
             offer = candidate_options(parsed, *sources, keep_options, reader_named(reader_model or reader))
@@ -148,7 +154,7 @@ def fix(
             sheet=sheet,
             config=opened.caller.config,
         )
-        added, usage = None, model.finish(out) if model else None
+    usage = model.finish(out) if model else None
     explanation = _explanation(opened, fixed.target)
     done = FixedSplit(
         **dict(fixed.fix),

@@ -61,8 +61,13 @@ def add_reader(parser: argparse.ArgumentParser) -> None:
 def add_model(parser: argparse.ArgumentParser, flag: str, title: str, use: str) -> argparse._ArgumentGroup:
     """Add the flag that names a language model, and those that every command that calls one has. Return their group."""
     # Imported here, so that the hook does not load them.
-    from floor_gate.models.options import MOST_REQUESTS, REQUESTS_AT_ONCE, SECONDS_FOR_A_REPLY
-    from floor_gate.models.server import KEY_VARIABLE, URL_VARIABLE
+    from floor_gate.models.server import (
+        KEY_VARIABLE,
+        MOST_REQUESTS,
+        REQUESTS_AT_ONCE,
+        SECONDS_FOR_A_REPLY,
+        URL_VARIABLE,
+    )
 
     about = f"It needs the `writer` extra. The key, if the server needs one, comes from {KEY_VARIABLE}."
     group = parser.add_argument_group(title, about)
@@ -82,7 +87,7 @@ def add_model(parser: argparse.ArgumentParser, flag: str, title: str, use: str) 
 
 
 def add_llm(parser: argparse.ArgumentParser) -> None:
-    from floor_gate.models.options import SAMPLE_ROWS
+    from floor_gate.models.server import SAMPLE_ROWS
 
     group = add_model(parser, "--llm", "having a language model guess", "score this model on the options alone")
     group.add_argument("--show", action="append", metavar="COLUMN", help="a column that it may see too; repeatable")

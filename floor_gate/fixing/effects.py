@@ -81,7 +81,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
 
 def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
     """Say what each edit did to the cues. The two splits differ only in the texts of these items."""
-    before, after, split = target.analysis, target.analysis_in(edited), edited.whole.split
+    before, after, split = target.analysis, target.comparable_analysis(edited), edited.whole.split
     known = {_name(one) for cue in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))
     for cue in before.cues:

@@ -72,7 +72,7 @@ def fix_split(
 
     last, copy = _read_back(_asking_for_more(steps, candidates), steps)
 
-    before, after = first.analysis, first.analysis_in(last.target)
+    before, after = first.analysis, first.comparable_analysis(last.target)
     remarks = edits.remarks if isinstance(edits, WorklistEdits) else ()
     warnings = [*remarks, *last.copy.warnings(), *leftovers(before, after)]
     cues = [] if last.target is first else cue_changes(before, after)

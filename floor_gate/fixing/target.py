@@ -57,7 +57,7 @@ class Target:
     whole: Analysis
     decision: Decision | None = None  # Of the change since a base.
     blamed: Array | None = None  # The items in which the change test found a cue. No other is to be changed.
-    borrowed: Array | None = None  # Older items that the change test compares the blamed ones with.
+    controls: Array | None = None  # Older items that the change test compares the blamed ones with.
     features: frozenset[Feature] = frozenset()  # The words and places that the change test found at fault.
 
     @property
@@ -76,17 +76,17 @@ class Target:
         """The number in the whole split of each item of `analysis`."""
         if self.blamed is None:
             return np.arange(len(self.whole.split.texts))
-        return np.flatnonzero(self.blamed | self.borrowed)
+        return np.flatnonzero(self.blamed | self.controls)
 
     @cached_property
     def analysis(self) -> Analysis:
         """The rows to work on, with the cues that stand in the way."""
-        return self.analysis_in(self)
+        return self.comparable_analysis(self)
 
-    def analysis_in(self, later: Target) -> Analysis:
+    def comparable_analysis(self, later: Target) -> Analysis:
         """Analyse a `later` version of the split, so that its cues can be compared with those of this one.
 
-        If the change test blamed some rows, only those and the borrowed ones are analysed.
+        If the change test blamed some rows, only those and their controls are analysed.
         """
         if self.blamed is None:
             return later.whole
@@ -172,9 +172,9 @@ def target_of(
     if review is None or (rows := review.blamed) is None:
         return Target(after, decision)
     batch = Batch(declaration.procedure, method_options(declaration), split, rows, split, ~rows, np.zeros_like(rows))
-    blamed, borrowed = rows[split.groups], batch.borrowed[split.groups]
-    count = len(np.unique(split.rows[blamed | borrowed]))
-    return Target(after, replace(decision, blamed_rows=count), blamed, borrowed, review.features)
+    blamed, controls = rows[split.groups], batch.borrowed[split.groups]
+    count = len(np.unique(split.rows[blamed | controls]))
+    return Target(after, replace(decision, blamed_rows=count), blamed, controls, review.features)
 
 
 def read_base(source: Source, ref: str | None, config: Path | None, progress: Progress = silent) -> BaseCommit | None:

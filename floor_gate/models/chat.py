@@ -12,12 +12,13 @@ from typing import TypeVar
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress, silent
+from floor_gate.core.records import Record
 from floor_gate.core.text import plural, quote
-from floor_gate.models.options import MOST_REQUESTS, REQUESTS_AT_ONCE, SECONDS_FOR_A_REPLY, ChatOptions, ChatUsage
 from floor_gate.models.pace import Pace, Stopped
 from floor_gate.models.prompts import JsonObject, Prompt
 from floor_gate.models.protocol import Cause, Completion, Endpoint, Failure, Message
 from floor_gate.models.replies import KeptReplies, Reply, json_in
+from floor_gate.models.server import MOST_REQUESTS, REQUESTS_AT_ONCE, SECONDS_FOR_A_REPLY, ChatOptions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,6 +32,20 @@ _SECONDS_TO_FINISH = 10  # For the requests under way when a run ends early, sin
 _WORTH_RETRYING = (Cause.RATE_LIMIT, Cause.BUSY, Cause.TIMEOUT, Cause.CONNECTION, Cause.SERVER)
 _FATAL = (Cause.ACCOUNT, Cause.RATE_LIMIT)  # Once any retries are spent.
 _FATAL_AT_FIRST = (*_FATAL, Cause.SETTING, Cause.CONNECTION, Cause.TIMEOUT)  # Until the model has replied.
+
+
+class ChatUsage(Record):
+    """What a run asked of a server, and what went wrong."""
+
+    url: str
+    requests: int = 0  # Made in this run, with retries.
+    input_tokens: int = 0  # As the server counts them.
+    output_tokens: int = 0
+    reused: int = 0  # Replies kept from an earlier run.
+    skipped: dict[str, int]  # Replies, by fault.
+    last_failure: str | None
+    at_limit: bool  # Whether the limit on requests left a question unasked.
+    replies_folder: str
 
 
 class Chat:
@@ -53,7 +68,7 @@ class Chat:
     ) -> None:
         server = options.server(what, private=private)
         timeout = options.timeout or SECONDS_FOR_A_REPLY
-        self._endpoint = Endpoint(server, options.flags, timeout, options.max_tokens)
+        self._endpoint = Endpoint(server, options.flag, timeout, options.max_tokens)
         self._pace = Pace(options.parallel or REQUESTS_AT_ONCE, timeout)
         self._server, self._tell, self._kept = server, tell, KeptReplies(server.url)
         self._most_requests = (options.max_requests or MOST_REQUESTS) - spent

@@ -60,14 +60,22 @@ def letters(count: int) -> list[str]:
     return [string.ascii_uppercase[at % 26] + (str(at // 26 + 1) if at >= 26 else "") for at in range(count)]
 
 
+def tagged_options(options: Sequence[str]) -> str:
+    """List options after their letters. Further lines are indented, so that none can pass for another option."""
+    names = letters(len(options))
+    lines = (f"{name}. " + "\n   ".join(text.splitlines()) for name, text in zip(names, options, strict=True))
+    return tagged("options", ["\n".join(["", *lines, ""])])
+
+
+def tagged_columns(columns: Mapping[str, str] | None) -> str:
+    return tagged("column", (f"{name}: {value}" for name, value in (columns or {}).items()))
+
+
 def guess_option(
     options: Sequence[str], *, columns: Mapping[str, str] | None = None, question: str | None = None
 ) -> Prompt:
     """Ask which option is right. The reply's `option` is one of `letters(len(options))`, or None."""
-    names = letters(len(options))
-    # Further lines are indented, so that none can pass for another option.
-    lines = (f"{name}. " + "\n   ".join(text.splitlines()) for name, text in zip(names, options, strict=True))
-    shown = tagged("options", ["\n".join(["", *lines, ""])])
+    shown, names = tagged_options(options), letters(len(options))
     return _guess("which option is the right answer", "that option's letter", shown, names, columns, question)
 
 
@@ -91,7 +99,6 @@ def _guess(
         f"You are shown a row of a benchmark. Say {task}.\n{AS_DATA}\n"
         f'Reply with a JSON object whose key "option" holds {answer}, and nothing else. {rule}'
     )
-    further = tagged("column", (f"{name}: {value}" for name, value in (columns or {}).items()))
-    message = further + tagged("question", [question] if question else []) + shown
+    message = tagged_columns(columns) + tagged("question", [question] if question else []) + shown
     schema = object_schema(option={"anyOf": [{"type": "string", "enum": list(allowed)}, {"type": "null"}]})
     return Prompt(instructions, message, "guess", schema)

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import quote
 from floor_gate.models.prompts import JsonObject
-from floor_gate.models.server import KEY_VARIABLE, Flags, Server
+from floor_gate.models.server import KEY_VARIABLE, Server, url_advice
 
 _SECONDS_TO_CONNECT = 5
 # Servers agree on no codes for these.
@@ -97,7 +97,7 @@ class Endpoint:
     """Sends a request once. The caller does any retrying, since that depends on the other requests."""
 
     server: Server
-    flags: Flags
+    flag: str
     timeout: float
     max_tokens: int | None
     _name_of_cap: str = "max_tokens"  # Most servers know only this name. Those that refuse it give the other.
@@ -111,12 +111,11 @@ class Endpoint:
         try:
             response = asyncio.run(self._post(body | cap))
         except TimeoutError:
-            longer = f", or raise {self.flags.timeout}" if self.flags.timeout else ""
             what = f"did not reply in time ({self.timeout:g} seconds)"
-            raise Failure(Cause.TIMEOUT, what, f"Check that it is running{longer}.") from None
+            raise Failure(Cause.TIMEOUT, what, f"Check that it is running, or raise {self.flag}-timeout.") from None
         except openai.APIConnectionError as error:
             what = f"could not be reached ({self.server.quoted(str(error.__cause__ or '') or error)})"
-            raise Failure(Cause.CONNECTION, what, f"Check that it is running. {self.flags.url_advice}") from None
+            raise Failure(Cause.CONNECTION, what, f"Check that it is running. {url_advice(self.flag)}") from None
         except openai.APIStatusError as error:
             failure = self._failure(model, error.status_code, error.body, error.response.headers)
             if "max_tokens" in cap and "max_completion_tokens" in str(error.body):
@@ -135,7 +134,7 @@ class Endpoint:
         if completion.choices is None:
             cause = Cause.SETTING if "html" in response.headers.get("content-type", "") else Cause.REPLY
             what = f"did not reply in the OpenAI chat protocol ({self.server.quoted(response.text)})"
-            raise Failure(cause, what, self.flags.url_advice)
+            raise Failure(cause, what, url_advice(self.flag))
         return completion
 
     async def _post(self, body: JsonObject) -> Any:
@@ -190,7 +189,7 @@ class Endpoint:
             return Failure(cause, what, advice, retry_after=_seconds_asked(headers))
         if self.max_tokens and _OF_THE_CAP.search(str(error)):
             return Failure(Cause.SETTING, what, "Lower --max-tokens, or leave it out.")
-        advice = f"Check that it has a model called {quote(model)}, and check the URL. {self.flags.url_advice}"
+        advice = f"Check that it has a model called {quote(model)}, and check the URL. {url_advice(self.flag)}"
         return Failure(Cause.SETTING, what, advice)
 
 

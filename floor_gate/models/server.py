@@ -1,32 +1,69 @@
-"""Which chat server is asked, with what key, and through what proxy."""
+"""The chat server that the user names, with its key, its proxy and the limits on its use."""
 
 from __future__ import annotations
 
 import ipaddress
+import math
 import os
 import re
 import socket
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import quote
 
 URL_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
+MOST_REQUESTS, SECONDS_FOR_A_REPLY, REQUESTS_AT_ONCE = 2000, 120, 8
+SAMPLE_ROWS = 300  # How many rows a model is asked to guess.
 _LONGEST_PLACEHOLDER = 8  # Servers that need no key are often given a word, such as "none" or "anything".
 
 
-class Flags(NamedTuple):
-    """The flags that a command has for its model, so that advice can name them."""
+@dataclass(frozen=True)
+class ChatOptions:
+    """How to use a server. None stands for the default, and the key comes from the environment."""
 
-    model: str
-    url: str
-    timeout: str | None = None
+    flag: str  # The one that names the model, such as "--llm", so that advice can name it.
+    url: str | None = None
+    parallel: int | None = None
+    max_tokens: int | None = None
+    max_requests: int | None = None
+    timeout: float | None = None
+    send_private: bool = False
 
-    @property
-    def url_advice(self) -> str:
-        return f"Give {self.url} (or {URL_VARIABLE}) the server's base address, such as http://127.0.0.1:8080/v1."
+    def refuse_without_model(self, **more: object) -> None:
+        """Raise if any of these options is given, or one of the `more` flags, for a run that names no model."""
+        given = {f"{self.flag}-url": self.url, **{f"--{name}": value for name, value in more.items()}}
+        for flag, value in (given | self._numbers() | {"--send-private": self.send_private or None}).items():
+            if value is not None:
+                raise FloorGateError(f"{flag} needs the name of a model. Give {self.flag} MODEL.")
+
+    def server(self, what: str, *, private: bool) -> Server:
+        """Return the server that `what` may go to, or raise if an option is wrong or the data is private."""
+        for flag, value in self._numbers().items():
+            if value is not None and not 0 < value < math.inf:
+                raise FloorGateError(f"{flag} is {value}. Give a number above 0.")
+        server = Server.at(self.url, self.flag)
+        if private and not self.send_private:
+            raise FloorGateError(
+                f"The split is private, and {self.flag} would send {what} to {server}. "
+                "If that server may see them, add --send-private."
+            )
+        if not (find_spec("openai") and find_spec("platformdirs")):
+            raise FloorGateError(
+                f'{self.flag} needs the `writer` extra. Install it with `pip install ".[writer]"` in a clone of '
+                "floor-gate, or `pip install openai platformdirs`."
+            )
+        return replace(server, private=private)
+
+    def _numbers(self) -> dict[str, float | None]:
+        return {
+            "--parallel": self.parallel,
+            "--max-tokens": self.max_tokens,
+            "--max-requests": self.max_requests,
+            f"{self.flag}-timeout": self.timeout,
+        }
 
 
 @dataclass(frozen=True)
@@ -39,15 +76,15 @@ class Server:
     private: bool = False  # Whether it is sent private rows, which its words could quote.
 
     @classmethod
-    def at(cls, url: str | None, flags: Flags) -> Server:
+    def at(cls, url: str | None, flag: str) -> Server:
         """Return the server at this URL, or the environment's. With no default, data goes only where it is sent."""
         url, key = (url or os.environ.get(URL_VARIABLE, "")).strip(), os.environ.get(KEY_VARIABLE, "").strip()
         if not url:
-            raise FloorGateError(f"{flags.model} needs a server, and there is no default. {flags.url_advice}")
+            raise FloorGateError(f"{flag} needs a server, and there is no default. {url_advice(flag)}")
         if not _is_base_address(url):  # It is not quoted, since it may hold a secret.
             raise FloorGateError(
                 "The server's URL must start with http:// or https://, name a host, and hold no password or query. "
-                f"{flags.url_advice} A key goes in {KEY_VARIABLE}."
+                f"{url_advice(flag)} A key goes in {KEY_VARIABLE}."
             )
         if not (key.isascii() and key.isprintable()):
             raise FloorGateError(f"{KEY_VARIABLE} holds a line break, or a character that no key has. Set it again.")
@@ -72,6 +109,10 @@ class Server:
         ends = (self.key[:6], self.key[-4:]) if self.shows_key(self.key) else tuple(self.key.split())
         shown = ("[the key]" if any(end in word for end in ends) else word for word in str(words).split())
         return quote(" ".join(shown), 300)
+
+
+def url_advice(flag: str) -> str:
+    return f"Give {flag}-url (or {URL_VARIABLE}) the server's base address, such as http://127.0.0.1:8080/v1."
 
 
 def _is_base_address(url: str) -> bool:

@@ -20,7 +20,7 @@ from floor_gate.fixing.mends.registry import MENDS
 from floor_gate.fixing.result import Fix, Fixed, MadeMend
 from floor_gate.fixing.review_sheet import REJECT, REVIEWER, SheetLine
 from floor_gate.fixing.worklist.lines import WorkLine
-from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.fixing.writer import WriterUsage
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.advice import (
     copy_name,

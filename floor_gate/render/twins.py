@@ -11,7 +11,7 @@ from floor_gate.fixing.result import Fix, Fixed
 from floor_gate.fixing.twins.difficulty import MOST_EASIER
 from floor_gate.fixing.twins.offers import WantedTwins
 from floor_gate.fixing.twins.twinning import Twins
-from floor_gate.fixing.writer.usage import WriterUsage
+from floor_gate.fixing.writer import WriterUsage
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.advice import copy_name
 from floor_gate.render.blocks import Block, Heading, Line, Title, section

@@ -15,10 +15,9 @@ from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.discover.opening import OpenSplit
-from floor_gate.models.chat import Chat
-from floor_gate.models.options import SAMPLE_ROWS, ChatOptions, ChatUsage
+from floor_gate.models.chat import Chat, ChatUsage
 from floor_gate.models.prompts import Prompt, guess_label, guess_option, letters
-from floor_gate.models.server import Flags
+from floor_gate.models.server import SAMPLE_ROWS, ChatOptions
 from floor_gate.research.llm_columns import shown_columns
 from floor_gate.research.llm_sample import linked, sample_rows, score_with_interval
 from floor_gate.stats.methods.results import BlindScore
@@ -149,16 +148,14 @@ def llm_named(
     send_private: bool,
 ) -> Llm | None:
     """Check the flags of these names before any work is done. Return None if they name no model."""
+    options = ChatOptions("--llm", llm_url, parallel, max_tokens, max_requests, llm_timeout, send_private)
     if llm is None:
-        for name in [name for name, value in locals().items() if value is not None and value is not False]:
-            raise FloorGateError(f"--{name.replace('_', '-')} needs the name of a model. Give --llm MODEL.")
+        options.refuse_without_model(show=show, sample=sample)
         return None
     if not llm.strip():
         raise FloorGateError("--llm is empty. Give the name of a model.")
     if sample is not None and sample < 1:
         raise FloorGateError(f"--sample is {sample}. Give a number above 0.")
-    flags = Flags("--llm", "--llm-url", "--llm-timeout")
-    options = ChatOptions(flags, llm_url, parallel, max_tokens, max_requests, llm_timeout, send_private)
     options.server("", private=False)
     return Llm(
         llm, options, [show] if isinstance(show, str) else list(dict.fromkeys(show or ())), sample or SAMPLE_ROWS

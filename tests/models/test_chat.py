@@ -10,14 +10,12 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.models.chat import Chat
-from floor_gate.models.options import ChatOptions
 from floor_gate.models.prompts import guess_option
-from floor_gate.models.server import Flags, Server
+from floor_gate.models.server import ChatOptions, Server
 from tests.support import write
 from tests.support.chat_server import Response, chat_server, fails, says
 
 KEY = "sk-test-0123456789abcdef"
-FLAGS = Flags("--llm", "--llm-url")
 PROMPTS = [guess_option([str(number), "other"]) for number in range(200)]
 A, B = {"option": "A"}, {"option": "B"}
 FILTERED = Response(200, {"choices": [{"finish_reason": "content_filter"}]})
@@ -30,7 +28,7 @@ def server():
 
 
 def chat_at(url, tell=lambda notice: None, private=False, **options):
-    return Chat(ChatOptions(FLAGS, url, **options), ["pen"], "the options of quiz", tell, private=private)
+    return Chat(ChatOptions("--llm", url, **options), ["pen"], "the options of quiz", tell, private=private)
 
 
 def asked(server, count=1, **options):
@@ -252,9 +250,9 @@ def test_a_loopback_address_is_never_proxied_and_any_other_proxy_is_named(server
     assert [request.path for request in proxy.requests] == ["http://chat.invalid/v1/chat/completions"]
     assert ("proxy" in told[0], f"(through the proxy {address})" in told[1]) == (False, True)
     for host in ("localhost", "LOCALHOST.", "a.localhost", "127.1", "127.0.0.2", "[::1]", "[::ffff:127.0.0.1]"):
-        assert Server.at(f"http://{host}:1/v1", FLAGS).proxy is None, host
+        assert Server.at(f"http://{host}:1/v1", "--llm").proxy is None, host
     monkeypatch.setenv("no_proxy", "chat.invalid")
-    assert Server.at("http://chat.invalid/v1", FLAGS).proxy is None
+    assert Server.at("http://chat.invalid/v1", "--llm").proxy is None
 
 
 @pytest.mark.parametrize("damage", ['{"conte', json.dumps({"texts": [], "fault": "cut_off"})])

@@ -9,16 +9,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from floor_gate.core.progress import Progress
 from floor_gate.fixing.twins.offers import Twin
 from floor_gate.fixing.twins.originals import Questions
-
-if TYPE_CHECKING:
-    from floor_gate.models.reader import Embedder
+from floor_gate.models.reader import Embedder
 
 MOST_EASIER = 0.10
 

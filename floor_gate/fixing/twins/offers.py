@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +19,9 @@ from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.mends.references import cites_an_option
 from floor_gate.fixing.sheets import error_at
 from floor_gate.fixing.twins.originals import Question, Questions, wording
+from floor_gate.fixing.writer import CONTROL_CHARACTER
 
 _SHAPE = '{"row": 0, "twins": [{"option": "...", "question": "..."}]}'
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 class Twin(NamedTuple):
@@ -86,7 +85,7 @@ def fault_of(twin: Twin, original: Question) -> str | None:
     words = wording(twin.question)
     if words in original.in_set:
         return "it repeats a question with the same options"
-    if is_placeholder(twin.question) or len(twin.question) > CELL.most or _CONTROL_CHARACTER.search(twin.question):
+    if is_placeholder(twin.question) or len(twin.question) > CELL.most or CONTROL_CHARACTER.search(twin.question):
         return "it is no usable text"
     if cites_an_option(twin.question):
         return "it cites or names its options"

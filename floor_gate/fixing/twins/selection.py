@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from floor_gate.fixing.review_sheet import KEEP, REJECT
 from floor_gate.fixing.twins.difficulty import Difficulty
 from floor_gate.fixing.twins.offers import Twin, WantedTwin, WantedTwins, fault_of
 from floor_gate.fixing.twins.originals import Questions, wording
-
-if TYPE_CHECKING:
-    from floor_gate.fixing.twins.writer import TwinWriter
+from floor_gate.fixing.twins.writer import check_twins, write_twins
+from floor_gate.fixing.writer import Writer
 
 Option = tuple[int, str]  # A source row, and one of its wrong options or other labels.
 
@@ -77,15 +75,15 @@ class Selection:
             self.refused[reason] += 1
         self._choose()
 
-    def ask(self, writer: TwinWriter) -> None:
+    def ask(self, writer: Writer) -> None:
         """Ask the writer for the twins that are missing or too easy, for as long as that brings any in."""
         while wanted := self.wanted(_MOST_TRIES):
             before = set(self.chosen)
-            written = writer.write(wanted, self._questions)
-            answered = {twin[:2] for twins in written.values() for twin in twins}
+            written = write_twins(writer, wanted, self._questions)
+            answered = {twin[:2] for twin in written}
             for option in ((one.row, twin.option) for one in wanted for twin in one.twins):
                 self._tries[option] += 1 if option in answered else _MOST_TRIES
-            self.offer((twin for twins in written.values() for twin in twins), unchecked=True)
+            self.offer(written, unchecked=True)
             self._vet(writer)
             if before == set(self.chosen):
                 break
@@ -121,15 +119,15 @@ class Selection:
             twins=twins,
         )
 
-    def _vet(self, writer: TwinWriter) -> None:
+    def _vet(self, writer: Writer) -> None:
         """Have the chosen twins checked, and then those that take the places of the ones that fail."""
         while due := [twin for twin in self.chosen if twin in self._unchecked]:
-            verdicts = dict(zip(due, writer.check(due, self._questions), strict=True))
-            for option in (twin[:2] for twin in due if verdicts[twin] is None):  # The next run asks again.
+            verdicts = check_twins(writer, due, self._questions)
+            for option in (twin[:2] for twin in due if twin not in verdicts):  # The next run asks again.
                 self._offers[option] = [twin for twin in self._offers[option] if twin not in self._unchecked]
                 self._tries[option] = _MOST_TRIES
             self._unchecked.difference_update(due)
-            self.refuse([twin for twin in due if verdicts[twin] is False], "the checker did not pick its option")
+            self.refuse([twin for twin in due if verdicts.get(twin) is False], "the checker did not pick its option")
 
     def _choose(self) -> None:
         for verdicts in ("", KEEP), (KEEP,):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.origin import MODEL_WRITTEN, TWIN
@@ -29,11 +28,9 @@ from floor_gate.fixing.twins.offers import Twin, read_twins
 from floor_gate.fixing.twins.originals import Questions, wording
 from floor_gate.fixing.twins.selection import Option, Selection
 from floor_gate.fixing.twins.sheet import line_for, reviewed_twins
+from floor_gate.fixing.writer import Writer
+from floor_gate.models.reader import Embedder
 from floor_gate.stats.ceiling import ceiling_of
-
-if TYPE_CHECKING:
-    from floor_gate.fixing.twins.writer import TwinWriter
-    from floor_gate.models.reader import Embedder
 
 
 class Twins(Record):
@@ -52,23 +49,26 @@ class Twins(Record):
     blank_columns: list[str]
 
 
-@dataclass(frozen=True)
-class TwinOptions:
-    """Where twins come from, and the reader that measures them."""
-
-    files: Sequence[Path | Table]
-    sheet: PlacedLines | None
-    writer: TwinWriter | None
-    reader: Embedder
+def refuse_with_twins(**keywords: object) -> None:
+    """Refuse those of these keywords that are given. They would change the originals."""
+    for name, value in keywords.items():
+        if value is not None and not (isinstance(value, list | tuple) and not value):
+            raise FloorGateError(
+                f"--twins changes no row, so it does not go with --{name.replace('_', '-')}. Run `fix` with that "
+                "first, and add twins to its copy."
+            )
 
 
 def twin_split(
     parsed: Parsed,
     out: Path | None,
-    options: TwinOptions,
     base: BaseCommit | None,
     progress: Progress,
     *,
+    files: Sequence[Path | Table],
+    sheet: PlacedLines | None,
+    writer: Writer | None,
+    reader: Embedder,
     wanted_out: Path | None,
     config: Path | None,
 ) -> tuple[Fixed, Twins]:
@@ -78,21 +78,21 @@ def twin_split(
     """
     source, split = parsed.source, parsed.split
     outputs = Outputs(source, out, wanted_out, config)
-    if options.sheet is not None and source.declaration.private:
+    if sheet is not None and source.declaration.private:
         raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
     questions = Questions(parsed)
-    judged = reviewed_twins(options.sheet or [], questions)
-    offered = list(read_twins(options.files, split, questions))
+    judged = reviewed_twins(sheet or [], questions)
+    offered = list(read_twins(files, split, questions))
     wordings: defaultdict[Option, set[str]] = defaultdict(set)
     for twin in (*offered, *(twin for twin, _ in judged)):
         wordings[twin[:2]].add(wording(twin.question))
     questions.find_lacking(wordings)
-    difficulty = Difficulty(questions, options.reader, progress)
+    difficulty = Difficulty(questions, reader, progress)
     selection = Selection(questions, difficulty)
     selection.put_in_review([(twin, line.verdict) for twin, line in judged])
     selection.offer(offered)
-    if options.writer:
-        selection.ask(options.writer)
+    if writer:
+        selection.ask(writer)
 
     progress("writing the twins")
     copy, rows, blank_columns = _copy_with(selection, parsed, questions)
@@ -114,7 +114,7 @@ def twin_split(
     )
     private, reviewed = source.declaration.private, None
     lines = [line_for(twin, places[row], questions, private=private) for twin, row in zip(chosen, rows, strict=True)]
-    if options.sheet is not None:
+    if sheet is not None:
         lines = sorted(carried_over(lines, [line for _, line in judged]), key=lambda line: (not line.risk, line.row))
         reviewed = Reviewed.of(lines)
 

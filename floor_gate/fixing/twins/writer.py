@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from floor_gate.core.progress import Progress, prefixed
-from floor_gate.core.storage import create_files
-from floor_gate.data.sources.patterns import CANDIDATES_ENDING
-from floor_gate.data.writing.subsets import free_path_beside
-from floor_gate.fixing.sheets import json_lines
+from floor_gate.core.progress import prefixed
 from floor_gate.fixing.twins.offers import Twin, WantedTwins
 from floor_gate.fixing.twins.originals import Question, Questions
-from floor_gate.fixing.writer.usage import WriterUsage
-from floor_gate.models.chat import Chat
+from floor_gate.fixing.writer import Writer
 from floor_gate.models.prompts import (
     AS_DATA,
     JsonObject,
@@ -25,6 +18,8 @@ from floor_gate.models.prompts import (
     letters,
     object_schema,
     tagged,
+    tagged_columns,
+    tagged_options,
 )
 
 _ALTERNATIVES, _MOST_ALTERNATIVES, _SPARE_CHARACTERS = 3, 20, 500
@@ -53,64 +48,38 @@ only what flips the label.
 {_RULES}"""
 
 
-class TwinWriter:
-    """Asks for twins, and for the checker's answers to them."""
-
-    def __init__(self, chat: Chat, model: str, checker: str, progress: Progress) -> None:
-        self._chat, self._model, self._checker, self._progress = chat, model, checker, progress
-        self._turns: Counter[int] = Counter()  # By row: how often the writer has replied.
-        self._checked = 0
-        self.vouched: list[Twin] = []
-
-    def write(self, wanted: Sequence[WantedTwins], questions: Questions) -> dict[int, list[Twin]]:
-        """Return the new twins for the options that were asked about, by each row that got a usable reply."""
-        prompts = [_to_write(one, questions.by_row[one.row], self._turns[one.row]) for one in wanted]
-        replies = self._chat.ask(self._model, prompts, prefixed(self._progress, "asking the writer: "))
-        source = f"model-written by {self._model}, checked by {self._checker}"
-        found: dict[int, list[Twin]] = {}
-        for one, reply in zip(wanted, replies, strict=True):
-            if reply is not None:
-                original, asked = questions.by_row[one.row], {twin.option for twin in one.twins}
-                self._turns[one.row] += 1
-                found[one.row] = [
-                    Twin(one.row, option, original.bare(twin["question"]), source)
-                    for twin in reply["twins"]
-                    if (option := questions.option_named(original, twin["option"]) or "") in asked
-                    and not holds_tag(twin["question"])
-                ]
-        return found
-
-    def check(self, twins: Sequence[Twin], questions: Questions) -> list[bool | None]:
-        """Say of each twin whether the checker picks its option, or None if it gave no usable reply."""
-        prompts, keys = zip(*(guess_for(twin, questions.by_row[twin.row]) for twin in twins), strict=True)
-        replies = self._chat.ask(self._checker, prompts, prefixed(self._progress, "asking the checker: "))
-        verdicts = [None if reply is None else reply["option"] == key for reply, key in zip(replies, keys, strict=True)]
-        self._checked += len(verdicts) - verdicts.count(None)
-        self.vouched += [twin for twin, verdict in zip(twins, verdicts, strict=True) if verdict]
-        return verdicts
-
-    def finish(self, out: Path | None) -> WriterUsage:
-        """Write the vetted twins beside the copy, if there is one, and return what the run cost."""
-        path = None
-        if out and self.vouched:
-            data = json_lines(
-                {"row": row, "twins": [{"option": option, "question": question}], "source": source}
-                for row, option, question, source in self.vouched
-            )
-            path = free_path_beside(out, CANDIDATES_ENDING, data)
-            create_files({path: data})
-        return WriterUsage(
-            model=self._model,
-            checker=self._checker,
-            **self._chat.usage().model_dump(),
-            questions=len(self._turns),
-            checked=self._checked,
-            vouched=len(self.vouched),
-            candidates_file=str(path) if path else None,
-        )
+def write_twins(writer: Writer, wanted: Sequence[WantedTwins], questions: Questions) -> list[Twin]:
+    """Return the writer's new twins for the options that were asked about."""
+    prompts = [_to_write(one, questions.by_row[one.row], writer.turns[one.row]) for one in wanted]
+    replies = writer.chat.ask(writer.model, prompts, prefixed(writer.progress, "asking the writer: "))
+    found = []
+    for one, reply in zip(wanted, replies, strict=True):
+        if reply is None:
+            continue
+        original, asked = questions.by_row[one.row], {twin.option for twin in one.twins}
+        writer.turns[one.row] += 1
+        for twin in reply["twins"]:
+            option = questions.option_named(original, twin["option"]) or ""
+            if option in asked and not holds_tag(twin["question"]):
+                found.append(Twin(one.row, option, original.bare(twin["question"]), writer.source))
+    return found
 
 
-def guess_for(twin: Twin, original: Question) -> tuple[Prompt, str]:
+def check_twins(writer: Writer, twins: Sequence[Twin], questions: Questions) -> dict[Twin, bool]:
+    """Say of each twin whether the checker picks its option. Those that got no usable reply are left out."""
+    prompts, keys = zip(*(_to_check(twin, questions.by_row[twin.row]) for twin in twins), strict=True)
+    replies = writer.chat.ask(writer.checker, prompts, prefixed(writer.progress, "asking the checker: "))
+    verdicts = {}
+    for twin, reply, key in zip(twins, replies, keys, strict=True):
+        if reply is not None:
+            verdicts[twin] = reply["option"] == key
+            writer.judged[twin.row].append(twin.question)
+            if verdicts[twin]:
+                writer.keep({"row": twin.row}, "twins", [{"option": twin.option, "question": twin.question}])
+    return verdicts
+
+
+def _to_check(twin: Twin, original: Question) -> tuple[Prompt, str]:
     """Return the prompt that shows a twin without its key, and the reply that picks its option."""
     options, question = list(original.options), original.with_asked(twin.question)[0]
     if original.text is not None:
@@ -120,11 +89,9 @@ def guess_for(twin: Twin, original: Question) -> tuple[Prompt, str]:
 
 
 def _to_write(wanted: WantedTwins, original: Question, turn: int) -> Prompt:
-    message = tagged("column", (f"{name}: {text}" for name, text in (wanted.passage or {}).items()))
-    message += tagged("question", [original.asked])
+    message = tagged_columns(wanted.passage) + tagged("question", [original.asked])
     if original.text is None:
-        lines = (f"{name}. {text}" for name, text in zip(letters(len(original.options)), original.options, strict=True))
-        message += tagged("options", ["\n".join(["", *lines, ""])]) + tagged("right_answer", [original.right])
+        message += tagged_options(list(original.options)) + tagged("right_answer", [original.right])
     else:
         message += tagged("row_text", [original.text]) + tagged("row_label", [original.right])
     for twin in wanted.twins:
@@ -135,6 +102,5 @@ def _to_write(wanted: WantedTwins, original: Question, turn: int) -> Prompt:
         is_many = len(twins) > _MOST_ALTERNATIVES * len(original.options)
         return "too_long" if is_many or any(len(twin["question"]) > longest for twin in twins) else None
 
-    return Prompt(
-        _FOR_OPTIONS if original.text is None else _FOR_LABELS, message, "twin_questions", _SCHEMA, fault, turn
-    )
+    instructions = _FOR_OPTIONS if original.text is None else _FOR_LABELS
+    return Prompt(instructions, message, "twin_questions", _SCHEMA, fault, turn)

@@ -15,4 +15,4 @@ class TopicReader:
 
 @pytest.fixture(autouse=True)
 def _reader(monkeypatch):
-    monkeypatch.setattr("floor_gate.api.twins.reader_named", lambda _: TopicReader())
+    monkeypatch.setattr("floor_gate.api.fix.reader_named", lambda reader: TopicReader() if reader else None)

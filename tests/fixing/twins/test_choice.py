@@ -53,7 +53,7 @@ def test_easy_twins_fail_a_copy_that_certifies(monkeypatch):
     def embed(texts, _):
         return np.eye(1000)[[0 if text in originals else sum(map(int, re.findall(r"\d+", text))) for text in texts]]
 
-    monkeypatch.setattr("floor_gate.api.twins.reader_named", lambda _: SimpleNamespace(embed=embed))
+    monkeypatch.setattr("floor_gate.api.fix.reader_named", lambda _: SimpleNamespace(embed=embed))
     done = twinned(rows, ROOT / "examples/stock-twins.jsonl", keys)
     assert (done.result.status, done.twins.too_easy, done.passes) == ("CERTIFIED", True, False)
 
@@ -88,7 +88,7 @@ def test_bad_input_is_named(keywords, message):
 
 
 def test_without_the_reader_it_gives_the_install_command(cli, monkeypatch):
-    monkeypatch.setattr("floor_gate.api.twins.reader_named", reader_named)
+    monkeypatch.setattr("floor_gate.api.fix.reader_named", reader_named)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     Path("quiz.jsonl").write_bytes(json_lines(quiz()))
     done = cli("fix", "quiz.jsonl", *FLAGS, "--wanted", "wanted.jsonl")

@@ -140,7 +140,7 @@ def test_labelled_rows_are_refused(cli, server):
 @pytest.mark.slow
 def test_the_gate_loads_no_writer_and_fix_no_client():
     script = (
-        "import sys, floor_gate.cli.commands.check; print('floor_gate.fixing.writer.options' in sys.modules);"
+        "import sys, floor_gate.cli.commands.check; print('floor_gate.fixing.writer' in sys.modules);"
         "import floor_gate.cli.commands.fix; print('openai' in sys.modules)"
     )
     assert must(sys.executable, "-c", script).split() == ["False", "False"]

@@ -10,7 +10,8 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.fixing.candidates.wanted import Wanted
-from floor_gate.fixing.writer.options import WriterOptions, writer_for
+from floor_gate.fixing.writer import writer_for
+from floor_gate.models.server import ChatOptions
 from tests.support import read, read_rows, split_of, write
 from tests.support.chat_server import chat_server, fails, says
 
@@ -27,9 +28,9 @@ def server():
         yield started
 
 
-def writer_at(url, tell=lambda notice: None, **options):
+def writer_at(url, tell=lambda notice: None, checker=None, **options):
     split = split_of([{"q": "Where?", "right": "Paris", "wrong": "Rome"}], right="right", wrong="wrong", question="q")
-    return writer_for(WriterOptions("pen", url, **options), split, tell, private=False)
+    return writer_for("pen", checker, ChatOptions("--writer", url, **options), split, tell, private=False)
 
 
 def asked(server, count=1, **options):
@@ -132,7 +133,7 @@ def test_failures_that_were_kept_by_0_3_0_are_asked_again(server):
 def test_the_cap_on_tokens_and_the_timeout_reach_the_client(server):
     server.script = lambda *_: server.closing.wait(30) and None
     with pytest.raises(FloorGateError, match="raise --writer-timeout"):
-        asked(server, max_tokens=77, writer_timeout=0.2)
+        asked(server, max_tokens=77, timeout=0.2)
     assert server.requests[0].body["max_tokens"] == 77
 
 

@@ -1,16 +1,15 @@
-"""Having one model write wrong answers for the wanted questions, and another request vouch for each."""
+"""The writer: a language model that writes candidates, each of which a second request must vouch for."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from floor_gate.core.progress import Progress, prefixed
+from floor_gate.core.progress import Progress, prefixed, silent
+from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.sources.patterns import CANDIDATES_ENDING
@@ -18,65 +17,85 @@ from floor_gate.data.writing.subsets import free_path_beside
 from floor_gate.fixing.candidates.reading import Candidates
 from floor_gate.fixing.candidates.screening import CandidateAnswer, Question
 from floor_gate.fixing.candidates.wanted import Wanted
-from floor_gate.fixing.writer.usage import WriterUsage
-from floor_gate.models.chat import Chat
+from floor_gate.fixing.sheets import json_lines
+from floor_gate.models.chat import Chat, ChatUsage
 from floor_gate.models.prompts import AS_DATA, JsonObject, Prompt, holds_tag, object_schema, tagged
+from floor_gate.models.server import ChatOptions
 
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-class ModelWriter:
-    """Supplies vetted wrong answers. `fix` calls `candidates_for` in each round, and `finish` at the end."""
+class WriterUsage(ChatUsage):
+    """What a run with a writer cost, and what came of it."""
+
+    model: str
+    checker: str
+    questions: int  # Those that the writer gave a usable reply about.
+    checked: int  # The new answers, or twins, that the checker gave its verdict on.
+    vouched: int  # Those of them that became candidates.
+    set_aside: dict[str, int]  # The answers that were not fit to be checked, counted by reason.
+    candidates_file: str | None
+
+
+class Writer:
+    """The writing model and its checker, with a record of their work. `twins/writer.py` asks them for twins."""
 
     def __init__(self, chat: Chat, model: str, checker: str, progress: Progress) -> None:
-        self._chat, self._model, self._checker, self._progress = chat, model, checker, progress
-        self._source = f"model-written by {self._model}, checked by {self._checker}"
-        self._turns: Counter[int] = Counter()  # By row: how often the writer has replied.
-        self._judged: defaultdict[int, list[str]] = defaultdict(list)  # By row: what the checker has replied about.
-        self._set_aside: defaultdict[int, Counter[str]] = defaultdict(Counter)  # By row.
-        self._lines: list[dict[str, Any]] = []
+        self.chat, self.model, self.checker, self.progress = chat, model, checker, progress
+        self.source = f"model-written by {model}, checked by {checker}"
+        # These three are by row, so that no two threads change one entry.
+        self.turns: Counter[int] = Counter()  # How often the writer has replied.
+        self.judged: defaultdict[int, list[str]] = defaultdict(list)  # What the checker has replied about.
+        self._set_aside: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._lines: list[JsonObject] = []
+        self._vouched = 0
 
-    def candidates_for(self, wanted: list[Wanted]) -> Candidates:
-        """Return the new answers that the checker vouches for, by row."""
-        vetted = self._chat.each(wanted, self._ask_about, prefixed(self._progress, "asking the writer: "), 2)
-        found = {}
-        for one, texts in zip(wanted, vetted, strict=True):
-            if texts:
-                line = one.model_dump(include={"row", "file", "question"}, exclude_none=True)
-                self._lines.append(line | {"wrong": texts, "source": self._source})
-                found[one.row] = [CandidateAnswer(text, False, self._source) for text in texts]
-        return dict(sorted(found.items()))
+    def keep(self, about: JsonObject, name: str, vouched: Sequence[object]) -> None:
+        """Add a line to the file of vetted candidates: the fields that say what it is `about`, and a list."""
+        self._lines.append(about | {name: vouched, "source": self.source})
+        self._vouched += len(vouched)
 
     def finish(self, out: Path | None) -> WriterUsage:
         """Write the vetted candidates beside the copy, if there is one, and return what the run cost."""
         path = None
         if out and self._lines:
-            data = "".join(json.dumps(line) + "\n" for line in self._lines).encode()
+            data = json_lines(self._lines)
             path = free_path_beside(out, CANDIDATES_ENDING, data)
             create_files({path: data})
         return WriterUsage(
-            model=self._model,
-            checker=self._checker,
-            **self._chat.usage().model_dump(),
-            questions=len(self._turns),
-            checked=sum(map(len, self._judged.values())),
-            vouched=sum(len(line["wrong"]) for line in self._lines),
+            model=self.model,
+            checker=self.checker,
+            **self.chat.usage().model_dump(),
+            questions=len(self.turns),
+            checked=sum(map(len, self.judged.values())),
+            vouched=self._vouched,
             set_aside=dict(sum((self._set_aside[row] for row in sorted(self._set_aside)), Counter[str]())),
             candidates_file=str(path) if path else None,
         )
 
+    def candidates_for(self, wanted: list[Wanted]) -> Candidates:
+        """Return the new wrong answers that the checker vouches for, by row."""
+        progress = prefixed(self.progress, "asking the writer: ")
+        vetted = self.chat.each(wanted, self._ask_about, progress, requests_each=2)
+        found = {}
+        for one, texts in zip(wanted, vetted, strict=True):
+            if texts:
+                self.keep(one.model_dump(include={"row", "file", "question"}, exclude_none=True), "wrong", texts)
+                found[one.row] = [CandidateAnswer(text, False, self.source) for text in texts]
+        return dict(sorted(found.items()))
+
     def _ask_about(self, wanted: Wanted) -> list[str]:
         """Have answers written and checked for one question. One that was passed over is not checked again."""
-        judged, turn = self._judged[wanted.row], self._turns[wanted.row]
-        written = self._chat.ask_one(self._model, _to_write(wanted, judged, turn))
+        judged, turn = self.judged[wanted.row], self.turns[wanted.row]
+        written = self.chat.ask_one(self.model, _to_write(wanted, judged, turn))
         if written is None:
             return []
-        self._turns[wanted.row] += 1
+        self.turns[wanted.row] += 1
         question = Question(wanted.question or "", wanted.right_now, [*wanted.wrong_now, *judged])
         kept, set_aside = question.screened(_as_candidates(written["wrong"]))
         self._set_aside[wanted.row] += set_aside
         texts = [candidate.text for candidate in kept]
-        verdicts = self._chat.ask_one(self._checker, _to_check(wanted, texts, turn)) if texts else None
+        verdicts = self.chat.ask_one(self.checker, _to_check(wanted, texts, turn)) if texts else None
         if verdicts is None:
             return []
         judged += texts
@@ -84,10 +103,31 @@ class ModelWriter:
         return [text for text in texts if _as_quoted(text) in vouched]
 
 
+def writer_for(
+    model: str | None,
+    checker: str | None,
+    options: ChatOptions,
+    split: Split,
+    tell: Callable[[str], None],
+    progress: Progress = silent,
+    *,
+    private: bool,
+) -> Writer | None:
+    """Return the writer, or None if no model is named. `tell` is told where the data is going, before any goes."""
+    if not model:
+        options.refuse_without_model(checker=checker)
+        return None
+    checker = checker or model
+    what = f"the questions and answers of {split.name}" if split.questions else f"the answers of {split.name}"
+    hint = "" if split.questions else " No `question` is named. If there is one, stop, and add --question COLUMN."
+    chat = Chat(options, [model, checker], what, lambda notice: tell(notice + hint), private=private)
+    return Writer(chat, model, checker, progress)
+
+
 def _as_candidates(written: Sequence[str]) -> list[CandidateAnswer]:
     """Make candidates of the written texts, leaving out those that hold a control character or a tag."""
     texts = (normalised(text).strip() for text in written)
-    return [CandidateAnswer(t, False, "") for t in texts if not (_CONTROL_CHARACTER.search(t) or holds_tag(t))]
+    return [CandidateAnswer(t, False, "") for t in texts if not (CONTROL_CHARACTER.search(t) or holds_tag(t))]
 
 
 def _as_quoted(text: str) -> str:

@@ -1,1 +1,0 @@
-"""Having a language model write candidates, and having each one checked."""
