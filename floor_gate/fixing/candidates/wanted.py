@@ -181,7 +181,7 @@ def wanted_bytes(wanted: Sequence[Wanted], source: Split) -> bytes:
     Where the copy has another right answer than its `source`, `right_was` lets the line be matched with either.
     """
     items = items_by_row(source)
-    lines = []
+    lines: list[object] = []
     for one in wanted:
         line = one.model_dump(exclude=None if one.file else {"file"})
         if sorted(rights := question_at(source, items[one.row]).rights) != sorted(one.right_now):
