@@ -7,12 +7,12 @@ import numpy as np
 from benchmarks.real_data import load
 from floor_gate.core.progress import silent
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder
-from floor_gate.research.pairs import CrossValidation, Pairs
-from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
+from floor_gate.research.search import Pairs, Search
 
 if __name__ == "__main__":
     pairs = Pairs(load("TruthfulQA")[1], {})
-    judges = [CrossValidation(pairs, f) for f in (pairs.folds, pairs.random_folds(FRESH_ASSIGNMENTS, FRESH_SEED))]
+    search = Search(pairs, "balance", silent)
+    judges = [search.audit, search.fresh]
 
     def show(name, *subsets):
         areas = (f"{np.mean([judge.aucs(kept).mean() for kept in subsets]):.3f}" for judge in judges)

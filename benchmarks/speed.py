@@ -22,8 +22,7 @@ from benchmarks.timing import HEADER, Command, Timing, in_turns, median, report,
 from floor_gate.cli.process import reuse_freed_memory
 from floor_gate.core.limits import ITEMS
 from floor_gate.core.progress import silent
-from floor_gate.research.pairs import Pairs
-from floor_gate.research.search import Search
+from floor_gate.research.search import Pairs, Search
 from floor_gate.research.surface6 import surface6
 from floor_gate.stats.methods.gate_v2 import GATE_V2
 from floor_gate.stats.methods.shuffling.family import Family

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +18,16 @@ from floor_gate.data.writing.subsets import refuse_damaging
 from floor_gate.discover.caller import Caller
 from floor_gate.discover.opening import OpenSplit, open_selection
 from floor_gate.explain.analysis import analyse
-from floor_gate.fixing.subset.harness_ids import refuse_unnamed_rows
+from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, refuse_unnamed_rows
 from floor_gate.models.reader import Embedder
-from floor_gate.render.blocks import Block
 from floor_gate.research.audit import Audit, arranged, audit_split
-from floor_gate.research.compare import Compared, compare_split
-from floor_gate.research.comparison_report import audit_blocks, audit_figures
-from floor_gate.research.llm import Llm, LlmScore, llm_named
-from floor_gate.research.llm_report import llm_blocks
+from floor_gate.research.compare import Comparison, compare_split
+from floor_gate.research.llm import Llm, llm_named
 from floor_gate.research.prune import Goal, Pruning, prune_split, write_pruned
+from floor_gate.research.report import audit_blocks, audit_figures
 
-_NOT_OF_THE_ANSWERS = {"question", "stratum", "where"}
-_OF_THE_FORMAT = {"rows", "header", "encoding"}
-
-
-class AuditedSplit(Audit):
-    llm: LlmScore | None = None
+_KEYS_BESIDE_ANSWERS = {"question", "stratum", "where"}
+_FORMAT_KEYS = {"rows", "header", "encoding"}
 
 
 def audit(
@@ -44,7 +37,7 @@ def audit(
     config: PathLike | None = None,
     out: PathLike | None = None,
     reader: bool | PathLike | Embedder = False,
-    llm: str | None = None,
+    llm: str | Llm | None = None,
     llm_url: str | None = None,
     llm_timeout: float | None = None,
     show: str | Sequence[str] | None = None,
@@ -54,7 +47,7 @@ def audit(
     max_requests: int | None = None,
     send_private: bool = False,
     **keys: Any,
-) -> AuditedSplit:
+) -> Audit:
     """Measure how far six readable features predict the labels. With `out`, write a page of plots.
 
     `reader` is True, a Hugging Face name or a folder, to add the model-based reader. `llm` names a language model,
@@ -71,43 +64,36 @@ def audit(
         max_requests=max_requests,
         send_private=send_private,
     )
-    done = audit_opened(open_split(data, keys, config), reader_named(reader), model)
+    opened, embedder = open_split(data, keys, config), reader_named(reader)
+    declaration, progress = opened.declaration, opened.caller.progress
+    split, guessed = opened.parsed(*model.show if model else ()).split, None
+    if model:  # It goes first, so that a fault in its server does not wait for the rest.
+        arranged(split)  # This refuses a split that is too small, before anything is paid for.
+        guessed = model.score(
+            opened, lambda: analyse(declaration, split, progress, with_filter=False).outcome.result.blind_score
+        )
+    done = audit_split(split, declaration.words, embedder, progress).model_copy(update={"llm": guessed})
     if out:
         write_audit_page([done], Path(out))
     return done
 
 
-def audit_opened(opened: OpenSplit, reader: Embedder | None, llm: Llm | None) -> AuditedSplit:
-    """Audit one split. The language model goes first, so that a fault in its server does not wait for the rest."""
-    declaration, progress = opened.declaration, opened.caller.progress
-    split, guessed = opened.parsed(*llm.show if llm else ()).split, None
-    if llm:
-        arranged(split)  # This refuses a split that is too small, before anything is paid for.
-        guessed = llm.score(
-            opened, lambda: analyse(declaration, split, progress, with_filter=False).outcome.result.blind_score
-        )
-    return AuditedSplit(**dict(audit_split(split, declaration.words, reader, progress)), llm=guessed)
-
-
-def audit_output(audits: Sequence[AuditedSplit], *, every_row: bool = False) -> list[Block]:
-    """Describe the audits, and then what any language model scored."""
-    of_llm = (llm_blocks(done.name, done.llm, every_row=every_row) for done in audits if done.llm)
-    return list(chain(audit_blocks(audits), *of_llm))
-
-
-def write_audit_page(audits: Sequence[AuditedSplit], out: Path) -> None:
+def write_audit_page(audits: Sequence[Audit], out: Path) -> None:
     from floor_gate.render.page import write_html
 
-    blocks, figures = audit_output(audits, every_row=True), list(audit_figures(audits))
+    blocks, figures = list(audit_blocks(audits, every_row=True)), list(audit_figures(audits))
     write_html("figures.html", out, title="Surface6 audit", blocks=blocks, figures=figures)
 
 
 def prune(
     opened: OpenSplit,
-    goal: Goal,
     out: Path | None,
     cohort: Split | None,
     *,
+    strategy: str,
+    theta: float,
+    keep: int | None,
+    sweep: bool,
     ids_only: bool,
     ids_for: str | None,
     models: Path | None,
@@ -115,19 +101,26 @@ def prune(
     no_reader: bool,
 ) -> Pruning:
     """Find a large subset of pairs that the audit cannot read. With `out`, write it."""
+    if strategy == "aflite" and (keep is None or sweep):
+        raise FloorGateError("aflite cuts to a size, not to an AUC. Pass --keep N, and leave out --sweep.")
+    if strategy == "aflite" and no_reader:
+        raise FloorGateError("aflite needs the reader. Leave out --no-reader.")
+    if ids_for and out is None:
+        raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
+    parsed = opened.parsed(*(HARNESS_COLUMNS if ids_for or models else ()))
     if out:
         check_out(opened, out, ids_only=ids_only or bool(ids_for))
     if ids_for:
-        refuse_unnamed_rows(ids_for, opened.source)
+        refuse_unnamed_rows(ids_for, parsed)
     elif out and not ids_only:
-        refuse_damaging(opened.source)
-    if goal.strategy == "aflite":
+        refuse_damaging(parsed)
+    if strategy == "aflite":
         embedder = reader_named(reader or True)
     else:
         embedder = None if no_reader or cohort is None else _optional_reader(reader, opened.caller)
-    pruning = prune_split(opened.parsed(), goal, models, cohort, embedder, opened.caller.progress)
+    pruning = prune_split(parsed, Goal(strategy, theta, keep, sweep), models, cohort, embedder, opened.caller.progress)
     if out and pruning.kept is not None:
-        return write_pruned(pruning, opened.parsed(), out, ids_only=ids_only, harness=ids_for)
+        return write_pruned(pruning, parsed, out, ids_only=ids_only, harness=ids_for)
     return pruning
 
 
@@ -140,9 +133,15 @@ def compare(
     cue: str | None,
     reader: str | None,
     no_reader: bool,
-) -> Compared:
+) -> Comparison:
     """Say whether the `models` lean on the surface, and whether the detectors in the columns `scores` beat it."""
-    parsed, caller = opened.parsed(*scores), opened.caller
+    if not scores and not models:
+        raise FloorGateError("There is nothing to compare. Give --scores COLUMN for a detector, or --models FILE.")
+    if cue is not None and not models:
+        raise FloorGateError("--cue names the probe that models are judged by. Give --models FILE too.")
+    if not scores and (invert or reader is not None):
+        raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
+    parsed, caller = opened.parsed(*scores, *(HARNESS_COLUMNS if models else ())), opened.caller
     embedder = _optional_reader(reader, caller) if scores and not no_reader else None
     return compare_split(parsed, scores, models, invert=invert, cue=cue, reader=embedder, progress=caller.progress)
 
@@ -174,7 +173,8 @@ def open_cohort(argument: str, opened: OpenSplit) -> OpenSplit:
 
 
 def _answer_keys(source: Source, argument: str) -> dict[str, Any]:
-    keys = set(Reading.model_fields) - _NOT_OF_THE_ANSWERS
+    """Return the keys that say where the source has its answers, as far as they can hold for the file `argument`."""
+    keys = set(Reading.model_fields) - _KEYS_BESIDE_ANSWERS
     if Path(argument).suffix.lower() != Path(source.shards[0].path).suffix.lower():
-        keys -= _OF_THE_FORMAT
+        keys -= _FORMAT_KEYS
     return source.declaration.model_dump(include=keys, exclude_defaults=True)

@@ -12,6 +12,7 @@ from floor_gate.core.progress import Progress, silent
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.models.reader import Embedder, ridge_probe
+from floor_gate.research.llm import LlmScore
 from floor_gate.research.surface6 import FAMILIES, FEATURES, Regressions, surface6, training_rows
 from floor_gate.stats.bootstrap import PERMUTATIONS, auc, bootstrap, interval, permutation_test
 from floor_gate.stats.guesser import GuesserScore, guesser_score
@@ -41,6 +42,7 @@ class Audit(Record):
     ablations: dict[str, float]  # The AUC without each family and each feature.
     guesser: GuesserScore
     reader: ReaderScore | None = None
+    llm: LlmScore | None = None
 
 
 def arranged(split: Split) -> Sample:

@@ -38,9 +38,9 @@ class Arm(Record):
     detail: str = ""
 
 
-class Comparison(Record):
-    name: str
-    items: int
+class DetectorScore(Record):
+    """A detector's AUC, and its margin over the controls."""
+
     high_means: str  # The label that a high score was taken to stand for.
     arms: dict[str, Arm]  # detector, surface, reader (if it ran) and shuffled.
     best_control: str
@@ -49,6 +49,48 @@ class Comparison(Record):
     surface_margin: float
     surface_interval: tuple[float, float]
     model_sha256: str | None = None
+
+
+class Comparison(Record):
+    name: str
+    items: int
+    detector: DetectorScore | None
+    leaning: Leaning | None
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the fields that apply, with those of the detector at the top level."""
+        entry = self.model_dump(mode="json", include={"name", "items"})
+        entry |= self.detector.model_dump(mode="json") if self.detector else {}
+        return entry | {"leaning": self.leaning.model_dump(mode="json")} if self.leaning else entry
+
+
+def compare_split(
+    parsed: Parsed,
+    score_columns: Sequence[str],
+    model_files: Sequence[Path],
+    *,
+    invert: bool,
+    cue: str | None,
+    reader: Embedder | None,
+    progress: Progress,
+) -> Comparison:
+    """Set a detector's scores, and models' results, beside the probes. `cue` names the probe to judge models by."""
+    split = parsed.split
+    scores = _read_scores(parsed, score_columns) if score_columns else None
+    models: dict[str, Array] = {}
+    for file in model_files:
+        for name, right in read_models(file, split, parsed, ranked=False).items():
+            if name in models:
+                raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
+            models[name] = right
+    if len(split.classes) > 2:
+        raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
+    sample = arranged(split)
+    progress("running the surface probes")
+    probes = _probe_scores(sample, parsed.source.declaration)
+    leaning = measure_leaning(sample, probes, models, cue) if models else None
+    detector = None if scores is None else _compare_detector(sample, probes, scores, invert, reader, progress)
+    return Comparison(name=split.name, items=len(split.texts), detector=detector, leaning=leaning)
 
 
 def _read_scores(parsed: Parsed, columns: Sequence[str]) -> Array:
@@ -80,15 +122,15 @@ def _compare_detector(
     invert: bool,
     reader: Embedder | None,
     progress: Progress,
-) -> Comparison:
+) -> DetectorScore:
     """Set the detector's AUROC beside three controls on the same items. `scores` are in source order."""
     split, labels = sample.split, sample.labels == 1
-    texts = sample.in_order(split.texts)
     candidates = [(name, way) for name, ways in probes.items() for way in ways]
     probe, surface = max(candidates, key=lambda entry: auc(entry[1], labels))
     arms, details = {"detector": (-scores if invert else scores)[sample.items], "surface": surface}, {"surface": probe}
     if reader:
-        arms["reader"] = ridge_probe(reader.embed(texts, progress), sample.folds())(labels[:, None] * 1.0)[:, 0]
+        vectors = reader.embed(sample.in_order(split.texts), progress)
+        arms["reader"] = ridge_probe(vectors, sample.folds())(labels[:, None] * 1.0)[:, 0]
         details["reader"] = reader.model
     progress("resampling")
     areas = {name: auc(values, labels) for name, values in arms.items()}
@@ -102,9 +144,7 @@ def _compare_detector(
     def margins(control: str) -> tuple[float, float]:
         return interval(resampled["detector"] - (areas[control] if control == "shuffled" else resampled[control]))
 
-    return Comparison(
-        name=split.name,
-        items=len(texts),
+    return DetectorScore(
         high_means=split.classes[0 if invert else 1],
         arms={
             n: Arm(auc=round(areas[n], 4), interval=interval(resampled[n]), detail=details.get(n, "")) for n in areas
@@ -125,53 +165,13 @@ def _number(cell: Any) -> float:
         return math.nan
 
 
-class Compared(Record):
-    name: str
-    items: int
-    detector: Comparison | None
-    leaning: Leaning | None
-
-    def as_json(self) -> dict[str, Any]:
-        entry = self.detector.model_dump(mode="json") if self.detector else {"name": self.name, "items": self.items}
-        return entry | {"leaning": self.leaning.model_dump(mode="json")} if self.leaning else entry
-
-
-def compare_split(
-    parsed: Parsed,
-    score_columns: Sequence[str],
-    model_files: Sequence[Path],
-    *,
-    invert: bool,
-    cue: str | None,
-    reader: Embedder | None,
-    progress: Progress,
-) -> Compared:
-    """Set a detector's scores, and models' results, beside the probes. `cue` names the probe to judge models by."""
-    split = parsed.split
-    scores = _read_scores(parsed, score_columns) if score_columns else None
-    models: dict[str, Array] = {}
-    for file in model_files:
-        for name, right in read_models(file, split, parsed.source, ranked=False).items():
-            if name in models:
-                raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
-            models[name] = right
-    if len(split.classes) > 2:
-        raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
-    sample = arranged(split)
-    progress("running the surface probes")
-    probes = _probe_scores(sample, parsed.source.declaration)
-    leaning = measure_leaning(sample, probes, models, cue) if models else None
-    detector = None if scores is None else _compare_detector(sample, probes, scores, invert, reader, progress)
-    return Compared(name=split.name, items=len(split.texts), detector=detector, leaning=leaning)
-
-
 def gate_method(declaration: Declaration) -> Method:
     """Return the split's method, or the default in place of a published one, which would judge only a subset."""
     return METHODS[DEFAULT_METHOD] if declaration.procedure.certifies_subset else declaration.procedure
 
 
 def _probe_scores(sample: Sample, declaration: Declaration) -> dict[str, list[Array]]:
-    """For each probe, the ways in which its scores may point to label 1.
+    """Return, for each probe, the ways in which its scores may point to label 1.
 
     A measure or a marker is given as it is, and then turned round. A fitted probe is not turned: below chance, it
     has learnt nothing.

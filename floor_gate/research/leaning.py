@@ -1,4 +1,4 @@
-"""Did a model lean on the cue, and what would it score without it?"""
+"""Measuring whether a model leans on a cue, and what it would score without the cue."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ LEAST_ROWS = 10  # On each side.
 
 
 class ModelGap(Record):
+    """A model's accuracy where the cue points toward the right answer and away from it, and over all rows."""
+
     toward: float
     away: float
     gap: float  # `toward` minus `away`, between rows of one kind.
@@ -55,10 +57,11 @@ class Leaning(Record):
 class _Rows(NamedTuple):
     """The source rows, in the sample's order."""
 
-    numbers: Array
     groups: Array
     kinds: Array  # Rows of one kind are equally easy to guess.
     chances: Array
+    shares: Array  # The cue's chance of being right.
+    right: Array  # Whether each model is right, as rows by models.
 
 
 def measure_leaning(
@@ -78,9 +81,9 @@ def measure_leaning(
         for turned, way in enumerate(ways)
     }
     probe, turned = max(guesses, key=lambda key: guesses[key].accuracy)
-    shares = guesses[probe, turned].shares
+    rows = _rows_of(sample, guesses[probe, turned].shares, models)
     scale = PROBES[probe].scale if sample.has_options and probe in PROBES else None
-    rows, toward, away = _rows_of(sample), shares == 1, shares == 0
+    right, toward, away = rows.right, rows.shares == 1, rows.shares == 0
     comparable = np.isin(rows.kinds, np.intersect1d(rows.kinds[toward], rows.kinds[away]))
     if min((toward & comparable).sum(), (away & comparable).sum()) < LEAST_ROWS:
         raise FloorGateError(
@@ -88,11 +91,10 @@ def measure_leaning(
             f"from it in {away.sum():,}. A comparison needs {LEAST_ROWS} of each, alike in their label or number of "
             "options. Add rows, or name another probe with --cue."
         )
-    right = np.array(list(models.values()), dtype=np.float64).T[rows.numbers]
-    gaps, resampled = _gaps(rows, shares, right)
-    weights = _balancing_weights(rows.kinds, shares - rows.chances, np.ones(len(shares)))
+    once = np.ones(len(right))
+    gaps, weights = _gaps(rows, Partition(rows.kinds), once), _balancing_weights(rows, once)
     accuracy, adjusted = right.mean(axis=0), weights @ right / weights.sum()
-    readjusted = _resampled_adjusted(rows, shares, right)
+    resampled, readjusted = _resampled(rows)
     swaps = [
         Swap(
             model=name,
@@ -148,21 +150,36 @@ def _call_labels(sample: Sample, scores: Array) -> _Guess:
     return _Guess(float(accuracies.max()), (called == ones).astype(np.float64))
 
 
-def _rows_of(sample: Sample) -> _Rows:
-    numbers = sample.split.rows[sample.items]
+def _rows_of(sample: Sample, shares: Array, models: Mapping[str, Array]) -> _Rows:
+    right = np.array(list(models.values()), dtype=np.float64).T[sample.split.rows[sample.items]]
     if not sample.has_options:
-        return _Rows(numbers, sample.groups.parts, sample.labels, np.full(len(numbers), 0.5))
+        return _Rows(sample.groups.parts, sample.labels, np.full(len(right), 0.5), shares, right)
     shapes = np.column_stack([sample.group_sizes, sample.groups.total(sample.labels == 0)])
     kinds = np.unique(shapes, axis=0, return_inverse=True)[1].ravel()
-    return _Rows(numbers[sample.starts], np.arange(len(kinds)), kinds, shapes[:, 1] / shapes[:, 0])
+    return _Rows(np.arange(len(kinds)), kinds, shapes[:, 1] / shapes[:, 0], shares, right[sample.starts])
 
 
-def _balancing_weights(kinds: Array, excess: Array, counts: Array) -> Array:
-    """Weights under which the cue's `excess` over chance sums to 0 in each kind of row, which keeps its total weight.
+def _gaps(rows: _Rows, kinds: Partition, counts: Array) -> Array:
+    """Return each model's Mantel-Haenszel risk difference over the kinds of row, with each row taken `counts` times.
+
+    Pooled, a model that always gives one label would show a gap, and so would any model on a mix of short and long
+    lists of options.
+    """
+    ones_and_right = np.column_stack([np.ones(len(counts)), rows.right])
+    toward, away = (kinds.total(ones_and_right * (counts * (rows.shares == share))[:, None]) for share in (1, 0))
+    sizes = np.maximum(toward[:, :1] + away[:, :1], 1)
+    leads: Array = ((toward[:, 1:] * away[:, :1] - away[:, 1:] * toward[:, :1]) / sizes).sum(axis=0)
+    weight = (toward[:, :1] * away[:, :1] / sizes).sum()
+    return leads / weight if weight else np.zeros_like(leads)
+
+
+def _balancing_weights(rows: _Rows, counts: Array) -> Array:
+    """Return weights under which the cue scores chance in each kind of row, and each kind keeps its total count.
 
     Rows where it beats chance share one factor, and rows where it falls short share another. In a kind that lacks
     either, both get no weight.
     """
+    kinds, excess = rows.kinds, rows.shares - rows.chances
     above, below = excess > 1e-12, excess < -1e-12
     over, under, ups, downs = (
         np.bincount(kinds, counts * part)[kinds] for part in (excess * above, -excess * below, above, below)
@@ -172,45 +189,19 @@ def _balancing_weights(kinds: Array, excess: Array, counts: Array) -> Array:
     return weights
 
 
-def _resampled_adjusted(rows: _Rows, shares: Array, right: Array) -> Array:
-    """Return the adjusted accuracy as resamples by models, with the weights worked out afresh for each resample."""
-    padded, shares, right = _with_made_up_rows(rows, shares, right)
-    excess = shares - padded.chances
-    resamples = resampled_groups(int(padded.groups.max()) + 1)
-    weights = (_balancing_weights(padded.kinds, excess, counts[padded.groups]) for counts in resamples)
-    return np.array([drawn @ right / drawn.sum() for drawn in weights if drawn.any()])
+def _resampled(rows: _Rows) -> tuple[Array, Array]:
+    """Return the gaps and the adjusted accuracies of resampled groups, each as resamples by models.
 
-
-def _with_made_up_rows(rows: _Rows, shares: Array, right: Array) -> tuple[_Rows, Array, Array]:
-    """Add four groups for the resamples to draw on: a right row and a wrong one on each side of the cue.
-
-    A few rows that are all right would otherwise never vary. Agresti and Caffo's interval does the same.
+    The resamples also draw on four made-up rows: a right one and a wrong one on each side of the cue. A few rows
+    that are all right would otherwise never vary. Agresti and Caffo's interval does the same.
     """
-    usual = np.flatnonzero(rows.kinds == np.bincount(rows.kinds[shares == 0]).argmax())[0]
-    padded = _Rows(*(np.append(column, np.full(4, column[usual])) for column in rows))
-    padded.groups[-4:] = rows.groups.max() + 1 + np.arange(4)
-    return padded, np.append(shares, [1, 1, 0, 0]), np.vstack([right, np.tile([[1], [0], [1], [0]], right.shape[1])])
-
-
-def _gaps(rows: _Rows, shares: Array, right: Array) -> tuple[Array, Array]:
-    """Each model's Mantel-Haenszel risk difference over the kinds of row; then the same for resampled groups.
-
-    Pooled, a model that always gives one label would show a gap, and so would any model on a mix of short and long
-    lists of options.
-    """
-    groups = int(rows.groups.max()) + 1
-    rows, shares, right = _with_made_up_rows(rows, shares, right)
-    kinds = Partition(rows.kinds)
-    counts_and_right = np.column_stack([np.ones(len(right)), right])
-    by_side = [counts_and_right * (shares == share)[:, None] for share in (1, 0)]
-
-    def gaps(group_weights: Array) -> Array:
-        toward, away = (kinds.total(side * group_weights[rows.groups, None]) for side in by_side)
-        sizes = np.maximum(toward[:, :1] + away[:, :1], 1)
-        leads = ((toward[:, 1:] * away[:, :1] - away[:, 1:] * toward[:, :1]) / sizes).sum(axis=0)
-        weight = (toward[:, :1] * away[:, :1] / sizes).sum()
-        differences: Array = leads / weight if weight else np.zeros_like(leads)
-        return differences
-
-    real = np.arange(groups + 4) < groups
-    return gaps(real), np.array(list(map(gaps, resampled_groups(groups + 4))))
+    usual = np.flatnonzero(rows.kinds == np.bincount(rows.kinds[rows.shares == 0]).argmax())[0]
+    rows = _Rows(*(np.concatenate([column, column[[usual] * 4]]) for column in rows))
+    rows.groups[-4:] = rows.groups.max() + 1 + np.arange(4)
+    rows.shares[-4:], rows.right[-4:] = [1, 1, 0, 0], [[1], [0], [1], [0]]
+    kinds, gaps, adjusted = Partition(rows.kinds), [], []
+    for counts in resampled_groups(int(rows.groups.max()) + 1):
+        gaps.append(_gaps(rows, kinds, counts[rows.groups]))
+        if (weights := _balancing_weights(rows, counts[rows.groups])).any():
+            adjusted.append(weights @ rows.right / weights.sum())
+    return np.array(gaps), np.array(adjusted)

@@ -137,7 +137,7 @@ class Llm:
 
 def llm_named(
     *,
-    llm: str | None,
+    llm: str | Llm | None,
     llm_url: str | None,
     llm_timeout: float | None,
     show: str | Sequence[str] | None,
@@ -148,6 +148,8 @@ def llm_named(
     send_private: bool,
 ) -> Llm | None:
     """Check the flags of these names before any work is done. Return None if they name no model."""
+    if isinstance(llm, Llm):  # A command makes one for all its splits.
+        return llm
     options = ChatOptions("--llm", llm_url, parallel, max_tokens, max_requests, llm_timeout, send_private)
     if llm is None:
         options.refuse_without_model(show=show, sample=sample)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.render.blocks import Block, Grid, Heading, Line
-from floor_gate.research.llm import LlmScore, Score
+from floor_gate.research.llm import LlmScore
 
 _MOST_ROWS = 10  # In a terminal.
 
@@ -21,7 +21,7 @@ def card_summary(name: str, llm: LlmScore) -> Iterator[Block]:
     yield Heading(f"What a language model scores on {name}")
     yield Line(
         f"Shown only {seen}{listing(map(quote, llm.shown))}, {quote(llm.model)} scores {llm.score:.1%} "
-        f"(95% interval {_interval(llm)}) on {llm.asked:,} of {plural(llm.rows, 'row')}{measure}; "
+        f"(95% interval {percent_span(llm.interval)}) on {llm.asked:,} of {plural(llm.rows, 'row')}{measure}; "
         f"chance is {llm.chance:.1%}{blind}."
     )
     yield Line("This score mixes shortcuts, knowledge and memory of the benchmark, so it changes no verdict.", "quiet")
@@ -32,7 +32,10 @@ def card_summary(name: str, llm: LlmScore) -> Iterator[Block]:
         asked = plural(llm.prompts, "time")
         yield Line(f"Rows that look the same to it share one guess, so it was asked {asked}.{advice}", "quiet")
     if llm.by_stratum:
-        rows = [[s.name, f"{s.asked:,}", f"{s.score:.1%}", _interval(s), f"{s.chance:.1%}"] for s in llm.by_stratum]
+        rows = [
+            [s.name, f"{s.asked:,}", f"{s.score:.1%}", percent_span(s.interval), f"{s.chance:.1%}"]
+            for s in llm.by_stratum
+        ]
         yield Grid(["stratum", "rows asked", "score", "95% interval", "chance"], rows)
 
 
@@ -51,5 +54,5 @@ def llm_blocks(name: str, llm: LlmScore, *, every_row: bool = False) -> Iterator
     yield Line(f"Made {plural(usage.requests, 'request')}{tokens}{reused}.", "quiet")
 
 
-def _interval(score: Score) -> str:
-    return f"{score.interval[0]:.1%} to {score.interval[1]:.1%}"
+def percent_span(interval: tuple[float, float]) -> str:
+    return f"{interval[0]:.1%} to {interval[1]:.1%}"

@@ -6,8 +6,8 @@ The test on a cohort is the surface-inversion test of "Judging by the Cover" (ar
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,14 +25,13 @@ from floor_gate.fixing.subset.retention import Fidelity, StratumKept, rank_fidel
 from floor_gate.models.reader import Embedder
 from floor_gate.research.audit import LEAST_GROUPS
 from floor_gate.research.compare import gate_method
-from floor_gate.research.pairs import CrossValidation, Pairs, are_pairs, paired_items
-from floor_gate.research.search import FRESH_ASSIGNMENTS, FRESH_SEED, Search
+from floor_gate.research.search import Pairs, Search, are_pairs, paired_items
 from floor_gate.research.surface6 import surface6
 from floor_gate.stats.methods.results import Status
 
 RANDOM_SUBSETS = 10
 _TIE = 1e-9
-SWEEP = [round(0.51 + 0.01 * step, 2) for step in range(10)]
+_SWEEP = [round(0.51 + 0.01 * step, 2) for step in range(10)]
 
 
 class Classifier(Record):
@@ -48,12 +47,121 @@ class Classifier(Record):
 
 
 class CohortTest(Record):
+    """How classifiers that were fitted before and after pruning score on other pairs, the cohort."""
+
     name: str
     pairs: int
     shared_pairs: int  # Those that are in the split too, either way round.
     classifiers: dict[str, Classifier]  # surface6, and reader if it ran.
     model: str | None = None
     model_sha256: str | None = None
+
+
+class Goal(NamedTuple):
+    strategy: str
+    theta: float
+    keep: int | None  # A size to cut to, in place of theta.
+    sweep: bool
+
+
+class Point(Record):
+    """The size and AUC of the subset that a search finds for one theta."""
+
+    theta: float
+    kept: int | None = None  # None where the strategy cannot reach theta.
+    auc: float | None = None
+    fresh_auc: float | None = None
+
+
+class Pruning(Point):
+    """The subset that `prune` found, and how it was judged. Row numbers count from 0, across the shards."""
+
+    name: str
+    strategy: str
+    pairs: int
+    auc_before: float
+    kept_rows: list[int] = []
+    removed: list[int] = []  # In the order of removal, before any were added back.
+    path: list[tuple[int, float]] = []
+    gate_method: str | None = None
+    gate_status: Status | None = None
+    gate_reasons: list[str] = []
+    strata: list[StratumKept] = []
+    fidelity: Fidelity | None = None
+    cohort: CohortTest | None = None
+    sweep: list[Point] = []
+    model_sha256: str | None = None
+    written: list[str] = []
+    kept_ids: KeptIds | None = None
+
+
+def prune_split(
+    parsed: Parsed, goal: Goal, models: Path | None, cohort: Split | None, reader: Embedder | None, progress: Progress
+) -> Pruning:
+    """Search for a subset, and judge it by `models` and a `cohort` too. The reader serves `aflite` and the cohort."""
+    declaration, split = parsed.source.declaration, parsed.split
+    pairs = Pairs(split, declaration.words)
+    if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
+        raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
+    correctness = read_models(models, split, parsed) if models else None
+    if cohort and not are_pairs(cohort):
+        raise FloorGateError(f"{cohort.name}: a cohort needs one right and one wrong answer in each row.")
+    searcher = reader if goal.strategy == "aflite" else None
+    search = Search(pairs, goal.strategy, progress, searcher.embed(pairs.texts, progress) if searcher else None)
+    rows = split.rows[pairs.items[::2]]
+
+    def point(target: float, kept: Array | None) -> Point:
+        if kept is None:
+            return Point(theta=target)
+        auc, fresh_auc = (round(float(judge.aucs(kept).mean()), 4) for judge in (search.audit, search.fresh))
+        return Point(theta=target, kept=int(kept.sum()), auc=auc, fresh_auc=fresh_auc)
+
+    kept = search.to_theta(goal.theta) if goal.keep is None else search.to_size(goal.keep)
+    removed = rows[search.order[: None if goal.keep is None else len(pairs) - goal.keep]].tolist()
+    sizes = np.unique(np.linspace(len(pairs) - len(removed), len(pairs), 30).astype(int))[::-1].tolist()
+    path = [(size, round(float(search.audit.aucs(search.to_size(size))[0]), 4)) for size in sizes]
+    pruning = Pruning(
+        **point(goal.theta, kept).model_dump(),
+        name=split.name,
+        strategy=goal.strategy,
+        pairs=len(pairs),
+        auc_before=path[0][1],
+        path=path,
+        sweep=[point(target, search.to_theta(target)) for target in _SWEEP] if goal.sweep else [],
+        model_sha256=searcher.sha256 if searcher else None,
+    )
+    if kept is None:
+        return pruning
+    subset = split.subset(np.sort(pairs.items[np.repeat(kept, 2)]))
+    method = gate_method(declaration).name
+    gate = analyse(declaration.model_copy(update={"method": method}), subset, progress).outcome.result
+    found = {
+        "kept_rows": rows[kept].tolist(),
+        "removed": removed,
+        "gate_method": method,
+        "gate_status": gate.status,
+        "gate_reasons": gate.reasons,
+        "strata": strata_kept(split, rows[kept]),
+        "fidelity": rank_fidelity(correctness, split, rows[kept]) if correctness else None,
+        "cohort": _score_on_cohort(pairs.texts, kept, cohort, declaration.words, reader, progress) if cohort else None,
+    }
+    return pruning.model_copy(update=found)
+
+
+def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool, harness: str | None) -> Pruning:
+    """Write the subset, or the ids of its rows, and return the pruning with the files that were written."""
+    kept_ids = None
+    if harness:
+        data, kept_ids = ids_for(harness, parsed, sorted(pruning.kept_rows), out)
+        files = {out: data}
+    elif ids_only:
+        files = {out: row_numbers_file(pruning.kept_rows, out)}
+    else:
+        dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
+        subset = subset_source(parsed.source, dropped, out, (parsed.tables, parsed.sides))
+        files = {Path(file.path): file.data for file in subset.files}
+    create_files(files)
+    return pruning.model_copy(update={"written": list(map(str, files)), "kept_ids": kept_ids})
 
 
 def _score_on_cohort(
@@ -112,7 +220,7 @@ def _classifier(features: Array, kept: Array, cohort: Array) -> Classifier:
 
 
 def _credit(training: Array, cohort: Array) -> Array:
-    """For each pair of the cohort: 1 if its wrong answer looks the more wrong, 0 if the less, and a half for a tie."""
+    """Score each pair of the cohort: 1 if the fit picks its right answer, 0 if its wrong one, and a half for a tie."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer, StandardScaler, add_dummy_feature
@@ -127,109 +235,3 @@ def _credit(training: Array, cohort: Array) -> Array:
 
 def _unordered_pairs(texts: Sequence[str]) -> Iterator[frozenset[str]]:
     return map(frozenset, zip(texts[0::2], texts[1::2], strict=True))
-
-
-@dataclass(frozen=True)
-class Goal:
-    strategy: str = "balance"
-    theta: float = 0.53
-    keep: int | None = None  # A size to cut to, in place of theta.
-    sweep: bool = False
-
-
-class Point(Record):
-    theta: float
-    kept: int | None = None  # None where the strategy cannot reach theta.
-    auc: float | None = None
-    fresh_auc: float | None = None
-
-
-class Pruning(Point):
-    """The subset that `prune` found, and how it was judged. Row numbers count from 0, across the shards."""
-
-    name: str
-    strategy: str
-    pairs: int
-    auc_before: float
-    kept_rows: list[int] = []
-    removed: list[int] = []  # In the order of removal, before any were added back.
-    path: list[tuple[int, float]] = []
-    gate_method: str | None = None
-    gate_status: Status | None = None
-    gate_reasons: list[str] = []
-    strata: list[StratumKept] = []
-    fidelity: Fidelity | None = None
-    cohort: CohortTest | None = None
-    sweep: list[Point] = []
-    model_sha256: str | None = None
-    written: list[str] = []
-    kept_ids: KeptIds | None = None
-
-
-def prune_split(
-    parsed: Parsed, goal: Goal, models: Path | None, cohort: Split | None, reader: Embedder | None, progress: Progress
-) -> Pruning:
-    """Search for a subset, and judge it by `models` and a `cohort` too. The reader serves `aflite` and the cohort."""
-    declaration, split = parsed.source.declaration, parsed.split
-    pairs = Pairs(split, declaration.words)
-    if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
-        raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
-    correctness = read_models(models, split, parsed.source) if models else None
-    if cohort and not are_pairs(cohort):
-        raise FloorGateError(f"{cohort.name}: a cohort needs one right and one wrong answer in each row.")
-    searcher = reader if goal.strategy == "aflite" else None
-    search = Search(pairs, goal.strategy, progress, searcher.embed(pairs.texts, progress) if searcher else None)
-    fresh = CrossValidation(pairs, pairs.random_folds(FRESH_ASSIGNMENTS, FRESH_SEED))
-    rows = split.rows[pairs.items[::2]]
-
-    def point(theta: float, kept: Array | None) -> Point:
-        if kept is None:
-            return Point(theta=theta)
-        auc, fresh_auc = (round(float(judge.aucs(kept).mean()), 4) for judge in (search.audit, fresh))
-        return Point(theta=theta, kept=int(kept.sum()), auc=auc, fresh_auc=fresh_auc)
-
-    kept = search.to_theta(goal.theta) if goal.keep is None else search.to_size(goal.keep)
-    removed = rows[search.order[: None if goal.keep is None else len(pairs) - goal.keep]].tolist()
-    sizes = np.unique(np.linspace(len(pairs) - len(removed), len(pairs), 30).astype(int))[::-1].tolist()
-    path = [(size, round(float(search.audit.aucs(search.to_size(size))[0]), 4)) for size in sizes]
-    pruning = Pruning(
-        **point(goal.theta, kept).model_dump(),
-        name=split.name,
-        strategy=goal.strategy,
-        pairs=len(pairs),
-        auc_before=path[0][1],
-        path=path,
-        sweep=[point(theta, search.to_theta(theta)) for theta in SWEEP] if goal.sweep else [],
-        model_sha256=searcher.sha256 if searcher else None,
-    )
-    if kept is None:
-        return pruning
-    subset = split.subset(np.sort(pairs.items[np.repeat(kept, 2)]))
-    method = gate_method(declaration).name
-    gate = analyse(declaration.model_copy(update={"method": method}), subset, progress).outcome.result
-    found = {
-        "kept_rows": rows[kept].tolist(),
-        "removed": removed,
-        "gate_method": method,
-        "gate_status": gate.status,
-        "gate_reasons": gate.reasons,
-        "strata": strata_kept(split, rows[kept]),
-        "fidelity": rank_fidelity(correctness, split, rows[kept]) if correctness else None,
-        "cohort": _score_on_cohort(pairs.texts, kept, cohort, declaration.words, reader, progress) if cohort else None,
-    }
-    return pruning.model_copy(update=found)
-
-
-def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool, harness: str | None) -> Pruning:
-    kept_ids = None
-    if harness:
-        data, kept_ids = ids_for(harness, parsed.source, sorted(pruning.kept_rows), out)
-        files = {out: data}
-    elif ids_only:
-        files = {out: row_numbers_file(pruning.kept_rows, out)}
-    else:
-        dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
-        subset = subset_source(parsed.source, dropped, out, (parsed.tables, parsed.sides))
-        files = {Path(file.path): file.data for file in subset.files}
-    create_files(files)
-    return pruning.model_copy(update={"written": list(map(str, files)), "kept_ids": kept_ids})

@@ -79,7 +79,7 @@ def test_the_subset_is_judged_by_the_gate_even_under_a_published_method(cli, row
     assert "Under gate-v2 the subset" in cli(*PRUNE, "--method", "floor-v1.1").out
 
 
-@pytest.mark.parametrize("command", [PRUNE, ("prune", "d.jsonl")])
+@pytest.mark.parametrize("command", [PRUNE, ("prune", "d.jsonl"), (*PRUNE, "--ids-for", "lm-eval")])
 def test_the_source_is_parsed_once(cli, rows, monkeypatch, command):
     parsed, read_table = [], nested.read_table
     monkeypatch.setattr(

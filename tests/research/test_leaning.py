@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.support import CHOICES, PAIRS, ROWS, cue_free, read, write
+from tests.support import CHOICES, PAIRS, ROWS, cue_free, leaky, read, write
 
 JSON = ("--format", "json")
 LENGTH = ("--cue", "length")
@@ -118,7 +118,7 @@ def test_what_cannot_be_compared(cli, pairs, rows, flags, cause):
 
 @pytest.mark.parametrize("flags", [(), ("--scores", "s", *LENGTH), ("--models", "m.csv", "--invert")])
 def test_flags_that_would_do_nothing_are_refused(cli, flags):
-    done = cli("compare", "d.jsonl", *PAIRS, *flags)
+    done = cli("compare", write("d.jsonl", leaky(20)), *PAIRS, *flags)
     assert (done.code, "Give --" in done.err) == (2, True)
 
 

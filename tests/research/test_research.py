@@ -16,8 +16,7 @@ from benchmarks import baselines
 from benchmarks.real_data import load
 from benchmarks.synthetic import Design
 from floor_gate.models.reader import DEFAULT_MODEL, ridge_probe
-from floor_gate.research.pairs import CrossValidation, Pairs
-from floor_gate.research.search import Search
+from floor_gate.research.search import CrossValidation, Pairs, Search
 from floor_gate.research.surface6 import surface6
 from floor_gate.stats.bootstrap import bootstrap
 from floor_gate.stats.sample import arrange
