@@ -17,14 +17,15 @@ from floor_gate.config.names import FILE_KEYS
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import worked_ahead
 from floor_gate.core.progress import SplitCounter
-from floor_gate.core.threads import MANY_SPLITS
+from floor_gate.core.split import Split
+from floor_gate.core.threads import MANY_SPLITS, SMALL_SPLIT
 from floor_gate.data.load import shard_names
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.selection import Selection, listed, name_of, select
+from floor_gate.data.sources.source import Source
 from floor_gate.discover.hub import hub_selections, only_selection
-from floor_gate.discover.jobs import Job
 from floor_gate.discover.opening import OpenSplit, as_flags, open_selection, untested_note
 from floor_gate.explain.analysis import analyse
 from floor_gate.explain.model import Explanation
@@ -66,13 +67,15 @@ def _after_reading(opened: OpenSplit) -> OpenSplit:
     return opened
 
 
-def _small_job(entry: OpenSplit | SplitReport) -> Job | None:
-    job = None if isinstance(entry, SplitReport) else Job(entry.declaration, entry.read(), entry.source)
-    return job if job and job.is_small() else None
+def _small_job(entry: OpenSplit | SplitReport) -> tuple[Source, Split] | None:
+    if isinstance(entry, SplitReport) or sum(map(len, entry.read().texts)) > SMALL_SPLIT:
+        return None
+    return entry.source, entry.read()
 
 
-def _explained(job: Job, *, detailed: bool) -> Explanation:
-    return advised(analyse(job.declaration, job.split), job.source, detailed=detailed)
+def _explained(job: tuple[Source, Split], *, detailed: bool) -> Explanation:
+    source, split = job
+    return advised(analyse(source.declaration, split), source, detailed=detailed)
 
 
 class _Named(NamedTuple):

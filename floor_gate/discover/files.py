@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.storage import decode, glimpse
 from floor_gate.data.readers.compression import compression_of, without_compression_suffix
@@ -51,10 +52,26 @@ _FORMAT_OF_EXTENSION = {  # In a tie, the earlier wins.
     **dict.fromkeys((".jsonl", ".json", ".ndjson"), "json"),
     **{f".{name}": name for name in ("csv", "tsv", "xlsx", "txt")},
 }
+_START = 1 << 14  # Bytes.
+_FEWEST_LINES = 5
+_LARGE = 1 << 15  # Bytes. Markup that is smaller is more likely to be settings.
+_NEVER_DATA = frozenset(
+    """py pyi pyc ipynb r js mjs ts tsx jsx map c h cc cpp hpp cu rs go java kt rb pl lua sh bash bat ps1 sql css scss
+    html htm md rst tex bib sty cff toml ini cfg conf lock log svg png jpg jpeg gif webp bmp tif tiff ico wav mp3 flac
+    ogg m4a mp4 avi mov mkv webm pdf doc docx ppt pptx ttf otf woff woff2 so dll exe bin pt pth ckpt safetensors onnx
+    whl baseline csv tsv json jsonl ndjson parquet arrow feather xlsx""".split()
+)
+_ARCHIVES = "zip tar tgz 7z rar".split()
+_MARKUP = "xml yaml yml".split()
+_OTHER_FORMATS = "xls ods pkl pickle npy npz h5 hdf5 db sqlite avro orc".split()
+_NAMED_AS_A_SPLIT = re.compile(r"(?i)(?!requirements)(.*[-_.])?(train|dev|valid(ation)?|test|eval)\.(txt|xml)")
+_DATA_START = re.compile(r'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*"|\[\s*["\[\d])')
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """Files that may make up one split, and the patterns that a config would name them by."""
+
     name: str
     patterns: list[str]
     paths: list[str]
@@ -70,9 +87,11 @@ def data_files(places: list[Path], *, ignored_too: bool = False) -> list[Path]:
     for place in places:
         if not place.exists():
             raise MissingFileError(f"{place}: no such file or folder. Check the path.")
-        below = [] if place.is_file() else [place / path for path in _data_below(place, ignored_too)]
-        # What `repair` wrote is meant to replace a split, not to become one.
-        found += [place] if place.is_file() else [p for p in below if not beside(p, ".dropped.csv").exists()]
+        if place.is_file():
+            found.append(place)
+        else:  # What `repair` wrote is meant to replace a split, not to become one.
+            below = (place / path for path in _data_below(place, ignored_too))
+            found += [file for file in below if not beside(file, ".dropped.csv").exists()]
     return list(dict.fromkeys(found))
 
 
@@ -81,12 +100,17 @@ def path_from(root: Path, file: Path) -> str:
     return relative(file.absolute().parent.resolve() / file.name, root)
 
 
+def declared_files(splits: Iterable[Declaration], store: Store) -> set[str]:
+    """Return the files of declared splits, with their files of keys or labels."""
+    return {file for split in splits for pattern in split.patterns for file in store.match(pattern)}
+
+
 def find_candidates(store: Store, paths: list[str]) -> list[Candidate]:
     """Group files into splits: first as any Hugging Face dataset card above them says, then by their shards."""
     wanted = set(paths)
     candidates: dict[tuple[str, ...], Candidate] = {}
     for folder in sorted({folder for path in paths for folder in _folders_above(path)}):
-        for split in card_splits(store, folder, paths):
+        for split in _card_splits(store, folder, paths):
             if wanted.intersection(split.paths):
                 candidates.setdefault(tuple(split.paths), split)
     carded = {path for files in candidates for path in files}
@@ -146,28 +170,17 @@ def _folders_above(path: str) -> Iterator[str]:
         path = folder
 
 
-def words_in(name: str) -> tuple[str, ...]:
+def split_words_in(name: str) -> tuple[str, ...]:
+    """Return the words for splits in a name, as they are spelt there."""
     return tuple(_WORD.findall(name.lower()))
 
 
 def splits_in(name: str) -> list[str]:
     """Return the splits that a file's or folder's name mentions, such as `validation` for `dev.csv`."""
-    return list(dict.fromkeys(SPLIT_OF_WORD[word] for word in words_in(name)))
+    return list(dict.fromkeys(SPLIT_OF_WORD[word] for word in split_words_in(name)))
 
 
-def by_split(paths: list[str], folder: str) -> dict[str, list[str]]:
-    """Group the files below a folder by split: by their folders' names, else by their own, else all as `train`."""
-    for part in (posixpath.dirname, posixpath.basename):
-        found: dict[str, list[str]] = {}
-        for path in paths:
-            for split in splits_in(part(path.removeprefix(folder))):
-                found.setdefault(split, []).append(path)
-        if found:
-            return found
-    return {"train": paths} if paths else {}
-
-
-def card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Candidate]:
+def _card_splits(store: Store, folder: str, data_files: list[str]) -> Iterator[Candidate]:
     """Yield the splits of the dataset card in `folder`. A config that lists no files takes them from `data_files`."""
     configs = _configs(store, folder)
     for config in configs:
@@ -214,19 +227,27 @@ def _configs(store: Store, folder: str) -> list[dict[str, Any]]:
 
 
 def default_splits(data_files: list[str], home: str) -> dict[str, list[str]]:
-    """Divide the files below `home` as `datasets` does where no card lists them."""
+    """Divide the files below `home` as `datasets` does where no card lists them.
+
+    It goes by the names of shards, else by those of folders, else by those of files. Failing all, they are `train`.
+    """
     paths = [path for path in data_files if path.startswith(home) and looks_like_data(path)]
-    sharded: dict[str, list[str]] = {}
+    found: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
-        if found := _SHARDED.fullmatch(path.removeprefix(home)):
-            sharded.setdefault(found[1], []).append(path)
-    return sharded or by_split(paths, home)
+        if shard := _SHARDED.fullmatch(path.removeprefix(home)):
+            found[shard[1]].append(path)
+    for part in (posixpath.dirname, posixpath.basename):
+        for path in [] if found else paths:
+            for split in splits_in(part(path.removeprefix(home))):
+                found[split].append(path)
+    return found or ({"train": paths} if paths else {})
 
 
 def _data_files_of(declared: Any) -> Iterator[tuple[str, list[str]]]:
-    entries = (
-        [{"split": k, "path": v} for k, v in declared.items()] if isinstance(declared, dict) else _listed(declared)
-    )
+    """Yield each split with its patterns, from any of the forms that a card's `data_files` may have."""
+    entries = _listed(declared)
+    if isinstance(declared, dict):
+        entries = [{"split": split, "path": path} for split, path in declared.items()]
     if plain := [entry for entry in entries if isinstance(entry, str)]:
         yield "train", plain
     for entry in entries:
@@ -238,45 +259,13 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-_START = 1 << 14  # Bytes.
-_FEWEST_LINES = 5
-_LARGE = 1 << 15  # Bytes. Markup that is smaller is more likely to be settings.
-_NEVER_DATA = frozenset(
-    """py pyi pyc ipynb r js mjs ts tsx jsx map c h cc cpp hpp cu rs go java kt rb pl lua sh bash bat ps1 sql css scss
-    html htm md rst tex bib sty cff toml ini cfg conf lock log svg png jpg jpeg gif webp bmp tif tiff ico wav mp3 flac
-    ogg m4a mp4 avi mov mkv webm pdf doc docx ppt pptx ttf otf woff woff2 so dll exe bin pt pth ckpt safetensors onnx
-    whl baseline csv tsv json jsonl ndjson parquet arrow feather xlsx""".split()
-)
-_UNREADABLE = {
-    **dict.fromkeys(("zip", "tar", "tgz", "7z", "rar"), "an archive. If it holds a benchmark, unpack it"),
-    **dict.fromkeys(
-        (
-            "xls",
-            "ods",
-            "pkl",
-            "pickle",
-            "npy",
-            "npz",
-            "h5",
-            "hdf5",
-            "db",
-            "sqlite",
-            "avro",
-            "orc",
-            "xml",
-            "yaml",
-            "yml",
-        ),
-        "in a format that cannot be read. If it is a benchmark, save it as CSV, JSON Lines or Parquet",
-    ),
-}
-_NAMED_AS_A_SPLIT = re.compile(r"(?i)(?!requirements)(.*[-_.])?(train|dev|valid(ation)?|test|eval)\.(txt|xml)")
-_DATA_START = re.compile(r'PAR1|ARROW1|version https://git-lfs|\s*(\[\s*)?(\{\s*"|\[\s*["\[\d])')
-
-
 def why_unreadable(path: str) -> str | None:
     """Return why a file that may well be data cannot be read, if it is in a format that no reader takes."""
-    return f"it is {_UNREADABLE[_extension(path)]}" if _extension(path) in _UNREADABLE else None
+    if _extension(path) in _ARCHIVES:
+        return "it is an archive. If it holds a benchmark, unpack it"
+    if _extension(path) in (*_MARKUP, *_OTHER_FORMATS):
+        return "it is in a format that cannot be read. If it is a benchmark, save it as CSV, JSON Lines or Parquet"
+    return None
 
 
 def may_be_data(folder: Path, path: str) -> bool:
@@ -286,8 +275,8 @@ def may_be_data(folder: Path, path: str) -> bool:
         return False
     if _NAMED_AS_A_SPLIT.fullmatch(name):
         return True
-    if extension in _UNREADABLE:
-        return extension not in ("xml", "yaml", "yml") or (file.stat().st_size > _LARGE and "lock" not in name)
+    if why_unreadable(path):
+        return extension not in _MARKUP or (file.stat().st_size > _LARGE and "lock" not in name)
     try:
         with file.open("rb") as stream:
             start = stream.read(_START)

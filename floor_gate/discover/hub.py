@@ -17,16 +17,10 @@ from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.patterns import looks_like_data
 from floor_gate.data.sources.selection import Selection, listed, name_of, overridden
 from floor_gate.data.sources.stores import read_if_present
-from floor_gate.discover.files import CARDS, Candidate, default_splits, find_candidates
-
-NO_WORKFLOW = (
-    "This repository is on the Hugging Face Hub, which runs no workflow, so none was written. To check its pull "
-    "request 1, run `git fetch origin refs/pr/1`, `git checkout FETCH_HEAD` and `floor-gate check --base origin/main "
-    "--fetch --format markdown`. See docs/certificates.md in floor-gate."
-)
+from floor_gate.discover.files import CARDS, Candidate, declared_files, default_splits, find_candidates
 
 
-def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
+def _splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candidate]]:
     """List the splits at a path: those that the repository's config declares, and the others.
 
     Where the card names a folder's splits, the files that it leaves out are not data. A whole repository with
@@ -38,8 +32,9 @@ def splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Candi
     below = [file for file in sorted(store.sizes) if file.startswith(f"{path}/" if path else "")]
     files = named or [file for file in below if looks_like_data(file) and "/." not in f"/{file}"]
     config = find_config(partial(read_if_present, store), "")
-    declared = [split for split in (config.splits if config else ()) if _files_of(split, store) & {*named, *below}]
-    covered = {file for split in declared for file in _files_of(split, store)}
+    splits = config.splits if config else []
+    declared = [split for split in splits if declared_files([split], store) & {*named, *below}]
+    covered = declared_files(declared, store)
     others = [file for file in files if file not in covered]
     candidates = [found for found in find_candidates(store, files) if set(found.paths).intersection(others)]
     if not named:
@@ -75,7 +70,7 @@ def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[
 
     All is fetched now, so that a failure stops the scan and does not pass for a file that holds no benchmark.
     """
-    declared, candidates = splits_at(store, path)
+    declared, candidates = _splits_at(store, path)
     too_large: dict[str, str] = {}
 
     def fetched(paths: list[str]) -> bool:
@@ -87,14 +82,14 @@ def fetch_for_scan(store: HubStore, path: str) -> tuple[list[Declaration], list[
         store.fetch(paths)
         return True
 
-    declared = [split for split in declared if fetched(sorted(_files_of(split, store)))]
+    declared = [split for split in declared if fetched(sorted(declared_files([split], store)))]
     return declared, [candidate for candidate in candidates if fetched(candidate.paths)], too_large
 
 
 def hub_selections(store: HubStore, path: str, keys: Mapping[str, Any]) -> list[Selection]:
     """Select the splits at a path. A file or glob is one, and a folder has as many as the config or card says."""
     keys = {**keys, **{key: [_inside(store, file) for file in listed(keys[key])] for key in FILE_KEYS if key in keys}}
-    declared, candidates = splits_at(store, path)
+    declared, candidates = _splits_at(store, path)
     if path and store.match(path):
         whole = [split for split in declared if split.files == [path]]
         private = {"private": True} if any(split.private for split in declared) else {}
@@ -128,7 +123,3 @@ def _inside(store: HubStore, file: str) -> str:
     ):
         raise FloorGateError(f"{file} is not in {store.address}. Take all of a split's files from one commit.")
     return address.path
-
-
-def _files_of(split: Declaration, store: HubStore) -> set[str]:
-    return {file for pattern in split.patterns for file in store.match(pattern)}

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from floor_gate.config.document import parse_config
 from floor_gate.config.editing import appended, commented, split_block
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.core.errors import FloorGateError
+from floor_gate.core.processes import map_on_cores
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
@@ -22,14 +24,13 @@ from floor_gate.core.storage import decode, replace_file
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import is_hub_remote
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import Source, load_source
+from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import read_if_present
-from floor_gate.discover import wiring
+from floor_gate.discover.columns.fit import Fit, Guess
 from floor_gate.discover.columns.proposal import Keys
-from floor_gate.discover.files import Candidate, data_files, path_from
-from floor_gate.discover.hub import NO_WORKFLOW
-from floor_gate.discover.jobs import Job, run_jobs
-from floor_gate.discover.survey import Found, LeftOut, Survey
+from floor_gate.discover.files import Candidate, data_files, declared_files, find_candidates, path_from
+from floor_gate.discover.hook_and_workflow import NO_WORKFLOW, add_hook, add_workflow, hook_is_installed, install_hook
+from floor_gate.discover.survey import Survey
 from floor_gate.discover.tool_source import ToolSource
 from floor_gate.discover.untested import read_declared
 from floor_gate.explain.explain import shown_remarks
@@ -43,7 +44,9 @@ NEW_SPLIT = 100  # Rows. A split with fewer is taken to be just begun, so the re
 
 
 class Dialogue(Protocol):
-    def choose(self, unsure: LeftOut) -> Keys | None:
+    """The questions that `init` puts to the user."""
+
+    def choose(self, file: str, unsure: Guess) -> Keys | None:
         """Return the reading to use where the guess is unsure, or None to leave the split out."""
 
     def accepts(self, name: str, explanation: Explanation) -> bool: ...
@@ -77,6 +80,8 @@ class SplitEntry:
 
 @dataclass(frozen=True)
 class Setup:
+    """What `init` did."""
+
     config_path: str
     entries: list[SplitEntry]
     done: list[str]  # What was done, or is left for the user to do.
@@ -91,10 +96,11 @@ class Setup:
 
 
 def set_up(project: Project, options: InitOptions, dialogue: Dialogue, progress: Progress) -> Setup:
+    """Declare the splits that the config lacks, and add the hook and the workflow."""
     config, store = project.config(), project.disk
     splits = config.splits if config else []
     path = config.path if config else project.config_path or CONFIG_NAME
-    covered = {file for old in splits for pattern in old.patterns for file in store.match(pattern)}
+    covered = declared_files(splits, store)
     found = [path_from(project.root, file) for file in data_files(options.places or [project.start])]
     if not found and not splits:
         raise FloorGateError("Found no CSV, TSV, JSON, Parquet, Arrow or xlsx file. Name one: floor-gate init PATH.")
@@ -103,7 +109,7 @@ def set_up(project: Project, options: InitOptions, dialogue: Dialogue, progress:
     named_files = [path_from(project.root, place) for place in options.places if place.is_file()]
     survey = Survey(store, {old.name.casefold() for old in splits}, named_files, progress)
     builder = _EntryBuilder(project, path, decoded.text, dialogue, progress)
-    entries = builder.entries(survey.of([file for file in found if file not in covered]))
+    entries = builder.entries(survey.of(find_candidates(store, [file for file in found if file not in covered])))
     text = _with_entries(decoded.text, entries, path)
     done = f"{path} needs no change."
     if text != decoded.text:
@@ -133,22 +139,23 @@ def _add_hook_and_workflow(
 ) -> Iterator[str]:
     elsewhere = None if config_path in (CONFIG_NAME, PYPROJECT) else posixpath.normpath(config_path)
     if options.hook:
-        yield wiring.add_hook(project.root, options.origin, elsewhere)
+        yield add_hook(project.root, options.origin, elsewhere)
         if project.repository is None:
             yield "This is not a git repository, so the hook is not on. After `git init`, run `pre-commit install`."
-        elif wiring.hook_is_installed(project.root):
+        elif hook_is_installed(project.root):
             yield "pre-commit is already on in this clone."
         elif dialogue.installs_hook():
-            yield wiring.install_hook(project.root)
+            yield install_hook(project.root)
         else:
             yield "The hook is not on yet. To turn it on, run `pre-commit install`."
     if options.workflow and project.repository and is_hub_remote(project.repository.remote_url()):
         yield NO_WORKFLOW
     elif options.workflow:
-        yield wiring.add_workflow(project.root, options.origin, elsewhere)
+        yield add_workflow(project.root, options.origin, elsewhere)
 
 
 def _with_entries(text: str, entries: list[SplitEntry], config_path: str) -> str:
+    """Return a config's text with the entries added. Those with a problem are comments."""
     for entry in entries:
         block = split_block(entry.keys, entry.accept, config_path)
         name, files = (
@@ -177,21 +184,19 @@ class _EntryBuilder:
     dialogue: Dialogue
     progress: Progress
     by_name: dict[str, SplitEntry] = field(default_factory=dict)
-    _sources: dict[str, Source] = field(default_factory=dict)  # Of the splits that are being tested.
 
-    def entries(self, surveyed: Iterator[Found | LeftOut]) -> list[SplitEntry]:
+    def entries(self, surveyed: Iterator[tuple[Candidate, Guess]]) -> list[SplitEntry]:
         shared = SharedRows()
-        for job, offer in run_jobs(_offer, filter(None, map(self._job, surveyed)), processes=True):
-            name, entry = job.declaration.name, self.by_name[job.declaration.name]
-            source = self._sources.pop(name)
+        for fit, offer in map_on_cores(_offer, filter(None, starmap(self._add, surveyed)), Fit.is_small):
+            name = fit.declaration.name
             if isinstance(offer, str):
-                self.by_name[name] = replace(entry, problem=offer)
+                self.by_name[name] = replace(self.by_name[name], problem=offer)
                 continue
-            remember(self.project, source, offer.explanation)
-            shared.add(job.split)
+            remember(self.project, fit.source, offer.explanation)
+            shared.add(fit.split)
             self.by_name[name] = replace(
-                entry,
-                item=() if job.declaration.private else _first_group(job.split),
+                self.by_name[name],
+                item=() if fit.declaration.private else _first_group(fit.split),
                 explanation=offer.explanation,
                 accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.explanation) else None,
                 baseline=offer.baseline,
@@ -200,30 +205,29 @@ class _EntryBuilder:
         remarks = shared.remarks()
         return [replace(entry, remarks=entry.remarks + remarks.get(name, [])) for name, entry in self.by_name.items()]
 
-    def _job(self, surveyed: Found | LeftOut) -> Job | None:
-        name = surveyed.candidate.name
-        chosen = surveyed.fit.keys if isinstance(surveyed, Found) else self.dialogue.choose(surveyed)
-        if isinstance(surveyed, LeftOut) and chosen is None:
-            first, *others = surveyed.offers or [{}]
-            keys = self._keys(surveyed.candidate, first)
-            self.by_name[name] = SplitEntry(keys, f"{surveyed.reason}.", surveyed.is_error, tuple(others))
+    def _add(self, candidate: Candidate, guess: Guess) -> Fit | None:
+        """Add a split's entry. Return the split as the gate will read it, or None if it cannot be tested."""
+        name, fit = candidate.name, guess.fit
+        chosen = fit.keys if fit else self.dialogue.choose(candidate.patterns[0], guess)
+        if chosen is None:
+            first, *others = guess.offers or [{}]
+            keys = self._keys(candidate, first)
+            self.by_name[name] = SplitEntry(keys, f"{guess.doubt}.", guess.is_error, tuple(others))
             return None
-        keys = self._keys(surveyed.candidate, chosen or {})
-        self.by_name[name] = SplitEntry(keys)
+        keys = self._keys(candidate, chosen)
         self.progress(f"testing {name}")
         try:
             declaration = self._as_the_gate_sees(keys)
-            tried = surveyed.fit if isinstance(surveyed, Found) else None
-            if tried is None or tried.source.declaration.decisive_keys() != declaration.decisive_keys():
-                tried = read_declared(load_source(declaration, self.project.disk))
-            self._sources[name] = replace(tried.source, declaration=declaration)
-            self.by_name[name] = SplitEntry(keys, untested=tried.untested)
-            return Job(declaration, tried.split)
+            if fit is None or fit.declaration.decisive_keys() != declaration.decisive_keys():
+                fit = read_declared(load_source(declaration, self.project.disk))
         except FloorGateError as error:
             self.by_name[name] = SplitEntry(keys, str(error))
             return None
+        self.by_name[name] = SplitEntry(keys, untested=fit.untested)
+        return replace(fit.without_tables(), source=replace(fit.source, declaration=declaration))
 
     def _keys(self, candidate: Candidate, reading: Keys) -> Keys:
+        """Return a split's keys as the config has them, with paths from the config's folder."""
         keys = {"name": candidate.name, "files": candidate.patterns, **reading}
         for key in keys.keys() & set(FILE_KEYS):
             paths = [posixpath.relpath(path, posixpath.dirname(self.config_path) or ".") for path in keys[key]]
@@ -238,13 +242,12 @@ class _EntryBuilder:
         return config.splits[-1]
 
 
-def _offer(job: Job) -> Offer | str:
-    split = job.split
-    rows = int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)
+def _offer(fit: Fit) -> Offer | str:
+    """Test a split for what `accept` would record. An error is returned, since this may run in another process."""
+    split = fit.split
+    is_new = (int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)) < NEW_SPLIT
     try:
-        return offer_for(
-            job.declaration, split, DEFAULT_REASON, None, silent, new_rows="clean" if rows < NEW_SPLIT else None
-        )
+        return offer_for(fit.declaration, split, DEFAULT_REASON, None, silent, new_rows="clean" if is_new else None)
     except FloorGateError as error:
         return str(error)
 

@@ -16,7 +16,6 @@ from floor_gate.data.load import (
     Parsed,
     parse,
     parse_memory,
-    read_side_tables,
     read_split,
     with_origins,
 )
@@ -72,7 +71,7 @@ class OpenSplit:
 
     def _parse(self) -> Parsed:
         if self.fit:
-            return Parsed(self.source, self.fit.tables, read_side_tables(self.source, self.fit.tables), self.read())
+            return Parsed(self.source, self.fit.tables, self.fit.sides, self.read())
         if self.file_source:
             return parse(self.source, *self._extra_columns)
         return parse_memory(self.declaration, self.rows, *self._extra_columns)

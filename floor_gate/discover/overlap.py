@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.discover.files import SPLIT_OF_WORD, words_in
+from floor_gate.discover.files import SPLIT_OF_WORD, split_words_in
 
 _SHORTEST_SENTENCE = 12  # Characters. Shorter texts, such as names and numbers, meet by chance.
 _STOCK_SHARE, _FEWEST_STOCK = 0.02, 5  # A sentence that is in more rows of a split is a stock question.
@@ -71,7 +71,7 @@ class TrainingOverlap:
 
 def _is_for_training(name: str, path: str) -> bool:
     """Go by the last word for a split in its name, else in its file's name, else by a folder that has such a name."""
-    words = [*path.lower().split("/"), *words_in(posixpath.basename(path)), *words_in(name)]
+    words = [*path.lower().split("/"), *split_words_in(posixpath.basename(path)), *split_words_in(name)]
     return [SPLIT_OF_WORD[word] for word in words if word in SPLIT_OF_WORD][-1:] == ["train"]
 
 

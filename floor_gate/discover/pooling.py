@@ -10,19 +10,19 @@ from dataclasses import replace
 from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
-from floor_gate.config.declaration import Declaration
-from floor_gate.core.records import validated
+from floor_gate.core.errors import FloorGateError
 from floor_gate.data.harness import is_harness_log
-from floor_gate.data.load import EACH_FILE, build_split, read_tables
+from floor_gate.data.load import EACH_FILE, EVERY_COLUMN, read_tables
 from floor_gate.data.quality import members_of
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.selection import listed
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Fit, Guess
-from floor_gate.discover.columns.profile import words_of
-from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, splits_in, words_in
-from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, read_declared
+from floor_gate.discover.columns.fit import Fit, Guess, trial_declaration
+from floor_gate.discover.columns.profile import profile, words_of
+from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, split_words_in, splits_in
+from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, with_warnings
 from floor_gate.stats.methods.results import FLOOR_UNITS
 from floor_gate.stats.sample import arrange
 
@@ -34,9 +34,11 @@ _CONTEXT_KEYS = ("question", "media")
 
 
 class Part(NamedTuple):
+    """A file or a sheet that may be pooled."""
+
     candidate: Candidate
     fit: Fit
-    alone: Guess | None = None  # The doubt that stands if it joins no pool.
+    alone: Guess  # What stands if it joins no pool.
     sheet: str = ""
 
     @property
@@ -56,7 +58,8 @@ def poolable_groups(candidates: list[Candidate]) -> list[list[Candidate]]:
     for number, candidate in enumerate(candidates):
         path = candidate.paths[0]
         is_whole = candidate.from_card or len(candidate.paths) > 1
-        found[number if is_whole else words_in(posixpath.dirname(path) if path in titled else path)].append(candidate)
+        words = split_words_in(posixpath.dirname(path) if path in titled else path)
+        found[number if is_whole else words].append(candidate)
     return list(found.values())
 
 
@@ -82,7 +85,38 @@ def could_be_pooled(fit: Fit) -> bool:
     return not fit.source.side_files and len(fit.tables) == 1 and len(fit.tables[0]) <= _LARGEST_PART
 
 
-def pools(parts: list[Part]) -> Iterator[list[Part]]:
+def pool_files(parts: list[Part], store: Store) -> Iterator[tuple[Candidate, Guess]]:
+    """Yield each pool of files as one split, and each other file as it was guessed."""
+    for pool in _pools(parts):
+        try:
+            found = [_read_files(pool, store)] if len(pool) > 1 else []
+        except FloorGateError:
+            found = []  # Each can be read alone, but not with the others: say, their keys count from different numbers.
+        yield from found or [(part.candidate, part.alone) for part in pool]
+
+
+def pool_sheets(workbook: Candidate, guesses: dict[str, Guess]) -> dict[str, Guess]:
+    """Pool those of a file's parts that are sheets of one shape. The first pool has no name, and takes the file's."""
+    sheets = {
+        name: Part(workbook, guess.fit, guess, sheet=name)
+        for name, guess in guesses.items()
+        if guess.fit and guess.fit.tables[0].rows_key == name and could_be_pooled(guess.fit)
+        if guess.fit.source.shards[0].data.startswith(b"PK")
+    }
+    # They are grouped as files of the same names would be, so that sheets for training and for testing never mix.
+    as_files = [Candidate(name, [name], [f"{name.replace('/', ' ')}.sheet"]) for name in sheets]
+    for neighbours in poolable_groups(as_files):
+        for pool in (pool for pool in _pools([sheets[one.name] for one in neighbours]) if len(pool) > 1):
+            try:
+                fit = _read_sheets(pool)
+            except FloorGateError:
+                continue  # Each is still tested alone.
+            guesses = {name: guess for name, guess in guesses.items() if name not in {part.sheet for part in pool}}
+            guesses[pool[0].sheet if "" in guesses else ""] = Guess(fit)
+    return guesses
+
+
+def _pools(parts: list[Part]) -> Iterator[list[Part]]:
     """Yield every part, in a pool with those of its shape or alone. Folders that are small even so are pooled too."""
     shapes: defaultdict[str, defaultdict[str, list[list[Part]]]] = defaultdict(lambda: defaultdict(list))
     for part in parts:
@@ -115,40 +149,43 @@ def _joined(pools: list[list[Part]], fewest_folders: int) -> Iterator[list[Part]
             yield from (pool for pool, is_small in zip(distinct, small, strict=True) if not is_small)
 
 
-def pooled(parts: list[Part], store: Store) -> Part:
-    """Join parts into one split, in which each file is a stratum."""
-    paths = [part.path for part in parts]
-    keys = {key: value for part in parts for key, value in part.fit.keys.items()} | {"stratum": EACH_FILE}
+def _joint_keys(parts: list[Part]) -> Keys:
+    """Return the keys that read all the parts."""
+    keys = {key: value for part in parts for key, value in part.fit.keys.items()}
     if "ignore" in keys:
         keys["ignore"] = sorted({value for part in parts for value in part.fit.keys.get("ignore", ())})
     for key in keys.keys() & _CONTEXT_KEYS:  # A passage may be blank throughout one file.
         keys[key] = max((part.fit.keys.get(key) for part in parts), key=lambda columns: len(listed(columns)))
+    return keys
+
+
+def _read_files(parts: list[Part], store: Store) -> tuple[Candidate, Guess]:
+    """Read files as one split, in which each file is a stratum."""
+    paths, keys = [part.path for part in parts], _joint_keys(parts) | {"stratum": EACH_FILE}
     patterns = next(([pattern] for pattern in _patterns(paths) if store.match(pattern) == paths), paths)
-    declaration = validated(Declaration, {"name": "trial", "files": patterns, **keys}, paths[0])
-    source = Source(declaration, store.root, [part.fit.source.shards[0] for part in parts], [])
-    tables = [part.fit.tables[0] for part in parts]
-    split = build_split(declaration, tables, [])
+    source = Source(trial_declaration(patterns, keys), store.root, [part.fit.source.shards[0] for part in parts], [])
+    fit = Fit.of(keys, source, [part.fit.tables[0] for part in parts], [])
     # Only the parts' own guesses saw the columns that are not tested.
     remarks = [remark for part in parts for remark in part.fit.split.remarks]
     giveaways = {remark.message: remark for remark in remarks if remark.code == "giveaway_column"}
     second_keys = [remark for remark in remarks if remark.code == "conflicting_keys"]
-    split = replace(split, remarks=[*split.remarks, *giveaways.values(), *second_keys, *order_remarks(split)])
+    fit = fit.with_remarks(*giveaways.values(), *second_keys, *order_remarks(fit.split))
     untested = tuple(dict.fromkeys(path for part in parts for path in part.fit.untested))
     few_valued = tuple(dict.fromkeys(path for part in parts for path in part.fit.few_valued))
-    return Part(Candidate(_name(paths), patterns, paths), Fit(keys, source, tables, split, untested, few_valued))
+    return Candidate(_name(paths), patterns, paths), Guess(replace(fit, untested=untested, few_valued=few_valued))
 
 
-def pooled_sheets(parts: list[Part]) -> Fit:
-    """Join sheets of a workbook into one split, in which each sheet is a stratum."""
-    keys = {key: value for part in parts for key, value in part.fit.keys.items()}
-    keys |= {"rows": ALL_SHEETS, "stratum": SHEET}
-    source, sheets = parts[0].fit.source, [part.sheet for part in parts]
-    own = {key: keys[key] for key in ("rows", *_OWN_KEYS) if key in keys}
-    source = replace(source, declaration=source.declaration.model_copy(update=own))
-    if set(read_tables(source)[0][0].columns[SHEET]) != set(sheets):
+def _read_sheets(parts: list[Part]) -> Fit:
+    """Read sheets of a workbook as one split, in which each sheet is a stratum."""
+    keys: Keys = _joint_keys(parts) | {"rows": ALL_SHEETS, "stratum": SHEET}
+    first, sheets = parts[0].fit, [part.sheet for part in parts]
+    source = replace(first.source, declaration=trial_declaration(first.declaration.files, keys))
+    tables, _ = read_tables(source, EVERY_COLUMN)
+    if set(tables[0].columns[SHEET]) != set(sheets):
         keys["where"] = keys.get("where", {}) | {SHEET: sheets}
-        source = replace(source, declaration=source.declaration.model_copy(update={"where": keys["where"]}))
-    return replace(read_declared(source), keys=keys, untested=parts[0].fit.untested, few_valued=())
+        source = replace(source, declaration=trial_declaration(first.declaration.files, keys))
+    fit = with_warnings(Fit.of(keys, source, tables, []), profile(tables[0]))
+    return replace(fit, untested=first.untested, few_valued=())
 
 
 def _is_small(pool: list[Part]) -> bool:
@@ -216,7 +253,8 @@ def _patterns(paths: list[str]) -> list[str]:
 
 
 def _name(paths: list[str]) -> str:
+    """Name a pool after its folder, and after any word such as `test` that all its files have."""
     folder = posixpath.basename(posixpath.dirname(posixpath.commonprefix(paths)))
-    marks = [words_in(posixpath.basename(path)) for path in paths]
+    marks = [split_words_in(posixpath.basename(path)) for path in paths]
     words = marks[0][:1] if all(marks) else ()
     return "-".join(dict.fromkeys(filter(None, (folder.strip("."), *words)))) or "pooled"

@@ -13,6 +13,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import Config
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
 from floor_gate.core.errors import FloorGateError
+from floor_gate.core.processes import map_on_cores
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import file_stem
@@ -25,11 +26,10 @@ from floor_gate.data.sources.source import Source, load_source, origins_around
 from floor_gate.data.sources.stores import Folder, Store
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.proposal import Keys
-from floor_gate.discover.files import Candidate, data_files, find_candidates, path_from
+from floor_gate.discover.files import Candidate, data_files, declared_files, find_candidates, path_from
 from floor_gate.discover.hub import fetch_for_scan
-from floor_gate.discover.jobs import Job, run_jobs
 from floor_gate.discover.overlap import Seen, TrainingOverlap
-from floor_gate.discover.survey import LeftOut, Survey
+from floor_gate.discover.survey import Survey
 from floor_gate.discover.untested import read_declared
 from floor_gate.explain.analysis import analyse
 from floor_gate.explain.explain import explain
@@ -41,6 +41,8 @@ from floor_gate.stats.methods.registry import DEFAULT_METHOD
 
 @dataclass(frozen=True)
 class ScannedSplit:
+    """A split that `scan` tested, and how it was read."""
+
     report: SplitReport
     reading: Keys  # The keys that declare it, with `files`.
     untested: tuple[str, ...] = ()  # The columns of texts that the reading does not use.
@@ -77,6 +79,8 @@ class SkippedFile:
 
 @dataclass(frozen=True)
 class Scanned:
+    """What `scan` returns."""
+
     splits: list[ScannedSplit]  # The leakiest first.
     skipped: list[SkippedFile]
 
@@ -105,39 +109,45 @@ def scan_places(
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
     reader = _Reader(places or [Path()], progress, hub or Hub())
-    splits, overlap = [], TrainingOverlap()
-    for job, outcome in run_jobs(partial(_tested, with_filter=out is not None), reader.jobs(), processes=processes):
-        source, reading, untested = reader.waiting.pop(job.declaration.name)
+    test = partial(_tested, with_filter=out is not None)
+    if processes:
+        tested = map_on_cores(test, reader.fits(), Fit.is_small)
+    else:
+        tested = ((fit, test(fit)) for fit in reader.fits())
+    splits, shared, overlap = [], SharedRows(), TrainingOverlap()
+    for fit, outcome in tested:
+        shared.add(fit.split)
         if isinstance(outcome, str):
-            reader.skipped.append(SkippedFile(job.declaration.files[0], outcome, is_error=True))
+            reader.skipped.append(SkippedFile(fit.declaration.files[0], outcome, is_error=True))
             continue
-        overlap.add(job.split, source.shards[0].path)
-        report = SplitReport(Identity.of(source), outcome)
+        overlap.add(fit.split, fit.source.shards[0].path)
+        report = SplitReport(Identity.of(fit.source), outcome)
         if out:
             path = out / f"{file_stem(report.name)}.certificate.json"
-            write_document(issue(outcome.result, source, source.named_from(out), None), path)
+            write_document(issue(outcome.result, fit.source, fit.source.named_from(out), None), path)
             report = replace(report, written=Written(certificate=str(path)))
-        splits.append(ScannedSplit(report, reading, untested))
-    shared = reader.shared.remarks()
-    splits = [replace(split, report=split.report.with_remarks(shared.get(split.name, []))) for split in splits]
-    for name, seen in overlap.shares().items():
-        splits = [_with_overlap(split, seen) if split.name == name else split for split in splits]
+        splits.append(ScannedSplit(report, fit.keys, fit.untested))
+    remarks, seen = shared.remarks(), overlap.shares()
+    splits = [_with_shared_rows(split, remarks.get(split.name, []), seen.get(split.name)) for split in splits]
     return Scanned(sorted(splits, key=_leakiest_first), sorted(reader.skipped, key=lambda skipped: skipped.file))
 
 
-def _with_overlap(split: ScannedSplit, seen: Seen) -> ScannedSplit:
-    split = replace(split, seen_in_training=seen.whole, partly_in_training=seen.partly)
-    assert split.report.result
-    rows = round(seen.partly * split.report.result.groups)
-    message = f"A training split has a sentence of {plural(rows, 'row')} of it, though not the whole row."
-    remarks = [Remark(code="shared_sentences", message=message)] if seen.partly else []
+def _with_shared_rows(split: ScannedSplit, remarks: list[Remark], seen: Seen | None) -> ScannedSplit:
+    """Add what a split has in common with the others, and with those for training."""
+    if seen:
+        split = replace(split, seen_in_training=seen.whole, partly_in_training=seen.partly)
+    if seen and seen.partly and split.report.result:
+        rows = plural(round(seen.partly * split.report.result.groups), "row")
+        message = f"A training split has a sentence of {rows} of it, though not the whole row."
+        remarks = [*remarks, Remark(code="shared_sentences", message=message)]
     return replace(split, report=split.report.with_remarks(remarks))
 
 
-def _tested(job: Job, *, with_filter: bool) -> Explanation | str:
+def _tested(fit: Fit, *, with_filter: bool) -> Explanation | str:
+    """Test a split. An error is returned as its message, since this may run in another process."""
     try:
-        analysis = analyse(job.declaration, job.split, with_filter=with_filter)
-        found = with_advice(explain(analysis, by_stratum=True), analysis, job.source)
+        analysis = analyse(fit.declaration, fit.split, with_filter=with_filter)
+        found = with_advice(explain(analysis, by_stratum=True), analysis, fit.source)
     except FloorGateError as error:
         return str(error).rstrip(".")
     if has_stray_labels(found.remarks) and "source_below_floor" in found.result.reasons:
@@ -166,75 +176,65 @@ class _Reader:
         self._addresses = [address for place in dict.fromkeys(places) if (address := Address.of(place))]
         self._progress, self._store, self._hub = progress, Folder(Path.cwd()), hub
         self._names: set[str] = set()  # Those that are taken, in lower case.
-        self.waiting: dict[str, tuple[Source, Keys, tuple[str, ...]]] = {}  # By name, until its test is done.
         self.skipped: list[SkippedFile] = []
-        self.shared = SharedRows()
 
-    def jobs(self) -> Iterator[Job]:
-        for job in self._read():
-            self._progress(f"testing {job.declaration.name}")
-            self.shared.add(job.split)
-            yield job
-
-    def _read(self) -> Iterator[Job]:
+    def fits(self) -> Iterator[Fit]:
+        """Yield each split that can be read, with `files` among its keys. The others are added to `skipped`."""
         files = data_files(self._places, ignored_too=True)
-        declared = self._declared(files)
-        covered = {file for declaration in declared for file in self._files_of(declaration)}
-        others = [file.as_posix() for file in files if file.resolve() not in covered]
-        yield from self._read_from(
-            self._store, declared, find_candidates(self._store, others), [place.as_posix() for place in self._places]
-        )
+        declared = list(self._declared(files))
+        covered = self._files_of(declared)
+        others = find_candidates(self._store, [file.as_posix() for file in files if file.resolve() not in covered])
+        yield from self._read(self._store, declared, others, [place.as_posix() for place in self._places])
         for address in self._addresses:
             store = self._hub.store(address)
-            declared, candidates, too_large = fetch_for_scan(store, address.path)
+            declared, others, too_large = fetch_for_scan(store, address.path)
             self.skipped += [SkippedFile(file, reason, is_error=True) for file, reason in too_large.items()]
-            for at, split in enumerate(declared):
-                name = split.name
-                while name.casefold() in self._names:
-                    name = f"{address.repository}-{name}"
-                declared[at] = split.model_copy(update={"name": name, "method": DEFAULT_METHOD})
-            yield from self._read_from(store, declared, candidates, [address.path])
+            declared = [self._for_scanning(split, address.repository) for split in declared]
+            yield from self._read(store, declared, others, [address.path])
 
-    def _read_from(
-        self, store: Store, declared: list[Declaration], candidates: list[Candidate], named: list[str]
-    ) -> Iterator[Job]:
+    def _read(
+        self, store: Store, declared: list[Declaration], others: list[Candidate], named: list[str]
+    ) -> Iterator[Fit]:
         spelt = store.address_of if isinstance(store, HubStore) else str
         for declaration in declared:
-            self._names.add(declaration.name.casefold())
+            files = list(map(spelt, declaration.files))
             try:
                 fit = read_declared(load_source(declaration, store))
             except FloorGateError as error:
-                self.skipped.append(SkippedFile(spelt(declaration.files[0]), str(error).rstrip("."), is_error=True))
+                self.skipped.append(SkippedFile(files[0], str(error).rstrip("."), is_error=True))
                 continue
-            others = declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
             keys = {key: value for key, value in fit.keys.items() if key != "method"}
-            yield self._job(fit, keys | others | {"files": list(map(spelt, declaration.files))})
-        for entry in Survey(store, self._names, named, self._progress).of_candidates(candidates):
-            patterns = list(map(spelt, entry.candidate.patterns))
-            if isinstance(entry, LeftOut):
-                self.skipped += [SkippedFile(file, entry.reason, entry.offers, entry.is_error) for file in patterns]
+            keys |= declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
+            yield self._for_testing(fit, fit.source, keys | {"files": files})
+        for candidate, guess in Survey(store, self._names, named, self._progress).of(others):
+            files = list(map(spelt, candidate.patterns))
+            if guess.fit:
+                source = replace(guess.fit.source, origins=origins_around(store, candidate.paths[0]))
+                yield self._for_testing(guess.fit, source, {"files": files, **guess.fit.keys})
             else:
-                source = replace(entry.fit.source, origins=origins_around(store, entry.candidate.paths[0]))
-                yield self._job(replace(entry.fit, source=source), {"files": patterns, **entry.fit.keys})
+                self.skipped += [SkippedFile(file, guess.doubt, guess.offers, guess.is_error) for file in files]
 
-    def _job(self, fit: Fit, keys: Keys) -> Job:
-        self.waiting[fit.source.declaration.name] = fit.source, keys, fit.untested
-        return Job(fit.source.declaration, with_origins(fit.split, fit.source), fit.source)
+    def _for_testing(self, fit: Fit, source: Source, keys: Keys) -> Fit:
+        self._progress(f"testing {fit.declaration.name}")
+        return replace(fit.without_tables(), source=source, split=with_origins(fit.split, source), keys=keys)
 
-    def _declared(self, files: list[Path]) -> list[Declaration]:
-        """Return the splits that hold any of these files, from the configs around them."""
+    def _for_scanning(self, split: Declaration, prefix: str) -> Declaration:
+        """Give a declared split the default method, and put `prefix` before its name if that is taken."""
+        name = split.name
+        while name.casefold() in self._names:
+            name = f"{prefix}-{name}"
+        self._names.add(name.casefold())
+        return split.model_copy(update={"name": name, "method": DEFAULT_METHOD})
+
+    def _declared(self, files: list[Path]) -> Iterator[Declaration]:
+        """Yield the splits that hold any of these files, from the configs around them."""
         found = {file.resolve() for file in files}
-        declared: dict[str, Declaration] = {}
         for root, config in self._configs(files):
             for split in config.splits:
-                name = split.name
-                while name.casefold() in declared:  # Another config has a split of this name.
-                    name = f"{root.name}-{name}"
-                moved = {key: [path_from(self._store.root, root / p) for p in getattr(split, key)] for key in FILE_KEYS}
-                declaration = split.model_copy(update=moved | {"name": name, "method": DEFAULT_METHOD})
-                if found & self._files_of(declaration):
-                    declared[name.casefold()] = declaration
-        return list(declared.values())
+                paths = {key: [path_from(self._store.root, root / p) for p in getattr(split, key)] for key in FILE_KEYS}
+                moved = split.model_copy(update=paths)
+                if found & self._files_of([moved]):
+                    yield self._for_scanning(moved, root.name)
 
     def _configs(self, files: list[Path]) -> list[tuple[Path, Config]]:
         """Return the configs around the files, with their roots. An unreadable one is an error: it may say private."""
@@ -245,5 +245,5 @@ class _Reader:
         configs = {(p.root, config.path): (p.root, config) for p in projects if (config := p.config())}
         return list(configs.values())
 
-    def _files_of(self, declaration: Declaration) -> set[Path]:
-        return {Path(path).resolve() for pattern in declaration.patterns for path in self._store.match(pattern)}
+    def _files_of(self, splits: list[Declaration]) -> set[Path]:
+        return {Path(path).resolve() for path in declared_files(splits, self._store)}

@@ -16,7 +16,7 @@ from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.load import build_split, read_side_tables
+from floor_gate.data.load import build_split
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.untested import gives_away
 from floor_gate.explain.analysis import analyse
@@ -35,27 +35,24 @@ _FALSE_ALARMS = 0.01  # For a split, over all its columns, slices and features.
 def with_leaky_slice(fit: Fit) -> Fit:
     """Return the fit with an unused column as its stratum, if that shows a leak which the fit as it is does not."""
     columns = dict(_few_valued(fit)) if fit.split.groups.max() >= _FEWEST_GROUPS else {}
-    if not columns:
+    strongest = _strongest_slice(fit, columns) if columns else None
+    if strongest is None or ("stratum" in fit.keys and _leaks(fit)):
         return fit
-    path, value = _strongest_slice(fit, columns) or ("", "")
-    if not path or ("stratum" in fit.keys and _leaks(fit)):
-        return fit
-    declaration = fit.source.declaration.model_copy(update={"stratum": path})
-    split = build_split(declaration, fit.tables, read_side_tables(fit.source, fit.tables))
+    path, value = strongest
+    sliced = fit.redeclared({"stratum": path})
+    split = build_split(sliced.declaration, fit.tables, fit.sides)
     message = (
         f"It leaks where {quote(path)} is {quote(value or '(blank)')}, so that column was taken as the stratum. "
         f"The search tried {plural(len(columns), 'column')}, and allowed for that."
     )
     remarks = [*(r for r in fit.split.remarks if r.code != "empty_stratum" and r not in split.remarks), *split.remarks]
     split = replace(split, remarks=[*remarks, Remark(code="leaky_slice", message=message)])
-    sliced = replace(
-        fit, keys=fit.keys | {"stratum": path}, source=replace(fit.source, declaration=declaration), split=split
-    )
+    sliced = replace(sliced, keys=fit.keys | {"stratum": path}, split=split)
     return sliced if _leaks(sliced) else fit
 
 
 def _leaks(fit: Fit) -> bool:
-    return bool(analyse(fit.source.declaration, fit.split, with_filter=False).failing_cells)
+    return bool(analyse(fit.declaration, fit.split, with_filter=False).failing_cells)
 
 
 def _few_valued(fit: Fit) -> Iterator[tuple[str, list[str]]]:
@@ -68,7 +65,7 @@ def _few_valued(fit: Fit) -> Iterator[tuple[str, list[str]]]:
             cells = Rows(fit.tables).cells(path)
         except FloorGateError:
             continue  # Another shard lacks it, so it can be no stratum.
-        if not (any(isinstance(cell, list | dict) for cell in cells) or gives_away(fit.split, fit.tables[0], path)):
+        if not (any(isinstance(cell, list | dict) for cell in cells) or gives_away(fit, path)):
             yield path, list(map(as_name, cells))
 
 
@@ -77,7 +74,7 @@ def _strongest_slice(fit: Fit, columns: dict[str, list[str]]) -> tuple[str, str]
 
     The probes are built once for all the columns. Bonferroni's bound allows for every sum that is looked at.
     """
-    probes = [probe for probe in fit.source.declaration.procedure.probes if isinstance(probe, Measure | Scan)]
+    probes = [probe for probe in fit.declaration.procedure.probes if isinstance(probe, Measure | Scan)]
     sample = arrange(_sampled(fit.split))
     probed = build_probes(sample.take(~sample.repeats), probes, {})
     features, rows = _features(probed), probed.split.rows[probed.items].tolist()

@@ -13,12 +13,11 @@ from floor_gate.core.progress import Progress
 from floor_gate.core.storage import DecodingError
 from floor_gate.data.sources.shards import MissingShardError
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Fit, Guess, problem_of
+from floor_gate.discover.columns.fit import Guess, problem_of
 from floor_gate.discover.columns.guess import guess_columns
-from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.columns.sides import is_named_for_answers
-from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, find_candidates, why_unreadable
-from floor_gate.discover.pooling import Part, could_be_pooled, poolable_groups, pooled, pooled_sheets, pools
+from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, why_unreadable
+from floor_gate.discover.pooling import Part, could_be_pooled, pool_files, pool_sheets, poolable_groups
 from floor_gate.discover.slices import with_leaky_slice
 
 _GENERIC_WORD = re.compile(
@@ -29,55 +28,45 @@ _CODE = re.compile(r"[A-Za-z]{1,3}([-_]([A-Z][a-z]{3}|[A-Z]{2}))?")  # Such as `
 _GENERIC_FOLDERS = {"data", "dataset", "datasets"}
 
 
-@dataclass(frozen=True)
-class Found:
-    candidate: Candidate
-    fit: Fit
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    candidate: Candidate
-    reason: str
-    offers: list[Keys]
-    is_error: bool = False  # It could not be read, or not whole, so the run must not pass.
-
-
 @dataclass
 class Survey:
+    """Guesses how to read many files, pools the small ones, and names the splits."""
+
     store: Store
     names: set[str]  # Those that are taken, in lower case.
     named_files: Collection[str]  # The user asked for these, so they are read even if they look like a run's log.
     progress: Progress
 
-    def of(self, paths: list[str]) -> Iterator[Found | LeftOut]:
-        return self.of_candidates(find_candidates(self.store, paths))
+    def of(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, Guess]]:
+        """Yield each split with its fit, or with the doubt that leaves it out. Files are read in turn, to spare memory.
 
-    def of_candidates(self, candidates: list[Candidate]) -> Iterator[Found | LeftOut]:
-        """Read the files one by one, to spare memory. A split's file of answers is not reported as left out."""
+        A split's file of answers is not reported as left out.
+        """
         sides, waiting = set[str](), []
-        for entry in self._entries(candidates):
-            if isinstance(entry, Found):
-                sides.update(file.path for file in entry.fit.source.side_files)
-            elif is_named_for_answers(entry.candidate.paths[0]):
-                waiting.append(entry)
-                continue
-            yield entry
-        yield from (entry for entry in waiting if entry.candidate.paths[0] not in sides)
+        for whole in self._pooled(candidates):
+            for candidate, guess in self._splits_in(*whole):
+                if guess.fit:
+                    sides.update(file.path for file in guess.fit.source.side_files)
+                elif is_named_for_answers(candidate.paths[0]):
+                    waiting.append((candidate, guess))
+                    continue
+                yield candidate, guess
+        yield from ((candidate, guess) for candidate, guess in waiting if candidate.paths[0] not in sides)
 
-    def _entries(self, candidates: list[Candidate]) -> Iterator[Found | LeftOut]:
+    def _pooled(self, candidates: list[Candidate]) -> Iterator[tuple[Candidate, Guess]]:
         for neighbours in poolable_groups(candidates):
             parts = []
-            for candidate in neighbours:
+            for candidate in map(_with_telling_name, neighbours):
                 guess = self._guess(candidate)
-                if guess.fit and len(neighbours) > 1 and could_be_pooled(guess.fit):
-                    parts.append(Part(candidate, guess.fit))
-                elif len(neighbours) > 1 and (part := self._awaiting_key_base(candidate, guess)):
-                    parts.append(part)
+                fit = guess.fit
+                # Its only doubt may be whether keys count from 0 or from 1, which its pool may settle.
+                if len(neighbours) > 1 and [offer.get("key_base") for offer in guess.offers] == [0, 1]:
+                    fit = guess_columns(candidate.paths, self.store, {"key_base": 0}).fit
+                if len(neighbours) > 1 and fit and could_be_pooled(fit):
+                    parts.append(Part(candidate, fit, guess))
                 else:
-                    yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), guess)
-            for pool in pools(parts):
-                yield from self._pooled(pool)
+                    yield candidate, guess
+            yield from pool_files(parts, self.store)
 
     def _guess(self, candidate: Candidate) -> Guess:
         if candidate.paths[0] not in self.named_files and (reason := why_unreadable(candidate.paths[0])):
@@ -96,68 +85,14 @@ class Survey:
             return Guess(doubt=guess.model_outputs, offers=guess.readings)
         return guess
 
-    def _awaiting_key_base(self, candidate: Candidate, guess: Guess) -> Part | None:
-        """Return a part whose only doubt is whether keys count from 0 or 1, since its pool may settle that."""
-        if [offer.get("key_base") for offer in guess.offers] != [0, 1]:
-            return None
-        fit = guess_columns(candidate.paths, self.store, {"key_base": 0}).fit
-        return Part(candidate, fit, alone=guess) if fit and could_be_pooled(fit) else None
-
-    def _pooled(self, pool: list[Part]) -> Iterator[Found | LeftOut]:
-        if len(pool) == 1:
-            candidate, fit, alone, _ = pool[0]
-            yield from self._outcomes(replace(candidate, name=self._qualified(candidate)), alone or Guess(fit))
-            return
-        try:
-            candidate, fit, *_ = pooled(pool, self.store)
-        except FloorGateError:
-            # Each can be read alone, but not with the others: say, their keys count from different numbers.
-            for part in pool:
-                yield from self._pooled([part])
-            return
-        yield from self._outcomes(candidate, Guess(fit))
-
-    def _outcomes(self, candidate: Candidate, guess: Guess) -> Iterator[Found | LeftOut]:
-        parts = self._with_sheets_pooled(candidate, guess.parts)
-        for name, part in parts.items():
+    def _splits_in(self, candidate: Candidate, guess: Guess) -> Iterator[tuple[Candidate, Guess]]:
+        """Yield the one split of a guess, or those of its parts, each under a name of its own."""
+        for name, part in pool_sheets(candidate, guess.parts).items():
             about = part if part.fit or part.parts else replace(part, doubt=f"in its part {name}, {part.doubt}")
-            yield from self._outcomes(replace(candidate, name=f"{candidate.name}-{name}".removesuffix("-")), about)
-        if guess.parts:
-            return
-        candidate = replace(candidate, name=self._unused_name(candidate))
-        if guess.fit:
-            yield Found(candidate, with_leaky_slice(guess.fit.named(candidate.name)))
-        else:
-            yield LeftOut(candidate, guess.doubt, guess.offers, guess.is_error)
-
-    def _with_sheets_pooled(self, candidate: Candidate, parts: dict[str, Guess]) -> dict[str, Guess]:
-        """Pool a workbook's sheets of one shape, as files are pooled. The first pool takes the workbook's name."""
-        sheets = {
-            name: Part(candidate, part.fit, sheet=name)
-            for name, part in parts.items()
-            if part.fit and part.fit.tables[0].rows_key == name and could_be_pooled(part.fit)
-            if part.fit.source.shards[0].data.startswith(b"PK")
-        }
-        # Sheets that are named for training and for testing never mix.
-        named = [Candidate(name, [name], [f"{name.replace('/', ' ')}.sheet"]) for name in sheets]
-        for neighbours in poolable_groups(named):
-            for pool in (pool for pool in pools([sheets[one.name] for one in neighbours]) if len(pool) > 1):
-                try:
-                    fit = pooled_sheets(pool)
-                except FloorGateError:
-                    continue  # Each is still tested alone.
-                parts = {name: part for name, part in parts.items() if name not in {one.sheet for one in pool}}
-                parts[pool[0].sheet if "" in parts else ""] = Guess(fit)
-        return parts
-
-    def _qualified(self, candidate: Candidate) -> str:
-        """Return a candidate's name, led by its folder's if it says little alone, as `test` does."""
-        folder = _folder_name(candidate)
-        stem = candidate.name.partition(".")[0]
-        words = re.findall(r"[^\W\d_]+", stem.lower())
-        is_generic = (_CODE.fullmatch(stem) or all(map(_GENERIC_WORD.fullmatch, words))) and not candidate.from_card
-        adds_something = folder.lower() not in ("", *_GENERIC_FOLDERS) and folder.lower() not in words
-        return f"{folder}-{candidate.name}" if is_generic and adds_something else candidate.name
+            yield from self._splits_in(replace(candidate, name=f"{candidate.name}-{name}".removesuffix("-")), about)
+        if not guess.parts:
+            candidate = replace(candidate, name=self._unused_name(candidate))
+            yield candidate, Guess(with_leaky_slice(guess.fit.named(candidate.name))) if guess.fit else guess
 
     def _unused_name(self, candidate: Candidate) -> str:
         plain = "".join(filter(str.isprintable, candidate.name)) or "data"
@@ -167,6 +102,16 @@ class Survey:
         name = next(name for name in (plain, *qualified, *numbered) if name.casefold() not in self.names)
         self.names.add(name.casefold())
         return name
+
+
+def _with_telling_name(candidate: Candidate) -> Candidate:
+    """Put the folder's name before a name that says little alone, as `test` does."""
+    folder = _folder_name(candidate)
+    stem = candidate.name.partition(".")[0]
+    words = re.findall(r"[^\W\d_]+", stem.lower())
+    is_generic = (_CODE.fullmatch(stem) or all(map(_GENERIC_WORD.fullmatch, words))) and not candidate.from_card
+    adds_something = folder.lower() not in ("", *_GENERIC_FOLDERS) and folder.lower() not in words
+    return replace(candidate, name=f"{folder}-{candidate.name}") if is_generic and adds_something else candidate
 
 
 def _folder_name(candidate: Candidate) -> str:

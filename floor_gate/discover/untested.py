@@ -1,4 +1,4 @@
-"""What the test of a split does not see: its other columns, and what the order of its rows gives away."""
+"""Warnings about what the test of a split does not see: its other columns, and the order of its rows."""
 
 from __future__ import annotations
 
@@ -17,9 +17,8 @@ from floor_gate.core.text import plural, quote
 from floor_gate.data.harness import is_harness_log
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
-from floor_gate.data.load import build_split, read_tables, request_for
-from floor_gate.data.readers.nested import read_rows
-from floor_gate.data.readers.table import Table, overlap
+from floor_gate.data.load import EVERY_COLUMN, build_split, read_tables, request_for
+from floor_gate.data.readers.table import overlap
 from floor_gate.data.sources.source import Source
 from floor_gate.discover.columns.fit import Fit
 from floor_gate.discover.columns.profile import Column, of_kind, profile
@@ -30,65 +29,49 @@ _LONGEST = 80  # Characters on average. A longer text is an explanation, and is 
 _MOST_ROWS = 5000
 _MOST_SLICES = 30
 _MOST_DISAGREEING = 0.1  # Of the rows.
+FEWEST_ROWS = 40
+_FEWEST_OTHERS = 15  # Rows without the commonest value. With fewer, a pattern could be luck.
+_LONGEST_CYCLE = 12
+_NEARLY_ALWAYS = 0.85  # Of the way from the agreement that chance gives to full agreement.
 
 
-def with_warnings(fit: Fit, columns: list[Column], table: Table | None = None) -> Fit:
-    """Add warnings about unused `columns` and row order. `table` is the whole first shard, if the fit has only part."""
-    used = [*request_for(fit.source.declaration, "").wanted, *fit.split.question_columns]
+def with_warnings(fit: Fit, columns: list[Column]) -> Fit:
+    """Add warnings about the order of the rows, and about those of `columns` that the fit does not use."""
+    used = [*request_for(fit.declaration, "").wanted, *fit.split.question_columns]
     others = [column for column in columns if not any(overlap(column.path, path) for path in used)]
-    giveaways = giveaway_remarks(fit.split, fit.tables[0] if table is None else table, others)
-    second_keys = second_key_remarks(fit, fit.tables if table is None else [table], others)
-    split = replace(fit.split, remarks=[*fit.split.remarks, *giveaways, *second_keys, *order_remarks(fit.split)])
+    fit = fit.with_remarks(*_giveaway_remarks(fit, others), *_second_key_remarks(fit, others))
+    fit = fit.with_remarks(*order_remarks(fit.split))
     texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
     about_answers = f"{ABOUT_THE_LABEL}|{MODEL_OUTPUT}"
     few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(about_answers)]
-    return replace(fit, split=split, untested=tuple(column.path for column in texts), few_valued=tuple(few))
+    return replace(fit, untested=tuple(column.path for column in texts), few_valued=tuple(few))
 
 
 def read_declared(source: Source) -> Fit:
-    """Read a declared split, and give it the warnings that a guessed one gets."""
-    declaration = source.declaration
-    tables, sides = read_tables(source)
-    fit = Fit(declaration.decisive_keys(), source, tables, build_split(declaration, tables, sides))
-    first = tables[0]
-    # A private split's other columns are not to be named.
-    if declaration.private:
-        return with_warnings(fit, [])
-    whole = first if len(first.columns) == len(first.names) else _with_every_column(source, first)
-    if whole is None:
-        message = "Its other columns could not be read, so none was checked for giving the answers away."
-        remarks = [*fit.split.remarks, Remark(code="unread_columns", message=message)]
-        return with_warnings(replace(fit, split=replace(fit.split, remarks=remarks)), [])
-    # A harness's log repeats each row and its answer in many columns, none of which a model is shown.
-    return with_warnings(fit, [] if is_harness_log(whole) else profile(whole), whole)
-
-
-def _with_every_column(source: Source, first: Table) -> Table | None:
-    """Read the first shard with all its columns. Return None if that does not give the same rows."""
-    request = request_for(source.declaration, first.file)
+    """Read a declared split with all its columns, and give it the warnings that a guessed one gets."""
+    keys = source.declaration.decisive_keys()
+    if source.declaration.private:  # Its other columns are not to be named.
+        return with_warnings(Fit.of(keys, source, *read_tables(source)), [])
     try:
-        whole = read_rows(source.shards[0].data, replace(request, wanted=(), rows=request.rows or first.rows_key))
+        tables, sides = read_tables(source, EVERY_COLUMN)
     except FloorGateError:
-        return None
-    return whole if list(whole.lines) == list(first.lines) else None
+        message = "Its other columns could not be read, so none was checked for giving the answers away."
+        fit = Fit.of(keys, source, *read_tables(source))
+        return with_warnings(fit.with_remarks(Remark(code="unread_columns", message=message)), [])
+    # A harness's log repeats each row and its answer in many columns, none of which a model is shown.
+    return with_warnings(Fit.of(keys, source, tables, sides), [] if is_harness_log(tables[0]) else profile(tables[0]))
 
 
-def second_key_remarks(fit: Fit, tables: list[Table], columns: list[Column]) -> Iterator[Remark]:
+def _second_key_remarks(fit: Fit, columns: list[Column]) -> Iterator[Remark]:
     """Warn of the rows in which an unused column, which is a second key in nearly all, names another option."""
-    declaration = fit.source.declaration
+    declaration = fit.declaration
+    plain: Keys = {"key_map": {}, "key_base": None, "key_as": None, "key_file": [], "key_id": None}
     for column in of_kind(columns, "value", "list", "flags") if declaration.key else ():
         if not column.has_word(KEY_WORD) or column.has_word(RESPONDENT_WORD) or column.mean_length > _LONGEST:
             continue
-        keys: Keys = {
-            "key": column.path,
-            "key_map": {},
-            "key_base": None,
-            "key_as": None,
-            "key_file": [],
-            "key_id": None,
-        }
+        second = declaration.model_copy(update=plain | {"key": column.path, "skip_incomplete": True})
         try:
-            other = build_split(declaration.model_copy(update=keys | {"skip_incomplete": True}), tables, [])
+            other = build_split(second, fit.tables, [])
         except FloorGateError:
             continue  # It is no key.
         if rows := disagreeing_rows(fit.split, other):
@@ -110,28 +93,26 @@ def disagreeing_rows(one: Split, other: Split) -> list[int] | None:
     return rows if 2 * shared > len(second) and len(rows) <= _MOST_DISAGREEING * shared else None
 
 
-def giveaway_remarks(split: Split, table: Table, columns: list[Column]) -> list[Remark]:
-    """Warn of each unused column that gives the answers away. `table` is the split's first shard."""
-    what = "key" if split.layout.has_options else "label"
-    return [
-        Remark(
-            code="giveaway_column", message=f"The column {quote(column.path)} gives the {what} away. {_advice(column)}"
-        )
-        for column in of_kind(columns, "value")
-        if column.distinct > 1 and column.mean_length <= _LONGEST and not column.is_named(ABOUT_THE_LABEL)
-        if gives_away(split, table, column.path)
-    ]
+def _giveaway_remarks(fit: Fit, columns: list[Column]) -> Iterator[Remark]:
+    """Warn of each unused column that gives the answers away."""
+    what = "key" if fit.split.layout.has_options else "label"
+    for column in of_kind(columns, "value"):
+        could_tell = column.distinct > 1 and column.mean_length <= _LONGEST and not column.is_named(ABOUT_THE_LABEL)
+        if could_tell and gives_away(fit, column.path):
+            advice = "If it only restates the answer, that is fine; never show it to a model."
+            if column.is_prose and column.has_sentences:
+                advice = "If a model is shown it, the split leaks: name it as the text or as an option."
+            message = f"The column {quote(column.path)} gives the {what} away. It is not tested. {advice}"
+            yield Remark(code="giveaway_column", message=message)
 
 
-def _advice(column: Column) -> str:
-    if column.is_prose and column.has_sentences:
-        return "It is not tested. If a model is shown it, the split leaks: name it as the text or as an option."
-    return "It is not tested. If it only restates the answer, that is fine; never show it to a model."
+def gives_away(fit: Fit, path: str) -> bool:
+    """Say whether the first shard's rows nearly always share a label if they have like values in a column.
 
-
-def gives_away(split: Split, table: Table, path: str) -> bool:
-    """Say whether rows with like values nearly always share a label. Values may share a range, a start or an end."""
-    rows, outcomes = outcomes_of(split)
+    Values are alike if they share a range, a start or an end.
+    """
+    table = fit.tables[0]
+    rows, outcomes = outcomes_of(fit.split)
     # Shuffled, so that rows with equal values do not keep the order of a sorted file.
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(rows < len(table)))[:_MOST_ROWS]
     if len(chosen) < FEWEST_ROWS:
@@ -142,12 +123,6 @@ def gives_away(split: Split, table: Table, path: str) -> bool:
     by_end = [value[::-1] for value in values]
     orders = (sorted(range(len(values)), key=spelt.__getitem__) for spelt in (by_start, by_end))
     return any(repeats_at(outcomes[chosen][order], 1) for order in orders)
-
-
-FEWEST_ROWS = 40
-_FEWEST_OTHERS = 15  # Rows without the commonest value. With fewer, a pattern could be luck.
-_LONGEST_CYCLE = 12
-_NEARLY_ALWAYS = 0.85  # Of the way from the agreement that chance gives to full agreement.
 
 
 def outcomes_of(split: Split) -> tuple[Array, Array]:
@@ -172,6 +147,7 @@ def repeats_at(outcomes: Array, step: int) -> bool:
 
 
 def order_remarks(split: Split) -> list[Remark]:
+    """Warn if the labels or keys are sorted or cycle."""
     outcomes = outcomes_of(split)[1]
     what = "key" if split.layout.has_options else "label"
     if repeats_at(outcomes, 1):

@@ -7,8 +7,13 @@ from pathlib import Path
 import pytest
 
 from floor_gate.core.processes import map_on_cores
+from floor_gate.data import load
+from floor_gate.data.sources.project import Project
+from floor_gate.data.sources.source import load_source
+from floor_gate.data.sources.stores import Folder
 from floor_gate.discover.opening import as_flags
 from floor_gate.discover.scan import scan_places
+from floor_gate.discover.untested import read_declared
 from floor_gate.render.narrative import tag_of
 from floor_gate.render.scan import scan_blocks
 from floor_gate.stats.methods.registry import DEFAULT_METHOD
@@ -74,6 +79,19 @@ def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):
     assert codes <= {remark.code for remark in split.report.remarks}
     assert codes <= {warning["code"] for warning in earlier["warnings"]}
     assert split.untested == ("c",)
+
+
+def test_a_declared_split_is_parsed_once_and_all_its_shards_are_checked_for_a_second_key(monkeypatch):
+    write("floor-gate.toml", '[[split]]\nname = "test"\nfiles = "*.jsonl"\nchoices = "options"\nkey = "answer"\n')
+    rows = [row | {"answer": "ABCD"[at % 4], "answer_index": at % 4} for at, row in enumerate(cue_free("choices", 40))]
+    rows[6]["answer_index"] = rows[29]["answer_index"] = 0
+    write("a.jsonl", rows[:20])
+    write("b.jsonl", rows[20:])
+    parsed, read_rows = [], load.read_rows
+    monkeypatch.setattr(load, "read_rows", lambda data, asked: parsed.append(asked.file) or read_rows(data, asked))
+    fit = read_declared(load_source(Project.locate().config().splits[0], Folder(Path.cwd())))
+    [remark] = [remark for remark in fit.split.remarks if remark.code == "conflicting_keys"]
+    assert (list(map(str, remark.places)), parsed) == (["a.jsonl:7", "b.jsonl:10"], ["a.jsonl", "b.jsonl"])
 
 
 def test_a_question_that_is_read_by_default_is_shown_and_can_be_turned_off(cli):
@@ -145,7 +163,7 @@ def test_this_process_takes_the_jobs_that_the_others_have_no_time_for(monkeypatc
 @pytest.mark.slow
 def test_the_cores_change_no_result(monkeypatch):
     monkeypatch.setenv("FLOOR_GATE_THREADS", "2")
-    monkeypatch.setattr("floor_gate.discover.jobs.map_on_cores", partial(map_on_cores, patience=0))
+    monkeypatch.setattr("floor_gate.discover.scan.map_on_cores", partial(map_on_cores, patience=0))
     for seed, layout in enumerate(["pairs", "labelled", "choices"] * 2):
         write(f"{['train', 'test'][seed // 3]}-{layout}.jsonl", cue_free(layout, 60, seed, share=0.4))
     scan = scan_places([], processes=True)

@@ -9,13 +9,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from floor_gate.core.progress import silent
-from floor_gate.data.sources.stores import Folder
-from floor_gate.discover.files import data_files
 from floor_gate.discover.opening import as_flags
 from floor_gate.discover.slices import _z_scores
-from floor_gate.discover.survey import Found, Survey
 from tests.discover.test_guess import WORDS, Row, each, guess, rows_of
+from tests.discover.test_survey import surveyed
 from tests.support import write
 from tests.support.formats import FORMATS, delimited
 
@@ -43,7 +40,7 @@ def chinese(r):
 def survey(files):
     for path, content in files.items():
         write(path, content)
-    return list(Survey(Folder(Path.cwd()), set(), (), silent).of([path.as_posix() for path in data_files([Path()])]))
+    return surveyed(Path())
 
 
 READ = {
@@ -393,7 +390,7 @@ def test_answers_in_another_file_are_joined_and_that_file_is_not_left_out(name, 
 
 @pytest.mark.parametrize("name", ["train_answers.json", "dev_predictions.json", "sample_answers.json", "dev_b.json"])
 def test_other_files_with_the_same_ids_are_no_answers(name):
-    assert not [e for e in survey({"dev.jsonl": rows_of(keyless), name: json.dumps(KEYS)}) if isinstance(e, Found)]
+    assert not [e for e in survey({"dev.jsonl": rows_of(keyless), name: json.dumps(KEYS)}) if e.fit]
 
 
 @pytest.mark.parametrize(
@@ -422,7 +419,7 @@ def test_data_is_found_by_its_content_or_listed_with_a_reason():
         "requirements.txt": "numpy\n" * 9,
         "run.py": "a, b\n" * 9,
     }
-    found = {entry.candidate.paths[0]: isinstance(entry, Found) for entry in survey(files)}
+    found = {entry.candidate.paths[0]: bool(entry.fit) for entry in survey(files)}
     assert found == {"a/quiz.dev": True, "b/quiz.txt": True, "c/quiz": True, "d/quiz.pkl": False}
 
 
@@ -487,8 +484,7 @@ def test_the_slice_statistic_is_that_of_all_shuffles():
 )
 @pytest.mark.slow
 def test_the_reported_folders(shared, folder, sizes, warning):
-    paths = [path.as_posix() for path in data_files([shared / "faults/scan" / folder], ignored_too=True)]
-    splits = [entry.fit.split for entry in Survey(Folder(Path.cwd()), set(), (), silent).of(paths)]
+    splits = [entry.fit.split for entry in surveyed(shared / "faults/scan" / folder)]
     assert [split.groups.max() + 1 for split in splits] == sizes
     assert {remark.code for split in splits for remark in split.remarks} == set((warning or "").split())
 
@@ -500,7 +496,7 @@ def test_slips_in_a_second_sets_key_do_not_hide_that_set(slips, outcomes):
         key = other[r.place] if r.number >= slips else "none"
         return {"why_choices": r.options, "why_label": r.options[r.place], "how_choices": other, "how_label": key}
 
-    assert [isinstance(entry, Found) for entry in survey({"d.jsonl": rows_of(shape)})] == outcomes
+    assert [bool(entry.fit) for entry in survey({"d.jsonl": rows_of(shape)})] == outcomes
 
 
 def test_the_options_are_guessed_beside_a_file_of_keys_that_the_user_names(cli):

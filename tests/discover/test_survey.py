@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
@@ -13,21 +14,28 @@ from floor_gate.data.sources.patterns import REVIEW_COLUMNS
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.subsets import subset_source
 from floor_gate.discover.columns import fit as trial
-from floor_gate.discover.files import data_files
-from floor_gate.discover.survey import Found, Survey
+from floor_gate.discover.files import data_files, find_candidates
+from floor_gate.discover.survey import Survey
 from tests.support import cue_free, write
 from tests.support.rewriting import rewritten_source
+
+
+def surveyed(folder, named=()):
+    """Each split in a folder, as its `candidate` with the fields of its guess."""
+    store = Folder(Path.cwd())
+    candidates = find_candidates(store, [path.as_posix() for path in data_files([folder], ignored_too=True)])
+    found = Survey(store, set(), named, silent).of(candidates)
+    return [SimpleNamespace(candidate=candidate, **vars(guess)) for candidate, guess in found]
 
 
 def survey(files, named=()):
     for seed, (path, content) in enumerate(files.items()):
         write(path, content or cue_free("choices", 12, seed))
-    paths = [path.as_posix() for path in data_files([Path()])]
-    return list(Survey(Folder(Path.cwd()), set(), named, silent).of(paths))
+    return surveyed(Path(), named)
 
 
 def splits(files):
-    return {entry.candidate.name: entry.candidate.paths for entry in survey(files) if isinstance(entry, Found)}
+    return {entry.candidate.name: entry.candidate.paths for entry in survey(files) if entry.fit}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +90,7 @@ def test_a_pool_shows_where_the_keys_of_a_tiny_part_start(others, right):
 
     found = survey({"d/art.jsonl": rows("Art", [2]), "d/law.jsonl": rows("Law", others)})
     if right is None:
-        assert ["count from 0 or from 1" in entry.reason for entry in found] == [True, True]
+        assert ["count from 0 or from 1" in entry.doubt for entry in found] == [True, True]
     else:
         [split] = [entry.fit.split for entry in found]
         assert split.texts[split.labels.tolist().index(0)] == f"Art {right}"
@@ -120,7 +128,7 @@ def test_a_column_that_divides_a_file_makes_a_split_of_each_part():
 
 def test_a_benchmark_with_predictions_is_read_only_if_it_is_named():
     files = {"run.jsonl": [row | {"prediction": "A"} for row in cue_free("choices", 12)]}
-    assert "a model's outputs" in survey(files)[0].reason
+    assert "a model's outputs" in survey(files)[0].doubt
     assert survey(files, named=["run.jsonl"])[0].fit.keys["key"] == "answer"
 
 
@@ -156,6 +164,18 @@ def test_like_sheets_pool_but_not_with_training_rows():
     found = {entry.candidate.name: entry.fit for entry in survey({"quiz.xlsx": workbook("art", "law", "train")})}
     assert {name: fit.keys["rows"] for name, fit in found.items()} == {"quiz": "@sheets", "quiz-train": "train"}
     assert found["quiz"].split.strata == ["art"] * 24 + ["law"] * 24
+
+
+def test_pooled_sheets_leave_out_the_hidden_labels_of_each():
+    book = openpyxl.Workbook()
+    for seed, hidden in enumerate(["-", "-1"]):
+        sheet = book.create_sheet(f"part {'ab'[seed]}")
+        sheet.append(["text", "label"])
+        for at, row in enumerate(cue_free("pairs", 60, seed)):
+            sheet.append([row["right"], ["red", "teal"][at % 2] if at else hidden])
+    book.save(saved := io.BytesIO())
+    [found] = survey({"quiz.xlsx": saved.getvalue()})
+    assert (found.fit.keys["ignore"], len(found.fit.split.classes)) == (["-", "-1"], 2)
 
 
 def test_pooled_sheets_are_placed_and_written_back_each_in_its_own():

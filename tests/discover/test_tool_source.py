@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.discover import wiring
+from floor_gate.discover import hook_and_workflow
 from floor_gate.discover.tool_source import ToolSource
 from tests.support import mirrored, read, write
 
@@ -48,8 +48,8 @@ def test_what_is_kept_of_where_it_was_installed_from(monkeypatch, url, kept):
 def test_an_install_from_a_folder_gives_the_local_hook_and_a_placeholder(cli, monkeypatch):
     installed_from(LOCAL[0], monkeypatch)
     assert cli("init", write("d.jsonl", mirrored(20))).code == 0
-    assert "repo: local" in read(wiring.HOOK_LIST)
-    assert wiring.UNKNOWN_ACTION in read(".github/workflows/floor-gate.yml")
+    assert "repo: local" in read(hook_and_workflow.HOOK_LIST)
+    assert hook_and_workflow.UNKNOWN_ACTION in read(".github/workflows/floor-gate.yml")
 
 
 @pytest.mark.parametrize("url", [*LOCAL, *WITH_SECRETS])
@@ -72,5 +72,5 @@ def test_the_action_comes_only_from_github(url, action):
 
 
 def test_a_hook_that_already_has_such_an_address_is_pointed_out():
-    write(wiring.HOOK_LIST, f"repos:\n- repo: {LOCAL[0]}\n  rev: abc\n  hooks: [{{id: floor-gate}}]\n")
-    assert "change its `repo`" in wiring.add_hook(Path(), None, None)
+    write(hook_and_workflow.HOOK_LIST, f"repos:\n- repo: {LOCAL[0]}\n  rev: abc\n  hooks: [{{id: floor-gate}}]\n")
+    assert "change its `repo`" in hook_and_workflow.add_hook(Path(), None, None)

@@ -5,15 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.core.progress import silent
 from floor_gate.data.load import read_split
-from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.subsets import subset_source
-from floor_gate.discover.files import data_files
 from floor_gate.discover.opening import as_flags
-from floor_gate.discover.survey import Found, Survey
 from tests.discover.test_guess import Row, each, guess, rows_of
 from tests.discover.test_structure import long, spread, survey, texts
+from tests.discover.test_survey import surveyed
 from tests.support import split_of, write
 from tests.support.rewriting import rewritten_source
 
@@ -232,8 +229,7 @@ def test_a_benchmark_does_not_join_the_samples_in_other_folders():
     ],
 )
 def test_the_folders_that_were_misread(shared, folder, sizes):
-    paths = [path.as_posix() for path in data_files([shared / "faults-0.3/scan" / folder], ignored_too=True)]
-    entries = list(Survey(Folder(Path.cwd()), set(), (), silent).of(paths))
-    assert [entry.fit.split.groups.max() + 1 for entry in entries if isinstance(entry, Found)] == sizes
-    offers = [offer for entry in entries if not isinstance(entry, Found) for offer in entry.offers]
+    entries = surveyed(shared / "faults-0.3/scan" / folder)
+    assert [entry.fit.split.groups.max() + 1 for entry in entries if entry.fit] == sizes
+    offers = [offer for entry in entries if not entry.fit for offer in entry.offers]
     assert {offer.get("choices") for offer in offers} == ({"choices"} if folder == "comma-in-question" else set())

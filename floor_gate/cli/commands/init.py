@@ -13,10 +13,10 @@ from floor_gate.cli.stderr import ProgressLine, clear_progress, say, warn
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import listing
 from floor_gate.data.sources.project import Project
+from floor_gate.discover.columns.fit import Guess
 from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.init import InitOptions, set_up
 from floor_gate.discover.opening import as_flags
-from floor_gate.discover.survey import LeftOut
 from floor_gate.discover.tool_source import ToolSource
 from floor_gate.explain.model import Explanation
 from floor_gate.render.narrative import faults_in_brief
@@ -55,14 +55,16 @@ def run(options: argparse.Namespace) -> int:
 
 @dataclass(frozen=True)
 class _Questions:
+    """Asks at the terminal. Without one, the flags give the answers."""
+
     interactive: bool
     accepting: bool
     installing: bool
 
-    def choose(self, unsure: LeftOut) -> Keys | None:
+    def choose(self, file: str, unsure: Guess) -> Keys | None:
         if not (self.interactive and unsure.offers):
             return None
-        say(f"{unsure.candidate.patterns[0]}: {unsure.reason}.")
+        say(f"{file}: {unsure.doubt}.")
         numbered = {str(number): keys for number, keys in enumerate(unsure.offers, 1)}
         for number, keys in numbered.items():
             say(f"  {number}. {as_flags(keys)}")

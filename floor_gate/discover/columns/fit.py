@@ -13,11 +13,12 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, IncompleteRowsError, KeyBaseError
 from floor_gate.core.limits import ITEMS
 from floor_gate.core.records import validated
-from floor_gate.core.split import Split
+from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import DecodingError
+from floor_gate.core.threads import SMALL_SPLIT
 from floor_gate.data.items import paths
 from floor_gate.data.items.labels import HIDDEN, label_values, mistyped_labels
-from floor_gate.data.load import build_split, read_side_tables
+from floor_gate.data.load import Parsed, build_split, read_side_tables
 from floor_gate.data.readers.nested import read_rows, with_nested_rows
 from floor_gate.data.readers.table import Request, Table
 from floor_gate.data.sources.source import DataFile, Source
@@ -79,20 +80,38 @@ class Shards:
         )
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A reading that works, and what it read."""
+@dataclass(frozen=True, kw_only=True)
+class Fit(Parsed):
+    """A reading that works, with the tables and the split that it read."""
 
     keys: Keys
-    source: Source
-    tables: list[Table]
-    split: Split
     untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
     few_valued: tuple[str, ...] = ()  # The unused columns that have a few values, and say nothing of the answer.
 
+    @classmethod
+    def of(cls, keys: Keys, source: Source, tables: list[Table], sides: list[Table]) -> Fit:
+        return cls(source, tables, sides, build_split(source.declaration, tables, sides), keys=keys)
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.source.declaration
+
+    def redeclared(self, keys: Keys) -> Fit:
+        """Return the fit with other values in its declaration. The split is not built again."""
+        return replace(self, source=replace(self.source, declaration=self.declaration.model_copy(update=keys)))
+
     def named(self, name: str) -> Fit:
-        declaration = self.source.declaration.model_copy(update={"name": name})
-        return replace(self, source=replace(self.source, declaration=declaration), split=replace(self.split, name=name))
+        return replace(self.redeclared({"name": name}), split=replace(self.split, name=name))
+
+    def with_remarks(self, *remarks: Remark) -> Fit:
+        return replace(self, split=replace(self.split, remarks=[*self.split.remarks, *remarks]))
+
+    def without_tables(self) -> Fit:
+        """Return what a test needs. That can be sent to another process, which the tables cannot."""
+        return replace(self, tables=[], sides=[])
+
+    def is_small(self) -> bool:
+        return sum(map(len, self.split.texts)) <= SMALL_SPLIT
 
 
 @dataclass(frozen=True)
@@ -161,19 +180,24 @@ def problem_of(error: FloorGateError, path: str) -> str:
 
 
 def _fit(keys: Keys, shards: Shards, given: Mapping[str, Any]) -> Fit:
-    merged = {"name": "trial", "files": shards.paths, **keys, **given}
+    merged = {**keys, **given}
     if "where" in keys and "where" in given:
         merged["where"] = keys["where"] | given["where"]
-    declaration = validated(Declaration, merged, shards.paths[0])
+    declaration = trial_declaration(shards.paths, merged)
     side_paths = [path for pattern in declaration.side_patterns for path in shards.store.match(pattern)]
     side_files = [DataFile(path, shards.store.read(path)) for path in side_paths]
     source = Source(declaration, shards.store.root, shards.files, side_files)
-    split = build_split(declaration, shards.tables, read_side_tables(source, shards.tables))
-    asking = [column for column in split.question_columns if column != declaration.choices_in]
+    fit = Fit.of(keys, source, shards.tables, read_side_tables(source, shards.tables))
+    asking = [column for column in fit.split.question_columns if column != declaration.choices_in]
     if declaration.question is None and asking:  # It was read by default, and a reading shows all that it reads.
         found = naming("question", asking)
-        keys, source = keys | found, replace(source, declaration=declaration.model_copy(update=found))
-    return Fit(keys, source, shards.tables, split)
+        return replace(fit.redeclared(found), keys=keys | found)
+    return fit
+
+
+def trial_declaration(files: list[str], keys: Keys) -> Declaration:
+    """Declare files with the keys of a reading, before the split has a name."""
+    return validated(Declaration, {"name": "trial", "files": files, **keys}, files[0])
 
 
 def _without_incomplete(keys: Keys, shards: Shards, given: Mapping[str, Any], error: IncompleteRowsError) -> Guess:

@@ -114,7 +114,7 @@ def _with_stratum(fit: Fit, strata: list[str], shards: Shards, given: Mapping[st
     """Give the fit the first stratum that can be read, unless it gives the label away and leaves nothing to test."""
     plain = {key: value for key, value in fit.keys.items() if key != "stratum"}
     for path in strata:
-        if fit.split.layout.has_options or not gives_away(fit.split, shards.first, path):
+        if fit.split.layout.has_options or not gives_away(fit, path):
             if fit.keys.get("stratum") == path:
                 return fit
             if found := try_reading(plain | {"stratum": path}, shards, given).fit:

@@ -20,6 +20,11 @@ from floor_gate.discover.tool_source import ToolSource, why_not_shareable
 
 HOOK_LIST = ".pre-commit-config.yaml"
 UNKNOWN_ACTION = "OWNER/floor-gate@REV"
+NO_WORKFLOW = (
+    "This repository is on the Hugging Face Hub, which runs no workflow, so none was written. To check its pull "
+    "request 1, run `git fetch origin refs/pr/1`, `git checkout FETCH_HEAD` and `floor-gate check --base origin/main "
+    "--fetch --format markdown`. See docs/certificates.md in floor-gate."
+)
 _LOCAL_HOOK: dict[str, object] = {
     "id": "floor-gate",
     "name": "floor-gate",
@@ -84,7 +89,7 @@ def hook_is_installed(root: Path) -> bool:
 
 
 def install_hook(root: Path) -> str:
-    """Turn pre-commit on in this clone. Returns what was done, or what the user must do."""
+    """Turn pre-commit on in this clone. Return what was done, or what the user must do."""
     # -P keeps a file of the repository from shadowing a module.
     command = [sys.executable, "-P", "-m", "pre_commit", "install"]
     done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
@@ -95,6 +100,7 @@ def install_hook(root: Path) -> str:
 
 
 def add_workflow(root: Path, origin: ToolSource | None, config_path: str | None) -> str:
+    """Write the workflow, unless one already runs the gate. Return what was done."""
     folder = root / ".github" / "workflows"
     for existing in sorted(folder.glob("*.y*ml")):
         if re.search(rb"(?m)^[^#\n]*(uses:.*floor-gate|floor-gate check)|^name: floor-gate\s", read_bytes(existing)):

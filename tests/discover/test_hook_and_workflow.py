@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from floor_gate.discover import wiring
+from floor_gate.discover import hook_and_workflow
 from floor_gate.discover.tool_source import ToolSource
 from tests.support import ROOT, write
 
@@ -13,8 +13,8 @@ META = "- repo: meta\n  hooks: [{id: identity}]\n"
 
 
 def added_to(text, origin=None, config=None):
-    path = write(wiring.HOOK_LIST, text)
-    said = wiring.add_hook(Path(), origin, config)
+    path = write(hook_and_workflow.HOOK_LIST, text)
+    said = hook_and_workflow.add_hook(Path(), origin, config)
     return said, path.read_bytes().decode()
 
 
@@ -37,7 +37,7 @@ def test_the_hook_is_added_and_no_other_byte_changes(above, below):
     assert after.startswith(above) and after.endswith(below)
     hooks = [{"id": "floor-gate", "args": ["--config", "a: b.toml"]}]
     assert yaml.safe_load(after)["repos"][-1] == {"repo": "https://example.invalid/x", "rev": "1.10", "hooks": hooks}
-    assert added_to(after) == (f"{wiring.HOOK_LIST} already has the hook.", after)
+    assert added_to(after) == (f"{hook_and_workflow.HOOK_LIST} already has the hook.", after)
 
 
 @pytest.mark.parametrize("repos", ["", "~", "[]", "[{repo: meta, hooks: [{id: identity}]}]"])
@@ -65,10 +65,10 @@ def test_the_local_hook_runs_when_the_published_one_does():
 def test_turning_the_hook_on(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "store"))
     repo.git("config", "core.hooksPath", "elsewhere")
-    assert "core.hooksPath" in wiring.install_hook(repo.root)
-    assert not wiring.hook_is_installed(repo.root)
+    assert "core.hooksPath" in hook_and_workflow.install_hook(repo.root)
+    assert not hook_and_workflow.hook_is_installed(repo.root)
     repo.git("config", "--unset", "core.hooksPath")
-    assert "Turned pre-commit on" in wiring.install_hook(repo.root)
-    assert wiring.hook_is_installed(repo.root)
+    assert "Turned pre-commit on" in hook_and_workflow.install_hook(repo.root)
+    assert hook_and_workflow.hook_is_installed(repo.root)
     repo.git("config", "core.hooksPath", "elsewhere")
-    assert not wiring.hook_is_installed(repo.root)
+    assert not hook_and_workflow.hook_is_installed(repo.root)
