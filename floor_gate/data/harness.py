@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from floor_gate.core.errors import FloorGateError
+from floor_gate.data.items.answer_keys import members
 from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import messages_of
-from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.options import only_letters
 from floor_gate.data.items.paths import field
 from floor_gate.data.items.prompts import part_prompts

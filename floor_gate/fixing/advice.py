@@ -13,7 +13,7 @@ import numpy as np
 
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import as_structure, as_text
-from floor_gate.data.items.separated import divided, is_separated
+from floor_gate.data.items.options import divided, is_separated
 from floor_gate.data.load import read_tables, request_for
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source

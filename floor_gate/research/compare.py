@@ -15,8 +15,8 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress
 from floor_gate.core.records import Record
 from floor_gate.core.text import listing, quote
+from floor_gate.data.items.answer_keys import members
 from floor_gate.data.items.cells import as_text
-from floor_gate.data.items.key_spellings import members
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.load import Parsed
 from floor_gate.explain.analysis import method_options

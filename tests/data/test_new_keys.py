@@ -8,7 +8,7 @@ import pytest
 
 from floor_gate import FloorGateError, certify
 from floor_gate.config.declaration import Accept, Declaration, Reading
-from floor_gate.data.items.separated import listed_texts
+from floor_gate.data.items.options import listed_texts
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder

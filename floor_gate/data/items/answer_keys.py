@@ -7,6 +7,7 @@ two ways fit and disagree, the user is asked.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -15,16 +16,16 @@ from typing import Any
 
 from floor_gate.config.declaration import Reading
 from floor_gate.core.errors import KeyBaseError
-from floor_gate.data.items.cells import as_value
-from floor_gate.data.items.key_spellings import (
-    listed_phrase_members,
-    members,
-    option_at,
-    option_with_text,
-    phrase_members,
-)
+from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.rows import Rows
+
+_PLACE = re.compile(r"[(\[]?([a-z]|\d{1,3})[)\].]?", re.ASCII)  # As `as_value` spells "B", "(b)" or "2.".
+_LEAD_IN = re.compile(
+    r"\s*(?:(?:the )?(?:correct |right |final )?(?:answers?|options?|choices?)(?: is| are)?\b|答案)?[\s:：]*",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\s,;/|&+.*()\[\]，、；（）]+(?:\.0+)?")
 
 
 class KeyForm(Enum):
@@ -49,6 +50,7 @@ class Answers:
 
 
 def answers_from_scores(rows: Rows, questions: list[OptionList]) -> Answers:
+    """Take the options with the highest score as right, in a split that has no keys."""
     answers = Answers(KeyForm.SCORES, [_top_scores(options.scores) for options in questions])
     rows.refuse_incomplete(
         answers.unmatched,
@@ -59,9 +61,11 @@ def answers_from_scores(rows: Rows, questions: list[OptionList]) -> Answers:
 
 
 def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList], reading: Reading) -> Answers:
+    """Read the keys in the way that fits the most rows, and refuse them if that is in doubt."""
     keys = respelt(cells, reading.key_map)
     if flags := _as_flags(keys, questions):
-        _refuse_unmatched(rows, [row for row, key in enumerate(keys) if _is_blank(key)], cells)
+        blank = [row for row, key in enumerate(keys) if not any(map(as_value, members(key)))]
+        _refuse_unmatched(rows, blank, cells)
         return flags
     by_place = _by_place(KeyForm.PLACE, keys, questions, reading)
     by_text = _by_text(keys, questions, reading, len(_best(by_place).unmatched) if by_place else len(keys))
@@ -88,6 +92,7 @@ def answers_from_keys(rows: Rows, cells: list[Any], questions: list[OptionList],
 
 
 def respelt(cells: list[Any], key_map: dict[str, str]) -> list[Any]:
+    """Return the keys with each spelling that `key_map` lists replaced by its meaning."""
     if not key_map:
         return cells
     keys = {as_value(spelling): key for spelling, key in key_map.items()}
@@ -120,10 +125,6 @@ def _top_scores(scores: list[Any] | None) -> frozenset[int]:
     return frozenset(at for at, number in enumerate(numbers) if number == max(numbers))
 
 
-def _is_blank(key: Any) -> bool:
-    return not any(map(as_value, members(key)))
-
-
 def _as_flags(keys: list[Any], questions: list[OptionList]) -> Answers | None:
     """Read the keys as flags. Return None unless every key that is not blank has a 0 or a 1 for each option."""
     right = []
@@ -141,15 +142,18 @@ def _by_place(form: KeyForm, keys: list[Any], questions: list[OptionList], readi
         return []
     # `skip_incomplete` leaves out a key such as ["AC"], as in the certificates that users have stored.
     in_phrase = phrase_members if reading.skip_incomplete else listed_phrase_members
-    names = list(map(in_phrase if form is KeyForm.PHRASE else members, keys))
+    names_in = in_phrase if form is KeyForm.PHRASE else members
     declared = reading.key_base is not None
+    # Rows with the same key, labels and number of options have the same answer, and a column has few such kinds.
+    kinds = [(repr(key), options.labels, len(options.texts)) for key, options in zip(keys, questions, strict=True)]
+    examples = {kind: row for row, kind in enumerate(kinds)}
     ways = []
     for base in (0, 1) if reading.key_base is None else (reading.key_base,):
-        right = [
-            _all_found(option_at(name, options, base, base_is_declared=declared) for name in row_names)
-            for row_names, options in zip(names, questions, strict=True)
-        ]
-        ways.append(Answers(form, right, base))
+        right = {
+            kind: _all_found(option_at(name, questions[row], base, declared) for name in names_in(keys[row]))
+            for kind, row in examples.items()
+        }
+        ways.append(Answers(form, [right[kind] for kind in kinds], base))
     return ways
 
 
@@ -174,3 +178,88 @@ def _all_found(found: Iterable[int | None]) -> frozenset[int]:
     """Return the options that the parts of a key name, or none if any part names no option."""
     places = list(found)
     return frozenset() if None in places else frozenset(at for at in places if at is not None)
+
+
+def members(cell: Any) -> list[Any]:
+    """Return the parts of a key: several if it is a list, and otherwise the key itself."""
+    parsed = as_structure(cell)
+    return parsed if isinstance(parsed, list) else [cell]
+
+
+def name_spans(key: str) -> list[tuple[int, int]]:
+    """Return where the names of options lie in a key such as "AC", "A, C" or "Answer: (B)"."""
+    lead_in = _LEAD_IN.match(key)
+    words = [word for word in _WORD.finditer(key, lead_in.end() if lead_in else 0) if word[0].lower() != "and"]
+    if len(words) == 1 and _are_letters_run_together(words[0][0]):
+        return [(at, at + 1) for at in range(*words[0].span())]
+    return [word.span() for word in words]
+
+
+def _are_letters_run_together(word: str) -> bool:
+    """Say whether a word is several keys, such as "AC". Small letters must be in order, so that "bad" is no key."""
+    distinct = word.isascii() and word.isalpha() and len(set(word)) == len(word)
+    return distinct and (word.isupper() or (word.islower() and list(word) == sorted(word)))
+
+
+def phrase_members(cell: Any) -> list[Any]:
+    """Return the names of options in a key that is a phrase, or else its `members`."""
+    if not isinstance(cell, str) or isinstance(as_structure(cell), list):
+        return members(cell)
+    return [cell[start:end] for start, end in name_spans(cell)]
+
+
+def listed_phrase_members(cell: Any) -> list[Any]:
+    """Return the names in a key as `phrase_members` does, and those in a list of one phrase too, such as `["AC"]`."""
+    held = members(cell)
+    return phrase_members(held[0] if len(held) == 1 else cell)
+
+
+def bare_name(key: Any) -> str:
+    """Return a key without its brackets or full stop."""
+    value = as_value(key)
+    place = _PLACE.fullmatch(value)
+    return place[1] if place else value
+
+
+def is_own_label(name: str, options: OptionList, base_is_declared: bool) -> bool:
+    """Say whether a bare name is one of the options' own labels. Once `key_base` is declared, a number never is."""
+    return name in options.labels and not (base_is_declared and name.isdigit() and _PLACE.fullmatch(name))
+
+
+def option_at(key: Any, options: OptionList, base: int, base_is_declared: bool) -> int | None:
+    """Return the option that a key names by its own label, by letter, or by a number that counts from `base`."""
+    name = bare_name(key)
+    if is_own_label(name, options, base_is_declared):
+        return options.labels.index(name)
+    if not _PLACE.fullmatch(name):
+        return None
+    numeric = name.isdigit()
+    # Own labels of the same kind as the key leave no other way to read it.
+    labels_decide = options.labels and all(
+        label.isdigit() == numeric and _PLACE.fullmatch(label) for label in options.labels
+    )
+    if labels_decide and not (numeric and base_is_declared):
+        return None
+    at = int(name) - base if numeric else ord(name) - ord("a")
+    return at if 0 <= at < len(options.texts) else None
+
+
+def option_with_text(key: Any, options: OptionList) -> int | None:
+    """Return the option whose text the key repeats, with or without its prefix. An exact match beats a loose one."""
+    if (key_text := as_text(key)) is None:
+        return None
+    for spelling in (normalised, _stripped, _loosely):
+        wanted = spelling(key_text)
+        for texts in (options.texts, options.written or ()):
+            for at, text in enumerate(texts):
+                if text is not None and spelling(text) == wanted:
+                    return at
+    return None
+
+
+def _stripped(text: str) -> str:
+    return normalised(text).strip()
+
+
+def _loosely(text: str) -> str:
+    return _stripped(text).casefold().removesuffix(".0")

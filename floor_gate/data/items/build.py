@@ -18,13 +18,14 @@ from floor_gate.data.items.answer_keys import Answers, answers_from_keys, answer
 from floor_gate.data.items.cells import as_name, as_structure, as_text
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.labels import read_labels
-from floor_gate.data.items.options import OptionList, read_options
+from floor_gate.data.items.options import OptionList, is_separated, listed_texts, read_options
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.items.separated import is_separated, listed_texts
 
 
 @dataclass(frozen=True)
 class Items:
+    """The texts that are tested, with an entry for each in `labels`, `owners`, `groups` and `positions`."""
+
     texts: list[str]
     labels: list[int]
     owners: Array  # Each item's row, as an index into the rows in play.
@@ -118,32 +119,26 @@ def _choices(rows: Rows, reading: Reading, keys: list[Any] | None) -> Items:
     answers = (
         answers_from_scores(rows, questions) if keys is None else answers_from_keys(rows, keys, questions, reading)
     )
-    items = [
-        [(text, int(at not in answer)) for at, text in enumerate(options.texts) if text is not None]
-        for options, answer in zip(questions, answers.right, strict=True)
+    texts = [text for options in questions for text in options.texts if text is not None]
+    labels = [
+        int(at not in right)
+        for options, right in zip(questions, answers.right, strict=True)
+        for at, text in enumerate(options.texts)
+        if text is not None
     ]
+    sizes = np.array([len(options.texts) - options.texts.count(None) for options in questions])
+    owners = owners_of(sizes)
+    wrong = np.bincount(owners, labels, len(rows))
     rows.refuse_incomplete(
-        [row for row, options in enumerate(items) if len({label for _, label in options}) < 2],
+        np.flatnonzero((wrong == 0) | (wrong == sizes)).tolist(),
         "no right option, or no wrong one, has a text",
         "Give each question at least one of each, or remove it.",
     )
-    rows.remark(
-        "empty_option",
-        "An empty option was left out in {}.",
-        [row for row, options in enumerate(questions) if None in options.texts],
-    )
-    sizes = np.array(list(map(len, items)))
-    owners = owners_of(sizes)
-    ordered = keys is not None and not reading.shuffled
-    return Items(
-        texts=[text for options in items for text, _ in options],
-        labels=[label for options in items for _, label in options],
-        owners=owners,
-        groups=owners,
-        positions=np.arange(len(owners)) - offsets_of(sizes)[owners] if ordered else None,
-        options=questions,
-        answers=answers,
-    )
+    with_empty = [row for row, options in enumerate(questions) if None in options.texts]
+    rows.remark("empty_option", "An empty option was left out in {}.", with_empty)
+    is_ordered = keys is not None and not reading.shuffled
+    positions = np.arange(len(owners)) - offsets_of(sizes)[owners] if is_ordered else None
+    return Items(texts, labels, owners, owners, positions=positions, options=questions, answers=answers)
 
 
 _READERS = {PAIRS: _pairs, CHOICES: _choices, LABELLED: _labelled}

@@ -28,11 +28,6 @@ def messages_of(cell: Any) -> list[dict[str, Any]]:
     return [cell] if text_field(cell) else []
 
 
-def _is_damaged_chat(cell: Any) -> bool:
-    """Say whether a cell opens like messages but cannot be parsed, as when a spreadsheet has cut it short."""
-    return isinstance(cell, str) and bool(_OPENS_LIKE_CHAT.match(cell)) and as_structure(cell) is cell
-
-
 def is_text_part(part: Any) -> bool:
     """Say whether a part of a message's content is text. Other parts may be images."""
     return isinstance(part, dict) and isinstance(part.get("text"), str)
@@ -56,7 +51,12 @@ def cell_text(cell: Any, *, spelt_chat: bool) -> str | None:
 def cells_with_whole_chat(rows: Rows, column: str) -> list[Any]:
     """Return a column's cells. Damaged messages among whole ones are refused, and never read as plain text."""
     cells = rows.cells(column)
-    damaged = [row for row, cell in enumerate(cells) if _is_damaged_chat(cell)]
+    # These open like messages but cannot be parsed, as when a spreadsheet has cut them short.
+    damaged = [
+        row
+        for row, cell in enumerate(cells)
+        if isinstance(cell, str) and _OPENS_LIKE_CHAT.match(cell) and as_structure(cell) is cell
+    ]
     if damaged and any(messages_of(as_structure(cell)) for cell in cells):
         rows.refuse_incomplete(
             damaged, f"the chat messages in column {quote(column)} are cut short or damaged", "Mend their JSON."

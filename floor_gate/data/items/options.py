@@ -14,7 +14,6 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.items.separated import divided
 
 _PREFIX = re.compile(
     r"""(?P<before>\s*)
@@ -30,43 +29,11 @@ _INITIALS_OR_RATIO = re.compile(r"\s*[A-Za-z][.:][A-Za-z](?:[.:]|$)")  # "A.D. 7
 _LETTER = re.compile(r"\W*[A-Za-z]\W*")
 
 
-class Parted(NamedTuple):
-    prefixes: list[str]
-    texts: list[str | None]
-
-
-def _fits_place(name: str, at: int) -> bool:
-    return name.lower() in (chr(ord("a") + at), str(at + 1))
-
-
-def part_prefixes(options: list[str | None]) -> Parted | None:
-    """Take marks such as "(A) " off the options, or return None if they have none.
-
-    White space that all the options share goes with the prefix. The rest stays, since it is a cue.
-    """
-    found: dict[int, re.Match[str]] = {}
-    for at, text in enumerate(options):
-        if text:
-            prefix = _PREFIX.match(text)
-            if not (prefix and _fits_place(prefix["bracketed"] or prefix["letter"] or prefix["number"], at)):
-                return None
-            found[at] = prefix
-    filled = {at: prefix for at, prefix in found.items() if prefix.end() < len(prefix.string)}
-    if len(filled) < 2 or all(_INITIALS_OR_RATIO.match(prefix.string) for prefix in filled.values()):
-        return None
-    before = posixpath.commonprefix([prefix["before"] for prefix in filled.values()])
-    after = posixpath.commonprefix([prefix["after"] for prefix in filled.values()])
-    parted = Parted([""] * len(options), [None] * len(options))
-    for at, prefix in filled.items():
-        own_space = prefix["before"].removeprefix(before) + prefix["after"].removeprefix(after)
-        parted.prefixes[at] = before + prefix["mark"] + after
-        parted.texts[at] = own_space + prefix.string[prefix.end() :]
-    return parted
-
-
 class OptionList(NamedTuple):
+    """The options of one question, with all that is needed to match a key to them and to write them back."""
+
     texts: list[str | None]  # None where an option is empty.
-    labels: list[str] | None = None  # The options' own, as `as_value` spells them.
+    labels: tuple[str, ...] = ()  # The options' own, as `as_value` spells them.
     scores: list[Any] | None = None
     written: list[str | None] | None = None  # The texts before a prefix was taken off.
     spelt_labels: list[str] | None = None  # As the file spells them.
@@ -81,6 +48,7 @@ def label_path(reading: Reading) -> str | None:
 
 
 def read_options(rows: Rows, reading: Reading) -> list[OptionList]:
+    """Return each row's options, without any prefixes such as "(A) "."""
     if reading.choices_in:
         questions = _from_prompts(rows, reading.choices_in)
     elif len(reading.choices) > 1:
@@ -108,7 +76,7 @@ def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
 
 
 def _from_columns(rows: Rows, names: list[str]) -> list[OptionList]:
-    labels = None if all(map(str.isdigit, names)) else [as_value(name) for name in names]
+    labels = () if all(map(str.isdigit, names)) else tuple(map(as_value, names))
     columns = [cells_with_whole_chat(rows, name) for name in names]
     texts = [[cell_text(cell, spelt_chat=True) for cell in cells] for cells in columns]
     return [OptionList(list(row), labels, spelt_labels=names) for row in zip(*texts, strict=True)]
@@ -141,6 +109,7 @@ def _own_labels(rows: Rows, reading: Reading) -> list[Any]:
 
 
 def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
+    """Read the options in a list or map. There are none if the cell holds anything else."""
     if isinstance(cell, dict) and isinstance(cell.get("text"), list):
         cell, labels = cell["text"], cell.get("label")
     if isinstance(cell, dict):
@@ -149,20 +118,22 @@ def _options(cell: Any, labels: Any, keyed: bool) -> OptionList:
         if not keyed:
             return OptionList(list(map(as_text, present)), scores=list(present.values()))
         cell, labels = list(present.values()), list(present)
-    if not isinstance(cell, list):
+    if not isinstance(cell, list) or not cell:
         return OptionList([])
-    if cell and all(isinstance(option, dict) and "text" in option for option in cell):
+    if all(isinstance(option, dict) and "text" in option for option in cell):
         cell, labels = [option["text"] for option in cell], [option.get("label") for option in cell]
-    if any(isinstance(option, list | dict) and not messages_of(option) for option in cell):
-        return OptionList([])
-    labels = as_structure(labels)
-    named = [as_value(label) for label in labels] if isinstance(labels, list) else []
-    usable = len(set(named)) == len(named) == len(cell) and all(named)
     texts = [cell_text(option, spelt_chat=False) for option in cell]
-    return OptionList(texts, named, spelt_labels=list(map(str, labels))) if usable and cell else OptionList(texts)
+    if None in texts and any(isinstance(option, list | dict) and not messages_of(option) for option in cell):
+        return OptionList([])
+    if isinstance(labels := as_structure(labels), list):
+        values = tuple(map(as_value, labels))
+        if len(set(values)) == len(values) == len(cell) and all(values):
+            return OptionList(texts, values, spelt_labels=list(map(str, labels)))
+    return OptionList(texts)
 
 
 def only_letters(texts: list[str | None]) -> bool:
+    """Say whether each option is nothing but the letter of its place."""
     return all(
         text is None or (_LETTER.fullmatch(text) is not None and chr(ord("a") + at) in text.lower())
         for at, text in enumerate(texts)
@@ -170,7 +141,50 @@ def only_letters(texts: list[str | None]) -> bool:
 
 
 def _without_prefixes(options: OptionList) -> OptionList:
-    parted = part_prefixes(options.texts)
-    if parted is None:
+    """Take marks such as "(A) " off the options, if each has the mark of its place.
+
+    White space that all the options share goes with the prefix. The rest stays, since it is a cue.
+    """
+    found: dict[int, re.Match[str]] = {}
+    for at, text in enumerate(options.texts):
+        if not text:
+            continue
+        prefix = _PREFIX.match(text)
+        if not prefix:
+            return options
+        name = prefix["bracketed"] or prefix["letter"] or prefix["number"]
+        if name.lower() not in (chr(ord("a") + at), str(at + 1)):
+            return options
+        if prefix.end() < len(text):
+            found[at] = prefix
+    if len(found) < 2 or all(_INITIALS_OR_RATIO.match(prefix.string) for prefix in found.values()):
         return options
-    return options._replace(texts=parted.texts, written=options.texts, prefixes=parted.prefixes)
+    before = posixpath.commonprefix([prefix["before"] for prefix in found.values()])
+    after = posixpath.commonprefix([prefix["after"] for prefix in found.values()])
+    prefixes = [""] * len(options.texts)
+    texts: list[str | None] = [None] * len(options.texts)
+    for at, prefix in found.items():
+        own_space = prefix["before"].removeprefix(before) + prefix["after"].removeprefix(after)
+        prefixes[at] = before + prefix["mark"] + after
+        texts[at] = own_space + prefix.string[prefix.end() :]
+    return options._replace(texts=texts, written=options.texts, prefixes=prefixes)
+
+
+def listed_texts(cell: Any, reading: Reading) -> list[str]:
+    """Return the texts that are not blank in a list, a spelt list, a separated text or a single one."""
+    held = divided(cell, reading.separator)
+    members = held if isinstance(held, list) and not messages_of(held) else [held if messages_of(held) else cell]
+    return [text for member in members if (text := cell_text(member, spelt_chat=False))]
+
+
+def is_separated(cell: Any, separator: str | None) -> bool:
+    """Say whether the separator divides the cell. A spelt list is a list, whatever it holds."""
+    return bool(separator) and isinstance(cell, str) and str(separator) in cell and as_structure(cell) is cell
+
+
+def divided(cell: Any, separator: str | None) -> Any:
+    """Parse a cell as `as_structure` does, or divide it at the separator. A blank part stays, unless it is last."""
+    if not is_separated(cell, separator):
+        return as_structure(cell)
+    parts = [part.strip() for part in cell.split(separator)]
+    return parts if as_text(parts[-1]) else parts[:-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from floor_gate.config.declaration import Reading
@@ -43,7 +44,7 @@ def _holds_words(rows: Rows, path: str) -> bool:
         if "." in path:
             return False
         raise  # Some shards have the column and others lack it.
-    texts = [_text(cell) for cell in cells if not isinstance(cell, dict) or messages_of(cell)]
+    texts = (_text(cell) for cell in cells if not isinstance(cell, dict) or messages_of(cell))
     has_words = any(text and not text.strip().isdigit() for text in texts)
     return has_words or any(isinstance(cell, Uncomputed) for cell in cells)
 
@@ -58,7 +59,7 @@ def read_questions(
         parts.append([listed.prompt.question if listed.prompt else "" for listed in options or ()])
     if not parts:
         return None
-    questions = [normalised(_joined(list(texts))) for texts in zip(*parts, strict=True)]
+    questions = [normalised(_joined(texts)) for texts in zip(*parts, strict=True)]
     rows.remark("empty_question", "The question is empty in {}.", [at for at, q in enumerate(questions) if not q])
     return questions
 
@@ -76,11 +77,11 @@ def _column(rows: Rows, column: str) -> list[str | None]:
 def _text(cell: Any) -> str | None:
     """Join chat messages, or the paragraphs of a passage. Any other list, and a map, give None."""
     if messages := messages_of(as_structure(cell)):
-        return _joined(list(map(message_text, messages)))
+        return _joined(map(message_text, messages))
     if isinstance(cell, list) and all(isinstance(paragraph, str) for paragraph in cell):
-        return _joined(list(map(as_text, cell)))
+        return _joined(map(as_text, cell))
     return None if isinstance(cell, list | dict) else as_text(cell) or ""
 
 
-def _joined(texts: list[str | None]) -> str:
+def _joined(texts: Iterable[str | None]) -> str:
     return "\n".join(filter(None, texts))

@@ -6,9 +6,9 @@ import re
 from typing import Any
 
 from floor_gate.config.declaration import Reading
-from floor_gate.data.items.answer_keys import Answers, KeyForm, respelt
-from floor_gate.data.items.cells import as_structure, as_text, as_value, spelt_like
-from floor_gate.data.items.key_spellings import (
+from floor_gate.data.items.answer_keys import (
+    Answers,
+    KeyForm,
     bare_name,
     is_own_label,
     members,
@@ -16,7 +16,9 @@ from floor_gate.data.items.key_spellings import (
     option_at,
     option_with_text,
     phrase_members,
+    respelt,
 )
+from floor_gate.data.items.cells import as_structure, as_text, as_value, spelt_like
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.writing.draft import UnwritableError, typed_like
 from floor_gate.data.writing.options import Rearrangement
@@ -52,7 +54,7 @@ class KeyWriter:
         return {self._place(name, options) for name in names}
 
     def _place(self, name: Any, options: OptionList) -> int | None:
-        return option_at(name, options, self._answers.base, base_is_declared=self._base_is_declared)
+        return option_at(name, options, self._answers.base, self._base_is_declared)
 
     def _key_after(self, key: Any, change: Rearrangement) -> Any:
         form = self._answers.form
@@ -101,7 +103,7 @@ class KeyWriter:
     def _name_of(self, at: int, old: Any, options: OptionList) -> Any:
         """Name a place with the brackets, case and type of the old name."""
         name = bare_name(old)
-        if options.labels and is_own_label(old, options, base_is_declared=self._base_is_declared):
+        if is_own_label(name, options, self._base_is_declared):
             new = options.labels[at]
         elif name.isdigit():
             new = str(at + self._answers.base)

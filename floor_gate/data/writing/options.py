@@ -7,10 +7,9 @@ from typing import Any
 
 from floor_gate.config.declaration import Reading
 from floor_gate.data.items.cells import as_structure, spelt_like
-from floor_gate.data.items.options import OptionList
+from floor_gate.data.items.options import OptionList, divided
 from floor_gate.data.items.paths import EVERY, member_path
 from floor_gate.data.items.prompts import Prompt
-from floor_gate.data.items.separated import divided
 from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
 
 PLACE_FIELDS = ("label", "letter", "key", "id", "idx", "index")  # These name a place; other fields follow their text.

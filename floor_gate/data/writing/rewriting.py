@@ -20,7 +20,7 @@ from floor_gate.core.text import listing, plural
 from floor_gate.data.items.answer_keys import KeyForm
 from floor_gate.data.items.build import Items
 from floor_gate.data.items.cells import as_structure, normalised
-from floor_gate.data.items.separated import listed_texts
+from floor_gate.data.items.options import listed_texts
 from floor_gate.data.load import (
     EVERY_COLUMN,
     Parsed,

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from floor_gate.core.text import listing, quote
+from floor_gate.data.items.answer_keys import bare_name, listed_phrase_members
 from floor_gate.data.items.cells import as_text, as_value
-from floor_gate.data.items.key_spellings import bare_name, listed_phrase_members
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.labelled import named_texts
 from floor_gate.discover.columns.options import MARKED, NAMED, OptionSet, possible_option_sets

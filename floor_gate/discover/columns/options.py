@@ -11,8 +11,8 @@ from typing import Any
 
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.items.chat import cell_text
+from floor_gate.data.items.options import divided
 from floor_gate.data.items.prompts import Prompt, part_prompts
-from floor_gate.data.items.separated import divided
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind
 from floor_gate.discover.columns.proposal import NAME, SHAPE, WORD, Keys

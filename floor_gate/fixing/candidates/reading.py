@@ -21,8 +21,8 @@ from floor_gate.core.storage import read_bytes
 from floor_gate.core.text import plural, quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
 from floor_gate.data.items.chat import messages_of
+from floor_gate.data.items.options import is_separated, listed_texts
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.items.separated import is_separated, listed_texts
 from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
