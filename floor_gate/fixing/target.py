@@ -106,10 +106,6 @@ class Target:
             return True
         return cue.measure is not None and cue.measure.name in cue.seen_by
 
-    def with_note(self, note: str) -> Target:
-        assert self.decision
-        return replace(self, decision=replace(self.decision, notes=[*self.decision.notes, note]))
-
     def may_change(self, item: int) -> bool:
         return not self.is_met and (self.blamed is None or bool(self.blamed[item]))
 

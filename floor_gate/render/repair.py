@@ -30,12 +30,8 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
             yield from (Heading("The rows most worth rewriting"), Item("", examples=repair.worth_rewriting))
         return
     kept = len(repair.kept_rows)
-    yield Title(
-        report.name,
-        "REPAIRED" if repair.dropped else verdict(report)[0] if report.decision else "CERTIFIED",
-        "good",
-        repair.result.method,
-    )
+    unchanged = verdict(report)[0] if report.decision else "CERTIFIED"
+    yield Title(report.name, "REPAIRED" if repair.dropped else unchanged, "good", repair.result.method)
     outcome = "get through the gate" if report.decision and report.split.accepted else "pass"
     yield Line(f"Kept {kept:,} of {repair.rows:,} rows ({kept / repair.rows:.1%}), and they {outcome}.")
     if repair.new_rows is not None and repair.dropped:
@@ -54,7 +50,8 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     yield from section("The cues that it had", cues)
-    yield from what_is_counted(report) if report.decision and report.decision.blamed_rows else ()
+    if report.decision and report.decision.blamed_rows:
+        yield from what_is_counted(report)
     yield from retention_blocks(repair.strata, repair.fidelity)
 
 
@@ -66,11 +63,8 @@ def _harness_lines(ids: KeptIds | None) -> Iterator[Line]:
     empty = listing(quote(name) for name, kept in ids.tasks.items() if not kept)
     names = f"Rename {listing(map(quote, keeping), 3)} in the file if your tasks have other names"
     if ids.harness == "lm-eval":
-        order = (
-            "their `doc_id`"
-            if ids.id_column
-            else "their order in each task, from 0, so it must not filter or sort them"
-        )
+        by_order = "their order in each task, from 0, so it must not filter or sort them"
+        order = "their `doc_id`" if ids.id_column else by_order
         command = shlex.join(["lm_eval", "--tasks", ",".join(keeping), "--samples", ids.file])
         yield Line(
             f"Rows are named by {order}. {names}: a task that it lacks is run whole. The command clears the "

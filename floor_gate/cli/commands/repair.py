@@ -25,9 +25,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     def work(opened: OpenSplit) -> Output:
-        if options.ids_for or options.models:
-            opened.parsed(*HARNESS_COLUMNS)  # Before the split is read without them.
-        read_and_warn(opened)
+        read_and_warn(opened, *(HARNESS_COLUMNS if options.ids_for or options.models else ()))
         done = repair(opened, **keywords(repair, options))
         report = done._to_render
         entry = split_json(report) | done.model_dump(

@@ -41,9 +41,7 @@ class _Task(NamedTuple):
 
 
 def ids_for(harness: str, data: Source | Parsed, kept_rows: Sequence[int], out: Path) -> tuple[bytes, KeptIds]:
-    """Write the file that makes a harness evaluate just these source rows, which must be sorted."""
-    if harness not in HARNESSES:
-        raise FloorGateError(f"No harness is named {quote(harness)}. Give {' or '.join(HARNESSES)}.")
+    """Return the file that makes a harness evaluate just these source rows, which must be sorted."""
     column = "doc_id" if harness == "lm-eval" else "id"
     source, tables, _ = with_columns(data, column)
     tasks = _tasks(source, tables, kept_rows)

@@ -1,9 +1,10 @@
-"""Writing the subset that the filter found, with the reason for each row that it dropped."""
+"""What `repair` does: it finds a subset that passes, and writes it with the reason for each dropped row."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,12 +50,14 @@ _DROPPED, _CERTIFICATE = ".dropped.csv", ".certificate.json"
 
 
 class Subset(NamedTuple):
-    target: Target
+    """What the search found."""
+
+    target: Target  # The test of the whole split.
     drops: list[Drop] | None  # None if no subset that passes was found.
     note: str  # What its certificate says of how the rows were chosen.
     base: BaseCommit | None
-    new: Array | None  # Marks the items that the base lacks.
-    edited: Array | None = None  # And those of them that are edits of its rows.
+    new: Array  # Marks the items that the base lacks.
+    edited: Array  # And those of them that are edits of its rows.
     breaks_sets: bool = False  # A subset passes, but none was found that keeps each set of twins together.
 
 
@@ -97,24 +100,107 @@ def find_subset(declaration: Declaration, split: Split, base: BaseCommit | None,
 
     The sets of twins alone are tried too, since the filter may break up sets that cannot leak.
     """
-    found = _keeping_sets_together(declaration, split, base, progress)
+    search = _Search(declaration, split, base, progress)
+    found = search.first_subset()
+    if found.drops:
+        drops = search.with_whole_sets(found.drops, found.new)
+        found = found._replace(drops=drops, breaks_sets=drops is None)
     if found.drops is not None and (base or not found.drops):
         return found
     most = len(split.texts) if found.drops is None else sum(len(drop.items) for drop in found.drops)
     for kept in dict.fromkeys(tuple(_items_in_sets(split, whole=whole)) for whole in (False, True)):
-        items = np.array(kept, dtype=int)
-        others = np.setdiff1d(np.arange(len(split.texts)), items)
-        if not (0 < len(others) < most and _is_testable(split, items)):
-            continue
-        if target_of(declaration, split.subset(items), base, progress).is_met:
-            drop = Drop(others, "it is outside the sets of twins that pass by themselves")
-            return found._replace(drops=[drop], note=_SETS_NOTE, breaks_sets=False)
+        others = np.setdiff1d(np.arange(len(split.texts)), kept)
+        drops = [Drop(others, "it is outside the sets of twins that pass by themselves")]
+        if 0 < len(others) < most and search.keeps_each_label(drops) and search.test(drops).is_met:
+            return found._replace(drops=drops, note=_SETS_NOTE, breaks_sets=False)
     return found
+
+
+@dataclass(frozen=True)
+class _Search:
+    """The steps of the search. Drops number their items as the whole split does, and None means that none pass."""
+
+    declaration: Declaration
+    split: Split
+    base: BaseCommit | None
+    progress: Progress
+
+    def kept(self, drops: list[Drop]) -> Array:
+        is_kept = np.ones(len(self.split.texts), dtype=bool)
+        for drop in drops:
+            is_kept[drop.items] = False
+        return np.flatnonzero(is_kept)
+
+    def keeps_each_label(self, drops: list[Drop]) -> bool:
+        return len(np.unique(self.split.labels[self.kept(drops)])) == len(np.unique(self.split.labels))
+
+    def test(self, drops: list[Drop]) -> Target:
+        return target_of(self.declaration, self.split.subset(self.kept(drops)), self.base, self.progress)
+
+    def first_subset(self) -> Subset:
+        """Find a subset, with no regard for twins. With a base, filtering the whole split is the last resort."""
+        split, base = self.split, self.base
+        new = edited = np.zeros(len(split.texts), dtype=bool)
+        if base:
+            changed = difference(base.before.split, split)
+            new, edited = changed.added[split.groups], changed.edited[split.groups]
+            target = target_of(self.declaration, split, base, self.progress)
+            drops = [] if target.is_met else self._drop_new_rows(target, new)
+            if drops is not None:
+                return Subset(target, drops, _NEW_ROWS_NOTE, base, new, edited)
+        target = target_of(self.declaration, split, base, self.progress, with_filter=True)
+        outcome = target.whole.outcome
+        drops = outcome.drops if outcome.result.kept_passes else None
+        if drops is not None and target.decision and not self.test(drops).is_met:
+            notes = ["The gate would block the change to that subset."] if drops else []
+            decision = replace(target.decision, notes=[*target.decision.notes, *notes])
+            target, drops = replace(target, decision=decision), None
+        return Subset(target, drops, _ORIGIN_NOTE, base, new, edited)
+
+    def with_whole_sets(self, drops: list[Drop], new: Array) -> list[Drop] | None:
+        """Drop more, until each set of twins stays or goes as one. If a cue comes back, the rest is filtered."""
+        while len(rest := _rest_of_sets(self.split, self.kept(drops), new)):
+            drops = [*drops, Drop(rest, "another row of its set of twins was dropped")]
+            if not self.keeps_each_label(drops):
+                return None
+            if not self.test(drops).is_met:
+                if (filtered := self._filter_the_rest(drops)) is None:
+                    return None
+                drops = filtered
+        return drops
+
+    def _drop_new_rows(self, target: Target, new: Array) -> list[Drop] | None:
+        """Drop the `new` items that add most to each cue, or else all of them, and only then run the filter."""
+        drops: list[Drop] = []
+        for _ in range(_MOST_ROUNDS):
+            items = self.kept(drops)[target.items]
+            steps = [Drop(items[step.items], step.reason) for step in _balancing_drops(target.analysis, new[items])]
+            if not steps:
+                break
+            drops += steps
+            if not self.keeps_each_label(drops):
+                return None
+            target = self.test(drops)
+            if target.is_met:
+                return drops
+        # The new rows that are left add nothing that can be named. They still go before any older one.
+        kept = self.kept(drops)
+        all_new = [*drops, Drop(kept[new[kept]], "it is new, and no subset was found that passes with it")]
+        if new[kept].any() and self.keeps_each_label(all_new) and self.test(all_new).is_met:
+            return all_new
+        return self._filter_the_rest(drops)
+
+    def _filter_the_rest(self, drops: list[Drop]) -> list[Drop] | None:
+        """Add what the filter drops from the rest. The gate is asked too, since a subset can pass and be blocked."""
+        kept = self.kept(drops)
+        outcome = analyse(self.declaration, self.split.subset(kept), self.progress).outcome
+        drops = drops + [Drop(kept[drop.items], drop.reason) for drop in outcome.drops]
+        return drops if outcome.result.kept_passes and self.test(drops).is_met else None
 
 
 def _items_in_sets(split: Split, *, whole: bool) -> list[int]:
     """List the items in sets of twins, without repeats. A `whole` set has a row for each option, or each label."""
-    distinct = np.flatnonzero(~_copies(split))
+    distinct = np.flatnonzero(~_repeats(split))
     sets = twin_sets(split.subset(distinct))
     if whole:
         labels = len(np.unique(split.labels))
@@ -122,61 +208,56 @@ def _items_in_sets(split: Split, *, whole: bool) -> list[int]:
     return sorted(int(distinct[item]) for rows in sets for row in rows for item in row)
 
 
-def _worth_rewriting(target: Target) -> list[Example]:
-    """List the rows that leak most. Those of a whole set are left out, since a change to one would break its set."""
-    split = target.whole.split
-    spared = np.unique(split.rows[_items_in_sets(split, whole=True)]).tolist()
-    places = {split.places[row] for row in spared}
-    worst = most_worth_rewriting(target.analysis, _WORTH_REWRITING + len(spared))
-    return [example for example in worst if example.place not in places][:_WORTH_REWRITING]
-
-
-def _keeping_sets_together(
-    declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress
-) -> Subset:
-    """Find a subset in which each set of twins stays or goes as one. If a cue comes back, the rest is filtered."""
-    found = _first_subset(declaration, split, base, progress)
-    drops = list(found.drops or ())
-    while drops and len(rest := _rest_of_sets(split, drops, found.new)):
-        drops.append(Drop(rest, "another row of its set of twins was dropped"))
-        kept = np.setdiff1d(np.arange(len(split.texts)), np.concatenate([drop.items for drop in drops]))
-        if not _is_testable(split, kept):
-            return found._replace(drops=None, breaks_sets=True)
-        if not target_of(declaration, split.subset(kept), base, progress).is_met:
-            further = _filter_drops(analyse(declaration, split.subset(kept), progress), base, progress)
-            if further is None:
-                return found._replace(drops=None, breaks_sets=True)
-            drops += [Drop(kept[drop.items], drop.reason) for drop in further]
-    return found._replace(drops=drops or found.drops)
-
-
-def _rest_of_sets(split: Split, drops: list[Drop], new: Array | None) -> Array:
+def _rest_of_sets(split: Split, kept: Array, new: Array) -> Array:
     """Return the kept items whose set has lost a row. Older rows are spared where only `new` ones were dropped."""
-    distinct = np.flatnonzero(~_copies(split))  # Dropping a repeat costs its set nothing.
-    is_dropped = np.isin(np.arange(len(split.texts)), np.concatenate([drop.items for drop in drops]))
+    distinct = np.flatnonzero(~_repeats(split))  # Dropping a repeat costs its set nothing.
+    is_dropped = ~np.isin(np.arange(len(split.texts)), kept)
     groups: set[int] = set()
     for rows in twin_sets(split.subset(distinct)):
         items = distinct[[row.start for row in rows]]
         if len(lost := items[is_dropped[items]]):
-            groups.update(split.groups[items[new[items]] if new is not None and new[lost].all() else items].tolist())
-    return np.flatnonzero(np.isin(split.groups, list(groups)) & ~is_dropped)
+            groups.update(split.groups[items[new[items]] if new[lost].all() else items].tolist())
+    return kept[np.isin(split.groups[kept], list(groups))]
 
 
-def _first_subset(declaration: Declaration, split: Split, base: BaseCommit | None, progress: Progress) -> Subset:
-    if base is None:
-        target = target_of(declaration, split, None, progress, with_filter=True)
-        outcome = target.whole.outcome
-        return Subset(target, outcome.drops if outcome.result.kept_passes else None, _ORIGIN_NOTE, None, None)
-    target, changed = target_of(declaration, split, base, progress), difference(base.before.split, split)
-    new, edited = changed.added[split.groups], changed.edited[split.groups]
-    drops = [] if target.is_met else _drops_among_new(target, base, new, progress)
-    if drops is not None:
-        return Subset(target, drops, _NEW_ROWS_NOTE, base, new, edited)
-    target = target_of(declaration, split, base, progress, with_filter=True)
-    drops = _filter_drops(target.whole, base, progress)
-    if drops is None and target.whole.outcome.drops and target.whole.outcome.result.kept_passes:
-        target = target.with_note("The gate would block the change to that subset.")
-    return Subset(target, drops, _ORIGIN_NOTE, base, new, edited)
+def _repeats(split: Split) -> Array:
+    """Mark the items of each group that repeats an earlier one."""
+    firsts: dict[int, int] = {}
+    marked: Array = np.array([firsts.setdefault(content, at) != at for at, content in group_contents(split)])
+    return marked[split.groups]
+
+
+def _balancing_drops(analysis: Analysis, new: Array) -> Iterator[Drop]:
+    """Drop the new groups that add most to each cue, until the new ones are balanced among themselves."""
+    sample = analysis.sample
+    staying = new[sample.items[sample.starts]]
+    if analysis.outcome.result.too_repetitive and (repeats := _repeats(analysis.split) & new).any():
+        yield Drop(np.flatnonzero(repeats), "it is new, and repeats another row")
+        return
+    cues = [one for cue in analysis.cues for one in (*telling_words(cue), cue)]
+    # A model's scores hold the plainer cues too, so it waits until those are gone.
+    for turn in ([cue for cue in cues if not cue.fitted], [cue for cue in cues if cue.fitted]):
+        before = staying.sum()
+        for cue in turn:
+            if len(groups := _adding_most(cue, staying)):
+                staying[groups] = False
+                yield Drop(sample.items[np.isin(sample.groups.parts, groups)], f"it is new, and {_why(cue)}")
+        if staying.sum() < before:
+            return
+
+
+def _adding_most(cue: Cue, among: Array) -> Array:
+    gains = cue.sample.groups.total(pulls(cue)) * among
+    groups = np.flatnonzero(gains > 0)
+    groups = groups[np.argsort(-cue.favour[groups], kind="stable")]
+    chosen: Array = groups[until_balanced(gains[groups], float(gains.sum()))]
+    return chosen
+
+
+def _why(cue: Cue) -> str:
+    if cue.feature and len(cue.columns) == 1:
+        return f"too many texts of one label {described(cue)}"
+    return f"its label shows in {cue.record.reads}"
 
 
 def repair_split(
@@ -220,24 +301,30 @@ def repair_split(
             certificate = beside(out, _CERTIFICATE)
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
-    edited = rows[:0] if found.edited is None else split.rows[found.edited]
-    older = (
-        rows[:0] if found.new is None or found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
-    )
+    older = [] if found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
     return Repair(
         result=result,
         repaired=True,
         rows=len(rows),
         kept_rows=kept.tolist(),
         dropped=dropped,
-        new_rows=None if found.new is None else np.unique(split.rows[found.new]).tolist(),
-        edited_rows_dropped=len(np.setdiff1d(edited, kept)),
+        new_rows=np.unique(split.rows[found.new]).tolist() if found.base else None,
+        edited_rows_dropped=len(np.setdiff1d(split.rows[found.edited], kept)),
         older_rows_blamed=len(np.intersect1d(older, kept)),
         written=list(map(str, files)),
         kept_ids=kept_ids,
         strata=strata_kept(split, kept),
         fidelity=rank_fidelity(correctness, split, kept) if correctness else None,
     )
+
+
+def _worth_rewriting(target: Target) -> list[Example]:
+    """List the rows that leak most. Those of a whole set are left out, since a change to one would break its set."""
+    split = target.whole.split
+    spared = np.unique(split.rows[_items_in_sets(split, whole=True)]).tolist()
+    places = {split.places[row] for row in spared}
+    worst = most_worth_rewriting(target.analysis, _WORTH_REWRITING + len(spared))
+    return [example for example in worst if example.place not in places][:_WORTH_REWRITING]
 
 
 def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
@@ -251,87 +338,3 @@ def _dropped_rows(split: Split, dropped: dict[int, str]) -> bytes:
         [row, *split.places[row][:2], dropped[row], *cells, *[""] * (most - len(cells))] for row, cells in texts.items()
     )
     return sheet(header, rows, not_a_formula)
-
-
-def _drops_among_new(target: Target, base: BaseCommit, new: Array, progress: Progress) -> list[Drop] | None:
-    """Find rows to drop, taking the items that `new` marks first. Return None if the gate blocks every subset."""
-    split, declaration = target.whole.split, target.whole.declaration
-    kept = np.arange(len(new))
-    drops: list[Drop] = []
-    for _ in range(_MOST_ROUNDS):
-        items = kept[target.items]
-        steps = [Drop(items[step.items], step.reason) for step in _steps(target.analysis, new[items])]
-        if not steps:
-            break
-        drops += steps
-        kept = np.setdiff1d(kept, np.concatenate([step.items for step in steps]))
-        if not _is_testable(split, kept):
-            return None
-        target = target_of(declaration, split.subset(kept), base, progress)
-        if target.is_met:
-            return drops
-    # The new rows that are left add nothing that can be named. They still go before any older one.
-    old = np.flatnonzero(~new)
-    if (
-        len(old) < len(kept)
-        and _is_testable(split, old)
-        and target_of(declaration, split.subset(old), base, progress).is_met
-    ):
-        return [*drops, Drop(kept[new[kept]], "it is new, and no subset was found that passes with it")]
-    further = _filter_drops(analyse(declaration, split.subset(kept), progress), base, progress)
-    return None if further is None else drops + [Drop(kept[drop.items], drop.reason) for drop in further]
-
-
-def _filter_drops(analysis: Analysis, base: BaseCommit | None, progress: Progress) -> list[Drop] | None:
-    """Return what the filter dropped, if the gate lets the rest through. A subset can pass and yet be blocked."""
-    outcome, split = analysis.outcome, analysis.split
-    if not outcome.result.kept_passes:
-        return None
-    kept = np.ones(len(split.texts), dtype=bool)
-    for drop in outcome.drops:
-        kept[drop.items] = False
-    is_met = target_of(analysis.declaration, split.subset(np.flatnonzero(kept)), base, progress).is_met
-    return outcome.drops if is_met else None
-
-
-def _is_testable(split: Split, items: Array) -> bool:
-    return len(np.unique(split.labels[items])) == len(np.unique(split.labels))
-
-
-def _steps(analysis: Analysis, new: Array) -> Iterator[Drop]:
-    """Drop the new groups that add most to each cue, until the new ones are balanced among themselves."""
-    sample = analysis.sample
-    staying = new[sample.items[sample.starts]]
-    if analysis.outcome.result.too_repetitive and (copies := _copies(analysis.split) & new).any():
-        yield Drop(np.flatnonzero(copies), "it is new, and repeats another row")
-        return
-    cues = [one for cue in analysis.cues for one in (*telling_words(cue), cue)]
-    # A model's scores hold the plainer cues too, so it waits until those are gone.
-    for turn in ([cue for cue in cues if not cue.fitted], [cue for cue in cues if cue.fitted]):
-        before = staying.sum()
-        for cue in turn:
-            if len(groups := _adding(cue, staying)):
-                staying[groups] = False
-                yield Drop(sample.items[np.isin(sample.groups.parts, groups)], f"it is new, and {_why(cue)}")
-        if staying.sum() < before:
-            return
-
-
-def _copies(split: Split) -> Array:
-    firsts: dict[int, int] = {}
-    marked: Array = np.array([firsts.setdefault(content, at) != at for at, content in group_contents(split)])
-    return marked[split.groups]
-
-
-def _adding(cue: Cue, among: Array) -> Array:
-    gains = cue.sample.groups.total(pulls(cue)) * among
-    groups = np.flatnonzero(gains > 0)
-    groups = groups[np.argsort(-cue.favour[groups], kind="stable")]
-    chosen: Array = groups[until_balanced(gains[groups], float(gains.sum()))]
-    return chosen
-
-
-def _why(cue: Cue) -> str:
-    if cue.feature and len(cue.columns) == 1:
-        return f"too many texts of one label {described(cue)}"
-    return f"its label shows in {cue.record.reads}"

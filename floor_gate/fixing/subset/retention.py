@@ -61,9 +61,7 @@ def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
     return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
 
 
-def read_models(
-    path: Path, split: Split, source: Source | Parsed | None = None, *, ranked: bool = True
-) -> dict[str, Array]:
+def read_models(path: Path, split: Split, source: Source | Parsed, *, ranked: bool = True) -> dict[str, Array]:
     """Read whether each model got each source row right. Models that will be `ranked` must be two or more."""
     if not (files := sorted(path.rglob(_LOG_NAMES)) if path.is_dir() else [path]):
         raise FloorGateError(f"{path} holds no {_LOG_NAMES}. Run the harness with --log_samples, or name a file.")
@@ -128,7 +126,7 @@ def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> F
     )
 
 
-def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed | None) -> dict[str, Array]:
+def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed) -> dict[str, Array]:
     numbers = _doc_ids(split, source)
     models: dict[str, Array] = {}
     for log in logs:
@@ -151,9 +149,9 @@ def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed
     return models
 
 
-def _doc_ids(split: Split, source: Source | Parsed | None) -> list[str]:
+def _doc_ids(split: Split, source: Source | Parsed) -> list[str]:
     """Return each source row's number in the task. A source that is itself a log gives them, in any order."""
-    tables = with_columns(source, "doc_id", "filtered_resps")[1] if source else []
+    tables = with_columns(source, "doc_id", "filtered_resps")[1]
     if tables and all(table.columns.keys() >= {"doc_id", "filtered_resps"} for table in tables):
         return [as_value(cell) for table in tables for cell in table.columns["doc_id"]]
     return list(map(str, range(len(split.places))))

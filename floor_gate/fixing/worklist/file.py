@@ -27,7 +27,7 @@ from floor_gate.stats.probes.registry import probe_in_words
 SUFFIXES = (".jsonl", ".csv")
 FLAT_COLUMNS = (*WorkLine.model_fields, "do", "to_balance")
 _ID = re.compile(r"text-(\d{1,12})-(of|in|at)-([0-9a-f]{16})")
-_WITNESSES = ("question", "other_options", "text_was", "label")  # Nobody edits these.
+_READ_ONLY = ("question", "other_options", "text_was", "label")  # Nobody edits these, so a change is damage.
 _MOST_LISTED, _MOST_COMPARED = 20, 50
 
 
@@ -41,7 +41,7 @@ class _Line(NamedTuple):
     place: Place
     identity: str
     text: str | None
-    witnesses: dict[str, str]
+    read_only: dict[str, str]
 
 
 def worklist_file(lines: Sequence[WorkLine], path: Path) -> bytes:
@@ -68,9 +68,8 @@ def read_edits(path: Path, split: Split) -> WorklistEdits:
     if not data.strip() or data == worklist_file([], path):
         return WorklistEdits()
     is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
-    return edits_in(
-        read_table(data, Request(str(path), ("id", "text", "split", *_WITNESSES))), split, is_sheet=not is_json
-    )
+    table = read_table(data, Request(str(path), ("id", "text", "split", *_READ_ONLY)))
+    return edits_in(table, split, is_sheet=not is_json)
 
 
 def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
@@ -118,7 +117,7 @@ def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
 
 
 def _lost_characters(line: _Line, split: Split, item: int, row: range) -> bool:
-    """Whether the line lacks a character outside ASCII that it was written with."""
+    """Say whether a line lacks a character outside ASCII that it was written with."""
     old, new = normalised(split.texts[item]), normalised(line.text or "")
     written = {
         "question": split.questions[item] if split.questions else "",
@@ -130,31 +129,31 @@ def _lost_characters(line: _Line, split: Split, item: int, row: range) -> bool:
     def lost(was: str, now: str) -> bool:
         return any(not (char.isascii() or char.isspace()) for char in set(normalised(was)) - set(normalised(now)))
 
-    if any(lost(written[name], cell) for name, cell in line.witnesses.items() if cell):
+    if any(lost(written[name], cell) for name, cell in line.read_only.items() if cell):
         return True
-    if line.witnesses.get("text_was") or not lost(old, new):
+    if line.read_only.get("text_was") or not lost(old, new):
         return False
-    # With no witness to it, the text itself shows a loss by the marks that stand for what is gone.
+    # Without `text_was`, a loss shows only by the marks that have taken the lost characters' places.
     same_otherwise = len(old) == len(new) and old.encode("ascii", "replace") == new.encode("ascii", "replace")
     return same_otherwise or sum(map(new.count, "?\ufffd")) > sum(map(old.count, "?\ufffd"))
 
 
 def _misplaced(old: dict[int, str], new: dict[int, str]) -> list[int]:
-    """The edited items whose new text is another one's old text, word for word or after an edit."""
+    """List the edited items whose new text is another one's old text, word for word or after an edit."""
     olds, news = set(old.values()), set(new.values())
     swapped = [item for item in new if new[item] in olds and old[item] in news]
     # Short texts, such as numbers, may be exchanged by luck.
     if len(swapped) == len(new) or sum(len(new[item]) >= 10 for item in swapped) > 1:
         return swapped
     grams = {item: _trigrams(text) for item, text in old.items()}
-    compared, donors = list(new)[:: len(new) // _MOST_COMPARED + 1], {}
+    compared, origins = list(new)[:: len(new) // _MOST_COMPARED + 1], {}
     for item in compared:
         own = _trigrams(new[item])
         likeness = {other: len(own & theirs) / len(own | theirs) for other, theirs in grams.items()}
         nearest = max(likeness, key=likeness.__getitem__)
         if len(new[item]) >= 10 and likeness[nearest] > max(0.45, likeness[item] + 0.2):
-            donors[item] = nearest
-    return list(donors) if len(set(donors.values())) > max(2, len(compared) / 2) else []
+            origins[item] = nearest
+    return list(origins) if len(set(origins.values())) > max(2, len(compared) / 2) else []
 
 
 def _trigrams(text: str) -> set[str]:
@@ -177,13 +176,13 @@ def _own_lines(table: Table, name: str) -> Iterator[_Line]:
         )
     splits = [unguarded(as_text(cell) or "", name) for cell in table.columns.get("split", [name] * len(table))]
     is_named = name in splits
-    witnesses = {column: table.columns[column] for column in _WITNESSES if column in table.columns}
+    read_only = {column: table.columns[column] for column in _READ_ONLY if column in table.columns}
     for row, (identity, text) in enumerate(zip(field(table, "id"), field(table, "text"), strict=True)):
         if not is_named or splits[row] in (name, ""):
             if isinstance(text, Uncomputed):
                 problem = f"cell {text.address} is a formula that was saved without its value. Write the text itself"
                 raise error_at(table.place(row), problem)
-            seen = {key: "".join(as_text(one) or "" for one in leaves(cells[row])) for key, cells in witnesses.items()}
+            seen = {key: "".join(as_text(one) or "" for one in leaves(cells[row])) for key, cells in read_only.items()}
             yield _Line(table.place(row), (as_text(identity) or "").strip(), as_text(text), seen)
 
 
@@ -207,13 +206,13 @@ def _readings(split: Split, lines: list[_Line]) -> Iterator[Split]:
     if split.questions:
         yield replace(split, questions=None)
         # A prompt that lists its options has a question of its own, which is read last.
-        shown = {line.witnesses.get("question") for line in lines}
+        shown = {line.read_only.get("question") for line in lines}
         endings = ([asked[end.end() :] for end in re.finditer("^|\n", asked)] for asked in split.questions)
         yield replace(split, questions=[next((one for one in own if one in shown), own[0]) for own in endings])
 
 
 def _item(line: _Line, split: Split, hashes: list[str], by_hash: dict[str, int]) -> int | None:
-    """The item that a line is about, or None if its row has changed."""
+    """Find the item that a line is about, or None if its row has changed."""
     found = _ID.fullmatch(line.identity)
     if found is None:
         problem = f"{quote(line.identity)} is not an `id` from a worklist. Leave that column as it was written"
@@ -223,4 +222,6 @@ def _item(line: _Line, split: Split, hashes: list[str], by_hash: dict[str, int])
         if item >= len(hashes):
             raise error_at(line.place, f"{quote(line.identity)} names no text. Leave `id` as it was written")
         return item
-    return item if hashes[item : item + 1] == [own] else by_hash.get(own) if kind == "in" else None
+    if hashes[item : item + 1] == [own]:
+        return item
+    return by_hash.get(own) if kind == "in" else None

@@ -104,6 +104,7 @@ def _of_standing(analysis: Analysis, cue: Cue, feature: Feature, edit: TextToEdi
 
 
 def _leaving(measure: str, place: str) -> str:
+    """Word the aim of moving an option out of its place in a question's order by some measure."""
     if place == "middle":
         return f"{place_phrase(measure, 'lowest', plural=False)}, or the {scale_of(measure).extremes[0]}"
     return f"no longer {place_phrase(measure, place, plural=False)}"
@@ -120,7 +121,7 @@ def _of_marker(cue: Cue, feature: Feature, terms: list[Term], text: str) -> Inst
 
 
 def _counted(analysis: Analysis, cue: Cue, item: int) -> tuple[str, ...]:
-    """The words or marks of a text that raise its measure, where they can be named."""
+    """List the words or marks of a text that raise its measure, where they can be named."""
     measure, split = cue.measure, analysis.split
     assert measure
     text = split.texts[item]

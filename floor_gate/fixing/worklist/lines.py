@@ -21,7 +21,7 @@ from floor_gate.explain.remedies import only_rows_can_change
 from floor_gate.explain.terms import terms_of
 from floor_gate.explain.texts_to_edit import TextToEdit, side_of, texts_to_edit
 from floor_gate.fixing.target import Target
-from floor_gate.fixing.worklist.instructions import Instruction, instruction, stock_phrase
+from floor_gate.fixing.worklist.instructions import instruction, stock_phrase
 from floor_gate.stats.engine.tokens import fold
 
 _MOSTLY = 0.8
@@ -59,7 +59,7 @@ class WorkLine(Record):
     cues: list[Task]
 
 
-class _Carried(NamedTuple):
+class _Carrier(NamedTuple):
     """A text, and a cue of one finding that it carries."""
 
     cue: Cue
@@ -102,41 +102,24 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     analysis, split = target.analysis, target.whole.split
     if analysis.declaration.private:
         raise no_worklist(split.name)
+    if not analysis.cues:
+        return []
     tasks: defaultdict[int, list[Task]] = defaultdict(list)
     weights: defaultdict[int, float] = defaultdict(float)
-    items = target.items[analysis.sample.items].tolist() if analysis.cues else []
+    items = target.items[analysis.sample.items].tolist()
     by_finding = [
-        [lead for lead in _carried(analysis, cue) if target.may_change(items[lead.edit.at])] for cue in analysis.cues
+        [one for one in _carriers(analysis, cue) if target.may_change(items[one.edit.at])] for cue in analysis.cues
     ]
-    phrases = _phrases(analysis, [lead for leads in by_finding for lead in leads])
+    phrases = _phrases(analysis, [one for found in by_finding for one in found])
     for number, (cue, found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
-        leads = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
-        to_balance = len({lead.edit.at for lead in leads if lead.edit.needed})
-        for rank, lead in enumerate(leads):
-            item, said = items[lead.edit.at], instruction(analysis, lead.cue, lead.terms, lead.edit)
-            if lead.is_last_resort:
-                said = said._replace(do=f"lengthen the wrong options instead, or else {said.do}")
-            phrase = phrases.get(lead.edit.at)
-            if phrase and ((said.characters or 0) < 0 or (said.terms and all(t in fold(phrase) for t in said.terms))):
-                said = Instruction(f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),))
-            weights[item] += (cue.astar - 0.5) * (2 - rank / len(leads))
-            tasks[item].append(
-                Task(
-                    finding=number,
-                    probe=lead.cue.probe,
-                    size=lead.cue.astar,
-                    do=said.do,
-                    needed=lead.edit.needed,
-                    to_balance=to_balance,
-                    terms=list(said.terms),
-                    characters=said.characters,
-                    by=None
-                    if said.characters or only_rows_can_change(lead.cue)
-                    else round(lead.edit.change, 3) or None,
-                )
-            )
-    ids = line_ids(split) if tasks else []
-    siblings = list(members_of(split)) if tasks and split.layout.has_options else None
+        carriers = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
+        to_balance = len({one.edit.at for one in carriers if one.edit.needed})
+        for rank, one in enumerate(carriers):
+            item = items[one.edit.at]
+            weights[item] += (cue.astar - 0.5) * (2 - rank / len(carriers))
+            tasks[item].append(_task(analysis, one, phrases.get(one.edit.at), number, to_balance))
+    ids = line_ids(split)
+    siblings = list(members_of(split)) if split.layout.has_options else None
     lines = [
         WorkLine(
             id=ids[item],
@@ -162,12 +145,33 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     return [line for own in by_row.values() for line in own]
 
 
-def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
+def _task(analysis: Analysis, carrier: _Carrier, phrase: str | None, finding: int, to_balance: int) -> Task:
+    """Say what to do about one cue in one text. Taking out its stock `phrase` stands in for a cut or a rewording."""
+    cue, edit = carrier.cue, carrier.edit
+    do, terms, characters = instruction(analysis, cue, carrier.terms, edit)
+    if phrase and ((characters or 0) < 0 or (terms and all(term in fold(phrase) for term in terms))):
+        do, terms, characters = f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),), None
+    elif carrier.is_last_resort:
+        do = f"lengthen the wrong options instead, or else {do}"
+    return Task(
+        finding=finding,
+        probe=cue.probe,
+        size=cue.astar,
+        do=do,
+        needed=edit.needed,
+        to_balance=to_balance,
+        terms=list(terms),
+        characters=characters,
+        by=None if characters or only_rows_can_change(cue) else round(edit.change, 3) or None,
+    )
+
+
+def _phrases(analysis: Analysis, carriers: list[_Carrier]) -> dict[int, str]:
     """Find the stock phrase around each text's giveaway word. Texts are numbered in the sample's order."""
     holders: defaultdict[Cue, list[int]] = defaultdict(list)
-    for lead in leads:
-        if lead.cue.feature and lead.cue.feature.kind == "token":
-            holders[lead.cue].append(lead.edit.at)
+    for one in carriers:
+        if one.cue.feature and one.cue.feature.kind == "token":
+            holders[one.cue].append(one.edit.at)
     texts = analysis.sample.in_order(analysis.split.texts) if holders else []
     phrases: dict[int, str] = {}
     for cue, own in holders.items():
@@ -178,36 +182,34 @@ def _phrases(analysis: Analysis, leads: list[_Carried]) -> dict[int, str]:
     return phrases
 
 
-def _without_needless_cuts(leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
+def _without_needless_cuts(carriers: list[_Carrier], phrases: dict[int, str]) -> list[_Carrier]:
     """Make the other cuts optional, where a stock phrase is what makes nearly all the long texts long."""
-    cuts = [lead.edit.at for lead in leads if lead.edit.needed and lead.cue.of_length]
+    cuts = [one.edit.at for one in carriers if one.edit.needed and one.cue.of_length]
     if not cuts or sum(at in phrases for at in cuts) < _MOSTLY * len(cuts):
-        return leads
+        return carriers
     return [
-        lead._replace(edit=lead.edit._replace(needed=False))
-        if lead.cue.of_length and lead.edit.at not in phrases
-        else lead
-        for lead in leads
+        one._replace(edit=one.edit._replace(needed=False)) if one.cue.of_length and one.edit.at not in phrases else one
+        for one in carriers
     ]
 
 
-def _lengthening_first(cue: Cue, leads: list[_Carried], phrases: dict[int, str]) -> list[_Carried]:
+def _lengthening_first(cue: Cue, carriers: list[_Carrier], phrases: dict[int, str]) -> list[_Carrier]:
     """Put longer wrong options before each cut to a right answer, which could make that one wrong.
 
-    A text that is far longer than all others, or has a stock phrase, is padded, and is still cut.
+    A right answer that is far longer than all others, or has a stock phrase, has been padded, so it is still cut.
     """
     if not (cue.of_length and cue.inside_questions) or (cue.feature and cue.feature.kind == "outlier"):
-        return leads
+        return carriers
     offered = []
-    for lead in leads:
-        at, needed, change = lead.edit
-        if lead.cue is not cue or cue.labels[at] or change >= 0 or at in phrases:
-            offered.append(lead)
+    for one in carriers:
+        at, needed, change = one.edit
+        if one.cue is not cue or cue.labels[at] or change >= 0 or at in phrases:
+            offered.append(one)
             continue
         # All of them grow by as much, which keeps their own order.
         wrong = side_of(cue, cue.sample.groups.parts[at], True)
-        offered += [lead._replace(edit=TextToEdit(other, needed, -change)) for other in wrong]
-        offered.append(lead._replace(edit=TextToEdit(at, False, change), is_last_resort=True))
+        offered += [one._replace(edit=TextToEdit(other, needed, -change)) for other in wrong]
+        offered.append(one._replace(edit=TextToEdit(at, False, change), is_last_resort=True))
     return offered
 
 
@@ -221,21 +223,21 @@ def _with_one_length(tasks: list[Task]) -> list[Task]:
 
 
 def telling_words(cue: Cue) -> list[Cue]:
-    """Pick the words folded into a cue that are nearly all on one side, as those of a stock padding are."""
+    """Pick those of a cue's shadows that are words found nearly all on one side, as a stock phrase's words are."""
     return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
 
 
-def _carried(analysis: Analysis, cue: Cue) -> Iterator[_Carried]:
-    """Yield the texts that carry a cue, or a cue folded into it that says more about them."""
+def _carriers(analysis: Analysis, cue: Cue) -> Iterator[_Carrier]:
+    """Yield the texts that carry a cue, or one of its shadows that says more about them."""
     own = texts_to_edit(cue)
-    yield from (_Carried(cue, cue.terms, edit) for edit in own)
+    yield from (_Carrier(cue, cue.terms, edit) for edit in own)
     named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
     # The word may be only part of a clause that was added.
     for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
         cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
-        yield from (_Carried(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
+        yield from (_Carrier(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
     for shadow in telling_words(cue):
         words = terms_of(shadow, analysis.declaration.words)
         further = [edit for edit in texts_to_edit(shadow) if edit.at not in named]
         named |= {edit.at: edit.needed for edit in further}
-        yield from (_Carried(shadow, words, edit) for edit in further)
+        yield from (_Carrier(shadow, words, edit) for edit in further)
