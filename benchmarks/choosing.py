@@ -59,7 +59,7 @@ def boosted_score(sample: Sample, probes) -> float:
     """Of gradient boosting on every measure and where it stands among the other options, over three sets of folds."""
     surface = Surface.of(sample, {})
     probed_on(sample, surface, [probe for probe in probes if isinstance(probe, Measure) and not probe.of_order])
-    features = beside_siblings(sample, [surface.measure(measure) for measure in surface.measures.values()])
+    features = beside_siblings(sample, list(surface.measured.values()))
     scores = []
     for folds in map(sample.folds, range(3)):
         rightness = np.zeros(len(folds))

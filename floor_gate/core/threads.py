@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -52,8 +52,12 @@ def map_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> list[Out]:
     return list(each_in_order(work, inputs))
 
 
+def map_values(work: Callable[[In], Out], inputs: Mapping[str, In]) -> dict[str, Out]:
+    return dict(zip(inputs, each_in_order(work, inputs.values()), strict=True))
+
+
 def each_in_order(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
-    """Like `map` on threads. Inputs that are still to be made are read only a little ahead."""
+    """Do as `map` does, on threads. Inputs that are still to be made are read only a little ahead."""
     threads = thread_count()
     if threads == 1:
         yield from map(work, inputs)

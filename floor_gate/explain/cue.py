@@ -12,7 +12,7 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.stats.engine.markers import Feature, Markers
 from floor_gate.stats.engine.ranks import Partition
-from floor_gate.stats.probes.floor import WORDING
+from floor_gate.stats.probes.catalogue import WORDING
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.probes.registry import Probe
 

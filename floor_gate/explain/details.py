@@ -15,7 +15,7 @@ from floor_gate.explain.findings import excerpt, leaking_groups
 from floor_gate.explain.model import Details, Histogram, LeakingRow, Span, StratumDetail
 from floor_gate.explain.sentences import described, side_name
 from floor_gate.explain.terms import terms_of
-from floor_gate.stats.probes.floor import LENGTH, WORDS
+from floor_gate.stats.probes.catalogue import LENGTH, WORDS
 from floor_gate.stats.probes.registry import probe_in_words
 
 _MOST_ROWS, _MOST_TEXTS, _MOST_STRATA, _MOST_CHARTS = 200, 8, 500, 4

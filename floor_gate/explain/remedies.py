@@ -14,7 +14,7 @@ from floor_gate.explain.cue import Cue
 from floor_gate.explain.model import ADD_QUESTIONS, DO_NOT_REWORD
 from floor_gate.explain.sentences import is_of_strata_alone, side_name
 from floor_gate.stats.engine.tokens import fold, is_word
-from floor_gate.stats.probes import context_words
+from floor_gate.stats.probes import feature_words
 from floor_gate.stats.probes.word_lists import ENGLISH_WORDS
 
 _TRUTH = re.compile(
@@ -45,7 +45,7 @@ def remedy(cue: Cue) -> str:
     if cue.of_length and cue.sample.has_options and _right_is_longer(cue):
         within = " Do so inside each stratum." if cue.strata else ""
         return f"Match their lengths: lengthen the wrong options, or else shorten the right one.{within}"
-    if cue.record.of_question and cue.feature and not context_words.trait_of(cue.feature, plural=True):
+    if cue.record.of_question and cue.feature and not feature_words.trait_of(cue.feature, plural=True):
         return "Use questions of each sort under every label, or use each question once with each label."
     advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
     return f"{advice} Do so inside each stratum." if cue.strata else advice

@@ -15,8 +15,8 @@ from floor_gate.explain.model import severity, shown_points
 from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
-from floor_gate.stats.probes import context_words
-from floor_gate.stats.probes.standing import place_phrase, scale_of
+from floor_gate.stats.probes import feature_words
+from floor_gate.stats.probes.feature_words import place_phrase, scale_of
 
 _STRATA_IN_FULL = 2
 _WORDS_AROUND = 6
@@ -113,7 +113,7 @@ def _with_shared_words(cue: Cue, said: str) -> str:
     text, cut = held[0][quoted[0].start() : quoted[-1].end()], "…" if skipped > _WORDS_AROUND else ""
     condition = f"starts with {quote(cut + text, 200)}" if step > 0 else f"ends with {quote(text + cut, 200)}"
     said = re.sub("^The question's (first|last) word", "The question's wording", said)
-    return said.replace(context_words.condition_of(feature), condition)
+    return said.replace(feature_words.condition_of(feature), condition)
 
 
 def comparison(cue: Cue, rows: Array, named: str, earlier: Cue, base: Array, elsewhere: str, *, private: bool) -> str:
@@ -173,10 +173,10 @@ def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said
         if place == "middle" and not scale.of:
             phrase = f"is one of the middle ones, {phrase.removeprefix('is ')},"
         return _how_often_right(f"the right {scale.subject} {phrase}", cue, holders, among)
-    headline = f"{context_words.headline_of(feature)}: " if cue.record.of_question else ""
+    headline = f"{feature_words.headline_of(feature)}: " if cue.record.of_question else ""
     if not (headline and cue.sample.has_options):
         return _counts(headline, cue, holders, among, feature)
-    condition, trait = context_words.condition_of(feature), context_words.trait_of(feature, plural=False)
+    condition, trait = feature_words.condition_of(feature), feature_words.trait_of(feature, plural=False)
     rule = _with_shared_words(cue, f"{headline}when a question {condition}, the right answer {trait}")
     return _how_often_right(rule, cue, holders, among)
 

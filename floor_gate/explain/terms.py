@@ -11,7 +11,7 @@ from floor_gate.explain.cue import Cue, Term
 from floor_gate.stats.engine.features import GramCounts
 from floor_gate.stats.engine.markers import Feature, Markers, MarkerScan, Occurrences
 from floor_gate.stats.engine.tokens import as_written, is_word
-from floor_gate.stats.probes.floor import WORDS
+from floor_gate.stats.probes.catalogue import WORDS
 from floor_gate.stats.probes.marker import LEAST_HOLDERS
 from floor_gate.stats.probes.word_lists import ENGLISH_WORDS, word_test
 

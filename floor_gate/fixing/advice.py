@@ -24,7 +24,7 @@ from floor_gate.fixing.mends.plan import Plan
 from floor_gate.fixing.mends.registry import MENDS, Planner
 from floor_gate.stats.engine.markers import Tables
 from floor_gate.stats.methods.shuffling.giveaways import is_lopsided
-from floor_gate.stats.probes.marker import MARKER
+from floor_gate.stats.probes.catalogue import MARKER
 from floor_gate.stats.probes.registry import is_of_order
 
 

@@ -18,5 +18,6 @@ ZEDS = probes.Measure(
 
 if __name__ == "__main__":
     methods.register(replace(GATE_V2, name="toy"))
-    methods.register(replace(GATE_V2, name="toy-zeds", probes=(probes.register(ZEDS),)))
+    probes.register(ZEDS)
+    methods.register(replace(GATE_V2, name="toy-zeds", probes=(ZEDS,)))
     sys.exit(main())

@@ -20,7 +20,7 @@ from floor_gate.stats.engine.features import Presence
 from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.engine.tokens import Tokens
 from floor_gate.stats.methods.outcome import MethodOptions
-from floor_gate.stats.probes.probed import Built, probed_on
+from floor_gate.stats.probes.probed import probed_on
 from floor_gate.stats.probes.registry import Measure, Model, Probe
 from floor_gate.stats.probes.surface import Surface
 
@@ -59,9 +59,9 @@ class TextFeatures:
                     np.sqrt(built.copies / (share * column_counts(built.matrix) + 2)),
                 )
         # No probe learns whole texts, but any tree can: a stock answer that was wrong once is wrong again.
-        texts = Tokens.one_each(surface.texts).counts()
+        texts = Tokens.one_each(surface.strings).counts()
         self.models[WHOLE_TEXTS] = texts, 1 / np.sqrt(share * column_counts(texts) + 2)
-        self._every, self._texts, self._words = every.split, surface.texts, surface.cased_words
+        self._every, self._texts, self._words = every.split, surface.strings, surface.cased_words
         self.old_cue: Array | None = None  # Texts by guessers: how right each looks to one that learnt the old cue.
 
     def add_source(self, source: Split) -> None:
@@ -82,7 +82,7 @@ class TextFeatures:
         surface.cased_words = self._words
         surface.in_split = np.zeros(len(self.pool.texts), dtype=bool)
         surface.in_split[[text for choice in chosen for text in choice]] = True
-        return {p.name: surface.measure(p) for p in self.probes if p.of_whole_split and isinstance(p, Measure)}
+        return {p.name: p.build(surface) for p in self.probes if p.of_whole_split and isinstance(p, Measure)}
 
 
 class ChoiceFeatures:
@@ -97,11 +97,11 @@ class ChoiceFeatures:
         self._surface = Surface.of(sample, options.words, options.intended.words)
         self._surface.measured |= {name: values[self.texts] for name, values in measured.items()}
         probes = [probe for probe in of_texts.probes if not isinstance(probe, Model)]
-        self.built: Built = probed_on(sample, self._surface, probes)
+        self.built = probed_on(sample, self._surface, probes)
 
     def measures(self) -> dict[str, Array]:
         """Return every measure of every option, including those that are no probe by themselves."""
-        return {name: self._surface.measure(measure) for name, measure in self._surface.measures.items()}
+        return self._surface.measured
 
     def of_measure(self, probe: str) -> tuple[Excess, list[Hashable]]:
         """The excess of a measure's ranks inside each question and over all of them, and inside each stratum."""

@@ -21,7 +21,7 @@ from floor_gate.fixing.candidates.old_cue import leads_of_right_answers, words_o
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_line
 from floor_gate.stats.engine.tokens import folded_word, unicode_tokens
 from floor_gate.stats.guesser import Guesser, guesser_score
-from floor_gate.stats.probes.surface import masked, without_emptied_questions
+from floor_gate.stats.probes.texts import masked, without_emptied_questions
 
 MOST_GAIN = 0.05
 _MOST_WORDS = 3

@@ -14,7 +14,7 @@ from floor_gate.core.arrays import Array, Matrix, column_counts
 from floor_gate.core.split import Split
 from floor_gate.stats.engine.characters import Characters
 from floor_gate.stats.engine.tokens import fold, folded_word, unicode_tokens
-from floor_gate.stats.probes.surface import masked
+from floor_gate.stats.probes.texts import masked
 
 _FOLDS = 10
 _CLEAR_Z = 2

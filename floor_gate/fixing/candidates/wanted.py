@@ -19,8 +19,8 @@ from floor_gate.explain.cue import Cue
 from floor_gate.explain.texts_to_edit import pulls
 from floor_gate.fixing.candidates.screening import is_alternative, question_at
 from floor_gate.fixing.sheets import json_lines
-from floor_gate.stats.probes import context_words
-from floor_gate.stats.probes.standing import scale_of
+from floor_gate.stats.probes import feature_words
+from floor_gate.stats.probes.feature_words import scale_of
 
 _LEFT_OVER = 1  # The standard errors of a cue that may stay.
 _PAST_THE_RIGHT_ONE = 0.1  # A share of its length.
@@ -167,7 +167,7 @@ def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
 
 def _other_clauses(cue: Cue) -> Iterator[str]:
     if cue.feature:
-        trait = context_words.trait_of(cue.feature, plural=True) if cue.record.of_question else ""
+        trait = feature_words.trait_of(cue.feature, plural=True) if cue.record.of_question else ""
         yield f"{'' if cue.direction < 0 else 'not '}{trait or cue.record.describe(cue.feature)}"
         return
     for for_wrong, verb in ((False, "use"), (True, "avoid")):

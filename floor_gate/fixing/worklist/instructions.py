@@ -17,8 +17,8 @@ from floor_gate.explain.remedies import deciding_words, only_rows_can_change, re
 from floor_gate.explain.texts_to_edit import TextToEdit, is_about_numbers
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_unspaced, is_word, unicode_tokens
+from floor_gate.stats.probes.feature_words import place_phrase, scale_of
 from floor_gate.stats.probes.registry import TextContext
-from floor_gate.stats.probes.standing import place_phrase, scale_of
 
 _MOST_TERMS = 8
 _OF_EDGES = {

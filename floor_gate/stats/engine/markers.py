@@ -10,11 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from floor_gate.core.arrays import Array, Matrix, column_counts, densify, fixed_log, owners_of, presence_matrix
-from floor_gate.stats.engine.occurrences import Feature as Feature
-from floor_gate.stats.engine.occurrences import Occurrences as Occurrences
 from floor_gate.stats.engine.ranks import Partition
 
 _SCALE = 1 << 30
+
+
+class Feature(NamedTuple):
+    """A feature's name, which is the same in any split. The probe that made it can put it in words."""
+
+    kind: str
+    parts: tuple[str, ...]
+
+
+class Occurrences(NamedTuple):
+    """Features of one sort. Item `items[i]` has the feature numbered `numbers[i]`, and `name` names a number."""
+
+    items: Array
+    numbers: Array
+    name: Callable[[int], Feature]
 
 
 @dataclass(frozen=True)

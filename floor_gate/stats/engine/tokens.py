@@ -160,14 +160,7 @@ def unicode_pattern(texts: Sequence[str]) -> str:
     return rf"{run}(?:['’]{run})*|\S"
 
 
-def chunks_of(texts: Iterable[str]) -> Tokens:
-    """Split each text at white space."""
-    return Tokens.of(map(str.split, texts))
-
-
-def words_and_marks(chunks: Tokens) -> Tokens:
-    return chunks.cut(unicode_pattern(chunks.vocabulary))
-
-
 def unicode_tokens(texts: Sequence[str]) -> Tokens:
-    return words_and_marks(chunks_of(texts))
+    """Cut each text into its words and marks."""
+    chunks = Tokens.of(map(str.split, texts))
+    return chunks.cut(unicode_pattern(chunks.vocabulary))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from floor_gate.core.arrays import Array, slices_of_rows
-from floor_gate.core.threads import map_in_order
+from floor_gate.core.threads import map_values
 from floor_gate.stats.engine.bayes import Folds, fit
 from floor_gate.stats.engine.features import Presence
 from floor_gate.stats.engine.ranks import Partition
@@ -26,9 +26,8 @@ class Fitted:
         # A scan has no scores of its own, so a blend fits its features.
         models = sample.models | {name: Presence.of(m.matrix) for name, m in sample.scans.items() if name in blended}
         folds = Folds(sample.folds(assignment))
-        scorers = map_in_order(lambda model: fit(model, folds, once=once), models.values())
-        self._scorers = dict(zip(models, scorers, strict=True))
-        self.width = max((scorer.width for scorer in scorers), default=0)
+        self._scorers = map_values(lambda model: fit(model, folds, once=once), models)
+        self.width = max((scorer.width for scorer in self._scorers.values()), default=0)
         self._seen: tuple[Array, dict[str, Array]] | None = None
 
     def scores(self, labels: Array) -> Iterator[tuple[str, Array]]:

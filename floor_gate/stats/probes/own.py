@@ -4,32 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
+from floor_gate.core.arrays import Array
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.remarks import Remark
 from floor_gate.core.text import quote
-from floor_gate.stats.probes.registry import Measure, Scale, count_of
-
-if TYPE_CHECKING:
-    from floor_gate.core.arrays import Array
-    from floor_gate.stats.probes.surface import Surface
+from floor_gate.stats.probes.feature_words import scale_of
+from floor_gate.stats.probes.registry import Measure
 
 
 def own_probe(name: str, pattern: str) -> Measure:
     return Measure(
         name=name,
         reads=f"its matches of {name}",
-        build=partial(_counts, name, pattern),
-        scale=own_scale(name),
+        build=lambda surface: _matches(name, pattern, surface.strings),
+        scale=scale_of(name),
         intricacy=0,
         advice=f"Make {name} match both sides equally often.",
     )
-
-
-def own_scale(name: str) -> Scale:
-    return count_of(f"matches of {name}")
 
 
 def ascii_remarks(probes: Mapping[str, str], texts: Sequence[str]) -> list[Remark]:
@@ -43,10 +35,6 @@ def ascii_remarks(probes: Mapping[str, str], texts: Sequence[str]) -> list[Remar
         if re.search(r"\\[bwd]", pattern) and not (pattern.isascii() and all(map(str.isascii, texts)))
         if not _matches(name, pattern, texts).any()
     ]
-
-
-def _counts(name: str, pattern: str, surface: Surface) -> Array:
-    return _matches(name, pattern, surface.texts)
 
 
 def _matches(name: str, pattern: str, strings: Sequence[str]) -> Array:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from floor_gate.core.arrays import Array
-from floor_gate.core.threads import map_in_order
+from floor_gate.core.threads import map_values
 from floor_gate.stats.engine.features import Fittable, Presence
 from floor_gate.stats.engine.markers import Markers
 from floor_gate.stats.probes.registry import Blend, Measure, MinorMeasure, Model, Patterns, Probe, Scan
@@ -18,33 +18,17 @@ from floor_gate.stats.sample import Sample
 
 
 @dataclass(frozen=True)
-class Built:
-    """What the probes have built, in one table for each kind of probe, by name."""
+class Probed(Sample):
+    """A sample with what its probes have built, in one table for each kind of probe. All are in the method's order."""
 
-    measures: dict[str, Array] = field(default_factory=dict)
+    probes: dict[str, Probe] = field(default_factory=dict)
+    not_run: dict[str, str] = field(default_factory=dict)  # The other probes, with the reason.
+    masked: bool = False  # The probes read the texts without some words.
+    measures: dict[str, Array] = field(default_factory=dict)  # Without the minor ones.
     models: dict[str, Fittable] = field(default_factory=dict)
     scans: dict[str, Markers] = field(default_factory=dict)
     patterns: dict[str, Markers] = field(default_factory=dict)  # The features of a model, where they have names.
     blends: dict[str, dict[str, float]] = field(default_factory=dict)
-
-    def add(self, probe: Probe, surface: Surface) -> None:
-        """Build a probe into its table. A minor measure is only cached on the surface, for `standing` to read."""
-        name = probe.name
-        if isinstance(probe, MinorMeasure):
-            surface.measure(probe)
-        elif isinstance(probe, Measure):
-            self.measures[name] = surface.measure(probe)
-        elif isinstance(probe, Model):
-            self.models[name] = probe.build(surface)
-        elif isinstance(probe, Patterns):
-            markers = self.patterns[name] = probe.build(surface)
-            sorts, firsts = np.unique(markers.sorts, return_index=True)
-            fitted = [sort for sort, at in zip(sorts, firsts, strict=True) if probe.is_fitted(markers.feature(at))]
-            self.models[name] = Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])
-        elif isinstance(probe, Scan):
-            self.scans[name] = probe.build(surface)
-        elif isinstance(probe, Blend):
-            self.blends[name] = {part: weight for part, weight in probe.weights.items() if part in surface.running}
 
     @property
     def named_features(self) -> dict[str, Markers]:
@@ -52,13 +36,6 @@ class Built:
 
     def is_fitted(self, name: str) -> bool:
         return name in self.models or name in self.blends
-
-
-@dataclass(frozen=True)
-class Probed(Built, Sample):
-    probes: dict[str, Probe] = field(default_factory=dict)  # In the method's order, which breaks ties.
-    not_run: dict[str, str] = field(default_factory=dict)  # The others, with the reason.
-    masked: bool = False  # The probes read the texts without some words.
 
     def only(self, names: Collection[str]) -> Self:
         """Return a copy with only these probes, and the parts of any blend among them."""
@@ -75,11 +52,10 @@ class Probed(Built, Sample):
 
     def take(self, groups: Array) -> Self:
         rows = np.flatnonzero(groups[self.groups.parts])
-        models = map_in_order(lambda model: model.take(rows), self.models.values())
         return replace(
             super().take(groups),
             measures={name: scores[rows] for name, scores in self.measures.items()},
-            models=dict(zip(self.models, models, strict=True)),
+            models=map_values(lambda model: model.take(rows), self.models),
             scans={name: markers.take(rows) for name, markers in self.scans.items()},
             patterns={name: markers.take(rows) for name, markers in self.patterns.items()},
         )
@@ -92,16 +68,39 @@ def build_probes(
 
 
 def probed_on(sample: Sample, surface: Surface, probes: Iterable[Probe]) -> Probed:
-    """Build those of the probes whose needs a sample's surface meets."""
+    """Build those of the probes whose needs the surface meets. A measure that the surface already holds is kept."""
     probed = Probed(**{part.name: getattr(sample, part.name) for part in fields(Sample)})
     for probe in probes:
         if probe.needs and not probe.needs.met(surface):
             probed.not_run[probe.name] = probe.needs.otherwise
-        else:
-            probed.probes[probe.name] = probe
-            if isinstance(probe, Measure):
-                surface.measures[probe.name] = probe
+            continue
+        probed.probes[probe.name] = probe
+        if isinstance(probe, Measure) and probe.placed:
+            surface.placed[probe.name] = surface.has_number if probe.of_numbers else np.ones(len(sample.items), bool)
+
+    def build(probe: Probe) -> Any:
+        return surface.measured[probe.name] if probe.name in surface.measured else probe.build(surface)
+
     surface.running = probed.probes.keys()
     _ = surface.words  # Before the threads start, or each might cut the texts into words.
-    map_in_order(lambda probe: probed.add(probe, surface), probed.probes.values())
+    # The measures come first, since `standing` and `context` read them.
+    surface.measured = map_values(build, {name: p for name, p in probed.probes.items() if isinstance(p, Measure)})
+    for name, built in map_values(build, probed.probes).items():
+        probe = probed.probes[name]
+        if isinstance(probe, Patterns):
+            probed.patterns[name], probed.models[name] = built, _fitted_part(probe, built)
+        elif isinstance(probe, Scan):
+            probed.scans[name] = built
+        elif isinstance(probe, Model):
+            probed.models[name] = built
+        elif isinstance(probe, Blend):
+            probed.blends[name] = {part: weight for part, weight in built.items() if part in probed.probes}
+        elif not isinstance(probe, MinorMeasure):
+            probed.measures[name] = built
     return probed
+
+
+def _fitted_part(probe: Patterns, markers: Markers) -> Presence:
+    sorts, firsts = np.unique(markers.sorts, return_index=True)
+    fitted = [sort for sort, at in zip(sorts, firsts, strict=True) if probe.is_fitted(markers.feature(at))]
+    return Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])

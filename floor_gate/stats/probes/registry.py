@@ -1,10 +1,10 @@
-"""What a probe is, and the table of them all. Importing this loads no numerical library."""
+"""The kinds of probe, and the table that `catalogue.py` fills. Importing this loads no numerical library."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from floor_gate.core.arrays import Array
@@ -23,7 +23,7 @@ class Scale(NamedTuple):
     subject: str = "option"
 
     def picked(self, end: int) -> str:
-        """The option that a guesser would choose: "longest option", or "option with the most digits"."""
+        """Name the option that a guesser would choose: "longest option", or "option with the most digits"."""
         extreme = self.extremes[end]
         return f"{self.subject} with the {extreme} {self.of}" if self.of else f"{extreme} {self.subject}"
 
@@ -31,7 +31,7 @@ class Scale(NamedTuple):
 class Need(NamedTuple):
     """Something that a split must have for a probe to run."""
 
-    met: Callable[[Surface], bool]
+    met: Callable[[Surface], object]
     otherwise: str  # What `not_tested` says.
 
 
@@ -50,6 +50,7 @@ class Probe:
     name: str
     reads: str  # What it reads in a text, such as "its length".
     advice: str
+    build: Callable[[Surface], Any]  # Each kind of probe builds its own type.
     needs: Need | None = None
     scale: Scale | None = None  # For a measure.
     sees: str | None = None  # For a model: it sees only "the wording". Models that see the same make one finding.
@@ -76,7 +77,7 @@ class Measure(Probe):
     """A number for each text, whatever the labels are."""
 
     build: Callable[[Surface], Array]
-    applies: Callable[[Surface], Array] | None = None  # Marks the texts that have it, if not all do.
+    of_numbers: bool = False  # Only the texts that hold a number have it.
     placed: bool = True  # Whether `standing` reads it.
 
 
@@ -117,17 +118,21 @@ class Patterns(Scan):
 class Blend(Probe):
     """The sum of other probes' fitted scores, each scaled to the same spread and then by its weight."""
 
-    weights: Mapping[str, float]
+    build: Callable[[Surface], dict[str, float]]  # The weight of each part.
 
 
 PROBES: dict[str, Probe] = {}
-Registered = TypeVar("Registered", bound=Probe)
 
 
-def register(probe: Registered) -> Registered:
-    if PROBES.setdefault(probe.name, probe) is not probe:
-        raise ValueError(f"two probes are named {probe.name}")
-    return probe
+def register(*probes: Probe) -> None:
+    for probe in probes:
+        if PROBES.setdefault(probe.name, probe) is not probe:
+            raise ValueError(f"two probes are named {probe.name}")
+
+
+def probes_named(names: str) -> tuple[Probe, ...]:
+    """Look up the probes whose names are given with spaces between them."""
+    return tuple(PROBES[name] for name in names.split())
 
 
 def is_of_order(name: str) -> bool:
@@ -140,7 +145,7 @@ def probe_in_words(name: str) -> str:
 
 
 def probe_with_name(name: str) -> str:
-    """What a probe reads and its name, for where a user may have to type that."""
+    """Say what a probe reads and give its name, for where a user may have to type that."""
     return f"{probe_in_words(name)} (`{name}`)"
 
 

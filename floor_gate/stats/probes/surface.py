@@ -1,197 +1,173 @@
-"""The texts as the probes read them. What several probes need is worked out once."""
+"""What the probes compute from the texts. `catalogue.py` says which probe calls which method."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
 from functools import cached_property
-from typing import Protocol
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from floor_gate.core.arrays import Array, Matrix, owners_of
+from floor_gate.core.arrays import Array, Matrix, offsets_of, owners_of, presence_matrix, run_sums
 from floor_gate.stats.engine.characters import Characters
-from floor_gate.stats.engine.numbers import sole_number
+from floor_gate.stats.engine.features import GramCounts, Presence
 from floor_gate.stats.engine.ranks import Partition
-from floor_gate.stats.engine.similarity import sibling_similarities
-from floor_gate.stats.engine.tokens import (
-    Tokens,
-    chunks_of,
-    fold,
-    folded_word,
-    is_unspaced,
-    is_word,
-    unicode_tokens,
-    words_and_marks,
-)
-from floor_gate.stats.sample import Sample
+from floor_gate.stats.probes.context import contexts_of
+from floor_gate.stats.probes.marker import markers_of, option_places_of
+from floor_gate.stats.probes.standing import standings_of
+from floor_gate.stats.probes.texts import Texts
+from floor_gate.stats.probes.word_lists import word_test
 
-_NOTHING = "_"
+_GRAM_SIZES = (3, 4, 5)
+_LENGTH_BUCKETS = 13
+_SCALE = 720720  # Similarities are whole multiples of 1/_SCALE, so that their sums are exact.
 
 
-class Measuring(Protocol):
-    """The part of a `Measure` that a surface uses. Importing `Measure` itself would make a circle."""
+class Likeness(NamedTuple):
+    """Each option's Jaccard similarity to the others of its question, or 0 if there is only one other."""
 
-    @property
-    def name(self) -> str: ...
-    @property
-    def build(self) -> Callable[[Surface], Array]: ...
-    @property
-    def applies(self) -> Callable[[Surface], Array] | None: ...
-    @property
-    def placed(self) -> bool: ...
+    mean: Array
+    largest: Array
 
 
-@dataclass
-class Surface:
-    """Every list and array holds one entry for each text, but `option_counts` has one for each question."""
+class Surface(Texts):
+    """Texts, with a method for each measure and each set of features."""
 
-    texts: Sequence[str]
-    word_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Those that replace the English ones.
-    option_counts: Array | None = None
-    positions: Array | None = None
-    questions: Sequence[str] | None = None
-    strata: Sequence[str] | None = None
-    # The names of the probes that run, and the measures among them, since some probes build on others.
-    running: Collection[str] = ()
-    measures: dict[str, Measuring] = field(default_factory=dict)
-    measured: dict[str, Array] = field(default_factory=dict)
-    # Marks the texts that are in the split, if the others are candidates. Each of those is measured as if it joined.
-    in_split: Array | None = None
+    markers = markers_of
+    option_places = option_places_of
+    standings = standings_of
+    contexts = contexts_of
 
-    @classmethod
-    def of(cls, sample: Sample, word_lists: Mapping[str, Sequence[str]], hidden: Sequence[str] = ()) -> Surface:
-        """Return the surface of a sample, without the `hidden` words, which no probe may see."""
-        split = sample.split
+    def character_grams(self) -> Presence:
+        return Presence.of(Characters([f" {text.lower()} " for text in self.strings]).grams(_GRAM_SIZES))
 
-        def seen(column: list[str]) -> list[str]:
-            return masked(sample.in_order(column), hidden) if hidden else sample.in_order(column)
+    def words_and_pairs(self) -> Presence:
+        return Presence.of(self.words.singles_and_pairs())
 
-        texts = seen(split.texts)
-        return cls(
-            texts=without_emptied_questions(texts, sample.group_sizes.tolist())
-            if hidden and sample.has_options
-            else texts,
-            word_lists=word_lists,
-            option_counts=sample.group_sizes if sample.has_options else None,
-            positions=None if split.positions is None else split.positions[sample.items],
-            questions=None if split.questions is None else seen(split.questions),
-            strata=None if split.strata is None else sample.in_order(split.strata),
-        )
+    def word_grams(self) -> GramCounts:
+        return GramCounts.of(self.words, _GRAM_SIZES)
 
-    @cached_property
-    def chunks(self) -> Tokens:
-        return chunks_of(self.texts)
+    def shapes(self, runs: str) -> Presence:
+        """Mark each text's kinds of run, which the pattern `runs` finds, and its length in steps of four."""
 
-    @cached_property
-    def tokens(self) -> Tokens:
-        """Words and marks, as written."""
-        return words_and_marks(self.chunks)
+        def kind(run: str) -> str:
+            return f"{'d' if run.isdigit() else 'u' if run.isupper() else 'p'}{min(len(run), 4)}"
 
-    @cached_property
-    def cased_words(self) -> Tokens:
-        return self.tokens.mapped(lambda token: token if is_word(token) else None)
-
-    @cached_property
-    def folded_words(self) -> Tokens:
-        return self.cased_words.mapped(fold)
-
-    @property
-    def words(self) -> Tokens:
-        """Each text's words in lower case. The published methods override this with their own rule."""
-        return self.folded_words
-
-    @cached_property
-    def characters(self) -> Characters:
-        return Characters(self.texts)
-
-    @cached_property
-    def distinct_questions(self) -> Tokens:
-        """The questions as tokens: `vocabulary` holds each once, and `ids` gives each text's question."""
-        return Tokens.one_each(self.questions or ())
-
-    @cached_property
-    def question_words(self) -> Tokens:
-        """The words of each distinct question, in lower case."""
-        return unicode_tokens(self.distinct_questions.vocabulary).mapped(folded_word)
-
-    @cached_property
-    def siblings(self) -> Partition:
-        """What each text is set beside: its question's options, or for labelled rows the whole split."""
-        if self.option_counts is None:
-            return Partition.whole(len(self.texts))
-        return Partition(owners_of(self.option_counts))
-
-    @cached_property
-    def numbers(self) -> Array:
-        """Each text's one number. NaN if it has none, or if another option of its question has none."""
-        wanted = self._for_all_options(self.characters.count(str.isdecimal) > 0)
-        numbers = np.full(len(self.texts), np.nan)
-        numbers[wanted] = [sole_number(self.texts[at]) for at in np.flatnonzero(wanted).tolist()]
-        return np.where(self._for_all_options(~np.isnan(numbers)), numbers, np.nan)
-
-    @cached_property
-    def trigrams(self) -> tuple[Matrix, Matrix]:
-        """The character 3-grams of the texts, and in the same columns those of the distinct questions."""
-        both = [f" {text.lower()} " for text in (*self.texts, *self.distinct_questions.vocabulary)]
-        held = Characters(both).grams((3,))
-        return held[: len(self.texts)], held[len(self.texts) :]
-
-    @cached_property
-    def sibling_similarities(self) -> tuple[Array, Array]:
-        return sibling_similarities(self.trigrams[0], self.siblings.sizes)
-
-    def letter_share(self, matches: Callable[[str], bool]) -> float:
-        """Return the share of the texts' letters that match, or 1 if there are none, since numbers have no script."""
-        letters = {char: count for char, count in self.characters.frequencies.items() if char.isalpha()}
-        return sum(count for char, count in letters.items() if matches(char)) / sum(letters.values()) if letters else 1
-
-    def _for_all_options(self, flags: Array) -> Array:
-        if self.option_counts is None:
-            return flags
-        everywhere: Array = (self.siblings.total(flags) == self.option_counts)[self.siblings.parts]
-        return everywhere
+        kinds = self.chunks.cut(runs).mapped(kind).counts().astype(bool)
+        buckets = np.minimum(self.characters.sizes // 4, _LENGTH_BUCKETS - 1)
+        lengths = presence_matrix(np.arange(len(buckets)), buckets, (len(buckets), _LENGTH_BUCKETS))
+        return Presence.of(sparse.csr_array(sparse.hstack([kinds, lengths], format="csr")))
 
     def per_word(self, totals: Array) -> Array:
         shares: Array = totals / np.maximum(self.cased_words.sizes, 1)
         return shares
 
-    def measure(self, measure: Measuring) -> Array:
-        if measure.name not in self.measured:
-            self.measured[measure.name] = measure.build(self)
-        return self.measured[measure.name]
+    def listed_words(self, name: str, *, per_word: bool) -> Array:
+        counts = self.folded_words.total(word_test(name, self.word_lists))
+        return self.per_word(counts) if per_word else counts
+
+    def later_capitals(self) -> Array:
+        """Count each text's capitalised words after the first."""
+
+        def capitalised(word: str) -> bool:
+            return word[0].isupper()
+
+        counts: Array = self.cased_words.total(capitalised) - self.cased_words.at_edge(capitalised)
+        return counts
+
+    def sorted_places(self) -> Array:
+        """Return each text's place among the distinct texts, sorted in lower case."""
+        lowered = list(map(str.lower, self.strings))
+        places = {text: place for place, text in enumerate(sorted(set(lowered)))}
+        return np.array([places[text] for text in lowered], dtype=np.int64)
+
+    def copies(self) -> Array:
+        """Count the times that each text occurs in the split."""
+        counted = np.ones(len(self.strings), dtype=bool) if self.in_split is None else self.in_split
+        counts = Counter(compress(self.strings, counted.tolist()))
+        copies: Array = np.array([counts[text] for text in self.strings]) + ~counted
+        return copies
+
+    def unique_words(self) -> Array:
+        """Return the share of each text's words that occur only once in the split."""
+        words = self.words
+        counted = np.ones(len(words.ids), dtype=bool) if self.in_split is None else self.in_split.repeat(words.sizes)
+        counts = np.bincount(words.ids[counted], minlength=len(words.vocabulary))
+        return self.per_word(run_sums(counts[words.ids] + ~counted == 1, words.offsets))
+
+    def words_from_question(self) -> Array:
+        """Return the share of each text's words that are in its question."""
+        words, asked = self.words, self.question_words
+        numbers = {word: number for number, word in enumerate(words.vocabulary)}
+        as_text_word = np.array([numbers.get(word, len(numbers)) for word in asked.vocabulary], dtype=np.int32)
+        held = presence_matrix(owners_of(asked.sizes), as_text_word[asked.ids], (len(asked.sizes), len(numbers) + 1))
+        return self._share_in_question(words.ids, words.sizes, held)
+
+    def trigrams_from_question(self) -> Array:
+        """Return the share of each text's character 3-grams that are in its question."""
+        own, asked = self._trigrams
+        return self._share_in_question(own.indices, np.diff(own.indptr), asked)
+
+    def _share_in_question(self, features: Array, sizes: Array, asked: Matrix) -> Array:
+        """Look up each text's run of features in `asked`, which is distinct questions by features."""
+        if not len(features):
+            return np.zeros(len(sizes))
+        owners = owners_of(sizes)
+        shared = np.asarray(asked[self.distinct_questions.ids[owners], features]).ravel()
+        shares: Array = np.bincount(owners[shared], minlength=len(sizes)) / np.maximum(sizes, 1)
+        return shares
+
+    @cached_property
+    def _trigrams(self) -> tuple[Matrix, Matrix]:
+        """The character 3-grams of the texts, and in the same columns those of the distinct questions."""
+        both = [f" {text.lower()} " for text in (*self.strings, *self.distinct_questions.vocabulary)]
+        held = Characters(both).grams((3,))
+        return held[: len(self.strings)], held[len(self.strings) :]
+
+    def word_likeness(self) -> Likeness:
+        return _likeness(self.words.counts().astype(bool), self.siblings.sizes)
+
+    @cached_property
+    def trigram_likeness(self) -> Likeness:
+        return _likeness(self._trigrams[0], self.siblings.sizes)
+
+    def number_ranks(self) -> Array:
+        """Return each text's number as a rank among its siblings', so that a text with none can stand in the middle."""
+        known, ranks = self.has_number, np.zeros(len(self.strings))
+        ranks[known] = Partition(self.siblings.parts[known]).ranks(self.numbers[known, None])[:, 0]
+        return ranks
+
+    def number_gaps(self) -> Array:
+        """Return the distance from each text's number to the nearest of its siblings'."""
+        numbers = np.nan_to_num(self.numbers)
+        order = np.lexsort((numbers, self.siblings.parts))
+        with np.errstate(over="ignore"):
+            gaps = np.where(np.diff(self.siblings.parts[order]) == 0, np.diff(numbers[order]), np.inf)
+        nearest = np.empty(len(numbers))
+        nearest[order] = np.minimum(np.append(gaps, np.inf), np.insert(gaps, 0, np.inf))
+        # In single precision, 0.3 - 0.2 and 0.2 - 0.1 are the tie that they should be.
+        return np.minimum(nearest, 1e38).astype(np.float32)
+
+    def significant_digits(self) -> Array:
+        known, counts = self.has_number, np.zeros(len(self.strings))
+        mantissas = (f"{abs(number):.11e}".partition("e")[0] for number in self.numbers[known].tolist())
+        counts[known] = [len(mantissa.replace(".", "").rstrip("0")) for mantissa in mantissas]
+        return counts
 
 
-def masked(texts: Sequence[str], words: Sequence[str]) -> list[str]:
-    """Remove the words as if they had never been written: their comma goes too, and a capital passes on."""
-    either = "|".join(_pattern(word) for word in sorted(words, key=lambda word: (-len(word), word)))
-    run = re.compile(rf"(?P<before> ?)(?:{either})(?:,? ?(?:{either}))*,?(?P<after> ?)", re.IGNORECASE)
-
-    def gap(found: re.Match[str]) -> str:
-        return found["after"] if found["before"] else ""
-
-    def mask(text: str) -> str:
-        rest = run.sub(gap, text)
-        if text[:1].isupper() and run.match(text):
-            rest = rest[:1].upper() + rest[1:]
-        return rest if rest.strip() else _NOTHING
-
-    return list(map(mask, texts))
-
-
-def without_emptied_questions(texts: Sequence[str], option_counts: Sequence[int]) -> list[str]:
-    """Empty every option of a question in which masking emptied one, since that one would stand out."""
-    kept: list[str] = []
-    for count in option_counts:
-        options = texts[len(kept) : len(kept) + count]
-        kept += [_NOTHING] * count if _NOTHING in options else options
-    return kept
-
-
-def _pattern(word: str) -> str:
-    start, end = (
-        "" if is_unspaced(char) or not char.isalnum() else edge
-        for char, edge in ((word[0], r"(?<![\w'’])"), (word[-1], r"(?!['’]?\w)"))
-    )
-    return start + re.sub("['’]", "['’]", re.escape(word)) + end
+def _likeness(held: Matrix, group_sizes: Array) -> Likeness:
+    sizes, groups = np.diff(held.indptr), owners_of(group_sizes)
+    others = group_sizes[groups] - 1
+    following = offsets_of(group_sizes)[1:][groups] - 1 - np.arange(len(groups))
+    totals, largest = np.zeros(len(groups)), np.zeros(len(groups))
+    for gap in range(1, int(group_sizes.max())):
+        first = np.flatnonzero((following >= gap) & (others >= 2))
+        second = first + gap
+        shared = np.diff(held[first].multiply(held[second]).tocsr().indptr)
+        similarity = np.rint(_SCALE * (shared / np.maximum(sizes[first] + sizes[second] - shared, 1)))
+        for side in (first, second):
+            totals[side] += similarity
+            largest[side] = np.maximum(largest[side], similarity)
+    return Likeness(totals / (_SCALE * np.maximum(others, 1)), largest / _SCALE)

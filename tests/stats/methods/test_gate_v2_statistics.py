@@ -13,7 +13,8 @@ from floor_gate.stats.engine.numbers import sole_number
 from floor_gate.stats.methods.gate_v2.blind_score import blind_score, upper_bound
 from floor_gate.stats.methods.shuffling.giveaways import FeatureSearch, GiveawayTest
 from floor_gate.stats.probes.fitted import Fitted
-from floor_gate.stats.probes.surface import Surface, masked
+from floor_gate.stats.probes.surface import Surface
+from floor_gate.stats.probes.texts import masked
 from tests.support import probed, split_of
 
 

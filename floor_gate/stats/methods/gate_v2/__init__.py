@@ -5,12 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from floor_gate.stats.methods.registry import Method, register
-from floor_gate.stats.probes.context import CONTEXT
-from floor_gate.stats.probes.floor import HELD_OUT, IN_FAMILY, SORT_ORDER
-from floor_gate.stats.probes.likeness import CENTRALITY, ECHO, ODD_ONE_OUT, OVERLAP, RARITY, REUSE, TWIN
-from floor_gate.stats.probes.marker import MARKER, POSITION
-from floor_gate.stats.probes.standing import COMBINED, STANDING
-from floor_gate.stats.probes.value import ISOLATION, PRECISION, VALUE
+from floor_gate.stats.probes.catalogue import HELD_OUT, IN_FAMILY
+from floor_gate.stats.probes.registry import probes_named
 
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
@@ -21,9 +17,8 @@ if TYPE_CHECKING:
 _PROBES = (
     *IN_FAMILY,
     *HELD_OUT,
-    *(MARKER, POSITION, OVERLAP, ODD_ONE_OUT, VALUE, CENTRALITY),
-    *(SORT_ORDER, ECHO, TWIN, REUSE, RARITY, ISOLATION, PRECISION),
-    *(STANDING, CONTEXT, COMBINED),
+    *probes_named("marker position overlap odd_one_out value centrality"),
+    *probes_named("sort_order echo twin reuse rarity isolation precision standing context combined"),
 )
 
 

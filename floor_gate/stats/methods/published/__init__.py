@@ -7,8 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from floor_gate.stats.methods.registry import Method, register
-from floor_gate.stats.probes.floor import HELD_OUT, IN_FAMILY
-from floor_gate.stats.probes.marker import MARKER
+from floor_gate.stats.probes.catalogue import HELD_OUT, IN_FAMILY, MARKER
 
 if TYPE_CHECKING:
     from floor_gate.core.split import Split

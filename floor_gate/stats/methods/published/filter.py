@@ -90,7 +90,7 @@ def _most_cued(units: Units) -> Array:
 
 def _cue_rates(units: Units) -> Array:
     """Return, for each unit, the share of probes and fold seeds that guess its label rightly."""
-    rated = replace(units, probes=RATE_PROBES)
+    rated = replace(units, built={name: units.built[name] for name in RATE_PROBES})
     calls = np.zeros(len(units))
     for seed in RATE_SEEDS:
         scoring = Scoring(rated, seed)

@@ -12,7 +12,7 @@ from floor_gate.stats.engine.permutations import adjusted_p, count_at_least
 from floor_gate.stats.engine.ranks import astar
 from floor_gate.stats.methods.published.units import ALL, Parts, PublishedSurface, Scoring, Units
 from floor_gate.stats.methods.results import Cell, Test
-from floor_gate.stats.probes.floor import HELD_OUT
+from floor_gate.stats.probes.catalogue import HELD_OUT
 
 FOLD_SEED = 20260724
 ALPHA, GATE, BORDERLINE_FROM = 0.05, 0.10, 0.025
@@ -43,7 +43,7 @@ def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Tes
     permutations = max(permutations, math.ceil(2 * (len(scorable) + 1) / ALPHA / 100) * 100)
     sizes = scoring.permuted(lambda labels: read(labels)[scorable], permutations, seed, strata)
     adjusted = adjusted_p(np.array([_in_family_p_values(row) for row in sizes]))
-    probes = list(units.probes)
+    probes = list(units.built)
     ranked = []
     for cell, p, row in zip(scorable.tolist(), adjusted.tolist(), sizes, strict=True):
         probe, (stratum, count) = probes[cell // len(parts)], parts[cell % len(parts)]

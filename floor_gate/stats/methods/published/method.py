@@ -11,7 +11,7 @@ from floor_gate.stats.methods.published.filter import FilteredUnits, Floor, run_
 from floor_gate.stats.methods.published.gates import FOLD_SEED, held_out_tests, in_family_test
 from floor_gate.stats.methods.published.units import PublishedSurface, Units
 from floor_gate.stats.methods.results import Result, Status, Test
-from floor_gate.stats.probes.floor import IN_FAMILY
+from floor_gate.stats.probes.catalogue import IN_FAMILY
 from floor_gate.stats.sample import arrange, numbered_strata
 
 GATE_PERMUTATIONS = 600

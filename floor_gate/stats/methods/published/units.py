@@ -16,7 +16,6 @@ from floor_gate.stats.engine.bayes import PUBLISHED_SCALE, fit
 from floor_gate.stats.engine.features import Fittable
 from floor_gate.stats.engine.ranks import Partition, auroc
 from floor_gate.stats.engine.tokens import Tokens
-from floor_gate.stats.probes.probed import Built
 from floor_gate.stats.probes.registry import Probe
 from floor_gate.stats.probes.surface import Surface
 from floor_gate.stats.sample import FOLDS
@@ -33,11 +32,11 @@ class PublishedSurface(Surface):
 
     @cached_property
     def cased_words(self) -> Tokens:
-        return Tokens.matching(self._pattern, self.texts)
+        return Tokens.matching(self._pattern, self.strings)
 
     @cached_property
     def words(self) -> Tokens:
-        return Tokens.matching(self._pattern, map(str.lower, self.texts))
+        return Tokens.matching(self._pattern, map(str.lower, self.strings))
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,10 @@ class Units:
     labels: Array
     strata: Array | None  # Of each item, as an index into `stratum_names`, which is sorted.
     stratum_names: list[str]
-    probes: Sequence[str] = ()  # In their published order.
-    measures: dict[str, Array] = field(default_factory=dict)
-    models: dict[str, Fittable] = field(default_factory=dict)
+    built: dict[str, Array | Fittable] = field(default_factory=dict)  # By each probe, in their published order.
 
     def probed(self, probes: Sequence[Probe], surface: Surface) -> Units:
-        built = Built()
-        for probe in probes:
-            built.add(probe, surface)
-        return replace(self, probes=[probe.name for probe in probes], measures=built.measures, models=built.models)
+        return replace(self, built={probe.name: probe.build(surface) for probe in probes})
 
     @property
     def step(self) -> int:
@@ -81,8 +75,7 @@ class Units:
             items=self.items[rows],
             labels=self.labels[rows],
             strata=None if self.strata is None else self.strata[rows],
-            measures={name: scores[rows] for name, scores in self.measures.items()},
-            models={name: model.take(rows) for name, model in self.models.items()},
+            built={name: built.take(rows) for name, built in self.built.items()},
         )
 
     def folds(self, seed: int) -> Array:
@@ -144,16 +137,15 @@ class Scoring:
     def __init__(self, units: Units, fold_seed: int) -> None:
         self.units = units
         self.folds = units.folds(fold_seed)
-        self._scorers = {
-            name: fit(units.models[name], self.folds, published=True) for name in units.probes if name in units.models
-        }
+        models = {name: built for name, built in units.built.items() if not isinstance(built, np.ndarray)}
+        self._scorers = {name: fit(model, self.folds, published=True) for name, model in models.items()}
         self.observed = units.labels[:, None].astype(np.float64)
 
     def scores(self, labels: Array) -> dict[str, Array]:
         """Each probe's scores under a block of labellings. A measure gives one column, whatever the block."""
         return {
-            name: self._scorers[name](labels) if name in self._scorers else self.units.measures[name][:, None]
-            for name in self.units.probes
+            name: built[:, None] if isinstance(built, np.ndarray) else self._scorers[name](labels)
+            for name, built in self.units.built.items()
         }
 
     def permuted(self, read: Callable[[Array], Array], count: int, seed: int, strata: list[int]) -> Array:
