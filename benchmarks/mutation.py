@@ -51,7 +51,7 @@ AREAS = {
     ),
     "gate": Area("gate/plan.py gate/history.py gate/policy.py", "gate"),
     "mends": Area("fixing/mends/[a-z]*.py", "fixing/test_mends.py fixing/test_fix.py"),
-    "certificates": Area("certificates/claim.py certificates/verify.py certificates/locate.py", "certificates"),
+    "certificates": Area("certificates/replay.py certificates/verify.py certificates/locate.py", "certificates"),
 }
 _SLOWER, _GRACE = 4, 3  # A test that takes this many times its CPU-seconds, and this many more, has hung.
 _WALL_SECONDS = 600

@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from floor_gate.certificates.claim import Verification
+from floor_gate.certificates.claim import read_own
 from floor_gate.certificates.document import check, read_document, write_document
-from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import KEY_VARIABLE, key_id, public_key, signed
 from floor_gate.certificates.signing import signing_key as load_key
-from floor_gate.certificates.verify import VerifyOptions, verify_certificate
+from floor_gate.certificates.verify import Verification, VerifyOptions, verify_certificate
 from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.snapshots import Snapshot
@@ -82,7 +81,7 @@ def badge(
     """Draw a certificate's badge if a trusted signature or a replay bears it out. Otherwise, say why not."""
     document = read_document(certificate)
     claim = read_own(document, str(certificate))
-    signers = {signature.keyid for signature in claim.signatures}
+    signers = {signature["keyid"] for signature in claim.signatures}
     keys = map(public_key, trust or Project.locate().trusted_keys())
     options = VerifyOptions(
         trusted=[key for key in keys if trust or key_id(key) in signers],

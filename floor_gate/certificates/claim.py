@@ -1,80 +1,19 @@
-"""What a certificate says, in the one form that every format is read into, and what verifying it found."""
+"""What a certificate says, in the one form that every format is read into."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any
 
+from floor_gate.certificates.document import Document, check, dig
 from floor_gate.config.declaration import Declaration
-from floor_gate.core.records import Record, validated
-from floor_gate.data.sources.source import Source
+from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import validated
+from floor_gate.core.text import quote
 from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import Result
 
-if TYPE_CHECKING:
-    from floor_gate.explain.analysis import Analysis
-
-
-class Step(Record):
-    name: Literal["schema", "signatures", "data", "replay", "status"]
-    outcome: Literal["ok", "failed", "unchecked"]
-    message: str
-
-
-class Verification(Record):
-    """The steps of verifying one certificate, up to the first that failed. It is true if none did."""
-
-    certificate: str
-    steps: list[Step]
-
-    @property
-    def ok(self) -> bool:
-        return self.steps[-1].name == "status" and all(step.outcome != "failed" for step in self.steps)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-
-@dataclass(frozen=True)
-class Replayed:
-    """How a certificate compares with its replay, which is a new run of its method on the data."""
-
-    difference: str | None
-    extent: str  # What agrees if nothing differs, and what was not compared.
-
-
-def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
-    """Say where a claim first differs from the replay. Keys that the replay lacks are not compared."""
-    if isinstance(claimed, dict) and isinstance(replayed, dict):
-        pairs = [(f"{path}.{key}".lstrip("."), claimed.get(key), value) for key, value in replayed.items()]
-    elif isinstance(claimed, list) and isinstance(replayed, list) and len(claimed) == len(replayed):
-        pairs = [(f"{path}[{at}]", *pair) for at, pair in enumerate(zip(claimed, replayed, strict=True))]
-    else:
-        return None if claimed == replayed else f"{path} is {claimed!s:.80}, but the replay gives {replayed!s:.80}"
-    return next(filter(None, (first_difference(one, other, where) for where, one, other in pairs)), None)
-
-
-def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
-    """Yield the fields of a claim that the replay lacks, and that `first_difference` therefore skips."""
-    if isinstance(claimed, dict) and isinstance(replayed, dict):
-        for key, value in claimed.items():
-            where = f"{path}.{key}".lstrip(".")
-            yield from not_compared(value, replayed[key], where) if key in replayed else [where]
-    elif isinstance(claimed, list) and isinstance(replayed, list):
-        for one, other in zip(claimed, replayed, strict=False):
-            yield from not_compared(one, other, path)
-
-
-CAVEAT = (
-    "A pass means that these probes could not read the labels from the surface of the text at this size. "
-    "It does not show that the labels are right, that no weaker cue exists, or that no other model can find one."
-)
-
-
-class Signature(NamedTuple):
-    keyid: str
-    sig: str
+_AUTHORS_METHODS = {"floor/certificate/v1": "floor-v1", "floor/certificate/v1.1": "floor-v1.1"}
 
 
 @dataclass(frozen=True)
@@ -82,9 +21,8 @@ class Claim:
     form: str  # The format, in words.
     files: dict[str, str]  # The SHA-256 of each, by name.
     keys: dict[str, Any]  # The split's keys as they were stored, with its name, files and method.
-    compare: Callable[[Analysis, Source], Replayed]  # Compares the certificate with a replay on these files.
-    signatures: list[Signature] = field(default_factory=list)
-    # None in a format that holds no digest of the items. Then only the hashes and a replay can confirm it.
+    signatures: list[dict[str, str]] = field(default_factory=list)  # Each has a `keyid` and a `sig`.
+    # None in the authors' format, which holds no digest of the items. Then only the hashes and a replay can confirm it.
     result: Result | None = None
 
     @property
@@ -99,3 +37,45 @@ class Claim:
     def declaration(self, place: str) -> Declaration:
         """Build the keys with which to replay it. A certificate that names no question read none."""
         return validated(Declaration, self.keys | {"question": self.keys.get("question") or False}, place)
+
+
+def read_claim(document: Document, name: str) -> Claim:
+    return _read_authors(document, name) if "format" in document else read_own(document, name)
+
+
+def read_own(document: Document, name: str) -> Claim:
+    """Read a certificate that floor-gate wrote, in any of its versions."""
+    check(document, name)
+    predicate = document["statement"]["predicate"]
+    files = {subject["name"]: subject["digest"]["sha256"] for subject in document["statement"]["subject"]}
+    # The result names its own method, so no later default can change a replay.
+    keys = {**predicate["reading"], "method": predicate["method"], "name": predicate["name"], "files": list(files)}
+    figures = {key: value for key, value in predicate.items() if key in Result.model_fields}
+    asking = keys.get("question") or []
+    columns = [*([asking] if isinstance(asking, str) else asking), keys.get("choices_in")]
+    result = validated(Result, figures | {"question": list(dict.fromkeys(filter(None, columns)))}, name)
+    return Claim(
+        form=f"valid under version {predicate['schema_version']}",
+        files=files,
+        keys=keys,
+        signatures=document["signatures"],
+        result=result,
+    )
+
+
+def _read_authors(document: Document, name: str) -> Claim:
+    """Read one of the unsigned certificates that FLOOR's authors published."""
+    if not isinstance(document["format"], str) or document["format"] not in _AUTHORS_METHODS:
+        raise FloorGateError(f"{name} has the unknown schema version {quote(document['format'])}. Upgrade floor-gate.")
+    if not all(isinstance(dig(document, "source", key), str) for key in ("file", "sha256")):
+        raise FloorGateError(f"{name} does not name its source file and hash. Fetch it again.")
+    if document.get("mode") == "unpaired":
+        keys = {"text": "entity", "label": "label", "stratum": dig(document, "tests", "unpaired", "stratum")}
+    else:
+        keys = {"right": "right", "wrong": "wrong", "stratum": dig(document, "tests", "paired", "stratum")}
+    keys |= {"name": "source", "files": document["source"]["file"], "method": _AUTHORS_METHODS[document["format"]]}
+    return Claim(
+        form=f"the FLOOR authors' format, {document['format']}",
+        files={document["source"]["file"]: document["source"]["sha256"]},
+        keys=keys,
+    )

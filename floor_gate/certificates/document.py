@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from floor_gate.certificates.formats import VERSIONS, certificate_model
-from floor_gate.certificates.schemas import certificate_schema_name, shipped
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import DEPTH, DOCUMENT
 from floor_gate.core.records import validated
@@ -18,6 +17,10 @@ from floor_gate.data.readers.json_text import RepeatedKeyError, too_deep, unique
 
 Document = dict[str, Any]
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
+CAVEAT = (
+    "A pass means that these probes could not read the labels from the surface of the text at this size. "
+    "It does not show that the labels are right, that no weaker cue exists, or that no other model can find one."
+)
 
 
 def read_document(path: Path) -> Document:
@@ -44,8 +47,11 @@ def parse_document(data: bytes, name: str) -> Document:
 
 def check(document: Document, name: str) -> None:
     """Raise an error unless a certificate fits both the schema and the model of the version that it names."""
+    # These are slow to load, and a commit can do without them.
     import rfc8785
-    from jsonschema import Draft202012Validator, exceptions  # It is slow to load, and a commit can do without.
+    from jsonschema import Draft202012Validator, exceptions
+
+    from floor_gate.certificates.schemas import certificate_schema_name, shipped
 
     version = dig(document, "statement", "predicate", "schema_version")
     if version is not None and version not in VERSIONS:
@@ -73,6 +79,7 @@ def payload(document: Document) -> bytes:
 
 
 def serialised(document: Document, name: str) -> bytes:
+    """Return a certificate's bytes, or raise an error if `verify` would not open them."""
     check(document, name)
     data = unchecked_bytes(document)
     DOCUMENT.check(len(data), name)
@@ -121,6 +128,7 @@ def _refuse_to_lose_signature(old: Document, new: Document, path: Path) -> None:
 
 
 def dig(value: Any, *keys: str) -> Any:
+    """Return the value under these nested keys, or None if there is none."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

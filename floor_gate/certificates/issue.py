@@ -7,8 +7,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from floor_gate.certificates.claim import CAVEAT
-from floor_gate.certificates.document import PAYLOAD_TYPE, Document
+from floor_gate.certificates.document import CAVEAT, PAYLOAD_TYPE, Document
 from floor_gate.certificates.formats import NEWEST_VERSION
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import encodable, quote
@@ -34,6 +33,7 @@ def issue(
         side_key = "key_file" if source.declaration.key_file else "label_file"
         reading[side_key] = [subject["name"] for subject in named[len(source.shards) :]]
     predicate = {
+        "schema_version": NEWEST_VERSION,
         **{name: value for name, value in result.as_json().items() if name != "question"},
         "reading": reading,
         "tool": {"name": "floor-gate", "version": __version__},
@@ -45,7 +45,7 @@ def issue(
         "_type": "https://in-toto.io/Statement/v1",
         "subject": named,
         "predicateType": f"urn:floor-gate:certificate:v{NEWEST_VERSION}",
-        "predicate": {"schema_version": NEWEST_VERSION, **predicate},
+        "predicate": predicate,
     }
     document = {"payloadType": PAYLOAD_TYPE, "statement": statement, "signatures": []}
     if key is None:
@@ -73,6 +73,7 @@ def subjects(source: Source, folder: Path) -> list[Document]:
 
 
 def repository_roots(*folders: Path) -> list[Path]:
+    """List the roots of the repositories around these folders, which need not exist yet."""
     existing = [next(f for f in (folder.resolve(), *folder.resolve().parents) if f.is_dir()) for folder in folders]
     found = (Repository.around(folder) for folder in dict.fromkeys(existing))
     return list(dict.fromkeys(repository.root for repository in found if repository))

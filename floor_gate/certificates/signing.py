@@ -11,7 +11,6 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from floor_gate.certificates.claim import Signature
 from floor_gate.certificates.document import PAYLOAD_TYPE, Document, payload
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import DOCUMENT
@@ -23,7 +22,7 @@ PublicKey = Ed25519PublicKey
 
 
 def generate_keys(path: Path) -> str:
-    """Write the private key at `path` and the public one beside it. Returns the key's id."""
+    """Write the private key at `path` and the public one beside it, and return the key's id."""
     key = Ed25519PrivateKey.generate()
     private = key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption())
     public = key.public_key().public_bytes(forms.Encoding.PEM, forms.PublicFormat.SubjectPublicKeyInfo)
@@ -71,9 +70,9 @@ def signed(document: Document, key: PrivateKey) -> Document:
     return {**document, "signatures": [s for s in document["signatures"] if s["keyid"] != mine["keyid"]] + [mine]}
 
 
-def signature_holds(document: Document, signature: Signature, key: PublicKey) -> bool:
+def signature_holds(document: Document, signature: str, key: PublicKey) -> bool:
     """Check a signature in standard or URL-safe base64, since DSSE allows a signer either."""
-    standard = signature.sig.replace("-", "+").replace("_", "/") + "=" * (-len(signature.sig) % 4)
+    standard = signature.replace("-", "+").replace("_", "/") + "=" * (-len(signature) % 4)
     try:
         key.verify(base64.b64decode(standard, validate=True), _encoding(document))
     except (InvalidSignature, ValueError):

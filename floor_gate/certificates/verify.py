@@ -7,26 +7,28 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from floor_gate.certificates.claim import Claim, Replayed, Signature, Step, Verification
+from floor_gate.certificates.claim import Claim, read_claim
 from floor_gate.certificates.document import Document, parse_document, read_document
 from floor_gate.certificates.issue import repository_roots
 from floor_gate.certificates.locate import (
-    LeavesRootError,
     Located,
+    WrongDataError,
     added_to_split,
-    find_files,
     find_in_git,
+    find_on_disk,
     find_on_hub,
     named_alike,
     require_inside,
 )
-from floor_gate.certificates.reading import read_claim
+from floor_gate.certificates.replay import compare_authors, compare_own
 from floor_gate.certificates.signing import PublicKey, key_id, signature_holds
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.progress import Progress, silent
+from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.storage import DecodingError, decode
 from floor_gate.core.text import listing, plural, quote
@@ -38,9 +40,29 @@ from floor_gate.data.sources.shards import missing_shards
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.data.writing.subsets import with_contents
-from floor_gate.explain.analysis import analyse
+from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.stats.methods.registry import METHODS, RETIRED_METHOD
 from floor_gate.stats.methods.results import Result, faults_in_words
+
+
+class Step(Record):
+    name: Literal["schema", "signatures", "data", "replay", "status"]
+    outcome: Literal["ok", "failed", "unchecked"]
+    message: str
+
+
+class Verification(Record):
+    """The steps of verifying one certificate, up to the first that failed. It is true if none did."""
+
+    certificate: str
+    steps: list[Step]
+
+    @property
+    def ok(self) -> bool:
+        return self.steps[-1].name == "status" and all(step.outcome != "failed" for step in self.steps)
+
+    def __bool__(self) -> bool:
+        return self.ok
 
 
 @dataclass(frozen=True)
@@ -72,7 +94,7 @@ def verify_certificate(path: Path, options: VerifyOptions, document: Document | 
             steps.append(step)
             if step.outcome == "failed":
                 break
-    except LeavesRootError as error:
+    except WrongDataError as error:
         steps.append(Step(name="data", outcome="failed", message=str(error)))
     return Verification(certificate=str(path), steps=steps)
 
@@ -87,50 +109,53 @@ def _steps(document: Document, path: Path, options: VerifyOptions) -> Iterator[S
     result = claim.result
     if result and options.no_data:
         yield Step(name="data", outcome="unchecked", message="waived by --no-data")
+        yield _status(result, options)
+        return
+    located = _locate(claim, path, options)
+    _require_whole_split(claim, located, options)
+    must_replay = result is None or options.replay or not options.trusted
+    if declaration is None:
+        yield Step(name="data", outcome="ok", message=_compare_hashes(claim, located))
+        if must_replay:
+            message = f"this release cannot run {claim.keys['method']}. {_advice(claim.keys['method'])}"
+            yield Step(name="replay", outcome="failed" if options.replay else "unchecked", message=message)
     else:
-        located = _locate(claim, path, options)
-        must_replay = result is None or options.replay or not options.trusted
-        if uncovered := _uncovered(claim, located, options):
-            yield Step(name="data", outcome="failed", message=uncovered)
-        elif declaration is None:
-            yield _hashes(claim, located)
-            if must_replay:
-                message = f"this release cannot run {claim.keys['method']}. {_way_on(claim.keys['method'])}"
-                yield Step(name="replay", outcome="failed" if options.replay else "unchecked", message=message)
-        else:
-            source = _source(declaration, located)
-            step, split = _data(claim, source, located, options)
-            yield step
-            if split and must_replay:
-                replay = analyse(declaration, split, options.progress)
-                yield _replay(claim.compare(replay, source))
-                result = result or replay.outcome.result
+        split, message = _compare_items(claim, declaration, located, options)
+        yield Step(name="data", outcome="ok", message=message)
+        if must_replay:
+            replay = analyse(declaration, split, options.progress)
+            yield _replay(document, claim, replay, located)
+            result = result or replay.outcome.result
     if result:
         yield _status(result, options)
 
 
-def _replay(replayed: Replayed) -> Step:
-    if replayed.difference:
-        return Step(name="replay", outcome="failed", message=f"the certificate's {replayed.difference}")
-    return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {replayed.extent}")
+def _replay(document: Document, claim: Claim, replay: Analysis, located: Located) -> Step:
+    if claim.result:
+        difference, extent = compare_own(document["statement"]["predicate"], claim.result, replay.outcome.result)
+    else:
+        difference, extent = compare_authors(document, replay, located.files[0].data)
+    if difference:
+        return Step(name="replay", outcome="failed", message=f"the certificate's {difference}")
+    return Step(name="replay", outcome="ok", message=f"replayed the method on the data, and {extent}")
 
 
-def _way_on(method: str) -> str:
+def _advice(method: str) -> str:
     """Say what to do about a certificate whose method this release lacks."""
     return "Certify the split again" if method == RETIRED_METHOD else "Upgrade floor-gate, or certify the split again"
 
 
-def _signatures(document: Document, signatures: list[Signature], trusted: Sequence[PublicKey]) -> Step:
+def _signatures(document: Document, signatures: list[dict[str, str]], trusted: Sequence[PublicKey]) -> Step:
     by_id = {key_id(key): key for key in trusted}
-    known = [signature for signature in signatures if signature.keyid in by_id]
-    unknown = listing((signature.keyid[:12] for signature in signatures if signature.keyid not in by_id), 3)
-    for signature in known:
-        if not signature_holds(document, signature, by_id[signature.keyid]):
-            message = f"the signature of trusted key {signature.keyid[:12]} does not hold: the certificate was changed"
+    ids = [signature["keyid"] for signature in signatures]
+    unknown = listing((keyid[:12] for keyid in ids if keyid not in by_id), 3)
+    for keyid, signature in zip(ids, signatures, strict=True):
+        if keyid in by_id and not signature_holds(document, signature["sig"], by_id[keyid]):
+            message = f"the signature of trusted key {keyid[:12]} does not hold: the certificate was changed"
             return Step(name="signatures", outcome="failed", message=message)
-    if known:
+    if known := [keyid for keyid in ids if keyid in by_id]:
         others = f"; the signature of unknown key {unknown} is unchecked" if unknown else ""
-        return Step(name="signatures", outcome="ok", message=f"signed by trusted key {known[0].keyid[:12]}{others}")
+        return Step(name="signatures", outcome="ok", message=f"signed by trusted key {known[0][:12]}{others}")
     found = f"the signature of unknown key {unknown} is unchecked" if unknown else "it is unsigned"
     if by_id:
         message = f"no signature by a trusted key (from --trust or the config's trusted_keys): {found}"
@@ -147,70 +172,64 @@ def _locate(claim: Claim, path: Path, options: VerifyOptions) -> Located:
         return find_on_hub(claim.files, options.hub.store(address), address.path)
     if options.snapshot and options.data is None:
         return find_in_git(claim.files, posixpath.dirname(_in_git(path, options.snapshot)), options.snapshot)
-    return find_files(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], options.data)
+    return find_on_disk(claim.files, [*repository_roots(path.parent, Path.cwd()), path.parent], options.data)
 
 
-def _uncovered(claim: Claim, located: Located, options: VerifyOptions) -> str | None:
-    """Say which files of the split the certificate leaves out, if it leaves out any."""
+def _require_whole_split(claim: Claim, located: Located, options: VerifyOptions) -> None:
     if missing := missing_shards(claim.files):
-        return f"it covers only some of the split's shards, and not {listing(missing)}. Certify them all together"
+        raise WrongDataError(
+            f"it covers only some of the split's shards, and not {listing(missing)}. Certify them all together"
+        )
     if claim.result and (added := added_to_split(claim.name, located, options.config, options.snapshot)):
-        return (
+        raise WrongDataError(
             f"the config's split {quote(claim.name)} also holds {listing(added, 3)}, which the certificate does not "
             "cover. Certify it again"
         )
-    return None
 
 
-def _hashes(claim: Claim, located: Located) -> Step:
+def _compare_hashes(claim: Claim, located: Located) -> str:
     """Compare only the files' hashes. This release lacks the method, and so cannot read the items as that did."""
-    changed = [file.path for file in located.files if not _same_but_for_line_ends(file, claim.files[file.path])]
-    if changed:
-        return Step(name="data", outcome="failed", message=f"{listing(changed, 3)} has changed. Certify it again")
+    if changed := [file.path for file in located.files if not _same_but_for_line_ends(file, claim.files[file.path])]:
+        raise WrongDataError(f"{listing(changed, 3)} has changed. Certify it again")
     exact = all(file.sha256 == claim.files[file.path] for file in located.files)
-    message = f"the hashes of {plural(len(located.files), 'file')} match{'' if exact else ', but for line ends'}"
-    return Step(name="data", outcome="ok", message=message)
+    return f"the hashes of {plural(len(located.files), 'file')} match{'' if exact else ', but for line ends'}"
 
 
-def _source(declaration: Declaration, located: Located) -> Source:
+def _compare_items(
+    claim: Claim, declaration: Declaration, located: Located, options: VerifyOptions
+) -> tuple[Split, str]:
+    """Return the split, with a message on how well its files match. Raise if it is not the one that was certified."""
     files = located.files
-    sides = declaration.side_patterns
-    shards = [file for file in files if file.path not in sides]
-    # A certificate does not say whether its split is private, so no message may quote a row.
-    declaration = declaration.model_copy(update={"private": True})
-    return Source(declaration, located.store.root, shards, [file for file in files if file.path in sides])
-
-
-def _data(claim: Claim, source: Source, located: Located, options: VerifyOptions) -> tuple[Step, Split | None]:
-    """Compare the files with the claim. Returns the step, and the split if it is the one that was certified."""
-
-    def failed(message: str) -> tuple[Step, None]:
-        return Step(name="data", outcome="failed", message=message), None
-
-    changed = listing((file.path for file in source.files if file.sha256 != claim.files[file.path]), 3)
+    changed = listing((file.path for file in files if file.sha256 != claim.files[file.path]), 3)
     if changed and claim.result is None:
-        return failed(f"{changed} has changed: its SHA-256 is not the source hash")
+        raise WrongDataError(f"{changed} has changed: its SHA-256 is not the source hash")
     if changed and options.same_bytes:
-        return failed(f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again")
+        raise WrongDataError(
+            f"{changed} has changed, and a signature covers every byte, even line ends. Certify it again"
+        )
+    shards = [file for file in files if file.path not in declaration.side_patterns]
+    sides = [file for file in files if file.path in declaration.side_patterns]
+    # A certificate does not say whether its split is private, so no message may quote a row.
+    source = Source(declaration.model_copy(update={"private": True}), located.store.root, shards, sides)
     try:
         split = _read_as_certified(claim, source)
     except FloorGateError as error:
         cause = f"{changed} has changed, and can no longer be read" if changed else "the data cannot be read as it says"
-        return failed(f"{cause}: {error}")
+        raise WrongDataError(f"{cause}: {error}") from None
     if claim.result is None:
-        message = f"{source.shards[0].path} matches the source hash"
+        message = f"{shards[0].path} matches the source hash"
     elif split.digest != claim.result.items_sha256:
         cause = f"{changed} has changed: its items" if changed else "the data's items"
-        return failed(f"{cause} are not those that were certified. Certify it again")
-    elif changed and all(_same_but_for_line_ends(file, claim.files[file.path]) for file in source.files):
+        raise WrongDataError(f"{cause} are not those that were certified. Certify it again")
+    elif changed and all(_same_but_for_line_ends(file, claim.files[file.path]) for file in files):
         message = f"only the line ends of {changed} differ, but the items match"
     elif changed:
         message = f"{changed} has changed, but the items match; no other column or row was compared"
     else:
-        message = f"{plural(len(source.files), 'file')} and the items match"
-    if alike := named_alike(located, len(source.shards)):
+        message = f"{plural(len(files), 'file')} and the items match"
+    if alike := named_alike(located, len(shards)):
         message += f"; it does not cover {listing(alike, 3)}, in the same folder"
-    return Step(name="data", outcome="ok", message=message), split
+    return split, message
 
 
 def _read_as_certified(claim: Claim, source: Source) -> Split:
@@ -258,7 +277,7 @@ def _status(result: Result, options: VerifyOptions) -> Step:
         message += f"; intended, and so not tested: {result.intended.in_words()}"
     if result.method not in METHODS:
         why = "passed splits that could be guessed" if result.method == RETIRED_METHOD else "is unknown here"
-        message += f"; {result.method} {why}, so this is no pass. {_way_on(result.method)}"
+        message += f"; {result.method} {why}, so this is no pass. {_advice(result.method)}"
     elif not result.question and not METHODS[result.method].certifies_subset:
         message += "; no question was read"
     if result.passes and result.method in METHODS:

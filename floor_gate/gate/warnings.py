@@ -107,8 +107,8 @@ def fileless_split(split: Declaration) -> Remark:
 def certified_files(head: Snapshot) -> Iterator[tuple[str, Claim | None, set[str]]]:
     """Yield each certificate in the repository, with its claim and the paths that it may name."""
     for path in filter(is_certificate, head.entries):
+        from floor_gate.certificates.claim import read_claim
         from floor_gate.certificates.document import parse_document
-        from floor_gate.certificates.reading import read_claim
 
         try:
             claim = read_claim(parse_document(head.read(path), path), path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 
-from floor_gate.certificates.claim import CAVEAT
+from floor_gate.certificates.document import CAVEAT
 from floor_gate.core.text import plural
 from floor_gate.explain.model import MOST_FINDINGS, Majority
 from floor_gate.gate.report import SplitReport

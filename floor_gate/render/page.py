@@ -10,7 +10,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from floor_gate.certificates.claim import CAVEAT
+from floor_gate.certificates.document import CAVEAT
 from floor_gate.core.storage import replace_file
 from floor_gate.explain.model import Details, shown_size
 from floor_gate.gate.report import SplitReport

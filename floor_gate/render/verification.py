@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from floor_gate.certificates.claim import Verification
 from floor_gate.render.blocks import Block, Line, Title, Tone
 from floor_gate.stats.methods.results import Result
 
+if TYPE_CHECKING:  # The hook draws on this file, and most commits verify nothing.
+    from floor_gate.certificates.verify import Verification
+
 _TONES: dict[str, Tone] = {"ok": "plain", "failed": "bad", "unchecked": "warn"}
+_PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
 
 
 def verification_blocks(verification: Verification, done: str) -> Iterator[Block]:
@@ -20,9 +23,6 @@ def verification_blocks(verification: Verification, done: str) -> Iterator[Block
 
 def verification_json(verification: Verification) -> dict[str, Any]:
     return {"verified": verification.ok, **verification.model_dump()}
-
-
-_PREFIX = b'<svg xmlns="http://www.w3.org/2000/svg" data-generator="floor-gate"'
 
 
 def badge(result: Result) -> bytes:

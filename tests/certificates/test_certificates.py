@@ -16,8 +16,8 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 import floor_gate
-from floor_gate.certificates.claim import Signature, first_difference
 from floor_gate.certificates.formats import NEWEST_VERSION
+from floor_gate.certificates.replay import first_difference
 from floor_gate.certificates.schemas import certificate_schema_name, shipped
 from floor_gate.certificates.signing import public_key, signature_holds, signed, signing_key
 from floor_gate.certificates.verify import VerifyOptions, verify_certificate
@@ -69,7 +69,7 @@ def test_a_signature_may_be_in_url_safe_base64():
     url_safe = base64.urlsafe_b64encode(base64.b64decode(signature["sig"])).decode()
     assert url_safe != signature["sig"]
     spellings = [signature["sig"], url_safe, url_safe.rstrip("="), url_safe[::-1], f"!{url_safe}"]
-    holds = [signature_holds(document, Signature(signature["keyid"], sig), key.public_key()) for sig in spellings]
+    holds = [signature_holds(document, sig, key.public_key()) for sig in spellings]
     assert holds == [True, True, True, False, False]
 
 

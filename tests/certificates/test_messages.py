@@ -3,9 +3,9 @@
 import pytest
 
 from floor_gate import FloorGateError
-from floor_gate.certificates.claim import not_compared
 from floor_gate.certificates.document import read_document
 from floor_gate.certificates.locate import find_in_git
+from floor_gate.certificates.replay import not_compared
 from floor_gate.certificates.signing import PrivateKey, key_id, signed
 from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from floor_gate.data.sources.project import Project

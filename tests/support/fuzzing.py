@@ -24,8 +24,8 @@ import pyarrow.parquet as pq
 
 import floor_gate
 from floor_gate import FloorGateError
+from floor_gate.certificates.claim import read_claim, read_own
 from floor_gate.certificates.document import parse_document
-from floor_gate.certificates.reading import read_claim, read_own
 from floor_gate.certificates.signing import PrivateKey, envelope, signed
 from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from floor_gate.config.declaration import Declaration
@@ -65,6 +65,8 @@ class Files(dict):
     """A store in memory."""
 
     root = Path()
+
+    has = dict.__contains__
 
     def match(self, pattern):
         return [pattern] * (pattern in self)

@@ -6,8 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from floor_gate.certificates.claim import read_own
 from floor_gate.certificates.document import read_document
-from floor_gate.certificates.reading import read_own
 from floor_gate.certificates.signing import envelope
 from floor_gate.core.errors import FloorGateError
 from floor_gate.render.json_output import dumps

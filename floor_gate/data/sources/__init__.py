@@ -1,1 +1,1 @@
-"""Where files come from: the disk, the index or a commit."""
+"""Where files come from: the disk, git's index, a commit or the Hugging Face Hub."""

@@ -20,7 +20,7 @@ from floor_gate.core.storage import read_bytes
 SYMLINK = "120000"
 SUBMODULE = "160000"
 # What git sets for a hook, and which is true of the outer repository only.
-_OF_THE_OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 LARGEST_POINTER = 1024
 _POINTER = re.compile(rb"version https://git-lfs\S+\s+(?:ext-.*\s+)*oid sha256:([0-9a-f]{64})\s")
 
@@ -197,7 +197,7 @@ def _git(
     environment = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
     if downloads or not prompts:
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
-    for name in _OF_THE_OUTER_REPOSITORY if in_submodule else ():
+    for name in _HOOK_VARIABLES if in_submodule else ():
         environment.pop(name, None)
     output = subprocess.DEVNULL if downloads else subprocess.PIPE
     try:

@@ -17,7 +17,8 @@ from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.limits import FILE_SIZE, MIB, Limit
 from floor_gate.core.storage import read_bytes, replace_file
 from floor_gate.core.text import quote
-from floor_gate.data.sources.patterns import matching, names_one_file, without_certificates
+from floor_gate.data.sources.patterns import matching
+from floor_gate.data.sources.stores import Store
 
 DOWNLOAD = Limit("download", 2048 * MIB, "bytes for a split", "Name some of its files, or clone the repository.")
 # As a `Path`, an address has lost one of its first two slashes.
@@ -53,7 +54,7 @@ class Address(NamedTuple):
 
 
 @dataclass(frozen=True)
-class HubStore:
+class HubStore(Store):
     """A repository's files at one commit, by their paths inside it."""
 
     address: Address  # With that commit, and no path.
@@ -88,10 +89,11 @@ class HubStore:
     def address_of(self, path: str) -> str:
         return str(self.address._replace(path=path))
 
-    def match(self, pattern: str) -> list[str]:
-        if names_one_file(pattern, self.sizes.__contains__):
-            return [pattern] if pattern in self.sizes else []
-        return without_certificates(matching(self.sizes, pattern), self.read)
+    def has(self, path: str) -> bool:
+        return path in self.sizes
+
+    def _glob(self, pattern: str) -> list[str]:
+        return matching(self.sizes, pattern)
 
     def read(self, path: str) -> bytes:
         return self.read_all([path])[0]

@@ -1,4 +1,4 @@
-"""The patterns that name a split's files, which mean the same on the disk and in git."""
+"""Which files a pattern names, alike on the disk and in git, and which files are data and not floor-gate's own."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _DATA_SUFFIX = re.compile(
     rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE
 )
 REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING = ".changes.csv", ".wanted.jsonl", ".candidates.jsonl"
-# Those that the review sheets of every release have.
+# The columns that the review sheets of every release have.
 REVIEW_COLUMNS = ("file", "line", "row", "question", "column", "before", "after", "right_answer", "why", "source")
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
@@ -27,13 +27,6 @@ _NOT_DATA = re.compile(
 def fixed_part(pattern: str) -> str:
     """Return what comes before a pattern's first wildcard."""
     return re.split(r"[*?\[]", pattern)[0]
-
-
-def names_one_file(pattern: str, exists: Callable[[str], bool]) -> bool:
-    """Say whether a pattern is a plain name, as `a[1].csv` is if that file exists. `*.csv` is always a glob."""
-    if fixed_part(pattern) == pattern:
-        return True
-    return exists(pattern) and not matching([pattern], pattern)
 
 
 def matching(paths: Iterable[str], pattern: str) -> list[str]:
@@ -52,19 +45,14 @@ def matching_on_disk(root: Path, pattern: str) -> list[str]:
     return [Path(path).as_posix() for path in found if os.path.isfile(root / path)]
 
 
-def without_certificates(paths: Iterable[str], read: Callable[[str], bytes]) -> list[str]:
-    """Leave out floor-gate's own outputs. They often sit beside the data, and `data/*.json` does not mean them."""
-    return sorted(path for path in paths if not is_own_output(path, read))
-
-
 def is_own_output(path: str, read: Callable[[str], bytes]) -> bool:
     """Say whether a file is a certificate, review sheet, wanted file or candidates file, by name and by content."""
     try:
         if path.endswith(REVIEW_ENDING):
             return is_review_sheet(read(path))
         if path.endswith((WANTED_ENDING, CANDIDATES_ENDING)):
-            return all(_is_of_candidates(json.loads(line)) for line in read(path).splitlines() if line.strip())
-        return is_certificate(path) and _is_a_certificate(json.loads(read(path)))
+            return all(_holds_candidates(json.loads(line)) for line in read(path).splitlines() if line.strip())
+        return is_certificate(path) and _holds_certificate(json.loads(read(path)))
     except (FloorGateError, ValueError, RecursionError):
         return False  # It is then read as a shard, which says what is wrong with it.
 
@@ -85,7 +73,7 @@ def looks_like_data(path: str) -> bool:
     return bool(_DATA_SUFFIX.search(name)) and not (is_certificate(path) or _NOT_DATA.search(name))
 
 
-def _is_of_candidates(line: object) -> bool:
+def _holds_candidates(line: object) -> bool:
     """Say whether a line is from a wanted or candidates file. There `right` is a list; in a split it is one text."""
     if not isinstance(line, dict) or "row" not in line:
         return False
@@ -93,7 +81,7 @@ def _is_of_candidates(line: object) -> bool:
     return bool(sides) and all(isinstance(side, list) for side in sides)
 
 
-def _is_a_certificate(document: object) -> bool:
+def _holds_certificate(document: object) -> bool:
     if not isinstance(document, dict):
         return False
     own = document.keys() <= {"payloadType", "statement", "signatures"}

@@ -15,6 +15,8 @@ from floor_gate.data.sources.stores import Folder, Store, read_if_present
 
 @dataclass(frozen=True)
 class Project:
+    """The folder that a config's paths start from, and where to look for that config."""
+
     root: Path  # The repository's, or without one the config's folder.
     repository: Repository | None
     start: Path  # The search for a config goes from here up to the root.

@@ -83,15 +83,15 @@ def name_of(pattern: str) -> str:
     return name or posixpath.basename(posixpath.dirname(path)).strip("*.") or "data"
 
 
-def _declared(argument: str, project: Project, config: Config | None) -> Declaration | None:
-    if config is None:
-        return None
+def _declared(argument: str, project: Project, config: Config) -> Declaration | None:
+    """Find the split of this name, or else the only one that consists of this file."""
     path = relative(Path(argument).absolute(), project.root)
     of_file = [split for split in config.splits if split.files == [path]]
     return config.find(argument) or (of_file[0] if len(of_file) == 1 else None)
 
 
 def overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a split's keys with these in their place. If these name another layout, all of its own layout's go."""
     layouts = layouts_named(keys)
     replaced = declared.layout.keys if layouts and declared.layout not in layouts else ()
     return {**declared.model_dump(exclude_unset=True, exclude=set(replaced)), **keys}

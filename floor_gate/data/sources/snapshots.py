@@ -20,15 +20,15 @@ from floor_gate.data.sources.git import (
     lfs_digest,
     not_pulled,
 )
-from floor_gate.data.sources.patterns import fixed_part, matching, names_one_file, without_certificates
-from floor_gate.data.sources.stores import Folder
+from floor_gate.data.sources.patterns import fixed_part, matching
+from floor_gate.data.sources.stores import Folder, Store
 
 _ON_DISK = TreeEntry("disk", "")
 _MOST_LINKS = 8
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Store):
     repository: Repository
     entries: dict[str, TreeEntry]  # Files, links and submodules.
     diff_arguments: tuple[str, ...]  # How `git diff` names this side.
@@ -76,11 +76,7 @@ class Snapshot:
     def match(self, pattern: str) -> list[str]:
         """Return the matching paths. A link or submodule that is out of reach matches itself, so that reading fails."""
         if pattern not in self._matches:
-            if names_one_file(pattern, self.has):
-                found = [pattern] if self.has(pattern) else []
-            else:
-                found = without_certificates(matching(self._paths(fixed_part(pattern)), pattern), self.read)
-            self._matches[pattern] = found or self._closed_folders(fixed_part(pattern))
+            self._matches[pattern] = super().match(pattern) or self._closed_folders(fixed_part(pattern))
         return list(self._matches[pattern])
 
     def has(self, path: str) -> bool:
@@ -125,10 +121,14 @@ class Snapshot:
         return self._identities[path]
 
     def contents(self, patterns: list[str]) -> dict[str, str]:
+        """Return the `identity` of each file that the patterns match."""
         return {path: self.identity(path) for pattern in patterns for path in self.match(pattern)}
 
     def changed_since(self, base: Snapshot | None) -> list[str]:
         return [path for path, entry in self.entries.items() if base is None or base.entries.get(path) != entry]
+
+    def _glob(self, pattern: str) -> list[str]:
+        return matching(self._paths(fixed_part(pattern)), pattern)
 
     def _from_disk(self, path: str) -> bytes:
         if not os.path.realpath(self.root / path).startswith(os.path.join(self.root, "")):
@@ -169,6 +169,7 @@ class Snapshot:
         yield from (path for path in self.entries if path.startswith(prefix) and path not in folders)
 
     def _closed_folders(self, prefix: str) -> list[str]:
+        """List the links and submodules above the prefix whose files cannot be reached."""
         return [via for via in self._links if prefix.startswith(f"{via}/") and not any(self._paths(f"{via}/"))]
 
     def _locate(self, path: str) -> tuple[Snapshot, str]:

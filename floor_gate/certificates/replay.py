@@ -1,4 +1,4 @@
-"""The unsigned certificates that FLOOR's authors published, checked by replaying them."""
+"""Comparing a certificate with its replay, which is a new run of its method on the data."""
 
 from __future__ import annotations
 
@@ -6,46 +6,67 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from floor_gate.certificates.claim import Claim, Replayed, first_difference, not_compared
-from floor_gate.certificates.document import Document, dig
+from floor_gate.certificates.document import CAVEAT, Document
 from floor_gate.core.errors import FloorGateError
-from floor_gate.core.text import quote
-from floor_gate.stats.methods.results import Test
+from floor_gate.explain.analysis import Analysis
+from floor_gate.stats.methods.results import Result, Test
 
-if TYPE_CHECKING:
-    from floor_gate.explain.analysis import Analysis
-
-METHODS = {"floor/certificate/v1": "floor-v1", "floor/certificate/v1.1": "floor-v1.1"}
-
-
-def read(document: Document, name: str) -> Claim:
-    if not isinstance(document["format"], str) or document["format"] not in METHODS:
-        raise FloorGateError(f"{name} has the unknown schema version {quote(document['format'])}. Upgrade floor-gate.")
-    if not all(isinstance(dig(document, "source", key), str) for key in ("file", "sha256")):
-        raise FloorGateError(f"{name} does not name its source file and hash. Fetch it again.")
-    if document.get("mode") == "unpaired":
-        keys = {"text": "entity", "label": "label", "stratum": dig(document, "tests", "unpaired", "stratum")}
-    else:
-        keys = {"right": "right", "wrong": "wrong", "stratum": dig(document, "tests", "paired", "stratum")}
-    keys |= {"name": "source", "files": document["source"]["file"], "method": METHODS[document["format"]]}
-    return Claim(
-        form=f"the FLOOR authors' format, {document['format']}",
-        files={document["source"]["file"]: document["source"]["sha256"]},
-        keys=keys,
-        compare=lambda replay, source: _compared(document, _in_their_form(replay, source.shards[0].data)),
-    )
+# The wording of a warning may improve between releases, and the data alone does not show where its rows came from.
+_NOT_REPLAYED = {"name", "warnings", "origin"}
+_FIRST_WITH_CEILING = 4
 
 
-def _compared(document: Document, replayed: dict[str, Any]) -> Replayed:
+class Replayed(NamedTuple):
+    difference: str | None
+    extent: str  # What agrees if nothing differs, and what was not compared.
+
+
+def compare_own(predicate: Document, claimed: Result, replayed: Result) -> Replayed:
+    """Compare a certificate that floor-gate wrote with its replay."""
+    figures = replayed.model_dump(exclude=_NOT_REPLAYED)
+    if figures["blind_score"] and predicate["schema_version"] < _FIRST_WITH_CEILING:
+        del figures["blind_score"]["ceiling"]
+    difference = first_difference(claimed.model_dump(), figures)
+    if predicate["caveat"] != CAVEAT:
+        difference = difference or "caveat is not the one that floor-gate writes"
+    unchecked = ["name", "issued", "tool", "warnings", *filter(predicate.get, ("repaired_from", "origin"))]
+    return Replayed(difference, f"every figure agrees. Not compared: {', '.join(unchecked)}")
+
+
+def compare_authors(document: Document, replay: Analysis, data: bytes) -> Replayed:
+    """Compare a certificate of FLOOR's authors with its replay on `data`, the bytes of its source."""
+    replayed = _in_authors_form(replay, data)
     # These were checked before the replay, or chose how to run it.
     replayed["format"] = document["format"]
     replayed["source"] |= {key: document["source"][key] for key in ("file", "sha256")}
     fields = (re.sub(r"\.probes\.[^.]+\.", ".probes.*.", field) for field in not_compared(document, replayed))
     extent = "its status, gates, sizes, kept rows, verdicts and each held-out probe's A* and p agree"
     return Replayed(first_difference(document, replayed), f"{extent}. Not compared: {_by_section(fields)}")
+
+
+def first_difference(claimed: Any, replayed: Any, path: str = "") -> str | None:
+    """Say where a claim first differs from the replay. Keys that the replay lacks are not compared."""
+    if isinstance(claimed, dict) and isinstance(replayed, dict):
+        pairs = [(f"{path}.{key}".lstrip("."), claimed.get(key), value) for key, value in replayed.items()]
+    elif isinstance(claimed, list) and isinstance(replayed, list) and len(claimed) == len(replayed):
+        pairs = [(f"{path}[{at}]", *pair) for at, pair in enumerate(zip(claimed, replayed, strict=True))]
+    else:
+        return None if claimed == replayed else f"{path} is {claimed!s:.80}, but the replay gives {replayed!s:.80}"
+    return next(filter(None, (first_difference(one, other, where) for where, one, other in pairs)), None)
+
+
+def not_compared(claimed: Any, replayed: Any, path: str = "") -> Iterator[str]:
+    """Yield the fields of a claim that the replay lacks, and that `first_difference` therefore skips."""
+    if isinstance(claimed, dict) and isinstance(replayed, dict):
+        for key, value in claimed.items():
+            where = f"{path}.{key}".lstrip(".")
+            yield from not_compared(value, replayed[key], where) if key in replayed else [where]
+    elif isinstance(claimed, list) and isinstance(replayed, list):
+        for one, other in zip(claimed, replayed, strict=False):
+            yield from not_compared(one, other, path)
 
 
 def _by_section(fields: Iterable[str]) -> str:
@@ -56,7 +77,7 @@ def _by_section(fields: Iterable[str]) -> str:
     return "; ".join((f"in {section}: " if section else "") + ", ".join(names) for section, names in sections.items())
 
 
-def _in_their_form(replay: Analysis, data: bytes) -> dict[str, Any]:
+def _in_authors_form(replay: Analysis, data: bytes) -> dict[str, Any]:
     outcome, split = replay.outcome, replay.split
     result, paired = outcome.result, split.layout.has_options
     try:
