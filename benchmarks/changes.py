@@ -34,7 +34,7 @@ from floor_gate.core.split import Split
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
-from floor_gate.gate.change_test.review import reviewed
+from floor_gate.gate.change_test.review import run_change_test
 
 LAYOUTS = ("pairs", "choices", "labelled")
 LEAKY = {"pairs": "TruthfulQA", "choices": "TruthfulQA mc1", "labelled": "GPT-4 references"}
@@ -205,7 +205,7 @@ def overrides(trials: int) -> Iterator[tuple[str, list[bool]]]:
 def _stays_clean(start: Start, before: Split, rows: Split) -> bool:
     gate = start.gate
     now = joined(before, rows)
-    return reviewed(gate.declaration, before, now, gate.failing, gate.baseline, must_be_clean=True).change.passed
+    return run_change_test(gate.declaration, before, now, gate.failing, gate.baseline, must_be_clean=True).change.passed
 
 
 def new_rows(trials: int) -> Iterator[tuple[str, list[bool]]]:

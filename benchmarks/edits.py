@@ -15,7 +15,7 @@ from floor_gate.core.split import Split
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
 from floor_gate.gate.baseline import Baseline
-from floor_gate.gate.change_test.review import reviewed
+from floor_gate.gate.change_test.review import run_change_test
 from floor_gate.gate.decision import Change, Decision
 from floor_gate.gate.fingerprints import Fingerprints
 from floor_gate.gate.policy import acceptance, decide
@@ -47,7 +47,7 @@ class Gate:
         )
 
     def review(self, before: Split, now: Split) -> Change:
-        return reviewed(self.declaration, before, now, self.failing, self.baseline).change
+        return run_change_test(self.declaration, before, now, self.failing, self.baseline).change
 
     def judge(self, before: Split, now: Split) -> tuple[Change, Decision]:
         change = self.review(before, now)

@@ -17,7 +17,7 @@ from floor_gate.config.editing import appended, commented, split_block
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS, PYPROJECT
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import map_on_cores
-from floor_gate.core.progress import Progress, silent
+from floor_gate.core.progress import Progress
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
 from floor_gate.core.storage import decode, replace_file
@@ -33,6 +33,7 @@ from floor_gate.discover.hook_and_workflow import NO_WORKFLOW, add_hook, add_wor
 from floor_gate.discover.survey import Survey
 from floor_gate.discover.tool_source import ToolSource
 from floor_gate.discover.untested import read_declared
+from floor_gate.explain.analysis import analyse
 from floor_gate.explain.explain import shown_remarks
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.accept import Offer, offer_for, record_baselines
@@ -192,7 +193,7 @@ class _EntryBuilder:
             if isinstance(offer, str):
                 self.by_name[name] = replace(self.by_name[name], problem=offer)
                 continue
-            remember(self.project, fit.source, offer.explanation)
+            remember(self.project, fit.source, offer.explanation, offer.baseline)
             shared.add(fit.split)
             self.by_name[name] = replace(
                 self.by_name[name],
@@ -247,7 +248,8 @@ def _offer(fit: Fit) -> Offer | str:
     split = fit.split
     is_new = (int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)) < NEW_SPLIT
     try:
-        return offer_for(fit.declaration, split, DEFAULT_REASON, None, silent, new_rows="clean" if is_new else None)
+        analysis = analyse(fit.declaration, split, with_filter=False)
+        return offer_for(analysis, DEFAULT_REASON, None, new_rows="clean" if is_new else None)
     except FloorGateError as error:
         return str(error)
 

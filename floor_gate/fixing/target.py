@@ -31,8 +31,8 @@ from floor_gate.fixing.mends.plan import KEYS, Plan
 from floor_gate.gate.baseline import Baseline, baseline_path
 from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.decision import Decision
-from floor_gate.gate.judge import Before, judge
-from floor_gate.gate.plan import RequiredPolicy
+from floor_gate.gate.judge import Base, judge
+from floor_gate.gate.policy import RequiredPolicy
 from floor_gate.gate.reader import SplitReader
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.methods.outcome import Outcome
@@ -45,7 +45,7 @@ class BaseCommit:
     """What `--base` names: the split as that commit has it, and today's policy and baseline, as for a commit."""
 
     ref: str
-    before: Before
+    before: Base
     policy: RequiredPolicy
     baseline: Baseline | None
 
@@ -193,7 +193,8 @@ def read_base(source: Source, ref: str | None, config: Path | None, progress: Pr
         )
     try:
         earlier = load_source(declaration.model_copy(update=patterns), snapshot, whole=False)
-        before = Before.tested(declaration, reader.split(earlier), progress)
+        before = Base(declaration, reader.split(earlier), progress)
+        before.test()
     except FloorGateError as error:
         raise FloorGateError(f"At {quote(ref)}: {error} Name another commit, or leave out --base.") from None
     baseline = (

@@ -14,28 +14,25 @@ from floor_gate.config.declaration import Accept, Declaration
 from floor_gate.config.document import parse_config, sides
 from floor_gate.config.editing import with_accepts, with_both_accepts
 from floor_gate.core.errors import FloorGateError
-from floor_gate.core.progress import Progress
 from floor_gate.core.split import Split
 from floor_gate.core.storage import Decoded, decode, replace_files
 from floor_gate.core.text import quote
 from floor_gate.data.load import read_split
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
-from floor_gate.data.sources.stores import read_if_present
+from floor_gate.data.sources.stores import Store, read_if_present
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.explain import explain
 from floor_gate.explain.model import Explanation
 from floor_gate.gate.baseline import Baseline, baseline_path
 from floor_gate.gate.cache import remember
-from floor_gate.gate.change_test.review import reviewed, size_in_rows
+from floor_gate.gate.change_test.review import run_change_test, size_in_rows
 from floor_gate.gate.check import check
 from floor_gate.gate.configs import read_base_config
 from floor_gate.gate.difference import with_groups
 from floor_gate.gate.fingerprints import Fingerprints, against_baseline
-from floor_gate.gate.history import SplitHistory, read_like
-from floor_gate.gate.judge import judge
-from floor_gate.gate.plan import RequiredPolicy
-from floor_gate.gate.policy import acceptance, covers, tightened, today, wants_clean_rows
+from floor_gate.gate.history import SplitHistory, with_declaration
+from floor_gate.gate.policy import acceptance, covers, faults_beyond, tightened, today, wants_clean_rows
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import is_still_needed, near_the_line
 from floor_gate.gate.report import SplitReport
@@ -90,29 +87,31 @@ def accept_splits(
         return Acceptance(merged=merged)
     config = project.require_config()
     baseline = _baseline_in_force(project, config.path)  # If it is damaged, say so before the long part.
-    chosen = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
-    if not reason and not (chosen and all(split.accept for split in chosen)):
+    selected = list(map(config.require, names)) or [split for split in config.splits if reason or split.accept]
+    if not reason and not (selected and all(split.accept for split in selected)):
         raise FloorGateError("Say why with --reason. Only a split that is already accepted can do without one.")
-    blocked = _blocked_changes(project, [split.name for split in chosen if split.accept], options)
+    blocked = _blocked_changes(project, [split.name for split in selected if split.accept], options)
     offers: dict[str, Offer | FloorGateError] = {}
-    for split in chosen:
+    for split in selected:
         try:
-            source, last_day = load_source(split, project.disk), expires or _still_due(split)
+            source, last_day = load_source(split, project.disk), expires or _unexpired_last_day(split)
             items, refused = read_split(source), blocked.get(split.name)
             has_leaky_rows = bool(refused and refused.change and not refused.change.passed)
-            committed = _before_its_first_baseline(project, split, items, baseline) if reason else None
-            if committed and (first := _upgrade(split, committed, reason, last_day, options.progress, has_leaky_rows)):
-                offers[split.name] = first
-                continue
-            offer = offer_for(split, items, reason, last_day, options.progress, if_near=bool(names))
+            if reason and (committed := _before_its_first_baseline(project, split, items, baseline)):
+                analysis = analyse(split, committed, options.progress, with_filter=False)
+                if upgrade := _upgrade(analysis, reason, last_day, has_leaky_rows):
+                    offers[split.name] = upgrade
+                    continue
+            analysis = analyse(split, items, options.progress, with_filter=False)
+            offer = offer_for(analysis, reason, last_day, if_near=bool(names))
             if refused and (not reason or (has_leaky_rows and wants_clean_rows(split))):
                 raise _refusal(refused)
+            remember(project, source, offer.explanation, offer.baseline)
             if offer.accept and wants_clean_rows(split):
-                offer = _minding_new_rows(offer, items, baseline, takes_them_in=bool(reason))
+                offer = _keeping_new_rows_clean(offer, items, baseline, takes_them_in=bool(reason))
             offer = _with_unlisted_rows(replace(offer, replaces=split.accept), split, items, baseline)
             if offer.their_cues and not reason:
                 raise _unreviewed(split.name, offer)
-            remember(project, source, offer.explanation)
             offers[split.name] = offer
         except FloorGateError as error:
             offers[split.name] = error
@@ -142,32 +141,24 @@ def _before_its_first_baseline(
     old = history.predecessor(declaration)
     if old is None or old.accept is None or (source := history.source_at_base(old)) is None:
         return None
-    committed = history.reader.split_if_readable(read_like(source, declaration))
+    committed = history.reader.split_if_readable(with_declaration(source, declaration))
     committed = committed or history.reader.split_if_readable(source)
     return committed if committed and committed.digest != split.digest else None
 
 
-def _upgrade(
-    declaration: Declaration,
-    committed: Split,
-    reason: str | None,
-    expires: datetime.date | None,
-    progress: Progress,
-    change_leaks: bool,
-) -> Offer | None:
+def _upgrade(committed: Analysis, reason: str, expires: datetime.date | None, change_leaks: bool) -> Offer | None:
     """Offer to accept only the committed rows, if the change leaks or the old `accept` does not cover them.
 
     Such an `accept` blocks every change, and mending it must not accept the change too.
     """
-    analysis = analyse(declaration, committed, progress, with_filter=False)
-    result = analysis.outcome.result
-    if "not_scorable" in result.reasons or (covers(declaration.accept, result) and not change_leaks):
+    old, result = committed.declaration.accept, committed.outcome.result
+    if "not_scorable" in result.reasons or (covers(old, result) and not change_leaks):
         return None
-    offer = _offer(analysis, reason, expires)
-    return replace(offer, replaces=declaration.accept, as_committed=True) if offer.accept else None
+    offer = offer_for(committed, reason, expires)
+    return replace(offer, replaces=old, as_committed=True) if offer.accept else None
 
 
-def _minding_new_rows(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
+def _keeping_new_rows_clean(offer: Offer, split: Split, baseline: Baseline, *, takes_them_in: bool) -> Offer:
     """Adjust the offer for a split whose new rows must be clean: a renewal leaves them outside the baseline."""
     lines, _, outside = against_baseline(split.name, split, baseline)
     count = size_in_rows(split, outside)
@@ -193,7 +184,7 @@ def _with_unlisted_rows(offer: Offer, declaration: Declaration, split: Split, ba
     for older in [listed] if (listed == ~outside).all() else [~outside, listed]:
         if older.any() and (taken & ~older).any():
             before, now = (with_groups(split, rows) for rows in (older, taken))
-            if cues := reviewed(declaration, before, now, declaration.accept.cues).change.cues:
+            if cues := run_change_test(declaration, before, now, declaration.accept.cues).change.cues:
                 return replace(offer, their_cues=[cue.summary for cue in cues])
     return offer
 
@@ -228,31 +219,13 @@ def _refusal(report: SplitReport) -> FloorGateError:
     )
 
 
-def _still_due(declaration: Declaration) -> datetime.date | None:
+def _unexpired_last_day(declaration: Declaration) -> datetime.date | None:
     """Return the `accept`'s last day if that has not passed, so that renewing keeps it."""
     expires = declaration.accept.expires if declaration.accept else None
     return expires if expires and expires >= today() else None
 
 
 def offer_for(
-    declaration: Declaration,
-    split: Split,
-    reason: str | None,
-    expires: datetime.date | None,
-    progress: Progress,
-    *,
-    if_near: bool = False,
-    new_rows: Literal["clean"] | None = None,
-) -> Offer:
-    """Test a split, and work out its `accept`. Without a `reason`, it must have one already.
-
-    With `if_near`, a split that passes gets one too, if it is near its line. An `accept` keeps its `new_rows`.
-    """
-    analysis = analyse(declaration, split, progress, with_filter=False)
-    return _offer(analysis, reason, expires, if_near=if_near, new_rows=new_rows)
-
-
-def _offer(
     analysis: Analysis,
     reason: str | None,
     expires: datetime.date | None,
@@ -260,16 +233,17 @@ def _offer(
     if_near: bool = False,
     new_rows: Literal["clean"] | None = None,
 ) -> Offer:
+    """Work out a tested split's `accept`. Without a `reason`, it must have one already.
+
+    With `if_near`, a split that passes gets one too, if it is near its line. An `accept` keeps its `new_rows`.
+    """
     declaration, split = analysis.declaration, analysis.split
     result, old, tests_changes = analysis.outcome.result, declaration.accept, declaration.has_change_test
     if result.passes and not ((old and is_still_needed(old, result)) or (if_near and reason and near_the_line(result))):
         return Offer(explain(analysis), None, withdraws=tests_changes and old is not None)
-    accept = (
-        acceptance(result, reason, expires, old.new_rows if old else new_rows)
-        if reason
-        else _renewed(analysis, expires)
-    )
-    if faults := _faults_under(accept, analysis):
+    new_rows = old.new_rows if old else new_rows
+    accept = acceptance(result, reason, expires, new_rows) if reason else _renewed(analysis, expires)
+    if faults := faults_beyond(accept, result):
         causes = [notice.message for notice in result.warnings if notice.code == "not_scorable"]
         why = " ".join(causes) or f"Its fault: {faults_in_words(faults)}."
         raise FloorGateError(f"{quote(declaration.name)} could not be tested, and that cannot be accepted. {why}")
@@ -277,19 +251,14 @@ def _offer(
 
 
 def _renewed(analysis: Analysis, expires: datetime.date | None) -> Accept:
-    accept = analysis.declaration.accept
+    accept, result = analysis.declaration.accept, analysis.outcome.result
     assert accept
-    if (accept.expires and not expires) or _faults_under(accept, analysis):
+    if (accept.expires and not expires) or faults_beyond(accept, result):
         raise FloorGateError(
             f"{quote(analysis.declaration.name)} is beyond what its `accept` covers, or that has expired. "
             "To accept it as it is now, say why with --reason."
         )
-    return tightened(accept, analysis.outcome.result).model_copy(update={"expires": expires})
-
-
-def _faults_under(accept: Accept, analysis: Analysis) -> list[str]:
-    policy = analysis.declaration.model_copy(update={"accept": accept.model_copy(update={"expires": None})})
-    return judge(None, analysis, [RequiredPolicy(policy)])[0].faults
+    return tightened(accept, result).model_copy(update={"expires": expires})
 
 
 def _finish_merge(project: Project) -> list[str]:
@@ -311,7 +280,7 @@ def _finish_merge(project: Project) -> list[str]:
 
 
 def record_baselines(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> str | None:
-    """Write these splits' sections of the baseline. Returns the file's path, if it changed."""
+    """Write these splits' sections of the baseline. Return the file's path, if it changed."""
     _write(project, files := _baseline_with(project, config_path, lines))
     return next(iter(files), None)
 
@@ -326,25 +295,24 @@ def _config_with(project: Project, path: str, accepts: Mapping[str, Accept | Non
 
 def _baseline_with(project: Project, config_path: str, lines: Mapping[str, list[str]]) -> dict[str, bytes]:
     """Map the baseline's path to its bytes with these sections replaced. It is empty if nothing changes."""
-    before = _read_baseline(project, config_path)
+    before = _read_baseline(project.disk, config_path)
     now = Baseline({name: sorted(rows) for name, rows in {**before.sections, **lines}.items() if rows})
     return {} if now == before else {baseline_path(config_path): now.serialised()}
 
 
 def _baseline_in_force(project: Project, config_path: str) -> Baseline:
     """Return the baseline on the disk, plus committed sections that it lacks, so deleting one forgives no row."""
-    baseline, path = _read_baseline(project, config_path), baseline_path(config_path)
+    baseline = _read_baseline(project.disk, config_path)
     last = uncommitted(project.repository).base if project.repository else None
     try:
-        committed = Baseline.parse((last and read_if_present(last, path)) or b"", path)
+        return Baseline({**_read_baseline(last, config_path).sections, **baseline.sections}) if last else baseline
     except FloorGateError:  # Writing it anew is how a damaged one is mended.
         return baseline
-    return Baseline({**committed.sections, **baseline.sections})
 
 
-def _read_baseline(project: Project, config_path: str) -> Baseline:
+def _read_baseline(store: Store, config_path: str) -> Baseline:
     path = baseline_path(config_path)
-    return Baseline.parse(read_if_present(project.disk, path) or b"", path)
+    return Baseline.parse(read_if_present(store, path) or b"", path)
 
 
 def _decoded(project: Project, path: str) -> Decoded:

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from floor_gate.config.document import refuse_markers
 from floor_gate.core.errors import FloorGateError
@@ -28,9 +29,12 @@ def baseline_path(config_path: str) -> str:
 
 @dataclass(frozen=True)
 class Baseline:
+    """The accepted rows of every split."""
+
     sections: Mapping[str, list[str]] = field(default_factory=dict)  # Each split's lines, by its name.
 
     @classmethod
+    @lru_cache(maxsize=2)  # Every split of a check reads the same one or two files.
     def parse(cls, data: bytes, path: str) -> Baseline:
         sections: dict[str, list[str]] = {}
         rows: list[str] | None = None

@@ -13,25 +13,36 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from floor_gate.core.errors import FloorGateError
+from floor_gate.core.records import Record
 from floor_gate.core.storage import read_bytes, replace_file
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.model import Explanation
+from floor_gate.gate.baseline import Baseline
 from floor_gate.version import __version__
 
 Cached = TypeVar("Cached", bound=BaseModel)
 _MOST_ENTRIES = 2000
 
 
-def fingerprint(source: Source) -> object:
+class _Accepted(Record):
+    """What `init` or `accept` found in a split, which it tested with no base and no filter."""
+
+    explanation: Explanation
+    rows: str  # A hash of the lines that a baseline would have if it listed every row.
+
+
+def fingerprint(source: Source) -> list[object]:
+    """Return all that a split's items and result depend on, starting with its name."""
     declaration = source.declaration
-    return (
+    return [
         declaration.name,
         declaration.private,
         declaration.decisive_keys(),
+        len(source.shards),
         [(file.path, file.sha256) for file in source.files],
         sorted((*hashes, *sorted(kinds)) for hashes, kinds in source.origins.items()),
-    )
+    ]
 
 
 def git_folder(project: Project, name: str) -> Path | None:
@@ -83,6 +94,19 @@ def _release() -> str:
     return f"{__version__} {digest.hexdigest()}"
 
 
-def remember(project: Project, source: Source, explanation: Explanation) -> None:
-    """Cache the explanation of a split that was tested with no base and no filter, for `check` to use."""
-    Cache(git_folder(project, "cache")).put(explanation, fingerprint(source))
+def remember(project: Project, source: Source, explanation: Explanation, lines: list[str]) -> None:
+    """Cache what `init` or `accept` found in a split, for `check` to use. `lines` are those of all its rows."""
+    entry = _Accepted(explanation=explanation, rows=_hash_of(lines))
+    Cache(git_folder(project, "cache")).put(entry, fingerprint(source))
+
+
+def recall(cache: Cache, source: Source, baseline: Baseline | None) -> Explanation | None:
+    """Return what `remember` cached, unless the baseline leaves out some of the rows, which must then be tested."""
+    entry = cache.get(_Accepted, fingerprint(source))
+    if entry is None or (baseline and entry.rows != _hash_of(baseline.sections.get(source.declaration.name, []))):
+        return None
+    return entry.explanation
+
+
+def _hash_of(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()

@@ -22,8 +22,8 @@ from floor_gate.gate.absence import absent
 from floor_gate.gate.cache import Cache, git_folder
 from floor_gate.gate.configs import baseline_notices, config_notices, read_base_config
 from floor_gate.gate.history import SplitHistory
-from floor_gate.gate.plan import CheckTask, RequiredPolicy, Untestable, as_base_reads, as_declared
-from floor_gate.gate.policy import enforced
+from floor_gate.gate.plan import CheckTask, Unreadable, as_base_reads, as_declared
+from floor_gate.gate.policy import RequiredPolicy, refuse
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import with_upgrade
 from floor_gate.gate.report import Identity, Skipped, SplitReport, Written
@@ -31,12 +31,11 @@ from floor_gate.gate.runner import CheckOptions, Runner, needs_filter
 from floor_gate.gate.scope import Scope
 
 Entry = TypeVar("Entry")
-Tasks = Iterable[CheckTask | Untestable]
+Tasks = Iterable[CheckTask | Unreadable]
 # Each split's report, the notices for a reviewer, and the warnings that are about no one split.
 Reported = tuple[list[SplitReport], list[str], list[Remark]]
 Ahead = tuple[list[tuple[CheckTask, SplitReport]], SplitReader]
 _NOTHING_DECLARED = "The config declares no split, so nothing was checked. Run `floor-gate init`."
-_WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 
 
 def check(project: Project, scope: Scope | None, options: CheckOptions) -> Reported:
@@ -46,6 +45,8 @@ def check(project: Project, scope: Scope | None, options: CheckOptions) -> Repor
 
 
 class _Run:
+    """One run of the gate, with the cache and the parsed splits that its tasks share."""
+
     def __init__(self, project: Project, scope: Scope | None, options: CheckOptions) -> None:
         self._progress = SplitCounter(options.progress)
         self._project, self._options = project, replace(options, progress=self._progress)
@@ -125,11 +126,11 @@ class _Run:
 
     def _small_and_uncached(self, tasks: Tasks) -> list[CheckTask] | None:
         try:
-            testable = [task for task in tasks if isinstance(task, CheckTask)]
+            testable = (task for task in tasks if isinstance(task, CheckTask))
+            small = (task for task in testable if sum(len(file.data) for file in task.source.files) <= SMALL_SPLIT)
+            return [task for task in small if not self._runner(task).cached()] or None
         except FloorGateError:
             return None  # It is raised again, and reported, when this split's turn comes.
-        small = [task for task in testable if sum(len(file.data) for file in task.source.files) <= SMALL_SPLIT]
-        return [task for task in small if not self._runner(task).cached()] or None
 
     def _runner(self, task: CheckTask) -> Runner:
         return Runner(task, self._options, self._cache, self._reader)
@@ -153,8 +154,9 @@ class _Run:
         reports: list[SplitReport] = []
         try:
             for task in tasks:
-                if isinstance(task, Untestable):
-                    reports.append(_refusal(task, self._options.override))
+                if isinstance(task, Unreadable):
+                    why = Skipped("the base's declaration cannot read the changed data")
+                    reports.append(SplitReport(Identity(task.name), why, refuse(task.required, self._options.override)))
                     continue
                 report = next((report for done, report in self._ahead if done == task), None)
                 report = report or self._runner(task).report()
@@ -203,10 +205,3 @@ def _reports_ahead(options: CheckOptions, cache: Cache, tasks: list[CheckTask]) 
     """Run tasks in another process, and return each with its report, and the reader that parsed them."""
     reader = SplitReader()
     return [(task, Runner(task, options, cache, reader).report()) for task in tasks], reader
-
-
-def _refusal(untestable: Untestable, override: str | None) -> SplitReport:
-    required = untestable.required
-    decision = enforced(required.policy, ["redeclared"], [*required.redeclared, _WAY_THROUGH], override)
-    why = Skipped("the base's declaration cannot read the changed data")
-    return SplitReport(Identity(untestable.name), why, decision)

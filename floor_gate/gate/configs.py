@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -66,18 +65,18 @@ def baseline_in_force(history: SplitHistory, *, is_new: bool = False) -> DataFil
 
 
 def loses_baseline(history: SplitHistory, name: str) -> bool:
-    before, now = _changed_sections(history)
+    before, now = map(_sections, _altered_baselines(history))
     return name in before and name not in now
 
 
 def baseline_notices(history: SplitHistory) -> Iterator[str]:
-    if _baseline_differs(history) and (file := _baselines(history)[1]):
+    if file := _altered_baselines(history)[1]:
         try:
             Baseline.parse(file.data, file.path)
         except FloorGateError as error:
             yield f"This change leaves a baseline that cannot be read. {error}"
             return
-    before, now = _changed_sections(history)
+    before, now = map(_sections, _altered_baselines(history))
     for name, lines in before.items():
         if name not in now:
             yield f"This change removes the baseline of {quote(name)}."
@@ -95,8 +94,10 @@ def _baseline_paths(history: SplitHistory) -> Iterator[tuple[Snapshot, str | Non
         yield side, baseline_path(config.path) if config and side.has(baseline_path(config.path)) else None
 
 
-def _baseline_differs(history: SplitHistory) -> bool:
-    return history.proposed and len({path and side.identity(path) for side, path in _baseline_paths(history)}) > 1
+def _altered_baselines(history: SplitHistory) -> list[DataFile | None]:
+    """Return the base's baseline and the change's if a proposed change alters it, and else neither."""
+    differs = history.proposed and len({path and side.identity(path) for side, path in _baseline_paths(history)}) > 1
+    return _baselines(history) if differs else [None, None]
 
 
 @lru_cache(maxsize=1)
@@ -105,14 +106,11 @@ def _baselines(history: SplitHistory) -> list[DataFile | None]:
     return [DataFile(path, side.read(path)) if path else None for side, path in _baseline_paths(history)]
 
 
-@lru_cache(maxsize=1)
-def _changed_sections(history: SplitHistory) -> list[Mapping[str, list[str]]]:
-    """Return each side's baseline rows by split, if a proposed change alters them. A damaged file has none."""
-    sections: list[Mapping[str, list[str]]] = [{}, {}]
-    for side, file in enumerate(_baselines(history) if _baseline_differs(history) else ()):
-        with contextlib.suppress(FloorGateError):
-            sections[side] = Baseline.parse(file.data, file.path).sections if file else {}
-    return sections
+def _sections(file: DataFile | None) -> Mapping[str, list[str]]:
+    try:
+        return Baseline.parse(file.data, file.path).sections if file else {}
+    except FloorGateError:  # The damage is reported elsewhere.
+        return {}
 
 
 def _before_its_move(project: Project, head: Snapshot, base: Snapshot, config: Config | None) -> Config | None:

@@ -47,7 +47,7 @@ class Event:
         return self._field("changes.base") is not None
 
     def text(self, field: str) -> str | None:
-        """The printable text at a dotted path, such as `pull_request.base.sha`. None if there is none."""
+        """Return the printable text at a dotted path, such as `pull_request.base.sha`, or None."""
         value = self._field(field)
         return value if isinstance(value, str) and value and value.isprintable() else None
 
@@ -68,7 +68,7 @@ def current_name() -> str:
 
 
 def in_pull_request() -> bool:
-    """Whether the event is about a pull request. A review counts, since it checks the pull request out too."""
+    """Say whether the event is about a pull request. A review counts, since it checks the pull request out too."""
     return current_name().startswith("pull_request")
 
 

@@ -1,4 +1,4 @@
-"""Knowing a row again, even after an edit. Nothing here reads a label or the order of the options."""
+"""Recognising a row, even after an edit. Nothing here reads a label or the order of the options."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Fingerprints:
         return [_hashed(f"?{question}", _HINT_BYTES), *hints] if question else hints
 
     def lines(self) -> list[str]:
-        """Each group's digest and hints, as a baseline stores them."""
+        """Return each group's digest and hints, as a baseline stores them."""
         return [" ".join([digest, *self.hints(group)]) for group, digest in enumerate(self.digests())]
 
     def _wording(self, group: int) -> list[str]:
@@ -92,7 +92,7 @@ def edits_among(arrivals: Iterable[Sequence[str]], departures: Sequence[Sequence
     return edits
 
 
-class Standing(NamedTuple):
+class BaselineMatch(NamedTuple):
     """Which of a split's groups a baseline lists. Each array marks groups."""
 
     lines: list[str]
@@ -100,8 +100,8 @@ class Standing(NamedTuple):
     outside: Array  # Those that no line accounts for, even as an edit.
 
 
-def standing(prints: Fingerprints, lines: list[str], added: Array | None = None) -> Standing:
-    """Gives each line to one group at most, so that a new row cannot pass as the older one whose texts it has.
+def match_lines(prints: Fingerprints, lines: list[str], added: Array | None = None) -> BaselineMatch:
+    """Give each line to one group at most, so that a new row cannot pass as the older one whose texts it has.
 
     A line may have been written when more or fewer columns were read. `added` marks groups that are known to be new.
     """
@@ -118,15 +118,16 @@ def standing(prints: Fingerprints, lines: list[str], added: Array | None = None)
         edits = edits_among(map(hints.__getitem__, left), [row[1:] for row in rows])
         left = [group for at, group in enumerate(left) if at not in edits]
     outside[left] = True
-    return Standing(lines, listed, outside)
+    return BaselineMatch(lines, listed, outside)
 
 
-def against_baseline(name: str, split: Split, baseline: Baseline | None, added: Array | None = None) -> Standing:
+def against_baseline(name: str, split: Split, baseline: Baseline | None, added: Array | None = None) -> BaselineMatch:
+    """Match a split's groups with its lines in a baseline. Without one, every group is outside."""
     if baseline is None or not baseline.sections:
         everything = np.ones(int(split.groups.max()) + 1, dtype=bool)
-        return Standing([], ~everything, everything)
+        return BaselineMatch([], ~everything, everything)
     prints = Fingerprints(split)
-    return standing(prints, baseline.lines_of(name, *map(set, prints.readings)), added)
+    return match_lines(prints, baseline.lines_of(name, *map(set, prints.readings)), added)
 
 
 def _oldest_first(digests: list[str], added: Array | None) -> list[int]:

@@ -134,10 +134,10 @@ class SplitHistory:
 
         Leaving rows out would be a way to hide new ones.
         """
-        from floor_gate.gate.items import rows_left_out, same_items
+        from floor_gate.gate.difference import rows_left_out, same_items
 
         whole = self.reader.split_if_readable(self.source_at_base(old))
-        sources = [self.source_if_present(tested_like(successor, old)) for successor in self.successors(old)]
+        sources = [self.source_if_present(with_method_of(successor, old)) for successor in self.successors(old)]
         parts = [part for source in sources if (part := self.reader.split_if_readable(source))]
         if whole is None or len(parts) < len(sources):
             return False
@@ -145,9 +145,9 @@ class SplitHistory:
 
     def gives_the_same(self, source: Source, successor: Declaration) -> bool:
         """Say whether a successor reads the same items as this source. Both use one method, which may alter texts."""
-        from floor_gate.gate.items import same_items
+        from floor_gate.gate.difference import same_items
 
-        items = self.reader.split_if_readable(self.source_if_present(tested_like(successor, source.declaration)))
+        items = self.reader.split_if_readable(self.source_if_present(with_method_of(successor, source.declaration)))
         return items is not None and same_items([items], self.reader.split(source))
 
     def _private_if_now_private(self, old: Declaration) -> Declaration:
@@ -192,7 +192,7 @@ class SplitHistory:
             changed = [old for old in others if self._contents_now(old) != self._contents_before(old)]
         if not changed:
             return []
-        from floor_gate.gate.items import came_from
+        from floor_gate.gate.difference import came_from
 
         items = self.reader.split_if_readable(self.source_if_present(split))
         earlier = ((old, self.reader.split_if_readable(self.source_at_base(old))) for old in changed)
@@ -215,6 +215,7 @@ class SplitHistory:
 
 
 def store_for(split: Declaration, snapshot: Snapshot) -> Snapshot:
+    """Return where a split's files are read from. A private one's may be ignored by git."""
     return snapshot.with_ignored(split.patterns) if split.private else snapshot
 
 
@@ -228,12 +229,12 @@ def reading_differences(one: Declaration, other: Declaration) -> list[str]:
     return [key for key in keys if not (key in FILE_KEYS and getattr(one, key) and getattr(other, key))]
 
 
-def tested_like(split: Declaration, model: Declaration) -> Declaration:
+def with_method_of(split: Declaration, model: Declaration) -> Declaration:
     """Return a split's declaration with the method keys of another."""
     return split.model_copy(update={key: getattr(model, key) for key in MethodKeys.model_fields})
 
 
-def read_like(source: Source, model: Declaration) -> Source:
+def with_declaration(source: Source, model: Declaration) -> Source:
     """Return the same files under another declaration."""
     paths = {key: getattr(source.declaration, key) for key in FILE_KEYS}
     return replace(source, declaration=model.model_copy(update=paths))

@@ -16,16 +16,8 @@ from floor_gate.core.text import listing, quote
 from floor_gate.data.sources.source import DataFile, Source
 from floor_gate.gate.cache import fingerprint
 from floor_gate.gate.configs import baseline_in_force, loses_baseline
-from floor_gate.gate.history import SplitHistory, differing, reading_differences, tested_like
-
-
-@dataclass(frozen=True)
-class RequiredPolicy:
-    """A policy that a split has to meet."""
-
-    policy: Declaration
-    redeclared: list[str] = field(default_factory=list)  # How the change has altered the reading, in words.
-    loses_baseline: bool = False  # The change takes the split's rows out of the baseline.
+from floor_gate.gate.history import SplitHistory, differing, reading_differences, with_method_of
+from floor_gate.gate.policy import RequiredPolicy
 
 
 @dataclass(frozen=True)
@@ -50,14 +42,14 @@ class CheckTask:
 
 
 @dataclass(frozen=True)
-class Untestable:
+class Unreadable:
     """A change that is refused untested, because the base's declaration cannot read its data."""
 
     name: str
     required: RequiredPolicy
 
 
-def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask | Untestable]:
+def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask | Unreadable]:
     """Yield the tasks that test a split as the change declares it.
 
     If the change alters the method, a task with the base's method comes first.
@@ -69,7 +61,7 @@ def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask
     for old in binding:
         of_base = RequiredPolicy(old, _redeclared(history, old, split))
         if differing(old, split, MethodKeys.model_fields):
-            yield _under_base_test(history, task, of_base)
+            yield _under_base_method(history, task, of_base)
         else:
             policies.append(of_base)
     policies.append(RequiredPolicy(split))
@@ -78,7 +70,7 @@ def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask
     yield _with_baseline(history, replace(task, policies=policies, notices=list(_notices(history, split, binding))))
 
 
-def as_base_reads(history: SplitHistory, old: Declaration) -> Iterator[CheckTask | Untestable]:
+def as_base_reads(history: SplitHistory, old: Declaration) -> Iterator[CheckTask | Unreadable]:
     """Yield a task that tests changed data under the base's declaration.
 
     There is none if one of today's splits reads the same items, since that split's own task covers them.
@@ -94,7 +86,7 @@ def as_base_reads(history: SplitHistory, old: Declaration) -> Iterator[CheckTask
     if source is None:
         if abandoned:
             why = f"It changes {listing(abandoned, 3)}, which the base can no longer read and no split now holds."
-            yield Untestable(name, RequiredPolicy(old, [why]))
+            yield Unreadable(name, RequiredPolicy(old, [why]))
     elif not any(history.gives_the_same(source, successor) for successor in successors):
         named = replace(source, declaration=source.declaration.model_copy(update={"name": name}))
         notice = "Its data changed together with its declaration, so it is also tested as the base reads it."
@@ -141,17 +133,17 @@ def _with_baseline(history: SplitHistory, task: CheckTask) -> CheckTask:
     return replace(task, policies=policies, baseline=baseline_in_force(history))
 
 
-def _under_base_test(history: SplitHistory, task: CheckTask, required: RequiredPolicy) -> CheckTask | Untestable:
+def _under_base_method(history: SplitHistory, task: CheckTask, required: RequiredPolicy) -> CheckTask | Unreadable:
     """Make the task that tests a split with the method that the base declares."""
     source, split, old = task.source, task.source.declaration, required.policy
     name = f"{split.name} (as the base tests {'it' if old.name == split.name else quote(old.name)})"
-    tested = replace(source, declaration=tested_like(split, old).model_copy(update={"name": name}))
+    of_base = replace(source, declaration=with_method_of(split, old).model_copy(update={"name": name}))
     history.reader.split(source)  # If the change cannot read its own data, that is the error to show.
-    if history.reader.split_if_readable(tested):
+    if history.reader.split_if_readable(of_base):
         return _with_baseline(
-            history, replace(task, source=tested, policies=[required], on_behalf_of=split.name, base_ref=None)
+            history, replace(task, source=of_base, policies=[required], on_behalf_of=split.name, base_ref=None)
         )
-    return Untestable(name, RequiredPolicy(old, [f"The base's method, {old.method}, cannot read the changed data."]))
+    return Unreadable(name, RequiredPolicy(old, [f"The base's method, {old.method}, cannot read the changed data."]))
 
 
 def _redeclared(history: SplitHistory, old: Declaration, split: Declaration) -> list[str]:
@@ -159,10 +151,8 @@ def _redeclared(history: SplitHistory, old: Declaration, split: Declaration) -> 
     keys = reading_differences(old, split)
     if not keys or not history.data_changed(old):
         return []
-    if history.predecessor(split) is not old and _is_read_as_before(
-        history, old
-    ):  # It is only another view of the data.
-        return []
+    if history.predecessor(split) is not old and _is_read_as_before(history, old):
+        return []  # It is only another view of the data.
     source = history.under_base_keys(old, [split], on_their_files=True)
     if (source and history.gives_the_same(source, split)) or history.keeps_items(old):
         return []

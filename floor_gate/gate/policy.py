@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -13,7 +13,6 @@ from floor_gate.config.declaration import Accept, Declaration
 from floor_gate.core.text import listing
 from floor_gate.explain.model import SERIOUS
 from floor_gate.gate.decision import Change, Decision
-from floor_gate.gate.plan import RequiredPolicy
 from floor_gate.stats.methods.results import Result, faults_in_words
 from floor_gate.stats.probes.registry import probe_in_words
 
@@ -21,7 +20,17 @@ from floor_gate.stats.probes.registry import probe_in_words
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
 _LEAST_MENDED = 0.03
 _LOST_BASELINE = "This change alters the split's rows and removes its baseline. Restore the baseline from the base."
+_WAY_THROUGH = "Merge the change to the config on its own, or have a reviewer override the gate for this change."
 NO_CHANGE = Change(added=0, removed=0, edited=0, tested=False)
+
+
+@dataclass(frozen=True)
+class RequiredPolicy:
+    """A policy that a split has to meet."""
+
+    policy: Declaration
+    redeclared: list[str] = field(default_factory=list)  # How the change has altered the reading, in words.
+    loses_baseline: bool = False  # The change takes the split's rows out of the baseline.
 
 
 def today() -> datetime.date:
@@ -88,8 +97,13 @@ def decide(
     if redeclared:
         faults, notes = [*faults, "redeclared"], [*redeclared, *(notes if faults else ())]
     if not faults:
-        return Decision(blocked=False, faults=[], notes=notes, waiver=waiver)
-    return enforced(declaration, faults, notes, override)
+        return Decision(notes=notes, waiver=waiver)
+    return _enforced(declaration, faults, notes, override)
+
+
+def refuse(required: RequiredPolicy, override: str | None) -> Decision:
+    """Decide on a change that cannot be tested, because the base's declaration cannot read its data."""
+    return _enforced(required.policy, ["redeclared"], [*required.redeclared, _WAY_THROUGH], override)
 
 
 def _was_there(result: Result, base: Result, change: Change) -> bool:
@@ -101,19 +115,21 @@ def _was_there(result: Result, base: Result, change: Change) -> bool:
     return change.passed and change.added > change.edited and is_old
 
 
+def faults_beyond(accept: Accept, result: Result) -> list[str]:
+    """List the faults of the whole split that an `accept` does not let through, ignoring its last day."""
+    return [] if result.passes else _beyond_accept(accept, result.faults(), result, None, None)[0]
+
+
 def covers(accept: Accept | None, result: Result) -> bool:
-    """Say whether an `accept` lets through every fault of the whole split, ignoring its last day."""
-    return accept is not None and not _beyond_accept(accept, result.faults(), result, None, None)[0]
+    return accept is not None and not faults_beyond(accept, result)
 
 
-def enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
+def _enforced(declaration: Declaration, faults: list[str], notes: list[str], override: str | None) -> Decision:
     """Decide on faults that no `accept` covers: they block, unless the split only reports or is overridden."""
     if declaration.enforce == "report":
-        return Decision(
-            blocked=False, faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report"
-        )
+        return Decision(faults=faults, notes=[*notes, 'Not blocked: `enforce = "report"`.'], waiver="report")
     if override:
-        return Decision(blocked=False, faults=faults, notes=[*notes, f"Overridden: {override}"], waiver="override")
+        return Decision(faults=faults, notes=[*notes, f"Overridden: {override}"], waiver="override")
     return Decision(blocked=True, faults=faults, notes=notes)
 
 
@@ -182,9 +198,9 @@ def _beyond_accept(
     if over and not is_blameless:
         left.append("surface")
         notes.append(f"Over what is accepted: {listing(over.values(), 4)}.")
-    until = f" (until {accept.expires})" if accept.expires else ""
     if left:
         return left, notes
+    until = f" (until {accept.expires})" if accept.expires else ""
     notes = [f"Accepted{until}: {accept.reason}"]
     if is_blameless:
         notes.append(f"Over what is accepted, though this change makes it no worse: {listing(over.values(), 4)}.")

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from floor_gate.config.declaration import Declaration, Reading
-from floor_gate.config.names import FILE_KEYS
+from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingColumnError
 from floor_gate.core.text import quote
 from floor_gate.data.readers.table import holds
 from floor_gate.data.sources.source import Source
+from floor_gate.gate.cache import fingerprint
 
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
@@ -53,18 +53,18 @@ class SplitReader:
 
     def _parse(self, source: Source) -> tuple[Split, Spellings]:
         if (key := _key(source)) not in self.parsed:
-            from floor_gate.data.load import build_split, read_tables, request_for, with_origins
+            from floor_gate.data.load import parse, request_for
 
-            tables, sides = read_tables(source)
-            split = with_origins(build_split(source.declaration, tables, sides), source)
+            parsed = parse(source)
             names = request_for(source.declaration, source.declaration.name).wanted
-            self.parsed[key] = split, {name: {frozenset(_fitting(t.columns, name)) for t in tables} for name in names}
+            spellings = {name: {frozenset(_fitting(table.columns, name)) for table in parsed.tables} for name in names}
+            self.parsed[key] = parsed.split, spellings
         return self.parsed[key]
 
 
 def _key(source: Source) -> str:
-    keys = source.declaration.model_dump(include={*Reading.model_fields, "method", "private"} - {*FILE_KEYS})
-    return json.dumps([keys, len(source.shards), [(file.path, file.sha256) for file in source.files]])
+    _name, *rest = fingerprint(source)  # `split` puts the name right, so a renamed source is not parsed again.
+    return json.dumps(rest, sort_keys=True)
 
 
 def _displaced_columns(before: Spellings, now: Spellings) -> Iterator[str]:
@@ -120,8 +120,8 @@ def with_renames(source: Source, successors: Sequence[Declaration], reader: Spli
 
 
 def _fitted(source: Source, successor: Declaration, reader: SplitReader) -> Source | None:
-    # A header that comes or goes renames every column, from its number or to it.
     """Replace each missing column by the successor's name for it, until the source can be read."""
+    # A header that comes or goes renames every column, from its number or to it.
     declaration = source.declaration.model_copy(update={"header": successor.header})
     tried: list[Declaration] = []
     while declaration not in tried:

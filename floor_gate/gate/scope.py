@@ -28,6 +28,8 @@ class QueueEntry:
 
 @dataclass(frozen=True)
 class Scope:
+    """The repository after a change and before it."""
+
     head: Snapshot
     base: Snapshot | None
     everything: bool = False
@@ -49,7 +51,7 @@ def uncommitted(repository: Repository, *, staged: bool = False, everything: boo
 
 
 def since(repository: Repository, ref: str, to_ref: str | None = None, *, remote: Remote | None = None) -> Scope:
-    """The change from where the branch left `ref` to `to_ref` or the work tree. A `remote` fetches what it lacks."""
+    """Return the change from where the branch left `ref` to `to_ref` or the work tree. A `remote` may fetch it."""
     head = _pushed(repository, to_ref) if to_ref else Snapshot.of_work_tree(repository)
     if _is_no_commit(ref):
         return _without_base(head, _NO_EARLIER_COMMIT)

@@ -7,7 +7,7 @@ from floor_gate.core.progress import silent
 from floor_gate.explain import analysis
 from floor_gate.gate import accept, judge
 
-ANALYSE, REVIEW = analysis.analyse, judge.reviewed
+ANALYSE, REVIEW = analysis.analyse, judge.run_change_test
 
 
 def key_of(declaration, *splits):
@@ -29,11 +29,11 @@ def _each_statistic_once(computed, monkeypatch):
             computed[key] = ANALYSE(declaration, split, progress, with_filter=with_filter).outcome
         return analysis.Analysis(declaration, split, computed[key])
 
-    def reviewed(declaration, before, now, failing_at_base, baseline, *, must_be_clean):
+    def run_change_test(declaration, before, now, failing_at_base, baseline, *, must_be_clean):
         if (key := (key_of(declaration, before, now), repr(baseline), must_be_clean)) not in computed:
             computed[key] = REVIEW(declaration, before, now, failing_at_base, baseline, must_be_clean=must_be_clean)
         return computed[key]
 
     for module in (analysis, accept, judge):
         monkeypatch.setattr(module, "analyse", analyse)
-    monkeypatch.setattr(judge, "reviewed", reviewed)
+    monkeypatch.setattr(judge, "run_change_test", run_change_test)

@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from floor_gate.gate.change_test.review import reviewed
+from floor_gate.gate.change_test.review import run_change_test
 from tests.support import DATA
 
 PAIRED = {"name": "test", "files": DATA, "right": "right", "wrong": "wrong"}
@@ -31,4 +31,4 @@ def faults(done):
 
 
 def review_change(*arguments):
-    return reviewed(*arguments).change
+    return run_change_test(*arguments).change

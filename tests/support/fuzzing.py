@@ -41,7 +41,7 @@ from floor_gate.discover.columns.guess import guess_columns
 from floor_gate.fixing.worklist.file import read_edits
 from floor_gate.fixing.worklist.lines import line_id
 from floor_gate.gate.baseline import Baseline
-from floor_gate.gate.fingerprints import Fingerprints, standing
+from floor_gate.gate.fingerprints import Fingerprints, match_lines
 from floor_gate.render.verification import badge
 from tests.support import ROOT, cue_free, write
 from tests.support.damage import VALUES, altered, spoilt
@@ -271,7 +271,7 @@ def baseline(rng):
     data = spoilt(Baseline({"f": old.lines(), 'caf\u00e9 "2"': old.lines()[:2]}).serialised(), rng)
     parsed = Baseline.parse(data, "floor-gate.baseline")
     assert Baseline.parse(parsed.serialised(), "again").serialised() == parsed.serialised()
-    return standing(new, parsed.lines_of("f", set(new.digests())))
+    return match_lines(new, parsed.lines_of("f", set(new.digests())))
 
 
 def config(rng):

@@ -29,8 +29,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if bool(options.splits) == options.all or (options.reason is not None and not options.reason.strip()):
         raise FloorGateError("Name the splits to accept or pass --all, and say why with --reason.")
-    settings = CheckOptions(named_config=options.config, progress=ProgressLine(), advise=advise)
-    done = accept_splits(Project.locate(options.config), options.splits, options.reason, options.expires, settings)
+    check = CheckOptions(named_config=options.config, progress=ProgressLine(), advise=advise)
+    done = accept_splits(Project.locate(options.config), options.splits, options.reason, options.expires, check)
     entries: list[dict[str, object]] = []
     for name, offer in done.offers.items():
         if isinstance(offer, Offer):

@@ -22,8 +22,8 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.model import Explanation
-from floor_gate.gate import overrides
 from floor_gate.gate import scope as scopes
+from floor_gate.gate.check import Reported, check
 from floor_gate.gate.event import current_name, in_pull_request, refuse_blind_event
 from floor_gate.gate.report import SplitReport
 from floor_gate.gate.runner import CheckOptions
@@ -62,9 +62,7 @@ def run(options: argparse.Namespace) -> int:
         repository = project.repository
         remote = Remote(repository, lambda text: say(f"warning: {text}")) if repository and options.fetch else None
         scope = _scope(repository, remote, options)
-        settings = _settings(options, is_commit=not (scope and scope.proposed))
-        stages = _stages(project, scope, remote, settings.override, options)
-        reports, notices, remarks = overrides.check_in_stages(project, scope, stages, settings)
+        reports, notices, remarks = _check(project, scope, remote, options)
     except FloorGateError as error:
         _write_junit([SplitReport.of_error("floor-gate", error)], options.junit)
         raise
@@ -86,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
     return code
 
 
-def _settings(options: argparse.Namespace, *, is_commit: bool) -> CheckOptions:
+def _check_options(options: argparse.Namespace, *, is_commit: bool) -> CheckOptions:
     if options.override is not None and not options.override.strip():
         raise FloorGateError("--override needs a reason. Say why this change must go in.")
     return CheckOptions(
@@ -110,21 +108,24 @@ def advise(explanation: Explanation, analysis: Analysis, source: Source) -> Expl
     return with_advice(explanation, analysis, source, blocked=True)
 
 
-def _stages(
-    project: Project, scope: Scope | None, remote: Remote | None, reason: str | None, options: argparse.Namespace
-) -> list[overrides.Stage]:
+def _check(project: Project, scope: Scope | None, remote: Remote | None, options: argparse.Namespace) -> Reported:
+    check_options = _check_options(options, is_commit=not (scope and scope.proposed))
+    if not current_name():  # Only in GitHub Actions is it in doubt whether an override holds.
+        return check(project, scope, check_options)
+    from floor_gate.gate import overrides
+
     if options.format == "github":
         refuse_blind_event()  # The Action's `base` input takes the place of --workflow.
     queued = options.trust_pull_request and current_name() == "merge_group"
-    if queued and not reason and scope and scope.base and not scope.everything:
-        if remote:
-            return overrides.in_queue(project, scope, remote)
-        raise FloorGateError("--trust-pull-request has to fetch the pull request. Add --fetch.")
-    stage = overrides.unless_label_is_stale(project, scope, reason)
+    if queued and not check_options.override and scope and scope.base and not scope.everything:
+        if remote is None:
+            raise FloorGateError("--trust-pull-request has to fetch the pull request. Add --fetch.")
+        return overrides.check_in_stages(project, scope, overrides.in_queue(project, scope, remote), check_options)
+    stage = overrides.unless_label_is_stale(project, scope, check_options.override)
     if stage.override and in_pull_request() and (record := overrides.record_of(project, scope)):
         # Before all else, since a step keeps only its first ten notices; and where it spoils no --format.
         print(f"::notice title={overrides.RECORD_TITLE}::{record}", file=sys.stderr, flush=True)
-    return [stage]
+    return overrides.check_in_stages(project, scope, [stage], check_options)
 
 
 def _scope(repository: Repository | None, remote: Remote | None, options: argparse.Namespace) -> Scope | None:

@@ -35,7 +35,7 @@ class Pool:
     sample: Probed
     rows: Array
     own: Array  # The rows that this change brings.
-    tested: Array  # The rows, with any that were borrowed.
+    batch: Array  # The rows, with any that were borrowed.
     removed: Array  # With the same borrowed rows, if any were removed.
     base: Array
     origins: Array  # For each of the rows, its item in the split that it came from.
@@ -47,9 +47,9 @@ class Pool:
         return groups
 
     @cached_property
-    def tested_sample(self) -> Probed:
-        """The sample of the tested groups alone, in which an edited row is not a repeat of its older version."""
-        groups = self.groups_in(self.tested)
+    def batch_sample(self) -> Probed:
+        """The sample of the batch alone, in which an edited row is not a repeat of its older version."""
+        groups = self.groups_in(self.batch)
         originals = np.cumsum(~self.sample.repeats)[groups]
         return _ready_to_test(replace(self.sample.take(groups), repeats=np.diff(originals, prepend=0) == 0))
 
@@ -59,7 +59,7 @@ class Batch:
     """Rows to test together. Each array marks groups: `rows` and `own` of `split`, and the others of `earlier`."""
 
     method: Method
-    settings: MethodOptions
+    options: MethodOptions
     split: Split
     rows: Array
     earlier: Split
@@ -80,7 +80,7 @@ class Batch:
 
     def permutation_tests(self, rows: Probed) -> PermutationTests:
         assert self.method.change_test
-        return self.method.change_test(rows, self.settings)
+        return self.method.change_test(rows, self.options)
 
     def alone(self) -> Probed:
         """Probe the batch's rows without their base."""
@@ -105,7 +105,7 @@ class Batch:
             sample=sample,
             rows=rows,
             own=marked(self.own_groups, self.split, rows),
-            tested=rows | marked(borrowed),
+            batch=rows | marked(borrowed),
             removed=marked(removed | borrowed if removed.any() else removed),
             base=marked(base),
             origins=sources,
@@ -144,7 +144,7 @@ class Batch:
 
     def _probed(self, split: Split, *, words_only: bool = False) -> Probed:
         probes = tuple(p for p in self.method.probes if (p.of_words if words_only else not p.of_whole_split))
-        return probe_sample(replace(self.method, probes=probes), arrange(split), self.settings)
+        return probe_sample(replace(self.method, probes=probes), arrange(split), self.options)
 
 
 def _ready_to_test(sample: Probed) -> Probed:
@@ -168,9 +168,9 @@ def _sampled(split: Split, groups: Array, most: int) -> Array:
         hashes = list(map(zlib.crc32, asked, hashes))
     tickets = np.bincount(split.groups[items], hashes, len(groups)) % (1 << 32)
     candidates = np.flatnonzero(groups)
-    chosen = np.zeros(len(groups), dtype=bool)
-    chosen[candidates[np.argsort(tickets[candidates], kind="stable")[:most]]] = True
-    return chosen
+    selected = np.zeros(len(groups), dtype=bool)
+    selected[candidates[np.argsort(tickets[candidates], kind="stable")[:most]]] = True
+    return selected
 
 
 def _log_labellings(split: Split) -> float:

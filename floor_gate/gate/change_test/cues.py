@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
 
 @dataclass(eq=False, kw_only=True)
 class BatchCue(Cue):
-    """A cue over a pool, with its size in each part of it. A fitted one has scores only for the tested items."""
+    """A cue over a pool, with its size in each part of it. A fitted one has scores only for the batch."""
 
     pool: Pool
     # If shuffling found it: its cell, its p and, for a feature, the G for its being commoner on its label than before.
@@ -64,8 +64,8 @@ class BatchCue(Cue):
         return cls(pool.sample, probe, target, scores, pooled=pooled, pool=pool)
 
     @cached_property
-    def tested(self) -> Estimate:
-        return self.among(self.pool.tested)
+    def in_batch(self) -> Estimate:
+        return self.among(self.pool.batch)
 
     @cached_property
     def removed(self) -> Estimate:
@@ -74,8 +74,8 @@ class BatchCue(Cue):
     @cached_property
     def at_base(self) -> BatchCue:
         """The cue as the base shows it. A model learns more from more rows, so it gets no fewer than the batch has."""
-        base, tested = self.pool.base, self.pool.tested
-        return self._refitted(base if base.sum() >= tested.sum() else base | tested)
+        base, batch = self.pool.base, self.pool.batch
+        return self._refitted(base if base.sum() >= batch.sum() else base | batch)
 
     @cached_property
     def base(self) -> Estimate:
@@ -96,7 +96,7 @@ class BatchCue(Cue):
         return self
 
     def _sampling_error(self, items: Array) -> float:
-        """The error from the rows' own spread. Where one label is rarer, a cue varies more than shuffling suggests."""
+        """Return the error from the rows' own spread. With a rarer label, a cue varies more than shuffles suggest."""
         scores, labels = self.scores[items, None], self.labels[items]
         if labels.all() or not labels.any():
             return 0
@@ -112,9 +112,9 @@ class BatchCue(Cue):
 
 
 def evident_in(pool: Pool, items: Array, least_z: float) -> Iterator[BatchCue]:
-    """The measures and the surest features that go with a label among these items."""
+    """Yield the measures and the surest features that go with a label among these items."""
     sample = pool.sample
-    for target in pool.tested_sample.targets:
+    for target in pool.batch_sample.targets:
         for probe in sample.measures:
             z = BatchCue.of_measure(pool, probe, target, 1).among(items).z
             if abs(z) >= least_z:

@@ -17,25 +17,25 @@ from floor_gate.explain.analysis import method_options
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.change_test.cues import BatchCue
-from floor_gate.gate.change_test.weighing import Weighed, weigh, weigh_edits, weigh_growth
+from floor_gate.gate.change_test.weighing import BatchResult, weigh, weigh_edits, weigh_growth
 from floor_gate.gate.decision import Change, ChangeCue, Growth
 from floor_gate.gate.difference import difference
-from floor_gate.gate.fingerprints import Fingerprints, against_baseline, standing
+from floor_gate.gate.fingerprints import Fingerprints, against_baseline, match_lines
 from floor_gate.stats.engine.markers import Feature
 
 _MOST_EXAMPLES, _EXCERPT = 10, 70
 _NEARLY_AS_LARGE = 0.85
 
 
-class Reviewed(NamedTuple):
-    """A tested change, with what is needed to mend it."""
+class Review(NamedTuple):
+    """What the change test found, with what is needed to mend the change."""
 
     change: Change
     blamed: Array | None = None  # If it fails: marks the groups that were tested together.
     features: frozenset[Feature] = frozenset()  # And the words, marks and places that count against it.
 
 
-def reviewed(
+def run_change_test(
     declaration: Declaration,
     before: Split,
     now: Split,
@@ -43,8 +43,8 @@ def reviewed(
     baseline: Baseline | None = None,
     *,
     must_be_clean: bool = False,
-) -> Reviewed:
-    """Tests the rows that a change adds, and then all those that have come or been edited since the baseline.
+) -> Review:
+    """Test the rows that a change adds, and then all those that have come or been edited since the baseline.
 
     `failing_at_base` names probes, and is read only if the rows have a cue. Both splits have options, or neither has.
     If new rows `must_be_clean`, they are tested against chance too, so that the accepted rows excuse no cue of theirs.
@@ -55,25 +55,26 @@ def reviewed(
         declaration.procedure, method_options(declaration), now, added, before, np.ones_like(removed), removed
     )
     batch = replace(batch, failing_at_base=cache(lambda: set(failing_at_base)))
-    weighed = weigh(batch)
+    result = weigh(batch)
     change = Change(
         added=size_in_rows(now, added),
         removed=size_in_rows(before, removed),
         edited=size_in_rows(now, edited),
-        tested=weighed.tested,
-        counterweight=weighed.counterweight,
+        tested=result.tested,
+        counterweight=result.counterweight,
     )
 
-    def blocked(rows: Array, against: Sequence[BatchCue], which: str, elsewhere: str = "at the base") -> Reviewed:
-        cues = [_told(cue, now, added, which, elsewhere, declaration.private) for cue in _worth_telling(against)]
+    def blocked(rows: Array, against: Sequence[BatchCue], which: str, elsewhere: str = "at the base") -> Review:
+        cues = [_described(cue, now, added, which, elsewhere, declaration.private) for cue in _cues_to_show(against)]
         found = {(cue.cell.probe, cue.cell.view, cue.cell.label): cue.cell for cue in against if cue.cell}
         cells = sorted(found.values(), key=lambda cell: (cell.p, -cell.astar))
         features = frozenset(cue.feature for cue in against if cue.feature)
-        return Reviewed(change.model_copy(update={"cells": cells, "cues": cues}), rows, features)
+        update = {"cells": cells, "cues": cues, "blames_edits": _blames_edits(change, cues, now, edited)}
+        return Review(change.model_copy(update=update), rows, features)
 
-    if weighed.against:
+    if result.against:
         verb = "adds or edits" if new.any() and edited.any() else "edits" if edited.any() else "adds"
-        return blocked(added, weighed.against, f"that this change {verb}")
+        return blocked(added, result.against, f"that this change {verb}")
     # A change that touches every row would otherwise drown the few that it adds.
     if edited.sum() > new.sum() and (against := weigh(replace(batch, rows=new, removed=changed.dropped)).against):
         return blocked(new, against, "that this change adds")
@@ -85,10 +86,10 @@ def reviewed(
         if against := weigh(replace(alone, rows=rows)).against:
             return blocked(rows, against, "that this change adds")
     if not lines:
-        return Reviewed(change)
+        return Review(change)
 
     # In both of these, a change that is all there is to test has just been tested.
-    grown = Weighed(tested=False)
+    grown = BatchResult(tested=False)
     if must_be_clean and (outside & added).any() and (outside & ~new).any():
         grown = weigh_growth(replace(alone, rows=outside, own=outside & added))
     elif (outside & new).any() and (outside & ~new).any() and not outside.all():
@@ -102,12 +103,12 @@ def reviewed(
 
     altered = ~listed
     if (altered & edited).any() and (altered & ~added).any():
-        unaltered = standing(Fingerprints(before), lines).listed
+        unaltered = match_lines(Fingerprints(before), lines).listed
         batch = replace(batch, rows=altered, base=unaltered & ~removed, removed=removed & ~changed.dropped)
         if against := weigh_edits(replace(batch, own=altered & edited, words_only=True)):
             verb = "added or edited" if outside.any() else "edited"
             return blocked(altered, against, f"{verb} since the split was accepted", "in the other rows")
-    return Reviewed(change)
+    return Review(change)
 
 
 def size_in_rows(split: Split, groups: Array) -> int:
@@ -115,16 +116,25 @@ def size_in_rows(split: Split, groups: Array) -> int:
     return int((groups if split.layout.has_options else groups[split.groups]).sum())
 
 
-def _worth_telling(cues: Sequence[BatchCue]) -> list[BatchCue]:
+def _blames_edits(change: Change, cues: list[ChangeCue], now: Split, edited: Array) -> bool:
+    """Say whether most of the cues' examples are edited rows or, with no examples, most of the changed rows are."""
+    shown = {example.place for cue in cues for example in cue.examples}
+    if not shown:
+        return 2 * change.edited >= change.added > 0
+    places = map(now.place, np.flatnonzero(edited[now.groups]).tolist())
+    return 2 * len(shown.intersection(places)) >= len(shown)
+
+
+def _cues_to_show(cues: Sequence[BatchCue]) -> list[BatchCue]:
     """Choose the cues to show: the plainest of the largest, and one giveaway word. The rest mostly follow from them."""
-    rises = {cue: cue.tested.size - max(cue.base.size, 0) for cue in [c for c in cues if not c.fitted] or cues}
+    rises = {cue: cue.in_batch.size - max(cue.base.size, 0) for cue in [c for c in cues if not c.fitted] or cues}
     close = [cue for cue, rise in rises.items() if rise >= _NEARLY_AS_LARGE * max(rises.values())]
-    ordered = sorted(close, key=lambda cue: (cue.intricacy, not cue.is_word, cue.pooled, -cue.tested.z))
+    ordered = sorted(close, key=lambda cue: (cue.intricacy, not cue.is_word, cue.pooled, -cue.in_batch.z))
     words = [cue for cue in ordered if cue.is_word and cue.giveaway]
     return ordered[:1] if ordered and ordered[0].is_word else ordered[:1] + words[:1]
 
 
-def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
+def _described(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str, private: bool) -> ChangeCue:
     """Put a cue into words, with examples from the `changed` groups that add most to it."""
     # Imported here, since a passing commit has no cue to put into words.
     from floor_gate.explain.findings import example_of
@@ -133,19 +143,18 @@ def _told(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere: str,
 
     pool = cue.pool
     own, borrowed = (
-        int((pool.groups_in(of) if now.layout.has_options else of).sum())
-        for of in (pool.rows, pool.tested & ~pool.rows)
+        int((pool.groups_in(of) if now.layout.has_options else of).sum()) for of in (pool.rows, pool.batch & ~pool.rows)
     )
     named = f"the {plural(own, now.layout.noun)}{' sampled from those' if pool.is_sampled else ''} {which}"
     named += f", set beside {plural(borrowed, 'older row')} with other labels" if borrowed else ""
     groups = np.flatnonzero(pool.groups_in(pool.rows) & (cue.favour > 0))
     groups = groups[changed[now.groups[pool.origins[pool.sample.starts[groups]]]]]
     worst = [] if private else groups[np.argsort(-cue.favour[groups], kind="stable")[:_MOST_EXAMPLES]].tolist()
-    terms = list(cue.feature.parts[:1]) if cue.feature and cue.record.of_words else []
+    words = list(cue.feature.parts[:1]) if cue.feature and cue.record.of_words else []
     items = sorted(int(pool.origins[cue.clearest_in(group)]) for group in worst)
     return ChangeCue(
         probe=cue.probe,
-        summary=comparison(cue, pool.tested, named, cue.at_base, pool.base, elsewhere, private=private),
+        summary=comparison(cue, pool.batch, named, cue.at_base, pool.base, elsewhere, private=private),
         fix=remedy(cue),
-        examples=[example_of(cue, now, item, terms, _EXCERPT) for item in items],
+        examples=[example_of(cue, now, item, words, _EXCERPT) for item in items],
     )

@@ -9,7 +9,7 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.gate.change_test.batch import Batch, Pool
 from floor_gate.gate.change_test.cues import BatchCue
-from floor_gate.gate.change_test.thresholds import LOOKS, MOST_FEATURES
+from floor_gate.gate.change_test.thresholds import MOST_FEATURES, ROUNDS
 from floor_gate.stats.engine.markers import Markers, MarkerScan, Tables
 from floor_gate.stats.engine.permutations import count_at_least
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW
@@ -20,9 +20,9 @@ from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT
 
 def is_clear(batch: Batch) -> bool:
     """Say whether nothing stands out in the first shuffles. Most batches end here, so their base is never probed."""
-    shuffles, line = LOOKS[0]
-    look = batch.permutation_tests(batch.alone()).look(shuffles)
-    return not any(_stands_out(evidence, line) for evidence in (*look.family, *look.giveaways))
+    shuffles, line = ROUNDS[0]
+    tests = batch.permutation_tests(batch.alone())
+    return not any(_stands_out(cell, line) for cell in (*tests.family_cells(shuffles), *tests.giveaways.run(shuffles)))
 
 
 class CueSearch:
@@ -30,7 +30,7 @@ class CueSearch:
 
     def __init__(self, batch: Batch) -> None:
         self._pool, self._words_only, self._against_chance = batch.pool, batch.words_only, batch.against_chance
-        sample = self._pool.tested_sample
+        sample = self._pool.batch_sample
         self._sample = sample.only([p.name for p in sample.probes.values() if p.of_words or not batch.words_only])
         self._tests = batch.permutation_tests(self._sample)
         self._scored: dict[CellKey, BatchCue] = {}
@@ -52,7 +52,7 @@ class CueSearch:
         if evidence.key not in self._scored:
             pooled, direction = view == "pooled", 1 if evidence.aurocs[0] > 0.5 else -1
             self._scored[evidence.key] = (
-                BatchCue.of_model(pool, probe, target, pool.tested, pooled=pooled)
+                BatchCue.of_model(pool, probe, target, pool.batch, pooled=pooled)
                 if evidence.fitted
                 else BatchCue.of_measure(pool, probe, target, direction, pooled=pooled)
             )
@@ -75,11 +75,11 @@ class CueSearch:
         found = np.flatnonzero((p <= line) | (statistics > shuffled.mean() + STANDS_OUT * shuffled.std()))
         scan = MarkerScan(pool.sample.named_features[probe])
         columns, directions = _columns_in(scan.markers, markers)[found], np.where(tables.excess()[found] > 0, 1, -1)
-        tested, base, removed = (
+        in_batch, base, removed = (
             directions * scan.tables(pool.sample.labels == target, items).auroc()[columns]
-            for items in (pool.tested, pool.base, pool.removed)
+            for items in (pool.batch, pool.base, pool.removed)
         )
-        gain = tested - base - pool.replaced * (removed - base).clip(0)
+        gain = in_batch - base - pool.replaced * (removed - base).clip(0)
         rise = statistics[found] if self._against_chance else _rise(pool, scan, target, columns, directions)
         order = np.argsort(-gain * np.sqrt(statistics[found]), kind="stable")
         for at in order[gain[order] > 0][:MOST_FEATURES].tolist():
@@ -96,14 +96,14 @@ def _stands_out(evidence: Evidence, line: float) -> bool:
 def _rise(pool: Pool, scan: MarkerScan, target: int, columns: Array, directions: Array) -> Array:
     """Return each feature's G statistic for being commoner on its label than at the base, counted by groups."""
     sample, rise = pool.sample, np.zeros(len(columns))
-    parts = np.array([pool.groups_in(items) for items in (pool.tested, pool.base)], dtype=np.int64)
+    parts = np.array([pool.groups_in(items) for items in (pool.batch, pool.base)], dtype=np.int64)
     for direction in (1, -1):
-        side, chosen = (sample.labels == target) == (direction > 0), directions == direction
-        held = scan.markers.matrix[:, columns[chosen]].multiply(side[:, None])
+        side, selected = (sample.labels == target) == (direction > 0), directions == direction
+        held = scan.markers.matrix[:, columns[selected]].multiply(side[:, None])
         holders, holders_at_base = parts @ (sample.groups.total(held) > 0).astype(np.int64)
         groups, groups_at_base = parts @ (sample.groups.total(side) > 0)
         tables = Tables(holders + holders_at_base, holders, groups + groups_at_base, groups)
-        rise[chosen] = scan.g(tables) * (tables.excess() > 0)
+        rise[selected] = scan.g(tables) * (tables.excess() > 0)
     return rise
 
 

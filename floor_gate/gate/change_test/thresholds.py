@@ -11,13 +11,13 @@ FEWEST_OF_A_CLASS = 3
 ONE_SIDED = 3  # Rows of one label for each of any other. Past it, older rows are borrowed.
 MOST_HINT_HOLDERS = 50  # A hint that more rows share, such as the option "yes", does not show an edit.
 
-# What is not luck. Each look is a number of shuffles, and the largest p that goes on or, if it is `UNLIKELY`, fails.
+# What is not luck. Each round is a number of shuffles, and the largest p that goes on or, if it is `UNLIKELY`, fails.
 UNLIKELY = 0.003
-LOOKS = ((39, 0.05), (199, 0.02), (999, UNLIKELY), (1999, UNLIKELY))
+ROUNDS = ((39, 0.05), (199, 0.02), (999, UNLIKELY), (1999, UNLIKELY))
 FITTED_SPREAD = 2**0.5  # Scores from other folds vary about twice as much under shuffling as fixed ones do.
 
 
-class Bar(NamedTuple):
+class Threshold(NamedTuple):
     """How far beyond the base a cue must be."""
 
     scores: float  # In standard errors.
@@ -25,8 +25,8 @@ class Bar(NamedTuple):
     rise: float  # The G for a feature's being commoner on its label, which a rare one passes first.
 
 
-FOR_A_CHANGE = Bar(3, 3.9, 15)  # Both of a feature's are p = 0.0001.
-SINCE_BASELINE = Bar(4, 4.5, 24)  # Higher, since the same rows are looked at again with every commit.
+FOR_A_CHANGE = Threshold(3, 3.9, 15)  # Both of a feature's are p = 0.0001.
+SINCE_BASELINE = Threshold(4, 4.5, 24)  # Higher, since the same rows are tested again with every commit.
 
 # What excuses a cue.
 SURE_Z, VISIBLE_Z = 3, 2  # In standard errors: an older cue that is beyond doubt, and one that may be there.

@@ -42,7 +42,7 @@ def test_two_estimates_differ_by_their_joint_error():
 def test_a_rare_label_that_varies_more_than_chance_has_delongs_error():
     rows = [{"t": "x" * size, "l": 0} for size in range(10, 22)] + [{"t": "x" * size, "l": 1} for size in (1, 2, 3, 30)]
     split = split_of(rows, text="t", label="l")
-    estimate = BatchCue.of_measure(batch_of(split, split).pool, "length", 1, -1).tested
+    estimate = BatchCue.of_measure(batch_of(split, split).pool, "length", 1, -1).in_batch
     # Each row of label 0 is longer than three of the four, and each of those is shorter than all or none.
     assert estimate == pytest.approx((0.25, math.sqrt(np.var([1, 1, 1, 0]) / 4)))
 
@@ -57,9 +57,9 @@ def test_rows_of_one_label_show_nothing():
 def test_a_model_of_a_base_as_large_as_the_change_learns_from_the_base_alone():
     base = made("pairs", 30, "base")
     pools = [batch_of(base, with_word(made("pairs", 30, seed), 0)).pool for seed in ("one", "other")]
-    cues = [BatchCue.of_model(pool, "words", 1, pool.tested, pooled=False) for pool in pools]
+    cues = [BatchCue.of_model(pool, "words", 1, pool.batch, pooled=False) for pool in pools]
     assert cues[0].base == cues[1].base
-    assert cues[0].tested.size > 0.4
+    assert cues[0].in_batch.size > 0.4
 
 
 def test_a_feature_is_evident_at_one_standard_error_more_than_a_measure():
@@ -82,7 +82,7 @@ def test_a_search_finds_the_cues_that_beat_every_shuffle():
     cues = [cue for cue in CueSearch(batch).cues(39, SUREST) if cue.p <= SUREST]
     assert {cue.cell.p for cue in cues} == {SUREST}
     [evidence] = [
-        cell for cell in PermutationTests(batch.pool.tested_sample, 0.53).look(39).family if cell.key.probe == "marker"
+        cell for cell in PermutationTests(batch.pool.batch_sample, 0.53).look(39).family if cell.key.probe == "marker"
     ]
     luck = evidence.statistics[1:].max()
     expected = {word for word, count in counts.items() if g_of([[count, 0], [60 - count, 60]]) > luck + 1e-6}

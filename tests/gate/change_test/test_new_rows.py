@@ -32,6 +32,16 @@ def begun(repo, cli):
     return tomllib.loads(read("floor-gate.toml"))["split"][0]["name"]
 
 
+def test_what_init_cached_does_not_excuse_rows_that_the_baseline_lacks(begun, repo, cli):
+    accepted = {path: read(path) for path in ("floor-gate.toml", BASELINE)}
+    for path in accepted:
+        (repo.root / path).unlink()
+    write(DATA, FIRST + wordy(14, 1))
+    assert cli(*INIT).code == 0
+    repo.stage(accepted)
+    assert faults(cli("check", "--staged", *JSON)) == {"leaky_change"}
+
+
 def test_init_leaves_a_larger_split_to_its_caps(repo, cli):
     write(DATA, wordy(100, 0))
     assert "cheapest" not in cli(*INIT).out and "new_rows" not in accept()

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.changes import LAYOUTS, made
 from benchmarks.edits import PLAIN, joined, part, with_length, with_typos, with_word
 from floor_gate.gate.baseline import Baseline
-from floor_gate.gate.fingerprints import Fingerprints, standing
+from floor_gate.gate.fingerprints import Fingerprints, match_lines
 from tests.support.batches import flipped, with_baseline
 from tests.support.changes import review_change
 
@@ -108,7 +108,7 @@ def test_a_drip_is_stopped_and_after_an_override_only_more_of_it_is():
 def test_an_edited_row_is_still_accepted_and_a_new_one_is_not(layout):
     base = made(layout, 30, "base")
     prints = Fingerprints(joined(with_typos(base, range(0, 30, 3), 0), made(layout, 4, "new")))
-    accepted = ~standing(prints, Fingerprints(base).lines()).outside
+    accepted = ~match_lines(prints, Fingerprints(base).lines()).outside
     assert accepted.tolist() == [True] * 30 + [False] * 4
 
 

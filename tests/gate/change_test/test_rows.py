@@ -28,7 +28,7 @@ def test_the_smallest_change_that_is_tested_has_2000_labellings(layout, fewest):
 @pytest.mark.parametrize(("commoner", "borrowed"), [(15, 0), (16, 11)])
 def test_rows_over_three_to_one_borrow_enough_of_the_other_label_to_be_even(commoner, borrowed):
     pool = batch_of(labelled(40, 40, seed="base"), labelled(commoner, 5)).pool
-    assert pool.sample.labels[pool.tested & ~pool.rows].tolist() == [1] * borrowed
+    assert pool.sample.labels[pool.batch & ~pool.rows].tolist() == [1] * borrowed
 
 
 def test_a_class_needs_three_rows_in_a_change_to_be_tested():
