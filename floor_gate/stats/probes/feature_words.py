@@ -21,7 +21,7 @@ _MARKS = {
     "'": "an apostrophe",
     "-": "a hyphen",
 }
-CLASSES = {
+_CLASSES = {
     "upper": "a capital letter",
     "lower": "a lower-case letter",
     "letter": "a letter",
@@ -55,7 +55,7 @@ def marker_phrase(feature: Feature) -> str:
     kind, parts = feature
     verb = {"first": "start with", "last": "end with"}.get(kind.partition("_")[0], "contain")
     if kind.endswith("_class"):
-        return f"{verb} {CLASSES[parts[0]]}"
+        return f"{verb} {_CLASSES[parts[0]]}"
     if kind == "quirk":
         return f"{verb} {parts[0]}"
     if kind.endswith("_character"):

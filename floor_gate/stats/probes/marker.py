@@ -11,10 +11,10 @@ import numpy as np
 from floor_gate.core.arrays import Array, owners_of
 from floor_gate.stats.engine.markers import Feature, Markers, Occurrences
 from floor_gate.stats.engine.tokens import Tokens, fold
-from floor_gate.stats.probes.feature_words import CLASSES
 from floor_gate.stats.probes.texts import Texts
 
 LEAST_HOLDERS = 5
+_CLASSES = ("upper", "lower", "letter", "digit", "space", "punctuation", "symbol")
 _IN_CHARACTERS: dict[str, Callable[[str], bool]] = {
     "a line break": lambda char: char == "\n",
     "a tab or an unusual space": lambda char: char.isspace() and char not in " \n",
@@ -69,10 +69,10 @@ def _neighbours(tokens: Tokens) -> Occurrences:
 
 
 def _edge_class(texts: Texts, kind: str, place: int) -> Occurrences:
-    classes, edges = list(CLASSES), [text[place] for text in texts.strings]
-    numbers = {char: classes.index(_class_of(char)) for char in set(edges)}
+    edges = [text[place] for text in texts.strings]
+    numbers = {char: _CLASSES.index(_class_of(char)) for char in set(edges)}
     held = np.array([numbers[char] for char in edges])
-    return Occurrences(np.arange(len(edges)), held, lambda number: Feature(kind, (classes[number],)))
+    return Occurrences(np.arange(len(edges)), held, lambda number: Feature(kind, (_CLASSES[number],)))
 
 
 def _class_of(char: str) -> str:
