@@ -25,7 +25,6 @@ _INTEGER_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 _BATCH, _MOST_TOKENS = 64, 256
 _RIDGE = 1.0
 _GRAPH_FILES, _TOKENIZER_FILE = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
-_CHUNK = 1 << 20
 
 
 class Embedder:
@@ -33,10 +32,15 @@ class Embedder:
 
     def __init__(self, model: str) -> None:
         try:
+            import huggingface_hub  # noqa: F401
+            import onnx  # noqa: F401
             import onnxruntime
             from tokenizers import Tokenizer
         except ImportError:
-            raise _needs_extra() from None
+            raise FloorGateError(
+                'The model-based reader needs the `reader` extra. Install it with `pip install ".[reader]"` in a clone '
+                "of floor-gate, or `pip install onnx onnxruntime tokenizers huggingface-hub`."
+            ) from None
         self.model = model
         graph, vocabulary, *weights = _in_folder(Path(model)) if Path(model).is_dir() else _from_hub(model)
         self.sha256 = _sha256([graph, vocabulary, *weights])
@@ -121,16 +125,8 @@ def _sha256(paths: Sequence[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
-            while chunk := file.read(_CHUNK):
-                digest.update(chunk)
+            hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
-
-
-def _needs_extra() -> FloorGateError:
-    return FloorGateError(
-        'The model-based reader needs the `reader` extra. Install it with `pip install ".[reader]"` in a clone of '
-        "floor-gate, or `pip install onnx onnxruntime tokenizers huggingface-hub`."
-    )
 
 
 def _in_folder(folder: Path) -> list[Path]:
@@ -160,10 +156,8 @@ def _at_revision(model: str, revision: str) -> list[Path]:
 
 def _fetch(model: str, revision: str, *names: str) -> tuple[str, Path]:
     """Return the first of these files that is in the cache, or else the first that can be downloaded."""
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError:
-        raise _needs_extra() from None
+    from huggingface_hub import hf_hub_download
+
     cause = ""
     for cached in (True, False):
         for name in names:
@@ -179,10 +173,8 @@ def _fetch(model: str, revision: str, *names: str) -> tuple[str, Path]:
 
 def _weight_names(graph: Path) -> list[str]:
     """List the files that a graph names for its weights, relative to its own folder."""
-    try:
-        import onnx
-    except ImportError:
-        raise _needs_extra() from None
+    import onnx
+
     try:
         loaded = onnx.load(graph, format="protobuf", load_external_data=False)
     except Exception as error:  # protobuf's own, or the system's.

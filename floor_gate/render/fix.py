@@ -334,9 +334,10 @@ _FAULTS = {
 }
 
 
-def writer_lines(usage: WriterUsage, fix: Fix) -> Iterator[Line]:
+def writer_lines(usage: WriterUsage, fix: Fix, noun: str = "new answer") -> Iterator[Line]:
+    """Say what the writer cost, and what came of it. `noun` names what it was asked to write."""
     if not (usage.requests or usage.reused):
-        yield Line("No question was found that a new answer would help, so nothing was sent.")
+        yield Line(f"No question was found that a {noun} would help, so nothing was sent.")
         return
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     counted = f", for {tokens}" if usage.input_tokens or usage.output_tokens else ""
@@ -344,7 +345,7 @@ def writer_lines(usage: WriterUsage, fix: Fix) -> Iterator[Line]:
     yield Line(f"Made {plural(usage.requests, 'request')} to {usage.url}{counted}{reused}.")
     yield Line(
         f"{quote(usage.model)} replied about {plural(usage.questions, 'question')}. As the checker, "
-        f"{quote(usage.checker)} judged {plural(usage.checked, 'new answer')}, and vouched for {usage.vouched:,}."
+        f"{quote(usage.checker)} judged {plural(usage.checked, noun)}, and vouched for {usage.vouched:,}."
     )
     if usage.set_aside:
         yield Line(f"Answers that were set aside unchecked: {set_aside_in_words(usage.set_aside)}.")

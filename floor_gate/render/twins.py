@@ -25,8 +25,10 @@ def twin_blocks(
     """Describe a copy with twins. `flags` are those that a further round has to be given again."""
     fix, result = fixed.fix, fixed.target.whole.outcome.result
     facts = f"{size_of(result)}, {result.method}" + f", {result.status}" * (fix.passes == result.passes)
-    word = "NOT FIXED" if not fix.passes else "FIXED" if twins.added else verdict(report)[0]
-    yield Title(report.name, word, "good" if fix.passes else "bad", facts)
+    if fix.passes:
+        yield Title(report.name, "FIXED" if twins.added else verdict(report)[0], "good", facts)
+    else:
+        yield Title(report.name, "NOT FIXED", "bad", facts)
     start = "The copy keeps" if fix.written else "No copy was written. It would keep"
     yield Line(f"{start} all {fix.rows:,} rows as they were, with {plural(twins.added, 'new twin')}.")
     yield Line(
@@ -39,7 +41,7 @@ def twin_blocks(
     yield from (Line(f"Wrote {path}", "quiet") for path in files if path)
     yield from section("The twins", _of_twins(twins, fix, "option" if result.has_options else "label"))
     if usage:
-        yield from section("The writer", writer_lines(usage, fix))
+        yield from section("The writer", writer_lines(usage, fix, "twin"))
         flags += f" --candidates {shlex.quote(usage.candidates_file)}" if usage.candidates_file else ""
     if not fixed.target.is_met:
         yield from (Heading("What is left"), Line(standing(report)))

@@ -35,8 +35,8 @@ class TwinColumns:
     def __init__(self, parsed: Parsed, questions: Questions) -> None:
         self._declaration, self._questions, self._cells = parsed.source.declaration, questions, Draft(parsed.tables)
         self._split, self._rows = parsed.split, range(len(parsed.split.places))
-        self._read = [*request_for(self._declaration, "").wanted, *parsed.split.question_columns, SHEET]
-        self._read = [path for path in self._read if path != self._declaration.key_id]
+        read = [*request_for(self._declaration, "").wanted, *parsed.split.question_columns, SHEET]
+        self._read = [path for path in read if path != self._declaration.key_id]
         self.blanked: list[str] = []
         self._rules: dict[str, tuple[dict[int, Any], _Rule]] = {}
         names = dict.fromkeys(name for table in parsed.tables for name in table.columns)
@@ -50,13 +50,19 @@ class TwinColumns:
         return {path: rule(twin, own[twin.row]) for path, (own, rule) in self._rules.items() if twin.row in own}
 
     def _fields(self, path: str, *, in_records: bool = False) -> Iterator[tuple[str, dict[int, Any], bool]]:
-        """Yield each field of a column that the split does not read, with its filled cells by row."""
+        """Yield each field of a column that the split does not read, with its filled cells by row.
+
+        The flag, `in_records`, says that the field is inside the options, so that a cell lists one value for each.
+        """
         choices = self._declaration.choices
         has_options = len(choices) == 1 and loose(path) in map(loose, (choices[0], member_path(choices[0])))
         if not has_options and loose(path) in {loose(read.replace(f".{EVERY}", "")) for read in self._read}:
             return
         found = ((row, self._cells.get(row, path)) for row in self._rows if self._cells.has(row, path))
         cells = {row: cell for row, cell in found if isinstance(cell, list | dict) or as_text(cell)}
+        if in_records:
+            yield path, cells, True
+            return
         held = list(map(as_structure, list(cells.values())[:_MOST_READ]))
         maps = [one for one in held if isinstance(one, dict) and (not has_options or isinstance(one.get("text"), list))]
         records = [
@@ -64,11 +70,10 @@ class TwinColumns:
         ]
         names = dict.fromkeys(str(name) for one in maps + records for name in one)
         is_read = has_options or any(holds(path, read) for read in self._read)
-        if not (is_read or in_records) and (not 0 < len(names) <= _MOST_FIELDS or PASSAGE.search(path)):
-            names = {}
-        if in_records or not (names or is_read):
-            yield path, cells, in_records
-        for name in () if in_records else names:
+        if not is_read and (not 0 < len(names) <= _MOST_FIELDS or PASSAGE.search(path)):
+            yield path, cells, False
+            return
+        for name in names:
             if not (has_options and name in ("text", "role", "content", *PLACE_FIELDS)):
                 yield from self._fields(f"{path}.{name}", in_records=has_options)
 
@@ -91,8 +96,8 @@ class TwinColumns:
         if is_passage or mostly(lambda one, cell: [_text(x) for x in leaves(as_structure(cell))] == list(one.options)):
             return None
         by_key = {self._key(row, by_row[row].right): cell for row, cell in own.items()}
-        is_bound = all(repr(by_key[self._key(row, by_row[row].right)]) == repr(cell) for row, cell in own.items())
-        if is_bound and 1 < kinds <= len(own) / 3:
+        follows_key = all(repr(by_key[self._key(row, by_row[row].right)]) == repr(cell) for row, cell in own.items())
+        if follows_key and 1 < kinds <= len(own) / 3:
             return lambda twin, cell: by_key.get(self._key(twin.row, twin.option), _blank(cell, in_records=in_records))
         # Where the key never varies, a letter or a digit may be a copy of it.
         may_be_key = len(by_key) == 1 and mostly(lambda _, cell: len(as_value(cell).strip("().")) <= 1)

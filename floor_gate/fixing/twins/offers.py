@@ -1,4 +1,4 @@
-"""The twins on offer: reading them from candidates files, screening them, and listing those that are wanted."""
+"""Twins as they stand in candidates files, the wanted file and the review sheet, and the screening of each."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from floor_gate.core.limits import CELL
 from floor_gate.core.records import Record
+from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.core.storage import read_bytes
 from floor_gate.data.items.cells import as_structure, as_text
@@ -17,11 +18,14 @@ from floor_gate.fixing.candidates.reading import checked_row
 from floor_gate.fixing.candidates.screening import is_placeholder
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.mends.references import cites_an_option
+from floor_gate.fixing.review_sheet import REJECT, REVIEWER, PlacedLines, SheetLine, with_own_texts
 from floor_gate.fixing.sheets import error_at
-from floor_gate.fixing.twins.originals import Question, Questions, wording
+from floor_gate.fixing.twins.originals import Question, Questions, Slot, wording
 from floor_gate.fixing.writer import CONTROL_CHARACTER
 
 _SHAPE = '{"row": 0, "twins": [{"option": "...", "question": "..."}]}'
+_WHY = "twin"
+_SAME_DATA = "Name the data that the sheet was made from, not its copy, and leave the sheet's own columns as they were"
 
 
 class Twin(NamedTuple):
@@ -29,6 +33,10 @@ class Twin(NamedTuple):
     option: str  # The option, or the label, that it makes right.
     question: str
     source: str  # Where it came from, in a few words.
+
+    @property
+    def slot(self) -> Slot:
+        return self.row, self.option
 
 
 class WantedTwin(Record):
@@ -91,3 +99,38 @@ def fault_of(twin: Twin, original: Question) -> str | None:
         return "it cites or names its options"
     answer = wording(twin.option if original.text is None else original.text)
     return "it holds its answer" if answer.strip() and answer in words else None
+
+
+def line_for(twin: Twin, place: Place, questions: Questions, *, private: bool) -> SheetLine:
+    """Return a twin's line of the review sheet. Its `row` and `before` are the original's, and `place` is its own."""
+    line = SheetLine(file=place.file, line=place.line, row=twin.row, why=_WHY, source=twin.source)
+    original = questions.by_row[twin.row]
+    shown = {
+        "question": "\n".join(filter(None, [*original.passage.values(), original.before + original.asked])),
+        "column": questions.column,
+        "before": original.asked,
+        "after": twin.question,
+        "right_now": twin.option,
+        "other_options": original.text or " | ".join(one for one in original.options if one != twin.option),
+    }
+    return line if private else line.model_copy(update=shown)
+
+
+def reviewed_twins(sheet: PlacedLines, questions: Questions) -> list[tuple[Twin, SheetLine]]:
+    """List each line of a sheet with its twin, and refuse the first that does not fit the source."""
+    found = []
+    for place, line in with_own_texts(sheet):
+        original = questions.by_row.get(line.row)
+        if line.why != _WHY:
+            raise error_at(place, "this line is not about a twin. Leave out --twins, or name another sheet")
+        option = original and questions.option_named(original, line.right_now or "")
+        if not (original and option and wording(line.before or "") == wording(original.asked)):
+            raise error_at(place, f"row {line.row} does not have this line's `before` and `right_now`. {_SAME_DATA}")
+        twin = Twin(line.row, option, original.bare(line.after or ""), line.source)
+        if not twin.question:
+            advice = "To take the twin out, put it back and write reject in `verdict`"
+            raise error_at(place, f"its `after` is empty. {advice}")
+        if line.source == REVIEWER and line.verdict != REJECT and (fault := fault_of(twin, original)):
+            raise error_at(place, f"your own twin cannot go in, since {fault}. Write another")
+        found.append((twin, line.model_copy(update={"before": original.asked, "after": twin.question})))
+    return found

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,8 @@ from floor_gate.fixing.candidates.screening import cites_options, names_its_opti
 from floor_gate.fixing.mends.references import cites_an_option
 from floor_gate.stats.ceiling import sets_of
 
+Slot = tuple[int, str]  # What one twin is needed for: a source row, and one of its wrong options or other labels.
+
 PASSAGE = re.compile(
     r"(?<![a-z])(?:passage|context|article|paragraph|story|document|knowledge|dialog(?:ue)?)s?(?![a-z])", re.IGNORECASE
 )
@@ -31,7 +33,7 @@ _QUESTION = re.compile(r"question|prompt|query|stem", re.IGNORECASE)
 _FEWEST_WORDINGS = 4  # A column with fewer, such as "cause" or "effect", only says what kind of question it is.
 _LABEL = r"(?i:question|q|问题) ?[:：] ?"
 _LAST_LINE = re.compile(rf"(?s:.*\n)?{_LABEL}(?=.*\Z)|(?s:.*\n)(?=.*[?？]\Z)")
-_CALL = re.compile(r"(?:\n\s*\w+(?: \w+)?| (?:Options|Choices|Answer))[:：]\Z")
+_ANSWER_PROMPT = re.compile(r"(?:\n\s*\w+(?: \w+)?| (?:Options|Choices|Answer))[:：]\Z")
 
 
 @dataclass
@@ -55,8 +57,10 @@ class Question:
         return ("" if "\n" in asked and "\n" in self.before else self.before) + asked, self.after
 
     def bare(self, asked: str) -> str:
-        """Take off a question any passage or call for the answer that it repeats from this one."""
-        asked = _CALL.sub("", normalised(asked).strip()).strip() if self.after.strip() else normalised(asked).strip()
+        """Take off a question any passage or closing "Answer:" that it repeats from this one."""
+        asked = normalised(asked).strip()
+        if self.after.strip():
+            asked = _ANSWER_PROMPT.sub("", asked).strip()
         return re.sub(rf"\A{_LABEL}", "", asked.removeprefix(self.before).removeprefix(self.before.strip()).lstrip())
 
 
@@ -93,34 +97,14 @@ class Questions:
         spellings = ((one, (one, self._label_cell(item))) for one, item in question.options.items())
         return next((one for one, spelt in spellings if label_value(name) in map(label_value, spelt)), None)
 
-    def find_lacking(self, offered: Mapping[tuple[int, str], Collection[str]]) -> None:
-        """Work out which options need a twin. `offered` has the wordings of the candidates, by row and option."""
+    def find_lacking(self, offered: Iterable[tuple[Slot, str]]) -> None:
+        """Work out which options need a twin. A row that asks one of the `offered` questions is a twin already."""
         split = self._parsed.split
+        wordings: defaultdict[Slot, set[str]] = defaultdict(set)
+        for slot, asked in offered:
+            wordings[slot].add(wording(asked))
         for members in sets_of(split):
-            rows = [self.by_row[int(split.rows[items.start])] for items in members]
-            wordings, keys = {wording(one.asked) for one in rows}, Counter(one.right for one in rows)
-            # Where right answers repeat, as in a benchmark of yes and no, unrelated questions share their options.
-            is_one_set = len(keys) == len(rows)
-            known = {text for one in rows for option in one.options for text in offered.get((one.row, option), ())}
-            spare: Counter[str] = Counter()
-            originals = []
-            for at, one in enumerate(rows):
-                one.in_set = wordings
-                if TWIN in split.origins.get(one.row, ()) or (at and (is_one_set or wording(one.asked) in known)):
-                    self.twins.append(one)
-                    spare[one.right] += 1
-                else:
-                    originals.append(one)
-            self.originals += originals
-            if len(set(keys.values())) == 1 and len(keys) == len(rows[0].options):
-                continue
-            wrong = [(one, option) for one in originals for option in one.options if option != one.right]
-            for one, option in sorted(
-                wrong, key=lambda pair: wordings.isdisjoint(offered.get((pair[0].row, pair[1]), ()))
-            ):
-                spare[option] -= 1
-                if spare[option] < 0:
-                    one.lacking.append(option)
+            self._divide_set([self.by_row[int(split.rows[items.start])] for items in members], wordings)
         if 3 * len(self.twins) < len(self.by_row):  # Then rows that share their options do so by chance.
             self.twins = [one for one in self.twins if TWIN in split.origins.get(one.row, ())]
         open_rows, self.originals = sorted(self.originals, key=lambda one: one.row), []
@@ -131,7 +115,34 @@ class Questions:
             else:
                 self.originals.append(one)
 
+    def _divide_set(self, rows: list[Question], offered: defaultdict[Slot, set[str]]) -> None:
+        """Divide rows that have the same options into twins and originals, and note what each original lacks."""
+        wordings, rights = {wording(one.asked) for one in rows}, Counter(one.right for one in rows)
+        # Where right answers repeat, as in a benchmark of yes and no, unrelated questions share their options.
+        is_one_set = len(rights) == len(rows)
+        known = {text for one in rows for option in one.options for text in offered[one.row, option]}
+        spare: Counter[str] = Counter()  # The twins that the set has, by their right answer.
+        originals = []
+        for at, one in enumerate(rows):
+            one.in_set = wordings
+            is_recorded = TWIN in self._parsed.split.origins.get(one.row, ())
+            if is_recorded or (at and (is_one_set or wording(one.asked) in known)):
+                self.twins.append(one)
+                spare[one.right] += 1
+            else:
+                originals.append(one)
+        self.originals += originals
+        if len(set(rights.values())) == 1 and len(rights) == len(rows[0].options):  # Each option is right as often.
+            return
+        # The twins that it has go first to the options that they were offered for.
+        wrong = [(one, option) for one in originals for option in one.options if option != one.right]
+        for one, option in sorted(wrong, key=lambda pair: wordings.isdisjoint(offered[pair[0].row, pair[1]])):
+            spare[option] -= 1
+            if spare[option] < 0:
+                one.lacking.append(option)
+
     def _obstacle(self, question: Question) -> str | None:
+        """Say why a row can have no twin, if it cannot."""
         split, row = self._parsed.split, question.row
         media = (self._cells.get(row, path) for path in self._parsed.source.declaration.media_columns)
         if any(hasattr(leaf, "tobytes") or as_text(leaf) for leaf in leaves(list(media))):
@@ -173,7 +184,7 @@ class Questions:
     def _question(self, at: int, row: int) -> Question:
         split, items = self._parsed.split, self.items[row]
         stem, after = self._stem(at, row, self.column)
-        end = call.start() if (call := _CALL.search(stem, max(len(stem) - 40, 0))) else len(stem)
+        end = prompt.start() if (prompt := _ANSWER_PROMPT.search(stem, max(len(stem) - 40, 0))) else len(stem)
         start = found.end() if (found := _LAST_LINE.match(stem[:end])) else 0
         parts = stem[:start], stem[start:end], stem[end:] + after
         cells = ((path, self._cells.get(row, path)) for path in self.passages if self._cells.has(row, path))

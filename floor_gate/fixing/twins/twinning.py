@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,10 +23,9 @@ from floor_gate.fixing.sheets import json_lines
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.twins.columns import TwinColumns
 from floor_gate.fixing.twins.difficulty import Difficulty
-from floor_gate.fixing.twins.offers import Twin, read_twins
-from floor_gate.fixing.twins.originals import Questions, wording
-from floor_gate.fixing.twins.selection import Option, Selection
-from floor_gate.fixing.twins.sheet import line_for, reviewed_twins
+from floor_gate.fixing.twins.offers import Twin, line_for, read_twins, reviewed_twins
+from floor_gate.fixing.twins.originals import Questions
+from floor_gate.fixing.twins.selection import Selection
 from floor_gate.fixing.writer import Writer
 from floor_gate.models.reader import Embedder
 from floor_gate.stats.ceiling import ceiling_of
@@ -83,10 +81,8 @@ def twin_split(
     questions = Questions(parsed)
     judged = reviewed_twins(sheet or [], questions)
     offered = list(read_twins(files, split, questions))
-    wordings: defaultdict[Option, set[str]] = defaultdict(set)
-    for twin in (*offered, *(twin for twin, _ in judged)):
-        wordings[twin[:2]].add(wording(twin.question))
-    questions.find_lacking(wordings)
+    twins_given = [*offered, *(twin for twin, _ in judged)]
+    questions.find_lacking((twin.slot, twin.question) for twin in twins_given)
     difficulty = Difficulty(questions, reader, progress)
     selection = Selection(questions, difficulty)
     selection.put_in_review([(twin, line.verdict) for twin, line in judged])
@@ -164,7 +160,7 @@ def _copy_with(selection: Selection, parsed: Parsed, questions: Questions) -> tu
 
 
 def _require_as_meant(copy: Split, twins: dict[int, Twin], source: Split, questions: Questions) -> None:
-    """Raise a RewriteError for the originals whose twins, by row, do not have their texts, question and answer."""
+    """Raise a RewriteError for each original whose twin reads back with other texts, question or answer."""
     items, first = items_by_row(copy), items_by_row(source)
 
     def is_as_meant(own: range, twin: Twin) -> bool:

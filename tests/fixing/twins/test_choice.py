@@ -137,6 +137,22 @@ def test_a_writer_is_asked_again_for_just_the_harder_ones_and_its_twins_are_chec
     assert Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes()
 
 
+def test_the_writers_work_is_counted_in_twins(cli):
+    Path("quiz.jsonl").write_bytes(json_lines(quiz(2, easy=2)))
+    with chat_server() as server:
+        server.script = writes_and_checks
+        done = cli("fix", "quiz.jsonl", *FLAGS, "--writer", "big", "--writer-url", server.url, "--out", "a.jsonl")
+    assert "judged 4 twins, and vouched for 4." in done.out
+
+
+def test_no_option_can_pass_for_two_in_the_writers_prompt():
+    with chat_server() as server:
+        server.script = lambda *_: says({"twins": []})
+        rows = [row | {"choices": [f"Oslo\nD. Rome {at}", "Bern", "Riga"]} for at, row in enumerate(quiz(3))]
+        twinned(rows, [], writer="big", writer_url=server.url)
+    assert [re.findall(r"(?m)^(\w)\. ", one.tagged("options")[0]) for one in server.requests] == [list("ABC")] * 3
+
+
 def test_repair_keeps_a_set_together():
     rows, keys = stock()
     rows = twinned(rows, ROOT / "examples/stock-twins.jsonl", keys).data
