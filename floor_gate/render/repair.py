@@ -46,7 +46,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
         if not report.split.private:
             yield Line("To list the texts to mend, those too:", command=worklist_command(report))
     yield from (Line(f"Wrote {path}", "quiet") for path in repair.written)
-    yield from _harness_lines(repair.kept_ids)
+    yield from harness_lines(repair.kept_ids)
     if repair.dropped and len(repair.written) > 1:  # A list of row numbers is one file, and is no copy.
         yield Line(f"Look the copy over, and put it in place of {listing(report.split.files, 3)}.")
     yield from section("The cues that it had", cues)
@@ -55,7 +55,7 @@ def repair_blocks(repair: Repair, report: SplitReport) -> Iterator[Block]:
     yield from retention_blocks(repair.strata, repair.fidelity)
 
 
-def _harness_lines(ids: KeptIds | None) -> Iterator[Line]:
+def harness_lines(ids: KeptIds | None) -> Iterator[Line]:
     """Say how to use a file of ids, since neither harness complains of a list that does not fit its tasks."""
     if ids is None:
         return

@@ -79,7 +79,7 @@ def compare_split(
     scores = _read_scores(parsed, score_columns) if score_columns else None
     models: dict[str, Array] = {}
     for file in model_files:
-        for name, right in read_models(file, split, parsed, ranked=False).items():
+        for name, right in read_models(file, parsed, ranked=False).items():
             if name in models:
                 raise FloorGateError(f"{file}: an earlier --models file has a model named {quote(name)}. Rename one.")
             models[name] = right

@@ -103,7 +103,7 @@ def prune_split(
     pairs = Pairs(split, declaration.words)
     if goal.keep is not None and not LEAST_GROUPS <= goal.keep <= len(pairs):
         raise FloorGateError(f"--keep must be from {LEAST_GROUPS} to {len(pairs):,}, the number of pairs.")
-    correctness = read_models(models, split, parsed) if models else None
+    correctness = read_models(models, parsed) if models else None
     if cohort and not are_pairs(cohort):
         raise FloorGateError(f"{cohort.name}: a cohort needs one right and one wrong answer in each row.")
     searcher = reader if goal.strategy == "aflite" else None

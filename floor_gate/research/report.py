@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from floor_gate.core.text import plural, quote
 from floor_gate.render.blocks import Block, Grid, Heading, Line, Title, span
 from floor_gate.render.charts import Dot, Figure, accuracy_plot, curve, dot_plot, gap_plot
-from floor_gate.render.repair import _harness_lines, retention_blocks
+from floor_gate.render.repair import harness_lines, retention_blocks
 from floor_gate.research.audit import Audit
 from floor_gate.research.compare import Comparison, DetectorScore
 from floor_gate.research.leaning import Leaning, ModelGap
@@ -87,7 +87,7 @@ def prune_blocks(pruning: Pruning) -> Iterator[Block]:
             "good" if passed else "warn",
         )
     yield from (Line(f"Wrote {path}", "quiet") for path in pruning.written)
-    yield from _harness_lines(pruning.kept_ids)
+    yield from harness_lines(pruning.kept_ids)
     if pruning.sweep:
         yield Heading("Sweep")
         yield Grid(["theta", "pairs kept", "AUC", "fresh AUC"], list(map(_sweep_row, pruning.sweep)))

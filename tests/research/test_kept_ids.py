@@ -7,17 +7,15 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.api.arguments import open_split
-from floor_gate.fixing.subset.harness_ids import ids_for
+from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, ids_for
 from tests.support import PAIRS, cue_free, leaky, read, write
 
 ROWS = [row | {"id": at} for at, row in enumerate(cue_free("pairs", 12), 100)]
 
 
 def file_for(harness, files, kept):
-    source = open_split(
-        [write(name, rows) for name, rows in files.items()], {"right": "right", "wrong": "wrong"}
-    ).source
-    return json.loads(ids_for(harness, source, kept, Path("kept.json"))[0])
+    opened = open_split([write(name, rows) for name, rows in files.items()], {"right": "right", "wrong": "wrong"})
+    return json.loads(ids_for(harness, opened.parsed(*HARNESS_COLUMNS), kept, Path("kept.json"))[0])
 
 
 @pytest.mark.parametrize(

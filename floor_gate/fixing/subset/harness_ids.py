@@ -16,13 +16,12 @@ from floor_gate.core.records import Record
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.items.rows import Places
-from floor_gate.data.load import Parsed, shard_names, with_columns
+from floor_gate.data.load import Parsed, shard_names
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.shards import Shard
-from floor_gate.data.sources.source import Source
 
 HARNESSES = ("lm-eval", "inspect")
-HARNESS_COLUMNS = ("id", "doc_id", "filtered_resps")  # Those by which a harness, or its log, names the rows.
+HARNESS_COLUMNS = ("id", "doc_id", "filtered_resps")  # These name the rows, so a split must be parsed with them.
 _LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT.*")
 
 
@@ -40,11 +39,10 @@ class _Task(NamedTuple):
     kept: list[int]  # From 0, across its tables.
 
 
-def ids_for(harness: str, data: Source | Parsed, kept_rows: Sequence[int], out: Path) -> tuple[bytes, KeptIds]:
+def ids_for(harness: str, parsed: Parsed, kept_rows: Sequence[int], out: Path) -> tuple[bytes, KeptIds]:
     """Return the file that makes a harness evaluate just these source rows, which must be sorted."""
     column = "doc_id" if harness == "lm-eval" else "id"
-    source, tables, _ = with_columns(data, column)
-    tasks = _tasks(source, tables, kept_rows)
+    tasks = _tasks(parsed, kept_rows)
     own = {name: _own_ids(task.tables, column) for name, task in tasks.items()}
     document: object
     if harness == "lm-eval":
@@ -59,25 +57,25 @@ def ids_for(harness: str, data: Source | Parsed, kept_rows: Sequence[int], out: 
     return (json.dumps(document) + "\n").encode(), about
 
 
-def refuse_unnamed_rows(harness: str, data: Source | Parsed) -> None:
+def refuse_unnamed_rows(harness: str, parsed: Parsed) -> None:
     """Refuse a source whose rows the harness could not tell apart, before any time is spent on choosing among them."""
-    ids_for(harness, data, [], Path())
+    ids_for(harness, parsed, [], Path())
 
 
-def _tasks(source: Source, tables: list[Table], kept_rows: Sequence[int]) -> dict[str, _Task]:
+def _tasks(parsed: Parsed, kept_rows: Sequence[int]) -> dict[str, _Task]:
     """Group the files into the harness's tasks. Numbered shards make one, and a lone task has the split's name."""
-    wholes = [_unnumbered(table.file) for table in tables]
+    wholes = [_unnumbered(table.file) for table in parsed.tables]
     distinct = list(dict.fromkeys(wholes))
     names = [name.replace("/", "_") for name in shard_names(distinct)]
     if len(distinct) == 1:
-        names = [_unnumbered(source.declaration.name)]
+        names = [_unnumbered(parsed.source.declaration.name)]
     logs = [_LOG.fullmatch(posixpath.basename(path)) for path in distinct]
     names = [log[1] if log else name for log, name in zip(logs, names, strict=True)]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise FloorGateError(f"Two of the split's files are both the task {quote(twice)}. Rename or leave out one.")
     tasks = {whole: _Task([], []) for whole in distinct}
-    for whole, table, start in zip(wholes, tables, Places(tables).starts, strict=False):
+    for whole, table, start in zip(wholes, parsed.tables, Places(parsed.tables).starts, strict=False):
         task = tasks[whole]
         shift = sum(map(len, task.tables)) - start
         inside = kept_rows[bisect_left(kept_rows, start) : bisect_left(kept_rows, start + len(table))]

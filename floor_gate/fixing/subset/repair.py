@@ -273,7 +273,7 @@ def repair_split(
 ) -> Repair:
     """Write the subset that was found, with its certificate if it passes. With no `out`, nothing is written."""
     source, split, result = parsed.source, parsed.split, found.target.whole.outcome.result
-    correctness = read_models(models, split, parsed) if models else None
+    correctness = read_models(models, parsed) if models else None
     rows = np.unique(split.rows)
     worst = _worth_rewriting(found.target)
     failed = Repair(result=result, repaired=False, rows=len(rows), worth_rewriting=worst, breaks_sets=found.breaks_sets)

@@ -21,10 +21,9 @@ from floor_gate.data.harness import harness_scores, is_harness_log
 from floor_gate.data.items.cells import as_value, leaves
 from floor_gate.data.items.labels import label_values
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.load import Parsed, with_columns
+from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, loose
-from floor_gate.data.sources.source import Source
 from floor_gate.stats.bootstrap import interval
 
 _RANDOM_SUBSETS = 500
@@ -61,15 +60,15 @@ def strata_kept(split: Split, kept_rows: Array) -> list[StratumKept]:
     return sorted(strata, key=lambda entry: (entry.kept / entry.rows, entry.stratum))
 
 
-def read_models(path: Path, split: Split, source: Source | Parsed, *, ranked: bool = True) -> dict[str, Array]:
+def read_models(path: Path, parsed: Parsed, *, ranked: bool = True) -> dict[str, Array]:
     """Read whether each model got each source row right. Models that will be `ranked` must be two or more."""
     if not (files := sorted(path.rglob(_LOG_NAMES)) if path.is_dir() else [path]):
         raise FloorGateError(f"{path} holds no {_LOG_NAMES}. Run the harness with --log_samples, or name a file.")
     tables = [read_table(read_bytes(file), Request(str(file))) for file in files]
     if path.is_dir() or is_harness_log(tables[0]):
-        models = _models_of_logs(tables, split, source)
+        models = _models_of_logs(tables, parsed)
     else:
-        models = _models_of_table(tables[0], split)
+        models = _models_of_table(tables[0], parsed.split)
     if len(models) < (2 if ranked else 1):
         raise FloorGateError(
             f"{path} needs at least {'two models' if ranked else 'one model'}. Give a table with a column of 0 and 1 "
@@ -126,8 +125,8 @@ def rank_fidelity(models: dict[str, Array], split: Split, kept_rows: Array) -> F
     )
 
 
-def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed) -> dict[str, Array]:
-    numbers = _doc_ids(split, source)
+def _models_of_logs(logs: Sequence[Table], parsed: Parsed) -> dict[str, Array]:
+    split, numbers = parsed.split, _doc_ids(parsed)
     models: dict[str, Array] = {}
     for log in logs:
         scores = harness_scores(log)
@@ -149,12 +148,12 @@ def _models_of_logs(logs: Sequence[Table], split: Split, source: Source | Parsed
     return models
 
 
-def _doc_ids(split: Split, source: Source | Parsed) -> list[str]:
+def _doc_ids(parsed: Parsed) -> list[str]:
     """Return each source row's number in the task. A source that is itself a log gives them, in any order."""
-    tables = with_columns(source, "doc_id", "filtered_resps")[1]
+    tables = parsed.tables
     if tables and all(table.columns.keys() >= {"doc_id", "filtered_resps"} for table in tables):
         return [as_value(cell) for table in tables for cell in table.columns["doc_id"]]
-    return list(map(str, range(len(split.places))))
+    return list(map(str, range(len(parsed.split.places))))
 
 
 def _require_same_texts(log: Table, split: Split, numbers: Sequence[str]) -> None:
