@@ -26,8 +26,7 @@ from floor_gate.data.sources.hub import is_hub_remote
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import read_if_present
-from floor_gate.discover.columns.fit import Fit, Guess
-from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.fit import Fit, Guess, Keys
 from floor_gate.discover.files import Candidate, data_files, declared_files, find_candidates, path_from
 from floor_gate.discover.hook_and_workflow import NO_WORKFLOW, add_hook, add_workflow, hook_is_installed, install_hook
 from floor_gate.discover.survey import Survey

@@ -18,9 +18,8 @@ from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.selection import listed
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Fit, Guess, trial_declaration
+from floor_gate.discover.columns.fit import Fit, Guess, Keys, trial_declaration
 from floor_gate.discover.columns.profile import profile, words_of
-from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, split_words_in, splits_in
 from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, with_warnings
 from floor_gate.stats.methods.results import FLOOR_UNITS

@@ -24,8 +24,7 @@ from floor_gate.data.sources.hub import Address, Hub, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source, origins_around
 from floor_gate.data.sources.stores import Folder, Store
-from floor_gate.discover.columns.fit import Fit
-from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.fit import Fit, Keys
 from floor_gate.discover.files import Candidate, data_files, declared_files, find_candidates, path_from
 from floor_gate.discover.hub import fetch_for_scan
 from floor_gate.discover.overlap import Seen, TrainingOverlap

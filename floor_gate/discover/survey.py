@@ -13,9 +13,10 @@ from floor_gate.core.progress import Progress
 from floor_gate.core.storage import DecodingError
 from floor_gate.data.sources.shards import MissingShardError
 from floor_gate.data.sources.stores import Store
-from floor_gate.discover.columns.fit import Guess, problem_of
+from floor_gate.discover.columns.fit import Guess
 from floor_gate.discover.columns.guess import guess_columns
 from floor_gate.discover.columns.sides import is_named_for_answers
+from floor_gate.discover.columns.trials import problem_of
 from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, why_unreadable
 from floor_gate.discover.pooling import Part, could_be_pooled, pool_files, pool_sheets, poolable_groups
 from floor_gate.discover.slices import with_leaky_slice

@@ -20,9 +20,8 @@ from floor_gate.data.items.paths import field
 from floor_gate.data.load import EVERY_COLUMN, build_split, read_tables, request_for
 from floor_gate.data.readers.table import overlap
 from floor_gate.data.sources.source import Source
-from floor_gate.discover.columns.fit import Fit
+from floor_gate.discover.columns.fit import Fit, Keys
 from floor_gate.discover.columns.profile import Column, of_kind, profile
-from floor_gate.discover.columns.proposal import Keys
 from floor_gate.discover.columns.vocabulary import ABOUT_THE_LABEL, KEY_WORD, MODEL_OUTPUT, RESPONDENT_WORD
 
 _LONGEST = 80  # Characters on average. A longer text is an explanation, and is meant to tell.
@@ -42,8 +41,7 @@ def with_warnings(fit: Fit, columns: list[Column]) -> Fit:
     fit = fit.with_remarks(*_giveaway_remarks(fit, others), *_second_key_remarks(fit, others))
     fit = fit.with_remarks(*order_remarks(fit.split))
     texts = [column for column in others if column.is_prose or (column.kind == "list" and column.has_sentences)]
-    about_answers = f"{ABOUT_THE_LABEL}|{MODEL_OUTPUT}"
-    few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(about_answers)]
+    few = [c.path for c in others if 1 < c.distinct <= _MOST_SLICES and not c.is_named(ABOUT_THE_LABEL, MODEL_OUTPUT)]
     return replace(fit, untested=tuple(column.path for column in texts), few_valued=tuple(few))
 
 

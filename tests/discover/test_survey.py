@@ -13,7 +13,7 @@ from floor_gate.data.load import read_split
 from floor_gate.data.sources.patterns import REVIEW_COLUMNS
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.subsets import subset_source
-from floor_gate.discover.columns import fit as trial
+from floor_gate.discover.columns import trials
 from floor_gate.discover.files import data_files, find_candidates
 from floor_gate.discover.survey import Survey
 from tests.support import cue_free, write
@@ -72,9 +72,9 @@ def test_labels_of_different_tasks_are_not_pooled():
 
 
 def test_a_folder_for_each_subject_is_pooled_and_each_file_is_parsed_once(monkeypatch):
-    parsed, read_rows = [], trial.read_rows
+    parsed, read_rows = [], trials.read_rows
     monkeypatch.setattr(
-        trial, "read_rows", lambda data, request: parsed.append(request.file) or read_rows(data, request)
+        trials, "read_rows", lambda data, request: parsed.append(request.file) or read_rows(data, request)
     )
     paths = [f"quiz/{subject}/test.jsonl" for subject in ("art", "law", "maths")]
     [found] = survey(dict.fromkeys(paths))

@@ -13,8 +13,7 @@ from floor_gate.cli.stderr import ProgressLine, clear_progress, say, warn
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import listing
 from floor_gate.data.sources.project import Project
-from floor_gate.discover.columns.fit import Guess
-from floor_gate.discover.columns.proposal import Keys
+from floor_gate.discover.columns.fit import Guess, Keys
 from floor_gate.discover.init import InitOptions, set_up
 from floor_gate.discover.opening import as_flags
 from floor_gate.discover.tool_source import ToolSource

@@ -1,4 +1,4 @@
-"""Options and their key."""
+"""Proposing readings as options and their key."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ import numpy as np
 from floor_gate.core.text import listing, quote
 from floor_gate.data.items.answer_keys import bare_name, listed_phrase_members
 from floor_gate.data.items.cells import as_text, as_value
-from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns import vocabulary, winners
+from floor_gate.discover.columns.fit import AGREEMENT, LEAD, NAME, SHAPE, WORD, Proposal, naming
 from floor_gate.discover.columns.labelled import named_texts
 from floor_gate.discover.columns.options import MARKED, NAMED, OptionSet, possible_option_sets
-from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
-from floor_gate.discover.columns.proposal import AGREEMENT, LEAD, NAME, SHAPE, WORD, Keys, Proposal, naming
+from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, if_alone, named, of_kind
 from floor_gate.discover.untested import repeats_at
 
 _FEWEST_TO_SHOW_FIXED = 10  # Rows. Fewer may have the same options by chance.
 _LONGEST_KEY = 40  # Characters.
 _LUCK = 0.001
 _MOSTLY = 0.9  # Of the rows. The trial says what to do with the rest.
-_NOT_KEYS = "|".join((vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER, *vocabulary.STRATA))
+_NOT_KEYS = (vocabulary.SCORE, vocabulary.YES_OR_NO, vocabulary.DIVIDER, *vocabulary.STRATA)
 
 
 def choices(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> Iterator[Proposal]:
@@ -53,13 +53,14 @@ def _possible_keys(options: OptionSet, columns: list[Column]) -> list[Column]:
 
 
 def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[Proposal]:
+    """Propose a column as the key to some options, scored by its name and by its values."""
     is_beside = key.path.rpartition(".")[0] in ("", options.columns[0].path.rpartition(".")[0])
     is_named = key.is_named(vocabulary.KEY) and is_beside
     by_name = NAME if is_named else WORD * key.has_word(vocabulary.KEY_WORD)
-    by_values = _agreement(options, key)
+    names_places = not (_is_among(options, key) or (key.kind == "flags" and _flags_the_options(options, key)))
+    by_values = _agreement_of_places(options, key) if names_places else AGREEMENT
     if by_values is None and not (is_named and options.score >= MARKED):
         return
-    names_places = not (_is_among(options, key) or (key.kind == "flags" and _flags_the_options(options, key)))
     sequences = _sequences(key) if names_places else []
     if sum(len(set(names)) < len(names) for names in sequences) > (1 - NEARLY_ALL) * key.rows:
         return  # A key names no option twice. These answer several questions in a row.
@@ -67,17 +68,17 @@ def _keyed(options: OptionSet, key: Column, columns: list[Column]) -> Iterator[P
         doubt = f"{quote(key.path)} is not among {quote(options.columns[0].path)}, which may be the wrong answers alone"
         if not any(cell in texts for cell, texts in zip(key.by_row, options.by_row, strict=True)):
             yield Proposal({"right": key.path, "wrong": options.columns[0].path}, options.score, doubt)
-    has_other_part = key.is_identifier or key.is_named(_NOT_KEYS)
+    has_other_part = key.is_identifier or key.is_named(*_NOT_KEYS)
     if not is_named and (key.has_word(vocabulary.RESPONDENT_WORD) or (has_other_part and not by_name)):
         return
     own_words = set.intersection(*(set(column.words) for column in options.columns))
     shared = {word for word in own_words if word in key.words or (len(word) > 3 and word in key.loose_name)}
     shares_a_word = any(not re.fullmatch(vocabulary.GENERIC_WORD, word) for word in shared)
     by_name += LEAD * (shares_a_word and by_values is not None)
-    proposal = Proposal(options.keys | _key_keys(key), options.score + by_name + (by_values or 0))
+    proposal = Proposal(options.keys | winners.by_verdict(key), options.score + by_name + (by_values or 0))
     if doubt := (names_places and _doubt_about_places(options, key, sequences)) or _doubt_about_commas(options):
         yield proposal._replace(doubt=doubt)
-    elif proposal.is_sure and not _speaks_against(options, key, columns, is_hinted=by_name > 0):
+    elif proposal.is_sure and not _may_be_no_key(options, key, columns, is_hinted=by_name > 0):
         yield proposal
         if key.kind == "list" and sequences and all(len(cell) == 1 for cell in key.cells):  # Such as ["AC"].
             yield proposal._replace(keys=proposal.keys | {"key": f"{key.path}.0"})
@@ -91,23 +92,19 @@ def _sequences(key: Column) -> list[list[str]]:
     return [names for names in keys if len(names) > 1 and all(len(name) == 1 for name in names)]
 
 
-def _agreement(options: OptionSet, key: Column) -> int | None:
-    """Score how well a column's values name these options, or return None if they do not."""
-    if key.kind == "flags" and _flags_the_options(options, key):
-        return AGREEMENT
-    if _is_among(options, key):
-        return AGREEMENT
+def _agreement_of_places(options: OptionSet, key: Column) -> int | None:
+    """Score how well a column's letters, numbers or verdicts name the places of these options. None is not at all."""
     if key.kind == "list" and all(len(cell) < options.size for cell in key.cells):
         key = Column(key.path, "value", [as_text(member) for cell in key.cells for member in cell])
     if key.kind != "value" or key.distinct > options.size + (1 - _MOSTLY) * key.rows:
         return None
-    if "key_map" in _key_keys(key) and options.score < MARKED:
+    if "key_map" in winners.by_verdict(key) and options.score < MARKED:
         return -WORD  # A verdict such as `model_a` may be about any part of its columns, as of a long chat.
     if key.is_lettered:
         return AGREEMENT if key.distinct == options.size or options.score >= MARKED else None
-    if _runs_through(key, "abcdefghij"[: options.size]) or _runs_through(key, range(1, options.size + 1)):
+    if _covers(key, "abcdefghij"[: options.size]) or _covers(key, range(1, options.size + 1)):
         return AGREEMENT
-    if not _runs_through(key, range(options.size)):
+    if not _covers(key, range(options.size)):
         return None
     if options.size > 2:
         return AGREEMENT
@@ -115,7 +112,7 @@ def _agreement(options: OptionSet, key: Column) -> int | None:
     return SHAPE if options.first_number == 0 and any(cell[0].isdigit() for cell in key.cells) else -WORD
 
 
-def _runs_through(key: Column, places: Iterable[object]) -> bool:
+def _covers(key: Column, places: Iterable[object]) -> bool:
     """Say whether a column has each of these values, and few others."""
     counts = [key.counts[str(place)] for place in places]
     return all(counts) and sum(counts) >= _MOSTLY * len(key.cells)
@@ -149,10 +146,12 @@ def _doubt_about_places(options: OptionSet, key: Column, sequences: list[list[st
             return f"{quote(key.path)} is out of order, so it may answer several questions in a row"
         if options.first_number and (key.is_lettered or not options.is_regular):
             return f"the numbered lines of {quote(options.columns[0].path)} may be statements, and not options"
-    return f"{quote(key.path)} never names the last option, so it may be no key" if _stops_short(options, key) else ""
+    if _never_picks_the_last(options, key):
+        return f"{quote(key.path)} never names the last option, so it may be no key"
+    return ""
 
 
-def _stops_short(options: OptionSet, key: Column) -> bool:
+def _never_picks_the_last(options: OptionSet, key: Column) -> bool:
     """Say whether a key of numbers never reaches the last option, in more rows than luck explains.
 
     A letter or a text can be nothing but a key, and so can the one number of a benchmark that never shuffles.
@@ -174,7 +173,7 @@ def _doubt_about_commas(options: OptionSet) -> str:
     return f"some options in {quote(options.columns[0].path)} may hold a comma themselves" if is_uneven else ""
 
 
-def _speaks_against(options: OptionSet, key: Column, columns: list[Column], *, is_hinted: bool) -> bool:
+def _may_be_no_key(options: OptionSet, key: Column, columns: list[Column], *, is_hinted: bool) -> bool:
     """Say whether there is a sign that the column, though it fits, is not the key to these options."""
     if key.has_word(vocabulary.BAD_WORD):
         return True
@@ -216,6 +215,7 @@ def _offered(proposal: Proposal, options: OptionSet, key: Column) -> Iterator[Pr
 
 
 def _first_is_right(options: OptionSet) -> list[Proposal]:
+    """Offer options that have no key as a right text and wrong ones."""
     column = options.columns[0]
     if len(options.columns) > 1:
         right, *wrong = (member.path for member in options.columns)
@@ -263,20 +263,7 @@ def _as_labels(proposal: Proposal, options: OptionSet, columns: list[Column]) ->
 
 
 def _asked(columns: list[Column]) -> list[Column]:
+    """Return the columns that may hold what a row asks or claims."""
     prose = [column for column in columns if column.is_prose]
     found = best_named(prose, (vocabulary.TEXTS[0], *vocabulary.ASKED, *vocabulary.TEXTS[1:]))
-    return found or (prose if len(prose) == 1 else [])
-
-
-def _key_keys(key: Column) -> Keys:
-    """Return `key`, with the `key_map` and `where` that it takes to read a verdict such as `A>B` or `model_a`."""
-    if key.kind != "value":
-        return {"key": key.path}
-    verdicts = sorted(cell for cell in set(key.cells) if not re.fullmatch(vocabulary.TIE, as_value(cell)))
-    winner = r"([ab]) ?>+ ?[ab]|(?:model|response|output|answer|option|choice|assistant)[ _]?([a-j]|\d)"
-    matches = [re.fullmatch(winner, as_value(verdict)) for verdict in verdicts]
-    key_map = {verdict: (m[1] or m[2]).upper() for verdict, m in zip(verdicts, matches, strict=True) if m}
-    if not verdicts or len(key_map) < len(verdicts):
-        return {"key": key.path}
-    has_ties = len(verdicts) < len(set(key.cells))
-    return {"key": key.path, "key_map": key_map} | ({"where": {key.path: verdicts}} if has_ties else {})
+    return found or if_alone(prose)

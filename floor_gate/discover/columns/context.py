@@ -8,15 +8,16 @@ from floor_gate.data.items.chat import cell_text
 from floor_gate.data.items.prompts import part_prompts
 from floor_gate.data.readers.table import ID, loose
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.options import families
-from floor_gate.discover.columns.profile import Column, best_named, named, of_kind
-from floor_gate.discover.columns.proposal import Keys, naming
+from floor_gate.discover.columns.fit import Keys, naming
+from floor_gate.discover.columns.options import numbered_sets
+from floor_gate.discover.columns.profile import Column, best_named, if_alone, named, of_kind
 
 _SHORTEST_STOCK_QUESTION = 12  # Characters. COPA's `question` is only "cause" or "effect".
 _MOST_STRATA = 60
 
 
-def unused(columns: list[Column], keys: Keys) -> list[Column]:
+def _unused(columns: list[Column], keys: Keys) -> list[Column]:
+    """Return the columns that no key names."""
     values = (value for key, value in keys.items() if key not in ("name", "files", "method", "rows"))
     paths = [name for value in values for name in (value if isinstance(value, list) else [value])]
     paths += [re.sub(r"\.(0|1:)$", "", path) for path in paths if isinstance(path, str)]
@@ -25,21 +26,14 @@ def unused(columns: list[Column], keys: Keys) -> list[Column]:
 
 def question_for(keys: Keys, columns: list[Column]) -> Keys:
     """Propose the columns that hold the question, with any passage first."""
-    # A prompt holds its own question, but a text of options alone does not.
-    in_prompt = "choices_in" in keys and not re.fullmatch(vocabulary.OPTION_LIST, loose(keys["choices_in"]))
-    if in_prompt:
-        cells = [cell for column in columns if column.path == keys["choices_in"] for cell in column.cells[:20]]
-        prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
-        in_prompt = any(prompt.spans and prompt.question for prompt in prompts)
-    if "question" in keys or in_prompt:
+    if "question" in keys or ("choices_in" in keys and _holds_its_question(keys["choices_in"], columns)):
         return {}
-    others = unused(columns, keys)
+    others = _unused(columns, keys)
     free = [column for column in of_kind(others, "value", "chat") if _could_ask(column)]
     questions = best_named(free, vocabulary.QUESTIONS)
     tested = [column for column in columns if column not in others]
     free = [column for column in free if column in questions or not _is_aside(column)]
-    asking = _nearest(questions or [column for column in free if _asks(column)], tested)
-    asking = asking if len(asking) == 1 else []
+    asking = if_alone(_nearest(questions or [column for column in free if _asks(column)], tested))
     passages = [c for c in others if c not in asking and _is_passage(c, asking, columns)]
     found = (passages if asking or not questions else []) + asking
     if not found and not questions:
@@ -51,7 +45,7 @@ def question_for(keys: Keys, columns: list[Column]) -> Keys:
 
 def media_for(keys: Keys, columns: list[Column]) -> Keys:
     """Propose the columns that hold or name files of pictures or sound, or failing those, their ids."""
-    others = unused(columns, keys)
+    others = _unused(columns, keys)
     found = [column for column in others if column.kind == "media" or column.holds_media_names]
     found = found or [c for c in others if c.is_named(vocabulary.MEDIA) and c.distinct > 2 and not c.has_sentences]
     # The many ids that rows lie under stand for something outside the file, which tells the rows apart.
@@ -61,13 +55,22 @@ def media_for(keys: Keys, columns: list[Column]) -> Keys:
 
 def strata_for(keys: Keys, columns: list[Column]) -> list[str]:
     """Return the columns that could be the stratum, the likeliest first."""
-    fitting = [column for column in of_kind(unused(columns, keys), "value") if 1 < column.distinct <= column.rows / 3]
+    fitting = [column for column in of_kind(_unused(columns, keys), "value") if 1 < column.distinct <= column.rows / 3]
     few = [column for column in fitting if column.distinct <= min(_MOST_STRATA, column.rows / 10)]
     plainly_named, others = vocabulary.STRATA[:3], vocabulary.STRATA[3:]
     found = [column for pattern in plainly_named for column in named(fitting, pattern)]
     found += [column for pattern in others for column in named(few, rf"(meta(data)?\.)?({pattern})")]
     found += [column for pattern in plainly_named for column in named(few, rf"meta(data)?\.({pattern})")]
     return [column.path for column in found]
+
+
+def _holds_its_question(path: str, columns: list[Column]) -> bool:
+    """Say whether a text that ends with options is a whole prompt, and not the options alone."""
+    if re.fullmatch(vocabulary.OPTION_LIST, loose(path)):
+        return False
+    cells = [cell for column in columns if column.path == path for cell in column.cells[:20]]
+    prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
+    return any(prompt.spans and prompt.question for prompt in prompts)
 
 
 def _could_ask(column: Column) -> bool:
@@ -78,6 +81,7 @@ def _could_ask(column: Column) -> bool:
 
 
 def _is_aside(column: Column) -> bool:
+    """Say whether a column is named as a note on the row or its answer, such as an explanation."""
     return column.is_named(vocabulary.ABOUT_THE_LABEL) or column.has_word(vocabulary.ASIDE_WORD)
 
 
@@ -121,9 +125,9 @@ def _opening_message(keys: Keys, columns: list[Column]) -> Keys:
 
 def _before_the_options(keys: Keys, columns: list[Column], free: list[Column]) -> list[Column]:
     """Return the text or two before the options, whatever their names. One after them may be an explanation."""
-    others = unused(columns, {"choices": keys.get("choices") or keys.get("choices_in")})
+    others = _unused(columns, {"choices": keys.get("choices") or keys.get("choices_in")})
     first = next((at for at, column in enumerate(columns) if column not in others), 0)
     # What follows an earlier list of options belongs to that list.
     first = next((at for at, c in enumerate(columns[:first]) if c.kind == "list" and at), first)
     texts = [column for column in columns[:first] if column in free and column.is_prose]
-    return texts if len(texts) <= 2 and not any(families(texts)) else []
+    return texts if len(texts) <= 2 and not any(numbered_sets(texts)) else []

@@ -1,4 +1,4 @@
-"""Finding out how a file is to be read. A doubt is reported, never resolved."""
+"""Guessing how a file is to be read: where its rows are, and then their columns. If in doubt, it says so."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import re
 import statistics
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce
 from typing import Any
@@ -16,20 +16,27 @@ from typing import Any
 from floor_gate.core.errors import FloorGateError, MissingColumnError, SeveralTablesError
 from floor_gate.core.text import listing, quote
 from floor_gate.data.harness import harness_keys
+from floor_gate.data.items.cells import as_structure
 from floor_gate.data.readers.json_rows import declared_path, holds_rows
-from floor_gate.data.readers.table import ANY_DEPTH, ID, Request, loose
+from floor_gate.data.readers.table import ANY_DEPTH, ID, Request, Table, loose
 from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.source import DataFile
 from floor_gate.data.sources.stores import Store
 from floor_gate.discover.columns import labelled, reasons, vocabulary, winners
 from floor_gate.discover.columns.choices import choices
-from floor_gate.discover.columns.fit import Guess, Shards, problem_of, try_reading
-from floor_gate.discover.columns.options import option_sets
-from floor_gate.discover.columns.pairs import pairs, without_baseless_pairs
+from floor_gate.discover.columns.fit import NAME, SURE, WORD, Guess, Keys, Proposal
+from floor_gate.discover.columns.options import named_option_sets
+from floor_gate.discover.columns.pairs import pairs, without_unproven_pairs
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, best_named, named, of_kind
-from floor_gate.discover.columns.proposal import NAME, SURE, WORD, Proposal
-from floor_gate.discover.columns.rivals import best_reading, doubtful_readings, in_parts
 from floor_gate.discover.columns.sides import side_keys
+from floor_gate.discover.columns.trials import (
+    Shards,
+    best_reading,
+    doubtful_readings,
+    in_parts,
+    problem_of,
+    try_reading,
+)
 from floor_gate.discover.files import SPLIT_OF_WORD
 from floor_gate.discover.untested import with_warnings
 from floor_gate.stats.methods.results import FLOOR_UNITS
@@ -38,12 +45,9 @@ _MOST_TABLES = 100
 _LONG_TABLE = 50  # Rows. So many are read whatever their fields are called.
 _FEWEST_LISTS = 3  # Two may well be two benchmarks.
 _DEEPEST = 3  # Lists of rows inside rows.
-_ABOUT_ANSWERS = "|".join(
-    (vocabulary.KEY, vocabulary.RIGHT, vocabulary.SCORED_OPTIONS, vocabulary.ANSWER, *vocabulary.LABELS, "questions")
-)
 
 
-def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | None = None) -> Guess:
+def guess_columns(paths: list[str], store: Store, given: Keys | None = None) -> Guess:
     """Guess a reading from the first shard, and try it on them all. `given` are keys that are already settled."""
     given = given or {}
     require_every_shard(paths)
@@ -53,41 +57,41 @@ def guess_columns(paths: list[str], store: Store, given: Mapping[str, Any] | Non
     return _guess(Shards(paths, store, request, DataFile(paths[0], store.read(paths[0]))), given)
 
 
-def _guess(shards: Shards, given: Mapping[str, Any]) -> Guess:
+def _guess(shards: Shards, given: Keys) -> Guess:
     try:
         rows_key = shards.first.rows_key
     except SeveralTablesError as error:
-        if whole := _under_ids(shards, error.names, given):
+        if whole := _whole_under_ids(shards, error.names, given):
             return whole
-        names = worth_reading(shards.first_file.data, error.names)
+        names = _tables_with_answers(shards.first_file.data, error.names)
         if len(names) > _MOST_TABLES:
             raise
         tables = {name: _inside(shards.table_at(name), given) for name in names}
         return in_parts("it holds several tables", tables)
-    if shards.request.header and "header" not in given and labelled.starts_with_structures(shards.first):
+    if shards.request.header and "header" not in given and _starts_with_structures(shards.first):
         bare = {"header": False}
-        return _guess(shards.without_header, {**given, **bare}).with_keys(bare)
+        return _guess(shards.without_header, given | bare).with_keys(bare)
     cells = (cell for column in shards.first.columns.values() for cell in column if cell is not None)
-    if all(map(holds_rows, cells)) and (whole := _under_ids(shards, shards.first.names, given)):
+    if all(map(holds_rows, cells)) and (whole := _whole_under_ids(shards, shards.first.names, given)):
         return whole  # What looked like columns were more ids.
     if keys := harness_keys(shards.first):
         tried = try_reading(keys, shards, given)
         return Guess(with_warnings(tried.fit, [])) if tried.fit else tried
     found = {"rows": rows_key} if rows_key and "rows" not in given else {}
-    guess = _divided(shards, {**given, **found}) or _undivided(shards, {**given, **found})
+    guess = _by_split_column(shards, given | found) or _by_language(shards, given | found)
     return guess.with_keys(found)
 
 
-def _inside(shards: Shards, given: Mapping[str, Any]) -> Guess:
+def _inside(shards: Shards, given: Keys) -> Guess:
     """Guess the reading of rows that sit somewhere inside a file. An error becomes a doubt."""
     rows = {"rows": shards.request.rows}
     try:
-        return _guess(shards, {**given, **rows}).with_keys(rows)
+        return _guess(shards, given | rows).with_keys(rows)
     except FloorGateError as error:
         return Guess(doubt=problem_of(error, shards.paths[0]))
 
 
-def _under_ids(shards: Shards, names: list[str], given: Mapping[str, Any]) -> Guess | None:
+def _whole_under_ids(shards: Shards, names: list[str], given: Keys) -> Guess | None:
     """Guess one reading for all the rows of a JSON object, if they lie in several lists that are too small alone."""
     is_a_split = "|".join((vocabulary.LANGUAGE, *SPLIT_OF_WORD))
     if shards.request.rows or any(re.fullmatch(is_a_split, name.rpartition(".")[2].lower()) for name in names):
@@ -110,33 +114,36 @@ def _under_ids(shards: Shards, names: list[str], given: Mapping[str, Any]) -> Gu
     return guess if guess.readings else None
 
 
-def _divided(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+def _by_split_column(shards: Shards, given: Keys) -> Guess | None:
     """Guess each split of a file in which a column tells training rows from test rows, if it is such a file."""
     for column in named(shards.columns, vocabulary.DIVIDER) if "where" not in given else ():
         if column.is_categorical and len(column.values & SPLIT_OF_WORD.keys()) > 1:
             wheres = {value: {"where": {column.path: [value]}} for value in sorted(column.values)}
-            parts = {value: _undivided(shards, {**given, **where}).with_keys(where) for value, where in wheres.items()}
+            parts = {value: _by_language(shards, given | where).with_keys(where) for value, where in wheres.items()}
             if any(part.fit for part in parts.values()):
                 return in_parts(f"its column {quote(column.path)} divides it into {listing(parts)}", parts)
     return None
 
 
-def _undivided(shards: Shards, given: Mapping[str, Any]) -> Guess:
-    guesses = {name: _of_columns(shards, view, given) for name, view in by_language(shards.columns).items()}
+def _by_language(shards: Shards, given: Keys) -> Guess:
+    """Guess a split for each language if the columns are in several, and otherwise one for them all."""
+    guesses = {name: _of_columns(shards, view, given) for name, view in _languages(shards.columns).items()}
     texts = [guess.fit.split.texts for guess in guesses.values() if guess.fit]
     if len(texts) == len(guesses) > 1 and texts[0] != texts[1]:
         return in_parts(f"it holds {listing(guesses)} texts side by side", guesses)
     return _of_columns(shards, shards.columns, given)
 
 
-def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> Guess:
-    # The first row of a file like MMLU's may hold options such as "Right" and "Wrong", which look like names.
-    guess = _without_header(shards, given) if labelled.starts_with_a_key(columns) else None
+def _of_columns(shards: Shards, columns: list[Column], given: Keys) -> Guess:
+    """Guess a reading of these columns, or of rows that lie inside them."""
+    # The first row of a file like MMLU's ends in a key, and may hold options such as "Right" that look like names.
+    starts_with_a_key = any(column.is_named("[a-j]") and column.is_lettered for column in columns[-1:])
+    guess = _without_header(shards, given) if starts_with_a_key else None
     proposals = [] if guess else _proposals(shards, columns, given)
     guess = guess or best_reading(proposals, shards, columns, given)
     if not (guess and (guess.parts or (guess.fit and guess.fit.split.layout.has_options))):
         # The rows may be other than they seem: inside these, or with the first among them.
-        others = [_nested(shards, given), _side_by_side(shards, proposals, given), _without_header(shards, given)]
+        others = [_nested(shards, given), _in_step(shards, proposals, given), _without_header(shards, given)]
         # Labelled rows inside a labelled row are its annotations or its evidence.
         if guess and guess.fit and others[0] and all("text" in keys for keys in others[0].readings):
             others.pop(0)
@@ -157,27 +164,28 @@ def _of_columns(shards: Shards, columns: list[Column], given: Mapping[str, Any])
 
 def _best(guesses: list[Guess | None]) -> Guess | None:
     """Return the first guess that is sure, else the first with something to offer, else the first."""
-    return max(
-        filter(None, guesses), key=lambda guess: 2 if guess.fit or guess.parts else bool(guess.offers), default=None
-    )
+    made = [guess for guess in guesses if guess]
+    sure = [guess for guess in made if guess.fit or guess.parts]
+    return next(iter(sure or [guess for guess in made if guess.offers] or made), None)
 
 
-def _proposals(shards: Shards, columns: list[Column], given: Mapping[str, Any]) -> list[Proposal]:
+def _proposals(shards: Shards, columns: list[Column], given: Keys) -> list[Proposal]:
+    """Propose readings as pairs and as options, and as labelled texts unless the table plainly has options."""
     own = [Proposal({"key_file": given[key]}, NAME) for key in ("key_file", "label_file") if key in given]
     sides = cache(lambda: own[:1] or side_keys(shards, columns))
     found = [*pairs(columns), *choices(columns, sides), *winners.by_sign(columns)]
     keys = {proposal.keys.get("key") for proposal in found if proposal.is_sure} - {None}
     if not keys:
         found += winners.by_scores(columns, shards.cells)
-    found = without_baseless_pairs(found, columns)
-    if option_sets(columns) and (named(columns, vocabulary.KEY) or any(proposal.is_sure for proposal in found)):
+    found = without_unproven_pairs(found, columns)
+    if named_option_sets(columns) and (named(columns, vocabulary.KEY) or any(proposal.is_sure for proposal in found)):
         return found
     # A column that is the key to some options is no label.
     return found + [p for p in labelled.labelled(columns, sides) if p.keys.get("label") not in keys]
 
 
 def _in_doubt(
-    guess: Guess | None, proposals: list[Proposal], shards: Shards, columns: list[Column], given: Mapping[str, Any]
+    guess: Guess | None, proposals: list[Proposal], shards: Shards, columns: list[Column], given: Keys
 ) -> Guess:
     """Say why no reading is sure, and offer those that work. `guess` is what came of any sure proposals."""
     texts = list(dict.fromkeys(keys["text"] for keys in guess.offers if "text" in keys)) if guess else []
@@ -191,9 +199,8 @@ def _in_doubt(
         return Guess(doubt=doubt, offers=[offer.keys for offer in offers if "choices" in offer.keys] + guess.offers)
     reason = reasons.untestable(columns)
     # A mere likeness of two texts does not outweigh a reason that there is nothing to test.
-    if reason and (
-        winners.score_sets(columns) or all(offer.score <= WORD and "right" in offer.keys for offer in offers)
-    ):
+    are_mere_likenesses = all(offer.score <= WORD and "right" in offer.keys for offer in offers)
+    if reason and (are_mere_likenesses or winners.score_sets(columns)):
         return Guess(doubt=reason)
     unknown = f"its columns ({listing(map(quote, shards.first.names), 8)}) fit no known shape by their names and values"
     if not reason and not any("key" in offer.keys for offer in offers):
@@ -201,7 +208,7 @@ def _in_doubt(
     return Guess(doubt=(offers and offers[0].doubt) or unknown, offers=[offer.keys for offer in offers])
 
 
-def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
+def _nested(shards: Shards, given: Keys) -> Guess | None:
     """Guess the reading of a table in which each row holds a list of questions, or several such lists."""
     found = {}
     for column in of_kind(shards.columns, "rows") if (given.get("rows") or "").count("*.") < _DEEPEST else ():
@@ -219,7 +226,7 @@ def _nested(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
     return _best(list(found.values()))
 
 
-def _side_by_side(shards: Shards, proposals: list[Proposal], given: Mapping[str, Any]) -> Guess | None:
+def _in_step(shards: Shards, proposals: list[Proposal], given: Keys) -> Guess | None:
     """Guess the reading of lists that run in step: right and wrong texts, or questions, their options and keys."""
     lists = of_kind(shards.columns, "list", "flags")
     if rights := [column for column in lists if any(column.path == p.keys.get("right") for p in proposals)]:
@@ -230,22 +237,58 @@ def _side_by_side(shards: Shards, proposals: list[Proposal], given: Mapping[str,
     return _members_of((best_named(lists, vocabulary.QUESTIONS) or grids)[0].path, shards, given)
 
 
-def _members_of(path: str, shards: Shards, given: Mapping[str, Any]) -> Guess:
+def _members_of(path: str, shards: Shards, given: Keys) -> Guess:
     outer = given.get("rows")
     return _inside(shards.nested_at(f"{outer}.*.{path}" if outer else f"*.{path}"), given)
 
 
-def _without_header(shards: Shards, given: Mapping[str, Any]) -> Guess | None:
-    bare = shards
+def _starts_with_structures(table: Table) -> bool:
+    """Say whether a column of lists or objects has one for its name, which shows that the header is missing."""
+    return any(
+        isinstance(as_structure(name), list | dict)
+        and any(isinstance(as_structure(c), list | dict) for c in cells[:20])
+        for name, cells in table.columns.items()
+    )
+
+
+def _without_header(shards: Shards, given: Keys) -> Guess | None:
+    """Guess a reading in which the first row is data, if the user said so or a column's name looks like a value."""
     if shards.request.header:
-        if "header" in given or not labelled.may_lack_header(shards.columns):
+        if "header" in given or not any(map(_is_named_like_a_value, shards.columns)):
             return None
-        bare = shards.without_header
-    proposals = [Proposal(keys, SURE) for keys in labelled.headerless(bare.first, bare.columns)]
-    return best_reading(proposals, bare, bare.columns, given)
+        shards = shards.without_header
+    proposals = [Proposal(keys, SURE) for keys in _headerless(shards.first, shards.columns)]
+    return best_reading(proposals, shards, shards.columns, given)
 
 
-def worth_reading(data: bytes, names: list[str]) -> list[str]:
+def _is_named_like_a_value(column: Column) -> bool:
+    is_a_class = column.is_categorical and column.path in column.cells
+    return is_a_class or bool(re.fullmatch("[A-Ja-j01]", column.path.strip()))
+
+
+def _headerless(table: Table, columns: list[Column]) -> Iterator[Keys]:
+    """Yield the readings of a table whose columns are only numbered."""
+    names = table.names
+    if not all(name.isdigit() for name in names):
+        return
+    if len(names) >= 4:
+        # MMLU's shape: a question, its options, and a letter that names one.
+        letters = set("abcdefghij"[: len(names) - 2])
+        counts = [set(map(str, range(base, base + len(letters)))) for base in (0, 1) if len(letters) > 2]
+        keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
+        # If the last letter never occurs in many rows, a middle column may not be an option.
+        if keys in counts or (keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4))):
+            yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
+    prose = [column for column in columns if column.is_prose]
+    labels = [column for column in columns if column.is_boolean]
+    if len(columns) == 2:
+        labels = [column for column in columns if labelled.holds_few_answers(column)]
+    # A label that the first row alone has is a header after all.
+    if len(prose) == len(labels) == 1 and labels[0].cells.count(labels[0].cells[0]) > 1:
+        yield {"header": False, "text": prose[0].path, "label": labels[0].path}
+
+
+def _tables_with_answers(data: bytes, names: list[str]) -> list[str]:
     """Keep the tables of a JSON file that may hold answers. Each costs a whole parse, and a lock file has dozens."""
     try:
         document = json.loads(data)
@@ -262,10 +305,10 @@ def _may_hold_answers(document: Any, name: str) -> bool:
     first = next(iter(document.values() if isinstance(document, dict) else document), None)
     if not isinstance(first, dict):
         return False
-    return len(document) >= _LONG_TABLE or any(re.fullmatch(_ABOUT_ANSWERS, loose(field)) for field in first)
+    return len(document) >= _LONG_TABLE or any(re.fullmatch(vocabulary.ABOUT_ANSWERS, loose(field)) for field in first)
 
 
-def by_language(columns: list[Column]) -> dict[str, list[Column]]:
+def _languages(columns: list[Column]) -> dict[str, list[Column]]:
     """Return each language's columns, with those that all share. It is empty if no second language shows."""
     own = _by_name(columns) or _by_script(columns)
     taken = {column.path for members in own.values() for column in members}

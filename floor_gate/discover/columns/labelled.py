@@ -1,18 +1,16 @@
-"""A text and its label."""
+"""Proposing readings as a text and its label."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from floor_gate.core.limits import CLASSES
-from floor_gate.data.items.cells import as_structure
 from floor_gate.data.items.labels import HIDDEN
-from floor_gate.data.readers.table import Table, loose
+from floor_gate.data.readers.table import loose
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.profile import Column, best_named, named
-from floor_gate.discover.columns.proposal import LEAD, SHAPE, SURE, Keys, Proposal
+from floor_gate.discover.columns.fit import LEAD, SHAPE, SURE, Keys, Proposal
+from floor_gate.discover.columns.profile import Column, best_named, if_alone, named
 
 _MOST_ANSWER_CLASSES = 5
 
@@ -32,27 +30,27 @@ def labelled(columns: list[Column], side_keys: Callable[[], list[Proposal]]) -> 
     labels = _label_columns(columns)
     for label in labels:
         others = [column for column in prose if column is not label]
-        score = SURE + LEAD * label.is_named("|".join((*vocabulary.LABELS, vocabulary.ANSWER)))
+        score = SURE + LEAD * label.is_named(*vocabulary.LABELS, vocabulary.ANSWER)
         for text in _texts_for(label, others, columns):
             yield Proposal({"text": text.path, "label": label.path} | _scenario_for(text, others), score)
-    for text in (
-        [] if labels else _with_other_candidates(named_texts(prose) or (prose if len(prose) == 1 else []), prose)
-    ):
+    if labels:
+        return
+    for text in _with_other_candidates(named_texts(prose) or if_alone(prose), prose):
         for keys, score, doubt in side_keys():
             side = {{"key_file": "label_file", "key": "label"}.get(key, key): value for key, value in keys.items()}
             yield Proposal({"text": text.path, **side} | _scenario_for(text, prose), SHAPE + score, doubt)
 
 
-def any_text_and_label(columns: list[Column]) -> Iterator[Proposal]:
+def any_text_and_label(columns: list[Column]) -> list[Proposal]:
     """Propose, as a last resort, any text with any column of a few values, those with the fewest first."""
-    if named(columns, "|".join(vocabulary.ASKED)):  # A question's topic is not its answer.
-        columns = [c for c in columns if not c.is_named("|".join((*vocabulary.STRATA, vocabulary.DIVIDER)))]
-    few = sorted(
-        (c for c in columns if c.is_categorical and c.distinct > 1), key=lambda c: (not c.is_boolean, c.distinct)
-    )
+    if named(columns, *vocabulary.ASKED):  # A question's topic is not its answer.
+        columns = [c for c in columns if not c.is_named(*vocabulary.STRATA, vocabulary.DIVIDER)]
+    few = sorted((c for c in columns if c.is_categorical and c.distinct > 1), key=lambda column: column.distinct)
+    proposals = []
     for label in ([column for column in few if column.is_boolean] or few)[:2]:
-        for text in [column for column in columns if column.is_prose and column is not label][:4]:
-            yield Proposal({"text": text.path, "label": label.path}, 0)
+        texts = [column for column in columns if column.is_prose and column is not label]
+        proposals += [Proposal({"text": text.path, "label": label.path}, 0) for text in texts[:4]]
+    return proposals
 
 
 def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> list[Column]:
@@ -61,12 +59,11 @@ def _texts_for(label: Column, prose: list[Column], columns: list[Column]) -> lis
         return asked + _replies(prose)
     texts = named_texts(prose)
     if not texts and _could_answer_a_question(label, columns):
-        texts = best_named(prose, vocabulary.ASKED) or (prose if len(prose) == 1 else [])
+        texts = best_named(prose, vocabulary.ASKED) or if_alone(prose)
         if not texts and named(prose, vocabulary.LEADS_IN):
             return _replies(prose)
         texts = texts or [c for c in prose if c.is_named(f".*({vocabulary.TEXTS[0]}|text|sentence)")]
-        sentences = [column for column in prose if column.has_sentences]
-        texts = texts or (sentences if len(sentences) == 1 else [])
+        texts = texts or if_alone([column for column in prose if column.has_sentences])
     return _with_other_candidates(texts, prose)
 
 
@@ -81,7 +78,7 @@ def _with_other_candidates(texts: list[Column], prose: list[Column]) -> list[Col
         # A word or two under an unknown name may be a short answer, or only a note.
         return replies or sentences or texts + unknown
     # A column that is only called `text` or `sentence` may itself be what leads in to the others.
-    may_lead_in = any(map(texts[0].is_named, (vocabulary.PASSAGE, *vocabulary.QUESTIONS)))
+    may_lead_in = texts[0].is_named(vocabulary.PASSAGE, *vocabulary.QUESTIONS)
     return texts + replies + sentences if may_lead_in else texts + replies
 
 
@@ -92,7 +89,7 @@ def _replies(prose: list[Column]) -> list[Column]:
 def _has_another_role(column: Column, texts: list[Column]) -> bool:
     roles = (vocabulary.LEADS_IN, vocabulary.PASSAGE, vocabulary.ASIDE, *vocabulary.QUESTIONS, *vocabulary.STRATA)
     is_a_version = any(loose(text.path) in loose(column.path) for text in texts)  # Such as `clean_text`.
-    return is_a_version or any(map(column.is_named, roles))
+    return is_a_version or column.is_named(*roles)
 
 
 def _scenario_for(text: Column, prose: list[Column]) -> Keys:
@@ -103,16 +100,14 @@ def _scenario_for(text: Column, prose: list[Column]) -> Keys:
 
 
 def _label_columns(columns: list[Column]) -> list[Column]:
+    """Return the columns that may be the label: those with the most telling kind of name that any has."""
     scalars = [column for column in columns if column.kind == "value"]
     # A column with such a name is the label even if it is unusable: no lesser one may stand in for it.
     if labels := best_named(scalars, vocabulary.LABELS):
         return [column for column in labels if _holds_classes(column)]
     answers = [column for column in named(scalars, vocabulary.ANSWER) if holds_few_answers(column)]
-    worded = [
-        c
-        for c in named(scalars, r".+label|label(gold|true|final|id)")
-        if _holds_classes(c) and not c.has_word(vocabulary.RESPONDENT_WORD)
-    ]
+    worded = named(scalars, r".+label|label(gold|true|final|id)")
+    worded = [column for column in worded if _holds_classes(column) and not column.has_word(vocabulary.RESPONDENT_WORD)]
     flags = [column for column in scalars if column.is_boolean]
     notes = named(flags, vocabulary.YES_OR_NO) if named_texts(columns) else []
     verdicts = named(flags, f"(is)?({vocabulary.GOOD_WORD}|{vocabulary.BAD_WORD})")
@@ -132,7 +127,7 @@ def _could_answer_a_question(label: Column, columns: list[Column]) -> bool:
     """Say whether a label may be a question's answer. Letters are keys to options, and many numbers are no classes."""
     if label.is_lettered:
         return False
-    if named(columns, "|".join(vocabulary.ASKED)) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
+    if named(columns, *vocabulary.ASKED) and label.is_numeric and label.distinct > 2 * _MOST_ANSWER_CLASSES:
         return False
     # Beside the real answer, a column such as `class` is a topic.
     return label.is_named(vocabulary.LABELS[0]) or not _free_answers(columns)
@@ -151,46 +146,3 @@ def holds_few_answers(column: Column) -> bool:
         return False
     counted_from_zero = column.values == set(map(str, range(column.distinct)))
     return not column.is_numeric or (counted_from_zero and column.is_named("targets?"))
-
-
-def starts_with_structures(table: Table) -> bool:
-    """Say whether a column of lists or objects has one for its name, which shows that the header is missing."""
-    return any(
-        isinstance(as_structure(name), list | dict)
-        and any(isinstance(as_structure(c), list | dict) for c in cells[:20])
-        for name, cells in table.columns.items()
-    )
-
-
-def starts_with_a_key(columns: list[Column]) -> bool:
-    """Say whether the last column holds letters and is named by one, which shows that the header is missing."""
-    return any(column.is_named("[a-j]") and column.is_lettered for column in columns[-1:])
-
-
-def may_lack_header(columns: list[Column]) -> bool:
-    """Say whether any column's name looks like one of its values."""
-    return any(
-        (column.is_categorical and column.path in column.cells) or re.fullmatch("[A-Ja-j01]", column.path.strip())
-        for column in columns
-    )
-
-
-def headerless(table: Table, columns: list[Column]) -> Iterator[Keys]:
-    names = table.names
-    if not all(name.isdigit() for name in names):
-        return
-    if len(names) >= 4:
-        # MMLU's shape: a question, its options, and a letter that names one.
-        letters = set("abcdefghij"[: len(names) - 2])
-        counts = [set(map(str, range(base, base + len(letters)))) for base in (0, 1) if len(letters) > 2]
-        keys = {str(cell).strip().lower() for cell in table.columns[names[-1]]}
-        # If the last letter never occurs in many rows, a middle column may not be an option.
-        if keys in counts or (keys <= letters and (max(letters) in keys or (len(table) < 20 and len(letters) == 4))):
-            yield {"header": False, "choices": names[1:-1], "key": names[-1], "question": names[0]}
-    prose = [column for column in columns if column.is_prose]
-    labels = [column for column in columns if column.is_boolean]
-    if len(columns) == 2:
-        labels = [column for column in columns if holds_few_answers(column)]
-    # A label that the first row alone has is a header after all.
-    if len(prose) == len(labels) == 1 and labels[0].cells.count(labels[0].cells[0]) > 1:
-        yield {"header": False, "text": prose[0].path, "label": labels[0].path}

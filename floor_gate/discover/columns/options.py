@@ -14,10 +14,11 @@ from floor_gate.data.items.chat import cell_text
 from floor_gate.data.items.options import divided
 from floor_gate.data.items.prompts import Prompt, part_prompts
 from floor_gate.discover.columns import vocabulary
+from floor_gate.discover.columns.fit import NAME, SHAPE, WORD, Keys
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind
-from floor_gate.discover.columns.proposal import NAME, SHAPE, WORD, Keys
 
-NAMED, MARKED = NAME + SHAPE, WORD + SHAPE
+NAMED = NAME + SHAPE  # The score of options that have a usual name.
+MARKED = WORD + SHAPE  # That of options which a word of their name, or marks such as (A), show to be so.
 _SEPARATORS = ("|||", "||", "|", "###", "\n", "\t", ";", "；", "、", " / ", ",", "，")
 _ORDINALS = ("first second third fourth fifth".split(), "one two three four five".split())
 _MOST_UNNAMED = 10  # A longer list is more often a text's tokens or sentences.
@@ -26,6 +27,8 @@ _SAMPLE = 30  # Rows.
 
 @dataclass(frozen=True)
 class OptionSet:
+    """Columns that may hold a question's options, with the keys that read them and a score for the evidence."""
+
     columns: list[Column]  # One for each option, or one that holds them all.
     keys: Keys
     score: int
@@ -42,39 +45,39 @@ class OptionSet:
         return self.size <= _MOST_UNNAMED and 2 * max(Counter(map(len, self.by_row)).values()) > len(self.by_row)
 
 
-def option_sets(columns: list[Column]) -> list[OptionSet]:
+def named_option_sets(columns: list[Column]) -> list[OptionSet]:
     """Return the sets of options whose columns are plainly named as options."""
-    return [found for found in (*_in_siblings(columns), *_in_lists(columns)) if found.score == NAMED]
+    return [found for found in (*_in_columns(columns), *_in_lists(columns)) if found.score == NAMED]
 
 
 def possible_option_sets(columns: list[Column]) -> list[OptionSet]:
-    return [*_in_siblings(columns), *_in_texts(columns), *_in_lists(columns)]
+    return [*_in_columns(columns), *_in_texts(columns), *_in_lists(columns)]
 
 
-def families(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Column]]]:
+def numbered_sets(columns: list[Column]) -> Iterator[tuple[str, int | None, list[Column]]]:
     """Yield each set of columns such as `opt1` and `opt2`: the names' shared part, any first number, and the set."""
     found: defaultdict[tuple[str, str, str], dict[int, Column]] = defaultdict(dict)
     for column in of_kind(columns, "value", "chat"):
         for before, after, mark in _places_in(column):
             style, place = _place(mark)
             found[before, after, style][place] = column
-    seen = set()
-    for (before, after, style), members in found.items():
-        family = [members[place] for place in sorted(members)]
-        if len(members) > 1 and min(members) <= 1 and max(members) - min(members) == len(members) - 1:
-            if tuple(family) not in seen:
-                yield (before + after).rpartition(".")[2], min(members) if style == "1" else None, family
-            seen.add(tuple(family))
+    seen = []
+    for (before, after, style), by_place in found.items():
+        places = sorted(by_place)
+        members = [by_place[place] for place in places]
+        if len(places) > 1 and places[0] <= 1 and places[-1] - places[0] == len(places) - 1 and members not in seen:
+            seen.append(members)
+            yield (before + after).rpartition(".")[2], places[0] if style == "1" else None, members
 
 
 def with_own_media(columns: list[Column]) -> list[Column]:
     """Return texts such as `caption_0` and `caption_1` if each goes with media of its own, such as `image_0`."""
     numbered: defaultdict[tuple[int | None, int], list[list[Column]]] = defaultdict(list)
-    # Only the names of columns of bytes matter here, so they get a cell that lets them join a family.
+    # Only the names of columns of bytes matter here, so they get a cell that lets them join a set.
     visible = [Column(c.path, "value", [""]) if c.kind == "media" else c for c in columns]
     media = {column.path for column in columns if column.kind == "media" or column.holds_media_names}
     with_media = set()
-    for stem, first, members in families(visible):
+    for stem, first, members in numbered_sets(visible):
         is_media = re.fullmatch(vocabulary.MEDIA, stem) or all(member.path in media for member in members)
         if is_media and not any(member.has_sentences and member.path not in media for member in members):
             with_media.add((first, len(members)))
@@ -101,8 +104,8 @@ def _place(mark: str) -> tuple[str, int]:
     return ("1", int(mark)) if mark.isdigit() else ("a", ord(mark) - ord("a") + 1)
 
 
-def _in_siblings(columns: list[Column]) -> Iterator[OptionSet]:
-    for stem, first_number, members in families(columns):
+def _in_columns(columns: list[Column]) -> Iterator[OptionSet]:
+    for stem, first_number, members in numbered_sets(columns):
         if re.fullmatch(vocabulary.OPTION_STEM, stem):
             score = NAMED
         elif all(member.has_word(vocabulary.OPTION_WORD) and member.distinct > 2 for member in members):
@@ -138,7 +141,7 @@ def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
             texts = [[text or "" for text in prompt.options] for prompt in _prompts(column.by_row)]
             first_number = 1 if 2 * sum("1" in mark for mark in marks) > len(marks) else None
             yield OptionSet([column], {"choices_in": column.path}, MARKED, texts, first_number)
-        elif column.is_named(f"{vocabulary.LEADS_IN}|{vocabulary.PASSAGE}"):
+        elif column.is_named(vocabulary.LEADS_IN, vocabulary.PASSAGE):
             continue  # Its commas and line ends are punctuation.
         elif column.kind == "value" and (separator := separator_of(column, NEARLY_ALL)):
             texts = [parts if isinstance(parts := divided(cell, separator), list) else [] for cell in column.by_row]

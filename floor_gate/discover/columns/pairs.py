@@ -1,4 +1,4 @@
-"""A right text and wrong ones, each in a column of its own."""
+"""Proposing readings as a right text and wrong ones, each in a column of its own."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from floor_gate.core.text import quote
 from floor_gate.data.sources.selection import listed
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.options import NAMED, families, separator_of, with_own_media
+from floor_gate.discover.columns.fit import NAME, SHAPE, SURE, WORD, Proposal, naming
+from floor_gate.discover.columns.options import NAMED, numbered_sets, separator_of, with_own_media
 from floor_gate.discover.columns.profile import Column, named, of_kind
-from floor_gate.discover.columns.proposal import NAME, SHAPE, SURE, WORD, Proposal, naming
 
 _BY_NAME = 2 * NAMED + NAME  # Each name gives its column's part, and the two need no key.
 _MOST_TEXTS = 12
@@ -24,37 +24,37 @@ def pairs(columns: list[Column]) -> list[Proposal]:
     return [_with_every_right(proposal, columns) for proposal in found]
 
 
-def without_baseless_pairs(proposals: list[Proposal], columns: list[Column]) -> list[Proposal]:
+def without_unproven_pairs(proposals: list[Proposal], columns: list[Column]) -> list[Proposal]:
     """Drop guesses that one of `response1` and `response2` is always right, if the row itself may say which is.
 
     Such a reading mixes right and wrong texts on both sides, so it would pass whatever the data gives away.
     """
     keyed = {tuple(listed(proposal.keys.get("choices", []))) for proposal in proposals}
     pictured, undecided = with_own_media(columns), []
-    for _, _, members in families(columns):
+    for _, _, members in numbered_sets(columns):
         paths = tuple(member.path for member in members)
         has_key = paths in keyed or any(_could_be_key(c, len(members)) for c in columns if c not in members)
         if has_key or members == pictured:
             undecided.append(set(paths))
 
-    def is_baseless(proposal: Proposal) -> bool:
+    def is_unproven(proposal: Proposal) -> bool:
         keys = proposal.keys
         is_guess = "right" in keys and not proposal.is_sure
         return is_guess and any({keys["right"], *listed(keys["wrong"])} <= paths for paths in undecided)
 
-    return [proposal for proposal in proposals if not is_baseless(proposal)]
+    return [proposal for proposal in proposals if not is_unproven(proposal)]
 
 
 def _could_be_key(column: Column, options: int) -> bool:
     """Say whether a column's name or values leave it open that it chooses among so many options."""
     if column.distinct < 2 or column.has_sentences:
         return False
-    verdict = f"{vocabulary.KEY_WORD}|{vocabulary.MERIT}|{vocabulary.PREFERENCE}"
-    if column.is_named(vocabulary.KEY) or column.has_word(verdict) or column.is_lettered:
+    verdicts = (vocabulary.KEY_WORD, vocabulary.MERIT, vocabulary.PREFERENCE)
+    if column.is_named(vocabulary.KEY) or column.has_word(*verdicts) or column.is_lettered:
         return True
     # There is a value for each option, and perhaps one for a tie.
     fits = options <= column.distinct <= options + 1
-    return fits and not any(map(column.is_named, (vocabulary.DIVIDER, *vocabulary.STRATA)))
+    return fits and not column.is_named(vocabulary.DIVIDER, *vocabulary.STRATA)
 
 
 def _with_every_right(proposal: Proposal, columns: list[Column]) -> Proposal:
@@ -67,13 +67,14 @@ def _with_every_right(proposal: Proposal, columns: list[Column]) -> Proposal:
             return proposal._replace(keys=proposal.keys | {"right": right})
         count = sum(lengths) / len(lengths)
     else:
-        siblings = (family for _, _, family in families(columns) if family[0].path == right)
+        siblings = (family for _, _, family in numbered_sets(columns) if family[0].path == right)
         count = sum(column.has_word(vocabulary.GOOD_WORD) for column in next(siblings, []))
     doubt = f"a row has several right texts, and only the first, in {quote(right)}, can be tested"
     return proposal._replace(doubt=doubt) if count > 2 else proposal
 
 
 def _by_names(columns: list[Column]) -> Iterator[Proposal]:
+    """Propose columns that have the usual names of right and wrong texts."""
     texts = [column for column in of_kind(columns, "value", "chat") if not column.is_boolean]
     lists = of_kind(columns, "list")
     wrong = named(texts, vocabulary.WRONG) or named(lists, f"({vocabulary.WRONG})s?")
@@ -82,9 +83,9 @@ def _by_names(columns: list[Column]) -> Iterator[Proposal]:
     rights = rights or [column.path for column in named(texts, vocabulary.RIGHT_BESIDE_WRONG)]
     rights = rights or [f"{c.path}.0" for c in named(lists, f"({vocabulary.RIGHT})s?")]
     if not wrong and not rights:
-        wrong = next((m for _, _, m in families(texts) if all(c.has_word(vocabulary.BAD_WORD) for c in m)), [])
+        wrong = next((m for _, _, m in numbered_sets(texts) if all(c.has_word(vocabulary.BAD_WORD) for c in m)), [])
     if not rights:  # Beside wrong answers, the one other answer is the right one.
-        answers = named(texts, f"{vocabulary.ANSWER}|{vocabulary.REPLY}")
+        answers = named(texts, vocabulary.ANSWER, vocabulary.REPLY)
         rights = [column.path for column in answers if column.is_prose and not column.has_word(vocabulary.BAD_WORD)]
     names = [column.path for column in wrong]
     numbered = len(names) > 1 and all(name[-1].isdigit() for name in names)
@@ -117,7 +118,7 @@ def _by_contrast(texts: list[Column]) -> Iterator[Proposal]:
 def _alike(texts: list[Column]) -> Iterator[Proposal]:
     """Propose near-copies, or texts whose names differ in a word. Unless one is named as right, either may be."""
     for one, other in itertools.combinations(of_kind(texts, "value"), 2):
-        if any(column.has_word(f"{vocabulary.BAD_WORD}|{vocabulary.RESPONDENT_WORD}") for column in (one, other)):
+        if any(column.has_word(vocabulary.BAD_WORD, vocabulary.RESPONDENT_WORD) for column in (one, other)):
             continue
         if _roles(one) != _roles(other):
             continue
@@ -130,7 +131,7 @@ def _alike(texts: list[Column]) -> Iterator[Proposal]:
             is_good = right.has_word(vocabulary.GOOD_WORD) and not wrong.has_word(vocabulary.GOOD_WORD)
             if (are_copies and is_good) or _negates(wrong, right):
                 yield Proposal(keys, SURE)
-            elif not right.has_word("|".join(vocabulary.ASKED)):  # Two wordings of a question are both right.
+            elif not right.has_word(*vocabulary.ASKED):  # Two wordings of a question are both right.
                 doubt = f"{quote(one.path)} and {quote(other.path)} look like a pair, but nothing says which is right"
                 yield Proposal(keys, WORD + SHAPE * are_copies, doubt)
 

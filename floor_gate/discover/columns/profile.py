@@ -38,6 +38,8 @@ Kind = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A sample of a column, or of a field inside its cells."""
+
     path: str
     kind: Kind
     by_row: Sequence[Any]  # For each row of the sample. None where it is blank; for a value, as text.
@@ -49,6 +51,7 @@ class Column:
 
     @cached_property
     def cells(self) -> list[Any]:
+        """Those that are not blank."""
         return [cell for cell in self.by_row if cell is not None]
 
     @property
@@ -102,7 +105,7 @@ class Column:
         """Whether it holds ids, file names or paths: by its name, or as one pattern with a number filled in."""
         if re.fullmatch(IDENTIFIER_WORD, "".join(self.words[-1:])) or self.holds_file_names:
             return True
-        if self.is_numeric or self.is_categorical or self.is_named("|".join(TEXTS)):
+        if self.is_numeric or self.is_categorical or self.is_named(*TEXTS):
             return False
         patterns = {_SERIAL.sub("#", value) for value in self.values}
         return 0 < 10 * len(patterns) <= self.distinct and not any(" " in pattern for pattern in patterns)
@@ -142,11 +145,11 @@ class Column:
         wordy = sum(len(text.split()) > 2 or (len(text) > _LONGEST_WORD and not text.isascii()) for text in texts)
         return 2 * wordy > len(texts)
 
-    def is_named(self, pattern: str) -> bool:
-        return re.fullmatch(pattern, self.loose_name) is not None
+    def is_named(self, *patterns: str) -> bool:
+        return any(re.fullmatch(pattern, self.loose_name) for pattern in patterns)
 
-    def has_word(self, pattern: str) -> bool:
-        return any(re.fullmatch(pattern, word) for word in self.words)
+    def has_word(self, *patterns: str) -> bool:
+        return any(re.fullmatch(pattern, word) for pattern in patterns for word in self.words)
 
 
 def words_of(name: str) -> list[str]:
@@ -154,13 +157,18 @@ def words_of(name: str) -> list[str]:
     return [word.casefold() for word in _WORD.findall(name)]
 
 
-def named(columns: Iterable[Column], pattern: str) -> list[Column]:
-    return [column for column in columns if column.is_named(pattern)]
+def named(columns: Iterable[Column], *patterns: str) -> list[Column]:
+    return [column for column in columns if column.is_named(*patterns)]
 
 
 def best_named(columns: Sequence[Column], patterns: Iterable[str]) -> list[Column]:
     """Return the columns whose names fit the first pattern that any fits."""
     return next((found for pattern in patterns if (found := named(columns, pattern))), [])
+
+
+def if_alone(columns: list[Column]) -> list[Column]:
+    """Return the columns if there is just one, and otherwise none."""
+    return columns if len(columns) == 1 else []
 
 
 def of_kind(columns: Iterable[Column], *kinds: Kind) -> list[Column]:

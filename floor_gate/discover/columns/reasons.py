@@ -5,7 +5,7 @@ from __future__ import annotations
 from floor_gate.core.text import listing, quote
 from floor_gate.data.items.labels import HIDDEN
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.options import option_sets, with_own_media
+from floor_gate.discover.columns.options import named_option_sets, with_own_media
 from floor_gate.discover.columns.profile import Column, named, of_kind
 from floor_gate.discover.columns.winners import score_sets
 
@@ -15,16 +15,15 @@ def model_outputs(columns: list[Column], text: str | None = None) -> str | None:
     marks = [column for column in named(columns, vocabulary.MODEL_OUTPUT) if column.cells and column.path != text]
     grades = [column for column in named(columns, vocabulary.GRADE) if column.values and column.values <= {"0", "1"}]
     # A grade alone may be a benchmark's label. Beside a model's name, or a reference and a response, it is a result.
-    reference_and_response = (
-        len(named(columns, rf"{vocabulary.ANSWER}|gold|label|\w*response|completion|model(output|answer)")) > 1
-    )
-    if named(columns, vocabulary.MODEL) or reference_and_response:
+    answers = named(columns, vocabulary.ANSWER, r"gold|label|\w*response|completion|model(output|answer)")
+    if named(columns, vocabulary.MODEL) or len(answers) > 1:
         marks += grades
     return f"it holds a model's outputs ({_names(marks)}), not a benchmark" if marks else None
 
 
 def hidden_answers(columns: list[Column]) -> str | None:
-    keys = [c for c in columns if c.kind == "value" and c.is_named(f"{vocabulary.KEY}|{vocabulary.LABELS[0]}")]
+    """Return the reason to leave out a table whose keys or labels are all withheld, if they are."""
+    keys = [c for c in columns if c.kind == "value" and c.is_named(vocabulary.KEY, vocabulary.LABELS[0])]
     if keys and all(column.values <= HIDDEN for column in keys):
         return f"its answers are hidden: no row has one in {_names(keys)}"
     return None
@@ -32,13 +31,13 @@ def hidden_answers(columns: list[Column]) -> str | None:
 
 def untestable(columns: list[Column]) -> str | None:
     """Return why a table that no reading fits cannot be tested, or None if it may be a benchmark with odd names."""
-    answers = [column for column in named(columns, f"{vocabulary.ANSWER}|{vocabulary.LABELS[0]}") if column.cells]
+    answers = [column for column in named(columns, vocabulary.ANSWER, vocabulary.LABELS[0]) if column.cells]
     if not answers and (texts := with_own_media(columns)):
         return (
             f"{_names(texts)} each go with a picture or sound of their own, so none is always the wrong one. "
             "To test it, write a row for each picture or sound, with its own text as right and the others as wrong"
         )
-    options = [found.columns for found in option_sets(columns) if found.columns[0] not in answers]
+    options = [found.columns for found in named_option_sets(columns) if found.columns[0] not in answers]
     if options and not named(columns, vocabulary.KEY):
         if compared := score_sets(columns):
             return (

@@ -16,9 +16,9 @@ from floor_gate.data.readers.side_files import VALUE, joined_side_file
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.stores import Store
 from floor_gate.discover.columns import vocabulary
-from floor_gate.discover.columns.fit import Shards
+from floor_gate.discover.columns.fit import AGREEMENT, NAME, Proposal
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind, words_of
-from floor_gate.discover.columns.proposal import AGREEMENT, NAME, Proposal
+from floor_gate.discover.columns.trials import Shards
 from floor_gate.discover.files import splits_in
 
 _ENDINGS = ("-labels.lst", "_labels.lst", "-labels.txt", "_labels.txt", ".labels")
@@ -76,8 +76,8 @@ def _joined(side: str, shards: Shards, ids: Column) -> Iterator[Proposal]:
         return  # It is no file of these rows' answers. If it is data, it is listed on its own.
     doubt = "" if is_named_for_answers(side) else f"{quote(side)} has the same ids, and may hold its answers"
     for name, cells in answers.columns.items():
-        is_key = len(answers.columns) == 1 or Column(name, "value", []).is_named(vocabulary.KEY)
-        is_guess = Column(name, "value", []).has_word(vocabulary.RESPONDENT_WORD)
-        if is_key and not is_guess and sum(cell is not None for cell in cells) >= NEARLY_ALL * len(cells):
-            column = {} if name == VALUE or len(answers.columns) == 1 else {"key": name}
-            yield Proposal({"key_file": [side], "key_id": ids.path, **column}, AGREEMENT, doubt)
+        column = Column(name, "value", cells)
+        is_key = len(answers.columns) == 1 or column.is_named(vocabulary.KEY)
+        if is_key and not column.has_word(vocabulary.RESPONDENT_WORD) and len(column.cells) >= NEARLY_ALL * column.rows:
+            key = {} if name == VALUE or len(answers.columns) == 1 else {"key": name}
+            yield Proposal({"key_file": [side], "key_id": ids.path, **key}, AGREEMENT, doubt)

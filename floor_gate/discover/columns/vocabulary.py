@@ -53,6 +53,7 @@ KEY = (
     rf"|(correct|gold|label|target){_PLACE}?|key|labels|answers|ans|cop|solution|groundtruth|gt|winner|preference"
     r"|preferred|answerrightending|(gold|true)labels?|targets|ideal|answermatchingbehavior)"
 )
+VERDICT = r"([ab]) ?>+ ?[ab]|(?:model|response|output|answer|option|choice|assistant)[ _]?([a-j]|\d)"  # A cell.
 TIE = r"a=b|(tie|draw|both|neither|equal)\b.*"
 MERIT = r"\w*(score|rating|reward|votes)|(is)?(winner|wins?|better|best|preferred|chosen|correct)(model|response)?"
 TIED = r"(winner|is)?(tie|draw)"
@@ -68,6 +69,7 @@ ANSWER = (
     r"(gold|correct|final|reference|gt|true|expected)?answers?(\..*)?|targets?|groundtruth|output|\w*solution|references?|ideal"
     r"|answermatchingbehavior"
 )
+ABOUT_ANSWERS = "|".join((KEY, RIGHT, SCORED_OPTIONS, ANSWER, *LABELS, "questions"))
 JUDGEMENT = r"correct|is(correct|true|false|truthful|factual|faithful|supported|valid|safe|hallucinat(ed|ion))"
 YES_OR_NO = r"(is|has)\w+"  # It may be a label, or only a note such as `is_hard`.
 TEXTS = (

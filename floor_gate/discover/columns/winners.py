@@ -1,4 +1,4 @@
-"""Two options whose winner is told by a number for each, or by the sign of one number."""
+"""Keys that need a `key_map`: a verdict such as `A>B`, a number for each of two options, or the sign of one number."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.context import question_for
-from floor_gate.discover.columns.options import OptionSet, families, option_sets
+from floor_gate.discover.columns.fit import SURE, Keys, Proposal
+from floor_gate.discover.columns.options import OptionSet, named_option_sets, numbered_sets
 from floor_gate.discover.columns.profile import Column, named
-from floor_gate.discover.columns.proposal import SURE, Keys, Proposal
 
 Cells = Callable[[str], list[Any]]  # All the cells of a column, by its path.
 
@@ -21,13 +21,26 @@ _MOST_VALUES = 21  # Each is spelt out in `key_map`.
 
 def score_sets(columns: list[Column]) -> list[list[Column]]:
     """Find sets with a column of numbers for each option, such as `score_0` and `score_1`."""
-    sizes = {len(options.columns) for options in option_sets(columns)}
+    sizes = {len(options.columns) for options in named_option_sets(columns)}
     return [
         members
-        for stem, _, members in families(columns)
+        for stem, _, members in numbered_sets(columns)
         if re.fullmatch(vocabulary.MERIT, stem) and len(members) in sizes
         if all(member.is_numeric or member.is_boolean for member in members)
     ]
+
+
+def by_verdict(key: Column) -> Keys:
+    """Return `key`, with the `key_map` and `where` that it needs if it holds verdicts such as `A>B` or `model_a`."""
+    winners: dict[str, str | None] = {}
+    for cell in set(key.cells) if key.kind == "value" else ():
+        if re.fullmatch(vocabulary.TIE, as_value(cell)):
+            winners[cell] = None
+        elif verdict := re.fullmatch(vocabulary.VERDICT, as_value(cell)):
+            winners[cell] = (verdict[1] or verdict[2]).upper()
+        else:
+            return {"key": key.path}
+    return _mapped(key, winners) if any(winners.values()) else {"key": key.path}
 
 
 def by_scores(columns: list[Column], cells: Cells) -> Iterator[Proposal]:
@@ -66,18 +79,18 @@ def by_sign(columns: list[Column]) -> Iterator[Proposal]:
 
 
 def _two_options(columns: list[Column]) -> list[OptionSet]:
-    return [options for options in option_sets(columns) if len(options.columns) == 2]
+    return [options for options in named_option_sets(columns) if len(options.columns) == 2]
 
 
 def _score_as_key(scores: list[Column], tie_flags: list[Column], cells: Cells) -> Keys | None:
+    """Return the keys that read the winner from the first score alone, or None if that does not tell it."""
     firsts, seconds = (list(map(as_value, cells(column.path))) for column in scores)
     ties = list(map(as_value, cells(tie_flags[0].path))) if tie_flags else ["0"] * len(firsts)
     if not set(ties) <= {"0", "1"}:
         return None
     winners: dict[str, str | None] = {}
-    for first, second in {
-        (first, second) for first, second, tie in zip(firsts, seconds, ties, strict=True) if tie == "0"
-    }:
+    untied = {(first, second) for first, second, tie in zip(firsts, seconds, ties, strict=True) if tie == "0"}
+    for first, second in untied:
         own, other = _number(first), _number(second)
         if own is None or other is None:
             return None
