@@ -6,21 +6,17 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from floor_gate.core.remarks import Remark
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
 from floor_gate.data.readers.table import row_remarks
 
-if TYPE_CHECKING:
-    from floor_gate.core.split import Split
-
 
 def members_of(split: Split) -> Iterator[list[int]]:
     """Yield the items of each group."""
-    import numpy as np
-
     order = np.argsort(split.groups, kind="stable").tolist()
     edges = [0, *np.cumsum(np.bincount(split.groups)).tolist()]
     return (order[start:end] for start, end in itertools.pairwise(edges))
@@ -64,8 +60,6 @@ def _flipped(split: Split, repeats: list[int]) -> list[int]:
 
     Where no question is read and most groups have such a twin, they were made so on purpose, and none is returned.
     """
-    import numpy as np
-
     firsts = np.unique(split.groups, return_index=True)[1]
     sums = np.zeros(len(firsts), dtype=np.int64)  # A sum of hashes does not depend on the options' order.
     np.add.at(sums, split.groups, np.fromiter(map(hash, split.texts), np.int64, len(split.texts)))

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from pyarrow.parquet import encryption
 
 from floor_gate import FloorGateError
 from floor_gate.data.writing.subsets import subset_source
-from tests.support import FLOOR_GATE, PAIRS, must, process, split_of, write
+from tests.support import FLOOR_GATE, PAIRS, process, split_of, write
 from tests.support.formats import FORMATS
 from tests.support.shapes import source_of
 
@@ -139,21 +138,7 @@ def test_a_damaged_footer_does_not_abort_the_process():
     assert (done.code, "d.parquet: cannot read it as Parquet" in done.err) == (2, True)
 
 
-WITHOUT_PANDAS = """
-import sys
-
-class NoPandas:
-    def find_spec(self, name, *_):
-        if name == "pandas":
-            raise ImportError(name)
-
-sys.meta_path.insert(0, NoPandas())
-from floor_gate.api.arguments import open_split
-print([open_split("d.parquet", {"stratum": name}).read().strata[::2] for name in ("at", "meta.at.0")])
-"""
-
-
-def test_times_in_nanoseconds_are_read_alike_with_and_without_pandas():
+def test_times_in_nanoseconds_keep_every_digit():
     counts, zoned = [1_234_567_891, 2_000_000_000, None], pa.timestamp("ns", "+01:00")
     others = {
         "at": pa.array(counts, pa.timestamp("ns")),
@@ -166,5 +151,4 @@ def test_times_in_nanoseconds_are_read_alike_with_and_without_pandas():
         ["1970-01-01 00:00:01.234567891", "1970-01-01 00:00:02", "(blank)"],
         ["1970-01-01 01:00:01.234567891+01:00", "1970-01-01 01:00:02+01:00", "(blank)"],
     ]
-    assert must(sys.executable, "-c", WITHOUT_PANDAS) == str(expected)
     assert [split_of("d.parquet", stratum=name).strata[::2] for name in ("at", "meta.at.0")] == expected

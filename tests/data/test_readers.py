@@ -15,7 +15,7 @@ import pytest
 
 from floor_gate import FloorGateError
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Request
+from floor_gate.data.readers.table import Edits, Request
 from tests.support import FLAGS, FLOOR_GATE, PAIRS, cue_free, process, read, split_of, write
 from tests.support.formats import FORMATS, delimited, json_lines
 
@@ -54,7 +54,7 @@ def test_every_format_and_sharding_gives_one_digest_and_result(cli, layout):
 def test_a_subset_keeps_the_format_and_every_column(suffix, dropped):
     rows = [row | {"id": f"r{at}"} for at, row in enumerate(ROWS * 2)]
     data = FORMATS[suffix](rows)
-    subset = read_table(data, Request("f", ("right", "wrong"))).without(dropped)
+    subset = read_table(data, Request("f", ("right", "wrong"))).write(Edits(dropped))
     assert subset[:2] == data[:2]
     kept = [row for at, row in enumerate(rows) if at not in dropped]
     assert read_table(subset, Request("f")).columns == {name: [row[name] for row in kept] for name in rows[0]}
@@ -276,3 +276,13 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(make, limit):
 def test_a_name_that_is_no_text_encoding_is_refused(encoding):
     with pytest.raises(FloorGateError, match="is not a text encoding"):
         texts("data.csv", PLAIN.encode(), encoding=encoding)
+
+
+def test_rows_nested_in_several_sheets_keep_their_places():
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("More")):
+        sheet.append(["id", "qs"])
+        sheet.append([1, str(ROWS[:2])])
+    book.save("d.xlsx")
+    split = split_of("d.xlsx", right="right", wrong="wrong", rows="@sheets.*.qs")
+    assert list(map(str, split.places)) == [f'd.xlsx sheet "{name}", row 2' for name in ("Sheet", "More") for _ in "12"]

@@ -160,3 +160,8 @@ def test_what_cannot_be_written_is_refused_with_its_rows(row, keys, texts, reaso
 def test_a_text_that_the_encoding_lacks_is_refused():
     with pytest.raises(RewriteError, match="Save the file as UTF-8"):
         rewritten(source_of("r,w\ncafé,b\n".encode("cp1252"), right="r", wrong="w", encoding="cp1252"), {1: "红"})
+
+
+def test_an_option_is_removed_from_a_list_that_a_star_names():
+    source = source_of(json_lines([{"o": ["oak", "elm", "ash"], "k": "C"}]), choices="o.*", key="k")
+    assert rewritten(source, orders={0: [0, 2]}).shards[0].data == json_lines([{"o": ["oak", "ash"], "k": "B"}])

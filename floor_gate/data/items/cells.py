@@ -12,8 +12,7 @@ from typing import Any
 
 from floor_gate.core.limits import CELL
 from floor_gate.core.text import encodable
-from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
-from floor_gate.data.readers.table import Request
+from floor_gate.data.readers.json_text import DECODER, JsonPatcher
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?", re.ASCII)
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -36,6 +35,7 @@ def as_text(cell: Any) -> str | None:
 
 
 def normalised(text: str) -> str:
+    """Return a text in Unicode's NFC form, with LF for every line end."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
@@ -112,14 +112,12 @@ def spelt_like(cell: Any, value: Any) -> Any:
     old = as_structure(cell)
     if not isinstance(cell, str) or old is cell:
         return value
-    start = len(cell) - len(cell.lstrip())
-    end = len(cell.rstrip())
+    text = cell.strip()
     try:
-        DECODER.decode(cell[start:end])
+        DECODER.decode(text)
     except ValueError:
         return _with_literals(cell, old, value) or repr(value)
-    patcher = JsonPatcher(JsonText(cell, Request("a cell")))
-    return patcher.whole_text_with(Member(start, start, end, "", old), value)
+    return cell.replace(text, JsonPatcher(text).document_with(value), 1)
 
 
 def _with_literals(cell: str, old: Any, new: Any) -> str | None:

@@ -74,12 +74,13 @@ def assigned(cell: Any, path: str, value: Any) -> Any:
     elif isinstance(changed, dict):
         key = path if path in changed else _best_keys(map(str, changed), path)[0]
         changed[key] = assigned(changed[key], _rest(path, key), value)
-    elif _TAIL.fullmatch(head):
-        changed[int(head[:-1]) :] = _assigned_each(changed[int(head[:-1]) :], rest, value) if rest else value
+    elif head == EVERY or _TAIL.fullmatch(head):
+        start = int(head[:-1] or 0)
+        changed[start:] = _assigned_each(changed[start:], rest, value) if rest else value
     elif _INDEX.fullmatch(head):
         changed[int(head)] = assigned(changed[int(head)], rest, value)
     else:
-        changed = _assigned_each(changed, rest if head == EVERY else path, value)
+        changed = _assigned_each(changed, path, value)
     return spelt_like(cell, changed)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import Any, overload
+from typing import Any
 
 from floor_gate.core.errors import FloorGateError, IncompleteRowsError
 from floor_gate.core.remarks import Place, Remark
@@ -26,16 +26,14 @@ class Places(Sequence[Place]):
     def __len__(self) -> int:
         return self.starts[-1]
 
-    @overload
-    def __getitem__(self, row: int) -> Place: ...
-    @overload
-    def __getitem__(self, row: slice) -> list[Place]: ...
-    def __getitem__(self, row: int | slice) -> Place | list[Place]:
-        if isinstance(row, slice):
-            return [self[at] for at in range(len(self))[row]]
+    def locate(self, row: int) -> tuple[int, int]:
+        """Return the shard that holds a source row, and the row's number in it."""
         shard = bisect.bisect_right(self.starts, row) - 1
+        return shard, row - self.starts[shard]
+
+    def __getitem__(self, row: int) -> Place:  # type: ignore[override]  # It takes no slice.
+        shard, at = self.locate(row)
         file, lines, unit, units = self._shards[shard]
-        at = row - self.starts[shard]
         return Place(file, lines[at], units[at] if units else unit)
 
 
@@ -57,6 +55,7 @@ class Rows:
         return listing((table.file for table in self.tables), 2)
 
     def cells(self, path: str) -> list[Any]:
+        """Return the cells of a column, or of a dotted field inside one."""
         return self.in_play([cell for table in self.tables for cell in field(table, path, private=self.private)])
 
     def class_names(self, column: str | None) -> list[str]:
@@ -65,9 +64,11 @@ class Rows:
         return found[0] if all(names == found[0] for names in found) else []
 
     def in_play(self, cells: list[Any]) -> list[Any]:
+        """Given a cell for each source row, return those of the rows that are not left out."""
         return cells if len(self.numbers) == len(cells) else [cells[row] for row in self.numbers]
 
     def keep(self, wanted: Iterable[bool], code: str, why: str) -> None:
+        """Leave out the rows that are not wanted, with a warning that counts them."""
         before = len(self)
         self.numbers = list(itertools.compress(self.numbers, wanted))
         if not self.numbers:

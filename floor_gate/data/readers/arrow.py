@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,37 +16,13 @@ from floor_gate.core.limits import DECOMPRESSED, ITEMS
 from floor_gate.core.text import quote
 from floor_gate.data.readers.table import Edits, Request, Table, loose
 
-_MICROSECONDS_END = len("2000-01-01 00:00:00.000000")
+_BATCH_ROWS = 256  # Small, because one dictionary entry can stand for a large text in every row.
 
 
-def cells_of(column: Any) -> list[Any]:
+def _cells_of(column: Any) -> list[Any]:
     """Return a column's values with its maps as dicts, at any depth. Arrow itself gives lists of pairs."""
-    cells = python_values(column)
+    cells: list[Any] = column.to_pylist()
     return [_with_dicts(cell, column.type) for cell in cells] if _holds_map(column.type) else cells
-
-
-def python_values(column: Any) -> list[Any]:
-    try:
-        return list(column.to_pylist())
-    except ValueError:  # Without pandas, Arrow has no value for a time in nanoseconds.
-        return list(map(_value_of, column))
-
-
-def _value_of(scalar: Any) -> Any:
-    kind = scalar.type
-    if scalar.is_valid and pa.types.is_struct(kind):
-        return {name: _value_of(member) for name, member in scalar.items()}
-    if scalar.is_valid and hasattr(scalar, "values"):
-        members = list(map(_value_of, scalar.values))
-        return [tuple(pair.values()) for pair in members] if pa.types.is_map(kind) else members
-    if not (scalar.is_valid and getattr(kind, "unit", None) == "ns" and scalar.value % 1000):
-        return scalar.as_py()
-    microseconds, nanoseconds = divmod(scalar.value, 1000)
-    if not pa.types.is_timestamp(kind):
-        return str(pa.scalar(1000 * microseconds, kind).as_py())
-    # As pandas spells it, so that a split has the same items with and without pandas.
-    spelt = pa.scalar(microseconds, pa.timestamp("us", kind.tz)).as_py().isoformat(" ", "microseconds")
-    return f"{spelt[:_MICROSECONDS_END]}{nanoseconds:03}{spelt[_MICROSECONDS_END:]}"
 
 
 def _holds_map(kind: Any) -> bool:
@@ -78,10 +54,6 @@ def class_names_in(schema: Any) -> dict[str, list[str]]:
     }
 
 
-# Small, because one dictionary entry can stand for a large text in every row.
-_BATCH_ROWS = 256
-
-
 def read_columnar(data: bytes, request: Request) -> Table:
     with _refusing_damage(request):
         return _parquet(data, request) if data.startswith(b"PAR1") else _arrow(data, request)
@@ -96,19 +68,17 @@ def _refusing_damage(request: Request) -> Iterator[None]:
         raise DECOMPRESSED.error(request.file) from None
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
         if "crypt" in str(error):  # pyarrow has no error class for it.
-            raise request.error(
-                "it is a Parquet file with encrypted columns. Save a copy without encryption."
-            ) from None
-        problem = f"cannot read it as Parquet or Arrow ({request.detail(error)}). Save or fetch it again."
+            problem = "it is a Parquet file with encrypted columns. Save a copy without encryption."
+        else:
+            problem = f"cannot read it as Parquet or Arrow ({request.detail(error)}). Save or fetch it again."
         raise request.error(problem) from None
 
 
 def _parquet(data: bytes, request: Request) -> Table:
     file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
     ITEMS.check(file.metadata.num_rows, request.file)
-    names = file.schema_arrow.names
     # Sizes are counted as batches arrive. Asking for a damaged column's own metadata aborts the process.
-    wanted = [name for name in names if request.wants(name)]
+    wanted = [name for name in file.schema_arrow.names if request.wants(name)]
 
     @_refusing_damage(request)
     def write(edits: Edits) -> bytes:
@@ -118,8 +88,7 @@ def _parquet(data: bytes, request: Request) -> Table:
         return bytes(sink.getvalue())
 
     batches = file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
-    columns, rows = _columns(batches, wanted, request)
-    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(file.schema_arrow))
+    return _table(batches, file.schema_arrow, write, request)
 
 
 def _compression(metadata: Any) -> str:
@@ -133,8 +102,8 @@ def _compression(metadata: Any) -> str:
 def _arrow(data: bytes, request: Request) -> Table:
     is_file = data.startswith(b"ARROW1")
     opener, writer = (pa.ipc.open_file, pa.ipc.new_file) if is_file else (pa.ipc.open_stream, pa.ipc.new_stream)
-    names = opener(data).schema.names
-    places = [at for at, name in enumerate(names) if request.wants(name)]
+    schema = opener(data).schema
+    places = [at for at, name in enumerate(schema.names) if request.wants(name)]
     reader = opener(data, options=pa.ipc.IpcReadOptions(included_fields=places, use_threads=False))
 
     @_refusing_damage(request)
@@ -150,11 +119,11 @@ def _arrow(data: bytes, request: Request) -> Table:
             batch.validate(full=True)  # Offsets in a damaged file could otherwise crash the process.
             yield from (batch.slice(at, _BATCH_ROWS) for at in range(0, batch.num_rows, _BATCH_ROWS))
 
-    columns, rows = _columns(batches(), [names[at] for at in places], request)
-    return Table(request.file, names, columns, rows, write, "row", class_names=class_names_in(opener(data).schema))
+    return _table(batches(), schema, write, request)
 
 
-def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tuple[dict[str, list[Any]], range]:
+def _table(batches: Iterator[Any], schema: Any, write: Callable[[Edits], bytes], request: Request) -> Table:
+    wanted = [name for name in schema.names if request.wants(name)]
     columns: dict[str, list[Any]] = {name: [] for name in wanted}
     if len(columns) < len(wanted):
         raise request.error("two of its columns have one name. Rename one.")
@@ -168,27 +137,30 @@ def _columns(batches: Iterator[Any], wanted: list[str], request: Request) -> tup
                 column = column.dictionary_decode()
             size += _size(column)
             DECOMPRESSED.check(size, request.file)
-            values += cells_of(column)
-    return columns, range(1, rows + 1)
+            values += _cells_of(column)
+    lines = range(1, rows + 1)
+    return Table(request.file, schema.names, columns, lines, write, "row", class_names=class_names_in(schema))
 
 
 def _size(column: Any) -> int:
     try:
         return int(column.nbytes)
     except pa.ArrowTypeError:  # Only recent versions of pyarrow can measure a `string_view`.
-        return len(str(cells_of(column)))
+        return len(str(_cells_of(column)))
 
 
 def _edited(table: Any, edits: Edits, request: Request) -> Any:
     table.validate(full=True)
-    changes = {**edits.cells, **{at: cells for at, (_, cells) in enumerate(edits.added, table.num_rows)}}
-    if edits.added:
-        table = pa.concat_tables([table, *(table.slice(row, 1) for row, _ in edits.added)]).combine_chunks()
-    for name in {name for cells in changes.values() for name in cells}:
+    rows = edits.rows(table.num_rows)
+    if edits.dropped or edits.added:
+        # Slices are joined, since `take` and `filter` lack types such as `string_view`.
+        edges = itertools.pairwise([-1, *sorted(edits.dropped), table.num_rows])
+        kept = [table.slice(after + 1, until - after - 1) for after, until in edges if until > after + 1]
+        copies = [table.slice(row, 1) for row, _ in edits.added]
+        table = pa.concat_tables(kept + copies or [table.slice(0, 0)]).combine_chunks()
+    for name in {name for _, cells in rows for name in cells}:
         field = table.schema.field(name)
-        values = cells_of(table.column(name))
-        for row, cells in changes.items():
-            values[row] = cells.get(name, values[row])
+        values = [cells.get(name, old) for (_, cells), old in zip(rows, _cells_of(table.column(name)), strict=True)]
         try:
             column = pa.array(values, field.type)
         except (pa.ArrowException, OverflowError):
@@ -199,13 +171,4 @@ def _edited(table: Any, edits: Edits, request: Request) -> Any:
                 "Save the file as JSON Lines."
             )
         table = table.set_column(table.schema.get_field_index(name), field, column)
-    return _without(table, edits.dropped) if edits.dropped else table
-
-
-def _without(table: Any, dropped: Collection[int]) -> Any:
-    """Return the table without these rows. It joins slices, since `filter` lacks types such as `string_view`."""
-    edges = [-1, *sorted(dropped), table.num_rows]
-    runs = [
-        table.slice(after + 1, until - after - 1) for after, until in itertools.pairwise(edges) if until > after + 1
-    ]
-    return pa.concat_tables(runs).combine_chunks() if runs else table.slice(0, 0)
+    return table

@@ -9,6 +9,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from floor_gate.core.errors import FloorGateError
@@ -54,12 +55,7 @@ def _compress_zstd(data: bytes) -> bytes:
 
 
 _COMPRESSIONS = (
-    Compression(
-        "gzip",
-        re.compile(rb"\x1f\x8b"),
-        gzip.open,
-        lambda data: gzip.compress(data, mtime=0),
-    ),
+    Compression("gzip", re.compile(rb"\x1f\x8b"), gzip.open, partial(gzip.compress, mtime=0)),
     Compression("bzip2", re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"), bz2.open, bz2.compress),
     Compression("xz", re.compile(rb"\xfd7zXZ"), lzma.open, lzma.compress),
     Compression("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), _open_zstd, _compress_zstd),

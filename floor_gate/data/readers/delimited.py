@@ -12,8 +12,8 @@ from typing import Any
 
 from floor_gate.core.limits import ANY_CELL
 from floor_gate.core.storage import Decoded
-from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, header_place, read_grid
-from floor_gate.data.readers.table import Request, Table, ended
+from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, header_place, read_grid
+from floor_gate.data.readers.table import Cells, Edits, Request, Table, edited_records
 
 _SEPARATORS = "\t,;|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;]*[\r\n]', re.IGNORECASE)
@@ -23,7 +23,7 @@ _FENCE = re.compile(r"\s*```+[a-z]*\s*", re.IGNORECASE)
 _SAMPLE_LINES = 2000
 _SAMPLE_CHARACTERS = 16_000_000
 
-Dialect = dict[str, Any]
+Dialect = dict[str, Any]  # The settings of `csv.reader`.
 
 
 def read_delimited(decoded: Decoded, request: Request) -> Table:
@@ -35,31 +35,22 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
     if declared := _DECLARED_SEPARATOR.match(decoded.text):
         separators, lines = declared[1], ["\n", *lines[1:]]
     csv.field_size_limit(max(csv.field_size_limit(), ANY_CELL.most))
-    sizes = itertools.accumulate(map(len, lines[:_SAMPLE_LINES]))
-    top = [line for line, size in zip(lines, sizes, strict=False) if size <= _SAMPLE_CHARACTERS]
-    dialects = list(_dialects(separators))
-    if "\t" in separators and not request.wanted:  # With no names to go by, TSV cells of several lines mislead.
-        dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_MINIMAL})
-    dialect = max(dialects, key=lambda dialect: _fit(_sample(top, dialect), request))
+    dialect = _best_dialect(lines, separators, request)
     if dialect["delimiter"] == "\t" and '"' in decoded.text and _quotes_are_text(lines, request):
         dialect["quoting"] = csv.QUOTE_NONE
 
-    def record(span: range, cells: dict[int, Any]) -> str:
+    def with_cells(record: str, cells: Cells) -> str:
         if all_crlf and original[0].endswith("\r\n"):
             cells = {at: re.sub(r"\r?\n", "\r\n", str(value)) for at, value in cells.items()}
-        return _with_cells("".join(original[span.start - 1 : span.stop - 1]), cells, dialect)
+        return _with_cells(record, cells, dialect)
 
-    def write(edits: GridEdits) -> bytes:
-        written = list(original)
-        for span, cells in edits.cells.items():
-            for number in span:
-                written[number - 1] = record(span, cells) if number == span.start else ""
-        if edits.added:
-            records = [written[edits.last - 1], *(record(*copy) for copy in edits.added)]
-            written[edits.last - 1] = "".join(ended(one, decoded.text) for one in records)
-        return decoded.encode("".join(line for number, line in enumerate(written, 1) if number not in edits.dropped))
+    def write(edits: Edits) -> bytes:
+        starts = [*(row.line for row in _rows(lines, dialect, request)), len(lines) + 1]
+        records = {start: "".join(original[start - 1 : end - 1]) for start, end in itertools.pairwise(starts)}
+        return decoded.encode(edited_records(records, table.lines[-1], edits, with_cells))
 
-    return read_grid(_rows(lines, dialect, request), request, write)
+    table = read_grid(_rows(lines, dialect, request), request, write)
+    return table
 
 
 def _without_fence(lines: list[str], request: Request) -> list[str]:
@@ -74,7 +65,7 @@ def _without_fence(lines: list[str], request: Request) -> list[str]:
     return ["\n" if at in (opening, closing) else line for at, line in enumerate(lines)]
 
 
-def _with_cells(record: str, values: dict[int, Any], dialect: Dialect) -> str:
+def _with_cells(record: str, values: Cells, dialect: Dialect) -> str:
     """Return a row's text with some cells replaced. The other cells keep their characters."""
     separator = re.escape(dialect["delimiter"])
     space = " *" if dialect.get("skipinitialspace") else ""
@@ -106,11 +97,18 @@ def _needs_quotes(text: str, dialect: Dialect) -> bool:
     return has_quote or any(mark in text for mark in (dialect["delimiter"], "\r", "\n"))
 
 
-def _dialects(separators: str) -> Iterator[Dialect]:
+def _best_dialect(lines: list[str], separators: str, request: Request) -> Dialect:
+    """Return the dialect that best fits the top of the file."""
+    sizes = itertools.accumulate(map(len, lines[:_SAMPLE_LINES]))
+    top = [line for line, size in zip(lines, sizes, strict=False) if size <= _SAMPLE_CHARACTERS]
+    dialects: list[Dialect] = []
     for separator in separators:
-        yield {"delimiter": separator}
+        dialects.append({"delimiter": separator})
         if separator not in "\t ":
-            yield {"delimiter": separator, "skipinitialspace": True}
+            dialects.append({"delimiter": separator, "skipinitialspace": True})
+    if "\t" in separators and not request.wanted:  # With no names to go by, TSV cells of several lines mislead.
+        dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_MINIMAL})
+    return max(dialects, key=lambda dialect: _fit(_sample(top, dialect), request))
 
 
 def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[Row]:
@@ -118,7 +116,7 @@ def _rows(lines: Sequence[str], dialect: Dialect, request: Request) -> Iterator[
     line = 1
     try:
         for cells in reader:
-            yield Row(line, reader.line_num, cells)
+            yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
@@ -134,7 +132,7 @@ def _sample(lines: Sequence[str], dialect: Dialect) -> list[Row]:
     reader = csv.reader(lines, **settings)
     rows: list[Row] = []
     with contextlib.suppress(csv.Error):  # The full read reports it, with its line.
-        rows.extend(itertools.islice((Row(0, 0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))
+        rows.extend(itertools.islice((Row(0, cells) for cells in reader if filled(cells)), HEADER_SEARCH))
     if dialect.get("skipinitialspace") and not _spaced(lines, dialect["delimiter"], rows):
         return []
     return rows

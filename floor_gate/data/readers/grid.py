@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,18 +16,8 @@ HEADER_SEARCH = 30
 
 
 class Row(NamedTuple):
-    first_line: int
-    last_line: int
+    line: int  # Its first, if it has several.
     cells: Sequence[Any]
-
-
-class GridEdits(NamedTuple):
-    """Changes by line number, as a file's own writer needs them."""
-
-    dropped: set[int]
-    cells: dict[range, dict[int, Any]]  # For the lines of a row, its new values by the column's place.
-    added: list[tuple[range, dict[int, Any]]]  # The same for copies of rows, which go after the line `last`.
-    last: int
 
 
 def is_blank(cell: Any) -> bool:
@@ -35,6 +25,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def filled(cells: Sequence[Any]) -> int:
+    """Count the cells that are not blank."""
     return sum(not is_blank(cell) for cell in cells)
 
 
@@ -56,9 +47,8 @@ def header_place(rows: Sequence[Row], request: Request) -> int:
     return next(at for at, count in enumerate(counts) if count >= min(2, usual) and 2 * count > usual)
 
 
-def read_grid(
-    rows: Iterable[Row], request: Request, write_lines: Callable[[GridEdits], bytes], unit: str = "line"
-) -> Table:
+def read_grid(rows: Iterable[Row], request: Request, write: Callable[[Edits], bytes], unit: str = "line") -> Table:
+    """Make a table of the rows under the header. `write` is given edits by a row's line and a column's place."""
     remaining = (row for row in rows if not all(map(is_blank, row.cells)) or _is_made_of_formulas(row.cells))
     first = list(itertools.islice(remaining, HEADER_SEARCH))
     if not first:
@@ -67,48 +57,37 @@ def read_grid(
     header = first[start - 1].cells if request.header else None
     width = len(first[0].cells if header is None else header)
     COLUMNS.check(width, request.file)
-    names = [str(at + 1) if header is None else "" if header[at] is None else str(header[at]) for at in range(width)]
+    if header is None:
+        names = [str(at + 1) for at in range(width)]
+    else:
+        names = ["" if cell is None else str(cell) for cell in header]
     wanted = {at: name for at, name in enumerate(names) if name.strip() and request.wants(name)}
     columns: dict[str, list[Any]] = {name: [] for name in wanted.values()}
     if len(columns) < len(wanted):
         if request.wanted:
             twice = next(name for name in columns if names.count(name) > 1)
-            raise request.error(
-                f"two columns are named alike ({request.detail(quote(twice))}). Rename one.",
-                first[start - 1].first_line,
-                unit,
-            )
+            problem = f"two columns are named alike ({request.detail(quote(twice))}). Rename one."
+            raise request.error(problem, first[start - 1].line, unit)
         wanted = {names.index(name): name for name in columns}
     readers = [(at, columns[name].append) for at, name in wanted.items()]
-    firsts, lasts, repeated = [], [], []
-    for first_line, last_line, cells in itertools.chain(first[start:], remaining):
+    lines, repeated = [], []
+    for line, cells in itertools.chain(first[start:], remaining):
         if len(cells) > width and filled(cells[width:]):
             problem = f"this row has {len(cells)} cells, but the first has {width}."
-            raise request.error(
-                f"{problem} Put quotation marks around a text that holds the separator.", first_line, unit
-            )
+            raise request.error(f"{problem} Put quotation marks around a text that holds the separator.", line, unit)
         if cells == header:
-            repeated.append(first_line)
+            repeated.append(line)
             continue
         for at, append in readers:
             append(cells[at] if at < len(cells) else None)
-        firsts.append(first_line)
-        lasts.append(last_line)
-        if len(firsts) > ITEMS.most:
-            raise ITEMS.error(request.file)
+        lines.append(line)
+        ITEMS.check(len(lines), request.file)
 
-    def write(edits: Edits) -> bytes:
-        dropped = {line for row in edits.dropped for line in range(firsts[row], lasts[row] + 1)}
-        return write_lines(GridEdits(dropped, dict(placed(edits.cells.items())), placed(edits.added), lasts[-1]))
+    def write_by_row(edits: Edits) -> bytes:
+        return write(edits.renumbered(dict(enumerate(lines))).renamed(names.index))
 
-    def placed(rows: Iterable[tuple[int, Mapping[str, Any]]]) -> list[tuple[range, dict[int, Any]]]:
-        return [
-            (range(firsts[row], lasts[row] + 1), {names.index(name): value for name, value in values.items()})
-            for row, values in rows
-        ]
-
-    table = Table(request.file, [name for name in names if name.strip()], columns, firsts, write, unit)
-    titles = [row.first_line for row in first[: max(start - 1, 0)]]
+    table = Table(request.file, [name for name in names if name.strip()], columns, lines, write_by_row, unit)
+    titles = [row.line for row in first[: max(start - 1, 0)]]
     place = partial(Place, request.file, unit=unit)
     table.remarks += row_remarks("title_rows", "Skipped {} above the header.", titles, place)
     table.remarks += row_remarks("header_rows", "Skipped {} repeating the header.", repeated, place)

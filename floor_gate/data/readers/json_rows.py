@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import itertools
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from floor_gate.core.errors import MissingColumnError, SeveralTablesError
 from floor_gate.core.limits import ITEMS
 from floor_gate.core.storage import Decoded
 from floor_gate.core.text import listing, quote
-from floor_gate.data.readers.grid import GridEdits, Row, read_grid
+from floor_gate.data.readers.grid import Row, read_grid
 from floor_gate.data.readers.json_text import DECODER, JsonPatcher, JsonText, Member
-from floor_gate.data.readers.table import ANY_DEPTH, ID, Edits, Records, Request, Table, ended, unused_name
+from floor_gate.data.readers.table import (
+    ANY_DEPTH,
+    ID,
+    Cells,
+    Edits,
+    Records,
+    Request,
+    Table,
+    line_break_of,
+    unused_name,
+)
 
 
 def read_json(decoded: Decoded, request: Request) -> Table:
@@ -27,30 +37,29 @@ def read_json(decoded: Decoded, request: Request) -> Table:
         return table
     stream = text.stream()
     first = list(itertools.islice(stream, 2))
-    if len(first) != 1:
+    if len(first) != 1 or not isinstance(first[0].value, list | dict):
         return _table(itertools.chain(first, stream), text, decoded, request)
-    document = first[0]
-    if isinstance(document.value, list):
+    document = first[0].value
+    if isinstance(document, list):
         return _table(text.members(start), text, decoded, request)
-    if not isinstance(document.value, dict):
-        return _table(first, text, decoded, request)
-    if not request.rows and document.value.keys() - {"index"} == {"columns", "data"}:
+    if not request.rows and document.keys() - {"index"} == {"columns", "data"}:
         raise request.error('this is pandas\' "split" form of JSON. Save it with orient="records" instead.')
-    if not request.rows and _is_columns(document.value, request):
-        return _from_columns(document, text, decoded, request)
+    if not request.rows and _is_columns(document, request):
+        return _from_columns(document, decoded, request)
     if request.rows == ANY_DEPTH:
-        return _under_ids(document, text, decoded, request)
-    path = declared_path(document.value, request) if request.rows else _found_path(document.value, request)
+        return _under_ids(document, decoded, request)
+    path = declared_path(document, request) if request.rows else _found_path(document, request)
     if path is None:
         return _table(first, text, decoded, request)
     for key in path:
-        document = next(member for member in text.members(document.value_start) if member.key == key)
-    table = _table(text.members(document.value_start), text, decoded, request)
+        start = next(member.value_start for member in text.members(start) if member.key == key)
+    table = _table(text.members(start), text, decoded, request)
     table.rows_key = ".".join(path) or None
     return table
 
 
 def declared_path(document: Any, request: Request) -> list[str]:
+    """Return the keys that `rows` names in a document. A key may itself hold a dot."""
     path, rest = [], request.rows or ""
     while rest:
         keys = list(document) if isinstance(document, dict) else []
@@ -111,8 +120,9 @@ def _rows_below(value: Any, ids: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
             yield from _rows_below(member, (*ids, key)) if holds_rows(member) else ()
 
 
-def _under_ids(whole: Member, text: JsonText, decoded: Decoded, request: Request) -> Table:
-    found, records = list(_rows_below(whole.value, ())), Records(request)
+def _under_ids(document: dict[str, Any], decoded: Decoded, request: Request) -> Table:
+    """Read the rows at any depth of a document, with the ids above each as further columns."""
+    found, records = list(_rows_below(document, ())), Records(request)
     ITEMS.check(len(found), request.file)
     for ids, row in found:
         records.add({f"{ID}{depth}": name for depth, name in enumerate(ids, 1)} | row)
@@ -132,7 +142,7 @@ def _under_ids(whole: Member, text: JsonText, decoded: Decoded, request: Request
                 return {key: edited(member) for key, member in value.items() if is_kept(member)}
             return list(map(edited, filter(is_kept, value))) if isinstance(value, list) else value
 
-        return decoded.encode(JsonPatcher(text).whole_text_with(whole, edited(whole.value)))
+        return decoded.encode(JsonPatcher(decoded.text).document_with(edited(document)))
 
     return Table(request.file, records.names, records.columns, range(1, len(found) + 1), write, "row", ANY_DEPTH)
 
@@ -149,33 +159,25 @@ def _is_columns(document: dict[str, Any], request: Request) -> bool:
     return not all(isinstance(column[0], dict) for column in columns)
 
 
-def _from_columns(whole: Member, text: JsonText, decoded: Decoded, request: Request) -> Table:
-    document = whole.value
-    keys = list(first) if isinstance(first := next(iter(document.values())), dict) else list(range(len(first)))
+def _from_columns(document: dict[str, Any], decoded: Decoded, request: Request) -> Table:
+    first = next(iter(document.values()))
+    keys = list(first) if isinstance(first, dict) else list(range(len(first)))
 
     def write(edits: Edits) -> bytes:
-        changed = {name: column.copy() for name, column in document.items()}
-        for row, cells in edits.cells.items():
-            for name, value in cells.items():
-                changed[name][keys[row]] = value
-        kept = [key for row, key in enumerate(keys) if row not in edits.dropped]
-        for number, (row, cells) in enumerate(edits.added, max(map(int, keys)) + 1):
-            kept.append(type(keys[0])(number))
-            for name, column in changed.items():
-                if isinstance(column, list):
-                    column.append(None)
-                column[kept[-1]] = cells.get(name, column[keys[row]])
-        columns = {
-            name: {key: column[key] for key in kept} if isinstance(column, dict) else [column[key] for key in kept]
-            for name, column in changed.items()
-        }
-        return decoded.encode(JsonPatcher(text).whole_text_with(whole, columns))
+        rows, changed = edits.rows(len(keys)), {}
+        new_keys = [key for row, key in enumerate(keys) if row not in edits.dropped]
+        new_keys += [str(number) for number, _ in enumerate(edits.added, max(map(int, keys)) + 1)]
+        for name, column in document.items():
+            values = [cells.get(name, column[keys[row]]) for row, cells in rows]
+            changed[name] = dict(zip(new_keys, values, strict=True)) if isinstance(column, dict) else values
+        return decoded.encode(JsonPatcher(decoded.text).document_with(changed))
 
     columns = {name: [column[key] for key in keys] for name, column in document.items() if request.wants(name)}
     return Table(request.file, list(document), columns, range(1, len(keys) + 1), write, "row")
 
 
 def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request: Request) -> Table:
+    """Make a table of members that are all objects or all lists."""
     starts, value_starts, ends, lines = array("q"), array("q"), array("q"), array("q")
     records = Records(request)
     arrays: list[list[Any]] = []
@@ -193,14 +195,13 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
         value_starts.append(member.value_start)
         ends.append(member.end)
         lines.append(line)
-        if len(lines) > ITEMS.most:
-            raise ITEMS.error(request.file)
+        ITEMS.check(len(lines), request.file)
 
     def write(edits: Edits) -> bytes:
         """Copy the kept rows character for character, each with the separator that came before it."""
-        source, patcher = decoded.text, JsonPatcher(text)
+        source, patcher = decoded.text, JsonPatcher(decoded.text)
 
-        def with_cells(row: int, cells: Mapping[Any, Any] | None) -> str:
+        def with_cells(row: int, cells: Cells | None) -> str:
             written = source[value_starts[row] : ends[row]]
             if not cells:
                 return written
@@ -216,8 +217,9 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
                 start = ends[row - 1] if pieces else starts[row]
                 pieces.append(source[start : value_starts[row]] + with_cells(row, edits.cells.get(row)))
         if edits.added:
-            is_enclosed = text.skip(0) < starts[0]
-            gap = source[ends[-2] : starts[-1]] if len(starts) > 1 else ", " if is_enclosed else ended("", source)
+            gap = ", " if text.skip(0) < starts[0] else line_break_of(source)  # In a list, or in JSON Lines.
+            if len(starts) > 1:
+                gap = source[ends[-2] : starts[-1]]
             # Rows that are the members of an object have names, and a copy needs one of its own.
             names = [source[start:end].rpartition('"') for start, end in zip(starts, value_starts, strict=True)]
             used = {name for name, _, _ in names}
@@ -226,15 +228,11 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
                 pieces.append(gap + (name and unused_name(name, used)) + mark + colon + with_cells(row, cells))
         return decoded.encode(source[: starts[0]] + "".join(pieces) + source[ends[-1] :])
 
-    def write_grid(edits: GridEdits) -> bytes:
-        cells: dict[int, Any] = {span.start - 1: values for span, values in edits.cells.items()}
-        added: list[tuple[int, Any]] = [(span.start - 1, values) for span, values in edits.added]
-        return write(Edits({number - 1 for number in edits.dropped}, cells, added))
+    def write_grid(edits: Edits) -> bytes:
+        return write(edits.renumbered({row + 1: row for row in range(len(arrays))}))
 
-    if not arrays and len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
+    if arrays:  # Rows that are lists form a grid, numbered by their place since several may share a line.
+        return read_grid(itertools.starmap(Row, enumerate(arrays, 1)), request, write_grid, "row")
+    if len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
         return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), write, "row")
-    if not arrays:
-        return Table(request.file, records.names, records.columns, lines, write)
-    # Rows that are lists form a grid, numbered by their place since several may share a line.
-    numbered = [Row(number, number, cells) for number, cells in enumerate(arrays, 1)]
-    return read_grid(numbered, request, write_grid, "row")
+    return Table(request.file, records.names, records.columns, lines, write)

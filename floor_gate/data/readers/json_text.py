@@ -1,4 +1,4 @@
-"""A JSON scanner that knows where each value lies in the text."""
+"""JSON with the place of each value in its text, so that one can be changed and the rest left as it was."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def too_deep(value: Any) -> bool:
+    """Say whether a value is nested past the limit."""
     level = [value]
     for _ in range(DEPTH.most + 1):
         nested = [item for item in level if isinstance(item, dict | list)]
@@ -55,6 +56,8 @@ DECODER = json.JSONDecoder(parse_float=Number, parse_constant=lambda _: None, ob
 
 
 class JsonText:
+    """Scans the values in a text, and names the line of any fault."""
+
     def __init__(self, text: str, request: Request) -> None:
         self.text = text
         self._request = request
@@ -69,6 +72,7 @@ class JsonText:
         return self._counted[1]
 
     def skip(self, offset: int) -> int:
+        """Return the offset of the next character that is not white space."""
         found = _SPACE.match(self.text, offset)
         return found.end() if found else offset
 
@@ -123,14 +127,18 @@ class JsonText:
 
 
 class JsonPatcher:
-    def __init__(self, text: JsonText) -> None:
-        self._json = text
-        self._text = text.text
-        self._escapes = self._text.isascii() and "\\u" in self._text
+    """Changes values in a text that is known to be JSON, and keeps its spacing and the spelling of all else."""
 
-    def whole_text_with(self, old: Member, new: Any) -> str:
-        """Return the whole text with one value replaced."""
-        return self._text[: old.value_start] + self.patched(old, new) + self._text[old.end :]
+    def __init__(self, text: str) -> None:
+        # A file has been scanned before, so only a cell can still turn out to be nested too deeply.
+        self._json = JsonText(text, Request("a cell"))
+        self._text = text
+        self._escapes = text.isascii() and "\\u" in text
+
+    def document_with(self, new: Any) -> str:
+        """Return the whole text, with `new` in place of the one value that it holds."""
+        old = next(self._json.stream())
+        return self._text[: old.start] + self.patched(old, new) + self._text[old.end :]
 
     def patched(self, old: Member, new: Any) -> str:
         """Return the text of `new`, laid out as the old value is."""

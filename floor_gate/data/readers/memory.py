@@ -86,14 +86,11 @@ def _is_column(value: Any) -> bool:
 
 
 def _cells(column: Any) -> list[Any]:
-    if not hasattr(column, "to_pylist"):
-        return list(column)
-    from floor_gate.data.readers.arrow import python_values
-
-    return python_values(column)
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
 
 
 def _plain(value: Any, pairs_are_maps: bool) -> Any:
+    """Return a value in Python's own types, without those of NumPy and pandas."""
     if type(value) is str:
         return value
     if isinstance(value, Number):  # A new text that took a number's place.

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from floor_gate.core.limits import ITEMS
-from floor_gate.core.remarks import Remark
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, spelt_like
 from floor_gate.data.items.paths import EVERY, assigned, column_of, field
 from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Edits, Records, Request, Table, loose, row_remarks, unused_name
+from floor_gate.data.readers.table import Cells, Edits, Records, Request, Table, loose, row_remarks, unused_name
 
 PARENT = "parent."  # Names a parent's field that the nested rows have too.
+
+Children = dict[Any, dict[str, Any]]  # One parent's rows, by their keys in a map or else by their places.
 
 
 def read_rows(data: bytes, request: Request) -> Table:
@@ -25,6 +25,7 @@ def read_rows(data: bytes, request: Request) -> Table:
 
 
 def with_nested_rows(read: Callable[[Request], Table], request: Request) -> Table:
+    """Get the outermost rows from `read`, and take out those that `rows` names inside them."""
     parts = (request.rows or "").split(".")
     if EVERY not in parts:
         return read(request)
@@ -34,11 +35,9 @@ def with_nested_rows(read: Callable[[Request], Table], request: Request) -> Tabl
         return with_nested_rows(read, replace(request, rows=above))
     wanted = (*(name.removeprefix(PARENT) for name in request.wanted), *request.wanted, path) if request.wanted else ()
     parents = with_nested_rows(read, replace(request, rows=above, wanted=wanted, nested=path))
-    joined = zipped(parents, path, request)
-    if joined is None:
-        return _NestedRows(parents, path, request).table()
-    table = _NestedRows(joined, path, request).table()
-    if not wanted:
+    nested = _NestedRows(parents, path, request)
+    table = nested.table()
+    if not (nested.in_step and wanted):
         return table
     # A list that was not asked for must lose the same entries as those beside it.
     return replace(table, write=lambda edits: with_nested_rows(read, replace(request, wanted=())).write(edits))
@@ -52,94 +51,103 @@ class _NestedRows:
         self._path = path
         self._request = request
         self._cells = field(parents, path, private=request.private)
-        self._children = [self._children_of(row) for row in range(len(parents))]
+        self._column, self._rest = column_of(parents, path)
+        # The columns of lists that hold one field of the rows each, if the rows are stored so.
+        self.in_step = {} if self._rest else _lists_in_step(parents, self._column)
+        self._children = list(map(self._zipped if self.in_step else self._children_of, range(len(parents))))
         ITEMS.check(sum(map(len, self._children)), request.file)
-        self._origins = [(row, at) for row, children in enumerate(self._children) for at in range(len(children))]
+        self._origins = [(row, key) for row, children in enumerate(self._children) for key in children]
         self._inherited: dict[str, str] = {}  # From a column's name here to its name in the parents.
 
     def table(self) -> Table:
         parents, records = self._parents, Records(self._request)
-        for row, at in self._origins:
-            records.add(self._children[row][at])
+        for row, key in self._origins:
+            records.add(self._children[row][key])
         if not records.count:
             raise self._request.error(f"there are no rows under {quote(self._path)}. Check `rows`.")
         own = set(map(loose, records.names))
         names = {
             PARENT + name if loose(name) in own else name: name
             for name in parents.names
-            if loose(name) != loose(self._path)
+            if loose(name) != loose(self._path) and name not in self.in_step
         }
         self._inherited = {here: name for here, name in names.items() if name in parents.columns}
-        columns = {
-            here: [parents.columns[name][row] for row, _ in self._origins] for here, name in self._inherited.items()
-        }
+        repeated = parents.taking([row for row, _ in self._origins])
+        childless = [row for row, children in enumerate(self._children) if not children]
+        message = f"Skipped {{}} with nothing under {quote(self._path)}."
         return replace(
-            parents,
+            repeated,
             names=[*records.names, *names],
-            columns=columns | records.columns,
-            lines=[parents.lines[row] for row, _ in self._origins],
+            columns={here: repeated.columns[name] for here, name in self._inherited.items()} | records.columns,
             write=self._write,
             rows_key=self._request.rows,
-            remarks=[*parents.remarks, *self._childless()],
+            remarks=[*parents.remarks, *row_remarks("no_nested_rows", message, childless, parents.place)],
             class_names={name: labels for name, labels in parents.class_names.items() if name not in own},
         )
 
-    def _childless(self) -> list[Remark]:
-        rows = [row for row, children in enumerate(self._children) if not children]
-        message = f"Skipped {{}} with nothing under {quote(self._path)}."
-        return row_remarks("no_nested_rows", message, rows, self._parents.place)
-
-    def _children_of(self, row: int) -> list[dict[str, Any]]:
+    def _children_of(self, row: int) -> Children:
         cell = as_structure(self._cells[row])
         if _is_by_column(cell):
-            return [dict(zip(cell, values, strict=True)) for values in zip(*cell.values(), strict=True)]
-        members = list(cell.values()) if isinstance(cell, dict) else cell
-        if isinstance(members, list) and all(isinstance(member, dict) for member in members):
-            return members
-        if not isinstance(members, list) and as_text(members) is None:
-            return []
+            return _transposed(cell)
+        children = dict(enumerate(cell)) if isinstance(cell, list) else cell
+        if isinstance(children, dict) and all(isinstance(child, dict) for child in children.values()):
+            return children
+        if not isinstance(children, dict) and as_text(cell) is None:
+            return {}
         problem = f"{quote(self._path)} is not a list of rows here. Mend it, or check `rows`."
         raise self._request.error(problem, self._parents.lines[row], self._parents.unit)
 
+    def _zipped(self, row: int) -> Children:
+        lists = {name: column[row] for name, column in self.in_step.items()}
+        for name, members in lists.items():
+            if len(members) != len(lists[self._column]):
+                problem = f"the lists in {quote(self._column)} and {quote(name)} differ in length."
+                fix = "Give each one entry for each question."
+                raise self._request.error(f"{problem} {fix}", self._parents.lines[row], self._parents.unit)
+        return _transposed(lists)
+
     def _write(self, edits: Edits) -> bytes:
         """Write the edits into the parents. A parent is dropped when the last of its rows is."""
-        changed: dict[int, dict[int, dict[str, Any]]] = {}  # For each parent, its rows by place.
-        cells: dict[int, dict[str, Any]] = defaultdict(dict)
-        for number in sorted({*edits.cells, *edits.dropped}):
-            row, at = self._origins[number]
-            if row not in changed:
-                changed[row] = dict(enumerate(self._children[row]))
-            for name, value in edits.cells.get(number, {}).items():
-                if name in self._inherited:
-                    cells[row][self._inherited[name]] = value
-                else:
-                    changed[row][at] = changed[row][at] | {name: value}
-            if number in edits.dropped:
-                del changed[row][at]
-        column, rest = column_of(self._parents, self._path)
-        for row, children in changed.items():
+        emptied, changed, added = set(), {}, []
+        for row, numbers in groupby(sorted({*edits.cells, *edits.dropped}), lambda number: self._origins[number][0]):
+            children, inherited = dict(self._children[row]), dict[str, Any]()
+            for number in numbers:
+                key = self._origins[number][1]
+                children[key] = self._child_with(number, edits.cells.get(number, {}), inherited)
+                if number in edits.dropped:
+                    del children[key]
             if children:
-                whole = cells[row].get(column, self._parents.columns[column][row])
-                cells[row][column] = assigned(whole, rest, _held_like(self._cells[row], children))
-        emptied = {row for row, children in changed.items() if not children}
-        return self._parents.write(Edits(emptied, dict(cells), list(self._new_parents(edits))))
-
-    def _new_parents(self, edits: Edits) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Put the added rows into copies of their parents, so that they come after all the others."""
-        column, rest = column_of(self._parents, self._path)
-        for row, added in groupby(edits.added, lambda one: self._origins[one[0]][0]):
-            cells, children = dict[str, Any](), []
-            for number, new in added:
-                cells |= {self._inherited[name]: value for name, value in new.items() if name in self._inherited}
-                own = {name: value for name, value in new.items() if name not in self._inherited}
-                children.append(self._children[row][self._origins[number][1]] | own)
-            cell = as_structure(self._cells[row])
-            if isinstance(cell, dict) and not _is_by_column(cell):
-                used = set(cell)
-                held = spelt_like(self._cells[row], {unused_name(min(cell), used): child for child in children})
+                changed[row] = self._parent_with(row, children, inherited)
             else:
-                held = _held_like(self._cells[row], dict(enumerate(children)))
-            yield row, cells | {column: assigned(cells.get(column, self._parents.columns[column][row]), rest, held)}
+                emptied.add(row)
+        # Added rows go into copies of their parents, so that they come after all the others.
+        for row, copies in groupby(edits.added, lambda copy: self._origins[copy[0]][0]):
+            children, inherited, used = {}, {}, set(self._children[row])
+            for number, cells in copies:
+                children[unused_name(min(self._children[row]), used)] = self._child_with(number, cells, inherited)
+            added.append((row, self._parent_with(row, children, inherited)))
+        return self._parents.write(Edits(emptied, changed, added))
+
+    def _child_with(self, number: int, cells: Cells, inherited: dict[str, Any]) -> dict[str, Any]:
+        """Return a row with its new cells. Those that are its parent's go into `inherited` instead."""
+        row, key = self._origins[number]
+        inherited |= {self._inherited[name]: value for name, value in cells.items() if name in self._inherited}
+        return self._children[row][key] | {name: value for name, value in cells.items() if name not in self._inherited}
+
+    def _parent_with(self, row: int, children: Children, inherited: dict[str, Any]) -> Cells:
+        """Return the new cells of a parent that is to hold these rows, in the form in which it held the old ones."""
+        columns, old = self._parents.columns, as_structure(self._cells[row])
+
+        def values_of(name: str) -> list[Any]:
+            return [child[name] for child in children.values()]
+
+        if self.in_step:
+            return inherited | {name: spelt_like(columns[name][row], values_of(name)) for name in self.in_step}
+        new: Any = children if isinstance(old, dict) else list(children.values())
+        if _is_by_column(old):
+            new = {name: values_of(name) for name in old}
+        whole = inherited.get(self._column, columns[self._column][row])
+        return inherited | {self._column: assigned(whole, self._rest, spelt_like(self._cells[row], new))}
 
 
 def _is_by_column(cell: Any) -> bool:
@@ -149,53 +157,18 @@ def _is_by_column(cell: Any) -> bool:
     return len(set(map(len, cell.values()))) == 1
 
 
-def _held_like(cell: Any, children: dict[int, dict[str, Any]]) -> Any:
-    old = as_structure(cell)
-    if _is_by_column(old):
-        return spelt_like(cell, {name: [child[name] for child in children.values()] for name in old})
-    if isinstance(old, dict):
-        return spelt_like(cell, {key: children[at] for at, key in enumerate(old) if at in children})
-    return spelt_like(cell, list(children.values()))
+def _transposed(lists: dict[str, list[Any]]) -> Children:
+    return {at: dict(zip(lists, values, strict=True)) for at, values in enumerate(zip(*lists.values(), strict=True))}
 
 
-def zipped(table: Table, path: str, request: Request) -> Table | None:
-    """Join the lists that run beside the one at `path` into one list of rows there. Return None if none does."""
-    cells = field(table, path, private=request.private)
-    lead, rest = column_of(table, path)
-    first = next(filter(None, map(_members, cells)), [])
-    if rest or not first or isinstance(first[0], dict):
-        return None
+def _lists_in_step(table: Table, lead: str) -> dict[str, list[list[Any]]]:
+    """Return the lists of the `lead` column and of those that run beside it. There are none if it holds whole rows."""
+    first = next(filter(None, map(_members, table.columns[lead])), [])
+    if not first or isinstance(first[0], dict):
+        return {}
     lists = {name: list(map(_members, column)) for name, column in table.columns.items()}
-    beside = {name: column for name, column in lists.items() if _runs_beside(column, lists[lead])}
-    if len(beside) < 2:
-        return None
-    joined = []
-    for row, members in enumerate(zip(*beside.values(), strict=True)):
-        if len(set(map(len, members))) > 1:
-            odd = next(name for name, column in beside.items() if len(column[row]) != len(lists[lead][row]))
-            problem = (
-                f"the lists in {quote(lead)} and {quote(odd)} differ in length. Give each one entry for each question."
-            )
-            raise request.error(problem, table.lines[row], table.unit)
-        joined.append([dict(zip(beside, values, strict=True)) for values in zip(*members, strict=True)])
-
-    def parted(row: int, changes: dict[str, Any]) -> dict[str, Any]:
-        if lead not in changes:
-            return changes
-        return changes | {
-            name: spelt_like(table.columns[name][row], [child[name] for child in changes[lead]]) for name in beside
-        }
-
-    def write(edits: Edits) -> bytes:
-        cells = {row: parted(row, dict(new)) for row, new in edits.cells.items()}
-        return table.write(Edits(edits.dropped, cells, [(row, parted(row, dict(new))) for row, new in edits.added]))
-
-    return replace(
-        table,
-        names=[name for name in table.names if name == lead or name not in beside],
-        columns={name: column for name, column in table.columns.items() if name not in beside} | {lead: joined},
-        write=write,
-    )
+    in_step = {name: column for name, column in lists.items() if _runs_beside(column, lists[lead])}
+    return in_step if len(in_step) > 1 else {}
 
 
 def _members(cell: Any) -> list[Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import itertools
 from dataclasses import replace
-from typing import Any
 
 from floor_gate.core.storage import glimpse
 from floor_gate.core.text import listing, quote
@@ -13,10 +12,10 @@ from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import column_of, field
 from floor_gate.data.readers.formats import read_table, read_text, through_compression
 from floor_gate.data.readers.json_text import JsonPatcher, JsonText
-from floor_gate.data.readers.table import Edits, Records, Request, Table, ended, loose
+from floor_gate.data.readers.table import Cells, Edits, Records, Request, Table, edited_records, loose
 
 VALUE = "value"
-NEW_ID = "@id"  # Among the values of a row that is added to a joined side file: its id.
+NEW_ID = "@id"  # The column of ids in a joined side file, whatever that calls it. A row that is added must fill it.
 
 
 def read_side_file(data: bytes, request: Request) -> Table:
@@ -31,14 +30,11 @@ def _read_lines(data: bytes, request: Request) -> Table:
     while not values[-1]:
         values.pop()
 
+    def with_value(line: str, cells: Cells) -> str:
+        return line.replace(line.strip(), str(cells[VALUE]), 1)
+
     def write(edits: Edits) -> bytes:
-        written = list(lines)
-        for row, cells in edits.cells.items():
-            written[row] = lines[row].replace(values[row], str(cells[VALUE]), 1)
-        if edits.added:
-            copies = (lines[row].replace(values[row], str(cells[VALUE]), 1) for row, cells in edits.added)
-            written[len(values) - 1] = "".join(ended(one, decoded.text) for one in [written[len(values) - 1], *copies])
-        return decoded.encode("".join(line for row, line in enumerate(written) if row not in edits.dropped))
+        return decoded.encode(edited_records(dict(enumerate(lines)), len(values) - 1, edits, with_value))
 
     return Table(request.file, [VALUE], {VALUE: values}, range(1, len(values) + 1), write)
 
@@ -47,18 +43,13 @@ def joined_side_file(
     data: bytes, request: Request, key_id: str, ids: list[str], *, every_column: bool = False
 ) -> Table:
     """Read a side file into the order of `ids`. Where it has no entry for an id, the value is None."""
-    own_ids: list[Any] = []
-    id_columns: list[str] = []
 
     def read(plain: bytes, _: Request) -> Table:
-        table, column, found = _read_map(plain, request, set(ids)) or _read_records(plain, request, key_id, set(ids))
-        own_ids.extend(found)
-        id_columns.append(column)
-        return table
+        return _read_map(plain, request, set(ids)) or _read_records(plain, request, key_id, set(ids))
 
     side = through_compression(read, data, request)
     entries: dict[str, int] = {}
-    for entry, name in enumerate(map(as_name, own_ids)):
+    for entry, name in enumerate(map(as_name, side.columns.pop(NEW_ID))):
         if name and entries.setdefault(name, entry) != entry:
             problem = f"an id occurs twice ({request.detail(quote(name))}). Keep one entry for each id."
             raise request.error(problem, side.lines[entry], side.unit)
@@ -71,55 +62,47 @@ def joined_side_file(
         names = {VALUE: next(iter(names))}
 
     def write(edits: Edits) -> bytes:
-        cells = {
-            entry: {names[name]: value for name, value in edits.cells[row].items()}
-            for row, entry in enumerate(order)
-            if entry is not None and row in edits.cells
-        }
-        columns = names | {NEW_ID: id_columns[0]}
-        added = [(order[row] or 0, {columns[name]: value for name, value in new.items()}) for row, new in edits.added]
-        return side.write(Edits({entry for row in edits.dropped if (entry := order[row]) is not None}, cells, added))
+        numbers = {row: entry for row, entry in enumerate(order) if entry is not None}
+        numbers |= {row: order[row] or 0 for row, _ in edits.added}  # Any entry can serve as the model of a new one.
+        return side.write(edits.renumbered(numbers).renamed(lambda name: names.get(name, name)))
 
     columns = {here: [None if at is None else side.columns[name][at] for at in order] for here, name in names.items()}
     return replace(side, columns=columns, lines=[side.lines[at or 0] for at in order], write=write)
 
 
-def _read_map(data: bytes, request: Request, ids: set[str]) -> tuple[Table, str, list[Any]] | None:
-    """Read a JSON object that has the ids for its keys, and return those too. Return None for any other file."""
+def _read_map(data: bytes, request: Request, ids: set[str]) -> Table | None:
+    """Read a JSON object that has the ids for its keys. Return None for any other file."""
     if not glimpse(data[:256]).lstrip().startswith("{"):
         return None
     decoded = read_text(data, request)
-    text = JsonText(decoded.text, request)
-    whole, *others = itertools.islice(text.stream(), 2)
+    whole, *others = itertools.islice(JsonText(decoded.text, request).stream(), 2)
     if others or ids.isdisjoint(map(as_name, whole.value)):
         return None
-    column = next(iter(request.wanted), VALUE)
-    records = Records(request)
-    for entry in whole.value.values():
+    names, entries = list(whole.value), list(whole.value.values())
+    column, records = next(iter(request.wanted), VALUE), Records(request)
+    for entry in entries:
         records.add(entry if isinstance(entry, dict) else {column: entry})
 
     def write(edits: Edits) -> bytes:
         changed = {}
-        for row, (name, entry) in enumerate(whole.value.items()):
-            cells = dict(edits.cells.get(row, {}))
-            if row not in edits.dropped:
-                changed[name] = entry | cells if isinstance(entry, dict) else cells.get(column, entry)
-        entries = list(whole.value.values())
-        for row, new in edits.added:
-            cells, entry = dict(new), entries[row]
-            name = as_name(cells.pop(NEW_ID))
-            changed[name] = entry | cells if isinstance(entry, dict) else cells[column]
-        return decoded.encode(JsonPatcher(text).whole_text_with(whole, changed))
+        for row, new in edits.rows(len(entries)):
+            entry, cells = entries[row], dict(new)
+            name = as_name(cells.pop(NEW_ID)) if NEW_ID in cells else names[row]
+            changed[name] = entry | cells if isinstance(entry, dict) else cells.get(column, entry)
+        return decoded.encode(JsonPatcher(decoded.text).document_with(changed))
 
-    lines = range(1, records.count + 1)
-    return Table(request.file, records.names, records.columns, lines, write, "row"), NEW_ID, list(whole.value)
+    return Table(request.file, records.names, records.columns | {NEW_ID: names}, range(1, len(names) + 1), write, "row")
 
 
-def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> tuple[Table, str, list[Any]]:
-    """Return a table without its column of ids, and that column's name and cells. With no header, it is the first."""
+def _read_records(data: bytes, request: Request, key_id: str, ids: set[str]) -> Table:
+    """Read a table with a column of ids. With no header, that is the first."""
     table = read_table(data, replace(request, wanted=request.wanted and (key_id, *request.wanted)))
     if table.names and as_name(table.names[0]) in ids:
         table, key_id = read_table(data, replace(request, header=False)), "1"
-    found = field(table, key_id, private=request.private)
-    others = {name: cells for name, cells in table.columns.items() if loose(name) != loose(key_id)}
-    return replace(table, columns=others), column_of(table, key_id)[0], found
+    columns = {name: cells for name, cells in table.columns.items() if loose(name) != loose(key_id)}
+    columns[NEW_ID] = field(table, key_id, private=request.private)
+
+    def write(edits: Edits) -> bytes:
+        return table.write(edits.renamed(lambda name: column_of(table, key_id)[0] if name == NEW_ID else name))
+
+    return replace(table, columns=columns, write=write)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -19,6 +19,8 @@ ALL_SHEETS = "@sheets"  # As `rows`: every sheet of a workbook that has the colu
 ANY_DEPTH = "**"  # As `rows`: the rows of a JSON object, under however many levels of ids.
 ID = "@id"  # The columns `@id1`, `@id2` and so on then hold each row's ids, outermost first.
 SHEET = "@sheet"  # The column that then holds each row's sheet.
+
+Cells = Mapping[Any, Any]  # New values for one row, by the name of the column, or in a grid by its place from 0.
 
 
 class Number(str):
@@ -57,11 +59,10 @@ def unused_name(name: str, used: set[str]) -> str:
     return new
 
 
-def ended(line: str, file: str) -> str:
-    """Return a line with a line break at its end, of the kind that its file has."""
-    if line.endswith(("\r", "\n")):
-        return line
-    return line + (found[0] if (found := re.search(r"\r\n?|\n", file)) else "\n")
+def line_break_of(text: str) -> str:
+    """Return the kind of line break that a file's text has."""
+    found = re.search(r"\r\n?|\n", text)
+    return found[0] if found else "\n"
 
 
 def row_remarks(code: str, message: str, rows: Sequence[int], place: Callable[[int], Place]) -> list[Remark]:
@@ -112,12 +113,49 @@ class Edits:
     """Changes to a table, by row number."""
 
     dropped: Collection[int] = ()
-    cells: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # New values, by column.
-    added: Sequence[tuple[int, Mapping[str, Any]]] = ()  # Copies of these rows, with new values, to follow the last.
+    cells: Mapping[int, Cells] = field(default_factory=dict)
+    added: Sequence[tuple[int, Cells]] = ()  # Copies of these rows, with new values, to follow the last.
+
+    def __bool__(self) -> bool:
+        return bool(self.dropped or self.cells or self.added)
+
+    def rows(self, count: int) -> list[tuple[int, Cells]]:
+        """List the rows that a table of `count` rows has after the changes, each as an old row with its new values."""
+        kept = [(row, self.cells.get(row, {})) for row in range(count) if row not in self.dropped]
+        return [*kept, *self.added]
+
+    def renumbered(self, numbers: Mapping[int, int]) -> Edits:
+        """Return the changes to the rows in `numbers`, under the numbers that those have in another table."""
+        return Edits(
+            {numbers[row] for row in self.dropped if row in numbers},
+            {numbers[row]: cells for row, cells in self.cells.items() if row in numbers},
+            [(numbers[row], cells) for row, cells in self.added if row in numbers],
+        )
+
+    def renamed(self, column: Callable[[Any], Any]) -> Edits:
+        """Return the changes under the names that the columns have in another table."""
+
+        def by_column(cells: Cells) -> Cells:
+            return {column(name): value for name, value in cells.items()}
+
+        cells = {row: by_column(new) for row, new in self.cells.items()}
+        return Edits(self.dropped, cells, [(row, by_column(new)) for row, new in self.added])
+
+
+def edited_records(records: dict[int, str], last: int, edits: Edits, with_cells: Callable[[str, Cells], str]) -> str:
+    """Join the records of a text file, each of whole lines, with the edits made. Added ones follow the `last`."""
+    written = records | {number: with_cells(records[number], cells) for number, cells in edits.cells.items()}
+    if edits.added:
+        line_break = line_break_of("".join(records.values()))
+        ending = [written[last], *(with_cells(records[number], cells) for number, cells in edits.added)]
+        written[last] = "".join(one if one.endswith(("\r", "\n")) else one + line_break for one in ending)
+    return "".join(record for number, record in written.items() if number not in edits.dropped)
 
 
 @dataclass
 class Table:
+    """The columns that were read from a file, with each row's place and the means to write the file back."""
+
     file: str
     names: list[str]  # Of every column, read or not.
     columns: dict[str, list[Any]]  # None where a row has no value.
@@ -136,8 +174,20 @@ class Table:
     def place(self, row: int) -> Place:
         return Place(self.file, self.lines[row], self.units[row] if self.units else self.unit)
 
-    def without(self, dropped: Collection[int]) -> bytes:
-        return self.write(Edits(dropped))
+    def taking(self, rows: Sequence[int]) -> Table:
+        """Return a table of these rows, which may repeat."""
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        units = self.units and [self.units[row] for row in rows]
+        return replace(self, columns=columns, lines=[self.lines[row] for row in rows], units=units)
+
+    def edited(self, edits: Edits) -> Table:
+        """Return a copy with the changes made in memory."""
+        rows = edits.rows(len(self))
+        table = self.taking([row for row, _ in rows])
+        for at, (_, cells) in enumerate(rows):
+            for name, cell in cells.items():
+                table.columns[name][at] = cell
+        return table
 
 
 class Records:

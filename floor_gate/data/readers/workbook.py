@@ -22,10 +22,9 @@ from openpyxl.xml.constants import MAX_ROW
 from floor_gate.core.errors import FloorGateError, SeveralTablesError
 from floor_gate.core.limits import COLUMNS, ITEMS, WORKBOOK
 from floor_gate.core.text import listing, quote
-from floor_gate.data.readers.grid import HEADER_SEARCH, GridEdits, Row, filled, read_grid
+from floor_gate.data.readers.grid import HEADER_SEARCH, Row, filled, read_grid
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Edits, Request, Table, Uncomputed, loose, row_remarks
-from floor_gate.data.readers.workbook_cells import with_values
-from floor_gate.data.readers.workbook_rows import with_copies, without_rows
+from floor_gate.data.readers.workbook_writing import Sheet
 
 _FORMULA = re.compile(rb"[<:]f[\s/>]")
 # A spreadsheet always writes this element. A library leaves it out, or asks in it for a calculation on opening.
@@ -81,17 +80,15 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
         for key, name in names.items()
     }
 
-    def respelt(title: str, cells: Mapping[str, Any]) -> dict[str, Any]:
-        return {spellings[title][loose(name)]: value for name, value in cells.items()}
+    def edits_in(title: str, edits: Edits) -> Edits:
+        rows = {at: row for at, (sheet, row) in enumerate(origins) if sheet == title}
+        return edits.renumbered(rows).renamed(lambda name: spellings[title][loose(name)])
 
     def write(edits: Edits) -> bytes:
         written = data
         for title in tables:
-            dropped = {origins[at][1] for at in edits.dropped if origins[at][0] == title}
-            cells = {origins[at][1]: respelt(title, new) for at, new in edits.cells.items() if origins[at][0] == title}
-            added = [(origins[at][1], respelt(title, new)) for at, new in edits.added if origins[at][0] == title]
-            if dropped or cells or added:
-                written = read_workbook(written, replace(request, rows=title)).write(Edits(dropped, cells, added))
+            if own := edits_in(title, edits):
+                written = read_workbook(written, replace(request, rows=title)).write(own)
         return written
 
     units = {title: f"sheet {quote(title)}, row" for title in tables}
@@ -109,22 +106,21 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
 
 
 def _table(data: bytes, sheet: Any, request: Request) -> Table:
-    def write(edits: GridEdits) -> bytes:
-        with _refusing_damage(request):
-            edited, where = data, (request.file, sheet.title, sheet._worksheet_path)
-            if edits.cells or edits.added:
-                new = {lines.start: cells for lines, cells in edits.cells.items()}
-                old = {row.first_line: row.cells for row in _rows(sheet, {})}
-                if edits.added:
-                    edited = with_copies(edited, *where, edits.last, [lines.start for lines, _ in edits.added])
-                for number, (lines, cells) in enumerate(edits.added, edits.last + 1):
-                    old[number], new[number] = old[lines.start], cells
-                edited = with_values(edited, *where, old, new)
-            if edits.dropped:
-                edited = without_rows(edited, *where, range(table.lines[0], table.lines[-1] + 1), edits.dropped)
-            return edited
+    @_refusing_damage(request)
+    def write(edits: Edits) -> bytes:
+        copy, last = Sheet(data, request.file, sheet.title, sheet._worksheet_path), table.lines[-1]
+        if edits.added:
+            copy.copy_rows([row for row, _ in edits.added], last)
+        if edits.cells or edits.added:
+            old, new = dict(_rows(sheet, {})), dict(edits.cells)
+            for number, (row, cells) in enumerate(edits.added, last + 1):
+                old[number], new[number] = old[row], cells
+            copy.put_values(old, new)
+        if edits.dropped:
+            copy.drop_rows(sorted(edits.dropped), table.lines[0], last)
+        return copy.saved() if edits else data
 
-    uncomputed = uncomputed_cells(data, sheet)
+    uncomputed = _uncomputed_cells(data, sheet)
     table = read_grid(_rows(sheet, uncomputed), request, write, "row")
     table.has_uncomputed = bool(uncomputed)
     # `fix` reads every column, but only those that the split names are warned of.
@@ -143,10 +139,10 @@ def _value(cell: Any) -> Any:
 
 def _rows(sheet: Any, uncomputed: Mapping[tuple[int, int], Uncomputed]) -> Iterator[Row]:
     width = 0
-    for number, cells in numbered_rows(sheet):
+    for number, cells in _numbered_rows(sheet):
         values = [uncomputed.get((number, column), _value(cell)) for column, cell in enumerate(cells, 1)]
         width = max(width, len(values))
-        yield Row(number, number, values + [None] * (width - len(values)))
+        yield Row(number, values + [None] * (width - len(values)))
 
 
 def _fitting_sheets(sheets: list[Any], request: Request, enough: int = COLUMNS.most) -> list[Any]:
@@ -173,12 +169,12 @@ def _sheet(sheets: list[Any], request: Request) -> Any:
     return fitting[0]
 
 
-def numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
+def _numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some writers record them wrongly, which would hide rows.
     return zip(range(1, MAX_ROW + 1), sheet.iter_rows(), strict=False)
 
 
-def uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncomputed]:
+def _uncomputed_cells(data: bytes, sheet: Any) -> dict[tuple[int, int], Uncomputed]:
     """Find the formulas that were saved without a value, by row and column. `sheet` has the stored values."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if not _FORMULA.search(archive.read(sheet._worksheet_path)):
@@ -217,7 +213,7 @@ def _formula_cells(data: bytes, sheet: Any) -> Iterator[tuple[object, Any]]:
     """Yield each formula with the cell that has its value. An array formula is written once, but fills a range."""
     written = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
     filled_to: dict[int, int] = {}  # By column, the last row of an array.
-    for (row, formulas), (_, values) in zip(numbered_rows(written), numbered_rows(sheet), strict=True):
+    for (row, formulas), (_, values) in zip(_numbered_rows(written), _numbered_rows(sheet), strict=True):
         for column, (formula, value) in enumerate(zip(formulas, values, strict=True), 1):
             if isinstance(formula.value, ArrayFormula):
                 *_, last_column, last_row = range_boundaries(formula.value.ref)

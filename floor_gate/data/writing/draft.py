@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import bisect
 import re
-from dataclasses import replace
 from typing import Any
 
 from floor_gate.data.items.cells import as_structure, as_text, spelt_like
@@ -24,61 +22,43 @@ class Draft:
 
     def __init__(self, tables: list[Table]) -> None:
         self._tables = tables
-        self._starts = Places(tables).starts
+        self._places = Places(tables)
         self._changed: list[dict[int, dict[str, Any]]] = [{} for _ in tables]
         self._columns: dict[tuple[int, str], tuple[str, str]] = {}
 
     def has(self, row: int, path: str) -> bool:
         """Say whether a path lies in a column. The part before a dot in a column's own name does not."""
-        table = self._tables[bisect.bisect_right(self._starts, row) - 1]
+        table = self._tables[self._places.locate(row)[0]]
         return any(holds(column, path) for column in table.columns)
 
     def get(self, row: int, path: str) -> Any:
-        shard, at, column, rest = self._locate(row, path)
-        return descended(self._whole(shard, at, column), rest)
+        _, rest, cell = self._find(row, path)
+        return descended(cell, rest)
 
     def put(self, row: int, path: str, value: Any) -> None:
-        shard, at, column, rest = self._locate(row, path)
-        old = self._whole(shard, at, column)
+        column, rest, cell = self._find(row, path)
         # By `repr`, since two maps in different orders are equal.
-        if repr(descended(old, rest)) != repr(value):
-            self._changed[shard].setdefault(at, {})[column] = assigned(old, rest, value)
+        if repr(descended(cell, rest)) != repr(value):
+            shard, at = self._places.locate(row)
+            self._changed[shard].setdefault(at, {})[column] = assigned(cell, rest, value)
 
     def taken(self, row: int) -> dict[str, Any]:
         """Return a row's changed cells by column, and undo those changes, so that they can go into a copy of it."""
-        shard = bisect.bisect_right(self._starts, row) - 1
-        return self._changed[shard].pop(row - self._starts[shard], {})
+        shard, at = self._places.locate(row)
+        return self._changed[shard].pop(at, {})
 
     @property
     def edits(self) -> list[Edits]:
         """The changes to each shard."""
         return [Edits(cells=cells) for cells in self._changed]
 
-    def _locate(self, row: int, path: str) -> tuple[int, int, str, str]:
-        shard = bisect.bisect_right(self._starts, row) - 1
+    def _find(self, row: int, path: str) -> tuple[str, str, Any]:
+        """Return a path's column, the rest of the path inside that, and the row's whole cell there as it now is."""
+        shard, at = self._places.locate(row)
         if (shard, path) not in self._columns:
             self._columns[shard, path] = column_of(self._tables[shard], path)
-        return shard, row - self._starts[shard], *self._columns[shard, path]
-
-    def _whole(self, shard: int, at: int, column: str) -> Any:
-        return self._changed[shard].get(at, {}).get(column, self._tables[shard].columns[column][at])
-
-
-def edited(table: Table, edits: Edits) -> Table:
-    """Return the table with its new cells and rows. Only the columns that change are copied."""
-    if edits.added:
-        rows = [*range(len(table)), *(row for row, _ in edits.added)]
-        columns = {
-            name: [*cells, *(new.get(name, cells[row]) for row, new in edits.added)]
-            for name, cells in table.columns.items()
-        }
-        units = table.units and [table.units[row] for row in rows]
-        table = replace(table, columns=columns, lines=[table.lines[row] for row in rows], units=units)
-    columns = {name: list(table.columns[name]) for name in set().union(*edits.cells.values())}
-    for row, cells in edits.cells.items():
-        for name, cell in cells.items():
-            columns[name][row] = cell
-    return replace(table, columns=table.columns | columns)
+        column, rest = self._columns[shard, path]
+        return column, rest, self._changed[shard].get(at, {}).get(column, self._tables[shard].columns[column][at])
 
 
 def with_text(cell: Any, text: str, *, spelt_chat: bool) -> Any:

@@ -18,7 +18,6 @@ from floor_gate.core.errors import FloorGateError, IncompleteRowsError, RewriteE
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, plural
 from floor_gate.data.items.answer_keys import KeyForm
-from floor_gate.data.items.build import Items
 from floor_gate.data.items.cells import as_structure, normalised
 from floor_gate.data.items.options import listed_texts
 from floor_gate.data.load import (
@@ -32,9 +31,8 @@ from floor_gate.data.load import (
 from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Edits, Table
-from floor_gate.data.writing.draft import Draft, UnwritableError, edited, emptied, listed_like, with_text
-from floor_gate.data.writing.keys import KeyWriter
-from floor_gate.data.writing.options import Rearrangement, put_options
+from floor_gate.data.writing.draft import Draft, UnwritableError, emptied, listed_like, with_text
+from floor_gate.data.writing.options import KeyWriter, Rearrangement, put_options
 from floor_gate.data.writing.subsets import with_contents
 
 _DIFFERS = "it would not read back with the texts, answers and question that were meant"
@@ -57,7 +55,20 @@ class Rewritten(NamedTuple):
 
 def text_cells(parsed: Parsed) -> list[TextCell]:
     """Return the cell of each item."""
-    return _text_cells(parsed.source.declaration, parsed.items)
+    declaration, items = parsed.source.declaration, parsed.items
+    if items.options is not None:
+        places = [at for options in items.options for at, text in enumerate(options.texts) if text is not None]
+        if len(declaration.choices) > 1:
+            return [TextCell(declaration.choices[at], None) for at in places]
+        return [TextCell(declaration.choices_in or declaration.choices[0], at) for at in places]
+    if items.wrong_lists is None:
+        return [TextCell(declaration.text or "", None)] * len(items.texts)
+    cells = []
+    for row in range(int(items.owners[-1]) + 1):
+        cells.append(TextCell(declaration.right or "", None))
+        for column, lists in items.wrong_lists.items():
+            cells += [TextCell(column, at) for at in (range(len(lists[row])) if lists else [None])]
+    return cells
 
 
 def rewrite(
@@ -88,14 +99,19 @@ def rewrite(
     kept = [[items[at] for at in orders.get(row, range(len(items)))] for row, items in items_of.items()]
     if not any((parsed.items.wrong_lists or {}).values()):  # A column that is now empty in every row is not read.
         declaration = declaration.model_copy(update={"wrong": declaration.wrong[: max(map(len, kept)) - 1]})
-    tables, sides = map(edited, parsed.tables, writer.shards.edits), map(edited, parsed.sides, writer.sides.edits)
-    with reading_back():
-        found = build_split(declaration, list(tables), list(sides))
+    change = with_edits(parsed, declaration, writer.shards.edits + writer.sides.edits)
     spelling: Callable[[str], str] = normalised if declaration.procedure.normalises else str
     new_texts = [spelling(texts[item]) if item in texts else text for item, text in enumerate(split.texts)]
     meant = replace(split, texts=new_texts, questions=_questions_with(parsed, cells))
-    _require_same(meant, chain(*kept), found)
-    return Rewritten(declaration, found, writer.shards.edits + writer.sides.edits)
+    _require_same(meant, chain(*kept), change.split)
+    return change
+
+
+def with_edits(parsed: Parsed, declaration: Declaration, edits: list[Edits]) -> Rewritten:
+    """Make the edits to each shard and side file in memory, and read the split that they then hold."""
+    files, shards = list(map(Table.edited, parsed.tables + parsed.sides, edits)), len(parsed.tables)
+    with _reading_back():
+        return Rewritten(declaration, build_split(declaration, files[:shards], files[shards:]), edits)
 
 
 def written(parsed: Parsed, change: Rewritten) -> Parsed:
@@ -104,19 +120,19 @@ def written(parsed: Parsed, change: Rewritten) -> Parsed:
     It raises a RewriteError unless that is the changed split. A file without changes keeps its bytes.
     """
     if parsed.memory is not None:
-        rows = edited(parsed.memory, _outer_edits(parsed.memory, change))
-        with reading_back():
+        rows = parsed.memory.edited(_outer_edits(parsed.memory, change))
+        with _reading_back():
             found = parse_memory(change.declaration, rows, EVERY_COLUMN)
     else:
         files = zip(parsed.source.files, parsed.tables + parsed.sides, change.edits, strict=True)
         try:
-            contents = [table.write(edits) if edits.cells or edits.added else file.data for file, table, edits in files]
+            contents = [table.write(edits) if edits else file.data for file, table, edits in files]
         except UnicodeEncodeError as error:
             raise RewriteError(
                 f"{change.split.name}: a new text cannot be written in the file's encoding, {error.encoding}. "
                 "Save the file as UTF-8."
             ) from None
-        with reading_back():
+        with _reading_back():
             found = parse(replace(with_contents(parsed.source, contents), declaration=change.declaration))
     _require_same(change.split, range(len(change.split.texts)), found.split)
     return found
@@ -143,28 +159,12 @@ def _check_request(
         raise unwritable(split, blank, "a new text is blank")
 
 
-def _text_cells(declaration: Declaration, items: Items) -> list[TextCell]:
-    if items.options is not None:
-        places = [at for options in items.options for at, text in enumerate(options.texts) if text is not None]
-        if len(declaration.choices) > 1:
-            return [TextCell(declaration.choices[at], None) for at in places]
-        return [TextCell(declaration.choices_in or declaration.choices[0], at) for at in places]
-    if items.wrong_lists is None:
-        return [TextCell(declaration.text or "", None)] * len(items.texts)
-    cells = []
-    for row in range(int(items.owners[-1]) + 1):
-        cells.append(TextCell(declaration.right or "", None))
-        for column, lists in items.wrong_lists.items():
-            cells += [TextCell(column, at) for at in (range(len(lists[row])) if lists else [None])]
-    return cells
-
-
 class RowWriter:
     """Puts each row's new texts and order into the cells that hold them."""
 
     def __init__(self, parsed: Parsed) -> None:
         self._declaration, self._items = parsed.source.declaration, parsed.items
-        self._cells = _text_cells(self._declaration, self._items)
+        self._cells = text_cells(parsed)
         self.shards, self.sides = Draft(parsed.tables), Draft(parsed.sides)
 
     def rewrite(self, row: int, items: range, texts: Mapping[int, str], order: Sequence[int] | None) -> None:
@@ -252,7 +252,7 @@ def _questions_with(parsed: Parsed, cells: Mapping[int, Mapping[str, Any]]) -> l
 
 
 @contextmanager
-def reading_back() -> Iterator[None]:
+def _reading_back() -> Iterator[None]:
     try:
         yield
     except FloorGateError as error:

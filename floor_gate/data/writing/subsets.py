@@ -14,7 +14,7 @@ from floor_gate.core.storage import read_bytes
 from floor_gate.data.items.rows import Places
 from floor_gate.data.load import Parsed, read_tables, with_columns
 from floor_gate.data.readers.compression import without_compression_suffix
-from floor_gate.data.readers.table import Table
+from floor_gate.data.readers.table import Edits, Table
 from floor_gate.data.sources.source import DataFile, Source
 
 
@@ -37,7 +37,7 @@ def refuse_damaging(data: Source | Parsed) -> None:
     if any(file.data.startswith(b"PK") for file in (data.source if isinstance(data, Parsed) else data).files):
         _, tables, sides = with_columns(data)
         for table in tables + sides:
-            table.without({table.units.index(unit) for unit in set(table.units)} or {0})
+            table.write(Edits({table.units.index(unit) for unit in set(table.units)} or {0}))
 
 
 def subset_source(
@@ -49,7 +49,7 @@ def subset_source(
     local = [
         {row - start for row in dropped if 0 <= row - start < len(t)} for t, start in zip(tables, starts, strict=False)
     ]
-    contents = [table.without(rows) for table, rows in zip(tables + sides, local + local, strict=False)]
+    contents = [table.write(Edits(rows)) for table, rows in zip(tables + sides, local + local, strict=False)]
     return moved_to(with_contents(source, contents), out)
 
 

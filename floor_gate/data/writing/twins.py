@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bisect
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,11 +11,11 @@ from floor_gate.core.layouts import CHOICES
 from floor_gate.data.items.cells import as_structure, spelt_like
 from floor_gate.data.items.chat import message_text, messages_of
 from floor_gate.data.items.rows import Places
-from floor_gate.data.load import EACH_FILE, Parsed, build_split
+from floor_gate.data.load import EACH_FILE, Parsed
 from floor_gate.data.readers.side_files import NEW_ID, VALUE
 from floor_gate.data.readers.table import SHEET, Edits
-from floor_gate.data.writing.draft import UnwritableError, edited, with_text
-from floor_gate.data.writing.rewriting import Rewritten, RowWriter, items_by_row, reading_back, unwritable
+from floor_gate.data.writing.draft import UnwritableError, with_text
+from floor_gate.data.writing.rewriting import Rewritten, RowWriter, items_by_row, unwritable, with_edits
 
 
 class TwinRow(NamedTuple):
@@ -31,32 +31,28 @@ def with_twins(parsed: Parsed, twins: Sequence[TwinRow]) -> tuple[Rewritten, lis
 
     The twins must be in the order of their originals. On a RewriteError, its `rows` are the originals at fault.
     """
-    declaration, tables, starts = parsed.source.declaration, parsed.tables, Places(parsed.tables).starts
+    declaration, tables, places = parsed.source.declaration, parsed.tables, Places(parsed.tables)
     writer, items, in_last = RowWriter(parsed), items_by_row(parsed.split), _are_parts_of_one_file(parsed)
     added: list[list[tuple[int, dict[str, Any]]]] = [[] for _ in tables + parsed.sides]
-    places = []
     for twin in twins:
         try:
             _draft(writer, parsed, twin, items[twin.row])
         except UnwritableError as error:
             raise unwritable(parsed.split, [twin.row], str(error)) from None
-        own = bisect.bisect_right(starts, twin.row) - 1
-        shard, at = len(tables) - 1 if in_last else own, twin.row - starts[own]
+        shard, at = places.locate(twin.row)
         new_id = {NEW_ID: writer.shards.get(twin.row, declaration.key_id)} if declaration.key_id else {}
         cells = writer.shards.taken(twin.row)
-        if shard != own:
-            cells = {name: column[at] for name, column in tables[own].columns.items()} | cells
-        places.append((shard, len(added[shard])))
-        added[shard].append((at if shard == own else 0, cells))
+        if in_last and shard != len(tables) - 1:  # It is a copy of the last shard's first row, with every cell new.
+            cells = {name: column[at] for name, column in tables[shard].columns.items()} | cells
+            shard, at = len(tables) - 1, 0
+        added[shard].append((at, cells))
         if parsed.sides:
-            added[len(tables) + shard].append((at if shard == own else 0, writer.sides.taken(twin.row) | new_id))
-    edits = [Edits(added=rows) for rows in added]
-    files = list(map(edited, tables + parsed.sides, edits))
-    with reading_back():
-        split = build_split(declaration, files[: len(tables)], files[len(tables) :])
-    moved = Places(files[: len(tables)]).starts
-    numbers = [start + at for table, start in zip(tables, moved, strict=False) for at in range(len(table))]
-    return Rewritten(declaration, split, edits), numbers, [moved[at] + len(tables[at]) + n for at, n in places]
+            added[len(tables) + shard].append((at, writer.sides.taken(twin.row) | new_id))
+    numbers, old_rows, new_rows = itertools.count(), list[int](), list[int]()
+    for table, rows in zip(tables, added, strict=False):
+        old_rows += itertools.islice(numbers, len(table))
+        new_rows += itertools.islice(numbers, len(rows))
+    return with_edits(parsed, declaration, [Edits(added=rows) for rows in added]), old_rows, new_rows
 
 
 def _are_parts_of_one_file(parsed: Parsed) -> bool:
