@@ -27,7 +27,7 @@ from floor_gate.data.quality import members_of
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.discover.opening import as_flags
-from floor_gate.fixing.candidates.flaws import is_bare, lengths_far_apart
+from floor_gate.fixing.candidates.screening import is_bare, lengths_far_apart
 from floor_gate.fixing.candidates.search import beside_siblings
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder, ridge_probe
 from floor_gate.stats.probes.probed import probed_on

@@ -18,8 +18,7 @@ from benchmarks.choosing import CASES
 from benchmarks.real_data import DECLARED, ROOT, SHARED
 from benchmarks.timing import Command
 from floor_gate.discover.opening import as_flags
-from floor_gate.fixing.copy import REMOVED, REPLACED
-from floor_gate.fixing.review_sheet import NEW, REJECT, read_sheet, sheet_file
+from floor_gate.fixing.review_sheet import NEW, REJECT, REMOVED, REPLACED, read_sheet, sheet_file
 
 
 def rows(case: str, folder: Path, counts: Sequence[int]) -> Iterator[list[str]]:

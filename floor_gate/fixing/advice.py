@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import as_structure, as_text
@@ -18,14 +15,8 @@ from floor_gate.data.load import read_tables, request_for
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.analysis import Analysis
-from floor_gate.explain.cue import SURE_Z, Cue
 from floor_gate.explain.model import Explanation
-from floor_gate.fixing.mends.plan import Plan
-from floor_gate.fixing.mends.registry import MENDS, Planner
-from floor_gate.stats.engine.markers import Tables
-from floor_gate.stats.methods.shuffling.giveaways import is_lopsided
-from floor_gate.stats.probes.catalogue import MARKER
-from floor_gate.stats.probes.registry import is_of_order
+from floor_gate.fixing.mends.registry import mends_for, subjects_of
 
 
 def with_advice(
@@ -41,45 +32,6 @@ def with_advice(
         "candidate_flags": _candidate_flags(source, analysis.split) if source and has_cue else "",
     }
     return explanation.model_copy(update=advice)
-
-
-def mends_for(analysis: Analysis) -> list[Planner]:
-    """Return the mends that suit a split. One may change nothing, if all its rows must be left alone."""
-    planners = [] if analysis.passes else [mend.planner(_Leaks(analysis)) for mend in MENDS.values()]
-    return [planner for planner in planners if planner]
-
-
-def subjects_of(plans: Iterable[Plan]) -> list[str]:
-    """Say in words what these plans even out, leaving out the plans that change nothing."""
-    return [MENDS[plan.name].subject for plan in plans if plan.changes]
-
-
-class _Leaks(NamedTuple):
-    analysis: Analysis
-
-    def through_keys(self, *, with_question: bool) -> bool:
-        # A tie between the key and the question may be only a shadow, so for that a cell is not enough.
-        if with_question:
-            return any(cue.record.of_question and cue.of_keys for cue in self.analysis.cues)
-        return any(is_of_order(cell.probe) for cell in self.analysis.failing_cells)
-
-    def through(self, trait: Callable[[str], bool | None]) -> bool:
-        sample, result = self.analysis.sample, self.analysis.outcome.result
-        cells = [cell for cell in self.analysis.failing_cells if not is_of_order(cell.probe)]
-        shown = list(map(trait, sample.in_order(sample.split.texts))) if cells else []
-        if not {True, False} <= set(shown):
-            return False
-        has, applies = np.array([bool(one) for one in shown]), np.array([one is not None for one in shown])
-        tolerated = max((test.tolerance or 0.5 for test in result.tests), default=0.5) - 0.5
-        named = {cell.stratum or cell.view for cell in cells}
-        strata = [sample.strata == at for at, name in enumerate(sample.stratum_names) if name in named]
-        for among, target in product([applies, *(applies & stratum for stratum in strata)], sample.targets):
-            cue = Cue(sample, MARKER.name, target, has.astype(np.float64))
-            edge, held, labels = cue.edge(among), has[among], cue.labels[among]
-            table = Tables(held.sum(), (held & labels).sum(), np.array(len(held)), labels.sum())
-            if abs(edge.z) >= SURE_Z and (abs(edge.size) >= tolerated or is_lopsided(table)):
-                return True
-        return False
 
 
 _OF_WRONG_ANSWERS = re.compile("wrong|incorrect|distract|foil|decoy|hallucinated", re.IGNORECASE)

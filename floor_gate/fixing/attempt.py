@@ -10,17 +10,17 @@ from floor_gate.core.errors import RewriteError
 from floor_gate.core.progress import Progress
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
-from floor_gate.fixing.candidates.judging import Judge, OldCue
+from floor_gate.fixing.candidates.old_cue import Judge, OldCue
 from floor_gate.fixing.candidates.reading import CandidateOptions
-from floor_gate.fixing.candidates.replacing import Chooser, Replaced
-from floor_gate.fixing.candidates.screening import screened
+from floor_gate.fixing.candidates.replacing import ChoiceScope, Chooser
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
-from floor_gate.fixing.copy import BY_HAND, EVENED_OUT, Copy, NewText
+from floor_gate.fixing.copy import Copy, NewText
 from floor_gate.fixing.effects import Edit, judged_edits
-from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.mends.registry import SUBJECTS
 from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import LeftAlone, MadeMend, Replacements
 from floor_gate.fixing.review import Review
+from floor_gate.fixing.review_sheet import BY_HAND, EVENED_OUT
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 
 _MOST_ROUNDS = 3  # One cue can hide another, so the mended split is looked at again.
@@ -43,8 +43,7 @@ class Attempt:
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
     left: dict[str, dict[int, str]] = field(default_factory=dict)  # By mend and row: why it was left alone.
     edited: list[Edit] = field(default_factory=list)
-    replaced: Replaced | None = None
-    set_aside: dict[str, int] = field(default_factory=dict)  # Candidates, counted by reason.
+    scope: ChoiceScope | None = None  # Only if there were options to choose among.
     old_cue: OldCue | None = None
     wanted: list[Wanted] = field(default_factory=list)
 
@@ -72,10 +71,8 @@ class Attempt:
         """Put in the options that leave the split hardest to guess."""
         if self.candidates:
             before = self.copy.split
-            kept, self.set_aside = screened(before, self.candidates.candidates)
-            offer = replace(self.candidates, candidates=kept)
-            chooser = Chooser(offer, self.review, self.judge, self.base, self.progress)
-            self.replaced = chooser.put_in_choices(self.copy, self.target)
+            chooser = Chooser(self.candidates, self.review, self.judge, self.base, self.progress)
+            self.scope = chooser.put_in_choices(self.copy, self.target)
             if self.copy.split is not before:
                 self._test(self.copy.split)
 
@@ -87,16 +84,16 @@ class Attempt:
 
     def test_old_cue(self) -> None:
         """Try a guesser that was fitted to the source on the copy, or with a base on the rows of the change."""
-        if self.replaced:
+        if self.scope:
             self.progress("running the independent guesser")
-            rows, was_chosen = self.replaced.rows if self.base else None, self.copy.replaced() or self.copy.removed()
+            rows, was_chosen = self.scope.rows if self.base else None, self.copy.replaced() or self.copy.removed()
             self.old_cue = self.judge.old_cue(self.copy.split, rows, was_chosen=bool(was_chosen))
 
     def list_wanted(self) -> None:
         """If the copy still fails, find the questions that need a new candidate."""
-        if not (self.candidates and self.replaced and self.old_cue):
+        if not (self.candidates and self.scope and self.old_cue):
             return
-        split, rows, offered = self.copy.split, self.replaced.open_rows, self.candidates.candidates
+        split, rows, offered = self.copy.split, self.scope.open_rows, self.candidates.candidates
         if not self.target.is_met:
             self.wanted = wanted_for(self.target.analysis, split, rows, offered)
         elif self.old_cue.remains:
@@ -123,14 +120,14 @@ class Attempt:
         def blocked() -> dict[int, str]:
             return self.copy.blocked_by_columns() | dict.fromkeys(self.review.rows, _REVIEWED)
 
-        plans = list(self.target.plans(blocked, keep_rights=self.replaced is not None, spared=spared))
+        plans = list(self.target.plans(blocked, keep_rights=self.scope is not None, spared=spared))
         self.left |= {plan.name: plan.left for plan in plans}
         while any(plan.changes for plan in plans):
             texts: dict[int, NewText] = {}
             for plan in plans:
                 for item, text in plan.texts.items():
                     before = f"{texts[item].why} and" if item in texts else EVENED_OUT
-                    texts[item] = NewText(text, "fix", f"{before} {MENDS[plan.name].subject}", same_meaning=True)
+                    texts[item] = NewText(text, "fix", f"{before} {SUBJECTS[plan.name]}", same_meaning=True)
             try:
                 self.copy.change(texts, orders={row: order for plan in plans for row, order in plan.orders.items()})
             except RewriteError as error:
@@ -153,7 +150,7 @@ class Attempt:
                 yield MadeMend(name=name, rows=sorted(self.changed[name]), left=_by_reason(left))
 
     def replacements(self) -> Replacements:
-        if self.replaced is None:
+        if self.scope is None:
             return Replacements()
         source, items = self.judge.source, self.copy.replaced()
         return Replacements(
@@ -161,8 +158,8 @@ class Attempt:
             texts=len(items),
             right_answers=int((source.labels[items] == 0).sum()),
             removed=len(self.copy.removed()),
-            set_aside=self.set_aside,
-            left=_by_reason(self.replaced.left),
+            set_aside=self.scope.set_aside,
+            left=_by_reason(self.scope.left),
         )
 
 

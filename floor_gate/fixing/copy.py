@@ -18,12 +18,9 @@ from floor_gate.data.writing.rewriting import Rewritten, items_by_row, rewrite, 
 from floor_gate.fixing.candidates.screening import bound_to_their_options
 from floor_gate.fixing.effects import MOST_PLACES
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
-from floor_gate.fixing.review_sheet import SheetLine
+from floor_gate.fixing.review_sheet import IN_STEP, REMOVED, REPLACED, SheetLine
 
 GO_AHEAD = "--despite-columns"
-# How a line's `why` starts. A review sheet is read back by these words.
-REPLACED, REMOVED, BY_HAND, EVENED_OUT = "replaced", "removed", "edited by hand", "evened out"
-IN_STEP = "kept in step with the options"
 _BY_A_MODEL = "model-written"  # In the `source` of such a text.
 
 

@@ -13,7 +13,7 @@ from floor_gate.core.errors import FloorGateError, RewriteError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.data.load import Parsed
 from floor_gate.fixing.attempt import Attempt
-from floor_gate.fixing.candidates.judging import Judge
+from floor_gate.fixing.candidates.old_cue import Judge
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.wanted import wanted_bytes
 from floor_gate.fixing.copy import Copy
@@ -21,8 +21,7 @@ from floor_gate.fixing.effects import cue_changes, leftovers
 from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import Fix, Fixed, Reviewed
 from floor_gate.fixing.review import Review, review_of
-from floor_gate.fixing.review_risks import for_review
-from floor_gate.fixing.review_sheet import PlacedLines, carried_over
+from floor_gate.fixing.review_sheet import PlacedLines, carried_over, for_review
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.worklist.file import WorklistEdits
 

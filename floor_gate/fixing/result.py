@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Remark
 from floor_gate.data.load import Parsed
-from floor_gate.fixing.candidates.judging import GuesserScores
+from floor_gate.fixing.candidates.old_cue import GuesserScores
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.effects import CueChange, Edit
 from floor_gate.fixing.review_sheet import NEW, REJECT, SheetLine

@@ -12,8 +12,19 @@ from floor_gate.core.split import Split
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.spelling import bare
-from floor_gate.fixing.copy import BY_HAND, EVENED_OUT, IN_STEP, REMOVED, REPLACED, NewText
-from floor_gate.fixing.review_sheet import REJECT, REVIEWER, PlacedLines, SheetLine, with_own_texts
+from floor_gate.fixing.copy import NewText
+from floor_gate.fixing.review_sheet import (
+    BY_HAND,
+    EVENED_OUT,
+    IN_STEP,
+    REJECT,
+    REMOVED,
+    REPLACED,
+    REVIEWER,
+    PlacedLines,
+    SheetLine,
+    with_own_texts,
+)
 from floor_gate.fixing.sheets import error_at
 
 _MOVE = re.compile(r"(?:; )?moved from place (\d{1,9}) to (\d{1,9})")

@@ -26,8 +26,9 @@ from floor_gate.explain.cue import Cue
 from floor_gate.explain.explain import explain
 from floor_gate.explain.findings import findings_of
 from floor_gate.explain.model import Explanation
-from floor_gate.fixing.advice import mends_for, subjects_of, with_advice
+from floor_gate.fixing.advice import with_advice
 from floor_gate.fixing.mends.plan import KEYS, Plan
+from floor_gate.fixing.mends.registry import mends_for, subjects_of
 from floor_gate.gate.baseline import Baseline, baseline_path
 from floor_gate.gate.change_test.batch import Batch
 from floor_gate.gate.decision import Decision

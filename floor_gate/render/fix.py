@@ -12,11 +12,11 @@ from typing import Any
 from floor_gate.core.remarks import Place
 from floor_gate.core.text import listing, plural, quote
 from floor_gate.explain.model import shown_size
-from floor_gate.fixing.candidates.judging import MOST_GAIN
+from floor_gate.fixing.candidates.old_cue import MOST_GAIN
 from floor_gate.fixing.candidates.screening import set_aside_in_words
 from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.mends.plan import KEYS
-from floor_gate.fixing.mends.registry import MENDS
+from floor_gate.fixing.mends.registry import SUBJECTS
 from floor_gate.fixing.result import Fix, Fixed, MadeMend
 from floor_gate.fixing.review_sheet import REJECT, REVIEWER, SheetLine
 from floor_gate.fixing.worklist.lines import WorkLine
@@ -258,7 +258,7 @@ def _of_candidates(fix: Fix, places: Sequence[Place] | None) -> Iterator[Line]:
 
 
 def _of_mend(mend: MadeMend, places: Sequence[Place] | None) -> Iterator[Line]:
-    count, subject = len(mend.rows), MENDS[mend.name].subject
+    count, subject = len(mend.rows), SUBJECTS[mend.name]
     if count and mend.name == KEYS:
         yield Line(f"Reordered the options of {plural(count, 'question')}, to spread the right answers over the list.")
     elif count:

@@ -14,8 +14,7 @@ import pytest
 import floor_gate
 from benchmarks.synthetic import Writer
 from floor_gate.core.errors import FloorGateError
-from floor_gate.fixing.review_risks import for_review
-from floor_gate.fixing.review_sheet import NEW, SheetLine
+from floor_gate.fixing.review_sheet import NEW, SheetLine, for_review
 from tests.support import CHOICES, PAIRS, ROOT, cue_free, read, read_rows, split_of, write
 
 KEYS = {"right": "right", "wrong": "wrong"}

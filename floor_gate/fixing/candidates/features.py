@@ -13,7 +13,7 @@ from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, column_counts
 from floor_gate.core.split import Split
-from floor_gate.fixing.candidates.imbalance import Excess
+from floor_gate.fixing.candidates.loss import Excess
 from floor_gate.fixing.candidates.old_cue import learnt_scores
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.stats.engine.features import Presence

@@ -5,107 +5,88 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations, product
+from dataclasses import replace
+from itertools import chain, combinations, product
 
 import numpy as np
 
-from floor_gate.core.arrays import Array, offsets_of, owners_of
+from floor_gate.core.arrays import Array, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options
+from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options, is_bare, lengths_far_apart
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
 
 
-@dataclass(frozen=True)
 class OptionPool:
-    """All the options and candidates of a split. Each question has its own options first, then its candidates."""
+    """All the options and candidates of a split. Each question has its own options first, then its candidates.
 
-    split: Split
-    texts: list[str]
-    labels: Array
-    items: Array  # For each text, its item in the split, or -1 for a candidate.
-    sources: Mapping[int, str]  # Of each candidate.
-    offsets: Array  # Where each question starts, followed by the total.
-    wrong_counts: Array  # How many wrong answers each question is to have.
-    barred: Collection[int] = ()  # The surplus items that are harmful, and so are in no choice.
+    The `candidates` are by source row, and have been screened. A question keeps at most `keep` options, unless its row
+    must stay `whole`. The `settled` items, which a review has decided on, are in every choice.
+    """
 
-    @classmethod
-    def of(
-        cls, split: Split, candidates: Mapping[int, Sequence[CandidateAnswer]], keep: int | None, whole: Collection[int]
-    ) -> OptionPool:
-        """Pool a split's options with the `candidates`, which are by source row and have been screened.
-
-        A question keeps at most `keep` options, unless its row must stay `whole`.
-        """
-        texts: list[str] = []
-        sources: dict[int, str] = {}
-        barred: set[int] = set()
-        labels, items, sizes, wrong_counts, all_labels = [], [], [], [], split.labels.tolist()
+    def __init__(
+        self,
+        split: Split,
+        candidates: Mapping[int, Sequence[CandidateAnswer]],
+        keep: int | None,
+        whole: Collection[int],
+        settled: Collection[int] = (),
+    ) -> None:
+        self.split, self._settled = split, settled
+        self.texts: list[str] = []
+        self.sources: dict[int, str] = {}  # Of each candidate.
+        self.rows: list[int] = []  # The source row of each question.
+        self._wrong_counts: list[int] = []  # How many wrong answers each question is to have.
+        self._barred: set[int] = set()  # The surplus items that are harmful, and so are in no choice.
+        labels, items, offsets = [], [], [0]
         for members in members_of(split):
-            row = int(split.rows[members[0]])
-            options, own = [split.texts[at] for at in members], [all_labels[at] for at in members]
-            further = [] if row in whole else candidates.get(row, ())
-            surplus = 0 if row in whole or keep is None else max(len(members) - keep, 0)
-            sources |= {len(texts) + len(members) + at: candidate.source for at, candidate in enumerate(further)}
-            texts += [*options, *(candidate.text for candidate in further)]
-            labels += [*own, *(int(not candidate.is_right) for candidate in further)]
+            row, own_labels = int(split.rows[members[0]]), split.labels[members].tolist()
+            further = () if row in whole else candidates.get(row, ())
+            self.rows.append(row)
+            self.texts += [split.texts[at] for at in members]
+            self.sources |= {at: candidate.source for at, candidate in enumerate(further, len(self.texts))}
+            self.texts += [candidate.text for candidate in further]
+            labels += [*own_labels, *(int(not candidate.is_right) for candidate in further)]
             items += [*members, *[-1] * len(further)]
-            sizes.append(len(members) + len(further))
-            wrong_counts.append(max(sum(own) - surplus, 1))
-            barred.update(harmful_options(split, members)[: sum(own) - wrong_counts[-1]] if surplus else ())
-        return cls(
-            split,
-            texts,
-            np.array(labels),
-            np.array(items),
-            sources,
-            offsets_of(np.array(sizes)),
-            np.array(wrong_counts),
-            barred,
-        )
+            offsets.append(len(self.texts))
+            surplus = 0 if row in whole or keep is None else max(len(members) - keep, 0)
+            self._wrong_counts.append(max(sum(own_labels) - surplus, 1))
+            if surplus:
+                self._barred.update(harmful_options(split, members)[: sum(own_labels) - self._wrong_counts[-1]])
+        self.labels = np.array(labels)
+        self.items = np.array(items)  # For each text, its item in the split, or -1 for a candidate.
+        self.offsets = np.array(offsets)  # Where each question starts, followed by the total.
+        self.questions = owners_of(np.diff(self.offsets))  # The question of each text.
+        # What it costs to take each text. A new right answer needs more checking than a new wrong one.
+        self.costs = (self.items < 0) * np.where(self.labels == 0, 1.5, 1.0)
+        self._groups = list(map(self._groups_of, range(len(self))))
 
     def __len__(self) -> int:
-        return len(self.wrong_counts)
+        return len(self.rows)
 
-    @cached_property
-    def questions(self) -> Array:
-        """The question of each text."""
-        return owners_of(np.diff(self.offsets))
-
-    @cached_property
-    def rows(self) -> list[int]:
-        """The source row of each question."""
-        rows: list[int] = self.split.rows[self.items[self.offsets[:-1]]].tolist()
-        return rows
-
-    @cached_property
-    def costs(self) -> Array:
-        """What it costs to take each text. A new right answer needs more checking than a new wrong one."""
-        costs: Array = (self.items < 0) * np.where(self.labels == 0, 1.5, 1.0)
-        return costs
+    def texts_of(self, question: int) -> range:
+        return range(*self.offsets[question : question + 2])
 
     def as_given(self, question: int) -> Choice:
         """Return the choice of a question's own options, without the last ones if it has too many."""
-        (rights, right_count), (wrongs, wrong_count) = self._sides(question)
-        return tuple(sorted(rights[:right_count] + wrongs[:wrong_count]))
+        return tuple(sorted(text for texts, count in self._groups[question] for text in texts[:count]))
 
     def count(self, question: int) -> int:
-        return math.prod(math.comb(len(texts), count) for texts, count in self._sides(question))
+        """Count a question's choices."""
+        return math.prod(math.comb(len(texts), count) for texts, count in self._groups[question])
 
     def choices(self, question: int, now: Choice, most: int, draw: random.Random) -> list[Choice]:
         """List a question's choices. If it has over `most`, draw a sample that includes `now` and `as_given`."""
-        sides = self._sides(question)
+        groups = self._groups[question]
         if self.count(question) <= most:
-            every = product(*(combinations(texts, count) for texts, count in sides))
-            return [tuple(sorted(rights + wrongs)) for rights, wrongs in every]
-        spares = [[text for text in texts if text not in now] for texts, _ in sides]
+            every = product(*(combinations(texts, count) for texts, count in groups))
+            return [tuple(sorted(chain(*parts))) for parts in every]
+        spares = [[text for text in texts if text not in now] for texts, _ in groups]
         movable = {
             text: spare
-            for (texts, _), spare in zip(sides, spares, strict=True)
+            for (texts, _), spare in zip(groups, spares, strict=True)
             for text in now
             if spare and text in texts
         }
@@ -119,6 +100,19 @@ class OptionPool:
             if len(swapped) == len(going):
                 found[tuple(sorted(swapped.union(now).difference(going)))] = None
         return list(found)
+
+    def new_flaws(self, choices: Mapping[int, Sequence[Choice]]) -> Array:
+        """Count what makes each choice of some questions read worse, leaving out the kinds that it came with."""
+        counts = []
+        for question, own in choices.items():
+            texts = self.texts_of(question)
+            given = [self.texts[text] for text in texts if self.items[text] >= 0]
+            was_far_apart = lengths_far_apart(given)
+            bare = set() if any(map(is_bare, given)) else {text for text in texts if is_bare(self.texts[text])}
+            for choice in own:
+                is_far_apart = not was_far_apart and lengths_far_apart([self.texts[text] for text in choice])
+                counts.append(is_far_apart + len(bare.intersection(choice)))
+        return np.array(counts)
 
     def sample(self, choices: Sequence[Choice]) -> Sample:
         """Make a sample for the probes to read, in which these choices are the questions."""
@@ -147,10 +141,14 @@ class OptionPool:
             remarks=[],
         )
 
-    def _sides(self, question: int) -> list[tuple[list[int], int]]:
-        """Return a question's right texts and how many of them it is to have, then the same for its wrong ones."""
-        start, end = self.offsets[question : question + 2].tolist()
-        labels = self.labels[start:end].tolist()
-        rights, wrongs = ([at for at, label in enumerate(labels, start) if label == side] for side in (0, 1))
-        wrongs = [at for at in wrongs if self.items[at] not in self.barred] if self.barred else wrongs
-        return [(rights, int((self.items[rights] >= 0).sum())), (wrongs, int(self.wrong_counts[question]))]
+    def _groups_of(self, question: int) -> list[tuple[list[int], int]]:
+        """Return a question's right, wrong and settled texts, each with how many of them a choice has."""
+        texts = self.texts_of(question)
+        rights = [at for at in texts if self.labels[at] == 0]
+        wrongs = [at for at in texts if self.labels[at] == 1 and self.items[at] not in self._barred]
+        settled = [at for at in texts if self.items[at] in self._settled]
+        groups = []
+        for side, count in ((rights, int((self.items[rights] >= 0).sum())), (wrongs, self._wrong_counts[question])):
+            free = [at for at in side if at not in settled]
+            groups.append((free, max(count - len(side) + len(free), 0)))
+        return [*groups, (settled, len(settled))]

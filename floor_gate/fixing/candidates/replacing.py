@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from floor_gate.core.errors import RewriteError
 from floor_gate.core.layouts import CHOICES
-from floor_gate.core.progress import Progress, prefixed, silent
+from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
-from floor_gate.fixing.candidates.judging import Judge
+from floor_gate.fixing.candidates.old_cue import Judge
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.fixing.candidates.reading import CandidateOptions
-from floor_gate.fixing.candidates.screening import CandidateAnswer
+from floor_gate.fixing.candidates.screening import CandidateAnswer, screened
 from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.fixing.copy import Copy, NewText
 from floor_gate.fixing.review import Review
-from floor_gate.fixing.review_search import ReviewedPool, fewest_changes
 from floor_gate.fixing.target import BaseCommit, Target, target_of
 from floor_gate.gate.difference import difference
-from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Result
+from floor_gate.stats.methods.results import GIVEAWAY_VIEW
 from floor_gate.stats.methods.shuffling.probing import probes_for
 from floor_gate.stats.probes.registry import Blend, Model, Patterns, is_of_order
 
@@ -35,32 +38,17 @@ _MOST_ROUNDS = 4
 # A pass has room if no cell that could block has a lower p, and the blind score is not both this sure and this high.
 _ROOMY_P, _ROOMY_GIVEAWAY_P = 0.1, 0.03
 _SURE_Z, _LARGE_GAP = 3, 0.03
+_PRICES = (64, 16, 4, 1, 1)  # Of a replacement in each round after a review, as a multiple of the usual price.
+_AS_GOOD = 0.01  # Of a shortfall. A copy that fails either way is not changed further to gain less.
 
 
-class Replaced(NamedTuple):
-    """Where the choice among candidates could work. Rows count from 0, across the shards."""
+class ChoiceScope(NamedTuple):
+    """Where the choice among candidates could work, and with what. Rows count from 0, across the shards."""
 
     left: dict[int, str]  # By row: why it stayed whole, though there was something to choose.
     rows: set[int]  # Those that the choice is about.
     open_rows: set[int]  # Those that could take a new wrong answer.
-
-
-class _RoundResult(NamedTuple):
-    """What the gate says of one set of choices."""
-
-    is_met: bool
-    leaking: Collection[str]  # The probes that fail it, or nearly do.
-    gap: float  # Of the blind score over chance.
-    rows: Collection[int] | None = None  # The source rows that are to be balanced, if not all of them.
-
-    @property
-    def rank(self) -> tuple[bool, bool, float]:
-        """Lower is better."""
-        return not self.is_met, bool(self.leaking), self.gap
-
-    def questions(self, pool: OptionPool) -> list[int]:
-        """List the questions of a pool that are to be balanced."""
-        return [at for at, row in enumerate(pool.rows) if self.rows is None or row in self.rows]
+    set_aside: dict[str, int]  # The candidates that were not fit to go in, counted by reason.
 
 
 @dataclass(frozen=True)
@@ -73,33 +61,30 @@ class Chooser:
     base: BaseCommit | None
     progress: Progress
 
-    def put_in_choices(self, copy: Copy, target: Target) -> Replaced:
+    def put_in_choices(self, copy: Copy, target: Target) -> ChoiceScope:
         """Change a copy's options. `target` is the copy as it stands."""
-        split, offer, review = copy.split, self.offer, self.review
+        split, keep, review = copy.split, self.offer.keep, self.review
+        candidates, set_aside = screened(split, self.offer.candidates)
         items = items_by_row(split)
         rows = set(items)
         if self.base:
             rows = set(split.rows[difference(self.base.before.split, split).added[split.groups]].tolist())
-        locked = copy.locked_questions()
-        whole = copy.locked_questions(replacing=False) if offer.keep else {}
-        surplus = {row for row in rows if len(items[row]) > (offer.keep or len(items[row]))}
+        locked = copy.locked_questions()  # These rows take no candidate.
+        whole = copy.locked_questions(replacing=False) if keep else {}  # These lose no option either.
+        surplus = {row for row in rows if keep and len(items[row]) > keep}
         settled = {at for at, item in enumerate(copy.source_items()) if item in review.settled}
         free = {row for row in rows if any(split.labels[at] and at not in settled for at in items[row])}
         is_done = not (surplus - whole.keys()) and _needs_no_candidates(target, self.base)
         if is_done and not self._old_gain(split, rows - locked.keys()):
-            return Replaced({row: whole[row] for row in surplus}, rows - locked.keys(), free - locked.keys())
+            left = {row: whole[row] for row in surplus}
+            return ChoiceScope(left, rows - locked.keys(), free - locked.keys(), set_aside)
         for tries in range(1, _MOST_TRIES + 1):
-            offered = {
-                row: _spaced_like(
-                    [one for one in own if review.allows(row, one.text)], [split.texts[at] for at in items[row]]
-                )
-                for row, own in offer.candidates.items()
-                if row in rows and row not in locked
-            }
-            pool = OptionPool.of(split, offered, offer.keep, (items.keys() - rows) | whole.keys())
-            if review.lines:
-                pool = ReviewedPool(**vars(pool), settled=settled)
-            swaps = list(_swaps(pool, self._chosen(pool, target, rows - locked.keys())))
+            offered = {}
+            for row in (candidates.keys() & rows) - locked.keys():
+                allowed = [one for one in candidates[row] if review.allows(row, one.text)]
+                offered[row] = _spaced_like(allowed, [split.texts[at] for at in items[row]])
+            pool = OptionPool(split, offered, keep, (items.keys() - rows) | whole.keys(), settled)
+            swaps = list(_swaps(pool, self._choose(pool, target, rows - locked.keys())))
             texts = {old: NewText(pool.texts[new], pool.sources[new]) for old, new in swaps if new is not None}
             removed = {old for old, new in swaps if new is None}
             orders = {row: _gaps_filled(items[row], removed) for row in review.rejected if split.layout is CHOICES}
@@ -111,9 +96,91 @@ class Chooser:
                     raise
                 locked |= dict.fromkeys(error.rows, _UNWRITABLE)
                 whole |= dict.fromkeys(error.rows, _UNWRITABLE)
-        left = {row: why for row, why in locked.items() if row in rows and row in offer.candidates}
+        left = {row: why for row, why in locked.items() if row in rows and row in candidates}
         left |= {row: whole[row] for row in surplus & whole.keys()}
-        return Replaced(left, rows - locked.keys(), free - locked.keys())
+        return ChoiceScope(left, rows - locked.keys(), free - locked.keys(), set_aside)
+
+    def _choose(self, pool: OptionPool, target: Target, rows: Collection[int]) -> list[Choice]:
+        """Return each question's choice. `rows` are those that the choice is about."""
+        with_a_choice = [question for question in range(len(pool)) if pool.count(question) > 1]
+        if not with_a_choice:
+            return list(map(pool.as_given, range(len(pool))))
+        declaration = target.whole.declaration
+        options = method_options(declaration)
+        self.progress(f"reading the surface of {len(pool.texts):,} options and candidates")
+        features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
+        features.add_source(self.judge.source)
+        if self.offer.reader:
+            features.add_reader(self.offer.reader.embed(pool.texts, self.progress))
+        # Older rows are not the change's to balance.
+        questions = with_a_choice if self.base and target.is_met else _questions_to_balance(target, pool)
+
+        def test(chosen: list[Choice]) -> Target:
+            return target_of(declaration, pool.split_of(chosen), self.base, self.progress)
+
+        def shortfall(chosen: list[Choice]) -> float:
+            tested = test(chosen)
+            return self._old_gain(pool.split_of(chosen), rows) if _passes(tested) else 1 + max(tested.gap, 0)
+
+        if not self.review.has_choices:
+            return self._best_of_rounds(features, questions, test)
+        pressure = Counter(_probes_to_press({cell.probe for cell in target.analysis.failing_cells}, features))
+        return self._fewest_changes(features, questions, pressure, shortfall)
+
+    def _best_of_rounds(
+        self, features: TextFeatures, questions: Sequence[int], test: Callable[[list[Choice]], Target]
+    ) -> list[Choice]:
+        """Return the choices of the best round. Stop at a pass with room, or when a round gains nothing."""
+        pool, pressure, leaking = features.pool, Counter[str](), set[str]()
+        chosen = list(map(pool.as_given, range(len(pool))))
+        rounds = []  # Each has its rank, of which lower is better, and its choices.
+        for number in range(_MOST_ROUNDS):
+            ChoiceSearch(features, chosen, pressure, number).run(questions, self.progress)
+            tested = test(chosen)
+            earlier, leaking, questions = leaking, _leaking_probes(tested), _questions_to_balance(tested, pool)
+            rounds.append(((not _passes(tested), bool(leaking), tested.gap), list(chosen)))
+            is_stuck = number > 0 and leaking >= earlier
+            if is_stuck or (_passes(tested) and not leaking):
+                break
+            pressure.update(_probes_to_press(leaking, features))
+        return min(rounds, key=itemgetter(0))[1]
+
+    def _fewest_changes(
+        self,
+        features: TextFeatures,
+        questions: Sequence[int],
+        pressure: Counter[str],
+        shortfall: Callable[[list[Choice]], float],
+    ) -> list[Choice]:
+        """After a review, return choices that pass, or else come as near as any, with few `questions` changed.
+
+        `shortfall` is 0 for choices that pass. Each round makes a replacement cheaper, so those that help most come
+        first, and only as many of the best round's are kept as it needs. A row with a rejected line always has the
+        usual price.
+        """
+        pool = features.pool
+        given = list(map(pool.as_given, range(len(pool))))
+        chosen, changed, usual_costs = list(given), dict[int, None](), pool.costs
+        is_rejected = np.isin(pool.rows, list(self.review.rejected))
+        best, least = given, shortfall(given)
+        for number, price in enumerate(_PRICES):
+            if not least:
+                break
+            earlier = list(chosen)
+            pool.costs = usual_costs * np.where(is_rejected[pool.questions], 1, price)
+            ChoiceSearch(features, chosen, pressure, number).run(questions, self.progress)
+            moved = [at for at in questions if chosen[at] != given[at]]
+            changed |= dict.fromkeys(sorted(moved, key=lambda at: not is_rejected[at]))
+            if chosen != earlier and (found := shortfall(chosen)) < least - _AS_GOOD:
+                best, least = list(chosen), found
+        order = [at for at in changed if best[at] != given[at]]
+
+        def first(count: int) -> list[Choice]:
+            kept = set(order[:count])
+            return [best[at] if at in kept else choice for at, choice in enumerate(given)]
+
+        enough = least + _AS_GOOD if least else 0
+        return first(bisect_left(range(len(order)), True, key=lambda count: shortfall(first(count)) <= enough))
 
     def _old_gain(self, split: Split, rows: Collection[int]) -> float:
         """Return what the old cue gains on the choices of a review, or 0 if that does not count against them."""
@@ -121,32 +188,6 @@ class Chooser:
             return 0
         old_cue = self.judge.old_cue(split, rows if self.base else None)
         return old_cue.score - old_cue.chance if old_cue.remains else 0
-
-    def _chosen(self, pool: OptionPool, target: Target, rows: Collection[int]) -> list[Choice]:
-        if all(pool.count(question) == 1 for question in range(len(pool))):
-            return list(map(pool.as_given, range(len(pool))))
-        declaration, progress = target.whole.declaration, self.progress
-        options = method_options(declaration)
-        progress(f"reading the surface of {len(pool.texts):,} options and candidates")
-        features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
-        features.add_source(self.judge.source)
-        if self.offer.reader:
-            features.add_reader(self.offer.reader.embed(pool.texts, progress))
-        first = _round_result(target)
-        if self.base and target.is_met:  # Older rows are not the change's to balance.
-            first = first._replace(rows={row for question, row in enumerate(pool.rows) if pool.count(question) > 1})
-
-        def test(split: Split) -> _RoundResult:
-            return _round_result(target_of(declaration, split, self.base, progress))
-
-        def shortfall(chosen: list[Choice]) -> float:
-            result = test(split := pool.split_of(chosen))
-            return self._old_gain(split, rows) if result.is_met else 1 + max(result.gap, 0)
-
-        if not self.review.has_choices:
-            return _best_of_rounds(features, first, test, progress)
-        pressure = Counter(_probes_to_press({cell.probe for cell in target.analysis.failing_cells}, features))
-        return fewest_changes(features, first.questions(pool), self.review.rejected, pressure, shortfall, progress)
 
 
 def _gaps_filled(items: range, removed: Collection[int]) -> list[int]:
@@ -174,17 +215,25 @@ def _spaced_like(candidates: Sequence[CandidateAnswer], options: Sequence[str]) 
     return [one._replace(text=space + one.text) for one in candidates] if space else list(candidates)
 
 
-def _round_result(target: Target) -> _RoundResult:
-    result, gap = target.whole.outcome.result, target.gap
-    if target.blamed is not None:
-        rows = set(target.whole.split.rows[target.blamed].tolist())
-        return _RoundResult(False, {cell.probe for cell in target.analysis.failing_cells}, gap, rows)
-    # What its `accept` lets through, or what the older rows leave near the line, is not for a change to mend.
-    return _RoundResult(target.is_met, () if target.decision and target.is_met else _leaking_probes(result), gap)
+def _passes(target: Target) -> bool:
+    """Say whether a copy gets through, with no row that the change test blames."""
+    return target.is_met and target.blamed is None
 
 
-def _leaking_probes(result: Result) -> set[str]:
+def _questions_to_balance(target: Target, pool: OptionPool) -> list[int]:
+    """List the questions that the change test blames, or else all of them."""
+    rows = None if target.blamed is None else set(target.whole.split.rows[target.blamed].tolist())
+    return [question for question, row in enumerate(pool.rows) if rows is None or row in rows]
+
+
+def _leaking_probes(target: Target) -> set[str]:
     """Name the probes that fail, or that leave so little room that the next commit might tip them."""
+    if target.blamed is not None:
+        return {cell.probe for cell in target.analysis.failing_cells}
+    # What its `accept` lets through, or what the older rows leave near the line, is not for a change to mend.
+    if target.decision and target.is_met:
+        return set()
+    result = target.whole.outcome.result
     probes = {cell.probe for cell in result.failing_cells()}
     for test in result.source_tests():
         large = (cell for cell in test.cells if cell.astar >= (test.tolerance or 0.5))
@@ -192,27 +241,6 @@ def _leaking_probes(result: Result) -> set[str]:
     if (blind := result.blind_score) and blind.z >= _SURE_Z and blind.score - blind.chance > _LARGE_GAP:
         probes.add(blind.probe)
     return probes
-
-
-def _best_of_rounds(
-    of_texts: TextFeatures, first: _RoundResult, test: Callable[[Split], _RoundResult], progress: Progress
-) -> list[Choice]:
-    """Return each question's choice in the best round. Stop at a pass with room, or when a round gains nothing."""
-    pool, pressure, result = of_texts.pool, Counter[str](), first
-    chosen = list(map(pool.as_given, range(len(pool))))
-    best: tuple[_RoundResult, list[Choice]] | None = None
-    for number in range(_MOST_ROUNDS):
-        questions = result.questions(pool)
-        ChoiceSearch(of_texts, chosen, pressure, number).run(questions, prefixed(progress, f"round {number + 1}, "))
-        earlier, result = result, test(pool.split_of(chosen))
-        if best is None or result.rank < best[0].rank:
-            best = result, list(chosen)
-        is_stuck = number > 0 and set(result.leaking) >= set(earlier.leaking)
-        if is_stuck or (result.is_met and not result.leaking):
-            break
-        pressure.update(_probes_to_press(result.leaking, of_texts))
-    assert best
-    return best[1]
 
 
 def _probes_to_press(leaking: Collection[str], of_texts: TextFeatures) -> Sequence[str]:
@@ -224,11 +252,9 @@ def _probes_to_press(leaking: Collection[str], of_texts: TextFeatures) -> Sequen
 
 def _swaps(pool: OptionPool, chosen: Sequence[Choice]) -> Iterator[tuple[int, int | None]]:
     """Yield each item that goes, with the text of the pool that takes its place, if any does."""
-    items, labels, offsets = pool.items.tolist(), pool.labels.tolist(), pool.offsets.tolist()
-    for choice, start, end in zip(chosen, offsets, offsets[1:], strict=False):
+    for question, choice in enumerate(chosen):
+        dropped = [at for at in pool.texts_of(question) if pool.items[at] >= 0 and at not in choice]
         for side in (0, 1):
-            going = [
-                items[at] for at in range(start, end) if items[at] >= 0 and at not in choice and labels[at] == side
-            ]
-            coming = [at for at in choice if items[at] < 0 and labels[at] == side]
+            going = [int(pool.items[at]) for at in dropped if pool.labels[at] == side]
+            coming = [at for at in choice if pool.items[at] < 0 and pool.labels[at] == side]
             yield from zip_longest(going, coming)

@@ -13,6 +13,7 @@ from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.spelling import bare, is_same_answer, surroundings, tokens_in
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place, tied_to_their_order
+from floor_gate.stats.engine.tokens import is_unspaced
 
 # Why a candidate is set aside: the name in JSON, and the words that follow a count.
 REASONS = {
@@ -53,6 +54,8 @@ _MODEL_TALK = re.compile(
     re.IGNORECASE,
 )
 _OR = frozenset(("or", "vs", "versus", "oder", "ou", "или", "或"))
+_FAR_APART = 3
+_LONGEST_BARE_WORD = 2  # In characters, in a script without spaces.
 
 
 class CandidateAnswer(NamedTuple):
@@ -122,6 +125,18 @@ def _is_named(answer: str, question: str) -> bool:
 @lru_cache(maxsize=64)
 def _named_part(text: str) -> tuple[str, ...]:
     return tuple(str(token) for token in tokens_in(text) if token not in ("a", "an", "the"))
+
+
+def lengths_far_apart(options: Sequence[str]) -> bool:
+    """Say whether one option is over three times as long as another."""
+    lengths = [len(option.strip()) for option in options]
+    return max(lengths) > _FAR_APART * min(lengths)
+
+
+def is_bare(answer: str) -> bool:
+    """Say whether an answer is a single word, such as "Yes"."""
+    letters = [char for char in answer if char.isalnum()]
+    return len(answer.split()) == 1 and sum(map(is_unspaced, letters)) <= _LONGEST_BARE_WORD
 
 
 def parts_of(text: str, mark: str, options: Sequence[str]) -> list[str]:

@@ -12,10 +12,8 @@ from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, offsets_of
 from floor_gate.core.progress import Progress
-from floor_gate.fixing.candidates.descent import Descent
 from floor_gate.fixing.candidates.features import ChoiceFeatures, Columns, TextFeatures
-from floor_gate.fixing.candidates.flaws import new_flaws
-from floor_gate.fixing.candidates.imbalance import Excess, LossTerm, ManyFeatures, SingleFeatures, Sums
+from floor_gate.fixing.candidates.loss import Descent, Excess, LossTerm, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import Choice
 from floor_gate.stats.sample import Sample
 
@@ -55,8 +53,8 @@ class ChoiceSearch:
     def run(self, questions: Sequence[int], progress: Progress) -> None:
         """Change `chosen` for these questions."""
         for block in self._blocks(questions):
-            done = f"{self._settled:,} of {len(questions):,}"
-            progress(f"choosing among candidates, {done} questions done", self._settled / len(questions))
+            done = f"{self._settled:,} of {len(questions):,} questions done"
+            progress(f"round {self._number + 1}, choosing among candidates, {done}", self._settled / len(questions))
             self._settled += len(block)
             self._balance(block)
 
@@ -86,7 +84,7 @@ class ChoiceSearch:
         sample, measures = features.sample, features.measures()
         offsets = offsets_of(np.array(list(map(len, block.values()))))
         now = offsets[:-1] + [own.index(self._chosen[question]) for question, own in block.items()]
-        costs = sample.groups.total(self._pool.costs[features.texts]) + _FLAW_COST * new_flaws(self._pool, block)
+        costs = sample.groups.total(self._pool.costs[features.texts]) + _FLAW_COST * self._pool.new_flaws(block)
         descent = Descent(offsets, now, costs, self._settled)
         for name, term in self._probe_terms(features):
             descent.include(name, term)

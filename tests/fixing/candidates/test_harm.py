@@ -80,7 +80,7 @@ def test_a_sentence_with_a_semicolon_is_no_list():
 
 def test_a_questions_own_harmful_options_are_the_first_to_go():
     split = split_of([{"options": ["43.1", "43.10", "TODO", "7", "9"], "answer": "A"}], **CHOICES)
-    pool = OptionPool.of(split, {}, 3, ())
+    pool = OptionPool(split, {}, 3, ())
     assert (pool.count(0), pool.as_given(0)) == (1, (0, 3, 4))
 
 

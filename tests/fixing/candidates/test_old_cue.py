@@ -11,13 +11,11 @@ from scipy.stats import binomtest
 from benchmarks.synthetic import Writer
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.progress import silent
-from floor_gate.fixing.candidates.descent import Descent
 from floor_gate.fixing.candidates.features import TextFeatures
-from floor_gate.fixing.candidates.flaws import is_bare, new_flaws
-from floor_gate.fixing.candidates.imbalance import Excess, SingleFeatures, Sums
-from floor_gate.fixing.candidates.judging import Judge, is_clear_gain
-from floor_gate.fixing.candidates.old_cue import learnt_scores
+from floor_gate.fixing.candidates.loss import Descent, Excess, SingleFeatures, Sums
+from floor_gate.fixing.candidates.old_cue import Judge, is_clear_gain, learnt_scores
 from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool
+from floor_gate.fixing.candidates.screening import is_bare
 from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import cue_free, split_of
@@ -83,7 +81,7 @@ def test_a_clear_gain_is_over_five_points_and_passes_a_binomial_test(questions, 
 def searched(split, spares, source):
     """Search with no probe, so that only the old cue is balanced. Return the texts' scores and the choices."""
     offered = {row: [CandidateAnswer(text, False, "") for text in own] for row, own in spares.items()}
-    pool = OptionPool.of(split, offered, None, ())
+    pool = OptionPool(split, offered, None, ())
     features, chosen = TextFeatures(pool, [], MethodOptions()), list(map(pool.as_given, range(len(pool))))
     features.add_source(source)
     ChoiceSearch(features, chosen, Counter(), 0).run(range(len(pool)), silent)
@@ -108,7 +106,7 @@ def test_a_bare_answer_is_the_last_resort(rows, judge):
 
 
 def test_the_wanted_answers_are_for_open_rows_with_the_cue_and_name_it(rows, judge):
-    old_cue = judge.old_cue(judge.source).model_copy(update={"score": 0.5625})
+    old_cue = judge.old_cue(judge.source)._replace(score=0.5625)
     wanted = judge.wanted(judge.source, old_cue, range(50, 200), ())
     assert len(wanted) == 25
     assert all(one.row >= 50 and "indeed" in one.right_now[0] and '"indeed"' in one.ask for one in wanted)
@@ -126,9 +124,9 @@ def test_only_the_flaws_that_a_question_did_not_come_with_are_counted():
         [{"right": "It is so", "wrong": "It is not"}, {"right": "Oslo", "wrong": "It is far away"}], **KEYS
     )
     spares = [CandidateAnswer(text, False, "") for text in ("No", "Never", "It is not so, and never has been")]
-    pool = OptionPool.of(split, {0: spares, 1: spares}, None, ())
+    pool = OptionPool(split, {0: spares, 1: spares}, None, ())
     choices = {at: pool.choices(at, pool.as_given(at), 9, random.Random(0)) for at in (0, 1)}
-    assert new_flaws(pool, choices).tolist() == [0, 2, 1, 1, 0, 0, 0, 0]
+    assert pool.new_flaws(choices).tolist() == [0, 2, 1, 1, 0, 0, 0, 0]
 
 
 def test_questions_that_choose_at_once_do_not_all_keep_a_rare_feature():

@@ -3,8 +3,7 @@
 import pytest
 
 from floor_gate.fixing.candidates.screening import CandidateAnswer, Question, names_its_options
-from floor_gate.fixing.review_risks import for_review
-from floor_gate.fixing.review_sheet import SheetLine
+from floor_gate.fixing.review_sheet import SheetLine, for_review
 from tests.support import split_of
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from floor_gate.fixing.candidates.features import ChoiceFeatures, TextFeatures
-from floor_gate.fixing.candidates.imbalance import Excess, ManyFeatures, SingleFeatures, Sums
+from floor_gate.fixing.candidates.loss import Excess, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import OptionPool
 from floor_gate.fixing.candidates.screening import CandidateAnswer
 from floor_gate.stats.methods.outcome import MethodOptions
@@ -18,7 +18,7 @@ from tests.support import cue_free, split_of
 def pool_of(count):
     split = split_of(cue_free("choices", count), choices="options", key="answer")
     more = {row: [CandidateAnswer(f"spare {row} {at}", at == 0, "") for at in range(5)] for row in range(count)}
-    return OptionPool.of(split, more, 3, ())
+    return OptionPool(split, more, 3, ())
 
 
 @pytest.mark.parametrize("most", [7, 1000])

@@ -1,4 +1,4 @@
-"""How far the chosen options lean toward the right answers, in standard errors, as running sums.
+"""The search's loss, which is how far the chosen options lean toward the right answers, and the descent on it.
 
 A term holds a row for every choice of some questions. Adding or removing a question's row updates its sums, and
 the loss of each other choice is then one pass over that choice's features.
@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +19,9 @@ from floor_gate.core.arrays import Array, Matrix, offsets_of
 
 _LEAST_VARIANCE = 0.25  # So that a feature which a question or two hold is never sure.
 _FOR_THE_SPREAD = 300  # The questions from which a model's spread under shuffling is worked out.
+_MOST_SWEEPS = 12
+_MOST_UNFORESEEN = 0.5  # The loss of one feature that is 0.7 standard errors over its allowance.
+_LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, at a low price, is the last.
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,6 @@ class LossTerm(ABC):
 
     def __init__(self, matrix: Matrix, values: Sequence[Array], sums: Sums) -> None:
         self._matrix, self._values, self._sums = matrix, values, sums
-        self._kept: dict[bytes, list[Array]] = {}
-        self._taken_out: dict[bytes, list[Array]] = {}
         sums.totals = np.pad(sums.totals, (0, matrix.shape[1] - len(sums.totals)))
 
     @abstractmethod
@@ -71,21 +73,12 @@ class LossTerm(ABC):
     @abstractmethod
     def loss(self) -> float: ...
 
-    def _entries(self, choices: Array, sign: int) -> list[Array]:
-        """Return the columns and values of some rows. Those in the sums, and the last taken out, are cached."""
-        key = choices.tobytes()
-        found = self._kept.pop(key, None) or self._taken_out.pop(key, None)
-        if found is None:
-            starts = self._matrix.indptr[choices]
-            sizes = self._matrix.indptr[choices + 1] - starts
-            offsets = offsets_of(sizes)
-            places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
-            found = self._at(places)
-        if sign > 0:
-            self._kept[key] = found
-        else:
-            self._taken_out = {key: found}
-        return found
+    def _entries(self, choices: Array) -> list[Array]:
+        """Return the columns and values of some rows."""
+        starts = self._matrix.indptr[choices]
+        sizes = self._matrix.indptr[choices + 1] - starts
+        offsets = offsets_of(sizes)
+        return self._at(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
 
     def _at(self, places: Array) -> list[Array]:
         return [self._matrix.indices[places].astype(np.intp), *(values[places] for values in self._values)]
@@ -103,7 +96,7 @@ class SingleFeatures(LossTerm):
         sums.variances = np.pad(sums.variances, (0, amounts.shape[1] - len(sums.variances)))
 
     def add(self, choices: Array, sign: int) -> None:
-        columns, amounts, variances = self._entries(choices, sign)
+        columns, amounts, variances = self._entries(choices)
         np.add.at(self._sums.totals, columns, sign * amounts)
         np.add.at(self._sums.variances, columns, sign * variances)
 
@@ -140,7 +133,7 @@ class ManyFeatures(LossTerm):
         super().__init__(vectors, [vectors.data], sums)
         self._allowance, self._centre, self._weight = allowance, centre, weight
         self._counts = np.diff(vectors.indptr) > 0
-        self._batches: dict[tuple[int, int], Matrix] = {}
+        self._batches: dict[tuple[int, int], Matrix] = {}  # Slicing them anew makes a descent a third slower.
         self._spread = 1.0
         self._square = float(np.square(sums.totals, dtype=np.float64).sum())
 
@@ -152,7 +145,7 @@ class ManyFeatures(LossTerm):
         self._spread = max(self._sums.questions * math.sqrt(2 * max(alike, 0)), 1)
 
     def add(self, choices: Array, sign: int) -> None:
-        (columns, values), totals = self._entries(choices, sign), self._sums.totals
+        (columns, values), totals = self._entries(choices), self._sums.totals
         before = totals[columns]
         np.add.at(totals, columns, sign * values)
         self._square += sign * float(values @ (before + totals[columns]))
@@ -172,3 +165,80 @@ class ManyFeatures(LossTerm):
         over = np.maximum(np.abs(z - self._centre) - self._allowance, 0)
         loss: Array = 4 * self._weight * np.square(np.sqrt(1 + over) - 1)
         return loss
+
+
+class Descent:
+    """Improves `now`, which is each question's choice. `offsets` says where each question's choices start.
+
+    `costs` are those of the choices, and `questions` counts all that are in the terms' sums.
+    """
+
+    def __init__(self, offsets: Array, now: Array, costs: Array, questions: int) -> None:
+        self._offsets, self._now, self._costs = offsets, now, costs
+        self._left = 0.0  # The loss that an earlier run could not remove, and that should not set the price.
+        self._terms: dict[Hashable, LossTerm] = {}
+        # Questions that choose at once cannot see each other, so together they may move a sum only a little.
+        free = np.flatnonzero(np.diff(offsets) > 1)
+        step = max(1, round(0.6 * math.sqrt(min(questions, 10 * len(free)))))
+        self._batches = list(pairwise([*free[::step].tolist(), len(now)]))
+        self._fixed = self._batches[0][0] if self._batches else len(now)
+        # What one replacement gains on a measure that is a tenth of a standard error over its allowance.
+        self._least_price = 0.4 / math.sqrt(questions)
+
+    def include(self, name: Hashable, term: LossTerm) -> None:
+        """Balance this term too, in place of any earlier one of the same name."""
+        term.add(self._now[: self._fixed], 1)
+        for first, last in self._batches:
+            term.add(self._now[first:last], 1)
+        self._terms[name] = term
+
+    def run(self) -> None:
+        """Sweep with a falling price for each replacement, so that those which help most are made first."""
+        for term in self._terms.values():
+            if isinstance(term, ManyFeatures):
+                term.calibrate(self._now)
+        loss, least = self._loss(), self._least_price
+        price = max(2 * (loss - self._left) / len(self._now), least)
+        for _ in range(_MOST_SWEEPS):
+            if loss <= least:
+                break
+            self._sweep(price)
+            before, loss = loss, self._loss()
+            if price <= 10 * least and before - loss < max(_LEAST_FALL, _LEAST_SHARE * loss):
+                break
+            price = max(price / 4, least)
+        self._left = loss
+
+    def _loss(self) -> float:
+        return sum(term.loss() for term in self._terms.values())
+
+    def _sweep(self, price: float) -> None:
+        for first, last in self._batches:
+            self._choose(first, last, price)
+
+    def _choose(self, first: int, last: int, price: float) -> None:
+        """Give each question of a batch its best choice.
+
+        They cannot see each other, so all of them may take up one rare feature, and make it a giveaway. If their
+        choices cost far more together than one by one, each half of the batch chooses again.
+        """
+        now, edges = self._now[first:last], self._offsets[first : last + 1]
+        losses = price * self._costs[edges[0] : edges[-1]]
+        losses[now - edges[0]] -= price / 2  # So that a question does not move for next to nothing.
+        foreseen = {}
+        for term in self._terms.values():
+            term.add(now, -1)
+            rises = term.losses(edges[0], edges[-1])
+            losses += rises
+            if isinstance(term, SingleFeatures):
+                foreseen[term] = term.loss(), rises
+        owners = np.repeat(np.arange(len(now)), np.diff(edges))
+        best = np.lexsort((losses, owners))[edges[:-1] - edges[0]]
+        now[:] = edges[0] + best
+        for term in self._terms.values():
+            term.add(now, 1)
+        unforeseen = sum(term.loss() - before - rises[best].sum() for term, (before, rises) in foreseen.items())
+        if len(now) > 1 and unforeseen > max(_MOST_UNFORESEEN, price * len(now)):
+            middle = (first + last) // 2
+            self._choose(first, middle, price)
+            self._choose(middle, last, price)
