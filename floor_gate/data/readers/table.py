@@ -185,8 +185,8 @@ class Table:
         rows = edits.rows(len(self))
         table = self.taking([row for row, _ in rows])
         for at, (_, cells) in enumerate(rows):
-            for name, cell in cells.items():
-                table.columns[name][at] = cell
+            for name in cells.keys() & table.columns.keys():  # A joined side file does not keep its ids.
+                table.columns[name][at] = cells[name]
         return table
 
 
