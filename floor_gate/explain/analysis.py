@@ -52,7 +52,8 @@ class Analysis:
         cues = find_cues(self.sample, self.failing_cells, self.matters)
         if not self.declaration.private:  # A giveaway word would give away the labels of the rows that hold it.
             for cue in cues:
-                cue.terms = terms_of(cue, self.declaration.words)
+                for one in (cue, *(shadow for shadow in cue.shadows if shadow.feature)):
+                    one.terms = terms_of(one, self.declaration.words)
         return cues
 
 

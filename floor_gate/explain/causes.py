@@ -15,8 +15,8 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.explain.cue import SURE_Z, Cue
+from floor_gate.explain.model import severity
 from floor_gate.explain.texts_to_edit import texts_to_edit
-from floor_gate.explain.worth import by_worth
 from floor_gate.stats.engine.markers import Feature, MarkerScan, Tables
 from floor_gate.stats.engine.tokens import is_word
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, WHOLE_SPLIT_VIEWS, Cell
@@ -41,7 +41,16 @@ def find_cues(sample: Probed, failing: list[Cell], matters: Callable[[Cue], bool
     cues = list(filter(matters, cues)) or cues
     if len(cues) > 1:  # One is always kept, to say why the split fails.
         cues = [cue for cue in cues if any(edit.needed for edit in texts_to_edit(cue))] or cues[:1]
-    return by_worth(cues)
+    return _by_worth(cues)
+
+
+def _by_worth(cues: list[Cue]) -> list[Cue]:
+    """Sort cues by points, but put the best giveaway next after the serious ones, since it decides its rows."""
+    ordered = sorted(cues, key=lambda cue: -cue.worth.points)
+    if (at := next((at for at, cue in enumerate(ordered) if cue.giveaway), None)) is not None:
+        serious = sum(severity(cue.worth.points) == "serious" for cue in ordered[:at])
+        ordered.insert(serious, ordered.pop(at))
+    return ordered
 
 
 def _causes(waiting: list[Cue]) -> list[Cue]:

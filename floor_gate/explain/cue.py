@@ -15,6 +15,7 @@ from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.probes.catalogue import WORDING
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.probes.registry import Probe
+from floor_gate.stats.sample import FOLDS
 
 _ONE_SIDED = 9
 SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
@@ -34,6 +35,17 @@ class Term(NamedTuple):
     for_target: bool
     g: float
     whole: bool = True  # A whole word, not a part of one.
+
+
+class Worth(NamedTuple):
+    """A guesser's score and that of chance, as shares. For labelled rows, they are averaged over the labels."""
+
+    score: float
+    chance: float
+
+    @property
+    def points(self) -> float:
+        return max(round(100 * (self.score - self.chance), 1), 0.0)
 
 
 @dataclass(eq=False)
@@ -186,6 +198,36 @@ class Cue:
         """Return the item of a group in which the cue shows most."""
         strength = abs if self.fitted else float
         return max(self.sample.members(group), key=lambda at: (self.showing[at], strength(self.scores[at])))
+
+    @cached_property
+    def worth(self) -> Worth:
+        """What guessing by the cue alone scores. The guess is at random among tied options, and outside its strata."""
+        sample = self.sample
+        if sample.has_options:
+            likings = (-self.signs * self.scores, np.zeros(len(self.scores)))
+            return Worth(*(float(sample.right_shares(liking).mean()) for liking in likings))
+        counts = np.bincount(sample.labels)
+        classes = int(np.count_nonzero(counts))
+        weights = 1 / (classes * counts[sample.labels])
+        # A row that is not given the cue's label is given any one of the others.
+        if_given, if_not = weights * self.labels, weights * ~self.labels / (classes - 1)
+        given = self._given_the_label(if_given - if_not)
+        earned = np.where(self.scope, np.where(given, if_given, if_not), weights / classes)
+        return Worth(float(earned.sum()), 1 / classes)
+
+    def _given_the_label(self, gains: Array) -> Array:
+        """Mark the rows that get the cue's label, by its feature or by the cut-off that gains most in other folds."""
+        if self.columns:
+            return np.equal(self.scores > 0, self.direction > 0)
+        given, folds = np.zeros(len(gains), dtype=bool), self.sample.folds()
+        for among, direction in self.scopes:
+            rows = np.flatnonzero(among)
+            levels = np.unique(direction * self.scores[rows], return_inverse=True)[1]
+            for fold in range(FOLDS):
+                held = folds[rows] == fold
+                lost = np.bincount(levels, gains[rows] * ~held).cumsum()  # By leaving out the rows up to each level.
+                given[rows[held]] = levels[held] > lost.round(12).argmin()
+        return given
 
     def _ranked(self, parts: Partition) -> Array:
         ranks = self.scores if self.columns else parts.ranks(self.scores[:, None])[:, 0] / parts.sizes[parts.parts]

@@ -12,9 +12,8 @@ from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.causes import scored_cue
 from floor_gate.explain.cue import Cue, Term
 from floor_gate.explain.findings import excerpt, leaking_groups
-from floor_gate.explain.model import Details, Histogram, LeakingRow, Span, StratumDetail
+from floor_gate.explain.model import Details, Histogram, LeakingRow, StratumDetail
 from floor_gate.explain.sentences import described, side_name
-from floor_gate.explain.terms import terms_of
 from floor_gate.stats.probes.catalogue import LENGTH, WORDS
 from floor_gate.stats.probes.registry import probe_in_words
 
@@ -24,6 +23,7 @@ _EDGES = {"first_class": r"\A.", "last_class": r".\Z"}
 
 
 def details_of(analysis: Analysis) -> Details:
+    """Gather the page's details. A split with no cue gets the charts of its wording and its lengths."""
     cues = analysis.cues or [
         scored_cue(analysis.sample, probe, analysis.sample.targets[0], [])
         for probe in (WORDS.name, LENGTH.name)
@@ -88,23 +88,18 @@ def _strata(analysis: Analysis, cue: Cue) -> list[StratumDetail]:
 def _rows(analysis: Analysis) -> list[LeakingRow]:
     split, sample = analysis.split, analysis.sample
     leaking = leaking_groups(analysis.cues)[:_MOST_ROWS]
-    # A word that a length cue explains is still the thing to look at.
-    lists = analysis.declaration.words
-    shown = [
-        (cue, cue.terms + [t for s in cue.shadows if s.feature for t in terms_of(s, lists)]) for cue in analysis.cues
-    ]
     rows = []
-    for group, cue, total in leaking:
-        added_to = [(other, terms) for other, terms in shown if other.favour[group] > 0]
+    for group, main, total in leaking:
+        added_to = [cue for cue in analysis.cues if cue.favour[group] > 0]
         items = sorted(sample.items[sample.members(group)].tolist(), key=lambda at: (split.labels[at], at))
         rows.append(
             LeakingRow(
                 place=split.place(items[0]),
                 stratum=split.strata[items[0]] if split.strata else "",
-                cue=_title(cue, private=False),
+                cue=_title(main, private=False),
                 strength=total / leaking[0][2],
                 texts=[
-                    (split.classes[split.labels[item]], _spans(split.texts[item], split.labels[item], cue, added_to))
+                    (split.classes[split.labels[item]], _pieces(split.texts[item], split.labels[item], main, added_to))
                     for item in items[:_MOST_TEXTS]
                 ],
             )
@@ -112,19 +107,22 @@ def _rows(analysis: Analysis) -> list[LeakingRow]:
     return rows
 
 
-def _spans(text: str, label: int, main: Cue, cues: list[tuple[Cue, list[Term]]]) -> list[Span]:
-    """The text, with the terms that point to its own label marked."""
-    terms = [term for cue, terms in cues for term in terms if term.for_target == (label == cue.target)]
+def _pieces(text: str, label: int, main: Cue, cues: list[Cue]) -> list[str]:
+    """Cut a text into pieces, of which every second one points to the text's own label."""
+    terms: list[Term] = []
+    for cue in cues:
+        for one in (cue, *cue.shadows):  # A word that a length cue explains is still the thing to look at.
+            terms += [term for term in one.terms if term.for_target == (label == cue.target)]
     patterns = [_pattern(term) for term in sorted(terms, key=lambda term: -len(term.text))]
-    kind = main.feature.kind if main.feature else ""
-    if (main.direction > 0) == (label == main.target) and (general := main.record.marks or _EDGES.get(kind)):
+    general = main.record.marks or _EDGES.get(main.feature.kind if main.feature else "")
+    if general and (main.direction > 0) == (label == main.target):
         patterns.append(f"(?-i:{general})")
     shown = excerpt(main, text, [term.text for term in terms], _EXCERPT)
-    pieces = re.split(f"({'|'.join(patterns)})", shown, flags=re.IGNORECASE | re.DOTALL) if patterns else [shown]
-    return [Span(text=piece, marked=at % 2 == 1) for at, piece in enumerate(pieces) if piece]
+    return re.split(f"({'|'.join(patterns)})", shown, flags=re.IGNORECASE | re.DOTALL) if patterns else [shown]
 
 
 def _pattern(term: Term) -> str:
+    """Return a regular expression that finds a term as a text may write it."""
     body = r"\s*".join(map(re.escape, term.text.split())).replace("'", "['’]")
     spaced = term.whole and unicodedata.category(term.text[0]) in ("Ll", "Nd") and term.text[-1].isalnum()
     return rf"\b{body}\b" if spaced else body

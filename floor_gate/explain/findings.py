@@ -14,7 +14,6 @@ from floor_gate.explain.cue import SURE_Z, Cue
 from floor_gate.explain.model import DROP_REPEATS, Example, Finding, severity
 from floor_gate.explain.remedies import remedy
 from floor_gate.explain.sentences import summary
-from floor_gate.explain.worth import worth_of
 
 _EXAMPLES, _CHANGED_EXAMPLES = 3, 10
 _EXCERPT = 110
@@ -34,12 +33,11 @@ def _finding(cue: Cue, split: Split, changed: Array | None, private: bool) -> Fi
     # A row can also add to a cue by lacking it under another label, but it makes no example.
     is_example = (cue.sample.groups.total(cue.showing) > 0) & ~cue.sample.repeats
     shown = [] if private else adding[is_example[adding]].tolist()
-    points = worth_of(cue).points
     return Finding(
         probes=cue.seen_by,
-        points=points,
+        points=cue.worth.points,
         astar=cue.astar,
-        severity=severity(points, giveaway=cue.giveaway),
+        severity=severity(cue.worth.points, giveaway=cue.giveaway),
         summary=summary(cue, private=private),
         fix=remedy(cue),
         terms=[term.text for term in cue.terms],

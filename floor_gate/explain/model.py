@@ -58,17 +58,12 @@ class StratumDetail(Record):
     auroc: float | None  # Of the first cue, in its direction.
 
 
-class Span(Record):
-    text: str
-    marked: bool = False
-
-
 class LeakingRow(Record):
     place: Place
     stratum: str
     cue: str
     strength: float
-    texts: list[tuple[str, list[Span]]]  # Each with its label.
+    texts: list[tuple[str, list[str]]]  # Each label, with its text in pieces. Every second piece is highlighted.
 
 
 class Details(Record):

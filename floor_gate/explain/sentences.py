@@ -12,7 +12,6 @@ from floor_gate.core.arrays import Array
 from floor_gate.core.text import listing, percent, plural, quote
 from floor_gate.explain.cue import Cue, Term
 from floor_gate.explain.model import severity, shown_points
-from floor_gate.explain.worth import worth_of
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.tokens import fold, is_word, unicode_pattern
 from floor_gate.stats.probes import feature_words
@@ -41,7 +40,7 @@ class Said(NamedTuple):
 
 def summary(cue: Cue, *, private: bool) -> str:
     """Say what a cue is worth, and then what shows it, with the figures of the whole split."""
-    worth = worth_of(cue)
+    worth = cue.worth
     unit = "point" if worth.points == 1 else "points"
     gain = f"{shown_points(worth.points)} {unit} over chance" if worth.points else "no more than chance"
     averaged = "" if cue.sample.has_options else ", averaged over the labels"
