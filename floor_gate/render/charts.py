@@ -13,7 +13,8 @@ from markupsafe import Markup
 from floor_gate.render.blocks import visible
 
 _WIDTH = 420
-_ROW, _MARGIN, _LONGEST_NAME = 36, 18, 60  # Of the charts with a row for each model.
+_ROW = 26  # The height of a row of a dot plot.
+_NAME_WIDTH = 26  # In characters.
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,36 @@ class Figure:
 
 
 class Dot(NamedTuple):
+    """One row of a dot plot."""
+
     name: str
     value: float
     band: tuple[float, float] | None = None
-    style: str = "cool"  # Or "warm", or "hot".
+    style: str = "cool"  # A class of the style sheet, such as "warm" or "hot".
+    second: float | None = None  # A further value, drawn in the legend's second colour.
+
+
+class Quantity(NamedTuple):
+    """What a dot plot shows: the least range of its axis, the value that means no effect, and how to print one."""
+
+    extent: tuple[float, float]
+    no_effect: float | None
+    tick: Callable[[float], str]
+    shown: Callable[[float], str]
+
+
+def _as_points(gap: float) -> str:
+    return f"{100 * gap:+.0f}" if gap else "0"
+
+
+AUROC = Quantity((0.5, 0.6), 0.5, "{:g}".format, "{:.3f}".format)
+SHARE = Quantity((0, 1), None, "{:.0%}".format, "{:.0%}".format)
+GAP = Quantity((0, 0), 0, _as_points, _as_points)  # A difference of two shares.
 
 
 class Axis(NamedTuple):
+    """A map from the values between `low` and `high` to the coordinates between `start` and `end`."""
+
     low: float
     high: float
     start: float
@@ -41,45 +65,39 @@ class Axis(NamedTuple):
         return self.start + (value - self.low) / (self.high - self.low or 1) * (self.end - self.start)
 
     def ticks(self, most: int = 6) -> list[float]:
+        """Return round values along the axis, with no more than `most` steps between them."""
         rough = (self.high - self.low or 1) / most
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         return [at * step for at in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
-def dot_plot(dots: Sequence[Dot], label: str, shown: Callable[[float], str] = "{:.3f}".format) -> Markup:
-    """Draw a ranking of AUROCs, each with a band, against the line of chance."""
-    values = [0.5, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
-    x = Axis(min(values) - 0.01, max(*values, 0.6) + 0.01, 168, _WIDTH - 40)
-    bottom = 26 * len(dots) + 4
-    parts = [
-        _line(x(tick), 0, x(tick), bottom, "grid") + _text(x(tick), bottom + 14, f"{tick:g}") for tick in x.ticks()
-    ]
-    parts.append(_line(x(0.5), 0, x(0.5), bottom, "axis"))
+def dot_plot(dots: Sequence[Dot], label: str, quantity: Quantity = AUROC) -> Markup:
+    """Draw a row for each dot, with its name, its band and its value."""
+    values = [*quantity.extent, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
+    x = Axis(min(values) - 0.01, max(values) + 0.01, 168, _WIDTH - 40)
+    bottom = _ROW * len(dots) + 4
+    parts = [_line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, quantity.tick(t)) for t in x.ticks()]
+    if quantity.no_effect is not None:
+        parts.append(_line(x(quantity.no_effect), 0, x(quantity.no_effect), bottom, "axis"))
     for at, dot in enumerate(dots):
-        y = 26 * at + 14
+        y = _ROW * at + 14
         if dot.band:
-            parts.append(_rect(x(dot.band[0]), y - 6, max(x(dot.band[1]) - x(dot.band[0]), 1), 12, "band"))
-        lines = textwrap.wrap(dot.name, 26, max_lines=2, placeholder="…")
+            start, end = sorted(map(x, dot.band))
+            parts.append(_rect(start, y - 6, max(end - start, 1), 12, "band"))
+        lines = _name_lines(dot.name)
         for number, line in enumerate(lines):
             parts.append(_text(160, y + 9.5 + 11 * number - 5.5 * len(lines), line, "end ink"))
-        parts += [_circle(x(dot.value), y, dot.style), _text(_WIDTH, y + 4, shown(dot.value), "end")]
+        if dot.second is not None:  # A little lower, so that equal values both show.
+            parts.append(_circle(x(dot.second), y + 3, "series1"))
+        parts += [_circle(x(dot.value), y, dot.style), _text(_WIDTH, y + 4, quantity.shown(dot.value), "end")]
     return _svg(parts, bottom + 20, label)
 
 
-def score_plot(dots: Sequence[Dot], label: str) -> Markup:
-    """Draw many shares, each with a band, on the scale from 0 to 100%."""
-    x, bottom = Axis(0, 1, 178, _WIDTH - 40), 16 * len(dots) + 4
-    parts = [
-        _line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, f"{t:.0%}") for t in (0, 0.25, 0.5, 0.75, 1)
-    ]
-    for at, dot in enumerate(dots):
-        y = 16 * at + 10
-        if dot.band:
-            parts.append(_rect(x(min(dot.band)), y - 3, max(abs(x(dot.band[1]) - x(dot.band[0])), 1), 6, "band"))
-        parts += [_text(170, y + 4, _shortened(dot.name, 28), "end ink"), _circle(x(dot.value), y, dot.style)]
-        parts.append(_text(_WIDTH, y + 4, f"{dot.value:.0%}", "end"))
-    return _svg(parts, bottom + 20, label)
+def _name_lines(name: str) -> list[str]:
+    """Fit a name on two lines. A longer one is cut in the middle, since names often differ only at the end."""
+    lines = textwrap.wrap(name, _NAME_WIDTH)
+    return lines if len(lines) <= 2 else [f"{name[: _NAME_WIDTH - 1]}…", name[-_NAME_WIDTH:]]
 
 
 def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str, *, yes_or_no: bool) -> Markup:
@@ -100,6 +118,7 @@ def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], lab
 def curve(
     points: Sequence[tuple[float, float]], x_label: str, label: str, floor: tuple[str, float] | None = None
 ) -> Markup:
+    """Draw a line through the points. `floor` is the name and height of a limit to draw across it."""
     xs, ys = [point[0] for point in points], [point[1] for point in points] + ([floor[1]] if floor else [])
     margin = (max(ys) - min(ys)) * 0.12 or abs(max(ys)) * 0.05 or 1
     x, y = Axis(min(xs), max(xs), 62, _WIDTH - 16), Axis(min(ys) - margin, max(ys) + margin, 150, 8)
@@ -116,58 +135,6 @@ def curve(
     )
     parts += [_circle(x(a), y(b), "series0") for a, b in (points if len(points) < 40 else ())]
     return _svg(parts, 190, label)
-
-
-def accuracy_plot(
-    accuracies: Mapping[str, tuple[float, float]], label: str, bands: Sequence[tuple[float, float]] = ()
-) -> Markup:
-    """Draw two accuracies for each name, joined by a bar, or with `bands` for the second.
-
-    The dots are staggered, so that equal ones both show.
-    """
-    x = Axis(0, 1, _MARGIN, _WIDTH - _MARGIN)
-    parts = _frame(list(accuracies), {x(tick): f"{tick:.0%}" for tick in x.ticks()})
-    for at, (first, second) in enumerate(accuracies.values()):
-        parts.append(_bar(x, bands[at], at, 12) if bands else _bar(x, (first, second), at, 4))
-        parts += [_circle(x(second), _middle(at) + 2, "series1"), _circle(x(first), _middle(at) - 2, "series0")]
-    return _svg(parts, _ROW * len(accuracies) + 24, label)
-
-
-def gap_plot(dots: Sequence[Dot], label: str) -> Markup:
-    """Draw differences of shares, each with a band, against the line of no difference."""
-    values = [0, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
-    x = Axis(min(values) - 0.02, max(values) + 0.02, _MARGIN, _WIDTH - _MARGIN)
-    ticks = {x(tick): f"{100 * tick:+.0f}" if tick else "0" for tick in x.ticks(7)}
-    parts = _frame([dot.name for dot in dots], ticks)
-    for at, dot in enumerate(dots):
-        if dot.band:
-            parts.append(_bar(x, dot.band, at, 12))
-        parts.append(_line(x(0), _middle(at) - 9, x(0), _middle(at) + 9, "axis"))
-        parts.append(_circle(x(dot.value), _middle(at), dot.style))
-    return _svg(parts, _ROW * len(dots) + 24, label)
-
-
-def _frame(names: Sequence[str], ticks: Mapping[float, str]) -> list[Markup]:
-    """Draw the ticks and a row for each name. The name has a line of its own, since models' names are long."""
-    parts = [_text(place, _ROW * len(names) + 16, tick) for place, tick in ticks.items()]
-    for at, name in enumerate(names):
-        parts.append(_text(0, _middle(at) - 13, _shortened(name, _LONGEST_NAME), "start ink"))
-        parts += [_line(place, _middle(at) - 9, place, _middle(at) + 9, "grid") for place in ticks]
-    return parts
-
-
-def _shortened(name: str, most: int) -> str:
-    """Cut a name in the middle, since the names of a suite often differ only at the end."""
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
-
-
-def _bar(x: Axis, ends: Iterable[float], row: int, height: float) -> Markup:
-    start, end = sorted(x(value) for value in ends)
-    return _rect(start, _middle(row) - height / 2, max(end - start, 1), height, "band")
-
-
-def _middle(row: int) -> float:
-    return _ROW * row + 26
 
 
 def _svg(parts: Iterable[Markup], height: float, label: str) -> Markup:

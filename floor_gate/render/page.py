@@ -18,14 +18,14 @@ from floor_gate.render import narrative
 from floor_gate.render.advice import next_steps
 from floor_gate.render.blocks import Block, Grid, visible
 from floor_gate.render.changes import change_blocks
-from floor_gate.render.charts import Dot, Figure, curve, dot_plot, histogram, score_plot
+from floor_gate.render.charts import AUROC, SHARE, Dot, Figure, curve, dot_plot, histogram
 from floor_gate.render.overview import overview
 from floor_gate.stats.methods.results import WHOLE_SPLIT_VIEWS, Result, StratumScore
 from floor_gate.stats.probes.registry import PROBES, probe_in_words, probe_with_name
 from floor_gate.version import __version__
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_STRATA_IN_A_CHART = 40
+_STRATA_IN_A_CHART = 20
 _SIGNATURE = b'<meta name="generator" content="floor-gate'
 
 
@@ -73,7 +73,7 @@ def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
             "grey could be luck, or is too small. A band is what luck gives that probe, 95 times in 100."
         )
         title = "What each probe reads, and the size of its cue"
-        yield Figure(title, dot_plot(dots, title, shown_size), caption)
+        yield Figure(title, dot_plot(dots, title, AUROC._replace(shown=shown_size)), caption)
     for scores in details.histograms if details else ():
         chart = histogram(scores.edges, scores.shares, scores.title, yes_or_no=scores.yes_or_no)
         title = f"Texts that {scores.title}" if scores.yes_or_no else f"Each label's texts, scored by {scores.title}"
@@ -129,7 +129,7 @@ def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
     for start in range(0, len(dots), _STRATA_IN_A_CHART):
         title = "Each stratum's blind score" + (", continued" if start else "")
         caption = "A bar runs from chance to the score, which is that of the best of many probes. Red leaks."
-        yield Figure(title, score_plot(dots[start : start + _STRATA_IN_A_CHART], title), "" if start else caption)
+        yield Figure(title, dot_plot(dots[start : start + _STRATA_IN_A_CHART], title, SHARE), "" if start else caption)
 
 
 def _not_tested(result: Result) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from floor_gate.core.text import plural, quote
 from floor_gate.render.blocks import Block, Grid, Heading, Line, Title, span
-from floor_gate.render.charts import Dot, Figure, accuracy_plot, curve, dot_plot, gap_plot
+from floor_gate.render.charts import GAP, SHARE, Dot, Figure, curve, dot_plot
 from floor_gate.render.repair import harness_lines, retention_blocks
 from floor_gate.research.audit import Audit
 from floor_gate.research.compare import Comparison, DetectorScore
@@ -247,18 +247,15 @@ def _adjusted_blocks(leaning: Leaning) -> Iterator[Block]:
 def _leaning_figures(leaning: Leaning) -> Iterator[Figure]:
     ranked = dict(sorted(leaning.models.items(), key=lambda entry: -entry[1].accuracy))
     title = "Accuracy with and without the cue"
-    chart = accuracy_plot(
-        {name: (model.accuracy, model.adjusted) for name, model in ranked.items()},
-        title,
-        [model.adjusted_interval for model in ranked.values()],
-    )
-    yield Figure(title, chart, "In order of plain accuracy. Bands are 95% intervals.", ["plain", "adjusted"])
-    accuracies = {name: (model.toward, model.away) for name, model in leaning.models.items()}
+    dots = [Dot(name, m.accuracy, m.adjusted_interval, "series0", m.adjusted) for name, m in ranked.items()]
+    caption = "In order of plain accuracy. Bands are 95% intervals."
+    yield Figure(title, dot_plot(dots, title, SHARE), caption, ["plain", "adjusted"])
+    dots = [Dot(name, m.toward, (m.toward, m.away), "series0", m.away) for name, m in leaning.models.items()]
     title = "Accuracy where the surface points"
-    yield Figure(title, accuracy_plot(accuracies, title), legend=["to the right answer", "away from it"])
+    yield Figure(title, dot_plot(dots, title, SHARE), legend=["to the right answer", "away from it"])
     dots = [Dot(name, m.gap, m.interval, "hot" if m.interval[0] > 0 else "cool") for name, m in leaning.models.items()]
     title = "The gap, in percentage points"
-    yield Figure(title, gap_plot(dots, title), "Bands are 95% intervals; red is clearly above zero.")
+    yield Figure(title, dot_plot(dots, title, GAP), "Bands are 95% intervals; red is clearly above zero.")
 
 
 def _verdict(model: ModelGap) -> str:
