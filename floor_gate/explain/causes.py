@@ -1,7 +1,7 @@
 """Finding the cues behind the failing cells, and telling causes from their shadows.
 
 Padding a text with one word also makes it longer, so two probes fail for one cause. A cue is
-a shadow if little of its tie to the labels is left once the cues before it are allowed for.
+a shadow if little of its correlation with the labels is left once the cues before it are allowed for.
 """
 
 from __future__ import annotations
@@ -57,62 +57,66 @@ def _causes(waiting: list[Cue]) -> list[Cue]:
     """Pick the causes, and give each its shadows. The simplest of the strongest comes first."""
     if not waiting:
         return []
-    ties = _Ties(waiting)
+    correlations = _Correlations(waiting)
     cues: list[Cue] = []
     while waiting:
-        cues.append(_leader(waiting, cues, ties))
+        cues.append(_leader(waiting, cues, correlations))
         waiting.remove(cues[-1])
-        for shadow in [cue for cue in waiting if _is_shadow(cue, cues, ties)]:
-            owner = max(cues, key=lambda cue: (_see_the_same(cue, shadow), ties.correlation(cue, shadow)))
+        for shadow in [cue for cue in waiting if _is_shadow(cue, cues, correlations)]:
+            owner = max(cues, key=lambda cue: (_see_the_same(cue, shadow), correlations.between(cue, shadow)))
             owner.shadows.append(shadow)
-            if shadow.giveaway and not owner.giveaway and ties.correlation(owner, shadow) > 0.9:
+            if shadow.giveaway and not owner.giveaway and correlations.between(owner, shadow) > 0.9:
                 owner.giveaway, owner.giveaway_in = True, shadow
             waiting.remove(shadow)
     return cues
 
 
-def _leader(waiting: list[Cue], chosen: list[Cue], ties: _Ties) -> Cue:
+def _leader(waiting: list[Cue], chosen: list[Cue], correlations: _Correlations) -> Cue:
     """Choose the next cue to name: the strongest, unless a simpler one goes with it and is not merely its shadow."""
     named = [cue for cue in waiting if not cue.fitted]
     parts = [cue for cue in waiting if cue.probe not in cue.sample.blends]
-    pool = [cue for cue in named if not _is_shadow_of_markers(cue, named, chosen, ties)] or parts or waiting
-    strongest = max(pool, key=lambda cue: ties.z(cue, chosen))
+    pool = [cue for cue in named if not _is_shadow_of_markers(cue, named, chosen, correlations)] or parts or waiting
+    strongest = max(pool, key=lambda cue: correlations.z(cue, chosen))
 
     def may_lead(cue: Cue) -> bool:
-        if ties.z(cue, chosen) < _NEARLY_AS_STRONG * ties.z(strongest, chosen):
+        if correlations.z(cue, chosen) < _NEARLY_AS_STRONG * correlations.z(strongest, chosen):
             return False
-        if ties.correlation(cue, strongest) < _GOING_TOGETHER:
+        if correlations.between(cue, strongest) < _GOING_TOGETHER:
             return False
         # A shadow is smaller than its cause. A pattern's size is not on the same scale, having only two values.
         if strongest.probe not in cue.sample.patterns and cue.astar >= strongest.astar - _SAME_SIZE:
             return True
-        return not _fades(cue, [*chosen, strongest], ties) or ties.z(strongest, [*chosen, cue]) < SURE_Z
+        return not _fades(cue, [*chosen, strongest], correlations) or correlations.z(strongest, [*chosen, cue]) < SURE_Z
 
     rivals = [strongest, *filter(may_lead, pool)]
-    return min(rivals, key=lambda cue: (cue.intricacy, -ties.z(cue, chosen)))
+    return min(rivals, key=lambda cue: (cue.intricacy, -correlations.z(cue, chosen)))
 
 
-def _is_shadow_of_markers(cue: Cue, named: list[Cue], chosen: list[Cue], ties: _Ties) -> bool:
+def _is_shadow_of_markers(cue: Cue, named: list[Cue], chosen: list[Cue], correlations: _Correlations) -> bool:
     """Whether several weaker markers explain a cue between them, as four padding words explain a greater length."""
     markers = [other for other in named if other.probe in other.sample.scans]
-    if cue in markers or len(markers) < 2 or max(ties.z(marker, chosen) for marker in markers) > ties.z(cue, chosen):
+    if (
+        cue in markers
+        or len(markers) < 2
+        or max(correlations.z(marker, chosen) for marker in markers) > correlations.z(cue, chosen)
+    ):
         return False
-    if any(_fades(marker, [*chosen, cue], ties) for marker in markers):
+    if any(_fades(marker, [*chosen, cue], correlations) for marker in markers):
         return False
-    return _fades(cue, chosen + markers, ties)
+    return _fades(cue, chosen + markers, correlations)
 
 
-def _is_shadow(cue: Cue, chosen: list[Cue], ties: _Ties) -> bool:
+def _is_shadow(cue: Cue, chosen: list[Cue], correlations: _Correlations) -> bool:
     is_blend = cue.probe in cue.sample.blends  # It only sums its parts, so it adds nothing to them.
     if is_blend or any(_see_the_same(cue, other) for other in chosen):
         return True
     # Two cues that each give nearly every label away overlap by force, and each must still be mended.
     is_plain = not cue.sample.is_fitted(cue.probe)
-    if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and ties.z(cue, chosen) >= SURE_Z:
+    if is_plain and cue.astar >= chosen[0].astar - _SAME_SIZE and correlations.z(cue, chosen) >= SURE_Z:
         return False
-    if is_plain and ties.z(cue, []) >= SURE_Z and _is_independent(cue, chosen):
+    if is_plain and correlations.z(cue, []) >= SURE_Z and _is_independent(cue, chosen):
         return False
-    return _fades(cue, chosen, ties)
+    return _fades(cue, chosen, correlations)
 
 
 def _is_independent(cue: Cue, chosen: list[Cue]) -> bool:
@@ -139,12 +143,13 @@ def _see_the_same(one: Cue, other: Cue) -> bool:
     return one.fitted and other.fitted and one.record.sees == other.record.sees
 
 
-def _fades(cue: Cue, given: list[Cue], ties: _Ties) -> bool:
-    alone, left = ties.z(cue, []), ties.z(cue, given)
+def _fades(cue: Cue, given: list[Cue], correlations: _Correlations) -> bool:
+    """Whether little of a cue's correlation with the labels is left once the `given` cues are allowed for."""
+    alone, left = correlations.z(cue, []), correlations.z(cue, given)
     return left < _NEARLY_GONE * alone or left < min(SURE_Z, _FADED * alone)
 
 
-class _Ties:
+class _Correlations:
     """The correlations among some cues and their labels, inside questions and over the whole split."""
 
     def __init__(self, cues: list[Cue]) -> None:
@@ -162,7 +167,7 @@ class _Ties:
             self._products[inside] = centred.T @ centred
             self._freedom[inside] = len(values) - (len(groups.sizes) if inside else 1)
 
-    def correlation(self, one: Cue, other: Cue) -> float:
+    def between(self, one: Cue, other: Cue) -> float:
         products, (first, second) = self._products[other.inside_questions], (self._numbers[one], self._numbers[other])
         spread = math.sqrt(products[first, first] * products[second, second])
         return abs(products[first, second]) / spread if spread else 0
@@ -181,6 +186,7 @@ class _Ties:
 
 
 def _possible_cues(sample: Probed, cells: list[Cell]) -> Iterator[Cue]:
+    """Yield every cue that the failing cells point to, causes and shadows alike."""
     by_probe: defaultdict[str, list[Cell]] = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (cell.view not in WHOLE_SPLIT_VIEWS, cell.p, -cell.astar)):
         by_probe[cell.probe].append(cell)

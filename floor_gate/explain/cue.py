@@ -1,4 +1,4 @@
-"""One cue: a score for each text, and the label that a high score points to."""
+"""One cue: a score for each text, the label that a high score points to, and what guessing by it is worth."""
 
 from __future__ import annotations
 
@@ -50,6 +50,8 @@ class Worth(NamedTuple):
 
 @dataclass(eq=False)
 class Cue:
+    """Something in the texts that goes with their labels. Its arrays are in the order of the sample."""
+
     sample: Probed
     probe: str
     target: int  # The class that is set against the rest. Among options it is the wrong ones.
@@ -67,6 +69,7 @@ class Cue:
 
     @cached_property
     def labels(self) -> Array:
+        """Marks the items of the target class."""
         labels: Array = self.sample.labels == self.target
         return labels
 
@@ -80,6 +83,7 @@ class Cue:
 
     @property
     def fitted(self) -> bool:
+        """Whether the scores are a model's, so that no one feature or measure can be named."""
         return not self.columns and self.sample.is_fitted(self.probe)
 
     @property
@@ -119,7 +123,7 @@ class Cue:
 
     @property
     def intricacy(self) -> float:
-        """A measure is simpler than a standing in it."""
+        """How hard the cue is to understand. A text's standing in a measure is harder than the measure."""
         return self.measure.intricacy + 0.5 if self.measure and self.feature else self.record.intricacy
 
     @property
@@ -137,6 +141,7 @@ class Cue:
 
     @property
     def scope(self) -> Array:
+        """Marks the items among which the cue was found."""
         found: Array = self.signs != 0
         return found
 

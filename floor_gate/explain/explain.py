@@ -21,6 +21,7 @@ _DETECTABLE_Z = NormalDist().inv_cdf(1 - 0.05 / 16) + NormalDist().inv_cdf(0.8)
 
 
 def shown_remarks(declaration: Declaration, split: Split) -> list[Remark]:
+    """Return a split's warnings, without their places if it is private."""
     return [Remark(code=r.code, message=r.message) if declaration.private else r for r in split.remarks]
 
 
@@ -51,7 +52,7 @@ def explain(
         result=outcome.result,
         # A private split's words are not named, so two of its cues can read the same.
         findings=list({f.summary: f for f in findings}.values()) if analysis.declaration.private else findings,
-        outlook=outlook(split, outcome.result),
+        outlook=_outlook(split, outcome.result),
         remarks=shown_remarks(analysis.declaration, split) + of_method,
         details=details,
         majority=_majority(analysis),
@@ -80,19 +81,20 @@ def _majority(analysis: Analysis) -> Majority | None:
     )
 
 
-def outlook(split: Split, result: Result) -> str | None:
+def _outlook(split: Split, result: Result) -> str | None:
+    """Say how many rows a small split still needs, or how weak a cue a pass could have missed."""
     if "source_below_floor" in result.reasons:
         return _rows_needed(split, result)
     if not result.passes or result.blind_score:  # A blind score states its own bound.
         return None
-    limit = detectable_astar(split, result)
+    limit = _detectable_astar(split, result)
     return (
         f"At this size the test finds a {limit:.1%} cue (one that tells two texts of different labels apart "
         "that often, where chance is 50%) about four times in five. It could have missed a weaker one."
     )
 
 
-def detectable_astar(split: Split, result: Result) -> float:
+def _detectable_astar(split: Split, result: Result) -> float:
     """Return the smallest cue that the test finds four times in five, by the Mann–Whitney variance under the null."""
     if not split.layout.has_options:
         ones = np.bincount(split.labels).min()

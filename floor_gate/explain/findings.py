@@ -11,13 +11,14 @@ from floor_gate.core.split import Split
 from floor_gate.data.quality import group_contents
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import SURE_Z, Cue
-from floor_gate.explain.model import DROP_REPEATS, Example, Finding, severity
+from floor_gate.explain.model import Example, Finding, severity
 from floor_gate.explain.remedies import remedy
 from floor_gate.explain.sentences import summary
 
 _EXAMPLES, _CHANGED_EXAMPLES = 3, 10
 _EXCERPT = 110
 _FADED = 0.9  # A share of a cue's z.
+_DROP_REPEATS = "Keep each row once. Without the repeats, the test does not find this cue."
 
 
 def findings_of(analysis: Analysis, base: Split | None = None) -> list[Finding]:
@@ -75,7 +76,7 @@ def repeats_last(analysis: Analysis, findings: list[Finding]) -> list[Finding]:
     # A probe of many features may still fail for another of them.
     gone = [cue for cue in fading if failing.isdisjoint(cue.seen_by) or (cue.feature and left[cue] < SURE_Z)]
     marked = [
-        finding.model_copy(update={"from_repeats": True, "fix": DROP_REPEATS}) if cue in gone else finding
+        finding.model_copy(update={"from_repeats": True, "fix": _DROP_REPEATS}) if cue in gone else finding
         for cue, finding in zip(analysis.cues, findings, strict=True)
     ]
     return sorted(marked, key=lambda finding: finding.from_repeats)

@@ -9,15 +9,14 @@ from floor_gate.core.remarks import Place, Remark
 from floor_gate.stats.methods.results import TOLERANCE, Result, StratumScore
 
 Severity = Literal["slight", "moderate", "serious"]
-SERIOUS = 0.6  # A size.
+SERIOUS = 0.6  # The size from which the gate takes a cue to be serious.
 _MODERATE_POINTS, _SERIOUS_POINTS = 5, 10  # The least points of each severity.
-MOST_FINDINGS = 3  # Those that the terminal and the card show.
+# `render.advice` tells by these two whether a finding's texts may be reworded.
 DO_NOT_REWORD = "Do not reword these: a new wording may change whether a text is true."
 ADD_QUESTIONS = (
     "Do not reword these: one word is all that tells a question's options apart. "
     "Add or keep questions whose right answer has the other word."
 )
-DROP_REPEATS = "Keep each row once. Without the repeats, the test does not find this cue."
 
 
 class Example(Record):

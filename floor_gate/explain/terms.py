@@ -21,7 +21,7 @@ _ITEMS_FOR_GRAMS = 2000
 
 
 def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
-    """The words behind a cue, strongest first."""
+    """Return the words behind a cue, strongest first. `lists` are the split's own word lists."""
     if feature := cue.feature:
         named = feature.kind in ("token", "pair", "first_token", "last_token")
         return [Term(as_written(feature.parts), cue.direction > 0, 0)] if named else []
@@ -42,6 +42,7 @@ def terms_of(cue: Cue, lists: Mapping[str, Sequence[str]]) -> list[Term]:
 
 
 def _grams(cue: Cue) -> list[Term]:
+    """Return the runs of letters that go most with a label, leaving out any that overlaps a stronger one."""
     counts = next((model for model in cue.sample.models.values() if isinstance(model, GramCounts)), None)
     if counts is None:
         return []
@@ -52,12 +53,14 @@ def _grams(cue: Cue) -> list[Term]:
     terms = _top(markers, cue.labels[rows], np.ones(len(rows), dtype=bool), lambda _: True)
     parts: list[Term] = []
     for term in terms:
-        if not any((text := term.text.strip("<>")) in part.text or part.text in text for part in parts):
-            parts.append(term._replace(text=term.text.strip("<>"), whole=False))
+        text = term.text.strip("<>")
+        if not any(text in part.text or part.text in text for part in parts):
+            parts.append(term._replace(text=text, whole=False))
     return parts
 
 
 def _top(markers: Markers, labels: Array, among: Array, wanted: Callable[[tuple[str, ...]], bool]) -> list[Term]:
+    """Return the few `wanted` words and pairs that go most surely with each side, using no word twice."""
     scan = MarkerScan(markers)
     tables = scan.tables(labels, among)
     statistics, excess = scan.g(tables), tables.excess()

@@ -33,7 +33,7 @@ class _Comparison(NamedTuple):
 
 
 def texts_to_edit(cue: Cue) -> list[TextToEdit]:
-    """The texts that carry a cue, worst first."""
+    """List the texts that carry a cue, worst first."""
     if cue.fitted:
         return _of_model(cue)
     if cue.inside_questions and (cue.record.of_order or cue.record.of_question):
@@ -80,6 +80,7 @@ def is_about_numbers(cue: Cue) -> bool:
 
 
 def _of_feature(cue: Cue) -> list[TextToEdit]:
+    """List the texts whose feature points to their own label or, for numbers, the wrong options beside those."""
     pull, parts = pulls(cue), cue.sample.groups.parts
     holders = np.flatnonzero(pull > 0)
     holders = holders[np.argsort(-cue.favour[parts[holders]], kind="stable")]
@@ -130,6 +131,7 @@ def _of_measure(cue: Cue, among: Array, direction: int) -> list[TextToEdit]:
 
 
 def _of_standing_in_length(cue: Cue) -> list[TextToEdit]:
+    """List the texts to lengthen or cut, so that no rank in length is likelier than another."""
     scores = _lengths(cue).tolist()
     if cue.inside_questions:
         adding = (cue.sample.groups.total(pulls(cue)) > 0)[cue.sample.groups.parts] & ~cue.labels

@@ -96,6 +96,7 @@ def _ways_to_mend(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def _ways_to_keep_every_row(report: SplitReport) -> Iterator[Line]:
+    """Yield the remedies that drop no row, the best first. The last is true only if no other applies."""
     mends = report.explanation.mends if report.explanation else []
     if report.candidate_flags or not mends:  # A choice among candidates makes the mends too.
         yield from way_to_choose(report, report.split.arguments)
@@ -148,6 +149,7 @@ def what_is_counted(report: SplitReport) -> Iterator[Line]:
 
 
 def needs_rewording(report: SplitReport) -> bool:
+    """Say whether any cue is one that editing the texts can remove."""
     kept = (ADD_QUESTIONS, DO_NOT_REWORD)
     return not all(is_of_order(finding.probes[0]) or finding.fix.startswith(kept) for finding in report.findings)
 

@@ -1,4 +1,4 @@
-"""The hook's words: a line for a split that goes through, and no more than a screen for one that does not."""
+"""What the hook prints: a line for a split that goes through, and no more than a screen for one that does not."""
 
 from __future__ import annotations
 
@@ -7,18 +7,8 @@ from dataclasses import replace
 
 from floor_gate.core.text import listing, plural
 from floor_gate.gate.report import SplitReport
-from floor_gate.render import changes
-from floor_gate.render.advice import next_steps
-from floor_gate.render.blocks import Block, Line, Title
-from floor_gate.render.narrative import (
-    despite_strata,
-    diagnosis,
-    finding_item,
-    score_of,
-    size_of,
-    strata_lines,
-    verdict,
-)
+from floor_gate.render import changes, narrative
+from floor_gate.render.blocks import Block, Item, Line, Title
 from floor_gate.stats.methods.results import faults_in_words
 
 _EXAMPLES, _MOST_NAMED = 3, 3
@@ -31,17 +21,17 @@ def in_brief(reports: Sequence[SplitReport], details: str) -> list[Block]:
     if not blocked:
         return blocks
     first, *others = blocked
-    blocks += _block(first)
+    blocks += _blocked(first)
     if others:
         blocks.append(Line(f"Also stopped: {listing((report.name for report in others), _MOST_NAMED)}.", "bad"))
     return [*blocks, Line("For all the details:", "quiet", details)]
 
 
 def _one_line(report: SplitReport) -> Line:
-    tag, tone = verdict(report)
-    facts = [changes.extent(report) or size_of(report.result)] if report.result else [diagnosis(report).rstrip(".")]
+    tag, tone = narrative.verdict(report)
+    facts = [_size(report) or narrative.diagnosis(report).rstrip(".")]
     if report.result and report.result.blind_score:
-        facts.append(f"blind score {score_of(report.result)}")
+        facts.append(f"blind score {narrative.score_of(report.result)}")
     if too_small := changes.is_too_small(report.change):
         facts.append("too few to test alone")
     if report.decision and report.decision.faults:
@@ -58,7 +48,7 @@ def _one_line(report: SplitReport) -> Line:
     if too_small and (cue := next(iter(changes.known_cues(report)), None)):
         places = listing(map(str, sorted(example.place for example in cue.changed_examples)), 2)
         facts.append(f"a known cue shows in {places}: {cue.summary}")
-    return Line(f"{tag} {report.name}{despite_strata(report)}: {'; '.join(facts)}", tone)
+    return Line(f"{tag} {report.name}{narrative.despite_strata(report)}: {'; '.join(facts)}", tone)
 
 
 def _renewal_advice(report: SplitReport) -> str:
@@ -68,19 +58,31 @@ def _renewal_advice(report: SplitReport) -> str:
     return f"worth renewing with `{command}`"
 
 
-def _block(report: SplitReport) -> Iterator[Block]:
+def _blocked(report: SplitReport) -> Iterator[Block]:
+    """Say why a split is blocked, with its first cue and the next step."""
+    from floor_gate.render.advice import next_steps  # A passing commit has no use for it.
+
     result, change, decision = report.result, report.change, report.decision
-    yield Title(report.name, *verdict(report), changes.extent(report) or (size_of(result) if result else ""))
+    yield Title(report.name, *narrative.verdict(report), _size(report))
     if change and not change.passed:
-        yield from changes.cue_items(change, _EXAMPLES)[:1]
+        yield _shortened(changes.cue_items(change)[0])
         yield Line(changes.what_to_do(change))
     else:
         if not (result and result.passes):
-            yield Line(diagnosis(report))
+            yield Line(narrative.diagnosis(report))
         if report.outlook and not report.findings:
             yield Line(report.outlook)
         yield from (Line(note, "bad") for note in (decision.notes if decision else ()))
-        for item in map(finding_item, report.findings[:1]):
-            yield replace(item, examples=item.examples[:_EXAMPLES])
-        yield from strata_lines(report)
+        if report.findings:
+            yield _shortened(narrative.finding_item(report.findings[0]))
+        yield from narrative.strata_lines(report)
     yield from next_steps(report)
+
+
+def _size(report: SplitReport) -> str:
+    """Give the size of the change, or else that of the split, or "" if it has no result."""
+    return changes.extent(report) or (narrative.size_of(report.result) if report.result else "")
+
+
+def _shortened(item: Item) -> Item:
+    return replace(item, examples=item.examples[:_EXAMPLES])

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from floor_gate.certificates.document import CAVEAT
 from floor_gate.core.text import plural
-from floor_gate.explain.model import MOST_FINDINGS, Majority
+from floor_gate.explain.model import Majority
 from floor_gate.gate.report import SplitReport
 from floor_gate.render import markdown, narrative
 from floor_gate.render.blocks import Block, Line, Title
-from floor_gate.render.narrative import majority_lines, strata_lines
+from floor_gate.render.narrative import MOST_FINDINGS
 from floor_gate.stats.methods.results import Result
 from floor_gate.version import __version__
 
@@ -28,7 +28,7 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
     yield Title(f"Surface cues in {report.name}", narrative.verdict(report)[0], facts=facts)
     yield Line(_blind_score(result, report.explanation.majority))
     yield from map(Line, filter(None, [narrative.ceiling_line(result), narrative.origin_line(result)]))
-    yield from majority_lines(report)
+    yield from narrative.majority_lines(report)
     yield Line(" ".join([narrative.diagnosis(report), *narrative.passing_caveats(result)]))
     if narrative.no_question_line(result):
         yield Line("No question was read, so cues in one were not tested.")
@@ -37,7 +37,7 @@ def card_blocks(report: SplitReport, verify: str) -> Iterator[Block]:
         which = f"The first {MOST_FINDINGS} of its {plural(count, 'cue')}" if count > MOST_FINDINGS else "Its cues"
         yield Line(f"{which}, with {narrative.SCALE}:")
         yield from map(narrative.bare_item, report.findings[:MOST_FINDINGS])
-    yield from (Line(line.text) for line in strata_lines(report))
+    yield from (Line(line.text) for line in narrative.strata_lines(report))
     yield Line(f"{CAVEAT + ' ' if result.passes else ''}To verify the result on the data:", command=verify)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.text import listing, percent, plural
-from floor_gate.explain.model import Finding
+from floor_gate.explain.model import Example, Finding
 from floor_gate.gate.decision import Change
 from floor_gate.gate.report import SplitReport
 from floor_gate.render.blocks import Block, Heading, Item, Line
@@ -16,12 +16,12 @@ _EXAMPLES = 5
 
 
 def counts_of(change: Change) -> dict[str, int]:
-    """A change's rows as a reader counts them, with an edited row neither added nor removed."""
+    """Count a change's rows as a reader would, with an edited row neither added nor removed."""
     return {"added": change.added - change.edited, "edited": change.edited, "removed": change.removed - change.edited}
 
 
 def extent(report: SplitReport) -> str | None:
-    """The size of the change in words, such as "30 pairs added, 2 edited"."""
+    """Give the size of the change in words, such as "30 pairs added, 2 edited"."""
     if not (report.change and report.result):
         return None
     counts = [(count, what) for what, count in counts_of(report.change).items() if count]
@@ -32,14 +32,8 @@ def extent(report: SplitReport) -> str | None:
     return ", ".join([f"{plural(first, noun)} {what}", *(f"{count:,} {what}" for count, what in rest)])
 
 
-def score_shift(report: SplitReport) -> str | None:
-    before, now = (result.blind_score if result else None for result in (report.base, report.result))
-    if before is None or now is None:
-        return None
-    return f"from {percent(before.score, now.score)} to {percent(now.score, before.score)}"
-
-
 def is_too_small(change: Change | None) -> bool:
+    """Say whether a change adds rows, but too few for the change test."""
     return change is not None and change.added > 0 and change.passed and not change.tested
 
 
@@ -48,8 +42,14 @@ def known_cues(report: SplitReport) -> list[Finding]:
     return [finding for finding in report.findings if finding.changed and not finding.fitted]
 
 
-def cue_items(change: Change, examples: int = _EXAMPLES) -> list[Item]:
-    return [Item(cue.summary, "this change", "bad", "", cue.examples[:examples], cue.fix) for cue in change.cues]
+def changed_rows_of(finding: Finding) -> tuple[str, list[Example]]:
+    """Say how many changed rows add to a finding, and return the first few."""
+    said = f"{plural(finding.changed or 0, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
+    return said, finding.changed_examples[:_EXAMPLES]
+
+
+def cue_items(change: Change) -> list[Item]:
+    return [Item(cue.summary, "this change", "bad", "", cue.examples[:_EXAMPLES], cue.fix) for cue in change.cues]
 
 
 def change_blocks(report: SplitReport) -> list[Block]:
@@ -57,10 +57,11 @@ def change_blocks(report: SplitReport) -> list[Block]:
     change = report.change
     if change is None or not (change.added or change.removed):
         return []
-    shift = score_shift(report)
-    blocks: list[Block] = [
-        Line(f"This change: {extent(report)}." + (f" The blind score goes {shift}." if shift else ""))
-    ]
+    said = f"This change: {extent(report)}."
+    before, now = (result.blind_score if result else None for result in (report.base, report.result))
+    if before and now:
+        said += f" The blind score goes from {percent(before.score, now.score)} to {percent(now.score, before.score)}."
+    blocks: list[Block] = [Line(said)]
     if not change.passed:
         blocks += [*cue_items(change), Line(what_to_do(change))]
     elif is_too_small(change):
@@ -89,7 +90,7 @@ def renewal(report: SplitReport) -> str:
 
 
 def leaked_before(report: SplitReport) -> bool:
-    """Whether the rows outside its baseline had a cue without this change."""
+    """Say whether the rows outside its baseline had a cue without this change."""
     growth = report.change.since_baseline if report.change else None
     return growth is not None and growth.leaked_before
 
@@ -101,5 +102,4 @@ def _too_small(report: SplitReport, change: Change) -> Iterator[Block]:
         said += f" It was tested with the others since the split was accepted, {plural(growth.rows, 'row')} in all."
     yield Line(said, "quiet")
     for finding in known_cues(report):
-        lead = f"{plural(finding.changed or 0, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
-        yield Item(finding.summary, "known cue", "warn", lead, finding.changed_examples[:_EXAMPLES])
+        yield Item(finding.summary, "known cue", "warn", *changed_rows_of(finding))

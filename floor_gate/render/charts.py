@@ -83,7 +83,7 @@ def dot_plot(dots: Sequence[Dot], label: str, quantity: Quantity = AUROC) -> Mar
     for at, dot in enumerate(dots):
         y = _ROW * at + 14
         if dot.band:
-            start, end = sorted(map(x, dot.band))
+            start, end = x(min(dot.band)), x(max(dot.band))
             parts.append(_rect(start, y - 6, max(end - start, 1), 12, "band"))
         lines = _name_lines(dot.name)
         for number, line in enumerate(lines):

@@ -33,6 +33,7 @@ def annotate(reports: Sequence[SplitReport], notices: Sequence[str], remarks: Se
 
 
 def without_commands(text: str) -> str:
+    """Wrap a text so that the runner obeys no workflow command inside it."""
     token = secrets.token_hex(16)
     return f"::stop-commands::{token}\n{text}::{token}::\n"
 

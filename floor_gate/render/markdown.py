@@ -10,11 +10,13 @@ from floor_gate.render.blocks import Block, Grid, Heading, Item, Line, Title, vi
 
 _SIGNS = {"good": "✅ ", "bad": "❌ ", "warn": "⚠️ ", "plain": "", "quiet": ""}
 # Besides the markup itself: what starts a list, an automatic link, a mention or an emoji.
-_MARKUP = re.compile(r"[\\`*_\[\]#|~!$@]|(?<=\])\(|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]#|~!$@]|(?<=\])\(|:(?=\S)|(?<=www)\.|(?<=^\d)[.)]", re.IGNORECASE)
+_LIST_START = re.compile(r"^ *(?:\d+(?=[.)](?: |$))|(?=[-+=]))")
 
 
 def escaped(text: str) -> str:
-    return html.escape(_MARKUP.sub(r"\\\g<0>", visible(text)), quote=False)
+    text = _MARKUP.sub(r"\\\g<0>", visible(text))
+    return html.escape(_LIST_START.sub(r"\g<0>\\", text), quote=False)
 
 
 def render(blocks: Iterable[Block]) -> str:

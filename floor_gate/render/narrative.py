@@ -7,33 +7,33 @@ from collections.abc import Iterator
 
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.text import listing, percent, plural, quote
-from floor_gate.explain.model import MOST_FINDINGS as MOST_FINDINGS
 from floor_gate.explain.model import Explanation, Finding, severity, shown_points, shown_size
 from floor_gate.gate.report import Failure, Skipped, SplitReport
-from floor_gate.render.advice import next_steps
 from floor_gate.render.blocks import Block, Item, Line, Title, Tone, section
-from floor_gate.render.changes import change_blocks, is_too_small, known_cues, renewal_line
+from floor_gate.render.changes import change_blocks, changed_rows_of, is_too_small, known_cues, renewal_line
 from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import Result, StratumScore, faults_in_words
 from floor_gate.stats.probes.registry import probe_in_words
 
 SCALE = "the points, of 100, that guessing by each alone gains over chance"
+MOST_FINDINGS = 3  # Those that the terminal and the card show.
+_MOST_NAMED = 3  # Strata.
 _TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
 _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
 
 
 def verdict(report: SplitReport) -> tuple[str, Tone]:
-    if report.result is None and not (report.decision and report.decision.faults):
+    """Return the word that heads a split, and its tone: the gate's decision if there is one, or else the status."""
+    result, decision = report.result, report.decision
+    if decision and (result or decision.faults):
+        if decision.waiver:
+            return _WAIVERS[decision.waiver], "warn"
+        return ("BLOCKED", "bad") if decision.blocked else ("PASSED", "good")
+    if result is None:
         return ("NOT CHECKED", "warn") if report.skipped else ("ERROR", "bad")
-    if report.decision is None:
-        assert report.result
-        subset_only = report.result.status == "CERTIFIED" and not report.result.passes
-        return (
-            ("SUBSET CERTIFIED", "warn") if subset_only else (report.result.status, "bad" if report.fails else "good")
-        )
-    if report.decision.waiver:
-        return _WAIVERS[report.decision.waiver], "warn"
-    return ("BLOCKED", "bad") if report.decision.blocked else ("PASSED", "good")
+    if result.status == "CERTIFIED" and not result.passes:
+        return "SUBSET CERTIFIED", "warn"
+    return result.status, "good" if result.passes else "bad"
 
 
 def leaking_strata(report: SplitReport) -> str:
@@ -73,12 +73,8 @@ def diagnosis(report: SplitReport) -> str:
             return f"No one cue in the surface of the text is both large enough and sure enough to block{whole}."
         return f"No probe could read the labels from the surface of the text{whole}."
     said = []
-    if "source_below_floor" in result.reasons:
-        said.append(
-            "The split is too small to tell whether it leaks."
-            if not report.findings
-            else "The split is too small to certify."
-        )
+    if is_small := "source_below_floor" in result.reasons:
+        said.append(f"The split is too small to {'certify' if report.findings else 'tell whether it leaks'}.")
     if "not_scorable" in result.reasons:
         said += [notice.message for notice in result.warnings if notice.code == "not_scorable"]
     if repeats := repeats_line(report):
@@ -92,9 +88,9 @@ def diagnosis(report: SplitReport) -> str:
         said.append(f"A subset of about {min(result.kept / result.units, 0.99):.0%} of its size passes.")
     elif result.kept_passes:
         said.append(f"A subset with {result.kept:,} of its {result.units:,} {unit_name(result)} passes.")
-    elif result.stopped_at_floor and "source_below_floor" not in result.reasons:
+    elif result.stopped_at_floor and not is_small:
         said.append(f"No clean subset was found that keeps half the rows and the {result.floor:,} that a split needs.")
-    elif result.rounds and "source_below_floor" not in result.reasons:
+    elif result.rounds and not is_small:
         said.append("No subset that passes was found.")
     return " ".join(said)
 
@@ -116,7 +112,7 @@ def diagnosis_with_outlook(report: SplitReport) -> str:
 
 
 def blind_line(result: Result) -> str | None:
-    """Say what guessing from the form alone scores, if the method has a blind score. It is the first thing read."""
+    """Say what guessing from the form alone scores, if the method has a blind score."""
     blind = result.blind_score
     if blind is None:
         return None
@@ -179,8 +175,7 @@ def unit_name(result: Result) -> str:
 def finding_item(finding: Finding) -> Item:
     lead, examples = "", finding.examples
     if finding.changed:
-        lead = f"{plural(finding.changed, 'changed row')} {'adds' if finding.changed == 1 else 'add'} to it:"
-        examples = finding.changed_examples[:5]
+        lead, examples = changed_rows_of(finding)
     elif finding.changed == 0:
         lead = "No changed row adds to it. It shows most in:"
     return Item(finding.summary, tag_of(finding), _TONES[finding.severity], lead, examples, finding.fix)
@@ -194,11 +189,12 @@ def tag_of(finding: Finding) -> str:
 
 
 def bare_item(finding: Finding) -> Item:
-    item = finding_item(finding)
-    return Item(item.text, item.tag, item.tone)
+    """Return a finding without its examples and its fix."""
+    return Item(finding.summary, tag_of(finding), _TONES[finding.severity])
 
 
 def title_of(report: SplitReport) -> Title:
+    """Return a split's heading: its verdict, size and method, and its faults in a few words."""
     result, facts = report.result, []
     if result:
         facts = [size_of(result), result.method]
@@ -217,7 +213,7 @@ def title_of(report: SplitReport) -> Title:
 def summary_lines(report: SplitReport) -> Iterator[Line]:
     """Yield what every output says of the whole split, before its cues."""
     result, decision = report.result, report.decision
-    if repeats := repeats_line(report):  # They come first, since they also raise the blind score.
+    if repeats := repeats_line(report):  # Then the diagnosis comes first, since repeats also raise the blind score.
         yield Line(diagnosis(report))
     if result and (blind := blind_line(result)):
         yield Line(blind)
@@ -251,19 +247,25 @@ def grounds(report: SplitReport) -> str:
 
 
 def describe(report: SplitReport) -> list[Block]:
+    """Return all that a terminal or a job summary says of a split."""
     blocks = [title_of(report), *change_blocks(report), *summary_lines(report)]
     if report.written.certificate:
         signed = "signed" if report.written.signed else "unsigned"
         blocks.append(Line(f"Certificate: {report.written.certificate} ({signed})", "quiet"))
     blocks += section(f"The cues that matter most, with {SCALE}", _cue_blocks(report))
-    return blocks + section("What to do next", [*next_steps(report), *renewal_line(report)])
+    steps = list(renewal_line(report))
+    if report.fails:
+        from floor_gate.render.advice import next_steps  # A passing commit has no use for it.
+
+        steps = [*next_steps(report), *steps]
+    return blocks + section("What to do next", steps)
 
 
 def _cue_blocks(report: SplitReport) -> Iterator[Block]:
     """Yield the cues. Their rows are left out if those are accepted, or if the change's own rows are to be mended."""
     accepted = report.decision is not None and report.decision.waiver == "accept"
     brief = accepted or (report.change is not None and not report.change.passed)
-    told = known_cues(report) if is_too_small(report.change) else []  # With the change.
+    told = known_cues(report) if is_too_small(report.change) else []  # `change_blocks` has shown these.
     findings = [finding for finding in report.findings if finding not in told]
     for finding in findings[:MOST_FINDINGS]:
         yield bare_item(finding) if brief or finding.from_repeats else finding_item(finding)
@@ -271,10 +273,8 @@ def _cue_blocks(report: SplitReport) -> Iterator[Block]:
         yield Line(f"The report page and the JSON output list {plural(len(more), 'more cue')}.", "quiet")
 
 
-_MOST_NAMED = 3
-
-
 def majority_lines(report: SplitReport) -> Iterator[Line]:
+    """Say what always giving the commonest label scores, if the rows have labels."""
     if report.explanation and (majority := report.explanation.majority):
         label = "" if majority.label is None else f", {quote(majority.label, 30)},"
         said = f"Always giving the commonest label{label} is right in {majority.share:.0%} of the rows"

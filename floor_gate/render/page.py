@@ -34,21 +34,13 @@ def write_report(
 ) -> None:
     """Write the page. `further` has, by the name of a split, more to say of it."""
     title = reports[0].name if len(reports) == 1 else f"{len(reports)} splits"
-    helpers = (change_blocks, next_steps, overview, _figures, _not_tested, _strata_table, _strata_figures)
-    named = {helper.__name__.lstrip("_"): helper for helper in helpers}
-    write_html(
-        "report.html",
-        path,
-        title=title,
-        reports=reports,
-        narrative=narrative,
-        caveat=CAVEAT,
-        further=further or {},
-        **named,
-    )
+    helpers = (change_blocks, next_steps, overview, figures, not_tested, strata_table, strata_figures)
+    values = {"title": title, "reports": reports, "further": further or {}, "caveat": CAVEAT, "narrative": narrative}
+    write_html("report.html", path, **values, **{helper.__name__: helper for helper in helpers})
 
 
 def write_html(template: str, path: Path, **values: object) -> None:
+    """Fill in a template, escaping every value. The page replaces an earlier one of ours, and no other file."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -66,7 +58,7 @@ def write_html(template: str, path: Path, **values: object) -> None:
     replace_file(path, page.encode(), only=lambda old: _SIGNATURE in old[:1000])
 
 
-def _figures(result: Result, details: Details | None) -> Iterator[Figure]:
+def figures(result: Result, details: Details | None) -> Iterator[Figure]:
     if dots := _probe_dots(result):
         caption = (
             "One cue often shows in many of these. Red blocks; amber blocks only inside a stratum or in a few rows; "
@@ -92,7 +84,7 @@ def _filter_figure(result: Result) -> Figure:
     return Figure(title, curve(points, "round", title, (f"{name}: {least:,}", least)), caption)
 
 
-def _strata_table(report: SplitReport) -> Grid | None:
+def strata_table(report: SplitReport) -> Grid | None:
     """Tabulate each stratum as it was tested alone, and its part in the whole split's main cue and subset."""
     details = report.explanation.details if report.explanation else None
     in_whole = {stratum.name: stratum for stratum in details.strata} if details else {}
@@ -119,7 +111,7 @@ def _stratum_cells(stratum: StratumScore) -> list[str]:
     return [stratum.name, f"{stratum.rows:,}", f"{stratum.score:.1%}", f"{stratum.chance:.1%}", leaks]
 
 
-def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
+def strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
     """Draw every stratum that was tested, in as many charts as it takes, on one scale."""
     dots = [
         Dot(s.name, s.score, (s.chance, s.score), "hot" if s.leaks else "cool")
@@ -132,7 +124,7 @@ def _strata_figures(strata: Sequence[StratumScore]) -> Iterator[Figure]:
         yield Figure(title, dot_plot(dots[start : start + _STRATA_IN_A_CHART], title, SHARE), "" if start else caption)
 
 
-def _not_tested(result: Result) -> dict[str, list[str]]:
+def not_tested(result: Result) -> dict[str, list[str]]:
     """Group what was not tested by the reason."""
     by_reason: dict[str, list[str]] = {}
     for name, _, reason in (entry.partition(": ") for entry in result.not_tested):
@@ -141,6 +133,7 @@ def _not_tested(result: Result) -> dict[str, list[str]]:
 
 
 def _probe_dots(result: Result) -> list[Dot]:
+    """Return each probe's largest cell over the whole split, coloured by whether and where the probe fails."""
     failing = [] if result.passes else result.failing_cells()
     styles = {cell.probe: "warm" for cell in failing} | {c.probe: "hot" for c in failing if c.view in WHOLE_SPLIT_VIEWS}
     cells = [cell for test in result.source_tests() for cell in test.cells if cell.view in WHOLE_SPLIT_VIEWS]

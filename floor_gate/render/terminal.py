@@ -19,7 +19,7 @@ _NEVER_WRAP = 2000
 
 
 def render(blocks: Iterable[Block], stream: TextIO) -> str:
-    """The blocks as text, wrapped and coloured if the stream is a terminal. A log keeps each sentence on one line."""
+    """Return the blocks as text, wrapped and coloured only for a terminal. A log keeps each sentence on one line."""
     console = Console(file=stream, markup=False, highlight=False, emoji=False)
     console.width = min(console.width, _WIDEST) if console.is_terminal else _NEVER_WRAP
     with console.capture() as captured:

@@ -190,7 +190,7 @@ def test_a_passing_commit_loads_only_what_it_needs(repo):
     script = "import sys; from floor_gate.cli.main import main; print(main(), *sys.modules)"
     code, *modules = must(sys.executable, "-c", script, "check", "--staged").splitlines()[-1].split()
     ours = ("api", "certificates.formats.v", "certificates.verify", "discover", "fixing", "models", "research")
-    ours += ("certificates.claim", "certificates.schemas")
+    ours += ("certificates.claim", "certificates.schemas", "render.advice")
     ours += ("explain.causes", "explain.details", "explain.findings", "explain.sentences", "explain.terms")
     others = ("rich", "jsonschema", "rfc8785", "cryptography", "jinja2", "scipy.stats", "numpy.f2py.", "unittest")
     unwanted = (*(f"floor_gate.{name}" for name in ours), *others)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from floor_gate.render import markdown
+from floor_gate.render.blocks import Line
 from tests.support import DATA, ROOT, cue_free, mirrored, missing, read, write
 
 MARKUP = "<img src=x onerror=alert(1)> **a** |`c`| [l](//h.invalid)"
@@ -73,6 +75,11 @@ def test_annotations_summary_and_outputs(repo, cli, monkeypatch, tmp_path):
     assert "&lt;img src=x onerror=alert(1)&gt; **a** |`c`| [l](//h.invalid)" in page
     assert not re.search("<(img|a|b|em)[ >]", page)
     assert re.search(r"<td>BLOCKED</td>\s*<td>60</td>\s*<td>0</td>\s*<td>0</td>\s*<td>50% \(chance 50%\)", page)
+
+
+@pytest.mark.parametrize("text", ["1. a", "12. a", "2024) a", "- a", "  + a", "  3. a"])
+def test_a_name_at_the_start_of_a_line_starts_no_list(text):
+    assert MarkdownIt("commonmark").render(markdown.render([Line(text)])) == f"<p>{text.strip()}</p>\n"
 
 
 @pytest.fixture(scope="module")
