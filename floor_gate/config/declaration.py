@@ -229,7 +229,7 @@ class MethodKeys(Record):
 
     @property
     def has_change_test(self) -> bool:
-        return self.procedure.change_test is not None
+        return self.procedure.has_change_test
 
 
 class Accept(Record):

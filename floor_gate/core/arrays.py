@@ -29,16 +29,6 @@ def owners_of(sizes: Array) -> Array:
     return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
 
-def run_sums(values: Array, offsets: Array) -> Array:
-    return np.diff(offsets_of(values)[offsets])
-
-
-def slices_of_runs(offsets: Array) -> list[slice]:
-    """Cut the runs into slices whose elements together fit in the processor's cache."""
-    cuts = np.searchsorted(offsets, np.arange(_IN_CACHE, offsets[-1], _IN_CACHE))
-    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
-
-
 def slices_of_rows(block: Array) -> list[slice]:
     """Cut the rows of a dense block into slices that fit in the processor's cache."""
     step = max(1, _IN_CACHE // 2 // block.shape[1])
@@ -46,7 +36,7 @@ def slices_of_rows(block: Array) -> list[slice]:
 
 
 def looked_up(table: Array, places: Array) -> Array:
-    """`table[places]`. NumPy widens the places to 64 bits, which is far quicker a slice at a time."""
+    """Return `table[places]`. NumPy widens the places to 64 bits, which is far quicker a slice at a time."""
     found = np.empty(len(places), dtype=table.dtype)
     for start in range(0, len(places), _IN_CACHE):
         found[start : start + _IN_CACHE] = table.take(places[start : start + _IN_CACHE])
@@ -54,10 +44,15 @@ def looked_up(table: Array, places: Array) -> Array:
 
 
 def densify(keys: Array) -> tuple[Array, Array]:
-    """Return the distinct keys in order, and each key's place among them."""
+    """Return the distinct keys in order, and each key's place among them. It is far quicker than `np.unique`."""
     span = int(keys.max(initial=0)) + 1
     if span > min(_LARGEST_LOOKUP, 32 * len(keys)):
-        return _densified_by_sorting(keys, span)
+        order, ordered = sorted_with_places(keys)
+        is_new = np.ones(len(keys), dtype=bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+        places = np.empty(len(keys), dtype=np.int32)
+        places[order] = np.cumsum(is_new, dtype=np.int32) - 1
+        return ordered[is_new].astype(np.int64), places
     present = np.zeros(span, dtype=bool)
     for start in range(0, len(keys), _IN_CACHE):
         present[keys[start : start + _IN_CACHE].astype(np.intp)] = True
@@ -67,29 +62,30 @@ def densify(keys: Array) -> tuple[Array, Array]:
     return distinct, looked_up(lookup, keys)
 
 
-def _densified_by_sorting(keys: Array, span: int) -> tuple[Array, Array]:
-    """`densify` for scattered keys. Sorting them with their places packed in is far quicker than `np.unique`."""
-    bits = len(keys).bit_length()
-    if span << bits >= 1 << 63:
-        distinct, places = np.unique(keys, return_inverse=True)
-        return distinct, places.astype(np.int32)
-    packed = keys.astype(np.int64) << bits
-    packed |= np.arange(len(keys))
-    packed.sort()
-    order = packed & ((1 << bits) - 1)
-    packed >>= bits
-    is_new = np.ones(len(keys), dtype=bool)
-    np.not_equal(packed[1:], packed[:-1], out=is_new[1:])
-    places = np.empty(len(keys), dtype=np.int32)
-    places[order] = np.cumsum(is_new, dtype=np.int32) - 1
-    return packed[is_new], places
+def sorted_with_places(values: Array) -> tuple[Array, Array]:
+    """Sort along the last axis, and return the argsort and the sorted values."""
+    bits = values.shape[-1].bit_length()
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if largest < 1 << (62 - bits):
+        keys: Array = values.astype(np.int32 if largest < 1 << (31 - bits) else np.int64, order="C")
+        if (keys == values).all():
+            # Sorting whole numbers with their places packed in is quicker than an argsort.
+            keys <<= bits
+            keys |= np.arange(values.shape[-1], dtype=keys.dtype)
+            keys.sort()
+            order = (keys & ((1 << bits) - 1)).astype(np.intp, copy=False)
+            keys >>= bits
+            return order, keys
+    order = np.argsort(values)
+    return order, np.take_along_axis(values, order, axis=-1)
 
 
 def ragged_matrix(columns: Array, offsets: Array, width: int, dtype: type) -> Matrix:
     """Make a sparse matrix that counts the columns in each row's run, or for `bool` marks them. It reuses `columns`."""
-    for rows in slices_of_runs(offsets):
-        # One sort of many rows, each column packed with its row, is several times faster than SciPy's sort of each.
-        bounds = offsets[rows.start : rows.stop + 1]
+    # One sort of many rows, each column packed with its row, is several times faster than SciPy's sort of each.
+    cuts = np.searchsorted(offsets, np.arange(_IN_CACHE, offsets[-1], _IN_CACHE))
+    for first, last in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})):
+        bounds = offsets[first : last + 1]
         run = columns[bounds[0] : bounds[-1]]
         key_type = np.int32 if len(bounds) * width < 1 << 31 else np.int64
         shifts = np.repeat(np.arange(len(bounds) - 1, dtype=key_type) * width, np.diff(bounds))
@@ -107,7 +103,7 @@ def presence_matrix(rows: Array, columns: Array, shape: tuple[int, int]) -> Matr
 
 
 def column_counts(matrix: Matrix) -> Array:
-    """The number of rows that hold each column."""
+    """Count the rows that hold each column."""
     counts = np.zeros(matrix.shape[1], dtype=np.int64)
     # bincount widens its input to 64 bits, so a large matrix goes in slices.
     for start in range(0, matrix.nnz, 1 << 22):
@@ -116,7 +112,7 @@ def column_counts(matrix: Matrix) -> Array:
 
 
 def fixed_log(values: Array, scale: int) -> Array:
-    """`round(scale * log(values))`, as whole floats.
+    """Return `round(scale * log(values))`, as whole floats.
 
     `numpy.log` differs in its last bit between processors. This series uses only
     operations that IEEE 754 defines exactly.
@@ -132,7 +128,7 @@ def fixed_log(values: Array, scale: int) -> Array:
 
 
 def libm_log(values: Array) -> Array:
-    """The C library's logarithm, as in `math.log`.
+    """Take the C library's logarithm, as in `math.log`.
 
     The published `char_ngram` breaks ties on the last bit, and some builds of NumPy get that bit otherwise.
     """

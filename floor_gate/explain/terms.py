@@ -8,7 +8,7 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.explain.cue import Cue, Term
-from floor_gate.stats.engine.features import GramCounts
+from floor_gate.stats.engine.bayes import GramCounts
 from floor_gate.stats.engine.markers import Feature, Markers, MarkerScan, Occurrences
 from floor_gate.stats.engine.tokens import as_written, is_word
 from floor_gate.stats.probes.catalogue import WORDS

@@ -186,7 +186,7 @@ def _overlap(text: str, question: str) -> float:
 
 
 def _centralities(options: Sequence[str]) -> list[float]:
-    """For each option, the mean number of its siblings that share one of its character 3-grams."""
+    """Return, for each option, the mean number of its siblings that share one of its character 3-grams."""
     grams = [{text[at : at + 3] for at in range(len(text) - 2)} for text in map(_ends_of, options)]
     holders = Counter(gram for own in grams for gram in own)
     return [sum(holders[gram] - 1 for gram in own) / max(len(own), 1) for own in grams]

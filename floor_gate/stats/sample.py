@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -95,15 +95,14 @@ class Sample:
 
         A class counts for as many rows a side as would give its AUROC the same variance.
         """
-        return min(int((2 * ones * zeros // np.maximum(ones + zeros, 1)).sum()) for ones, zeros in self._holding(among))
-
-    def _holding(self, among: Array | None) -> Iterator[tuple[Array, Array]]:
-        """Yield, for each class, how many groups of each size hold it, and how many hold another class."""
         counted = ~self.repeats & self.informative & (True if among is None else among)
-        sizes = self.group_sizes[counted]
+        sizes, units = self.group_sizes[counted], []
         for target in self._classes_to_test:
-            ones = self.groups.total(self.labels == target)[counted]
-            yield np.bincount(sizes, ones > 0), np.bincount(sizes, ones < sizes)
+            members = self.groups.total(self.labels == target)[counted]
+            # For each size of group, the number that hold this class and the number that hold another.
+            ones, zeros = np.bincount(sizes, members > 0), np.bincount(sizes, members < sizes)
+            units.append(int((2 * ones * zeros // np.maximum(ones + zeros, 1)).sum()))
+        return min(units)
 
     def take(self, groups: Array) -> Self:
         """Return the sample with only the groups that are marked True."""
@@ -181,7 +180,7 @@ def _sorted_within_groups(split: Split) -> list[int]:
 
 
 def _text_hashes(texts: list[str], edges: list[int]) -> Array:
-    """Each group's SHA-256, as a row of eight 32-bit words."""
+    """Return each group's SHA-256, as a row of eight 32-bit words."""
     framed = [len(text).to_bytes(8) + text for text in map(str.encode, texts)]
     digests = [hashlib.sha256(b"".join(framed[start:end])).digest() for start, end in pairwise(edges)]
     return np.frombuffer(b"".join(digests), dtype=">u4").reshape(-1, 8)

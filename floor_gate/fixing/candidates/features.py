@@ -16,7 +16,7 @@ from floor_gate.core.split import Split
 from floor_gate.fixing.candidates.loss import Excess
 from floor_gate.fixing.candidates.old_cue import learnt_scores
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
-from floor_gate.stats.engine.features import Presence
+from floor_gate.stats.engine.bayes import Presence
 from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.engine.tokens import Tokens
 from floor_gate.stats.methods.outcome import MethodOptions

@@ -79,8 +79,7 @@ class Batch:
         return bool(self.rows.any()) and _log_labellings(self._joined(self.borrowed)[0]) >= math.log(FEWEST_LABELLINGS)
 
     def permutation_tests(self, rows: Probed) -> PermutationTests:
-        assert self.method.change_test
-        return self.method.change_test(rows, self.options)
+        return PermutationTests(rows, self.options.tolerance)
 
     def alone(self) -> Probed:
         """Probe the batch's rows without their base."""

@@ -22,7 +22,7 @@ def is_clear(batch: Batch) -> bool:
     """Say whether nothing stands out in the first shuffles. Most batches end here, so their base is never probed."""
     shuffles, line = ROUNDS[0]
     tests = batch.permutation_tests(batch.alone())
-    return not any(_stands_out(cell, line) for cell in (*tests.family_cells(shuffles), *tests.giveaways.run(shuffles)))
+    return not any(_stands_out(cell, line) for cell in tests.cells(shuffles))
 
 
 class CueSearch:
@@ -41,7 +41,7 @@ class CueSearch:
         for evidence in (*self._tests.giveaways.run(shuffles), *family):
             if self._tests.is_large(evidence) and _stands_out(evidence, line):
                 is_giveaway = evidence.key.view == GIVEAWAY_VIEW
-                cell = cell_of(self._sample, evidence, by_g=is_giveaway).model_copy(update={"cue": "failing"})
+                cell = cell_of(self._sample, evidence, "failing")
                 has_features = is_giveaway or evidence.key.probe in self._sample.scans
                 for cue in self._features(evidence, line) if has_features else [self._scores(evidence)]:
                     cue.cell, cue.giveaway = cell, is_giveaway

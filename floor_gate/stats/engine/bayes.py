@@ -1,4 +1,4 @@
-"""Out-of-fold naive Bayes, refitted for a whole block of labellings at once.
+"""Out-of-fold naive Bayes and its features, refitted for a whole block of labellings at once.
 
 A block is a matrix of items by labellings. It costs two sparse products: one for each fold's
 counts, and one for the scores. Training counts are the total minus the fold's.
@@ -6,21 +6,74 @@ counts, and one for the scores. Training counts are the total minus the fold's.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from floor_gate.core.arrays import Array, Matrix, densify, fixed_log, libm_log, slices_of_rows
-from floor_gate.stats.engine.features import GramCounts, Presence
+from floor_gate.core.arrays import Array, Matrix, column_counts, densify, fixed_log, libm_log, slices_of_rows
+from floor_gate.stats.engine.characters import WordGrams
 from floor_gate.stats.engine.ranks import Partition
+from floor_gate.stats.engine.tokens import Tokens
 
 WEIGHT_SCALE = 1 << 9
 PUBLISHED_SCALE = 1e9  # The published binary model rounds its scores to nine places.
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as int32.
 _EXACT_IN_FLOAT32 = 1 << 24
 _RARE, _RARE_WHEN_PUBLISHED = 128, 32
+MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in float32.
+_ROWS_AT_ONCE = 1 << 13
+_LEAST_HOLDERS = 3  # To be weighed, a feature needs two training items and one item to score.
+
+
+class Presence(NamedTuple):
+    """Binary features for naive Bayes. Features that the very same items hold share a column."""
+
+    matrix: Matrix
+    copies: Array
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> Presence:
+        # Equal columns are found by a 64-bit sum of random numbers, one for each item.
+        numbers = np.random.PCG64(0).random_raw(matrix.shape[0])
+        totals = np.zeros((matrix.shape[1], 2), dtype=np.uint64)
+        for start in range(0, len(numbers), _ROWS_AT_ONCE):
+            part = numbers[start : start + _ROWS_AT_ONCE]
+            edges = matrix.indptr[start : start + len(part) + 1]
+            columns = matrix.indices[edges[0] : edges[-1]]
+            parts = (np.ones(len(columns), dtype=np.uint64), columns, edges - edges[0])
+            by_feature = sparse.csc_array(parts, shape=(matrix.shape[1], len(part)))
+            totals += by_feature @ np.column_stack([part, np.ones_like(part)])
+        sums, holders = totals.T
+        usable = np.flatnonzero(holders >= _LEAST_HOLDERS)
+        _, firsts, copies = np.unique(sums[usable], return_index=True, return_counts=True)
+        order = np.argsort(holders[usable[firsts]], kind="stable")  # Rare features are weighed faster together.
+        return cls(matrix[:, usable[firsts[order]]], copies[order])
+
+    def take(self, rows: Array) -> Presence:
+        matrix = self.matrix[rows]
+        usable = np.flatnonzero(column_counts(matrix) >= _LEAST_HOLDERS)
+        return Presence(matrix[:, usable], self.copies[usable])
+
+
+class GramCounts(NamedTuple):
+    """Counted grams for multinomial naive Bayes, kept as two much smaller factors."""
+
+    tokens: Matrix
+    grams: Matrix
+    name: Callable[[int], str]  # Of a gram.
+
+    @classmethod
+    def of(cls, words: Tokens, sizes: Sequence[int]) -> GramCounts:
+        grams = WordGrams(words.vocabulary, sizes)
+        return cls(words.counts(), grams.counts, grams.name)
+
+    def take(self, rows: Array) -> GramCounts:
+        return GramCounts(self.tokens[rows], self.grams, self.name)
+
+
+Fittable = Presence | GramCounts
 
 
 class Scorer(Protocol):
@@ -50,7 +103,7 @@ class Folds(Partition):
         return scores
 
 
-def fit(probe: Presence | GramCounts, folds: Array | Folds, *, published: bool = False, once: bool = False) -> Scorer:
+def fit(probe: Fittable, folds: Array | Folds, *, published: bool = False, once: bool = False) -> Scorer:
     """Return a scorer for these folds. Its scores are whole numbers unless `published`.
 
     With `once`, it skips preparation that only pays off over many shuffles.
@@ -136,7 +189,7 @@ class _Grams:
         self._occurrences = training.sum(axis=1)[:, None]
 
     def class_sizes(self, labels: Array) -> Array:
-        """The smoothed number of grams in the other folds, for label 0 and for label 1, each as folds by labellings."""
+        """Count the grams in the other folds, smoothed, for label 0 and for label 1, each as folds by labellings."""
         ones = self.folds.training_total(self.lengths * labels)
         sizes: Array = np.array([self._occurrences - ones, ones]) + self._distinct
         return sizes
@@ -199,9 +252,6 @@ class _PublishedMultinomial:
         return self._stack.times(weights)
 
 
-MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in float32.
-
-
 class Stack:
     """A matrix with one copy of each feature for each fold, so that one product serves all the folds.
 
@@ -215,11 +265,11 @@ class Stack:
         self._summing = sparse.csc_array(parts, shape=(width, len(columns)))
 
     def counts(self, labels: Array) -> Array:
-        """Each column's count among the rows with label 1, as columns by labellings."""
+        """Return each column's count among the rows with label 1, as columns by labellings."""
         raise NotImplementedError
 
     def times(self, weights: Array) -> Array:
-        """Each row's sum of its columns' weights, as rows by labellings."""
+        """Return each row's sum of its columns' weights, as rows by labellings."""
         raise NotImplementedError
 
     def training_counts(self, labels: Array) -> Array:

@@ -20,11 +20,11 @@ class Characters:
         self.alphabet, self.ids = densify(points)
 
     def count(self, matches: Callable[[str], bool]) -> Array:
-        """How many characters of each text match."""
+        """Count the characters of each text that match."""
         return np.diff(np.searchsorted(np.flatnonzero(self._hits(matches)), self.offsets))
 
     def with_sequence(self, first: Callable[[str], bool], second: Callable[[str], bool]) -> Array:
-        """The texts in which a character that matches `second` follows one that matches `first`."""
+        """Find the texts in which a character that matches `second` follows one that matches `first`."""
         places = np.flatnonzero(self._hits(first)[:-1] & self._hits(second)[1:])
         texts = np.searchsorted(self.offsets, places, side="right") - 1
         return texts[places + 1 < self.offsets[texts + 1]]

@@ -104,7 +104,7 @@ class Markers:
         return self.namers[int(self.sorts[column])](int(self.numbers[column]))
 
     def holders(self, column: int, *, as_written: bool = False) -> Array:
-        """Whether each item has the feature."""
+        """Mark the items that have a feature."""
         matrix = self.unblanked if as_written and self.unblanked is not None else self.matrix
         held: Array = matrix[:, [column]].toarray()[:, 0] > 0
         return held
@@ -119,7 +119,7 @@ class Tables(NamedTuple):
     items_1: Array
 
     def auroc(self) -> Array:
-        """The AUROC of the feature's presence, for label 1."""
+        """Return the AUROC of the feature's presence, for label 1."""
         share_1 = self.holders_1 / np.maximum(self.items_1, 1)
         share_0 = (self.holders - self.holders_1) / np.maximum(self.items - self.items_1, 1)
         area: Array = 0.5 + (share_1 - share_0) / 2
@@ -136,14 +136,14 @@ class MarkerScan:
 
     def __init__(self, markers: Markers) -> None:
         self.markers = markers
-        self.width: int = markers.matrix.shape[1]
-        self._holders = column_counts(markers.matrix)
+        self.width = markers.width
+        self.holders = column_counts(markers.matrix)
         self._populations = Partition(markers.item_populations)
         self.by_feature = markers.matrix.T
         self._x_log_x = _x_log_x_up_to(markers.matrix.shape[0])
 
     def tables(self, labels: Array, among: Array | None = None) -> Tables:
-        """Each feature's table under one labelling, over all items or those marked in `among`."""
+        """Return each feature's table under one labelling, over all items or those marked in `among`."""
         counted = np.ones(len(labels), dtype=bool) if among is None else among
         both = np.stack([counted, counted & (labels > 0)], axis=1).astype(np.float32)
         holders = (self.by_feature @ both).astype(np.int64)
@@ -167,7 +167,7 @@ class MarkerScan:
         return column, float(statistics[column]), Tables(*(counts[column] for counts in tables))
 
     def largest(self, labels: Array) -> tuple[Array, Array]:
-        """For each labelling of a block, the largest G and the AUROC of its feature."""
+        """Return, for each labelling of a block, the largest G and the AUROC of its feature."""
         order, starts = self._kinds
         counts = (self.by_feature @ labels.astype(np.float32))[order]
         # G is convex in the count, so among features of one size only the two extremes can win.
@@ -175,7 +175,7 @@ class MarkerScan:
         examples = np.tile(order[starts], 2)
         populations = self.markers.feature_populations[examples]
         tables = Tables(
-            self._holders[examples, None],
+            self.holders[examples, None],
             extremes.astype(np.int64),
             self._populations.sizes[populations, None],
             self._populations.total(labels).astype(np.int64)[populations],
@@ -186,7 +186,8 @@ class MarkerScan:
 
     @cached_property
     def _kinds(self) -> tuple[Array, Array]:
-        kinds = (self.markers.feature_populations << 32) + self._holders
+        """The columns sorted by population and number of holders, and where each run of like ones starts."""
+        kinds = (self.markers.feature_populations << 32) + self.holders
         order = np.argsort(kinds, kind="stable")
         return order, np.unique(kinds[order], return_index=True)[1]
 

@@ -12,37 +12,25 @@ _NUMBER = re.compile(
     (?:\s*(?P<scale>hundred|thousand|million|billion|trillion|万|億|亿))?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SCALES = {
-    "hundred": 1e2,
-    "thousand": 1e3,
-    "million": 1e6,
-    "billion": 1e9,
-    "trillion": 1e12,
-    "万": 1e4,
-    "億": 1e8,
-    "亿": 1e8,
-}
-
-
+_SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SCALES |= {"万": 1e4, "億": 1e8, "亿": 1e8}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
-_DATES = [
-    re.compile(rf"\D*?{pattern}\D*", re.IGNORECASE)
-    for pattern in (
-        rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月]{_DAY}",
-        rf"(?P<month>\d\d?)/{_DAY}/{_YEAR}",
-        rf"{_DAY}[-.](?P<month>\d\d?)[-.]{_YEAR}",
-        rf"{_DAY} (?:of )?{_MONTH},? {_YEAR}",
-        rf"\b{_MONTH} {_DAY},? {_YEAR}",
-    )
-]
-_TIME = re.compile(r"\D*(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?: ?(?P<half>[ap])\.?m\b)?\D*", re.IGNORECASE)
+# These are compiled only when a text has several numbers.
+_DATES = (
+    rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月]{_DAY}",
+    rf"(?P<month>\d\d?)/{_DAY}/{_YEAR}",
+    rf"{_DAY}[-.](?P<month>\d\d?)[-.]{_YEAR}",
+    rf"{_DAY} (?:of )?{_MONTH},? {_YEAR}",
+    rf"\b{_MONTH} {_DAY},? {_YEAR}",
+)
+_TIME = r"\D*(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?: ?(?P<half>[ap])\.?m\b)?\D*"
 _LONGEST_DATED_TEXT = 200
 
 
 def sole_number(text: str) -> float:
-    """A text's one number, such as 1200 for "$1,200" and 0.75 for "3/4 km". NaN if it has none, or several.
+    """Return a text's one number, such as 1200 for "$1,200" and 0.75 for "3/4 km", or NaN if it has none or several.
 
     A date counts in years, and a time in hours.
     """
@@ -60,13 +48,13 @@ def sole_number(text: str) -> float:
 
 
 def _moment(text: str) -> float:
-    if time := _TIME.fullmatch(text):
+    if time := re.fullmatch(_TIME, text, re.IGNORECASE):
         hour = int(time["hour"])
         if time["half"]:
             hour = hour % 12 + (12 if time["half"].lower() == "p" else 0)
         return hour + int(time["minute"]) / 60
     for pattern in _DATES:
-        if date := pattern.fullmatch(text):
+        if date := re.fullmatch(rf"\D*?{pattern}\D*", text, re.IGNORECASE):
             parts = date.groupdict()
             month = int(parts["month"]) if "month" in parts else _MONTHS.index(parts["name"].casefold()) + 1
             day = int(parts["day"])

@@ -25,7 +25,7 @@ class Null:
         self._stride = len(labels) + len(groups.sizes)
 
     def block(self, numbers: range) -> Array:
-        """The labellings with these numbers, as items by labellings."""
+        """Return the labellings with these numbers, as items by labellings."""
         step = max(1, _CELLS_AT_ONCE // self._stride)
         drawn = np.concatenate([self._drawn(numbers[start : start + step]) for start in range(0, len(numbers), step)])
         if numbers.start == 0:
@@ -67,29 +67,33 @@ def count_at_least(pool: Array, values: Array) -> Array:
 
 
 def adjusted_p(p_values: Array) -> Array:
-    """For each cell, the share of labellings whose smallest p is at most its observed p."""
+    """Return, for each cell, the share of labellings whose smallest p is at most its observed p."""
     smallest = np.sort(p_values.min(axis=0))
     adjusted: Array = np.searchsorted(smallest, p_values[:, 0], side="right") / len(smallest)
     return adjusted
 
 
-def standardised(values: Array) -> Array:
+def _mean_and_deviation(values: Array) -> tuple[float, float]:
     # Exact sums, because the order of a vectorised sum depends on the processor.
-    centred = values - math.fsum(values.tolist()) / len(values)
-    deviation = math.sqrt(math.fsum((centred * centred).tolist()) / len(values))
-    return centred / deviation if deviation else np.zeros(len(values))
+    mean = math.fsum(values.tolist()) / len(values)
+    return mean, math.sqrt(math.fsum(np.square(values - mean).tolist()) / len(values))
+
+
+def standardised(values: Array) -> Array:
+    mean, deviation = _mean_and_deviation(values)
+    return (values - mean) / deviation if deviation else np.zeros(len(values))
 
 
 def lead_over_shuffles(statistics: Array) -> float:
-    """How many of the shuffles' standard deviations the observed value stands above their mean.
+    """Say how many of the shuffles' standard deviations the observed value, which is first, stands above their mean.
 
     It is left out of both, since among 40 values a z that counts it can never reach 6.3.
     """
-    shuffled = statistics[1:]
-    mean = math.fsum(shuffled.tolist()) / len(shuffled)
-    deviation = math.sqrt(math.fsum(((shuffled - mean) * (shuffled - mean)).tolist()) / len(shuffled))
+    mean, deviation = _mean_and_deviation(statistics[1:])
     lead = float(statistics[0]) - mean
-    return lead / deviation if deviation else math.inf if lead > 0 else 0
+    if deviation:
+        return lead / deviation
+    return math.inf if lead > 0 else 0
 
 
 def ordered_p(statistics: Array) -> Array:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from floor_gate.core.arrays import Array, Matrix, offsets_of, slices_of_rows
+from floor_gate.core.arrays import Array, Matrix, offsets_of, slices_of_rows, sorted_with_places
 
 _COMPARE_UP_TO = 8
 _CELLS_AT_ONCE = 1 << 16
 _EXACT_IN_FLOAT64 = 1 << 50
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(NamedTuple):
     """The two sums that a rank test needs, as parts by labellings."""
 
     lead: Array  # Pairs of items where label 1 scores higher, minus those where it scores lower.
@@ -32,10 +32,12 @@ class Partition:
         self._order = np.argsort(parts, kind="stable")
         self._offsets = offsets_of(self.sizes)
         self._summing = self._weighted(np.ones(len(parts)))
-        self.buckets = [
-            self._order[self._offsets[:-1][self.sizes == size, None] + np.arange(size)]
-            for size in np.flatnonzero(np.bincount(self.sizes)[1:]) + 1
-        ]
+
+    @cached_property
+    def buckets(self) -> list[Array]:
+        """For each size of part, the items of those parts, as parts by places."""
+        sizes = np.flatnonzero(np.bincount(self.sizes)[1:]) + 1
+        return [self._order[self._offsets[:-1][self.sizes == size, None] + np.arange(size)] for size in sizes]
 
     @classmethod
     def whole(cls, items: int) -> Partition:
@@ -46,20 +48,20 @@ class Partition:
         return totals
 
     def pairs(self, labels: Array) -> Array:
-        """The number of (label 1, label 0) pairs in each part."""
+        """Count the (label 1, label 0) pairs in each part."""
         ones = self.total(labels)
         pairs: Array = ones * (self.sizes[:, None] - ones)
         return pairs
 
     def ranks(self, scores: Array) -> Array:
-        """For each item, how many of its part score lower minus how many score higher."""
+        """Return, for each item, how many of its part score lower minus how many score higher."""
         ranks = np.empty(scores.shape)
         for members, ranked in self._ranks_in_slices(scores):
             ranks[members] = ranked
         return ranks
 
     def places(self, scores: Array) -> tuple[Array, Array]:
-        """For each item, how many of its part score lower, and how many higher. For small parts."""
+        """Count, for each item, how many of its part score lower, and how many higher. The parts must be small."""
         lower, higher = np.zeros((2, len(scores)), dtype=np.int64)
         for members in self.buckets:
             values = scores[members.T]
@@ -90,12 +92,8 @@ class Partition:
 
     def leads(self, scores: Array, labels: Array) -> Array:
         """Return only the `lead` of `contrast`. That is quicker, since a single part then needs no ranks."""
-        if len(self.sizes) == 1:
-            lowest, highest = float(scores.min()), float(scores.max())
-            if max(-lowest, highest) < _EXACT_IN_FLOAT64 and _are_whole(scores):
-                span = int(highest - lowest) + 1
-                lead = _leads_by_counting if span <= len(scores) else _leads_by_sorting
-                return lead(scores, labels, lowest, span)[None].astype(np.float64)
+        if len(self.sizes) == 1 and _are_whole(scores):
+            return _leads_by_sorting(scores, labels)[None].astype(np.float64)
         return self.total(self.ranks(scores) * labels)
 
     def ranked(self, scores: Array) -> Ranked:
@@ -107,8 +105,7 @@ class Partition:
         return sparse.csr_array((weights[self._order], self._order, self._offsets), shape=shape)
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     """Scores that no labelling changes, ranked once."""
 
     ranks: Matrix
@@ -119,40 +116,30 @@ class Ranked:
 
 
 def auroc(lead: Array, pairs: Array) -> Array:
-    """The area under the ROC curve, by one division of exact counts; 0.5 where there is no pair."""
+    """Return the area under the ROC curve, by one division of exact counts; 0.5 where there is no pair."""
     some = np.maximum(pairs, 1)
     area: Array = (some + lead) / (2 * some)
     return area
 
 
 def astar(area: Array) -> Array:
+    """Return A*, the larger of an AUROC and one minus it."""
     folded: Array = np.maximum(area, 1 - area)
     return folded
 
 
 def _are_whole(scores: Array) -> bool:
+    if max(-scores.min(), scores.max()) >= _EXACT_IN_FLOAT64:
+        return False
     return all((np.rint(scores[rows]) == scores[rows]).all() for rows in slices_of_rows(scores))
 
 
-def _keys(scores: Array, labels: Array, lowest: float, span: int) -> Array:
-    """Pack each score, as a whole number from 0, with its label as the last bit. The result is labellings by items."""
-    keys = np.empty(scores.shape[::-1], dtype=np.int32 if span < 1 << 30 else np.int64)
+def _leads_by_sorting(scores: Array, labels: Array) -> Array:
+    (items, block), lowest = scores.shape, float(scores.min())
+    # A key is a score, as a whole number from 0, with its label as the last bit.
+    keys = np.empty((block, items), dtype=np.int32 if scores.max() - lowest + 1 < 1 << 30 else np.int64)
     for rows in slices_of_rows(scores):
         keys[:, rows] = (2 * (scores[rows] - lowest) + labels[rows]).T
-    return keys
-
-
-def _leads_by_counting(scores: Array, labels: Array, lowest: float, span: int) -> Array:
-    def lead(keys: Array) -> int:
-        zeros, ones = np.bincount(keys, minlength=2 * span).reshape(span, 2).T
-        up_to = np.cumsum(zeros)
-        return int(ones @ (2 * up_to - zeros - up_to[-1]))
-
-    return np.array([lead(keys) for keys in _keys(scores, labels, lowest, span)])
-
-
-def _leads_by_sorting(scores: Array, labels: Array, lowest: float, span: int) -> Array:
-    keys, (items, block) = _keys(scores, labels, lowest, span), scores.shape
     keys.sort(axis=1)
     ones = np.count_nonzero(marks := keys & 1, axis=1)
     # In a tie, label 1 sorts last. So its places count the pairs that it wins or ties.
@@ -181,10 +168,10 @@ def _ranks_by_comparing(scores: Array) -> Array:
 def _ranks_by_sorting(scores: Array) -> Array:
     size, parts, block = scores.shape
     rows = np.ascontiguousarray(scores.transpose(1, 2, 0)).reshape(-1, size)
-    order, ordered = _sorted_rows(rows)
+    order, ordered = sorted_with_places(rows)
     order += np.arange(0, rows.size, size)[:, None]
     opens_run = np.ones(rows.size + 1, dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=opens_run[1:-1])
+    np.not_equal(ordered.ravel()[1:], ordered.ravel()[:-1], out=opens_run[1:-1])
     opens_run[::size] = True
     edges = np.flatnonzero(opens_run)
     by_place = np.repeat(edges[:-1] + edges[1:], np.diff(edges)).reshape(rows.shape)
@@ -192,26 +179,3 @@ def _ranks_by_sorting(scores: Array) -> Array:
     ranks = np.empty(rows.size, dtype=np.int32)
     ranks[order.ravel()] = by_place.ravel()
     return ranks.reshape(parts, block, size).transpose(2, 0, 1)
-
-
-def _sorted_rows(rows: Array) -> tuple[Array, Array]:
-    """Each row's argsort, and all the rows in sorted order, end to end."""
-    bits = rows.shape[1].bit_length()
-    keys = _as_whole_numbers(rows, spare_bits=bits)
-    if keys is None:
-        order = np.argsort(rows, axis=1)
-        return order, np.take_along_axis(rows, order, axis=1).ravel()
-    # Sorting whole numbers with their places packed in is several times faster than an argsort.
-    keys <<= bits
-    keys |= np.arange(rows.shape[1], dtype=keys.dtype)
-    keys.sort(axis=1)
-    return (keys & ((1 << bits) - 1)).astype(np.intp, copy=False), (keys >> bits).ravel()
-
-
-def _as_whole_numbers(scores: Array, spare_bits: int) -> Array | None:
-    """Return the scores in the narrowest integer type that has these bits to spare, or None unless all are whole."""
-    largest = max(float(scores.max(initial=0)), -float(scores.min(initial=0)))
-    if not largest < 1 << (62 - spare_bits):
-        return None
-    whole = scores.astype(np.int32 if largest < 1 << (31 - spare_bits) else np.int64, order="C")
-    return whole if (whole == scores).all() else None

@@ -7,21 +7,12 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain, count, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from floor_gate.core.arrays import (
-    Array,
-    Matrix,
-    densify,
-    offsets_of,
-    owners_of,
-    presence_matrix,
-    ragged_matrix,
-    run_sums,
-)
+from floor_gate.core.arrays import Array, Matrix, densify, offsets_of, owners_of, presence_matrix, ragged_matrix
 
 _TEXTS_AT_ONCE = 64
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words.
@@ -31,8 +22,7 @@ _UNSPACED = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Tokens:
+class Tokens(NamedTuple):
     """The tokens of many texts. The vocabulary is in order of first appearance."""
 
     ids: Array
@@ -79,15 +69,20 @@ class Tokens:
         return Tokens(pieces.ids[places], starts[self.offsets], pieces.vocabulary)
 
     def total(self, value: Callable[[str], int]) -> Array:
-        """The sum of `value` over each text's tokens."""
-        return run_sums(self._values(value)[self.ids], self.offsets)
+        """Sum `value` over each text's tokens."""
+        return self.sums(np.fromiter(map(value, self.vocabulary), dtype=np.int64)[self.ids])
+
+    def sums(self, values: Array) -> Array:
+        """Sum an array that has one entry for each of `ids`, over each text."""
+        return np.diff(offsets_of(values)[self.offsets])
 
     def at_edge(self, value: Callable[[str], int], *, last: bool = False) -> Array:
-        """`value` of each text's first or last token, or 0 where it has none."""
+        """Return `value` of each text's first or last token, or 0 where it has none."""
         filled = self.sizes > 0
         places = self.offsets[1:] - 1 if last else self.offsets[:-1]
+        distinct, edges = densify(self.ids[places[filled]])
         values = np.zeros(len(filled), dtype=np.int64)
-        values[filled] = self._values(value)[self.ids[places[filled]]]
+        values[filled] = np.array([value(self.vocabulary[at]) for at in distinct.tolist()], dtype=np.int64)[edges]
         return values
 
     def last(self, most: int) -> Tokens:
@@ -107,25 +102,22 @@ class Tokens:
             depth += 1
 
     def counts(self) -> Matrix:
-        """How often each text has each token, as texts by vocabulary."""
+        """Count how often each text has each token, as texts by vocabulary."""
         return ragged_matrix(self.ids.copy(), self.offsets, len(self.vocabulary), np.int32)
 
     def neighbours(self) -> tuple[Array, Array, Array]:
-        """The text, left token and right token of every adjacent pair."""
+        """Return the text, left token and right token of every adjacent pair."""
         owners = owners_of(self.sizes)
         inside = owners[1:] == owners[:-1]
         return owners[1:][inside], self.ids[:-1][inside].astype(np.int64), self.ids[1:][inside]
 
     def singles_and_pairs(self) -> Matrix:
-        """Texts by the tokens, then the adjacent pairs, that they hold."""
+        """Mark the tokens, and then the adjacent pairs, that each text holds."""
         owners, left, right = self.neighbours()
         distinct, pairs = densify(left * len(self.vocabulary) + right)
         rows = np.concatenate([owners_of(self.sizes), owners])
         columns = np.concatenate([self.ids, pairs + len(self.vocabulary)])
         return presence_matrix(rows, columns, (len(self.sizes), len(self.vocabulary) + len(distinct)))
-
-    def _values(self, value: Callable[[str], int]) -> Array:
-        return np.fromiter(map(value, self.vocabulary), dtype=np.int64, count=len(self.vocabulary))
 
 
 def is_word(token: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.progress import Progress, silent
@@ -28,8 +29,7 @@ class MethodOptions:
         return max(FLOOR_UNITS, self.min_units)
 
 
-@dataclass(frozen=True)
-class Drop:
+class Drop(NamedTuple):
     """Items that one step of the filter removed, and why."""
 
     items: Array

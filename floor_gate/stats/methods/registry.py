@@ -12,8 +12,6 @@ from floor_gate.stats.probes.registry import Probe
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
     from floor_gate.stats.methods.outcome import MethodOptions, Outcome
-    from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
-    from floor_gate.stats.probes.probed import Probed
 
 
 DEFAULT_METHOD = "gate-v2"
@@ -30,8 +28,7 @@ class Method(ResultRules):
     normalises: bool = True  # Texts get LF line ends and NFC, and the spellings of a stratum are merged.
     extra_keys: frozenset[str] = frozenset()  # Which of `tolerance`, `probes` and `intended` it takes.
     labelled_units: str  # What its floor counts, for labelled rows.
-    # What the change test runs on the rows that a change adds.
-    change_test: Callable[[Probed, MethodOptions], PermutationTests] | None = None
+    has_change_test: bool = False  # The rows that a change adds get the permutation tests too.
 
     def run(self, split: Split, options: MethodOptions) -> Outcome:
         return self.rule(self, split, options)

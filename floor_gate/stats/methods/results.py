@@ -15,6 +15,7 @@ from floor_gate.core.remarks import PlainRemark
 from floor_gate.core.text import listing, quote
 from floor_gate.stats.probes.registry import probe_with_name
 
+CueStrength = Literal["failing", "slight"]
 Status = Literal["CERTIFIED", "NOT_CERTIFIED", "NOT_CERTIFIABLE"]
 
 FLOOR_UNITS = 320
@@ -52,12 +53,8 @@ class ResultRules:
 
     name: str
     most_repeats: float | None = None  # The share of groups that may copy another.
-    # For a method that certifies what its filter kept: the names of its tests of the whole split.
-    source_test_names: frozenset[str] | None = None
-
-    @property
-    def certifies_subset(self) -> bool:
-        return self.source_test_names is not None
+    # It certifies what its filter kept, and the names of its tests of the whole split then start with "source_".
+    certifies_subset: bool = False
 
 
 RESULT_RULES: dict[str, ResultRules] = {}  # Registering a method adds its own.
@@ -76,7 +73,7 @@ class Cell(Record):
     chance: float | None = None  # The A* that 95% of shuffled labellings stay under.
     g: float | None = None  # marker and position: the largest G statistic.
     critical_g: float | None = None  # The G that 95% of shuffled labellings stay under.
-    cue: Literal["failing", "slight"] | None = None  # With a tolerance, if it is significant.
+    cue: CueStrength | None = None  # With a tolerance, if it is significant.
 
 
 class Test(Record):
@@ -218,23 +215,22 @@ class Result(Record):
         return [] if self.passes else [fault for fault in found if found[fault]] or self.reasons or ["filtered"]
 
     def source_tests(self) -> list[Test]:
-        """The tests that were run on the whole split rather than on what the filter kept."""
-        names = RESULT_RULES[self.method].source_test_names
-        if names is None:
+        """List the tests that were run on the whole split rather than on what the filter kept."""
+        if not RESULT_RULES[self.method].certifies_subset:
             return self.tests
         if self.kept == self.units:
             return [*self.tests, *self.supporting_tests]
-        return [test for test in self.supporting_tests if test.name in names]
+        return [test for test in self.supporting_tests if test.name.startswith("source_")]
 
     def failing_cells(self) -> list[Cell]:
         return [cell for test in self.source_tests() for cell in test.failing_cells()]
 
     def slight_cells(self) -> list[Cell]:
-        """The cells that are significant, but under the tolerance."""
+        """List the cells that are significant, but under the tolerance."""
         return [cell for test in self.tests for cell in test.cells if cell.cue == "slight"]
 
     def sizes(self) -> dict[str, float]:
-        """Each probe's largest A* over the whole split."""
+        """Return each probe's largest A* over the whole split."""
         sizes: dict[str, float] = {}
         for cell in (cell for test in self.source_tests() for cell in test.cells):
             if cell.view in WHOLE_SPLIT_VIEWS:

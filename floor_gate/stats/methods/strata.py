@@ -16,7 +16,7 @@ from floor_gate.stats.methods.outcome import MethodOptions
 from floor_gate.stats.methods.registry import Method
 from floor_gate.stats.methods.results import StratumScore
 from floor_gate.stats.methods.shuffling.family import Evidence
-from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests, size_of
+from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
 from floor_gate.stats.methods.shuffling.probing import probe_sample
 from floor_gate.stats.sample import arrange
 
@@ -40,12 +40,11 @@ def score_strata(method: Method, split: Split, options: MethodOptions) -> list[S
         sample = arrange(_alone(split, np.array(items)))
         entry = StratumScore(name=name, rows=rows[name], units=sample.effective_units())
         if name in tested:
-            permutation_tests = PermutationTests(probe_sample(method, sample, options), options.tolerance)
-            if blind := blind_score(permutation_tests.sample, permutation_tests.family.fitted):
-                cue = _cue(permutation_tests, _LEVEL / len(tested), is_plain=blind.z >= _PLAIN_Z)
-                entry = entry.model_copy(
-                    update={"score": blind.score, "chance": blind.chance, "leaks": bool(cue), "cue": cue}
-                )
+            tests = PermutationTests(probe_sample(method, sample, options), options.tolerance)
+            if blind := blind_score(tests.sample, tests.family.fitted):
+                cue = _cue(tests, _LEVEL / len(tested), is_plain=blind.z >= _PLAIN_Z)
+                found = {"score": blind.score, "chance": blind.chance, "leaks": bool(cue), "cue": cue}
+                entry = entry.model_copy(update=found)
         scores.append(entry)
     return sorted(scores, key=lambda entry: (not entry.leaks, entry.score is None, -entry.gain, entry.name))
 
@@ -57,33 +56,33 @@ def _alone(split: Split, items: Array) -> Split:
     return replace(subset, labels=labels, classes=tuple(split.classes[at] for at in present), strata=None)
 
 
-def _cue(permutation_tests: PermutationTests, level: float, *, is_plain: bool) -> str | None:
+def _cue(tests: PermutationTests, level: float, *, is_plain: bool) -> str | None:
     """Return the probe that a permutation test finds at this level, if any. A measure is preferred to a model.
 
     Many strata need many shuffles, so shuffling stops once several have matched the real labels. It also stops if none
     has and `is_plain` says that the blind score is too far over chance for more shuffles to matter.
     """
     most, shuffles = math.ceil(2 / level - 1e-9) - 1, _FIRST_SHUFFLES
-    while cells := permutation_tests.family.run(shuffles):
-        strengths = np.array([_strengths(permutation_tests, cell) for cell in cells])
+    while cells := tests.family.run(shuffles):
+        strengths = np.array([_strengths(tests, cell) for cell in cells])
         matches = (strengths[:, 1:].max(axis=0) >= strengths[:, :1] - 1e-9).sum(axis=1)
-        large = [(count, cell) for count, cell in zip(matches, cells, strict=True) if permutation_tests.is_large(cell)]
+        large = [(count, cell) for count, cell in zip(matches, cells, strict=True) if tests.is_large(cell)]
         fewest = min((count for count, _ in large), default=shuffles)
         if shuffles == most or (is_plain and not fewest and shuffles >= _ENOUGH_WHEN_PLAIN):
             sure = [cell for count, cell in large if count <= 1]
-            measures = [cell for cell in sure if cell.key.probe in permutation_tests.sample.measures]
-            return max(measures or sure, key=size_of).key.probe if sure else None
+            measures = [cell for cell in sure if cell.key.probe in tests.sample.measures]
+            return max(measures or sure, key=lambda cell: cell.size).key.probe if sure else None
         if fewest >= _HOPELESS:
             break
         shuffles = min(2 * shuffles + 1, most)
     return None
 
 
-def _strengths(permutation_tests: PermutationTests, cell: Evidence) -> Array:
+def _strengths(tests: PermutationTests, cell: Evidence) -> Array:
     """Return a cell's z under each labelling, or 0 where its cue would be tolerated.
 
     Without the 0, a word that a few rows have would now and then get a huge z by luck, and hide a real cue. For the
     same reason, a scan's z is taken from the square root of its G.
     """
-    z = standardised(np.sqrt(cell.statistics) if cell.key.probe in permutation_tests.sample.scans else cell.statistics)
-    return np.where((cell.aurocs if cell.fitted else astar(cell.aurocs)) >= permutation_tests.tolerance, z, 0)
+    z = standardised(np.sqrt(cell.statistics) if cell.key.probe in tests.sample.scans else cell.statistics)
+    return np.where((cell.aurocs if cell.fitted else astar(cell.aurocs)) >= tests.tolerance, z, 0)

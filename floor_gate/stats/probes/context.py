@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,7 +54,7 @@ def _forms(texts: Texts) -> Iterator[tuple[str, Tokens]]:
     for form, of_questions in values.items():
         distinct = Tokens.one_each(of_questions)
         if len(distinct.vocabulary) > 1:
-            yield form, replace(questions, ids=distinct.ids[questions.ids], vocabulary=distinct.vocabulary)
+            yield form, Tokens(distinct.ids[questions.ids], questions.offsets, distinct.vocabulary)
 
 
 def _before_blank(question: str) -> str:

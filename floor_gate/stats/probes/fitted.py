@@ -8,8 +8,7 @@ import numpy as np
 
 from floor_gate.core.arrays import Array, slices_of_rows
 from floor_gate.core.threads import map_values
-from floor_gate.stats.engine.bayes import Folds, fit
-from floor_gate.stats.engine.features import Presence
+from floor_gate.stats.engine.bayes import Folds, Presence, fit
 from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.probes.probed import Probed
 
@@ -31,7 +30,7 @@ class Fitted:
         self._seen: tuple[Array, dict[str, Array]] | None = None
 
     def scores(self, labels: Array) -> Iterator[tuple[str, Array]]:
-        """Each probe's scores, as items by labellings. They come one probe at a time, to hold less in memory."""
+        """Yield each probe's scores, as items by labellings. They come one at a time, to hold less in memory."""
         blends = {name: np.zeros(labels.shape) for name in self._sample.blends}
         for name, scorer in self._scorers.items():
             scores = scorer(labels)
@@ -73,5 +72,5 @@ class Fitted:
 
 
 def observed_scores(sample: Probed, probe: str, labels: Array, assignment: int = 0) -> Array:
-    """One fitted probe's scores under one labelling. A high one points to the class that `labels` marks."""
+    """Return one fitted probe's scores under one labelling. A high one points to the class that `labels` marks."""
     return Fitted(sample.only([probe]), assignment, once=True).observed(labels)[probe]

@@ -10,7 +10,7 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.threads import map_values
-from floor_gate.stats.engine.features import Fittable, Presence
+from floor_gate.stats.engine.bayes import Fittable, Presence
 from floor_gate.stats.engine.markers import Markers
 from floor_gate.stats.probes.registry import Blend, Measure, MinorMeasure, Model, Patterns, Probe, Scan
 from floor_gate.stats.probes.surface import Surface

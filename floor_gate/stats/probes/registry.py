@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from floor_gate.core.arrays import Array
-    from floor_gate.stats.engine.features import Fittable
+    from floor_gate.stats.engine.bayes import Fittable
     from floor_gate.stats.engine.markers import Feature, Markers
     from floor_gate.stats.probes.surface import Surface
 

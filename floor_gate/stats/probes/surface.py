@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from floor_gate.core.arrays import Array, Matrix, offsets_of, owners_of, presence_matrix, run_sums
+from floor_gate.core.arrays import Array, Matrix, offsets_of, owners_of, presence_matrix
+from floor_gate.stats.engine.bayes import GramCounts, Presence
 from floor_gate.stats.engine.characters import Characters
-from floor_gate.stats.engine.features import GramCounts, Presence
 from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.probes.context import contexts_of
 from floor_gate.stats.probes.marker import markers_of, option_places_of
@@ -95,7 +95,7 @@ class Surface(Texts):
         words = self.words
         counted = np.ones(len(words.ids), dtype=bool) if self.in_split is None else self.in_split.repeat(words.sizes)
         counts = np.bincount(words.ids[counted], minlength=len(words.vocabulary))
-        return self.per_word(run_sums(counts[words.ids] + ~counted == 1, words.offsets))
+        return self.per_word(words.sums(counts[words.ids] + ~counted == 1))
 
     def words_from_question(self) -> Array:
         """Return the share of each text's words that are in its question."""

@@ -82,7 +82,7 @@ def test_a_search_finds_the_cues_that_beat_every_shuffle():
     cues = [cue for cue in CueSearch(batch).cues(39, SUREST) if cue.p <= SUREST]
     assert {cue.cell.p for cue in cues} == {SUREST}
     [evidence] = [
-        cell for cell in PermutationTests(batch.pool.batch_sample, 0.53).look(39).family if cell.key.probe == "marker"
+        cell for cell in PermutationTests(batch.pool.batch_sample, 0.53).family_cells(39) if cell.key.probe == "marker"
     ]
     luck = evidence.statistics[1:].max()
     expected = {word for word, count in counts.items() if g_of([[count, 0], [60 - count, 60]]) > luck + 1e-6}

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from floor_gate.stats.engine.bayes import WEIGHT_SCALE, Stored, Tiled, fit
-from floor_gate.stats.engine.features import GramCounts, Presence
+from floor_gate.stats.engine.bayes import WEIGHT_SCALE, GramCounts, Presence, Stored, Tiled, fit
 from floor_gate.stats.engine.markers import Feature, Markers, MarkerScan, Occurrences, Tables
 from floor_gate.stats.engine.permutations import ordered_p
 from floor_gate.stats.engine.ranks import Partition

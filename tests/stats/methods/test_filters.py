@@ -12,7 +12,7 @@ from floor_gate.stats.methods.outcome import MethodOptions
 from floor_gate.stats.methods.published import filter as published
 from floor_gate.stats.methods.results import Test as Screen
 from floor_gate.stats.methods.shuffling.family import CellKey, Evidence
-from floor_gate.stats.methods.shuffling.permutation_tests import CellsByTest, PermutationTests
+from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
 from tests.support import probed, split_of
 
 
@@ -85,7 +85,7 @@ def test_gate_v2_stops_at_a_p_of_a_fifth():
 
 
 def test_gate_v2_leaves_alone_what_is_tolerated_and_the_probe_that_is_held_out():
-    cells = CellsByTest([cell("char_ngram"), cell("caps", area=0.49), cell("length")], [])
+    cells = [cell("char_ngram"), cell("caps", area=0.49), cell("length")]
     assert [each.key.probe for each in gate_filter.remaining(PermutationTests(pairs(4), 0.53), cells)] == ["length"]
 
 

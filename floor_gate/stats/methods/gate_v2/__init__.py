@@ -11,8 +11,6 @@ from floor_gate.stats.probes.registry import probes_named
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
     from floor_gate.stats.methods.outcome import MethodOptions, Outcome
-    from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
-    from floor_gate.stats.probes.probed import Probed
 
 _PROBES = (
     *IN_FAMILY,
@@ -28,18 +26,12 @@ def _rule(method: Method, split: Split, options: MethodOptions) -> Outcome:
     return run_gate(method, split, options)
 
 
-def _change_test(rows: Probed, options: MethodOptions) -> PermutationTests:
-    from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
-
-    return PermutationTests(rows, options.tolerance)
-
-
 GATE_V2 = register(
     Method(
         name="gate-v2",
         probes=_PROBES,
         rule=_rule,
-        change_test=_change_test,
+        has_change_test=True,
         extra_keys=frozenset({"tolerance", "probes", "intended"}),
         labelled_units="rows' worth of the rarest label",
         most_repeats=0.05,

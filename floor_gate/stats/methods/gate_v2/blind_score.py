@@ -38,7 +38,7 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
 
 
 def upper_bound(share: float, trials: float) -> float:
-    """Wilson's upper bound on a share, one-sided at 95%."""
+    """Return Wilson's upper bound on a share, one-sided at 95%."""
     room = ONE_SIDED_95 * ONE_SIDED_95 / trials
     return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
 
@@ -51,24 +51,21 @@ def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]
         yield name, _mean(np.where(gain[folds] >= 0, highest, lowest))
     for name, markers in _scanned(sample).items():
         yield name, _mean(sample.right_shares(-_by_top_feature(sample, markers, wrong)))
-    observed = fitted.observed(wrong)
-    yield from ((name, _mean(sample.right_shares(-observed[name]))) for name in sample.probes if name in observed)
+    for name, scores in fitted.observed(wrong).items():
+        yield name, _mean(sample.right_shares(-scores))
 
 
 def _among_classes(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
     """Yield each probe's balanced accuracy. It gives a row the class whose cut-off the row is furthest past."""
     classes, folds = _classes(sample), sample.folds()
-    leads: dict[str, tuple[Array, Array]] = {}
+    least = 0 if len(classes) == 2 else -np.inf  # With two, a row that is short of the one cut-off is of class 0.
+    leads: dict[str, tuple[Array, Array]] = {}  # Each row's largest margin so far, and the class that gave it.
     for target in sample.targets:
         labels = sample.labels == target
         scanned = {name: _by_top_feature(sample, markers, labels) for name, markers in _scanned(sample).items()}
         for name, scores in (_varying(sample) | scanned | fitted.observed(labels)).items():
             margins = _margins(scores, labels, folds, either_way=name in sample.measures)
-            # With two classes, a row that is short of the one line belongs to the other class.
-            lead, called = leads.get(name) or (
-                np.full(len(labels), 0 if len(classes) == 2 else -np.inf),
-                np.zeros(len(labels)),
-            )
+            lead, called = leads.get(name, (least, 0))
             leads[name] = np.maximum(lead, margins), np.where(margins > lead, target, called)
     for name in sample.probes:
         if name in leads:
@@ -105,12 +102,11 @@ def _by_top_feature(sample: Sample, markers: Markers, labels: Array) -> Array:
 
 
 def _varying(sample: Probed) -> dict[str, Array]:
-    measures = {name: sample.measures[name] for name in sample.probes if name in sample.measures}
-    return {name: scores for name, scores in measures.items() if scores.min() < scores.max()}
+    return {name: scores for name, scores in sample.measures.items() if scores.min() < scores.max()}
 
 
 def _scanned(sample: Probed) -> dict[str, Markers]:
-    return {name: sample.scans[name] for name in sample.probes if name in sample.scans and sample.scans[name].width}
+    return {name: markers for name, markers in sample.scans.items() if markers.width}
 
 
 def _classes(sample: Sample) -> list[int]:

@@ -16,17 +16,17 @@ from floor_gate.stats.engine.ranks import Partition
 from floor_gate.stats.methods.outcome import Drop, MethodOptions
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Round
 from floor_gate.stats.methods.shuffling.family import CellKey, Evidence
-from floor_gate.stats.methods.shuffling.permutation_tests import CellsByTest, PermutationTests, p_of
+from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests, p_of
 from floor_gate.stats.probes.fitted import observed_scores
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.sample import Sample
 
 QUICK_SCREEN, FULL_SCREEN = 19, 99
 STOP_AT = 0.20
-Step = tuple[Array, str]  # Groups of the current sample, and why they go.
 STEP = 0.05
 STRATUM_STEP = 0.2
 _ASSIGNMENTS = 3  # A model's leanings are summed over this many assignments of folds.
+Step = tuple[Array, str]  # Groups of the current sample, and why they go.
 
 
 def run_filter(whole: Probed, first: list[Evidence], options: MethodOptions) -> Filtered:
@@ -48,28 +48,28 @@ def run_filter(whole: Probed, first: list[Evidence], options: MethodOptions) -> 
             return state
         # While the probe that was just worked on still beats every shuffle, the others need no screen.
         sample = sample.only([cell.key.probe]).take(staying)
-        permutation_tests = PermutationTests(sample, options.tolerance)
-        cells = list(filter(_is_blatant, remaining(permutation_tests, permutation_tests.look(QUICK_SCREEN))))
+        tests = PermutationTests(sample, options.tolerance)
+        cells = list(filter(_is_blatant, remaining(tests, tests.cells(QUICK_SCREEN))))
         if not cells:
             sample = seen.take(state.kept)
             cells = _screen(sample, options.tolerance)
 
 
 def _screen(sample: Probed, tolerance: float) -> list[Evidence]:
-    permutation_tests = PermutationTests(sample, tolerance)
-    cells = remaining(permutation_tests, permutation_tests.look(QUICK_SCREEN))
-    return cells if any(map(_is_blatant, cells)) else remaining(permutation_tests, permutation_tests.look(FULL_SCREEN))
+    tests = PermutationTests(sample, tolerance)
+    cells = remaining(tests, tests.cells(QUICK_SCREEN))
+    return cells if any(map(_is_blatant, cells)) else remaining(tests, tests.cells(FULL_SCREEN))
 
 
-def remaining(permutation_tests: PermutationTests, by_test: CellsByTest) -> list[Evidence]:
-    """The cells that the filter must bring down, surest first."""
-    large = filter(permutation_tests.is_large, by_test.giveaways + by_test.family)
-    cells = [cell for cell in large if not permutation_tests.sample.probes[cell.key.probe].held_out]
+def remaining(tests: PermutationTests, evidence: list[Evidence]) -> list[Evidence]:
+    """List the cells that the filter must bring down, surest first."""
+    large = filter(tests.is_large, evidence)
+    cells = [cell for cell in large if not tests.sample.probes[cell.key.probe].held_out]
     return sorted(cells, key=lambda cell: cell.p)
 
 
 def _is_blatant(cell: Evidence) -> bool:
-    """Whether a cell is so far beyond every shuffle that neither more shuffles nor more probes would clear it."""
+    """Say whether a cell is so far beyond every shuffle that neither more shuffles nor more probes would clear it."""
     shuffled = cell.statistics[1:]
     if cell.key.view == GIVEAWAY_VIEW:
         return bool(cell.statistics[0] > max(2 * shuffled.max(), 20))
@@ -167,7 +167,7 @@ def balancing_groups(sample: Sample, holders: Array, labels: Array, table: Table
 
 
 def favouring_groups(sample: Probed, worst: Evidence) -> Array:
-    """The 5% of groups that most favour a cell's probe."""
+    """Return the 5% of groups that most favour a cell's probe."""
     labels = sample.labels == worst.key.target
     favour = sample.group_favour(labels, _leanings(sample, worst, labels))
     count = max(1, round(STEP * len(favour)))

@@ -23,20 +23,20 @@ def run_gate(method: Method, split: Split, options: MethodOptions) -> Outcome:
     options.progress(f"reading the surface of {len(split.texts):,} texts")
     sample = probe_sample(method, arrange(split), options)
     permutation_tests = PermutationTests(sample, options.tolerance, options.progress)
-    cells, screening = screen(permutation_tests, options.floor)
+    screening = screen(permutation_tests, options.floor)
     outcome = _before_filter(method.name, permutation_tests, options, screening)
     if outcome.result.status != "NOT_CERTIFIED" or not options.with_filter:
         return outcome
     from floor_gate.stats.methods.gate_v2.filter import remaining, run_filter
 
-    first = remaining(permutation_tests, cells)
+    first = remaining(permutation_tests, screening.evidence)
     del permutation_tests
     filtered = run_filter(sample, first, options)
     if not filtered.kept.all():
         # Some features depend on the whole split, so they are built afresh, as for the file that `repair` writes.
         subset = split.subset(np.sort(sample.items[filtered.kept[sample.groups.parts]]))
         kept = probe_sample(method, arrange(subset), options)
-        _, screening = screen(PermutationTests(kept, options.tolerance, options.progress), options.floor)
+        screening = screen(PermutationTests(kept, options.tolerance, options.progress), options.floor)
     update: dict[str, object] = {
         "kept": sample.effective_units(filtered.kept),
         "kept_passes": screening.passed,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from floor_gate.core.remarks import PlainRemark
-from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Cell, Test
-from floor_gate.stats.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows, worst_first
-from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT, CellsByTest, PermutationTests, p_of
+from floor_gate.stats.methods.results import WHOLE_SPLIT_VIEWS, Cell, Test
+from floor_gate.stats.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows
+from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT, PermutationTests, p_of
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
 # Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
@@ -22,9 +22,6 @@ class Limits(NamedTuple):
     fails_at: float
     clear_over: float  # At the first look.
     near: tuple[float, float] | None = None  # At the second look, a p in this range needs the last.
-
-    def is_near(self, p: float) -> bool:
-        return self.near is not None and self.near[0] <= p <= self.near[1]
 
 
 def limits_for(units: int) -> tuple[Limits, Limits]:
@@ -49,6 +46,7 @@ class Screening(NamedTuple):
     tests: list[Test]
     obstacle: str | None  # Why it could not be scored.
     remarks: list[PlainRemark]
+    evidence: list[Evidence]  # The cells of the giveaways, then those of the family.
 
     @property
     def passed(self) -> bool:
@@ -58,7 +56,7 @@ class Screening(NamedTuple):
 Run = Callable[[int], list[Evidence]]
 
 
-def screen(permutation_tests: PermutationTests, floor: int) -> tuple[CellsByTest, Screening]:
+def screen(permutation_tests: PermutationTests, floor: int) -> Screening:
     """Run both tests until each is decided. A sample with fewer units than `floor` gets only the first 39 shuffles."""
     sample = permutation_tests.sample
     units = sample.effective_units()
@@ -72,6 +70,7 @@ def screen(permutation_tests: PermutationTests, floor: int) -> tuple[CellsByTest
         giveaways = _rechecked(permutation_tests.giveaways.run, giveaways, permutation_tests)
 
     def test(name: str, shuffled: Shuffled, least_size: float) -> Test:
+        cells = [_cell(permutation_tests, evidence, shuffled.line) for evidence in shuffled.cells]
         return Test(
             name=name,
             passed=obstacle is None and not _fails(shuffled, permutation_tests),
@@ -79,12 +78,12 @@ def screen(permutation_tests: PermutationTests, floor: int) -> tuple[CellsByTest
             threshold=shuffled.line,
             tolerance=least_size,
             permutations=shuffled.shuffles,
-            cells=worst_first(_cell(permutation_tests, cell, shuffled.line) for cell in shuffled.cells),
+            cells=sorted(cells, key=lambda cell: (cell.p, cell.view not in WHOLE_SPLIT_VIEWS, -cell.astar)),
         )
 
     tests = [test("surface", family, permutation_tests.tolerance), test("giveaways", giveaways, 0.5)]
     of_wording = [cell for cell in family.cells if cell.key.probe not in {*sample.patterns, *sample.blends}]
-    return CellsByTest(family.cells, giveaways.cells), Screening(tests, obstacle, related_rows(sample, of_wording))
+    return Screening(tests, obstacle, related_rows(sample, of_wording), giveaways.cells + family.cells)
 
 
 def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation_tests: PermutationTests) -> Shuffled:
@@ -95,7 +94,7 @@ def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation
             is_blatant = any(cell.p <= limits.fails_at and cell.z >= BLATANT_Z for cell in large)
             if is_blatant or p_of(cells) > limits.clear_over:
                 break
-        elif not limits.is_near(p_of(large)):
+        elif not (limits.near and limits.near[0] <= p_of(large) <= limits.near[1]):
             break
     return Shuffled(cells, shuffles, limits.fails_at)
 
@@ -131,7 +130,6 @@ def _fails(shuffled: Shuffled, permutation_tests: PermutationTests) -> bool:
 
 
 def _cell(permutation_tests: PermutationTests, evidence: Evidence, line: float) -> Cell:
-    cell = cell_of(permutation_tests.sample, evidence, by_g=evidence.key.view == GIVEAWAY_VIEW)
     if evidence.p > line:
-        return cell
-    return cell.model_copy(update={"cue": "failing" if permutation_tests.is_large(evidence) else "slight"})
+        return cell_of(permutation_tests.sample, evidence, None)
+    return cell_of(permutation_tests.sample, evidence, "failing" if permutation_tests.is_large(evidence) else "slight")

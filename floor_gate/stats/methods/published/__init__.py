@@ -15,15 +15,6 @@ if TYPE_CHECKING:
 
 # They run every probe, whatever the script or language. `marker` only names the words behind a finding.
 _PROBES = tuple(replace(probe, needs=None) for probe in (*IN_FAMILY, *HELD_OUT, MARKER))
-_SOURCE_TESTS = frozenset(
-    {
-        "source_screen_paired",
-        "source_screen_unpaired",
-        "source_held_out_probes",
-        "source_held_out_within_stratum",
-        "source_negation_cue_absent",
-    }
-)
 
 
 def _rule(method: Method, split: Split, options: MethodOptions, *, within_strata: bool) -> Outcome:
@@ -39,7 +30,7 @@ _FLOOR_V1 = register(
         rule=partial(_rule, within_strata=False),
         normalises=False,  # The authors read texts as they are, and their figures must come out digit for digit.
         labelled_units="rows",
-        source_test_names=_SOURCE_TESTS,
+        certifies_subset=True,
     )
 )
 register(replace(_FLOOR_V1, name="floor-v1.1", rule=partial(_rule, within_strata=True)))

@@ -33,7 +33,7 @@ def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Tes
         parts.append((ALL, len(units)))
 
     def read(labels: Array) -> Array:
-        """A* of each probe in each part, or NaN where the cell is blank."""
+        """Return the A* of each probe in each part, or NaN where the cell is blank."""
         cells = [p.areas(scores, labels) for scores in scoring.scores(labels).values() for p in partitions]
         return np.vstack([np.where(cell.blank, np.nan, astar(cell.auroc)) for cell in cells])
 
@@ -100,7 +100,7 @@ def significant(value: float, digits: int) -> float:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """The exact two-sided p of a sign test."""
+    """Return the exact two-sided p of a sign test."""
     from scipy.special import bdtr
 
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0

@@ -12,8 +12,7 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.threads import block_ranges, map_in_order
-from floor_gate.stats.engine.bayes import PUBLISHED_SCALE, fit
-from floor_gate.stats.engine.features import Fittable
+from floor_gate.stats.engine.bayes import PUBLISHED_SCALE, Fittable, fit
 from floor_gate.stats.engine.ranks import Partition, auroc
 from floor_gate.stats.engine.tokens import Tokens
 from floor_gate.stats.probes.registry import Probe
@@ -79,7 +78,7 @@ class Units:
         )
 
     def folds(self, seed: int) -> Array:
-        """Each item's fold, dealt as the published code deals them."""
+        """Return each item's fold, dealt as the published code deals them."""
         order = list(range(len(self)))
         random.Random(seed).shuffle(order)
         folds = np.empty(len(self), dtype=np.int64)
@@ -87,7 +86,7 @@ class Units:
         return np.repeat(folds, self.step)
 
     def labellings(self, count: int, seed: int, strata: list[int], width: int) -> Iterator[Array]:
-        """Blocks of permuted labels, items by labellings, shuffled within `strata` in that order."""
+        """Yield blocks of permuted labels, items by labellings, shuffled within `strata` in that order."""
         draws = random.Random(seed)
         # NumPy's legacy generator, started from the same state, gives the same numbers much faster.
         state = draws.getstate()[1]
@@ -142,7 +141,7 @@ class Scoring:
         self.observed = units.labels[:, None].astype(np.float64)
 
     def scores(self, labels: Array) -> dict[str, Array]:
-        """Each probe's scores under a block of labellings. A measure gives one column, whatever the block."""
+        """Return each probe's scores under a block of labellings. A measure gives one column, whatever the block."""
         return {
             name: built[:, None] if isinstance(built, np.ndarray) else self._scorers[name](labels)
             for name, built in self.units.built.items()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from floor_gate.core.threads import block_ranges, each_in_order
 from floor_gate.stats.engine.markers import MarkerScan
 from floor_gate.stats.engine.permutations import adjusted_p, lead_over_shuffles, ordered_p, standardised
 from floor_gate.stats.engine.ranks import Contrast, Partition, astar, auroc
-from floor_gate.stats.methods.results import WHOLE_SPLIT_VIEWS, Cell
+from floor_gate.stats.methods.results import GIVEAWAY_VIEW, WHOLE_SPLIT_VIEWS, Cell, CueStrength
 from floor_gate.stats.probes.fitted import Fitted
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.sample import Sample
@@ -23,6 +22,8 @@ from floor_gate.stats.sample import Sample
 # Terms are rounded to whole multiples of 1/_SCALE before they are summed, so that sums are exact.
 _SCALE = 720720 << 12
 _Z_SCALE = 1 << 20
+_BLIND_NULL_AUROC = 0.55
+_RELATED_ROWS_Z = -3.5
 
 
 class CellValues(NamedTuple):
@@ -30,8 +31,9 @@ class CellValues(NamedTuple):
 
     statistic: Array
     auroc: Array
-    stratum: Array | None = None
-    strata: tuple[Array, Array] | None = None  # Each stratum's statistic and AUROC, under the block's first labelling.
+    # Under the block's first labelling: the worst stratum, and each stratum's statistic and AUROC.
+    stratum: int | None = None
+    strata: tuple[Array, Array] | None = None
 
 
 class Views:
@@ -118,13 +120,8 @@ def _worst(z: Array, areas: Array) -> CellValues:
     worst = z.argmax(axis=0)
     chosen = (worst, np.arange(z.shape[1]))
     # Rounded, so that a z reached by two routes ties with itself.
-    return CellValues(
-        np.rint(z[chosen] * _Z_SCALE), areas[chosen], worst, (np.rint(z[:, 0] * _Z_SCALE), areas[:, 0].copy())
-    )
-
-
-BLIND_NULL_AUROC = 0.55
-RELATED_ROWS_Z = -3.5
+    rounded = np.rint(z * _Z_SCALE)
+    return CellValues(rounded[chosen], areas[chosen], int(worst[0]), (rounded[:, 0].copy(), areas[:, 0].copy()))
 
 
 class CellKey(NamedTuple):
@@ -133,8 +130,7 @@ class CellKey(NamedTuple):
     target: int
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """One cell's values under the observed labelling, which comes first, and under every shuffle."""
 
     key: CellKey
@@ -144,6 +140,16 @@ class Evidence:
     stratum: int | None
     p: float
     strata: tuple[Array, Array] | None = None  # Each stratum's observed statistic and AUROC.
+
+    @property
+    def sizes(self) -> Array:
+        """Its A* under each labelling. A fitted probe counts only above chance."""
+        return np.maximum(self.aurocs, 0.5) if self.fitted else astar(self.aurocs)
+
+    @property
+    def size(self) -> float:
+        """Its observed A*, rounded as it is shown."""
+        return round(float(self.sizes[0]), 4)
 
     @property
     def z(self) -> float:
@@ -198,16 +204,8 @@ class Family:
         self._progress(f"testing {len(self.sample.items):,} texts, shuffle {done:,} of {due:,}", done / due)
 
     def _evidence(self, key: CellKey, statistics: Array, p: float) -> Evidence:
-        strata = self._blocks[0][key].stratum
-        return Evidence(
-            key=key,
-            fitted=self.sample.is_fitted(key.probe),
-            statistics=statistics,
-            aurocs=np.concatenate([block[key].auroc for block in self._blocks]),
-            stratum=None if strata is None else int(strata[0]),
-            p=p,
-            strata=self._blocks[0][key].strata,
-        )
+        first, aurocs = self._blocks[0][key], np.concatenate([block[key].auroc for block in self._blocks])
+        return Evidence(key, self.sample.is_fitted(key.probe), statistics, aurocs, first.stratum, p, first.strata)
 
     def _read(self, numbers: range) -> dict[CellKey, CellValues]:
         classes = self._null.block(numbers)
@@ -235,38 +233,36 @@ class Family:
         return read
 
 
-def worst_first(cells: Iterable[Cell]) -> list[Cell]:
-    return sorted(cells, key=lambda cell: (cell.p, cell.view not in WHOLE_SPLIT_VIEWS, -cell.astar))
-
-
 def critical_value(permuted: Array) -> float:
-    """The value that 95% of the permutations do not exceed."""
+    """Return the value that 95% of the permutations do not exceed."""
     return float(np.sort(permuted)[-(len(permuted) + 1) // 20])
 
 
-def cell_of(sample: Probed, evidence: Evidence, *, by_g: bool = False) -> Cell:
+def cell_of(sample: Probed, evidence: Evidence, cue: CueStrength | None) -> Cell:
+    """Sum up a cell's evidence as it is shown and stored."""
     probe, view, target = evidence.key
-    sizes = np.maximum(evidence.aurocs, 0.5) if evidence.fitted else astar(evidence.aurocs)
-    by_g = by_g or probe in sample.scans
+    by_g = view == GIVEAWAY_VIEW or probe in sample.scans
     return Cell(
         probe=probe,
         view=view,
-        astar=round(min(float(sizes[0]), 1), 4),
+        astar=min(evidence.size, 1),
         p=evidence.p,
         label=sample.split.classes[target] if len(sample.split.classes) > 2 else None,
         stratum=None if evidence.stratum is None else sample.stratum_names[evidence.stratum],
-        chance=None if by_g else round(critical_value(sizes[1:]), 4),
+        chance=None if by_g else round(critical_value(evidence.sizes[1:]), 4),
         g=round(float(evidence.statistics[0]), 2) if by_g else None,
         critical_g=round(critical_value(evidence.statistics[1:]), 2) if by_g else None,
+        cue=cue,
     )
 
 
 def obstacle_to(sample: Probed, evidence: list[Evidence]) -> str | None:
+    """Say why a sample cannot be scored, if it cannot."""
     if not evidence:
         return "No probe can tell any two of these texts apart, so nothing was tested. Check the text columns."
     pooled = [cell for cell in evidence if cell.fitted and cell.key.view == "pooled"]
     grouped = not sample.has_options and sample.group_sizes.max() > 1
-    if grouped and any(cell.aurocs[1:].mean() > BLIND_NULL_AUROC for cell in pooled):
+    if grouped and any(cell.aurocs[1:].mean() > _BLIND_NULL_AUROC for cell in pooled):
         return (
             "The labels go with the size of their group, so shuffling among groups of one size cannot "
             "hide them and the test is blind. Remove `group`, or give the labels groups of like sizes."
@@ -275,7 +271,7 @@ def obstacle_to(sample: Probed, evidence: list[Evidence]) -> str | None:
 
 
 def related_rows(sample: Probed, evidence: list[Evidence]) -> list[PlainRemark]:
-    if not any(cell.fitted and cell.key.view in WHOLE_SPLIT_VIEWS and cell.z < RELATED_ROWS_Z for cell in evidence):
+    if not any(cell.fitted and cell.key.view in WHOLE_SPLIT_VIEWS and cell.z < _RELATED_ROWS_Z for cell in evidence):
         return []
     message = (
         "Near-copies with opposite labels sit in different groups, as in a counterbalanced set. "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from floor_gate.core.arrays import Array, column_counts
+from floor_gate.core.arrays import Array
 from floor_gate.core.threads import block_ranges, map_in_order
 from floor_gate.stats.engine.markers import Markers, MarkerScan, Tables
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW
@@ -26,23 +26,21 @@ class FeatureSearch:
         self.markers = markers
         self._sample = sample
         self._scan = MarkerScan(markers)
-        self._holders = column_counts(markers.matrix)[:, None]
+        self._holders = self._scan.holders[:, None]
         self._ones: dict[int, Array] = {}
 
     def tables(self, labels: Array, target: int) -> Tables:
-        """Each feature's table against a class, as features by labellings."""
+        """Return each feature's table against a class, as features by labellings."""
         items, holders = len(labels), self._holders
         holders_1 = (self._scan.by_feature @ labels.astype(np.float32)).astype(np.int64)
         items_1 = np.clip(self._expected_ones(target), holders_1, items - holders + holders_1)
-        return Tables(
-            np.broadcast_to(holders, holders_1.shape), holders_1, np.broadcast_to(items, holders_1.shape), items_1
-        )
+        return Tables(*np.broadcast_arrays(holders, holders_1, items, items_1))
 
     def g(self, tables: Tables) -> Array:
         return self._scan.g(tables)
 
     def giveaway_g(self, tables: Tables) -> Array:
-        """Each feature's G, or 0 if it is not lopsided enough."""
+        """Return each feature's G, or 0 if it is not lopsided enough."""
         lopsided = is_lopsided(tables)
         statistics = np.zeros(lopsided.shape)
         statistics[lopsided] = self.g(Tables(*(counts[lopsided] for counts in tables)))
@@ -52,13 +50,14 @@ class FeatureSearch:
         return Tables(*(counts[:, 0] for counts in self.tables((self._sample.labels == target)[:, None], target)))
 
     def top_giveaway(self, target: int) -> tuple[float, float] | None:
-        """The G and the AUROC of a class's surest giveaway, if it has one."""
+        """Return the G and the AUROC of a class's surest giveaway, if it has one."""
         tables = self.observed(target)
         statistics = self.giveaway_g(tables)
         top = statistics.argmax()
         return (float(statistics[top]), float(tables.auroc()[top])) if statistics[top] > 0 else None
 
     def _expected_ones(self, target: int) -> Array:
+        """Count the items of a class that the split would have, if all were in groups like a feature's holders."""
         if target not in self._ones:
             sample = self._sample
             sizes = sample.group_sizes[sample.groups.parts]
@@ -69,7 +68,7 @@ class FeatureSearch:
 
 
 def is_lopsided(tables: Tables) -> Array:
-    """Whether the odds ratio is at least 9 either way, with a half added to each count."""
+    """Say whether the odds ratio is at least 9 either way, with a half added to each count."""
     holders, holders_1, items, items_1 = tables
     holders_0, others_1 = holders - holders_1, items_1 - holders_1
     towards = (2 * holders_1 + 1) * (2 * (items - holders - others_1) + 1)
@@ -79,7 +78,7 @@ def is_lopsided(tables: Tables) -> Array:
 
 
 def least_holders(sample: Probed) -> int:
-    """The fewest items that a giveaway must have: 1% of the units."""
+    """Return the fewest items that a giveaway must have: 1% of the units."""
     return -(-sample.effective_units() // 100)
 
 
@@ -109,12 +108,11 @@ class GiveawayTest:
         width = 4 * max(search.markers.width for search in self._searches.values())
         self._largest += map_in_order(self._read, block_ranges(numbers, len(self._sample.items), width))
         largest = np.concatenate(self._largest)
-        return [
-            Evidence(
-                key, False, np.append(g, largest[1:]), np.array([area]), None, int((largest >= g).sum()) / len(largest)
-            )
-            for key, g, area in sorted(self._observed, key=lambda top: -top[1])
-        ]
+        cells = []
+        for key, g, area in sorted(self._observed, key=lambda top: -top[1]):
+            p = int((largest >= g).sum()) / len(largest)
+            cells.append(Evidence(key, False, np.append(g, largest[1:]), np.array([area]), None, p))
+        return cells
 
     def _read(self, numbers: range) -> Array:
         classes, largest = self._null.block(numbers), np.zeros(len(numbers))

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import NamedTuple
-
 import numpy as np
 
 from floor_gate.core.progress import Progress, silent
@@ -20,13 +17,6 @@ BLEND_ALLOWANCE = 3
 STANDS_OUT = 3.5
 
 
-class CellsByTest(NamedTuple):
-    """The cells of each test, worst first."""
-
-    family: list[Evidence]
-    giveaways: list[Evidence]
-
-
 class PermutationTests:
     """Both tests of one sample.
 
@@ -39,17 +29,17 @@ class PermutationTests:
         self.giveaways = GiveawayTest(sample)
         self.tolerance = tolerance
 
-    def look(self, shuffles: int) -> CellsByTest:
-        """Run both tests up to this many shuffles in all, and return their cells."""
-        return CellsByTest(self.family_cells(shuffles), self.giveaways.run(shuffles))
+    def cells(self, shuffles: int) -> list[Evidence]:
+        """Run both tests up to this many shuffles in all, and return the cells of the giveaways, then the family's."""
+        return self.giveaways.run(shuffles) + self.family_cells(shuffles)
 
     def family_cells(self, shuffles: int) -> list[Evidence]:
         return [self._at_its_largest(cell) for cell in self.family.run(shuffles)]
 
     def is_large(self, cell: Evidence) -> bool:
-        """Whether a cell is too large to tolerate. A giveaway always is, since it gives away the rows that have it."""
+        """Say whether a cell is too large to tolerate. A giveaway always is, since it gives its rows away."""
         allowance = (self.tolerance - 0.5) * (BLEND_ALLOWANCE if cell.key.probe in self.sample.blends else 1)
-        return cell.key.view == GIVEAWAY_VIEW or size_of(cell) >= round(0.5 + allowance, 6)
+        return cell.key.view == GIVEAWAY_VIEW or cell.size >= round(0.5 + allowance, 6)
 
     def _at_its_largest(self, cell: Evidence) -> Evidence:
         """Return the cell, with a stratum or feature over the tolerance in place of its surest one, if that is under.
@@ -70,14 +60,8 @@ class PermutationTests:
             return cell
         rival = int(rivals[statistics[rivals].argmax()])
         stratum = None if cell.strata is None else rival
-        return replace(cell, aurocs=np.append(areas[rival], cell.aurocs[1:]), stratum=stratum)
+        return cell._replace(aurocs=np.append(areas[rival], cell.aurocs[1:]), stratum=stratum)
 
 
 def p_of(cells: list[Evidence]) -> float:
     return cells[0].p if cells else 1.0
-
-
-def size_of(cell: Evidence) -> float:
-    """Return a cell's A*, rounded as it is shown."""
-    area = float(cell.aurocs[0])
-    return round(max(area, 0.5 if cell.fitted else 1 - area), 4)

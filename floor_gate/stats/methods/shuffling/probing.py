@@ -17,7 +17,7 @@ _MOST_CLASSES_WHEN_SMALL = 20
 
 
 def probes_for(method: Method, options: MethodOptions) -> list[Probe]:
-    """The method's probes and the user's own, without those that are intended."""
+    """List the method's probes and the user's own, without those that are intended."""
     intended = set(options.intended.probes)
     minors = [probe for probe in method.probes if isinstance(probe, MinorMeasure)]
     left_out = intended | {probe.name for probe in minors if intended.intersection(probe.goes_with)}
@@ -31,8 +31,8 @@ def probe_sample(method: Method, sample: Sample, options: MethodOptions) -> Prob
     probed = build_probes(sample, probes, options.words, intended.words)
     minor = {probe.name for probe in probes if isinstance(probe, MinorMeasure)}
     not_run = {name: why for name, why in probed.not_run.items() if name not in minor}
-    for name in probed.probes:
-        if name in probed.measures and probed.measures[name].min() == probed.measures[name].max():
+    for name, scores in probed.measures.items():
+        if scores.min() == scores.max():
             not_run[name] = "it is the same for every text"
     not_run |= dict.fromkeys(intended.probes, "it is intended")
     if len(sample.targets) > _MOST_CLASSES_WHEN_SMALL and sample.effective_units() < options.floor:
