@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ class _Paths(NamedTuple):
     continuation: str
 
     def of(self, number: int | str, part: str) -> str:
+        """Return the path of a part of the request with this number, or for "*" of every request."""
         return f"arguments.{'*' if number == '*' else self.request.format(number)}.{part}"
 
 
@@ -82,6 +83,7 @@ def _filters(table: Table) -> list[str]:
 
 
 def _layout_keys(table: Table) -> dict[str, Any]:
+    """Work out from a log's requests whether it holds choices or labelled rows, and where their texts lie."""
     paths = _NAMED if isinstance(table.columns["arguments"][0], dict) else _LISTED
     paths = paths._replace(prompt=paths.prompt + _inside_chat(field(table, paths.of(0, paths.prompt), private=True)[0]))
     prompts = _texts(table, paths.of("*", paths.prompt))
@@ -104,7 +106,9 @@ def _layout_keys(table: Table) -> dict[str, Any]:
         choices = paths.of("*", paths.continuation)
     key = _key(table, continuations)
     if all(map(only_letters, continuations)) and _end_with_options(prompts):
-        return {"choices_in": prompt, **key, **({"key_as": "position"} if "key_as" in key else {})}
+        if "key_as" in key:  # The text that the key repeats is an option's letter.
+            key["key_as"] = "position"
+        return {"choices_in": prompt, **key}
     if len(table) > 1 and all(row == continuations[0] for row in continuations):  # Such as yes and no.
         return {"text": prompt, "label": key["key"]}
     return {"question": prompt, "choices": choices, **key}
@@ -186,19 +190,20 @@ def _explains_scores(table: Table, keys: list[set[int]], options: list[list[str 
     if not all(right and right <= set(range(len(texts))) for right, texts in zip(keys, options, strict=True)):
         return False
     scores = list(map(as_value, table.columns.get("acc") or table.columns["acc_norm"]))
-    # `acc_norm` divides each likelihood by its option's length, without the space that may have been put before it.
-    lengths: list[Callable[[str], int]] = [lambda text: len(text.removeprefix(" ")), len]
-    return any(
-        scores
-        == [str(int(chosen in right)) for chosen, right in zip(_chosen(table, options, length), keys, strict=True)]
-        for length in ([lambda _: 1] if "acc" in table.columns else lengths)
-    )
+    delimiters = [""] if "acc" in table.columns else [" ", ""]  # The space before an option may count, or not.
+    for delimiter in delimiters:
+        chosen = zip(_chosen(table, options, delimiter), keys, strict=True)
+        if scores == [str(int(option in right)) for option, right in chosen]:
+            return True
+    return False
 
 
-def _chosen(table: Table, options: list[list[str | None]], length: Callable[[str], int]) -> Iterator[int]:
+def _chosen(table: Table, options: list[list[str | None]], delimiter: str) -> Iterator[int]:
+    """Yield each row's likeliest option. `acc_norm` divides a likelihood by the length that follows the delimiter."""
     for texts, row in zip(options, field(table, "filtered_resps.*.0", private=True), strict=True):
+        lengths = [1 if "acc" in table.columns else len((text or "").removeprefix(delimiter)) for text in texts]
         try:
-            numbers = [float(number) / max(1, length(text or "")) for number, text in zip(row, texts, strict=False)]
+            numbers = [float(number) / max(1, length) for number, length in zip(row, lengths, strict=False)]
             yield numbers.index(max(numbers))
         except (TypeError, ValueError):
             raise _error(table, "a row's `filtered_resps` are not likelihoods. Name the columns yourself") from None

@@ -27,7 +27,7 @@ from floor_gate.data.items.options import label_path
 from floor_gate.data.items.paths import field
 from floor_gate.data.items.questions import QUESTION_NAMES, read_questions, usual_question_columns
 from floor_gate.data.items.rows import Rows
-from floor_gate.data.quality import oddity_remarks, quality_remarks
+from floor_gate.data.quality import quality_remarks
 from floor_gate.data.readers.compression import without_compression_suffix
 from floor_gate.data.readers.memory import read_memory
 from floor_gate.data.readers.nested import read_rows, with_nested_rows
@@ -79,11 +79,6 @@ def parse_memory(declaration: Declaration, data: Any, *extra: str) -> Parsed:
 
     tables = [with_nested_rows(read, request_for(declaration, declaration.name, *extra))]
     return Parsed(Source(declaration, Path.cwd(), [], []), tables, [], build_split(declaration, tables, []), outer[0])
-
-
-def with_columns(data: Source | Parsed, *extra: str) -> tuple[Source, list[Table], list[Table]]:
-    """Return a source with its shards and side files. One that is already parsed must have the `extra` columns."""
-    return (data.source, data.tables, data.sides) if isinstance(data, Parsed) else (data, *read_tables(data, *extra))
 
 
 def read_split(source: Source) -> Split:
@@ -273,7 +268,7 @@ def split_of_items(declaration: Declaration, rows: Rows, items: Items) -> Split:
         media=[media[row] for row in owners] if media else None,
     )
     blind = ascii_remarks(declaration.probes, split.texts)
-    return replace(split, remarks=[*rows.remarks, *quality_remarks(split), *oddity_remarks(split), *blind])
+    return replace(split, remarks=[*rows.remarks, *quality_remarks(split), *blind])
 
 
 def _media(rows: Rows, columns: list[str]) -> list[str]:

@@ -14,6 +14,13 @@ from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
 from floor_gate.data.readers.table import row_remarks
 
+_MEDIA = "png|jpe?g|gif|webp|bmp|tiff?|svg|wav|mp3|flac|ogg|opus|m4a|mp4|avi|mov|mkv|webm"
+_MEDIA_NAME = re.compile(
+    rf"[^\n]{{1,300}}\.(?:{_MEDIA})(?:\?\S*)?|data:(?:image|audio|video)/.*", re.IGNORECASE | re.DOTALL
+)
+_OTHER_NAME = re.compile(r"\S{1,300}\.(?:txt|json|csv|pdf|html?|xml|np[yz]|pt|pkl)|(?:https?://|\.{0,2}/)\S+/\S+")
+_SAMPLE = 1000  # Texts.
+
 
 def members_of(split: Split) -> Iterator[list[int]]:
     """Yield the items of each group."""
@@ -31,28 +38,35 @@ def group_contents(split: Split) -> Iterator[tuple[int, int]]:
 
 
 def quality_remarks(split: Split) -> list[Remark]:
-    repeats = _repeating(group_contents(split))
-    labelled = not split.layout.has_options
-    context = (split.contexts or split.texts) if labelled else split.groups.tolist()
-    labels: dict[int, int] = {}
-    keys = map(hash, zip(split.texts, context, strict=True))
-    clashes = [
-        at
-        for at, (key, label) in enumerate(zip(keys, split.labels.tolist(), strict=True))
-        if labels.setdefault(key, label) != label
-    ]
-    advice = "" if labelled or split.questions else " If their questions differ, name the `question` column."
-    repeated = "Found {} repeating an earlier one; a repeat does not count towards the size floor." + advice
-    if labelled:
-        code, clash = "conflicting_labels", "Found {} whose text also occurs under another label."
+    """Warn of rows that repeat or contradict each other, and of texts that are only file names."""
+    repeats, has_options = _repeating(group_contents(split)), split.layout.has_options
+    advice = " If their questions differ, name the `question` column." if has_options and not split.questions else ""
+    message = "Found {} repeating an earlier one; a repeat does not count towards the size floor."
+    remarks = _remarks(split, "repeats", message + advice, repeats)
+    if has_options:
+        message = "Found {} whose right answer is also a wrong one."
+        remarks += _remarks(split, "right_equals_wrong", message, _relabelled(split, split.groups.tolist()))
+        message = "Found {} with the texts of an earlier one, but with another of them as right."
+        remarks += _remarks(split, "conflicting_labels", message + advice, _flipped(split, repeats))
+        if len(split.texts) > 2 * (int(split.groups[-1]) + 1):  # A pair cannot have one.
+            options = map(hash, zip(split.rows.tolist(), split.texts, split.labels.tolist(), strict=True))
+            message = "Found {} with the same option twice. Replace one of the two."
+            remarks += _remarks(split, "doubled_option", message, _repeating(enumerate(options)))
     else:
-        code, clash = "right_equals_wrong", "Found {} whose right answer is also a wrong one."
-    flipped = "Found {} with the texts of an earlier one, but with another of them as right." + advice
-    return [
-        *_remarks(split, "repeats", repeated, repeats),
-        *_remarks(split, code, clash, clashes),
-        *_remarks(split, "conflicting_labels", flipped, [] if labelled else _flipped(split, repeats)),
-    ]
+        message = "Found {} whose text also occurs under another label."
+        remarks += _remarks(split, "conflicting_labels", message, _relabelled(split, split.contexts or split.texts))
+    texts = split.texts[:: max(1, len(split.texts) // _SAMPLE)]
+    if 2 * sum(map(is_file_name, texts)) > len(texts):
+        message = "Most texts are file names. Only those names were tested, and not what the files hold."
+        remarks.append(Remark(code="file_names", message=message))
+    return remarks
+
+
+def _relabelled(split: Split, contexts: Sequence[object]) -> list[int]:
+    """Return the items whose text first occurs in the same context with another label."""
+    firsts: dict[int, int] = {}
+    items = zip(map(hash, zip(split.texts, contexts, strict=True)), split.labels.tolist(), strict=True)
+    return [at for at, (key, label) in enumerate(items) if firsts.setdefault(key, label) != label]
 
 
 def _flipped(split: Split, repeats: list[int]) -> list[int]:
@@ -84,6 +98,7 @@ class SharedRows:
     """Finds the groups that several splits hold, and the questions that they share with other wrong answers."""
 
     def __init__(self) -> None:
+        # For a group's texts: each split that holds them, with a hash of its question there.
         self._holders: defaultdict[int, list[tuple[str, int | None]]] = defaultdict(list)
         # For a question with its right answers: each split that asks it, with a hash of all its texts there.
         self._askers: defaultdict[int, list[tuple[str, int]]] = defaultdict(list)
@@ -101,6 +116,20 @@ class SharedRows:
         self._first = None
 
     def remarks(self) -> dict[str, list[Remark]]:
+        """Return the warnings for each split, by its name."""
+        remarks: dict[str, list[Remark]] = {}
+        for (name, other), count in sorted(self._shared_items().items()):
+            message = f"{quote(name)} shares the texts of {plural(count, 'row')} with the split {quote(other)}."
+            remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
+        for (name, other), count in sorted(self._shared_questions().items()):
+            message = (
+                f"{quote(name)} shares {plural(count, 'question')} with the split {quote(other)}: "
+                "the right answer is the same, though the wrong ones differ."
+            )
+            remarks.setdefault(name, []).append(Remark(code="shared_questions", message=message))
+        return remarks
+
+    def _shared_items(self) -> Counter[tuple[str, str]]:
         counts: Counter[tuple[str, str]] = Counter()
         for holding in self._holders.values():
             if holding[0][0] == holding[-1][0]:
@@ -112,17 +141,7 @@ class SharedRows:
             unasked = by_question.pop(None, set())
             for names in by_question.values() or [set()]:
                 counts.update(itertools.permutations(names | unasked, 2))
-        remarks: dict[str, list[Remark]] = {}
-        for (name, other), count in sorted(counts.items()):
-            message = f"{quote(name)} shares the texts of {plural(count, 'row')} with the split {quote(other)}."
-            remarks.setdefault(name, []).append(Remark(code="shared_items", message=message))
-        for (name, other), count in sorted(self._shared_questions().items()):
-            message = (
-                f"{quote(name)} shares {plural(count, 'question')} with the split {quote(other)}: "
-                "the right answer is the same, though the wrong ones differ."
-            )
-            remarks.setdefault(name, []).append(Remark(code="shared_questions", message=message))
-        return remarks
+        return counts
 
     def _shared_questions(self) -> Counter[tuple[str, str]]:
         counts: Counter[tuple[str, str]] = Counter()
@@ -145,14 +164,6 @@ class SharedRows:
                 self._askers[hash((split.contexts[members[0]], *rights))].append((split.name, texts))
 
 
-_MEDIA = "png|jpe?g|gif|webp|bmp|tiff?|svg|wav|mp3|flac|ogg|opus|m4a|mp4|avi|mov|mkv|webm"
-_MEDIA_NAME = re.compile(
-    rf"[^\n]{{1,300}}\.(?:{_MEDIA})(?:\?\S*)?|data:(?:image|audio|video)/.*", re.IGNORECASE | re.DOTALL
-)
-_OTHER_NAME = re.compile(r"\S{1,300}\.(?:txt|json|csv|pdf|html?|xml|np[yz]|pt|pkl)|(?:https?://|\.{0,2}/)\S+/\S+")
-_SAMPLE = 1000  # Texts.
-
-
 def is_media_name(text: str) -> bool:
     """Say whether a text names a picture, sound or video. It must have few spaces, or it may be a sentence."""
     return text.count(" ") < 4 and _MEDIA_NAME.fullmatch(text.strip()) is not None
@@ -160,16 +171,3 @@ def is_media_name(text: str) -> bool:
 
 def is_file_name(text: str) -> bool:
     return is_media_name(text) or _OTHER_NAME.fullmatch(text.strip()) is not None
-
-
-def oddity_remarks(split: Split) -> list[Remark]:
-    remarks = []
-    if split.layout.has_options and len(split.texts) > 2 * (int(split.groups[-1]) + 1):
-        keys = map(hash, zip(split.rows.tolist(), split.texts, split.labels.tolist(), strict=True))
-        message = "Found {} with the same option twice. Replace one of the two."
-        remarks += _remarks(split, "doubled_option", message, _repeating(enumerate(keys)))
-    texts = split.texts[:: max(1, len(split.texts) // _SAMPLE)]
-    if 2 * sum(map(is_file_name, texts)) > len(texts):
-        message = "Most texts are file names. Only those names were tested, and not what the files hold."
-        remarks.append(Remark(code="file_names", message=message))
-    return remarks

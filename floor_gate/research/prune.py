@@ -158,7 +158,7 @@ def write_pruned(pruning: Pruning, parsed: Parsed, out: Path, *, ids_only: bool,
         files = {out: row_numbers_file(pruning.kept_rows, out)}
     else:
         dropped = set(parsed.split.rows.tolist()) - set(pruning.kept_rows)
-        subset = subset_source(parsed.source, dropped, out, (parsed.tables, parsed.sides))
+        subset = subset_source(parsed, dropped, out)
         files = {Path(file.path): file.data for file in subset.files}
     create_files(files)
     return pruning.model_copy(update={"written": list(map(str, files)), "kept_ids": kept_ids})

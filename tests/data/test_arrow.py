@@ -11,6 +11,7 @@ import pytest
 from pyarrow.parquet import encryption
 
 from floor_gate import FloorGateError
+from floor_gate.data.load import parse
 from floor_gate.data.writing.subsets import subset_source
 from tests.support import FLOOR_GATE, PAIRS, process, split_of, write
 from tests.support.formats import FORMATS
@@ -110,7 +111,7 @@ def test_lists_of_string_views_are_read():
 
 def test_a_subset_of_string_views_keeps_their_type():
     table = pa.table({name: pa.array([row[name] for row in ROWS], pa.string_view()) for name in ("right", "wrong")})
-    subset = subset_source(source_of(arrow_file(table), right="right", wrong="wrong"), {1}, Path("out"))
+    subset = subset_source(parse(source_of(arrow_file(table), right="right", wrong="wrong")), {1}, Path("out"))
     kept = pa.ipc.open_file(subset.shards[0].data).read_all()
     assert (kept.schema, kept["right"].to_pylist()) == (table.schema, ["oak", "red"])
 

@@ -9,7 +9,7 @@ import pytest
 from floor_gate import FloorGateError, certify
 from floor_gate.config.declaration import Accept, Declaration, Reading
 from floor_gate.data.items.options import listed_texts
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.subsets import subset_source
@@ -73,7 +73,7 @@ def test_keys_are_joined_by_id_and_follow_their_rows(keys, column):
     source = source_of(write("d.jsonl", QUESTIONS), key=column, **BY_ID)
     split = read_split(source)
     assert rights(split) == ["elm 7", "oak 8", "oak 9"]
-    assert rights(read_split(subset_source(source, [1], Path("out.jsonl")))) == ["elm 7", "oak 9"]
+    assert rights(read_split(subset_source(parse(source), [1], Path("out.jsonl")))) == ["elm 7", "oak 9"]
     turned = rewritten_source(source, split, {}, {0: [1, 0]})[1]
     assert (turned.texts[0], rights(turned)) == ("elm 7", rights(split))
 

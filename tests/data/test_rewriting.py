@@ -74,7 +74,7 @@ def test_a_subset_keeps_its_shape(name):
     rng = random.Random(name)
     for suffix in rng.sample(list(FORMATS), 3):
         rows = questions(rng, 6)
-        subset = subset_source(file_of(name, rows, suffix), {0, 4}, Path("out"))
+        subset = subset_source(parse(file_of(name, rows, suffix)), {0, 4}, Path("out"))
         assert_same_file(subset.shards[0].data, file_of(name, rows[1:4] + rows[5:], suffix).shards[0].data, suffix)
 
 
@@ -130,7 +130,7 @@ def test_nested_rows_are_changed_and_dropped_inside_their_parents():
     source = source_of(json_lines([{"s": 1, "qs": asked[:2]}, {"s": 2, "qs": asked[2:]}]), rows="*.qs", **LIST)
     changed = [{"s": 1, "qs": [asked[0], {"o": ["elm", "oak1"], "k": "B"}]}, {"s": 2, "qs": asked[2:]}]
     assert rewritten(source, orders={1: [1, 0]}).shards[0].data == json_lines(changed)
-    assert subset_source(source, {0, 2}, Path("out")).shards[0].data == json_lines([{"s": 1, "qs": asked[1:2]}])
+    assert subset_source(parse(source), {0, 2}, Path("out")).shards[0].data == json_lines([{"s": 1, "qs": asked[1:2]}])
 
 
 def test_a_workbook_keeps_its_formulas_and_a_text_never_becomes_one():

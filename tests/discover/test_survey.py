@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from floor_gate.core.progress import silent
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.sources.patterns import REVIEW_COLUMNS
 from floor_gate.data.sources.stores import Folder
 from floor_gate.data.writing.subsets import subset_source
@@ -183,7 +183,7 @@ def test_pooled_sheets_are_placed_and_written_back_each_in_its_own():
     source, split = found.fit.source, found.fit.split
     assert str(split.place(26)) == 'quiz.xlsx sheet "law", row 3'
     assert rewritten_source(source, split, {0: "Oak.", 26: "Elm."}, {})[1].texts[::26] == ["Oak.", "Elm."]
-    kept = read_split(subset_source(source, [0, 13], Path("out.xlsx")))
+    kept = read_split(subset_source(parse(source), [0, 13], Path("out.xlsx")))
     assert kept.texts == split.texts[2:26] + split.texts[28:]
 
 

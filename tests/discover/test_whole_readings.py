@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.writing.subsets import subset_source
 from floor_gate.discover.opening import as_flags
 from tests.discover.test_guess import Row, each, guess, rows_of
@@ -186,7 +186,7 @@ def test_rows_under_ids_are_one_split_and_can_be_written_back(name):
     source, split = found.fit.source, found.fit.split
     assert split.texts == read_split(source).texts == [text for row in rows for text in row["options"]]
     assert rewritten_source(source, split, {20: "Oak."}, {})[1].texts == [*split.texts[:20], "Oak.", *split.texts[21:]]
-    assert read_split(subset_source(source, [0, 1, 2, 3, 4], Path("out.json"))).texts == split.texts[20:]
+    assert read_split(subset_source(parse(source), [0, 1, 2, 3, 4], Path("out.json"))).texts == split.texts[20:]
 
 
 def test_training_rows_under_ids_stay_apart():

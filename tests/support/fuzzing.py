@@ -32,7 +32,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.config.document import parse_config
 from floor_gate.core.text import encodable
 from floor_gate.data.harness import harness_scores
-from floor_gate.data.load import read_split
+from floor_gate.data.load import parse, read_split
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request
 from floor_gate.data.sources.source import DataFile, Source
@@ -106,7 +106,7 @@ def _use(name, data, keys, rng, sides=()):
     split = read_split(source)
     assert split.digest
     if rng.random() < 0.4:
-        return subset_source(source, {int(rng.choice(split.rows))}, Path("out"))
+        return subset_source(parse(source), {int(rng.choice(split.rows))}, Path("out"))
     sizes = Counter(split.rows.tolist()) if split.positions is not None else {}
     orders = {number: rng.sample(range(size), size) for number, size in sizes.items()}
     text = encodable(str(rng.choice(VALUES))) if rng.random() < 0.5 else "new"

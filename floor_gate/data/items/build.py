@@ -46,6 +46,7 @@ def read_items(rows: Rows, reading: Reading, side_cells: list[Any] | None) -> It
 
 
 def _required_texts(rows: Rows, column: str) -> list[str]:
+    """Return a column's texts. A blank makes its row incomplete, but a list or map shows a wrong declaration."""
     cells = cells_with_whole_chat(rows, column)
     texts = [cell_text(cell, spelt_chat=True) for cell in cells]
     missing = [row for row, text in enumerate(texts) if text is None]

@@ -17,6 +17,9 @@ from floor_gate.data.readers.json_text import DECODER, JsonPatcher
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?", re.ASCII)
 _BOOLEANS = {"true": "1", "false": "0"}
 _MEMBER_THEN_MEMBER = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?|['"].*""", re.DOTALL)
+_LITERAL = re.compile(
+    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?<![\w.])(?:-?\d[\d.]*(?:e[+-]?\d+)?|True|False|None)(?!\w)""", re.DOTALL
+)
 
 
 def as_text(cell: Any) -> str | None:
@@ -91,6 +94,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def _literal(node: ast.expr | None) -> Any:
+    """Evaluate a literal as `ast.literal_eval` does, but see through NumPy's `array(...)`."""
     if isinstance(node, ast.List | ast.Tuple):
         return [_literal(element) for element in node.elts]
     if isinstance(node, ast.Dict):
@@ -100,11 +104,6 @@ def _literal(node: ast.expr | None) -> Any:
     if node is None:
         raise ValueError("** is not a literal")
     return ast.literal_eval(node)
-
-
-_LITERAL = re.compile(
-    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?<![\w.])(?:-?\d[\d.]*(?:e[+-]?\d+)?|True|False|None)(?!\w)""", re.DOTALL
-)
 
 
 def spelt_like(cell: Any, value: Any) -> Any:

@@ -19,6 +19,7 @@ _STRAY_SHARE = 0.02
 
 
 def label_value(cell: Any) -> str:
+    """Return a label as `as_value` does, with "yes" and "no" as 1 and 0."""
     value = as_value(cell)
     return _YES_NO.get(value, value)
 
@@ -44,7 +45,8 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
     )
     if twice := (zeros & ones) | (ignored & (zeros | ones)):
         raise FloorGateError(f"{quote(min(twice))} is in two of `label_0`, `label_1` and `ignore`. Keep it in one.")
-    if mistyped := set() if zeros or ones else mistyped_labels(Counter(values)):
+    are_listed = bool(zeros or ones)
+    if not are_listed and (mistyped := mistyped_labels(Counter(values))):
         advice = "Those rows are left out by `ignore`. Correct them, to have them tested."
         if not mistyped <= ignored:
             advice = "Each such spelling counts as a class of its own. Correct them, or list them under `ignore`."
@@ -58,14 +60,16 @@ def read_labels(rows: Rows, cells: list[Any], reading: Reading) -> tuple[list[in
     rows.note_unmatched("label_0", zeros, counts)
     rows.note_unmatched("label_1", ones, counts)
     unlisted = counts.keys() - zeros - ones
-    unknown = unlisted if zeros and ones else unlisted & HIDDEN or (set() if zeros or ones else _strays(counts))
+    unknown = unlisted if zeros and ones else unlisted & HIDDEN
+    if not (unknown or are_listed):
+        unknown = _strays(counts)
     rows.refuse_incomplete(
         [row for row, value in enumerate(values) if value in unknown],
         "an unknown or hidden label",
         "Correct the label, or list it under `label_0`, `label_1` or `ignore`.",
         cells.__getitem__,
     )
-    if zeros or ones:
+    if are_listed:
         classes = [sorted(counts.keys() & side if side else unlisted) for side in (zeros, ones)]
     else:
         CLASSES.check(len(counts), rows.file)
@@ -118,6 +122,7 @@ def _is_slip(value: str, usual: str) -> bool:
 
 
 def _sort_key(value: str) -> tuple[int, str]:
+    """Sort numbers by their size, and before any words."""
     return (len(value) if value.isdigit() else 1 << 30), value
 
 

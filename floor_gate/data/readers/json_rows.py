@@ -95,8 +95,8 @@ def _found_path(document: dict[str, Any], request: Request) -> list[str] | None:
 
 def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
     """Yield the path and members of each list of objects, and of each object whose members are alike objects."""
-    members = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
-    objects = bool(members) and all(isinstance(member, dict) for member in members)
+    members = list(value.values()) if isinstance(value, dict) else value
+    objects = isinstance(members, list) and members and all(isinstance(member, dict) for member in members)
     if objects and (isinstance(value, list) or (len(members) > 3 and members[0].keys() == members[1].keys())):
         yield path, members
     elif isinstance(value, dict):

@@ -73,12 +73,10 @@ def _end_to_end(data: bytes, request: Request, tables: dict[str, Table]) -> Tabl
     ITEMS.check(len(origins), request.file)
     spellings = {title: {loose(name): name for name in table.columns} for title, table in tables.items()}
     names = {key: name for own in spellings.values() for key, name in own.items()}
-    columns = {
-        name: [
-            tables[title].columns[own][row] if (own := spellings[title].get(key)) else None for title, row in origins
-        ]
-        for key, name in names.items()
-    }
+    columns: dict[str, list[Any]] = {name: [] for name in names.values()}
+    for title, table in tables.items():
+        for key, name in names.items():
+            columns[name] += table.columns[spellings[title][key]] if key in spellings[title] else [None] * len(table)
 
     def edits_in(title: str, edits: Edits) -> Edits:
         rows = {at: row for at, (sheet, row) in enumerate(origins) if sheet == title}

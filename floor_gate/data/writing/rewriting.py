@@ -20,14 +20,7 @@ from floor_gate.core.text import listing, plural
 from floor_gate.data.items.answer_keys import KeyForm
 from floor_gate.data.items.cells import as_structure, normalised
 from floor_gate.data.items.options import listed_texts
-from floor_gate.data.load import (
-    EVERY_COLUMN,
-    Parsed,
-    build_split,
-    parse,
-    parse_memory,
-    request_for,
-)
+from floor_gate.data.load import EVERY_COLUMN, Parsed, build_split, parse, parse_memory, request_for
 from floor_gate.data.readers.nested import with_nested_rows
 from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import Edits, Table
@@ -168,6 +161,7 @@ class RowWriter:
         self.shards, self.sides = Draft(parsed.tables), Draft(parsed.sides)
 
     def rewrite(self, row: int, items: range, texts: Mapping[int, str], order: Sequence[int] | None) -> None:
+        """Change the row that has these `items`. `texts` and `order` are as the function `rewrite` takes them."""
         if self._items.options is not None:
             self._rewrite_question(row, items, texts, order or range(len(items)))
             return
@@ -182,7 +176,7 @@ class RowWriter:
     def _remove_wrong_answers(self, row: int, items: range, kept: list[int]) -> None:
         """Shorten the lists of wrong answers. Columns of one text close up, and the last are left empty."""
         single = [(item, self._cells[item].column) for item in items[1:] if self._cells[item].option is None]
-        remaining = (cell for cell in [self.shards.get(row, column) for item, column in single if item in kept])
+        remaining = iter([self.shards.get(row, column) for item, column in single if item in kept])
         for _, column in single:
             self.shards.put(row, column, next(remaining, emptied(self.shards.get(row, column))))
         for item in reversed(items):

@@ -12,9 +12,9 @@ from pathlib import Path
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import read_bytes
 from floor_gate.data.items.rows import Places
-from floor_gate.data.load import Parsed, read_tables, with_columns
+from floor_gate.data.load import Parsed
 from floor_gate.data.readers.compression import without_compression_suffix
-from floor_gate.data.readers.table import Edits, Table
+from floor_gate.data.readers.table import Edits
 from floor_gate.data.sources.source import DataFile, Source
 
 
@@ -32,25 +32,20 @@ def subset_paths(source: Source, out: Path) -> list[Path]:
     return paths
 
 
-def refuse_damaging(data: Source | Parsed) -> None:
+def refuse_damaging(parsed: Parsed) -> None:
     """Refuse a workbook that cannot lose rows unharmed, by trying to drop one from each of its sheets."""
-    if any(file.data.startswith(b"PK") for file in (data.source if isinstance(data, Parsed) else data).files):
-        _, tables, sides = with_columns(data)
-        for table in tables + sides:
+    if any(file.data.startswith(b"PK") for file in parsed.source.files):
+        for table in parsed.tables + parsed.sides:
             table.write(Edits({table.units.index(unit) for unit in set(table.units)} or {0}))
 
 
-def subset_source(
-    source: Source, dropped: Collection[int], out: Path, parsed: tuple[list[Table], list[Table]] | None = None
-) -> Source:
+def subset_source(parsed: Parsed, dropped: Collection[int], out: Path) -> Source:
     """Write the files without the `dropped` rows. Rows that the split's keys leave out stay in them."""
-    tables, sides = parsed or read_tables(source)
-    starts = Places(tables).starts
-    local = [
-        {row - start for row in dropped if 0 <= row - start < len(t)} for t, start in zip(tables, starts, strict=False)
-    ]
-    contents = [table.write(Edits(rows)) for table, rows in zip(tables + sides, local + local, strict=False)]
-    return moved_to(with_contents(source, contents), out)
+    by_shard: list[set[int]] = [set() for _ in parsed.tables]
+    for shard, at in map(Places(parsed.tables).locate, dropped):
+        by_shard[shard].add(at)
+    files = zip(parsed.tables + parsed.sides, itertools.cycle(by_shard))
+    return moved_to(with_contents(parsed.source, [table.write(Edits(rows)) for table, rows in files]), out)
 
 
 def with_contents(source: Source, contents: list[bytes]) -> Source:
@@ -60,7 +55,7 @@ def with_contents(source: Source, contents: list[bytes]) -> Source:
 
 
 def moved_to(source: Source, out: Path) -> Source:
-    """The same files, under the paths that `subset_paths` gives them."""
+    """Return the same files, under the paths that `subset_paths` gives them."""
     paths = subset_paths(source, out)
     files = [DataFile(path.as_posix(), file.data) for path, file in zip(paths, source.files, strict=True)]
     return replace(source, root=Path.cwd(), shards=files[: len(source.shards)], side_files=files[len(source.shards) :])
@@ -72,12 +67,13 @@ def row_numbers_file(rows: list[int], out: Path) -> bytes:
 
 
 def beside(out: Path, ending: str) -> Path:
-    """`data/kept.csv` with the ending `.certificate.json` gives `data/kept.certificate.json`."""
+    """Name a file beside `out`: `data/kept.csv` with the ending `.changes.csv` gives `data/kept.changes.csv`."""
     named = out.absolute() if out.name in ("", "..") else out
     return named.with_name(Path(without_compression_suffix(named.name)).stem + ending)
 
 
 def free_path_beside(out: Path, ending: str, data: bytes) -> Path:
     """Return `OUT` with this ending, or `OUT.2` and so on if that holds other data, such as someone's answers."""
-    paths = (beside(out, f"{f'.{number}' if number > 1 else ''}{ending}") for number in itertools.count(1))
+    endings = itertools.chain([ending], (f".{number}{ending}" for number in itertools.count(2)))
+    paths = (beside(out, one) for one in endings)
     return next(path for path in paths if not path.exists() or (path.is_file() and read_bytes(path) == data))

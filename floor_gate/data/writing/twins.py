@@ -19,6 +19,8 @@ from floor_gate.data.writing.rewriting import Rewritten, RowWriter, items_by_row
 
 
 class TwinRow(NamedTuple):
+    """What makes a twin differ from the row that it copies."""
+
     row: int  # The source row of its original.
     right: int  # The item that becomes right. For a labelled row, it is any item that has the new label.
     column: str  # The path of the question.

@@ -288,7 +288,7 @@ def repair_split(
     elif out and ids_only:
         files[out] = row_numbers_file(kept.tolist(), out)
     elif out:
-        subset = subset_source(source, dropped, out, (parsed.tables, parsed.sides))
+        subset = subset_source(parsed, dropped, out)
         # The new bytes are read and tested afresh, so the certificate is about what was written.
         retest = target_of(subset.declaration, read_split(subset), found.base, progress)
         of_subset = retest.whole.outcome.result
