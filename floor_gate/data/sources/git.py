@@ -46,7 +46,7 @@ class Repository:
             return None
         if "GIT_DIR" in os.environ and "GIT_WORK_TREE" not in os.environ:
             folder = Path.cwd()  # In a worktree's hook, git takes whichever folder it starts in as the root.
-        found = _git(folder, "rev-parse", "--show-toplevel", "--git-common-dir")
+        found = cls(folder, folder)._run("rev-parse", "--show-toplevel", "--git-common-dir")
         if b"not a git repository" in found.stderr or b"must be run in a work tree" in found.stderr:
             return None
         root, git_dir = os.fsdecode(_output(found)).splitlines()
@@ -57,8 +57,8 @@ class Repository:
         folder = self.root / path
         if not (folder / ".git").exists():
             return None
-        git_dir = os.fsdecode(_output(_git(folder, "rev-parse", "--git-common-dir", in_submodule=True))).rstrip("\n")
-        return Repository(folder, (folder / git_dir).resolve(), is_submodule=True)
+        git_dir = Repository(folder, folder, is_submodule=True)._git_path("--git-common-dir")
+        return Repository(folder, git_dir.resolve(), is_submodule=True)
 
     @cached_property
     def lfs_store(self) -> Path:
@@ -73,7 +73,7 @@ class Repository:
     @property
     def hooks(self) -> Path:
         """The folder of git's hooks, which `core.hooksPath` may have moved."""
-        return self.root / os.fsdecode(_output(self._run("rev-parse", "--git-path", "hooks"))).rstrip("\n")
+        return self._git_path("--git-path", "hooks")
 
     def remote_url(self) -> str:
         """Return the address of `origin`, or else of the first remote. It is empty if there is no remote."""
@@ -158,17 +158,31 @@ class Repository:
         return found
 
     def download(self, *arguments: str, given: bytes = b"") -> str | None:
-        """Run a command that uses the network, and never prompt. Returns what git said, if it failed."""
-        done = _git(self.root, *arguments, given=given, in_submodule=self.is_submodule, downloads=True)
+        """Run a command that uses the network, and never prompt. Return what git said, if it failed."""
+        done = self._run(*arguments, given=given, online=True, stdout=subprocess.DEVNULL)
         return " ".join(done.stderr.decode(errors="replace").split()) if done.returncode else None
 
     def remote_refs(self, *patterns: str) -> dict[str, str]:
         """Return the refs of `origin` that match, with their commits."""
-        done = _git(self.root, "ls-remote", "origin", *patterns, in_submodule=self.is_submodule, prompts=False)
+        done = self._run("ls-remote", "origin", *patterns, online=True)
         return dict(line.split("\t")[::-1] for line in os.fsdecode(_output(done)).splitlines())
 
-    def _run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        return _git(self.root, *arguments, given=given, in_submodule=self.is_submodule)
+    def _run(
+        self, *arguments: str, given: bytes = b"", online: bool = False, stdout: int = subprocess.PIPE
+    ) -> subprocess.CompletedProcess[bytes]:
+        env = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+        if online:
+            env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
+        for name in _HOOK_VARIABLES if self.is_submodule else ():
+            env.pop(name, None)
+        command = ["git", *arguments]
+        try:
+            return subprocess.run(command, cwd=self.root, env=env, input=given, stdout=stdout, stderr=subprocess.PIPE)
+        except OSError as error:
+            raise FloorGateError(f"Cannot run git ({error.strerror}). Install it and put it on PATH.") from None
+
+    def _git_path(self, *arguments: str) -> Path:
+        return self.root / os.fsdecode(_output(self._run("rev-parse", *arguments))).rstrip("\n")
 
     def _records(self, *arguments: str, given: bytes = b"") -> list[str]:
         return os.fsdecode(_output(self._run(*arguments, given=given))).split("\0")[:-1]
@@ -184,28 +198,6 @@ def _one_a_line(blobs: Iterable[str]) -> bytes:
 
 def _listed(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
-
-
-def _git(
-    folder: Path,
-    *arguments: str,
-    given: bytes = b"",
-    in_submodule: bool = False,
-    downloads: bool = False,
-    prompts: bool = True,
-) -> subprocess.CompletedProcess[bytes]:
-    environment = {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
-    if downloads or not prompts:
-        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"}
-    for name in _HOOK_VARIABLES if in_submodule else ():
-        environment.pop(name, None)
-    output = subprocess.DEVNULL if downloads else subprocess.PIPE
-    try:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, env=environment, input=given, stdout=output, stderr=subprocess.PIPE
-        )
-    except OSError as error:
-        raise FloorGateError(f"Cannot run git ({error.strerror}). Install it and put it on PATH.") from None
 
 
 def _output(done: subprocess.CompletedProcess[bytes]) -> bytes:
