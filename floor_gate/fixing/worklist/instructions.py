@@ -41,8 +41,8 @@ class Instruction(NamedTuple):
     characters: int | None = None  # How many to add, or if negative to cut.
 
 
-def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdit) -> Instruction:
-    """Say what to do to one text. `terms` are the words that make the cue."""
+def instruction(analysis: Analysis, cue: Cue, edit: TextToEdit) -> Instruction:
+    """Say what to do to one text."""
     item = int(cue.sample.items[edit.at])
     text = analysis.split.texts[item]
     if cue.of_keys:
@@ -55,7 +55,7 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
             f"leave the text as it is, since a new wording may change its truth: drop this row, or add {other} like it"
         )
     if cue.fitted:
-        own = tuple(term.text for term in terms if term.for_target == cue.labels[edit.at] and _holds(text, term))
+        own = tuple(term.text for term in cue.terms if term.for_target == cue.labels[edit.at] and _holds(text, term))
         others = sentences.side_name(cue, not cue.labels[edit.at])
         return Instruction(f"reword it in the style of the {others}" + _aside("avoid", own), own)
     if cue.of_length and edit.change:
@@ -73,7 +73,7 @@ def instruction(analysis: Analysis, cue: Cue, terms: list[Term], edit: TextToEdi
         return Instruction(f"in the data itself, reword its question without {quote(word)}", (word,))
     if cue.record.of_question:
         return Instruction(f"edit the row in the data, question and all. {remedy(cue)}")
-    return _of_marker(cue, cue.feature, terms, text)
+    return _of_marker(cue, cue.feature, text)
 
 
 def _of_deciding_words(cue: Cue, words: dict[int, str]) -> Instruction:
@@ -110,13 +110,13 @@ def _leaving(measure: str, place: str) -> str:
     return f"no longer {place_phrase(measure, place, plural=False)}"
 
 
-def _of_marker(cue: Cue, feature: Feature, terms: list[Term], text: str) -> Instruction:
+def _of_marker(cue: Cue, feature: Feature, text: str) -> Instruction:
     if feature in _OF_EDGES:
         return Instruction(_OF_EDGES[feature])
     if feature in _OF_STOPS and text[-1] in ".。" and (feature.kind != "token" or text.count(text[-1]) == 1):
         return Instruction("drop the final full stop", (text[-1],))
     return Instruction(
-        f"reword it so that it does not {cue.record.describe(feature)}", tuple(term.text for term in terms)
+        f"reword it so that it does not {cue.record.describe(feature)}", tuple(term.text for term in cue.terms)
     )
 
 

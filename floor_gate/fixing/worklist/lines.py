@@ -16,9 +16,8 @@ from floor_gate.core.text import quote
 from floor_gate.data.quality import members_of
 from floor_gate.data.writing.rewriting import TextCell, items_by_row
 from floor_gate.explain.analysis import Analysis
-from floor_gate.explain.cue import Cue, Term
+from floor_gate.explain.cue import Cue
 from floor_gate.explain.remedies import only_rows_can_change
-from floor_gate.explain.terms import terms_of
 from floor_gate.explain.texts_to_edit import TextToEdit, side_of, texts_to_edit
 from floor_gate.fixing.target import Target
 from floor_gate.fixing.worklist.instructions import instruction, stock_phrase
@@ -63,7 +62,6 @@ class _Carrier(NamedTuple):
     """A text, and a cue of one finding that it carries."""
 
     cue: Cue
-    terms: list[Term]
     edit: TextToEdit
     is_last_resort: bool = False
 
@@ -107,9 +105,7 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
     tasks: defaultdict[int, list[Task]] = defaultdict(list)
     weights: defaultdict[int, float] = defaultdict(float)
     items = target.items[analysis.sample.items].tolist()
-    by_finding = [
-        [one for one in _carriers(analysis, cue) if target.may_change(items[one.edit.at])] for cue in analysis.cues
-    ]
+    by_finding = [[one for one in _carriers(cue) if target.may_change(items[one.edit.at])] for cue in analysis.cues]
     phrases = _phrases(analysis, [one for found in by_finding for one in found])
     for number, (cue, found) in enumerate(zip(analysis.cues, by_finding, strict=True), 1):
         carriers = _lengthening_first(cue, _without_needless_cuts(found, phrases), phrases)
@@ -148,7 +144,7 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
 def _task(analysis: Analysis, carrier: _Carrier, phrase: str | None, finding: int, to_balance: int) -> Task:
     """Say what to do about one cue in one text. Taking out its stock `phrase` stands in for a cut or a rewording."""
     cue, edit = carrier.cue, carrier.edit
-    do, terms, characters = instruction(analysis, cue, carrier.terms, edit)
+    do, terms, characters = instruction(analysis, cue, edit)
     if phrase and ((characters or 0) < 0 or (terms and all(term in fold(phrase) for term in terms))):
         do, terms, characters = f"take out the stock phrase {quote(phrase, 200)}", (fold(phrase),), None
     elif carrier.is_last_resort:
@@ -227,17 +223,16 @@ def telling_words(cue: Cue) -> list[Cue]:
     return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
 
 
-def _carriers(analysis: Analysis, cue: Cue) -> Iterator[_Carrier]:
+def _carriers(cue: Cue) -> Iterator[_Carrier]:
     """Yield the texts that carry a cue, or one of its shadows that says more about them."""
     own = texts_to_edit(cue)
-    yield from (_Carrier(cue, cue.terms, edit) for edit in own)
+    yield from (_Carrier(cue, edit) for edit in own)
     named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
     # The word may be only part of a clause that was added.
     for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
         cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
-        yield from (_Carrier(shadow, [], cut._replace(needed=named[cut.at])) for cut in cuts)
+        yield from (_Carrier(shadow, cut._replace(needed=named[cut.at])) for cut in cuts)
     for shadow in telling_words(cue):
-        words = terms_of(shadow, analysis.declaration.words)
         further = [edit for edit in texts_to_edit(shadow) if edit.at not in named]
         named |= {edit.at: edit.needed for edit in further}
-        yield from (_Carrier(shadow, words, edit) for edit in further)
+        yield from (_Carrier(shadow, edit) for edit in further)
