@@ -11,6 +11,7 @@ from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.writing.rewriting import items_by_row
+from floor_gate.fixing.candidates.screening import question_at
 from floor_gate.fixing.candidates.spelling import bare
 from floor_gate.fixing.copy import NewText
 from floor_gate.fixing.review_sheet import (
@@ -69,12 +70,11 @@ def review_of(lines: PlacedLines, split: Split) -> Review:
         if line.row not in items:
             raise error_at(place, f"{split.name} has no row {line.row}. {_SAME_DATA}")
         if not line.why.startswith((REPLACED, REMOVED, BY_HAND, EVENED_OUT, IN_STEP, "moved from")):
-            raise error_at(
-                place, "its `why` is none that this command writes. Give the flags that the sheet was made with"
-            )
+            advice = "Give the flags that the sheet was made with"
+            raise error_at(place, f"its `why` is none that this command writes. {advice}")
         if line.why == IN_STEP and line.instead:
             raise error_at(place, "this cell follows the options. Put your text in `instead` on the option's line")
-        asked, given = (_loosely(text) for text in (_question(split, items[line.row]), line.question))
+        asked, given = _loosely(question_at(split, items[line.row]).text), _loosely(line.question)
         if given not in asked and asked not in given:  # Another run may have read more or fewer question columns.
             raise error_at(place, f"its `question` is not that of {split.places[line.row]}. {_SAME_DATA}")
         by_row[line.row].append((place, line))
@@ -158,10 +158,6 @@ def _item_of(line: SheetLine, place: Place, split: Split, items: range, taken: s
     if not found:
         raise error_at(place, f"{split.places[line.row]} does not have this line's `before`. {_SAME_DATA}")
     return min(found, key=lambda item: (split.texts[item] != line.before, item in taken))
-
-
-def _question(split: Split, items: range) -> str | None:
-    return split.questions[items.start] if split.questions else None
 
 
 def _loosely(text: str | None) -> str:

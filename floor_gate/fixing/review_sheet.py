@@ -19,9 +19,9 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.sources.patterns import is_review_sheet
 from floor_gate.data.writing.rewriting import items_by_row
-from floor_gate.fixing.candidates.screening import is_bare, lengths_far_apart
+from floor_gate.fixing.candidates.screening import is_bare, lengths_far_apart, question_at
 from floor_gate.fixing.candidates.spelling import tokens_in
-from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded
+from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded, whole_number
 
 # How a line's `why` starts. A review sheet is read back by these words.
 REPLACED, REMOVED, BY_HAND, EVENED_OUT = "replaced", "removed", "edited by hand", "evened out"
@@ -99,11 +99,12 @@ def read_sheet(given: Path | Table) -> PlacedLines:
 
 
 def _line(cells: dict[str, Any], place: Place) -> SheetLine:
+    """Read one row of a sheet, and refuse a cell that cannot be used."""
     is_guarded = not isinstance(cells.get("right_answer"), bool)  # Only rows that never were in a file have a bool.
     texts = {name: text for name, cell in cells.items() if (text := as_text(cell))}
     texts = {name: unguarded(text, "") if is_guarded else text for name, text in texts.items()}
-    row, line, verdict = (as_value(cells.get(name)) for name in ("row", "line", "verdict"))
-    if not (row.isascii() and row.isdecimal()):
+    row, verdict = whole_number(cells.get("row")), as_value(cells.get("verdict"))
+    if row is None:
         raise error_at(place, "its `row` is not a number. Leave that column as it was written")
     if verdict not in ("", KEEP, REJECT):
         raise error_at(place, f"its `verdict` is {quote(texts['verdict'])}. Write {KEEP} or {REJECT}, or nothing")
@@ -112,8 +113,8 @@ def _line(cells: dict[str, Any], place: Place) -> SheetLine:
             raise error_at(place, f"its `{name}` is a formula or its error. Type the text behind an apostrophe")
     blanks = dict.fromkeys(["file", "why", *(name for name in cells if name not in SheetLine.model_fields)], "")
     read = {
-        "row": int(row),
-        "line": int(line) if line.isascii() and line.isdecimal() else 0,
+        "row": row,
+        "line": whole_number(cells.get("line")) or 0,
         "right_answer": _YES_OR_NO.get(as_value(cells.get("right_answer"))),
         "verdict": verdict,
     }
@@ -160,9 +161,8 @@ def for_review(lines: Sequence[SheetLine], copy: Split) -> list[SheetLine]:
     """Fill in each line's context and risk, and put the riskiest questions first, each with its lines together."""
     items, filled, weights = items_by_row(copy), [], dict[int, float]()
     for line in lines:
-        sides = [(copy.texts[item], not copy.labels[item]) for item in items[line.row]]
-        rights, wrongs = ([text for text, is_right in sides if is_right == side] for side in (True, False))
-        others = [text for text, _ in sides]
+        _, rights, wrongs = question_at(copy, items[line.row])
+        others = [copy.texts[item] for item in items[line.row]]
         if (own := line.before if line.verdict == REJECT else line.after) in others:
             others.remove(own)
         label = copy.classes[copy.labels[items[line.row].start]]

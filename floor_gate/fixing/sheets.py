@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.remarks import Place
+from floor_gate.data.items.cells import as_value
 
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember|t)?|oct(?:ober)?"
@@ -32,6 +33,7 @@ def json_lines(records: Iterable[object]) -> bytes:
 
 
 def sheet(header: Sequence[str], rows: Iterable[Iterable[object]], guard: Callable[[str], str]) -> bytes:
+    """Write a CSV file that a spreadsheet opens as UTF-8. Each text goes through `guard`."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
@@ -53,6 +55,12 @@ def unguarded(cell: str, original: str) -> str:
     """Return the text in a cell that once held `original`. A spreadsheet may have kept the guard, or dropped it."""
     has_guard = _CONVERTED.match(cell) or (_CONVERTED.match(original) and not original.startswith("'"))
     return cell[1:] if cell != original and cell.startswith("'") and has_guard else cell
+
+
+def whole_number(cell: object) -> int | None:
+    """Read a cell that holds the number of a row or line. Any other cell gives None."""
+    spelt = as_value(cell)
+    return int(spelt) if re.fullmatch("[0-9]{1,18}", spelt) and not isinstance(cell, bool) else None
 
 
 def error_at(place: Place, problem: str) -> FloorGateError:

@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from floor_gate.fixing.candidates.screening import set_aside_in_words
 from floor_gate.fixing.effects import Edit
 from floor_gate.fixing.mends.plan import KEYS
 from floor_gate.fixing.mends.registry import SUBJECTS
-from floor_gate.fixing.result import Fix, Fixed, MadeMend
+from floor_gate.fixing.result import Fix, Fixed, LeftAlone, MadeMend
 from floor_gate.fixing.review_sheet import REJECT, REVIEWER, SheetLine
 from floor_gate.fixing.worklist.lines import WorkLine
 from floor_gate.fixing.writer import WriterUsage
@@ -58,13 +59,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     """Describe a mended copy. `flags` are those that a further round has to be given again."""
     fix, result = fixed.fix, fixed.target.whole.outcome.result
     changed = any(line.verdict != REJECT for line in fix.changes)
-    facts = f"{size_of(result)}, {result.method}"
-    if fix.passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
-        facts += f", {result.status}"
-    if fix.passes:
-        yield Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
-    else:
-        yield Title(report.name, "NOT FIXED", "bad", facts)
+    yield fix_title(fixed, report, changed)
     kept = f"The copy keeps all {fix.rows:,} rows" if changed else "Nothing was changed in the copy"
     what = " the gate" if report.decision else ""
     waiver = ", under its `accept`" if report.decision and report.decision.waiver == "accept" else ""
@@ -93,8 +88,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         yield Line(f"Wrote {fix.wanted_file}, which asks for new answers to {plural(fix.wanted, 'question')}", "quiet")
     private = report.split.private
     if fix.edits:
-        yield Heading("Your edits")
-        yield from _of_edits(fix.edits, private)
+        yield from section("Your edits", _of_edits(fix.edits, private))
     yield from section("Your review", _of_review(fix))
     places = None if private else fixed.target.whole.split.places
     if usage:
@@ -102,9 +96,7 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         if usage.candidates_file:
             flags += f" --candidates {shlex.quote(usage.candidates_file)}"
     yield from section("The choice among candidates", _of_candidates(fix, places))
-    if fix.mends:
-        yield Heading("The mends")
-        yield from (line for mend in fix.mends for line in _of_mend(mend, places))
+    yield from section("The mends", (line for mend in fix.mends for line in _of_mend(mend, places)))
     if fix.cues:
         yield Heading("The cues that it had, with their size (0.50 is chance)")
         sizes = [[shown_size(cue.before), shown_size(cue.after), cue.summary] for cue in fix.cues]
@@ -114,6 +106,22 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
         yield from map(finding_item, report.findings[:MOST_FINDINGS])
         yield from what_is_counted(report)
     yield from section("What to do next", _next_steps(fix, report, changed, flags))
+
+
+def fix_title(fixed: Fixed, report: SplitReport, changed: bool) -> Title:
+    passes, result = fixed.fix.passes, fixed.target.whole.outcome.result
+    facts = f"{size_of(result)}, {result.method}"
+    if passes == result.passes:  # Otherwise the gate has decided, and the status would seem to contradict it.
+        facts += f", {result.status}"
+    if passes:
+        return Title(report.name, "FIXED" if changed else verdict(report)[0], "good", facts)
+    return Title(report.name, "NOT FIXED", "bad", facts)
+
+
+def fix_command(report: SplitReport, flags: str, stem: str, *more: str) -> str:
+    """Return the command for a further round, whose copy is named after `stem`."""
+    words = (report.arguments_with_base, flags, shlex.join(more), "--out", copy_name(stem, report))
+    return " ".join(["floor-gate fix", *filter(None, words)])
 
 
 def standing(report: SplitReport) -> str:
@@ -130,24 +138,30 @@ def standing(report: SplitReport) -> str:
 
 def fix_json(fix: Fix, usage: WriterUsage | None = None, *, private: bool) -> dict[str, Any]:
     """Give a fix as JSON. A private split's mended rows are only counted, since they would hint at labels."""
-
-    def rows(numbers: list[int]) -> dict[str, Any]:
-        return {"count": len(numbers)} if private else {"count": len(numbers), "rows": numbers}
-
-    def of_edit(edit: Edit) -> dict[str, Any]:
-        shown = {} if private else {"file": edit.place.file, "line": edit.place.line, "text": edit.text}
-        return shown | {"effect": edit.effect}
-
-    mends = [
-        {"name": mend.name, **rows(mend.rows), "left": [{"reason": one.reason, **rows(one.rows)} for one in mend.left]}
-        for mend in fix.mends
-    ]
     files = {"written", "review_sheet", "wanted_file", "origin_file"}
-    plain = fix.model_dump(mode="json", include={"passes", "rows", "cues", "reviewed", "guesser", *files})
-    left = [{"reason": one.reason, **rows(one.rows)} for one in fix.replaced.left]
-    plain |= {"replaced": fix.replaced.model_dump() | {"left": left}, "wanted": fix.wanted}
-    plain["writer"] = usage and usage.model_dump()
-    return plain | {"mends": mends, "edits": list(map(of_edit, fix.edits))}
+    return fix.model_dump(mode="json", include={"passes", "rows", "cues", "reviewed", "guesser", *files}) | {
+        "replaced": fix.replaced.model_dump() | {"left": left_json(fix.replaced.left, private)},
+        "wanted": fix.wanted,
+        "writer": usage and usage.model_dump(),
+        "mends": [
+            {"name": mend.name, **_rows_json(mend.rows, private), "left": left_json(mend.left, private)}
+            for mend in fix.mends
+        ],
+        "edits": [_edit_json(edit, private) for edit in fix.edits],
+    }
+
+
+def left_json(left: Sequence[LeftAlone], private: bool) -> list[dict[str, Any]]:
+    return [{"reason": one.reason, **_rows_json(one.rows, private)} for one in left]
+
+
+def _rows_json(rows: list[int], private: bool) -> dict[str, Any]:
+    return {"count": len(rows)} if private else {"count": len(rows), "rows": rows}
+
+
+def _edit_json(edit: Edit, private: bool) -> dict[str, Any]:
+    shown = {} if private else {"file": edit.place.file, "line": edit.place.line, "text": edit.text}
+    return shown | {"effect": edit.effect}
 
 
 def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) -> Iterator[Block]:
@@ -166,8 +180,9 @@ def worklist_blocks(lines: Sequence[WorkLine], report: SplitReport, path: Path) 
     yield Line(f"{path} lists {plural(len(lines), 'text')}, worst first.{aim}")
     rows = []
     for number, finding in enumerate(report.findings, 1):
-        tasks = [task for line in lines for task in [t for t in line.cues if t.finding == number][:1]]
-        rows.append([f"{len(tasks):,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
+        tasks = [task for line in lines for task in line.cues if task.finding == number]
+        texts = sum(any(task.finding == number for task in line.cues) for line in lines)
+        rows.append([f"{texts:,}", f"{tasks[0].to_balance if tasks else 0:,}", finding.summary])
     yield Grid(["texts", "to change", "cue"], rows)
     yield from what_is_counted(report)
     yield from section("What to do next", _as_alternatives([*_ways_to_use_a_worklist(report, path), *dropping]))
@@ -273,10 +288,7 @@ def _where(places: Sequence[Place]) -> str:
 
 
 def _next_steps(fix: Fix, report: SplitReport, changed: bool, flags: str) -> Iterator[Line]:
-    def again(*more: str) -> str:
-        words = (report.arguments_with_base, flags, shlex.join(more), "--out", copy_name("fixed", report))
-        return " ".join(["floor-gate fix", *filter(None, words)])
-
+    again = partial(fix_command, report, flags, "fixed")
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
     if fix.wanted_file:
         # A sheet that is brought back makes its changes final, so they would keep the wanted answers out.

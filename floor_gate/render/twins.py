@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from floor_gate.core.text import listing, plural, quote
@@ -13,10 +14,9 @@ from floor_gate.fixing.twins.offers import WantedTwins
 from floor_gate.fixing.twins.twinning import Twins
 from floor_gate.fixing.writer import WriterUsage
 from floor_gate.gate.report import SplitReport
-from floor_gate.render.advice import copy_name
-from floor_gate.render.blocks import Block, Heading, Line, Title, section
-from floor_gate.render.fix import review_counts, standing, writer_lines
-from floor_gate.render.narrative import MOST_FINDINGS, blind_line, finding_item, size_of, verdict
+from floor_gate.render.blocks import Block, Heading, Line, section
+from floor_gate.render.fix import fix_command, fix_title, left_json, review_counts, standing, writer_lines
+from floor_gate.render.narrative import MOST_FINDINGS, blind_line, finding_item
 
 
 def twin_blocks(
@@ -24,11 +24,7 @@ def twin_blocks(
 ) -> Iterator[Block]:
     """Describe a copy with twins. `flags` are those that a further round has to be given again."""
     fix, result = fixed.fix, fixed.target.whole.outcome.result
-    facts = f"{size_of(result)}, {result.method}" + f", {result.status}" * (fix.passes == result.passes)
-    if fix.passes:
-        yield Title(report.name, "FIXED" if twins.added else verdict(report)[0], "good", facts)
-    else:
-        yield Title(report.name, "NOT FIXED", "bad", facts)
+    yield fix_title(fixed, report, bool(twins.added))
     start = "The copy keeps" if fix.written else "No copy was written. It would keep"
     yield Line(f"{start} all {fix.rows:,} rows as they were, with {plural(twins.added, 'new twin')}.")
     yield Line(
@@ -50,10 +46,7 @@ def twin_blocks(
 
 
 def twins_json(twins: Twins, *, private: bool) -> dict[str, Any]:
-    left = [
-        {"reason": one.reason, "count": len(one.rows)} | ({} if private else {"rows": one.rows}) for one in twins.left
-    ]
-    return twins.model_dump() | {"left": left}
+    return twins.model_dump() | {"left": left_json(twins.left, private)}
 
 
 def _of_twins(twins: Twins, fix: Fix, noun: str) -> Iterator[Line]:
@@ -84,10 +77,7 @@ def _of_twins(twins: Twins, fix: Fix, noun: str) -> Iterator[Line]:
 
 
 def _next_steps(fix: Fix, twins: Twins, report: SplitReport, flags: str) -> Iterator[Line]:
-    def again(*more: str) -> str:
-        words = (report.arguments_with_base, flags, shlex.join(more), "--out", copy_name("twinned", report))
-        return " ".join(["floor-gate fix", *filter(None, words)])
-
+    again = partial(fix_command, report, flags, "twinned")
     review = ["--review", fix.review_sheet] if fix.review_sheet and not report.split.private else []
     how_to_review = (
         f"Review {fix.review_sheet}: each twin must have its `right_now` as its only right answer. Write reject in "

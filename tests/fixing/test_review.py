@@ -204,6 +204,7 @@ def test_the_sheet_of_an_earlier_release_gives_its_copy_again():
     [
         ({"row": "60"}, "has no row 60"),
         ({"row": "x"}, "not a number"),
+        ({"row": "9" * 5000}, "not a number"),
         ({"before": "Other"}, "does not have this line's `before`"),
         ({"question": "Who?"}, "its `question` is not"),
         ({"verdict": "maybe"}, "Write keep or reject"),

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -29,18 +26,6 @@ _FEWEST_QUESTIONS = 3  # That could hold a feature, for it to be worth a column.
 _ROUNDING = 1e-5  # Anything smaller is left over from rounding, where every option holds a feature.
 
 
-@dataclass
-class Columns:
-    """Gives each feature a column, which stays the same from one block of questions to the next."""
-
-    numbers: dict[Any, int] = field(default_factory=dict)
-
-    def renumbered(self, matrix: Matrix, names: Sequence[Hashable]) -> Matrix:
-        numbers = np.array([self.numbers.setdefault(name, len(self.numbers)) for name in names], dtype=np.int32)
-        parts = matrix.data, numbers[matrix.indices], matrix.indptr
-        return sparse.csr_array(parts, shape=(matrix.shape[0], len(self.numbers)))
-
-
 class TextFeatures:
     """What is worked out once for all the texts of a pool: the models' features, and measures of the whole split."""
 
@@ -48,16 +33,14 @@ class TextFeatures:
         self.pool, self.options = pool, options
         self.probes = [probe for probe in probes if not (probe.held_out or probe.of_order)]
         self.models: dict[str, tuple[Matrix, Array]] = {}  # Texts by features, and each feature's scale.
-        offsets, share = pool.offsets.tolist(), float((pool.items >= 0).mean())
-        every = pool.sample([tuple(range(*ends)) for ends in pairwise(offsets)])
+        share = float((pool.items >= 0).mean())  # Of the pool's texts, those that a split has.
+        every = pool.sample([tuple(pool.texts_of(question)) for question in range(len(pool))])
         surface = Surface.of(every, options.words, options.intended.words)
         for probe in self.probes:
             if isinstance(probe, Model) and isinstance(built := probe.build(surface), Presence):
                 # As naive Bayes does, this gives a rare feature more weight than a common one.
-                self.models[probe.name] = (
-                    built.matrix,
-                    np.sqrt(built.copies / (share * column_counts(built.matrix) + 2)),
-                )
+                scales = np.sqrt(built.copies / (share * column_counts(built.matrix) + 2))
+                self.models[probe.name] = built.matrix, scales
         # No probe learns whole texts, but any tree can: a stock answer that was wrong once is wrong again.
         texts = Tokens.one_each(surface.strings).counts()
         self.models[WHOLE_TEXTS] = texts, 1 / np.sqrt(share * column_counts(texts) + 2)

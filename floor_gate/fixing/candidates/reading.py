@@ -5,21 +5,20 @@ from __future__ import annotations
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
 
-from floor_gate.config.declaration import Reading
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import CELL
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.core.storage import read_bytes
 from floor_gate.core.text import plural, quote
-from floor_gate.data.items.cells import as_structure, as_text, as_value, normalised
+from floor_gate.data.items.cells import as_structure, as_text, normalised
 from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.options import is_separated, listed_texts
 from floor_gate.data.items.rows import Rows
@@ -30,12 +29,14 @@ from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import LIST_MARKS, CandidateAnswer, is_surely_a_list, parts_of, question_at
 from floor_gate.fixing.candidates.spelling import bare
 from floor_gate.fixing.candidates.wanted import Wanted
-from floor_gate.fixing.sheets import error_at
+from floor_gate.fixing.sheets import error_at, whole_number
 
 if TYPE_CHECKING:
     from floor_gate.models.reader import Embedder
 
 Candidates = dict[int, list[CandidateAnswer]]  # By source row.
+_RowLine = tuple[int, Place, dict[str, Any]]  # A line of a file, after its source row and its place in that file.
+_SHAPE = '{"row": 0, "wrong": ["..."]}'
 _SIDES = {"wrong": False, "right": True}
 _FIELDS = ("row", *_SIDES, "file", "question", "source", "right_now", "right_was")
 _MANY = 0.2  # If a larger share of the cells look like lists, the separator is missing.
@@ -75,104 +76,111 @@ def candidate_options(
         raise FloorGateError(f"--keep-options {keep} would leave nothing to choose from. Give 2 or more.")
     if both := set(map(loose, wrong_from)) & set(map(loose, right_from)):
         raise FloorGateError(f"The column {quote(min(both))} is named for wrong and for right answers. Keep one.")
-    candidates: Candidates = defaultdict(list)
     columns = dict.fromkeys(wrong_from, False) | dict.fromkeys(right_from, True)
-    tables = [table for file in files if (table := file if isinstance(file, Table) else _read_file(file))]
-    reading = parsed.source.declaration
-    for row, candidate in chain(_in_columns(parsed, columns), *(_in_table(one, split, reading) for one in tables)):
-        candidates[row].append(candidate)
-    for table in tables:
-        _refuse_other_rights(table, split, reading, candidates)
-    return CandidateOptions(dict(candidates), keep, reader, list(columns))
-
-
-def _in_columns(parsed: Parsed, columns: Mapping[str, bool]) -> Iterator[tuple[int, CandidateAnswer]]:
-    """Yield each candidate in the data, with its row. `columns` says of each whether it holds right answers."""
-    declaration = parsed.source.declaration
-    rows = Rows(parsed.tables, private=declaration.private)
+    reading = _CandidateReader(parsed)
     for column, is_right in columns.items():
+        reading.add_column(column, is_right)
+    lines = [line for file in files for line in reading.add_file(file)]
+    reading.refuse_other_rights(lines)
+    return CandidateOptions(dict(reading.candidates), keep, reader, list(columns))
+
+
+class _CandidateReader:
+    """Gathers a split's `candidates`, and refuses those that are malformed or were written for other data."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self._split, self._tables, self._declaration = parsed.split, parsed.tables, parsed.source.declaration
+        self._items = items_by_row(parsed.split)
+        self.candidates: Candidates = defaultdict(list)
+
+    def add_column(self, column: str, is_right: bool) -> None:
+        rows = Rows(self._tables, private=self._declaration.private)
         cells = rows.cells(column)
-        texts = [_texts_in(cell, declaration) for cell in cells]
+        texts = list(map(self._texts_in, cells))
         rows.refuse(
             [row for row, own in enumerate(texts) if own is None],
             f"column {quote(column)} holds something that is not an answer or a list of answers",
             "Name the field inside it that holds the texts.",
         )
-        split = parsed.split
-        _refuse_lists(f"column {quote(column)}", list(zip(count(), split.places, cells)), split, declaration)
-        yield from (
-            (row, CandidateAnswer(t, is_right, f"column {column}")) for row, own in enumerate(texts) for t in own or ()
-        )
+        self._refuse_lists(f"column {quote(column)}", zip(count(), self._split.places, cells))
+        for row, own in enumerate(texts):
+            self._add(row, own or (), is_right, f"column {column}")
 
+    def add_file(self, file: Path | Table) -> list[_RowLine]:
+        """Take in a file of candidates, and return those of its lines whose rows the split reads."""
+        lines = []
+        for place, line in lines_of(file, _FIELDS):
+            if "row" not in line or not line.keys() & _SIDES.keys():
+                raise error_at(place, f"a line of candidates needs `row`, and `wrong` or `right`: {_SHAPE}")
+            if (row := checked_row(line, place, self._split, self._items)) is not None:
+                lines.append((row, place, line))
+        for row, place, line in lines:
+            for side, is_right in _SIDES.items():
+                if (texts := self._texts_in(line.get(side))) is None:
+                    advice = f"Give texts, of at most {CELL.most:,} characters"
+                    raise error_at(place, f"its `{side}` is not a list of answers. {advice}")
+                self._add(row, texts, is_right, as_text(line.get("source")) or str(place))
+        for side in _SIDES:
+            self._refuse_lists(f"`{side}`", ((row, place, line.get(side)) for row, place, line in lines))
+        return lines
 
-def _read_file(path: Path) -> Table | None:
-    data = read_bytes(path)
-    return read_table(data, Request(str(path), _FIELDS)) if data.strip() else None
+    def refuse_other_rights(self, lines: Sequence[_RowLine]) -> None:
+        """Refuse a wanted file that was written for other right answers, as after a row was deleted.
 
-
-def _lines_of(table: Table, split: Split) -> Iterator[tuple[int, Place, dict[str, Any]]]:
-    """Yield each line of a file of candidates, after its row and its place in that file."""
-    columns = {loose(name): cells for name, cells in table.columns.items()}
-    if "row" not in columns or not columns.keys() & _SIDES.keys():
-        raise error_at(
-            table.place(0), 'a line of candidates needs `row`, and `wrong` or `right`: {"row": 0, "wrong": ["..."]}'
-        )
-    items = items_by_row(split)
-    for at in range(len(table)):
-        place, line = table.place(at), {name: cells[at] for name, cells in columns.items()}
-        if (row := checked_row(line, place, split, items)) is not None:
-            yield row, place, line
-
-
-def _in_table(table: Table, split: Split, reading: Reading) -> Iterator[tuple[int, CandidateAnswer]]:
-    lines = list(_lines_of(table, split))
-    for row, place, line in lines:
-        source = as_text(line.get("source")) or str(place)
-        for side, is_right in _SIDES.items():
-            if (texts := _texts_in(line.get(side), reading)) is None:
+        The copy that it was written for may have had a right candidate in place of the row's own answer.
+        """
+        for row, place, line in lines:
+            offered = [one.text for one in self.candidates.get(row, ()) if one.is_right]
+            known = set(map(bare, [*question_at(self._split, self._items[row]).rights, *offered]))
+            stated = [self._texts_in(line.get(loose(name))) for name in ("right_now", "right_was")]
+            if stated[0] and not any(texts and known.issuperset(map(bare, texts)) for texts in stated):
                 raise error_at(
-                    place, f"its `{side}` is not a list of answers. Give texts, of at most {CELL.most:,} characters"
+                    place,
+                    f"its `right_now` is not the right answer of row {row}, at {self._split.places[row]}, so the data "
+                    "has changed. Correct `row` or `right_now`, or make a new file with --wanted",
                 )
-            yield from ((row, CandidateAnswer(text, is_right, source)) for text in texts)
-    for side in _SIDES:
-        _refuse_lists(f"`{side}`", [(row, place, line.get(side)) for row, place, line in lines], split, reading)
+
+    def _add(self, row: int, texts: Sequence[str], is_right: bool, source: str) -> None:
+        for text in texts:
+            self.candidates[row].append(CandidateAnswer(text, is_right, source))
+
+    def _refuse_lists(self, name: str, cells: Iterable[tuple[int, Place, Any]]) -> None:
+        """Ask for --separator if many cells are texts that list several answers. Each comes with its row and place."""
+        split, items = self._split, self._items
+        filled = [(row, place, cell) for row, place, cell in cells if row in items and self._texts_in(cell)]
+        for mark in () if self._declaration.separator else LIST_MARKS:
+            lists = [
+                place
+                for row, place, cell in filled
+                if is_separated(cell, mark) and _is_a_list(cell, mark, question_at(split, items[row]).options)
+            ]
+            if len(lists) > _MANY * len(filled):
+                flag = "--separator " + ("$'\\n'" if mark == "\n" else shlex.quote(mark))
+                raise error_at(
+                    lists[0],
+                    f"{name} seems to list several answers in one text, in {plural(len(lists), 'row')}. Add {flag}. "
+                    'If each text is one answer, write it as a list of one: ["..."]',
+                )
+
+    def _texts_in(self, cell: Any) -> list[str] | None:
+        """Return the answers in a cell, or None if it holds anything else."""
+        held = as_structure(cell) if not isinstance(cell, str) or cell.lstrip().startswith("[") else cell
+        for member in held if isinstance(held, list) and not messages_of(held) else [held]:
+            if isinstance(member, Uncomputed) or (isinstance(member, list | dict) and not messages_of(member)):
+                return None
+        texts = [normalised(text).strip() for text in listed_texts(cell, self._declaration)]
+        return texts if max(map(len, texts), default=0) <= CELL.most else None
 
 
-def _refuse_other_rights(table: Table, split: Split, reading: Reading, candidates: Candidates) -> None:
-    """Refuse a wanted file that was written for other right answers, as after a row was deleted.
-
-    The copy that it was written for may have had a right candidate in place of the row's own answer.
-    """
-    items = items_by_row(split)
-    for row, place, line in _lines_of(table, split):
-        offered = [one.text for one in candidates.get(row, ()) if one.is_right]
-        known = {bare(text) for text in (*question_at(split, items[row]).rights, *offered)}
-        stated = [_texts_in(line.get(loose(name)), reading) for name in ("right_now", "right_was")]
-        if stated[0] and not any(texts and known.issuperset(map(bare, texts)) for texts in stated):
-            raise error_at(
-                place,
-                f"its `right_now` is not the right answer of row {row}, at {split.places[row]}, so the data has "
-                "changed. Correct `row` or `right_now`, or make a new file with --wanted",
-            )
-
-
-def _refuse_lists(name: str, cells: Sequence[tuple[int, Place, Any]], split: Split, reading: Reading) -> None:
-    """Ask for --separator if many cells are texts that list several answers. Each comes with its row and place."""
-    items = items_by_row(split)
-    filled = [(row, place, cell) for row, place, cell in cells if row in items and _texts_in(cell, reading)]
-    for mark in () if reading.separator else LIST_MARKS:
-        lists = [
-            place
-            for row, place, cell in filled
-            if is_separated(cell, mark) and _is_a_list(cell, mark, question_at(split, items[row]).options)
-        ]
-        if len(lists) > _MANY * len(filled):
-            flag = "--separator " + ("$'\\n'" if mark == "\n" else shlex.quote(mark))
-            raise error_at(
-                lists[0],
-                f"{name} seems to list several answers in one text, in {plural(len(lists), 'row')}. Add {flag}. "
-                'If each text is one answer, write it as a list of one: ["..."]',
-            )
+def lines_of(file: Path | Table, fields: tuple[str, ...]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """Yield the place of each line of a file of candidates, and its cells by their `loose` names."""
+    if isinstance(file, Path):
+        if not (data := read_bytes(file)).strip():
+            return
+        file = read_table(data, Request(str(file), fields))
+    columns = {loose(name): cells for name, cells in file.columns.items()}
+    for at in range(len(file)):
+        yield file.place(at), {name: cells[at] for name, cells in columns.items()}
 
 
 def _is_a_list(text: str, mark: str, options: Sequence[str]) -> bool:
@@ -186,27 +194,20 @@ def checked_row(line: Mapping[str, Any], place: Place, split: Split, items: Mapp
 
     `items` is `items_by_row(split)`.
     """
-    row = _row_of(line, place, split)
+    row, last = whole_number(line["row"]), len(split.places) - 1
+    if row is None or row > last:
+        shown = quote(as_text(line["row"]) or "")
+        raise error_at(place, f"its `row` is {shown}, and {split.name} has rows 0 to {last}. Give one of those")
+    named, own = as_text(line.get("file")), split.places[row].file
+    several = split.places[0].file != split.places[last].file  # A lone file may be the copy, under a new name.
+    if several and named and posixpath.basename(named.replace("\\", "/")) != posixpath.basename(own):
+        raise error_at(place, f"row {row} is in {own}, and not in {named}. Rows count from 0, across the files")
     if row not in items:
         return None
     given = as_text(line.get("question"))
     if given and split.questions and not _is_the_question(given, split.questions[items[row].start]):
         raise error_at(place, f"its `question` is not that of row {row}, at {split.places[row]}. Rows count from 0")
     return row
-
-
-def _row_of(line: Mapping[str, Any], place: Place, split: Split) -> int:
-    spelt, last = as_value(line["row"]), len(split.places) - 1
-    if isinstance(line["row"], bool) or not (
-        spelt.isascii() and spelt.isdecimal() and len(spelt) < 10 and int(spelt) <= last
-    ):
-        shown = quote(as_text(line["row"]) or "")
-        raise error_at(place, f"its `row` is {shown}, and {split.name} has rows 0 to {last}. Give one of those")
-    named, own = as_text(line.get("file")), split.places[int(spelt)].file
-    several = split.places[0].file != split.places[last].file  # A lone file may be the copy, under a new name.
-    if several and named and posixpath.basename(named.replace("\\", "/")) != posixpath.basename(own):
-        raise error_at(place, f"row {spelt} is in {own}, and not in {named}. Rows count from 0, across the files")
-    return int(spelt)
 
 
 def _is_the_question(given: str, asked: str) -> bool:
@@ -216,13 +217,3 @@ def _is_the_question(given: str, asked: str) -> bool:
         return "\n".join(["", *(" ".join(line.split()) for line in normalised(text).strip().splitlines()), ""])
 
     return lines(given) in lines(asked) or given.split() == asked.split()
-
-
-def _texts_in(cell: Any, reading: Reading) -> list[str] | None:
-    """Return the answers in a cell, or None if it holds anything else."""
-    held = as_structure(cell) if not isinstance(cell, str) or cell.lstrip().startswith("[") else cell
-    members = held if isinstance(held, list) and not messages_of(held) else [held]
-    if any(isinstance(one, Uncomputed) or (isinstance(one, list | dict) and not messages_of(one)) for one in members):
-        return None
-    texts = [normalised(text).strip() for text in listed_texts(cell, reading)]
-    return texts if max(map(len, texts), default=0) <= CELL.most else None

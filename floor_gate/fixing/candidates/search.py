@@ -6,13 +6,15 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, offsets_of
 from floor_gate.core.progress import Progress
-from floor_gate.fixing.candidates.features import ChoiceFeatures, Columns, TextFeatures
+from floor_gate.fixing.candidates.features import ChoiceFeatures, TextFeatures
 from floor_gate.fixing.candidates.loss import Descent, Excess, LossTerm, ManyFeatures, SingleFeatures, Sums
 from floor_gate.fixing.candidates.pool import Choice
 from floor_gate.stats.sample import Sample
@@ -21,7 +23,7 @@ from floor_gate.stats.sample import Sample
 _MEASURE_ALLOWANCE, _BAND_ALLOWANCE, _FEATURE_ALLOWANCE, _MODEL_ALLOWANCE = 1.5, 1.8, 2.5, 0.7
 _OLD_CUE_ALLOWANCE, _OLD_CUE_WEIGHT = 0.7, 2
 _TOLERATED_FROM = 2500  # Questions. With more, an allowance stays at the size that it has here, half the tolerance.
-_OLD_CUE = "the old cue"
+_OLD_CUE, _SINGLES = "the old cue", "single features"  # The terms that are not named after a probe.
 _FLAW_COST = 30  # In replacements, so that a choice which makes a question worse is the last resort.
 _FORESTS = 2
 _SETTLING = 2  # How often the measures of the whole split are taken again at the end, since each choice moves them.
@@ -29,6 +31,10 @@ _SETTLING = 2  # How often the measures of the whole split are taken again at th
 # can be sampled down to that.
 _BLOCK_OPTIONS, _OPTIONS_AGAIN = 100_000, 400_000
 _FEWEST_CHOICES, _MOST_CHOICES = 7, 48
+_BANDS = 6
+_TREES, _DEPTH, _LEAST_IN_A_LEAF = 24, 6, 8
+# A tree that saw every option would fit luck, and balancing that away makes a guesser reliably wrong.
+_SEEN_BY_A_TREE = 0.3
 
 Block = Mapping[int, list[Choice]]  # Each question's choices.
 
@@ -45,7 +51,7 @@ class ChoiceSearch:
         self._of_texts, self._pool = of_texts, of_texts.pool
         self._chosen, self._pressure, self._number = chosen, pressure, number
         self._measured = of_texts.of_whole_split(chosen)
-        self._columns: defaultdict[str, Columns] = defaultdict(Columns)
+        self._columns: defaultdict[str, dict[Any, int]] = defaultdict(dict)  # By term: the column of each feature.
         self._sums: defaultdict[str, Sums] = defaultdict(Sums)
         self._forests: dict[Hashable, Callable[[Array], Matrix]] = {}
         self._settled = 0
@@ -137,14 +143,21 @@ class ChoiceSearch:
         singles |= {probe: features.named(probe) for probe in built.named_features}
         for probe in built.patterns:
             excess, names = singles[probe]
-            yield probe, self._model(probe, self._columns[probe].renumbered(features.vectors(excess), names))
+            yield probe, self._model(probe, self._renumbered(probe, names, features.vectors(excess)))
         for probe in self._of_texts.models:
             yield probe, self._model(probe, features.of_model(probe))
         if self._of_texts.old_cue is not None:
             yield _OLD_CUE, self._old_cue(features.of_old_cue(self._of_texts.old_cue))
         if keys := [(probe, name) for probe, (_, names) in singles.items() for name in names]:
             excess = Excess.side_by_side([part for part, _ in singles.values()])
-            yield "", self._singles(excess.rearranged(lambda matrix: self._columns[""].renumbered(matrix, keys)))
+            yield _SINGLES, self._singles(excess.rearranged(partial(self._renumbered, _SINGLES, keys)))
+
+    def _renumbered(self, term: str, names: Sequence[Hashable], matrix: Matrix) -> Matrix:
+        """Move each of a term's features to its own column, which stays the same from one block to the next."""
+        columns = self._columns[term]
+        numbers = np.array([columns.setdefault(name, len(columns)) for name in names], dtype=np.int32)
+        parts = matrix.data, numbers[matrix.indices], matrix.indptr
+        return sparse.csr_array(parts, shape=(matrix.shape[0], len(columns)))
 
     @property
     def _widening(self) -> float:
@@ -157,13 +170,13 @@ class ChoiceSearch:
         return SingleFeatures(excess, allowances, each * _OLD_CUE_WEIGHT, self._sums[_OLD_CUE])
 
     def _singles(self, excess: Excess) -> SingleFeatures:
-        keys = self._columns[""].numbers
+        keys = self._columns[_SINGLES]
         pressures = np.array([self._pressure[probe] for probe, _ in keys])
         of_measure = np.array([isinstance(name, str) for _, name in keys])
         allowances = np.where(of_measure, _MEASURE_ALLOWANCE / 2.0**pressures, _FEATURE_ALLOWANCE - 0.5 * pressures)
         allowances *= self._widening
         # A giveaway rests on a few questions, which the forests would otherwise claim.
-        return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 30.0) ** pressures, self._sums[""])
+        return SingleFeatures(excess, allowances, np.where(of_measure, 3.0, 30.0) ** pressures, self._sums[_SINGLES])
 
     def _model(self, probe: str, vectors: Matrix) -> ManyFeatures:
         """Make the loss term of a model.
@@ -187,12 +200,6 @@ def _include_bands(descent: Descent, name: str, features: ChoiceFeatures, measur
 
 def _of_one_block(vectors: Matrix) -> ManyFeatures:
     return ManyFeatures(vectors, Sums(), _MODEL_ALLOWANCE, 0, 1)
-
-
-_BANDS = 6
-_TREES, _DEPTH, _LEAST_IN_A_LEAF = 24, 6, 8
-# A tree that saw every option would fit luck, and balancing that away makes a guesser reliably wrong.
-_SEEN_BY_A_TREE = 0.3
 
 
 def beside_siblings(sample: Sample, measures: Iterable[Array]) -> Array:

@@ -10,11 +10,9 @@ from floor_gate.core.limits import CELL
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
-from floor_gate.core.storage import read_bytes
 from floor_gate.data.items.cells import as_structure, as_text
-from floor_gate.data.readers.formats import read_table
-from floor_gate.data.readers.table import Request, Table, loose
-from floor_gate.fixing.candidates.reading import checked_row
+from floor_gate.data.readers.table import Table
+from floor_gate.fixing.candidates.reading import checked_row, lines_of
 from floor_gate.fixing.candidates.screening import is_placeholder
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.mends.references import cites_an_option
@@ -56,18 +54,13 @@ class WantedTwins(Wanted):
 def read_twins(files: Sequence[Path | Table], split: Split, questions: Questions) -> Iterator[Twin]:
     """Yield the twins in these candidates files. One with a blank question is passed over."""
     for file in files:
-        if isinstance(file, Table):
-            yield from _in_table(file, split, questions)
-        elif (data := read_bytes(file)).strip():
-            yield from _in_table(read_table(data, Request(str(file))), split, questions)
+        yield from _in_file(file, split, questions)
 
 
-def _in_table(table: Table, split: Split, questions: Questions) -> Iterator[Twin]:
-    columns = {loose(name): cells for name, cells in table.columns.items()}
-    if not {"row", "twins"} <= columns.keys():
-        raise error_at(table.place(0), f"with --twins, a line of candidates needs `row` and `twins`: {_SHAPE}")
-    for at in range(len(table)):
-        place, line = table.place(at), {name: cells[at] for name, cells in columns.items()}
+def _in_file(file: Path | Table, split: Split, questions: Questions) -> Iterator[Twin]:
+    for place, line in lines_of(file, ()):
+        if not {"row", "twins"} <= line.keys():
+            raise error_at(place, f"with --twins, a line of candidates needs `row` and `twins`: {_SHAPE}")
         if (row := checked_row(line | {"question": None}, place, split, questions.items)) is None:
             continue
         original, twins = questions.by_row[row], as_structure(line["twins"]) or []
