@@ -27,7 +27,7 @@ from floor_gate.data.quality import members_of
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.discover.opening import as_flags
-from floor_gate.fixing.candidates.screening import is_bare, lengths_far_apart
+from floor_gate.fixing.candidates.screening import is_one_word, lengths_far_apart
 from floor_gate.fixing.candidates.search import beside_siblings
 from floor_gate.models.reader import DEFAULT_MODEL, Embedder, ridge_probe
 from floor_gate.stats.probes.probed import probed_on
@@ -87,7 +87,7 @@ def trees_score(learnt: Split, copy: Split) -> float:
 def flawed(split: Split) -> tuple[int, int]:
     """Count the questions whose options' lengths are far apart, and those with a one-word option."""
     questions = [[split.texts[item] for item in members] for members in members_of(split)]
-    return sum(map(lengths_far_apart, questions)), sum(any(map(is_bare, options)) for options in questions)
+    return sum(map(lengths_far_apart, questions)), sum(any(map(is_one_word, options)) for options in questions)
 
 
 def reader_score(sample: Sample, reader: Embedder) -> float:

@@ -86,8 +86,9 @@ class Attempt:
         """Try a guesser that was fitted to the source on the copy, or with a base on the rows of the change."""
         if self.scope:
             self.progress("running the independent guesser")
-            rows, was_chosen = self.scope.rows if self.base else None, self.copy.replaced() or self.copy.removed()
-            self.old_cue = self.judge.old_cue(self.copy.split, rows, was_chosen=bool(was_chosen))
+            rows = self.scope.rows if self.base else None
+            was_chosen = bool(self.copy.replaced() or self.copy.removed())
+            self.old_cue = self.judge.old_cue(self.copy.split, rows, was_chosen=was_chosen)
 
     def list_wanted(self) -> None:
         """If the copy still fails, find the questions that need a new candidate."""
@@ -145,11 +146,13 @@ class Attempt:
         return False
 
     def mends(self) -> Iterator[MadeMend]:
+        """Report each mend that changed a row or left one alone."""
         for name, left in self.left.items():
             if self.changed[name] or left:
                 yield MadeMend(name=name, rows=sorted(self.changed[name]), left=_by_reason(left))
 
     def replacements(self) -> Replacements:
+        """Report what the choice among candidates did."""
         if self.scope is None:
             return Replacements()
         source, items = self.judge.source, self.copy.replaced()

@@ -47,10 +47,10 @@ class Copy:
         refused: Collection[int] = (),
     ) -> None:
         self.declaration, self.split = parsed.source.declaration, parsed.split
-        self._parsed, self._split = parsed, parsed.split
+        self._parsed, self._source = parsed, parsed.split
         self._despite_columns, self._unrelated, self._refused = despite_columns, unrelated, refused
         self._rewritten: Rewritten | None = None
-        self._items = items_by_row(self._split)
+        self._items = items_by_row(self._source)
         # All changes so far, in the items of the split as it was read.
         self._texts: dict[int, list[NewText]] = {}
         self._kept: dict[int, list[int]] = {}
@@ -58,7 +58,7 @@ class Copy:
 
     def locked_questions(self, *, replacing: bool = True) -> dict[int, str]:
         """Say, by source row, why its options may not be replaced, or without `replacing` not even removed."""
-        return self.blocked_by_columns(replacing=replacing) | bound_to_their_options(self._split)
+        return self.blocked_by_columns(replacing=replacing) | bound_to_their_options(self._source)
 
     def blocked_by_columns(self, *, replacing: bool = False) -> dict[int, str]:
         """Say, by source row, which other columns stand in the way of a change, and how to go ahead."""
@@ -91,11 +91,11 @@ class Copy:
             order = (orders or {}).get(row, range(len(now[row])))
             kept[row] = [first[now[row][at]] for at in order if now[row][at] not in gone]
         latest = {item: steps[-1].text for item, steps in new_texts.items()}
-        rows = {*kept, *self._split.rows[list(latest)].tolist()}
+        rows = {*kept, *self._source.rows[list(latest)].tolist()}
         if not rows:
             return
         if refused := sorted(rows.intersection(self._refused)):
-            raise unwritable(self._split, refused)
+            raise unwritable(self._source, refused)
         cells = {row: self._columns.updates(row, latest, kept.get(row, self._items[row])) for row in rows}
         positions = {row: [item - self._items[row].start for item in items] for row, items in kept.items()}
         self._rewritten = rewrite(self._parsed, latest, positions, cells)
@@ -123,10 +123,10 @@ class Copy:
 
     def origins(self) -> dict[int, frozenset[str]]:
         """Say, by source row, what this run or an earlier one has done to it that a certificate must state."""
-        origins = defaultdict(frozenset, self._split.origins)
+        origins = defaultdict(frozenset, self._source.origins)
         by_model = [item for item, steps in self._texts.items() if any(_BY_A_MODEL in step.source for step in steps)]
         for kind, items in ((CHOSEN, self.replaced() + self.removed()), (MODEL_WRITTEN, by_model)):
-            for row in self._split.rows[items].tolist():
+            for row in self._source.rows[items].tolist():
                 origins[row] |= {kind}
         return dict(origins)
 
@@ -141,7 +141,7 @@ class Copy:
             yield Remark(
                 code="cites_options",
                 message=f"In {plural(len(own), 'changed row')}, {obstacle}. `fix` has not rewritten it: check it.",
-                places=() if private else tuple(self._split.places[row] for row in own[:MOST_PLACES]),
+                places=() if private else tuple(self._source.places[row] for row in own[:MOST_PLACES]),
             )
         for column in self._parsed.source.declaration.wrong[len(self.declaration.wrong) :]:
             message = f"The column {column} is now empty. Leave it out of `wrong` to read the copy."
@@ -152,6 +152,7 @@ class Copy:
         return OtherColumns(self._parsed, self._unrelated)
 
     def _at_odds(self) -> Iterator[tuple[int, list[Obstacle]]]:
+        """Yield each changed row, with the columns that its change may have left out of date."""
         reworded = {item for item, steps in self._texts.items() if not all(step.same_meaning for step in steps)}
         if not (reworded or self._kept):
             return
@@ -159,12 +160,14 @@ class Copy:
         for row in sorted(self._cells):
             items = list(self._items[row])
             kept = self._kept.get(row, items)
-            obstacles = to_replacing if reworded.intersection(kept) else to_moving if kept != items else {}
+            obstacles = to_moving if kept != items else {}
+            if reworded.intersection(kept):
+                obstacles = to_replacing
             lost = [item for item in items if item in reworded or item not in kept]
             yield row, [*obstacles.get(row, ()), *(self._columns.mentions(row, lost) if lost else ())]
 
     def _changes_in(self, row: int) -> Iterator[SheetLine]:
-        split, items, private = self._split, self._items[row], self.declaration.private
+        split, items, private = self._source, self._items[row], self.declaration.private
         place, kept = split.places[row], self._kept.get(row, items)
 
         def line(why: str, source: str, **shown: Any) -> SheetLine:

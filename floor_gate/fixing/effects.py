@@ -54,7 +54,7 @@ def cue_changes(before: Analysis, after: Analysis) -> list[CueChange]:
 
 def size_in(cue: Cue, sample: Probed) -> float:
     """Measure a cue's size in another version of its split. Under 0.5, it now points the other way."""
-    again = _again(cue, sample)
+    again = _rescored(cue, sample)
     scopes = again.scopes
     sizes = [way * again.edge(among).size for among, way in scopes]
     return round(0.5 + float(np.average(sizes, weights=[among.sum() for among, _ in scopes])), 4)
@@ -67,7 +67,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
     told: set[int] = set()
     words = [word for leader in before.cues for word in (leader, *telling_words(leader)) if word.record.of_words]
     for cue in words:
-        again = _again(cue, after.sample)
+        again = _rescored(cue, after.sample)
         items = set(after.sample.items[(again.scores > 0) & (again.labels == (cue.direction > 0))].tolist())
         if cue.feature and items - told and again.is_one_sided:
             told |= items
@@ -82,12 +82,12 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
 def judged_edits(target: Target, edited: Target, items: Collection[int]) -> list[Edit]:
     """Say what each edit did to the cues. The two splits differ only in the texts of these items."""
     before, after, split = target.analysis, target.comparable_analysis(edited), edited.whole.split
-    known = {_name(one) for cue in before.cues for one in (cue, *cue.shadows)}
+    known = {_identity(one) for cue in before.cues for one in (cue, *cue.shadows)}
     named, fitted, new = np.zeros((3, len(split.texts)))
     for cue in before.cues:
         total = fitted if cue.fitted else named
         total[target.items] += _shift(cue, before, after) * (cue.astar - 0.5)
-    for cue in (cue for cue in after.cues if _name(cue) not in known):
+    for cue in (cue for cue in after.cues if _identity(cue) not in known):
         new[target.items] += (_shift(cue, before, after) > 0) & (_by_item(cue, pulls(cue)) > 0)
     labels_of_text = _labels_of_text(split)
 
@@ -125,13 +125,14 @@ def _asked(split: Split, item: int) -> Hashable:
     return split.texts[item], split.questions[item] if split.questions else ""
 
 
-def _name(cue: Cue) -> Hashable:
+def _identity(cue: Cue) -> Hashable:
+    """Return what a cue is known by in any version of its split."""
     return cue.record.sees if cue.fitted else (cue.probe, cue.feature, cue.target, cue.direction)
 
 
 def _shift(cue: Cue, before: Analysis, after: Analysis) -> Array:
     """Measure, by item, how much further each text points to its own label than it did."""
-    old, new = _again(cue, before.sample), _again(cue, after.sample)
+    old, new = _rescored(cue, before.sample), _rescored(cue, after.sample)
     shift: Array = _by_item(new, pulls(new)) - _by_item(old, pulls(old))
     shift[_by_item(new, new.scores) == _by_item(old, old.scores)] = 0
     return shift
@@ -143,7 +144,7 @@ def _by_item(cue: Cue, values: Array) -> Array:
     return ordered
 
 
-def _again(cue: Cue, sample: Probed) -> Cue:
+def _rescored(cue: Cue, sample: Probed) -> Cue:
     """Score the same cue in another version of the split."""
     scores = cue.scores if sample is cue.sample else _scores_in(cue, sample).astype(np.float64)
     return Cue(sample, cue.probe, cue.target, scores, cue.direction, strata=cue.strata, pooled=cue.pooled)

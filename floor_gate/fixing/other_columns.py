@@ -25,7 +25,7 @@ from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.writing.draft import emptied, typed_like
 from floor_gate.data.writing.options import PLACE_FIELDS, Rearrangement, prompt_with
 from floor_gate.data.writing.rewriting import items_by_row, text_cells
-from floor_gate.fixing.mends.references import ALPHABETS, CAPITALS, UNCASED, cites_an_option, tokens_of
+from floor_gate.fixing.mends.references import ALPHABETS, CAPITALS, UNCASED, cites_an_option, split_words
 
 _NEARLY_ALL = 0.9
 _FEWEST_ROWS = 3
@@ -54,6 +54,8 @@ class _PerOption(NamedTuple):
 
 
 class _Roles(NamedTuple):
+    """What the columns have been found to be."""
+
     key_copies: dict[str, Sequence[str]]  # By column: the names that it gives the places.
     per_option: list[_PerOption]
     obstacles: dict[int, list[Obstacle]]  # To any change of the options, by source row.
@@ -110,22 +112,26 @@ class OtherColumns:
 
         def updated(cell: Any) -> Any:
             text = normalised(as_text(cell) or "")
-            return typed_like(cell, renamed[text]) if text in renamed else emptied(cell) if text in gone else cell
+            if text in renamed:
+                return typed_like(cell, renamed[text])
+            return emptied(cell) if text in gone else cell
 
         cells = {path: updated(self.cell(row, path)) for path in self._text_copies}
         order = iter(kept if self._has_key else kept[1:])
         places = self._places[row]
-        moved = [None if item is None else next(order, -1) for item in places]
-        # For each place, the one whose option comes there; None if it is left over.
-        sources = [at if item is None else None if item < 0 else places.index(item) for at, item in enumerate(moved)]
+        # For each place, the one whose option comes there, or None if it is left over. An empty option stays put.
+        sources: list[int | None] = list(range(len(places)))
+        written: list[str | None] = [None] * len(places)
+        for at in (at for at, item in enumerate(places) if item is not None):
+            if (item := next(order, None)) is None:
+                sources[at] = None
+            else:
+                sources[at], written[at] = places.index(item), texts.get(item, self._split.texts[item])
         for path, names in self._roles.key_copies.items():
             if _places_named(self.cell(row, path), names) == self._key(row):
                 cells[path] = _renamed(self.cell(row, path), names, sorted(map(sources.index, self._key(row))))
         for path, prompts in self._prompts.items():
             if row in prompts:
-                written = [
-                    None if item is None or item < 0 else texts.get(item, self._split.texts[item]) for item in moved
-                ]
                 surplus = frozenset(at for at, source in enumerate(sources) if source is None)
                 change = Rearrangement(OptionList(prompts[row].options), [], written, surplus)
                 cells[path] = prompt_with(prompts[row], change)
@@ -138,7 +144,7 @@ class OtherColumns:
                 cells |= dict(zip(paths, entries, strict=False))
                 continue
             cell = self.cell(row, paths[0])
-            new = old if self._names_the_places(old) else new
+            new = old if _names_the_places(old) else new
             cells[paths[0]] = spelt_like(cell, [new[at] for at, source in enumerate(sources) if source is not None])
         return {
             path: cell
@@ -187,14 +193,11 @@ class OtherColumns:
             self._columns[path][row] = cell
 
     def _key(self, row: int) -> list[int]:
+        """List the places of a row's right answers."""
         return [at for at, item in enumerate(self._places[row]) if item is not None and not self._split.labels[item]]
 
     def _options(self, row: int) -> list[str]:
         return ["" if item is None else self._split.texts[item] for item in self._places[row]]
-
-    def _names_the_places(self, entries: list[Any]) -> bool:
-        spelt = [(as_text(entry) or "").strip("()[].") for entry in entries]
-        return any(spelt == list(names[: len(spelt)]) for names in (*ALPHABETS, *_NUMBERINGS[: 2 * (len(spelt) > 2)]))
 
     @cached_property
     def _text_copies(self) -> set[str]:
@@ -227,7 +230,7 @@ class OtherColumns:
             rows = _sample(group.entries)
             marks = {(at in self._key(row), repr(entry)) for row, entries in rows for at, entry in enumerate(entries)}
             return len(marks) > 2 and not all(
-                self._names_the_places(entries) or [as_text(entry) or "" for entry in entries] == self._options(row)
+                _names_the_places(entries) or [as_text(entry) or "" for entry in entries] == self._options(row)
                 for row, entries in rows
             )
 
@@ -262,7 +265,7 @@ class OtherColumns:
                     roles.obstacles[row].append(Obstacle(path, "follows the key, or names an option by its place"))
         return roles
 
-    def _telling(self, cells: _Cells) -> tuple[list[tuple[int, Any]], bool]:
+    def _informative(self, cells: _Cells) -> tuple[list[tuple[int, Any]], bool]:
         """Pick the cells that can show a tie with the key, and say whether the key varies among them.
 
         A constant agrees with a lopsided key in most rows, so the rows with another key are the ones that tell.
@@ -273,13 +276,13 @@ class OtherColumns:
         return (unusual, True) if len(unusual) >= _FEWEST_ROWS else (rows, False)
 
     def _names_in_a_copy_of_the_key(self, cells: _Cells) -> Sequence[str] | None:
-        telling, varies = self._telling(cells)
+        informative, varies = self._informative(cells)
         most = self._most_places
         # Where the key never varies, a column of ones could be anything.
         for names in (*ALPHABETS, *(_NUMBERINGS if varies else ()), self._own_labels or ""):
             if len(names) >= most and all(
                 _share([_places_named(cell, names) == self._key(row) for row, cell in rows]) > _NEARLY_ALL
-                for rows in (telling, _sample(cells))
+                for rows in (informative, _sample(cells))
             ):
                 return names
         return None
@@ -309,17 +312,17 @@ class OtherColumns:
                         yield _PerOption(series[:most], entries), names not in _NUMBERINGS
 
     def _goes_with_the_options(self, group: _PerOption) -> bool:
-        """Whether the entries name the places, echo their own options' words, or set the right option apart."""
+        """Say whether the entries name the places, echo their own options' words, or set the right option apart."""
         rows = _sample(group.entries)
-        if all(self._names_the_places(entries) for _, entries in rows):
+        if all(_names_the_places(entries) for _, entries in rows):
             return True
         own, other = 0, 0
         openings: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
         highest = []
         for row, entries in rows:
-            options, key = [set(tokens_of(text.casefold())) for text in self._options(row)], self._key(row)
+            options, key = [set(split_words(text.casefold())) for text in self._options(row)], self._key(row)
             for at, entry in enumerate(entries):
-                words = tokens_of(_prose(entry).casefold())
+                words = split_words(_prose(entry).casefold())
                 shared = [len(option.intersection(words)) / max(len(option), 1) for option in options]
                 own, other = own + (shared[at] > shared[at - 1]), other + (shared[at] < shared[at - 1])
                 openings[at in key].update(words[:1])
@@ -328,24 +331,24 @@ class OtherColumns:
                 highest.append(numbers.index(max(numbers)) in key)
         if own > 3 * other + _FEWEST_ROWS and own > len(rows) / 2:
             return True
-        telling, varies = self._telling(group.entries)
+        informative, varies = self._informative(group.entries)
         if varies and len(highest) == len(rows):
             marked = dict(zip((row for row, _ in rows), highest, strict=True))
-            chance = [len(self._key(row)) / len(entries) for row, entries in telling]
-            hits = sum(marked[row] for row, _ in telling)
+            chance = [len(self._key(row)) / len(entries) for row, entries in informative]
+            hits = sum(marked[row] for row, _ in informative)
             return _share(highest) > _share(chance) and hits > sum(chance) + 3 * math.sqrt(sum(chance))
         right, wrong = openings[True], openings[False]
         return any(count > _NEARLY_ALL * len(rows) > 9 * wrong[word] for word, count in right.items())
 
     def _citing_entries(self, group: _PerOption) -> list[int]:
         """Find the rows in which an entry names a place, so that it would be wrong in another place."""
-        if all(self._names_the_places(entries) for _, entries in _sample(group.entries)):
+        if all(_names_the_places(entries) for _, entries in _sample(group.entries)):
             return []
 
         def cites(entries: list[Any]) -> bool:
             said = list(map(_prose, entries))
             own = (
-                sum(name in tokens_of(text) for name, text in zip(names, said, strict=False))
+                sum(name in split_words(text) for name, text in zip(names, said, strict=False))
                 for names in (*CAPITALS, *UNCASED)
             )
             return max(own) > 1 or any(map(cites_an_option, said))
@@ -355,8 +358,8 @@ class OtherColumns:
     def _rows_that_follow_the_key(self, cells: _Cells) -> list[int]:
         """Find the rows whose cell cites an option, or holds a word that this column uses for the key's place."""
         naming = self._words_for_places(cells)
-        telling, _ = self._telling(cells)
-        tokens = [(self._key(row), len(self._places[row]), _words_in(cell)) for row, cell in telling]
+        informative, _ = self._informative(cells)
+        tokens = [(self._key(row), len(self._places[row]), _words_in(cell)) for row, cell in informative]
         for names in (*ALPHABETS, *_NUMBERINGS):
             held = [(at in key, name in own) for key, size, own in tokens for at, name in enumerate(names[:size])]
             right, wrong = ([has for is_key, has in held if is_key == side] for side in (True, False))
@@ -402,18 +405,25 @@ def _prose(cell: Any) -> str:
 def _words_in(cell: Any) -> set[str]:
     """Return a cell's words, each single letter with its neighbours, and the start of the cell as a whole."""
     said = _prose(cell)
-    words = tokens_of(_ARTICLE.sub("", said))
+    words = split_words(_ARTICLE.sub("", said))
     pairs = (" ".join(pair) for pair in pairwise(["", *words, ""]) if 1 in map(len, pair))
     return {*words, *pairs, said[:20] + "\n"}
 
 
 def _quotes(prose: str, text: str) -> bool:
     text = text.strip().rstrip(".。")
-    return len(text) > 1 and text in prose and set(tokens_of(text)) <= set(tokens_of(prose))
+    return len(text) > 1 and text in prose and set(split_words(text)) <= set(split_words(prose))
 
 
 def _is_named_after(path: str, column: str) -> bool:
     return re.search(rf"(?<![^\W_]){re.escape(column)}(?![^\W_])", path, re.IGNORECASE) is not None
+
+
+def _names_the_places(entries: list[Any]) -> bool:
+    """Say whether the entries are A, B, C or the like. Two numbers are not enough, since they may be flags."""
+    spelt = [(as_text(entry) or "").strip("()[].") for entry in entries]
+    numberings = _NUMBERINGS if len(spelt) > 2 else ()
+    return any(spelt == list(names[: len(spelt)]) for names in (*ALPHABETS, *numberings))
 
 
 def _places_named(cell: Any, names: Sequence[str]) -> list[int] | None:
@@ -435,6 +445,9 @@ def _renamed(cell: Any, names: Sequence[str], places: list[int]) -> Any:
     text, new = as_text(cell) or "", (names[at] for at in places)
     if text.lower() in ("true", "false") and places[0] < 2:
         return bool(places[0]) if isinstance(cell, bool) else ("false", "true")[places[0]]
-    name = r"[^\W_]" if isinstance(names, str) else r"\d+" if names in _NUMBERINGS else r"\w+"
-    whole = text in list(names) or text.lower() in ("true", "false")
-    return typed_like(cell, next(new) if whole else re.sub(name, lambda _: next(new), text, count=len(places)))
+    if text in list(names) or text.lower() in ("true", "false"):
+        return typed_like(cell, next(new))
+    name = r"\d+" if names in _NUMBERINGS else r"\w+"
+    if isinstance(names, str):
+        name = r"[^\W_]"
+    return typed_like(cell, re.sub(name, lambda _: next(new), text, count=len(places)))

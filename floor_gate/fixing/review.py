@@ -12,7 +12,7 @@ from floor_gate.core.split import Split
 from floor_gate.data.items.cells import normalised
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import question_at
-from floor_gate.fixing.candidates.spelling import bare
+from floor_gate.fixing.candidates.spelling import canonical
 from floor_gate.fixing.copy import NewText
 from floor_gate.fixing.review_sheet import (
     BY_HAND,
@@ -41,7 +41,9 @@ class Review:
     orders: dict[int, list[int]] = field(default_factory=dict)  # By row, as `Copy.change` takes them.
     settled: set[int] = field(default_factory=set)  # The items that are not to be replaced or removed.
     unmended: set[int] = field(default_factory=set)  # Those that no mend is to touch.
-    rejected: dict[int, set[str]] = field(default_factory=dict)  # By row with a rejected line: its texts, made bare.
+    rejected: dict[int, set[str]] = field(
+        default_factory=dict
+    )  # By row with a rejected line: its texts, made canonical.
 
     @property
     def rows(self) -> set[int]:
@@ -59,7 +61,7 @@ class Review:
 
     def allows(self, row: int, text: str) -> bool:
         """Say whether a text may go into a row, since it is no spelling of one that was rejected there."""
-        return row not in self.rejected or bare(text) not in self.rejected[row]
+        return row not in self.rejected or canonical(text) not in self.rejected[row]
 
 
 def review_of(lines: PlacedLines, split: Split) -> Review:
@@ -119,7 +121,7 @@ def _add_row(review: Review, split: Split, items: range, lines: PlacedLines) -> 
         elif why.startswith(EVENED_OUT):
             review.unmended.add(item)
         else:
-            review.rejected[row].add(bare(after))
+            review.rejected[row].add(canonical(after))
         if move and why:  # Only the text goes back, since the lines of the other options stand.
             places.setdefault(item, int(move[2]) - 1)
 
@@ -132,9 +134,9 @@ def _add_row(review: Review, split: Split, items: range, lines: PlacedLines) -> 
     review.unmended |= taken
     # Where a removal is undone, another option may have to go, though it was moved.
     review.settled |= restored | (taken & review.texts.keys() if restored else taken)
-    texts = [bare(review.texts[item].text if item in review.texts else split.texts[item]) for item in kept]
+    texts = [canonical(review.texts[item].text if item in review.texts else split.texts[item]) for item in kept]
     for place, line in lines:
-        if line.source == REVIEWER and line.verdict != REJECT and texts.count(bare(line.after or "")) > 1:
+        if line.source == REVIEWER and line.verdict != REJECT and texts.count(canonical(line.after or "")) > 1:
             raise error_at(place, "its `instead` is another option of that question. Write a different text")
 
 

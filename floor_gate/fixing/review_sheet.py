@@ -19,7 +19,7 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.sources.patterns import is_review_sheet
 from floor_gate.data.writing.rewriting import items_by_row
-from floor_gate.fixing.candidates.screening import is_bare, lengths_far_apart, question_at
+from floor_gate.fixing.candidates.screening import is_one_word, lengths_far_apart, question_at
 from floor_gate.fixing.candidates.spelling import tokens_in
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded, whole_number
 
@@ -190,7 +190,7 @@ def _risks(line: SheetLine, rights: Sequence[str], wrongs: Sequence[str]) -> Ite
         yield _CLOSE
     if line.right_answer:
         yield _NEW_RIGHT
-    if is_bare(own) and (own.casefold().rstrip(".!") in ("yes", "no") or not is_bare(line.before or "")):
+    if is_one_word(own) and (own.casefold().rstrip(".!") in ("yes", "no") or not is_one_word(line.before or "")):
         yield _BARE
     if any(lengths_far_apart([own, other]) for other in opposite):
         yield _LENGTHS

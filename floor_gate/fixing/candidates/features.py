@@ -71,15 +71,15 @@ class TextFeatures:
 class ChoiceFeatures:
     """The probes, built on a sample in which each choice of a block of questions is a question of its own."""
 
-    def __init__(self, of_texts: TextFeatures, choices: Sequence[Choice], measured: Mapping[str, Array]) -> None:
-        pool, options = of_texts.pool, of_texts.options
+    def __init__(self, text_features: TextFeatures, choices: Sequence[Choice], measured: Mapping[str, Array]) -> None:
+        pool, options = text_features.pool, text_features.options
         self.texts = np.array([text for choice in choices for text in choice])
         self.sample = sample = pool.sample(choices)
         self._questions = np.unique(pool.questions[self.texts], return_inverse=True)[1]
-        self._of_texts = of_texts
+        self._text_features = text_features
         self._surface = Surface.of(sample, options.words, options.intended.words)
         self._surface.measured |= {name: values[self.texts] for name, values in measured.items()}
-        probes = [probe for probe in of_texts.probes if not isinstance(probe, Model)]
+        probes = [probe for probe in text_features.probes if not isinstance(probe, Model)]
         self.built = probed_on(sample, self._surface, probes)
 
     def measures(self) -> dict[str, Array]:
@@ -87,7 +87,7 @@ class ChoiceFeatures:
         return self._surface.measured
 
     def of_measure(self, probe: str) -> tuple[Excess, list[Hashable]]:
-        """The excess of a measure's ranks inside each question and over all of them, and inside each stratum."""
+        """Return the excess of a measure's ranks inside each question, over all of them, and in each stratum."""
         scores, count, groups = self.built.measures[probe][:, None], len(self.texts), self.sample.groups
         inside = groups.ranks(scores) / groups.sizes[groups.parts, None]
         parts = self._amounts_and_variances(np.hstack([inside, Partition.whole(count).ranks(scores) * 2 / count]))
@@ -100,7 +100,7 @@ class ChoiceFeatures:
         return joined, names + [("stratum", name) for name in spellings.tolist()]
 
     def named(self, probe: str) -> tuple[Excess, list[Hashable]]:
-        """The excess of a probe's named features, without those that too few questions could hold."""
+        """Return the excess of a probe's named features, without those that too few questions could hold."""
         markers = self.built.named_features[probe]
         excess = self.excess(markers.matrix)
         in_question = Partition(self._questions[self.sample.starts]).total(excess.variances.astype(bool))
@@ -108,15 +108,15 @@ class ChoiceFeatures:
         return excess.rearranged(lambda matrix: matrix[:, common]), list(map(markers.feature, common.tolist()))
 
     def of_old_cue(self, scores: Array) -> Excess:
-        """The excess of each guesser's score, of its rank inside the question, and of being its first pick."""
+        """Return the excess of each guesser's score, of its rank inside the question, and of being its first pick."""
         values, groups = scores[self.texts], self.sample.groups
         ranks = groups.ranks(values) / groups.sizes[groups.parts, None]
         is_top = values == np.maximum.reduceat(values, self.sample.starts)[groups.parts]
         return self.excess_of_values(np.hstack([values, ranks, is_top]))
 
     def of_model(self, probe: str) -> Matrix:
-        """The vectors of a model that reads each text alone."""
-        matrix, scales = self._of_texts.models[probe]
+        """Return the vectors of a model that reads each text alone."""
+        matrix, scales = self._text_features.models[probe]
         texts, places = np.unique(self.texts, return_inverse=True)
         contrasts = self._contrasts
         by_text = sparse.csr_array((contrasts.data, places[contrasts.indices], contrasts.indptr))

@@ -117,7 +117,7 @@ class SingleFeatures(LossTerm):
 
 
 def _over(totals: Array, variances: Array, allowances: Array) -> Array:
-    """The square of how far each z is over its allowance."""
+    """Return the square of how far each z is over its allowance."""
     over: Array = np.square(np.maximum(np.abs(totals) / np.sqrt(variances + _LEAST_VARIANCE) - allowances, 0))
     return over
 

@@ -13,7 +13,7 @@ import numpy as np
 from floor_gate.core.arrays import Array, owners_of
 from floor_gate.core.split import Split
 from floor_gate.data.quality import members_of
-from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options, is_bare, lengths_far_apart
+from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options, is_one_word, lengths_far_apart
 from floor_gate.stats.sample import Sample
 
 Choice = tuple[int, ...]  # The texts that one question has, by their numbers in the pool, in rising order.
@@ -108,10 +108,10 @@ class OptionPool:
             texts = self.texts_of(question)
             given = [self.texts[text] for text in texts if self.items[text] >= 0]
             was_far_apart = lengths_far_apart(given)
-            bare = set() if any(map(is_bare, given)) else {text for text in texts if is_bare(self.texts[text])}
+            one_word = set() if any(map(is_one_word, given)) else {at for at in texts if is_one_word(self.texts[at])}
             for choice in own:
                 is_far_apart = not was_far_apart and lengths_far_apart([self.texts[text] for text in choice])
-                counts.append(is_far_apart + len(bare.intersection(choice)))
+                counts.append(is_far_apart + len(one_word.intersection(choice)))
         return np.array(counts)
 
     def sample(self, choices: Sequence[Choice]) -> Sample:

@@ -27,7 +27,7 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import LIST_MARKS, CandidateAnswer, is_surely_a_list, parts_of, question_at
-from floor_gate.fixing.candidates.spelling import bare
+from floor_gate.fixing.candidates.spelling import canonical
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.sheets import error_at, whole_number
 
@@ -131,9 +131,9 @@ class _CandidateReader:
         """
         for row, place, line in lines:
             offered = [one.text for one in self.candidates.get(row, ()) if one.is_right]
-            known = set(map(bare, [*question_at(self._split, self._items[row]).rights, *offered]))
+            known = set(map(canonical, [*question_at(self._split, self._items[row]).rights, *offered]))
             stated = [self._texts_in(line.get(loose(name))) for name in ("right_now", "right_was")]
-            if stated[0] and not any(texts and known.issuperset(map(bare, texts)) for texts in stated):
+            if stated[0] and not any(texts and known.issuperset(map(canonical, texts)) for texts in stated):
                 raise error_at(
                     place,
                     f"its `right_now` is not the right answer of row {row}, at {self._split.places[row]}, so the data "

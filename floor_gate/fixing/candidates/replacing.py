@@ -243,10 +243,10 @@ def _leaking_probes(target: Target) -> set[str]:
     return probes
 
 
-def _probes_to_press(leaking: Collection[str], of_texts: TextFeatures) -> Sequence[str]:
+def _probes_to_press(leaking: Collection[str], features: TextFeatures) -> Sequence[str]:
     """Name the probes to balance harder. For a blend, or a probe that the search lacks, those are the models."""
-    seen = {probe.name for probe in of_texts.probes if not isinstance(probe, Blend)}
-    models = {probe.name for probe in of_texts.probes if isinstance(probe, Model | Patterns)}
+    seen = {probe.name for probe in features.probes if not isinstance(probe, Blend)}
+    models = {probe.name for probe in features.probes if isinstance(probe, Model | Patterns)}
     return sorted(seen.intersection(leaking) | (set() if seen.issuperset(leaking) else models))
 
 

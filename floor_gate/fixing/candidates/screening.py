@@ -11,7 +11,7 @@ from typing import NamedTuple
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.split import Split
 from floor_gate.data.writing.rewriting import items_by_row
-from floor_gate.fixing.candidates.spelling import bare, is_same_answer, surroundings, tokens_in
+from floor_gate.fixing.candidates.spelling import canonical, is_same_answer, surroundings, tokens_in
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place, tied_to_their_order
 from floor_gate.stats.engine.tokens import is_unspaced
 
@@ -55,7 +55,7 @@ _MODEL_TALK = re.compile(
 )
 _OR = frozenset(("or", "vs", "versus", "oder", "ou", "или", "或"))
 _FAR_APART = 3
-_LONGEST_BARE_WORD = 2  # In characters, in a script without spaces.
+_LONGEST_WORD = 2  # In characters, in a script without spaces.
 
 
 class CandidateAnswer(NamedTuple):
@@ -133,10 +133,10 @@ def lengths_far_apart(options: Sequence[str]) -> bool:
     return max(lengths) > _FAR_APART * min(lengths)
 
 
-def is_bare(answer: str) -> bool:
+def is_one_word(answer: str) -> bool:
     """Say whether an answer is a single word, such as "Yes"."""
     letters = [char for char in answer if char.isalnum()]
-    return len(answer.split()) == 1 and sum(map(is_unspaced, letters)) <= _LONGEST_BARE_WORD
+    return len(answer.split()) == 1 and sum(map(is_unspaced, letters)) <= _LONGEST_WORD
 
 
 def parts_of(text: str, mark: str, options: Sequence[str]) -> list[str]:
@@ -150,7 +150,7 @@ def parts_of(text: str, mark: str, options: Sequence[str]) -> list[str]:
 
 def is_surely_a_list(parts: Sequence[str], options: Sequence[str]) -> bool:
     """Say whether the parts of a text are separate answers: there are over two, or one of them is an option."""
-    return len(parts) > 2 or (len(parts) == 2 and not set(map(bare, parts)).isdisjoint(map(bare, options)))
+    return len(parts) > 2 or (len(parts) == 2 and not set(map(canonical, parts)).isdisjoint(map(canonical, options)))
 
 
 class Question(NamedTuple):
@@ -167,21 +167,21 @@ class Question(NamedTuple):
     def screened(self, offered: Sequence[CandidateAnswer]) -> tuple[list[CandidateAnswer], Counter[str]]:
         """Return the candidates that are safe to take, and count the others by their key in `REASONS`."""
         options, kept, set_aside = self.options, [], Counter[str]()
-        seen = {is_right: set(map(bare, self.rights if is_right else self.wrongs)) for is_right in (True, False)}
+        seen = {is_right: set(map(canonical, self.rights if is_right else self.wrongs)) for is_right in (True, False)}
         is_closed = names_its_options(self.text, options)
         offers_a_choice = any(is_alternative(right, self.text) for right in self.rights)
         for candidate in offered:
             text, is_right = candidate.text, candidate.is_right
             opposed = [other.text for other in offered if other.is_right != is_right]
             reason = self.harm_of(text, [*(self.wrongs if is_right else self.rights), *opposed], is_right=is_right)
-            if not reason and bare(text) in seen[is_right]:
+            if not reason and canonical(text) in seen[is_right]:
                 reason = "repeat"
             if not reason and (is_closed or (offers_a_choice and not _is_named(text, self.text))):
                 reason = "not_named"
             if reason:
                 set_aside[reason] += 1
             else:
-                seen[is_right].add(bare(text))
+                seen[is_right].add(canonical(text))
                 kept.append(candidate)
         return kept, set_aside
 

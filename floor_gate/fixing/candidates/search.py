@@ -47,21 +47,21 @@ class ChoiceSearch:
     counts the rounds before this one, and seeds it.
     """
 
-    def __init__(self, of_texts: TextFeatures, chosen: list[Choice], pressure: Counter[str], number: int) -> None:
-        self._of_texts, self._pool = of_texts, of_texts.pool
+    def __init__(self, text_features: TextFeatures, chosen: list[Choice], pressure: Counter[str], number: int) -> None:
+        self._text_features, self._pool = text_features, text_features.pool
         self._chosen, self._pressure, self._number = chosen, pressure, number
-        self._measured = of_texts.of_whole_split(chosen)
+        self._measured = text_features.of_whole_split(chosen)
         self._columns: defaultdict[str, dict[Any, int]] = defaultdict(dict)  # By term: the column of each feature.
         self._sums: defaultdict[str, Sums] = defaultdict(Sums)
         self._forests: dict[Hashable, Callable[[Array], Matrix]] = {}
-        self._settled = 0
+        self._done = 0  # The questions in the blocks so far.
 
     def run(self, questions: Sequence[int], progress: Progress) -> None:
         """Change `chosen` for these questions."""
         for block in self._blocks(questions):
-            done = f"{self._settled:,} of {len(questions):,} questions done"
-            progress(f"round {self._number + 1}, choosing among candidates, {done}", self._settled / len(questions))
-            self._settled += len(block)
+            done = f"{self._done:,} of {len(questions):,} questions done"
+            progress(f"round {self._number + 1}, choosing among candidates, {done}", self._done / len(questions))
+            self._done += len(block)
             self._balance(block)
 
     def _blocks(self, questions: Sequence[int]) -> Iterator[Block]:
@@ -86,12 +86,12 @@ class ChoiceSearch:
     def _balance(self, block: Block) -> None:
         """Descend on the probes' terms, and then twice more with those of a forest that is fitted to the outcome."""
         choices = [choice for own in block.values() for choice in own]
-        features = ChoiceFeatures(self._of_texts, choices, self._measured)
+        features = ChoiceFeatures(self._text_features, choices, self._measured)
         sample, measures = features.sample, features.measures()
         offsets = offsets_of(np.array(list(map(len, block.values()))))
         now = offsets[:-1] + [own.index(self._chosen[question]) for question, own in block.items()]
         costs = sample.groups.total(self._pool.costs[features.texts]) + _FLAW_COST * self._pool.new_flaws(block)
-        descent = Descent(offsets, now, costs, self._settled)
+        descent = Descent(offsets, now, costs, self._done)
         for name, term in self._probe_terms(features):
             descent.include(name, term)
         if len(choices) == len(block):
@@ -99,17 +99,17 @@ class ChoiceSearch:
         # A block that is most of the split moves the measures of the whole split, so those are taken afresh.
         moving = self._measured.keys() if 2 * len(block) > len(self._pool) else set()
 
-        def take_stock() -> Array:
+        def note_and_renew() -> Array:
             """Note the choices so far, and renew what depends on them. Returns which options are chosen."""
             self._note(block, choices, now)
             chosen = np.isin(sample.groups.parts, now)
             if moving:
-                measured = self._of_texts.of_whole_split(self._chosen)
+                measured = self._text_features.of_whole_split(self._chosen)
                 measures.update({name: of_pool[features.texts] for name, of_pool in measured.items()})
                 _include_bands(descent, "moving", features, [measures[name] for name in moving], chosen)
             return chosen
 
-        chosen = take_stock()
+        chosen = note_and_renew()
         if steady := [values for name, values in measures.items() if name not in moving]:
             _include_bands(descent, "steady", features, steady, chosen)
         keys = [(number, *measures) for number in range(_FORESTS if measures else 0)]
@@ -122,13 +122,13 @@ class ChoiceSearch:
         for number, key in enumerate(keys):
             if key not in self._forests:  # The first block fits them, each to what the search before it has left.
                 descent.run()
-                chosen = take_stock()
+                chosen = note_and_renew()
                 values = beside_siblings(sample, measures.values())[chosen]
-                self._forests[key] = fitted_forest(values, sample.labels[chosen], self._number * _FORESTS + number)
+                self._forests[key] = _fitted_forest(values, sample.labels[chosen], self._number * _FORESTS + number)
             include_forests([key])
         descent.run()
         for _ in range(_SETTLING if moving else 0):
-            take_stock()
+            note_and_renew()
             include_forests(keys)
             descent.run()
         self._note(block, choices, now)
@@ -144,10 +144,10 @@ class ChoiceSearch:
         for probe in built.patterns:
             excess, names = singles[probe]
             yield probe, self._model(probe, self._renumbered(probe, names, features.vectors(excess)))
-        for probe in self._of_texts.models:
+        for probe in self._text_features.models:
             yield probe, self._model(probe, features.of_model(probe))
-        if self._of_texts.old_cue is not None:
-            yield _OLD_CUE, self._old_cue(features.of_old_cue(self._of_texts.old_cue))
+        if self._text_features.old_cue is not None:
+            yield _OLD_CUE, self._old_cue(features.of_old_cue(self._text_features.old_cue))
         if keys := [(probe, name) for probe, (_, names) in singles.items() for name in names]:
             excess = Excess.side_by_side([part for part, _ in singles.values()])
             yield _SINGLES, self._singles(excess.rearranged(partial(self._renumbered, _SINGLES, keys)))
@@ -162,7 +162,7 @@ class ChoiceSearch:
     @property
     def _widening(self) -> float:
         """How much the allowances of single features grow in a large split, where a tiny lean is many errors."""
-        return max(1, math.sqrt(self._settled / _TOLERATED_FROM))
+        return max(1, math.sqrt(self._done / _TOLERATED_FROM))
 
     def _old_cue(self, excess: Excess) -> SingleFeatures:
         each = np.ones(excess.amounts.shape[1])
@@ -184,13 +184,13 @@ class ChoiceSearch:
         A model of the wording is held at or under chance, since a guesser of other n-grams finds some of it again.
         """
         pressure = self._pressure[probe]
-        centre = -_MODEL_ALLOWANCE * (pressure + (probe in self._of_texts.models))
+        centre = -_MODEL_ALLOWANCE * (pressure + (probe in self._text_features.models))
         return ManyFeatures(vectors, self._sums[probe], _MODEL_ALLOWANCE, centre, 3**pressure)
 
 
 def _include_bands(descent: Descent, name: str, features: ChoiceFeatures, measures: list[Array], chosen: Array) -> None:
     """Balance what a tree's first split could find: each measure's trend, each band, and all bands together."""
-    levels, held = bands(beside_siblings(features.sample, measures), chosen)
+    levels, held = _bands(beside_siblings(features.sample, measures), chosen)
     trends, banded = features.excess_of_values(levels), features.excess(held)
     allowances = np.repeat([_MEASURE_ALLOWANCE, _BAND_ALLOWANCE], [levels.shape[1], held.shape[1]])
     excess = Excess.side_by_side([trends, banded])
@@ -210,14 +210,14 @@ def beside_siblings(sample: Sample, measures: Iterable[Array]) -> Array:
     return np.hstack([values, values - others]).astype(np.float32)
 
 
-def bands(values: Array, chosen: Array) -> tuple[Array, Matrix]:
+def _bands(values: Array, chosen: Array) -> tuple[Array, Matrix]:
     """Say which band of the `chosen` options' range each value lies in, as a number and as a feature."""
     edges = np.quantile(values[chosen], np.arange(1, _BANDS) / _BANDS, axis=0, method="lower")
     levels = (values > edges[:, None]).sum(axis=0, dtype=np.int8)
-    return levels.astype(np.float32), _one_in_each(levels, _BANDS)
+    return levels.astype(np.float32), _one_hot(levels, _BANDS)
 
 
-def fitted_forest(values: Array, labels: Array, seed: int) -> Callable[[Array], Matrix]:
+def _fitted_forest(values: Array, labels: Array, seed: int) -> Callable[[Array], Matrix]:
     """Fit a small forest to some options. What is returned takes any options to the leaves that they end in."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -229,11 +229,11 @@ def fitted_forest(values: Array, labels: Array, seed: int) -> Callable[[Array], 
         max_samples=max(1, round(_SEEN_BY_A_TREE * len(labels))),
         random_state=seed,
     ).fit(values, labels)
-    return lambda options: _one_in_each(forest.apply(options), 2 << _DEPTH)
+    return lambda options: _one_hot(forest.apply(options), 2 << _DEPTH)
 
 
-def _one_in_each(numbers: Array, width: int) -> Matrix:
-    """A matrix with `width` columns for each column of these numbers, of which a row holds the one that it names."""
+def _one_hot(numbers: Array, width: int) -> Matrix:
+    """One-hot encode each column of these numbers, in `width` columns."""
     rows, sets = numbers.shape
     columns = (numbers + width * np.arange(sets)).astype(np.int32).ravel()
     parts = np.ones(numbers.size, dtype=bool), columns, np.arange(rows + 1, dtype=np.int32) * sets

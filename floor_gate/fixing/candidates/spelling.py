@@ -90,7 +90,7 @@ def tokens_in(text: str) -> Tokens:
 
 
 @lru_cache(maxsize=4096)
-def bare(text: str) -> str:
+def canonical(text: str) -> str:
     """Reduce a text to a form that its other spellings share. "43.10" is "43.1", but "-5" is not "5"."""
     tokens = in_base_units(_trimmed(tokens_in(text)))
     return "".join(one if isinstance(one, str) else f"<{one}>" for one in tokens) or "".join(text.split())
@@ -98,7 +98,7 @@ def bare(text: str) -> str:
 
 def is_same_answer(one: str, other: str, question: str = "") -> bool:
     """Say whether one text is the other, in another spelling or with small words or the question's words round it."""
-    if bare(one) == bare(other):
+    if canonical(one) == canonical(other):
         return True
     if re.search("[A-Za-z]", one + other):
         one, other, question = (text.translate(_LOOK_ALIKES) for text in (one, other, question))

@@ -49,7 +49,7 @@ class Usage:
         return word.lower() in self._words and word.capitalize() not in self._words
 
     def is_prose(self, text: str) -> bool:
-        """Whether a text is plainly a phrase of ordinary words, and no command, formula or name of a symbol."""
+        """Say whether a text is plainly a phrase of ordinary words, and no command, formula or name of a symbol."""
         words = _WORD.findall(text)
         if _CODE.search(text) or _NOT_IN_PROSE.search(text.strip()) or not words:
             return False
@@ -201,7 +201,7 @@ def evened(split: Split, habit: Habit) -> Plan:
 
 
 def _stands_for_others(split: Split, items: list[int]) -> bool:
-    """Whether an option names others, or the right one is such as "All of the above", so that they may be right too."""
+    """Say whether an option names others, or the right one is like "All of the above". Then others may be right."""
     rights = (split.texts[item] for item in items if not split.labels[item])
     return any(map(refers_to_a_place, rights)) or names_others_by_letter([split.texts[item] for item in items])
 

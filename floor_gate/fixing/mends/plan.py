@@ -21,10 +21,11 @@ class Plan:
         return len(self.texts) + len(self.orders)
 
     def rows(self, split: Split) -> set[int]:
-        """The source rows that it changes."""
+        """Return the source rows that it changes."""
         return {*self.orders, *split.rows[list(self.texts)].tolist()}
 
     def without(self, split: Split, rows: set[int]) -> Plan:
+        """Return the plan less all that it says of these source rows."""
         return Plan(
             self.name,
             {item: text for item, text in self.texts.items() if split.rows[item] not in rows},

@@ -29,7 +29,7 @@ _ARTICLE = re.compile(
 _WIDE = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 
 
-def tokens_of(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Cut a text into words and numbers, so that a letter stands alone even in "A，B均可". An opening article goes."""
     text = _ARTICLE.sub(" ", text)
     return _TOKEN.findall(text if text.isascii() else text.translate(_WIDE))
@@ -123,7 +123,7 @@ def tied_to_their_order(split: Split) -> dict[int, str]:
 
 
 def _in_one_place(lists: list[tuple[str, ...]], keys: list[int]) -> set[str]:
-    """The options that keep one place more than luck would have it, as "All of the above" does in any language."""
+    """Find the options that keep one place more than luck explains, as "All of the above" does in any language."""
     seen: defaultdict[str, list[tuple[int, int, bool]]] = defaultdict(list)
     for listed, key in dict.fromkeys(zip(lists, keys, strict=True)):
         for at, text in enumerate(listed if len(listed) > 2 else ()):
@@ -141,7 +141,7 @@ def _in_one_place(lists: list[tuple[str, ...]], keys: list[int]) -> set[str]:
 
 
 def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) -> bool:
-    """Whether an option is like "A+B", "AB", "Верно А и Б", "Nur B" or "1 и 2", whatever its other words.
+    """Say whether an option is like "A+B", "AB", "Верно А и Б", "Nur B" or "1 и 2", whatever its other words.
 
     The lone letter of a `plain` text is known to name no option.
     """
@@ -161,7 +161,7 @@ def names_others_by_letter(options: Sequence[str], plain: Collection[str] = ()) 
 
 def _with_letters(options: Sequence[str]) -> Iterator[tuple[int, list[str], set[str]]]:
     """Yield the place and words of each option that may name a letter, with the words of the other options."""
-    tokens = list(map(tokens_of, options))
+    tokens = list(map(split_words, options))
     for at, own in enumerate(tokens):
         if any(len(word) == 1 or word.isupper() for word in own):
             yield at, own, {word for other in tokens if other is not own for word in other}
@@ -182,7 +182,7 @@ def refers_to_a_place(option: str) -> bool:
 
 
 def cites_an_option(prose: str) -> bool:
-    """Whether a question or an explanation names an option by its letter or place."""
+    """Say whether a question or an explanation names an option by its letter or place."""
     return _IN_PROSE.search(_ARTICLE.sub(" ", prose)) is not None
 
 

@@ -12,7 +12,7 @@ from floor_gate.fixing.candidates.pool import OptionPool
 from floor_gate.fixing.candidates.reading import candidate_options
 from floor_gate.fixing.candidates.screening import screened
 from floor_gate.fixing.candidates.wanted import wanted_bytes, wanted_line
-from floor_gate.fixing.mends.references import tied_to_their_order, tokens_of
+from floor_gate.fixing.mends.references import split_words, tied_to_their_order
 from tests.support import PAIRS, cue_free, read_rows, split_of, write
 
 KEYS = {"right": "right", "wrong": "wrong"}
@@ -87,7 +87,7 @@ def test_a_questions_own_harmful_options_are_the_first_to_go():
 def test_a_sentence_that_starts_with_a_cites_no_option():
     options = ["A vitamin C pill helps.", "It fell. A storm.", "A 1991 B movie did.", "A U.S. firm did.", "We won."]
     assert tied_to_their_order(split_of([{"options": options, "answer": "A"}], **CHOICES)) == {}
-    assert ["A" in tokens_of(text) for text in ("A TV ad", "Answer: A because", "A is right")] == [False, True, True]
+    assert ["A" in split_words(text) for text in ("A TV ad", "Answer: A because", "A is right")] == [False, True, True]
 
 
 def test_what_was_set_aside_is_counted_and_stays_out(cli):

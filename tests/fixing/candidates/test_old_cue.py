@@ -15,7 +15,7 @@ from floor_gate.fixing.candidates.features import TextFeatures
 from floor_gate.fixing.candidates.loss import Descent, Excess, SingleFeatures, Sums
 from floor_gate.fixing.candidates.old_cue import Judge, is_clear_gain, learnt_scores
 from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool
-from floor_gate.fixing.candidates.screening import is_bare
+from floor_gate.fixing.candidates.screening import is_one_word
 from floor_gate.fixing.candidates.search import ChoiceSearch
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import cue_free, split_of
@@ -116,7 +116,7 @@ def test_the_wanted_answers_are_for_open_rows_with_the_cue_and_name_it(rows, jud
     ("answer", "bare"), [("Yes.", True), ("No, never", False), ("是", True), ("他没有去过", False)]
 )
 def test_a_bare_answer_is_one_word_in_any_script(answer, bare):
-    assert is_bare(answer) == bare
+    assert is_one_word(answer) == bare
 
 
 def test_only_the_flaws_that_a_question_did_not_come_with_are_counted():
