@@ -14,7 +14,7 @@ from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.gate.decision import Decision
 from floor_gate.gate.reader import SplitReader
-from floor_gate.gate.report import Identity, Skipped, SplitReport
+from floor_gate.gate.report import Identity, SplitReport
 
 _ALIKE = 0.85  # The share of their letters that two names have in common, where one is a slip for the other.
 
@@ -23,7 +23,9 @@ def absent(project: Project, split: Declaration, declared: list[Declaration]) ->
     """Report a private split with no files as skipped, or as an error if its data seems to be under another path."""
     found = next(_misnamed_files(project, split, declared), None)
     if found is None:
-        return SplitReport(Identity(split.name), Skipped("it is private, and its files are not here"), Decision())
+        return SplitReport(
+            Identity(split.name), decision=Decision(), skipped="it is private, and its files are not here"
+        )
     message = (
         f"No file matches {listing(split.files)}, of the private split {quote(split.name)}, but {found} is here and "
         "no split covers it. Mend `files` in the config or, if that is other data, move it to another folder."

@@ -26,7 +26,7 @@ from floor_gate.gate.plan import CheckTask, Unreadable, as_base_reads, as_declar
 from floor_gate.gate.policy import RequiredPolicy, refuse
 from floor_gate.gate.reader import SplitReader
 from floor_gate.gate.renewal import with_upgrade
-from floor_gate.gate.report import Identity, Skipped, SplitReport, Written
+from floor_gate.gate.report import Identity, SplitReport, Written
 from floor_gate.gate.runner import CheckOptions, Runner, needs_filter
 from floor_gate.gate.scope import Scope
 
@@ -35,6 +35,7 @@ Tasks = Iterable[CheckTask | Unreadable]
 # Each split's report, the notices for a reviewer, and the warnings that are about no one split.
 Reported = tuple[list[SplitReport], list[str], list[Remark]]
 Ahead = tuple[list[tuple[CheckTask, SplitReport]], SplitReader]
+_UNREADABLE = "the base's declaration cannot read the changed data"
 _NOTHING_DECLARED = "The config declares no split, so nothing was checked. Run `floor-gate init`."
 
 
@@ -155,8 +156,8 @@ class _Run:
         try:
             for task in tasks:
                 if isinstance(task, Unreadable):
-                    why = Skipped("the base's declaration cannot read the changed data")
-                    reports.append(SplitReport(Identity(task.name), why, refuse(task.required, self._options.override)))
+                    decision = refuse(task.required, self._options.override)
+                    reports.append(SplitReport(Identity(task.name), decision=decision, skipped=_UNREADABLE))
                     continue
                 report = next((report for done, report in self._ahead if done == task), None)
                 report = report or self._runner(task).report()

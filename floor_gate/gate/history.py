@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 from floor_gate.config.declaration import Declaration, MethodKeys, Reading
 from floor_gate.config.document import Config
@@ -15,6 +16,8 @@ from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import Source, load_source
 from floor_gate.gate.reader import SplitReader, with_renames
 from floor_gate.gate.scope import Scope
+
+Loaded = TypeVar("Loaded")
 
 
 class SplitHistory:
@@ -98,10 +101,10 @@ class SplitHistory:
         return load_source(split.model_copy(update={"private": private}), store_for(split, self.head), config=config)
 
     def source_if_present(self, split: Declaration) -> Source | None:
-        return _if_present(lambda: self.source(split))
+        return if_readable(lambda: self.source(split))
 
     def source_at_base(self, old: Declaration) -> Source | None:
-        return _if_present(lambda: load_source(self._private_if_now_private(old), self.base, whole=False))
+        return if_readable(lambda: load_source(self._private_if_now_private(old), self.base, whole=False))
 
     def under_base_keys(
         self, old: Declaration, successors: list[Declaration], *, on_their_files: bool
@@ -116,7 +119,7 @@ class SplitHistory:
         if not all(files.values()):
             return None
         declaration = self._private_if_now_private(old).model_copy(update=files)
-        source = _if_present(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
+        source = if_readable(lambda: load_source(declaration, store_for(declaration, self.head), whole=False))
         return source and with_renames(self._with_the_bases_question(source, old), successors, self.reader)
 
     def _with_the_bases_question(self, source: Source, old: Declaration) -> Source:
@@ -240,8 +243,8 @@ def with_declaration(source: Source, model: Declaration) -> Source:
     return replace(source, declaration=model.model_copy(update=paths))
 
 
-def _if_present(load: Callable[[], Source]) -> Source | None:
-    """Return the source, or None if there are no such files. Files that were not fetched are an error."""
+def if_readable(load: Callable[[], Loaded]) -> Loaded | None:
+    """Return what is loaded, or None if its files are missing or faulty. Files that were not fetched are an error."""
     try:
         return load()
     except NotFetchedError:

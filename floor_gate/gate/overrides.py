@@ -18,12 +18,12 @@ from urllib.parse import quote
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError
-from floor_gate.data.sources.git import NotFetchedError
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.remote import Remote
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.gate.check import Reported, check
 from floor_gate.gate.event import Event, in_pull_request
+from floor_gate.gate.history import if_readable
 from floor_gate.gate.runner import CheckOptions
 from floor_gate.gate.scope import QUEUE_BRANCH, QueueEntry, Scope, between
 
@@ -150,12 +150,8 @@ def _why_not_overridden(entry: QueueEntry, record: str, remote: Remote) -> str |
 
 
 def _declarations(project: Project, snapshot: Snapshot) -> dict[str, Declaration]:
-    try:
-        config = project.config(snapshot)
-    except NotFetchedError:
-        raise
-    except FloorGateError:
-        return {}  # The check itself reports this. Here it makes every split count as altered.
+    """Return a snapshot's splits by name. The check reports a faulty config; here every split counts as altered."""
+    config = if_readable(lambda: project.config(snapshot))
     return {split.name: split for split in config.splits} if config else {}
 
 

@@ -48,12 +48,9 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Skipped:
-    reason: str
-
-
-@dataclass(frozen=True)
 class Written:
+    """The files that were written about a split."""
+
     page: str | None = None
     certificate: str | None = None
     signed: bool = False
@@ -61,23 +58,27 @@ class Written:
 
 @dataclass(frozen=True)
 class SplitReport:
+    """What is said about one split. It has just one of `explanation`, `failure` and `skipped`."""
+
     split: Identity
-    outcome: Explanation | Failure | Skipped
+    explanation: Explanation | None = None
     decision: Decision | None = None
     config_changes: list[str] = field(default_factory=list)  # A reviewer must see them. JSON calls them `notices`.
     written: Written = field(default_factory=Written)
+    failure: Failure | None = None
+    skipped: str | None = None  # Why it was not checked.
 
     @classmethod
     def of_error(cls, name: str, error: FloorGateError) -> SplitReport:
         place = None
         if error.file:
             place = Place(error.file, error.line) if error.line else Place.whole(error.file)
-        return cls(Identity(name), Failure(str(error), place))
+        return cls(Identity(name), failure=Failure(str(error), place))
 
     def with_remarks(self, remarks: list[Remark]) -> SplitReport:
         if self.explanation is None:
             return self
-        return replace(self, outcome=self.explanation.model_copy(update={"remarks": self.remarks + remarks}))
+        return replace(self, explanation=self.explanation.model_copy(update={"remarks": self.remarks + remarks}))
 
     def with_page(self, page: str) -> SplitReport:
         return replace(self, written=replace(self.written, page=page))
@@ -85,18 +86,6 @@ class SplitReport:
     @property
     def name(self) -> str:
         return self.split.name
-
-    @property
-    def explanation(self) -> Explanation | None:
-        return self.outcome if isinstance(self.outcome, Explanation) else None
-
-    @property
-    def failure(self) -> Failure | None:
-        return self.outcome if isinstance(self.outcome, Failure) else None
-
-    @property
-    def skipped(self) -> Skipped | None:
-        return self.outcome if isinstance(self.outcome, Skipped) else None
 
     @property
     def result(self) -> Result | None:

@@ -26,7 +26,7 @@ def split_json(report: SplitReport) -> dict[str, Any]:
         "majority": majority and majority.share,
         "by_stratum": [stratum.model_dump() for stratum in report.by_stratum],
         "error": report.failure and report.failure.message,
-        "not_checked": report.skipped and report.skipped.reason,
+        "not_checked": report.skipped,
         "outlook": report.outlook,
     }
     entry |= {name: value for name, value in optional.items() if value}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from floor_gate.core.layouts import LAYOUTS
 from floor_gate.core.text import listing, percent, plural, quote
 from floor_gate.explain.model import Explanation, Finding, severity, shown_points, shown_size
-from floor_gate.gate.report import Failure, Skipped, SplitReport
+from floor_gate.gate.report import SplitReport
 from floor_gate.render.blocks import Block, Item, Line, Title, Tone, section
 from floor_gate.render.changes import change_blocks, changed_rows_of, is_too_small, known_cues, renewal_line
 from floor_gate.stats.methods.registry import METHODS
@@ -60,11 +60,8 @@ def score_of(result: Result | None) -> str:
 
 def diagnosis(report: SplitReport) -> str:
     """Give the verdict in a sentence or two."""
-    if isinstance(report.outcome, Failure):
-        return report.outcome.message
-    if isinstance(report.outcome, Skipped):
-        return f"Not checked: {report.outcome.reason}."
-    result = report.outcome.result
+    if (result := report.result) is None:
+        return report.failure.message if report.failure else f"Not checked: {report.skipped}."
     if result.passes:
         whole = " over the whole split" if leaking_strata(report) else ""
         if result.slight_cells():

@@ -192,6 +192,7 @@ def test_a_passing_commit_loads_only_what_it_needs(repo):
     ours = ("api", "certificates.formats.v", "certificates.verify", "discover", "fixing", "models", "research")
     ours += ("certificates.claim", "certificates.schemas", "render.advice")
     ours += ("explain.causes", "explain.details", "explain.findings", "explain.sentences", "explain.terms")
+    ours += ("gate.overrides",)
     others = ("rich", "jsonschema", "rfc8785", "cryptography", "jinja2", "scipy.stats", "numpy.f2py.", "unittest")
     unwanted = (*(f"floor_gate.{name}" for name in ours), *others)
     assert (code, [name for name in modules if name.startswith(unwanted)]) == ("0", [])

@@ -11,8 +11,7 @@ import numpy as np
 
 from floor_gate.gate.change_test import thresholds
 from floor_gate.gate.change_test.batch import Batch
-from floor_gate.gate.change_test.cues import BatchCue, evident_in
-from floor_gate.gate.change_test.search import CueSearch, is_clear
+from floor_gate.gate.change_test.cues import BatchCue, CueSearch, evident_in, is_clear
 from floor_gate.gate.change_test.thresholds import COMMON, SURE_Z, UNLIKELY, VISIBLE_Z, Threshold
 from floor_gate.stats.ceiling import twin_sets
 

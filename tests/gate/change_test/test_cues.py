@@ -9,8 +9,7 @@ from scipy import stats
 from benchmarks.changes import made
 from benchmarks.edits import with_length, with_word
 from benchmarks.synthetic import Design
-from floor_gate.gate.change_test.cues import BatchCue, Estimate, evident_in
-from floor_gate.gate.change_test.search import CueSearch, _columns_in
+from floor_gate.gate.change_test.cues import BatchCue, CueSearch, Estimate, _columns_in, evident_in
 from floor_gate.stats.engine.markers import Feature, Markers, Occurrences
 from floor_gate.stats.methods.shuffling.permutation_tests import PermutationTests
 from tests.support import cue_free, mirrored, split_of
