@@ -11,8 +11,4 @@ from floor_gate.discover.scan import Scanned, scan_places
 
 def scan(*paths: PathLike, out: PathLike | None = None, _caller: Caller | None = None) -> Scanned:
     """Find the benchmarks in files or folders, and test each. With `out`, certificates are written there."""
-    caller = _caller or Caller()
-    # Other processes would import a user's script again, so only the command starts them.
-    return scan_places(
-        list(map(Path, paths)), as_path(out), caller.progress, processes=caller.is_command, hub=caller.hub
-    )
+    return scan_places(list(map(Path, paths)), as_path(out), _caller or Caller())

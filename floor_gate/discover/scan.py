@@ -14,16 +14,16 @@ from floor_gate.config.document import Config
 from floor_gate.config.names import CONFIG_NAME, FILE_KEYS
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import map_on_cores
-from floor_gate.core.progress import Progress, silent
 from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import file_stem
 from floor_gate.core.text import plural
 from floor_gate.data.load import with_origins
 from floor_gate.data.quality import SharedRows
-from floor_gate.data.sources.hub import Address, Hub, HubStore
+from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import Source, load_source, origins_around
 from floor_gate.data.sources.stores import Folder, Store
+from floor_gate.discover.caller import Caller
 from floor_gate.discover.columns.fit import Fit, Keys
 from floor_gate.discover.files import Candidate, data_files, declared_files, find_candidates, path_from
 from floor_gate.discover.hub import fetch_for_scan
@@ -36,6 +36,7 @@ from floor_gate.explain.model import Explanation, Finding
 from floor_gate.fixing.advice import with_advice
 from floor_gate.gate.report import Identity, SplitReport, Written
 from floor_gate.stats.methods.registry import DEFAULT_METHOD
+from floor_gate.stats.methods.results import Result
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,18 @@ class ScannedSplit:
         return self.report.name
 
     @property
+    def result(self) -> Result:
+        assert self.report.result  # A split that could not be tested is a `SkippedFile`.
+        return self.report.result
+
+    @property
     def passes(self) -> bool:
         return not self.report.fails
 
     @property
     def leaks(self) -> bool:
         """Whether it has a cue that would still be there without its repeats."""
-        is_failing = self.report.result is not None and bool(self.report.result.failing_cells())
-        return is_failing and bool(self.cues or not self.report.findings)
+        return bool(self.result.failing_cells()) and bool(self.cues or not self.report.findings)
 
     @property
     def cues(self) -> list[Finding]:
@@ -96,20 +101,13 @@ class Scanned:
         return f"<Scan: {len(self.splits)} tested, {failing} not certified, {len(self.skipped)} skipped>"
 
 
-def scan_places(
-    places: list[Path],
-    out: Path | None = None,
-    progress: Progress = silent,
-    *,
-    processes: bool = False,
-    hub: Hub | None = None,
-) -> Scanned:
+def scan_places(places: list[Path], out: Path | None, caller: Caller) -> Scanned:
     """Test every split that is found. With `out`, write each one's certificate there; nothing else is written."""
     if out and out.exists() and not out.is_dir():
         raise FloorGateError(f"{out} is a file. Name a folder for the certificates.")
-    reader = _Reader(places or [Path()], progress, hub or Hub())
+    reader = _Reader(places or [Path()], caller)
     test = partial(_tested, with_filter=out is not None)
-    if processes:
+    if caller.is_command:  # Other processes would import a user's script again, so only the command starts them.
         tested = map_on_cores(test, reader.fits(), Fit.is_small)
     else:
         tested = ((fit, test(fit)) for fit in reader.fits())
@@ -135,8 +133,8 @@ def _with_shared_rows(split: ScannedSplit, remarks: list[Remark], seen: Seen | N
     """Add what a split has in common with the others, and with those for training."""
     if seen:
         split = replace(split, seen_in_training=seen.whole, partly_in_training=seen.partly)
-    if seen and seen.partly and split.report.result:
-        rows = plural(round(seen.partly * split.report.result.groups), "row")
+    if seen and seen.partly:
+        rows = plural(round(seen.partly * split.result.groups), "row")
         message = f"A training split has a sentence of {rows} of it, though not the whole row."
         remarks = [*remarks, Remark(code="shared_sentences", message=message)]
     return replace(split, report=split.report.with_remarks(remarks))
@@ -162,7 +160,7 @@ def has_stray_labels(remarks: list[Remark]) -> bool:
 
 def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
     """Order splits by the blind score's gain over chance. That may be luck, so proven leaks come first."""
-    blind = split.report.result.blind_score if split.report.result else None
+    blind = split.result.blind_score
     gain = (blind.score - blind.chance) / (1 - blind.chance) if blind and blind.chance < 1 else 0
     return not split.leaks, -gain, split.name
 
@@ -170,10 +168,10 @@ def _leakiest_first(split: ScannedSplit) -> tuple[bool, float, str]:
 class _Reader:
     """Reads the splits one after another: as a config declares them, or else as they are guessed."""
 
-    def __init__(self, places: list[Path], progress: Progress, hub: Hub) -> None:
+    def __init__(self, places: list[Path], caller: Caller) -> None:
         self._places = [place for place in places if not Address.of(place)]
         self._addresses = [address for place in dict.fromkeys(places) if (address := Address.of(place))]
-        self._progress, self._store, self._hub = progress, Folder(Path.cwd()), hub
+        self._caller, self._store = caller, Folder(Path.cwd())
         self._names: set[str] = set()  # Those that are taken, in lower case.
         self.skipped: list[SkippedFile] = []
 
@@ -185,7 +183,7 @@ class _Reader:
         others = find_candidates(self._store, [file.as_posix() for file in files if file.resolve() not in covered])
         yield from self._read(self._store, declared, others, [place.as_posix() for place in self._places])
         for address in self._addresses:
-            store = self._hub.store(address)
+            store = self._caller.hub.store(address)
             declared, others, too_large = fetch_for_scan(store, address.path)
             self.skipped += [SkippedFile(file, reason, is_error=True) for file, reason in too_large.items()]
             declared = [self._for_scanning(split, address.repository) for split in declared]
@@ -205,7 +203,7 @@ class _Reader:
             keys = {key: value for key, value in fit.keys.items() if key != "method"}
             keys |= declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
             yield self._for_testing(fit, fit.source, keys | {"files": files})
-        for candidate, guess in Survey(store, self._names, named, self._progress).of(others):
+        for candidate, guess in Survey(store, self._names, named, self._caller.progress).of(others):
             files = list(map(spelt, candidate.patterns))
             if guess.fit:
                 source = replace(guess.fit.source, origins=origins_around(store, candidate.paths[0]))
@@ -214,7 +212,7 @@ class _Reader:
                 self.skipped += [SkippedFile(file, guess.doubt, guess.offers, guess.is_error) for file in files]
 
     def _for_testing(self, fit: Fit, source: Source, keys: Keys) -> Fit:
-        self._progress(f"testing {fit.declaration.name}")
+        self._caller.progress(f"testing {fit.declaration.name}")
         return replace(fit.without_tables(), source=source, split=with_origins(fit.split, source), keys=keys)
 
     def _for_scanning(self, split: Declaration, prefix: str) -> Declaration:

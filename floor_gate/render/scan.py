@@ -25,7 +25,7 @@ from floor_gate.render.narrative import (
     strata_lines,
     tag_of,
 )
-from floor_gate.stats.methods.results import Result, faults_in_words
+from floor_gate.stats.methods.results import faults_in_words
 
 
 def scan_json(scan: Scanned) -> dict[str, object]:
@@ -101,7 +101,7 @@ def scan_blocks(scan: Scanned) -> Iterator[Block]:
 def _notes(split: ScannedSplit) -> Iterator[Line]:
     if repeats := repeats_line(split.report):
         yield Line(repeats, "warn")
-    if split.report.result and (ceiling := ceiling_line(split.report.result)):
+    if ceiling := ceiling_line(split.result):
         yield Line(ceiling)
     yield from majority_lines(split.report)
     yield from strata_lines(split.report)
@@ -120,14 +120,13 @@ def _cues(leaking: list[ScannedSplit]) -> Iterator[Block]:
 
 
 def _row(split: ScannedSplit) -> list[str]:
-    result = split.report.result
-    assert result
     cue = next(map(tag_of, split.cues), "-")
-    return [split.name, _verdict(split, result), size_of(result), score_of(result), cue]
+    return [split.name, _verdict(split), size_of(split.result), score_of(split.result), cue]
 
 
-def _verdict(split: ScannedSplit, result: Result) -> str:
+def _verdict(split: ScannedSplit) -> str:
     """Give the verdict, with whatever is wrong with the rows. Repeats come first, since they may make a cue."""
+    result = split.result
     words = {
         "repeats": f"{_share(result.repeats / result.groups)} are repeats",
         "surface": "LEAKS" if split.leaks else "",
@@ -182,23 +181,21 @@ def _skipped_lines(skipped: list[SkippedFile]) -> Iterator[Line]:
     for reason, entries in by_reason.items():
         said = f"{listing((entry.file for entry in entries), 5)}: {reason}."
         first = entries[0]
-        offers = list(dict.fromkeys(map(as_flags, first.offers)))[:MOST_OFFERS]
-        commands = [f"floor-gate certify {shlex.quote(first.file)} {flags}" for flags in offers]
-        if commands:
-            yield Line(f"{said} To test it, name the right columns, such as:", command=commands[0])
-            yield from (Line("or:", command=command) for command in commands[1:])
-        else:
+        if not first.offers:
             yield Line(said)
+        for at, flags in enumerate(list(dict.fromkeys(map(as_flags, first.offers)))[:MOST_OFFERS]):
+            lead = "or:" if at else f"{said} To test it, name the right columns, such as:"
+            yield Line(lead, command=f"floor-gate certify {shlex.quote(first.file)} {flags}")
 
 
 def _next_steps(scan: Scanned, leaking: list[ScannedSplit]) -> Iterator[Line]:
-    if repetitive := [s.name for s in scan.splits if repeats_line(s.report)]:
+    if repetitive := [split.name for split in scan.splits if repeats_line(split.report)]:
         yield Line(f"Keep each row of {listing(repetitive, 5)} once, and scan again.")
     if leaking:
         yield from way_to_choose(leaking[0].report, _arguments(leaking[0]))
         command = f"floor-gate report {_arguments(leaking[0])}"
         yield Line(f"See all the cues of {leaking[0].name}, and the rows that carry them:", command=command)
-    small = [s for s in scan.splits if s.report.result and "source_below_floor" in s.report.result.reasons]
+    small = [split for split in scan.splits if "source_below_floor" in split.result.reasons]
     if mistyped := [split for split in small if has_stray_labels(split.report.remarks)]:
         yield Line(f"Correct the mistyped labels of {listing((split.name for split in mistyped), 5)}, and scan again.")
     if unproven := [split for split in small if not split.leaks and split not in mistyped]:

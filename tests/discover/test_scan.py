@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
+import floor_gate
 from floor_gate.core.processes import map_on_cores
 from floor_gate.data import load
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
+from floor_gate.discover.caller import Caller
 from floor_gate.discover.opening import as_flags
-from floor_gate.discover.scan import scan_places
 from floor_gate.discover.untested import read_declared
 from floor_gate.render.narrative import tag_of
 from floor_gate.render.scan import scan_blocks
@@ -65,7 +66,7 @@ def test_nothing_to_test_is_exit_2(cli, content):
 def test_a_declared_split_is_read_as_declared():
     write("theirs/floor-gate.toml", CONFIG.replace('= "right"', '= "x"').replace('= "wrong"', '= "y"'))
     write(f"theirs/{DATA}", [{"x": row["right"], "y": row["wrong"]} for row in mirrored(20)])
-    [split] = scan_places([Path("theirs")]).splits
+    [split] = floor_gate.scan("theirs").splits
     assert (split.name, split.reading["right"], split.report.result.method) == ("test", "x", DEFAULT_METHOD)
 
 
@@ -73,7 +74,7 @@ def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):
     write("floor-gate.toml", f'[[split]]\nname = "test"\nfiles = "{DATA}"\ntext = "a"\nlabel = "b"\n')
     rows = enumerate(cue_free("pairs", 40))
     write(DATA, [{"a": row["right"], "b": at // 20, "origin": "xy"[at // 20], "c": row["wrong"]} for at, row in rows])
-    [split] = scan_places([]).splits
+    [split] = floor_gate.scan().splits
     [earlier] = json.loads(cli("init", "--no-hook", "--no-workflow", "--format", "json").out)["earlier"]
     codes = {"giveaway_column", "sorted_by_label"}
     assert codes <= {remark.code for remark in split.report.remarks}
@@ -94,6 +95,15 @@ def test_a_declared_split_is_parsed_once_and_all_its_shards_are_checked_for_a_se
     assert (list(map(str, remark.places)), parsed) == (["a.jsonl:7", "b.jsonl:10"], ["a.jsonl", "b.jsonl"])
 
 
+def test_a_declared_split_is_tested_though_its_other_columns_cannot_be_read():
+    write("floor-gate.toml", CONFIG + 'rows = "*.right"\n')
+    rows = [{"right": [row["right"]], "wrong": [row["wrong"]], "notes": ["a"]} for row in cue_free("pairs", 20)]
+    rows[3]["notes"] = ["a", "b"]
+    write(DATA, rows)
+    [split] = floor_gate.scan().splits
+    assert "unread_columns" in {remark.code for remark in split.report.remarks}
+
+
 def test_a_question_that_is_read_by_default_is_shown_and_can_be_turned_off(cli):
     rows = [row | {"question": ["cause", "effect"][at % 2]} for at, row in enumerate(mirrored(20))]
     rows = [{"text": row["right"], "label": at // 2 % 2, "question": row["question"]} for at, row in enumerate(rows)]
@@ -108,7 +118,7 @@ def test_a_question_that_is_read_by_default_is_shown_and_can_be_turned_off(cli):
 def test_a_declared_splits_question_is_untested_only_if_it_is_off(cli, line, untested):
     write("floor-gate.toml", CONFIG + line)
     write(DATA, [row | {"question": f"Which of these is number {at}?"} for at, row in enumerate(mirrored(20))])
-    [split] = scan_places([]).splits
+    [split] = floor_gate.scan().splits
     again = cli("certify", DATA, *shlex.split(as_flags(split.reading)), "--format", "json").split
     assert (split.untested, again["items_sha256"]) == (untested, split.report.result.items_sha256)
 
@@ -132,7 +142,7 @@ def test_splits_that_share_questions_are_warned_of():
     rows = [row | {"question": f"Which is number {at}?"} for at, row in enumerate(cue_free("pairs", 20))]
     write("train.jsonl", rows)
     write("test.jsonl", rows[:2] + [row | {"wrong": row["wrong"][::-1]} for row in rows[2:9]])
-    said = {remark.code: remark.message for remark in scan_places([]).splits[0].report.remarks}
+    said = {remark.code: remark.message for remark in floor_gate.scan().splits[0].report.remarks}
     assert "2 rows" in said["shared_items"]
     assert "7 questions" in said["shared_questions"]
 
@@ -166,8 +176,8 @@ def test_the_cores_change_no_result(monkeypatch):
     monkeypatch.setattr("floor_gate.discover.scan.map_on_cores", partial(map_on_cores, patience=0))
     for seed, layout in enumerate(["pairs", "labelled", "choices"] * 2):
         write(f"{['train', 'test'][seed // 3]}-{layout}.jsonl", cue_free(layout, 60, seed, share=0.4))
-    scan = scan_places([], processes=True)
-    assert (len(scan.splits), scan) == (6, scan_places([]))
+    scan = floor_gate.scan(_caller=Caller(is_command=True))
+    assert (len(scan.splits), scan) == (6, floor_gate.scan())
 
 
 def test_warnings_are_grouped_by_kind_and_what_is_left_out_comes_first(cli):
@@ -228,7 +238,7 @@ def test_rows_and_sentences_that_training_holds_are_counted(cli):
     write(
         "test.jsonl", [row(1, 1), row(2, 2), row(3, 50), row(51, 4), row(5, 6), *(row(at, at) for at in range(60, 65))]
     )
-    seen = {split.name: (split.seen_in_training, split.partly_in_training) for split in scan_places([]).splits}
+    seen = {split.name: (split.seen_in_training, split.partly_in_training) for split in floor_gate.scan().splits}
     assert seen == {"test": (0.2, 0.3), "train": (None, None)}
     assert "20% are in training; 30% have a sentence in training" in table_row(cli("scan"), "test")
     assert cli("scan", "test.jsonl", "--format", "json").split["seen_in_training"] is None
@@ -239,6 +249,6 @@ def test_repeats_lead_but_hide_no_cue_that_is_there_without_them(cli):
 
 
 def test_the_main_cue_is_the_one_worth_most(shared):
-    scan = scan_places([shared / "faults/fix/two-cues.jsonl"])
+    scan = floor_gate.scan(shared / "faults/fix/two-cues.jsonl")
     most = max(scan.splits[0].report.findings, key=lambda finding: finding.points)
     assert next(iter(scan_blocks(scan))).rows[0][-1] == tag_of(most)
