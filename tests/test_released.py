@@ -75,6 +75,7 @@ def test_functions_give_what_they_gave(function):
         ("certificate-v1.schema.json", "c2b449982822e7d31c1bc3e3d35b1f3684d333c4dfd621567a16f49b2a410848"),
         ("certificate-v2.schema.json", "72a48794b7abb635a723975c45bf0024b8454ae0cafbb97c5c4c2143265ba232"),
         ("certificate-v3.schema.json", "9a6fcf2d06167e7d544795d46d1c018df67e569cd5c33346b4e6488e7f9649b3"),
+        ("certificate-v4.schema.json", "8131c457f3d34568a5e9752ac6800a318417e5d94f8095aee75e9cc2376618cc"),
     ],
 )
 def test_a_released_schema_never_changes(name, sha256):

@@ -7,10 +7,9 @@ import json
 from pathlib import Path
 from typing import Any, NoReturn
 
-from floor_gate.certificates.formats import VERSIONS, certificate_model
+from floor_gate.certificates.schemas import VERSIONS, schema_fault
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.limits import DEPTH, DOCUMENT
-from floor_gate.core.records import validated
 from floor_gate.core.storage import decode, read_bytes, replace_file
 from floor_gate.core.text import listing, quote
 from floor_gate.data.readers.json_text import RepeatedKeyError, too_deep, unique_keys
@@ -46,12 +45,8 @@ def parse_document(data: bytes, name: str) -> Document:
 
 
 def check(document: Document, name: str) -> None:
-    """Raise an error unless a certificate fits both the schema and the model of the version that it names."""
-    # These are slow to load, and a commit can do without them.
-    import rfc8785
-    from jsonschema import Draft202012Validator, exceptions
-
-    from floor_gate.certificates.schemas import certificate_schema_name, shipped
+    """Raise an error unless a certificate fits the schema of the version that it names, and can be signed."""
+    import rfc8785  # It is slow to load, and a commit can do without it.
 
     version = dig(document, "statement", "predicate", "schema_version")
     if version is not None and version not in VERSIONS:
@@ -59,16 +54,12 @@ def check(document: Document, name: str) -> None:
             f"{name} has the unknown schema version {quote(version)}; this release reads "
             f"{listing(map(str, VERSIONS))}. Upgrade floor-gate."
         )
-    version = int(version or min(VERSIONS))
-    validator = Draft202012Validator(shipped(certificate_schema_name(version)))
-    if error := exceptions.best_match(validator.iter_errors(document)):
-        problem = f"{error.json_path}: {error.message[:160]}"
+    if problem := schema_fault(document, int(version or min(VERSIONS))):
         raise FloorGateError(f"{name} does not fit the certificate schema at {problem}. Issue it again.")
     try:
         payload(document)
     except (rfc8785.CanonicalizationError, UnicodeError) as fault:
         raise FloorGateError(f"{name} holds a value that cannot be signed ({fault}). Issue it again.") from None
-    validated(certificate_model(version), document, name)
 
 
 def payload(document: Document) -> bytes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floor_gate.certificates.document import CAVEAT, PAYLOAD_TYPE, Document
-from floor_gate.certificates.formats import NEWEST_VERSION
+from floor_gate.certificates.schemas import NEWEST_VERSION
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.text import encodable, quote
 from floor_gate.data.sources.git import Repository

@@ -124,17 +124,6 @@ def _rebased(folder: str, paths: list[str]) -> list[str]:
     return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in paths]
 
 
-def config_schema() -> dict[str, Any]:
-    """The JSON Schema for editors. A split may inherit any key but its name."""
-    split = Declaration.model_json_schema()
-    definitions = split.pop("$defs")
-    inheritable = {key: value for key, value in split["properties"].items() if key != "name"}
-    schema = Document.model_json_schema()
-    schema["properties"]["split"]["items"] = {**split, "required": ["name"]}
-    schema["properties"]["defaults"] |= {"properties": inheritable, "additionalProperties": False}
-    return {**schema, "$defs": definitions, "title": "floor-gate config"}
-
-
 _CONFLICT = re.compile(
     r"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7,}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?",
     re.MULTILINE | re.DOTALL,

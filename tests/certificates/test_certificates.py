@@ -16,9 +16,8 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 import floor_gate
-from floor_gate.certificates.formats import NEWEST_VERSION
 from floor_gate.certificates.replay import first_difference
-from floor_gate.certificates.schemas import certificate_schema_name, shipped
+from floor_gate.certificates.schemas import NEWEST_VERSION, certificate_schema
 from floor_gate.certificates.signing import public_key, signature_holds, signed, signing_key
 from floor_gate.certificates.verify import VerifyOptions, verify_certificate
 from tests.support import CONFIG, DATA, PAIRS, ROOT, cue_free, leaky, mirrored, read, write
@@ -79,7 +78,7 @@ def test_a_certificate_is_valid_reproducible_and_quotes_no_row(cli, monkeypatch)
     first = read(CERTIFICATE)
     assert "(unsigned)" in cli("certify", DATA, *PAIRS).out
     assert (read(CERTIFICATE), done.code) == (first, 1)
-    jsonschema.validate(json.loads(first), shipped(certificate_schema_name(NEWEST_VERSION)))
+    jsonschema.validate(json.loads(first), certificate_schema(NEWEST_VERSION))
     predicate = json.loads(first)["statement"]["predicate"]
     assert predicate["issued"] == "1970-01-02T00:00:00Z"
     assert all(predicate[key] == value for key, value in done.split.items() if key not in ("findings", "question"))
@@ -206,6 +205,7 @@ def test_a_published_pass_of_a_subset_is_not_a_pass(cli, document):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
+        (lambda text: text.replace('"gate-v2"', '"gate-v2\\n"'), "does not match"),
         (lambda text: text.replace('"schema_version": ', '"schema_version": 9'), "unknown schema version"),
         (lambda text: text.replace('"kept":', '"extra": 1, "kept":'), "extra"),
         (lambda text: text.replace('"kept":', '"status": "CERTIFIED", "kept":'), "occurs twice"),

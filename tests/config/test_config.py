@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 
 from floor_gate import FloorGateError
-from floor_gate.certificates import schemas
 from floor_gate.config.document import parse_config
+from floor_gate.config.schema import config_schema
 from tests.support import CONFIG, DATA, ROOT, mirrored, read, write
 
 
@@ -59,8 +59,10 @@ def test_pyproject_holds_a_config_but_not_beside_another(cli):
     assert "Keep one" in cli("check", "--all").err
 
 
-@pytest.mark.parametrize("name", schemas.generated())
-def test_the_shipped_schemas_are_those_of_the_models(name):
+EDITOR_SCHEMA = json.loads((ROOT / "schemas/config-v4.schema.json").read_bytes())
+
+
+def test_the_editor_schema_is_that_of_the_models():
     def meaning(schema):
         # Versions of pydantic spell a constant and an open table in different ways.
         if not isinstance(schema, dict):
@@ -70,8 +72,8 @@ def test_the_shipped_schemas_are_those_of_the_models(name):
         )
         return {key: meaning(value) for key, value in schema.items() if key not in spelling}
 
-    jsonschema.Draft202012Validator.check_schema(schemas.shipped(name))
-    assert meaning(schemas.shipped(name)) == meaning(json.loads(json.dumps(schemas.generated()[name])))
+    jsonschema.Draft202012Validator.check_schema(EDITOR_SCHEMA)
+    assert meaning(EDITOR_SCHEMA) == meaning(json.loads(json.dumps(config_schema())))
 
 
 def test_the_editor_schema_takes_every_documented_config_and_refuses_a_slip():
@@ -80,9 +82,8 @@ def test_the_editor_schema_takes_every_documented_config_and_refuses_a_slip():
         for page in ("config",)
         for block in re.findall(r"```toml\n(.*?)```", read(ROOT / f"docs/{page}.md"), re.DOTALL)
     ]
-    schema = schemas.shipped(schemas.CONFIG_SCHEMA)
     for block in [*blocks, read(ROOT / "examples/floor-gate.toml")]:
         assert parse(block).splits
-        jsonschema.validate(tomllib.loads(block), schema)
+        jsonschema.validate(tomllib.loads(block), EDITOR_SCHEMA)
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(tomllib.loads(CONFIG + "stratom = 1"), schema)
+        jsonschema.validate(tomllib.loads(CONFIG + "stratom = 1"), EDITOR_SCHEMA)

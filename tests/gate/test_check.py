@@ -189,8 +189,8 @@ def test_a_passing_commit_loads_only_what_it_needs(repo):
     repo.stage({DATA: mirrored(330) + mirrored(12, 1)})
     script = "import sys; from floor_gate.cli.main import main; print(main(), *sys.modules)"
     code, *modules = must(sys.executable, "-c", script, "check", "--staged").splitlines()[-1].split()
-    ours = ("api", "certificates.formats.v", "certificates.verify", "discover", "fixing", "models", "research")
-    ours += ("certificates.claim", "certificates.schemas", "render.advice")
+    ours = ("api", "certificates.verify", "discover", "fixing", "models", "research")
+    ours += ("certificates.claim", "render.advice")
     ours += ("explain.causes", "explain.details", "explain.findings", "explain.sentences", "explain.terms")
     ours += ("gate.overrides",)
     others = ("rich", "jsonschema", "rfc8785", "cryptography", "jinja2", "scipy.stats", "numpy.f2py.", "unittest")

@@ -1,4 +1,4 @@
-"""What a method found. The stored forms are in `certificates/formats/`."""
+"""What a method found. Its stored forms are defined in `schemas/`."""
 
 from __future__ import annotations
 
