@@ -99,7 +99,7 @@ class Target:
         return Analysis(declaration, split, Outcome(result, [], sample), later._is_blamed, cells)
 
     def _is_blamed(self, cue: Cue) -> bool:
-        """Whether the change test holds this cue against the rows.
+        """Say whether the change test holds this cue against the rows.
 
         They may also show a word or place that the base has as much of, and that the gate does not mind.
         """
@@ -198,9 +198,8 @@ def read_base(source: Source, ref: str | None, config: Path | None, progress: Pr
         before.test()
     except FloorGateError as error:
         raise FloorGateError(f"At {quote(ref)}: {error} Name another commit, or leave out --base.") from None
-    baseline = (
-        _baseline(Project.locate(config), snapshot) if declaration.accept and declaration.has_change_test else None
-    )
+    uses_baseline = declaration.accept and declaration.has_change_test
+    baseline = _baseline(Project.locate(config), snapshot) if uses_baseline else None
     return BaseCommit(ref, before, RequiredPolicy(declaration, reader.displaced_columns(earlier, source)), baseline)
 
 

@@ -301,7 +301,7 @@ def repair_split(
             certificate = beside(out, _CERTIFICATE)
             files[certificate] = serialised(issue(of_subset, subset, out.parent, key, origin), str(certificate))
     create_files(files)
-    older = [] if found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
+    older = rows[:0] if found.target.blamed is None else split.rows[found.target.blamed & ~found.new]
     return Repair(
         result=result,
         repaired=True,

@@ -115,9 +115,8 @@ def _of_marker(cue: Cue, feature: Feature, text: str) -> Instruction:
         return Instruction(_OF_EDGES[feature])
     if feature in _OF_STOPS and text[-1] in ".。" and (feature.kind != "token" or text.count(text[-1]) == 1):
         return Instruction("drop the final full stop", (text[-1],))
-    return Instruction(
-        f"reword it so that it does not {cue.record.describe(feature)}", tuple(term.text for term in cue.terms)
-    )
+    terms = tuple(term.text for term in cue.terms)
+    return Instruction(f"reword it so that it does not {cue.record.describe(feature)}", terms)
 
 
 def _counted(analysis: Analysis, cue: Cue, item: int) -> tuple[str, ...]:
