@@ -63,6 +63,7 @@ def _before_blank(question: str) -> str:
 
 
 def _traits(texts: Texts) -> Iterator[Occurrences]:
+    """Yield each trait of a text that is crossed with the forms: its key, its place on a measure, its spelling."""
     if texts.positions is not None and "position" in texts.running:
         yield Occurrences(np.arange(len(texts.strings)), texts.positions, lambda at: Feature("key", (str(at + 1),)))
     yield from (places(texts, measure) for measure in _CROSSED_MEASURES if measure in texts.placed)

@@ -79,6 +79,9 @@ def probed_on(sample: Sample, surface: Surface, probes: Iterable[Probe]) -> Prob
             surface.placed[probe.name] = surface.has_number if probe.of_numbers else np.ones(len(sample.items), bool)
 
     def build(probe: Probe) -> Any:
+        if isinstance(probe, Patterns):
+            markers = probe.build(surface)
+            return markers, _fitted_part(probe, markers)
         return surface.measured[probe.name] if probe.name in surface.measured else probe.build(surface)
 
     surface.running = probed.probes.keys()
@@ -88,7 +91,7 @@ def probed_on(sample: Sample, surface: Surface, probes: Iterable[Probe]) -> Prob
     for name, built in map_values(build, probed.probes).items():
         probe = probed.probes[name]
         if isinstance(probe, Patterns):
-            probed.patterns[name], probed.models[name] = built, _fitted_part(probe, built)
+            probed.patterns[name], probed.models[name] = built
         elif isinstance(probe, Scan):
             probed.scans[name] = built
         elif isinstance(probe, Model):

@@ -65,6 +65,7 @@ def _outliers(texts: Texts) -> Occurrences:
 
 
 def standings_of(texts: Texts) -> Markers:
+    """Gather each text's place on every measure, and whether its length is an outlier."""
     outliers = [_outliers(texts)] if "length" in texts.placed else []
     sorts = chain((places(texts, measure) for measure in texts.placed), outliers)
     return Markers.gather(sorts, len(texts.strings), LEAST_HOLDERS)

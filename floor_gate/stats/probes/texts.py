@@ -35,7 +35,10 @@ _PROSE_WORDS, _PROSE_WORDS_A_TEXT = 2000, 4
 
 @dataclass
 class Texts:
-    """Every list and array holds one entry for each text, but `option_counts` has one for each question."""
+    """Texts and what lies around them, cut into words and characters on demand.
+
+    Every list and array holds one entry for each text, but `option_counts` has one for each question.
+    """
 
     strings: Sequence[str]
     word_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Those that replace the English ones.
@@ -188,8 +191,11 @@ def without_emptied_questions(texts: Sequence[str], option_counts: Sequence[int]
 
 
 def _pattern(word: str) -> str:
-    start, end = (
-        "" if is_unspaced(char) or not char.isalnum() else edge
-        for char, edge in ((word[0], r"(?<![\w'’])"), (word[-1], r"(?!['’]?\w)"))
-    )
+    """Make a pattern that matches a word whole, with either apostrophe."""
+
+    def needs_edge(char: str) -> bool:
+        return char.isalnum() and not is_unspaced(char)
+
+    start = r"(?<![\w'’])" if needs_edge(word[0]) else ""
+    end = r"(?!['’]?\w)" if needs_edge(word[-1]) else ""
     return start + re.sub("['’]", "['’]", re.escape(word)) + end

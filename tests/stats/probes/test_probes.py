@@ -80,3 +80,11 @@ def test_marker_features_and_the_rule_for_unanimous_groups():
         *(Feature("last_class", (kind,)) for kind in ("punctuation", "space")),
         *(Feature("first_character", (letter,)) for letter in "Tt"),
     }
+
+
+def test_what_the_probes_build_is_in_the_methods_order_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setenv("FLOOR_GATE_THREADS", "4")
+    rows = [{"q": f"Why {at}?", "o": [f"oak {at}", f"an elm {at}", "ash"], "k": "A"} for at in range(20)]
+    sample = probed(split_of(rows, choices="o", key="k", question="q"))
+    for table in (sample.measures, sample.models, sample.named_features):
+        assert list(table) == [name for name in sample.probes if name in table]
