@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import subprocess
+import sysconfig
 import tempfile
 import tomllib
 from collections.abc import Iterable
@@ -297,6 +298,8 @@ if __name__ == "__main__":
     reuse_freed_memory()  # As the command does; here, for the baselines too.
     for code in (ROOT, bench.earlier):
         compileall.compile_dir(code / "floor_gate", quiet=1)  # As an install does.
+    # Libraries that were installed without their bytecode import slowly, and would flatter every ratio to them.
+    compileall.compile_dir(sysconfig.get_path("purelib"), quiet=2, workers=0)
     print(HEADER)
     for part in options.parts or PARTS:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
