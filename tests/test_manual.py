@@ -1,4 +1,4 @@
-"""The manual's links."""
+"""The manual's links, and the source files that it names."""
 
 import re
 
@@ -29,6 +29,13 @@ def test_every_link_and_anchor_resolves(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_every_source_file_that_a_guide_names_exists(page):
+    named = re.findall(r"`([a-z_]+/(?:[a-z_0-9]+/)*(?:[a-z_0-9]+\.py)?)`", read(ROOT / page))
+    assert named
+    assert [path for path in named if not any((top / path).exists() for top in (ROOT, ROOT / "floor_gate"))] == []
 
 
 def test_the_readme_links_to_every_page():
