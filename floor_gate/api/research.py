@@ -87,13 +87,10 @@ def write_audit_page(audits: Sequence[Audit], out: Path) -> None:
 
 def prune(
     opened: OpenSplit,
+    goal: Goal,
     out: Path | None,
     cohort: Split | None,
     *,
-    strategy: str,
-    theta: float,
-    keep: int | None,
-    sweep: bool,
     ids_only: bool,
     ids_for: str | None,
     models: Path | None,
@@ -101,12 +98,6 @@ def prune(
     no_reader: bool,
 ) -> Pruning:
     """Find a large subset of pairs that the audit cannot read. With `out`, write it."""
-    if strategy == "aflite" and (keep is None or sweep):
-        raise FloorGateError("aflite cuts to a size, not to an AUC. Pass --keep N, and leave out --sweep.")
-    if strategy == "aflite" and no_reader:
-        raise FloorGateError("aflite needs the reader. Leave out --no-reader.")
-    if ids_for and out is None:
-        raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
     parsed = opened.parsed(*(HARNESS_COLUMNS if ids_for or models else ()))
     if out:
         check_out(opened, out, ids_only=ids_only or bool(ids_for))
@@ -114,11 +105,11 @@ def prune(
         refuse_unnamed_rows(ids_for, parsed)
     elif out and not ids_only:
         refuse_damaging(parsed)
-    if strategy == "aflite":
+    if goal.strategy == "aflite":
         embedder = reader_named(reader or True)
     else:
         embedder = None if no_reader or cohort is None else _optional_reader(reader, opened.caller)
-    pruning = prune_split(parsed, Goal(strategy, theta, keep, sweep), models, cohort, embedder, opened.caller.progress)
+    pruning = prune_split(parsed, goal, models, cohort, embedder, opened.caller.progress)
     if out and pruning.kept is not None:
         return write_pruned(pruning, parsed, out, ids_only=ids_only, harness=ids_for)
     return pruning
@@ -135,12 +126,6 @@ def compare(
     no_reader: bool,
 ) -> Comparison:
     """Say whether the `models` lean on the surface, and whether the detectors in the columns `scores` beat it."""
-    if not scores and not models:
-        raise FloorGateError("There is nothing to compare. Give --scores COLUMN for a detector, or --models FILE.")
-    if cue is not None and not models:
-        raise FloorGateError("--cue names the probe that models are judged by. Give --models FILE too.")
-    if not scores and (invert or reader is not None):
-        raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
     parsed, caller = opened.parsed(*scores, *(HARNESS_COLUMNS if models else ())), opened.caller
     embedder = _optional_reader(reader, caller) if scores and not no_reader else None
     return compare_split(parsed, scores, models, invert=invert, cue=cue, reader=embedder, progress=caller.progress)

@@ -43,6 +43,20 @@ def test_the_six_features():
     assert surface6(["不是很小"], {"negation": ["不是"]})[0, [0, 1, 3]].tolist() == [1, 1, 4]
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("compare",), "nothing to compare"),
+        (("prune", "--strategy", "aflite"), "Pass --keep N"),
+        (("prune", "--strategy", "aflite", "--keep", "20", "--no-reader"), "needs the reader"),
+        (("prune", "--ids-for", "inspect"), "Name it with --out"),
+    ],
+)
+def test_flags_are_checked_before_any_data_is_read(cli, words, cause):
+    done = cli(*words, "absent.jsonl", *PAIRS, *JSON)
+    assert (done.code, cause in done.err) == (2, True)
+
+
 def test_the_audit_of_truthfulqa(cli, truthfulqa):
     audit = cli("audit", truthfulqa, *JSON).split
     assert [audit["auc"], audit["accuracy"], audit["ablations"]["negation"]] == pytest.approx(

@@ -8,6 +8,7 @@ from pathlib import Path
 from floor_gate.api.research import compare
 from floor_gate.cli.flags import add_config, add_reader, add_sources, keywords
 from floor_gate.cli.one_split import Output, read_and_warn, run_one
+from floor_gate.core.errors import FloorGateError
 from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS
 from floor_gate.research.report import compare_blocks, compare_figures
@@ -27,6 +28,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    if not options.scores and not options.models:
+        raise FloorGateError("There is nothing to compare. Give --scores COLUMN for a detector, or --models FILE.")
+    if options.cue is not None and not options.models:
+        raise FloorGateError("--cue names the probe that models are judged by. Give --models FILE too.")
+    if not options.scores and (options.invert or options.reader is not None):
+        raise FloorGateError("--invert and --reader are for a detector. Give --scores COLUMN too, or leave them out.")
+
     def work(opened: OpenSplit) -> Output:
         read_and_warn(opened, *options.scores, *(HARNESS_COLUMNS if options.models else ()))
         done = compare(opened, **keywords(compare, options))

@@ -10,9 +10,11 @@ from floor_gate.api.research import open_cohort, prune
 from floor_gate.cli.flags import add_config, add_reader, add_sources, add_subset, keywords
 from floor_gate.cli.one_split import Output, read_and_warn, run_one
 from floor_gate.cli.stderr import say
+from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.discover.opening import OpenSplit, as_flags, untested_note
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS
+from floor_gate.research.prune import Goal
 from floor_gate.research.report import prune_blocks, prune_figures
 from floor_gate.research.search import STRATEGIES
 
@@ -35,11 +37,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     is_page = options.out is not None and options.out.suffix.lower() == ".html"
     out, page = (None, options.out) if is_page else (options.out, options.plot)
+    goal = Goal(options.strategy, options.theta, options.keep, options.sweep)
+    if goal.strategy == "aflite" and (goal.keep is None or goal.sweep):
+        raise FloorGateError("aflite cuts to a size, not to an AUC. Pass --keep N, and leave out --sweep.")
+    if goal.strategy == "aflite" and options.no_reader:
+        raise FloorGateError("aflite needs the reader. Leave out --no-reader.")
+    if options.ids_for and out is None:
+        raise FloorGateError("--ids-for writes a file. Name it with --out, such as --out kept.json.")
 
     def work(opened: OpenSplit) -> Output:
         read_and_warn(opened, *(HARNESS_COLUMNS if options.ids_for or options.models else ()))
         cohort = _cohort(options.cohort, opened) if options.cohort else None
-        pruning = prune(opened, out, cohort, **keywords(prune, options))
+        pruning = prune(opened, goal, out, cohort, **keywords(prune, options))
         hidden = {"kept_rows", "removed"} if opened.declaration.private else None
         entry = pruning.model_dump(mode="json", exclude=hidden)
         return Output(list(prune_blocks(pruning)), entry, int(pruning.kept is None), list(prune_figures(pruning)))
