@@ -18,7 +18,6 @@ from benchmarks.edits import Gate, first_blocked_edit, group_count, groups_by_fa
 from benchmarks.real_data import DECLARED, load
 from benchmarks.trials import with_interval
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.explain.cue import Cue
 from floor_gate.stats.engine.tokens import as_written
 
@@ -39,7 +38,7 @@ def with_lengths_matched(split: Split) -> Split:
     """Each option is cut to its shortest sibling's number of words, and each row to a random row's."""
     words, chance = [text.split() for text in split.texts], random.Random(0)
     limits = [len(chance.choice(words)) for _ in words]
-    for members in members_of(split) if split.layout.has_options else ():
+    for members in split.items_by_group() if split.layout.has_options else ():
         for item in members:
             limits[item] = min(len(words[other]) for other in members)
     return replace(split, texts=[" ".join(own[:limit]) for own, limit in zip(words, limits, strict=True)])
@@ -47,7 +46,7 @@ def with_lengths_matched(split: Split) -> Split:
 
 def with_options_shuffled(split: Split) -> Split:
     positions, chance = split.positions.copy(), np.random.default_rng(0)
-    for members in members_of(split):
+    for members in split.items_by_group():
         positions[members] = chance.permutation(positions[members])
     return replace(split, positions=positions)
 

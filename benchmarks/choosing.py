@@ -23,7 +23,6 @@ from benchmarks.timing import Command
 from floor_gate.core.progress import silent
 from floor_gate.core.split import Split
 from floor_gate.data.load import read_split
-from floor_gate.data.quality import members_of
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
 from floor_gate.discover.opening import as_flags
@@ -86,7 +85,7 @@ def trees_score(learnt: Split, copy: Split) -> float:
 
 def flawed(split: Split) -> tuple[int, int]:
     """Count the questions whose options' lengths are far apart, and those with a one-word option."""
-    questions = [[split.texts[item] for item in members] for members in members_of(split)]
+    questions = [[split.texts[item] for item in members] for members in split.items_by_group()]
     return sum(map(lengths_far_apart, questions)), sum(any(map(is_one_word, options)) for options in questions)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Split:
     media: list[str] | None = None  # A hash of the row's picture or sound. It tells rows apart, and no probe reads it.
     question_columns: Sequence[str] = ()  # Those from which `questions` were read, named or by default.
     origins: Mapping[int, frozenset[str]] = field(default_factory=dict)  # What `fix` did, by source row.
-    column_names: Sequence[str] = ()  # Of its first file, those that it does not read too.
+    column_names: Sequence[str] = ()  # All the columns of its first file, whether it reads them or not.
 
     @cached_property
     def contexts(self) -> list[str] | None:
@@ -45,6 +46,17 @@ class Split:
 
     def place(self, item: int) -> Place:
         return self.places[int(self.rows[item])]
+
+    def items_by_group(self) -> Iterator[list[int]]:
+        """Yield the items of each group. A group is one row, unless `group` ties labelled rows together."""
+        order = np.argsort(self.groups, kind="stable").tolist()
+        edges = [0, *np.cumsum(np.bincount(self.groups)).tolist()]
+        return (order[start:end] for start, end in pairwise(edges))
+
+    def items_by_row(self) -> dict[int, range]:
+        """Return the items of each source row."""
+        rows, starts, counts = np.unique(self.rows, return_index=True, return_counts=True)
+        return dict(zip(rows.tolist(), map(range, starts.tolist(), (starts + counts).tolist()), strict=True))
 
     @cached_property
     def digest(self) -> str:

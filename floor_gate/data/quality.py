@@ -22,19 +22,12 @@ _OTHER_NAME = re.compile(r"\S{1,300}\.(?:txt|json|csv|pdf|html?|xml|np[yz]|pt|pk
 _SAMPLE = 1000  # Texts.
 
 
-def members_of(split: Split) -> Iterator[list[int]]:
-    """Yield the items of each group."""
-    order = np.argsort(split.groups, kind="stable").tolist()
-    edges = [0, *np.cumsum(np.bincount(split.groups)).tolist()]
-    return (order[start:end] for start, end in itertools.pairwise(edges))
-
-
 def group_contents(split: Split) -> Iterator[tuple[int, int]]:
     """Yield each group's first item, with a hash of the group's questions, media, texts and labels."""
     items = list(map(hash, zip(split.texts, split.labels.tolist(), split.contexts or split.texts, strict=True)))
     if split.groups[-1] == len(items) - 1:  # Each item is a group, so there is nothing to gather or sort.
         return enumerate(map(hash, zip(items)))
-    return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in members_of(split))
+    return ((members[0], hash(tuple(sorted([items[at] for at in members])))) for members in split.items_by_group())
 
 
 def quality_remarks(split: Split) -> list[Remark]:
@@ -156,7 +149,7 @@ class SharedRows:
         return counts
 
     def _index(self, split: Split) -> None:
-        for members in members_of(split):
+        for members in split.items_by_group():
             texts = hash(tuple(sorted(split.texts[at] for at in members)))
             self._holders[texts].append((split.name, hash(split.contexts[members[0]]) if split.contexts else None))
             if split.layout.has_options and split.contexts and split.contexts[members[0]]:

@@ -7,7 +7,6 @@ from collections import Counter
 from typing import NamedTuple
 
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.discover.files import SPLIT_OF_WORD, split_words_in
 
 _SHORTEST_SENTENCE = 12  # Characters. Shorter texts, such as names and numbers, meet by chance.
@@ -44,7 +43,7 @@ class TrainingOverlap:
     def _hash_last(self) -> None:
         if self._last:
             (split, path), self._last = self._last, None
-            rows = [_row(split, members) for members in members_of(split)]
+            rows = [_row(split, members) for members in split.items_by_group()]
             if _is_for_training(split.name, path):
                 self._training += rows
             else:

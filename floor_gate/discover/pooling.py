@@ -13,7 +13,6 @@ from typing import NamedTuple
 from floor_gate.core.errors import FloorGateError
 from floor_gate.data.harness import is_harness_log
 from floor_gate.data.load import EACH_FILE, EVERY_COLUMN, read_tables
-from floor_gate.data.quality import members_of
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.selection import listed
 from floor_gate.data.sources.source import Source
@@ -229,7 +228,7 @@ class _Fingerprint(NamedTuple):
     def of(cls, pool: list[Part], *, by_name: bool) -> _Fingerprint:
         splits, entries = [part.fit.split for part in pool], set()
         for split in splits:
-            for members in members_of(split):
+            for members in split.items_by_group():
                 texts = [split.texts[at] for at in members if not (split.layout.has_options and split.labels[at])]
                 entries.add(hash((split.contexts[members[0]] if split.contexts else "", *texts)))
         outcomes = [outcome for split in splits for outcome in outcomes_of(split)[1].tolist()]

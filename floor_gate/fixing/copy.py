@@ -14,7 +14,7 @@ from floor_gate.core.remarks import Remark
 from floor_gate.core.text import plural
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.load import Parsed
-from floor_gate.data.writing.rewriting import Rewritten, items_by_row, rewrite, unwritable, written
+from floor_gate.data.writing.rewriting import Rewritten, rewrite, unwritable, written
 from floor_gate.fixing.candidates.screening import bound_to_their_options
 from floor_gate.fixing.effects import MOST_PLACES
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
@@ -50,7 +50,7 @@ class Copy:
         self._parsed, self._source = parsed, parsed.split
         self._despite_columns, self._unrelated, self._refused = despite_columns, unrelated, refused
         self._rewritten: Rewritten | None = None
-        self._items = items_by_row(self._source)
+        self._items = self._source.items_by_row()
         # All changes so far, in the items of the split as it was read.
         self._texts: dict[int, list[NewText]] = {}
         self._kept: dict[int, list[int]] = {}
@@ -83,7 +83,7 @@ class Copy:
         On a RewriteError, whose `rows` are those at fault, the copy stays as it was.
         """
         first = self.source_items()
-        new_texts, kept, now, gone = dict(self._texts), dict(self._kept), items_by_row(self.split), set(removed)
+        new_texts, kept, now, gone = dict(self._texts), dict(self._kept), self.split.items_by_row(), set(removed)
         for item, new in texts.items():
             if new.text != self.split.texts[item] and item not in gone:
                 new_texts[first[item]] = [*new_texts.get(first[item], ()), new]

@@ -24,7 +24,7 @@ from floor_gate.data.load import Parsed, request_for
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.writing.draft import emptied, typed_like
 from floor_gate.data.writing.options import PLACE_FIELDS, Rearrangement, prompt_with
-from floor_gate.data.writing.rewriting import items_by_row, text_cells
+from floor_gate.data.writing.rewriting import text_cells
 from floor_gate.fixing.mends.references import ALPHABETS, CAPITALS, UNCASED, cites_an_option, split_words
 
 _NEARLY_ALL = 0.9
@@ -67,7 +67,7 @@ class OtherColumns:
     def __init__(self, parsed: Parsed, unrelated: Collection[str] = ()) -> None:
         declaration = self._declaration = parsed.source.declaration
         split, tables, options = parsed.split, parsed.tables, parsed.items.options
-        self._split, self._items = split, items_by_row(split)
+        self._split, self._items = split, split.items_by_row()
         self._read = set(map(loose, [*request_for(declaration, "").wanted, *split.question_columns, *unrelated]))
         # A question's column is no obstacle, but it may list the options, and then changes with them.
         self._questions = {

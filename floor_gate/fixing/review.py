@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import normalised
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import question_at
 from floor_gate.fixing.candidates.spelling import canonical
 from floor_gate.fixing.copy import NewText
@@ -66,7 +65,7 @@ class Review:
 
 def review_of(lines: PlacedLines, split: Split) -> Review:
     """Place a sheet's lines in their source, and refuse the first that does not fit."""
-    review, items = Review(), items_by_row(split)
+    review, items = Review(), split.items_by_row()
     by_row: defaultdict[int, PlacedLines] = defaultdict(list)
     for place, line in lines:
         if line.row not in items:

@@ -18,7 +18,6 @@ from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.sources.patterns import is_review_sheet
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import is_one_word, lengths_far_apart, question_at
 from floor_gate.fixing.candidates.spelling import tokens_in
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded, whole_number
@@ -159,7 +158,7 @@ def carried_over(lines: Sequence[SheetLine], earlier: Sequence[SheetLine]) -> li
 
 def for_review(lines: Sequence[SheetLine], copy: Split) -> list[SheetLine]:
     """Fill in each line's context and risk, and put the riskiest questions first, each with its lines together."""
-    items, filled, weights = items_by_row(copy), [], dict[int, float]()
+    items, filled, weights = copy.items_by_row(), [], dict[int, float]()
     for line in lines:
         _, rights, wrongs = question_at(copy, items[line.row])
         others = [copy.texts[item] for item in items[line.row]]

@@ -12,7 +12,6 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.data.sources.source import Source
 from floor_gate.gate.fingerprints import Fingerprints, edits_among
 
@@ -96,7 +95,7 @@ def share_of(whole: Split, part: Split, others: Sequence[Split], *, takes_the_re
     """
     own, foreign = _wording(part), set[str]().union(*map(_wording, others))
     kept: list[int] = []
-    for members in members_of(whole):
+    for members in whole.items_by_group():
         texts = [whole.texts[at] for at in members] + ([whole.questions[members[0]]] if whole.questions else [])
         lead = sum(text in own for text in texts) - sum(text in foreign for text in texts)
         if lead > 0 or (lead == 0 and takes_the_rest):
@@ -165,7 +164,7 @@ def _groups(split: Split) -> Counter[object]:
     positions = absent if split.positions is None else split.positions.tolist()
     columns = (split.texts, _labels(split), split.contexts or absent, split.strata or absent, positions)
     items = list(zip(*columns, strict=True))
-    return Counter(frozenset(Counter(items[at] for at in members).items()) for members in members_of(split))
+    return Counter(frozenset(Counter(items[at] for at in members).items()) for members in split.items_by_group())
 
 
 def _labels(split: Split) -> list[int]:

@@ -14,7 +14,6 @@ import numpy as np
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.gate.baseline import Baseline
 from floor_gate.gate.change_test.thresholds import MOST_HINT_HOLDERS
 
@@ -30,7 +29,7 @@ class Fingerprints:
 
     def __init__(self, split: Split) -> None:
         self._split = split
-        self._members = list(members_of(split))
+        self._members = list(split.items_by_group())
 
     def digest(self, group: int, *, question: bool = True, media: bool = True) -> str:
         """Hash a group.

@@ -14,7 +14,7 @@ from floor_gate.data.items.cells import as_structure, as_value, leaves
 from floor_gate.data.items.questions import read_questions
 from floor_gate.data.items.rows import Rows
 from floor_gate.data.load import Parsed
-from floor_gate.data.quality import is_file_name, is_media_name, members_of
+from floor_gate.data.quality import is_file_name, is_media_name
 from floor_gate.data.readers.table import overlap
 
 _NO_PICTURES = "A model is sent only text, and a file's name would not show it the file."
@@ -71,7 +71,7 @@ def _holds_files(cells: list[Any]) -> bool:
 def _lists_answers(column: dict[int, str], split: Split) -> bool:
     """Say whether a column is, or lists, some of each row's options but not all, as one of correct answers does."""
     telling = 0
-    for items in members_of(split) if split.layout.has_options else ():
+    for items in split.items_by_group() if split.layout.has_options else ():
         text = column[int(split.rows[items[0]])]
         listed = {as_value(part).rstrip(".") for part in (text, *re.split(r"[;|\n]", text))}
         telling += len({as_value(split.texts[item]).rstrip(".") in listed for item in items}) == 2

@@ -15,7 +15,6 @@ from scipy.sparse.csgraph import connected_components
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 
 _LARGEST_SET = 30  # In rows. A larger set, such as all of a yes/no benchmark, would crowd the rest out of a sample.
 
@@ -66,7 +65,7 @@ def _rows_as_shown(split: Split) -> list[list[int]]:
     """List each row's items. Options with no order of their own, as in pairs, get one from their texts alone."""
     if not split.layout.has_options:
         return [[item] for item in range(len(split.texts))]
-    rows = list(members_of(split))
+    rows = list(split.items_by_group())
     if split.positions is None:
         for items in rows:
             salt = _hash(sorted(split.texts[item] for item in items)).hex()

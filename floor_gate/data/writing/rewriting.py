@@ -11,8 +11,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, IncompleteRowsError, RewriteError
 from floor_gate.core.split import Split
@@ -76,7 +74,7 @@ def rewrite(
     one; a wrong item that one leaves out is removed. `cells` are new values for other columns, by source row and path.
     """
     split, declaration, cells = parsed.split, parsed.source.declaration, cells or {}
-    items_of = items_by_row(split)
+    items_of = split.items_by_row()
     _check_request(split, items_of, texts, orders)
     writer = RowWriter(parsed)
     failures: dict[int, str] = {}
@@ -129,12 +127,6 @@ def written(parsed: Parsed, change: Rewritten) -> Parsed:
             found = parse(replace(with_contents(parsed.source, contents), declaration=change.declaration))
     _require_same(change.split, range(len(change.split.texts)), found.split)
     return found
-
-
-def items_by_row(split: Split) -> dict[int, range]:
-    """Return the items of each source row."""
-    rows, starts, counts = np.unique(split.rows, return_index=True, return_counts=True)
-    return dict(zip(rows.tolist(), map(range, starts.tolist(), (starts + counts).tolist()), strict=True))
 
 
 def _check_request(
@@ -237,7 +229,7 @@ def _outer_edits(memory: Table, change: Rewritten) -> Edits:
 def _questions_with(parsed: Parsed, cells: Mapping[int, Mapping[str, Any]]) -> list[str] | None:
     """Return each item's question once its row has these new cells, since a question may list the options."""
     split, before = parsed.split, Draft(parsed.tables)
-    questions, items = list(split.questions or ()), items_by_row(split)
+    questions, items = list(split.questions or ()), split.items_by_row()
     for row, new in cells.items():
         for path in new.keys() & split.question_columns:
             for item in items[row]:

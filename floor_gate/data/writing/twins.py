@@ -15,7 +15,7 @@ from floor_gate.data.load import EACH_FILE, Parsed
 from floor_gate.data.readers.side_files import NEW_ID, VALUE
 from floor_gate.data.readers.table import SHEET, Edits
 from floor_gate.data.writing.draft import UnwritableError, with_text
-from floor_gate.data.writing.rewriting import Rewritten, RowWriter, items_by_row, unwritable, with_edits
+from floor_gate.data.writing.rewriting import Rewritten, RowWriter, unwritable, with_edits
 
 
 class TwinRow(NamedTuple):
@@ -34,7 +34,7 @@ def with_twins(parsed: Parsed, twins: Sequence[TwinRow]) -> tuple[Rewritten, lis
     The twins must be in the order of their originals. On a RewriteError, its `rows` are the originals at fault.
     """
     declaration, tables, places = parsed.source.declaration, parsed.tables, Places(parsed.tables)
-    writer, items, in_last = RowWriter(parsed), items_by_row(parsed.split), _are_parts_of_one_file(parsed)
+    writer, items, in_last = RowWriter(parsed), parsed.split.items_by_row(), _are_parts_of_one_file(parsed)
     added: list[list[tuple[int, dict[str, Any]]]] = [[] for _ in tables + parsed.sides]
     for twin in twins:
         try:

@@ -21,7 +21,6 @@ from floor_gate.core.arrays import Array, Matrix, column_counts
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_line
 from floor_gate.stats.engine.characters import Characters
 from floor_gate.stats.engine.tokens import fold, folded_word, unicode_tokens
@@ -102,7 +101,7 @@ class Judge:
         leads = _leads_of_right_answers(self.source, copy, hidden)
         rows = [row for row in open_rows if leads[row] > 0]
         rows.sort(key=lambda row: (row in offered, -leads[row], row))
-        items, telling = items_by_row(copy), _words_of_right_answers(self._as_seen(self.source))
+        items, telling = copy.items_by_row(), _words_of_right_answers(self._as_seen(self.source))
         return [_wanted(copy, row, items[row], telling) for row in sorted(rows[:count])]
 
     @cached_property

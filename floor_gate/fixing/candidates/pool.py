@@ -12,7 +12,6 @@ import numpy as np
 
 from floor_gate.core.arrays import Array, owners_of
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.fixing.candidates.screening import CandidateAnswer, harmful_options, is_one_word, lengths_far_apart
 from floor_gate.stats.sample import Sample
 
@@ -41,7 +40,7 @@ class OptionPool:
         self._wrong_counts: list[int] = []  # How many wrong answers each question is to have.
         self._barred: set[int] = set()  # The surplus items that are harmful, and so are in no choice.
         labels, items, offsets = [], [], [0]
-        for members in members_of(split):
+        for members in split.items_by_group():
             row, own_labels = int(split.rows[members[0]]), split.labels[members].tolist()
             further = () if row in whole else candidates.get(row, ())
             self.rows.append(row)

@@ -25,7 +25,6 @@ from floor_gate.data.items.rows import Rows
 from floor_gate.data.load import Parsed
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import LIST_MARKS, CandidateAnswer, is_surely_a_list, parts_of, question_at
 from floor_gate.fixing.candidates.spelling import canonical
 from floor_gate.fixing.candidates.wanted import Wanted
@@ -90,7 +89,7 @@ class _CandidateReader:
 
     def __init__(self, parsed: Parsed) -> None:
         self._split, self._tables, self._declaration = parsed.split, parsed.tables, parsed.source.declaration
-        self._items = items_by_row(parsed.split)
+        self._items = parsed.split.items_by_row()
         self.candidates: Candidates = defaultdict(list)
 
     def add_column(self, column: str, is_right: bool) -> None:
@@ -192,7 +191,7 @@ def _is_a_list(text: str, mark: str, options: Sequence[str]) -> bool:
 def checked_row(line: Mapping[str, Any], place: Place, split: Split, items: Mapping[int, range]) -> int | None:
     """Return the `row` of a line, or None if the split's keys leave that out. Refuse another `file` or `question`.
 
-    `items` is `items_by_row(split)`.
+    `items` is `split.items_by_row()`.
     """
     row, last = whole_number(line["row"]), len(split.places) - 1
     if row is None or row > last:

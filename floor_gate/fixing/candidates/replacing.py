@@ -16,7 +16,6 @@ from floor_gate.core.errors import RewriteError
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
 from floor_gate.fixing.candidates.old_cue import Judge
@@ -65,7 +64,7 @@ class Chooser:
         """Change a copy's options. `target` is the copy as it stands."""
         split, keep, review = copy.split, self.offer.keep, self.review
         candidates, set_aside = screened(split, self.offer.candidates)
-        items = items_by_row(split)
+        items = split.items_by_row()
         rows = set(items)
         if self.base:
             rows = set(split.rows[difference(self.base.before.split, split).added[split.groups]].tolist())

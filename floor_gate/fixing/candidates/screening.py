@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.split import Split
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.spelling import canonical, is_same_answer, surroundings, tokens_in
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place, tied_to_their_order
 from floor_gate.stats.engine.tokens import is_unspaced
@@ -210,7 +209,7 @@ def screened(
 ) -> tuple[dict[int, list[CandidateAnswer]], dict[str, int]]:
     """Return the candidates that are safe to take, by row, and count the others by their key in `REASONS`."""
     kept, set_aside = {}, Counter[str]()
-    for row, items in items_by_row(split).items():
+    for row, items in split.items_by_row().items():
         if row in candidates:
             kept[row], own = question_at(split, items).screened(candidates[row])
             set_aside += own
@@ -225,7 +224,7 @@ def harmful_options(split: Split, items: Sequence[int]) -> list[int]:
 
 def bound_to_their_options(split: Split) -> dict[int, str]:
     """Say, by source row, why the wording of a question or its options lets none of them be replaced or removed."""
-    questions = ((row, question_at(split, items)) for row, items in items_by_row(split).items())
+    questions = ((row, question_at(split, items)) for row, items in split.items_by_row().items())
     naming = {
         row: "the question names its options" for row, one in questions if names_its_options(one.text, one.options)
     }

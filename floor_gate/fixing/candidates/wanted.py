@@ -13,7 +13,6 @@ from floor_gate.core.arrays import Array
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, plural, quote
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.texts_to_edit import pulls
@@ -61,7 +60,7 @@ def wanted_for(analysis: Analysis, whole: Split, open_rows: Collection[int], off
             taken[_enough(own * among[sample.starts] * ~taken, order)] = True
     for number, group in np.argwhere((gains > 0) & taken).tolist():
         asked[group].append(cues[number])
-    items = items_by_row(whole)
+    items = whole.items_by_row()
     wanted = []
     for group in sorted(asked, key=rows.__getitem__):
         row = int(rows[group])
@@ -180,7 +179,7 @@ def wanted_bytes(wanted: Sequence[Wanted], source: Split) -> bytes:
 
     Where the copy has another right answer than its `source`, `right_was` lets the line be matched with either.
     """
-    items = items_by_row(source)
+    items = source.items_by_row()
     lines: list[object] = []
     for one in wanted:
         line = one.model_dump(exclude=None if one.file else {"file"})

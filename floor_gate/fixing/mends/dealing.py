@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.fixing.mends.plan import KEYS, Plan
 from floor_gate.fixing.mends.references import are_sorted_numbers, tied_to_their_order
 
@@ -22,7 +21,7 @@ def dealt(split: Split, *, afresh: bool, left: Mapping[int, str] | None = None) 
     movable: defaultdict[int, dict[int, int]] = defaultdict(dict)  # By number of options: each row's key.
     staying: defaultdict[int, Counter[int]] = defaultdict(Counter)
     labels = split.labels.tolist()
-    for items in members_of(split):
+    for items in split.items_by_group():
         row, size = int(split.rows[items[0]]), len(items)
         keys = [place for place, item in enumerate(items) if labels[item] == 0]
         if row not in reasons and are_sorted_numbers([split.texts[item] for item in items]):

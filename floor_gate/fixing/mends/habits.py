@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.fixing.mends.plan import Plan
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place
 from floor_gate.stats.engine.tokens import is_unspaced
@@ -182,7 +181,7 @@ def evened(split: Split, habit: Habit) -> Plan:
     def cost(way: _Way) -> int:
         return len(way.stuck) if split.layout.has_options else len(way.texts) + _CHANGES_WORTH_ONE_LEFT * len(way.stuck)
 
-    for items in members_of(split) if split.layout.has_options else [list(range(len(shown)))]:
+    for items in split.items_by_group() if split.layout.has_options else [list(range(len(shown)))]:
         if not {True, False} <= {shown[item] for item in items}:
             continue
         if habit in (FULL_STOP, FIRST_CASE) and split.layout is CHOICES and _stands_for_others(split, items):

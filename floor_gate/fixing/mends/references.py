@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from floor_gate.core.split import Split
-from floor_gate.data.quality import members_of
 from floor_gate.stats.engine.numbers import sole_number
 
 CAPITALS = ("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "АБВГДЕЖЗ", "ΑΒΓΔΕΖΗΘ")
@@ -99,7 +98,7 @@ _FEWEST_RECURRING, _FEWEST_SHARING = 3, 5
 
 def tied_to_their_order(split: Split) -> dict[int, str]:
     """Say, by source row, why a question's options keep their meaning only together and in their order."""
-    questions = list(members_of(split))
+    questions = list(split.items_by_group())
     lists = [tuple(split.texts[item].strip().rstrip(".。").casefold() for item in items) for items in questions]
     keys = [split.labels[items].tolist().index(0) for items in questions]
     recurring, orders, sets = _in_one_place(lists, keys), Counter(lists), Counter(map(frozenset, lists))

@@ -18,7 +18,6 @@ from floor_gate.data.load import Parsed
 from floor_gate.data.readers.side_files import VALUE
 from floor_gate.data.readers.table import loose
 from floor_gate.data.writing.draft import Draft
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.fixing.candidates.screening import cites_options, names_its_options
 from floor_gate.fixing.mends.references import cites_an_option
 from floor_gate.stats.ceiling import sets_of
@@ -74,7 +73,7 @@ class Questions:
                 f"{split.name} has no question, and a twin is a new question for the same answers. Name its column, or "
                 "that of the premise, with --question COLUMN."
             )
-        self._parsed, self._cells, self.items = parsed, Draft(parsed.tables), items_by_row(split)
+        self._parsed, self._cells, self.items = parsed, Draft(parsed.tables), split.items_by_row()
         self.column = self._question_column()
         unread = (name for name, cells in parsed.tables[0].columns.items() if _is_passage(name, cells))
         answers = [self.column, declaration.right, *declaration.wrong, *declaration.choices, declaration.text]

@@ -14,7 +14,7 @@ from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
 from floor_gate.data.readers.table import Table
-from floor_gate.data.writing.rewriting import items_by_row, unwritable, written
+from floor_gate.data.writing.rewriting import unwritable, written
 from floor_gate.data.writing.twins import TwinRow, with_twins
 from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import Fix, Fixed, LeftAlone, Reviewed
@@ -161,7 +161,7 @@ def _copy_with(selection: Selection, parsed: Parsed, questions: Questions) -> tu
 
 def _require_as_meant(copy: Split, twins: dict[int, Twin], source: Split, questions: Questions) -> None:
     """Raise a RewriteError for each original whose twin reads back with other texts, question or answer."""
-    items, first = items_by_row(copy), items_by_row(source)
+    items, first = copy.items_by_row(), source.items_by_row()
 
     def is_as_meant(own: range, twin: Twin) -> bool:
         meant, asked = questions.by_row[twin.row].options[twin.option], (copy.questions or [])[own.start]

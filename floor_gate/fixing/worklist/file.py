@@ -18,7 +18,6 @@ from floor_gate.data.items.cells import as_text, leaves, normalised
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
-from floor_gate.data.writing.rewriting import items_by_row
 from floor_gate.explain.model import shown_size
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, json_lines, sheet, unguarded
 from floor_gate.fixing.worklist.lines import WorkLine, fingerprints, line_id
@@ -93,7 +92,7 @@ def edits_in(table: Table, split: Split, *, is_sheet: bool) -> WorklistEdits:
             if edits.setdefault(item, new) != new:
                 raise error_at(line.place, "an earlier line gives this `id` another text. Keep one of them")
             places[item] = line.place
-    rows = items_by_row(split)
+    rows = split.items_by_row()
     _refuse(
         [line.place for line, item in placed if _lost_characters(line, split, item, rows[int(split.rows[item])])],
         "characters of the data were lost or changed, as when a file is saved in another encoding. "

@@ -13,8 +13,7 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.text import quote
-from floor_gate.data.quality import members_of
-from floor_gate.data.writing.rewriting import TextCell, items_by_row
+from floor_gate.data.writing.rewriting import TextCell
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.cue import Cue
 from floor_gate.explain.remedies import only_rows_can_change
@@ -81,7 +80,7 @@ def line_id(split: Split, item: int) -> str:
 def fingerprints(split: Split) -> list[str]:
     """Hash each item's text with its row. The hash survives a change to other rows, and a new order of options."""
     hashes = []
-    for items in items_by_row(split).values():
+    for items in split.items_by_row().values():
         own = [(split.texts[item], split.classes[split.labels[item]]) for item in items]
         row = hashlib.sha256(ascii((sorted(own), split.questions and split.questions[items.start])).encode()).digest()
         hashes += [hashlib.sha256(row + ascii(text).encode()).hexdigest()[:16] for text in own]
@@ -115,7 +114,7 @@ def worklist_for(target: Target, cells: Sequence[TextCell]) -> list[WorkLine]:
             weights[item] += (cue.astar - 0.5) * (2 - rank / len(carriers))
             tasks[item].append(_task(analysis, one, phrases.get(one.edit.at), number, to_balance))
     ids = line_ids(split)
-    siblings = list(members_of(split)) if split.layout.has_options else None
+    siblings = list(split.items_by_group()) if split.layout.has_options else None
     lines = [
         WorkLine(
             id=ids[item],
