@@ -60,6 +60,8 @@ class LossTerm(ABC):
 
     def __init__(self, matrix: Matrix, values: Sequence[Array], sums: Sums) -> None:
         self._matrix, self._values, self._sums = matrix, values, sums
+        self._in_sums: dict[bytes, list[Array]] = {}
+        self._taken_out: dict[bytes, list[Array]] = {}
         sums.totals = np.pad(sums.totals, (0, matrix.shape[1] - len(sums.totals)))
 
     @abstractmethod
@@ -73,12 +75,23 @@ class LossTerm(ABC):
     @abstractmethod
     def loss(self) -> float: ...
 
-    def _entries(self, choices: Array) -> list[Array]:
-        """Return the columns and values of some rows."""
-        starts = self._matrix.indptr[choices]
-        sizes = self._matrix.indptr[choices + 1] - starts
-        offsets = offsets_of(sizes)
-        return self._at(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
+    def _entries(self, choices: Array, sign: int) -> list[Array]:
+        """Return the columns and values of some rows, which `sign` puts into the sums or takes out.
+
+        Each sweep takes a batch out and mostly puts the same rows back, so both kinds are cached.
+        """
+        key = choices.tobytes()
+        found = self._in_sums.pop(key, None) or self._taken_out.pop(key, None)
+        if found is None:
+            starts = self._matrix.indptr[choices]
+            sizes = self._matrix.indptr[choices + 1] - starts
+            offsets = offsets_of(sizes)
+            found = self._at(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
+        if sign > 0:
+            self._in_sums[key] = found
+        else:
+            self._taken_out = {key: found}
+        return found
 
     def _at(self, places: Array) -> list[Array]:
         return [self._matrix.indices[places].astype(np.intp), *(values[places] for values in self._values)]
@@ -96,7 +109,7 @@ class SingleFeatures(LossTerm):
         sums.variances = np.pad(sums.variances, (0, amounts.shape[1] - len(sums.variances)))
 
     def add(self, choices: Array, sign: int) -> None:
-        columns, amounts, variances = self._entries(choices)
+        columns, amounts, variances = self._entries(choices, sign)
         np.add.at(self._sums.totals, columns, sign * amounts)
         np.add.at(self._sums.variances, columns, sign * variances)
 
@@ -145,7 +158,7 @@ class ManyFeatures(LossTerm):
         self._spread = max(self._sums.questions * math.sqrt(2 * max(alike, 0)), 1)
 
     def add(self, choices: Array, sign: int) -> None:
-        (columns, values), totals = self._entries(choices), self._sums.totals
+        (columns, values), totals = self._entries(choices, sign), self._sums.totals
         before = totals[columns]
         np.add.at(totals, columns, sign * values)
         self._square += sign * float(values @ (before + totals[columns]))
