@@ -32,10 +32,12 @@ class Embedder:
 
     def __init__(self, model: str) -> None:
         try:
-            import huggingface_hub  # noqa: F401
             import onnx  # noqa: F401
             import onnxruntime
             from tokenizers import Tokenizer
+
+            if not Path(model).is_dir():
+                import huggingface_hub  # noqa: F401
         except ImportError:
             raise FloorGateError(
                 'The model-based reader needs the `reader` extra. Install it with `pip install ".[reader]"` in a clone '

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,14 @@ def test_inputs_of_either_width_and_positions(integer, weights):
     vectors = Embedder(export("m", integer=integer, weights=weights)).embed(["blue red green", "red"], silent)
     sums = np.array([(TOKENS[ids] + PLACES[: len(ids)]).sum(axis=0) for ids in ([3, 1, 2], [1])])
     assert vectors == pytest.approx(sums / np.linalg.norm(sums, axis=1, keepdims=True), abs=1e-6)
+
+
+def test_only_a_model_from_the_hub_needs_the_hubs_client(monkeypatch):
+    folder = export("m")
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    assert Embedder(folder).embed(["red"], silent).shape == (1, 8)
+    with pytest.raises(FloorGateError, match="needs the `reader` extra"):
+        Embedder(DEFAULT_MODEL)
 
 
 def test_the_hash_covers_external_weights():
