@@ -115,7 +115,7 @@ def fix(
     parsed = opened.parsed(EVERY_COLUMN)
     asking = ChatOptions("--writer", writer_url, parallel, max_tokens, max_requests, writer_timeout, send_private)
     model = writer_for(writer, checker, asking, parsed.split, say, progress, private=private)
-    files, sheet, commit = _candidate_files(candidates), _sheet(review), _base(opened, base)
+    files, sheet, commit = _candidate_files(candidates), _sheet(opened, review), _base(opened, base)
     if twins:
         refuse_with_twins(edits=edits, wrong_from=wrong_from, right_from=right_from, keep_options=keep_options)
         embedder = reader_named(reader_model or reader or True)
@@ -245,9 +245,12 @@ def _candidate_files(candidates: Any) -> list[Path | Table]:
     return [] if is_empty else [read_memory(candidates, Request("candidates"))]
 
 
-def _sheet(review: Any) -> PlacedLines | None:
+def _sheet(opened: OpenSplit, review: Any) -> PlacedLines | None:
     if review is None:
         return None
+    if opened.declaration.private:
+        name = opened.declaration.name
+        raise FloorGateError(f"{name} is private, so its review sheet holds no text. Leave out --review.")
     if isinstance(review, str | os.PathLike):
         return read_sheet(Path(review))
     rows = list(map(dict, review)) if isinstance(review, list) else review

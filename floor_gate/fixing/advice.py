@@ -11,12 +11,20 @@ from typing import Any
 from floor_gate.core.split import Split
 from floor_gate.data.items.cells import as_structure, as_text
 from floor_gate.data.items.options import divided, is_separated
-from floor_gate.data.load import read_tables, request_for
+from floor_gate.data.load import request_for
+from floor_gate.data.readers.nested import read_rows
 from floor_gate.data.readers.table import holds, loose
 from floor_gate.data.sources.source import Source
 from floor_gate.explain.analysis import Analysis
 from floor_gate.explain.model import Explanation
 from floor_gate.fixing.mends.registry import mends_for, subjects_of
+
+_OF_WRONG_ANSWERS = re.compile("wrong|incorrect|distract|foil|decoy|hallucinated", re.IGNORECASE)
+_SEPARATORS = (";", "|")
+_MOST_ROWS = 200
+_LONGEST = 3  # An answer is at most so many times as long as the right one. A longer text is an explanation.
+
+_Answers = tuple[set[str], set[str]]  # A question's right answers, and its wrong ones.
 
 
 def with_advice(
@@ -29,25 +37,15 @@ def with_advice(
     has_cue = blocked or (not analysis.passes and bool(explanation.findings))
     advice = {
         "mends": subjects_of(planner(analysis.split) for planner in mends_for(analysis)),
-        "candidate_flags": _candidate_flags(source, analysis.split) if source and has_cue else "",
+        "candidate_flags": shlex.join(_candidate_flags(source, analysis.split)) if source and has_cue else "",
     }
     return explanation.model_copy(update=advice)
 
 
-_OF_WRONG_ANSWERS = re.compile("wrong|incorrect|distract|foil|decoy|hallucinated", re.IGNORECASE)
-_SEPARATORS = (";", "|")
-_MOST_ROWS = 200
-_LONGEST = 3  # Times the options' length. An explanation is longer.
-
-_Answers = tuple[set[str], set[str]]  # A question's right and wrong ones.
-
-
-def _candidate_flags(source: Source, split: Split) -> str:
-    """Return the flags that give `fix` the columns which, in the first rows, look like further answers."""
-    return "" if source.declaration.private or not split.layout.has_options else shlex.join(_flags(source, split))
-
-
-def _flags(source: Source, split: Split) -> list[str]:
+def _candidate_flags(source: Source, split: Split) -> list[str]:
+    """Return the flags that give `fix` the columns which, in the first rows of the first shard, look like answers."""
+    if source.declaration.private or not split.layout.has_options:
+        return []
     read = request_for(source.declaration, "").wanted
     names = [
         name
@@ -56,7 +54,9 @@ def _flags(source: Source, split: Split) -> list[str]:
     ]
     if not names:
         return []
-    columns = read_tables(source, *names)[0][0].columns
+    first = source.shards[0]
+    table = read_rows(first.data, request_for(source.declaration, first.path, *names))
+    columns = {name: table.columns[name][:_MOST_ROWS] for name in names}
     answers, declared = _first_answers(split), source.declaration.separator
     # Another separator would divide the options too.
     unused = (mark for mark in _SEPARATORS if not any(mark in text for text in split.texts))
@@ -71,7 +71,7 @@ def _flags(source: Source, split: Split) -> list[str]:
 
     found = {separator: list(flags(separator)) for separator in [declared, *(() if declared else unused)]}
     for separator, own in found.items():
-        cells = [cell for name in own[1::2] for cell in columns[name][:_MOST_ROWS]]
+        cells = [cell for name in own[1::2] for cell in columns[name]]
         if separator != declared and 2 * sum(is_separated(cell, separator) for cell in cells) > len(cells):
             return [*own, "--separator", str(separator)]
     return found[declared]

@@ -18,10 +18,9 @@ from floor_gate.data.writing.rewriting import Rewritten, rewrite, unwritable, wr
 from floor_gate.fixing.candidates.screening import bound_to_their_options
 from floor_gate.fixing.effects import MOST_PLACES
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
-from floor_gate.fixing.review_sheet import IN_STEP, REMOVED, REPLACED, SheetLine
+from floor_gate.fixing.review_sheet import BY_A_MODEL, IN_STEP, REMOVED, REPLACED, SheetLine
 
 GO_AHEAD = "--despite-columns"
-_BY_A_MODEL = "model-written"  # In the `source` of such a text.
 
 
 class NewText(NamedTuple):
@@ -124,7 +123,7 @@ class Copy:
     def origins(self) -> dict[int, frozenset[str]]:
         """Say, by source row, what this run or an earlier one has done to it that a certificate must state."""
         origins = defaultdict(frozenset, self._source.origins)
-        by_model = [item for item, steps in self._texts.items() if any(_BY_A_MODEL in step.source for step in steps)]
+        by_model = [item for item, steps in self._texts.items() if any(BY_A_MODEL in step.source for step in steps)]
         for kind, items in ((CHOSEN, self.replaced() + self.removed()), (MODEL_WRITTEN, by_model)):
             for row in self._source.rows[items].tolist():
                 origins[row] |= {kind}

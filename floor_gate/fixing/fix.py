@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Set
 from functools import partial
 from pathlib import Path
 
-from floor_gate.core.errors import FloorGateError, RewriteError
+from floor_gate.core.errors import RewriteError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.data.load import Parsed
 from floor_gate.fixing.attempt import Attempt
@@ -50,8 +50,6 @@ def fix_split(
     """
     source, split = parsed.source, parsed.split
     outputs = Outputs(source, out, wanted_out, config)
-    if sheet is not None and source.declaration.private:
-        raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
     review = Review() if sheet is None else review_of(sheet, split)
     candidates = candidates or (CandidateOptions() if review.has_choices else None)
     first = target_of(source.declaration, split, base, progress)

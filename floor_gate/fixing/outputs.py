@@ -90,8 +90,10 @@ def _is_left_over(path: Path, check: SheetCheck) -> bool:
         return False
     try:
         placed = read_sheet(path)
+        lines = [line for _, line in placed]
+        if sheet_file(lines) != read_bytes(path) or any(line.is_judged for line in lines):
+            return False
         check(placed)
     except FloorGateError:
         return False
-    lines = [line for _, line in placed]
-    return sheet_file(lines) == read_bytes(path) and not any(line.is_judged for line in lines)
+    return True

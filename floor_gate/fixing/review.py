@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 
 from floor_gate.core.remarks import Place
 from floor_gate.core.split import Split
-from floor_gate.data.items.cells import normalised
 from floor_gate.fixing.candidates.screening import question_at
-from floor_gate.fixing.candidates.spelling import canonical
+from floor_gate.fixing.candidates.spelling import canonical, single_spaced
 from floor_gate.fixing.copy import NewText
 from floor_gate.fixing.review_sheet import (
     BY_HAND,
@@ -21,6 +20,7 @@ from floor_gate.fixing.review_sheet import (
     REMOVED,
     REPLACED,
     REVIEWER,
+    SAME_DATA,
     PlacedLines,
     SheetLine,
     with_own_texts,
@@ -28,7 +28,6 @@ from floor_gate.fixing.review_sheet import (
 from floor_gate.fixing.sheets import error_at
 
 _MOVE = re.compile(r"(?:; )?moved from place (\d{1,9}) to (\d{1,9})")
-_SAME_DATA = "Name the data that the sheet was made from, not its copy, and leave the sheet's own columns as they were"
 
 
 @dataclass
@@ -40,9 +39,8 @@ class Review:
     orders: dict[int, list[int]] = field(default_factory=dict)  # By row, as `Copy.change` takes them.
     settled: set[int] = field(default_factory=set)  # The items that are not to be replaced or removed.
     unmended: set[int] = field(default_factory=set)  # Those that no mend is to touch.
-    rejected: dict[int, set[str]] = field(
-        default_factory=dict
-    )  # By row with a rejected line: its texts, made canonical.
+    # Each row with a rejected line has an entry, which holds the `canonical` forms of its rejected texts.
+    rejected: dict[int, set[str]] = field(default_factory=dict)
 
     @property
     def rows(self) -> set[int]:
@@ -69,15 +67,15 @@ def review_of(lines: PlacedLines, split: Split) -> Review:
     by_row: defaultdict[int, PlacedLines] = defaultdict(list)
     for place, line in lines:
         if line.row not in items:
-            raise error_at(place, f"{split.name} has no row {line.row}. {_SAME_DATA}")
+            raise error_at(place, f"{split.name} has no row {line.row}. {SAME_DATA}")
         if not line.why.startswith((REPLACED, REMOVED, BY_HAND, EVENED_OUT, IN_STEP, "moved from")):
             advice = "Give the flags that the sheet was made with"
             raise error_at(place, f"its `why` is none that this command writes. {advice}")
         if line.why == IN_STEP and line.instead:
             raise error_at(place, "this cell follows the options. Put your text in `instead` on the option's line")
-        asked, given = _loosely(question_at(split, items[line.row]).text), _loosely(line.question)
+        asked, given = single_spaced(question_at(split, items[line.row]).text), single_spaced(line.question or "")
         if given not in asked and asked not in given:  # Another run may have read more or fewer question columns.
-            raise error_at(place, f"its `question` is not that of {split.places[line.row]}. {_SAME_DATA}")
+            raise error_at(place, f"its `question` is not that of {split.places[line.row]}. {SAME_DATA}")
         by_row[line.row].append((place, line))
     for row, own in by_row.items():
         _add_row(review, split, items[row], list(with_own_texts(own)))
@@ -152,15 +150,10 @@ def _item_of(line: SheetLine, place: Place, split: Split, items: range, taken: s
     found = [
         item
         for item in items
-        if _loosely(split.texts[item]) == _loosely(line.before)
+        if single_spaced(split.texts[item]) == single_spaced(line.before or "")
         and line.right_answer in (None, not split.labels[item])
         and (not move or item - items.start + 1 == int(move[1]))
     ]
     if not found:
-        raise error_at(place, f"{split.places[line.row]} does not have this line's `before`. {_SAME_DATA}")
+        raise error_at(place, f"{split.places[line.row]} does not have this line's `before`. {SAME_DATA}")
     return min(found, key=lambda item: (split.texts[item] != line.before, item in taken))
-
-
-def _loosely(text: str | None) -> str:
-    """Return a text without the differences of spacing that a spreadsheet may bring."""
-    return " ".join(normalised(text or "").split())

@@ -19,7 +19,7 @@ from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.data.sources.patterns import is_review_sheet
 from floor_gate.fixing.candidates.screening import is_one_word, lengths_far_apart, question_at
-from floor_gate.fixing.candidates.spelling import tokens_in
+from floor_gate.fixing.candidates.spelling import tokens_in, trigrams
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, sheet, unguarded, whole_number
 
 # How a line's `why` starts. A review sheet is read back by these words.
@@ -27,7 +27,9 @@ REPLACED, REMOVED, BY_HAND, EVENED_OUT = "replaced", "removed", "edited by hand"
 IN_STEP = "kept in step with the options"
 KEEP, REJECT = "keep", "reject"
 REVIEWER = "reviewer"  # The `source` of a text that came from `instead`.
+BY_A_MODEL = "model-written"  # A `source` that holds these words marks a text that a model wrote.
 NEW = "new since the last review"  # It stands first in `risk`.
+SAME_DATA = "Name the data that the sheet was made from, not its copy, and leave the sheet's own columns as they were"
 _NEEDED = ("row", "before", "after", "why", "source")
 _YES_OR_NO = {"yes": True, "1": True, "no": False, "0": False}
 # The risks that a line may have, and how far each brings its question toward the top.
@@ -202,7 +204,6 @@ def _shares_all_words(text: str, others: Sequence[str]) -> bool:
 
 
 def _likeness(one: str, other: str) -> float:
-    """Return the share of their runs of three characters that two texts have in common, or 1 if one holds the other."""
-    padded = [f" {text.casefold().rstrip('.')} " for text in (one, other)]
-    first, second = ({text[at : at + 3] for at in range(len(text) - 2)} for text in padded)
+    """Return the share of their trigrams that two texts have in common, or 1 if one holds the other."""
+    first, second = (trigrams(text.casefold().rstrip(".")) for text in (one, other))
     return 1 if first <= second or second <= first else 2 * len(first & second) / (len(first) + len(second))

@@ -16,7 +16,9 @@ from floor_gate.data.sources.patterns import CANDIDATES_ENDING
 from floor_gate.data.writing.subsets import free_path_beside
 from floor_gate.fixing.candidates.reading import Candidates
 from floor_gate.fixing.candidates.screening import CandidateAnswer, Question
+from floor_gate.fixing.candidates.spelling import single_spaced
 from floor_gate.fixing.candidates.wanted import Wanted
+from floor_gate.fixing.review_sheet import BY_A_MODEL
 from floor_gate.fixing.sheets import json_lines
 from floor_gate.models.chat import Chat, ChatUsage
 from floor_gate.models.prompts import AS_DATA, JsonObject, Prompt, holds_tag, object_schema, tagged
@@ -42,7 +44,7 @@ class Writer:
 
     def __init__(self, chat: Chat, model: str, checker: str, progress: Progress) -> None:
         self.chat, self.model, self.checker, self.progress = chat, model, checker, progress
-        self.source = f"model-written by {model}, checked by {checker}"
+        self.source = f"{BY_A_MODEL} by {model}, checked by {checker}"
         # These three are by row, so that no two threads change one entry.
         self.turns: Counter[int] = Counter()  # How often the writer has replied.
         self.judged: defaultdict[int, list[str]] = defaultdict(list)  # What the checker has replied about.
@@ -99,8 +101,9 @@ class Writer:
         if verdicts is None:
             return []
         judged += texts
-        vouched = set(map(_as_quoted, verdicts["surely_wrong"]))
-        return [text for text in texts if _as_quoted(text) in vouched]
+        # Only spacing may differ in a quoted answer, since a sign or a capital matters.
+        vouched = set(map(single_spaced, verdicts["surely_wrong"]))
+        return [text for text in texts if single_spaced(text) in vouched]
 
 
 def writer_for(
@@ -128,11 +131,6 @@ def _as_candidates(written: Sequence[str]) -> list[CandidateAnswer]:
     """Make candidates of the written texts, leaving out those that hold a control character or a tag."""
     texts = (normalised(text).strip() for text in written)
     return [CandidateAnswer(t, False, "") for t in texts if not (CONTROL_CHARACTER.search(t) or holds_tag(t))]
-
-
-def _as_quoted(text: str) -> str:
-    """Return a text as it is compared with a verdict. Only spacing may differ, since a sign or a capital matters."""
-    return " ".join(normalised(text).split())
 
 
 _SPARE_ANSWERS = 3  # Asked for beyond as many as the question has, so that there is a choice.

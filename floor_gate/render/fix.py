@@ -93,8 +93,6 @@ def fix_blocks(fixed: Fixed, report: SplitReport, flags: str = "", usage: Writer
     places = None if private else fixed.target.whole.split.places
     if usage:
         yield from section("The writer", writer_lines(usage, fix))
-        if usage.candidates_file:
-            flags += f" --candidates {shlex.quote(usage.candidates_file)}"
     yield from section("The choice among candidates", _of_candidates(fix, places))
     yield from section("The mends", (line for mend in fix.mends for line in _of_mend(mend, places)))
     if fix.cues:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -38,7 +37,6 @@ def twin_blocks(
     yield from section("The twins", _of_twins(twins, fix, "option" if result.has_options else "label"))
     if usage:
         yield from section("The writer", writer_lines(usage, fix, "twin"))
-        flags += f" --candidates {shlex.quote(usage.candidates_file)}" if usage.candidates_file else ""
     if not fixed.target.is_met:
         yield from (Heading("What is left"), Line(standing(report)))
         yield from map(finding_item, report.findings[:MOST_FINDINGS])

@@ -57,6 +57,8 @@ def run(options: argparse.Namespace) -> int:
         fixed, report = done._to_render
         warn(report.remarks, report.name)
         flags, private = _same_flags(options), report.split.private
+        if done.writer and done.writer.candidates_file:
+            flags += f" --candidates {shlex.quote(done.writer.candidates_file)}"
         entry = split_json(report) | fix_json(done, done.writer, private=private)
         entry["twins"] = done.twins and twins_json(done.twins, private=private)
         if done.twins:

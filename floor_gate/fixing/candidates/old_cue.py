@@ -21,6 +21,7 @@ from floor_gate.core.arrays import Array, Matrix, column_counts
 from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.text import plural, quote
+from floor_gate.fixing.candidates.screening import question_at
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_line
 from floor_gate.stats.engine.characters import Characters
 from floor_gate.stats.engine.tokens import fold, folded_word, unicode_tokens
@@ -168,7 +169,7 @@ def _words_of_right_answers(source: Split) -> list[str]:
 
 def _wanted(copy: Split, row: int, items: range, telling: Sequence[str]) -> Wanted:
     """Ask for a wrong answer with those of the `telling` words that the right answer has."""
-    rights = [copy.texts[at] for at in items if copy.labels[at] == 0]
+    rights = question_at(copy, items).rights
     own = set(unicode_tokens(rights).mapped(folded_word).vocabulary)
     words = [quote(word, 30) for word in telling if word in own][:_MOST_WORDS]
     ask = f"Write a wrong answer of about {plural(len(rights[0]), 'character')}, worded like the right one."

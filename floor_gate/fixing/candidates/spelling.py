@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
+from floor_gate.data.items.cells import normalised
 from floor_gate.fixing.candidates.quantities import (
     NUMBER,
     UNITS,
@@ -94,6 +95,16 @@ def canonical(text: str) -> str:
     """Reduce a text to a form that its other spellings share. "43.10" is "43.1", but "-5" is not "5"."""
     tokens = in_base_units(_trimmed(tokens_in(text)))
     return "".join(one if isinstance(one, str) else f"<{one}>" for one in tokens) or "".join(text.split())
+
+
+def single_spaced(text: str) -> str:
+    """Return a text without the differences of spacing that a spreadsheet or a model may bring."""
+    return " ".join(normalised(text).split())
+
+
+def trigrams(text: str) -> set[str]:
+    padded = f" {text} "
+    return {padded[at : at + 3] for at in range(len(text))}
 
 
 def is_same_answer(one: str, other: str, question: str = "") -> bool:

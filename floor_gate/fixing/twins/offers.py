@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,14 +16,13 @@ from floor_gate.fixing.candidates.reading import checked_row, lines_of
 from floor_gate.fixing.candidates.screening import is_placeholder
 from floor_gate.fixing.candidates.wanted import Wanted
 from floor_gate.fixing.mends.references import cites_an_option
-from floor_gate.fixing.review_sheet import REJECT, REVIEWER, PlacedLines, SheetLine, with_own_texts
+from floor_gate.fixing.review_sheet import REJECT, REVIEWER, SAME_DATA, PlacedLines, SheetLine, with_own_texts
 from floor_gate.fixing.sheets import error_at
 from floor_gate.fixing.twins.originals import Question, Questions, Slot, wording
 from floor_gate.fixing.writer import CONTROL_CHARACTER
 
 _SHAPE = '{"row": 0, "twins": [{"option": "...", "question": "..."}]}'
 _WHY = "twin"
-_SAME_DATA = "Name the data that the sheet was made from, not its copy, and leave the sheet's own columns as they were"
 
 
 class Twin(NamedTuple):
@@ -51,13 +50,8 @@ class WantedTwins(Wanted):
     twins: list[WantedTwin]
 
 
-def read_twins(files: Sequence[Path | Table], split: Split, questions: Questions) -> Iterator[Twin]:
-    """Yield the twins in these candidates files. One with a blank question is passed over."""
-    for file in files:
-        yield from _in_file(file, split, questions)
-
-
-def _in_file(file: Path | Table, split: Split, questions: Questions) -> Iterator[Twin]:
+def read_twins(file: Path | Table, split: Split, questions: Questions) -> Iterator[Twin]:
+    """Yield the twins in a file of candidates. One with a blank question is passed over."""
     for place, line in lines_of(file, ()):
         if not {"row", "twins"} <= line.keys():
             raise error_at(place, f"with --twins, a line of candidates needs `row` and `twins`: {_SHAPE}")
@@ -118,7 +112,7 @@ def reviewed_twins(sheet: PlacedLines, questions: Questions) -> list[tuple[Twin,
             raise error_at(place, "this line is not about a twin. Leave out --twins, or name another sheet")
         option = original and questions.option_named(original, line.right_now or "")
         if not (original and option and wording(line.before or "") == wording(original.asked)):
-            raise error_at(place, f"row {line.row} does not have this line's `before` and `right_now`. {_SAME_DATA}")
+            raise error_at(place, f"row {line.row} does not have this line's `before` and `right_now`. {SAME_DATA}")
         twin = Twin(line.row, option, original.bare(line.after or ""), line.source)
         if not twin.question:
             advice = "To take the twin out, put it back and write reject in `verdict`"

@@ -18,7 +18,7 @@ from floor_gate.data.writing.rewriting import unwritable, written
 from floor_gate.data.writing.twins import TwinRow, with_twins
 from floor_gate.fixing.outputs import Outputs
 from floor_gate.fixing.result import Fix, Fixed, LeftAlone, Reviewed
-from floor_gate.fixing.review_sheet import PlacedLines, carried_over
+from floor_gate.fixing.review_sheet import BY_A_MODEL, PlacedLines, carried_over
 from floor_gate.fixing.sheets import json_lines
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.twins.columns import TwinColumns
@@ -76,11 +76,9 @@ def twin_split(
     """
     source, split = parsed.source, parsed.split
     outputs = Outputs(source, out, wanted_out, config)
-    if sheet is not None and source.declaration.private:
-        raise FloorGateError(f"{split.name} is private, so its review sheet holds no text. Leave out --review.")
     questions = Questions(parsed)
     judged = reviewed_twins(sheet or [], questions)
-    offered = list(read_twins(files, split, questions))
+    offered = [twin for file in files for twin in read_twins(file, split, questions)]
     twins_given = [*offered, *(twin for twin, _ in judged)]
     questions.find_lacking((twin.slot, twin.question) for twin in twins_given)
     difficulty = Difficulty(questions, reader, progress)
@@ -154,7 +152,7 @@ def _copy_with(selection: Selection, parsed: Parsed, questions: Questions) -> tu
         copy = written(parsed, change)
         origins = {numbers[row]: kinds for row, kinds in parsed.split.origins.items()}
         for row, twin in zip(rows, chosen, strict=True):
-            origins[row] = frozenset([TWIN, MODEL_WRITTEN] if "model-written" in twin.source else [TWIN])
+            origins[row] = frozenset([TWIN, MODEL_WRITTEN] if BY_A_MODEL in twin.source else [TWIN])
         return replace(copy, split=replace(copy.split, origins=origins)), rows, columns.blanked
     return parsed, [], []
 

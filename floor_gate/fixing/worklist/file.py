@@ -19,6 +19,7 @@ from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
 from floor_gate.explain.model import shown_size
+from floor_gate.fixing.candidates.spelling import trigrams
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, json_lines, sheet, unguarded
 from floor_gate.fixing.worklist.lines import WorkLine, fingerprints, line_id
 from floor_gate.stats.probes.registry import probe_in_words
@@ -144,19 +145,15 @@ def _misplaced(old: dict[int, str], new: dict[int, str]) -> list[int]:
     # Short texts, such as numbers, may be exchanged by luck.
     if len(swapped) == len(new) or sum(len(new[item]) >= 10 for item in swapped) > 1:
         return swapped
-    grams = {item: _trigrams(text) for item, text in old.items()}
+    grams = {item: trigrams(text) for item, text in old.items()}
     compared, origins = list(new)[:: len(new) // _MOST_COMPARED + 1], {}
     for item in compared:
-        own = _trigrams(new[item])
+        own = trigrams(new[item])
         likeness = {other: len(own & theirs) / len(own | theirs) for other, theirs in grams.items()}
         nearest = max(likeness, key=likeness.__getitem__)
         if len(new[item]) >= 10 and likeness[nearest] > max(0.45, likeness[item] + 0.2):
             origins[item] = nearest
     return list(origins) if len(set(origins.values())) > max(2, len(compared) / 2) else []
-
-
-def _trigrams(text: str) -> set[str]:
-    return {f" {text} "[at : at + 3] for at in range(len(text))}
 
 
 def _refuse(places: list[Place], problem: str) -> None:

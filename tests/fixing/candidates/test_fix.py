@@ -11,6 +11,7 @@ import pytest
 
 import floor_gate
 from benchmarks.synthetic import Writer
+from floor_gate.data.readers import nested
 from tests.support import CONFIG, DATA, PAIRS, ROWS, cue_free, mirrored, read, read_rows, write
 from tests.support.formats import FORMATS
 
@@ -115,6 +116,27 @@ def test_a_copy_that_keeps_the_old_cue_is_not_fixed_until_the_wanted_answers_com
     done = cli(*offered(asked.out), "--format", "json")
     assert done.code == 0
     assert json.loads(done.out)["splits"][0]["guesser"]["from_source"] <= 0.55
+
+
+def test_the_advice_reads_columns_of_candidates_from_the_first_shard_alone(cli, monkeypatch):
+    rows, files = leaky(), []
+
+    def noting(data, request):
+        files.append(request.file)
+        return nested.read_rows(data, request)
+
+    for module in ("data.load", "fixing.advice"):
+        monkeypatch.setattr(f"floor_gate.{module}.read_rows", noting)
+    write("d-1.jsonl", rows[:250])
+    write("d-2.jsonl", rows[250:])
+    assert "--wrong-from" in offered(cli("certify", "d-*.jsonl", *FLAGS).out)
+    assert files == ["d-1.jsonl", "d-2.jsonl", "d-1.jsonl"]
+
+
+@pytest.mark.parametrize("twins", [False, True])
+def test_a_private_split_takes_no_review_sheet(twins):
+    with pytest.raises(floor_gate.FloorGateError, match="is private, so its review sheet holds no text"):
+        floor_gate.fix(plain(leaky(10)), review=[], twins=twins, private=True, **KEYS)
 
 
 def test_a_split_that_passes_is_left_as_it_is():
