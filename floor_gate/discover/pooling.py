@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from floor_gate.core.errors import FloorGateError
 from floor_gate.data.harness import is_harness_log
-from floor_gate.data.load import EACH_FILE, EVERY_COLUMN, read_tables
+from floor_gate.data.load import EACH_FILE, read_tables
 from floor_gate.data.readers.table import ALL_SHEETS, SHEET, Table
 from floor_gate.data.sources.selection import listed
 from floor_gate.data.sources.source import Source
 from floor_gate.data.sources.stores import Store
 from floor_gate.discover.columns.fit import Fit, Guess, Keys, trial_declaration
-from floor_gate.discover.columns.profile import profile, words_of
+from floor_gate.discover.columns.profile import words_of
 from floor_gate.discover.files import SPLIT_OF_WORD, Candidate, split_words_in, splits_in
-from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, with_warnings
+from floor_gate.discover.untested import FEWEST_ROWS, order_remarks, outcomes_of, read_declared
 from floor_gate.stats.methods.results import FLOOR_UNITS
 from floor_gate.stats.sample import arrange
 
@@ -178,12 +178,11 @@ def _read_sheets(parts: list[Part]) -> Fit:
     keys: Keys = _joint_keys(parts) | {"rows": ALL_SHEETS, "stratum": SHEET}
     first, sheets = parts[0].fit, [part.sheet for part in parts]
     source = replace(first.source, declaration=trial_declaration(first.declaration.files, keys))
-    tables, _ = read_tables(source, EVERY_COLUMN)
+    tables, _ = read_tables(source)
     if set(tables[0].columns[SHEET]) != set(sheets):
         keys["where"] = keys.get("where", {}) | {SHEET: sheets}
         source = replace(source, declaration=trial_declaration(first.declaration.files, keys))
-    fit = with_warnings(Fit.of(keys, source, tables, []), profile(tables[0]))
-    return replace(fit, untested=first.untested, few_valued=())
+    return replace(read_declared(source), keys=keys, untested=first.untested, few_valued=())
 
 
 def _is_small(pool: list[Part]) -> bool:

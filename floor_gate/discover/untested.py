@@ -17,8 +17,9 @@ from floor_gate.core.text import plural, quote
 from floor_gate.data.harness import is_harness_log
 from floor_gate.data.items.cells import as_name
 from floor_gate.data.items.paths import field
-from floor_gate.data.load import EVERY_COLUMN, build_split, read_tables, request_for
-from floor_gate.data.readers.table import overlap
+from floor_gate.data.load import build_split, read_tables, request_for
+from floor_gate.data.readers.nested import read_rows
+from floor_gate.data.readers.table import Table, overlap
 from floor_gate.data.sources.source import Source
 from floor_gate.discover.columns.fit import Fit, Keys
 from floor_gate.discover.columns.profile import Column, of_kind, profile
@@ -46,18 +47,32 @@ def with_warnings(fit: Fit, columns: list[Column]) -> Fit:
 
 
 def read_declared(source: Source) -> Fit:
-    """Read a declared split with all its columns, and give it the warnings that a guessed one gets."""
-    keys = source.declaration.decisive_keys()
+    """Read a declared split, and give it the warnings that a guessed one gets.
+
+    Only the first shard is read with its other columns, since those may hold large pictures.
+    """
+    fit = Fit.of(source.declaration.decisive_keys(), source, *read_tables(source))
     if source.declaration.private:  # Its other columns are not to be named.
-        return with_warnings(Fit.of(keys, source, *read_tables(source)), [])
-    try:
-        tables, sides = read_tables(source, EVERY_COLUMN)
-    except FloorGateError:
+        return with_warnings(fit, [])
+    whole = _with_every_column(source, fit.tables[0])
+    if whole is None:
         message = "Its other columns could not be read, so none was checked for giving the answers away."
-        fit = Fit.of(keys, source, *read_tables(source))
         return with_warnings(fit.with_remarks(Remark(code="unread_columns", message=message)), [])
     # A harness's log repeats each row and its answer in many columns, none of which a model is shown.
-    return with_warnings(Fit.of(keys, source, tables, sides), [] if is_harness_log(tables[0]) else profile(tables[0]))
+    columns = [] if is_harness_log(whole) else profile(whole)
+    return replace(with_warnings(replace(fit, tables=[whole]), columns), tables=fit.tables)
+
+
+def _with_every_column(source: Source, first: Table) -> Table | None:
+    """Read the first shard with all its columns. Return None if that does not give the same rows."""
+    if len(first.columns) == len(first.names):
+        return first
+    request = request_for(source.declaration, first.file)
+    try:
+        whole = read_rows(source.shards[0].data, replace(request, wanted=(), rows=request.rows or first.rows_key))
+    except FloorGateError:
+        return None
+    return whole if list(whole.lines) == list(first.lines) else None
 
 
 def _second_key_remarks(fit: Fit, columns: list[Column]) -> Iterator[Remark]:

@@ -6,6 +6,7 @@ import io
 import lzma
 import re
 import sys
+import weakref
 import zipfile
 
 import openpyxl
@@ -276,6 +277,12 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(make, limit):
 def test_a_name_that_is_no_text_encoding_is_refused(encoding):
     with pytest.raises(FloorGateError, match="is not a text encoding"):
         texts("data.csv", PLAIN.encode(), encoding=encoding)
+
+
+def test_a_csv_table_is_freed_without_a_collection():
+    """The command line seldom collects cycles, so `scan` would otherwise hold every file that it has read."""
+    table = weakref.ref(read_table(PLAIN.encode(), Request("f")))
+    assert table() is None
 
 
 def test_rows_nested_in_several_sheets_keep_their_places():

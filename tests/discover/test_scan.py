@@ -8,7 +8,6 @@ import pytest
 
 import floor_gate
 from floor_gate.core.processes import map_on_cores
-from floor_gate.data import load
 from floor_gate.data.sources.project import Project
 from floor_gate.data.sources.source import load_source
 from floor_gate.data.sources.stores import Folder
@@ -82,17 +81,32 @@ def test_a_declared_split_gets_the_warnings_of_a_guessed_one(cli):
     assert split.untested == ("c",)
 
 
-def test_a_declared_split_is_parsed_once_and_all_its_shards_are_checked_for_a_second_key(monkeypatch):
+def test_a_declared_split_is_checked_for_a_second_key_in_its_first_shard_alone():
     write("floor-gate.toml", '[[split]]\nname = "test"\nfiles = "*.jsonl"\nchoices = "options"\nkey = "answer"\n')
     rows = [row | {"answer": "ABCD"[at % 4], "answer_index": at % 4} for at, row in enumerate(cue_free("choices", 40))]
     rows[6]["answer_index"] = rows[29]["answer_index"] = 0
     write("a.jsonl", rows[:20])
     write("b.jsonl", rows[20:])
-    parsed, read_rows = [], load.read_rows
-    monkeypatch.setattr(load, "read_rows", lambda data, asked: parsed.append(asked.file) or read_rows(data, asked))
     fit = read_declared(load_source(Project.locate().config().splits[0], Folder(Path.cwd())))
     [remark] = [remark for remark in fit.split.remarks if remark.code == "conflicting_keys"]
-    assert (list(map(str, remark.places)), parsed) == (["a.jsonl:7", "b.jsonl:10"], ["a.jsonl", "b.jsonl"])
+    assert list(map(str, remark.places)) == ["a.jsonl:7"]
+    assert "answer_index" not in fit.tables[1].columns  # An unused column may be one of large pictures.
+
+
+def test_two_unused_columns_of_one_name_hide_no_warning():
+    write("floor-gate.toml", '[[split]]\nname = "test"\nfiles = "d.csv"\ntext = "a"\nlabel = "b"\n')
+    write("d.csv", "a,b,origin,note,note\n" + "".join(f"Text {at},{at % 2},{'xy'[at % 2]},,\n" for at in range(40)))
+    fit = read_declared(load_source(Project.locate().config().splits[0], Folder(Path.cwd())))
+    assert "giveaway_column" in {remark.code for remark in fit.split.remarks}
+
+
+def test_a_split_with_large_files_is_not_copied_to_another_process(monkeypatch):
+    write("floor-gate.toml", CONFIG)
+    write(DATA, [row | {"picture": "x" * 1000} for row in mirrored(20)])
+    fit = read_declared(load_source(Project.locate().config().splits[0], Folder(Path.cwd())))
+    assert fit.is_small()
+    monkeypatch.setattr("floor_gate.discover.columns.fit._MOST_BYTES_TO_SEND", 10_000)
+    assert not fit.is_small()
 
 
 def test_a_declared_split_is_tested_though_its_other_columns_cannot_be_read():

@@ -148,12 +148,12 @@ def test_a_task_with_test_in_its_title_joins_its_pool():
     }
 
 
-def workbook(*titles):
+def workbook(*titles, notes=()):
     book = openpyxl.Workbook()
     book.active.append(["Only a note"])
     for seed, title in enumerate(titles):
         sheet = book.create_sheet(title)
-        sheet.append(["right", "wrong"])
+        sheet.append(["right", "wrong", *notes])
         for row in cue_free("pairs", 12, seed):
             sheet.append([row["right"], row["wrong"]])
     book.save(saved := io.BytesIO())
@@ -164,6 +164,11 @@ def test_like_sheets_pool_but_not_with_training_rows():
     found = {entry.candidate.name: entry.fit for entry in survey({"quiz.xlsx": workbook("art", "law", "train")})}
     assert {name: fit.keys["rows"] for name, fit in found.items()} == {"quiz": "@sheets", "quiz-train": "train"}
     assert found["quiz"].split.strata == ["art"] * 24 + ["law"] * 24
+
+
+def test_sheets_pool_though_two_unused_columns_have_one_name():
+    [found] = survey({"quiz.xlsx": workbook("art", "law", notes=["note", "note"])})
+    assert found.fit.keys["rows"] == "@sheets"
 
 
 def test_pooled_sheets_leave_out_the_hidden_labels_of_each():

@@ -47,9 +47,10 @@ def read_delimited(decoded: Decoded, request: Request) -> Table:
     def write(edits: Edits) -> bytes:
         starts = [*(row.line for row in _rows(lines, dialect, request)), len(lines) + 1]
         records = {start: "".join(original[start - 1 : end - 1]) for start, end in itertools.pairwise(starts)}
-        return decoded.encode(edited_records(records, table.lines[-1], edits, with_cells))
+        return decoded.encode(edited_records(records, row_lines[-1], edits, with_cells))
 
     table = read_grid(_rows(lines, dialect, request), request, write)
+    row_lines = table.lines  # If `write` held the table itself, that cycle would keep the whole file in memory.
     return table
 
 

@@ -27,6 +27,8 @@ AGREEMENT = 3  # A key's values name the options: by text, by letter, by number 
 SURE = 5  # A reading with a lower score is only offered.
 LEAD = 2  # Of two readings that work and disagree, one must lead by this, or the user is asked.
 
+_MOST_BYTES_TO_SEND = 10 * SMALL_SPLIT  # A split with little text may still have large pictures in its files.
+
 
 def naming(key: str, paths: list[str]) -> Keys:
     """Return the key as a config would have it: with one path, with a list of several, or left out for none."""
@@ -74,7 +76,9 @@ class Fit(Parsed):
         return replace(self, tables=[], sides=[])
 
     def is_small(self) -> bool:
-        return sum(map(len, self.split.texts)) <= SMALL_SPLIT
+        """Say whether the split is worth sending to another process, which takes a copy of its files too."""
+        file_size = sum(len(file.data) for file in self.source.files)
+        return sum(map(len, self.split.texts)) <= SMALL_SPLIT and file_size <= _MOST_BYTES_TO_SEND
 
 
 @dataclass(frozen=True)
