@@ -61,7 +61,7 @@ OneOrMore = Annotated[
 ]
 
 
-def listed(description: str) -> Any:
+def _list_field(description: str) -> Any:
     return Field(default_factory=list, description=description)
 
 
@@ -73,21 +73,21 @@ def require_known(names: Iterable[str], known: Collection[str], noun: str) -> No
 
 class Reading(Record):
     right: Column | None = Field(default=None, description="Pairs: the column of right answers.")
-    wrong: OneOrMore = listed("Pairs: the column of wrong answers; or several, or one of lists.")
-    choices: OneOrMore = listed("Choices: the option columns, or one column of lists or text-to-score maps.")
+    wrong: OneOrMore = _list_field("Pairs: the column of wrong answers; or several, or one of lists.")
+    choices: OneOrMore = _list_field("Choices: the option columns, or one column of lists or text-to-score maps.")
     choices_in: Column | None = Field(default=None, description="Choices: the column whose text ends with the options.")
     key: Column | None = Field(default=None, description="Choices: the column that says which option is right.")
-    key_file: OneOrMore = listed("Choices: a file of keys, one for each row.")
+    key_file: OneOrMore = _list_field("Choices: a file of keys, one for each row.")
     key_base: Literal[0, 1] | None = Field(default=None, description="Choices: the number of the first option.")
     key_as: Literal["position", "text"] | None = Field(default=None, description="Choices: what an ambiguous key is.")
     key_map: dict[str, Column] = Field(default_factory=dict, description="Choices: other spellings of keys.")
     shuffled: bool = Field(default=False, description="Choices: the options are shuffled before a model sees them.")
     text: Column | None = Field(default=None, description="Labelled rows: the column of texts.")
     label: Column | None = Field(default=None, description="Labelled rows: the column of labels.")
-    label_file: OneOrMore = listed("Labelled rows: a file of labels, one for each row.")
-    label_1: OneOrMore = listed("Labelled rows: the values that count as label 1.")
-    label_0: OneOrMore = listed("Labelled rows: the values that count as label 0.")
-    ignore: OneOrMore = listed("Labelled rows: leave out the rows with these labels.")
+    label_file: OneOrMore = _list_field("Labelled rows: a file of labels, one for each row.")
+    label_1: OneOrMore = _list_field("Labelled rows: the values that count as label 1.")
+    label_0: OneOrMore = _list_field("Labelled rows: the values that count as label 0.")
+    ignore: OneOrMore = _list_field("Labelled rows: leave out the rows with these labels.")
     group: Column | None = Field(default=None, description="Labelled rows: a column whose value ties related rows.")
     question: ColumnsOrFalse = Field(
         default=None, description="The columns of questions, or false. Default: one named question, prompt or premise."
@@ -155,8 +155,8 @@ _EXTRA_KEYS = ("tolerance", "probes", "intended")
 class IntendedKeys(Record):
     """What the benchmark is about, and so should not be held against it."""
 
-    words: OneOrMore = listed("Words that no probe may see.")
-    probes: OneOrMore = listed("Probes to leave out.")
+    words: OneOrMore = _list_field("Words that no probe may see.")
+    probes: OneOrMore = _list_field("Probes to leave out.")
 
     @field_validator("words")
     @classmethod

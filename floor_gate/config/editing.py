@@ -23,12 +23,14 @@ def table_prefix(config_path: str) -> str:
 
 
 def split_block(keys: Mapping[str, Any], accept: Accept | None, config_path: str) -> str:
+    """Return the TOML of one `[[split]]` table, with its `accept` table if it has one."""
     prefix = table_prefix(config_path)
     block = f"[[{prefix}split]]\n{tomlkit.dumps(_inline(keys))}"
     return block + (f"\n[{prefix}split.accept]\n{tomlkit.dumps(_accept_keys(accept))}" if accept else "")
 
 
 def commented(text: str) -> str:
+    """Turn each line into a TOML comment, with a space for each character that a comment may not hold."""
     return "".join(f"# {re.sub(r'[^ -~¡-￿]', ' ', line)}".rstrip() + "\n" for line in text.splitlines())
 
 

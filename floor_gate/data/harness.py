@@ -13,7 +13,7 @@ from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import messages_of
 from floor_gate.data.items.options import only_letters
 from floor_gate.data.items.paths import field
-from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.prompts import parse_prompts
 from floor_gate.data.readers.table import Table
 
 _COLUMNS = {"doc_id", "doc", "target", "arguments", "filtered_resps"}
@@ -131,7 +131,7 @@ def _texts(table: Table, path: str) -> list[list[str | None]]:
 
 
 def _end_with_options(prompts: list[list[str | None]]) -> bool:
-    parted = part_prompts([row[0] or "" for row in prompts])
+    parted = parse_prompts([row[0] or "" for row in prompts])
     return 2 * sum(bool(prompt.spans) for prompt in parted) > len(parted)
 
 

@@ -26,7 +26,7 @@ def _splits_at(store: HubStore, path: str) -> tuple[list[Declaration], list[Cand
     Where the card names a folder's splits, the files that it leaves out are not data. A whole repository with
     no such card is divided by the names of its files.
     """
-    # Here, since the search for splits takes a card that it cannot read for none.
+    # Fetched now, since the search for splits would ignore a card that fails.
     store.fetch([card for card in CARDS if card in store.sizes])
     named = store.match(path) if path else []
     below = [file for file in sorted(store.sizes) if file.startswith(f"{path}/" if path else "")]

@@ -68,13 +68,13 @@ class SplitEntry:
 
     keys: Keys
     problem: str = ""
-    is_error: bool = False  # The problem is that its data could not be read, or not whole.
+    is_error: bool = False  # The problem is that some or all of its data could not be read.
     alternatives: tuple[Keys, ...] = ()
-    item: tuple[tuple[str, str], ...] = ()  # One group as it was read, by role.
+    example: tuple[tuple[str, str], ...] = ()  # Its first group as it was read: each text after its role.
     untested: tuple[str, ...] = ()  # The columns of texts that it does not use.
     explanation: Explanation | None = None
     accept: Accept | None = None
-    baseline: list[str] = field(default_factory=list)  # Its rows' lines, if it is accepted.
+    baseline: list[str] = field(default_factory=list)  # The lines that list its rows in the baseline file.
     remarks: list[Remark] = field(default_factory=list)
 
 
@@ -196,7 +196,7 @@ class _EntryBuilder:
             shared.add(fit.split)
             self.by_name[name] = replace(
                 self.by_name[name],
-                item=() if fit.declaration.private else _first_group(fit.split),
+                example=() if fit.declaration.private else _first_group(fit.split),
                 explanation=offer.explanation,
                 accept=offer.accept if offer.accept and self.dialogue.accepts(name, offer.explanation) else None,
                 baseline=offer.baseline,
@@ -243,7 +243,7 @@ class _EntryBuilder:
 
 
 def _offer(fit: Fit) -> Offer | str:
-    """Test a split for what `accept` would record. An error is returned, since this may run in another process."""
+    """Return what `accept` would record for a split, or an error's message, since this may run in another process."""
     split = fit.split
     is_new = (int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)) < NEW_SPLIT
     try:

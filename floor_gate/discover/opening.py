@@ -12,13 +12,7 @@ from floor_gate.config.declaration import Declaration, Reading
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.split import Split
 from floor_gate.core.text import listing, quote
-from floor_gate.data.load import (
-    Parsed,
-    parse,
-    parse_memory,
-    read_split,
-    with_origins,
-)
+from floor_gate.data.load import Parsed, parse, parse_memory, read_split
 from floor_gate.data.sources.selection import Selection
 from floor_gate.data.sources.source import Source, expand, load_source, origins_around
 from floor_gate.discover.caller import Caller
@@ -60,21 +54,19 @@ class OpenSplit:
         return self.fit.untested if self.fit else ()
 
     def read(self) -> Split:
-        return with_origins(self.fit.split, self.source) if self.fit else self.parsed().split
+        return self.parsed().split
 
     def parsed(self, *extra_columns: str) -> Parsed:
         """Return the tables and the split. Name any further columns in the first call, or it must parse again."""
-        if self._parsed is None or not (self.fit or set(extra_columns) <= set(self._extra_columns)):
-            self._extra_columns += extra_columns
-            self._parsed = self._parse()
-        return self._parsed
-
-    def _parse(self) -> Parsed:
         if self.fit:
-            return Parsed(self.source, self.fit.tables, self.fit.sides, self.read())
-        if self.file_source:
-            return parse(self.source, *self._extra_columns)
-        return parse_memory(self.declaration, self.rows, *self._extra_columns)
+            return self.fit
+        if self._parsed is None or not set(extra_columns) <= set(self._extra_columns):
+            self._extra_columns += extra_columns
+            if self.file_source:
+                self._parsed = parse(self.source, *self._extra_columns)
+            else:
+                self._parsed = parse_memory(self.declaration, self.rows, *self._extra_columns)
+        return self._parsed
 
 
 def open_selection(selection: Selection) -> OpenSplit:
@@ -89,8 +81,9 @@ def open_selection(selection: Selection) -> OpenSplit:
         offered = "; or ".join(map(as_flags, guess.offers[:MOST_OFFERS]))
         flags = offered or "--right and --wrong, --choices and --key, or --text and --label"
         raise FloorGateError(f"{paths[0]}: {guess.doubt}. Say how to read it, such as: {flags}", file=paths[0])
-    guessed = {key: value for key, value in guess.fit.keys.items() if key not in selection.keys}
-    return OpenSplit(replace(guess.fit.source, origins=origins_around(selection.store, paths[0])), guessed, guess.fit)
+    fit = guess.fit.with_origins(origins_around(selection.store, paths[0]))
+    guessed = {key: value for key, value in fit.keys.items() if key not in selection.keys}
+    return OpenSplit(fit.source, guessed, fit)
 
 
 def _check_other_keys(selection: Selection) -> None:

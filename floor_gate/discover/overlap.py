@@ -69,7 +69,7 @@ class TrainingOverlap:
 
 
 def _is_for_training(name: str, path: str) -> bool:
-    """Go by the last word for a split in its name, else in its file's name, else by a folder that has such a name."""
+    """Say whether a split is for training, going by its own name, else by its file's, else by its folder's."""
     words = [*path.lower().split("/"), *split_words_in(posixpath.basename(path)), *split_words_in(name)]
     return [SPLIT_OF_WORD[word] for word in words if word in SPLIT_OF_WORD][-1:] == ["train"]
 
@@ -83,5 +83,6 @@ def _row(split: Split, members: list[int]) -> _Row:
 
 
 def _own_sentences(rows: list[_Row]) -> set[int]:
+    """Return the sentences of these rows, without the stock questions that many of them share."""
     counts = Counter(sentence for row in rows for sentence in row.sentences)
     return {sentence for sentence, count in counts.items() if count <= max(_FEWEST_STOCK, _STOCK_SHARE * len(rows))}

@@ -36,7 +36,7 @@ class Part(NamedTuple):
 
     candidate: Candidate
     fit: Fit
-    alone: Guess  # What stands if it joins no pool.
+    alone: Guess  # The guess that is used if it joins no pool.
     sheet: str = ""
 
     @property
@@ -208,7 +208,7 @@ def _without_copies(pools: list[list[Part]], *, by_name: bool) -> list[list[list
     marks = [_Fingerprint.of(pool, by_name=by_name) for pool in pools]
     groups: list[list[int]] = []
     for at, mark in enumerate(marks):
-        free = (group for group in groups if not any(mark.copies(marks[other]) for other in group))
+        free = (group for group in groups if not any(mark.is_copy_of(marks[other]) for other in group))
         if group := next(free, None):
             group.append(at)
         else:
@@ -235,7 +235,7 @@ class _Fingerprint(NamedTuple):
         path = _VERSION.sub("", pool[0].path.lower()) if by_name else pool[0].path
         return cls(path, frozenset(entries), [] if is_regular else outcomes)
 
-    def copies(self, other: _Fingerprint) -> bool:
+    def is_copy_of(self, other: _Fingerprint) -> bool:
         shared = 2 * len(self.entries & other.entries) > min(len(self.entries), len(other.entries))
         translated = self.outcomes == other.outcomes and len(self.outcomes) >= FEWEST_ROWS
         return shared or translated or self.path == other.path

@@ -17,11 +17,10 @@ from floor_gate.core.processes import map_on_cores
 from floor_gate.core.remarks import Remark
 from floor_gate.core.storage import file_stem
 from floor_gate.core.text import plural
-from floor_gate.data.load import with_origins
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, HubStore
 from floor_gate.data.sources.project import Project
-from floor_gate.data.sources.source import Source, load_source, origins_around
+from floor_gate.data.sources.source import load_source, origins_around
 from floor_gate.data.sources.stores import Folder, Store
 from floor_gate.discover.caller import Caller
 from floor_gate.discover.columns.fit import Fit, Keys
@@ -202,18 +201,18 @@ class _Reader:
                 continue
             keys = {key: value for key, value in fit.keys.items() if key != "method"}
             keys |= declaration.model_dump(include={*FILE_KEYS, "private"}, exclude_defaults=True)
-            yield self._for_testing(fit, fit.source, keys | {"files": files})
+            yield self._for_testing(fit.with_origins(fit.source.origins), keys | {"files": files})
         for candidate, guess in Survey(store, self._names, named, self._caller.progress).of(others):
             files = list(map(spelt, candidate.patterns))
             if guess.fit:
-                source = replace(guess.fit.source, origins=origins_around(store, candidate.paths[0]))
-                yield self._for_testing(guess.fit, source, {"files": files, **guess.fit.keys})
+                fit = guess.fit.with_origins(origins_around(store, candidate.paths[0]))
+                yield self._for_testing(fit, {"files": files, **fit.keys})
             else:
                 self.skipped += [SkippedFile(file, guess.doubt, guess.offers, guess.is_error) for file in files]
 
-    def _for_testing(self, fit: Fit, source: Source, keys: Keys) -> Fit:
+    def _for_testing(self, fit: Fit, keys: Keys) -> Fit:
         self._caller.progress(f"testing {fit.declaration.name}")
-        return replace(fit.without_tables(), source=source, split=with_origins(fit.split, source), keys=keys)
+        return replace(fit.without_tables(), keys=keys)
 
     def _for_scanning(self, split: Declaration, prefix: str) -> Declaration:
         """Give a declared split the default method, and put `prefix` before its name if that is taken."""
@@ -234,7 +233,10 @@ class _Reader:
                     yield self._for_scanning(moved, root.name)
 
     def _configs(self, files: list[Path]) -> list[tuple[Path, Config]]:
-        """Return the configs around the files, with their roots. An unreadable one is an error: it may say private."""
+        """Return the configs around the files, with their roots.
+
+        One that cannot be read is an error, since it may declare a split as private.
+        """
         above = {folder for file in files for folder in file.parents}
         starts = [place if place.is_dir() else place.parent for place in self._places]
         starts += sorted(f for f in above if any(map(f.is_relative_to, starts)) and (f / CONFIG_NAME).is_file())

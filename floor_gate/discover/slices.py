@@ -27,7 +27,7 @@ from floor_gate.stats.sample import arrange
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_FEWEST_TEXTS = 20  # That have a feature, in a slice. With fewer, its sum is too far from normal.
+_FEWEST_TEXTS = 20  # So many of a slice's texts must have a feature, or its sum is too far from normal.
 _FEWEST_GROUPS, _MOST_GROUPS = 100, 5000
 _FALSE_ALARMS = 0.01  # For a split, over all its columns, slices and features.
 
@@ -58,7 +58,7 @@ def _leaks(fit: Fit) -> bool:
 def _few_valued(fit: Fit) -> Iterator[tuple[str, list[str]]]:
     """Yield each unused column that has a few values, with its value in each source row.
 
-    One that tells the answer would make slices that leak by their very choice.
+    A column that gives the answer away is left out, since slicing by it would itself make a leak.
     """
     for path in fit.few_valued:
         try:

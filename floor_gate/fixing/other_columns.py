@@ -18,7 +18,7 @@ from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value, leaves, normalised, spelt_like
 from floor_gate.data.items.options import OptionList
 from floor_gate.data.items.paths import member_path
-from floor_gate.data.items.prompts import Prompt, part_prompts
+from floor_gate.data.items.prompts import Prompt, parse_prompts
 from floor_gate.data.items.rows import Places, Rows
 from floor_gate.data.load import Parsed, request_for
 from floor_gate.data.readers.table import holds, loose
@@ -213,7 +213,7 @@ class OtherColumns:
         """The cells, by column and source row, that end with the row's own options, marked (A), (B) and so on."""
 
         def parted(cells: Sequence[tuple[int, Any]]) -> dict[int, Prompt]:
-            prompts = zip(cells, part_prompts([normalised(cell) for _, cell in cells]), strict=True)
+            prompts = zip(cells, parse_prompts([normalised(cell) for _, cell in cells]), strict=True)
             return {row: one for (row, _), one in prompts if one.options == list(map(str.strip, self._options(row)))}
 
         return {

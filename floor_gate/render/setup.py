@@ -136,7 +136,7 @@ def _entry_blocks(entry: SplitEntry, config_path: str) -> Iterator[Block]:
     tag = "CERTIFIED" if result.passes else "ACCEPTED" if entry.accept else "WILL BE BLOCKED"
     yield Title(entry.keys["name"], tag, "good" if result.passes else "warn", f"{facts}, {size_of(result)}")
     yield Line(f"Read as: {reading}{untested_note(entry.untested)}")
-    yield from (Line(f"  {role}: {quote(text, 90)}", "quiet") for role, text in entry.item)
+    yield from (Line(f"  {role}: {quote(text, 90)}", "quiet") for role, text in entry.example)
     if not result.passes:
         waiver = " An `accept` entry lets that through, and blocks new faults." if entry.accept else ""
         yield Line(faults_in_brief(entry.explanation) + waiver)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.prompts import parse_prompts
 from floor_gate.data.readers.nested import read_rows
 from floor_gate.data.readers.table import Edits, Request
 
@@ -45,4 +45,4 @@ def test_edits_keep_every_list_in_step():
     ],
 )
 def test_options_listed_with_commas(text, options):
-    assert part_prompts([text])[0].options == options
+    assert parse_prompts([text])[0].options == options

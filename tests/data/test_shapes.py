@@ -11,7 +11,7 @@ from floor_gate import FloorGateError
 from floor_gate.cli.flags import split_keys
 from floor_gate.cli.parser import parse
 from floor_gate.core.errors import IncompleteRowsError, KeyBaseError
-from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.prompts import parse_prompts
 from floor_gate.data.load import read_split
 from tests.support import read, rights, split_of, write
 from tests.support.formats import FORMATS
@@ -53,7 +53,7 @@ def test_the_reported_shapes(shared):
 )
 def test_any_options_are_found_at_the_end_of_a_prompt(question, options, form, between, ending):
     marked = [form.format(letter, text) for letter, text in zip("ABCDEF", options, strict=False)]
-    (prompt,) = part_prompts([between.join([question, *marked]) + ending])
+    (prompt,) = parse_prompts([between.join([question, *marked]) + ending])
     assert (prompt.question, prompt.options) == (question, options)
 
 
@@ -79,11 +79,11 @@ def test_any_options_are_found_at_the_end_of_a_prompt(question, options, form, b
     ],
 )
 def test_marks_that_are_not_options(text, options):
-    assert part_prompts([text])[0].options == options
+    assert parse_prompts([text])[0].options == options
 
 
 def test_an_instruction_after_the_options_of_most_rows_is_no_option():
-    prompts = part_prompts([f"Q\nA. oak\nB. {text}\n\nReply with a letter." for text in ("elm", "ash", "tin\nlead")])
+    prompts = parse_prompts([f"Q\nA. oak\nB. {text}\n\nReply with a letter." for text in ("elm", "ash", "tin\nlead")])
     assert [prompt.options[1] for prompt in prompts] == ["elm", "ash", "tin\nlead"]
 
 

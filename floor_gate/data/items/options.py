@@ -12,7 +12,7 @@ from floor_gate.core.limits import OPTIONS
 from floor_gate.core.text import quote
 from floor_gate.data.items.cells import as_structure, as_text, as_value
 from floor_gate.data.items.chat import cell_text, cells_with_whole_chat, messages_of
-from floor_gate.data.items.prompts import Prompt, part_prompts
+from floor_gate.data.items.prompts import Prompt, parse_prompts
 from floor_gate.data.items.rows import Rows
 
 _PREFIX = re.compile(
@@ -66,7 +66,7 @@ def read_options(rows: Rows, reading: Reading) -> list[OptionList]:
 
 def _from_prompts(rows: Rows, column: str) -> list[OptionList]:
     cells = cells_with_whole_chat(rows, column)
-    prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells])
+    prompts = parse_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells])
     rows.refuse_incomplete(
         [row for row, prompt in enumerate(prompts) if not prompt.spans],
         f"the text in column {quote(column)} does not end with options",

@@ -18,7 +18,7 @@ _MARK = re.compile(
 )
 _LISTED_MARK = re.compile(r"(?:\A\s*| , )(?P<mark>(?P<letter>[a-z]) \) )")
 _ANSWER_WORD = re.compile(r"\s(?:Answer|答案) ?[:：]\Z")
-_LONGEST_CALL = 80
+_LONGEST_CALL = 80  # Characters in a call for the answer, such as "Your choice:".
 
 
 class Prompt(NamedTuple):
@@ -51,9 +51,9 @@ class _Mark(NamedTuple):
     opens_line: bool
 
 
-def part_prompts(texts: list[str]) -> list[Prompt]:
+def parse_prompts(texts: list[str]) -> list[Prompt]:
     """Find each text's options. Lines that follow them in most rows, such as an instruction, belong to no option."""
-    prompts = list(map(_part, texts))
+    prompts = list(map(_parse, texts))
     endings = Counter(map(_later_lines, prompts))
     ending, count = endings.most_common(1)[0]
     if not ending or count < 2 or 2 * count <= len(prompts):
@@ -84,7 +84,7 @@ def _comma_list(text: str) -> Prompt | None:
     return Prompt(text, [mark.start("mark") for mark in marks], spans)
 
 
-def _part(text: str) -> Prompt:
+def _parse(text: str) -> Prompt:
     if listed := _comma_list(text):
         return listed
     end = _end_of_options(text)

@@ -233,6 +233,6 @@ def _table(members: Iterable[Member], text: JsonText, decoded: Decoded, request:
 
     if arrays:  # Rows that are lists form a grid, numbered by their place since several may share a line.
         return read_grid(itertools.starmap(Row, enumerate(arrays, 1)), request, write_grid, "row")
-    if len(lines) > 1 and lines[0] == lines[-1]:  # One line number for all would help nobody.
+    if len(lines) > 1 and lines[0] == lines[-1]:  # The rows all share one line, so they are numbered instead.
         return Table(request.file, records.names, records.columns, range(1, len(lines) + 1), write, "row")
     return Table(request.file, records.names, records.columns, lines, write)

@@ -143,7 +143,10 @@ class Edits:
 
 
 def edited_records(records: dict[int, str], last: int, edits: Edits, with_cells: Callable[[str, Cells], str]) -> str:
-    """Join the records of a text file, each of whole lines, with the edits made. Added ones follow the `last`."""
+    """Return a text file with the edits made.
+
+    `records` has the text of each row, by the number that `edits` uses for it. Added rows follow the record `last`.
+    """
     written = records | {number: with_cells(records[number], cells) for number, cells in edits.cells.items()}
     if edits.added:
         line_break = line_break_of("".join(records.values()))

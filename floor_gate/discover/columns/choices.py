@@ -93,7 +93,7 @@ def _sequences(key: Column) -> list[list[str]]:
 
 
 def _agreement_of_places(options: OptionSet, key: Column) -> int | None:
-    """Score how well a column's letters, numbers or verdicts name the places of these options. None is not at all."""
+    """Score how well a column's letters, numbers or verdicts name the options' places, or return None."""
     if key.kind == "list" and all(len(cell) < options.size for cell in key.cells):
         key = Column(key.path, "value", [as_text(member) for cell in key.cells for member in cell])
     if key.kind != "value" or key.distinct > options.size + (1 - _MOSTLY) * key.rows:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from floor_gate.data.items.chat import cell_text
-from floor_gate.data.items.prompts import part_prompts
+from floor_gate.data.items.prompts import parse_prompts
 from floor_gate.data.readers.table import ID, loose
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.fit import Keys, naming
@@ -69,7 +69,7 @@ def _holds_its_question(path: str, columns: list[Column]) -> bool:
     if re.fullmatch(vocabulary.OPTION_LIST, loose(path)):
         return False
     cells = [cell for column in columns if column.path == path for cell in column.cells[:20]]
-    prompts = part_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
+    prompts = parse_prompts([cell_text(cell, spelt_chat=True) or "" for cell in cells] or [""])
     return any(prompt.spans and prompt.question for prompt in prompts)
 
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from floor_gate.config.declaration import Declaration
+from floor_gate.core.origin import Origins
 from floor_gate.core.records import validated
 from floor_gate.core.remarks import Remark
 from floor_gate.core.threads import SMALL_SPLIT
-from floor_gate.data.load import Parsed, build_split
+from floor_gate.data.load import Parsed, build_split, with_origins
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
 
@@ -68,11 +69,16 @@ class Fit(Parsed):
     def named(self, name: str) -> Fit:
         return replace(self.redeclared({"name": name}), split=replace(self.split, name=name))
 
+    def with_origins(self, origins: Origins) -> Fit:
+        """Return the fit with the rows marked that `floor-gate.origin` records."""
+        source = replace(self.source, origins=origins)
+        return replace(self, source=source, split=with_origins(self.split, source))
+
     def with_remarks(self, *remarks: Remark) -> Fit:
         return replace(self, split=replace(self.split, remarks=[*self.split.remarks, *remarks]))
 
     def without_tables(self) -> Fit:
-        """Return what a test needs. That can be sent to another process, which the tables cannot."""
+        """Return the fit without its tables, which a test does not need and which cannot go to another process."""
         return replace(self, tables=[], sides=[])
 
     def is_small(self) -> bool:
@@ -90,7 +96,7 @@ class Guess:
     offers: list[Keys] = field(default_factory=list)
     parts: dict[str, Guess] = field(default_factory=dict)  # By name, where the doubt is that it holds several splits.
     model_outputs: str | None = None  # Why the file, though it can be read, looks like the log of a run.
-    is_error: bool = False  # The doubt is not about the columns: the data could not be read, or not whole.
+    is_error: bool = False  # The doubt is not about the columns: some or all of the data could not be read.
 
     @property
     def readings(self) -> list[Keys]:

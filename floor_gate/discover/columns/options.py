@@ -12,7 +12,7 @@ from typing import Any
 from floor_gate.data.items.cells import as_text
 from floor_gate.data.items.chat import cell_text
 from floor_gate.data.items.options import divided
-from floor_gate.data.items.prompts import Prompt, part_prompts
+from floor_gate.data.items.prompts import Prompt, parse_prompts
 from floor_gate.discover.columns import vocabulary
 from floor_gate.discover.columns.fit import NAME, SHAPE, WORD, Keys
 from floor_gate.discover.columns.profile import NEARLY_ALL, Column, of_kind
@@ -33,7 +33,7 @@ class OptionSet:
     keys: Keys
     score: int
     by_row: list[list[str]]  # The options of each row of the profile's sample.
-    first_number: int | None = None  # With which the columns' names, or the marks in a prompt, start counting.
+    first_number: int | None = None  # The number at which the columns' names, or a prompt's marks, start.
 
     @cached_property
     def size(self) -> int:
@@ -151,7 +151,7 @@ def _in_texts(columns: list[Column]) -> Iterator[OptionSet]:
 
 
 def _prompts(cells: Sequence[Any]) -> list[Prompt]:
-    return part_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
+    return parse_prompts([cell_text(cell, spelt_chat=False) or "" for cell in cells])
 
 
 def separator_of(column: Column, share: float) -> str | None:

@@ -43,7 +43,7 @@ class Column:
     path: str
     kind: Kind
     by_row: Sequence[Any]  # For each row of the sample. None where it is blank; for a value, as text.
-    name: str = ""  # What it is judged by, if that is not its path.
+    name: str = ""  # The name that patterns are matched against, if that is not its path.
 
     @property
     def rows(self) -> int:
@@ -51,7 +51,7 @@ class Column:
 
     @cached_property
     def cells(self) -> list[Any]:
-        """Those that are not blank."""
+        """The sampled cells that are not blank."""
         return [cell for cell in self.by_row if cell is not None]
 
     @property
