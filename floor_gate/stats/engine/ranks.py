@@ -92,8 +92,14 @@ class Partition:
 
     def leads(self, scores: Array, labels: Array) -> Array:
         """Return only the `lead` of `contrast`. That is quicker, since a single part then needs no ranks."""
-        if len(self.sizes) == 1 and _are_whole(scores):
-            return _leads_by_sorting(scores, labels)[None].astype(np.float64)
+        if len(self.sizes) == 1:
+            lowest, highest = float(scores.min()), float(scores.max())
+            if max(-lowest, highest) < _EXACT_IN_FLOAT64 and _are_whole(scores):
+                span = int(highest - lowest) + 1
+                keys = _keys(scores, labels, lowest, span)
+                # Counting is more than twice as fast, where there are more items than possible scores.
+                leads = _leads_by_counting(keys, span) if span <= len(scores) else _leads_by_sorting(keys)
+                return leads[None].astype(np.float64)
         return self.total(self.ranks(scores) * labels)
 
     def ranked(self, scores: Array) -> Ranked:
@@ -129,17 +135,28 @@ def astar(area: Array) -> Array:
 
 
 def _are_whole(scores: Array) -> bool:
-    if max(-scores.min(), scores.max()) >= _EXACT_IN_FLOAT64:
-        return False
     return all((np.rint(scores[rows]) == scores[rows]).all() for rows in slices_of_rows(scores))
 
 
-def _leads_by_sorting(scores: Array, labels: Array) -> Array:
-    (items, block), lowest = scores.shape, float(scores.min())
-    # A key is a score, as a whole number from 0, with its label as the last bit.
-    keys = np.empty((block, items), dtype=np.int32 if scores.max() - lowest + 1 < 1 << 30 else np.int64)
+def _keys(scores: Array, labels: Array, lowest: float, span: int) -> Array:
+    """Pack each score, as a whole number from 0, with its label as the last bit. The result is labellings by items."""
+    keys = np.empty(scores.shape[::-1], dtype=np.int32 if span < 1 << 30 else np.int64)
     for rows in slices_of_rows(scores):
         keys[:, rows] = (2 * (scores[rows] - lowest) + labels[rows]).T
+    return keys
+
+
+def _leads_by_counting(keys: Array, span: int) -> Array:
+    leads = []
+    for of_labelling in keys:
+        zeros, ones = np.bincount(of_labelling, minlength=2 * span).reshape(span, 2).T
+        up_to = np.cumsum(zeros)
+        leads.append(ones @ (2 * up_to - zeros - up_to[-1]))
+    return np.array(leads)
+
+
+def _leads_by_sorting(keys: Array) -> Array:
+    block, items = keys.shape
     keys.sort(axis=1)
     ones = np.count_nonzero(marks := keys & 1, axis=1)
     # In a tie, label 1 sorts last. So its places count the pairs that it wins or ties.
