@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 
 from floor_gate.certificates.document import CAVEAT
@@ -12,7 +11,7 @@ from floor_gate.gate.report import SplitReport
 from floor_gate.render import markdown, narrative
 from floor_gate.render.blocks import Block, Line, Title
 from floor_gate.render.narrative import MOST_FINDINGS
-from floor_gate.stats.methods.results import Result
+from floor_gate.stats.methods.results import Result, wilson_interval
 from floor_gate.version import __version__
 
 _START, _END = b"<!-- floor-gate card -->\n", b"<!-- end of floor-gate card -->\n"
@@ -50,16 +49,11 @@ def is_card(data: bytes) -> bool:
     return data.startswith(_START) and data.endswith(_END)
 
 
-def _wilson_interval(share: float, trials: float) -> tuple[float, float]:
-    room = _TWO_SIDED_95**2 / trials
-    middle, margin = share + room / 2, math.sqrt(room * share * (1 - share) + room * room / 4)
-    return max((middle - margin) / (1 + room), 0), min((middle + margin) / (1 + room), 1)
-
-
 def _blind_score(result: Result, majority: Majority | None) -> str:
     if (blind := result.blind_score) is None:
         return f"It has no blind score under {result.method}."
-    low, high = _wilson_interval(blind.score, majority.trials if majority else result.groups - result.repeats)
+    trials = majority.trials if majority else result.groups - result.repeats
+    low, high = wilson_interval(blind.score, trials, _TWO_SIDED_95)
     measure = "" if result.has_options else ", averaged over the labels"
     return (
         f"Its blind score, the best that one of many guessers gets from the form of the text alone{measure}, is "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from floor_gate.core.arrays import Array
 from floor_gate.core.split import Split
+from floor_gate.stats.methods.results import wilson_interval
 
 _LARGEST_SET = 30  # In rows. A larger set, such as all of a yes/no benchmark, would crowd the rest out of a sample.
 
@@ -109,7 +109,5 @@ def score_with_interval(credit: Array, classes: Array, clusters: Array) -> tuple
     trials = 1 / (max(variance / spread, weights @ weights) if spread else squares.sum())
     # Satterthwaite's degrees of freedom, which are few if a few clusters have most of the weight.
     freedom = max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
-    room = special.stdtrit(freedom, 0.975) ** 2 / trials
-    middle, margin = score + room / 2, math.sqrt(room * spread + room * room / 4)
-    low, high = (round(abs(float(end / (1 + room))), 4) for end in (middle - margin, middle + margin))
-    return round(score, 4), (low, high)
+    low, high = wilson_interval(score, float(trials), float(special.stdtrit(freedom, 0.975)))
+    return round(score, 4), (round(low, 4), round(high, 4))

@@ -3,14 +3,14 @@
 import pytest
 from scipy.stats import binomtest, norm
 
-from floor_gate.stats.methods.gate_v2.blind_score import upper_bound
-from floor_gate.stats.methods.results import BlindScore
+from floor_gate.stats.methods.results import ONE_SIDED_95, BlindScore, wilson_interval
 from tests.support import PAIRS, cue_free, leaky, mirrored, write
 
 
 @pytest.mark.parametrize(("right", "rows", "chance"), [(560, 1000, 0.5), (235, 783, 0.25), (10_300, 20_000, 0.5)])
 def test_the_gap_in_standard_errors_agrees_with_the_binomial_test(right, rows, chance):
-    blind = BlindScore(score=right / rows, chance=chance, upper=round(upper_bound(right / rows, rows), 4), probe="p")
+    _, upper = wilson_interval(right / rows, rows, ONE_SIDED_95)
+    blind = BlindScore(score=right / rows, chance=chance, upper=round(upper, 4), probe="p")
     assert blind.z == pytest.approx(norm.isf(binomtest(right, rows, chance, "greater").pvalue), abs=0.15)
 
 

@@ -103,6 +103,13 @@ class Round(Record):
     p: list[float]
 
 
+def wilson_interval(share: float, trials: float, z: float) -> tuple[float, float]:
+    """Return Wilson's interval for a share, reaching `z` standard errors each way."""
+    room = z * z / trials
+    middle, margin = share + room / 2, math.sqrt(room * share * (1 - share) + room * room / 4)
+    return max(0.0, (middle - margin) / (1 + room)), min(1.0, (middle + margin) / (1 + room))
+
+
 class BlindScore(Record):
     """How well the best probe picks the right option, or for labelled rows its balanced accuracy."""
 

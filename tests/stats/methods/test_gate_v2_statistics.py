@@ -10,7 +10,8 @@ from sklearn.metrics import balanced_accuracy_score
 from benchmarks.synthetic import Design
 from floor_gate.stats.engine.markers import Feature
 from floor_gate.stats.engine.numbers import sole_number
-from floor_gate.stats.methods.gate_v2.blind_score import blind_score, upper_bound
+from floor_gate.stats.methods.gate_v2.blind_score import blind_score
+from floor_gate.stats.methods.results import ONE_SIDED_95, wilson_interval
 from floor_gate.stats.methods.shuffling.giveaways import FeatureSearch, GiveawayTest
 from floor_gate.stats.probes.fitted import Fitted
 from floor_gate.stats.probes.surface import Surface
@@ -160,7 +161,7 @@ def test_a_feature_of_the_short_questions_is_no_giveaway():
 @pytest.mark.parametrize(("right", "of"), [(0, 10), (230, 420), (420, 420)])
 def test_the_upper_bound_is_wilsons(right, of):
     interval = stats.binomtest(right, of, alternative="less").proportion_ci(method="wilson")
-    assert upper_bound(right / of, of) == pytest.approx(interval.high)
+    assert wilson_interval(right / of, of, ONE_SIDED_95)[1] == pytest.approx(interval.high)
 
 
 def test_the_blind_score_shares_ties_and_learns_its_direction_from_other_folds():

@@ -10,7 +10,7 @@ import numpy as np
 from floor_gate.core.arrays import Array
 from floor_gate.stats.ceiling import stated_ceiling
 from floor_gate.stats.engine.markers import Markers, MarkerScan
-from floor_gate.stats.methods.results import ONE_SIDED_95, BlindScore
+from floor_gate.stats.methods.results import ONE_SIDED_95, BlindScore, wilson_interval
 from floor_gate.stats.probes.fitted import Fitted
 from floor_gate.stats.probes.probed import Probed
 from floor_gate.stats.sample import FOLDS, Sample
@@ -28,19 +28,14 @@ def blind_score(sample: Probed, fitted: Fitted) -> BlindScore | None:
     else:
         counts = np.bincount(sample.labels)[_classes(sample)]
         chance, trials = 1 / len(counts), len(counts) ** 2 / math.fsum((1 / counts).tolist())
+    _, upper = wilson_interval(max(score, chance), trials, ONE_SIDED_95)
     return BlindScore(
         score=round(score, 4),
         chance=round(chance, 4),
-        upper=round(upper_bound(max(score, chance), trials), 4),
+        upper=round(upper, 4),
         probe=probe,
         ceiling=stated_ceiling(sample.split),
     )
-
-
-def upper_bound(share: float, trials: float) -> float:
-    """Return Wilson's upper bound on a share, one-sided at 95%."""
-    room = ONE_SIDED_95 * ONE_SIDED_95 / trials
-    return min(1, (share + room / 2 + math.sqrt(room * share * (1 - share) + room * room / 4)) / (1 + room))
 
 
 def _among_options(sample: Probed, fitted: Fitted) -> Iterator[tuple[str, float]]:
