@@ -43,7 +43,8 @@ class TextContext(NamedTuple):
     word_lists: Mapping[str, Sequence[str]]
 
 
-@dataclass(frozen=True, kw_only=True)
+# Nothing compares or prints a probe, and making those methods would slow every commit.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Probe:
     """A simple guesser: what it needs, and what is said when it finds a cue."""
 
@@ -72,7 +73,7 @@ class Probe:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Measure(Probe):
     """A number for each text, whatever the labels are."""
 
@@ -81,21 +82,21 @@ class Measure(Probe):
     placed: bool = True  # Whether `standing` reads it.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MinorMeasure(Measure):
     """A measure that is tested only through `standing`, since every probe with its own cells costs some power."""
 
     goes_with: tuple[str, ...] = ()  # Probes that read much the same, and whose being intended covers it.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model(Probe):
     """Features for naive Bayes, which scores each fold from the others."""
 
     build: Callable[[Surface], Fittable]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scan(Probe):
     """Features that are each tested alone, so that a rare one is not drowned by the rest."""
 
@@ -106,7 +107,7 @@ class Scan(Probe):
         return self.phrase(feature)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Patterns(Scan):
     """Features with names, fitted together by naive Bayes and searched one by one for giveaways."""
 
@@ -114,7 +115,7 @@ class Patterns(Scan):
     is_fitted: Callable[[Feature], bool] = lambda _: True
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Blend(Probe):
     """The sum of other probes' fitted scores, each scaled to the same spread and then by its weight."""
 
