@@ -13,8 +13,7 @@ from markupsafe import Markup
 from floor_gate.render.blocks import visible
 
 _WIDTH = 420
-_ROW = 26  # The height of a row of a dot plot.
-_NAME_WIDTH = 26  # In characters.
+_NAME_BESIDE, _NAME_ABOVE = 26, 60  # The most characters in a line of a row's name.
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Dot(NamedTuple):
     value: float
     band: tuple[float, float] | None = None
     style: str = "cool"  # A class of the style sheet, such as "warm" or "hot".
-    second: float | None = None  # A further value, drawn in the legend's second colour.
+    second: float | None = None  # A further value, in the legend's second colour. Without a band, a bar joins the two.
 
 
 class Quantity(NamedTuple):
@@ -42,14 +41,15 @@ class Quantity(NamedTuple):
     no_effect: float | None
     tick: Callable[[float], str]
     shown: Callable[[float], str]
+    ticks: Sequence[float] = ()  # Without these, the axis chooses its own.
 
 
 def _as_points(gap: float) -> str:
-    return f"{100 * gap:+.0f}" if gap else "0"
+    return f"{100 * gap:+.0f}" if round(100 * gap) else "0"
 
 
 AUROC = Quantity((0.5, 0.6), 0.5, "{:g}".format, "{:.3f}".format)
-SHARE = Quantity((0, 1), None, "{:.0%}".format, "{:.0%}".format)
+SHARE = Quantity((0, 1), None, "{:.0%}".format, "{:.0%}".format, (0, 0.25, 0.5, 0.75, 1))
 GAP = Quantity((0, 0), 0, _as_points, _as_points)  # A difference of two shares.
 
 
@@ -72,32 +72,49 @@ class Axis(NamedTuple):
         return [at * step for at in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
-def dot_plot(dots: Sequence[Dot], label: str, quantity: Quantity = AUROC) -> Markup:
-    """Draw a row for each dot, with its name, its band and its value."""
+def dot_plot(dots: Sequence[Dot], label: str, quantity: Quantity = AUROC, *, names_above: bool = False) -> Markup:
+    """Draw a row for each dot. `names_above` gives each name a line of its own, for long ones such as models'."""
+    left, row = (18, 36) if names_above else (168, 26)
     values = [*quantity.extent, *(value for dot in dots for value in (dot.value, *(dot.band or ())))]
-    x = Axis(min(values) - 0.01, max(values) + 0.01, 168, _WIDTH - 40)
-    bottom = _ROW * len(dots) + 4
-    parts = [_line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, quantity.tick(t)) for t in x.ticks()]
+    x = Axis(min(values) - 0.01, max(values) + 0.01, left, _WIDTH - 40)
+    bottom, ticks = row * len(dots) + 4, quantity.ticks or x.ticks()
+    parts = [_line(x(t), 0, x(t), bottom, "grid") + _text(x(t), bottom + 14, quantity.tick(t)) for t in ticks]
     if quantity.no_effect is not None:
         parts.append(_line(x(quantity.no_effect), 0, x(quantity.no_effect), bottom, "axis"))
     for at, dot in enumerate(dots):
-        y = _ROW * at + 14
+        y = row * (at + 1) - 12
+        if names_above:
+            parts.append(_text(0, y - 12, _shortened(dot.name, _NAME_ABOVE), "start ink"))
+        else:
+            parts += _name_beside(dot.name, y)
         if dot.band:
-            start, end = x(min(dot.band)), x(max(dot.band))
-            parts.append(_rect(start, y - 6, max(end - start, 1), 12, "band"))
-        lines = _name_lines(dot.name)
-        for number, line in enumerate(lines):
-            parts.append(_text(160, y + 9.5 + 11 * number - 5.5 * len(lines), line, "end ink"))
-        if dot.second is not None:  # A little lower, so that equal values both show.
-            parts.append(_circle(x(dot.second), y + 3, "series1"))
-        parts += [_circle(x(dot.value), y, dot.style), _text(_WIDTH, y + 4, quantity.shown(dot.value), "end")]
+            parts.append(_bar(x, dot.band, y, 12))
+        elif dot.second is not None:
+            parts.append(_bar(x, (dot.value, dot.second), y, 4))
+        if dot.second is None:
+            parts += [_circle(x(dot.value), y, dot.style), _text(_WIDTH, y + 4, quantity.shown(dot.value), "end")]
+        else:  # The two are staggered, so that equal values both show.
+            parts += [_circle(x(dot.second), y + 2, "series1"), _circle(x(dot.value), y - 2, dot.style)]
     return _svg(parts, bottom + 20, label)
 
 
-def _name_lines(name: str) -> list[str]:
-    """Fit a name on two lines. A longer one is cut in the middle, since names often differ only at the end."""
-    lines = textwrap.wrap(name, _NAME_WIDTH)
-    return lines if len(lines) <= 2 else [f"{name[: _NAME_WIDTH - 1]}…", name[-_NAME_WIDTH:]]
+def _name_beside(name: str, y: float) -> list[Markup]:
+    """Write a name on one or two lines, broken between words if it then fits."""
+    name = _shortened(name, 2 * _NAME_BESIDE)
+    lines = textwrap.wrap(name, _NAME_BESIDE)
+    if len(lines) > 2:
+        lines = [name[:_NAME_BESIDE], name[_NAME_BESIDE:]]
+    return [_text(160, y + 9.5 + 11 * at - 5.5 * len(lines), line, "end ink") for at, line in enumerate(lines)]
+
+
+def _shortened(name: str, most: int) -> str:
+    """Cut a long name in the middle, since names often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+
+
+def _bar(x: Axis, ends: tuple[float, float], y: float, height: float) -> Markup:
+    start, end = sorted(map(x, ends))
+    return _rect(start, y - height / 2, max(end - start, 1), height, "band")
 
 
 def histogram(edges: Sequence[float], shares: Mapping[str, Sequence[float]], label: str, *, yes_or_no: bool) -> Markup:

@@ -249,13 +249,14 @@ def _leaning_figures(leaning: Leaning) -> Iterator[Figure]:
     title = "Accuracy with and without the cue"
     dots = [Dot(name, m.accuracy, m.adjusted_interval, "series0", m.adjusted) for name, m in ranked.items()]
     caption = "In order of plain accuracy. Bands are 95% intervals."
-    yield Figure(title, dot_plot(dots, title, SHARE), caption, ["plain", "adjusted"])
-    dots = [Dot(name, m.toward, (m.toward, m.away), "series0", m.away) for name, m in leaning.models.items()]
+    yield Figure(title, dot_plot(dots, title, SHARE, names_above=True), caption, ["plain", "adjusted"])
+    dots = [Dot(name, m.toward, None, "series0", m.away) for name, m in leaning.models.items()]
     title = "Accuracy where the surface points"
-    yield Figure(title, dot_plot(dots, title, SHARE), legend=["to the right answer", "away from it"])
+    yield Figure(title, dot_plot(dots, title, SHARE, names_above=True), legend=["to the right answer", "away from it"])
     dots = [Dot(name, m.gap, m.interval, "hot" if m.interval[0] > 0 else "cool") for name, m in leaning.models.items()]
     title = "The gap, in percentage points"
-    yield Figure(title, dot_plot(dots, title, GAP), "Bands are 95% intervals; red is clearly above zero.")
+    caption = "Bands are 95% intervals; red is clearly above zero."
+    yield Figure(title, dot_plot(dots, title, GAP, names_above=True), caption)
 
 
 def _verdict(model: ModelGap) -> str:
