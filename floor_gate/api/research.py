@@ -20,7 +20,7 @@ from floor_gate.discover.opening import OpenSplit, open_selection
 from floor_gate.explain.analysis import analyse
 from floor_gate.fixing.subset.harness_ids import HARNESS_COLUMNS, refuse_unnamed_rows
 from floor_gate.models.reader import Embedder
-from floor_gate.research.audit import Audit, arranged, audit_split
+from floor_gate.research.audit import Audit, arrange_for_fitting, audit_split
 from floor_gate.research.compare import Comparison, compare_split
 from floor_gate.research.llm import Llm, llm_named
 from floor_gate.research.prune import Goal, Pruning, prune_split, write_pruned
@@ -68,7 +68,7 @@ def audit(
     declaration, progress = opened.declaration, opened.caller.progress
     split, guessed = opened.parsed(*model.show if model else ()).split, None
     if model:  # It goes first, so that a fault in its server does not wait for the rest.
-        arranged(split)  # This refuses a split that is too small, before anything is paid for.
+        arrange_for_fitting(split)  # This refuses a split that is too small, before anything is paid for.
         guessed = model.score(
             opened, lambda: analyse(declaration, split, progress, with_filter=False).outcome.result.blind_score
         )

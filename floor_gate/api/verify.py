@@ -57,7 +57,7 @@ def sign(certificate: Path, caller: Caller, *, data: Path | None, signing_key: P
     if (key := load_key(signing_key)) is None:
         raise FloorGateError(f"There is no key to sign with. Pass --signing-key FILE, or set {KEY_VARIABLE}.")
     document = read_document(certificate)
-    check(document, str(certificate))
+    check(document, str(certificate))  # Verifying would also take the authors' format, which cannot be signed.
     options = VerifyOptions(
         data=data,
         replay=True,

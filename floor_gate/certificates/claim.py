@@ -10,6 +10,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import validated
 from floor_gate.core.text import quote
+from floor_gate.data.sources.selection import listed
 from floor_gate.stats.methods.registry import METHODS
 from floor_gate.stats.methods.results import Result
 
@@ -51,8 +52,7 @@ def read_own(document: Document, name: str) -> Claim:
     # The result names its own method, so no later default can change a replay.
     keys = {**predicate["reading"], "method": predicate["method"], "name": predicate["name"], "files": list(files)}
     figures = {key: value for key, value in predicate.items() if key in Result.model_fields}
-    asking = keys.get("question") or []
-    columns = [*([asking] if isinstance(asking, str) else asking), keys.get("choices_in")]
+    columns = [*listed(keys.get("question")), keys.get("choices_in")]
     result = validated(Result, figures | {"question": list(dict.fromkeys(filter(None, columns)))}, name)
     return Claim(
         form=f"valid under version {predicate['schema_version']}",

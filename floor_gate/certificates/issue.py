@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def issue(
     result: Result, source: Source, folder: Path, key: PrivateKey | None, repaired_from: Document | None = None
 ) -> Document:
-    """Make a result's certificate, and sign it if there is a key. `folder` is where it will lie."""
+    """Make a result's certificate, and sign it if there is a key. Its files are named as from `folder`."""
     named = subjects(source, folder)
     # A certificate names the question that was read, so that no later default can change a replay.
     asking = [column for column in result.question if column != source.declaration.choices_in]

@@ -21,6 +21,8 @@ from floor_gate.data.sources.stores import Folder, Store
 
 @dataclass(frozen=True)
 class Located:
+    """The files that a certificate names, as they were found in a store."""
+
     store: Store
     paths: list[str]  # Where each file is under the root, which may not be what the certificate calls it.
     files: list[DataFile]

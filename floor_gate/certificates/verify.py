@@ -72,7 +72,7 @@ class VerifyOptions:
     replay: bool = False
     any_status: bool = False
     no_data: bool = False
-    same_bytes: bool = False  # A signer vouches for the files' hashes, and not only for their items.
+    same_bytes: bool = False  # Require the files' hashes to match, and not only their items, as signing does.
     progress: Progress = silent
     config: Path | None = None  # By default, the one around the working folder or the data.
     snapshot: Snapshot | None = None  # Read this commit or index, and not the disk.

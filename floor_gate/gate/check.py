@@ -34,6 +34,7 @@ Entry = TypeVar("Entry")
 Tasks = Iterable[CheckTask | Unreadable]
 # Each split's report, the notices for a reviewer, and the warnings that are about no one split.
 Reported = tuple[list[SplitReport], list[str], list[Remark]]
+# The reports that another process has worked out for one entry, and the reader that parsed their splits.
 Ahead = tuple[list[tuple[CheckTask, SplitReport]], SplitReader]
 _UNREADABLE = "the base's declaration cannot read the changed data"
 _NOTHING_DECLARED = "The config declares no split, so nothing was checked. Run `floor-gate init`."
@@ -52,7 +53,7 @@ class _Run:
         self._progress = SplitCounter(options.progress)
         self._project, self._options = project, replace(options, progress=self._progress)
         self._signs = bool(options.signing_key or os.environ.get("FLOOR_GATE_SIGNING_KEY"))
-        # Nothing that was on the disk beforehand may decide a pull request, or be signed.
+        # The cache could have been planted, so it may not decide a pull request or anything that is signed.
         distrusted = self._signs or (scope and scope.proposed) or os.environ.get("GITHUB_ACTIONS") == "true"
         self._cache = Cache(git_folder(project, "cache") if options.use_cache and not distrusted else None)
         self._reader, self._rows = SplitReader(), warnings.RowsInCommon()
@@ -180,8 +181,9 @@ class _Run:
             return report
         path = folder / f"{file_stem(report.name)}.certificate.json"
         if result.status == "NOT_CERTIFIED" and not needs_filter(task, self._options):
-            with contextlib.suppress(OSError):  # A replay would run the filter, and so would not agree.
-                path.unlink()  # The one that was kept is of older data.
+            # A replay would run the filter and disagree, so none is written. The last one is of older data.
+            with contextlib.suppress(OSError):
+                path.unlink()
             return report
         from floor_gate.certificates.document import unchecked_bytes, write_document
         from floor_gate.certificates.issue import issue
@@ -191,7 +193,8 @@ class _Run:
             from floor_gate.certificates.signing import signing_key
 
             key = signing_key(self._options.signing_key)
-        document = issue(result, task.source, folder, key)
+        # Without --out, names start at the repository's root. That spares asking git about its own directory.
+        document = issue(result, task.source, out or task.source.root, key)
         if out:
             write_document(document, path)
             return replace(report, written=Written(certificate=str(path), signed=key is not None))

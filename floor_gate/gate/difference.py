@@ -26,10 +26,9 @@ class Difference:
     """What a change does to a split. Each array marks groups, and an edit is one removed and one added."""
 
     before: Split  # With its classes numbered as they are now, or `NO_CLASS` for one that has gone.
-    now: Split
     removed: Array  # Of `before`.
-    added: Array  # Of `now`.
-    edited: Array  # Of `now`.
+    added: Array  # Of the split as it is now.
+    edited: Array  # The added ones that are edits of removed ones.
     dropped: Array  # The removed ones that did not come back edited.
 
     @property
@@ -48,7 +47,7 @@ def difference(before: Split, now: Split) -> Difference:
         edits = edits_among(_hints(now, added), _hints(before, removed))
         edited[np.flatnonzero(added)[list(edits)]] = True
         dropped[np.flatnonzero(removed)[list(edits.values())]] = False
-    return Difference(before, now, removed, added, edited, dropped)
+    return Difference(before, removed, added, edited, dropped)
 
 
 def with_groups(split: Split, groups: Array) -> Split:
@@ -160,6 +159,7 @@ def _wording(split: Split) -> set[str]:
 
 
 def _groups(split: Split) -> Counter[object]:
+    """Count a split's groups by their contents, whatever the order of the groups or of their items."""
     absent = [None] * len(split.texts)
     positions = absent if split.positions is None else split.positions.tolist()
     columns = (split.texts, _labels(split), split.contexts or absent, split.strata or absent, positions)

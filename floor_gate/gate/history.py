@@ -32,6 +32,7 @@ class SplitHistory:
         self.config, self.base_config, self.reader = config, base_config, reader
         self.now, self.before = (side.splits if side else [] for side in (config, base_config))
         self.proposed, self._everything = scope.proposed and scope.base is not None, scope.everything
+        # By split: today's files and the base's, each with its identity, and where the base's files are now.
         self.held = {split.name: store_for(split, self.head).contents(split.patterns) for split in self.now}
         self.declared = {old.name: self.base.contents(old.patterns) for old in self.before}
         self.present = {old.name: set(self._where_now(old, old.patterns)) for old in self.before}
@@ -59,7 +60,7 @@ class SplitHistory:
         return self.predecessor(split) == split and self.held[split.name] == self.declared[split.name]
 
     def is_due(self, split: Declaration) -> bool:
-        """Say whether a split must be checked. A private one with no files always must, since git cannot tell."""
+        """Say whether a split must be checked. A private one with no files is due too, so that this is reported."""
         return self._everything or not self.is_unchanged(split) or (split.private and not self.held[split.name])
 
     def data_changed(self, old: Declaration) -> bool:
@@ -95,12 +96,12 @@ class SplitHistory:
         return [([old for old in self.before if old.name in names], members) for names, members in found]
 
     def source(self, split: Declaration) -> Source:
-        """Load a split's files after the change. Rows that were private at the base stay so until it is merged."""
+        """Load a split's files after the change. Rows that were private at the base stay private until the merge."""
         private = split.private or (self.proposed and any(old.private for old in self.origins(split)))
         config = self.config.path if self.config else None
         return load_source(split.model_copy(update={"private": private}), store_for(split, self.head), config=config)
 
-    def source_if_present(self, split: Declaration) -> Source | None:
+    def source_if_readable(self, split: Declaration) -> Source | None:
         return if_readable(lambda: self.source(split))
 
     def source_at_base(self, old: Declaration) -> Source | None:
@@ -140,7 +141,7 @@ class SplitHistory:
         from floor_gate.gate.difference import rows_left_out, same_items
 
         whole = self.reader.split_if_readable(self.source_at_base(old))
-        sources = [self.source_if_present(with_method_of(successor, old)) for successor in self.successors(old)]
+        sources = [self.source_if_readable(with_method_of(successor, old)) for successor in self.successors(old)]
         parts = [part for source in sources if (part := self.reader.split_if_readable(source))]
         if whole is None or len(parts) < len(sources):
             return False
@@ -150,7 +151,7 @@ class SplitHistory:
         """Say whether a successor reads the same items as this source. Both use one method, which may alter texts."""
         from floor_gate.gate.difference import same_items
 
-        items = self.reader.split_if_readable(self.source_if_present(with_method_of(successor, source.declaration)))
+        items = self.reader.split_if_readable(self.source_if_readable(with_method_of(successor, source.declaration)))
         return items is not None and same_items([items], self.reader.split(source))
 
     def _private_if_now_private(self, old: Declaration) -> Declaration:
@@ -197,7 +198,7 @@ class SplitHistory:
             return []
         from floor_gate.gate.difference import came_from
 
-        items = self.reader.split_if_readable(self.source_if_present(split))
+        items = self.reader.split_if_readable(self.source_if_readable(split))
         earlier = ((old, self.reader.split_if_readable(self.source_at_base(old))) for old in changed)
         return [old for old, old_items in earlier if items and old_items and came_from(items, old_items)]
 

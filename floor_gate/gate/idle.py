@@ -16,6 +16,7 @@ from floor_gate.gate.scope import uncommitted
 
 
 def nothing_to_check(*, certificates_too: bool) -> bool:
+    """Say whether the staged change surely touches no split or, with `certificates_too`, needs no verifying."""
     repository = Repository.around(Path.cwd())
     if repository is None or repository.root != Path.cwd().resolve():
         return False

@@ -1,4 +1,4 @@
-"""Whether an override holds in a run on GitHub. It covers the change that it was given for, and no other.
+"""Deciding whether an override holds in a run on GitHub. It covers the change that it was given for, and no other.
 
 A pull request's run that has an override leaves a record of it: an annotation with a digest of the change. A later
 run, in the merge queue or of the same commit, believes only that. A green check or a label proves nothing.
@@ -63,7 +63,7 @@ def check_in_stages(project: Project, scope: Scope | None, stages: list[Stage], 
 
 
 def record_of(project: Project, scope: Scope | None) -> str | None:
-    """Return the text that records an override: a digest of each altered split, before and after. None if none is."""
+    """Return the text that records an override, with a digest of the altered splits. Without any, return None."""
     if scope is None or scope.base is None:
         return None
     sides = [(side, _declarations(project, side)) for side in (scope.base, scope.head)]
@@ -161,13 +161,13 @@ def _records(commit: str) -> list[str]:
     from urllib.error import HTTPError
 
     try:
-        runs = sorted(_listed(f"commits/{quote(commit)}/check-runs?filter=all&", "check_runs"), key=lambda r: r["id"])
+        runs = sorted(_paged(f"commits/{quote(commit)}/check-runs?filter=all&", "check_runs"), key=lambda r: r["id"])
         last = {run["name"]: int(run["id"]) for run in runs if run["conclusion"] in ("success", "failure")}
-        # Another job may run the pull request's code, which can print any annotation.
-        # So only this one counts, unless a `name` keeps it from being known by its id.
+        # Another job may run the pull request's code, which can print any annotation. So only this job counts.
+        # If the workflow gives it a `name`, no check is named after GITHUB_JOB, and then every job counts.
         job = re.compile(rf"(.* / )?{re.escape(os.environ.get('GITHUB_JOB', ''))}( \(.*\))?")
         names = {run["name"] for run in runs if job.fullmatch(run["name"])} or last.keys()
-        found = [note for name in last.keys() & names for note in _listed(f"check-runs/{last[name]}/annotations?")]
+        found = [note for name in last.keys() & names for note in _paged(f"check-runs/{last[name]}/annotations?")]
         return [str(note["message"]) for note in found if note["title"] == RECORD_TITLE]
     except HTTPError as error:
         error.close()
@@ -179,7 +179,8 @@ def _records(commit: str) -> list[str]:
         raise FloorGateError("No list of checks came from GITHUB_API_URL. Check that, and the token.") from None
 
 
-def _listed(path: str, key: str | None = None) -> Iterator[Any]:
+def _paged(path: str, key: str | None = None) -> Iterator[Any]:
+    """Yield the entries of a list in GitHub's API, page by page. `key` names the list if it is inside an object."""
     from urllib.request import Request, urlopen
 
     api, repository = os.environ.get("GITHUB_API_URL"), os.environ.get("GITHUB_REPOSITORY")

@@ -107,7 +107,7 @@ def _against_its_base(history: SplitHistory, split: Declaration) -> CheckTask:
         return CheckTask(source, [])
     successors = [] if base is source else history.successors(old)
     others = [
-        part for successor in successors if successor is not split and (part := history.source_if_present(successor))
+        part for successor in successors if successor is not split and (part := history.source_if_readable(successor))
     ]
     is_alike = (
         not differing(split, base.declaration, FILE_KEYS)

@@ -56,7 +56,7 @@ def strictest(
     """Apply each policy, and return the decision that lets least through."""
     decisions = []
     for one in policies:
-        # Or one change could bring in the first rows of a cue, and clear the way for the rest.
+        # A change may not both add rows and remove the baseline, which stops a cue from growing a few rows at a time.
         lost = [_LOST_BASELINE] if one.loses_baseline and change and change.added else []
         decisions.append(decide(one.policy, result, base, override, today(), one.redeclared + lost, change))
     worst = max(decisions, key=lambda decision: (decision.blocked, bool(decision.faults), bool(decision.waiver)))
@@ -160,11 +160,11 @@ def tightened(accept: Accept, result: Result) -> Accept:
     """Fit an `accept` to today's faults, without ever loosening it."""
     fresh, sizes = acceptance(result, accept.reason, accept.expires, accept.new_rows), _cue_sizes(result)
     if result.passes:
-        # It is kept for the probes that it names, so they stay named.
+        # A passing split keeps its `accept` for the sake of the probes that it names, so those keep their caps.
         named = {probe: cap_for(result, sizes[probe]) for probe in accept.cues if probe in sizes}
         fresh = fresh.model_copy(update={"cues": named | fresh.cues})
     if accept.cues.keys() == {"*"} and max(sizes.values(), default=0.5) < SERIOUS:
-        # It is for a split near its line, whose sizes rise and fall by luck. Following each fall would undo it.
+        # A lone "*" is for a split near its line, whose sizes rise and fall by luck, so it does not follow each fall.
         fresh = fresh.model_copy(update={"cues": {"*": cap_for(result, SERIOUS)}})
     # A probe that loses its own cap falls under "*", so it keeps one that is lower.
     probes = [*fresh.cues, *(probe for probe in accept.cues if accept.cap(probe) < fresh.cap(probe))]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingColumnError
 from floor_gate.core.text import quote
 from floor_gate.data.readers.table import holds
+from floor_gate.data.sources.selection import listed
 from floor_gate.data.sources.source import Source
 from floor_gate.gate.cache import fingerprint
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 Spelling = tuple[str, ...]  # A column, then the fields inside it, as the file has them.
 Spellings = dict[str, set[frozenset[Spelling]]]  # By declared name: what fits it, in each file.
-# Any key that is not listed here is never carried over.
+# The keys that name columns. `with_renames` follows a change of these, and of `where`, `header` and `rows`.
 _ANSWER_KEYS = ("right", "wrong", "choices", "choices_in", "key", "text", "label")
 _COLUMN_KEYS = (*_ANSWER_KEYS, "group", "question", "stratum", "media")
 
@@ -146,7 +147,7 @@ def _renamed(column: str, old: Declaration, successor: Declaration) -> dict[str,
     update: dict[str, Any] = {}
     for key in _COLUMN_KEYS:
         value = getattr(old, key)
-        if (names := _substituted(column, _listed(value), _listed(getattr(successor, key)))) and EACH_FILE not in names:
+        if (names := _substituted(column, listed(value), listed(getattr(successor, key)))) and EACH_FILE not in names:
             update[key] = names if isinstance(value, list) else names[0]
     if names := _substituted(column, list(old.where), list(successor.where)):
         update["where"] = dict(zip(names, old.where.values(), strict=True))
@@ -154,11 +155,8 @@ def _renamed(column: str, old: Declaration, successor: Declaration) -> dict[str,
 
 
 def _substituted(column: str, names: list[str], new_names: list[str]) -> list[str] | None:
+    """Replace a column by the new name in the same place. Return None if the lists do not correspond."""
     if column not in names or len(names) != len(new_names):
         return None
     replaced = [new if name == column else name for name, new in zip(names, new_names, strict=True)]
     return replaced if len(set(replaced)) == len(replaced) else None
-
-
-def _listed(value: str | list[str] | Literal[False] | None) -> list[str]:
-    return [value] if isinstance(value, str) else value or []

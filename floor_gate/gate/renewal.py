@@ -18,9 +18,9 @@ from floor_gate.gate.report import SplitReport
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, Cell, Result
 from floor_gate.stats.probes.registry import PROBES, Blend, probe_in_words
 
-_WORTH_TIGHTENING = 0.03  # A cap's fall. Less may be the noise of ordinary growth.
-_NEAR_CHANCE = 1.3  # From the size that 5% of shuffles reach to the one that 1% do.
-_NEAR_TOLERANCE = 0.8
+_WORTH_TIGHTENING = 0.03  # How far a cap must be able to fall. Less may be the noise of ordinary growth.
+_NEAR_CHANCE = 1.3  # The distance from chance that 1% of shuffles reach, as a multiple of the one that 5% do.
+_NEAR_TOLERANCE = 0.8  # The share of the way from chance to the tolerance at which a cue is nearly large.
 _OUTGROWN = "Its `accept` covers a fault that it no longer has."
 
 

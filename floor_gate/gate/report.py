@@ -63,7 +63,7 @@ class SplitReport:
     split: Identity
     explanation: Explanation | None = None
     decision: Decision | None = None
-    config_changes: list[str] = field(default_factory=list)  # A reviewer must see them. JSON calls them `notices`.
+    config_changes: list[str] = field(default_factory=list)  # What a reviewer must see; `notices` in JSON.
     written: Written = field(default_factory=Written)
     failure: Failure | None = None
     skipped: str | None = None  # Why it was not checked.

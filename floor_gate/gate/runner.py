@@ -116,7 +116,7 @@ class Runner:
 
         task, source, progress = self._task, self._task.source, self._options.progress
         baseline, after, clean = self._baseline(), self._analysis, needs_clean_rows(task.policies)
-        # It is the next commit's base. A base is tested without the filter, which can alter a failing result.
+        # The result is cached as the next commit's base, unless the filter altered it: a base is tested without that.
         if after.outcome.result.passes or not needs_filter(task, self._options):
             self._cache.put(after.outcome.result, fingerprint(source))
         base, displaced, base_error = None, [], None
@@ -207,7 +207,7 @@ class Runner:
             return advised
         from floor_gate.explain.explain import strata_of
 
-        if options.shows_base and not explanation.by_stratum:  # The hook does not pay for it.
+        if options.shows_base and not explanation.by_stratum:  # The hook's brief output has no table of strata.
             by_stratum = strata_of(source.declaration, self._reader.split(source))
             explanation = explanation.model_copy(update={"by_stratum": by_stratum})
         if options.advise:

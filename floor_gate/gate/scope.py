@@ -93,7 +93,7 @@ def between(remote: Remote, base: str, head: str | Snapshot, checkout: Snapshot)
         for side in (base, head)
     )
     for side in (before, after):
-        remote.replaced_content(side, checkout)
+        remote.fetch_replaced(side, checkout)
     return Scope(after, before, proposed=True)
 
 
@@ -154,7 +154,7 @@ def _after(repository: Repository, ref: str, remote: Remote | None) -> Scope:
 def _proposed(head: Snapshot, base: str, remote: Remote | None) -> Scope:
     before = Snapshot.of_commit(head.repository, base)
     if remote:
-        remote.replaced_content(before, head)
+        remote.fetch_replaced(before, head)
     return Scope(head, before, proposed=True)
 
 

@@ -45,7 +45,7 @@ class Audit(Record):
     llm: LlmScore | None = None
 
 
-def arranged(split: Split) -> Sample:
+def arrange_for_fitting(split: Split) -> Sample:
     """Sort a split by its content, so that row order changes nothing, and refuse one that is too small to fit."""
     sample = arrange(split)
     if len(sample.group_sizes) < LEAST_GROUPS:
@@ -56,7 +56,7 @@ def arranged(split: Split) -> Sample:
 def audit_split(
     split: Split, lists: Mapping[str, Sequence[str]], reader: Embedder | None = None, progress: Progress = silent
 ) -> Audit:
-    sample = arranged(split)
+    sample = arrange_for_fitting(split)
     texts = sample.in_order(split.texts)
     features, folds = surface6(texts, lists), sample.folds()
     labels = np.array([sample.labels == target for target in sample.targets], dtype=np.float64).T

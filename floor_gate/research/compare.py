@@ -22,7 +22,7 @@ from floor_gate.data.load import Parsed
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.subset.retention import read_models
 from floor_gate.models.reader import Embedder, ridge_probe
-from floor_gate.research.audit import arranged
+from floor_gate.research.audit import arrange_for_fitting
 from floor_gate.research.leaning import Leaning, measure_leaning
 from floor_gate.stats.bootstrap import PERMUTATIONS, auc, aucs, bootstrap, interval
 from floor_gate.stats.engine.markers import MarkerScan
@@ -85,7 +85,7 @@ def compare_split(
             models[name] = right
     if len(split.classes) > 2:
         raise FloorGateError(f"{split.name}: `compare` needs two classes. Merge them with `label_1`.")
-    sample = arranged(split)
+    sample = arrange_for_fitting(split)
     progress("running the surface probes")
     probes = _probe_scores(sample, parsed.source.declaration)
     leaning = measure_leaning(sample, probes, models, cue) if models else None

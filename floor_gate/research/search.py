@@ -12,7 +12,7 @@ from floor_gate.core.arrays import Array
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.progress import Progress
 from floor_gate.core.split import Split
-from floor_gate.research.audit import LEAST_GROUPS, arranged
+from floor_gate.research.audit import LEAST_GROUPS, arrange_for_fitting
 from floor_gate.research.surface6 import Regressions, surface6, training_rows
 from floor_gate.stats.bootstrap import aucs
 from floor_gate.stats.sample import FOLDS
@@ -45,7 +45,7 @@ class Pairs:
             raise FloorGateError(
                 f"{split.name}: `prune` needs one right and one wrong answer in each row. Use `repair` instead."
             )
-        sample = arranged(split)
+        sample = arrange_for_fitting(split)
         self.items = paired_items(split)
         self.texts = [split.texts[item] for item in self.items.tolist()]
         self.regressions = Regressions(surface6(self.texts, lists))
@@ -133,6 +133,7 @@ class Search:
                 return kept
 
     def _within(self, kept: Array, theta: float) -> bool:
+        """Say whether the kept pairs have an AUC of at most theta."""
         if self.audit.aucs(kept)[0] > theta + _TOLERANCE:
             return False
         if self._strategy != "balance":

@@ -112,7 +112,7 @@ class Repository:
         return self._records("ls-files", "--modified", "--others", "--exclude-standard", "-z")
 
     def ignored(self, paths: list[str]) -> list[str]:
-        found = self._run("check-ignore", "--stdin", "-z", given=_listed(f"./{path}" for path in paths)).stdout
+        found = self._run("check-ignore", "--stdin", "-z", given=_nul_ended(f"./{path}" for path in paths)).stdout
         return [os.fsdecode(path).removeprefix("./") for path in found.split(b"\0") if path]
 
     def renames(self, base: str, *target: str) -> dict[str, str]:
@@ -142,9 +142,9 @@ class Repository:
         return found
 
     def checked_out(self, wanted: Mapping[str, str]) -> dict[str, bytes]:
-        """Return what `blobs` does, with a filter such as git-crypt's undone. LFS pointers are not fetched."""
+        """Return each blob's content with any filter, such as git-crypt's, undone. LFS pointers are not fetched."""
         found = self.blobs(wanted)
-        records = self._records("check-attr", "--stdin", "-z", "filter", given=_listed(wanted)) if wanted else []
+        records = self._records("check-attr", "--stdin", "-z", "filter", given=_nul_ended(wanted)) if wanted else []
         for path, driver in zip(records[::3], records[2::3], strict=True):
             if driver in ("unspecified", "unset", "set", "lfs"):
                 continue
@@ -196,7 +196,7 @@ def _one_a_line(blobs: Iterable[str]) -> bytes:
     return "".join(f"{blob}\n" for blob in blobs).encode()
 
 
-def _listed(paths: Iterable[str]) -> bytes:
+def _nul_ended(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 

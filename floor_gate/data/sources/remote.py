@@ -10,7 +10,7 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.data.sources.git import LARGEST_POINTER, SUBMODULE, Repository, lfs_digest
 from floor_gate.data.sources.snapshots import Snapshot
 
-# A fork is nearly always close by, and the history of a data repository can be huge.
+# History is fetched in steps, since a merge base is nearly always close by and a data repository can be huge.
 _DEEPER = ("--depth=20", "--depth=400", "--unshallow")
 
 
@@ -51,7 +51,7 @@ class Remote:
 
         return fork() or self._deepened([one, other], fork)
 
-    def replaced_content(self, base: Snapshot, head: Snapshot) -> None:
+    def fetch_replaced(self, base: Snapshot, head: Snapshot) -> None:
         """Fetch the base's LFS files and submodules where the head differs. The checkout has brought the rest."""
         blobs = {}
         for path in base.changed_since(head):
@@ -71,9 +71,10 @@ class Remote:
         if inner := self.repository.submodule(path):
             remote = Remote(inner, self.warn)
             if remote.commit(commit):
-                remote.replaced_content(Snapshot.of_commit(inner, commit), Snapshot.of_index(inner))
+                remote.fetch_replaced(Snapshot.of_commit(inner, commit), Snapshot.of_index(inner))
 
     def _deepened(self, commits: list[str], find: Callable[[], str | None]) -> str | None:
+        """Fetch ever more history of these commits, until `find` gives a commit or none is left to fetch."""
         for depth in _DEEPER:
             if not self.repository.is_shallow() or not self._fetch([depth], commits):
                 break

@@ -91,7 +91,7 @@ def _declared(argument: str, project: Project, config: Config) -> Declaration | 
 
 
 def overridden(declared: Declaration, keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a split's keys with these in their place. If these name another layout, all of its own layout's go."""
+    """Return a split's keys, overridden by `keys`. If those name another layout, its own layout's keys are dropped."""
     layouts = layouts_named(keys)
     replaced = declared.layout.keys if layouts and declared.layout not in layouts else ()
     return {**declared.model_dump(exclude_unset=True, exclude=set(replaced)), **keys}

@@ -65,8 +65,8 @@ class Batch:
     earlier: Split
     base: Array
     removed: Array
-    failing_at_base: Callable[[], Collection[str]] = tuple  # The names of probes. Few batches need them.
-    own: Array | None = None  # Where the rows came in several changes, this one's. Sampling keeps them.
+    failing_at_base: Callable[[], Collection[str]] = tuple  # Names the probes, lazily, since few batches ask.
+    own: Array | None = None  # This change's rows, if the batch spans several changes. Sampling keeps them.
     words_only: bool = False  # Only a giveaway word or mark can count against it.
     against_chance: bool = False  # It has no base, so every cue of its own counts against it.
 

@@ -11,7 +11,8 @@ FEWEST_OF_A_CLASS = 3
 ONE_SIDED = 3  # Rows of one label for each of any other. Past it, older rows are borrowed.
 MOST_HINT_HOLDERS = 50  # A hint that more rows share, such as the option "yes", does not show an edit.
 
-# What is not luck. Each round is a number of shuffles, and the largest p that goes on or, if it is `UNLIKELY`, fails.
+# What is not luck. Each round has a number of shuffles and a p. A cue within that p goes on to the next round or,
+# if the p is `UNLIKELY`, fails the batch.
 UNLIKELY = 0.003
 ROUNDS = ((39, 0.05), (199, 0.02), (999, UNLIKELY), (1999, UNLIKELY))
 FITTED_SPREAD = 2**0.5  # Scores from other folds vary about twice as much under shuffling as fixed ones do.
@@ -25,7 +26,7 @@ class Threshold(NamedTuple):
     rise: float  # The G for a feature's being commoner on its label, which a rare one passes first.
 
 
-FOR_A_CHANGE = Threshold(3, 3.9, 15)  # Both of a feature's are p = 0.0001.
+FOR_A_CHANGE = Threshold(3, 3.9, 15)  # `feature` and `rise` both stand for p = 0.0001.
 SINCE_BASELINE = Threshold(4, 4.5, 24)  # Higher, since the same rows are tested again with every commit.
 
 # What excuses a cue.
