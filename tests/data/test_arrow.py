@@ -153,3 +153,9 @@ def test_times_in_nanoseconds_keep_every_digit():
         ["1970-01-01 01:00:01.234567891+01:00", "1970-01-01 01:00:02+01:00", "(blank)"],
     ]
     assert [split_of("d.parquet", stratum=name).strata[::2] for name in ("at", "meta.at.0")] == expected
+
+
+def test_a_struct_in_memory_with_two_fields_of_one_name_is_refused():
+    doubled = pa.StructArray.from_arrays([pa.array(["a"]), pa.array(["b"])], names=["x", "x"])
+    with pytest.raises(FloorGateError, match='column "right" cannot be read'):
+        split_of(pa.table({"right": doubled, "wrong": ["c"]}), right="right.x", wrong="wrong")

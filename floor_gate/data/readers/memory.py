@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from floor_gate.core.limits import ITEMS
+from floor_gate.core.text import quote
 from floor_gate.data.readers.table import Edits, Number, Records, Request, Table, loose
 
 
@@ -54,7 +55,7 @@ def _from_columns(data: Any, names: list[Any], request: Request) -> Table:
         raise request.error("two of its columns have one name. Rename one.")
     if any(hasattr(data[name], "column_names") or not _is_column(data[name]) for name in names[:1]):
         raise request.error("pass one split, such as dataset['test'], or a list of dicts.")
-    columns = {str(name): _cells(data[name]) for name in names if request.wants(str(name))}
+    columns = {str(name): _cells(data, name, request) for name in names if request.wants(str(name))}
     lengths = {len(values) for values in columns.values()}
     if len(lengths) > 1:
         raise request.error("its columns differ in length. Give each a value for every row.")
@@ -85,8 +86,12 @@ def _is_column(value: Any) -> bool:
     return (isinstance(value, Iterable) or hasattr(value, "__getitem__")) and not isinstance(value, str | bytes)
 
 
-def _cells(column: Any) -> list[Any]:
-    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+def _cells(data: Any, name: Any, request: Request) -> list[Any]:
+    column = data[name]
+    try:
+        return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+    except ValueError as error:  # Such as an Arrow struct in which two fields have one name.
+        raise request.error(f"column {quote(name)} cannot be read ({error}). Mend it, or drop it.") from None
 
 
 def _plain(value: Any, pairs_are_maps: bool) -> Any:
