@@ -113,7 +113,7 @@ def _shortened(name: str, most: int) -> str:
 
 
 def _bar(x: Axis, ends: tuple[float, float], y: float, height: float) -> Markup:
-    start, end = sorted(map(x, ends))
+    start, end = x(min(ends)), x(max(ends))
     return _rect(start, y - height / 2, max(end - start, 1), height, "band")
 
 
