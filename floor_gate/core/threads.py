@@ -13,7 +13,7 @@ from typing import TypeVar
 In = TypeVar("In")
 Out = TypeVar("Out")
 
-MANY_SPLITS = 8  # With fewer, other processes would not repay their start.
+MANY_SPLITS = 8  # With fewer splits, other processes would not repay their start.
 SMALL_SPLIT = 3_000_000  # Characters, or bytes. A larger split keeps every core busy by itself.
 _MOST_THREADS = 4
 _BLOCK_CELLS = 1 << 23
@@ -41,7 +41,10 @@ def thread_count() -> int:
 
 
 def block_ranges(numbers: range, items: int, features: int = 0) -> list[range]:
-    """Cut labellings into even blocks that every thread has a share of. An item takes thrice a feature's memory."""
+    """Cut labellings into even blocks, as many for each thread, and narrow enough to fit in memory.
+
+    Under one labelling, an item takes three times the memory of a feature.
+    """
     widest = max(_NARROWEST, min(_WIDEST, _BLOCK_CELLS // max(3 * items, features)))
     rounds = -(-len(numbers) // (widest * thread_count()))
     width = -(-len(numbers) // (rounds * thread_count()))

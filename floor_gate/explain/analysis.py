@@ -25,8 +25,8 @@ class Analysis:
     declaration: Declaration
     split: Split
     outcome: Outcome
-    matters: Callable[[Cue], bool] = bool  # Unless no cue does, the others are left out.
-    blamed_cells: list[Cell] | None = None  # For the rows of a change: the change test's cells, in the result's place.
+    matters: Callable[[Cue], bool] = bool  # Cues that fail this are left out, unless all do.
+    blamed_cells: list[Cell] | None = None  # The change test's failing cells, to explain instead of the result's.
 
     @property
     def passes(self) -> bool:

@@ -229,6 +229,7 @@ def _sure_among(search: FeatureSearch) -> float:
 
 
 def _target(sample: Probed, cell: Cell) -> int:
+    """Return the class that a cell sets against the rest."""
     return 1 if cell.label is None else sample.split.classes.index(cell.label)
 
 

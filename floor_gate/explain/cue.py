@@ -18,7 +18,7 @@ from floor_gate.stats.probes.registry import Probe
 from floor_gate.stats.sample import FOLDS
 
 _ONE_SIDED = 9
-SURE_Z = 3  # The standard errors at which a finding takes a lean to be more than luck.
+SURE_Z = 3  # From this many standard errors, a finding takes an effect to be more than luck.
 
 
 class Edge(NamedTuple):
@@ -57,7 +57,7 @@ class Cue:
     target: int  # The class that is set against the rest. Among options it is the wrong ones.
     scores: Array
     direction: int = 1  # 1 if a high score points to the target class, and -1 if a low one does.
-    astar: float = 0.5  # Where it was found.
+    astar: float = 0.5  # Its size, over the split or the strata in which it was found.
     # If it shows only inside strata: each one's direction, by its number, the surest first.
     strata: dict[int, int] = field(default_factory=dict)
     pooled: bool = False  # It tells right answers from wrong ones over the split, but hardly inside a question.
@@ -88,6 +88,7 @@ class Cue:
 
     @property
     def record(self) -> Probe:
+        """The probe that found the cue. `probe` is only its name."""
         return self.sample.probes[self.probe]
 
     @property
@@ -115,6 +116,7 @@ class Cue:
 
     @property
     def seen_by(self) -> list[str]:
+        """The names of its own probe and of its shadows'."""
         return list(dict.fromkeys(cue.probe for cue in (self, *self.shadows)))
 
     @property
@@ -128,6 +130,7 @@ class Cue:
 
     @property
     def inside_questions(self) -> bool:
+        """Whether an option is compared only with the others of its question."""
         return self.sample.has_options and not self.pooled
 
     @cached_property

@@ -37,7 +37,7 @@ def explain(
     of_method = [Remark(code=remark.code, message=remark.message) for remark in outcome.remarks]
     thorough = by_stratum or detailed
     findings, details = [], None
-    # Imported here, since a passing commit has no use for either.
+    # Findings and details are imported late, since a passing commit has no use for either.
     if analysis.cues:
         from floor_gate.explain.findings import findings_of, repeats_last
 

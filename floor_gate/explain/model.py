@@ -54,7 +54,7 @@ class StratumDetail(Record):
     name: str
     groups: int
     kept: int
-    auroc: float | None  # Of the first cue, in its direction.
+    auroc: float | None  # That of the split's first cue in this stratum, taken in the cue's direction.
 
 
 class LeakingRow(Record):

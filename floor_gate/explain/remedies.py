@@ -22,7 +22,7 @@ _TRUTH = re.compile(
     r"|(?:in)?correct|supports|refute[sd]|fact(?:s|ual)?|claims?|statements?|entity|citation|veracity)(?![a-z])",
     re.IGNORECASE,
 )
-_MUTE_LABELS = frozenset(("0", "1", "-1", "0.0", "1.0", "yes", "no"))
+_GENERIC_LABELS = frozenset(("0", "1", "-1", "0.0", "1.0", "yes", "no"))
 _OF_TYPING = {("first_class", "space"), ("last_class", "space"), ("last_class", "punctuation"), ("last_token", ".")}
 # A word, or else one character: a mark, or one of Chinese or Japanese, which put no spaces between words.
 _PIECE = re.compile(r"(?:[^\W\u3040-\u9fff]|(?<=\w)['’](?=\w))+|\S")
@@ -89,9 +89,9 @@ def only_rows_can_change(cue: Cue) -> bool:
 
 @lru_cache(maxsize=1)
 def _labels_truth(cue: Cue) -> bool:
-    """Go by the labels' names. If those say nothing, as 0 and 1 do, go by the columns' names and the texts."""
+    """Say whether the labels mark texts as true or false. For labels such as 0 and 1, the columns and texts tell."""
     split = cue.sample.split
-    if not _MUTE_LABELS.issuperset(label.casefold() for label in split.classes):
+    if not _GENERIC_LABELS.issuperset(label.casefold() for label in split.classes):
         return any(map(_TRUTH.search, split.classes))
     return any(map(_TRUTH.search, split.column_names)) or _holds_names(split)
 

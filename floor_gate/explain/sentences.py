@@ -200,6 +200,7 @@ def _how_often_right(rule: str, cue: Cue, holders: Array, among: Array) -> Said:
 
 
 def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feature) -> Said:
+    """Say how many texts of each side have a feature."""
     favoured = cue.labels == (cue.direction > 0)
     own, other = favoured & among, ~favoured & among
     most, rest = side_name(cue, cue.direction > 0, first=True), side_name(cue, cue.direction < 0)
@@ -272,6 +273,7 @@ def _model(cue: Cue) -> str:
 
 
 def _leaning(cue: Cue) -> str:
+    """Name the words that a model goes by for each side, or return "" if none stands out."""
     sides = [
         f"{', '.join(_shown(term) for term in cue.terms if term.for_target == side)} for {side_name(cue, side)}"
         for side in dict.fromkeys(term.for_target for term in cue.terms)

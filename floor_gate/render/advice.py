@@ -208,6 +208,7 @@ def _ways_to_accept(report: SplitReport, result: Result) -> Iterator[Line]:
 
 
 def _way_to_declare(report: SplitReport, result: Result) -> Iterator[Line]:
+    """Suggest `intended`, if the main cue is something that a benchmark may be meant to test."""
     named = [finding for finding in report.findings if not finding.from_repeats]
     named = [finding for finding in named if not finding.fitted] or named
     if not named or "intended" not in METHODS[result.method].extra_keys:

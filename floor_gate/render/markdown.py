@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from floor_gate.render.blocks import Block, Grid, Heading, Item, Line, Title, visible
 
 _SIGNS = {"good": "✅ ", "bad": "❌ ", "warn": "⚠️ ", "plain": "", "quiet": ""}
-# Besides the markup itself: what starts a list, an automatic link, a mention or an emoji.
+# These match the markup itself, and whatever starts a list, an automatic link, a mention or an emoji.
 _MARKUP = re.compile(r"[\\`*_\[\]#|~!$@]|(?<=\])\(|:(?=\S)|(?<=www)\.|(?<=^\d)[.)]", re.IGNORECASE)
 _LIST_START = re.compile(r"^ *(?:\d+(?=[.)](?: |$))|(?=[-+=]))")
 

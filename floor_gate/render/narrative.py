@@ -16,8 +16,8 @@ from floor_gate.stats.methods.results import Result, StratumScore, faults_in_wor
 from floor_gate.stats.probes.registry import probe_in_words
 
 SCALE = "the points, of 100, that guessing by each alone gains over chance"
-MOST_FINDINGS = 3  # Those that the terminal and the card show.
-_MOST_NAMED = 3  # Strata.
+MOST_FINDINGS = 3  # The terminal and the card show no more.
+_MOST_STRATA_NAMED = 3
 _TONES: dict[str, Tone] = {"serious": "bad", "moderate": "warn", "slight": "quiet"}
 _WAIVERS = {"accept": "ACCEPTED", "override": "OVERRIDDEN", "report": "REPORTED"}
 
@@ -285,7 +285,7 @@ def strata_lines(report: SplitReport) -> Iterator[Line]:
     tested = [stratum for stratum in strata if stratum.leaks is not None]
     untested = f" {len(strata) - len(tested):,} more could not be tested alone." if len(tested) < len(strata) else ""
     if leaking := [stratum for stratum in tested if stratum.leaks]:
-        named = listing(map(_described, leaking), _MOST_NAMED)
+        named = listing(map(_described, leaking), _MOST_STRATA_NAMED)
         yield Line(f"Tested alone, {leaking_strata(report)}: {named}.{untested}", "warn")
     elif len(tested) > 1:
         said = f"Tested alone, none of {len(tested):,} strata is shown to leak; a small one can hide a cue."
@@ -293,7 +293,7 @@ def strata_lines(report: SplitReport) -> Iterator[Line]:
     elif report.result and not report.result.passes and not strata:
         cells = sorted(report.result.failing_cells(), key=lambda cell: -cell.astar)
         if names := dict.fromkeys(quote(c.stratum, 40) for c in cells if c.stratum and c.view == "worst_stratum"):
-            yield Line(f"The strata in which a cue is surest: {listing(names, _MOST_NAMED)}.", "warn")
+            yield Line(f"The strata in which a cue is surest: {listing(names, _MOST_STRATA_NAMED)}.", "warn")
 
 
 def _described(stratum: StratumScore) -> str:

@@ -206,7 +206,7 @@ class CueSearch:
 
 def _stands_out(evidence: Evidence, line: float) -> bool:
     """Say whether a cell's p is under the line, or it is far above its own shuffles. Other cells can raise its p."""
-    return evidence.p <= line or evidence.lead >= STANDS_OUT
+    return evidence.p <= line or evidence.z_over_shuffles >= STANDS_OUT
 
 
 def _rise(pool: Pool, scan: MarkerScan, target: int, columns: Array, directions: Array) -> Array:

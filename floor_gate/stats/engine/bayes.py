@@ -21,8 +21,8 @@ WEIGHT_SCALE = 1 << 9
 PUBLISHED_SCALE = 1e9  # The published binary model rounds its scores to nine places.
 # Whole numbers below this add exactly in float32, which SciPy multiplies twice as fast as int32.
 _EXACT_IN_FLOAT32 = 1 << 24
-_RARE, _RARE_WHEN_PUBLISHED = 128, 32
-MOST_IN_INT16 = (1 << 15) - 1  # A product is fastest in this type, and then in float32.
+_RARE, _RARE_WHEN_PUBLISHED = 128, 32  # A feature with a lower count gets its weight from a table.
+MOST_IN_INT16 = (1 << 15) - 1  # A sparse product is fastest in int16, and next in float32.
 _ROWS_AT_ONCE = 1 << 13
 _LEAST_HOLDERS = 3  # To be weighed, a feature needs two training items and one item to score.
 
@@ -31,7 +31,7 @@ class Presence(NamedTuple):
     """Binary features for naive Bayes. Features that the very same items hold share a column."""
 
     matrix: Matrix
-    copies: Array
+    copies: Array  # How many features each column stands for.
 
     @classmethod
     def of(cls, matrix: Matrix) -> Presence:
@@ -60,9 +60,9 @@ class Presence(NamedTuple):
 class GramCounts(NamedTuple):
     """Counted grams for multinomial naive Bayes, kept as two much smaller factors."""
 
-    tokens: Matrix
-    grams: Matrix
-    name: Callable[[int], str]  # Of a gram.
+    tokens: Matrix  # Texts by words.
+    grams: Matrix  # Words by grams.
+    name: Callable[[int], str]  # Spells the gram in a column.
 
     @classmethod
     def of(cls, words: Tokens, sizes: Sequence[int]) -> GramCounts:
@@ -143,6 +143,8 @@ class _Weights:
 
 
 class _Binary:
+    """The scorer of features that a text has or lacks."""
+
     def __init__(self, probe: Presence, folds: Folds, published: bool, once: bool) -> None:
         items, self.width = probe.matrix.shape
         self._folds, self._published = folds, published
@@ -196,6 +198,8 @@ class _Grams:
 
 
 class _Multinomial:
+    """The scorer of counted grams. It multiplies by the two factors in turn, and never forms their product."""
+
     def __init__(self, probe: GramCounts, folds: Folds) -> None:
         self._known = known = _Grams(probe, folds)
         totals = known.by_fold.sum(axis=0)

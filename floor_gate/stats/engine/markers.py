@@ -43,7 +43,7 @@ class Markers:
     # A feature is compared only with the items of its population.
     item_populations: Array
     feature_populations: Array
-    # Before groups where every option has a feature were blanked. Only explanations need it.
+    # `matrix` ignores a feature in a group where every option has it, and this does not. Only explanations need it.
     unblanked: Matrix | None = None
 
     @classmethod
@@ -206,6 +206,7 @@ def _x_log_x_up_to(most: int) -> Array:
 
 
 def _without_unanimous(matrix: Matrix, group_sizes: Array) -> Matrix:
+    """Clear each feature in the groups where every item has it."""
     groups = owners_of(group_sizes)
     members = presence_matrix(groups, np.arange(len(groups)), (len(group_sizes), len(groups)))
     unanimous = members.astype(np.int32) @ matrix.astype(np.int32)

@@ -13,7 +13,7 @@ _CELLS_AT_ONCE = 1 << 19
 
 
 class Null:
-    """Shuffles the label vectors among groups of one size, then the labels inside each group.
+    """The labellings of the null: label vectors are shuffled among groups of one size, then inside each group.
 
     Labelling 0 is the observed one. Each other reads its own stretch of raw PCG64 output,
     so it does not depend on the block or thread that asks for it, nor on NumPy's version.
@@ -62,6 +62,7 @@ def _shuffled_places(bits: Array) -> Array:
 
 
 def count_at_least(pool: Array, values: Array) -> Array:
+    """Count, for each value, the entries of `pool` that are at least as large."""
     counts: Array = len(pool) - np.searchsorted(np.sort(pool), values, side="left")
     return counts
 
@@ -84,7 +85,7 @@ def standardised(values: Array) -> Array:
     return (values - mean) / deviation if deviation else np.zeros(len(values))
 
 
-def lead_over_shuffles(statistics: Array) -> float:
+def z_over_shuffles(statistics: Array) -> float:
     """Say how many of the shuffles' standard deviations the observed value, which is first, stands above their mean.
 
     It is left out of both, since among 40 values a z that counts it can never reach 6.3.

@@ -23,7 +23,7 @@ TOLERANCE = 0.53  # The leakage that the Audit-Prune paper accepts.
 GIVEAWAY_VIEW = "giveaway"
 WHOLE_SPLIT_VIEWS = ("pooled", "within_group", "_all")
 ONE_SIDED_95 = 1.6448536269514722
-# In standard errors. The best of some twenty probes got this far over chance in 5 of 830 clean splits of real texts.
+# The standard errors over chance that luck can give a blind score. 5 of 830 clean splits of real texts got this far.
 _MOST_BY_LUCK = 4
 _WORDS = {
     "surface": "leaks",

@@ -114,6 +114,8 @@ def _question_words(texts: Texts, traits: list[Occurrences]) -> Iterator[Occurre
 
 
 def _sorts(texts: Texts) -> Iterator[Occurrences]:
+    """Yield every sort of feature: each form crossed with each trait, and then the question's words."""
+
     def alone(form: str, values: Tokens, items: Array) -> Occurrences:
         return Occurrences(items, values.ids[items], lambda at: Feature(f"context_{form}", (values.vocabulary[at],)))
 

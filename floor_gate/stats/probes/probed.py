@@ -104,6 +104,7 @@ def probed_on(sample: Sample, surface: Surface, probes: Iterable[Probe]) -> Prob
 
 
 def _fitted_part(probe: Patterns, markers: Markers) -> Presence:
+    """Return those of a probe's features that naive Bayes is fitted on."""
     sorts, firsts = np.unique(markers.sorts, return_index=True)
     fitted = [sort for sort, at in zip(sorts, firsts, strict=True) if probe.is_fitted(markers.feature(at))]
     return Presence.of(markers.matrix[:, np.flatnonzero(np.isin(markers.sorts, fitted))])

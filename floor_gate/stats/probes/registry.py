@@ -59,7 +59,7 @@ class Probe:
     marks: str | None = None  # A pattern for what it reads, which the report page highlights.
     # The words of a text that raise its measure, given the text's context.
     counted: Callable[[TextContext], Callable[[str], bool]] | None = None
-    subject: str = ""  # If a benchmark may well be about it, its name for that: "negation".
+    subject: str = ""  # What it reads, if a benchmark may well be meant to test that: "negation".
     held_out: bool = False  # It has no part in choosing rows or options, so it can show that the others were fooled.
     of_length: bool = False  # It counts characters.
     of_words: bool = False  # Its features are the words and marks of a text.

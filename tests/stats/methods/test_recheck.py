@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.swaps import Row, drawn
-from floor_gate.stats.engine.permutations import lead_over_shuffles
+from floor_gate.stats.engine.permutations import z_over_shuffles
 from floor_gate.stats.methods.gate_v2 import GATE_V2, screening
 from floor_gate.stats.methods.outcome import MethodOptions
 from tests.support import PAIRS, ROOT, mirrored, split_of
@@ -23,8 +23,8 @@ def run(split, **options):
 
 def test_the_lead_leaves_the_observed_value_out():
     shuffled = np.random.default_rng(0).normal(size=39).tolist()
-    assert lead_over_shuffles(np.array([50, *shuffled])) == pytest.approx((50 - fmean(shuffled)) / pstdev(shuffled))
-    assert [lead_over_shuffles(np.array([first, 2.0, 2.0])) for first in (1, 2, 3)] == [0, 0, np.inf]
+    assert z_over_shuffles(np.array([50, *shuffled])) == pytest.approx((50 - fmean(shuffled)) / pstdev(shuffled))
+    assert [z_over_shuffles(np.array([first, 2.0, 2.0])) for first in (1, 2, 3)] == [0, 0, np.inf]
 
 
 @pytest.mark.slow

@@ -85,6 +85,7 @@ def _first_to_mend(sample: Probed, cells: list[Evidence]) -> Evidence:
 
 
 def _steps(sample: Probed, cell: Evidence) -> list[Step]:
+    """Choose the groups to drop for one cell: those that unbalance its features, or else those that favour it."""
     probe = cell.key.probe
     if probe in sample.scans or cell.key.view == GIVEAWAY_VIEW:
         scan = MarkerScan(sample.named_features[probe])

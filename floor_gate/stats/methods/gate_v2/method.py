@@ -86,12 +86,12 @@ def _before_filter(
         blind_score=None if screening.obstacle else blind_score(sample, permutation_tests.family.fitted),
         intended=options.intended if options.intended.words or options.intended.probes else None,
     )
-    if obstacles := _holding(source_below_floor=units < floor, not_scorable=screening.obstacle is not None):
+    if obstacles := _that_apply(source_below_floor=units < floor, not_scorable=screening.obstacle is not None):
         result = result.model_copy(update={"status": "NOT_CERTIFIABLE", "reasons": obstacles, "kept_passes": False})
-    elif faults := _holding(surface=not screening.passed, repeats=result.too_repetitive):
+    elif faults := _that_apply(surface=not screening.passed, repeats=result.too_repetitive):
         result = result.model_copy(update={"status": "NOT_CERTIFIED", "reasons": faults, "kept_passes": False})
     return Outcome(result, [], sample, remarks)
 
 
-def _holding(**reasons: bool) -> list[str]:
+def _that_apply(**reasons: bool) -> list[str]:
     return [reason for reason, holds in reasons.items() if holds]

@@ -11,7 +11,7 @@ from floor_gate.stats.methods.shuffling.family import Evidence, cell_of, obstacl
 from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT, PermutationTests, p_of
 
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
-# Among 40 values, with itself counted. Beside the 39 shuffles alone, that is over six standard errors.
+# A cell with this z fails at the first look. It is one of 40 values, so it is over six deviations from the other 39.
 BLATANT_Z = 4.5
 RECHECK, RECHECK_LINE = 1999, 0.003
 
@@ -20,7 +20,7 @@ class Limits(NamedTuple):
     """One test's limits on p."""
 
     fails_at: float
-    clear_over: float  # At the first look.
+    clear_over: float  # At the first look, a p over this passes at once.
     near: tuple[float, float] | None = None  # At the second look, a p in this range needs the last.
 
 
@@ -87,6 +87,7 @@ def screen(permutation_tests: PermutationTests, floor: int) -> Screening:
 
 
 def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation_tests: PermutationTests) -> Shuffled:
+    """Run a test to each number of shuffles in `looks` in turn, and stop once its verdict is clear."""
     for shuffles in looks:
         cells = run(shuffles)
         large = list(filter(permutation_tests.is_large, cells))  # Only these can fail.
@@ -107,7 +108,7 @@ def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) 
     """
 
     def stands_out(cell: Evidence) -> bool:
-        return permutation_tests.is_large(cell) and cell.lead >= STANDS_OUT
+        return permutation_tests.is_large(cell) and cell.z_over_shuffles >= STANDS_OUT
 
     if not any(map(stands_out, passed.cells)):
         return passed

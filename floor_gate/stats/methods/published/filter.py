@@ -21,6 +21,8 @@ RATE_PROBES = ("lexicality", "words", "length", "shape")
 
 @dataclass(frozen=True)
 class Floor:
+    """The fewest units that the filter may leave."""
+
     paired: bool
     units: int
 
@@ -79,6 +81,7 @@ def _screens(units: Units) -> list[Test]:
 
 
 def _most_cued(units: Units) -> Array:
+    """Return the 5% of units that the probes guess most consistently, whether rightly or wrongly."""
     count = max(1, round(STEP * len(units)))
     order = np.argsort(-np.abs(_cue_rates(units) - 0.5), kind="stable")
     if units.paired:

@@ -22,6 +22,7 @@ _TOLERANCE = 1e-12
 
 
 def in_family_test(name: str, units: Units, permutations: int, seed: int) -> Test:
+    """Test the in-family probes in every stratum, as one family."""
     scoring = Scoring(units, FOLD_SEED)
     strata = np.unique(units.unit_strata).tolist()
     by_stratum = Parts(scoring, units.unit_strata)
@@ -95,7 +96,7 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
     return [*tests, _negation_test(units, negations, statistics[-1], float(statistics[0, 0]))]
 
 
-def significant(value: float, digits: int) -> float:
+def to_significant_digits(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
@@ -130,7 +131,7 @@ def _family(name: str, view: str, sizes: Array) -> Test:
             probe=HELD_OUT[at].name,
             view=view,
             astar=round(float(sizes[at, 0]), 3),
-            p=significant(adjusted[at], 3),
+            p=to_significant_digits(adjusted[at], 3),
             chance=round(float(np.quantile(sizes[at], 0.95, method="higher")), 3),
         )
         for at in order
@@ -139,7 +140,7 @@ def _family(name: str, view: str, sizes: Array) -> Test:
     return Test(
         name=name,
         passed=p >= GATE,
-        p=significant(p, 4),
+        p=to_significant_digits(p, 4),
         threshold=GATE,
         permutations=PERMUTATIONS,
         cells=cells,
@@ -160,9 +161,9 @@ def _negation_test(units: Units, counts: Array, gaps: Array, size: float) -> Tes
     return Test(
         name="negation_cue_absent",
         passed=p >= ALPHA,
-        p=significant(p, 3),
+        p=to_significant_digits(p, 3),
         threshold=ALPHA,
         permutations=0 if units.paired else PERMUTATIONS,
-        cells=[Cell(probe="negation", view=ALL, astar=round(size, 3), p=significant(p, 3))],
+        cells=[Cell(probe="negation", view=ALL, astar=round(size, 3), p=to_significant_digits(p, 3))],
         figures=figures,
     )

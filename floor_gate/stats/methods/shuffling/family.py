@@ -12,7 +12,7 @@ from floor_gate.core.progress import Progress, silent
 from floor_gate.core.remarks import PlainRemark
 from floor_gate.core.threads import block_ranges, each_in_order
 from floor_gate.stats.engine.markers import MarkerScan
-from floor_gate.stats.engine.permutations import adjusted_p, lead_over_shuffles, ordered_p, standardised
+from floor_gate.stats.engine.permutations import adjusted_p, ordered_p, standardised, z_over_shuffles
 from floor_gate.stats.engine.ranks import Contrast, Partition, astar, auroc
 from floor_gate.stats.methods.results import GIVEAWAY_VIEW, WHOLE_SPLIT_VIEWS, Cell, CueStrength
 from floor_gate.stats.probes.fitted import Fitted
@@ -76,6 +76,8 @@ class Block:
         }
 
     def read(self, contrasts: Mapping[str, Contrast], *, one_sided: bool) -> dict[str, CellValues]:
+        """Turn one probe's contrasts into a cell for each view that they allow."""
+
         def sided(values: Array) -> Array:
             return values if one_sided else np.abs(values)
 
@@ -117,6 +119,7 @@ def _z(lead: Array, variance: Array) -> Array:
 
 
 def _worst(z: Array, areas: Array) -> CellValues:
+    """Take, under each labelling, the stratum with the largest z."""
     worst = z.argmax(axis=0)
     chosen = (worst, np.arange(z.shape[1]))
     # Rounded, so that a z reached by two routes ties with itself.
@@ -153,12 +156,13 @@ class Evidence(NamedTuple):
 
     @property
     def z(self) -> float:
+        """Its observed statistic, in standard deviations above the mean of all the labellings."""
         return float(standardised(self.statistics)[0])
 
     @property
-    def lead(self) -> float:
-        """Like `z`, but with the observed value left out of the mean and the spread."""
-        return lead_over_shuffles(self.statistics)
+    def z_over_shuffles(self) -> float:
+        """Its `z`, with the observed value left out of the mean and the spread."""
+        return z_over_shuffles(self.statistics)
 
 
 class Family:
@@ -271,6 +275,7 @@ def obstacle_to(sample: Probed, evidence: list[Evidence]) -> str | None:
 
 
 def related_rows(sample: Probed, evidence: list[Evidence]) -> list[PlainRemark]:
+    """Warn if a fitted probe scores far below chance, which near-copies in different folds cause."""
     if not any(cell.fitted and cell.key.view in WHOLE_SPLIT_VIEWS and cell.z < _RELATED_ROWS_Z for cell in evidence):
         return []
     message = (

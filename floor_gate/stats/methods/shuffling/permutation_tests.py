@@ -42,7 +42,7 @@ class PermutationTests:
         return cell.key.view == GIVEAWAY_VIEW or cell.size >= round(0.5 + allowance, 6)
 
     def _at_its_largest(self, cell: Evidence) -> Evidence:
-        """Return the cell, with a stratum or feature over the tolerance in place of its surest one, if that is under.
+        """If a cell's surest stratum or feature is under the tolerance, put one that is over it in its place.
 
         The replacement must beat every shuffle. Without this, a sure but slight cue would hide a large one.
         """
@@ -64,4 +64,5 @@ class PermutationTests:
 
 
 def p_of(cells: list[Evidence]) -> float:
+    """Return a test's p, given its cells with the worst first."""
     return cells[0].p if cells else 1.0
