@@ -17,6 +17,7 @@ from floor_gate.data.load import Parsed
 from floor_gate.data.writing.rewriting import Rewritten, rewrite, unwritable, written
 from floor_gate.fixing.candidates.screening import bound_to_their_options
 from floor_gate.fixing.effects import MOST_PLACES
+from floor_gate.fixing.in_step import mentions, updated_cells
 from floor_gate.fixing.other_columns import Obstacle, OtherColumns
 from floor_gate.fixing.review_sheet import BY_A_MODEL, IN_STEP, REMOVED, REPLACED, SheetLine
 
@@ -27,7 +28,7 @@ class NewText(NamedTuple):
     text: str
     source: str  # Where it came from, in a few words.
     why: str = REPLACED
-    same_meaning: bool = False  # Then what other columns say of it still holds.
+    same_meaning: bool = False  # If so, what other columns say of the old text still holds.
 
 
 class Copy:
@@ -95,7 +96,7 @@ class Copy:
             return
         if refused := sorted(rows.intersection(self._refused)):
             raise unwritable(self._source, refused)
-        cells = {row: self._columns.updates(row, latest, kept.get(row, self._items[row])) for row in rows}
+        cells = {row: updated_cells(self._columns, row, latest, kept.get(row, self._items[row])) for row in rows}
         positions = {row: [item - self._items[row].start for item in items] for row, items in kept.items()}
         self._rewritten = rewrite(self._parsed, latest, positions, cells)
         self.declaration, self.split = self._rewritten.declaration, self._rewritten.split
@@ -163,7 +164,7 @@ class Copy:
             if reworded.intersection(kept):
                 obstacles = to_replacing
             lost = [item for item in items if item in reworded or item not in kept]
-            yield row, [*obstacles.get(row, ()), *(self._columns.mentions(row, lost) if lost else ())]
+            yield row, [*obstacles.get(row, ()), *(mentions(self._columns, row, lost) if lost else ())]
 
     def _changes_in(self, row: int) -> Iterator[SheetLine]:
         split, items, private = self._source, self._items[row], self.declaration.private
