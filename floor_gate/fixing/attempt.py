@@ -10,7 +10,7 @@ from floor_gate.core.errors import RewriteError
 from floor_gate.core.progress import Progress
 from floor_gate.core.split import Split
 from floor_gate.data.load import Parsed
-from floor_gate.fixing.candidates.old_cue import Judge, OldCue
+from floor_gate.fixing.candidates.old_cue import OldCue, OldCueTest
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.replacing import ChoiceScope, Chooser
 from floor_gate.fixing.candidates.wanted import Wanted, wanted_for
@@ -39,7 +39,7 @@ class Attempt:
     outputs: Outputs
     progress: Progress
     review: Review
-    judge: Judge
+    cue_test: OldCueTest
     changed: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # Rows, by mend.
     left: dict[str, dict[int, str]] = field(default_factory=dict)  # By mend and row: why it was left alone.
     edited: list[Edit] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Attempt:
         return self.target.is_met and not (self.old_cue and self.old_cue.remains)
 
     def put_in_edits(self, edits: Mapping[int, str]) -> None:
-        """Put in the texts that a person reworded, by item, and judge each. The review has the last word on them."""
+        """Put in the texts that a person reworded, by item, and judge each. Those that a review covers are left out."""
         rows, review = self.copy.split.rows, self.review
         edits = {at: text for at, text in edits.items() if at not in review.texts and review.allows(rows[at], text)}
         if edits:
@@ -71,7 +71,7 @@ class Attempt:
         """Put in the options that leave the split hardest to guess."""
         if self.candidates:
             before = self.copy.split
-            chooser = Chooser(self.candidates, self.review, self.judge, self.base, self.progress)
+            chooser = Chooser(self.candidates, self.review, self.cue_test, self.base, self.progress)
             self.scope = chooser.put_in_choices(self.copy, self.target)
             if self.copy.split is not before:
                 self._test(self.copy.split)
@@ -88,7 +88,7 @@ class Attempt:
             self.progress("running the independent guesser")
             rows = self.scope.rows if self.base else None
             was_chosen = bool(self.copy.replaced() or self.copy.removed())
-            self.old_cue = self.judge.old_cue(self.copy.split, rows, was_chosen=was_chosen)
+            self.old_cue = self.cue_test.old_cue(self.copy.split, rows, was_chosen=was_chosen)
 
     def list_wanted(self) -> None:
         """If the copy still fails, find the questions that need a new candidate."""
@@ -98,7 +98,7 @@ class Attempt:
         if not self.target.is_met:
             self.wanted = wanted_for(self.target.analysis, split, rows, offered)
         elif self.old_cue.remains:
-            self.wanted = self.judge.wanted(split, self.old_cue, rows, offered)
+            self.wanted = self.cue_test.wanted(split, self.old_cue, rows, offered)
 
     def read_back(self) -> Parsed:
         """Write the copy's bytes, and return what is read back from them."""
@@ -155,7 +155,7 @@ class Attempt:
         """Report what the choice among candidates did."""
         if self.scope is None:
             return Replacements()
-        source, items = self.judge.source, self.copy.replaced()
+        source, items = self.cue_test.source, self.copy.replaced()
         return Replacements(
             questions=len(set(source.rows[items].tolist())),
             texts=len(items),

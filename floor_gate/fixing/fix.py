@@ -13,7 +13,7 @@ from floor_gate.core.errors import RewriteError
 from floor_gate.core.progress import Progress, silent
 from floor_gate.data.load import Parsed
 from floor_gate.fixing.attempt import Attempt
-from floor_gate.fixing.candidates.old_cue import Judge
+from floor_gate.fixing.candidates.old_cue import OldCueTest
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.wanted import wanted_bytes
 from floor_gate.fixing.copy import Copy
@@ -25,7 +25,7 @@ from floor_gate.fixing.review_sheet import PlacedLines, carried_over, for_review
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.worklist.file import WorklistEdits
 
-_GAIN = 0.95  # A round of asking must leave less than this share of the wanted questions, or of the gap.
+_GAIN = 0.95  # The writer is asked again only if the wanted questions, or the gap, fell under this share.
 
 _Steps = Callable[[CandidateOptions | None, Set[int]], Attempt]
 
@@ -53,12 +53,12 @@ def fix_split(
     review = Review() if sheet is None else review_of(sheet, split)
     candidates = candidates or (CandidateOptions() if review.has_choices else None)
     first = target_of(source.declaration, split, base, progress)
-    judge = Judge(split, source.declaration)
+    cue_test = OldCueTest(split, source.declaration)
 
     def steps(offered: CandidateOptions | None, refused: Set[int]) -> Attempt:
         unrelated = [*(offered.columns if offered else ()), *review.candidate_columns]
         copy = Copy(parsed, despite_columns=despite_columns, unrelated=unrelated, refused=refused)
-        attempt = Attempt(copy, first, offered, base, outputs, progress, review, judge)
+        attempt = Attempt(copy, first, offered, base, outputs, progress, review, cue_test)
         attempt.put_in_edits(edits)
         attempt.put_in_review()
         attempt.choose_among_candidates()
@@ -73,7 +73,7 @@ def fix_split(
     remarks = edits.remarks if isinstance(edits, WorklistEdits) else ()
     warnings = [*remarks, *last.copy.warnings(), *leftovers(before, after)]
     cues = [] if last.target is first else cue_changes(before, after)
-    guesser = judge.scores(copy.split, last.old_cue) if last.old_cue else None
+    guesser = cue_test.scores(copy.split, last.old_cue) if last.old_cue else None
     changes, reviewed = last.copy.changes(), None
     if sheet is not None:
         changes = carried_over(changes, review.lines)

@@ -40,8 +40,8 @@ class Replacements(Record):
 class Reviewed(Record):
     """What became of a review sheet that was brought back."""
 
-    rejected: int  # Lines, those of earlier rounds too.
-    new_questions: int  # Those with a line that the sheet did not have.
+    rejected: int  # The rejected lines, with those of earlier rounds.
+    new_questions: int  # The questions with a line that the sheet did not have.
 
     @classmethod
     def of(cls, lines: Sequence[SheetLine]) -> Reviewed:

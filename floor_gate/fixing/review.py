@@ -35,10 +35,10 @@ class Review:
     """A sheet's lines, placed in their source. Items are numbered as in the source."""
 
     lines: list[SheetLine] = field(default_factory=list)
-    texts: dict[int, NewText] = field(default_factory=dict)  # Those that stand.
+    texts: dict[int, NewText] = field(default_factory=dict)  # The new texts that were not rejected.
     orders: dict[int, list[int]] = field(default_factory=dict)  # By row, as `Copy.change` takes them.
     settled: set[int] = field(default_factory=set)  # The items that are not to be replaced or removed.
-    unmended: set[int] = field(default_factory=set)  # Those that no mend is to touch.
+    unmended: set[int] = field(default_factory=set)  # The items that no mend is to touch.
     # Each row with a rejected line has an entry, which holds the `canonical` forms of its rejected texts.
     rejected: dict[int, set[str]] = field(default_factory=dict)
 

@@ -56,7 +56,7 @@ class Target:
     """A tested split, with the rows and cues that a remedy has to change. Each array marks its items."""
 
     whole: Analysis
-    decision: Decision | None = None  # Of the change since a base.
+    decision: Decision | None = None  # The gate's decision on the change since a base.
     blamed: Array | None = None  # The items in which the change test found a cue. No other is to be changed.
     controls: Array | None = None  # Older items that the change test compares the blamed ones with.
     features: frozenset[Feature] = frozenset()  # The words and places that the change test found at fault.

@@ -87,7 +87,7 @@ class Writer:
         return dict(sorted(found.items()))
 
     def _ask_about(self, wanted: Wanted) -> list[str]:
-        """Have answers written and checked for one question. One that was passed over is not checked again."""
+        """Have answers written and checked for one question. No answer goes to the checker twice."""
         judged, turn = self.judged[wanted.row], self.turns[wanted.row]
         written = self.chat.ask_one(self.model, _to_write(wanted, judged, turn))
         if written is None:
@@ -133,7 +133,7 @@ def _as_candidates(written: Sequence[str]) -> list[CandidateAnswer]:
     return [CandidateAnswer(t, False, "") for t in texts if not (CONTROL_CHARACTER.search(t) or holds_tag(t))]
 
 
-_SPARE_ANSWERS = 3  # Asked for beyond as many as the question has, so that there is a choice.
+_SPARE_ANSWERS = 3  # The writer is asked for so many more than the question has, so that there is a choice.
 _SPARE_TEXTS, _SPARE_CHARACTERS = 100, 300  # A reply that needs more than these is far too long.
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 

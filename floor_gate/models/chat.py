@@ -26,12 +26,12 @@ Result = TypeVar("Result")
 FIRST_PAUSE = 0.5  # In seconds. It doubles with each retry.
 _LONGEST_PAUSE = 120
 _TRIES = 3
-_MOST_SETBACKS = 8  # In a row. The pauses between them outlast a limit that is counted by the minute.
-_MOST_WASTED = 10  # Requests in a row that brought nothing usable.
-_SECONDS_TO_FINISH = 10  # For the requests under way when a run ends early, since they are paid for.
+_MOST_SETBACKS = 8  # The pauses between so many in a row outlast a rate limit that is counted by the minute.
+_MOST_WASTED = 10  # A run stops once so many requests in a row have brought nothing usable.
+_SECONDS_TO_FINISH = 10  # A run that ends early waits this long for requests under way, which are paid for.
 _WORTH_RETRYING = (Cause.RATE_LIMIT, Cause.BUSY, Cause.TIMEOUT, Cause.CONNECTION, Cause.SERVER)
-_FATAL = (Cause.ACCOUNT, Cause.RATE_LIMIT)  # Once any retries are spent.
-_FATAL_AT_FIRST = (*_FATAL, Cause.SETTING, Cause.CONNECTION, Cause.TIMEOUT)  # Until the model has replied.
+_FATAL = (Cause.ACCOUNT, Cause.RATE_LIMIT)  # These end a run, once any retries are spent.
+_FATAL_AT_FIRST = (*_FATAL, Cause.SETTING, Cause.CONNECTION, Cause.TIMEOUT)  # And these, before any reply.
 
 
 class ChatUsage(Record):

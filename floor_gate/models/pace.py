@@ -27,7 +27,7 @@ class Pace:
     """Lets requests through as fast as the server can take them: one at first, and never more than `parallel`."""
 
     def __init__(self, parallel: int, timeout: float) -> None:
-        self.setbacks = 0  # In a row. Requests that fail together count as one.
+        self.setbacks = 0  # The failures in a row. Requests that fail together count as one.
         self._parallel, self._timeout = parallel, timeout
         self._most = float(parallel)  # Each setback halves it.
         self._in_time = 1.0  # How many the server could answer within the timeout.

@@ -21,7 +21,7 @@ from floor_gate.models.prompts import JsonObject
 from floor_gate.models.server import KEY_VARIABLE, Server, url_advice
 
 _SECONDS_TO_CONNECT = 5
-# Servers agree on no codes for these.
+# These failures are known by their words, since servers agree on no codes for them.
 _OF_CREDIT = re.compile(r"insufficient.(quota|credit|balance|funds)|credit balance", re.IGNORECASE)
 _OF_THE_KEY = re.compile(r"api.?key", re.IGNORECASE)
 _OF_THE_CAP = re.compile(r"max_(completion_)?tokens")
@@ -195,7 +195,7 @@ class Endpoint:
 
 @cache
 def _certificate_authorities() -> ssl.SSLContext | bool:
-    """Return those that the environment names, which the client is told not to read, or True for the usual ones."""
+    """Return the authorities that the environment names, since the client ignores it, or True for the usual ones."""
     return ssl.create_default_context() if {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys() else True
 
 

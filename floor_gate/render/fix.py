@@ -123,7 +123,7 @@ def fix_command(report: SplitReport, flags: str, stem: str, *more: str) -> str:
 
 
 def standing(report: SplitReport) -> str:
-    """Say whether a remedy's aim has been reached, and if not, why."""
+    """Say whether a split passes, or with a base whether the gate lets its change through, and if not, why."""
     if report.decision is None:
         return diagnosis_with_outlook(report)
     decision, change = report.decision, f"the change since {report.decision.base_ref}"

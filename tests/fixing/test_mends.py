@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from floor_gate.fixing.mends.dealing import dealt
-from floor_gate.fixing.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Usage, evened
+from floor_gate.fixing.mends.habits import FIRST_CASE, FULL_STOP, LEADING_SPACE, TRAILING_SPACE, Vocabulary, evened
 from floor_gate.fixing.mends.plan import Plan
 from floor_gate.fixing.mends.references import (
     are_sorted_numbers,
@@ -16,7 +16,7 @@ from floor_gate.fixing.mends.references import (
 )
 from tests.support import mirrored, split_of
 
-USAGE = Usage(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
+VOCABULARY = Vocabulary(["We saw the red turkey in a new van.", "It was near Paris, and near Rose or a rose."])
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_sorted_numbers():
     ],
 )
 def test_a_habit_is_switched_only_where_that_is_safe(habit, text, expected):
-    assert habit.switched(text, USAGE) == expected
+    assert habit.switched(text, VOCABULARY) == expected
 
 
 def test_options_come_to_agree_unless_their_form_is_the_point():

@@ -22,7 +22,7 @@ from floor_gate.stats.probes.registry import Measure, Model, Probe
 from floor_gate.stats.probes.surface import Surface
 
 WHOLE_TEXTS, READER = "whole texts", "the reader"
-_FEWEST_QUESTIONS = 3  # That could hold a feature, for it to be worth a column.
+_FEWEST_QUESTIONS = 3  # A feature gets a column only if so many questions could hold it.
 _ROUNDING = 1e-5  # Anything smaller is left over from rounding, where every option holds a feature.
 
 
@@ -33,7 +33,7 @@ class TextFeatures:
         self.pool, self.options = pool, options
         self.probes = [probe for probe in probes if not (probe.held_out or probe.of_order)]
         self.models: dict[str, tuple[Matrix, Array]] = {}  # Texts by features, and each feature's scale.
-        share = float((pool.items >= 0).mean())  # Of the pool's texts, those that a split has.
+        share = float((pool.items >= 0).mean())  # The share of the pool's texts that are options now.
         every = pool.sample([tuple(pool.texts_of(question)) for question in range(len(pool))])
         surface = Surface.of(every, options.words, options.intended.words)
         for probe in self.probes:
@@ -45,7 +45,7 @@ class TextFeatures:
         texts = Tokens.one_each(surface.strings).counts()
         self.models[WHOLE_TEXTS] = texts, 1 / np.sqrt(share * column_counts(texts) + 2)
         self._every, self._texts, self._words = every.split, surface.strings, surface.cased_words
-        self.old_cue: Array | None = None  # Texts by guessers: how right each looks to one that learnt the old cue.
+        self.old_cue: Array | None = None  # The `learnt_scores` of the pool's texts.
 
     def add_source(self, source: Split) -> None:
         """Balance what guessers learn from `source` too, which is the split before anything in it was mended."""

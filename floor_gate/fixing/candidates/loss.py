@@ -17,11 +17,11 @@ from scipy import sparse
 
 from floor_gate.core.arrays import Array, Matrix, offsets_of
 
-_LEAST_VARIANCE = 0.25  # So that a feature which a question or two hold is never sure.
-_FOR_THE_SPREAD = 300  # The questions from which a model's spread under shuffling is worked out.
+_LEAST_VARIANCE = 0.25  # This is added to each variance, so that a feature of one or two questions has a small z.
+_FOR_THE_SPREAD = 300  # A model's spread under shuffling is worked out from so many questions.
 _MOST_SWEEPS = 12
 _MOST_UNFORESEEN = 0.5  # The loss of one feature that is 0.7 standard errors over its allowance.
-_LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # Of the loss. A sweep that gains less, at a low price, is the last.
+_LEAST_FALL, _LEAST_SHARE = 0.1, 0.03  # At a low price, a sweep that lowers the loss by less is the last.
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Excess:
     """How far the right answers lean toward each feature. The two matrices are choices by features, entry for entry."""
 
     amounts: Matrix  # What a choice's right answers hold beyond their share.
-    variances: Matrix  # Of that amount, were the key dealt at random.
+    variances: Matrix  # The variance of that amount if the key were drawn at random.
 
     @classmethod
     def of_arrays(cls, amounts: Array, variances: Array) -> Excess:
@@ -52,7 +52,7 @@ class Sums:
 
     totals: Array = field(default_factory=lambda: np.zeros(0, dtype=np.float32))
     variances: Array = field(default_factory=lambda: np.zeros(0, dtype=np.float32))
-    questions: int = 0  # For a model: those whose vector is not 0.
+    questions: int = 0  # For a model, the number of questions whose vector is not 0.
 
 
 class LossTerm(ABC):
@@ -145,14 +145,14 @@ class ManyFeatures(LossTerm):
     def __init__(self, vectors: Matrix, sums: Sums, allowance: float, centre: float, weight: float) -> None:
         super().__init__(vectors, [vectors.data], sums)
         self._allowance, self._centre, self._weight = allowance, centre, weight
-        self._counts = np.diff(vectors.indptr) > 0
+        self._has_vector = np.diff(vectors.indptr) > 0
         self._batches: dict[tuple[int, int], Matrix] = {}  # Slicing them anew makes a descent a third slower.
         self._spread = 1.0
         self._square = float(np.square(sums.totals, dtype=np.float64).sum())
 
     def calibrate(self, choices: Array) -> None:
         """Work out the statistic's spread under shuffling, from some of the choices that are in the sums."""
-        some = self._matrix[choices[self._counts[choices]][:_FOR_THE_SPREAD]]
+        some = self._matrix[choices[self._has_vector[choices]][:_FOR_THE_SPREAD]]
         pairs = some.shape[0] * (some.shape[0] - 1)
         alike = (np.square((some @ some.T).data, dtype=np.float64).sum() - some.shape[0]) / max(pairs, 1)
         self._spread = max(self._sums.questions * math.sqrt(2 * max(alike, 0)), 1)
@@ -162,7 +162,7 @@ class ManyFeatures(LossTerm):
         before = totals[columns]
         np.add.at(totals, columns, sign * values)
         self._square += sign * float(values @ (before + totals[columns]))
-        self._sums.questions += sign * int(np.count_nonzero(self._counts[choices]))
+        self._sums.questions += sign * int(np.count_nonzero(self._has_vector[choices]))
 
     def losses(self, start: int, end: int) -> Array:
         if (start, end) not in self._batches:
@@ -181,8 +181,9 @@ class ManyFeatures(LossTerm):
 
 
 class Descent:
-    """Improves `now`, which is each question's choice. `offsets` says where each question's choices start.
+    """Lowers the loss by giving a batch of questions at a time their best choices.
 
+    `now` is each question's choice, and is changed in place. `offsets` says where each question's choices start.
     `costs` are those of the choices, and `questions` counts all that are in the terms' sums.
     """
 
@@ -194,7 +195,7 @@ class Descent:
         free = np.flatnonzero(np.diff(offsets) > 1)
         step = max(1, round(0.6 * math.sqrt(min(questions, 10 * len(free)))))
         self._batches = list(pairwise([*free[::step].tolist(), len(now)]))
-        self._fixed = self._batches[0][0] if self._batches else len(now)
+        self._fixed = self._batches[0][0] if self._batches else len(now)  # The questions before this have no choice.
         # What one replacement gains on a measure that is a tenth of a standard error over its allowance.
         self._least_price = 0.4 / math.sqrt(questions)
 

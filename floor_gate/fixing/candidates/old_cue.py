@@ -1,8 +1,8 @@
 """The old cue: what a guesser learns from a split before it is mended.
 
 Evening out the copy's own sums is not enough, since a model that has seen the source still knows that cue. So the
-search balances `learnt_scores`, and a `Judge` then tests the copy with an independent guesser. The search never sees
-that one, and the requests for new answers take only their number from it.
+search balances `learnt_scores`, and an `OldCueTest` then tries an independent guesser on the copy. The search never
+sees that one, and the requests for new answers take only their number from it.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ _LUCK = 0.05  # A score that blind picks reach more often than this may be luck.
 _FOLDS = 10
 _CLEAR_Z = 2
 _GRAM_SIZES = (2, 3, 4, 5)
-_MOST_TO_LEARN_FROM = 10_000  # Texts. A larger split is sampled by its rows.
+_MOST_TO_LEARN_FROM = 10_000  # A split with more texts is sampled by its rows.
 
 
 class OldCue(NamedTuple):
@@ -51,14 +51,14 @@ class GuesserScores(Record):
 
     before: float
     after: float
-    chance: float  # In the copy.
+    chance: float  # What blind picks score in the copy.
     from_source: float  # Fitted to the source, and scored on the copy, or with a base on the rows of the change.
     old_cue_remains: bool
 
 
 @dataclass
-class Judge:
-    """Tests copies of `source`, which is the split before anything in it was mended."""
+class OldCueTest:
+    """Tests whether the old cue remains in copies of `source`, which is the split before anything was mended."""
 
     source: Split
     declaration: Declaration

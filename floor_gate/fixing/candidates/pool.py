@@ -35,7 +35,7 @@ class OptionPool:
     ) -> None:
         self.split, self._settled = split, settled
         self.texts: list[str] = []
-        self.sources: dict[int, str] = {}  # Of each candidate.
+        self.sources: dict[int, str] = {}  # Where each candidate came from, by its number.
         self.rows: list[int] = []  # The source row of each question.
         self._wrong_counts: list[int] = []  # How many wrong answers each question is to have.
         self._barred: set[int] = set()  # The surplus items that are harmful, and so are in no choice.
@@ -101,7 +101,7 @@ class OptionPool:
         return list(found)
 
     def new_flaws(self, choices: Mapping[int, Sequence[Choice]]) -> Array:
-        """Count what makes each choice of some questions read worse, leaving out the kinds that it came with."""
+        """Count each choice's one-word answers and lengths far apart, unless its question had such a flaw before."""
         counts = []
         for question, own in choices.items():
             texts = self.texts_of(question)

@@ -49,7 +49,7 @@ class CandidateOptions:
     keep: int | None = None  # The most options that a question is to have.
     reader: Embedder | None = None
     columns: Sequence[str] = ()  # Those that hold candidates, and so need not agree with the options.
-    ask: Callable[[list[Wanted]], Candidates] | None = None  # Gives more, for as long as that helps.
+    ask: Callable[[list[Wanted]], Candidates] | None = None  # It is asked for more candidates, while that helps.
 
     def with_more(self, more: Mapping[int, Sequence[CandidateAnswer]]) -> CandidateOptions:
         rows = {**self.candidates, **more}

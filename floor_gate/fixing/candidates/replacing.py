@@ -18,7 +18,7 @@ from floor_gate.core.progress import Progress, silent
 from floor_gate.core.split import Split
 from floor_gate.explain.analysis import method_options
 from floor_gate.fixing.candidates.features import TextFeatures
-from floor_gate.fixing.candidates.old_cue import Judge
+from floor_gate.fixing.candidates.old_cue import OldCueTest
 from floor_gate.fixing.candidates.pool import Choice, OptionPool
 from floor_gate.fixing.candidates.reading import CandidateOptions
 from floor_gate.fixing.candidates.screening import CandidateAnswer, screened
@@ -37,12 +37,12 @@ _MOST_ROUNDS = 4
 # A pass has room if no cell that could block has a lower p, and the blind score is not both this sure and this high.
 _ROOMY_P, _ROOMY_GIVEAWAY_P = 0.1, 0.03
 _SURE_Z, _LARGE_GAP = 3, 0.03
-_PRICES = (64, 16, 4, 1, 1)  # Of a replacement in each round after a review, as a multiple of the usual price.
-_AS_GOOD = 0.01  # Of a shortfall. A copy that fails either way is not changed further to gain less.
+_PRICES = (64, 16, 4, 1, 1)  # After a review, a replacement costs so many times the usual in each round.
+_AS_GOOD = 0.01  # A copy that fails either way is not changed further to lower its shortfall by less.
 
 
 class ChoiceScope(NamedTuple):
-    """Where the choice among candidates could work, and with what. Rows count from 0, across the shards."""
+    """Which rows the choice among candidates could change. Rows count from 0, across the shards."""
 
     left: dict[int, str]  # By row: why it stayed whole, though there was something to choose.
     rows: set[int]  # Those that the choice is about.
@@ -56,7 +56,7 @@ class Chooser:
 
     offer: CandidateOptions
     review: Review
-    judge: Judge
+    cue_test: OldCueTest
     base: BaseCommit | None
     progress: Progress
 
@@ -108,7 +108,7 @@ class Chooser:
         options = method_options(declaration)
         self.progress(f"reading the surface of {len(pool.texts):,} options and candidates")
         features = TextFeatures(pool, probes_for(declaration.procedure, options), options)
-        features.add_source(self.judge.source)
+        features.add_source(self.cue_test.source)
         if self.offer.reader:
             features.add_reader(self.offer.reader.embed(pool.texts, self.progress))
         # Older rows are not the change's to balance.
@@ -185,7 +185,7 @@ class Chooser:
         """Return what the old cue gains on the choices of a review, or 0 if that does not count against them."""
         if not self.review.has_choices:
             return 0
-        old_cue = self.judge.old_cue(split, rows if self.base else None)
+        old_cue = self.cue_test.old_cue(split, rows if self.base else None)
         return old_cue.score - old_cue.chance if old_cue.remains else 0
 
 
@@ -243,7 +243,7 @@ def _leaking_probes(target: Target) -> set[str]:
 
 
 def _probes_to_press(leaking: Collection[str], features: TextFeatures) -> Sequence[str]:
-    """Name the probes to balance harder. For a blend, or a probe that the search lacks, those are the models."""
+    """Name the probes to balance harder. All the models stand in for a blend, or a probe that the search lacks."""
     seen = {probe.name for probe in features.probes if not isinstance(probe, Blend)}
     models = {probe.name for probe in features.probes if isinstance(probe, Model | Patterns)}
     return sorted(seen.intersection(leaking) | (set() if seen.issuperset(leaking) else models))

@@ -54,7 +54,7 @@ _MODEL_TALK = re.compile(
 )
 _OR = frozenset(("or", "vs", "versus", "oder", "ou", "или", "或"))
 _FAR_APART = 3
-_LONGEST_WORD = 2  # In characters, in a script without spaces.
+_LONGEST_WORD = 2  # In a script without spaces, one word has at most so many characters.
 
 
 class CandidateAnswer(NamedTuple):

@@ -19,16 +19,16 @@ from floor_gate.fixing.candidates.loss import Descent, Excess, LossTerm, ManyFea
 from floor_gate.fixing.candidates.pool import Choice
 from floor_gate.stats.sample import Sample
 
-# How many standard errors each may lean. There are thousands of single features, and luck takes some of them far.
+# Each kind of term may lean by so many standard errors. Luck takes some of the thousands of single features far.
 _MEASURE_ALLOWANCE, _BAND_ALLOWANCE, _FEATURE_ALLOWANCE, _MODEL_ALLOWANCE = 1.5, 1.8, 2.5, 0.7
 _OLD_CUE_ALLOWANCE, _OLD_CUE_WEIGHT = 0.7, 2
-_TOLERATED_FROM = 2500  # Questions. With more, an allowance stays at the size that it has here, half the tolerance.
+_TOLERATED_FROM = 2500  # Beyond so many questions, an allowance stays at half the tolerance, as it is here.
 _OLD_CUE, _SINGLES = "the old cue", "single features"  # The terms that are not named after a probe.
-_FLAW_COST = 30  # In replacements, so that a choice which makes a question worse is the last resort.
+_FLAW_COST = 30  # A flaw costs as much as so many replacements, so a choice that has one is the last resort.
 _FORESTS = 2
 _SETTLING = 2  # How often the measures of the whole split are taken again at the end, since each choice moves them.
-# The work goes with the options that the probes read. A block has this many, and so has a whole pass if the choices
-# can be sampled down to that.
+# The time taken grows with the options that the probes read. A block has the first number of them, and so has a whole
+# pass if the choices can be sampled down to that. A later round chooses again among at most the second number.
 _BLOCK_OPTIONS, _OPTIONS_AGAIN = 100_000, 400_000
 _FEWEST_CHOICES, _MOST_CHOICES = 7, 48
 _BANDS = 6
@@ -100,7 +100,7 @@ class ChoiceSearch:
         moving = self._measured.keys() if 2 * len(block) > len(self._pool) else set()
 
         def note_and_renew() -> Array:
-            """Note the choices so far, and renew what depends on them. Returns which options are chosen."""
+            """Note the choices so far, and renew what depends on them. Return which options are chosen."""
             self._note(block, choices, now)
             chosen = np.isin(sample.groups.parts, now)
             if moving:
@@ -161,7 +161,7 @@ class ChoiceSearch:
 
     @property
     def _widening(self) -> float:
-        """How much the allowances of single features grow in a large split, where a tiny lean is many errors."""
+        """How much the allowances of single features grow in a large split, where a tiny lean has a high z."""
         return max(1, math.sqrt(self._done / _TOLERATED_FROM))
 
     def _old_cue(self, excess: Excess) -> SingleFeatures:

@@ -21,8 +21,8 @@ from floor_gate.fixing.sheets import json_lines
 from floor_gate.stats.probes import feature_words
 from floor_gate.stats.probes.feature_words import scale_of
 
-_LEFT_OVER = 1  # The standard errors of a cue that may stay.
-_PAST_THE_RIGHT_ONE = 0.1  # A share of its length.
+_LEFT_OVER = 1  # So many standard errors of a cue may stay.
+_PAST_THE_RIGHT_ONE = 0.1  # A new answer is to be longer, or shorter, than the right one by this share.
 _MOST_CLAUSES, _MOST_ANSWERS = 3, 3
 
 
@@ -152,7 +152,7 @@ def _request(cues: Sequence[Cue], at: int, length: int, wrongs: int) -> str:
 
 
 def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
-    """The measure that a cue is about, and whether a new wrong answer needs more of it."""
+    """Return the measure that a cue is about, and whether a new wrong answer needs more of it."""
     right_has_it = bool(cue.signs[at] < 0)
     if cue.feature is None:
         return None if cue.fitted else cue.probe, right_has_it

@@ -22,7 +22,7 @@ _OPENING = re.compile(rf"\s*({_WORD.pattern})(?:[,;:.!?]*\s+(\S+)|[.!?]*\s*$)")
 _ABBREVIATION = re.compile(
     r"(?:\b[^\W\d_]|\.[^\W\d_]+|\b(?i:etc|inc|ltd|co|corp|bros|jr|sr|st|mr|mrs|ms|dr|prof|vs|al|approx|ave|dept))\.$"
 )
-# Their case is their meaning: units, functions, and the particles of names.
+# The case of these words is part of their meaning. They are units, functions, and the particles of names.
 _CASE_MATTERS = re.compile(r"[kmcdnpµμ]?(?:[gmlsVWAJN]|mol|Hz|Pa|cal)|sin|cos|tan|log|ln|exp|lim|[ivx]+")
 _PARTICLE = re.compile("van|von|de|del|della|der|den|di|da|du|dos|la|le|al|el|bin|ibn|ter")
 _ABOUT_FORM = re.compile(
@@ -38,7 +38,7 @@ _CHANGES_WORTH_ONE_LEFT = 20
 _NOT_PROSE = "a text is not plainly prose, or its form may be part of its meaning"
 
 
-class Usage:
+class Vocabulary:
     """How a split writes its words inside sentences, which is what tells a name from a common word."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -71,18 +71,18 @@ class Usage:
 @dataclass(frozen=True)
 class Habit:
     name: str
-    subject: str  # In words.
+    subject: str  # How a report names it.
     shown_by: Callable[[str], bool | None]  # None for a text that could neither have it nor lack it.
-    switched: Callable[[str, Usage], str | None]  # The text with the habit the other way, if that is safe.
+    switched: Callable[[str, Vocabulary], str | None]  # The text with the habit the other way, if that is safe.
     unsafe: str  # Why a text may have to stay as it is.
 
 
-def _without_leading_space(text: str, _: Usage) -> str | None:
+def _without_leading_space(text: str, _: Vocabulary) -> str | None:
     indented = "\n" in text.strip() and text.lstrip("\r\n")[0].isspace()
     return text.lstrip() if text[0].isspace() and not indented else None
 
 
-def _without_trailing_space(text: str, _: Usage) -> str | None:
+def _without_trailing_space(text: str, _: Vocabulary) -> str | None:
     return text.rstrip() if text[-1].isspace() else None
 
 
@@ -91,7 +91,7 @@ def _has_full_stop(text: str) -> bool | None:
     return None if last in "?!？！" else last in ".。"
 
 
-def _with_other_ending(text: str, _: Usage) -> str | None:
+def _with_other_ending(text: str, _: Vocabulary) -> str | None:
     body = text.rstrip()
     space = text[len(body) :]
     if _has_full_stop(body):
@@ -109,7 +109,7 @@ def _has_capital(text: str) -> bool | None:
     return first.isupper() if first.isupper() or first.islower() else None
 
 
-def _with_other_case(text: str, usage: Usage) -> str | None:
+def _with_other_case(text: str, vocabulary: Vocabulary) -> str | None:
     opening = _OPENING.match(text)
     if opening is None or _CODE.search(text):
         return None
@@ -121,7 +121,7 @@ def _with_other_case(text: str, usage: Usage) -> str | None:
     starts_a_name = following[:1].isupper()
     if word[0].isupper():
         # A lone word may be a name that is also a word, as "Turkey" is.
-        safe = bool(following) and usage.is_common(word) and not starts_a_name
+        safe = bool(following) and vocabulary.is_common(word) and not starts_a_name
     else:
         safe = not (starts_a_name and _PARTICLE.fullmatch(word))
     if not safe or (not is_article and any(map(_CASE_MATTERS.fullmatch, (word, other + word[1:])))):
@@ -160,26 +160,26 @@ FIRST_CASE = Habit(
 HABITS = (LEADING_SPACE, TRAILING_SPACE, FULL_STOP, FIRST_CASE)
 
 
-class _Way(NamedTuple):
+class _Restyling(NamedTuple):
     """What it takes to give some texts one style."""
 
-    texts: dict[int, str]
-    stuck: list[int]
+    texts: dict[int, str]  # The new texts, by item.
+    stuck: list[int]  # The items that cannot safely take the style.
 
 
 def evened(split: Split, habit: Habit) -> Plan:
     """Plan to give texts one style of a habit: within each question, or over all labelled rows."""
-    plan, usage = Plan(habit.name), Usage([*split.texts, *set(split.questions or ())])
+    plan, vocabulary = Plan(habit.name), Vocabulary([*split.texts, *set(split.questions or ())])
     shown = list(map(habit.shown_by, split.texts))
     usual = shown.count(True) > shown.count(False)
 
-    def way(items: list[int], style: bool) -> _Way:
-        changed = {item: _switched(split, habit, usage, item) for item in items if shown[item] == (not style)}
+    def restyled(items: list[int], style: bool) -> _Restyling:
+        changed = {item: _switched(split, habit, vocabulary, item) for item in items if shown[item] == (not style)}
         texts = {item: text for item, text in changed.items() if text and habit.shown_by(text) == style}
-        return _Way(texts, [item for item in changed if item not in texts])
+        return _Restyling(texts, [item for item in changed if item not in texts])
 
-    def cost(way: _Way) -> int:
-        return len(way.stuck) if split.layout.has_options else len(way.texts) + _CHANGES_WORTH_ONE_LEFT * len(way.stuck)
+    def cost(one: _Restyling) -> int:
+        return len(one.stuck) if split.layout.has_options else len(one.texts) + _CHANGES_WORTH_ONE_LEFT * len(one.stuck)
 
     for items in split.items_by_group() if split.layout.has_options else [list(range(len(shown)))]:
         if not {True, False} <= {shown[item] for item in items}:
@@ -191,7 +191,7 @@ def evened(split: Split, habit: Habit) -> Plan:
         rights = {shown[item] for item in items if not split.labels[item]} - {None}
         if split.layout.has_options and len(rights) == 1 and (habit is FIRST_CASE or rights == {False}):
             styles = [True in rights]  # The wrong options move toward a right one that cannot move.
-        best = min((way(items, style) for style in styles), key=cost)
+        best = min((restyled(items, style) for style in styles), key=cost)
         about_form = _items_about_form(split, items)
         plan.texts.update({item: text for item, text in best.texts.items() if item not in about_form})
         plan.left.update(_by_row(split, best.stuck, habit.unsafe if split.layout.has_options else _NOT_PROSE))
@@ -205,18 +205,19 @@ def _stands_for_others(split: Split, items: list[int]) -> bool:
     return any(map(refers_to_a_place, rights)) or names_others_by_letter([split.texts[item] for item in items])
 
 
-def _switched(split: Split, habit: Habit, usage: Usage, item: int) -> str | None:
+def _switched(split: Split, habit: Habit, vocabulary: Vocabulary, item: int) -> str | None:
     text = split.texts[item]
-    changed = habit.switched(text, usage)
+    changed = habit.switched(text, vocabulary)
     if not split.layout.has_options:
-        return changed if usage.is_prose(text) else None
+        return changed if vocabulary.is_prose(text) else None
     if not changed or changed.strip() == text.strip():
         return changed
     if refers_to_a_place(text):
         return None
+    if split.labels[item]:
+        return changed
     # All that a right answer may lose, white space apart, is the full stop after a sentence.
-    may_change = split.labels[item] or (len(changed) < len(text) and usage.is_prose(text) and not _ORDINAL.search(text))
-    return changed if may_change else None
+    return changed if len(changed) < len(text) and vocabulary.is_prose(text) and not _ORDINAL.search(text) else None
 
 
 def _items_about_form(split: Split, items: list[int]) -> set[int]:

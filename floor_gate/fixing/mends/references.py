@@ -1,4 +1,4 @@
-"""Telling when a text leans on the order of the options, or on the letters that name them."""
+"""Telling when a text depends on the order of the options, or on the letters that name them."""
 
 from __future__ import annotations
 

@@ -57,20 +57,20 @@ class Subset(NamedTuple):
     note: str  # What its certificate says of how the rows were chosen.
     base: BaseCommit | None
     new: Array  # Marks the items that the base lacks.
-    edited: Array  # And those of them that are edits of its rows.
+    edited: Array  # Marks the new items that are edits of the base's rows.
     breaks_sets: bool = False  # A subset passes, but none was found that keeps each set of twins together.
 
 
 class Repair(Record):
     """What `repair` reports. Row numbers count from 0, across the shards."""
 
-    result: Result  # Of the source.
+    result: Result  # The test of the source.
     repaired: bool
     rows: int
     kept_rows: list[int] = []
     dropped: dict[int, str] = {}
-    new_rows: list[int] | None = None  # With a base: those added or edited since.
-    edited_rows_dropped: int = 0  # Of those, the dropped ones that the base has in another wording.
+    new_rows: list[int] | None = None  # With a base, the rows that were added or edited since.
+    edited_rows_dropped: int = 0  # The dropped new rows that the base has in another wording.
     older_rows_blamed: int = 0  # Kept rows of the base that the gate tested together with the change.
     written: list[str] = []
     kept_ids: KeptIds | None = None

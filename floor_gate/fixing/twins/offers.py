@@ -26,7 +26,7 @@ _WHY = "twin"
 
 
 class Twin(NamedTuple):
-    row: int  # Of its original.
+    row: int  # The source row of its original.
     option: str  # The option, or the label, that it makes right.
     question: str
     source: str  # Where it came from, in a few words.
@@ -45,7 +45,7 @@ class WantedTwin(Record):
 class WantedTwins(Wanted):
     """A line of the wanted file, which is a line of candidates once its questions are filled in."""
 
-    text: str | None  # Of a labelled row.
+    text: str | None  # Only a labelled row has one.
     passage: dict[str, str] | None
     twins: list[WantedTwin]
 

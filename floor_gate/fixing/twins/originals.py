@@ -42,7 +42,7 @@ class Question:
     row: int
     options: Mapping[str, int]  # An item for each option's text, or for each label.
     right: str
-    text: str | None  # Of a labelled row.
+    text: str | None  # Only a labelled row has one.
     before: str
     asked: str
     after: str
@@ -51,12 +51,15 @@ class Question:
     lacking: list[str] = field(default_factory=list)  # The options that need a twin.
 
     def with_asked(self, asked: str) -> tuple[str, str]:
-        """Return a twin's whole question, and what follows it in its cell. One of several lines stands alone."""
+        """Return a twin's whole question, and what follows it in its cell.
+
+        A twin of several lines is taken to bring its own passage, so it does not get the lines in `before`.
+        """
         asked = self.bare(asked)
         return ("" if "\n" in asked and "\n" in self.before else self.before) + asked, self.after
 
     def bare(self, asked: str) -> str:
-        """Take off a question any passage or closing "Answer:" that it repeats from this one."""
+        """Return a twin's question without any passage, label or closing "Answer:" that it repeats from this row."""
         asked = normalised(asked).strip()
         if self.after.strip():
             asked = _ANSWER_PROMPT.sub("", asked).strip()

@@ -12,7 +12,7 @@ from floor_gate.fixing.twins.originals import Questions, Slot, wording
 from floor_gate.fixing.twins.writer import check_twins, write_twins
 from floor_gate.fixing.writer import Writer
 
-_MOST_TRIES = 3  # For one option.
+_MOST_TRIES = 3  # The writer is asked about one option at most so often.
 _NO_MORE_TRIES = 100  # The count for an option whose twin a reviewer has kept, so that no other is asked for.
 _ASK = (
     "In `twins`, give each option a new question for which it is the only right answer, and repeat the entry for a "
@@ -33,7 +33,7 @@ class Selection:
         self._unchecked: set[Twin] = set()
         self._tries: Counter[Slot] = Counter()
         self._reviewed: dict[Slot, tuple[Twin, str]] = {}  # The twins of a review sheet, with their verdicts.
-        self.refused: Counter[str] = Counter()  # Twins, by reason.
+        self.refused: Counter[str] = Counter()  # The twins that were set aside, counted by reason.
         self.chosen: list[Twin] = []
 
     def put_in_review(self, verdicts: Sequence[tuple[Twin, str]]) -> None:

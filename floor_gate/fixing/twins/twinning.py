@@ -32,18 +32,18 @@ from floor_gate.stats.ceiling import ceiling_of
 
 
 class Twins(Record):
-    """What was added, and what was not. Shares are of 1."""
+    """What was added, and what was not. Matches and ceilings are shares, from 0 to 1."""
 
     added: int
     missing: int  # The wrong options, or other labels, that still have no twin. Those of `left` count too.
     match_originals: float
-    match_twins: float | None  # Of those that the split had too.
+    match_twins: float | None  # The twins that the split had before count too.
     too_easy: bool
-    harder_wanted: int  # Options.
+    harder_wanted: int  # The options for which a harder twin is wanted.
     ceiling_before: float
     ceiling_after: float
     left: list[LeftAlone]  # Questions that can have no twin.
-    refused: dict[str, int]  # Twins that were on offer, by reason.
+    refused: dict[str, int]  # The twins that were set aside, counted by reason.
     blank_columns: list[str]
 
 

@@ -149,7 +149,8 @@ def _aside(lead: str, terms: tuple[str, ...]) -> str:
 
 def stock_phrase(word: str, holders: Sequence[str], others: Sequence[str]) -> str | None:
     """Find the phrase that nearly all `holders` have around a word, less end words that `others` have too."""
-    found = [(pieces, _bare(pieces).index(word)) for text in holders if word in _bare(pieces := _PIECE.findall(text))]
+    cut = map(_PIECE.findall, holders)
+    found = [(pieces, _folded(pieces).index(word)) for pieces in cut if word in _folded(pieces)]
     least = max(_FEWEST_HOLDERS, _NEARLY_ALL * len(holders))
     start, end = 0, 0
     for step in (1, -1):
@@ -164,10 +165,10 @@ def stock_phrase(word: str, holders: Sequence[str], others: Sequence[str]) -> st
     if start == end:
         return None
     pieces, at = found[0]
-    elsewhere = Counter(piece for text in others for piece in set(_bare(_PIECE.findall(text))))
+    elsewhere = Counter(piece for text in others for piece in set(_folded(_PIECE.findall(text))))
     telling = [
         place
-        for place, piece in enumerate(_bare(pieces[at + start : at + end + 1]), at + start)
+        for place, piece in enumerate(_folded(pieces[at + start : at + end + 1]), at + start)
         if piece == word or (is_word(piece) and _RARER_ELSEWHERE * elsewhere[piece] <= len(found))
     ]
     if len(telling) < 2:
@@ -181,5 +182,5 @@ def stock_phrase(word: str, holders: Sequence[str], others: Sequence[str]) -> st
     return "".join(pieces[first : last + 1]).strip()
 
 
-def _bare(pieces: list[str]) -> list[str]:
+def _folded(pieces: list[str]) -> list[str]:
     return [fold(piece).strip() for piece in pieces]

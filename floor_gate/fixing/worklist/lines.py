@@ -23,7 +23,7 @@ from floor_gate.fixing.worklist.instructions import instruction, stock_phrase
 from floor_gate.stats.engine.tokens import fold
 
 _MOSTLY = 0.8
-_MOST_READ = 2000  # Texts of each side, in looking for a stock phrase.
+_MOST_READ = 2000  # A stock phrase is sought in at most so many texts of each side.
 
 
 class Task(Record):

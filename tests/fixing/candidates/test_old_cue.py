@@ -13,7 +13,7 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.progress import silent
 from floor_gate.fixing.candidates.features import TextFeatures
 from floor_gate.fixing.candidates.loss import Descent, Excess, SingleFeatures, Sums
-from floor_gate.fixing.candidates.old_cue import Judge, is_clear_gain, learnt_scores
+from floor_gate.fixing.candidates.old_cue import OldCueTest, is_clear_gain, learnt_scores
 from floor_gate.fixing.candidates.pool import CandidateAnswer, OptionPool
 from floor_gate.fixing.candidates.screening import is_one_word
 from floor_gate.fixing.candidates.search import ChoiceSearch
@@ -23,8 +23,8 @@ from tests.support import cue_free, split_of
 KEYS = {"right": "right", "wrong": "wrong"}
 
 
-def judge_of(rows, **keys):
-    return Judge(split_of(rows, **KEYS), Declaration(name="d", files=["d.jsonl"], **KEYS, **keys))
+def cue_test_of(rows, **keys):
+    return OldCueTest(split_of(rows, **KEYS), Declaration(name="d", files=["d.jsonl"], **KEYS, **keys))
 
 
 def with_the_word_on_both_sides(rows):
@@ -38,36 +38,36 @@ def rows():
 
 
 @pytest.fixture(scope="module")
-def judge(rows):
-    return judge_of(rows)
+def cue_test(rows):
+    return cue_test_of(rows)
 
 
-def test_the_cue_remains_until_it_stops_paying(rows, judge):
-    unchanged = judge.old_cue(judge.source)
-    assert (unchanged.remains, unchanged.score) == (True, judge.scores(judge.source, unchanged).before)
-    assert not judge.old_cue(judge.source, was_chosen=False).remains
-    assert not judge.old_cue(split_of(with_the_word_on_both_sides(rows), **KEYS)).remains
+def test_the_cue_remains_until_it_stops_paying(rows, cue_test):
+    unchanged = cue_test.old_cue(cue_test.source)
+    assert (unchanged.remains, unchanged.score) == (True, cue_test.scores(cue_test.source, unchanged).before)
+    assert not cue_test.old_cue(cue_test.source, was_chosen=False).remains
+    assert not cue_test.old_cue(split_of(with_the_word_on_both_sides(rows), **KEYS)).remains
 
 
-def test_only_the_rows_that_are_named_are_scored_and_a_few_prove_nothing(rows, judge):
+def test_only_the_rows_that_are_named_are_scored_and_a_few_prove_nothing(rows, cue_test):
     cued = [at for at, row in enumerate(rows) if "indeed" in row["right"]]
-    many, few = (judge.old_cue(judge.source, cued[:count]) for count in (30, 3))
+    many, few = (cue_test.old_cue(cue_test.source, cued[:count]) for count in (30, 3))
     assert (many.questions, many.remains, few.score, few.remains) == (30, True, 1, False)
 
 
 def test_no_guesser_has_seen_the_question_that_it_scores():
-    judge = judge_of(cue_free("pairs", 200))
-    source = judge.source
+    cue_test = cue_test_of(cue_free("pairs", 200))
+    source = cue_test.source
     changed = replace(source, texts=[f"{text} x" for text in source.texts])
-    assert judge.old_cue(changed).score == pytest.approx(0.5, abs=0.1)
+    assert cue_test.old_cue(changed).score == pytest.approx(0.5, abs=0.1)
     scores = learnt_scores(source, source, ())
     assert (scores[source.labels == 0] > scores[source.labels == 1]).mean(axis=0) == pytest.approx([0.5] * 3, abs=0.1)
 
 
 @pytest.mark.parametrize("intended", [{"words": ["indeed"]}, {"probes": ["length"]}])
 def test_what_is_intended_is_not_held_against_a_copy(rows, intended):
-    judge = judge_of(rows, intended=intended)
-    assert not judge.old_cue(judge.source).remains
+    cue_test = cue_test_of(rows, intended=intended)
+    assert not cue_test.old_cue(cue_test.source).remains
 
 
 @pytest.mark.parametrize(("questions", "chance"), [(20, 0.5), (100, 0.25), (2000, 0.5)])
@@ -88,26 +88,26 @@ def searched(split, spares, source):
     return features.old_cue, pool.split_of(chosen), np.array(chosen)
 
 
-def test_the_search_balances_what_is_learnt_from_the_source_of_a_changed_copy(rows, judge):
+def test_the_search_balances_what_is_learnt_from_the_source_of_a_changed_copy(rows, cue_test):
     writer = Writer("spares")
     copy = split_of(with_the_word_on_both_sides(rows[:30]) + rows[30:], **KEYS)
     spares = {row: [writer.text(), writer.plant(writer.text(), "indeed")] for row in range(30, 200)}
-    scores, _, chosen = searched(copy, spares, judge.source)
-    before = learnt_scores(judge.source, copy, ())
+    scores, _, chosen = searched(copy, spares, cue_test.source)
+    before = learnt_scores(cue_test.source, copy, ())
     assert (before[::2] > before[1::2]).mean() > 0.6
     assert (scores[chosen[:, 0]] > scores[chosen[:, 1]]).mean(axis=0) == pytest.approx([0.5] * 3, abs=0.05)
 
 
-def test_a_bare_answer_is_the_last_resort(rows, judge):
+def test_a_bare_answer_is_the_last_resort(rows, cue_test):
     writer = Writer("spares")
     spares = {row: ["indeed", *(writer.plant(writer.text(), "indeed") for _ in range(3))] for row in range(200)}
-    assert "indeed" not in searched(judge.source, spares, judge.source)[1].texts
-    assert "indeed" in searched(judge.source, {row: ["indeed"] for row in range(200)}, judge.source)[1].texts
+    assert "indeed" not in searched(cue_test.source, spares, cue_test.source)[1].texts
+    assert "indeed" in searched(cue_test.source, {row: ["indeed"] for row in range(200)}, cue_test.source)[1].texts
 
 
-def test_the_wanted_answers_are_for_open_rows_with_the_cue_and_name_it(rows, judge):
-    old_cue = judge.old_cue(judge.source)._replace(score=0.5625)
-    wanted = judge.wanted(judge.source, old_cue, range(50, 200), ())
+def test_the_wanted_answers_are_for_open_rows_with_the_cue_and_name_it(rows, cue_test):
+    old_cue = cue_test.old_cue(cue_test.source)._replace(score=0.5625)
+    wanted = cue_test.wanted(cue_test.source, old_cue, range(50, 200), ())
     assert len(wanted) == 25
     assert all(one.row >= 50 and "indeed" in one.right_now[0] and '"indeed"' in one.ask for one in wanted)
 
