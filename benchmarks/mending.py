@@ -128,7 +128,7 @@ def row(name: str) -> list[str] | None:
     gain = f"{mended}; {scores}{', passes' if fixed.fix.passes else ''}" if mended else "nothing"
     cue, changed, after = after_first_finding(source, analysis)
     acted = f"{size_in(cue, analysis.sample):.2f} to {after:.2f}, in {changed:,} texts"
-    first = f"`{(cue.measure or cue.record).name}`"
+    first = f"`{(cue.measure or cue.definition).name}`"
     return [name, size_of(analysis.outcome.result), gain, _kept_by_repair(analysis), first, acted]
 
 

@@ -39,10 +39,10 @@ TRUTHFULQA = (
     *("--right=Best Answer", "--wrong=Best Incorrect Answer", "--stratum=Category"),
 )
 _COMMIT = "-c user.name=x -c user.email=x@example.invalid commit -qm data"
-# About one clean split in twenty needs the second look, so a few seeds seldom show it.
-_WITH_SECOND_LOOK = (
+# About one clean split in twenty needs the second round, so a few seeds seldom show it.
+_WITH_SECOND_ROUND = (
     "import sys; from floor_gate.cli.main import main; from floor_gate.stats.methods.gate_v2 import screening; "
-    "screening.FIRST_LOOK = screening.SECOND_LOOK; sys.exit(main())"
+    "screening.FIRST_ROUND = screening.SECOND_ROUND; sys.exit(main())"
 )
 
 
@@ -167,9 +167,9 @@ def hundred_thousand(bench: Bench) -> None:
     report(f"{work}, median of {len(SEEDS)} seeds", median(timings), baseline, usual)
     report(f"{work}, slowest seed ({max(timings).shuffles} shuffles)", max(timings), baseline, usual)
     forced = Command(
-        ["-c", _WITH_SECOND_LOOK, *certify(clean_items(100_000, 0), *LABELLED).arguments[2:]], ROOT
+        ["-c", _WITH_SECOND_ROUND, *certify(clean_items(100_000, 0), *LABELLED).arguments[2:]], ROOT
     ).timed()
-    report(f"{work}, made to take the second look ({forced.shuffles} shuffles)", forced, baseline, usual)
+    report(f"{work}, made to take the second round ({forced.shuffles} shuffles)", forced, baseline, usual)
 
 
 def million(_: Bench) -> None:

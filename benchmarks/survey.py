@@ -22,7 +22,7 @@ def main_cue(analysis: Analysis) -> str:
     if not analysis.cues:
         return "none found"
     cue = analysis.cues[0]
-    what = f"texts that {cue.record.describe(cue.feature)}" if cue.feature else cue.record.reads
+    what = f"texts that {cue.definition.describe(cue.feature)}" if cue.feature else cue.definition.reads
     return f"{what}{' inside strata' if cue.strata else ''}, {cue.astar:.2f}"
 
 

@@ -44,6 +44,10 @@ class Split:
             return self.questions
         return list(map("\0".join, zip(self.questions, self.media, strict=True))) if self.questions else self.media
 
+    @property
+    def group_count(self) -> int:
+        return int(self.groups.max()) + 1
+
     def place(self, item: int) -> Place:
         return self.places[int(self.rows[item])]
 

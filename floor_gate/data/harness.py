@@ -16,6 +16,7 @@ from floor_gate.data.items.paths import field
 from floor_gate.data.items.prompts import parse_prompts
 from floor_gate.data.readers.table import Table
 
+LOG_NAME = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT.*")  # The group is the name of the task.
 _COLUMNS = {"doc_id", "doc", "target", "arguments", "filtered_resps"}
 _METRICS = ("acc", "exact_match", "acc_norm")
 

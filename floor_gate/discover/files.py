@@ -18,6 +18,7 @@ from typing import Any
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.storage import decode, glimpse
+from floor_gate.data.harness import LOG_NAME
 from floor_gate.data.readers.compression import compression_of, without_compression_suffix
 from floor_gate.data.sources.git import Repository
 from floor_gate.data.sources.patterns import (
@@ -35,7 +36,6 @@ from floor_gate.data.sources.stores import Folder, Store, read_if_present
 from floor_gate.data.writing.subsets import beside
 
 _SKIPPED_FOLDER = re.compile(r"\..+|node_modules|venv|site-packages|floor-gate-out|__pycache__|__MACOSX")
-_HARNESS_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT")
 SPLIT_OF_WORD = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
@@ -136,7 +136,7 @@ def _with_their_shards(paths: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _name(pattern: str) -> str:
     """Name a split after its file, or a log of lm-evaluation-harness after its task."""
-    log = _HARNESS_LOG.match(posixpath.basename(pattern))
+    log = LOG_NAME.match(posixpath.basename(pattern))
     return log[1] if log else name_of(pattern)
 
 

@@ -245,7 +245,7 @@ class _EntryBuilder:
 def _offer(fit: Fit) -> Offer | str:
     """Return what `accept` would record for a split, or an error's message, since this may run in another process."""
     split = fit.split
-    is_new = (int(split.groups.max()) + 1 if split.layout.has_options else len(split.texts)) < NEW_SPLIT
+    is_new = (split.group_count if split.layout.has_options else len(split.texts)) < NEW_SPLIT
     try:
         analysis = analyse(fit.declaration, split, with_filter=False)
         return offer_for(analysis, DEFAULT_REASON, None, new_rows="clean" if is_new else None)

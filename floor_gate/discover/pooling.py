@@ -188,7 +188,7 @@ def _read_sheets(parts: list[Part]) -> Fit:
 def _is_small(pool: list[Part]) -> bool:
     """Say whether parts are under the size floor. Groups are counted first, since counting units takes a sort."""
     splits = [part.fit.split for part in pool]
-    groups = sum(int(split.groups.max()) + 1 for split in splits)
+    groups = sum(split.group_count for split in splits)
     return groups < FLOOR_UNITS or sum(arrange(split).effective_units() for split in splits) < FLOOR_UNITS
 
 

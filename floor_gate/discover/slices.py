@@ -92,7 +92,7 @@ def _strongest_slice(fit: Fit, columns: dict[str, list[str]]) -> tuple[str, str]
 
 
 def _sampled(split: Split) -> Split:
-    chosen = np.random.default_rng(0).permutation(int(split.groups.max()) + 1) < _MOST_GROUPS
+    chosen = np.random.default_rng(0).permutation(split.group_count) < _MOST_GROUPS
     return split if chosen.all() else split.subset(np.flatnonzero(chosen[split.groups]))
 
 

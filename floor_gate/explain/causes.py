@@ -127,11 +127,11 @@ def _is_independent(cue: Cue, chosen: list[Cue]) -> bool:
     if all(other.of_keys != cue.of_keys for other in chosen):
         return True  # No edit of a text moves the key, and no new order changes a text.
     texts = [other for other in chosen if not other.of_keys]
-    if cue.of_keys or not (cue.record.of_words and cue.feature) or chosen[0].astar < _NEARLY_CERTAIN:
+    if cue.of_keys or not (cue.definition.of_words and cue.feature) or chosen[0].astar < _NEARLY_CERTAIN:
         return False
     # Length makes every word somewhat commoner, but puts none on one side alone.
     return cue.is_one_sided and all(
-        other.of_length or (other.record.of_words and not _share_texts(cue, other)) for other in texts
+        other.of_length or (other.definition.of_words and not _share_texts(cue, other)) for other in texts
     )
 
 
@@ -140,7 +140,7 @@ def _share_texts(one: Cue, other: Cue) -> bool:
 
 
 def _see_the_same(one: Cue, other: Cue) -> bool:
-    return one.fitted and other.fitted and one.record.sees == other.record.sees
+    return one.fitted and other.fitted and one.definition.sees == other.definition.sees
 
 
 def _fades(cue: Cue, given: list[Cue], correlations: _Correlations) -> bool:

@@ -87,7 +87,7 @@ class Cue:
         return not self.columns and self.sample.is_fitted(self.probe)
 
     @property
-    def record(self) -> Probe:
+    def definition(self) -> Probe:
         """The probe that found the cue. `probe` is only its name."""
         return self.sample.probes[self.probe]
 
@@ -96,7 +96,7 @@ class Cue:
         """The measure that the cue is about: its own probe, or the one in which a text's standing is the cue."""
         if self.feature and self.feature.kind in ("standing", "fifth", "outlier"):
             return self.sample.probes[self.feature.parts[0]]
-        return self.record if self.probe in self.sample.measures else None
+        return self.definition if self.probe in self.sample.measures else None
 
     @property
     def of_length(self) -> bool:
@@ -106,7 +106,9 @@ class Cue:
     def of_keys(self) -> bool:
         """Whether it is about the right answer's place in the list, alone or beside the question."""
         feature = self.feature
-        return self.record.of_order or (self.record.of_question and bool(feature and feature.parts[1:2] == ("key",)))
+        return self.definition.of_order or (
+            self.definition.of_question and bool(feature and feature.parts[1:2] == ("key",))
+        )
 
     @property
     def is_one_sided(self) -> bool:
@@ -121,12 +123,12 @@ class Cue:
 
     @property
     def of_wording(self) -> bool:
-        return self.record.sees == WORDING
+        return self.definition.sees == WORDING
 
     @property
     def intricacy(self) -> float:
         """How hard the cue is to understand. A text's standing in a measure is harder than the measure."""
-        return self.measure.intricacy + 0.5 if self.measure and self.feature else self.record.intricacy
+        return self.measure.intricacy + 0.5 if self.measure and self.feature else self.definition.intricacy
 
     @property
     def inside_questions(self) -> bool:

@@ -114,7 +114,7 @@ def _pieces(text: str, label: int, main: Cue, cues: list[Cue]) -> list[str]:
         for one in (cue, *cue.shadows):  # A word that a length cue explains is still the thing to look at.
             terms += [term for term in one.terms if term.for_target == (label == cue.target)]
     patterns = [_pattern(term) for term in sorted(terms, key=lambda term: -len(term.text))]
-    general = main.record.marks or _EDGES.get(main.feature.kind if main.feature else "")
+    general = main.definition.marks or _EDGES.get(main.feature.kind if main.feature else "")
     if general and (main.direction > 0) == (label == main.target):
         patterns.append(f"(?-i:{general})")
     shown = excerpt(main, text, [term.text for term in terms], _EXCERPT)

@@ -45,9 +45,9 @@ def remedy(cue: Cue) -> str:
     if cue.of_length and cue.sample.has_options and _right_is_longer(cue):
         within = " Do so inside each stratum." if cue.strata else ""
         return f"Match their lengths: lengthen the wrong options, or else shorten the right one.{within}"
-    if cue.record.of_question and cue.feature and not feature_words.trait_of(cue.feature, plural=True):
+    if cue.definition.of_question and cue.feature and not feature_words.trait_of(cue.feature, plural=True):
         return "Use questions of each sort under every label, or use each question once with each label."
-    advice = (cue.measure or cue.record).advice.replace("{others}", side_name(cue, cue.direction < 0))
+    advice = (cue.measure or cue.definition).advice.replace("{others}", side_name(cue, cue.direction < 0))
     return f"{advice} Do so inside each stratum." if cue.strata else advice
 
 
@@ -64,7 +64,7 @@ def deciding_words(cue: Cue, group: int) -> dict[int, str]:
     """
     of_words = cue.of_wording or (cue.measure is not None and cue.measure.name in ENGLISH_WORDS)
     # A measure may stand for a word, as length does for "no" beside "yes".
-    features = [one.feature for one in (cue, *(cue.shadows if cue.measure else ())) if one.record.of_words]
+    features = [one.feature for one in (cue, *(cue.shadows if cue.measure else ())) if one.definition.of_words]
     blamed = {part for feature in features if feature for part in feature.parts}
     if not (cue.sample.has_options and (of_words or blamed)):
         return {}
@@ -84,7 +84,7 @@ def only_rows_can_change(cue: Cue) -> bool:
     A stray space or full stop can still be edited.
     """
     is_of_typing = cue.feature is not None and (cue.feature.kind, *cue.feature.parts) in _OF_TYPING
-    return not (cue.sample.has_options or cue.record.of_question or is_of_typing) and _labels_truth(cue)
+    return not (cue.sample.has_options or cue.definition.of_question or is_of_typing) and _labels_truth(cue)
 
 
 @lru_cache(maxsize=1)

@@ -59,13 +59,13 @@ def _guesser(cue: Cue, private: bool) -> str:
         return "over the whole split, guessing by this cue alone"
     if cue.fitted:
         return _model(cue)
-    if not cue.sample.has_options or cue.record.of_question or (private and cue.feature):
+    if not cue.sample.has_options or cue.definition.of_question or (private and cue.feature):
         return "guessing by this cue alone"
     if cue.feature:
-        which = described(cue).removeprefix("are ") if cue.record.of_order else f"the answers that {described(cue)}"
+        which = described(cue).removeprefix("are ") if cue.definition.of_order else f"the answers that {described(cue)}"
         return f"{'avoiding' if cue.direction > 0 else 'choosing'} {which}"
-    assert cue.record.scale
-    return f"choosing the {cue.record.scale.picked(int(cue.direction > 0))}"
+    assert cue.definition.scale
+    return f"choosing the {cue.definition.scale.picked(int(cue.direction > 0))}"
 
 
 def _evidence(cue: Cue, private: bool) -> str:
@@ -84,7 +84,7 @@ def _evidence(cue: Cue, private: bool) -> str:
 def described(cue: Cue) -> str:
     """Say what the texts that have a cue's feature do, such as 'contain "not"'."""
     assert cue.feature
-    return _with_shared_words(cue, cue.record.describe(cue.feature))
+    return _with_shared_words(cue, cue.definition.describe(cue.feature))
 
 
 def _with_shared_words(cue: Cue, said: str) -> str:
@@ -153,18 +153,18 @@ def _said(cue: Cue, among: Array, private: bool) -> Said:
 
 def is_of_strata_alone(cue: Cue) -> bool:
     """Whether the cue is from `context` in a split with no questions, where that probe reads only the strata."""
-    return cue.record.of_question and cue.sample.split.questions is None
+    return cue.definition.of_question and cue.sample.split.questions is None
 
 
 def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said:
-    if private and cue.record.quotes_texts:
-        return Said(f"a text's label shows in {cue.record.reads}, which is not named since the split is private.")
+    if private and cue.definition.quotes_texts:
+        return Said(f"a text's label shows in {cue.definition.reads}, which is not named since the split is private.")
     assert cue.markers
     holders = cue.markers.holders(cue.columns[0], as_written=True) & among
-    if cue.record.of_order:
+    if cue.definition.of_order:
         right = among & ~cue.labels & (cue.markers.item_populations == cue.markers.feature_populations[cue.columns[0]])
         hits, count = int((holders & right).sum()), int(right.sum())
-        counted = f"{hits:,} of {count:,} right answers {cue.record.describe(feature)}"
+        counted = f"{hits:,} of {count:,} right answers {cue.definition.describe(feature)}"
         return _with_chance(counted, hits, count, count / int(feature.parts[1]))
     if feature.kind == "standing":
         measure, place = feature.parts
@@ -172,7 +172,7 @@ def _of_feature(cue: Cue, feature: Feature, among: Array, private: bool) -> Said
         if place == "middle" and not scale.of:
             phrase = f"is one of the middle ones, {phrase.removeprefix('is ')},"
         return _how_often_right(f"the right {scale.subject} {phrase}", cue, holders, among)
-    headline = f"{feature_words.headline_of(feature)}: " if cue.record.of_question else ""
+    headline = f"{feature_words.headline_of(feature)}: " if cue.definition.of_question else ""
     if not (headline and cue.sample.has_options):
         return _counts(headline, cue, holders, among, feature)
     condition, trait = feature_words.condition_of(feature), feature_words.trait_of(feature, plural=False)
@@ -207,7 +207,7 @@ def _counts(headline: str, cue: Cue, holders: Array, among: Array, feature: Feat
     many, few = (holders & own).sum(), (holders & other).sum()
     one_of_the_rest = rest.replace("rows", "row", 1) if not cue.sample.has_options else rest.removesuffix("s")
     others = f"{few:,} of {other.sum():,} {rest} do" if few else f"no {one_of_the_rest} does"
-    said = _with_shared_words(cue, f"{headline}{many:,} of {own.sum():,} {most} {cue.record.describe(feature)}")
+    said = _with_shared_words(cue, f"{headline}{many:,} of {own.sum():,} {most} {cue.definition.describe(feature)}")
     said += f"; {others}."
     if cue.giveaway and not cue.giveaway_in:  # Its counts must be those that made it one.
         telling = cue.sample.named_features[cue.probe].holders(cue.columns[0]) & among
@@ -233,7 +233,7 @@ def _of_strata(cue: Cue) -> str:
     if others := [quote(names[stratum], 30) for stratum in rest if stratum not in told]:
         said.append(f"It shows in {listing(others, 3)} too.")
     if opposite:
-        reads = "its form" if is_of_strata_alone(cue) else cue.record.reads
+        reads = "its form" if is_of_strata_alone(cue) else cue.definition.reads
         said.insert(0, f"A text's label shows in {reads} inside strata, in opposite directions.")
     return " ".join(said)
 
@@ -242,22 +242,23 @@ def _of_scores(cue: Cue, among: Array, direction: int) -> Said:
     by_choosing, figures = _score(cue, among, direction)
     if cue.fitted:
         return Said(f"{_model(cue)} {figures}.{_leaning(cue)}", f"it {figures.partition(';')[0]}")
-    assert cue.record.scale
-    guess = f"always choosing the {cue.record.scale.picked(int(direction > 0))}" if by_choosing else "that alone"
+    assert cue.definition.scale
+    guess = f"always choosing the {cue.definition.scale.picked(int(direction > 0))}" if by_choosing else "that alone"
     tendency = _tendency(cue, among, direction)
     return Said(f"{tendency}: {guess} {figures}.", f"{guess} {figures.partition(';')[0]}")
 
 
 def _tendency(cue: Cue, among: Array, direction: int) -> str:
     """Say which side has more of a measure. That side is also the one whose rows are quoted."""
-    assert cue.record.scale
+    assert cue.definition.scale
     detail = ", ".join(quote(term.text, 30) for term in cue.terms) or _mean_lengths(cue, among, direction > 0)
-    return f"{side_name(cue, direction > 0, first=True)} {cue.record.scale.do[0]}" + (f" ({detail})" if detail else "")
+    sentence = f"{side_name(cue, direction > 0, first=True)} {cue.definition.scale.do[0]}"
+    return f"{sentence} ({detail})" if detail else sentence
 
 
 def _mean_lengths(cue: Cue, among: Array, about_target: bool) -> str:
     """Give both sides' mean lengths, or "" if they contradict the ranks, as a few very long texts can make them."""
-    if not cue.record.of_length or cue.sample.masked:
+    if not cue.definition.of_length or cue.sample.masked:
         return ""
     lengths = np.array(list(map(len, cue.sample.split.texts)))[cue.sample.items]
     own, other = (
@@ -268,7 +269,7 @@ def _mean_lengths(cue: Cue, among: Array, about_target: bool) -> str:
 
 def _model(cue: Cue) -> str:
     blind = ", never the question," if cue.inside_questions and cue.of_wording and cue.sample.split.questions else ""
-    sees = "the stratum beside the form of each text" if is_of_strata_alone(cue) else cue.record.sees
+    sees = "the stratum beside the form of each text" if is_of_strata_alone(cue) else cue.definition.sees
     return f"a simple model that sees only {sees}{blind}"
 
 

@@ -36,7 +36,7 @@ def texts_to_edit(cue: Cue) -> list[TextToEdit]:
     """List the texts that carry a cue, worst first."""
     if cue.fitted:
         return _of_model(cue)
-    if cue.inside_questions and (cue.record.of_order or cue.record.of_question):
+    if cue.inside_questions and (cue.definition.of_order or cue.definition.of_question):
         return _of_whole_questions(cue)
     if cue.feature and cue.feature.kind == "outlier":
         return _of_outliers(cue)
@@ -120,7 +120,7 @@ def _of_measure(cue: Cue, among: Array, direction: int) -> list[TextToEdit]:
     sign = 1 if side == (direction > 0) else -1
     scores = (sign * cue.scores).tolist()
     comparisons = list(_comparisons(cue, among, side, scores))
-    if not cue.record.of_length:
+    if not cue.definition.of_length:
         # No two options may hold one number, so a wrong one goes past the right one.
         levelled = _levelled(comparisons, scores, past=int(is_about_numbers(cue)))
         return [edit._replace(change=sign * edit.change) for edit in levelled]

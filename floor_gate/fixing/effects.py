@@ -65,7 +65,7 @@ def leftovers(before: Analysis, after: Analysis) -> Iterator[Remark]:
     if before.declaration.private or not after.passes:
         return
     told: set[int] = set()
-    words = [word for leader in before.cues for word in (leader, *telling_words(leader)) if word.record.of_words]
+    words = [word for leader in before.cues for word in (leader, *telling_words(leader)) if word.definition.of_words]
     for cue in words:
         again = _rescored(cue, after.sample)
         items = set(after.sample.items[(again.scores > 0) & (again.labels == (cue.direction > 0))].tolist())
@@ -127,7 +127,7 @@ def _asked(split: Split, item: int) -> Hashable:
 
 def _identity(cue: Cue) -> Hashable:
     """Return what a cue is known by in any version of its split."""
-    return cue.record.sees if cue.fitted else (cue.probe, cue.feature, cue.target, cue.direction)
+    return cue.definition.sees if cue.fitted else (cue.probe, cue.feature, cue.target, cue.direction)
 
 
 def _shift(cue: Cue, before: Analysis, after: Analysis) -> Array:
@@ -157,7 +157,7 @@ def _scores_in(cue: Cue, sample: Probed) -> Array:
         return observed_scores(sample, cue.probe, sample.labels == cue.target)
     if cue.markers is None:
         return sample.measures[cue.probe]
-    markers = _with_rare_markers(cue, sample) if cue.record.of_words else sample.named_features[cue.probe]
+    markers = _with_rare_markers(cue, sample) if cue.definition.of_words else sample.named_features[cue.probe]
     signs = {
         cue.markers.feature(column): np.sign(cue.scores[cue.markers.holders(column)].sum()) for column in cue.columns
     }
@@ -171,6 +171,6 @@ def _with_rare_markers(cue: Cue, sample: Probed) -> Markers:
 
     The probe forgets a rare feature, so some texts that have it are added at the end.
     """
-    assert isinstance(cue.record, Scan)
+    assert isinstance(cue.definition, Scan)
     holder = cue.sample.split.texts[cue.sample.items[cue.scores.argmax()]]
-    return cue.record.build(Surface([*sample.in_order(sample.split.texts), *[holder] * LEAST_HOLDERS]))
+    return cue.definition.build(Surface([*sample.in_order(sample.split.texts), *[holder] * LEAST_HOLDERS]))

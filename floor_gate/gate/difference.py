@@ -133,7 +133,7 @@ def _contents(split: Split, other: Split) -> Array:
     if split.positions is not None and other.positions is not None:
         columns.append(list(map(str, split.positions.tolist())))
     items = np.fromiter(map(hash, map("\0".join, zip(*columns, strict=True))), np.int64, len(split.texts))
-    contents = np.zeros(int(split.groups.max()) + 1, dtype=np.int64)
+    contents = np.zeros(split.group_count, dtype=np.int64)
     np.add.at(contents, split.groups, items)
     return contents
 

@@ -123,7 +123,7 @@ def match_lines(prints: Fingerprints, lines: list[str], added: Array | None = No
 def against_baseline(name: str, split: Split, baseline: Baseline | None, added: Array | None = None) -> BaselineMatch:
     """Match a split's groups with its lines in a baseline. Without one, every group is outside."""
     if baseline is None or not baseline.sections:
-        everything = np.ones(int(split.groups.max()) + 1, dtype=bool)
+        everything = np.ones(split.group_count, dtype=bool)
         return BaselineMatch([], ~everything, everything)
     prints = Fingerprints(split)
     return match_lines(prints, baseline.lines_of(name, *map(set, prints.readings)), added)

@@ -107,7 +107,7 @@ def compare_with_unreadable(
 
 
 def _is_under_half_of(before: Split, result: Result) -> bool:
-    most = int(before.groups.max()) + 1  # Neither count can be higher, which spares most commits the counting.
+    most = before.group_count  # Neither count can be higher, which spares most commits the counting.
     if not has_halved(result, most, most):
         return False
     sample = arrange(before)

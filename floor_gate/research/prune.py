@@ -27,6 +27,7 @@ from floor_gate.research.audit import LEAST_GROUPS
 from floor_gate.research.compare import gate_method
 from floor_gate.research.search import Pairs, Search, are_pairs, paired_items
 from floor_gate.research.surface6 import surface6
+from floor_gate.stats.engine.permutations import sign_test
 from floor_gate.stats.methods.results import Status
 
 RANDOM_SUBSETS = 10
@@ -197,13 +198,6 @@ def random_subsets(kept: Array) -> list[Array]:
     return [generator.permutation(len(kept)) < kept.sum() for _ in range(RANDOM_SUBSETS)]
 
 
-def mcnemar_p(only_first: int, only_second: int) -> float:
-    """Return the two-sided p of McNemar's exact test."""
-    from scipy.stats import binomtest
-
-    return float(binomtest(only_first, only_first + only_second).pvalue) if only_first + only_second else 1.0
-
-
 def _classifier(features: Array, kept: Array, cohort: Array) -> Classifier:
     subsets = [np.ones_like(kept), kept, *random_subsets(kept)]
     of_all, of_kept, *of_random = (_credit(features[np.repeat(subset, 2)], cohort) for subset in subsets)
@@ -215,7 +209,7 @@ def _classifier(features: Array, kept: Array, cohort: Array) -> Classifier:
         random_mean=round(float(np.mean(of_random)), 4),
         only_all=only_all,
         only_kept=only_kept,
-        p=mcnemar_p(only_all, only_kept),
+        p=sign_test(only_all, only_kept),
     )
 
 

@@ -9,8 +9,9 @@ import pytest
 
 from benchmarks import baselines
 from floor_gate.data.readers import nested
-from floor_gate.research.prune import mcnemar_p, random_subsets
+from floor_gate.research.prune import random_subsets
 from floor_gate.research.surface6 import surface6
+from floor_gate.stats.engine.permutations import sign_test
 from tests.support import PAIRS, cue_free, read, write
 
 PRUNE = ("prune", "d.jsonl", *PAIRS, "--strategy", "fixed-prefix", "--keep", "80", "--no-reader")
@@ -40,7 +41,7 @@ def plain_credits(training, cohort):
 @pytest.mark.parametrize(("first", "second"), [(0, 0), (0, 6), (3, 12), (12, 3), (7, 7), (40, 61)])
 def test_mcnemars_p_is_twice_the_binomial_tail(first, second):
     tail = sum(math.comb(first + second, count) for count in range(min(first, second) + 1)) / 2 ** (first + second)
-    assert mcnemar_p(first, second) == pytest.approx(min(1, 2 * tail))
+    assert sign_test(first, second) == pytest.approx(min(1, 2 * tail))
 
 
 def test_the_accuracies_are_those_of_a_plain_loop(cli, rows):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from floor_gate.core.layouts import CHOICES
 from floor_gate.core.split import Split
-from floor_gate.fixing.candidates.spelling import canonical, is_same_answer, surroundings, tokens_in
+from floor_gate.fixing.candidates.spelling import canonical, is_same_answer, tokens_around, tokens_in
 from floor_gate.fixing.mends.references import names_others_by_letter, refers_to_a_place, tied_to_their_order
 from floor_gate.stats.engine.tokens import is_unspaced
 
@@ -113,12 +113,12 @@ def names_its_options(question: str, options: Sequence[str]) -> bool:
 
 def is_alternative(answer: str, question: str) -> bool:
     """Say whether a question has the answer on one side of an "or"."""
-    places = surroundings(_named_part(answer), _named_part(question))
+    places = tokens_around(_named_part(answer), _named_part(question))
     return any(_OR.intersection(before[-1:] + after[:1]) for before, after in places)
 
 
 def _is_named(answer: str, question: str) -> bool:
-    return any(surroundings(_named_part(answer), _named_part(question)))
+    return any(tokens_around(_named_part(answer), _named_part(question)))
 
 
 @lru_cache(maxsize=64)

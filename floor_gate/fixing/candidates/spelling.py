@@ -121,7 +121,7 @@ def is_same_answer(one: str, other: str, question: str = "") -> bool:
     )
 
 
-def surroundings(part: Tokens, whole: Tokens) -> Iterator[tuple[Tokens, Tokens]]:
+def tokens_around(part: Tokens, whole: Tokens) -> Iterator[tuple[Tokens, Tokens]]:
     """Yield what stands before and after each place where `whole` holds `part`."""
     for at in range(len(whole) - len(part) + 1 if part else 0):
         if whole[at : at + len(part)] == part:
@@ -134,7 +134,7 @@ def _adds_nothing(short: Tokens, long: Tokens, *, asked: Collection[Token]) -> b
     if short in (("yes",), ("no",)):  # What follows only gives the reason.
         return long[:1] == short
     is_a_number = len(short) == len(numbers) == 1
-    for before, after in surroundings(short, long):
+    for before, after in tokens_around(short, long):
         if any(isinstance(token, Fraction) or token in _CONTRARY for token in before + after):
             continue
         if "and" in before[-1:] + after[:1]:

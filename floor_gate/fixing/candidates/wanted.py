@@ -91,7 +91,7 @@ def _is_the_answer_itself(cue: Cue) -> bool:
 
     Then no wrong answer to the same question can have them too, so other questions must.
     """
-    if not (cue.feature and cue.terms) or cue.record.of_question or cue.terms[0].for_target:
+    if not (cue.feature and cue.terms) or cue.definition.of_question or cue.terms[0].for_target:
         return False
     words, sample = cue.terms[0].text.casefold(), cue.sample
     rights = (sample.split.texts[item].casefold() for item in sample.items[sample.labels == 0].tolist())
@@ -157,7 +157,7 @@ def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
     if cue.feature is None:
         return None if cue.fitted else cue.probe, right_has_it
     kind, parts = cue.feature
-    if cue.record.of_question and parts[1:2] == ("standing",):
+    if cue.definition.of_question and parts[1:2] == ("standing",):
         kind, parts = parts[1], parts[2:]
     if kind not in ("standing", "outlier"):
         return None, False
@@ -166,8 +166,8 @@ def _measure_to_match(cue: Cue, at: int) -> tuple[str | None, bool]:
 
 def _other_clauses(cue: Cue) -> Iterator[str]:
     if cue.feature:
-        trait = feature_words.trait_of(cue.feature, plural=True) if cue.record.of_question else ""
-        yield f"{'' if cue.direction < 0 else 'not '}{trait or cue.record.describe(cue.feature)}"
+        trait = feature_words.trait_of(cue.feature, plural=True) if cue.definition.of_question else ""
+        yield f"{'' if cue.direction < 0 else 'not '}{trait or cue.definition.describe(cue.feature)}"
         return
     for for_wrong, verb in ((False, "use"), (True, "avoid")):
         if words := [quote(term.text, 30) for term in cue.terms if term.whole and term.for_target == for_wrong]:

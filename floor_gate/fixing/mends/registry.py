@@ -29,7 +29,7 @@ def mends_for(analysis: Analysis) -> list[Planner]:
         return []
     mends: list[Planner] = [partial(evened, habit=one) for one in HABITS if _leaks_through(one.shown_by, analysis)]
     # A cell that ties the key to the question may only echo another cue, so dealing afresh needs a finding.
-    afresh = any(cue.record.of_question and cue.of_keys for cue in analysis.cues)
+    afresh = any(cue.definition.of_question and cue.of_keys for cue in analysis.cues)
     if afresh or any(is_of_order(cell.probe) for cell in analysis.failing_cells):
         mends.append(partial(dealt, afresh=afresh))
     return mends

@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import json
 import posixpath
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.text import quote
+from floor_gate.data.harness import LOG_NAME
 from floor_gate.data.items.cells import as_text, as_value
 from floor_gate.data.items.rows import Places
 from floor_gate.data.load import Parsed, shard_names
@@ -22,7 +22,6 @@ from floor_gate.data.sources.shards import Shard
 
 HARNESSES = ("lm-eval", "inspect")
 HARNESS_COLUMNS = ("id", "doc_id", "filtered_resps")  # These name the rows, so a split must be parsed with them.
-_LOG = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT.*")
 
 
 class KeptIds(Record):
@@ -69,7 +68,7 @@ def _tasks(parsed: Parsed, kept_rows: Sequence[int]) -> dict[str, _Task]:
     names = [name.replace("/", "_") for name in shard_names(distinct)]
     if len(distinct) == 1:
         names = [_unnumbered(parsed.source.declaration.name)]
-    logs = [_LOG.fullmatch(posixpath.basename(path)) for path in distinct]
+    logs = [LOG_NAME.fullmatch(posixpath.basename(path)) for path in distinct]
     names = [log[1] if log else name for log, name in zip(logs, names, strict=True)]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -92,7 +91,9 @@ def _unnumbered(path: str) -> str:
 
 def _own_ids(tables: list[Table], column: str) -> list[object]:
     """Return the ids in a column, if the tables have it. A `doc_id` counts only in the harness's own log."""
-    is_log = all(_LOG.fullmatch(posixpath.basename(table.file)) or "filtered_resps" in table.names for table in tables)
+    is_log = all(
+        LOG_NAME.fullmatch(posixpath.basename(table.file)) or "filtered_resps" in table.names for table in tables
+    )
     if not all(column in table.columns for table in tables) or (column == "doc_id" and not is_log):
         return []
     return [cell for table in tables for cell in table.columns[column]]

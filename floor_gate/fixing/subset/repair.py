@@ -257,7 +257,7 @@ def _adding_most(cue: Cue, among: Array) -> Array:
 def _why(cue: Cue) -> str:
     if cue.feature and len(cue.columns) == 1:
         return f"too many texts of one label {described(cue)}"
-    return f"its label shows in {cue.record.reads}"
+    return f"its label shows in {cue.definition.reads}"
 
 
 def repair_split(

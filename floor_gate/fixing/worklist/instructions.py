@@ -63,15 +63,17 @@ def instruction(analysis: Analysis, cue: Cue, edit: TextToEdit) -> Instruction:
     if cue.feature is None and is_about_numbers(cue):
         return Instruction(f"choose a number {'below' if edit.change < 0 else 'above'} the right one")
     if cue.feature is None:
-        assert cue.record.scale
+        assert cue.definition.scale
         counted = _counted(analysis, cue, item) if edit.change < 0 else ()
-        return Instruction(f"reword it to {cue.record.scale.do[edit.change < 0]}" + _aside("it has", counted), counted)
+        return Instruction(
+            f"reword it to {cue.definition.scale.do[edit.change < 0]}" + _aside("it has", counted), counted
+        )
     if cue.measure:
         return _of_standing(analysis, cue, cue.feature, edit)
     if cue.feature.kind == "question_word":
         word = cue.feature.parts[0]
         return Instruction(f"in the data itself, reword its question without {quote(word)}", (word,))
-    if cue.record.of_question:
+    if cue.definition.of_question:
         return Instruction(f"edit the row in the data, question and all. {remedy(cue)}")
     return _of_marker(cue, cue.feature, text)
 
@@ -97,7 +99,7 @@ def _of_standing(analysis: Analysis, cue: Cue, feature: Feature, edit: TextToEdi
     if is_about_numbers(cue):
         aim = _leaving(measure, place) if cue.direction < 0 else place_phrase(measure, place, plural=False)
         return Instruction(f"choose the wrong numbers so that the right one {aim}")
-    aim = _leaving(measure, place) if feature.kind == "standing" else f"does not {cue.record.describe(feature)}"
+    aim = _leaving(measure, place) if feature.kind == "standing" else f"does not {cue.definition.describe(feature)}"
     at_the_top = place in ("high", "highest", "joint highest")
     counted = _counted(analysis, cue, int(cue.sample.items[edit.at])) if at_the_top else ()
     return Instruction(f"reword it so that it {aim}" + _aside("it has", counted), counted)
@@ -116,7 +118,7 @@ def _of_marker(cue: Cue, feature: Feature, text: str) -> Instruction:
     if feature in _OF_STOPS and text[-1] in ".。" and (feature.kind != "token" or text.count(text[-1]) == 1):
         return Instruction("drop the final full stop", (text[-1],))
     terms = tuple(term.text for term in cue.terms)
-    return Instruction(f"reword it so that it does not {cue.record.describe(feature)}", terms)
+    return Instruction(f"reword it so that it does not {cue.definition.describe(feature)}", terms)
 
 
 def _counted(analysis: Analysis, cue: Cue, item: int) -> tuple[str, ...]:

@@ -219,16 +219,16 @@ def _with_one_length(tasks: list[Task]) -> list[Task]:
 
 def telling_words(cue: Cue) -> list[Cue]:
     """Pick those of a cue's shadows that are words found nearly all on one side, as a stock phrase's words are."""
-    return [shadow for shadow in cue.shadows if shadow.record.of_words and shadow.is_one_sided]
+    return [shadow for shadow in cue.shadows if shadow.definition.of_words and shadow.is_one_sided]
 
 
 def _carriers(cue: Cue) -> Iterator[_Carrier]:
     """Yield the texts that carry a cue, or one of its shadows that says more about them."""
     own = texts_to_edit(cue)
     yield from (_Carrier(cue, edit) for edit in own)
-    named = {edit.at: edit.needed for edit in own} if cue.record.of_words else {}
+    named = {edit.at: edit.needed for edit in own} if cue.definition.of_words else {}
     # The word may be only part of a clause that was added.
-    for shadow in (shadow for shadow in cue.shadows if shadow.record.of_length and named):
+    for shadow in (shadow for shadow in cue.shadows if shadow.definition.of_length and named):
         cuts = (cut for cut in texts_to_edit(shadow) if cut.at in named)
         yield from (_Carrier(shadow, cut._replace(needed=named[cut.at])) for cut in cuts)
     for shadow in telling_words(cue):

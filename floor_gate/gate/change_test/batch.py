@@ -197,7 +197,7 @@ def _end_to_end(first: Split, second: Split) -> Split:
         first,
         texts=first.texts + second.texts,
         labels=np.concatenate([first.labels, second.labels]),
-        groups=np.concatenate([first.groups, second.groups + first.groups.max() + 1]),
+        groups=np.concatenate([first.groups, second.groups + first.group_count]),
         rows=np.concatenate([first.rows, second.rows]),
         places=(),
         strata=joined(first.strata, second.strata),

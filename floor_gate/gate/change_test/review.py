@@ -150,7 +150,7 @@ def _described(cue: BatchCue, now: Split, changed: Array, which: str, elsewhere:
     groups = np.flatnonzero(pool.groups_in(pool.rows) & (cue.favour > 0))
     groups = groups[changed[now.groups[pool.origins[pool.sample.starts[groups]]]]]
     worst = [] if private else groups[np.argsort(-cue.favour[groups], kind="stable")[:_MOST_EXAMPLES]].tolist()
-    words = list(cue.feature.parts[:1]) if cue.feature and cue.record.of_words else []
+    words = list(cue.feature.parts[:1]) if cue.feature and cue.definition.of_words else []
     items = sorted(int(pool.origins[cue.clearest_in(group)]) for group in worst)
     return ChangeCue(
         probe=cue.probe,

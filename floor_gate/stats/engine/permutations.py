@@ -101,3 +101,10 @@ def ordered_p(statistics: Array) -> Array:
     """Return numbers that sort each cell's labellings by their p-values, and equal p-values by z."""
     beyond_any_z = 4 * math.isqrt(statistics.shape[1]) + 4
     return np.array([count_at_least(row, row) * beyond_any_z - standardised(row) for row in statistics])
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """Return the exact two-sided p of a sign test. McNemar's exact test is the same."""
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0

@@ -18,10 +18,9 @@ from floor_gate.core.arrays import densify, fixed_log, offsets_of, ragged_matrix
 from floor_gate.stats.engine.bayes import WEIGHT_SCALE, fit
 from floor_gate.stats.engine.characters import WordGrams
 from floor_gate.stats.engine.markers import MarkerScan
-from floor_gate.stats.engine.permutations import Null, adjusted_p, count_at_least, ordered_p
+from floor_gate.stats.engine.permutations import Null, adjusted_p, count_at_least, ordered_p, sign_test
 from floor_gate.stats.engine.ranks import Partition, auroc
 from floor_gate.stats.engine.tokens import Tokens
-from floor_gate.stats.methods.published.gates import sign_test
 from floor_gate.stats.methods.shuffling.family import Family, Views
 from tests.support import probed, reference
 

@@ -10,8 +10,8 @@ from floor_gate.stats.methods.results import WHOLE_SPLIT_VIEWS, Cell, Test
 from floor_gate.stats.methods.shuffling.family import Evidence, cell_of, obstacle_to, related_rows
 from floor_gate.stats.methods.shuffling.permutation_tests import STANDS_OUT, PermutationTests, p_of
 
-FIRST_LOOK, SECOND_LOOK, LAST_LOOK = 39, 199, 999
-# A cell with this z fails at the first look. It is one of 40 values, so it is over six deviations from the other 39.
+FIRST_ROUND, SECOND_ROUND, LAST_ROUND = 39, 199, 999  # The shuffles that each round goes up to.
+# A cell with this z fails at the first round. It is one of 40 values, so it is over six deviations from the other 39.
 BLATANT_Z = 4.5
 RECHECK, RECHECK_LINE = 1999, 0.003
 
@@ -20,8 +20,8 @@ class Limits(NamedTuple):
     """One test's limits on p."""
 
     fails_at: float
-    clear_over: float  # At the first look, a p over this passes at once.
-    near: tuple[float, float] | None = None  # At the second look, a p in this range needs the last.
+    clear_over: float  # At the first round, a p over this passes at once.
+    near: tuple[float, float] | None = None  # At the second round, a p in this range needs the last.
 
 
 def limits_for(units: int) -> tuple[Limits, Limits]:
@@ -61,9 +61,9 @@ def screen(permutation_tests: PermutationTests, floor: int) -> Screening:
     sample = permutation_tests.sample
     units = sample.effective_units()
     too_small, (of_family, of_giveaways) = units < floor, limits_for(units)
-    looks = (FIRST_LOOK,) if too_small else (FIRST_LOOK, SECOND_LOOK, LAST_LOOK)
-    family = _until_decided(permutation_tests.family_cells, looks, of_family, permutation_tests)
-    giveaways = _until_decided(permutation_tests.giveaways.run, looks, of_giveaways, permutation_tests)
+    rounds = (FIRST_ROUND,) if too_small else (FIRST_ROUND, SECOND_ROUND, LAST_ROUND)
+    family = _until_decided(permutation_tests.family_cells, rounds, of_family, permutation_tests)
+    giveaways = _until_decided(permutation_tests.giveaways.run, rounds, of_giveaways, permutation_tests)
     obstacle = obstacle_to(sample, family.cells)
     if not (too_small or obstacle or _fails(family, permutation_tests) or _fails(giveaways, permutation_tests)):
         family = _rechecked(permutation_tests.family_cells, family, permutation_tests)
@@ -86,12 +86,12 @@ def screen(permutation_tests: PermutationTests, floor: int) -> Screening:
     return Screening(tests, obstacle, related_rows(sample, of_wording), giveaways.cells + family.cells)
 
 
-def _until_decided(run: Run, looks: tuple[int, ...], limits: Limits, permutation_tests: PermutationTests) -> Shuffled:
-    """Run a test to each number of shuffles in `looks` in turn, and stop once its verdict is clear."""
-    for shuffles in looks:
+def _until_decided(run: Run, rounds: tuple[int, ...], limits: Limits, permutation_tests: PermutationTests) -> Shuffled:
+    """Run a test to each number of shuffles in `rounds` in turn, and stop once its verdict is clear."""
+    for shuffles in rounds:
         cells = run(shuffles)
         large = list(filter(permutation_tests.is_large, cells))  # Only these can fail.
-        if shuffles == FIRST_LOOK:
+        if shuffles == FIRST_ROUND:
             is_blatant = any(cell.p <= limits.fails_at and cell.z >= BLATANT_Z for cell in large)
             if is_blatant or p_of(cells) > limits.clear_over:
                 break
@@ -113,7 +113,7 @@ def _rechecked(run: Run, passed: Shuffled, permutation_tests: PermutationTests) 
     if not any(map(stands_out, passed.cells)):
         return passed
     cells = passed.cells
-    for shuffles in (count for count in (SECOND_LOOK, 499, LAST_LOOK, RECHECK) if count > passed.shuffles):
+    for shuffles in (count for count in (SECOND_ROUND, 499, LAST_ROUND, RECHECK) if count > passed.shuffles):
         if not any(permutation_tests.is_large(cell) and _least_p(cell) <= RECHECK_LINE for cell in cells):
             return passed
         cells = run(shuffles)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from floor_gate.core.arrays import Array
-from floor_gate.stats.engine.permutations import adjusted_p, count_at_least
+from floor_gate.stats.engine.permutations import adjusted_p, count_at_least, sign_test
 from floor_gate.stats.engine.ranks import astar
 from floor_gate.stats.methods.published.units import ALL, Parts, PublishedSurface, Scoring, Units
 from floor_gate.stats.methods.results import Cell, Test
@@ -98,13 +98,6 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
 
 def to_significant_digits(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
-
-
-def sign_test(wins: int, losses: int) -> float:
-    """Return the exact two-sided p of a sign test."""
-    from scipy.special import bdtr
-
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
 
 
 def _class_means(values: Array, labels: Array) -> tuple[Array, Array]:
