@@ -25,7 +25,7 @@ class Analysis:
     declaration: Declaration
     split: Split
     outcome: Outcome
-    matters: Callable[[Cue], bool] = bool  # Cues that fail this are left out, unless all do.
+    matters: Callable[[Cue], bool] = bool  # Picks the cues to keep: by default all, and all if it picks none.
     blamed_cells: list[Cell] | None = None  # The change test's failing cells, to explain instead of the result's.
 
     @property

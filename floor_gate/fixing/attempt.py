@@ -101,7 +101,7 @@ class Attempt:
             self.wanted = self.cue_test.wanted(split, self.old_cue, rows, offered)
 
     def read_back(self) -> Parsed:
-        """Write the copy's bytes, and return what is read back from them."""
+        """Write the copy's bytes, and return what is read back from them. That may replace `target`."""
         found = self.copy.written()
         # A text with more or fewer lines moves the rows under it, and the findings must name the right lines.
         if found.split.remarks != self.copy.split.remarks or list(found.split.places) != list(self.copy.split.places):

@@ -25,7 +25,7 @@ from floor_gate.fixing.review_sheet import PlacedLines, carried_over, for_review
 from floor_gate.fixing.target import BaseCommit, target_of
 from floor_gate.fixing.worklist.file import WorklistEdits
 
-_GAIN = 0.95  # The writer is asked again only if the wanted questions, or the gap, fell under this share.
+_GAIN = 0.95  # The writer is asked again only if a round cut the wanted questions, or the gap, to under this share.
 
 _Steps = Callable[[CandidateOptions | None, Set[int]], Attempt]
 

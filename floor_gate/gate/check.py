@@ -100,7 +100,7 @@ class _Run:
         if scope.why_everything:
             notices.insert(0, f"Every split is checked, because {scope.why_everything}.")
         tested = {path for report in reports for path in report.split.files}
-        fileless = [split for split in history.now if not (history.held[split.name] or history.is_due(split))]
+        fileless = [split for split in history.now if not (history.files_now[split.name] or history.is_due(split))]
         remarks = [
             *warnings.uncovered_files(scope, history.now, tested),
             *map(warnings.fileless_split, fileless),
@@ -142,8 +142,8 @@ class _Run:
         of_base = [report for old in before for report in self._reports(old.name, as_base_reads(history, old))]
         own: list[SplitReport] = []
         for split in due:
-            had_files = any(history.declared[old.name] for old in history.origins(split))
-            if split.private and not history.held[split.name] and not had_files:
+            had_files = any(history.base_files[old.name] for old in history.ancestors(split))
+            if split.private and not history.files_now[split.name] and not had_files:
                 own.append(absent(self._project, split, history.now))
             else:
                 reports = self._reports(split.name, as_declared(history, split), refused=any(r.fails for r in of_base))

@@ -33,7 +33,7 @@ class Change(Record):
     removed: int
     edited: int
     tested: bool  # False if too few rows were added for any cue to stand out.
-    counterweight: bool = False
+    counterweight: bool = False  # The new rows have a cue, but it leans against one that the split already had.
     cells: list[Cell] = []  # Those that count against it.
     cues: list[ChangeCue] = []
     since_baseline: Growth | None = None

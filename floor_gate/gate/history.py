@@ -23,8 +23,8 @@ Loaded = TypeVar("Loaded")
 class SplitHistory:
     """The splits on both sides of a change, and their files.
 
-    A split's *origins* are the base's splits whose data it holds, and it is a *successor* of each. Its *predecessor* is
-    the origin that is the same entry in the config.
+    A split's *ancestors* are the base's splits whose data it holds, and it is a *successor* of each. Its
+    *predecessor* is the ancestor that is the same entry in the config.
     """
 
     def __init__(self, scope: Scope, config: Config | None, base_config: Config | None, reader: SplitReader) -> None:
@@ -33,44 +33,44 @@ class SplitHistory:
         self.now, self.before = (side.splits if side else [] for side in (config, base_config))
         self.proposed, self._everything = scope.proposed and scope.base is not None, scope.everything
         # By split: today's files and the base's, each with its identity, and where the base's files are now.
-        self.held = {split.name: store_for(split, self.head).contents(split.patterns) for split in self.now}
-        self.declared = {old.name: self.base.contents(old.patterns) for old in self.before}
-        self.present = {old.name: set(self._where_now(old, old.patterns)) for old in self.before}
-        self._claimed = set[str]().union(*self.present.values())
+        self.files_now = {split.name: store_for(split, self.head).contents(split.patterns) for split in self.now}
+        self.base_files = {old.name: self.base.contents(old.patterns) for old in self.before}
+        self.base_paths_now = {old.name: set(self._where_now(old, old.patterns)) for old in self.before}
+        self._claimed = set[str]().union(*self.base_paths_now.values())
         self._predecessors = self._paired()
-        self._origins = {split.name: self._origins_by_files(split) for split in self.now}
+        self._ancestors = {split.name: self._ancestors_by_files(split) for split in self.now}
         for split in self.now:
-            if set(self.held[split.name]).difference(*map(self._contents_before, self.origins(split))):
-                self._origins[split.name] += self._origins_by_texts(split)
+            if set(self.files_now[split.name]).difference(*map(self._contents_before, self.ancestors(split))):
+                self._ancestors[split.name] += self._ancestors_by_texts(split)
 
     def predecessor(self, split: Declaration) -> Declaration | None:
         """Return the same config entry at the base, even if it had another name."""
         return self._predecessors.get(split.name)
 
-    def origins(self, split: Declaration) -> list[Declaration]:
+    def ancestors(self, split: Declaration) -> list[Declaration]:
         """Return the base's splits whose data this one holds, its predecessor first."""
-        return self._origins[split.name]
+        return self._ancestors[split.name]
 
     def successors(self, old: Declaration) -> list[Declaration]:
         """Return today's splits that hold a base split's data, starting with the same config entry."""
-        found = [split for split in self.now if any(origin is old for origin in self.origins(split))]
+        found = [split for split in self.now if any(ancestor is old for ancestor in self.ancestors(split))]
         return sorted(found, key=lambda split: self.predecessor(split) is not old)
 
     def is_unchanged(self, split: Declaration) -> bool:
-        return self.predecessor(split) == split and self.held[split.name] == self.declared[split.name]
+        return self.predecessor(split) == split and self.files_now[split.name] == self.base_files[split.name]
 
     def is_due(self, split: Declaration) -> bool:
         """Say whether a split must be checked. A private one with no files is due too, so that this is reported."""
-        return self._everything or not self.is_unchanged(split) or (split.private and not self.held[split.name])
+        return self._everything or not self.is_unchanged(split) or (split.private and not self.files_now[split.name])
 
     def data_changed(self, old: Declaration) -> bool:
         """Say whether a base split's files were edited, added to or replaced. Moving them is no change."""
-        added = any(self.held[successor.name].keys() - self._claimed for successor in self.successors(old))
+        added = any(self.files_now[successor.name].keys() - self._claimed for successor in self.successors(old))
         return added or self._contents_now(old) != self._contents_before(old)
 
     def abandoned(self, old: Declaration) -> list[str]:
         """Return a base split's changed files that none of its successors reads."""
-        held = {path for successor in self.successors(old) for path in self.held[successor.name]}
+        held = {path for successor in self.successors(old) for path in self.files_now[successor.name]}
         before = self._contents_before(old)
         return [path for path, now in self._contents_now(old).items() if path not in held and before.get(path) != now]
 
@@ -87,7 +87,7 @@ class SplitHistory:
         """Group the base's splits with today's that share their data, such as a split and the parts that it became."""
         found: list[tuple[set[str], list[Declaration]]] = []
         for split in self.now:
-            names = {origin.name for origin in self.origins(split)}
+            names = {ancestor.name for ancestor in self.ancestors(split)}
             related = [(olds, members) for olds, members in found if olds & names]
             found = [(olds, members) for olds, members in found if not olds & names]
             names.update(*(olds for olds, _ in related))
@@ -97,7 +97,7 @@ class SplitHistory:
 
     def source(self, split: Declaration) -> Source:
         """Load a split's files after the change. Rows that were private at the base stay private until the merge."""
-        private = split.private or (self.proposed and any(old.private for old in self.origins(split)))
+        private = split.private or (self.proposed and any(old.private for old in self.ancestors(split)))
         config = self.config.path if self.config else None
         return load_source(split.model_copy(update={"private": private}), store_for(split, self.head), config=config)
 
@@ -166,32 +166,32 @@ class SplitHistory:
         pairs = {split.name: unpaired.pop(split.name) for split in self.now if split.name in unpaired}
         for old in unpaired.values():
             for split in self.now:
-                holds_its_files = self.present[old.name] & self.held[split.name].keys()
+                holds_its_files = self.base_paths_now[old.name] & self.files_now[split.name].keys()
                 if split.name not in pairs and holds_its_files and not reading_differences(old, split):
                     pairs[split.name] = old
                     break
         return pairs
 
-    def _origins_by_files(self, split: Declaration) -> list[Declaration]:
-        """Find a split's origins by its paths. Entries that already shared a file are not each other's origins."""
-        predecessor, held = self.predecessor(split), set(self.held[split.name])
-        gained = held - self.declared[predecessor.name].keys() if predecessor else held
-        origins = [predecessor] if predecessor else []
+    def _ancestors_by_files(self, split: Declaration) -> list[Declaration]:
+        """Find a split's ancestors by its paths. Entries that already shared a file are not each other's ancestors."""
+        predecessor, held = self.predecessor(split), set(self.files_now[split.name])
+        gained = held - self.base_files[predecessor.name].keys() if predecessor else held
+        ancestors = [predecessor] if predecessor else []
         for old in self.before if gained else ():
             if predecessor is None:
-                inherits = bool(held & self.present[old.name])
+                inherits = bool(held & self.base_paths_now[old.name])
             else:
                 inherits = not gained.isdisjoint(self._contents_before(old))
             if inherits and old is not predecessor:
-                origins.append(old)
-        return origins
+                ancestors.append(old)
+        return ancestors
 
-    def _origins_by_texts(self, split: Declaration) -> list[Declaration]:
-        """Find origins by their texts, since git misses a move when a file is in LFS, cut up or wholly edited."""
-        known = self.origins(split)
+    def _ancestors_by_texts(self, split: Declaration) -> list[Declaration]:
+        """Find ancestors by their texts, since git misses a move when a file is in LFS, cut up or wholly edited."""
+        known = self.ancestors(split)
         others = [old for old in self.before if old not in known]
         if known:  # A split that merely gains a shard has taken it from another only if that one lost a file.
-            changed = [old for old in others if self._contents_before(old).keys() - self.present[old.name]]
+            changed = [old for old in others if self._contents_before(old).keys() - self.base_paths_now[old.name]]
         else:
             changed = [old for old in others if self._contents_now(old) != self._contents_before(old)]
         if not changed:
@@ -204,11 +204,11 @@ class SplitHistory:
 
     def _contents_before(self, old: Declaration) -> dict[str, str]:
         """Map each of a base split's files, by its present path, to the hash that it had at the base."""
-        return {self._moved(path): identity for path, identity in self.declared[old.name].items()}
+        return {self._moved(path): identity for path, identity in self.base_files[old.name].items()}
 
     def _contents_now(self, old: Declaration) -> dict[str, str]:
         head = store_for(old, self.head)
-        return {path: head.identity(path) for path in sorted(self.present[old.name])}
+        return {path: head.identity(path) for path in sorted(self.base_paths_now[old.name])}
 
     def _moved(self, path: str) -> str:
         return path if self.head.has(path) else self._renames.get(path, path)

@@ -33,7 +33,7 @@ class CheckTask:
     baseline: DataFile | None = None
     # If the base's split has been divided, its other parts. The rows that went to them are not this part's loss.
     other_parts: list[Source] = field(default_factory=list)
-    takes_the_rest: bool = True
+    takes_the_rest: bool = True  # Whether the base's rows that no part holds now count as this part's loss.
     base_ref: str | None = None  # For a remedy's `--base`, if today's paths and keys can read the whole split there.
 
     @property
@@ -54,9 +54,9 @@ def as_declared(history: SplitHistory, split: Declaration) -> Iterator[CheckTask
 
     If the change alters the method, a task with the base's method comes first.
     """
-    origins = history.origins(split)
+    ancestors = history.ancestors(split)
     task = _against_its_base(history, split)
-    binding = [old for old in origins if history.proposed and old != split and not _keeps_its_items(history, old)]
+    binding = [old for old in ancestors if history.proposed and old != split and not _keeps_its_items(history, old)]
     policies = []
     for old in binding:
         of_base = RequiredPolicy(old, _redeclared(history, old, split))
@@ -101,7 +101,7 @@ def _against_its_base(history: SplitHistory, split: Declaration) -> CheckTask:
 
     Files that were committed before they were declared are its base too.
     """
-    source, old = history.source(split), (history.origins(split) or [split])[0]
+    source, old = history.source(split), (history.ancestors(split) or [split])[0]
     base = source if history.is_unchanged(split) else history.source_at_base(old)
     if base is None:
         return CheckTask(source, [])
@@ -124,7 +124,7 @@ def _with_baseline(history: SplitHistory, task: CheckTask) -> CheckTask:
     split = task.source.declaration
     if not (split.has_change_test and any(one.policy.accept for one in task.policies)):
         return task
-    if split.accept and split.accept.new_rows and not (task.on_behalf_of or history.origins(split)):
+    if split.accept and split.accept.new_rows and not (task.on_behalf_of or history.ancestors(split)):
         return replace(task, baseline=baseline_in_force(history, is_new=True))
     if not task.is_changed:
         return task
@@ -168,7 +168,7 @@ def _hidden_files(history: SplitHistory, split: Declaration) -> Iterator[str]:
     """Explain each glob that has lost its files, because a new file has the glob itself as its name."""
     old = history.predecessor(split)
     for pattern in old.patterns if old else ():
-        lost = [path for path in history.base.match(pattern) if path not in history.held[split.name]]
+        lost = [path for path in history.base.match(pattern) if path not in history.files_now[split.name]]
         if pattern in split.patterns and (hidden := list(filter(history.head.has, lost))):
             yield f"The pattern {pattern} no longer takes in {listing(hidden, 3)}. Rename the file that hides them."
 
@@ -178,7 +178,9 @@ def _keeps_its_items(history: SplitHistory, old: Declaration) -> bool:
     successors = history.successors(old)
     if history.data_changed(old):
         return False
-    same_files = len(successors) == 1 and history.held[successors[0].name].keys() == history.present[old.name]
+    same_files = (
+        len(successors) == 1 and history.files_now[successors[0].name].keys() == history.base_paths_now[old.name]
+    )
     if same_files and not differing(old, successors[0], [*FILE_KEYS, *reading_differences(old, successors[0])]):
         return True
     return history.keeps_items(old)
@@ -186,19 +188,19 @@ def _keeps_its_items(history: SplitHistory, old: Declaration) -> bool:
 
 def _is_read_as_before(history: SplitHistory, old: Declaration) -> bool:
     """Say whether a successor reads as the base did, and is the only one or holds all of the base's files."""
-    successors, files = history.successors(old), history.present[old.name]
+    successors, files = history.successors(old), history.base_paths_now[old.name]
     return any(
         not reading_differences(old, successor)
-        and (len(successors) == 1 or files <= history.held[successor.name].keys())
+        and (len(successors) == 1 or files <= history.files_now[successor.name].keys())
         for successor in successors
     )
 
 
 def _notices(history: SplitHistory, split: Declaration, binding: list[Declaration]) -> Iterator[str]:
-    origins, predecessor = history.origins(split), history.predecessor(split)
-    if not origins and history.proposed:
+    ancestors, predecessor = history.ancestors(split), history.predecessor(split)
+    if not ancestors and history.proposed:
         yield f"The split {quote(split.name)} is new to the config, and is judged by its own declaration."
-    for old in (old for old in origins if old != split):
+    for old in (old for old in ancestors if old != split):
         if old is predecessor:
             keys = _in_words(differing(old, split, Declaration.model_fields))
             what = f"This change alters the declaration of {quote(old.name)}: {keys}."

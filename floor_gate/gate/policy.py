@@ -16,7 +16,8 @@ from floor_gate.gate.decision import Change, Decision
 from floor_gate.stats.methods.results import Result, faults_in_words
 from floor_gate.stats.probes.registry import probe_in_words
 
-# Sampling error moves an A* by up to about this much at 500 rows, and by less in a larger split.
+# A cue's size, A*, is 0.5 at chance and 1 if it gives every label away.
+# Sampling error moves it by up to about this much at 500 rows, and by less in a larger split.
 _MARGIN_AT_500, _LEAST_MARGIN, _MOST_MARGIN = 0.06, 0.02, 0.15
 _LEAST_MENDED = 0.03
 _LOST_BASELINE = "This change alters the split's rows and removes its baseline. Restore the baseline from the base."

@@ -65,7 +65,7 @@ def with_upgrade(history: SplitHistory, split: Declaration, report: SplitReport)
     decision, before = report.decision, report.base or report.result
     if not (decision and decision.blocked and before and split.accept and split.has_change_test):
         return report
-    olds = history.origins(split)
+    olds = history.ancestors(split)
     in_force = olds[0].accept if olds and history.proposed and not history.is_unchanged(split) else split.accept
     if not (olds and in_force) or covers(in_force, before) or "not_scorable" in before.reasons:
         return report

@@ -218,7 +218,7 @@ class Runner:
 
 
 def needs_filter(task: CheckTask, options: CheckOptions) -> bool:
-    """Say whether a certificate or the advice has a use for the filter."""
+    """Say whether to search a failing split for a subset that passes, which a certificate or the advice may need."""
     waived = all(one.policy.accept or one.policy.enforce == "report" for one in task.policies)
     filters = task.source.declaration.procedure.certifies_subset or options.out is not None or not waived
     return filters and not task.on_behalf_of

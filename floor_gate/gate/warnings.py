@@ -53,7 +53,7 @@ class RowsInCommon:
 
     def warnings(self, history: SplitHistory, tested: Collection[str], cache: Cache) -> dict[str, list[Remark]]:
         """Return the warnings by split. Untested splits are read smallest first, up to a size, to keep commits fast."""
-        sizes = {split.name: _size_on_disk(history.head, history.held[split.name]) for split in history.now}
+        sizes = {split.name: _size_on_disk(history.head, history.files_now[split.name]) for split in history.now}
         room = _MORE_BYTES_COMPARED + sum(size or 0 for name, size in sizes.items() if name in tested)
         others = sorted((size, name) for name, size in sizes.items() if size and name not in tested)
         totals = itertools.accumulate(size for size, _ in others)
@@ -61,7 +61,7 @@ class RowsInCommon:
         splits = [split for split in history.now if split.name in names]
         if len(splits) < 2:
             return {}
-        key = [(split.model_dump(mode="json"), history.held[split.name]) for split in splits]
+        key = [(split.model_dump(mode="json"), history.files_now[split.name]) for split in splits]
         if (shared := cache.get(_Shared, key)) is None:
             from floor_gate.data.load import read_split
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from floor_gate.core.split import Split
 
-KEYS = "keys"
+KEYS = "keys"  # The name of the mend that moves right answers to other places in their lists.
 
 
 @dataclass(frozen=True)

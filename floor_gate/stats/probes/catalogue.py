@@ -369,6 +369,6 @@ register(
 )
 
 LENGTH, WORDS, MARKER = probes_named("length words marker")
-# FLOOR's own fourteen. Only the first six may choose rows.
-IN_FAMILY = probes_named("lexicality words length shape alpha_first alpha_last")
-HELD_OUT = probes_named("negation hedge function punct digits caps word_len char_ngram")
+# FLOOR's own fourteen. The published methods choose rows with the first six, and test those with the other eight.
+PUBLISHED_FILTER_PROBES = probes_named("lexicality words length shape alpha_first alpha_last")
+PUBLISHED_TEST_PROBES = probes_named("negation hedge function punct digits caps word_len char_ngram")

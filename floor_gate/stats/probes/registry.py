@@ -79,7 +79,7 @@ class Measure(Probe):
 
     build: Callable[[Surface], Array]
     of_numbers: bool = False  # Only the texts that hold a number have it.
-    placed: bool = True  # Whether `standing` reads it.
+    placed: bool = True  # Whether a text's rank on it is a feature of the `standing` probe.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -64,10 +64,13 @@ def held_out(test):
 
 
 def source_held_out(test):
-    from floor_gate.stats.probes.catalogue import HELD_OUT
+    from floor_gate.stats.probes.catalogue import PUBLISHED_TEST_PROBES
 
     separating = {cell.probe for cell in test.cells if cell.p < 0.05}
-    return {"worst": worst_of(test), "separating": [probe.name for probe in HELD_OUT if probe.name in separating]}
+    return {
+        "worst": worst_of(test),
+        "separating": [probe.name for probe in PUBLISHED_TEST_PROBES if probe.name in separating],
+    }
 
 
 def negation(test):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from floor_gate.stats.methods.registry import Method, register
-from floor_gate.stats.probes.catalogue import HELD_OUT, IN_FAMILY
+from floor_gate.stats.probes.catalogue import PUBLISHED_FILTER_PROBES, PUBLISHED_TEST_PROBES
 from floor_gate.stats.probes.registry import probes_named
 
 if TYPE_CHECKING:
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from floor_gate.stats.methods.outcome import MethodOptions, Outcome
 
 _PROBES = (
-    *IN_FAMILY,
-    *HELD_OUT,
+    *PUBLISHED_FILTER_PROBES,
+    *PUBLISHED_TEST_PROBES,
     *probes_named("marker position overlap odd_one_out value centrality"),
     *probes_named("sort_order echo twin reuse rarity isolation precision standing context combined"),
 )

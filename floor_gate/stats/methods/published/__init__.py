@@ -7,14 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from floor_gate.stats.methods.registry import Method, register
-from floor_gate.stats.probes.catalogue import HELD_OUT, IN_FAMILY, MARKER
+from floor_gate.stats.probes.catalogue import MARKER, PUBLISHED_FILTER_PROBES, PUBLISHED_TEST_PROBES
 
 if TYPE_CHECKING:
     from floor_gate.core.split import Split
     from floor_gate.stats.methods.outcome import MethodOptions, Outcome
 
 # They run every probe, whatever the script or language. `marker` only names the words behind a finding.
-_PROBES = tuple(replace(probe, needs=None) for probe in (*IN_FAMILY, *HELD_OUT, MARKER))
+_PROBES = tuple(replace(probe, needs=None) for probe in (*PUBLISHED_FILTER_PROBES, *PUBLISHED_TEST_PROBES, MARKER))
 
 
 def _rule(method: Method, split: Split, options: MethodOptions, *, within_strata: bool) -> Outcome:

@@ -12,7 +12,7 @@ from floor_gate.stats.engine.permutations import adjusted_p, count_at_least, sig
 from floor_gate.stats.engine.ranks import astar
 from floor_gate.stats.methods.published.units import ALL, Parts, PublishedSurface, Scoring, Units
 from floor_gate.stats.methods.results import Cell, Test
-from floor_gate.stats.probes.catalogue import HELD_OUT
+from floor_gate.stats.probes.catalogue import PUBLISHED_TEST_PROBES
 
 FOLD_SEED = 20260724
 ALPHA, GATE, BORDERLINE_FROM = 0.05, 0.10, 0.025
@@ -76,7 +76,7 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
     """Run the pooled test of the held-out probes, their test `within_strata` if asked, and the negation test."""
     # Built afresh for each set of rows, because grams are summed in order of first appearance.
     texts = [all_texts[item] for item in units.items.tolist()]
-    scoring = Scoring(units.probed(HELD_OUT, PublishedSurface(texts, _TOKEN)), HELD_OUT_FOLD_SEED)
+    scoring = Scoring(units.probed(PUBLISHED_TEST_PROBES, PublishedSurface(texts, _TOKEN)), HELD_OUT_FOLD_SEED)
     whole = Parts(scoring, np.zeros(len(units), dtype=np.int64))
     strata = Parts(scoring, units.unit_strata)
     negations = scoring.scores(scoring.observed)["negation"]
@@ -89,7 +89,7 @@ def held_out_tests(units: Units, all_texts: Sequence[str], *, within_strata: boo
         return np.array([*rows, np.abs(np.subtract(*_class_means(negations, labels)))])
 
     statistics = scoring.permuted(read, PERMUTATIONS, DRAW_SEED, list(dict.fromkeys(units.unit_strata.tolist())))
-    probe_count = len(HELD_OUT)
+    probe_count = len(PUBLISHED_TEST_PROBES)
     tests = [_family("held_out_probes", ALL, statistics[:probe_count])]
     if within_strata:
         tests.append(_family("held_out_within_stratum", "within_stratum", statistics[probe_count:-1]))
@@ -121,7 +121,7 @@ def _family(name: str, view: str, sizes: Array) -> Test:
     order = np.lexsort((-sizes[:, 0], adjusted))
     cells = [
         Cell(
-            probe=HELD_OUT[at].name,
+            probe=PUBLISHED_TEST_PROBES[at].name,
             view=view,
             astar=round(float(sizes[at, 0]), 3),
             p=to_significant_digits(adjusted[at], 3),

@@ -11,7 +11,7 @@ from floor_gate.stats.methods.published.filter import FilteredUnits, Floor, run_
 from floor_gate.stats.methods.published.gates import FOLD_SEED, held_out_tests, in_family_test
 from floor_gate.stats.methods.published.units import PublishedSurface, Units
 from floor_gate.stats.methods.results import Result, Status, Test
-from floor_gate.stats.probes.catalogue import IN_FAMILY
+from floor_gate.stats.probes.catalogue import PUBLISHED_FILTER_PROBES
 from floor_gate.stats.sample import arrange, numbered_strata
 
 GATE_PERMUTATIONS = 600
@@ -77,7 +77,9 @@ def _units(split: Split) -> Units:
     paired = split.layout.has_options
     items = np.lexsort((split.labels, split.groups)) if paired else np.arange(len(split.texts))
     units = Units(paired, items, split.labels[items].astype(np.int64), *numbered_strata(split, items))
-    return units.probed(IN_FAMILY, PublishedSurface([split.texts[item] for item in items.tolist()], r"\w+"))
+    return units.probed(
+        PUBLISHED_FILTER_PROBES, PublishedSurface([split.texts[item] for item in items.tolist()], r"\w+")
+    )
 
 
 def _gates(
