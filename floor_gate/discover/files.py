@@ -26,6 +26,7 @@ from floor_gate.data.sources.patterns import (
     REVIEW_ENDING,
     WANTED_ENDING,
     is_own_output,
+    is_worklist,
     looks_like_data,
 )
 from floor_gate.data.sources.project import relative
@@ -91,7 +92,7 @@ def data_files(places: list[Path], *, ignored_too: bool = False) -> list[Path]:
             found.append(place)
         else:  # What `repair` wrote is meant to replace a split, not to become one.
             below = (place / path for path in _data_below(place, ignored_too))
-            found += [file for file in below if not beside(file, ".dropped.csv").exists()]
+            found += [file for file in below if not (beside(file, ".dropped.csv").exists() or is_worklist(file))]
     return list(dict.fromkeys(found))
 
 

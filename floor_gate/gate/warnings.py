@@ -18,7 +18,7 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.records import Record
 from floor_gate.core.remarks import Place, Remark
 from floor_gate.core.text import quote
-from floor_gate.data.sources.patterns import fixed_part, is_certificate, looks_like_data
+from floor_gate.data.sources.patterns import fixed_part, is_certificate, is_worklist, looks_like_data
 from floor_gate.data.sources.snapshots import Snapshot
 from floor_gate.data.sources.source import load_source
 from floor_gate.gate.cache import Cache
@@ -87,7 +87,7 @@ def uncovered_files(scope: Scope, splits: list[Declaration], tested: set[str]) -
     folders = {posixpath.dirname(path) for path in (*covered, *map(fixed_part, patterns))}
     top_folders = {folder.partition("/")[0] for folder in folders}
     for path in scope.head.changed_since(None if scope.everything else scope.base):
-        if path in covered or not looks_like_data(path):
+        if path in covered or not looks_like_data(path) or is_worklist(scope.head.root / path):
             continue
         is_new = scope.base is None or path not in scope.base.entries
         is_below = not top_folders.isdisjoint(("", path.partition("/")[0])) and "/." not in f"/{path}"

@@ -6,6 +6,7 @@ import json
 import pickle
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -267,3 +268,20 @@ def test_a_title_that_is_labelled_real_is_never_to_be_reworded(labels):
     kept = [row for at, row in enumerate(rows) if at not in dropped]
     assert dropped
     assert not floor_gate.certify(kept, text="text", label="label").findings
+
+
+@pytest.mark.parametrize("name", ["todo.csv", "todo.jsonl"])
+def test_a_worklist_is_not_taken_for_a_split(cli, repo, name):
+    repo.start(leaky(40))
+    cli("report", "--out", f"data/{name}")
+    repo.stage({"data/other.jsonl": leaky(30)})
+    warnings = cli("check", "--staged").err
+    assert ("No split covers data/other.jsonl" in warnings, name in warnings) == (True, False)
+    found = cli("scan").text
+    assert ("other" in found, "todo" in found) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["todo.xlsx", "todo.TSV", "todo.json", "todo.csv.gz"])
+def test_a_page_is_not_written_under_the_name_of_a_data_format(cli, name):
+    done = cli("report", write("d.jsonl", leaky(40)), *PAIRS, "--out", name)
+    assert (done.code, "End --out in .csv or .jsonl" in done.err, Path(name).exists()) == (2, True, False)

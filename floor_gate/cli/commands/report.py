@@ -13,6 +13,7 @@ from floor_gate.cli.sources import for_each_source, report_on_each
 from floor_gate.cli.stderr import say
 from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import create_files, refuse_existing, replace_file
+from floor_gate.data.sources.patterns import DATA_SUFFIX
 from floor_gate.discover.opening import OpenSplit
 from floor_gate.fixing.worklist.file import SUFFIXES, worklist_file
 from floor_gate.fixing.worklist.lines import WorkLine
@@ -40,6 +41,11 @@ def run(options: argparse.Namespace) -> int:
     if options.out is None and options.card is None:
         options.out = Path("report.html")
     is_worklist = options.out is not None and options.out.suffix.lower() in SUFFIXES
+    if options.out and not is_worklist and DATA_SUFFIX.search(options.out.name):
+        raise FloorGateError(
+            f"`report` cannot write {options.out} in that format. End --out in .csv or .jsonl for a worklist, which "
+            "a spreadsheet opens, or in .html for a page."
+        )
     if is_worklist and options.card:
         raise FloorGateError("--card cannot go with a worklist. Write them one at a time.")
     llm = llm_named(**keywords(llm_named, options))

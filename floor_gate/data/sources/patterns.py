@@ -12,12 +12,14 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.storage import glimpse
 from floor_gate.data.readers.compression import SUFFIX_PATTERN
 
-_DATA_SUFFIX = re.compile(
+DATA_SUFFIX = re.compile(
     rf"\.(csv|tsv|json|jsonl|ndjson|parquet|arrow|feather|xlsx)({SUFFIX_PATTERN})?$", re.IGNORECASE
 )
 REVIEW_ENDING, WANTED_ENDING, CANDIDATES_ENDING = ".changes.csv", ".wanted.jsonl", ".candidates.jsonl"
 # The columns that the review sheets of every release have.
 REVIEW_COLUMNS = ("file", "line", "row", "question", "column", "before", "after", "right_answer", "why", "source")
+WORKLIST_ID = re.compile(r"text-(\d{1,12})-(of|in|at)-([0-9a-f]{16})")
+_WORKLIST_START = 1 << 16  # Bytes. In JSON Lines, a long question comes before `text_was`.
 _NOT_DATA = re.compile(
     r"^(\.|~\$)|^(package(-lock)?|tsconfig.*|renovate|dataset_(infos?|dict)|state|config|croissant)\.json$"
     r"|\.(schema\.json|(dropped|changes)\.csv|(wanted|candidates)\.jsonl)$"
@@ -63,6 +65,18 @@ def is_review_sheet(data: bytes) -> bool:
     return any(set(re.findall(r"\w+", line)) >= set(REVIEW_COLUMNS) for line in lines)
 
 
+def is_worklist(file: Path) -> bool:
+    """Say whether a file on the disk starts as a worklist does. It can have any name, and is never a split."""
+    if not file.is_file():
+        return False
+    try:
+        with file.open("rb") as stream:
+            start = glimpse(stream.read(_WORKLIST_START))
+    except OSError:
+        return False  # It then counts as data, and whatever reads it reports the fault.
+    return "text_was" in start and bool(WORKLIST_ID.search(start))
+
+
 def is_certificate(path: str) -> bool:
     """Say whether a file is named as a certificate is."""
     return path.rpartition("/")[2] == "certificate.json" or path.endswith(".certificate.json")
@@ -70,7 +84,7 @@ def is_certificate(path: str) -> bool:
 
 def looks_like_data(path: str) -> bool:
     name = path.rpartition("/")[2]
-    return bool(_DATA_SUFFIX.search(name)) and not (is_certificate(path) or _NOT_DATA.search(name))
+    return bool(DATA_SUFFIX.search(name)) and not (is_certificate(path) or _NOT_DATA.search(name))
 
 
 def _holds_candidates(line: object) -> bool:

@@ -18,6 +18,7 @@ from floor_gate.data.items.cells import as_text, leaves, normalised
 from floor_gate.data.items.paths import field
 from floor_gate.data.readers.formats import read_table
 from floor_gate.data.readers.table import Request, Table, Uncomputed, loose
+from floor_gate.data.sources.patterns import WORKLIST_ID
 from floor_gate.explain.model import shown_size
 from floor_gate.fixing.candidates.spelling import trigrams
 from floor_gate.fixing.sheets import FORMULA_ERROR, error_at, guarded, json_lines, sheet, unguarded
@@ -26,7 +27,6 @@ from floor_gate.stats.probes.registry import probe_in_words
 
 SUFFIXES = (".jsonl", ".csv")
 FLAT_COLUMNS = (*WorkLine.model_fields, "do", "to_balance")
-_ID = re.compile(r"text-(\d{1,12})-(of|in|at)-([0-9a-f]{16})")
 _READ_ONLY = ("question", "other_options", "text_was", "label")  # Nobody edits these, so a change is damage.
 _MOST_LISTED, _MOST_COMPARED = 20, 50
 
@@ -209,7 +209,7 @@ def _readings(split: Split, lines: list[_Line]) -> Iterator[Split]:
 
 def _item(line: _Line, split: Split, hashes: list[str], by_hash: dict[str, int]) -> int | None:
     """Find the item that a line is about, or None if its row has changed."""
-    found = _ID.fullmatch(line.identity)
+    found = WORKLIST_ID.fullmatch(line.identity)
     if found is None:
         problem = f"{quote(line.identity)} is not an `id` from a worklist. Leave that column as it was written"
         raise error_at(line.place, problem)
