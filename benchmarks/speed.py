@@ -104,7 +104,7 @@ def git(*commands: str) -> None:
 
 def commit(_: Bench) -> None:
     rounds = []
-    for seed in SEEDS:
+    for seed in range(25):  # A commit is short and its cost varies with luck, so a few give an unsteady median.
         questions = clean_questions(1000, seed)
         declare({"test": write_rows("test.jsonl", questions[:-10])})
         floor_gate("check", "--all").timed()  # As the commit before would have, this leaves the base in the cache.
