@@ -18,7 +18,7 @@ from floor_gate.core.errors import FloorGateError
 from floor_gate.core.processes import worked_ahead
 from floor_gate.core.progress import SplitCounter
 from floor_gate.core.split import Split
-from floor_gate.core.threads import MANY_SPLITS, SMALL_SPLIT
+from floor_gate.core.threads import MANY_SPLITS
 from floor_gate.data.load import shard_names
 from floor_gate.data.quality import SharedRows
 from floor_gate.data.sources.hub import Address, Hub, HubStore
@@ -68,7 +68,7 @@ def _after_reading(opened: OpenSplit) -> OpenSplit:
 
 
 def _small_job(entry: OpenSplit | SplitReport) -> tuple[Source, Split] | None:
-    if isinstance(entry, SplitReport) or sum(map(len, entry.read().texts)) > SMALL_SPLIT:
+    if isinstance(entry, SplitReport) or not entry.source.is_small(entry.read().texts):
         return None
     return entry.source, entry.read()
 

@@ -32,7 +32,7 @@ def group_contents(split: Split) -> Iterator[tuple[int, int]]:
 
 def quality_remarks(split: Split) -> list[Remark]:
     """Warn of rows that repeat or contradict each other, and of texts that are only file names."""
-    repeats, has_options = _repeating(group_contents(split)), split.layout.has_options
+    repeats, has_options = repeated_groups(split), split.layout.has_options
     advice = " If their questions differ, name the `question` column." if has_options and not split.questions else ""
     message = "Found {} repeating an earlier one; a repeat does not count towards the size floor."
     remarks = _remarks(split, "repeats", message + advice, repeats)
@@ -41,7 +41,7 @@ def quality_remarks(split: Split) -> list[Remark]:
         remarks += _remarks(split, "right_equals_wrong", message, _relabelled(split, split.groups.tolist()))
         message = "Found {} with the texts of an earlier one, but with another of them as right."
         remarks += _remarks(split, "conflicting_labels", message + advice, _flipped(split, repeats))
-        if len(split.texts) > 2 * (int(split.groups[-1]) + 1):  # A pair cannot have one.
+        if len(split.texts) > 2 * split.group_count:  # A pair cannot have one.
             options = map(hash, zip(split.rows.tolist(), split.texts, split.labels.tolist(), strict=True))
             message = "Found {} with the same option twice. Replace one of the two."
             remarks += _remarks(split, "doubled_option", message, _repeating(enumerate(options)))
@@ -74,6 +74,11 @@ def _flipped(split: Split, repeats: list[int]) -> list[int]:
     again = _repeating(zip(firsts.tolist(), map(hash, zip(sums.tolist(), asked, strict=True)), strict=True))
     flipped = sorted(set(again).difference(repeats))
     return flipped if split.contexts or 4 * len(flipped) <= len(firsts) - len(repeats) else []
+
+
+def repeated_groups(split: Split) -> list[int]:
+    """Return the first item of each group that repeats an earlier one."""
+    return _repeating(group_contents(split))
 
 
 def _repeating(contents: Iterable[tuple[int, int]]) -> list[int]:

@@ -105,7 +105,7 @@ def test_a_split_with_large_files_is_not_copied_to_another_process(monkeypatch):
     write(DATA, [row | {"picture": "x" * 1000} for row in mirrored(20)])
     fit = read_declared(load_source(Project.locate().config().splits[0], Folder(Path.cwd())))
     assert fit.is_small()
-    monkeypatch.setattr("floor_gate.discover.columns.fit._MOST_BYTES_TO_SEND", 10_000)
+    monkeypatch.setattr("floor_gate.data.sources.source._MOST_BYTES_TO_SEND", 10_000)
     assert not fit.is_small()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -11,9 +12,12 @@ from pathlib import Path, PurePosixPath
 from floor_gate.config.declaration import Declaration
 from floor_gate.core.errors import FloorGateError, MissingFileError
 from floor_gate.core.origin import ORIGIN_NAME, Origins, parse_origins
+from floor_gate.core.threads import SMALL_SPLIT
 from floor_gate.data.sources.hub import hub_root
 from floor_gate.data.sources.shards import require_every_shard
 from floor_gate.data.sources.stores import Folder, Store, read_if_present
+
+_MOST_BYTES_TO_SEND = 10 * SMALL_SPLIT  # A split with little text may still have large pictures in its files.
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Source:
     @property
     def files(self) -> list[DataFile]:
         return self.shards + self.side_files
+
+    def is_small(self, texts: Iterable[str]) -> bool:
+        """Say whether a split with these texts is worth sending to another process, which takes its files too."""
+        file_size = sum(len(file.data) for file in self.files)
+        return sum(map(len, texts)) <= SMALL_SPLIT and file_size <= _MOST_BYTES_TO_SEND
 
     def named_from(self, folder: Path) -> Path:
         """Return the root of the paths in a certificate in `folder`: that folder, unless the files are on the Hub."""

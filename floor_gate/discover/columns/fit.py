@@ -13,7 +13,6 @@ from floor_gate.config.declaration import Declaration
 from floor_gate.core.origin import Origins
 from floor_gate.core.records import validated
 from floor_gate.core.remarks import Remark
-from floor_gate.core.threads import SMALL_SPLIT
 from floor_gate.data.load import Parsed, build_split, with_origins
 from floor_gate.data.readers.table import Table
 from floor_gate.data.sources.source import Source
@@ -27,8 +26,6 @@ AGREEMENT = 3  # A key's values name the options: by text, by letter, by number 
 
 SURE = 5  # A reading with a lower score is only offered.
 LEAD = 2  # Of two readings that work and disagree, one must lead by this, or the user is asked.
-
-_MOST_BYTES_TO_SEND = 10 * SMALL_SPLIT  # A split with little text may still have large pictures in its files.
 
 
 def naming(key: str, paths: list[str]) -> Keys:
@@ -82,9 +79,7 @@ class Fit(Parsed):
         return replace(self, tables=[], sides=[])
 
     def is_small(self) -> bool:
-        """Say whether the split is worth sending to another process, which takes a copy of its files too."""
-        file_size = sum(len(file.data) for file in self.source.files)
-        return sum(map(len, self.split.texts)) <= SMALL_SPLIT and file_size <= _MOST_BYTES_TO_SEND
+        return self.source.is_small(self.split.texts)
 
 
 @dataclass(frozen=True)

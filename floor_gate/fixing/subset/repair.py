@@ -20,7 +20,7 @@ from floor_gate.core.records import Record
 from floor_gate.core.split import Split
 from floor_gate.core.storage import create_files, read_bytes, refuse_existing
 from floor_gate.data.load import Parsed, read_split
-from floor_gate.data.quality import group_contents
+from floor_gate.data.quality import repeated_groups
 from floor_gate.data.writing.subsets import beside, refuse_damaging, row_numbers_file, subset_paths, subset_source
 from floor_gate.explain.analysis import Analysis, analyse
 from floor_gate.explain.cue import Cue
@@ -222,9 +222,7 @@ def _rest_of_sets(split: Split, kept: Array, new: Array) -> Array:
 
 def _repeats(split: Split) -> Array:
     """Mark the items of each group that repeats an earlier one."""
-    firsts: dict[int, int] = {}
-    marked: Array = np.array([firsts.setdefault(content, at) != at for at, content in group_contents(split)])
-    return marked[split.groups]
+    return np.isin(split.groups, split.groups[repeated_groups(split)])
 
 
 def _balancing_drops(analysis: Analysis, new: Array) -> Iterator[Drop]:
